@@ -1,0 +1,1 @@
+"""Data files: style sheets and the practice clusters."""

@@ -1,0 +1,1 @@
+"""All input and output with a cluster, a host or a local process."""

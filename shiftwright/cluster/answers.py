@@ -1,0 +1,60 @@
+"""Questions that only the operator can answer. Answers stay in memory."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from shiftwright.diagnosis.finding import Finding, Problem, Severity
+
+
+@dataclass(frozen=True)
+class Question:
+    """Free text, a secret, or one of `choices`, of which the first is the safe one."""
+
+    key: str
+    prompt: str
+    choices: tuple[str, ...] = ()
+    secret: bool = False
+
+
+class NeedsAnswer(Problem):
+    """Nobody is there to answer, or they declined to."""
+
+    def __init__(self, question: Question) -> None:
+        fix = "Run this in a terminal, where shiftwright can ask."
+        super().__init__(Finding("needs-answer", Severity.UNKNOWN, question.key, question.prompt, fix=fix))
+        self.question = question
+
+
+Prompt = Callable[[Question], Awaitable[str | None]]
+
+
+class Answers:
+    """Asks each question once, one at a time, through whichever prompt the front end has."""
+
+    def __init__(self, known: dict[str, str] | None = None, prompt: Prompt | None = None) -> None:
+        self.known = dict(known or {})
+        self.prompt = prompt
+        self._declined: set[str] = set()
+        self._turn = asyncio.Lock()
+
+    async def get(self, question: Question) -> str:
+        if question.key not in self.known:
+            async with self._turn:
+                await self._ask(question)
+        if question.key not in self.known:
+            raise NeedsAnswer(question)
+        return self.known[question.key]
+
+    def forget(self, key: str) -> None:
+        """Have the question asked again when it next comes up."""
+        self.known.pop(key, None)
+        self._declined.discard(key)
+
+    async def _ask(self, question: Question) -> None:
+        if self.prompt is None or question.key in self.known or question.key in self._declined:
+            return
+        if (answer := await self.prompt(question)) is None:
+            self._declined.add(question.key)
+        else:
+            self.known[question.key] = answer

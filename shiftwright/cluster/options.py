@@ -1,0 +1,25 @@
+"""Which cluster and hosts to talk to, as the command line gave it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Options:
+    kubeconfig: Path | None = None
+    context: str | None = None
+    inventory: Path | None = None
+    ssh_config: Path | None = None
+    ssh_nodes: bool = False  # whether hosts learnt from the cluster's Nodes may be reached over SSH
+    read_only: bool = False
+    server: str | None = None  # set for a run: use a context that names this API server, whichever is current
+
+    def arguments(self) -> list[str]:
+        """The command line that gives another shiftwright process these options."""
+        paths = {"--kubeconfig": self.kubeconfig, "--inventory": self.inventory, "--ssh-config": self.ssh_config}
+        flags = {"--ssh-nodes": self.ssh_nodes, "--read-only": self.read_only}
+        return [
+            *(f"{option}={path.absolute()}" for option, path in paths.items() if path),
+            *([f"--context={self.context}"] if self.context else []),
+            *(flag for flag, on in flags.items() if on),
+        ]

@@ -1,0 +1,1 @@
+"""The practice cluster: scripted servers for the unchanged app."""

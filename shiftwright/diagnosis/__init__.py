@@ -1,0 +1,1 @@
+"""Rules from a snapshot to findings. No I/O, no clock, no await."""

@@ -1,0 +1,1 @@
+"""Plans as data, and the one runner that applies them."""

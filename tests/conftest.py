@@ -1,0 +1,31 @@
+import pytest
+from hypothesis import settings
+
+from tests.lab.control_plane import ControlPlane
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_folders(tmp_path, monkeypatch):
+    """No test meets the developer's kubeconfig, SSH agent, settings or runs."""
+    for variable, name in (("HOME", "home"), ("XDG_STATE_HOME", "state"), ("XDG_CONFIG_HOME", "config")):
+        (tmp_path / name).mkdir()
+        monkeypatch.setenv(variable, str(tmp_path / name))
+    for variable in ("KUBECONFIG", "SHIFTWRIGHT_READ_ONLY", "SSH_AUTH_SOCK", "NO_COLOR", "TMUX"):
+        monkeypatch.delenv(variable, raising=False)
+
+
+@pytest.fixture(scope="module")
+def plane(tmp_path_factory):
+    """An empty control plane, with controllers and scheduler, for the tests of one file."""
+    with ControlPlane(tmp_path_factory.mktemp("plane")) as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def api(tmp_path_factory):
+    """An API server alone, for the tests of one file."""
+    with ControlPlane(tmp_path_factory.mktemp("api"), controllers=False) as started:
+        yield started

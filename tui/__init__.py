@@ -1,0 +1,1 @@
+"""The Textual app: wiring, keys and terminal set-up."""
