@@ -1,0 +1,1 @@
+"""openshift-ansible inventories: bytes in, hosts, variables and findings out."""
