@@ -1,0 +1,79 @@
+"""All the filters together."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from shiftwright.diagnosis.address import Obj
+from shiftwright.diagnosis.objects import name_of
+from shiftwright.diagnosis.scheduling.fleet import Fleet
+from shiftwright.diagnosis.scheduling.neighbours import (
+    affinity_obstacles,
+    anti_affinity_obstacles,
+    repelled_obstacles,
+)
+from shiftwright.diagnosis.scheduling.node_labels import label_obstacles
+from shiftwright.diagnosis.scheduling.obstacle import Obstacle
+from shiftwright.diagnosis.scheduling.ports import port_obstacles
+from shiftwright.diagnosis.scheduling.room import allocatable, room_obstacles
+from shiftwright.diagnosis.scheduling.spread import spread_obstacles
+from shiftwright.diagnosis.scheduling.taints import taint_obstacles
+from shiftwright.diagnosis.scheduling.volumes import volume_obstacles
+
+Rule = Callable[[Fleet, Obj, list[Obj]], Iterator[Obstacle]]
+
+
+def node_obstacles(_: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
+    """What the node alone decides, whatever runs on it."""
+    for node in nodes:
+        yield from label_obstacles(pod["spec"], node)
+        yield from taint_obstacles(pod["spec"], node)
+
+
+RULES: tuple[Rule, ...] = (
+    node_obstacles,
+    room_obstacles,
+    port_obstacles,
+    affinity_obstacles,
+    anti_affinity_obstacles,
+    repelled_obstacles,
+    spread_obstacles,
+    volume_obstacles,
+)
+
+
+def obstacles(fleet: Fleet, pod: Obj, nodes: Iterable[Obj] | None = None) -> dict[str, list[Obstacle]]:
+    """Everything that stops the pod, for each of the nodes (by default, all). A pod with a nodeName fits only there."""
+    tried = list(fleet.nodes.values() if nodes is None else nodes)
+    found: dict[str, list[Obstacle]] = {name_of(node): [] for node in tried}
+    for rule in RULES:
+        for obstacle in rule(fleet, pod, tried):
+            found[obstacle.node].append(obstacle)
+    return found
+
+
+@dataclass(frozen=True)
+class Placement:
+    nodes: tuple[str, ...]  # one for each replica that fits
+    unplaced: int
+    obstacles: tuple[Obstacle, ...]  # what stops the next replica, when any is left
+
+
+def place(fleet: Fleet, pod: Obj, replicas: int, nodes: Iterable[Obj] | None = None) -> Placement:
+    """Place replicas one by one, spreading them. They stay in the fleet, so later calls compete with them."""
+    tried = list(fleet.nodes.values() if nodes is None else nodes)
+    chosen: Counter[str] = Counter()
+
+    def crowding(name: str) -> tuple[int, int]:
+        free = allocatable(fleet.nodes[name]).get("memory", 0) - fleet.requested_on(name).get("memory", 0)
+        return chosen[name], -free
+
+    for number in range(replicas):
+        found = obstacles(fleet, pod, tried)
+        node = min((name for name, stops in found.items() if not stops), key=crowding, default=None)
+        if node is None:
+            stops = tuple(obstacle for each in found.values() for obstacle in each)
+            return Placement(tuple(chosen.elements()), replicas - number, stops)
+        fleet.assume(pod | {"metadata": pod["metadata"] | {"name": f"(new replica {number + 1})"}}, node)
+        chosen[node] += 1
+    return Placement(tuple(chosen.elements()), 0, ())

@@ -1,0 +1,71 @@
+"""The nodes and what already runs on them, indexed once."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from shiftwright.diagnosis.address import Obj
+from shiftwright.diagnosis.objects import dig, labels_of, name_of, qualified_name
+from shiftwright.diagnosis.quantity import Amounts, total
+from shiftwright.diagnosis.scheduling.pods import is_finished, node_of, requests_of
+from shiftwright.diagnosis.snapshot import Snapshot
+
+
+class Fleet:
+    """Pods are read only when a rule needs them.
+
+    `ignoring` are pods that count as gone. `nodes` stands in for the cluster's own, to try nodes
+    that are changed or do not exist yet.
+    """
+
+    def __init__(self, cluster: Snapshot, *, ignoring: Iterable[Obj] = (), nodes: Iterable[Obj] | None = None) -> None:
+        self.cluster = cluster
+        self.nodes = {name_of(node): node for node in (cluster.all("nodes") if nodes is None else nodes)}
+        self._ignored = {qualified_name(pod) for pod in ignoring}
+        self._requested: dict[str, Amounts] = {}
+
+    @cached_property
+    def pods(self) -> list[Obj]:
+        """Every pod that holds a place on one of the nodes."""
+        return [
+            pod
+            for pod in self.cluster.all("pods")
+            if node_of(pod) in self.nodes and not is_finished(pod) and qualified_name(pod) not in self._ignored
+        ]
+
+    @cached_property
+    def repelling(self) -> list[Obj]:
+        """The pods that have a required anti-affinity."""
+        return [pod for pod in self.pods if required_terms(pod, "podAntiAffinity")]
+
+    @cached_property
+    def namespace_labels(self) -> dict[str, dict[str, str]]:
+        return {name_of(namespace): labels_of(namespace) for namespace in self.cluster.all("namespaces")}
+
+    def pods_on(self, node: str) -> list[Obj]:
+        return self._by_node[node]
+
+    def requested_on(self, node: str) -> Amounts:
+        if node not in self._requested:
+            self._requested[node] = total(*map(requests_of, self.pods_on(node)))
+        return self._requested[node]
+
+    def assume(self, pod: Obj, node: str) -> None:
+        """Count the pod as running on the node from now on."""
+        bound = pod | {"spec": pod["spec"] | {"nodeName": node}}
+        self._requested[node] = total(self.requested_on(node), requests_of(bound))
+        if required_terms(bound, "podAntiAffinity"):
+            self.repelling.append(bound)
+        self._by_node[node].append(bound)
+        self.pods.append(bound)
+
+    @cached_property
+    def _by_node(self) -> dict[str, list[Obj]]:
+        index: dict[str, list[Obj]] = {name: [] for name in self.nodes}
+        for pod in self.pods:
+            index[node_of(pod)].append(pod)
+        return index
+
+
+def required_terms(pod: Obj, kind: str) -> list[Obj]:
+    """The required terms of `podAffinity` or `podAntiAffinity`."""
+    return list(dig(pod, "spec", "affinity", kind, "requiredDuringSchedulingIgnoredDuringExecution", default=[]))

@@ -1,0 +1,90 @@
+"""Required affinity and anti-affinity between pods. Mirrors the InterPodAffinity plugin."""
+
+from collections.abc import Iterator
+
+from shiftwright.diagnosis.address import Obj
+from shiftwright.diagnosis.objects import labels_of, name_of, qualified_name
+from shiftwright.diagnosis.scheduling.fleet import Fleet, required_terms
+from shiftwright.diagnosis.scheduling.obstacle import Obstacle
+from shiftwright.diagnosis.scheduling.pods import node_of
+from shiftwright.diagnosis.selectors import selector_text, selects
+
+
+def affinity_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
+    terms = required_terms(pod, "podAffinity")
+    if not terms:
+        return
+
+    def suits(other: Obj) -> bool:
+        return all(_matches(fleet, term, pod, other) for term in terms)
+
+    friends = list(filter(suits, fleet.pods))
+    domains = {term["topologyKey"]: _domains(fleet, friends, term["topologyKey"]) for term in terms}
+    # The first of a group that wants its own kind may go to any node that has the topology labels.
+    first = not any(domains.values()) and suits(pod)
+    wanted = " and ".join(_term_text(term, pod) for term in terms)
+    fix = "Correct affinity.podAffinity in the pod template, or run such a pod there."
+    for key, present in domains.items():
+        rule = f"Pod affinity wants a pod with {wanted} in the same {key}"
+        for node in nodes:
+            domain = labels_of(node).get(key)
+            if domain is None or not (first or domain in present):
+                found = f"has no label {key}" if domain is None else "no such pod there"
+                yield Obstacle("pod-affinity", name_of(node), rule, found, fix)
+
+
+def anti_affinity_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
+    for term in required_terms(pod, "podAntiAffinity"):
+        key = term["topologyKey"]
+        taken = _domains(fleet, [other for other in fleet.pods if _matches(fleet, term, pod, other)], key)
+        rule = f"Pod anti-affinity forbids a pod with {_term_text(term, pod)} in the same {key}"
+        fix = "Relax affinity.podAntiAffinity in the pod template, or move the other pod."
+        yield from _where_taken(nodes, key, taken, rule, fix)
+
+
+def repelled_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
+    """The anti-affinity of pods that already run binds the newcomer too."""
+    objectors: dict[tuple[str, str], list[Obj]] = {}
+    for other in fleet.repelling:
+        for term in required_terms(other, "podAntiAffinity"):
+            if _matches(fleet, term, other, pod):
+                objectors.setdefault((term["topologyKey"], _term_text(term, other)), []).append(other)
+    for (key, text), others in objectors.items():
+        rule = f"Another pod's anti-affinity forbids a pod with {text} in the same {key}"
+        fix = "Relax the other pod's affinity.podAntiAffinity, or change this pod template's labels."
+        yield from _where_taken(nodes, key, _domains(fleet, others, key), rule, fix)
+
+
+def _where_taken(nodes: list[Obj], key: str, taken: dict[str, Obj], rule: str, fix: str) -> Iterator[Obstacle]:
+    for node in nodes:
+        if key in labels_of(node) and (other := taken.get(labels_of(node)[key])):
+            found = f"pod {qualified_name(other)} is on {node_of(other)}"
+            yield Obstacle("pod-affinity", name_of(node), rule, found, fix)
+
+
+def _domains(fleet: Fleet, pods: list[Obj], key: str) -> dict[str, Obj]:
+    """One of the pods for each value of the topology label."""
+    return {labels[key]: pod for pod in pods if key in (labels := labels_of(fleet.nodes[node_of(pod)]))}
+
+
+def _matches(fleet: Fleet, term: Obj, owner: Obj, other: Obj) -> bool:
+    own, labels = labels_of(owner), labels_of(other)
+    if not selects(term.get("labelSelector"), labels):
+        return False
+    if any(labels.get(key) != own[key] for key in term.get("matchLabelKeys") or [] if key in own):
+        return False
+    if any(labels.get(key) == own[key] for key in term.get("mismatchLabelKeys") or [] if key in own):
+        return False
+    namespace, selector = other["metadata"].get("namespace"), term.get("namespaceSelector")
+    if selector is None:
+        return namespace in (term.get("namespaces") or [owner["metadata"].get("namespace")])
+    if not selector or namespace in (term.get("namespaces") or []):
+        return True
+    return selects(selector, fleet.namespace_labels.get(namespace, {}))
+
+
+def _term_text(term: Obj, owner: Obj) -> str:
+    labels = selector_text(term.get("labelSelector") or {}) or "any labels"
+    if term.get("namespaceSelector") is not None:
+        return f"{labels} (namespaces: {selector_text(term['namespaceSelector']) or 'all'})"
+    return f"{labels} (namespace {', '.join(term.get('namespaces') or [owner['metadata'].get('namespace', '')])})"

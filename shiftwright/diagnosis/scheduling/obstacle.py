@@ -1,0 +1,40 @@
+"""One reason why one node does not get a pod."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.text import some
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    cause: str  # a finding id, such as `taint`
+    node: str
+    rule: str  # what the pod wants; the same words on every node that fails it
+    found: str  # what this node has instead
+    fix: str  # the object to change, and how
+    notes: tuple[str, ...] = ()  # where the wanted value came from
+    key: str = ""  # the label, taint or resource in question
+
+    def __str__(self) -> str:
+        return f"{self.rule}: {self.found}" if self.found else self.rule
+
+
+def grouped(obstacles: Iterable[Obstacle], subject: str, severity: Severity, most: int = 8) -> list[Finding]:
+    """One finding for each rule, with a line of evidence for each set of nodes that fail it alike."""
+    by_rule: dict[tuple[str, str], list[Obstacle]] = {}
+    for obstacle in obstacles:
+        by_rule.setdefault((obstacle.cause, obstacle.rule), []).append(obstacle)
+    findings = []
+    for (cause, rule), alike in by_rule.items():
+        nodes: dict[str, list[str]] = {}
+        for obstacle in alike:
+            nodes.setdefault(obstacle.found, []).append(obstacle.node)
+        lines = [f"{some(names)}: {found}" if found else f"on {some(names)}" for found, names in nodes.items()]
+        if len(lines) > most:
+            rest = [name for names in list(nodes.values())[most - 1 :] for name in names]
+            lines[most - 1 :] = [f"likewise {some(rest)}"]
+        notes = dict.fromkeys(note for obstacle in alike for note in obstacle.notes)
+        findings.append(Finding(cause, severity, subject, rule, (*lines, *notes), alike[0].fix))
+    return findings

@@ -1,0 +1,45 @@
+"""Host ports. Mirrors the NodePorts plugin."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from shiftwright.diagnosis.address import Obj
+from shiftwright.diagnosis.objects import dig, name_of, qualified_name
+from shiftwright.diagnosis.scheduling.fleet import Fleet
+from shiftwright.diagnosis.scheduling.obstacle import Obstacle
+from shiftwright.diagnosis.scheduling.pods import lasting_containers
+
+_EVERY_ADDRESS = "0.0.0.0"
+
+
+class HostPort(NamedTuple):
+    address: str
+    number: int
+    protocol: str
+
+    def clashes_with(self, other: "HostPort") -> bool:
+        shared = self.address == other.address or _EVERY_ADDRESS in (self.address, other.address)
+        return shared and (self.number, self.protocol) == (other.number, other.protocol)
+
+    def __str__(self) -> str:
+        return f"{self.number}/{self.protocol}" + ("" if self.address == _EVERY_ADDRESS else f" on {self.address}")
+
+
+def host_ports(pod: Obj) -> list[HostPort]:
+    return [
+        HostPort(port.get("hostIP") or _EVERY_ADDRESS, port["hostPort"], port.get("protocol") or "TCP")
+        for container in lasting_containers(pod)
+        for port in container.get("ports") or []
+        if port.get("hostPort")
+    ]
+
+
+def port_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
+    notes = ("With hostNetwork, every containerPort is a host port.",) if dig(pod, "spec", "hostNetwork") else ()
+    fix = "Choose another port in the pod template, or remove the pod that holds it."
+    for wanted in host_ports(pod):
+        for name in map(name_of, nodes):
+            holder = next((p for p in fleet.pods_on(name) if any(map(wanted.clashes_with, host_ports(p)))), None)
+            if holder:
+                found = f"held by pod {qualified_name(holder)}"
+                yield Obstacle("host-port", name, f"Host port {wanted} is taken", found, fix, notes)

@@ -1,0 +1,51 @@
+"""Requests against what a node has left. Mirrors the NodeResourcesFit plugin."""
+
+from collections.abc import Iterator
+
+from shiftwright.diagnosis.address import Obj
+from shiftwright.diagnosis.objects import dig, name_of, qualified_name
+from shiftwright.diagnosis.quantity import ONE, Amounts, amounts, spell
+from shiftwright.diagnosis.scheduling.fleet import Fleet
+from shiftwright.diagnosis.scheduling.obstacle import Obstacle
+from shiftwright.diagnosis.scheduling.pods import request_sum, requests_of
+from shiftwright.text import count
+
+
+def allocatable(node: Obj) -> Amounts:
+    return amounts(dig(node, "status", "allocatable") or dig(node, "status", "capacity"))
+
+
+def room_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
+    wanted = {resource: value for resource, value in requests_of(pod).items() if value}
+    for node in nodes:
+        name, has = name_of(node), allocatable(node)
+        running, slots = len(fleet.pods_on(name)), has.get("pods", 0) // ONE
+        if running >= slots:
+            fix = "Move a pod off the node, or raise the kubelet's maxPods."
+            found = f"allows {count(slots, 'pod')} and has {running}"
+            yield Obstacle("resources", name, "The node has no room for one more pod", found, fix, key="pods")
+        for resource, value in wanted.items():
+            if value > has.get(resource, 0) - fleet.requested_on(name).get(resource, 0):
+                yield Obstacle(
+                    "resources",
+                    name,
+                    f"The pod requests {spell(resource, value)} of {resource}, more than is free",
+                    _arithmetic(fleet, node, resource),
+                    f"Lower the {resource} request in the pod template, or make room on the node.",
+                    (f"{resource} request: {request_sum(pod, resource)}",),
+                    key=resource,
+                )
+
+
+def _arithmetic(fleet: Fleet, node: Obj, resource: str) -> str:
+    name = name_of(node)
+    has, taken = allocatable(node).get(resource, 0), fleet.requested_on(name).get(resource, 0)
+    if not has:
+        return f"has no {resource}"
+    text = (
+        f"{spell(resource, has)} allocatable - {spell(resource, taken)} requested = {spell(resource, has - taken)} free"
+    )
+    if not taken:
+        return text
+    most, holder = max((requests_of(pod).get(resource, 0), qualified_name(pod)) for pod in fleet.pods_on(name))
+    return f"{text} (most by {holder}: {spell(resource, most)})"

@@ -1,0 +1,70 @@
+"""Taints, tolerations and cordons."""
+
+from collections.abc import Iterable, Iterator
+
+from shiftwright.diagnosis.address import Obj
+from shiftwright.diagnosis.objects import dig, name_of
+from shiftwright.diagnosis.scheduling.obstacle import Obstacle
+
+CORDON = {"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}
+CONTROL_PLANE_KEYS = ("node-role.kubernetes.io/master", "node-role.kubernetes.io/control-plane")
+
+
+def tolerates(tolerations: Iterable[Obj] | None, taint: Obj) -> bool:
+    return any(_mismatch(toleration, taint) is None for toleration in tolerations or [])
+
+
+def untolerated(tolerations: Iterable[Obj] | None, node: Obj) -> list[Obj]:
+    """The node's taints that keep a new pod off. PreferNoSchedule keeps nothing off."""
+    held = list(tolerations or [])
+    return [
+        taint
+        for taint in dig(node, "spec", "taints", default=[])
+        if taint.get("effect") in ("NoSchedule", "NoExecute") and not tolerates(held, taint)
+    ]
+
+
+def is_condition(taint: Obj) -> bool:
+    """Whether Kubernetes set the taint because of the node's state, so that the node is what needs repair."""
+    return str(taint.get("key")).startswith(("node.kubernetes.io/", "node.cloudprovider.kubernetes.io/"))
+
+
+def taint_text(taint: Obj) -> str:
+    return f"{taint.get('key')}{'=' + taint['value'] if taint.get('value') else ''}:{taint.get('effect')}"
+
+
+def toleration_text(toleration: Obj) -> str:
+    value = "" if toleration.get("operator") == "Exists" else "=" + (toleration.get("value") or '""')
+    return f"{toleration.get('key') or '(any key)'}{value}:{toleration.get('effect') or '(any effect)'}"
+
+
+def taint_obstacles(spec: Obj, node: Obj) -> Iterator[Obstacle]:
+    name, tolerations = name_of(node), spec.get("tolerations") or []
+    for taint in untolerated(tolerations, node):
+        if taint.get("key") == CORDON["key"] and dig(node, "spec", "unschedulable"):
+            continue
+        near = tuple(
+            f"The toleration {toleration_text(toleration)} misses it: {_mismatch(toleration, taint)}."
+            for toleration in tolerations
+            if toleration.get("key") == taint.get("key")
+        )
+        fix = "Add a toleration for it to the pod template, if the pod belongs on those nodes."
+        if is_condition(taint):
+            fix = "Kubernetes sets this taint from the node's state. Repair the node: oc describe node NODE"
+        rule = f"The taint {taint_text(taint)} is not tolerated"
+        yield Obstacle("taint", name, rule, "", fix, near, key=taint.get("key", ""))
+    if dig(node, "spec", "unschedulable") and not tolerates(tolerations, CORDON):
+        yield Obstacle("taint", name, "The node is cordoned", "", "oc adm uncordon NODE", key=CORDON["key"])
+
+
+def _mismatch(toleration: Obj, taint: Obj) -> str | None:
+    """Why a toleration does not cover a taint; None when it does. Mirrors Toleration.ToleratesTaint."""
+    if toleration.get("key") and toleration["key"] != taint.get("key"):
+        return "it is for another key"
+    if toleration.get("effect") and toleration["effect"] != taint.get("effect"):
+        return f"it covers only {toleration['effect']}"
+    has, wants = toleration.get("value") or "", taint.get("value") or ""
+    if toleration.get("operator") == "Exists" or has == wants:
+        return None
+    implied = "" if toleration.get("operator") else "with no operator it means Equal, and "
+    return f'{implied}its value is "{has}" while the taint\'s is "{wants}"'

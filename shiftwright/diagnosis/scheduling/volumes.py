@@ -1,0 +1,127 @@
+"""Claims and the volumes behind them. Mirrors the VolumeBinding, VolumeZone and VolumeRestrictions plugins."""
+
+from collections.abc import Iterator
+
+from shiftwright.diagnosis.address import Address, Obj
+from shiftwright.diagnosis.objects import annotations_of, dig, is_deleting, labels_of, name_of, qualified_name
+from shiftwright.diagnosis.quantity import amount
+from shiftwright.diagnosis.scheduling.fleet import Fleet
+from shiftwright.diagnosis.scheduling.node_labels import has_label, missed_terms, terms_text
+from shiftwright.diagnosis.scheduling.obstacle import Obstacle
+from shiftwright.diagnosis.selectors import selects
+
+_ZONE_LABELS = {
+    f"{prefix}/{level}": f"topology.kubernetes.io/{level}"
+    for prefix in ("topology.kubernetes.io", "failure-domain.beta.kubernetes.io")
+    for level in ("zone", "region")
+}
+
+
+def claim_names(pod: Obj) -> list[str]:
+    volumes = dig(pod, "spec", "volumes", default=[])
+    return [name for volume in volumes if (name := dig(volume, "persistentVolumeClaim", "claimName"))]
+
+
+def volume_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
+    namespace = pod["metadata"]["namespace"]
+    for name in claim_names(pod):
+        claim = fleet.cluster.get(Address("persistentvolumeclaims", namespace, name))
+        if claim is None:
+            fix = f"Create the claim, or correct claimName in the pod template: oc get pvc -n {namespace}"
+            yield from _everywhere(nodes, f"The claim {namespace}/{name} does not exist", fix)
+        elif trouble := _unusable(fleet, claim):
+            yield from _everywhere(nodes, f"The claim {namespace}/{name} {trouble}", _look_at(claim))
+        elif dig(claim, "status", "phase") == "Bound":
+            yield from _bound(fleet, claim, nodes)
+        else:
+            yield from _unbound(fleet, claim, nodes)
+
+
+def _everywhere(nodes: list[Obj], rule: str, fix: str) -> Iterator[Obstacle]:
+    return (Obstacle("volume", name_of(node), rule, "", fix) for node in nodes)
+
+
+def _look_at(claim: Obj) -> str:
+    return f"Repair or replace the claim: oc describe pvc {name_of(claim)} -n {claim['metadata']['namespace']}"
+
+
+def _unusable(fleet: Fleet, claim: Obj) -> str | None:
+    if is_deleting(claim):
+        return "is being deleted"
+    if dig(claim, "status", "phase") == "Lost":
+        return f"has lost its volume {dig(claim, 'spec', 'volumeName')}"
+    if "ReadWriteOncePod" in dig(claim, "spec", "accessModes", default=[]):
+        for pod in fleet.pods:
+            if pod["metadata"].get("namespace") == claim["metadata"]["namespace"] and name_of(claim) in claim_names(
+                pod
+            ):
+                return f"is ReadWriteOncePod, and pod {qualified_name(pod)} uses it"
+    return None
+
+
+def _bound(fleet: Fleet, claim: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
+    name = dig(claim, "spec", "volumeName")
+    what = f"The volume {name} of claim {qualified_name(claim)}"
+    volume = fleet.cluster.get(Address("persistentvolumes", name=name))
+    if volume is None:
+        yield from _everywhere(nodes, f"{what} does not exist", _look_at(claim))
+        return
+    fix = f"Keep the pod to the nodes that reach PersistentVolume {name}, or use storage that every node reaches."
+    required = dig(volume, "spec", "nodeAffinity", "required")
+    zones = {key: value for key, value in labels_of(volume).items() if key in _ZONE_LABELS}
+    for node in nodes:
+        if required and (missed := missed_terms(required, node)):
+            yield Obstacle("volume", name_of(node), f"{what} wants {terms_text(required)}", missed, fix)
+        labels = labels_of(node)
+        for key, value in zones.items() if labels.keys() & _ZONE_LABELS.keys() else ():
+            if labels.get(key, labels.get(_ZONE_LABELS[key])) not in value.split("__"):
+                found = has_label(node, key if key in labels else _ZONE_LABELS[key])
+                yield Obstacle("volume", name_of(node), f"{what} is in {key}={value}", found, fix)
+
+
+def _unbound(fleet: Fleet, claim: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
+    what, name = f"The claim {qualified_name(claim)}", _class_of(claim)
+    waits = name and not dig(claim, "spec", "volumeName")
+    storage = fleet.cluster.get(Address("storageclasses.storage.k8s.io", name=name)) if waits else None
+    if storage is None or storage.get("volumeBindingMode") != "WaitForFirstConsumer":
+        why = f", and its StorageClass {name} does not exist" if waits and storage is None else ""
+        yield from _everywhere(nodes, f"{what} is not bound to a volume{why}", _look_at(claim))
+        return
+    chosen = annotations_of(claim).get("volume.kubernetes.io/selected-node")
+    for node in nodes:
+        if chosen and chosen != name_of(node):
+            yield Obstacle("volume", name_of(node), f"{what} is being provisioned for {chosen}", "", _look_at(claim))
+        elif not _provisions_on(storage, node) and not any(
+            _would_bind(volume, claim, node) for volume in fleet.cluster.all("persistentvolumes")
+        ):
+            rule = f"{what} waits for a volume of StorageClass {name}"
+            fix = f"Create a PersistentVolume of class {name} that the node reaches."
+            yield Obstacle("volume", name_of(node), rule, "none is free there, and the class makes none there", fix)
+
+
+def _class_of(obj: Obj) -> str:
+    legacy = annotations_of(obj).get("volume.beta.kubernetes.io/storage-class")
+    return legacy or str(dig(obj, "spec", "storageClassName", default=""))
+
+
+def _provisions_on(storage: Obj, node: Obj) -> bool:
+    allowed = storage.get("allowedTopologies") or [{}]
+    return storage.get("provisioner") != "kubernetes.io/no-provisioner" and any(
+        all(labels_of(node).get(each["key"]) in each["values"] for each in term.get("matchLabelExpressions") or [])
+        for term in allowed
+    )
+
+
+def _would_bind(volume: Obj, claim: Obj, node: Obj) -> bool:
+    has, wants = volume["spec"], claim["spec"]
+    holder, required = has.get("claimRef"), dig(has, "nodeAffinity", "required")
+    return (
+        (qualified_name({"metadata": holder}) == qualified_name(claim) if holder else not is_deleting(volume))
+        and _class_of(volume) == _class_of(claim)
+        and amount(dig(has, "capacity", "storage", default=0))
+        >= amount(dig(wants, "resources", "requests", "storage", default=0))
+        and set(wants.get("accessModes") or []) <= set(has.get("accessModes") or [])
+        and has.get("volumeMode", "Filesystem") == wants.get("volumeMode", "Filesystem")
+        and selects(wants.get("selector") or {}, labels_of(volume))
+        and not (required and missed_terms(required, node))
+    )
