@@ -20,6 +20,7 @@ lint: .venv/installed
 
 parts: .venv/installed
 	$(BIN)/python -m tests.lab.parts
+	$(BIN)/python -m tests.lab.ansible
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "shiftwright needs Python 3.11 or later. Name one: make PYTHON=python3.12 $(MAKECMDGOALS)")'

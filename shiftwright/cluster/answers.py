@@ -37,6 +37,7 @@ class Answers:
         self.prompt = prompt
         self._declined: set[str] = set()
         self._turn = asyncio.Lock()
+        self._asking: asyncio.Future[str | None] | None = None
 
     async def get(self, question: Question) -> str:
         if question.key not in self.known:
@@ -51,10 +52,21 @@ class Answers:
         self.known.pop(key, None)
         self._declined.discard(key)
 
+    def close(self) -> None:
+        """Nobody is there any more: give up the open question, and ask no others."""
+        self.prompt = None
+        if self._asking:
+            self._asking.cancel()
+
     async def _ask(self, question: Question) -> None:
         if self.prompt is None or question.key in self.known or question.key in self._declined:
             return
-        if (answer := await self.prompt(question)) is None:
+        self._asking = asking = asyncio.ensure_future(self.prompt(question))
+        try:
+            await asyncio.wait([asking])
+        finally:
+            asking.cancel()
+        if asking.cancelled() or (answer := asking.result()) is None:
             self._declined.add(question.key)
         else:
             self.known[question.key] = answer

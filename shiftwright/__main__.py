@@ -1,0 +1,5 @@
+import sys
+
+from shiftwright.cli import main
+
+sys.exit(main())

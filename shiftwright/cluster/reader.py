@@ -1,0 +1,101 @@
+"""Running a rule against the live cluster: fetch what it asks for, until it asks for nothing new."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+from shiftwright.cluster.answers import NeedsAnswer, Question
+from shiftwright.cluster.failures import ApiFailure, BadCertificate, LoginExpired, Unreachable
+from shiftwright.cluster.session import Session
+from shiftwright.diagnosis.address import Access, Address, Source
+from shiftwright.diagnosis.finding import Finding, Problem
+from shiftwright.diagnosis.inventory.model import TheInventory
+from shiftwright.diagnosis.platform import ServedAs, WhichPlatform
+from shiftwright.diagnosis.probes.probe import Probe
+from shiftwright.diagnosis.snapshot import Snapshot
+
+T = TypeVar("T")
+
+_API_SOURCES = (Address, Access, WhichPlatform, ServedAs)
+_API_REQUESTS_AT_ONCE = 12
+
+
+class Lookup(Source[T], ABC):
+    """A source that knows how to read itself, for what is neither an API object nor a probe."""
+
+    @abstractmethod
+    async def look_up(self, session: Session) -> T:
+        """Raises Problem when it cannot be read."""
+
+
+class Reader:
+    """The reading half of a session."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._api_slots = asyncio.Semaphore(_API_REQUESTS_AT_ONCE)
+        self.unanswered: Question | None = None  # the last question that kept a source from being read
+
+    async def evaluate(self, rule: Callable[[Snapshot], T]) -> T:
+        """The rule's result on a fresh snapshot. A Problem that it raises with nothing left to fetch is passed on."""
+        snapshot = Snapshot(datetime.now(UTC), live=True)
+        api_down: list[Finding] = []
+        while True:
+            snapshot.wanted.clear()
+            try:
+                # In a thread, because a rule over a large cluster would otherwise freeze the screen.
+                result = await asyncio.to_thread(rule, snapshot)
+            except Problem:
+                if not snapshot.wanted:
+                    raise
+            else:
+                if not snapshot.wanted:
+                    return result
+            await asyncio.gather(*(self._collect(source, snapshot, api_down) for source in snapshot.wanted))
+
+    async def _collect(self, source: Source[Any], snapshot: Snapshot, api_down: list[Finding]) -> None:
+        try:
+            if not isinstance(source, _API_SOURCES):
+                snapshot.record(source, await self._from_elsewhere(source))
+                return
+            async with self._api_slots:
+                # One time-out tells as much as ten in a row.
+                if api_down:
+                    raise Problem(api_down[0])
+                snapshot.record(source, await self._from_api(source))
+        except Problem as problem:
+            if isinstance(problem, NeedsAnswer):
+                self.unanswered = problem.question
+            if isinstance(problem, ApiFailure) and _is_whole_server(problem):
+                api_down.append(problem.finding)
+            snapshot.record_failure(source, problem.finding)
+
+    async def _from_api(self, source: Address | Access | WhichPlatform | ServedAs) -> Any:
+        kube = self._session.kube
+        match source:
+            case Address():
+                return await kube.read(source)
+            case Access():
+                return await kube.allowed(source)
+            case WhichPlatform():
+                return await kube.platform()
+            case ServedAs():
+                return await kube.served_as(source.resource)
+
+    async def _from_elsewhere(self, source: Source[Any]) -> Any:
+        match source:
+            case TheInventory():
+                return self._session.inventory
+            case Probe():
+                return await self._session.hosts.probe(source)
+            case Lookup():
+                return await source.look_up(self._session)
+        raise TypeError(f"nothing can read {source!r}")
+
+
+def _is_whole_server(failure: ApiFailure) -> bool:
+    return isinstance(failure, LoginExpired | BadCertificate) or (
+        isinstance(failure, Unreachable) and failure.status is None
+    )

@@ -1,0 +1,61 @@
+"""One cluster and its hosts, behind one gate, for the life of the process."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+from shiftwright.cluster.answers import Answers
+from shiftwright.cluster.gate import Gate
+from shiftwright.cluster.inventory import load_inventory
+from shiftwright.cluster.kubeconfig import NoKubeconfig, Target, load_target
+from shiftwright.cluster.options import Options
+from shiftwright.diagnosis.inventory.model import Inventory
+
+if TYPE_CHECKING:
+    from shiftwright.cluster.hosts import Hosts
+    from shiftwright.cluster.kube import Kube
+
+
+class Session:
+    """Opening one reads the kubeconfig and the inventory, and sends nothing.
+
+    The network libraries are imported on first use, so that the app can draw before they load.
+    """
+
+    def __init__(self, options: Options, answers: Answers | None = None) -> None:
+        self.options = options
+        self.gate = Gate(options.read_only)
+        self.answers = answers or Answers()
+        self.inventory: Inventory | None = load_inventory(options.inventory, self.gate) if options.inventory else None
+        self._target: Target | NoKubeconfig
+        try:
+            self._target = load_target(options)
+        except NoKubeconfig as absent:
+            self._target = absent
+
+    @property
+    def target(self) -> Target | None:
+        """The API server that was pinned at start; None without a kubeconfig."""
+        return self._target if isinstance(self._target, Target) else None
+
+    @cached_property
+    def kube(self) -> "Kube":
+        """Raises NoKubeconfig when there is none."""
+        if not isinstance(self._target, Target):
+            raise self._target.with_traceback(None)
+        from shiftwright.cluster.kube import Kube
+
+        return Kube(self._target, self.gate)
+
+    @cached_property
+    def hosts(self) -> "Hosts":
+        from shiftwright.cluster.hosts import Hosts
+
+        return Hosts(self.options, self.gate, self.answers, self.inventory, self.kube if self.target else None)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        for opened in ("hosts", "kube"):
+            if opened in vars(self):
+                await vars(self)[opened].close()

@@ -1,0 +1,137 @@
+"""From a plan to a finished run, in this process: what `run`, `undo` and `resume` share."""
+
+import asyncio
+import signal
+import sys
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from shiftwright.cluster.answers import Answers, Question
+from shiftwright.cluster.options import Options
+from shiftwright.cluster.session import Session
+from shiftwright.commands.outcome import Outcome, say
+from shiftwright.commands.plan_text import blocked_text, plan_text, step_json
+from shiftwright.commands.terminal import has_terminal, prompt
+from shiftwright.diagnosis.finding import BadInput, Severity, by_urgency
+from shiftwright.engine import records
+from shiftwright.engine.journal import Journal
+from shiftwright.engine.launch import approve
+from shiftwright.engine.lock import LOCKED, NO_LOCK
+from shiftwright.engine.plan import Plan
+from shiftwright.engine.planner import Terms
+from shiftwright.engine.run_state import RunState, read_run
+from shiftwright.engine.runner import Leave, Runner
+from shiftwright.engine.workflow import Workflow
+
+EMPTY: dict[str, Any] = {"run": None, "status": "blocked", "steps": []}
+
+
+def will_apply(call: Namespace) -> bool:
+    return bool(call.yes or (not call.plan and has_terminal()))
+
+
+def terms_of(call: Namespace) -> Terms:
+    waived = {name for text in call.accept for name in text.split(",")}
+    waived |= {name for name, given in ((LOCKED, call.take_over), (NO_LOCK, call.no_lock)) if given}
+    return Terms(frozenset(waived), will_apply(call))
+
+
+def session_of_run(options: Options, approved: records.Approved, answers: Answers) -> Session:
+    """With the run's own inventory and API server, unless the command line names others."""
+    options = replace(
+        options,
+        inventory=options.inventory or (Path(approved.inventory) if approved.inventory else None),
+        ssh_config=options.ssh_config or (Path(approved.ssh_config) if approved.ssh_config else None),
+        ssh_nodes=options.ssh_nodes or approved.ssh_nodes,
+    )
+    try:
+        return Session(replace(options, server=approved.cluster.server if approved.cluster else None), answers)
+    except BadInput:
+        # The cluster may have a second address. Its UID decides, before anything is written.
+        return Session(options, answers)
+
+
+async def review_and_apply(call: Namespace, session: Session, workflow: Workflow[Any], plan: Plan) -> Outcome:
+    def unapplied(status: str, after: str, code: int) -> Outcome:
+        steps = [step_json(planned.step.title, "planned", planned.preview) for planned in plan.steps]
+        return Outcome(plan.findings, EMPTY | {"status": status, "steps": steps}, "", after, plan.findings, code)
+
+    if not call.json or (will_apply(call) and not call.yes):
+        say(plan_text(plan) + "\n", sys.stderr if call.json else sys.stdout)
+    if plan.blocked:
+        return unapplied("blocked", blocked_text(plan), Outcome(plan.findings).exit_code or 1)
+    if not plan.steps:
+        return unapplied("done" if will_apply(call) else "planned", "There is nothing to change.", 0)
+    if not will_apply(call):
+        return unapplied("planned", "Nothing was changed. To apply this plan, add --yes.", 0)
+    where = f"cluster {plan.cluster.name}" if plan.cluster else "these hosts"
+    if not call.yes and await prompt(Question("apply", f"Apply this to {where}?", ("no", "yes"))) != "yes":
+        return unapplied("planned", "Nothing was changed.", 0)
+    journal, claim = approve(session, plan, call.timeout)
+    with claim:
+        await drive(call, session, journal, workflow, take_over=LOCKED in terms_of(call).accept)
+    return run_outcome(read_run(journal))
+
+
+async def drive(
+    call: Namespace, session: Session, journal: Journal, workflow: Workflow[Any] | None, *, take_over: bool
+) -> None:
+    """Run to the end, with progress on standard error. A lost terminal does not stop it; Ctrl-C does, safely."""
+    runner = Runner(session, journal, workflow, Leave(take_over, call.no_lock, call.timeout), _progress)
+    loop = asyncio.get_running_loop()
+
+    def stop() -> None:
+        say("\nThe run will not go on: it halts at its next safe point. Ctrl-C again ends it at once.", sys.stderr)
+        runner.stop()
+        session.answers.close()
+        loop.remove_signal_handler(signal.SIGINT)
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    loop.add_signal_handler(signal.SIGHUP, session.answers.close)
+    loop.add_signal_handler(signal.SIGINT, stop)
+    loop.add_signal_handler(signal.SIGTERM, stop)
+    await runner.run()
+
+
+def run_outcome(state: RunState) -> Outcome:
+    status = "blocked" if state.refused else state.status
+    findings = by_urgency([*state.findings, *state.approved.findings])
+    steps = [step_json(step.planned.title, step.status, step.planned.preview) for step in state.steps]
+    faults_remain = any(finding.severity is Severity.ERROR for finding in findings)
+    return Outcome(
+        findings,
+        {"run": state.run, "status": status, "steps": steps},
+        after=_last_words(state, status, faults_remain),
+        told=state.approved.findings,
+        code=0 if status == "done" and not faults_remain else 1,
+    )
+
+
+def _last_words(state: RunState, status: str, faults_remain: bool) -> str:
+    resume, undo = f"shiftwright resume {state.run}", f"shiftwright undo {state.run}"
+    wrote = any(step.intent and step.planned.preview.undo == "possible" for step in state.steps)
+    way_back = f"\nTo take it back: {undo}" if wrote and not state.approved.undoes else ""
+    if status == "done":
+        verdict = "is done, but the errors above remain" if faults_remain else "is done and verified"
+        return f"Run {state.run} {verdict}.{way_back}"
+    if status == "blocked":
+        return f"Run {state.run} could not start. Nothing was changed by this attempt."
+    if state.question and state.question.choices:
+        resume += f" --answer {'|'.join(state.question.choices[1:])}"
+    return f"Run {state.run} {'failed' if status == 'failed' else f'is {status}'}.\nTo go on: {resume}{way_back}"
+
+
+def _progress(state: RunState, record: records.Record) -> None:
+    if isinstance(record, records.Started):
+        say(f"Run {state.run}", sys.stderr)
+    elif isinstance(record, records.Intent | records.Skipped):
+        planned = state.steps[record.step].planned
+        say(f"[{record.step + 1}/{len(state.steps)}] {planned.title}", sys.stderr)
+        if planned.note and not planned.writes:
+            say(planned.note, sys.stderr)
+    elif isinstance(record, records.Observed):
+        say(f"      {record.event}: {record.text}", sys.stderr)
+    elif isinstance(record, records.Saved):
+        say(f"      saved {record.name} as {Journal(state.run).folder / record.file}", sys.stderr)

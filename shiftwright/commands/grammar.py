@@ -1,0 +1,152 @@
+"""The commands and their options. Each command names the module in this package that carries it out."""
+
+import argparse
+import math
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from shiftwright import __version__
+
+_EXAMPLES = """\
+examples:
+  shiftwright                       the app, on the current kubeconfig
+  shiftwright demo                  the app, on a practice cluster
+  shiftwright diagnose daemonset kube-service-catalog/apiserver
+  shiftwright run move-registry --plan
+  shiftwright -i hosts.ini diagnose hosts
+
+exit codes:
+  0  nothing wrong, the plan can run, or the run is done and verified
+  1  an error was found, the plan is blocked, or the run did not finish
+  2  wrong usage, or an input file that cannot be read
+  3  no error was found, but something needed could not be read"""
+
+_SHARED_DEFAULTS = {
+    "kubeconfig": None,
+    "context": None,
+    "inventory": None,
+    "ssh_config": None,
+    "ssh_nodes": False,
+    "read_only": False,
+    "ascii": False,
+    "json": False,
+    "namespace": None,
+    "dump": None,
+}
+
+
+class Usage(Exception):
+    def __init__(self, message: str, program: str) -> None:
+        super().__init__(message)
+        self.program = program
+
+
+class _Parser(argparse.ArgumentParser):
+    """Takes the shared options before and after every command. With no defaults, neither place hides the other."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings, allow_abbrev=False, formatter_class=argparse.RawDescriptionHelpFormatter)
+        shared = self.add_argument_group("options of every command", argument_default=argparse.SUPPRESS)
+        shared.add_argument("--kubeconfig", type=Path, metavar="FILE", help="default: KUBECONFIG, else ~/.kube/config")
+        shared.add_argument("--context", metavar="NAME", help="default: the kubeconfig's current context")
+        shared.add_argument("-i", "--inventory", type=Path, metavar="PATH", help="an openshift-ansible inventory")
+        shared.add_argument("-F", "--ssh-config", type=Path, metavar="FILE", help="as for ssh -F")
+        shared.add_argument("--ssh-nodes", action="store_true", help="with no inventory, SSH to the cluster's Nodes")
+        shared.add_argument("--read-only", action="store_true", help="refuse every change (SHIFTWRIGHT_READ_ONLY=1)")
+        shared.add_argument("--ascii", action="store_true", help="draw with ASCII only")
+        shared.add_argument("--json", action="store_true", help="print one JSON object")
+
+    def error(self, message: str) -> NoReturn:
+        raise Usage(message, self.prog)
+
+
+def parse(arguments: Sequence[str]) -> argparse.Namespace:
+    given = _grammar().parse_args(arguments)
+    call = argparse.Namespace(**_SHARED_DEFAULTS | vars(given))
+    # Any value but a plain "no" counts, so that a typo errs on the safe side.
+    call.read_only |= os.environ.get("SHIFTWRIGHT_READ_ONLY", "").lower() not in ("", "0", "false", "no")
+    return call
+
+
+def _grammar() -> _Parser:
+    root = _Parser(prog="shiftwright", description="Guided OpenShift 3 and 4 operations.", epilog=_EXAMPLES)
+    root.add_argument("--version", action="version", version=f"shiftwright {__version__}")
+    _namespace_option(root)
+    root.set_defaults(module="app")
+    commands = root.add_subparsers(title="commands", metavar="COMMAND")
+
+    demo = _command(commands, "demo", "the app on an embedded practice cluster")
+    demo.add_argument("--openshift", type=int, choices=(3, 4), default=4, help="which release to practise on")
+    demo.add_argument("--serve", type=Path, metavar="DIR", help="only serve it, and write its kubeconfig to DIR")
+
+    _diagnose(commands)
+    _command(commands, "workflows", "list the workflows and their inputs")
+
+    run = _command(commands, "run", "plan a workflow and apply it, without the app")
+    run.add_argument("workflow", metavar="WORKFLOW")
+    run.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="an input; lists take commas")
+    _plan_options(run)
+
+    _command(commands, "runs", "list the runs, newest first")
+    _command(commands, "stop", "halt a run at its next safe point").add_argument("run", metavar="RUN")
+
+    resume = _command(commands, "resume", "go on with a run that failed, paused or was interrupted")
+    resume.add_argument("run", metavar="RUN")
+    resume.add_argument("--answer", metavar="CHOICE", help="the answer to the question that the run paused at")
+    resume.add_argument("--yes", action="store_true", help=argparse.SUPPRESS)  # harmless: the plan is approved already
+    resume.add_argument("--claim", type=int, help=argparse.SUPPRESS)  # how the app hands a run to its runner
+    _runner_options(resume)
+
+    undo = _command(commands, "undo", "plan the way back from a run, and apply it")
+    undo.add_argument("run", metavar="RUN")
+    _plan_options(undo)
+    return root
+
+
+def _diagnose(commands: "argparse._SubParsersAction[_Parser]") -> None:
+    diagnose = _command(commands, "diagnose", "name the causes of what is wrong; changes nothing")
+    subjects = diagnose.add_subparsers(title="subjects", metavar="SUBJECT")
+    daemonset = _command(subjects, "daemonset", "why each node has or lacks a DaemonSet's pod", "diagnose_daemonset")
+    daemonset.add_argument("daemonset", metavar="NS/NAME")
+    machines = _command(subjects, "machines", "why a Machine has no Ready node", "diagnose_machines")
+    hosts = _command(subjects, "hosts", "failed units, and their causes", "diagnose_hosts")
+    inventory = _command(subjects, "inventory", "mistakes in the inventory given by -i", "diagnose_inventory")
+    for parser in (diagnose, daemonset, machines, hosts, inventory):
+        help_text = "saved `oc get -o yaml|json` output, as a file or folder, instead of a cluster"
+        parser.add_argument("--from", dest="dump", type=Path, metavar="PATH", default=argparse.SUPPRESS, help=help_text)
+
+
+def _command(group: "argparse._SubParsersAction[_Parser]", name: str, purpose: str, module: str = "") -> _Parser:
+    parser = group.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
+    parser.set_defaults(module=module or name)
+    return parser
+
+
+def _namespace_option(parser: _Parser) -> None:
+    help_text = "show one namespace; default: all that you may list"
+    parser.add_argument("-n", "--namespace", metavar="NS", default=argparse.SUPPRESS, help=help_text)
+
+
+def _plan_options(parser: _Parser) -> None:
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--plan", action="store_true", help="show the checks and the plan, and write nothing")
+    mode.add_argument("--yes", action="store_true", help="approve the plan, with its warnings")
+    parser.add_argument("--accept", action="append", default=[], metavar="ID", help="waive one blocking finding")
+    _runner_options(parser)
+
+
+def _runner_options(parser: _Parser) -> None:
+    parser.add_argument("--timeout", type=_seconds, metavar="SECONDS", help="the longest time for each wait")
+    parser.add_argument("--take-over", action="store_true", help="take the cluster lock, or the run, from someone else")
+    parser.add_argument("--no-lock", action="store_true", help="go on when the cluster lock cannot be reached")
+
+
+def _seconds(text: str) -> float:
+    try:
+        if 0 < (seconds := float(text)) < math.inf:
+            return seconds
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above 0")

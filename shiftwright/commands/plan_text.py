@@ -1,0 +1,61 @@
+"""A plan, for the command line."""
+
+from textwrap import indent
+from typing import Any
+
+from shiftwright.commands.outcome import finding_text
+from shiftwright.diagnosis.finding import Severity
+from shiftwright.engine.change import Preview
+from shiftwright.engine.plan import Plan, PlannedStep
+
+_VERDICTS = {Severity.ERROR: "block", Severity.UNKNOWN: "unknown", Severity.WARNING: "warn", Severity.INFO: "ok"}
+_UNDO = {"possible": "Can be undone.", "impossible": "CANNOT BE UNDONE.", "needless": ""}
+
+
+def plan_text(plan: Plan) -> str:
+    where = f"cluster {plan.cluster.name} ({plan.cluster.server})" if plan.cluster else "the inventory's hosts"
+    lines = [f"{plan.title}, on {where}", "", "Checks"]
+    for check in plan.checks:
+        lines.append(f"  {_VERDICTS[check.severity]:<8}{check.title}")
+        lines += [indent(finding_text(finding), " " * 10) for finding in check.findings]
+    if plan.steps:
+        lines += ["", "Plan"]
+    for number, planned in enumerate(plan.steps, 1):
+        lines += [f"  {number}. {planned.step.title}", indent(_step_text(planned), " " * 5)]
+    return "\n".join(lines)
+
+
+def blocked_text(plan: Plan) -> str:
+    errors = [finding for finding in plan.findings if finding.severity is Severity.ERROR]
+    if not errors:
+        return "No plan could be made, as something needed could not be read. Nothing was changed."
+    text = f"Blocked by: {', '.join(dict.fromkeys(finding.id for finding in errors))}. Nothing was changed."
+    if all(finding.waivable for finding in errors):
+        flags = {"locked": "--take-over", "no-lock": "--no-lock"}
+        waivers = dict.fromkeys(flags.get(finding.id, f"--accept {finding.id}") for finding in errors)
+        text += f"\nIf you take the risk, add: {' '.join(waivers)}"
+    return text
+
+
+def step_json(title: str, status: str, preview: Preview) -> dict[str, Any]:
+    return {
+        "title": title,
+        "status": status,
+        "command": preview.command,
+        "diff": preview.diff,
+        "object": preview.object,
+    }
+
+
+def _step_text(planned: PlannedStep) -> str:
+    step, preview = planned.step, planned.preview
+    # The command of a step that creates an object is that object: the diff would only repeat it.
+    parts = [
+        step.note,
+        "Nothing to change, as things stand." if step.do and not planned.writes else None,
+        None if preview.object else preview.diff,
+        preview.command and f"$ {preview.command}",
+        *(f"Done when {condition.goal}." for condition in step.until),
+        _UNDO[preview.undo],
+    ]
+    return "\n".join(filter(None, parts))

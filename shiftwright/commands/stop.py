@@ -1,0 +1,33 @@
+"""`shiftwright stop`"""
+
+import time
+from argparse import Namespace
+from typing import Any
+
+from shiftwright.cluster.gate import Gate, LocalRequest
+from shiftwright.cluster.options import Options
+from shiftwright.commands.outcome import Outcome
+from shiftwright.engine.history import find_run
+from shiftwright.engine.run_state import read_run
+
+EMPTY: dict[str, Any] = {"run": None, "status": None}
+_PATIENCE = 30  # seconds
+
+
+def main(call: Namespace, options: Options) -> Outcome:
+    journal = find_run(call.run)
+    was_running = journal.is_running
+    if was_running:
+        Gate(options.read_only).permit(LocalRequest("change", f"stopping run {journal.run}"))
+        journal.ask_to_stop()
+        deadline = time.monotonic() + _PATIENCE
+        while journal.is_running and time.monotonic() < deadline:
+            time.sleep(0.1)
+    status = read_run(journal).status
+    if status == "running":
+        text = f"Run {journal.run} is in the middle of a change, and will halt after it. Watch: shiftwright runs"
+    else:
+        text = f"Run {journal.run} {'has halted' if was_running else 'was not running'}. Its status is: {status}."
+        if status != "done":
+            text += f"\nTo go on: shiftwright resume {journal.run}\nTo take it back: shiftwright undo {journal.run}"
+    return Outcome(data={"run": journal.run, "status": status}, before=text)

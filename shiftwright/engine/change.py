@@ -1,0 +1,100 @@
+"""What every kind of change has to tell the planner and the runner.
+
+A change reads the values that it touches: its *state*, as JSON. The state at plan time gives the
+preview; the state when the step is reached has to be the same; the state after the write has to
+show the change; and undo goes back to the state before it.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import ClassVar, Literal, Protocol
+
+from shiftwright.cluster.reader import Reader
+from shiftwright.cluster.session import Session
+from shiftwright.diagnosis.address import Access, Obj
+from shiftwright.diagnosis.finding import Finding, Problem, Severity
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.engine.value import Json, Value
+
+
+class Preview(Value):
+    """A change as the operator reviews it. Secrets are already taken out."""
+
+    command: str | None = None
+    diff: str | None = None
+    object: Obj | None = None
+    undo: Literal["possible", "impossible", "needless"] = "needless"
+
+
+class Acting(Protocol):
+    """What the runner lends a change while it is applied."""
+
+    session: Session
+    reader: Reader
+    step: int
+    timeout: float
+
+    def report(self, progress: str) -> None:
+        """Say what a long change is doing now."""
+
+    def save(self, name: str, content: bytes) -> None:
+        """Keep evidence with the run, readable by its owner only."""
+
+    async def rest(self, seconds: float) -> None:
+        """Sleep at a safe point: this raises when the run is asked to stop."""
+
+
+class Drifted(Problem):
+    def __init__(self, subject: str, evidence: Iterable[str] = ()) -> None:
+        summary = f"{subject} has changed since the plan was made, so it was left alone"
+        fix = "Find out who changed it, then make a new plan."
+        super().__init__(Finding("drift", Severity.ERROR, subject, summary, tuple(evidence), fix))
+
+
+class Change(Value, ABC):
+    observable: ClassVar[bool] = True  # False when the state cannot tell whether it happened, as for a command
+    private: ClassVar[bool] = False  # True when it or its state holds file contents, which stay out of the journal
+
+    @property
+    @abstractmethod
+    def subject(self) -> str:
+        """What it acts on, for messages."""
+
+    @abstractmethod
+    def read(self, cluster: Snapshot) -> Json:
+        """The state."""
+
+    @abstractmethod
+    def is_in_place(self, now: Json) -> bool:
+        """Whether this state leaves nothing to do."""
+
+    @abstractmethod
+    def preview(self, before: Json) -> Preview: ...
+
+    @abstractmethod
+    async def apply(self, run: Acting, before: Json) -> None:
+        """Make the change. Raise a Problem: of severity `unknown` when it may or may not have happened."""
+
+    def drifted(self, planned: Json, now: Json) -> bool:
+        """Whether the state differs from an earlier one in a way that the operator has not approved."""
+        return bool(planned != now)
+
+    def took_effect(self, before: Json, now: Json) -> bool:
+        """Whether the change, applied to `before`, shows in `now`."""
+        return self.is_in_place(now)
+
+    def inverse(self, before: Json, after: Json, cluster: Snapshot) -> Sequence["Change"]:
+        """The changes that lead back to `before`. Asked only when the preview says that undo is possible."""
+        return ()
+
+    def needs(self) -> Iterable[Access]:
+        """The API rights that applying it takes."""
+        return ()
+
+    def checks(self, before: Json, cluster: Snapshot) -> Iterable[Finding]:
+        """What the operator should know about this change, whichever workflow makes it."""
+        return ()
+
+    def simulate(self, cluster: Snapshot) -> Snapshot:
+        """The cluster after the change, for planning the steps that follow it."""
+        return cluster

@@ -1,0 +1,1 @@
+"""Every kind of change that a step can make."""

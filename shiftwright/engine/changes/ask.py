@@ -1,0 +1,36 @@
+"""A question that the operator has to answer before the run goes on."""
+
+from typing import ClassVar
+
+from shiftwright.cluster.answers import NeedsAnswer, Question
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.engine.change import Acting, Change, Preview
+from shiftwright.engine.value import Json
+
+
+class Ask(Change):
+    """The run goes on at `yes`. With any other answer, or none, it pauses; `--yes` does not answer it."""
+
+    observable: ClassVar[bool] = False
+
+    ask: str
+
+    @property
+    def subject(self) -> str:
+        return "the operator"
+
+    def read(self, cluster: Snapshot) -> Json:
+        return None
+
+    def is_in_place(self, now: Json) -> bool:
+        return False
+
+    def preview(self, before: Json) -> Preview:
+        return Preview(command=f"# Asks: {' '.join(self.ask.split())}")
+
+    async def apply(self, run: Acting, before: Json) -> None:
+        question = Question(f"step-{run.step + 1}", self.ask, ("no", "yes"))
+        answer = await run.session.answers.get(question)
+        run.session.answers.forget(question.key)
+        if answer != "yes":
+            raise NeedsAnswer(question)

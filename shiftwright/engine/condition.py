@@ -1,0 +1,40 @@
+"""What a step waits for. A step is done when its effect is observed, never when its write is accepted."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from datetime import datetime
+
+from shiftwright.diagnosis.finding import Finding
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.engine.value import Json, Value
+
+
+@dataclass(frozen=True)
+class Written:
+    """When the step's change was made, and its state on either side. A step with no change has no state."""
+
+    at: datetime
+    before: Json = None
+    after: Json = None
+
+
+@dataclass(frozen=True)
+class Observation:
+    met: bool
+    text: str  # what was verified, or what is awaited and why; no running times, as each new text is journalled
+    findings: tuple[Finding, ...] = ()  # causes of the wait, or warnings about the result
+    seen: Json = None  # what undo will need to know, such as the name of the Machine that appeared
+
+
+class Condition(Value, ABC):
+    @property
+    @abstractmethod
+    def goal(self) -> str:
+        """For the plan, completing "Done when ...": `3 pods are bound`."""
+
+    @abstractmethod
+    def observe(self, cluster: Snapshot, written: Written) -> Observation:
+        """Called on a fresh snapshot every second or two.
+
+        Unread and Missing keep the step waiting. Any other Problem of severity `error` fails it at once.
+        """

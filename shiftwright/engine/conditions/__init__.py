@@ -1,0 +1,1 @@
+"""Every kind of condition that a step can wait for."""

@@ -1,0 +1,54 @@
+"""The runs in the state folder."""
+
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from shiftwright.diagnosis.finding import BadInput, Finding, Problem, Severity
+from shiftwright.engine.journal import Journal, state_folder
+from shiftwright.engine.run_state import RunState, read_run
+
+
+@dataclass(frozen=True)
+class History:
+    runs: list[RunState]  # newest first
+    unreadable: list[Finding]
+
+    def undo_of(self, run: str) -> RunState | None:
+        """The latest run that set about taking this one back."""
+        return next((later for later in self.runs if later.approved.undoes == run and later.has_started), None)
+
+    def note_on(self, state: RunState) -> str:
+        """How a run relates to others, or where it stands."""
+        if later := self.undo_of(state.run):
+            return f"undone by {later.run}" if later.status == "done" else f"undo {later.run} is {later.status}"
+        notes = [f"undoes {state.approved.undoes}"] if state.approved.undoes else []
+        if state.status != "done" and state.current:
+            notes.append(f"at: {state.current.planned.title}")
+        return "; ".join(notes)
+
+
+def read_history() -> History:
+    """One damaged journal does not hide the others."""
+    runs, unreadable = [], []
+    for name in _names():
+        try:
+            runs.append(read_run(Journal(name)))
+        except Problem as problem:
+            unreadable.append(Finding("journal-unreadable", Severity.WARNING, name, problem.finding.summary))
+    return History(sorted(runs, key=lambda state: state.approved.at, reverse=True), unreadable)
+
+
+def find_run(run: str) -> Journal:
+    if run in (names := _names()):
+        return Journal(run)
+    near = get_close_matches(run, names, 1, cutoff=0.8) or [name for name in names if run and run in name][:1]
+    fix = f"Did you mean {near[0]}?" if near else "List the runs with: shiftwright runs"
+    raise BadInput(run, f"There is no run {run} in {state_folder()}", fix)
+
+
+def _names() -> list[str]:
+    folder = state_folder() / "runs"
+    try:
+        return [path.parent.name for path in folder.glob("*/journal.jsonl")]
+    except OSError as error:
+        raise BadInput(str(folder), f"Cannot read {folder}: {error.strerror}") from error

@@ -1,0 +1,120 @@
+"""A workflow's inputs. One pydantic model yields the wizard's form and the keys of `--set`."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any, Literal, Self, get_origin
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic.fields import FieldInfo
+
+from shiftwright.diagnosis.finding import BadInput
+from shiftwright.diagnosis.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class Option:
+    value: str
+    note: str = ""
+    chosen: bool = False  # part of what the workflow takes when the input is left out
+
+
+@dataclass(frozen=True)
+class Pick:
+    """In `Annotated[...]`: offer values from the cluster, the likeliest first.
+
+    `options` also gets the answers to the earlier inputs, as text. With `free`, other values may be typed.
+    """
+
+    options: Callable[[Snapshot, Mapping[str, str]], Iterable[Option]]
+    free: bool = False
+
+
+@dataclass(frozen=True)
+class FormField:
+    name: str
+    kind: Literal["text", "number", "switch", "list"]
+    description: str
+    required: bool
+    default: str  # as it would be typed
+    pick: Pick | None
+
+
+class Inputs(BaseModel):
+    """Subclass it with one described field for each input. A list is a `tuple[str, ...]`."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _split_lists(cls, given: dict[str, Any]) -> dict[str, Any]:
+        lists = {name for name, field in cls.model_fields.items() if _kind(field) == "list"}
+        return {
+            name: [*dict.fromkeys(filter(None, map(str.strip, value.split(","))))]
+            if name in lists and isinstance(value, str)
+            else value
+            for name, value in given.items()
+        }
+
+    @classmethod
+    def form(cls) -> list[FormField]:
+        return [
+            FormField(
+                name,
+                _kind(field),
+                field.description or "",
+                field.is_required(),
+                "" if field.is_required() else _as_text(field.default),
+                next((mark for mark in field.metadata if isinstance(mark, Pick)), None),
+            )
+            for name, field in cls.model_fields.items()
+        ]
+
+    @classmethod
+    def faults(cls, answers: Mapping[str, str]) -> dict[str, str]:
+        """What is wrong with typed answers, by input; under "" what concerns several. A blank answer is left out."""
+        try:
+            cls.model_validate(_given(answers))
+        except ValidationError as invalid:
+            return {str(next(iter(e["loc"]), "")): cls._explain(e) for e in reversed(invalid.errors())}
+        return {}
+
+    @classmethod
+    def from_text(cls, answers: Mapping[str, str]) -> Self:
+        if faults := cls.faults(answers):
+            lines = [f"{name}: {fault}" if name else fault for name, fault in reversed(faults.items())]
+            raise BadInput("--set", "; ".join(lines), "See the inputs with: shiftwright workflows")
+        return cls.model_validate(_given(answers))
+
+    @classmethod
+    def _explain(cls, error: Mapping[str, Any]) -> str:
+        name = str(next(iter(error["loc"]), ""))
+        match error["type"]:
+            case "missing":
+                return f"is needed ({cls.model_fields[name].description})"
+            case "extra_forbidden":
+                near = get_close_matches(name, cls.model_fields, 1)
+                return f"no such input; did you mean {near[0]}?" if near else "no such input"
+            case "string_pattern_mismatch":
+                return f"{error['input']!r} is not valid ({cls.model_fields[name].description})"
+            case "bool_parsing":
+                return f"{error['input']!r} is neither true nor false"
+            case "int_parsing":
+                return f"{error['input']!r} is not a whole number"
+        return str(error["msg"]).removeprefix("Value error, ").removeprefix("Input ")
+
+
+def _given(answers: Mapping[str, str]) -> dict[str, str]:
+    return {name: text for name, text in answers.items() if text.strip()}
+
+
+def _kind(field: FieldInfo) -> Literal["text", "number", "switch", "list"]:
+    if get_origin(field.annotation) is tuple:
+        return "list"
+    return "switch" if field.annotation is bool else "number" if field.annotation is int else "text"
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, tuple):
+        return ",".join(value)
+    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)

@@ -1,0 +1,160 @@
+"""A run's folder: the append-only journal, its side files, and the marks for "running" and "stop"."""
+
+import fcntl
+import hashlib
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from pydantic import ValidationError
+
+from shiftwright.diagnosis.finding import BadInput, Finding, Problem, Severity
+from shiftwright.diagnosis.redaction import redact
+from shiftwright.engine.records import FORMAT, RECORD, Approved, Record, Stored
+from shiftwright.engine.value import Json
+
+
+def state_folder() -> Path:
+    given = Path(os.environ.get("XDG_STATE_HOME", ""))
+    return (given if given.is_absolute() else Path.home() / ".local/state") / "shiftwright"
+
+
+def open_private(path: Path) -> BinaryIO:
+    """Open for appending, with mode 0600."""
+    return os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600), "ab", buffering=0)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        summary = f"Cannot write {path}: {error.strerror}. No change is made without its record"
+        fix = "Free space there, or point XDG_STATE_HOME at a folder that you can write."
+        raise Problem(Finding("journal-unwritable", Severity.ERROR, str(path), summary, fix=fix)) from error
+
+
+class Journal:
+    def __init__(self, run: str) -> None:
+        self.run = run
+        self.folder = state_folder() / "runs" / run
+        self.path = self.folder / "journal.jsonl"
+
+    def records(self) -> list[Record]:
+        """Every whole line. A last line without its line end was torn by a crash, and is ignored."""
+        try:
+            *lines, _torn = self.path.read_bytes().split(b"\n")
+        except OSError as error:
+            raise BadInput(self.run, f"Cannot read {self.path}: {error.strerror}") from error
+        records = [self._parse(number, line) for number, line in enumerate(lines, 1)]
+        if not records or not isinstance(records[0], Approved):
+            raise BadInput(self.run, f"{self.path} does not start with a plan, so nothing of it was run")
+        return records
+
+    def append(self, record: Record) -> None:
+        """Only the holder of the claim appends."""
+        with writing(self.path), open_private(self.path) as file:
+            size = os.fstat(file.fileno()).st_size
+            if size and os.pread(file.fileno(), 1, size - 1) != b"\n":
+                file.truncate(self.path.read_bytes().rfind(b"\n") + 1)
+            _write_durably(file, record.model_dump_json().encode() + b"\n")
+            if not size:
+                _sync_folder(self.folder)
+                _sync_folder(self.folder.parent)
+
+    def store(self, value: Json, *, private: bool) -> Stored:
+        if value is not None and (private or redact(value) != value):
+            return Stored(file=self.save(json.dumps(value).encode()))
+        return Stored(value=value)
+
+    def load(self, stored: Stored) -> Json:
+        if stored.file is None:
+            return stored.value
+        path = self.folder / stored.file
+        try:
+            content = path.read_bytes()
+        except OSError as error:
+            raise BadInput(self.run, f"Cannot read {path}, a part of this run: {error.strerror}") from error
+        if hashlib.sha256(content).hexdigest() != stored.file:
+            raise BadInput(self.run, f"{path}, a part of this run, is damaged")
+        return json.loads(content)
+
+    def save(self, content: bytes) -> str:
+        """Write a side file, and return its name: the hash of its content."""
+        path = self.folder / hashlib.sha256(content).hexdigest()
+        partial = path.with_suffix(".part")
+        with writing(path), open_private(partial) as file:
+            file.truncate(0)
+            _write_durably(file, content)
+            partial.replace(path)
+            _sync_folder(self.folder)
+        return path.name
+
+    def claim(self) -> BinaryIO:
+        """Become the run's one runner, for as long as the returned file is open in any process."""
+        with writing(self.folder):
+            self.folder.parent.mkdir(parents=True, exist_ok=True)
+            self.folder.mkdir(mode=0o700, exist_ok=True)
+            claim = open_private(self.folder / "runner")
+        # Someone who only asks `is_running` holds the lock for an instant.
+        for _ in range(20):
+            if try_flock(claim, fcntl.LOCK_EX):
+                (self.folder / "stop").unlink(missing_ok=True)
+                return claim
+            time.sleep(0.02)
+        claim.close()
+        fix = f"Let it finish, or halt it: shiftwright stop {self.run}"
+        raise Problem(Finding("still-running", Severity.ERROR, self.run, f"Run {self.run} is still running", fix=fix))
+
+    @property
+    def is_running(self) -> bool:
+        try:
+            with (self.folder / "runner").open("rb") as claim:
+                return not try_flock(claim, fcntl.LOCK_SH)
+        except OSError:
+            return False
+
+    def ask_to_stop(self) -> None:
+        with writing(self.folder):
+            (self.folder / "stop").touch(0o600)
+
+    @property
+    def is_asked_to_stop(self) -> bool:
+        return (self.folder / "stop").exists()
+
+    def _parse(self, number: int, line: bytes) -> Record:
+        try:
+            written = json.loads(line)["format"] if number == 1 else FORMAT
+            if written > FORMAT:
+                summary = f"{self.path} has format {written}, and this shiftwright reads up to {FORMAT}"
+                raise BadInput(self.run, summary, "Use the newer shiftwright that wrote it.")
+            return RECORD.validate_json(line)
+        except (ValidationError, ValueError, KeyError, TypeError, RecursionError) as error:
+            fix = "Restore the file from a backup; or read its other lines to see what was done."
+            raise BadInput(self.run, f"Line {number} of {self.path} is damaged", fix) from error
+
+
+def try_flock(file: BinaryIO, mode: int) -> bool:
+    try:
+        fcntl.flock(file, mode | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _write_durably(file: BinaryIO, content: bytes) -> None:
+    while content:
+        content = content[file.write(content) :]
+    os.fsync(file.fileno())
+
+
+def _sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

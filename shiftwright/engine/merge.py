@@ -1,0 +1,71 @@
+"""JSON merge patches (RFC 7386): applying, comparing and reversing them."""
+
+from shiftwright.diagnosis.address import Obj
+from shiftwright.engine.value import Json
+
+
+def merged(target: Json, patch: Json) -> Json:
+    if not isinstance(patch, dict):
+        return patch
+    result = dict(target) if isinstance(target, dict) else {}
+    for key, value in patch.items():
+        if value is None:
+            result.pop(key, None)
+        else:
+            result[key] = merged(result.get(key), value)
+    return result
+
+
+def touched(target: Obj, patch: Obj) -> Obj:
+    """The part of `target` that the patch names."""
+    return {
+        key: touched(target[key], value) if isinstance(value, dict) and isinstance(target[key], dict) else target[key]
+        for key, value in patch.items()
+        if target.get(key) is not None
+    }
+
+
+def shows(target: Json, patch: Json) -> bool:
+    """Whether `target` is as the patch wants it, allowing for what a server defaults or leaves out.
+
+    In a map an empty string is a value, as in a label. Inside a list item, a server drops it.
+    """
+    if isinstance(patch, dict):
+        return isinstance(target, dict | None) and all(shows((target or {}).get(k), v) for k, v in patch.items())
+    if isinstance(patch, list):
+        items = target if isinstance(target, list) else []
+        return len(items) == len(patch) and all(map(_shows_item, items, patch))
+    return bool(target == patch or (target is None and patch is False))
+
+
+def _shows_item(target: Json, item: Json) -> bool:
+    if isinstance(item, dict) and isinstance(target, dict):
+        return all(_shows_item(target[key], value) if key in target else not value for key, value in item.items())
+    return shows(target, item)
+
+
+def reverse(patch: Obj, before: Obj, live: Obj) -> Obj:
+    """The patch that takes `live` back to `before` wherever `patch` acted.
+
+    A map that the patch brought into being goes as a whole, unless others have since put keys into it.
+    """
+    back: Obj = {}
+    for key, value in patch.items():
+        old, now = before.get(key), live.get(key)
+        if isinstance(value, dict) and isinstance(now, dict) and isinstance(old, dict | None):
+            inner = reverse(value, old or {}, now)
+            if old is None and not merged(now, inner):
+                back[key] = None
+            elif inner:
+                back[key] = inner
+        elif old != now:
+            back[key] = old
+    return back
+
+
+def towards(current: Json, wanted: Json) -> Json:
+    """The patch value that turns `current` into exactly `wanted`: it nulls the keys that have to go."""
+    if not (isinstance(current, dict) and isinstance(wanted, dict)):
+        return wanted
+    gone = dict.fromkeys(key for key in current if key not in wanted)
+    return gone | {key: towards(current.get(key), value) for key, value in wanted.items()}

@@ -1,0 +1,63 @@
+"""A plan: what the checks found and what would be done, as plain data."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from shiftwright.diagnosis.finding import Finding, Severity, by_urgency
+from shiftwright.engine.change import Preview
+from shiftwright.engine.step import Step
+from shiftwright.engine.value import Json, Value
+
+
+@dataclass(frozen=True)
+class Checked:
+    """One check and what it found. A waived error has become a warning."""
+
+    title: str
+    findings: tuple[Finding, ...]
+
+    @property
+    def severity(self) -> Severity:
+        """`info` when the check passed."""
+        return by_urgency(self.findings)[0].severity if self.findings else Severity.INFO
+
+
+@dataclass(frozen=True)
+class PlannedStep:
+    step: Step
+    before: Json
+    preview: Preview
+    writes: bool  # False for a step that only waits, or whose change is in place already
+
+
+class ClusterIdentity(Value):
+    """Which cluster a plan is for. `uid` is that of the namespace kube-system, if it could be read."""
+
+    name: str
+    server: str
+    context: str
+    user: str
+    uid: str | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    workflow: str
+    title: str
+    inputs: dict[str, Any]
+    cluster: ClusterIdentity | None
+    checks: tuple[Checked, ...]
+    steps: tuple[PlannedStep, ...]
+    whole: bool  # False when the steps could not be worked out; a finding says why
+    accepted: frozenset[str]  # the ids of the findings that were waived
+    undoes: str | None = None  # the run that it takes back
+
+    @property
+    def findings(self) -> list[Finding]:
+        return by_urgency(finding for check in self.checks for finding in check.findings)
+
+    @property
+    def blocked(self) -> bool:
+        """An unknown does not block, except that "nothing to do" cannot be said without knowing."""
+        severities = {finding.severity for finding in self.findings}
+        return not self.whole or Severity.ERROR in severities or (Severity.UNKNOWN in severities and not self.steps)

@@ -1,0 +1,32 @@
+"""One step of a plan."""
+
+from functools import partial
+from typing import Annotated
+
+from pydantic import BeforeValidator, SerializeAsAny
+
+from shiftwright.engine.change import Change
+from shiftwright.engine.condition import Condition
+from shiftwright.engine.value import At, Value, revive
+
+AnyChange = Annotated[SerializeAsAny[Change], BeforeValidator(partial(revive, Change, "shiftwright.engine.changes"))]
+AnyCondition = Annotated[
+    SerializeAsAny[Condition], BeforeValidator(partial(revive, Condition, "shiftwright.engine.conditions"))
+]
+
+
+class Step(Value):
+    """Make at most one change, then wait until its effect is seen.
+
+    With no change, the step only waits; with a `note` too, it is an instruction whose outcome the run observes.
+    """
+
+    title: str
+    do: AnyChange | None = None
+    until: tuple[AnyCondition, ...] = ()
+    note: str | None = None  # shown in the plan and while the step runs
+    steady: float = 0  # seconds for which the conditions have to keep holding
+    timeout: float = 300  # seconds, unless --timeout says otherwise
+    watch: At | None = None  # the pods, nodes or Machines to show live beside the run
+    undo: AnyChange | None = None  # only where the change's own inverse is wrong or missing
+    undo_until: tuple[AnyCondition, ...] = ()

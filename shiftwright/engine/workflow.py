@@ -1,0 +1,74 @@
+"""A workflow: inputs, checks, and a pure function from both to steps."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import wraps
+from typing import Generic, TypeVar
+
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.snapshot import Snapshot, findings_of
+from shiftwright.engine.inputs import Inputs
+from shiftwright.engine.step import Step
+from shiftwright.engine.value import Json
+
+G = TypeVar("G", bound=Inputs)
+
+Check = Callable[[G, Snapshot], Iterable[Finding]]
+"""The first line of its docstring is its title. An error blocks the plan; `info` is evidence that all is well."""
+
+
+@dataclass(frozen=True)
+class Reached:
+    """A step that a run got to, for undoing it."""
+
+    step: Step
+    before: Json
+    after: Json
+    seen: tuple[Json, ...]  # what each of its conditions last saw
+    inverse: tuple[Step, ...]  # the steps that undo takes unless the workflow knows better
+
+
+def _everywhere(cluster: Snapshot) -> None:
+    return None
+
+
+def _inverses(given: Inputs, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Step]:
+    for one in reversed(reached):
+        yield from one.inverse
+
+
+@dataclass(frozen=True)
+class Workflow(Generic[G]):
+    id: str
+    title: str  # a few words, for the home screen. The first line of the inputs' docstring says more
+    inputs: type[G]
+    plan: Callable[[G, Snapshot], Iterable[Step]]
+    checks: Sequence[Check[G]] = ()
+    unfit: Callable[[Snapshot], str | None] = _everywhere  # why it does not apply to this cluster, and what does
+    closing: Sequence[Check[G]] = ()  # run after the last step; an error here makes the exit code 1
+    undo: Callable[[G, Snapshot, Sequence[Reached]], Iterable[Step]] = _inverses
+    undo_checks: Sequence[Callable[[G, Snapshot, Sequence[Reached]], Iterable[Finding]]] = ()
+    next: str | None = None  # the workflow to offer when this one is done
+
+    @property
+    def summary(self) -> str:
+        return first_line(self.inputs)
+
+
+def first_line(documented: object) -> str:
+    return (documented.__doc__ or "").strip().partition("\n")[0].removesuffix(".")
+
+
+def guards_data(check: Callable[..., Iterable[Finding]]) -> Callable[..., Iterable[Finding]]:
+    """Mark a check whose failure would lose data: if it cannot be made, it blocks, waivably."""
+
+    @wraps(check)
+    def guarded(*arguments: object) -> Iterator[Finding]:
+        for finding in findings_of(check, *arguments):
+            if finding.severity is Severity.UNKNOWN:
+                summary = f"Loss of data cannot be ruled out. {finding.summary}"
+                yield replace(finding, id="data-at-risk", severity=Severity.ERROR, summary=summary, waivable=True)
+            else:
+                yield finding
+
+    return guarded
