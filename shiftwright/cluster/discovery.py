@@ -21,20 +21,11 @@ _ABSENCE_BELIEVED = 30.0  # seconds; an operator may install the API at any time
 # Before OpenShift 3.6, what is now in these groups was served under /oapi, or as part of the core API.
 LEGACY_GROUPS = frozenset(
     f"{name}.openshift.io"
-    for name in [
-        "apps",
-        "authorization",
-        "build",
-        "image",
-        "network",
-        "oauth",
-        "project",
-        "quota",
-        "route",
-        "security",
-        "template",
-        "user",
-    ]
+    for names in (
+        ("apps", "authorization", "build", "image", "network", "oauth"),
+        ("project", "quota", "route", "security", "template", "user"),
+    )
+    for name in names
 )
 _ONCE_IN_EXTENSIONS = {
     "daemonsets.apps",
