@@ -48,7 +48,8 @@ def load_inventory(path: Path, gate: Gate = _READ_ONLY) -> Inventory:
         first = failures[0]
         raise BadInput(first.subject, first.summary, first.fix, first.evidence)
     outline.findings.extend(failures)
-    outline.whole &= not failures
+    if failures:
+        outline.has_every_host = outline.has_every_variable = False
     folder = path if is_folder else path.parent
     group_vars, host_vars = folder / "group_vars", folder / "host_vars"
     # Every name in group_vars is looked at, so that a misspelled one is noticed.

@@ -31,7 +31,8 @@ def assemble(
         partly_read=frozenset(
             host
             for host, groups in memberships.items()
-            if not all(files.whole for files in (host_vars.get(host), *map(group_vars.get, groups)) if files)
+            if not outline.has_every_variable
+            or not all(files.whole for files in (host_vars.get(host), *map(group_vars.get, groups)) if files)
         ),
     )
     inventory = replace(inventory, release=release_of(inventory), deployment_type=deployment_type_of(inventory))
@@ -52,16 +53,16 @@ def _checks(inventory: Inventory, outline: Outline) -> Iterator[Finding]:
     yield from variable_checks.ssh_users(inventory)
     yield from variable_checks.release(inventory, start)
     yield from variable_checks.removed(inventory)
-    if not outline.whole:
-        summary = "Part of the inventory could not be read, so nothing was checked for being absent"
+    yield from variable_checks.deployment_type(inventory, outline, start)
+    yield from variable_checks.node_groups(inventory, outline)
+    if not outline.has_every_host:
+        summary = "Some hosts could not be read, so the size and make-up of the groups were not checked"
         yield found(Severity.UNKNOWN, UNREAD, Place(str(inventory.path)), summary, "Fix that part, and check again.")
         return
     yield from group_checks.outside_the_cluster(outline)
     yield from group_checks.masters(outline, start)
     yield from group_checks.etcd(inventory, outline, start)
-    yield from variable_checks.deployment_type(inventory, outline, start)
     yield from variable_checks.several_masters(inventory, outline)
-    yield from variable_checks.node_groups(inventory, outline)
 
 
 def _start(path: Path, outline: Outline) -> Place:

@@ -5,11 +5,12 @@ import re
 import shlex
 import warnings
 from dataclasses import dataclass, field
+from itertools import pairwise, takewhile
 from typing import Any
 
 from shiftwright.diagnosis.finding import Finding
 from shiftwright.diagnosis.inventory.document import Document
-from shiftwright.diagnosis.inventory.model import VAULTED, Place, Setting
+from shiftwright.diagnosis.inventory.model import VAULTED, Opaque, Place, Setting
 from shiftwright.diagnosis.inventory.names import is_familiar, meant_group
 from shiftwright.diagnosis.inventory.outline import Outline
 from shiftwright.diagnosis.inventory.patterns import is_address
@@ -73,7 +74,7 @@ class _Reading:
         if line[0] in "#;":
             self._comment(line, place)
         elif len(line) > _LONGEST_LINE:
-            self.outline.whole = False
+            self.outline.has_every_host = self.outline.has_every_variable = False
             self._reject(place, f"This line is longer than {_LONGEST_LINE} characters", "Move the value to group_vars.")
         elif header := HEADER.fullmatch(line):
             self._open(Section.of(header), place)
@@ -166,14 +167,11 @@ class _Reading:
         if pattern == "---" or (pattern.endswith(":") and is_address(pattern[:-1] or "-")):
             self._reject(place, "This line is YAML, in a file that is INI", "Write the host's name, then name=value.")
             return
-        settings, stray = [], None
-        for index, word in enumerate(words[1:], 1):
-            name, equals, text = word.partition("=")
-            if not equals:
-                stray = stray or index
-            elif not stray or (is_familiar(name) and not words[stray].startswith(";")):
-                settings.append(Setting(name, literal(text), place, text))
+        stray = next((index for index, word in enumerate(words) if index and "=" not in word), None)
+        pairs = [word.split("=", 1) for word in takewhile(lambda word: word[:1] != ";", words[1:]) if "=" in word]
+        settings = [Setting(name, literal(text), place, text) for name, text in pairs]
         if stray or not closed:
+            settings = _salvaged(settings, line, words, place)
             self._report(_bad_host_line(words, stray, place))
             if not is_address(re.sub(r":\d+$", "", pattern)) or words[1:2] == ["="]:
                 return
@@ -199,6 +197,15 @@ def _words(line: str) -> tuple[list[str], bool]:
     except ValueError:
         return words, False
     return words, True
+
+
+def _salvaged(settings: list[Setting], line: str, words: list[str], place: Place) -> list[Setting]:
+    """What can be trusted on a faulty line. Half a password must not be tried, nor its other half pass for a name."""
+    cut = {word.partition("=")[0] for word, after in pairwise(words) if "=" not in after and after[:1] != ";"}
+    kept = {setting.name: setting for setting in settings if setting.name not in cut}
+    names = re.findall(r"\s(\w+)\s*=", re.split(r"\s[;#]", line)[0])
+    unsure = {name: Setting(name, Opaque("is on a line that cannot be read"), place) for name in names}
+    return [setting for name, setting in (unsure | kept).items() if is_familiar(name)]
 
 
 def _bad_host_line(words: list[str], stray: int | None, place: Place) -> Finding:

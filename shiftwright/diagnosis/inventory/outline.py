@@ -29,7 +29,8 @@ class Outline:
     hosts: dict[str, dict[str, Setting]] = field(default_factory=dict)
     assignments: list[Setting] = field(default_factory=list)  # all of them, also those that lose
     findings: list[Finding] = field(default_factory=list)
-    whole: bool = True  # False once a file or a host pattern had to be left out
+    has_every_host: bool = True  # False once a file or a host pattern had to be left out
+    has_every_variable: bool = True
     _listings: int = 0
 
     def declare(self, name: str, place: Place) -> Group:
@@ -94,7 +95,7 @@ class Outline:
             ):
                 raise BadPattern(f"the inventory passes shiftwright's limit of {MOST_HOSTS} hosts")
         except BadPattern as why:
-            self.whole = False
+            self.has_every_host = False
             fix = "Write it like node1.example.com, node[01:10].example.com:2222 or [2001:db8::1]:22."
             self.findings.append(error(SYNTAX, place, f"This host cannot be read: {why}", fix))
             return [], None

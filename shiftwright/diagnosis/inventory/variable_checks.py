@@ -39,7 +39,7 @@ def slips(assignments: Sequence[Setting]) -> Iterator[Finding]:
     for setting in assignments:
         name, place = setting.name, setting.place
         if name not in own and (meant := meant_variable(name)):
-            summary = f"{name} looks like {meant}; nothing reads it under this name"
+            summary = f"{name} looks like a misspelling of {meant}"
             yield warning("misspelled-variable", place, summary, f"Rename it to {meant}.", at(place, name))
         if name in _SINGLE_WORDS and isinstance(setting.value, str) and re.search(r"\s[#;]", setting.value):
             summary = f"The comment after {name} is part of its value"

@@ -1,0 +1,38 @@
+"""`shiftwright diagnose inventory`: the groups of an inventory, and its mistakes."""
+
+from argparse import Namespace
+
+from shiftwright.cluster.gate import Gate
+from shiftwright.cluster.inventory import load_inventory
+from shiftwright.cluster.options import Options
+from shiftwright.commands.outcome import Outcome, table
+from shiftwright.diagnosis.finding import BadInput, Severity
+from shiftwright.diagnosis.inventory.model import Inventory
+from shiftwright.text import count, some
+
+EMPTY: dict[str, object] = {"groups": {}}
+
+
+def main(call: Namespace, options: Options) -> Outcome:
+    fix = "Name its file or folder: shiftwright diagnose inventory -i /etc/ansible/hosts"
+    if call.dump:
+        raise BadInput("diagnose inventory", "--from is for a cluster's objects, not an inventory", fix)
+    if options.inventory is None:
+        raise BadInput("diagnose inventory", "No inventory was given", fix)
+    inventory = load_inventory(options.inventory, Gate(options.read_only))
+    groups = {name: list(hosts) for name, hosts in inventory.groups.items()}
+    return Outcome(inventory.findings, {"groups": groups}, before=_overview(inventory), after=_tally(inventory))
+
+
+def _overview(inventory: Inventory) -> str:
+    release = "release {}.{}".format(*inventory.release) if inventory.release else "release unknown"
+    title = f"{inventory.path}: {count(len(inventory.hosts), 'host')}, {release}"
+    rows = [(name, str(len(hosts)), some(hosts, 3)) for name, hosts in inventory.groups.items()]
+    return f"{title}\n\n{table(('GROUP', 'SIZE', 'HOSTS'), rows)}" if rows else title
+
+
+def _tally(inventory: Inventory) -> str:
+    severities = [finding.severity for finding in inventory.findings]
+    nouns = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.UNKNOWN: "open question"}
+    counts = [count(severities.count(severity), noun) for severity, noun in nouns.items() if severity in severities]
+    return f"{', '.join(counts)}." if counts else "No mistakes found in what was read."
