@@ -1,0 +1,43 @@
+"""What the API server's admission plugins would add to a new pod, and every reason they would refuse it.
+
+The server stops at the first refusal. Here every plugin has its say, so that no fault hides another.
+"""
+
+from copy import deepcopy
+
+from shiftwright.diagnosis.address import Obj
+from shiftwright.diagnosis.admission.limit_ranges import limit_ranges
+from shiftwright.diagnosis.admission.node_selectors import namespace_selector
+from shiftwright.diagnosis.admission.pod_security import pod_security
+from shiftwright.diagnosis.admission.quota import quotas
+from shiftwright.diagnosis.admission.references import priority_class, runtime_class, service_account
+from shiftwright.diagnosis.admission.review import Refusal, Review
+from shiftwright.diagnosis.admission.scc import constraints
+from shiftwright.diagnosis.admission.tolerations import namespace_tolerations
+from shiftwright.diagnosis.snapshot import Snapshot, Unread
+
+__all__ = ["Refusal", "Review", "admit"]
+
+# In the server's order: those that change the pod, then those that only judge it.
+_PLUGINS = {
+    "limit-range": limit_ranges,
+    "service-account": service_account,
+    "namespace-node-selector": namespace_selector,
+    "priority-class": priority_class,
+    "runtime-class": runtime_class,
+    "namespace-tolerations": namespace_tolerations,
+    "scc": constraints,
+    "pod-security": pod_security,
+    "quota": quotas,
+}
+
+
+def admit(cluster: Snapshot, pod: Obj, copies: int = 1) -> Review:
+    """Review a pod from `pod_from`. Quotas must have room for `copies` more of it."""
+    review = Review(cluster, deepcopy(pod), copies)
+    for cause, plugin in _PLUGINS.items():
+        try:
+            review.refusals.extend(plugin(review))
+        except Unread as unread:
+            review.unread[cause] = unread.finding
+    return review

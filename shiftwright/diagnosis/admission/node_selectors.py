@@ -1,0 +1,69 @@
+"""The node selectors of a namespace. Mirrors PodNodeSelector, and OpenShift's OriginPodNodeEnvironment."""
+
+import re
+from collections.abc import Iterator
+
+from shiftwright.diagnosis.admission.review import Imposed, Refusal, Review, namespace_object
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.objects import annotations_of, dig
+from shiftwright.diagnosis.platform import Flavour
+from shiftwright.diagnosis.snapshot import Snapshot, Unread
+
+PROJECT_SELECTOR = "openshift.io/node-selector"
+KUBE_SELECTOR = "scheduler.alpha.kubernetes.io/node-selector"
+_TERM = re.compile(r"\s*([\w./-]+)\s*=\s*([\w.-]*)\s*")
+
+
+def kube_selector(cluster: Snapshot, namespace: str) -> Imposed | None:
+    return _annotated(cluster, namespace, KUBE_SELECTOR)
+
+
+def project_selector(cluster: Snapshot, namespace: str) -> Imposed:
+    """OpenShift's annotation if it exists, even empty; else the cluster's default."""
+    if annotated := _annotated(cluster, namespace, PROJECT_SELECTOR):
+        return annotated
+    where, text = _cluster_default(cluster)
+    origin = f"the cluster's default node selector ({where})"
+    fix = f"Exempt the namespace from the default: {_lift(namespace, PROJECT_SELECTOR)}"
+    return Imposed("cluster-node-selector", origin, text, fix, PROJECT_SELECTOR)
+
+
+def namespace_selector(review: Review) -> Iterator[Refusal]:
+    cluster = review.cluster
+    imposed = kube_selector(cluster, review.namespace)
+    if imposed is None and cluster.platform.is_openshift:
+        try:
+            imposed = project_selector(cluster, review.namespace)
+        except Unread as unread:
+            review.unread["cluster-node-selector"] = unread.finding
+    if imposed is None or not imposed.text:
+        return
+    terms = [_TERM.fullmatch(term) for term in imposed.text.split(",")]
+    if all(terms):
+        yield from review.inject(imposed, {term[1]: term[2] for term in terms if term})
+    else:
+        rule = f"Pods are refused: {imposed.origin} is {imposed.text!r}, and only KEY=VALUE terms are allowed"
+        yield Refusal(imposed.cause, rule, imposed.fix, key=imposed.annotation)
+
+
+def _annotated(cluster: Snapshot, namespace: str, annotation: str) -> Imposed | None:
+    annotations = annotations_of(namespace_object(cluster, namespace))
+    if annotation not in annotations:
+        return None
+    origin = f"the annotation {annotation} of namespace {namespace}"
+    fix = f"Lift the namespace's selector: {_lift(namespace, annotation)}"
+    return Imposed("namespace-node-selector", origin, annotations[annotation] or "", fix, annotation)
+
+
+def _cluster_default(cluster: Snapshot) -> tuple[str, str]:
+    """Where the default is set, and its value."""
+    if cluster.platform.flavour is Flavour.OPENSHIFT3:
+        summary = "The cluster's default node selector is in master-config.yaml, which was not read"
+        fix = "On a master: grep defaultNodeSelector /etc/origin/master/master-config.yaml"
+        raise Unread(Finding("not-collected", Severity.UNKNOWN, "master-config.yaml", summary, fix=fix))
+    scheduler = cluster.get("schedulers.config.openshift.io/cluster")
+    return "spec.defaultNodeSelector of Scheduler cluster", dig(scheduler, "spec", "defaultNodeSelector", default="")
+
+
+def _lift(namespace: str, annotation: str) -> str:
+    return f"oc annotate namespace {namespace} {annotation}= --overwrite"

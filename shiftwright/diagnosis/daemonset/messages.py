@@ -1,0 +1,51 @@
+"""Causes as the cluster itself words them, for when the objects behind them cannot be read or are not modelled."""
+
+import re
+
+from shiftwright.diagnosis.address import Obj
+from shiftwright.diagnosis.admission import Refusal
+from shiftwright.diagnosis.objects import condition, dig
+
+_REFUSALS = {
+    "admission-refused": r"admission webhook|calling webhook|ValidatingAdmissionPolicy",
+    "scc": r"security context constraint|required scc",
+    "pod-security": r"violates PodSecurity",
+    "quota": r"(exceeded|failed|insufficient) quota|status unknown for quota",
+    "service-account": r"looking up service account|No API token found",
+    "priority-class": r"PriorityClass",
+    "runtime-class": r"RuntimeClass|runtimeClass",
+    "namespace-node-selector": r"node label selector",
+    "namespace-tolerations": r"pod tolerations",
+    "limit-range": r"usage per (Container|Pod)|limit to request ratio|must be less than or equal to \S+ limit",
+}
+# Node affinity is left out: the scheduler blames it for every node but the one that a daemon pod is pinned to.
+_PLACEMENTS = {
+    "resources": r"Insufficient |Too many pods|OutOf[a-z]",
+    "host-port": r"free ports|NodePorts|PodFitsHostPorts",
+    "pod-affinity": r"pod affinity|anti-affinity",
+    "topology-spread": r"topology spread",
+    "volume": r"(?i)persistent ?volume|volume (node affinity|zone)|max volume count|no available disk",
+}
+
+
+def refused_with(message: str) -> Refusal:
+    cause = next((cause for cause, words in _REFUSALS.items() if re.search(words, message)), "admission-refused")
+    fix = "Change the pod template, or the object that the message names. The controller then retries by itself."
+    return Refusal(cause, "The API server refused the controller's last pod", fix, (message,))
+
+
+def last_word(pod: Obj) -> str:
+    """What the kubelet or the scheduler said about a pod that is not running."""
+    if reason := dig(pod, "status", "reason"):
+        return f"{reason}: {dig(pod, 'status', 'message', default='')}"
+    return str(condition(pod, "PodScheduled").get("message") or "")
+
+
+def turned_down(pod: Obj) -> list[Refusal]:
+    message = last_word(pod)
+    fix = f"Read the pod's events: oc describe pod -n {pod['metadata'].get('namespace')} POD"
+    return [
+        Refusal(cause, "The cluster has turned the pod down", fix, (message,))
+        for cause, words in _PLACEMENTS.items()
+        if re.search(words, message)
+    ]

@@ -1,0 +1,180 @@
+"""What admission and the scheduler would do with a daemon pod, and whose doing each obstacle is."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from shiftwright.diagnosis.address import Obj
+from shiftwright.diagnosis.admission import Refusal, Review, admit
+from shiftwright.diagnosis.daemonset.controller import imposed_obstacle, select
+from shiftwright.diagnosis.daemonset.report import NodeReport, Report, Verdict
+from shiftwright.diagnosis.daemonset.workload import DaemonSet, is_placed, pinned
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.objects import annotations_of, condition, dig, name_of
+from shiftwright.diagnosis.platform import Flavour
+from shiftwright.diagnosis.quantity import amounts, spell
+from shiftwright.diagnosis.scheduling import RULES, Fleet, Obstacle, grouped, is_finished, requests_of
+from shiftwright.diagnosis.scheduling.fit import node_obstacles
+from shiftwright.diagnosis.scheduling.node_labels import has_label, label_text, unmatched
+from shiftwright.diagnosis.scheduling.room import allocatable, room_obstacles
+from shiftwright.diagnosis.scheduling.spread import hard_constraints, spread_obstacles
+from shiftwright.diagnosis.snapshot import Snapshot, Unread
+
+DEFAULT_SCHEDULER = "default-scheduler"
+STALE = "stale pod"  # the key of an obstacle that a new pod would not have
+
+
+def forecast(cluster: Snapshot, daemonset: DaemonSet, *, namespace_aware: bool | None = None) -> Report:
+    """What would happen if all its pods were made anew. Events and the status play no part."""
+    if namespace_aware is None:
+        namespace_aware = cluster.platform.flavour is Flavour.OPENSHIFT4
+    selection, pods = select(cluster, daemonset, namespace_aware=namespace_aware), daemonset.pods(cluster)
+    wanted = selection.wanted
+    more = sum(name not in pods or is_finished(pods[name]) for name in wanted)
+    predictor = Predictor(daemonset, Fleet(cluster, ignoring=pods.values()), admit(cluster, daemonset.new_pod, more))
+    found = predictor.for_new_pods(wanted)
+    nodes = {name: NodeReport(Verdict.EXCLUDED, tuple(why)) for name, why in selection.exclusions.items()}
+    nodes |= {name: NodeReport(Verdict.BLOCKED if why else Verdict.PLACED, tuple(why)) for name, why in found.items()}
+    faults = tuple(obstacle for why in found.values() for obstacle in why)
+    findings = (*grouped(faults, str(daemonset), Severity.ERROR), *selection.unread, *predictor.unread)
+    return Report(len(wanted), nodes, faults, findings, namespace_aware)
+
+
+@dataclass
+class Predictor:
+    daemonset: DaemonSet
+    fleet: Fleet
+    review: Review  # of a new pod
+    unread: list[Finding] = field(default_factory=list)  # what could hide an obstacle
+
+    def for_new_pods(self, names: Iterable[str]) -> dict[str, list[Obstacle]]:
+        found = self.for_pod(self.review.pod, names)
+        if found:
+            self.unread += self.review.unread.values()
+        return {name: [*(refusal.on(name) for refusal in self.review.refusals), *why] for name, why in found.items()}
+
+    def for_pod(self, pod: Obj, names: Iterable[str]) -> dict[str, list[Obstacle]]:
+        """What stops an admitted pod on nodes that the controller wants."""
+        found: dict[str, list[Obstacle]] = {name: [] for name in names}
+        nodes = [self.fleet.nodes[name] for name in found]
+        for search in (self._held, self._selector, self._room, self._neighbours) if nodes else ():
+            try:
+                for obstacle in search(pod, nodes):
+                    found[obstacle.node].append(obstacle)
+            except Unread as unread:
+                self.unread.append(unread.finding)
+        return found
+
+    @property
+    def _has_scheduler(self) -> bool:
+        """On OpenShift 3 the controller binds its pods itself."""
+        return self.fleet.cluster.platform.flavour is not Flavour.OPENSHIFT3
+
+    def _held(self, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
+        cluster, spec = self.fleet.cluster, pod["spec"]
+        if not self._has_scheduler or spec.get("nodeName"):
+            return
+        # A new pod's gates are no fault where something is seen to lift them.
+        is_new = not pod["metadata"].get("name")
+        placed = (
+            p for p in self.daemonset.pods(cluster).values() if is_placed(p) and not self.daemonset.is_outdated(p)
+        )
+        if spec.get("schedulingGates") and not (is_new and any(placed)):
+            yield from (gated(pod).on(name_of(node)) for node in nodes)
+        scheduler = spec.get("schedulerName") or DEFAULT_SCHEDULER
+        if (is_new or spec.get("schedulingGates")) and scheduler != DEFAULT_SCHEDULER:
+            users = (p for p in cluster.all("pods") if dig(p, "spec", "schedulerName") == scheduler)
+            if not any(map(was_looked_at, users)):
+                yield from (unscheduled(pod).on(name_of(node)) for node in nodes)
+
+    def _selector(self, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
+        own, now = (each.get("nodeSelector") or {} for each in (self.daemonset.template_spec, self.review.spec))
+        added = {key: value for key, value in (pod["spec"].get("nodeSelector") or {}).items() if own.get(key) != value}
+        for node in nodes:
+            for key, value in unmatched(added, node).items():
+                if key in self.review.injected and now[key] == value:
+                    yield imposed_obstacle(self.review.injected[key], node, key)
+                else:
+                    yield self._of_unseen_origin(pod, node, key, value)
+
+    def _of_unseen_origin(self, pod: Obj, node: Obj, key: str, value: str) -> Obstacle:
+        unread = self.review.unread
+        sources = [c for c in ("namespace-node-selector", "runtime-class", "cluster-node-selector") if c in unread]
+        self.unread += (unread[cause] for cause in sources)
+        cause: str
+        if sources:
+            cause, origin = sources[0], "which admission added from something that could not be read"
+            fix = f"Look for it in: oc get namespace {self.daemonset.namespace} -o yaml"
+        else:
+            cause = "node-selector" if self.daemonset.is_outdated(pod) else "namespace-node-selector"
+            origin = "which neither the template nor the namespace asks for now"
+            fix = (
+                "A pod keeps the selector it was made with: delete the unplaced pods. If the new ones get it too, "
+                "it comes from a webhook or from the API server's PodNodeSelector configuration."
+            )
+        rule = f"The waiting pod needs {label_text(key, value)}, {origin}"
+        return Obstacle(cause, name_of(node), rule, has_label(node, key), fix, key="" if sources else STALE)
+
+    def _room(self, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
+        fleet = self.fleet
+        if isinstance(pods := fleet.cluster.attempt(lambda: fleet.pods), Unread):
+            # What does not fit an empty node fits no other.
+            self.unread.append(pods.finding)
+            fleet = Fleet(fleet.cluster)
+            fleet.pods = []
+        own = requests_of(self.daemonset.new_pod)
+        for obstacle in room_obstacles(fleet, pod, nodes):
+            yield obstacle
+            resource, name = obstacle.key, obstacle.node
+            free = allocatable(fleet.nodes[name]).get(resource, 0) - fleet.requested_on(name).get(resource, 0)
+            if own.get(resource, 0) <= max(free, 0):
+                yield from (supplier.on(name) for supplier in self._suppliers(pod, resource, own.get(resource, 0)))
+
+    def _suppliers(self, pod: Obj, resource: str, own: int) -> Iterator[Refusal]:
+        """Who added to a request that would fit as the template has it."""
+        overhead, namespace = amounts(pod["spec"].get("overhead")).get(resource, 0), self.daemonset.namespace
+        defaulted = requests_of(pod).get(resource, 0) - overhead - own
+        name = self.review.defaulted.get(resource)
+        if defaulted > 0 and (name or "kubernetes.io/limit-ranger" in annotations_of(pod)):
+            source = f"LimitRange {namespace}/{name}" if name else f"A LimitRange of namespace {namespace}"
+            rule = f"{source} adds {spell(resource, defaulted)} of {resource} to containers that request none"
+            fix = (
+                f"Set a {resource} request in the pod template, or lower the default: oc edit limitrange -n {namespace}"
+            )
+            yield Refusal("limit-range", rule, fix)
+        if overhead:
+            runtime = pod["spec"].get("runtimeClassName")
+            rule = f"RuntimeClass {runtime} adds {spell(resource, overhead)} of {resource} as overhead"
+            yield Refusal(
+                "runtime-class", rule, f"Use a lighter runtime, or check: oc get runtimeclass {runtime} -o yaml"
+            )
+
+    def _neighbours(self, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
+        for rule in RULES if self._has_scheduler else ():
+            try:
+                if rule is spread_obstacles:
+                    for node in nodes if hard_constraints(pod) else ():
+                        yield from rule(self.fleet, pinned(pod, name_of(node)), [node])
+                elif rule not in (node_obstacles, room_obstacles):
+                    yield from rule(self.fleet, pod, nodes)
+            except Unread as unread:
+                self.unread.append(unread.finding)
+
+
+def was_looked_at(pod: Obj) -> bool:
+    """Whether a scheduler has bound the pod, or said why it cannot."""
+    scheduled = condition(pod, "PodScheduled")
+    return bool(scheduled) and scheduled.get("reason") != "SchedulingGated"
+
+
+def gated(pod: Obj) -> Refusal:
+    names = ", ".join(gate.get("name", "") for gate in pod["spec"]["schedulingGates"])
+    fix = "Find the controller that should lift the gate, or remove schedulingGates from the pod template."
+    return Refusal("scheduling-gate", f"The scheduling gate {names} holds the pods", fix)
+
+
+def unscheduled(pod: Obj) -> Refusal:
+    scheduler = pod["spec"].get("schedulerName") or DEFAULT_SCHEDULER
+    fix = "Start that scheduler, or remove schedulerName from the pod template."
+    if scheduler == DEFAULT_SCHEDULER:
+        fix = "If the pods are more than seconds old, look at kube-scheduler: oc get pods -A | grep scheduler"
+    return Refusal("scheduler-missing", f"There is no sign that the scheduler {scheduler} is at work", fix)

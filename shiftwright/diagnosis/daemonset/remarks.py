@@ -1,0 +1,88 @@
+"""What is worth saying about a DaemonSet besides its faults."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from shiftwright.diagnosis.address import Obj
+from shiftwright.diagnosis.daemonset.controller import IMPOSED_LABELS, Selection
+from shiftwright.diagnosis.daemonset.report import Report, Verdict
+from shiftwright.diagnosis.daemonset.workload import DaemonSet
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.objects import condition, dig, holds, is_deleting, name_of
+from shiftwright.diagnosis.platform import Flavour
+from shiftwright.diagnosis.scheduling import Obstacle, grouped, node_of
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.text import some
+
+
+def remarks(cluster: Snapshot, daemonset: DaemonSet, selection: Selection, report: Report) -> Iterator[Finding]:
+    subject, placed = str(daemonset), report.nodes_that_are(Verdict.PLACED)
+    yield from _disagreements(cluster, daemonset, selection, report)
+    if daemonset.is_behind and not report.faults:
+        summary = "The controller has not yet seen the DaemonSet's latest change"
+        yield Finding("controller-stale", Severity.WARNING, subject, summary, fix="Look at kube-controller-manager.")
+    if report.desired:
+        yield from grouped(report.excluded_only_by(*IMPOSED_LABELS), subject, Severity.WARNING)
+    if kept := [obstacle for name in placed for obstacle in selection.exclusions.get(name, [])]:
+        summary = "Some nodes keep their pod, but would not get a new one"
+        evidence = tuple(f"{obstacle.node}: {obstacle}" for obstacle in kept[:8])
+        yield Finding("misscheduled", Severity.WARNING, subject, summary, evidence)
+    concerned = {obstacle.node for obstacle in report.faults} | set(selection.wanted)
+    if cordoned := [
+        name_of(n) for n in cluster.all("nodes") if dig(n, "spec", "unschedulable") and name_of(n) in concerned
+    ]:
+        summary = f"The cordon on {some(cordoned)} is not a cause: daemon pods tolerate SchedulingDisabled"
+        yield Finding("cordon", Severity.INFO, subject, summary)
+
+
+def not_ready(subject: str, pods: Iterable[Obj]) -> list[Finding]:
+    """A warning for the bound pods that are not Ready, with each one's reason."""
+    fix = f"Read its events and log: oc describe pod -n {subject.partition('/')[0]} POD"
+    obstacles = (
+        Obstacle("pod-not-ready", node_of(pod), "A pod is bound, but not Ready", _reason(pod), fix)
+        for pod in pods
+        if is_deleting(pod) or not holds(pod, "Ready")
+    )
+    return grouped(obstacles, subject, Severity.WARNING)
+
+
+def gaps(unread: Iterable[Finding], *, further: bool) -> Iterator[Finding]:
+    """One finding for each way in which reading failed."""
+    by_id: dict[str, list[Finding]] = {}
+    for finding in dict.fromkeys(unread):
+        by_id.setdefault(finding.id, []).append(finding)
+    for alike in by_id.values():
+        if len(alike) == 1 and not further:
+            yield alike[0]
+        else:
+            summary = "Further faults cannot be ruled out" if further else "The cause cannot be told from what was read"
+            yield replace(alike[0], summary=summary, evidence=tuple(dict.fromkeys(each.summary for each in alike)))
+
+
+def _disagreements(cluster: Snapshot, daemonset: DaemonSet, selection: Selection, report: Report) -> Iterator[Finding]:
+    subject, counted, predicted = str(daemonset), daemonset.counted, len(selection.wanted)
+    if cluster.platform.flavour is Flavour.OPENSHIFT4 and not selection.namespace_aware:
+        summary = "The cluster disagrees with the prediction: its controller ignores the namespace's node selector"
+        evidence = ("OpenShift's controller leaves out the nodes that fail it. The verdicts follow what was observed.",)
+        yield Finding("disagrees", Severity.WARNING, subject, summary, evidence)
+    if counted is not None and counted != predicted:
+        seen = len(report.nodes) - len(report.nodes_that_are(Verdict.EXCLUDED))
+        summary = f"The cluster disagrees with the prediction: DESIRED is {counted}, where {predicted} was predicted"
+        fix = "Ask again in a moment. If it stays so, look at kube-controller-manager."
+        if not cluster.live:
+            fix = "Check that the saved objects hold every node, and were saved at one time."
+        yield Finding("disagrees", Severity.UNKNOWN if counted > seen else Severity.WARNING, subject, summary, fix=fix)
+
+
+def _reason(pod: Obj) -> str:
+    if is_deleting(pod):
+        return "it is being deleted, and its replacement waits for that"
+    statuses = [
+        each for kind in ("initContainerStatuses", "containerStatuses") for each in dig(pod, "status", kind, default=[])
+    ]
+    for status in statuses:
+        state = dig(status, "state", "waiting") or dig(status, "state", "terminated") or {}
+        if state.get("reason") not in (None, "Completed", "PodInitializing"):
+            return ": ".join(filter(None, (f"container {status.get('name')}", state["reason"], state.get("message"))))
+    ready = condition(pod, "Ready")
+    return str(ready.get("message") or ready.get("reason") or "the node's kubelet has not reported on it")

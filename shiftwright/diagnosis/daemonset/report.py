@@ -1,0 +1,80 @@
+"""The answer."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from shiftwright.diagnosis.finding import Finding
+from shiftwright.diagnosis.scheduling import Obstacle
+from shiftwright.text import some
+
+CAUSES = (
+    "node-selector", "node-affinity", "taint", "namespace-node-selector", "cluster-node-selector",
+    "namespace-tolerations", "resources", "host-port", "pod-affinity", "topology-spread", "volume", "quota",
+    "limit-range", "service-account", "pod-security", "scc", "priority-class", "runtime-class", "admission-refused",
+    "scheduling-gate", "scheduler-missing", "controller-stale", "unexplained",
+)  # fmt: skip
+
+
+class Verdict(StrEnum):
+    BLOCKED = "blocked"  # the controller wants a pod there, and none is bound
+    UNKNOWN = "unknown"
+    PLACED = "placed"  # a pod is bound to the node
+    EXCLUDED = "excluded"  # the controller wants no pod there
+
+
+@dataclass(frozen=True)
+class NodeReport:
+    verdict: Verdict
+    obstacles: tuple[Obstacle, ...] = ()
+
+    @property
+    def causes(self) -> list[str]:
+        return sorted({obstacle.cause for obstacle in self.obstacles})
+
+
+@dataclass(frozen=True)
+class Report:
+    desired: int
+    nodes: dict[str, NodeReport]
+    faults: tuple[Obstacle, ...]  # what keeps pods from blocked nodes or, at DESIRED 0, from the closest nodes
+    findings: tuple[Finding, ...]
+    namespace_aware: bool = False  # whether the controller leaves out nodes that fail the namespace's selector
+
+    @property
+    def causes(self) -> list[str]:
+        return sorted({obstacle.cause for obstacle in self.faults})
+
+    def nodes_that_are(self, verdict: Verdict) -> list[str]:
+        return [name for name, node in self.nodes.items() if node.verdict is verdict]
+
+    def excluded_only_by(self, *causes: str) -> list[Obstacle]:
+        """The obstacles of the excluded nodes that nothing else excludes."""
+        nodes = (self.nodes[name] for name in self.nodes_that_are(Verdict.EXCLUDED))
+        return [obstacle for node in nodes if {*node.causes} <= {*causes} for obstacle in node.obstacles]
+
+    @property
+    def tally(self) -> str:
+        """`DESIRED 3; nodes: 1 blocked, 2 placed, 6 excluded`."""
+        counts = [f"{len(names)} {verdict}" for verdict in Verdict if (names := self.nodes_that_are(verdict))]
+        return f"DESIRED {self.desired}" + (f"; nodes: {', '.join(counts)}" if counts else "")
+
+    def verdict_lines(self) -> Iterator[str]:
+        """Every node's verdict, with the nodes that share their reasons together."""
+        for verdict in Verdict:
+            groups: dict[tuple[str, ...], list[str]] = {}
+            for name in self.nodes_that_are(verdict):
+                groups.setdefault(tuple(dict.fromkeys(map(_reason, self.nodes[name].obstacles))), []).append(name)
+            for reasons, names in groups.items():
+                yield f"{verdict}: {some(names, 12)}"
+                yield from (f"    {reason}" for reason in reasons)
+
+    def as_json(self) -> dict[str, Any]:
+        nodes = {name: {"verdict": node.verdict.value, "causes": node.causes} for name, node in self.nodes.items()}
+        return {"desired": self.desired, "nodes": nodes, "causes": self.causes}
+
+
+def _reason(obstacle: Obstacle) -> str:
+    """Labels are shared by many nodes; what else is found differs on each, and is left to the findings."""
+    return str(obstacle) if "node-" in obstacle.cause else obstacle.rule

@@ -1,0 +1,115 @@
+"""Why nodes that the controller wants have no bound pod: the prediction, corrected by what the cluster shows."""
+
+from dataclasses import dataclass, replace
+
+from shiftwright.diagnosis.address import Obj
+from shiftwright.diagnosis.admission import Refusal
+from shiftwright.diagnosis.daemonset.controller import Selection
+from shiftwright.diagnosis.daemonset.messages import last_word, refused_with, turned_down
+from shiftwright.diagnosis.daemonset.prediction import DEFAULT_SCHEDULER, Predictor, unscheduled, was_looked_at
+from shiftwright.diagnosis.daemonset.workload import DaemonSet, is_waiting
+from shiftwright.diagnosis.objects import dig, is_deleting, labels_of, moment
+from shiftwright.diagnosis.platform import Flavour
+from shiftwright.diagnosis.scheduling import Obstacle, is_finished, requests_of
+from shiftwright.diagnosis.snapshot import Snapshot, Unread
+
+# Objects that were read settle these, so an event that still blames one is older than its repair.
+_SETTLED = {
+    "limit-range", "namespace-node-selector", "namespace-tolerations",
+    "priority-class", "runtime-class", "service-account",
+}  # fmt: skip
+_SCHEDULER_PATIENCE = 30  # seconds
+
+
+@dataclass(frozen=True)
+class Shortfall:
+    cluster: Snapshot
+    daemonset: DaemonSet
+    selection: Selection
+    predictor: Predictor
+
+    def of(self, names: list[str], pods: dict[str, Obj]) -> dict[str, list[Obstacle]]:
+        """For each node its obstacles; none where the cause cannot be told."""
+        found = self.predictor.for_new_pods(name for name in names if not is_waiting(pods.get(name)))
+        if podless := [name for name in found if name not in pods]:
+            reasons = self._not_created(any(found[name] for name in podless))
+            for name in podless:
+                found[name] += [reason.on(name) for reason in reasons]
+        alike: dict[str, list[str]] = {}
+        for name in names:
+            if name not in found:
+                alike.setdefault(_likeness(pods[name]), []).append(name)
+        for group in alike.values():
+            found |= self.predictor.for_pod(pods[group[0]], group)
+        for name in names:
+            if name in pods:
+                found[name] += [reason.on(name) for reason in self._observed(pods[name], found[name])]
+        return {name: found[name] for name in names}
+
+    def _observed(self, pod: Obj, predicted: list[Obstacle]) -> list[Refusal]:
+        if is_deleting(pod) and not is_finished(pod):
+            return []
+        if is_waiting(pod) and not was_looked_at(pod) and not pod["spec"].get("schedulingGates"):
+            made = moment(dig(pod, "metadata", "creationTimestamp")) or self.cluster.now
+            is_overdue = self.cluster.live and (self.cluster.now - made).total_seconds() > _SCHEDULER_PATIENCE
+            is_custom = (pod["spec"].get("schedulerName") or DEFAULT_SCHEDULER) != DEFAULT_SCHEDULER
+            return [unscheduled(pod)] if is_custom or is_overdue or not predicted else []
+        known = {obstacle.cause for obstacle in predicted}
+        said = [reason for reason in turned_down(pod) if reason.cause not in known]
+        if self.predictor.unread:
+            return said
+        if predicted:
+            return []
+        note = "This disagrees with the prediction: by the objects that were read, the pod fits."
+        fix = f"Read the pod's events: oc describe pod -n {self.daemonset.namespace} POD"
+        said = said or [Refusal("unexplained", "The pod is not placed", fix, (last_word(pod),))]
+        return [replace(reason, notes=(*reason.notes, note)) for reason in said]
+
+    def _not_created(self, has_obstacles: bool) -> list[Refusal]:
+        """Why there is no pod at all, beyond the refusals that were predicted."""
+        review, daemonset = self.predictor.review, self.daemonset
+        if daemonset.is_manifest:
+            return []
+        message = self.cluster.attempt(daemonset.last_refusal, self.cluster)
+        predicted = {refusal.cause for refusal in review.refusals}
+        if isinstance(message, str):
+            said = refused_with(message)
+            if said.cause == "namespace-node-selector" and "cluster-node-selector" in {*predicted, *review.unread}:
+                said = replace(said, cause="cluster-node-selector")
+            if said.cause in review.unread or not (predicted or said.cause in _SETTLED):
+                return [] if said.cause in predicted else [said]
+            return (
+                []
+                if predicted
+                else [self._stale(f"Its last attempt was refused, for a reason that has gone: {message}")]
+            )
+        # OpenShift 3's controller writes no status when a pod is refused, and makes no pod that would not fit.
+        if self.cluster.platform.flavour is Flavour.OPENSHIFT3 and has_obstacles:
+            return []
+        if daemonset.is_behind:
+            return [self._stale()]
+        if predicted or self.selection.unread:
+            return []
+        if daemonset.counted != len(self.selection.wanted):
+            return [self._stale("This disagrees with the prediction, and nothing that was read excludes those nodes.")]
+        if isinstance(message, Unread):
+            self.predictor.unread.append(message.finding)
+        return [] if review.unread or isinstance(message, Unread) else [self._stale()]
+
+    def _stale(self, *notes: str) -> Refusal:
+        daemonset = self.daemonset
+        counts = (
+            f"generation {dig(daemonset.obj, 'metadata', 'generation')}, observedGeneration "
+            f"{daemonset.status('observedGeneration')}; DESIRED is {daemonset.status('desiredNumberScheduled')}, "
+            f"and {len(self.selection.wanted)} of the nodes qualify"
+        )
+        fix = (
+            "Any change to the DaemonSet, such as an annotation, makes the controller look again. If it does not, "
+            "restart kube-controller-manager (on OpenShift 3, the master's controllers)."
+        )
+        return Refusal("controller-stale", "The DaemonSet controller has not made the pods", fix, (counts, *notes))
+
+
+def _likeness(pod: Obj) -> str:
+    """Equal for pods that the scheduler treats alike, so that 500 of them are judged in one pass."""
+    return repr((labels_of(pod), requests_of(pod), *map(pod["spec"].get, ("nodeSelector", "schedulingGates"))))
