@@ -39,7 +39,7 @@ class Credentials:
         self._login: Login | None = None
         self._seen: object = None
         self._failure: tuple[float, Problem] | None = None
-        self._renewed = (float("-inf"), self._login)
+        self._renewed: tuple[float, Login | None] = (float("-inf"), None)
         self._turn = asyncio.Lock()
 
     async def current(self) -> Login:

@@ -7,7 +7,6 @@ from shiftwright.cluster.failures import Forbidden, NotFound
 from shiftwright.cluster.gate import ApiRequest
 from shiftwright.cluster.transport import Transport
 from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.objects import dig
 from shiftwright.diagnosis.platform import Flavour, Platform, release_of
 
 OPENSHIFT4_GROUPS = frozenset({"config.openshift.io", "machine.openshift.io"})
@@ -28,14 +27,6 @@ async def detect_flavour(transport: Transport, discovery: Discovery) -> Platform
     if openshift or legacy.get("versions") or _OPENSHIFT_GROUPS & groups.keys():
         return Platform(Flavour.OPENSHIFT3, kubernetes, openshift and openshift.lstrip("v").partition("+")[0])
     return Platform(Flavour.KUBERNETES, kubernetes)
-
-
-def running_version(cluster_version: Obj) -> str | None:
-    """As `oc version` has it: the last update that was completed, or else the one under way."""
-    history = dig(cluster_version, "status", "history", default=[])
-    completed = (dig(update, "version") for update in history if dig(update, "state") == "Completed")
-    version = next(completed, None) or dig(cluster_version, "status", "desired", "version")
-    return str(version) if version else None
 
 
 async def _open_to_all(transport: Transport, path: str) -> Obj:

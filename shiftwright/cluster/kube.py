@@ -9,8 +9,9 @@ from typing import Any, Generic, TypeVar
 from msgspec import Struct, field
 
 from shiftwright.cluster.discovery import Discovery, Served
+from shiftwright.cluster.dump_flavour import running_version
 from shiftwright.cluster.failures import ApiFailure, Forbidden, Gone, NotFound, Rejected
-from shiftwright.cluster.flavour import detect_flavour, running_version
+from shiftwright.cluster.flavour import detect_flavour
 from shiftwright.cluster.gate import ApiRequest, Gate
 from shiftwright.cluster.kubeconfig import Target
 from shiftwright.cluster.lines import batches_of_lines

@@ -17,7 +17,7 @@ MAX_ALIASED_VALUES = 1_000_000
 _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _WORDS: dict[str, bool | None] = {
     spelling: value
-    for words, value in (("true yes on y", True), ("false no off n", False), ("null ~", None))
+    for words, value in (("true yes on", True), ("false no off", False), ("null ~", None))
     for word in words.split()
     for spelling in (word, word.title(), word.upper())
 } | {"": None}
@@ -36,22 +36,26 @@ class _Open:
     key: str | None = None
 
 
-def load_documents(content: str | bytes) -> Iterator[tuple[int, Any]]:
-    """Each document with the line where it begins. Raises `yaml.YAMLError`."""
+def load_documents(content: str | bytes, *, appended: bool = False) -> Iterator[tuple[int, Any]]:
+    """Each document with the line where it begins. Raises `yaml.YAMLError`.
+
+    With `appended`, a repeated top-level key begins a new document, as when outputs were joined with `>>`.
+    """
     parser = _Parser(content)
     while (event := parser.get_event()) is not None:
         if isinstance(event, yaml.DocumentStartEvent):
-            yield event.end_mark.line + 1, _document(parser)
+            yield from _documents(parser, appended)
 
 
 def where_and_why(error: yaml.YAMLError) -> str:
     """The line and the reason, without the quoted text, which could be a secret."""
     if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
         return f"line {error.problem_mark.line + 1}: {error.problem}"
-    return f"it is not text ({getattr(error, 'reason', 'unreadable')})"
+    return f"byte {getattr(error, 'position', 0)}: {getattr(error, 'reason', 'unreadable')}"
 
 
-def _document(parser: Any) -> Any:
+def _documents(parser: Any, appended: bool) -> Iterator[tuple[int, Any]]:
+    line = parser.peek_event().start_mark.line + 1
     stack = [top := _Open([], None, 0)]
     anchors: dict[str, tuple[Any, int]] = {}
     keys: dict[str, str] = {}
@@ -63,6 +67,9 @@ def _document(parser: Any) -> Any:
             value = event.value
             if top.key is None and type(top.value) is dict:
                 value = keys.setdefault(value, value)
+                if appended and len(stack) == 2 and value in top.value:
+                    yield line, top.value
+                    line, top.value = event.start_mark.line + 1, {}
             elif event.implicit[0]:
                 value = _scalar(value)
             if event.anchor:
@@ -85,7 +92,7 @@ def _document(parser: Any) -> Any:
             if ended.anchor:
                 anchors[ended.anchor] = value, values - ended.began
         _add(top, value, event)
-    return top.value[0]
+    yield line, top.value[0]
 
 
 def _add(to: _Open, value: Any, event: Any) -> None:
