@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow lint parts
+.PHONY: demo test test-slow lint parts guest
 
 demo: .venv/installed
 	$(BIN)/shiftwright demo
@@ -21,6 +21,10 @@ lint: .venv/installed
 parts: .venv/installed
 	$(BIN)/python -m tests.lab.parts
 	$(BIN)/python -m tests.lab.ansible
+
+# The qemu guest with real systemd. Building it needs root, and the Debian packages that the README names.
+guest: .venv/installed
+	$(BIN)/python -m tests.lab.guest
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "shiftwright needs Python 3.11 or later. Name one: make PYTHON=python3.12 $(MAKECMDGOALS)")'

@@ -11,6 +11,7 @@ from shiftwright.cluster.failures import ApiFailure, BadCertificate, LoginExpire
 from shiftwright.cluster.session import Session
 from shiftwright.diagnosis.address import Access, Address, Source
 from shiftwright.diagnosis.finding import Finding, Problem
+from shiftwright.diagnosis.fleet import SshToNodes
 from shiftwright.diagnosis.inventory.model import TheInventory
 from shiftwright.diagnosis.platform import ServedAs, WhichPlatform
 from shiftwright.diagnosis.probes.probe import Probe
@@ -88,6 +89,8 @@ class Reader:
         match source:
             case TheInventory():
                 return self._session.inventory
+            case SshToNodes():
+                return self._session.options.ssh_nodes
             case Probe():
                 return await self._session.hosts.probe(source)
             case Lookup():

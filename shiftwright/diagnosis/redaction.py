@@ -16,7 +16,7 @@ _IN_TEXT = [
     (re.compile(r"(://[^/\s:@]*:)[^\s/]+@"), rf"\1{HIDDEN}@"),
     (re.compile(r"(?i)\b(bearer |basic )[\w~+/.=-]{16,}"), rf"\1{HIDDEN}"),
     (re.compile(r"sha256~[\w-]{20,}"), HIDDEN),
-    (re.compile(rf"(?i)((?:{_WORDS}|_pass)=)(?:{_VALUE})"), rf"\1{HIDDEN}"),
+    (re.compile(rf"(?i)((?:{_WORDS}|_pass)=)(?!(?-i:TOKEN|PASSWORD)\b|\.\.\.|<)(?:{_VALUE})"), rf"\1{HIDDEN}"),
     (re.compile(rf"""(?i)((?:{_WORDS})["']: ?)(?:"(?:[^"\\\n]|\\.)*"|'[^'\n]*')"""), rf'\1"{HIDDEN}"'),
     (re.compile(rf"(?im)^([ \t+-]{{0,80}}[\w.-]{{0,80}}(?:{_WORDS}):[ \t]+)[^\s{{|>#].*$"), rf"\1{HIDDEN}"),
 ]

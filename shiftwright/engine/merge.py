@@ -25,6 +25,17 @@ def touched(target: Obj, patch: Obj) -> Obj:
     }
 
 
+def is_exactly(target: Obj, patch: Obj) -> bool:
+    """Whether applying the patch would change nothing."""
+    return bool(without_empty_maps(merged(target, patch)) == without_empty_maps(target))
+
+
+def without_empty_maps(fields: Json) -> Json:
+    if not isinstance(fields, dict):
+        return fields
+    return {key: kept for key, value in fields.items() if (kept := without_empty_maps(value)) != {}}
+
+
 def shows(target: Json, patch: Json) -> bool:
     """Whether `target` is as the patch wants it, allowing for what a server defaults or leaves out.
 

@@ -94,7 +94,7 @@ class Performer:
     async def _has_happened(self, change: Change, before: Json, now: Json) -> bool:
         """Settle a write whose outcome the journal lacks. It is never simply repeated."""
         if change.observable:
-            return change.took_effect(before, now) and not (self.state.failed and not change.is_in_place(now))
+            return change.is_in_place(now) if self.state.failed else change.took_effect(before, now)
         if self.state.failed or self.state.planned.preview.undo == "needless":
             return False
         prompt = (

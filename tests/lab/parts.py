@@ -11,7 +11,10 @@ from pathlib import Path
 import pytest
 
 LAB = Path(__file__).resolve().parents[2] / ".lab"
-SETS = {"current": ["kubernetes-server=1.34.3", "kubernetes-client=1.34.3", "etcd", "tmux", "openssh"]}
+SETS = {
+    "current": ["kubernetes-server=1.34.3", "kubernetes-client=1.34.3", "etcd", "tmux", "openssh"],
+    "old": ["kubernetes-server=1.17.5"],
+}
 
 
 def lacks(what, command):

@@ -15,7 +15,7 @@ from shiftwright.diagnosis.redaction import redact
 from shiftwright.diagnosis.snapshot import Missing, Snapshot
 from shiftwright.engine.change import Acting, Change, Drifted, Preview
 from shiftwright.engine.diffs import as_yaml, data_diff
-from shiftwright.engine.merge import merged, reverse, shows, touched
+from shiftwright.engine.merge import is_exactly, merged, reverse, shows, touched, without_empty_maps
 from shiftwright.engine.value import At, Json
 
 _CONFLICT_RETRIES = 8
@@ -89,10 +89,13 @@ class Patch(Change):
         return touched(cluster.one(self.patch), self.merge)
 
     def is_in_place(self, now: Json) -> bool:
-        return shows(now, self.merge)
+        return is_exactly(now, self.merge)
+
+    def took_effect(self, before: Json, now: Json) -> bool:
+        return self.drifted(before, now) and shows(now, self.merge)
 
     def drifted(self, planned: Json, now: Json) -> bool:
-        return bool(_without_empty_maps(planned) != _without_empty_maps(now))
+        return bool(without_empty_maps(planned) != without_empty_maps(now))
 
     def preview(self, before: Json) -> Preview:
         old, new, sent = (
@@ -100,7 +103,7 @@ class Patch(Change):
             for part in (before, merged(before, self.merge), self.merge)
         )
         command = oc("patch", self.patch, "--type=merge", "-p", json.dumps(sent, separators=(",", ":")))
-        diff = data_diff(self.subject, _without_empty_maps(old), _without_empty_maps(new))
+        diff = data_diff(self.subject, without_empty_maps(old), without_empty_maps(new))
         return Preview(command=command, diff=diff, undo="possible")
 
     async def apply(self, run: Acting, before: Json) -> None:
@@ -189,9 +192,3 @@ class Delete(Change):
         for address in self.read(cluster).values():
             cluster = cluster.assuming(address, None)
         return cluster
-
-
-def _without_empty_maps(fields: Json) -> Json:
-    if not isinstance(fields, dict):
-        return fields
-    return {key: kept for key, value in fields.items() if (kept := _without_empty_maps(value)) != {}}

@@ -1,0 +1,56 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from shiftwright.diagnosis.address import Address
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.objects import name_of
+from shiftwright.diagnosis.snapshot import Missing, Snapshot, Unread
+
+
+def pod(namespace, name, node=None, **labels):
+    return {"metadata": {"namespace": namespace, "name": name, "labels": labels}, "spec": {"nodeName": node}}
+
+
+@pytest.fixture
+def cluster():
+    snapshot = Snapshot(datetime(2026, 1, 1, tzinfo=UTC))
+    snapshot.record(Address("pods"), [pod("a", "web", "n1", app="web"), pod("a", "db"), pod("b", "api", app="api")])
+    return snapshot
+
+
+@pytest.mark.parametrize(
+    ("address", "names"),
+    [
+        ("pods", ["web", "db", "api"]),
+        ("a/pods/*", ["web", "db"]),
+        ("a/pods/db", ["db"]),
+        ("b/pods/db", []),
+        ("pods?labels=app", ["web", "api"]),
+        ("pods?labels=app!=web", ["db", "api"]),
+        ("pods?labels=app+in+(web,api),!tier", ["web", "api"]),
+        ("a/pods/*?fields=spec.nodeName=", ["db"]),
+        ("pods?fields=spec.nodeName!=", ["web"]),
+    ],
+)
+def test_a_wider_list_answers_a_narrower_address(cluster, address, names):
+    assert [name_of(obj) for obj in cluster.all(address)] == names
+    assert str(Address.parse(address)) == address
+    assert not cluster.wanted
+
+
+def test_what_was_not_collected_or_was_forbidden_is_never_empty(cluster):
+    cluster.record_failure(Address("nodes"), Finding("forbidden", Severity.ERROR, "nodes", "no"))
+    for address, why in (("nodes", "forbidden"), ("a/events/*", "not-collected")):
+        with pytest.raises(Unread) as unread:
+            cluster.all(address)
+        assert (unread.value.finding.id, unread.value.finding.severity) == (why, Severity.UNKNOWN)
+    assert cluster.wanted == {Address("events", "a")}
+
+
+def test_an_assumption_shows_in_its_view_alone(cluster):
+    view = cluster.assuming("a/pods/db", None).assuming("a/pods/new", pod("a", "new", app="web"))
+    assert [name_of(obj) for obj in view.all("a/pods/*?labels=app=web")] == ["web", "new"]
+    assert [name_of(obj) for obj in cluster.all("a/pods/*")] == ["web", "db"]
+    with pytest.raises(Missing):
+        view.one("a/pods/db")

@@ -1,0 +1,84 @@
+import json
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from shiftwright.diagnosis.finding import BadInput, Problem
+from shiftwright.engine.change import Preview
+from shiftwright.engine.history import find_run, read_history
+from shiftwright.engine.journal import Journal
+from shiftwright.engine.plan import Plan, PlannedStep
+from shiftwright.engine.records import Ended, Skipped, Started
+from shiftwright.engine.run_state import read_run
+from shiftwright.engine.step import Step
+from tests.engine.scenario import approved
+
+
+def started_run():
+    step = PlannedStep(Step(title="Wait"), None, Preview(), writes=False)
+    journal = approved(None, Plan("scenario", "Scenario", {}, None, (), (step,), True, frozenset()))
+    journal.append(Started(operator="ops@bastion", pid=1, lock="needless"))
+    journal.append(Skipped(step=0))
+    return journal
+
+
+def test_a_torn_last_line_is_ignored_and_then_replaced():
+    journal = started_run()
+    with journal.path.open("ab") as file:
+        file.write(b'{"event":"ended","status":"do')
+    assert read_run(journal).status == "interrupted"
+    journal.append(Ended(status="paused"))
+    assert read_run(journal).status == "paused"
+
+
+def test_a_run_has_one_runner_and_is_running_while_it_lives():
+    journal = started_run()
+    with journal.claim():
+        assert read_run(journal).status == "running"
+        with pytest.raises(Problem, match="still running"):
+            Journal(journal.run).claim()
+    assert read_run(journal).status == "interrupted"
+
+
+def test_a_damaged_journal_names_its_line_and_hides_no_other():
+    good, bad = started_run(), started_run()
+    bad.path.write_bytes(bad.path.read_bytes().replace(b'"started"', b"\xff"))
+    history = read_history()
+    assert [state.run for state in history.runs] == [good.run]
+    assert "Line 2" in history.unreadable[0].summary
+
+
+def test_a_later_format_is_refused_by_name():
+    journal = started_run()
+    first = json.loads(journal.path.read_bytes().splitlines()[0])
+    journal.path.write_text(json.dumps(first | {"format": 99}) + "\n", "utf-8")
+    with pytest.raises(BadInput, match="format 99"):
+        read_run(journal)
+
+
+def test_a_full_disk_is_a_problem_with_a_next_step():
+    journal = started_run()
+    journal.path.unlink()
+    journal.path.symlink_to("/dev/full")
+    with pytest.raises(Problem, match="No space left"):
+        journal.append(Ended(status="done"))
+
+
+@pytest.mark.parametrize("name", ["../runs", "", "nothing"])
+def test_only_a_run_that_exists_is_found(name):
+    started_run()
+    with pytest.raises(BadInput, match="no run"):
+        find_run(name)
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=200)
+@given(st.integers(0, 1000), st.integers(0, 20), st.binary(max_size=4) | st.sampled_from([b"7", b"null", b"\n"]))
+def test_any_damage_gives_a_state_or_a_clear_error(at, cut, junk):
+    journal = started_run()
+    whole = journal.path.read_bytes()
+    journal.path.write_bytes(whole[:at] + junk + whole[at + cut :])
+    try:
+        assert read_run(journal).status == "interrupted"
+    except BadInput as bad:
+        assert str(journal.path) in bad.finding.summary
