@@ -1,0 +1,27 @@
+# What the cluster is for.
+namespaces:
+  shop: {annotations: {openshift.io/display-name: Web shop}}
+
+deployments:
+  shop/storefront:
+    spec: {replicas: 3}
+    pod:
+      containers:
+        - {name: storefront, image: images.example/shop/storefront:2.14, resources: {requests: {cpu: 200m, memory: 256Mi}}}
+  shop/checkout:
+    spec: {replicas: 2}
+    pod:
+      serviceAccountName: checkout
+      containers:
+        - {name: checkout, image: images.example/shop/checkout:1.9, resources: {requests: {cpu: 250m, memory: 512Mi}}}
+
+statefulsets:
+  shop/orders-db:
+    spec:
+      replicas: 1
+      volumeClaimTemplates:
+        - metadata: {name: data}
+          spec: {accessModes: [ReadWriteOnce], storageClassName: standard-csi, resources: {requests: {storage: 20Gi}}}
+    pod:
+      containers:
+        - {name: postgresql, image: images.example/postgresql:16, resources: {requests: {cpu: 500m, memory: 1Gi}}}

@@ -1,0 +1,1 @@
+"""The practice cluster's API server."""

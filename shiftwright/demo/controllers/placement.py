@@ -1,0 +1,54 @@
+"""Which nodes a pod may run on, by labels and taints alone."""
+
+from collections.abc import Iterator
+
+from shiftwright.demo.controllers.world import World
+from shiftwright.demo.objects import Object, annotations_of, dig, labels_of
+from shiftwright.demo.selectors import satisfies
+
+PROJECT_SELECTOR = "openshift.io/node-selector"
+UPSTREAM_SELECTOR = "scheduler.alpha.kubernetes.io/node-selector"
+
+
+def matches(pod_spec: Object, node: Object) -> bool:
+    required = dig(pod_spec, "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
+    return dig(pod_spec, "nodeSelector", default={}).items() <= labels_of(node).items() and admits(required, node)
+
+
+def admits(node_selector: Object | None, node: Object) -> bool:
+    return not node_selector or any(
+        satisfies(labels_of(node), term.get("matchExpressions", []))
+        and satisfies({"metadata.name": node["metadata"]["name"]}, term.get("matchFields", []))
+        for term in node_selector["nodeSelectorTerms"]
+    )
+
+
+def untolerated(pod_spec: Object, node: Object) -> Iterator[Object]:
+    for taint in dig(node, "spec", "taints", default=[]):
+        tolerations = dig(pod_spec, "tolerations", default=[])
+        if taint["effect"] != "PreferNoSchedule" and not any(_tolerates(one, taint) for one in tolerations):
+            yield taint
+
+
+def project_selector(world: World, namespace: str) -> dict[str, str]:
+    """The namespace's annotation, even an empty one, or else the cluster's default."""
+    scheduler = world.store.find("schedulers", "cluster")
+    default = dig(scheduler, "spec", "defaultNodeSelector", default=world.scenario.default_node_selector)
+    return _terms(annotations_of(world.store.get("namespaces", namespace)).get(PROJECT_SELECTOR, default))
+
+
+def upstream_selector(world: World, namespace: str) -> dict[str, str] | None:
+    written = annotations_of(world.store.get("namespaces", namespace)).get(UPSTREAM_SELECTOR)
+    return None if written is None else _terms(written)
+
+
+def _terms(selector: str) -> dict[str, str]:
+    return {term.partition("=")[0].strip(): term.partition("=")[2].strip() for term in selector.split(",") if term}
+
+
+def _tolerates(toleration: Object, taint: Object) -> bool:
+    return (
+        (toleration.get("key") or taint["key"]) == taint["key"]
+        and (toleration.get("effect") or taint["effect"]) == taint["effect"]
+        and (toleration.get("operator") == "Exists" or toleration.get("value", "") == taint.get("value", ""))
+    )

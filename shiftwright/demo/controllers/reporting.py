@@ -1,0 +1,50 @@
+"""How a controller tells what it did: conditions and events."""
+
+import hashlib
+import json
+
+from shiftwright.demo.objects import Object, dig, name_of, namespace_of
+from shiftwright.demo.store import NAME_LETTERS, Store
+
+
+def fingerprint(value: object) -> str:
+    digest = hashlib.sha256(json.dumps(value, sort_keys=True).encode()).digest()
+    return "".join(NAME_LETTERS[byte % len(NAME_LETTERS)] for byte in digest[:10])
+
+
+def condition(kind: str, status: bool | None, reason: str = "", message: str = "") -> Object:
+    said = {"type": kind, "status": "Unknown" if status is None else str(status), "reason": reason, "message": message}
+    return {key: value for key, value in said.items() if value}
+
+
+def report(store: Store, plural: str, item: Object, *conditions: Object, **status: object) -> Object:
+    """Merge fields into the status. Conditions replace the old ones, and keep their time unless they flipped."""
+    before = {(c["type"], c["status"]): c for c in dig(item, "status", "conditions", default=[])}
+    timed = [
+        c | {"lastTransitionTime": dig(before.get((c["type"], c["status"])), "lastTransitionTime") or store.now()}
+        for c in conditions
+    ]
+    return store.patch(plural, item, {"status": status | ({"conditions": timed} if timed else {})})
+
+
+def event(store: Store, about: Object, source: str, reason: str, message: str) -> None:
+    """Record something once."""
+    uid, namespace = about["metadata"]["uid"], namespace_of(about) or "default"
+    name = f"{name_of(about)}.{fingerprint([uid, reason, message])}"
+    if store.find("events", name, namespace):
+        return
+    involved = {"apiVersion": about["apiVersion"], "kind": about["kind"], "name": name_of(about), "uid": uid}
+    store.create(
+        "events",
+        {
+            "metadata": {"name": name, "namespace": namespace},
+            "involvedObject": involved | ({"namespace": namespace} if namespace_of(about) else {}),
+            "type": "Warning" if reason.startswith("Failed") else "Normal",
+            "reason": reason,
+            "message": message,
+            "source": {"component": source},
+            "count": 1,
+            "firstTimestamp": store.now(),
+            "lastTimestamp": store.now(),
+        },
+    )

@@ -1,0 +1,141 @@
+"""Deployments, their ReplicaSets, and StatefulSets: new pods come and old ones go, one at a time."""
+
+from shiftwright.demo.controllers.pods import start_pod
+from shiftwright.demo.controllers.reporting import condition, event, fingerprint, report
+from shiftwright.demo.controllers.world import World
+from shiftwright.demo.objects import (
+    Object,
+    annotations_of,
+    dig,
+    is_leaving,
+    is_ready,
+    labels_of,
+    merged,
+    name_of,
+    namespace_of,
+    owned_by,
+)
+from shiftwright.demo.store import Store
+
+REVISION = "deployment.kubernetes.io/revision"
+POD_REVISION = "controller-revision-hash"
+
+
+def is_rolled_out(workload: Object) -> bool:
+    status = workload.get("status", {})
+    counts = {status.get(field, 0) for field in ("replicas", "updatedReplicas", "readyReplicas")}
+    return status.get("observedGeneration") == workload["metadata"]["generation"] and counts == {_size(workload)}
+
+
+def deployment(world: World, owner: Object) -> None:
+    store, wanted = world.store, _size(owner)
+    new = _newest_set(store, owner)
+    old = [other for other in store.children("replicasets", owner) if name_of(other) != name_of(new)]
+    ready, total = (sum(_count(one, field) for one in (new, *old)) for field in ("readyReplicas", "replicas"))
+    old_size = sum(map(_size, old))
+    _scale(store, owner, new, min(wanted, max(_size(new), wanted + 1 - old_size)))
+    for one in filter(_size, old):
+        if _count(one, "readyReplicas") < _size(one):
+            _scale(store, owner, one, _count(one, "readyReplicas"))
+        elif _count(new, "readyReplicas") + old_size > wanted - (wanted > 1):
+            _scale(store, owner, one, _size(one) - 1)
+        break
+    available, done = ready >= wanted - (wanted > 1), _count(new, "readyReplicas") == total == wanted
+    report(
+        store,
+        "deployments",
+        owner,
+        condition("Available", available, "MinimumReplicasAvailable" if available else "MinimumReplicasUnavailable"),
+        condition("Progressing", True, "NewReplicaSetAvailable" if done else "ReplicaSetUpdated"),
+        observedGeneration=owner["metadata"]["generation"],
+        replicas=total or None,
+        updatedReplicas=_count(new, "replicas") or None,
+        readyReplicas=ready or None,
+        availableReplicas=ready or None,
+        unavailableReplicas=max(total, wanted) - ready or None,
+    )
+
+
+def replica_set(world: World, owner: Object) -> None:
+    pods = [pod for pod in world.store.children("pods", owner) if not is_leaving(pod)]
+    for pod in sorted(pods, key=is_ready, reverse=True)[_size(owner) :]:
+        world.store.delete("pods", pod)
+    if len(pods) < _size(owner):
+        start_pod(world, owner, {})
+    report(world.store, "replicasets", owner, **_counts(owner, pods))
+
+
+def stateful_set(world: World, owner: Object) -> None:
+    store, revision = world.store, f"{name_of(owner)}-{fingerprint(owner['spec']['template'])}"
+    pods = {name_of(pod): pod for pod in store.children("pods", owner)}
+    names = [f"{name_of(owner)}-{ordinal}" for ordinal in range(_size(owner))]
+    outdated = [pod for pod in pods.values() if labels_of(pod)[POD_REVISION] != revision]
+    for name in names:
+        if name not in pods:
+            labels = {POD_REVISION: revision, "statefulset.kubernetes.io/pod-name": name}
+            start_pod(world, owner, {"metadata": {"name": name, "labels": labels}} | _claimed(store, owner, name))
+    settled = all(name in pods and is_ready(pods[name]) for name in names)
+    for name, pod in pods.items():
+        if name not in names or (pod in outdated and (not is_ready(pod) or (settled and pod is outdated[-1]))):
+            store.delete("pods", pod)
+    serving = labels_of(outdated[0])[POD_REVISION] if outdated else revision
+    status = _counts(owner, list(pods.values())) | {
+        "currentRevision": serving,
+        "updateRevision": revision,
+        "currentReplicas": len(outdated or pods) or None,
+        "updatedReplicas": len(pods) - len(outdated) or None,
+    }
+    report(store, "statefulsets", owner, **status)
+
+
+def _size(workload: Object) -> int:
+    return int(workload["spec"].get("replicas", 1))
+
+
+def _count(workload: Object, field: str) -> int:
+    return int(dig(workload, "status", field, default=0))
+
+
+def _counts(owner: Object, pods: list[Object]) -> Object:
+    ready = sum(map(is_ready, pods)) or None
+    observed = {"observedGeneration": owner["metadata"]["generation"]}
+    return observed | {"replicas": len(pods), "readyReplicas": ready, "availableReplicas": ready}
+
+
+def _newest_set(store: Store, owner: Object) -> Object:
+    """The ReplicaSet of the present template: a new one, or an earlier one that the template has come back to."""
+    template_hash = fingerprint(owner["spec"]["template"])
+    name, label = f"{name_of(owner)}-{template_hash}", {"pod-template-hash": template_hash}
+    newest = store.find("replicasets", name, namespace_of(owner))
+    if not newest:
+        template = merged(owner["spec"]["template"], {"metadata": {"labels": label}})
+        metadata = {"name": name, "namespace": namespace_of(owner), "labels": labels_of(template)}
+        spec = {"replicas": 0, "selector": merged(owner["spec"]["selector"], {"matchLabels": label})}
+        made = {"metadata": metadata | {"ownerReferences": owned_by(owner)}, "spec": spec | {"template": template}}
+        newest = store.create("replicasets", made)
+    latest = annotations_of(owner).get(REVISION, "0")
+    if annotations_of(newest).get(REVISION) == latest:
+        return newest
+    numbered = {"metadata": {"annotations": {REVISION: str(int(latest) + 1)}}}
+    store.patch("deployments", owner, numbered)
+    return store.patch("replicasets", newest, numbered)
+
+
+def _scale(store: Store, owner: Object, replicas: Object, size: int) -> None:
+    if size != _size(replicas):
+        store.patch("replicasets", replicas, {"spec": {"replicas": size}})
+        way = "up" if size > _size(replicas) else "down"
+        message = f"Scaled {way} replica set {name_of(replicas)} from {_size(replicas)} to {size}"
+        event(store, owner, "deployment-controller", "ScalingReplicaSet", message)
+
+
+def _claimed(store: Store, owner: Object, pod: str) -> Object:
+    """Make the pod's claims where they are missing, and give the volumes that name them."""
+    volumes = list(owner["spec"]["template"]["spec"].get("volumes", []))
+    for template in owner["spec"].get("volumeClaimTemplates", []):
+        name, namespace = f"{name_of(template)}-{pod}", namespace_of(owner)
+        if not store.find("persistentvolumeclaims", name, namespace):
+            metadata = {"name": name, "namespace": namespace, "labels": owner["spec"]["selector"]["matchLabels"]}
+            store.create("persistentvolumeclaims", merged(template, {"metadata": metadata}))
+        volumes.append({"name": name_of(template), "persistentVolumeClaim": {"claimName": name}})
+    return {"spec": {"volumes": volumes or None}}

@@ -1,0 +1,78 @@
+"""A practice cluster as its data files describe it.
+
+`cluster.yaml` names the release and its resources, and lists the chapters of the cluster's past with their ages.
+A chapter goes from plural to `NAMESPACE/NAME` to the object. `labels` and `annotations` stand for those in the
+metadata; a workload gives `pod_labels` and `pod` in place of its selector and template, and comes with
+its service account unless `account: missing`.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from importlib.resources import files
+from typing import Any
+
+import yaml
+
+from shiftwright.demo.objects import Object, merged
+from shiftwright.demo.resources import Resource, resources_in
+
+
+@dataclass(frozen=True)
+class Chapter:
+    age: timedelta
+    objects: tuple[tuple[str, Object], ...]
+
+
+@dataclass(frozen=True)
+class Scenario:
+    release: int
+    name: str
+    user: str
+    kubernetes: str
+    openshift: str
+    default_node_selector: str  # of OpenShift 3, which keeps it in master-config.yaml and not in the API
+    resources: tuple[Resource, ...]
+    node: Object  # what all its nodes have in common
+    chapters: tuple[Chapter, ...]
+    logs: dict[str, list[str]]
+
+
+def load_scenario(release: int) -> Scenario:
+    cluster = read_asset(f"openshift{release}/cluster.yaml")
+    return Scenario(
+        release=release,
+        name=cluster["name"],
+        user=cluster["user"],
+        kubernetes=cluster["kubernetes"],
+        openshift=cluster["openshift"],
+        default_node_selector=cluster.get("default_node_selector", ""),
+        resources=resources_in(read_asset("core.yaml") | cluster["resources"]),
+        node=cluster["node"],
+        chapters=tuple(
+            Chapter(timedelta(**age), tuple(_objects(read_asset(f"openshift{release}/{name}.yaml"))))
+            for name, age in cluster["chapters"].items()
+        ),
+        logs=read_asset("logs.yaml"),
+    )
+
+
+def read_asset(path: str) -> Any:
+    text = files("shiftwright.assets").joinpath(f"practice/{path}").read_text("utf-8")
+    return yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+
+
+def _objects(chapter: Object) -> Iterator[tuple[str, Object]]:
+    for plural, members in chapter.items():
+        for address, written in members.items():
+            namespace, _, name = address.rpartition("/")
+            body = dict(written or {})
+            metadata = {"name": name, "namespace": namespace}
+            metadata |= {key: body.pop(key) for key in ("labels", "annotations") if key in body}
+            if "pod" in body:
+                labels = body.pop("pod_labels", {"app": name})
+                template = {"metadata": {"labels": labels}, "spec": body.pop("pod")}
+                if body.pop("account", None) != "missing" and (account := template["spec"].get("serviceAccountName")):
+                    yield "serviceaccounts", {"metadata": {"name": account, "namespace": namespace}}
+                body["spec"] = {"selector": {"matchLabels": labels}, "template": template} | body.get("spec", {})
+            yield plural, {"metadata": merged(body.pop("metadata", {}), metadata)} | body
