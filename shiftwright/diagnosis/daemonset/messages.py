@@ -14,7 +14,7 @@ _REFUSALS = {
     "service-account": r"looking up service account|No API token found",
     "priority-class": r"PriorityClass",
     "runtime-class": r"RuntimeClass|runtimeClass",
-    "namespace-node-selector": r"node label selector",
+    "namespace-node-selector": r"node label selector|invalid selector",
     "namespace-tolerations": r"pod tolerations",
     "limit-range": r"usage per (Container|Pod)|limit to request ratio|must be less than or equal to \S+ limit",
 }
