@@ -1,0 +1,1 @@
+"""Where the platform's own components run, and whether they can run somewhere else."""

@@ -1,0 +1,99 @@
+"""The monitoring stack: the keys of its config.yaml by release, and what a move costs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from shiftwright.diagnosis.address import Address, Obj
+from shiftwright.diagnosis.finding import Finding, Problem, Severity
+from shiftwright.diagnosis.objects import dig
+from shiftwright.diagnosis.placement.config_text import Uneditable, parsed
+from shiftwright.diagnosis.placement.workload import Workload
+from shiftwright.diagnosis.platform import Release
+
+NAMESPACE = "openshift-monitoring"
+CONFIG = Address("configmaps", NAMESPACE, "cluster-monitoring-config")
+KEY = "config.yaml"
+
+_EDIT = f"oc edit configmap {CONFIG.name} -n {NAMESPACE}"
+_STRICT_SINCE = (4, 18)
+
+
+@dataclass(frozen=True)
+class Section:
+    key: str
+    workloads: tuple[str, ...]
+    since: Release = (4, 0)
+    until: Release = (999, 0)
+    paired: bool = False  # whether its two replicas need two nodes, from 4.10
+
+    def belongs(self, release: Release | None, running: Sequence[Workload]) -> bool:
+        """What runs decides where the release cannot: it is unknown, or a feature gate is open."""
+        if release is None:
+            return bool(running) or (self.since, self.until) == (Section.since, Section.until)
+        return release <= self.until and (release >= self.since or bool(running))
+
+
+SECTIONS = (
+    Section("prometheusK8s", ("prometheus-k8s",), paired=True),
+    Section("alertmanagerMain", ("alertmanager-main",), paired=True),
+    Section("prometheusOperator", ("prometheus-operator", "prometheus-operator-admission-webhook"), paired=True),
+    Section("kubeStateMetrics", ("kube-state-metrics",)),
+    Section("openshiftStateMetrics", ("openshift-state-metrics",)),
+    Section("telemeterClient", ("telemeter-client",)),
+    Section("thanosQuerier", ("thanos-querier",), paired=True),
+    Section("grafana", ("grafana",), until=(4, 10)),
+    Section("k8sPrometheusAdapter", ("prometheus-adapter",), until=(4, 15), paired=True),
+    Section("metricsServer", ("metrics-server",), since=(4, 16), paired=True),
+    Section("monitoringPlugin", ("monitoring-plugin",), since=(4, 14), paired=True),
+)
+_RETIRED = ("grafana", "etcd")
+_OTHER_KEYS = ("enableUserWorkload", "userWorkload", "http", "nodeExporter", "prometheusOperatorAdmissionWebhook")
+_KNOWN = (*(section.key for section in SECTIONS if section.key not in _RETIRED), *_OTHER_KEYS)
+_HISTORY = {
+    "prometheus-k8s": ("prometheusK8s", "metric history"),
+    "alertmanager-main": ("alertmanagerMain", "silences"),
+}
+
+
+def settings_in(text: str) -> Obj:
+    """The parsed config.yaml. Raises Uneditable unless what a move reads has the right shape."""
+    settings = parsed(text)
+    for key in (section.key for section in SECTIONS):
+        if not isinstance(settings.get(key), dict | None):
+            raise Uneditable(f"{key} is not a mapping")
+        if not isinstance(dig(settings, key, "nodeSelector"), dict | None):
+            raise Uneditable(f"{key}.nodeSelector is not a mapping of labels")
+        tolerations = dig(settings, key, "tolerations", default=[])
+        if not isinstance(tolerations, list) or not all(isinstance(one, dict) for one in tolerations):
+            raise Uneditable(f"{key}.tolerations is not a list of tolerations")
+    return settings
+
+
+def refusal(reason: Uneditable) -> Problem:
+    summary = f"Monitoring's {KEY} cannot be edited safely: {reason}"
+    return Problem(
+        Finding("monitoring-config-invalid", Severity.ERROR, str(CONFIG), summary, fix=f"Correct it: {_EDIT}")
+    )
+
+
+def stray_keys(settings: Obj, release: Release | None) -> Iterator[Finding]:
+    is_strict = release is not None and release >= _STRICT_SINCE
+    for key in map(str, settings):
+        if key in _KNOWN or (key in _RETIRED and not is_strict):
+            continue
+        near = get_close_matches(key, _KNOWN, 1, cutoff=0.85)
+        effect = "refuses the whole file for that" if is_strict else "ignores it, and refuses the file from 4.18 on"
+        summary = f"{KEY} has the unknown key {key}; the operator {effect}"
+        fix = f"Correct it to {near[0]}: {_EDIT}" if near else f"Remove it: {_EDIT}"
+        # A key that is merely strange to this list may belong to a later release.
+        severity = Severity.ERROR if is_strict and (near or key in _RETIRED) else Severity.WARNING
+        yield Finding("monitoring-unknown-key", severity, str(CONFIG), summary, fix=fix, waivable=True)
+
+
+def history_without_volume(workload: Workload) -> Iterator[Finding]:
+    if workload.name in _HISTORY and not dig(workload.obj, "spec", "volumeClaimTemplates"):
+        key, history = _HISTORY[workload.name]
+        summary = f"{workload.name} has no persistent volume, so replacing its pods discards its {history}"
+        fix = f"Export what you need first. To keep it in future, set {key}.volumeClaimTemplate in {KEY}."
+        yield Finding("monitoring-history-lost", Severity.WARNING, str(workload.address), summary, fix=fix)

@@ -1,0 +1,81 @@
+"""The image registry: the pods that its operator will make, and what its storage allows."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from shiftwright.diagnosis.address import Address, Obj
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.objects import dig, qualified_name
+from shiftwright.diagnosis.placement.room import Demand
+from shiftwright.diagnosis.placement.workload import DEPLOYMENTS, Workload
+from shiftwright.diagnosis.scheduling.volumes import claim_names
+from shiftwright.diagnosis.snapshot import Snapshot
+
+CONFIG = Address("configs.imageregistry.operator.openshift.io", name="cluster")
+DEPLOYMENT = Address(DEPLOYMENTS, "openshift-image-registry", "image-registry")
+
+
+def registry_demand(cluster: Snapshot, config: Obj) -> Demand:
+    """Mirrors makePodTemplateSpec: a selector ends the default spread, and exactly two replicas keep apart."""
+    workload, spec = Workload.at(cluster, DEPLOYMENT), config.get("spec") or {}
+    replicas = spec.get("replicas", workload.replicas)
+    demand = Demand(workload, workload.template, replicas, apart=replicas == 2 and not spec.get("affinity"))
+    volumes = workload.pod_spec.get("volumes") or []
+    claim = _claim(cluster, config)
+    if claim and dig(claim, "spec", "volumeName") and not claim_names(workload.template):
+        volumes = [*volumes, {"persistentVolumeClaim": {"claimName": claim["metadata"]["name"]}}]
+    return demand.with_spec(topologySpreadConstraints=spec.get("topologySpreadConstraints"), volumes=volumes)
+
+
+def ephemeral_storage(config: Obj, workload: Workload) -> Iterator[Finding]:
+    # emptyDir is `{}` when set, so its truth says nothing.
+    signs = [
+        f"{side}.storage.emptyDir is set in {CONFIG}"
+        for side in ("spec", "status")
+        if dig(config, side, "storage", "emptyDir") is not None
+    ]
+    signs += [
+        f"the volume registry-storage of {workload.name} is of type {kind}"
+        for volume in workload.pod_spec.get("volumes") or []
+        for kind in ("emptyDir", "hostPath")
+        if volume.get("name") == "registry-storage" and volume.get(kind) is not None
+    ]
+    if signs:
+        summary = "The registry keeps its images on its own nodes: new pods start empty, and every pushed image is lost"
+        evidence = (*signs, "The ImageStreams would remain, and pulls would fail with 'manifest unknown'.")
+        fix = "Give the registry persistent storage and push the images again, then move it."
+        finding = Finding("registry-ephemeral-storage", Severity.ERROR, str(workload.address), summary, evidence, fix)
+        yield replace(finding, waivable=True)
+
+
+def single_writer_storage(cluster: Snapshot, config: Obj) -> Iterator[Finding]:
+    """Mirrors the checks in the operator's pkg/storage/pvc."""
+    if dig(config, "spec", "storage", "pvc") is None:
+        return
+    if (claim := _claim(cluster, config)) is None:
+        summary = f"The registry's claim {_claim_address(config).name} does not exist"
+        yield Finding("volume", Severity.WARNING, str(CONFIG), summary, fix=f"oc get pvc -n {DEPLOYMENT.namespace}")
+        return
+    modes = dig(claim, "spec", "accessModes", default=[])
+    if "ReadWriteMany" in modes:
+        return
+    replicas = dig(config, "spec", "replicas", default=1)
+    strategy = dig(config, "spec", "rolloutStrategy") or "RollingUpdate"
+    what = f"The registry's claim {qualified_name(claim)} is {', '.join(modes)}"
+    if replicas > 1 or strategy != "Recreate":
+        summary = f"{what}, which takes one replica and rolloutStrategy Recreate; it has {replicas} and {strategy}"
+        patch = '{"spec":{"replicas":1,"rolloutStrategy":"Recreate"}}'
+        fix = f"Use ReadWriteMany storage, or: oc patch {CONFIG} --type=merge -p '{patch}'"
+        yield Finding("registry-single-writer", Severity.ERROR, str(CONFIG), summary, fix=fix)
+    else:
+        summary = f"{what}, so the old pod stops before the new one starts: pushes and pulls fail in between"
+        yield Finding("registry-outage", Severity.WARNING, str(CONFIG), summary)
+
+
+def _claim_address(config: Obj) -> Address:
+    name = dig(config, "spec", "storage", "pvc", "claim") or "image-registry-storage"
+    return Address("persistentvolumeclaims", DEPLOYMENT.namespace, name)
+
+
+def _claim(cluster: Snapshot, config: Obj) -> Obj | None:
+    return None if dig(config, "spec", "storage", "pvc") is None else cluster.get(_claim_address(config))

@@ -1,0 +1,91 @@
+"""How far a workload has come on its way to other nodes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from shiftwright.diagnosis.address import Address, Obj
+from shiftwright.diagnosis.objects import condition, dig, holds, is_deleting, name_of
+from shiftwright.diagnosis.placement.targets import endures, labels_text
+from shiftwright.diagnosis.placement.workload import Workload
+from shiftwright.diagnosis.scheduling import node_of
+from shiftwright.diagnosis.scheduling.node_labels import unmatched
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.text import count, some
+
+
+@dataclass(frozen=True)
+class Destination:
+    """What a workload's pod spec shows once a change has reached it.
+
+    Operators add selector keys and tolerations of their own, so this names only what has to come and go.
+    """
+
+    workload: str
+    selector: dict[str, str] = field(default_factory=dict)
+    dropped: dict[str, str] = field(default_factory=dict)
+    tolerated: tuple[Obj, ...] = ()
+    untolerated: tuple[Obj, ...] = ()
+    nodes: tuple[str, ...] = ()  # where a DaemonSet has to have a pod
+    running: bool = True  # False when the template is all that can be asked for: the way back to a broken state
+
+    @property
+    def address(self) -> Address:
+        return Address.parse(self.workload)
+
+    def shows_in(self, spec: Obj) -> bool:
+        selector, tolerations = (spec.get("nodeSelector") or {}).items(), spec.get("tolerations") or []
+        return (
+            self.selector.items() <= selector
+            and not self.dropped.items() & selector
+            and all(endures(tolerations, taint) for taint in self.tolerated)
+            and not any(endures(tolerations, taint) for taint in self.untolerated)
+        )
+
+
+def awaited(cluster: Snapshot, workload: Workload, destination: Destination) -> str | None:
+    """The first thing that keeps the workload's pods from being where they should; None when they all are."""
+    rule = _daemons_awaited if workload.is_daemonset else _replicas_awaited
+    pods = workload.pods(cluster)
+    if workload.status("observedGeneration") < dig(workload.obj, "metadata", "generation", default=0):
+        return "its controller has not yet seen the new template"
+    return next(rule(cluster, workload, destination, pods), None)
+
+
+def _replicas_awaited(cluster: Snapshot, workload: Workload, to: Destination, pods: list[Obj]) -> Iterator[str]:
+    new = [pod for pod in pods if to.shows_in(pod["spec"]) and not is_deleting(pod)]
+    for pod in new:
+        if not holds(pod, "Ready"):
+            yield _not_ready(pod)
+    if len(new) < workload.replicas:
+        refused = condition(workload.obj, "ReplicaFailure").get("message")
+        yield f"{len(new)} of {count(workload.replicas, 'new pod')} created" + (f": {refused}" if refused else "")
+    if old := [name_of(pod) for pod in pods if pod not in new]:
+        yield f"{count(len(old), 'old pod')} not yet gone: {some(old)}"
+    if len(new) > workload.replicas or workload.status("updatedReplicas") < workload.replicas:
+        yield "its rollout has not ended"
+    homes = [Address("nodes", name=node_of(pod)) for pod in new] if to.selector else []
+    cluster.want(*homes)
+    for home in homes:
+        if (node := cluster.get(home)) is None or unmatched(to.selector, node):
+            yield f"a pod is on {home.name}, which is no node with the label {labels_text(to.selector)}"
+        elif condition(node, "Ready").get("status", "True") != "True":
+            yield f"a pod is on {home.name}, which is not Ready"
+
+
+def _daemons_awaited(cluster: Snapshot, workload: Workload, to: Destination, pods: list[Obj]) -> Iterator[str]:
+    """Only the target nodes count: a node that is down elsewhere has nothing to do with the move."""
+    by_node = {node_of(pod): pod for pod in pods if to.shows_in(pod["spec"]) and not is_deleting(pod)}
+    for node in to.nodes:
+        if node not in by_node:
+            yield f"no new pod is on {node} yet"
+        elif not holds(by_node[node], "Ready"):
+            yield _not_ready(by_node[node])
+
+
+def _not_ready(pod: Obj) -> str:
+    if not node_of(pod):
+        why = condition(pod, "PodScheduled").get("message", "").partition(" preemption:")[0]
+        return f"pod {name_of(pod)} has no node" + (f": {why}" if why else " yet")
+    statuses = [s for kind in ("initContainerStatuses", "containerStatuses") for s in dig(pod, "status", kind) or []]
+    reasons = dict.fromkeys(filter(None, (dig(status, "state", "waiting", "reason") for status in statuses)))
+    return f"pod {name_of(pod)} on {node_of(pod)} is not Ready" + (f" ({', '.join(reasons)})" if reasons else "")

@@ -1,0 +1,117 @@
+"""Whether a component's replicas fit on the nodes it is to move to."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from shiftwright.diagnosis.address import Address, Obj
+from shiftwright.diagnosis.admission import Review, admit
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.objects import dig, name_of
+from shiftwright.diagnosis.placement.targets import Targets
+from shiftwright.diagnosis.placement.workload import Workload
+from shiftwright.diagnosis.scheduling import Fleet, Obstacle, grouped, obstacles, place, pod_from, requests_of
+from shiftwright.diagnosis.scheduling.volumes import claim_names
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.text import count, some
+
+# Admission's other verdicts do not depend on where the pod goes.
+_ABOUT_PLACEMENT = ("namespace-node-selector", "cluster-node-selector", "namespace-tolerations")
+_CROWDING = ("pod-affinity", "host-port", "topology-spread")
+_FIXES = {
+    "resources": "Use larger or more nodes, or move other pods off these.",
+    "volume": "Add a target node in the volume's zone, or give up the volume and its data.",
+}
+
+
+@dataclass(frozen=True)
+class Demand:
+    """The pods that a workload will ask for."""
+
+    workload: Workload
+    template: Obj
+    replicas: int
+    apart: bool = False  # whether the operator gives each replica a node of its own, whatever the template says now
+
+    @classmethod
+    def of(cls, workload: Workload, *, apart: bool = False) -> "Demand":
+        return cls(workload, workload.template, workload.replicas, apart)
+
+    def with_spec(self, **fields: object) -> "Demand":
+        return replace(self, template=self.template | {"spec": (self.template.get("spec") or {}) | fields})
+
+
+def room_for(cluster: Snapshot, demands: Sequence[Demand], targets: Targets) -> Iterator[Finding]:
+    """The demands compete with each other and with what runs there, but not with the pods that they replace."""
+    cluster.want("pods")
+    crowded = [demand for demand in demands if demand.apart and demand.replicas > len(targets.usable)]
+    for demand in crowded:
+        yield _too_few(demand, len(targets.usable), targets, ("Each replica needs a node of its own.",))
+    fleet = Fleet(cluster, ignoring=[pod for demand in demands for pod in demand.workload.pods(cluster)])
+    for demand in sorted(demands, key=_hardest_first):
+        subject = str(demand.workload.address)
+        review = admit(cluster, pod_from(demand.template, demand.workload.namespace))
+        yield from (finding for cause, finding in review.unread.items() if cause in _ABOUT_PLACEMENT)
+        if refusals := [refusal for refusal in review.refusals if refusal.cause in _ABOUT_PLACEMENT]:
+            yield from (Finding(r.cause, Severity.ERROR, subject, r.rule, r.notes, r.fix) for r in refusals)
+            continue
+        homes, stops = _place(fleet, demand, review.pod, targets.usable)
+        if len(homes) == demand.replicas:
+            summary = f"{count(len(homes), 'replica')} of {demand.workload.name} can run on {some(sorted(set(homes)))}"
+            yield from [Finding("replicas-fit", Severity.INFO, subject, summary)] if homes else []
+            continue
+        causes = grouped(explained(stops, review), subject, Severity.ERROR)
+        yield from (cause for cause in causes if cause.id not in _CROWDING)
+        if demand not in crowded:
+            lines = [line for c in causes for line in (c.summary, *(c.evidence if c.id in _CROWDING else ()))]
+            yield _too_few(demand, len(homes), targets, lines)
+
+
+def explained(stops: Iterable[Obstacle], review: Review) -> Iterator[Obstacle]:
+    """The obstacles in words for someone who cannot edit the pod template, as an operator owns it."""
+    for stop in stops:
+        if stop.cause == "node-selector" and (imposed := review.injected.get(stop.key)):
+            rule = f"Pods also get the node selector {imposed.text}, from {imposed.origin}"
+            yield replace(stop, cause=imposed.cause, rule=rule, fix=imposed.fix)
+        else:
+            yield replace(stop, fix=_FIXES.get(stop.cause, stop.fix))
+
+
+def _hardest_first(demand: Demand) -> tuple[bool, bool, int]:
+    has_volume = dig(demand.workload.obj, "spec", "volumeClaimTemplates") or claim_names(demand.template)
+    return not has_volume, not demand.apart, -requests_of(demand.template).get("memory", 0)
+
+
+def _place(fleet: Fleet, demand: Demand, pod: Obj, nodes: list[Obj]) -> tuple[list[str], list[Obstacle]]:
+    """The node of each replica that fits, and what stops the others."""
+    replicas = [_with_claims(fleet.cluster, demand.workload, pod, ordinal) for ordinal in range(demand.replicas)]
+    # A replica whose volume leaves it one node chooses before one that could go anywhere.
+    replicas.sort(key=lambda replica: sum(not stops for stops in obstacles(fleet, replica, nodes).values()))
+    homes: list[str] = []
+    stops: list[Obstacle] = []
+    for replica in replicas:
+        free = [node for node in nodes if not (demand.apart and name_of(node) in homes)]
+        placed = place(fleet, replica, 1, free)
+        homes += placed.nodes
+        stops += placed.obstacles
+    return homes, list(dict.fromkeys(stops))
+
+
+def _with_claims(cluster: Snapshot, workload: Workload, pod: Obj, ordinal: int) -> Obj:
+    """One replica of a StatefulSet, with those of its claims that exist. The others get a volume where it lands."""
+    templates = dig(workload.obj, "spec", "volumeClaimTemplates", default=[])
+    if not templates:
+        return pod
+    existing = set(map(name_of, cluster.all(Address("persistentvolumeclaims", workload.namespace))))
+    names = [f"{name_of(template)}-{workload.name}-{ordinal}" for template in templates]
+    claims = [{"name": name, "persistentVolumeClaim": {"claimName": name}} for name in names if name in existing]
+    return pod | {"spec": pod["spec"] | {"volumes": [*(pod["spec"].get("volumes") or []), *claims]}}
+
+
+def _too_few(demand: Demand, fitting: int, targets: Targets, why: Iterable[str]) -> Finding:
+    summary = (
+        f"{demand.workload.name} has {count(demand.replicas, 'replica')}, and the "
+        f"{count(len(targets.usable), 'usable node')} with the label {targets} can take {fitting or 'none'}"
+    )
+    evidence = (*why, *(f"{name} {reason}" for name, reason in targets.left_out.items()))
+    fix = "Add nodes with that label (shiftwright run add-node), or remove what stops the pods on these."
+    return Finding("too-few-nodes", Severity.ERROR, str(demand.workload.address), summary, evidence, fix)

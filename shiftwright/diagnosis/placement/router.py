@@ -1,0 +1,84 @@
+"""Whether traffic will still find the router on other nodes."""
+
+from collections.abc import Iterator
+
+from shiftwright.diagnosis.address import Address, Obj
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.objects import dig, labels_of, name_of
+from shiftwright.diagnosis.placement.targets import Targets
+from shiftwright.diagnosis.placement.workload import DEPLOYMENTS, Workload
+from shiftwright.diagnosis.scheduling import node_of
+from shiftwright.diagnosis.scheduling.ports import host_ports
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.text import some
+
+CONTROLLER = Address("ingresscontrollers.operator.openshift.io", "openshift-ingress-operator", "default")
+DEPLOYMENT = Address(DEPLOYMENTS, "openshift-ingress", "router-default")
+
+_INFRASTRUCTURE = "infrastructures.config.openshift.io/cluster"
+_WITH_CLOUD_BALANCER = ("AWS", "Azure", "GCP", "IBMCloud", "PowerVS", "AlibabaCloud")
+_NOT_BALANCED = "node.kubernetes.io/exclude-from-external-load-balancers"
+_LOGIN = (
+    "The console and `oc login` go through the router: hold a certificate kubeconfig or a fresh token, to undo with."
+)
+
+
+def traffic_follows(cluster: Snapshot, controller: Obj, router: Workload, targets: Targets) -> Iterator[Finding]:
+    """`controller` is empty on OpenShift 3."""
+    subject, strategy = str(router.address), _strategy(cluster, controller, router)
+    homes = sorted({node_of(pod) for pod in router.pods(cluster)} - {""})
+    new = [node for node in targets.usable if name_of(node) not in homes]
+    if not new:
+        return
+    if strategy is None:
+        summary = "How traffic reaches the router is not reported: a balancer of your own has to list the target nodes"
+        yield Finding("router-load-balancer", Severity.WARNING, subject, summary, (_LOGIN,))
+    elif strategy == "LoadBalancerService":
+        if shunned := [name_of(node) for node in new if _NOT_BALANCED in labels_of(node)]:
+            summary = f"The cloud's load balancer sends nothing to {some(shunned)}: they have the label {_NOT_BALANCED}"
+            fix = "Choose other nodes, or remove that label."
+            yield Finding("router-load-balancer", Severity.ERROR, subject, summary, (_LOGIN,), fix, waivable=True)
+    elif strategy == "HostNetwork" and (address := _managed_address(cluster)):
+        summary = f"The router uses HostNetwork, and the ingress address {address} should follow it to its new nodes"
+        fix = "They have to be in that address's subnet, and listed in any load balancer of your own."
+        yield Finding("router-load-balancer", Severity.WARNING, subject, summary, (_LOGIN,), fix)
+    elif strategy != "Private":
+        ports = " and ".join(_ports(controller)) if strategy == "HostNetwork" else "the router's node ports"
+        summary = (
+            f"The router uses {strategy}: unless the outside load balancer or DNS lists the new nodes for {ports}, "
+            "every route goes down, the console and login included"
+        )
+        evidence = (f"now on: {some(homes) or 'no node'}", *(f"to list: {_named(node)}" for node in new), _LOGIN)
+        fix = "No API shows its back ends. Add the nodes there beside the old ones, then accept this finding."
+        yield Finding("router-load-balancer", Severity.ERROR, subject, summary, evidence, fix, waivable=True)
+
+
+def _strategy(cluster: Snapshot, controller: Obj, router: Workload) -> str | None:
+    for side in ("status", "spec"):
+        if stated := dig(controller, side, "endpointPublishingStrategy", "type"):
+            return str(stated)
+    if router.pod_spec.get("hostNetwork") or host_ports(router.template):
+        return "HostNetwork"
+    status = dig(cluster.get(_INFRASTRUCTURE), "status", default={})
+    if platform := dig(status, "platformStatus", "type") or status.get("platform"):
+        return "LoadBalancerService" if platform in _WITH_CLOUD_BALANCER else "HostNetwork"
+    return None
+
+
+def _managed_address(cluster: Snapshot) -> str | None:
+    """The virtual address that the installer's keepalived keeps on a node with a router."""
+    for platform in dig(cluster.get(_INFRASTRUCTURE), "status", "platformStatus", default={}).values():
+        if isinstance(platform, dict) and dig(platform, "loadBalancer", "type") != "UserManaged":
+            for address in filter(None, [*(platform.get("ingressIPs") or []), platform.get("ingressIP")]):
+                return str(address)
+    return None
+
+
+def _ports(controller: Obj) -> list[str]:
+    chosen = dig(controller, "status", "endpointPublishingStrategy", "hostNetwork", default={})
+    return [str(chosen.get("httpPort") or 80), str(chosen.get("httpsPort") or 443)]
+
+
+def _named(node: Obj) -> str:
+    addresses = [a["address"] for a in dig(node, "status", "addresses", default=[]) if a.get("type") == "InternalIP"]
+    return f"{name_of(node)} ({', '.join(addresses)})" if addresses else name_of(node)

@@ -1,0 +1,75 @@
+"""A Deployment, StatefulSet, DaemonSet or DeploymentConfig, and its pods."""
+
+from dataclasses import dataclass
+
+from shiftwright.diagnosis.address import Address, Obj
+from shiftwright.diagnosis.objects import controller_of, dig, name_of
+from shiftwright.diagnosis.scheduling import is_finished
+from shiftwright.diagnosis.selectors import selector_text
+from shiftwright.diagnosis.snapshot import Snapshot
+
+DEPLOYMENTS = "deployments.apps"
+STATEFULSETS = "statefulsets.apps"
+DAEMONSETS = "daemonsets.apps"
+DEPLOYMENT_CONFIGS = "deploymentconfigs.apps.openshift.io"
+
+
+@dataclass(frozen=True)
+class Workload:
+    address: Address
+    obj: Obj  # empty for one that its operator has yet to create
+
+    @classmethod
+    def at(cls, cluster: Snapshot, address: Address) -> "Workload":
+        return cls(address, cluster.get(address) or {})
+
+    @property
+    def name(self) -> str:
+        return str(self.address.name)
+
+    @property
+    def namespace(self) -> str:
+        return str(self.address.namespace)
+
+    @property
+    def is_daemonset(self) -> bool:
+        return self.address.plural == "daemonsets"
+
+    @property
+    def template(self) -> Obj:
+        return dict(dig(self.obj, "spec", "template", default={}))
+
+    @property
+    def pod_spec(self) -> Obj:
+        return self.template.get("spec") or {}
+
+    @property
+    def replicas(self) -> int:
+        return int(dig(self.obj, "spec", "replicas", default=1))
+
+    def status(self, field: str) -> int:
+        return int(dig(self.obj, "status", field, default=0))
+
+    def pods(self, cluster: Snapshot) -> list[Obj]:
+        """Those that have not ended, of every revision."""
+        if not (selector := dig(self.obj, "spec", "selector")):
+            return []
+        is_plain = self.address.resource == DEPLOYMENT_CONFIGS
+        labels = selector_text({"matchLabels": selector} if is_plain else selector)
+        selected = cluster.all(Address("pods", self.namespace, labels=labels))
+        return [pod for pod in selected if self._owns(pod) and not is_finished(pod)]
+
+    def _owns(self, pod: Obj) -> bool:
+        if (owner := controller_of(pod)) is None:
+            return True
+        is_revision = owner.get("kind") in ("ReplicaSet", "ReplicationController")
+        return bool(self.name == (owner["name"].rpartition("-")[0] if is_revision else owner["name"]))
+
+
+def workloads_in(cluster: Snapshot, namespace: str, *resources: str) -> list[Workload]:
+    cluster.want(*(Address(resource, namespace) for resource in resources))
+    return [
+        Workload(Address(resource, namespace, name_of(obj)), obj)
+        for resource in resources
+        for obj in cluster.all(Address(resource, namespace))
+    ]

@@ -1,0 +1,98 @@
+"""`move-logging`"""
+
+from collections.abc import Iterator, Sequence
+
+from shiftwright.diagnosis.address import Address
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.objects import name_of, qualified_name
+from shiftwright.diagnosis.placement import log_stores
+from shiftwright.diagnosis.placement.health import CLUSTER_LOGGINGS, LOKISTACKS
+from shiftwright.diagnosis.placement.log_stores import FORWARDERS
+from shiftwright.diagnosis.placement.targets import Targets
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.engine.workflow import Reached, guards_data
+from shiftwright.text import some
+from shiftwright.workflows.placement import logging_moves
+from shiftwright.workflows.placement.checks import Moving, returning, unmanaged
+from shiftwright.workflows.placement.inputs import Where
+from shiftwright.workflows.placement.logging_moves import ELASTICSEARCH
+from shiftwright.workflows.placement.move import Move
+from shiftwright.workflows.placement.workflow import move_workflow
+
+_MOVES = {
+    LOKISTACKS: logging_moves.loki_move,
+    CLUSTER_LOGGINGS: logging_moves.cluster_logging_move,
+    FORWARDERS: logging_moves.forwarder_move,
+}
+
+
+class MoveLogging(Where):
+    """Move the log store to infra nodes, and let the collectors run there too."""
+
+
+def _resources(cluster: Snapshot) -> list[Address]:
+    cluster.want(*_MOVES)
+    return [
+        Address.of(resource, obj)
+        for resource in _MOVES
+        for obj in cluster.all(resource)
+        if resource != LOKISTACKS or log_stores.stores_logs(obj)
+    ]
+
+
+def moves(cluster: Snapshot, targets: Targets) -> list[Move]:
+    return [_MOVES[address.resource](cluster, targets, cluster.one(address)) for address in _resources(cluster)]
+
+
+def is_managed(moving: Moving) -> Iterator[Finding]:
+    """Logging is installed, and will follow its configuration."""
+    for address in _resources(moving.cluster):
+        yield from unmanaged(address, moving.cluster.one(address))
+    if not moving.parts:
+        summary = "This cluster has no logging to move: no LokiStack, ClusterLogging or ClusterLogForwarder sets any up"
+        yield Finding("not-applicable", Severity.ERROR, "logging", summary, fix="Nothing: this was the last move.")
+
+
+@guards_data
+def logs_survive(moving: Moving) -> Iterator[Finding]:
+    """The stored logs survive the move, and the loss of a node."""
+    for part in moving.parts:
+        if part.path == ELASTICSEARCH and part.changes:
+            yield from log_stores.elasticsearch_spreads(part.config, part.workloads, moving.targets)
+            yield from log_stores.elasticsearch_keeps_logs(part.config, part.workloads)
+
+
+@guards_data
+def logs_survive_undo(given: Where, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Finding]:
+    """The stored logs survive the way back."""
+    members = log_stores.elasticsearch_members([workload for workload, _ in returning(cluster, reached)])
+    for logging in cluster.all(Address(CLUSTER_LOGGINGS, members[0].namespace)) if members else ():
+        yield from log_stores.elasticsearch_keeps_logs(logging, members)
+
+
+def nodes_are_collected(moving: Moving) -> Iterator[Finding]:
+    """The collectors reach the target nodes."""
+    for part in (part for part in moving.parts if not part.pinned):
+        if not part.workloads:
+            summary = f"{qualified_name(part.config)} has no collector DaemonSet, so no collector can be verified"
+            yield Finding("workload-missing", Severity.WARNING, qualified_name(part.config), summary)
+        for collector in part.workloads:
+            reached = part.destination(collector).nodes
+            if missed := [name_of(node) for node in moving.targets.usable if name_of(node) not in reached]:
+                summary = f"The node selector of {collector.name} leaves the logs of {some(missed)} uncollected"
+                fix = f"Remove the collector's nodeSelector from {qualified_name(part.config)}."
+                yield Finding("logs-uncollected", Severity.WARNING, str(collector.address), summary, fix=fix)
+
+
+WORKFLOW = move_workflow(
+    "move-logging",
+    "Move logging",
+    MoveLogging,
+    moves,
+    checks=[is_managed, logs_survive, nodes_are_collected],
+    undo_checks=[logs_survive_undo],
+    not_on_3=(
+        "OpenShift 3 places logging by the inventory's openshift_logging_*_nodeselector variables and its playbook. "
+        "move-registry and move-router do apply here"
+    ),
+)

@@ -1,0 +1,101 @@
+"""`move-monitoring`"""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from shiftwright.diagnosis.address import Address, Obj
+from shiftwright.diagnosis.finding import Finding
+from shiftwright.diagnosis.objects import dig
+from shiftwright.diagnosis.placement import monitoring
+from shiftwright.diagnosis.placement.config_text import Uneditable, with_settings
+from shiftwright.diagnosis.placement.health import cluster_operator
+from shiftwright.diagnosis.placement.monitoring import CONFIG, KEY, NAMESPACE, SECTIONS
+from shiftwright.diagnosis.placement.room import Demand
+from shiftwright.diagnosis.placement.targets import Targets
+from shiftwright.diagnosis.placement.workload import DEPLOYMENTS, STATEFULSETS, Workload, workloads_in
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.engine.changes.api import Create, Patch
+from shiftwright.engine.workflow import Reached, guards_data
+from shiftwright.workflows.placement.checks import Moving, returning
+from shiftwright.workflows.placement.inputs import Where
+from shiftwright.workflows.placement.move import Move, Part
+from shiftwright.workflows.placement.workflow import move_workflow
+
+
+class MoveMonitoring(Where):
+    """Move Prometheus, Alertmanager and the rest of cluster monitoring to infra nodes."""
+
+
+def moves(cluster: Snapshot, targets: Targets) -> list[Move]:
+    cluster.want(CONFIG)
+    workloads, release = workloads_in(cluster, NAMESPACE, STATEFULSETS, DEPLOYMENTS), cluster.platform.openshift_release
+    if not any(workload.name in section.workloads for workload in workloads for section in SECTIONS):
+        workloads = [Workload(Address(STATEFULSETS, NAMESPACE, "prometheus-k8s"), {})]
+    settings, parts = _settings(cluster), []
+    for section in SECTIONS:
+        running = [workload for workload in workloads if workload.name in section.workloads]
+        if section.belongs(release, running):
+            is_paired = section.paired and release is not None and release >= (4, 10)
+            demands = [Demand.of(workload, apart=is_paired and workload.replicas == 2) for workload in running]
+            parts.append(Part(settings, (section.key,), targets, demands))
+    title = f"Move monitoring to the nodes with {targets}"
+    return [Move(title, partial(_edit, cluster, parts), parts, [cluster_operator("monitoring")])]
+
+
+def _text(cluster: Snapshot) -> str:
+    return str(dig(cluster.get(CONFIG), "data", KEY, default=""))
+
+
+def _settings(cluster: Snapshot) -> Obj:
+    try:
+        return monitoring.settings_in(_text(cluster))
+    except Uneditable:
+        return {}  # `_edit` refuses it; until then, the checks have their say about the workloads
+
+
+def _edit(cluster: Snapshot, parts: Sequence[Part]) -> Create | Patch:
+    try:
+        monitoring.settings_in(_text(cluster))
+        data = {KEY: with_settings(_text(cluster), {part.path[0]: part.settings for part in parts})}
+    except Uneditable as reason:
+        raise monitoring.refusal(reason) from reason
+    if cluster.get(CONFIG):
+        return Patch(patch=CONFIG, merge={"data": data})
+    metadata = {"name": CONFIG.name, "namespace": NAMESPACE}
+    return Create(create=CONFIG, manifest={"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data})
+
+
+def keys_are_known(moving: Moving) -> Iterator[Finding]:
+    """The operator knows every key of config.yaml."""
+    return monitoring.stray_keys(_settings(moving.cluster), moving.cluster.platform.openshift_release)
+
+
+@guards_data
+def history_survives(moving: Moving) -> Iterator[Finding]:
+    """Metrics and silences are on volumes."""
+    for part in moving.parts:
+        if part.changes and not dig(part.config, *part.path, "volumeClaimTemplate"):
+            for workload in part.workloads:
+                yield from monitoring.history_without_volume(workload)
+
+
+@guards_data
+def history_survives_undo(given: Where, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Finding]:
+    """Metrics and silences are on volumes."""
+    for workload, _ in returning(cluster, reached):
+        yield from monitoring.history_without_volume(workload)
+
+
+WORKFLOW = move_workflow(
+    "move-monitoring",
+    "Move monitoring",
+    MoveMonitoring,
+    moves,
+    checks=[keys_are_known, history_survives],
+    undo_checks=[history_survives_undo],
+    not_on_3=(
+        "OpenShift 3 places monitoring by inventory variables and playbooks, not by cluster-monitoring-config. "
+        "move-registry and move-router do apply here"
+    ),
+    then="move-logging",
+)

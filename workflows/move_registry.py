@@ -1,0 +1,75 @@
+"""`move-registry`"""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.objects import dig
+from shiftwright.diagnosis.placement.health import cluster_operator
+from shiftwright.diagnosis.placement.registry import CONFIG, ephemeral_storage, registry_demand, single_writer_storage
+from shiftwright.diagnosis.placement.targets import Targets
+from shiftwright.diagnosis.platform import Flavour
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.engine.workflow import Reached, guards_data
+from shiftwright.workflows.placement.checks import Moving, returning, unmanaged
+from shiftwright.workflows.placement.deployment_config import deployment_config_move, rolls_out_by_itself
+from shiftwright.workflows.placement.inputs import Where
+from shiftwright.workflows.placement.move import Move, Part, patching
+from shiftwright.workflows.placement.workflow import move_workflow
+
+
+class MoveRegistry(Where):
+    """Move the image registry to infra nodes."""
+
+
+def moves(cluster: Snapshot, targets: Targets) -> list[Move]:
+    if cluster.platform.flavour is Flavour.OPENSHIFT3:
+        return [deployment_config_move(cluster, targets, "docker-registry", "openshift_hosted_registry_selector")]
+    config = cluster.get(CONFIG)
+    if config is None or dig(config, "spec", "managementState") == "Removed":
+        return []
+    parts = [Part(config, ("spec",), targets, [registry_demand(cluster, config)])]
+    title = f"Move the registry to the nodes with {targets}"
+    return [Move(title, partial(patching, CONFIG, parts), parts, [cluster_operator("image-registry")])]
+
+
+def is_managed(moving: Moving) -> Iterator[Finding]:
+    """There is a registry, and it will follow its configuration."""
+    config, onward = moving.cluster.get(CONFIG), "Go on with the router: shiftwright run move-router"
+    if moving.moves:
+        yield from unmanaged(CONFIG, config or {})
+        yield from rolls_out_by_itself(moving)
+    elif config is None:
+        summary = f"This cluster has no image registry to move: {CONFIG} does not exist"
+        yield Finding("not-applicable", Severity.ERROR, str(CONFIG), summary, fix=onward)
+    else:
+        summary = "The registry has managementState Removed, so it has no pods to move"
+        fix = f"To have a registry, give it storage and set it to Managed. Otherwise: {onward}"
+        yield Finding("management-state", Severity.ERROR, str(CONFIG), summary, fix=fix)
+
+
+@guards_data
+def images_survive(moving: Moving) -> Iterator[Finding]:
+    """The images are on storage that follows the pods."""
+    if moving.changes:
+        config = moving.cluster.get(CONFIG) or {}
+        yield from ephemeral_storage(config, moving.workloads[0])
+        yield from single_writer_storage(moving.cluster, config)
+
+
+@guards_data
+def images_survive_undo(given: Where, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Finding]:
+    """The images are on storage that follows the pods."""
+    for workload, _ in returning(cluster, reached):
+        yield from ephemeral_storage(cluster.get(CONFIG) or {}, workload)
+
+
+WORKFLOW = move_workflow(
+    "move-registry",
+    "Move the image registry",
+    MoveRegistry,
+    moves,
+    checks=[is_managed, images_survive],
+    undo_checks=[images_survive_undo],
+    then="move-router",
+)

@@ -1,0 +1,71 @@
+"""`move-router`"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.objects import dig
+from shiftwright.diagnosis.placement.health import cluster_operator
+from shiftwright.diagnosis.placement.room import Demand
+from shiftwright.diagnosis.placement.router import CONTROLLER, DEPLOYMENT, traffic_follows
+from shiftwright.diagnosis.placement.targets import Targets
+from shiftwright.diagnosis.placement.workload import Workload
+from shiftwright.diagnosis.platform import Flavour
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.engine.workflow import Reached
+from shiftwright.workflows.placement.checks import Moving, returning
+from shiftwright.workflows.placement.deployment_config import deployment_config_move, rolls_out_by_itself
+from shiftwright.workflows.placement.inputs import Where
+from shiftwright.workflows.placement.move import Move, Part, patching
+from shiftwright.workflows.placement.workflow import move_workflow
+
+
+class MoveRouter(Where):
+    """Move the default router to infra nodes."""
+
+
+def moves(cluster: Snapshot, targets: Targets) -> list[Move]:
+    if cluster.platform.flavour is Flavour.OPENSHIFT3:
+        return [deployment_config_move(cluster, targets, "router", "openshift_hosted_router_selector")]
+    controller, router = cluster.one(CONTROLLER), Workload.at(cluster, DEPLOYMENT)
+    replicas = dig(controller, "spec", "replicas", default=router.replicas if router.obj else 2)
+    # The operator writes the spread anew for each template.
+    demand = replace(Demand.of(router, apart=True).with_spec(topologySpreadConstraints=None), replicas=replicas)
+    parts = [Part(controller, ("spec", "nodePlacement"), targets, [demand], match_labels=True)]
+    move = Move(
+        f"Move the router to the nodes with {targets}",
+        partial(patching, CONTROLLER, parts),
+        parts,
+        reporters=[cluster_operator("ingress")],
+        bystanders=[cluster_operator("console"), cluster_operator("authentication")],
+    )
+    return [move]
+
+
+def stays_reachable(moving: Moving) -> Iterator[Finding]:
+    """Routes, the console and login stay reachable."""
+    yield from rolls_out_by_itself(moving)
+    if moving.changes:
+        yield from traffic_follows(
+            moving.cluster, moving.cluster.get(CONTROLLER) or {}, moving.workloads[0], moving.targets
+        )
+
+
+def stays_reachable_after_undo(given: Where, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Finding]:
+    """Routes, the console and login stay reachable."""
+    for router, _ in returning(cluster, reached):
+        if router.pod_spec.get("hostNetwork"):
+            summary = "The router uses HostNetwork: any outside load balancer has to list the nodes that it returns to"
+            yield Finding("router-load-balancer", Severity.WARNING, str(router.address), summary)
+
+
+WORKFLOW = move_workflow(
+    "move-router",
+    "Move the router",
+    MoveRouter,
+    moves,
+    checks=[stays_reachable],
+    undo_checks=[stays_reachable_after_undo],
+    then="move-monitoring",
+)

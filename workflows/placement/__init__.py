@@ -1,0 +1,1 @@
+"""The one mechanism behind the workflows that move a component to other nodes."""

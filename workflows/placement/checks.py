@@ -1,0 +1,115 @@
+"""The checks that every move makes before it writes, and before it is undone."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from shiftwright.diagnosis.address import Address, Obj
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.objects import dig
+from shiftwright.diagnosis.placement.health import health_of, work_in_progress
+from shiftwright.diagnosis.placement.pending import why_pending
+from shiftwright.diagnosis.placement.rollout import Destination
+from shiftwright.diagnosis.placement.room import Demand, room_for
+from shiftwright.diagnosis.placement.targets import Targets, target_findings
+from shiftwright.diagnosis.placement.workload import Workload
+from shiftwright.diagnosis.scheduling import tolerates
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.engine.conditions.workloads import Moved
+from shiftwright.engine.workflow import Reached
+from shiftwright.workflows.placement.inputs import Where
+from shiftwright.workflows.placement.move import Move, Part
+
+
+@dataclass(frozen=True)
+class Moving:
+    """What a check of a move looks at."""
+
+    cluster: Snapshot
+    targets: Targets
+    moves: Sequence[Move]
+
+    @property
+    def changes(self) -> bool:
+        """False for a component that is configured as wanted already. Then no pod restarts, and nothing is at risk."""
+        return any(move.changes for move in self.moves)
+
+    @property
+    def parts(self) -> list[Part]:
+        return [part for move in self.moves for part in move.parts]
+
+    @property
+    def workloads(self) -> list[Workload]:
+        return [workload for part in self.parts for workload in part.workloads]
+
+
+def nodes_are_usable(moving: Moving) -> Iterator[Finding]:
+    """The target nodes can take pods."""
+    return target_findings(moving.cluster, moving.targets)
+
+
+def replicas_fit(moving: Moving) -> Iterator[Finding]:
+    """Every replica fits on the target nodes."""
+    demands = [
+        demand.with_spec(nodeSelector=moving.targets.selector, tolerations=part.tolerations)
+        for part in moving.parts
+        for demand in part.demands
+        if part.pinned and not part.has_arrived(moving.cluster, demand.workload)
+    ]
+    if demands and moving.targets.usable:
+        yield from room_for(moving.cluster, demands, moving.targets)
+
+
+def runs_now(moving: Moving) -> Iterator[Finding]:
+    """The component is healthy now."""
+    cluster = moving.cluster
+    for workload in moving.workloads:
+        if not workload.obj:
+            summary = f"{workload.address} does not exist, so its operator may be down; the run will wait for it"
+            yield Finding("workload-missing", Severity.WARNING, str(workload.address), summary)
+    pods = [pod for workload in moving.workloads if not workload.is_daemonset for pod in workload.pods(cluster)]
+    for cause in why_pending(cluster, pods, Severity.WARNING):
+        is_repaired = cause.id in ("taint", "node-selector") and moving.changes
+        yield replace(cause, fix="This move sets the selector and tolerations that it needs.") if is_repaired else cause
+    for address in dict.fromkeys(address for move in moving.moves for address in move.reporters):
+        health = health_of(cluster, address)
+        if health.healthy is None:
+            yield Finding("health-unknown", Severity.WARNING, str(address), health.text)
+        elif not health.healthy:
+            fix = "Unless the move is the cure, repair that first: the run is done only when it is healthy."
+            yield Finding("unhealthy-before", Severity.WARNING, str(address), health.text, fix=fix)
+
+
+def cluster_is_quiet(moving: Moving) -> Iterator[Finding]:
+    """No upgrade or pool rollout is in progress."""
+    if moving.changes:
+        yield from work_in_progress(moving.cluster)
+
+
+def unmanaged(address: Address, config: Obj) -> Iterator[Finding]:
+    if dig(config, "spec", "managementState") != "Unmanaged":
+        return
+    summary = f"{address} has managementState Unmanaged, so its operator would ignore the move"
+    fix = "Find out why. Setting spec.managementState to Managed overwrites changes made to its workloads by hand."
+    yield Finding("management-state", Severity.ERROR, str(address), summary, fix=fix)
+
+
+def returning(cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[tuple[Workload, Destination]]:
+    """The workloads whose pods an undo replaces. One that no operator has touched stays as it is."""
+    conditions = [condition for one in reached if one.inverse for condition in one.step.undo_until]
+    for origin in (origin for condition in conditions if isinstance(condition, Moved) for origin in condition.moved):
+        workload = Workload.at(cluster, origin.address)
+        if workload.obj and not origin.shows_in(workload.pod_spec):
+            yield workload, origin
+
+
+def room_to_return(given: Where, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Finding]:
+    """The pods still fit where they came from."""
+    for workload, origin in returning(cluster, reached):
+        if workload.is_daemonset or not origin.running:
+            continue
+        held = workload.pod_spec.get("tolerations") or []
+        kept = [one for one in held if not any(tolerates([one], taint) for taint in origin.untolerated)]
+        demand = Demand.of(workload).with_spec(nodeSelector=origin.selector, tolerations=kept)
+        for finding in room_for(cluster, [demand], Targets.of(cluster, origin.selector)):
+            if finding.severity is not Severity.INFO:
+                yield replace(finding, waivable=True)

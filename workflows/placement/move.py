@@ -1,0 +1,117 @@
+"""A move: one configuration object, the places in it that say where pods go, and the workloads that follow them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+from shiftwright.diagnosis.address import Address, Obj
+from shiftwright.diagnosis.objects import dig, name_of
+from shiftwright.diagnosis.placement.rollout import Destination, awaited
+from shiftwright.diagnosis.placement.room import Demand
+from shiftwright.diagnosis.placement.targets import Targets, endures, joined
+from shiftwright.diagnosis.placement.workload import Workload
+from shiftwright.diagnosis.scheduling import label_obstacles
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.engine.change import Change
+from shiftwright.engine.changes.api import Patch
+from shiftwright.engine.merge import towards
+
+_ADDED_BY_OPERATORS = ("kubernetes.io/os", "beta.kubernetes.io/os")
+
+
+@dataclass(frozen=True)
+class Part:
+    """A place in a configuration that takes `nodeSelector` and `tolerations`."""
+
+    config: Obj
+    path: tuple[str, ...]
+    targets: Targets
+    demands: Sequence[Demand] = ()
+    pinned: bool = True  # False for a collector: it has to run on every node, so it gets tolerations only
+    match_labels: bool = False  # whether nodeSelector is a LabelSelector rather than a plain map
+
+    @property
+    def workloads(self) -> list[Workload]:
+        return [demand.workload for demand in self.demands]
+
+    @property
+    def old_selector(self) -> dict[str, str]:
+        below = ("matchLabels",) if self.match_labels else ()
+        return dict(dig(self.config, *self.path, "nodeSelector", *below, default={}))
+
+    @property
+    def old_tolerations(self) -> list[Obj]:
+        return list(dig(self.config, *self.path, "tolerations", default=[]))
+
+    @property
+    def tolerations(self) -> list[Obj]:
+        return joined(self.old_tolerations, self.targets.taints)
+
+    @property
+    def settings(self) -> Obj:
+        """The fields as they are to be."""
+        selector = {"matchLabels": self.targets.selector} if self.match_labels else self.targets.selector
+        fields: Obj = {"nodeSelector": selector} if self.pinned else {}
+        return fields | ({"tolerations": self.tolerations} if self.tolerations else {})
+
+    @property
+    def changes(self) -> bool:
+        return any(dig(self.config, *self.path, field) != value for field, value in self.settings.items())
+
+    def destination(self, workload: Workload) -> Destination:
+        at, taints = str(workload.address), tuple(self.targets.taints)
+        if not self.pinned:
+            reached = [
+                name_of(node) for node in self.targets.usable if not any(label_obstacles(workload.pod_spec, node))
+            ]
+            return Destination(at, tolerated=taints, nodes=tuple(reached))
+        stays = (*self.targets.selector, *_ADDED_BY_OPERATORS)
+        dropped = {key: str(value) for key, value in self.old_selector.items() if key not in stays}
+        return Destination(at, self.targets.selector, dropped, taints)
+
+    def origin(self, cluster: Snapshot, workload: Workload) -> Destination:
+        """The way back: what the move brings has to go again, and the pods have to run if they do now."""
+        specs = [workload.pod_spec, *(pod["spec"] for pod in workload.pods(cluster))]
+        selectors = [self.old_selector, *(spec.get("nodeSelector") or {} for spec in specs)]
+        tolerations = [self.old_tolerations, *(spec.get("tolerations") or [] for spec in specs)]
+        brought = self.targets.selector.items() if self.pinned else ()
+        return Destination(
+            str(workload.address),
+            {key: value for key, value in selectors[1].items() if self.pinned and self.old_selector.get(key) == value},
+            {key: value for key, value in brought if all(selector.get(key) != value for selector in selectors)},
+            untolerated=tuple(t for t in self.targets.taints if not any(endures(held, t) for held in tolerations)),
+            running=awaited(cluster, workload, Destination(str(workload.address))) is None,
+        )
+
+    def has_arrived(self, cluster: Snapshot, workload: Workload) -> bool:
+        """Whether the workload runs where it should, and the move leaves it alone."""
+        to = self.destination(workload)
+        return not self.changes and to.shows_in(workload.pod_spec) and awaited(cluster, workload, to) is None
+
+
+@dataclass(frozen=True)
+class Move:
+    title: str
+    change: Callable[[], Change]  # worked out for the plan alone, not for each check
+    parts: Sequence[Part]
+    reporters: Sequence[Address] = ()  # have to be healthy afterwards
+    bystanders: Sequence[Address] = ()  # have to be healthy afterwards if they are now
+    note: str | None = None
+
+    @property
+    def changes(self) -> bool:
+        return any(part.changes for part in self.parts)
+
+
+Moves = Callable[[Snapshot, Targets], Sequence[Move]]
+"""A component, as the moves that take it to the targets."""
+
+
+def patching(address: Address, parts: Sequence[Part]) -> Patch:
+    """The merge patch that gives each part its settings, and takes the old selector keys away."""
+    merge: Obj = {}
+    for part in parts:
+        for field, value in part.settings.items():
+            place = reduce(lambda outer, key: outer.setdefault(key, {}), part.path, merge)
+            place[field] = towards(dig(part.config, *part.path, field), value)
+    return Patch(patch=address, merge=merge)
