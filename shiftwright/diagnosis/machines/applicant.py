@@ -1,0 +1,101 @@
+"""A host that has no Machine: its requests are judged against the name and addresses that the operator gave."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from shiftwright.diagnosis.address import Address, Obj
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.machines.requests import REQUESTS, Purpose, Request, node_requests
+from shiftwright.diagnosis.objects import dig, holds, moment
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.text import some
+
+_MOST_REPORTED = 40
+
+
+def objections(request: Request, host: str, addresses: tuple[str, ...]) -> list[str]:
+    """Why a request may not be approved for this host. What a Node says of its own addresses proves nothing."""
+    found = request.faults()
+    if request.node and request.node != host:
+        return [f"It is for the node {request.node}, not {host}", *found]
+    if request.purpose == "serving" and (foreign := request.foreign_addresses((host, *addresses))):
+        found.append(f"It names {', '.join(foreign)}, which addresses= does not")
+    return found
+
+
+@dataclass(frozen=True)
+class Applicant:
+    cluster: Snapshot
+    host: str
+    addresses: tuple[str, ...]
+
+    @cached_property
+    def requests(self) -> list[Request]:
+        self.cluster.want(Address("nodes", name=self.host))
+        return node_requests(self.cluster.all(REQUESTS))
+
+    @property
+    def node(self) -> Obj | None:
+        return self.cluster.get(Address("nodes", name=self.host))
+
+    def matching(self, purpose: Purpose) -> list[Request]:
+        """Those that pass every check, in any state. The newest is last."""
+        return [r for r in self.requests if r.purpose == purpose and not objections(r, self.host, self.addresses)]
+
+    def latest(self, purpose: Purpose) -> Request | None:
+        """A kubelet asks again and again, and listens only for the answer to its newest request."""
+        return next(reversed(self.matching(purpose)), None)
+
+    def due(self, purpose: Purpose) -> Request | None:
+        """The one request to approve now."""
+        request = self.latest(purpose)
+        if request is None or not request.is_pending:
+            return None
+        if purpose == "client" and self.node and holds(self.node, "Ready"):
+            joined = moment(dig(self.node, "metadata", "creationTimestamp"))
+            # It is left over from before the node joined.
+            if joined and request.made < joined:
+                return None
+        return request
+
+    def has_certificate(self, purpose: Purpose) -> bool:
+        if self.due(purpose):
+            return False
+        latest = self.latest(purpose)
+        approved = latest is not None and latest.state == "Approved"
+        if purpose == "serving":
+            return approved
+        # An approval alone may be from an earlier installation of the host: look for the certificate in use.
+        speaks = any(r.requester == f"system:node:{self.host}" for r in self.requests)
+        return (approved or holds(self.node, "Ready")) if self.node else speaks
+
+    @property
+    def has_joined(self) -> bool:
+        """It is a Ready node, with no sign of a join under way. Approved requests are kept for an hour."""
+        own = [request for request in self.requests if request.node == self.host and not request.faults()]
+        under_way = any(r.purpose == "serving" or r.state == "Approved" for r in own) or self.due("client")
+        return not under_way and self.node is not None and holds(self.node, "Ready")
+
+    def mismatches(self) -> list[Finding]:
+        """A warning for each pending request that will be left alone, those in this host's name first."""
+        judged = [
+            (request, found)
+            for request in reversed(self.requests)
+            if request.is_pending and (request.node == self.host or not request.is_renewal)
+            if (found := objections(request, self.host, self.addresses))
+        ]
+        judged.sort(key=lambda pair: pair[0].node != self.host)
+        findings = [self._mismatch(request, found) for request, found in judged[:_MOST_REPORTED]]
+        if rest := [request.name for request, _ in judged[_MOST_REPORTED:]]:
+            summary = f"These requests do not match {self.host} either, and stay pending: {some(rest)}"
+            findings.append(Finding("csr-mismatch", Severity.WARNING, REQUESTS.plural, summary))
+        return findings
+
+    def _mismatch(self, request: Request, found: list[str]) -> Finding:
+        fix = f"Find out who sent it. To refuse it: oc adm certificate deny {request.name}"
+        if not request.faults() and request.node == self.host:
+            fix = "If those addresses are the host's, run add-node again with them in addresses="
+        elif not request.faults():
+            fix = f"If {request.node} is yours too, add it with a run of its own. {fix}"
+        summary = f"The {request.purpose} request {request.name} stays pending. {found[0]}"
+        return Finding("csr-mismatch", Severity.WARNING, request.name, summary, tuple(found[1:]), fix)

@@ -1,0 +1,81 @@
+"""Whether the Machine API is at work, and has what a set needs."""
+
+from collections.abc import Iterator
+
+from shiftwright.diagnosis.address import Address, Obj
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.machines.providers import BARE_METAL, provider_of, secret_references
+from shiftwright.diagnosis.machines.sets import NAMESPACE, provider_spec
+from shiftwright.diagnosis.objects import condition, dig, holds, is_deleting, labels_of, name_of
+from shiftwright.diagnosis.selectors import selects
+from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.text import count
+
+CONTROLLER_LOG = f"oc logs -n {NAMESPACE} deploy/machine-api-controllers -c machine-controller"
+_OPERATOR = Address("clusteroperators.config.openshift.io", name="machine-api")
+_CONTROLLERS = Address("deployments.apps", NAMESPACE, "machine-api-controllers")
+_HOSTS = Address("baremetalhosts.metal3.io", NAMESPACE)
+
+
+def controller_health(cluster: Snapshot) -> Iterator[Finding]:
+    """An error for what is known to be down, a warning for what is degraded or absent."""
+    cluster.want(_OPERATOR, _CONTROLLERS)
+    for address, trouble in ((_OPERATOR, _operator_trouble), (_CONTROLLERS, _deployment_trouble)):
+        obj = cluster.attempt(cluster.get, address)
+        if isinstance(obj, Unread):
+            yield obj.finding
+        elif obj is None:
+            summary = f"{address} does not exist, so nothing shows that Machines are looked after"
+            yield Finding("machine-api-absent", Severity.WARNING, str(address), summary)
+        else:
+            yield from trouble(obj)
+
+
+def prerequisites(cluster: Snapshot, machineset: Obj, more: int) -> Iterator[Finding]:
+    """What `more` new Machines of this set would find missing."""
+    spec = provider_spec(machineset)
+    for reference in secret_references(spec):
+        address = Address("secrets", reference.get("namespace") or NAMESPACE, reference["name"])
+        secret = cluster.attempt(cluster.get, address)
+        if isinstance(secret, Unread):
+            yield secret.finding
+        elif secret is None:
+            summary = f"The Secret {address.name} does not exist in {address.namespace}, and new Machines need it"
+            fix = f"See what is there: oc get secrets -n {address.namespace}"
+            yield Finding("secret-missing", Severity.WARNING, str(address), summary, fix=fix)
+    if provider_of(spec) is BARE_METAL:
+        free = [host for host in cluster.all(_HOSTS) if _is_free(host, spec.get("hostSelector") or {})]
+        if len(free) < more:
+            summary = f"{count(more, 'free BareMetalHost')} needed and {len(free)} found: a Machine waits without one"
+            fix = f"Register a host, or free one: oc get baremetalhosts -n {NAMESPACE}"
+            yield Finding("no-free-host", Severity.WARNING, name_of(machineset), summary, fix=fix)
+
+
+def _operator_trouble(operator: Obj) -> Iterator[Finding]:
+    fix = "oc describe clusteroperator machine-api"
+    if (available := condition(operator, "Available")).get("status") == "False":
+        summary = "The machine-api operator is not available"
+        yield Finding("machine-api-down", Severity.ERROR, str(_OPERATOR), summary, _said(available), fix, waivable=True)
+    elif holds(operator, "Degraded"):
+        summary, said = "The machine-api operator is degraded", _said(condition(operator, "Degraded"))
+        yield Finding("machine-api-down", Severity.WARNING, str(_OPERATOR), summary, said, fix)
+
+
+def _deployment_trouble(deployment: Obj) -> Iterator[Finding]:
+    if not dig(deployment, "status", "availableReplicas"):
+        summary = "machine-api-controllers has no available pod, so no Machine is made or updated"
+        fix = f"oc get pods -n {NAMESPACE}"
+        yield Finding("machine-api-down", Severity.WARNING, str(_CONTROLLERS), summary, fix=fix)
+
+
+def _said(entry: Obj) -> tuple[str, ...]:
+    return (str(entry["message"]),) if entry.get("message") else ()
+
+
+def _is_free(host: Obj, selector: Obj) -> bool:
+    # The operators of a hostSelector's expressions are not a LabelSelector's, so only its labels are compared.
+    return (
+        selects({"matchLabels": selector.get("matchLabels")}, labels_of(host))
+        and dig(host, "status", "provisioning", "state") in ("available", "ready")
+        and not (dig(host, "spec", "consumerRef") or dig(host, "status", "errorMessage") or is_deleting(host))
+    )

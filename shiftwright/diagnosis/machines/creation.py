@@ -1,0 +1,142 @@
+"""A Machine that has no instance in the cloud, or has lost it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import timedelta
+
+from shiftwright.diagnosis.address import Obj
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.machines.controllers import CONTROLLER_LOG, controller_health
+from shiftwright.diagnosis.machines.likeness import differences
+from shiftwright.diagnosis.machines.providers import GCP, provider_of
+from shiftwright.diagnosis.machines.scene import Scene, began
+from shiftwright.diagnosis.machines.sets import CLUSTER_LABEL, NAMESPACE, phase_of, provider_spec
+from shiftwright.diagnosis.machines.zones import zones_around
+from shiftwright.diagnosis.objects import condition, dig, labels_of, name_of
+
+FIRST_LOOK = timedelta(minutes=2)
+_PROVISIONING = timedelta(minutes=15)
+
+_NO_SUCH_ZONE = re.compile(r"(?i)zone does not exist|InvalidAvailabilityZone|AvailabilityZoneNotSupported|unknown zone")
+_QUOTA = re.compile(r"(?i)quota|(?<!request)(?<!rate)(?<!rate )limit")
+_STILL_STARTING = "requeue in:"  # GCP reports this as FailedCreate while all is well
+
+
+def no_instance(scene: Scene, machine: Obj) -> Finding:
+    """For a Machine with no phase, or in Provisioning or Failed."""
+    said = tuple(dict.fromkeys(_statements(scene, machine)))
+    cause = _missing_zone(scene, machine, said) or lookup_failure(machine) or _refusal(scene, machine, said)
+    if cause:
+        return cause
+    return _provisioning(scene, machine) if phase_of(machine) else _unattended(scene, machine)
+
+
+def lookup_failure(machine: Obj) -> Finding | None:
+    exists = condition(machine, "InstanceExists")
+    if exists.get("status") != "Unknown":
+        return None
+    name = name_of(machine)
+    summary = f"The cloud cannot be asked about {name}: {exists.get('message') or exists.get('reason')}"
+    fix = f"Check the credentials Secret, the project and the zone in its providerSpec. More: {CONTROLLER_LOG}"
+    return Finding("machine-lookup-failed", Severity.ERROR, name, summary, fix=fix)
+
+
+def replacing(machine: Obj) -> str:
+    """A set's template is copied once, so correcting it changes no Machine."""
+    return f"then have the Machine replaced: oc delete machine {name_of(machine)} -n {NAMESPACE}"
+
+
+def _statements(scene: Scene, machine: Obj) -> Iterator[str]:
+    """What the controller and the cloud have said against it."""
+    said = [dig(machine, "status", "errorMessage")]
+    said += [
+        entry.get("message") or entry["reason"]
+        for entry in dig(machine, "status", "providerStatus", "conditions", default=[])
+        if entry.get("reason") == "MachineCreationFailed"
+    ]
+    said += scene.complaints(machine, "FailedCreate")
+    return (str(text) for text in said if text and _STILL_STARTING not in str(text))
+
+
+def _missing_zone(scene: Scene, machine: Obj, said: tuple[str, ...]) -> Finding | None:
+    name, spec = name_of(machine), provider_spec(machine)
+    zones, zone = zones_around(scene.cluster, spec), provider_of(spec).zone_of(spec)
+    lookup = condition(machine, "InstanceExists")
+    said = (*said, *([str(lookup.get("message"))] if lookup.get("status") == "Unknown" else []))
+    evidence = (*said, *differences(scene, machine).values())
+    fix = f"Correct the zone in its MachineSet, {replacing(machine)}"
+    if not dig(machine, "spec", "providerID") and (unknown := zones.unknown(zone, name)):
+        summary = f"{name} cannot be made. {unknown.summary}"
+        return replace(unknown, summary=summary, evidence=(*evidence, *unknown.evidence), fix=fix, waivable=False)
+    if any(map(_NO_SUCH_ZONE.search, said)):
+        others = ", ".join(sorted(zones.proven - {zone}))
+        summary = f"{name} cannot be made: the cloud has no zone {zone} for it"
+        return Finding(
+            "zone-unknown",
+            Severity.ERROR,
+            name,
+            summary + (f"; nodes run in {others}" if others else ""),
+            evidence,
+            fix,
+        )
+    return None
+
+
+def _refusal(scene: Scene, machine: Obj, said: tuple[str, ...]) -> Finding | None:
+    name, failed = name_of(machine), phase_of(machine) == "Failed"
+    if not said and not failed:
+        return None
+    first = said[0] if said else dig(machine, "status", "errorReason", default="it gives no reason")
+    evidence = (*said[1:], *differences(scene, machine).values())
+
+    def cause(finding_id: str, summary: str, fix: str) -> Finding:
+        final = ("Failed is final, and the Machine still counts as a replica.",) if failed else ()
+        fix = f"{fix}, {replacing(machine)}" if failed else f"{fix}. The controller keeps trying."
+        return Finding(finding_id, Severity.ERROR, name, f"{summary}: {first}", (*evidence, *final), fix)
+
+    if "No available BareMetalHost" in first:
+        return cause("no-free-host", f"{name} waits for a host", "Register a BareMetalHost, or free one")
+    if condition(machine, "InstanceExists").get("reason") == "InstanceMissing" or "find created instance" in first:
+        return cause("machine-instance-gone", f"The instance of {name} was removed in the cloud", "Find out by whom")
+    if any(map(_QUOTA.search, said)):
+        return cause("machine-quota", f"A cloud quota leaves no room for {name}", "Raise the quota, or free some of it")
+    if failed:
+        return cause("machine-failed", f"{name} has failed", "Correct its MachineSet")
+    return cause("machine-create-failing", f"The cloud does not create {name}", "Wait, or use another size or zone")
+
+
+def _provisioning(scene: Scene, machine: Obj) -> Finding:
+    name = name_of(machine)
+    if not scene.is_past(began(machine), _PROVISIONING):
+        return Finding("machine-starting", Severity.INFO, name, f"{name} is Provisioning: the cloud is creating it")
+    evidence = [*differences(scene, machine).values(), *scene.unread_events()]
+    if provider_of(provider_spec(machine)) is GCP:
+        evidence.append("A late refusal by GCP, for quota or stock, may show only in its own activity log.")
+    summary = f"{name} has been Provisioning for over 15 minutes, and the cloud gives no reason"
+    return Finding("machine-create-failing", Severity.ERROR, name, summary, tuple(evidence), CONTROLLER_LOG)
+
+
+def _unattended(scene: Scene, machine: Obj) -> Finding:
+    name = name_of(machine)
+    invalid = [
+        *([] if labels_of(machine).get(CLUSTER_LABEL) else [f"It lacks the label {CLUSTER_LABEL}"]),
+        *([] if provider_spec(machine) else ["It has no providerSpec"]),
+        *scene.complaints(machine, "FailedValidate"),
+    ]
+    if invalid:
+        summary, fix = f"The controller ignores {name}. {invalid[0]}", f"Correct its MachineSet, {replacing(machine)}"
+        return Finding("machine-invalid", Severity.ERROR, name, summary, tuple(invalid[1:]), fix)
+    health = list(controller_health(scene.cluster))
+    evidence = (
+        *(finding.summary for finding in health),
+        *differences(scene, machine).values(),
+        "Before OpenShift 4.8, a wrong zone, project or credential shows only in the controller's log.",
+        *scene.unread_events(),
+    )
+    is_stuck = scene.is_past(began(machine), FIRST_LOOK) or any(f.id == "machine-api-down" for f in health)
+    summary = f"{name} has no {'phase' if machine.get('status') else 'status'}: the machine controller has not acted"
+    severity = Severity.ERROR if is_stuck else Severity.WARNING
+    return Finding(
+        "machine-no-status", severity, name, summary + ("" if is_stuck else " yet"), evidence, CONTROLLER_LOG
+    )

@@ -1,0 +1,66 @@
+"""The DaemonSets that a taint keeps off infra nodes."""
+
+from collections.abc import Iterator
+
+from shiftwright.diagnosis.address import Address, Obj
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.machines.sets import INFRA
+from shiftwright.diagnosis.objects import dig, labels_of, name_of, qualified_name
+from shiftwright.diagnosis.scheduling import label_obstacles, taint_text, untolerated
+from shiftwright.diagnosis.scheduling.taints import is_condition
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.text import count, some
+
+_CONFIG_DAEMON = Address("daemonsets.apps", "openshift-machine-config-operator", "machine-config-daemon")
+_DNS = Address("daemonsets.apps", "openshift-dns", "dns-default")
+_TOLERATE_IN_DNS = (
+    "Tolerate the taint in spec.nodePlacement.tolerations of dns.operator/default. "
+    "That list replaces the default, so repeat the master toleration."
+)
+
+
+def kept_off(daemonset: Obj, nodes: list[Obj], where: str) -> Finding | None:
+    """A warning if it would run on some of these nodes but for their taints."""
+    spec = dig(daemonset, "spec", "template", "spec", default={})
+    taints = {
+        taint_text(taint)
+        for node in nodes
+        if not any(label_obstacles(spec, node))
+        for taint in untolerated(spec.get("tolerations"), node)
+        if not is_condition(taint)
+    }
+    if not taints:
+        return None
+    subject = qualified_name(daemonset)
+    effect, fix = _effect(daemonset)
+    summary = f"The taint {', '.join(sorted(taints))} keeps the DaemonSet {subject} off {where}"
+    return Finding("daemonset-kept-off", Severity.WARNING, subject, summary, effect, fix)
+
+
+def platform_daemons(cluster: Snapshot) -> Iterator[Finding]:
+    """The two of OpenShift's own DaemonSets that are known to suffer from the taints of infra nodes."""
+    nodes = [node for node in cluster.all("nodes") if INFRA in labels_of(node) and dig(node, "spec", "taints")]
+    if not nodes:
+        return
+    cluster.want(_CONFIG_DAEMON, _DNS)
+    where = some(map(name_of, nodes))
+    if (daemon := cluster.get(_CONFIG_DAEMON)) and (finding := kept_off(daemon, nodes, where)):
+        yield finding
+    dns = cluster.get(_DNS)
+    if dns and (stray := dig(dns, "status", "numberMisscheduled")) and kept_off(dns, nodes, where):
+        summary = f"dns-default has {count(stray, 'misscheduled pod')}, placed before the infra taint reached the node"
+        evidence = (f"It does not tolerate the taints of {where}.", "This raises KubeDaemonSetMisScheduled.")
+        fix = f"Delete its pods on those nodes. Or: {_TOLERATE_IN_DNS}"
+        yield Finding("daemonset-misscheduled", Severity.WARNING, qualified_name(dns), summary, evidence, fix)
+
+
+def _effect(daemonset: Obj) -> tuple[tuple[str, ...], str]:
+    address, tolerate = Address.of(_DNS.resource, daemonset), "If it belongs there, add a toleration for the taint."
+    if address == _CONFIG_DAEMON:
+        return ("Without it a node gets no system updates.",), "Use a taint that it tolerates, or add a toleration."
+    if address == _DNS:
+        effect = "Pods there use the DNS pods of other nodes. One that arrives before the taint counts as misscheduled."
+        return (effect,), _TOLERATE_IN_DNS
+    if address.namespace == "openshift-logging":
+        return ("The logs of those nodes go uncollected.",), "shiftwright run move-logging adds the toleration."
+    return (), tolerate

@@ -1,0 +1,75 @@
+"""A Machine whose instance runs, but which has no Node."""
+
+from datetime import timedelta
+
+from shiftwright.diagnosis.address import Obj
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.machines.approver import left_pending, open_request, strangers
+from shiftwright.diagnosis.machines.creation import replacing
+from shiftwright.diagnosis.machines.likeness import differences, firewall_gap
+from shiftwright.diagnosis.machines.providers import BARE_METAL, provider_of
+from shiftwright.diagnosis.machines.scene import Scene, began, names_of
+from shiftwright.diagnosis.machines.sets import NAMESPACE, addresses_of, provider_spec
+from shiftwright.diagnosis.objects import name_of
+from shiftwright.diagnosis.snapshot import Unread
+
+# A first boot updates the system and reboots. A physical host is also inspected and imaged.
+_BOOT, _BOOT_ON_METAL = timedelta(minutes=15), timedelta(minutes=60)
+
+
+def no_node(scene: Scene, machine: Obj) -> Finding:
+    name = name_of(machine)
+    patience = _BOOT_ON_METAL if provider_of(provider_spec(machine)) is BARE_METAL else _BOOT
+    is_stuck = scene.is_past(began(machine), patience)
+    try:
+        if request := open_request(scene, machine):
+            return left_pending(scene, request, machine)
+        if further := _past_approval(scene, machine, is_stuck):
+            return further
+        notes = [
+            f"{r.name} asks as {r.node}: that may be it, under another hostname." for r in strangers(scene, machine)
+        ]
+        symptom = f"{name} is Provisioned, but its kubelet has sent no certificate request"
+    except Unread as unread:
+        notes = [f"Whether its kubelet has asked to join is not known: {unread.finding.summary}"]
+        symptom = f"{name} is Provisioned, but has no Node"
+    unlike = differences(scene, machine)
+    if gap := firewall_gap(scene, machine):
+        severity = Severity.ERROR if is_stuck or gap.is_total else Severity.WARNING
+        summary = f"{symptom}, and its {gap.noun} lack {gap.lacking}"
+        fix = f"Add {gap.lacking} to the {gap.noun} in its MachineSet, {replacing(machine)}"
+        return Finding("machine-firewall", severity, name, summary, (*gap.evidence, *unlike.values(), *notes), fix)
+    evidence = (*unlike.values(), *notes)
+    if not is_stuck:
+        return Finding("machine-starting", Severity.INFO, name, f"{symptom} yet", evidence, _look_inside(machine))
+    if "boot image" in unlike:
+        summary = f"{symptom}, and no working Machine has its boot image"
+        why = "An old image cannot read the Ignition config of a newer release. The serial console would show that."
+        fix = f"Put the working image in its MachineSet, {replacing(machine)}"
+        return Finding("machine-boot-image", Severity.ERROR, name, summary, (*evidence, why), fix)
+    suspects = (
+        "The API cannot show why. If SSH is refused, Ignition failed: a firewall or DNS keeps it from port 22623, "
+        "or the boot image is too old for this release.",
+        "If SSH works, machine-config-daemon-firstboot or an image pull has failed.",
+    )
+    return Finding("machine-no-csr", Severity.ERROR, name, symptom, (*evidence, *suspects), _look_inside(machine))
+
+
+def _past_approval(scene: Scene, machine: Obj, is_stuck: bool) -> Finding | None:
+    name, names = name_of(machine), names_of(machine)
+    finding_id, severity = ("machine-no-node", Severity.ERROR) if is_stuck else ("machine-starting", Severity.INFO)
+    if node := next(filter(scene.node, names), None):
+        summary = f"The Node {node} exists, but is not linked to {name}"
+        fix = f"Compare their providerID and InternalIP: oc logs -n {NAMESPACE} deploy/machine-api-controllers"
+        return Finding(finding_id, severity, name, summary, fix=f"{fix} -c nodelink-controller")
+    if requests := [request for request in scene.requests_of("client", *names) if not request.faults()]:
+        last = requests[-1]
+        summary = f"The client request {last.name} of {name} is {last.state}, and no Node has registered"
+        return Finding(finding_id, severity, name, summary, fix=_look_inside(machine))
+    return None
+
+
+def _look_inside(machine: Obj) -> str:
+    address = next(iter(addresses_of(machine, "InternalIP")), "ADDRESS")
+    journal = "sudo journalctl -u machine-config-daemon-firstboot -u kubelet"
+    return f"Read its serial console in the cloud, or: ssh core@{address} {journal}"

@@ -1,0 +1,49 @@
+"""Whether the pods on Machines that are about to go have anywhere else to run."""
+
+from collections.abc import Iterator
+
+from shiftwright.diagnosis.address import Address, Obj
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.machines.sets import node_name
+from shiftwright.diagnosis.objects import condition, controller_of, dig, is_deleting, name_of, qualified_name
+from shiftwright.diagnosis.scheduling import Fleet, is_finished, node_of, place, pod_from
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.text import count, some
+
+
+def stranded(cluster: Snapshot, machines: list[Obj]) -> Iterator[Finding]:
+    going = {node_name(machine) for machine in machines} - {""}
+    addresses = [Address("pods", fields=f"spec.nodeName={node}") for node in sorted(going)]
+    cluster.want(*addresses)
+    pods = [pod for address in addresses for pod in cluster.all(address) if _has_to_move(pod)]
+    if not pods:
+        return
+    cluster.want("nodes", "pods")
+    staying = [node for node in cluster.all("nodes") if name_of(node) not in going and not _is_down(node)]
+    fleet, homeless = Fleet(cluster, nodes=staying), 0
+    for pod in pods:
+        successor = pod_from(pod, pod["metadata"]["namespace"])
+        del successor["spec"]["nodeName"]
+        if (placement := place(fleet, successor, 1)).unplaced:
+            homeless += 1
+            nodes_by_rule: dict[str, list[str]] = {}
+            for obstacle in placement.obstacles:
+                nodes_by_rule.setdefault(obstacle.rule, []).append(obstacle.node)
+            evidence = tuple(f"{rule}: {some(nodes)}" for rule, nodes in nodes_by_rule.items())
+            summary = f"{qualified_name(pod)} runs on {node_of(pod)}, and has nowhere else to run"
+            fix = "Move it back first: undo the run that moved it there. `shiftwright runs` lists them."
+            yield Finding("nowhere-to-run", Severity.ERROR, qualified_name(pod), summary, evidence, fix, waivable=True)
+    if unowned := [qualified_name(pod) for pod in pods if not controller_of(pod)]:
+        summary = f"Nothing will start these pods again: {some(unowned)}"
+        yield Finding("pod-lost", Severity.WARNING, some(sorted(going)), summary)
+    if not homeless:
+        summary = f"Other nodes have room for the {count(len(pods), 'pod')} that would be evicted"
+        yield Finding("nowhere-to-run", Severity.INFO, some(sorted(going)), summary)
+
+
+def _has_to_move(pod: Obj) -> bool:
+    return not (is_finished(pod) or is_deleting(pod) or dig(controller_of(pod), "kind") in ("DaemonSet", "Node"))
+
+
+def _is_down(node: Obj) -> bool:
+    return condition(node, "Ready").get("status") in ("False", "Unknown")

@@ -1,0 +1,93 @@
+"""Following Machines to Ready nodes, and to their end."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from shiftwright.diagnosis.address import Address, Obj
+from shiftwright.diagnosis.finding import Finding, Problem, Severity
+from shiftwright.diagnosis.machines.scene import Scene
+from shiftwright.diagnosis.machines.sets import (
+    MACHINES,
+    members,
+    node_labels,
+    node_name,
+    node_taints,
+    phase_of,
+    set_address,
+)
+from shiftwright.diagnosis.machines.states import ailments, hindrance, shortfall
+from shiftwright.diagnosis.objects import dig, name_of
+from shiftwright.diagnosis.scheduling import taint_text
+from shiftwright.diagnosis.snapshot import Snapshot, findings_of
+from shiftwright.engine.condition import Condition, Observation, Written
+from shiftwright.engine.conditions.nodes import unfinished
+from shiftwright.text import count, some
+
+
+class MachinesReady(Condition):
+    """The set has `count` Machines besides the earlier ones, each a Ready node with the set's labels.
+
+    It sees their UIDs. A Failed one ends the wait, since that phase is final.
+    """
+
+    machines_ready: str
+    count: int
+    besides: tuple[str, ...] = ()
+    pool: str | None = None
+
+    @property
+    def goal(self) -> str:
+        return f"{self.machines_ready} has {count(self.count, 'new Ready node' if self.besides else 'Ready node')}"
+
+    def observe(self, cluster: Snapshot, written: Written) -> Observation:
+        cluster.want(MACHINES)
+        scene, machineset = Scene(cluster, few=True), cluster.one(set_address(self.machines_ready))
+        machines = [m for m in members(machineset, scene.machines) if m["metadata"]["uid"] not in self.besides]
+        cluster.want(*(Address("nodes", name=node) for node in map(node_name, machines) if node))
+        for machine in machines:
+            if phase_of(machine) == "Failed" and (cause := hindrance(scene, machine)):
+                raise Problem(cause)
+        waits = [self._follow(scene, machineset, machine) for machine in machines]
+        if len(machines) < self.count:
+            short = shortfall(scene, machineset, self.count - len(machines), written.at)
+            waits.append(Observation(False, short.summary, (short,)))
+        awaited = [wait.text for wait in waits if not wait.met]
+        text = "; ".join(awaited) or f"{self.goal}: {some(map(node_name, machines))}"
+        findings = tuple(finding for wait in waits for finding in wait.findings)
+        return Observation(not awaited, text, findings, [machine["metadata"]["uid"] for machine in machines])
+
+    def _follow(self, scene: Scene, machineset: Obj, machine: Obj) -> Observation:
+        if cause := hindrance(scene, machine):
+            return Observation(False, cause.summary, (cause,))
+        node = scene.node(node_name(machine))
+        assert node is not None
+        if lack := unfinished(node, node_labels(machineset), self.pool):
+            return Observation(False, lack)
+        remarks = [*_lost_taints(machineset, node), *findings_of(ailments, scene, machine)]
+        return Observation(True, "", tuple(replace(remark, severity=Severity.WARNING) for remark in remarks))
+
+
+class MachinesGone(Condition):
+    """The Machines with these UIDs. The controller drains a node, and deletes it, before it lets its Machine go."""
+
+    machines_gone: dict[str, str]  # names by UID
+
+    @property
+    def goal(self) -> str:
+        return f"{some(self.machines_gone.values())} {'is' if len(self.machines_gone) == 1 else 'are'} gone"
+
+    def observe(self, cluster: Snapshot, written: Written) -> Observation:
+        scene = Scene(cluster, few=True)
+        left = [machine for machine in scene.machines if machine["metadata"]["uid"] in self.machines_gone]
+        causes = [cause for m in left if phase_of(m) == "Deleting" and (cause := hindrance(scene, m))]
+        untouched = [f"the controller has not begun to delete {name_of(m)}" for m in left if phase_of(m) != "Deleting"]
+        text = "; ".join([*(cause.summary for cause in causes), *untouched])
+        return Observation(not left, text or self.goal, tuple(causes))
+
+
+def _lost_taints(machineset: Obj, node: Obj) -> Iterator[Finding]:
+    has = set(map(taint_text, dig(node, "spec", "taints", default=[])))
+    for taint in sorted(set(map(taint_text, node_taints(machineset))) - has):
+        summary = f"Node {name_of(node)} lacks the taint {taint} of its MachineSet, so any pod may land on it"
+        fix = f"oc adm taint node {name_of(node)} {taint}"
+        yield Finding("taint-missing", Severity.WARNING, name_of(node), summary, fix=fix)

@@ -1,0 +1,118 @@
+"""Waiting for a host to ask, and for its Node to be Ready."""
+
+from collections.abc import Mapping
+
+from pydantic import Field
+
+from shiftwright.diagnosis.address import Address, Obj
+from shiftwright.diagnosis.machines.applicant import Applicant
+from shiftwright.diagnosis.machines.requests import Purpose
+from shiftwright.diagnosis.machines.states import why_not_ready
+from shiftwright.diagnosis.objects import annotations_of, dig, holds, name_of
+from shiftwright.diagnosis.scheduling.node_labels import label_text, unmatched
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.engine.condition import Condition, Observation, Written
+from shiftwright.text import some
+
+_CONFIG = "machineconfiguration.openshift.io"
+
+
+def unfinished(node: Obj, labels: Mapping[str, str], pool: str | None = None) -> str | None:
+    """What a new node still lacks. Its machine config counts only where the node reports one."""
+    name, annotations = name_of(node), annotations_of(node)
+    if not holds(node, "Ready"):
+        return f"Node {name} is not Ready: {why_not_ready(node)}"
+    if lacking := unmatched(labels, node):
+        return f"Node {name} lacks the label {', '.join(label_text(*pair) for pair in lacking.items())}"
+    if (state := annotations.get(f"{_CONFIG}/state", "Done")) != "Done":
+        reason = annotations.get(f"{_CONFIG}/reason")
+        return f"the machine config of Node {name} is {state}" + (f": {reason}" if reason else "")
+    current = annotations.get(f"{_CONFIG}/currentConfig")
+    if pool and current and not current.startswith(f"rendered-{pool}-"):
+        return f"Node {name} has yet to take the config of the pool {pool}"
+    return None
+
+
+class NodeRegistered(Condition):
+    node_registered: str
+
+    @property
+    def goal(self) -> str:
+        return f"Node {self.node_registered} exists"
+
+    def observe(self, cluster: Snapshot, written: Written) -> Observation:
+        if cluster.get(Address("nodes", name=self.node_registered)):
+            return Observation(True, self.goal)
+        return Observation(False, f"the kubelet has not registered Node {self.node_registered}")
+
+
+class NodeReady(Condition):
+    node_ready: str
+    labels: dict[str, str] = Field(default_factory=dict)
+
+    @property
+    def goal(self) -> str:
+        return f"Node {self.node_ready} is Ready" + (" and labelled" if self.labels else "")
+
+    def observe(self, cluster: Snapshot, written: Written) -> Observation:
+        if (node := cluster.get(Address("nodes", name=self.node_ready))) is None:
+            return Observation(False, f"the kubelet has not registered Node {self.node_ready}")
+        lack = unfinished(node, self.labels)
+        return Observation(lack is None, lack or self.goal)
+
+
+class HostAsks(Condition):
+    """The host has a pending request that passes every check, or has that certificate already."""
+
+    host_asks: Purpose
+    host: str
+    addresses: tuple[str, ...] = ()
+
+    @property
+    def goal(self) -> str:
+        return f"{self.host} has sent a {self.host_asks} request that passes every check"
+
+    def observe(self, cluster: Snapshot, written: Written) -> Observation:
+        applicant = Applicant(cluster, self.host, self.addresses)
+        warnings = tuple(applicant.mismatches())
+        if due := applicant.due(self.host_asks):
+            return Observation(True, f"{due.name} is the {self.host_asks} request of {self.host}", warnings)
+        if applicant.has_certificate(self.host_asks):
+            return Observation(True, f"{self.host} has its {self.host_asks} certificate", warnings)
+        return Observation(False, self._why_not(applicant), warnings)
+
+    def _why_not(self, applicant: Applicant) -> str:
+        text = f"{self.host} has sent no {self.host_asks} request that passes the checks"
+        own = [
+            r for r in applicant.requests if r.node == self.host and r.purpose == self.host_asks and not r.is_renewal
+        ]
+        if own:
+            return f"{text} and is pending; see {some(f'{r.name} ({r.state})' for r in reversed(own))}"
+        client = applicant.latest("client")
+        if client and applicant.due("client"):
+            return f"{text}; it has started over with {client.name}, so run add-node again"
+        if client and client.state != "Pending" and not dig(client.raw, "status", "certificate"):
+            return f"{text}; its client request {client.name} is {client.state}, and has not been signed"
+        return text
+
+
+class HostCertified(Condition):
+    """The host has that certificate. Requests that do not match are reported, whenever they come."""
+
+    host_certified: Purpose
+    host: str
+    addresses: tuple[str, ...] = ()
+
+    @property
+    def goal(self) -> str:
+        return f"the newest {self.host_certified} request of {self.host} is approved"
+
+    def observe(self, cluster: Snapshot, written: Written) -> Observation:
+        applicant = Applicant(cluster, self.host, self.addresses)
+        warnings = tuple(applicant.mismatches())
+        if applicant.has_certificate(self.host_certified):
+            return Observation(True, self.goal, warnings)
+        latest = applicant.latest(self.host_certified)
+        found = f"is {latest.name}, which is {latest.state}" if latest else "is gone"
+        text = f"the newest {self.host_certified} request of {self.host} {found}; run add-node again for a new one"
+        return Observation(False, text, warnings)

@@ -1,0 +1,1 @@
+"""The parts of infra-machineset: which worker sets to clone, the clones, and the checks."""

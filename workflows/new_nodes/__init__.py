@@ -1,0 +1,1 @@
+"""The routes of add-node. Each has `problems`, `rivals` and `steps`."""
