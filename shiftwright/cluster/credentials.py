@@ -14,6 +14,7 @@ from shiftwright.cluster.failures import LoginExpired
 from shiftwright.cluster.gate import Gate
 from shiftwright.cluster.kubeconfig import Target, login_now
 from shiftwright.cluster.kubeconfig_file import User
+from shiftwright.cluster.oidc import oidc_grant
 from shiftwright.cluster.tls import authority_of, client_pair_of, material, tls_context
 from shiftwright.diagnosis.finding import BadInput, Problem
 
@@ -82,11 +83,9 @@ class Credentials:
         headers = _impersonation(user)
         if not self.target.server.startswith("https://"):  # kubectl sends no credentials in the clear
             return Login(_checked(headers), b"", None)
-        pair, grant = client_pair_of(user), Grant(await self._token(user))
-        if user.plugin and _asks_elsewhere(user):
-            grant = await run_plugin(user.plugin, self.target.cluster_entry, self._gate)
-            if grant.client_key_data:
-                pair = f"{grant.client_certificate_data}\n{grant.client_key_data}".encode()
+        pair, grant = client_pair_of(user), await self._grant(user)
+        if grant.client_key_data:
+            pair = f"{grant.client_certificate_data}\n{grant.client_key_data}".encode()
         if grant.token:
             headers.append(("Authorization", f"Bearer {grant.token}"))
         elif user.username or user.password:
@@ -99,17 +98,19 @@ class Credentials:
         expires = grant.expiration_timestamp.timestamp() if grant.expiration_timestamp else float("inf")
         return Login(_checked(headers), pair, tls, expires)
 
-    async def _token(self, user: User) -> str:
+    async def _grant(self, user: User) -> Grant:
+        if _asks_elsewhere(user) and user.plugin:
+            return await run_plugin(user.plugin, self.target.cluster_entry, self._gate)
+        if _asks_elsewhere(user) and user.auth_provider:
+            if user.auth_provider.name == "oidc":
+                return await oidc_grant(user.auth_provider.config, self.target, self._gate)
+            summary = f"No login: like kubectl, shiftwright has no auth-provider {user.auth_provider.name}"
+            raise LoginExpired(self.target.server, summary, "Get a kubeconfig that uses an exec plugin.")
         if user.token_file and (not user.token or Path(user.token_file).is_file()):
             if token := material("tokenFile", user.token_file).decode("utf-8", "replace").strip() or user.token:
-                return token
+                return Grant(token)
             raise BadInput(user.token_file, f"The token file {user.token_file} is empty", "Log in again.")
-        if user.token or not user.auth_provider:
-            return user.token
-        if user.auth_provider.name != "oidc":
-            summary = f"No login: kubectl has dropped the auth-provider {user.auth_provider.name}"
-            raise LoginExpired(self.target.server, summary, "Get a kubeconfig that uses an exec plugin.")
-        return user.auth_provider.config.get("id-token", "")
+        return Grant(user.token)
 
     @cached_property
     def _authority(self) -> bytes:
@@ -122,8 +123,10 @@ class Credentials:
 
 
 def _asks_elsewhere(user: User) -> bool:
-    """Whether the plugin is run. Any login that is written down comes first."""
-    return bool(user.plugin) and not (user.token or user.token_file or user.username or user.has_certificate)
+    """Whether a plugin or a provider gives the login. One that is written down comes first."""
+    if user.token or user.token_file or user.username:
+        return False
+    return bool(user.auth_provider or (user.plugin and not user.has_certificate))
 
 
 def _impersonation(user: User) -> list[tuple[str, str]]:

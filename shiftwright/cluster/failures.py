@@ -49,6 +49,7 @@ class BadCertificate(ApiFailure):
 
 class NotFound(ApiFailure):
     id = "not-found"
+    names_an_object = False  # True when it is the API server's own word on an object, not a 404 for a path
 
 
 class Conflict(ApiFailure):

@@ -81,16 +81,17 @@ class Kube:
         """The objects at an address. There are none of a name that does not exist, or a resource not served."""
         if (served := await self.discovery.find(address.resource)) is None:
             return []
-        if address.name is not None:
-            return await self._named(served, address)
         try:
-            return await self._listed(served, address)
+            return await (self._listed if address.name is None else self._named)(served, address)
         except Gone:  # the list was compacted away between two pages
             return await self._listed(served, address)
-        except NotFound:
+        except NotFound as failure:
+            if failure.names_an_object:
+                return []
             self.discovery.forget()
-            served = await self.discovery.find(address.resource)
-            return await self._listed(served, address) if served else []
+            if await self.discovery.find(address.resource) is None:
+                return []
+            raise not_an_api(self.target, f"HTTP 404 for {address}: {failure}") from None
 
     async def pages(self, served: Served, address: Address, item: type[Item]) -> AsyncIterator[Page[Item]]:
         """A list as it comes, with each object decoded as `item`."""
@@ -180,16 +181,7 @@ class Kube:
 
     async def _named(self, served: Served, address: Address) -> list[Obj]:
         request = ApiRequest("GET", served.path(address))
-        try:
-            return [self._checked(request, await self.transport.json(request, str(address)))]
-        except NotFound as failure:
-            if address.name in failure.finding.summary:  # type: ignore[operator]
-                return []
-            # That was not the server's word on this object: the API is gone, or a proxy answered.
-            self.discovery.forget()
-            if await self.discovery.find(address.resource) is None:
-                return []
-            raise not_an_api(self.target, f"{request}: HTTP 404, {failure}") from None
+        return [self._checked(request, await self.transport.json(request, str(address)))]
 
     async def _listed(self, served: Served, address: Address) -> list[Obj]:
         objects, request = [], ApiRequest("GET", served.path(address))

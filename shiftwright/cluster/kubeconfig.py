@@ -71,19 +71,17 @@ def login_now(target: Target, *, refused: bool) -> Target:
     `refused` says that the server no longer takes the old login, so that there is nothing to lose.
     """
     try:
-        config = read_kubeconfigs(target.files, required=False)
+        config = read_kubeconfigs(filter(Path.is_file, target.files), required=False)  # a pipe cannot be read twice
         preferred = [target.context] if target.context_is_fixed else [config.current_context, target.context]
         for name in _contexts_for(target.server, config, *preferred):
             fresh = _target(config, name, target.files, fixed=target.context_is_fixed)
-            if target.context_is_fixed and name != target.context and fresh.user != target.user:
-                continue
-            if name not in preferred and fresh.user != target.user and not refused:
+            if name not in preferred and fresh.user != target.user:  # nobody chose to act as that user
                 continue
             # Tunnels give different clusters one address; then only the authority tells them apart.
             same_authority = _authority(fresh.cluster_entry) == _authority(target.cluster_entry)
             if (same_authority or refused) and not _written_for_another_cluster(fresh, config):
                 return fresh
-    except BadInput:  # as when the file is half written
+    except (BadInput, OSError):  # as when the file is half written
         pass
     return target
 

@@ -1,4 +1,4 @@
-"""A pod as a row. It mirrors printPod in Kubernetes' pkg/printers/internalversion."""
+"""A pod as a row. It mirrors printPod in Kubernetes 1.34's pkg/printers/internalversion."""
 
 from sys import intern
 
@@ -122,16 +122,15 @@ def _initialisation(pod: SlimPod, sidecars: set[str]) -> tuple[str | None, tuple
 
 def _containers(status: _Status, word: str) -> tuple[str, int]:
     """The word of the first container that has one, and how many run and are ready."""
-    running, failure = 0, None
+    running = 0
     for container in reversed(status.container_statuses):
         state = container.state
         if state.waiting and state.waiting.reason:
             word = state.waiting.reason
         elif state.terminated:
             word = state.terminated.ending
-            failure = word if state.terminated.exit_code else failure
         elif container.ready and state.running is not None:
             running += 1
-    if word == "Completed":
-        word = "Running" if running and status.says("Ready", "True") else failure or ("NotReady" if running else word)
+    if word == "Completed" and running:
+        word = "Running" if status.says("Ready", "True") else "NotReady"
     return word, running

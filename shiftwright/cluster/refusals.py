@@ -14,6 +14,7 @@ from shiftwright.cluster.failures import ApiFailure, BadCertificate, Forbidden, 
 from shiftwright.cluster.gate import ApiRequest
 from shiftwright.cluster.kubeconfig import Target
 from shiftwright.cluster.tls import client_expiry
+from shiftwright.diagnosis.objects import dig
 
 _MAX_MESSAGE = 2000
 _CANNOT = re.compile(r'User "(?P<user>[^"]*)" cannot (?P<what>.*)')
@@ -41,7 +42,8 @@ def refusal(
     target: Target, request: ApiRequest, subject: str, code: int, body: bytes, retry_after: float | None = None
 ) -> ApiFailure:
     """The failure for an answer with a status other than 2xx."""
-    message = str(status_in(body).get("message") or body.decode("utf-8", "replace")).strip()[:_MAX_MESSAGE]
+    status = status_in(body)
+    message = str(status.get("message") or body.decode("utf-8", "replace")).strip()[:_MAX_MESSAGE]
     cannot = _CANNOT.search(message) if code == 403 else None
     if code == 401 or (cannot and cannot["user"] == "system:anonymous" and not target.user_entry.as_user):
         return _login_refused(target, code)
@@ -61,7 +63,10 @@ def refusal(
         return not_an_api(target, f"{request}: HTTP {code}, a redirect, which is never followed")
     kind, next_step = _OTHERS.get(code, (failures.Rejected, "Correct what the server's message names."))
     summary = message or f"The server answered {request} with HTTP {code}"
-    return kind(subject, summary, next_step, [f"{request}: HTTP {code}"], status=code, retry_after=retry_after)
+    failure = kind(subject, summary, next_step, [f"{request}: HTTP {code}"], status=code, retry_after=retry_after)
+    if isinstance(failure, failures.NotFound):
+        failure.names_an_object = bool(dig(status, "details", "name") or (status and message.endswith("not found")))
+    return failure
 
 
 def not_an_api(target: Target, evidence: str) -> Unreachable:
@@ -100,7 +105,7 @@ def _why(cause: Exception) -> str:
         return os.strerror(cause.errno).lower()
     if isinstance(cause, aiohttp.ClientResponseError):
         return "the answer is not HTTP"
-    return "the connection broke"
+    return str(cause) if type(cause) is ConnectionError else "the connection broke"
 
 
 def _untrusted(target: Target, error: ssl.SSLCertVerificationError) -> BadCertificate:

@@ -137,7 +137,7 @@ class Transport:
             allow_redirects=False,
             ssl=login.tls or True,
             server_hostname=(self.target.cluster_entry.tls_server_name or None) if login.tls else None,
-            proxy=self._proxy,
+            proxy=None if self._through_socks else self._proxy,
             middlewares=() if request.only_reads else (_only_once,),
         )
 
@@ -149,9 +149,20 @@ class Transport:
                 "Accept-Encoding": "identity" if self.target.cluster_entry.disable_compression else "gzip",
             }
             self._session = aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(limit=0), headers=headers, cookie_jar=aiohttp.DummyCookieJar()
+                connector=self._connector(), headers=headers, cookie_jar=aiohttp.DummyCookieJar()
             )
         return self._session
+
+    def _connector(self) -> aiohttp.TCPConnector:
+        if not (self._proxy and self._through_socks):
+            return aiohttp.TCPConnector(limit=0)
+        from shiftwright.cluster.socks import SocksConnector
+
+        return SocksConnector.through(self._proxy)
+
+    @property
+    def _through_socks(self) -> bool:
+        return self._proxy is not None and self._proxy.scheme.startswith("socks")
 
     @cached_property
     def _proxy(self) -> URL | None:

@@ -1,0 +1,55 @@
+"""Kubeconfigs for a control plane, and connections made from them."""
+
+import base64
+from contextlib import asynccontextmanager
+
+import yaml
+
+from shiftwright.cluster.gate import Gate
+from shiftwright.cluster.kube import Kube
+from shiftwright.cluster.kubeconfig import load_target
+from shiftwright.cluster.options import Options
+
+
+def inline(blob):
+    return base64.b64encode(blob.bytes()).decode()
+
+
+def cluster_of(plane, **settings):
+    """A cluster entry. Write `_` for `-` in a key, and None to leave one out."""
+    entry = {"server": plane.server, "certificate_authority_data": inline(plane.ca.cert_pem)} | settings
+    return {key.replace("_", "-"): value for key, value in entry.items() if value is not None}
+
+
+def write_kubeconfig(path, *, clusters=None, users=None, contexts=None, current=None):
+    """`contexts` maps a name to (cluster, user) or (cluster, user, namespace)."""
+    config = {
+        "apiVersion": "v1",
+        "kind": "Config",
+        "clusters": [{"name": name, "cluster": entry} for name, entry in (clusters or {}).items()],
+        "users": [{"name": name, "user": entry} for name, entry in (users or {}).items()],
+        "contexts": [
+            {"name": name, "context": dict(zip(("cluster", "user", "namespace"), entry, strict=False))}
+            for name, entry in (contexts or {}).items()
+        ],
+        "current-context": current,
+    }
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(yaml.safe_dump(config), "utf-8")
+    return path
+
+
+def one_login(path, cluster, user="operator", namespace=None):
+    """`user` is an entry, or the name of one of the control plane's users."""
+    entry = {"token": f"{user}-token"} if isinstance(user, str) else user
+    contexts = {"lab": ("lab", "me", namespace)}
+    return write_kubeconfig(path, clusters={"lab": cluster}, users={"me": entry}, contexts=contexts, current="lab")
+
+
+@asynccontextmanager
+async def connected(kubeconfig=None, *, read_only=False, **options):
+    kube = Kube(load_target(Options(kubeconfig=kubeconfig, **options)), Gate(read_only))
+    try:
+        yield kube
+    finally:
+        await kube.close()
