@@ -61,7 +61,8 @@ class DiagnoseDaemonSet(Inputs):
 def causes(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Finding]:
     """Every node that should have the pod has it."""
     remedy = Remedy.of(cluster, given.daemonset, given.fix)
-    report, fixed = remedy.report, {fix.cause for fix in remedy.chosen}
+    report, steps = remedy.report, cluster.attempt(remedy.steps)
+    fixed = {fix.cause for fix in remedy.chosen} if isinstance(steps, list) and steps else set()
     for finding in report.findings:
         # A fault blocks only a plan that has nothing to do. One that stays is an error again when the run ends.
         if finding.severity is Severity.ERROR and fixed:

@@ -88,6 +88,14 @@ def test_a_cause_that_remains_is_no_clean_exit(plane):
         assert (code, answer["status"], answer["steps"]) == (1, "blocked", [])
 
 
+def test_a_fix_that_comes_to_no_step_is_no_clean_exit(plane):
+    agent = stage.daemonset("futile", nodeSelector={"example.com/sandbox": "true"}, schedulingGates=[{"name": "wait"}])
+    stage.load(plane, [stage.namespace("futile", annotations={KUBE_SELECTOR: "no=such"}), agent])
+    plane.kubectl("annotate", "namespace", "futile", f"{KUBE_SELECTOR}-")
+    code, answer = run(plane, "futile")
+    assert (code, answer["status"], answer["steps"]) == (1, "blocked", [])
+
+
 def test_a_taint_and_the_account_hidden_behind_it_are_fixed_together(plane):
     agent = stage.daemonset("both", nodeSelector={INFRA: ""}, serviceAccountName="agent")
     stage.load(plane, [stage.namespace("both"), agent])

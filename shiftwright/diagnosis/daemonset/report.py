@@ -65,7 +65,7 @@ class Report:
         for verdict in Verdict:
             groups: dict[tuple[str, ...], list[str]] = {}
             for name in self.nodes_that_are(verdict):
-                groups.setdefault(tuple(dict.fromkeys(map(_reason, self.nodes[name].obstacles))), []).append(name)
+                groups.setdefault(_reasons(self.nodes[name]), []).append(name)
             for reasons, names in groups.items():
                 yield f"{verdict}: {some(names, 12)}"
                 yield from (f"    {reason}" for reason in reasons)
@@ -75,6 +75,9 @@ class Report:
         return {"desired": self.desired, "nodes": nodes, "causes": self.causes}
 
 
-def _reason(obstacle: Obstacle) -> str:
-    """Labels are shared by many nodes; what else is found differs on each, and is left to the findings."""
-    return str(obstacle) if "node-" in obstacle.cause else obstacle.rule
+def _reasons(node: NodeReport) -> tuple[str, ...]:
+    """Short enough for nodes to share. What is found on each, other than a label, is left to the findings."""
+    unmeant = [str(each) for each in node.obstacles if each.cause in ("node-selector", "node-affinity")]
+    if unmeant and node.verdict is Verdict.EXCLUDED:
+        return tuple(unmeant)
+    return tuple(dict.fromkeys(str(each) if "node-" in each.cause else each.rule for each in node.obstacles))
