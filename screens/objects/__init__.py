@@ -1,0 +1,1 @@
+"""Pods, nodes, Machines and events: live, and one at a time."""

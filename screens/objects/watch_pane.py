@@ -1,0 +1,66 @@
+"""A pane that follows API objects."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from textual import getters
+
+from shiftwright.cluster.row_cache import Change
+from shiftwright.cluster.shape import Row, Shape
+from shiftwright.diagnosis.address import Address
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.screens.shell import Shell
+from shiftwright.screens.widgets.listing import Listing
+from shiftwright.screens.widgets.pane import Health, Pane
+from shiftwright.text import some
+
+if TYPE_CHECKING:
+    from shiftwright.cluster.watch import State
+
+
+class WatchPane(Pane[Row]):
+    shell = getters.app(Shell)
+
+    def __init__(self, address: Address, shape: Shape[Row], listing: Listing[Row], scope: str = "") -> None:
+        """`scope` says in the title how the address is narrowed."""
+        super().__init__(listing)
+        self.address, self._shape, self._scope = address, shape, scope
+
+    def on_mount(self) -> None:
+        self.call_after_refresh(self.shell.work, self, self._follow, group="watch", failed=self._failed)
+
+    async def _follow(self) -> None:
+        await self.shell.load("cluster.watch")
+        with self.shell.watches.following(self.address, self._shape) as (watch, running):
+
+            def changed(changes: Sequence[Change[Row]]) -> None:
+                for change in changes:
+                    self.table.put(change.key, change.new)
+                if not changes:
+                    self.report(self._health_of(watch.state))
+
+            self.table.replace(watch.rows)
+            changed(())
+            unsubscribe = watch.subscribe(changed)
+            try:
+                await asyncio.shield(running)
+            finally:
+                unsubscribe()
+
+    def _health_of(self, state: "State") -> Health:
+        from shiftwright.cluster.watch import Phase
+
+        if not state.served and state.phase is Phase.LIVE:
+            summary = f"This cluster has no API for {self.address.resource}"
+            return Health(trouble=Finding("not-served", Severity.UNKNOWN, self.address.resource, summary))
+        scope = self._scope
+        if state.namespaces is not None:
+            scope = f"only namespace{'s' * (len(state.namespaces) != 1)} {some(state.namespaces, 3)}"
+        if state.phase is Phase.STALE:
+            return Health(self.health.loaded, state.finding, state.last_contact, scope)
+        return Health(state.phase is Phase.LIVE, scope=scope)
+
+    def _failed(self, finding: Finding) -> None:
+        self.report(replace(self.health, trouble=finding))

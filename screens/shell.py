@@ -1,0 +1,118 @@
+"""What every screen can count on from the app around it."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from textual.app import App
+from textual.dom import DOMNode
+from textual.message import Message
+from textual.reactive import var
+
+from shiftwright.cluster.session import Session
+from shiftwright.diagnosis.finding import Finding, Problem
+from shiftwright.screens.watches import Watches
+
+if TYPE_CHECKING:
+    from shiftwright.cluster.reader import Reader
+    from shiftwright.engine.workflow import Workflow
+
+
+class Open(Message):
+    """A wish for another screen. The app grants it, so that screens need not import each other."""
+
+
+@dataclass
+class OpenWorkflow(Open):
+    """Post it to start the wizard, with any answers that are known already."""
+
+    workflow: str
+    answers: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class OpenRun(Open):
+    run: str
+    resume: bool = False  # go straight to the question whether to resume it
+
+
+@dataclass
+class OpenUndo(Open):
+    run: str
+
+
+class OpenHistory(Open):
+    pass
+
+
+@dataclass
+class Tell(Message):
+    """A failure that has no better place on the screen than a dialog."""
+
+    finding: Finding
+
+
+class Shell(App[None]):
+    user: var[str | None] = var(None)  # as the server names them, once it has
+    version: var[str | None] = var(None)
+
+    def __init__(
+        self, session: Session, banner: str | None, describe_crash: Callable[[BaseException], Finding], **settings: Any
+    ) -> None:
+        super().__init__(**settings)
+        self.session = session
+        self.watches = Watches(session)
+        self.banner = banner
+        self.describe_crash = describe_crash
+        self.followed: set[str] = set()  # the runs that were on screen
+        self._importing = asyncio.Lock()
+        self._imported: set[str] = set()
+
+    @cached_property
+    def reader(self) -> "Reader":
+        from shiftwright.cluster.reader import Reader
+
+        return Reader(self.session)
+
+    async def load(self, *modules: str) -> None:
+        """Import slow modules of ours while keys are still answered; in turn, as threads trip over import cycles."""
+        for module in modules:
+            if module not in self._imported:
+                async with self._importing:
+                    await asyncio.to_thread(import_module, f"shiftwright.{module}")
+                self._imported.add(module)
+
+    async def workflows(self) -> list["Workflow[Any]"]:
+        await self.load("cluster.watch", "workflows.catalogue")
+        from shiftwright.workflows import catalogue
+
+        async with self._importing:
+            return await asyncio.to_thread(catalogue.everything)
+
+    def work(
+        self,
+        owner: DOMNode,
+        job: Callable[[], Awaitable[object]],
+        *,
+        group: str,
+        failed: Callable[[Finding], object] | None = None,
+    ) -> None:
+        """Run a job for as long as its owner lives, in place of the owner's last job of that group.
+
+        Whatever goes wrong goes to `failed`, or else to a dialog. It never ends the app.
+        """
+
+        async def guarded() -> None:
+            try:
+                await job()
+            except Exception as error:
+                finding = error.finding if isinstance(error, Problem) else self.describe_crash(error)
+                if failed:
+                    failed(finding)
+                else:
+                    self.post_message(Tell(finding))
+
+        owner.run_worker(guarded, group=group, exclusive=True, exit_on_error=False)  # type: ignore[arg-type]

@@ -1,0 +1,82 @@
+"""The bottom of every screen: the keys that work now."""
+
+from typing import Any
+
+from rich.text import Text
+from textual.binding import Binding
+from textual.geometry import Size
+from textual.screen import Screen
+from textual.strip import Strip
+from textual.widget import Widget
+
+from shiftwright.screens.widgets.plain import ACCENT, STRONG, one_line
+from shiftwright.screens.widgets.prose import strip_of
+
+_NAMES = {
+    "escape": "Esc",
+    "question_mark": "?",
+    "slash": "/",
+    "pageup": "PgUp",
+    "pagedown": "PgDn",
+    "up": "Up",
+    "down": "Down",
+}
+_LAST = ("back", "help", "app.quit")
+
+
+def key_name(key: str) -> str:
+    return _NAMES.get(key) or (key if len(key) == 1 else key.title())
+
+
+def keys_of(screen: Screen[Any]) -> list[tuple[list[str], Binding]]:
+    """Each action that a key reaches now, with all of its keys. The ways out come last."""
+    found: dict[tuple[str, str], tuple[list[str], Binding]] = {}
+    for key, (node, binding, enabled, _) in screen.active_bindings.items():
+        if enabled and binding.description and not binding.system and not type(node).__name__.endswith("Entry"):
+            found.setdefault((binding.action, binding.description), ([], binding))[0].append(key_name(key))
+
+    def place(entry: tuple[list[str], Binding]) -> int:
+        keys, binding = entry
+        return _LAST.index(binding.action) + 2 if binding.action in _LAST else int("Enter" not in keys)
+
+    return sorted(found.values(), key=place)
+
+
+class Footer(Widget):
+    """Takes a second line rather than hide a key."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._hints: list[Text] = []
+
+    def on_mount(self) -> None:
+        self.screen.bindings_updated_signal.subscribe(self, self._update)
+        self.call_after_refresh(self._update, self.screen)
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self._lines(width))
+
+    def render_line(self, y: int) -> Strip:
+        lines = self._lines(self.size.width)
+        return strip_of(lines[y] if y < len(lines) else Text(), self)
+
+    def _update(self, screen: Screen[Any]) -> None:
+        hints = [
+            Text.assemble(
+                " ", (binding.key_display or keys[0], f"{STRONG} {ACCENT}"), " ", one_line(binding.description), " "
+            )
+            for keys, binding in keys_of(screen)
+            if binding.show
+        ]
+        if hints != self._hints:
+            height = len(self._lines(self.size.width))
+            self._hints = hints
+            self.refresh(layout=len(self._lines(self.size.width)) != height or not self.size.width)
+
+    def _lines(self, width: int) -> list[Text]:
+        lines = [Text()]
+        for hint in self._hints:
+            if lines[-1].cell_len + hint.cell_len - 1 > width:
+                lines.append(Text())
+            lines[-1].append_text(hint)
+        return lines

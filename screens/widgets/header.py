@@ -1,0 +1,59 @@
+"""The top of every screen: where you are, as whom, and whether anything can be changed."""
+
+from rich.text import Text
+from textual import getters
+from textual.geometry import Size
+from textual.strip import Strip
+from textual.widget import Widget
+
+from shiftwright.screens.shell import Shell
+from shiftwright.screens.widgets.plain import ACCENT, GOOD, QUIET, STRONG, WARN, one_line
+from shiftwright.screens.widgets.prose import strip_of
+
+
+class Header(Widget):
+    """Where room is short, the product's name goes first, then the labels; then it takes more lines."""
+
+    shell = getters.app(Shell)
+
+    def on_mount(self) -> None:
+        for fact in ("user", "version"):
+            self.watch(self.shell, fact, lambda: self.refresh(layout=True), init=False)
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self._lines(width))
+
+    def render_line(self, y: int) -> Strip:
+        lines = self._lines(self.size.width)
+        return strip_of(lines[y] if y < len(lines) else Text(), self)
+
+    def _lines(self, width: int) -> list[Text]:
+        read_only = self.shell.session.gate.read_only
+        mode = Text(" read-only ", f"reverse {GOOD}") if read_only else Text(" read-write ", f"reverse {WARN}")
+        brand, gap = Text(" shiftwright ", f"reverse {STRONG} {ACCENT}"), Text("  ")
+        labelled = gap.join(Text.assemble((label, QUIET), value) for label, value in self._facts())
+        bare = Text.assemble((" · ", QUIET)).join(value for _, value in self._facts())
+        forms = [Text.assemble(brand, " ", labelled), Text.assemble(brand, " ", bare), Text.assemble(" ", bare)]
+        room = max(8, width - mode.cell_len - 1)
+        fitting = next((form for form in forms if form.cell_len <= room), forms[-1])
+        first, *rest = fitting.wrap(self.app.console, room, overflow="fold")
+        first.truncate(room + 1, pad=True)
+        lines = [first + mode, *rest]
+        if self.shell.banner:
+            lines += one_line(f" {self.shell.banner}", WARN).wrap(self.app.console, max(8, width))
+        return lines
+
+    def _facts(self) -> list[tuple[str, Text]]:
+        shell, session = self.shell, self.shell.session
+        if target := session.target:
+            # `oc login` names a user's entry USER/CLUSTER.
+            user = shell.user or target.user.removesuffix(f"/{target.cluster}") or "anonymous"
+            return [
+                ("cluster ", one_line(target.cluster, STRONG)),
+                ("user ", one_line(user)),
+                ("", one_line(shell.version or "version unknown")),
+            ]
+        if inventory := session.options.inventory:
+            release = [("", one_line(shell.version))] if shell.version else []
+            return [("inventory ", one_line(inventory.name, STRONG)), ("", Text("no API server")), *release]
+        return [("", Text("no cluster", STRONG))]

@@ -1,0 +1,56 @@
+"""What a table shows of a kind of row, and how its columns share a width. Nothing here needs a terminal."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+Row = TypeVar("Row")
+
+GUTTER = 2
+
+
+@dataclass(frozen=True)
+class Column(Generic[Row]):
+    title: str
+    text: Callable[[Row], str]
+    tone: Callable[[Row], str] | str = ""
+    least: int | None = None  # the width to which it may be cut; None for never
+    spare: int = 0  # where room is short, columns go from the highest number down; 0 always stays
+    right: bool = False
+    keep_end: bool = False  # cut out the middle, for names that differ only in how they end
+
+
+@dataclass(frozen=True)
+class Listing(Generic[Row]):
+    noun: str  # of one row, as in `1234 pods`
+    columns: Sequence[Column[Row]]
+    order: Callable[[Row], Any]
+    words: Callable[[Row], str] | None = None  # what a filter searches, where that is cheaper than every cell
+    is_troubled: Callable[[Row], bool] | None = None
+
+    def searched(self, row: Row) -> str:
+        return (self.words(row) if self.words else " ".join(column.text(row) for column in self.columns)).lower()
+
+
+def share(columns: Sequence[Column[Any]], wanted: Sequence[int], room: int) -> list[int]:
+    """The width of each column; 0 for one that is left out.
+
+    Spare columns go before anything is cut, except those of rank 1, which go only if cutting is not enough.
+    """
+    widths = list(wanted)
+
+    def excess(of: Sequence[int]) -> int:
+        return sum(width + GUTTER for width in of if width) - GUTTER - room
+
+    def narrowest() -> list[int]:
+        return [min(width, column.least or width) for column, width in zip(columns, widths, strict=True)]
+
+    for number in sorted(range(len(columns)), key=lambda number: -columns[number].spare):
+        if (spare := columns[number].spare) and excess(widths if spare > 1 else narrowest()) > 0:
+            widths[number] = 0
+    least = narrowest()
+    for _ in range(excess(widths)):
+        slack = [width - floor for width, floor in zip(widths, least, strict=True)]
+        widest = slack if any(slack) else widths
+        widths[widest.index(max(widest))] -= 1
+    return widths

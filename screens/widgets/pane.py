@@ -1,0 +1,124 @@
+"""A framed table of something live. It always says how far it can be trusted."""
+
+import time
+from dataclasses import dataclass
+from typing import ClassVar, Generic
+
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.widget import Widget
+from textual.widgets import Input
+
+from shiftwright.diagnosis.finding import Finding
+from shiftwright.screens.widgets.entry import Entry
+from shiftwright.screens.widgets.findings import told
+from shiftwright.screens.widgets.listing import Listing, Row
+from shiftwright.screens.widgets.plain import BAD, GOOD, STRONG, UNSURE, WARN, one_line
+from shiftwright.screens.widgets.prose import Prose
+from shiftwright.screens.widgets.table import Table
+from shiftwright.text import count, span
+
+
+@dataclass(frozen=True)
+class Health:
+    """The state of a pane's source."""
+
+    loaded: bool = False  # whether the rows have been whole at some time
+    trouble: Finding | None = None  # why they are not current
+    as_of: float | None = None  # in trouble: when they last were, by time.time()
+    scope: str = ""  # as in "only namespace shop"
+
+
+class Pane(Widget, Generic[Row]):
+    """Feed `table` with rows and `report` the source's health. Enter on a row posts `Table.Chosen`."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("slash", "filter", "filter"),
+        Binding("escape", "clear_filter", "clear the filter"),
+    ]
+
+    def __init__(self, listing: Listing[Row], *, id: str | None = None) -> None:
+        super().__init__(id=id, classes="frame")
+        self.table = Table(listing)
+        self.health = Health()
+        self._notice = Prose(focusable=False, classes="notice")
+        self._filter = Entry("words to look for; Enter keeps the filter")
+        self._notice.display = self._filter.display = False
+        self._title = Text()
+
+    def compose(self) -> ComposeResult:
+        yield self._notice
+        yield self.table
+        yield self._filter
+
+    def on_mount(self) -> None:
+        self._clock = self.set_interval(1, self._retitle, pause=True)
+        self._show_health()
+
+    def report(self, health: Health) -> None:
+        if health != self.health:
+            self.health = health
+            if hasattr(self, "_clock"):
+                self._show_health()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "clear_filter" or self._filter.display or bool(self._filter.value)
+
+    def action_filter(self) -> None:
+        self._filter.display = True
+        self.screen.set_focus(self._filter)
+
+    def action_clear_filter(self) -> None:
+        self._filter.value = ""
+        self.screen.set_focus(self.table)
+        self.refresh_bindings()
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        event.stop()
+        self.table.filter(event.value)
+        self._retitle()
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        event.stop()
+        self.screen.set_focus(self.table)
+
+    def on_descendant_blur(self, event: events.DescendantBlur) -> None:
+        if event.widget is self._filter:
+            self._filter.display = False
+
+    def on_table_changed(self) -> None:
+        self._retitle()
+
+    def _show_health(self) -> None:
+        health, table = self.health, self.table
+        self._notice.display = health.trouble is not None
+        self._notice.show(told(health.trouble) if health.trouble else ())
+        table.is_faded = health.trouble is not None
+        table.when_empty = "" if health.trouble else f"No {table.listing.noun}s." if health.loaded else "Reading…"
+        table.paint_soon()
+        if health.trouble and health.as_of:
+            self._clock.resume()
+        else:
+            self._clock.pause()
+        self._retitle()
+
+    def _retitle(self) -> None:
+        health, table, noun = self.health, self.table, self.table.listing.noun
+        parts = [Text(count(len(table.rows), noun) if health.loaded or table.rows else f"{noun}s", STRONG)]
+        if health.trouble and health.loaded:
+            age = f" for {span(time.time() - health.as_of)}" if health.as_of else ""
+            parts.append(Text(f"stale{age}", f"{STRONG} {BAD}"))
+        elif health.trouble:
+            parts.append(Text("stale: never read", f"{STRONG} {UNSURE}"))
+        else:
+            parts.append(Text("live", GOOD) if health.loaded else Text("loading"))
+        if health.scope:
+            parts.append(one_line(health.scope, WARN))
+        if table.troubled:
+            parts.append(Text(f"{len(table.troubled)} troubled", WARN))
+        if words := self._filter.value.strip():
+            parts.append(one_line(f"{table.matching} match /{words}"))
+        if (title := Text(" · ").join(parts)) != self._title:
+            self.border_title = self._title = title

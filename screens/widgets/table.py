@@ -1,0 +1,206 @@
+"""A table for tens of thousands of rows that keep changing.
+
+The rows stand in a sorted index. Only those in sight become text, and only lines that differ are drawn again.
+"""
+
+from bisect import bisect_left, insort
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic
+
+from rich.cells import cell_len, set_cell_size
+from rich.text import Text
+from textual.binding import Binding, BindingType
+from textual.geometry import Region
+from textual.message import Message
+from textual.strip import Strip
+from textual.widget import Widget
+
+from shiftwright.screens.widgets.listing import GUTTER, Column, Listing, Row, share
+from shiftwright.screens.widgets.plain import QUIET, STRONG, one_line
+from shiftwright.screens.widgets.prose import strip_of
+
+_COALESCE_SECONDS = 0.03
+_AGES_SECONDS = 5
+_LONGEST_CELL = 400
+
+Key = Any  # of a row: hashable, and in an order
+Cells = tuple[tuple[str, str], ...]  # text and tone
+
+
+class Table(Widget, Generic[Row], can_focus=True):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "choose", "open"),
+        Binding("up,k", "move(-1)", "row up", show=False),
+        Binding("down,j", "move(1)", "row down", show=False),
+        Binding("pageup", "turn(-1)", "page up", show=False),
+        Binding("pagedown", "turn(1)", "page down", show=False),
+        Binding("home,g", "move(-1000000)", "first row", show=False),
+        Binding("end,G", "move(1000000)", "last row", show=False),
+    ]
+
+    @dataclass
+    class Chosen(Message):
+        key: Key
+        row: Any
+
+    class Changed(Message):
+        """The totals, or the row under the cursor, are not what they were."""
+
+    def __init__(self, listing: Listing[Row], *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.listing = listing
+        self.rows: dict[Key, Row] = {}
+        self.troubled: set[Key] = set()
+        self.when_empty = ""  # shown in place of rows
+        self.is_faded = False  # for rows that may no longer be true
+        self._headings = int(any(column.title for column in listing.columns))
+        self._index: list[tuple[Any, Key]] = []  # of the rows that pass the filter
+        self._terms: list[str] = []
+        self._held: Key | None = None  # the row that the cursor was moved to; until then it stays at the top
+        self._cursor = self._top = 0
+        self._wanted = [len(column.title) for column in listing.columns]
+        self._widths: list[int] = []
+        self._frame: list[tuple[Cells, str] | str] = []
+        self._told: object = None
+        self._is_due = False
+
+    @property
+    def matching(self) -> int:
+        return len(self._index)
+
+    @property
+    def current(self) -> Row | None:
+        return self.rows[self._index[self._position()][1]] if self._index else None
+
+    def replace(self, rows: Mapping[Key, Row]) -> None:
+        self.rows = dict(rows)
+        is_troubled = self.listing.is_troubled
+        self.troubled = {key for key, row in rows.items() if is_troubled(row)} if is_troubled else set()
+        self._reindex()
+
+    def put(self, key: Key, row: Row | None) -> None:
+        """Add or change a row; None removes it. A row is a value: put a new one, rather than change the old."""
+        if (old := self.rows.pop(key, None)) is not None:
+            self.troubled.discard(key)
+            if (at := self._find(key, old)) is not None:
+                del self._index[at]
+        if row is not None:
+            self.rows[key] = row
+            if self.listing.is_troubled and self.listing.is_troubled(row):
+                self.troubled.add(key)
+            if self._passes(row):
+                insort(self._index, (self.listing.order(row), key))
+        self.paint_soon()
+
+    def filter(self, text: str) -> None:
+        """Keep the rows that hold every word."""
+        if (terms := text.lower().split()) != self._terms:
+            self._terms, self._held, self._cursor = terms, None, 0
+            self._reindex()
+
+    def point_at(self, key: Key) -> None:
+        self._held = key
+        self.paint_soon()
+
+    def paint_soon(self) -> None:
+        if not self._is_due and self.is_attached:
+            self._is_due = True
+            self.set_timer(_COALESCE_SECONDS, self._paint)
+
+    def on_mount(self) -> None:
+        self.set_interval(_AGES_SECONDS, self._paint)
+
+    def on_resize(self) -> None:
+        self._paint()
+
+    def watch_has_focus(self, _has_focus: bool) -> None:
+        super().watch_has_focus(_has_focus)
+        self._paint()
+
+    def action_move(self, rows: int) -> None:
+        if self._index:
+            self._cursor = max(0, min(self._position() + rows, len(self._index) - 1))
+            self._held = self._index[self._cursor][1]
+            self._paint()
+
+    def action_turn(self, pages: int) -> None:
+        self.action_move(pages * max(1, self.size.height - self._headings - 1))
+
+    def action_choose(self) -> None:
+        if self._index:
+            self._held = key = self._index[self._position()][1]
+            self.post_message(self.Chosen(key, self.rows[key]))
+
+    def render_line(self, y: int) -> Strip:
+        line = self._frame[y] if y < len(self._frame) else ""
+        if isinstance(line, str):
+            return strip_of(one_line(line, QUIET), self)
+        cells, tone = line
+        fitted = [
+            Text(_fit(one_line(text).plain, width, column), "" if tone else own_tone)
+            for column, width, (text, own_tone) in zip(self.listing.columns, self._widths, cells, strict=True)
+            if width
+        ]
+        text = Text(" " * GUTTER, tone).join(fitted)
+        text.truncate(self.size.width, pad=True)
+        return strip_of(text, self)
+
+    def _passes(self, row: Row) -> bool:
+        return not self._terms or all(map(self.listing.searched(row).__contains__, self._terms))
+
+    def _reindex(self) -> None:
+        order = self.listing.order
+        self._index = sorted((order(row), key) for key, row in self.rows.items() if self._passes(row))
+        self._wanted = [len(column.title) for column in self.listing.columns]
+        self.paint_soon()
+
+    def _find(self, key: Key, row: Row) -> int | None:
+        at = bisect_left(self._index, (self.listing.order(row), key))
+        return at if at < len(self._index) and self._index[at][1] == key else None
+
+    def _position(self) -> int:
+        if self._held is not None and self._held in self.rows:
+            found = self._find(self._held, self.rows[self._held])
+            self._cursor = self._cursor if found is None else found
+        return max(0, min(self._cursor, len(self._index) - 1))
+
+    def _paint(self) -> None:
+        self._is_due = False
+        if (told := (len(self.rows), len(self._index), len(self.troubled), self.current)) != self._told:
+            self._told = told
+            self.post_message(self.Changed())
+        if not self.size.width:
+            return
+        frame = self._compose_frame()
+        widths = share(self.listing.columns, self._wanted, self.size.width)
+        before, self._frame = self._frame, frame
+        if widths != self._widths or len(frame) != len(before):
+            self._widths = widths
+            self.refresh()
+        elif lines := [y for y, line in enumerate(frame) if line != before[y]]:
+            self.refresh(*(Region(0, y, self.size.width, 1) for y in lines))
+
+    def _compose_frame(self) -> list[tuple[Cells, str] | str]:
+        if not self._index:
+            return ["Nothing matches the filter." if self.rows else self.when_empty]
+        columns, room, cursor = self.listing.columns, max(1, self.size.height - self._headings), self._position()
+        self._top = max(0, cursor - room + 1, min(self._top, cursor, len(self._index) - room))
+        frame: list[tuple[Cells, str] | str] = [(tuple((c.title, "") for c in columns), f"{QUIET} {STRONG}")]
+        shows_cursor = self.has_focus or self.has_class("-steered")
+        for at, (_, key) in enumerate(self._index[self._top : self._top + room], self._top):
+            row = self.rows[key]
+            cells = tuple(
+                (c.text(row)[:_LONGEST_CELL], c.tone if isinstance(c.tone, str) else c.tone(row)) for c in columns
+            )
+            # Columns only grow, so that they stand still while the rows scroll.
+            self._wanted = [max(width, cell_len(text)) for width, (text, _) in zip(self._wanted, cells, strict=True)]
+            frame.append((cells, "reverse" if shows_cursor and at == cursor else QUIET if self.is_faded else ""))
+        return frame[1 - self._headings :]
+
+
+def _fit(text: str, width: int, column: Column[Any]) -> str:
+    if (short := width - cell_len(text)) >= 0:
+        return " " * short + text if column.right else text + " " * short
+    end = text[-(width // 3) :] if column.keep_end and width > 5 and text.isascii() else ""
+    return f"{set_cell_size(text, width - len(end) - 1)}…{end}"

@@ -1,0 +1,1 @@
+"""The one wizard that serves every workflow: inputs, checks, plan, run."""

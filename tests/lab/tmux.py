@@ -1,0 +1,94 @@
+"""A real terminal: tmux on a socket of its own."""
+
+import os
+import shlex
+import subprocess
+import tempfile
+import time
+from io import StringIO
+from pathlib import Path
+
+from rich.console import Console
+from rich.terminal_theme import TerminalTheme
+from rich.text import Text
+
+from tests.lab.parts import part
+
+_COLOURS = [(40, 44, 52), (240, 113, 120), (152, 195, 121), (229, 192, 123), (97, 175, 239), (198, 120, 221)]
+_COLOURS += [(86, 182, 194), (220, 223, 228)]
+_THEME = TerminalTheme((24, 26, 32), (220, 223, 228), _COLOURS, [(92, 99, 112), *_COLOURS[1:]])
+
+
+class Terminal:
+    """Use it as a context manager. When the command ends, the screen says `exit status N`."""
+
+    def __init__(self, command, *, size=(80, 23), env=None):
+        self.command, self.size = list(map(str, command)), size
+        self.env = os.environ | {"LC_ALL": "C.UTF-8"} | (env or {})
+        self.keys_pressed = 0
+
+    def __enter__(self):
+        self._folder = tempfile.TemporaryDirectory()  # a socket's path has to be short
+        script = f'{shlex.join(self.command)}; echo "exit status $?"; exec cat'
+        columns, rows = map(str, self.size)
+        settings = ("set", "-g", "status", "off", ";", "set", "-s", "escape-time", "0", ";")
+        self.tmux("start-server", ";", *settings, "new-session", "-d", "-x", columns, "-y", rows, "sh", "-c", script)
+        return self
+
+    def __exit__(self, *_):
+        self.hang_up()
+        self._folder.cleanup()
+
+    def tmux(self, *arguments, check=True):
+        command = [part("tmux"), "-u", "-f", os.devnull, "-S", f"{self._folder.name}/socket", *arguments]
+        done = subprocess.run(command, capture_output=True, encoding="utf-8", env=self.env, check=check)
+        return done.stdout
+
+    def hang_up(self):
+        self.tmux("kill-server", check=False)
+
+    def press(self, *keys):
+        """Keys by tmux's names: Enter, Escape, Down, C-c, q."""
+        for key in keys:
+            self.tmux("send-keys", key)
+            self.keys_pressed += 1
+            if key == "Escape":
+                time.sleep(0.3)  # with a key right behind it, it would arrive as Alt
+
+    def type(self, text):
+        self.tmux("send-keys", "-l", "--", text)
+        self.keys_pressed += len(text)
+
+    def resize(self, columns, rows):
+        self.size = columns, rows
+        self.tmux("resize-window", "-x", str(columns), "-y", str(rows))
+
+    def text(self, *, styled=False):
+        return self.tmux("capture-pane", "-p", *(("-e", "-N") if styled else ()))
+
+    def wait_for(self, *texts, seconds=120):
+        """The screen, once it shows all of the texts, however they are wrapped."""
+        deadline = time.monotonic() + seconds
+        while True:
+            screen = self.text()
+            if all(text in screen or text in unwrapped(screen) for text in texts):
+                return screen
+            assert time.monotonic() < deadline and "exit status" not in screen, f"no {texts} on:\n{screen}"
+            time.sleep(0.15)
+
+    def picture(self, path):
+        """Save the screen as SVG, or through rsvg-convert as PNG."""
+        console = Console(record=True, width=self.size[0], file=StringIO(), color_system="truecolor")
+        console.print(Text.from_ansi(self.text(styled=True).removesuffix("\n")), no_wrap=True, crop=True)
+        drawn = console.export_svg(title="shiftwright", theme=_THEME)
+        local = drawn[: drawn.index("@font-face")] + drawn[drawn.index(".terminal-", drawn.rindex("@font-face")) :]
+        local = local.replace("Fira Code", "DejaVu Sans Mono")
+        if Path(path).suffix == ".svg":
+            Path(path).write_text(local, "utf-8")
+        else:
+            subprocess.run(["rsvg-convert", "-o", str(path)], input=local.encode(), check=True)
+
+
+def unwrapped(screen):
+    """The words of a screen in one line, without the frames."""
+    return " ".join(screen.replace("│", " ").replace("|", " ").split())

@@ -1,0 +1,82 @@
+"""The app: wiring between the screens, and nothing else."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from importlib.resources import files
+from typing import Any
+
+from textual import on
+from textual.binding import Binding
+
+from shiftwright.cluster.session import Session
+from shiftwright.diagnosis.finding import Finding, Problem
+from shiftwright.screens.dialogs import Notice, ask
+from shiftwright.screens.home import Home
+from shiftwright.screens.shell import Open, Shell, Tell
+from shiftwright.screens.widgets.findings import told
+
+_IDENTITY_SECONDS = 10
+
+
+class Shiftwright(Shell, inherit_bindings=False):
+    CSS = files("shiftwright.assets").joinpath("app.tcss").read_text("utf-8")
+    ENABLE_COMMAND_PALETTE = False
+    ALLOW_SELECT = False
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (34, "-tall")]  # noqa: RUF012
+    BINDINGS = [Binding("ctrl+q", "quit", show=False, priority=True)]  # noqa: RUF012
+
+    def __init__(
+        self, session: Session, banner: str | None, describe_crash: Callable[[BaseException], Finding], **settings: Any
+    ) -> None:
+        super().__init__(session, banner, describe_crash, **settings)
+        self.theme = "ansi-dark"
+        self.animation_level = "none"
+        self.crash: Finding | None = None
+        session.answers.prompt = partial(ask, self)
+
+    def get_default_screen(self) -> Home:
+        return Home()
+
+    def on_ready(self) -> None:
+        self.work(self, self._identify, group="identity")
+
+    @on(Open)
+    def _open(self, wish: Open) -> None:
+        async def go() -> None:
+            await self.workflows()
+            await self.load("screens.routes")
+            from shiftwright.screens.routes import follow
+
+            await follow(self, wish)
+
+        self.work(self, go, group="navigation")
+
+    def on_tell(self, message: Tell) -> None:
+        self.push_screen(Notice("That did not work", told(message.finding)))
+
+    async def _identify(self) -> None:
+        """It asks the server nothing more until the login changes."""
+        if self.session.target is None:
+            from shiftwright.diagnosis.inventory.release import release_of
+
+            release = release_of(self.session.inventory) if self.session.inventory else None
+            self.version = release and f"OpenShift {release[0]}.{release[1]}"
+            return
+        await self.load("cluster.watch")
+        while True:
+            with suppress(Problem):
+                self.version = self.version or str(await self.session.kube.platform())
+            with suppress(Problem):
+                self.user = await self.session.kube.whoami()
+            await asyncio.sleep(_IDENTITY_SECONDS)
+
+    def _handle_exception(self, error: Exception) -> None:
+        """Textual's own report prints local variables, which can hold tokens."""
+        self.crash = self.crash or self.describe_crash(error)
+        super()._handle_exception(error)
+
+    def _print_error_renderables(self) -> None:
+        self._exit_renderables.clear()

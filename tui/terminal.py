@@ -1,0 +1,45 @@
+"""Fitting Textual to a bastion's terminal, which may not speak UTF-8."""
+
+import codecs
+import locale
+import os
+import re
+import sys
+import unicodedata
+from functools import cache, partial
+
+from rich.cells import cell_len
+from textual.drivers import linux_driver
+from textual.drivers.linux_driver import LinuxDriver
+
+_NEAREST = str.maketrans("─━│┃╭╮╰╯┌┐└┘…·•›▸→←↑↓×—–‘’“”", "--||++++++++~-*>>><^vx--''\"\"")
+_BEYOND_ASCII = re.compile("[^\x00-\x7f]")
+
+
+def speaks_utf8() -> bool:
+    """By the locale's name: Python passes the C locale off as UTF-8, and sets LC_CTYPE to say so."""
+    coerced = sys.flags.utf8_mode and os.environ.get("LC_CTYPE") == "C.UTF-8"
+    variables = ("LC_ALL", "LANG") if coerced else ("LC_ALL", "LC_CTYPE", "LANG")
+    name = next(filter(None, map(os.environ.get, variables)), "C")
+    is_named = "utf8" in name.lower().replace("-", "")
+    return is_named or (not sys.flags.utf8_mode and locale.getencoding() == "UTF-8")
+
+
+def accept_any_input() -> None:
+    """Textual decodes keys as strict UTF-8, with no setting for it, and dies of the first other byte."""
+    native = codecs.lookup(locale.getencoding()).name
+    decoder = partial(codecs.getincrementaldecoder("utf-8" if native == "ascii" else native), errors="ignore")
+    vars(linux_driver)["getincrementaldecoder"] = lambda _: decoder
+
+
+class AsciiDriver(LinuxDriver):
+    """Every character is replaced on its way out, by as many cells of ASCII as it takes."""
+
+    def write(self, data: str) -> None:
+        super().write(_BEYOND_ASCII.sub(lambda found: _nearest(found[0]), data))
+
+
+@cache
+def _nearest(character: str) -> str:
+    bare = unicodedata.normalize("NFKD", character.translate(_NEAREST)).encode("ascii", "ignore").decode()
+    return bare if len(bare) == cell_len(character) else "?" * cell_len(character)
