@@ -16,6 +16,7 @@ from shiftwright.demo.api.server import Api
 from shiftwright.demo.controllers.beat import play_past, play_present
 from shiftwright.demo.controllers.world import World
 from shiftwright.demo.credentials import LOOPBACK, Authority, write_private
+from shiftwright.demo.hosts.server import Hosts
 from shiftwright.demo.scenario import load_scenario
 from shiftwright.demo.store import Store
 
@@ -73,14 +74,20 @@ async def _serving(practice: Practice, release: int, seconds_per_beat: float) ->
     api = Api(scenario, world.store, token=f"sha256~{secrets.token_urlsafe(32)}")
     runner = web.AppRunner(api.application(), access_log=None, handler_cancellation=True, shutdown_timeout=0.1)
     await runner.setup()
-    present = asyncio.create_task(play_present(world, seconds_per_beat))
+    hosts = Hosts(world, practice.ssh_config, seconds_per_beat)
+    tasks: list[asyncio.Task[None]] = []
     try:
+        await hosts.start()
+        write_private(practice.inventory, hosts.inventory().encode())
+        tasks += map(asyncio.create_task, (play_present(world, seconds_per_beat), hosts.follow_nodes()))
         tls = world.authority.server_context(practice.folder / "server.pem")
         await web.TCPSite(runner, LOOPBACK, 0, ssl_context=tls).start()
         write_private(practice.kubeconfig, _kubeconfig(api, world.authority, runner.addresses[0][1]))
         yield
     finally:
-        present.cancel()
+        for task in tasks:
+            task.cancel()
+        hosts.close()
         await runner.cleanup()
 
 

@@ -26,7 +26,7 @@ class Resource:
 
     @property
     def has_generation(self) -> bool:
-        return self.custom or self.group in ("apps", "extensions", "policy")
+        return self.custom or self.group in ("apps", "extensions", "policy") or self.kind == "ReplicationController"
 
     def __str__(self) -> str:
         return f"{self.plural}.{self.group}".rstrip(".")

@@ -3,7 +3,8 @@
 `cluster.yaml` names the release and its resources, and lists the chapters of the cluster's past with their ages.
 A chapter goes from plural to `NAMESPACE/NAME` to the object. `labels` and `annotations` stand for those in the
 metadata; a workload gives `pod_labels` and `pod` in place of its selector and template, and comes with
-its service account unless `account: missing`.
+its service account unless `account: missing`. Besides plurals there are `joined_hosts` (Nodes with no
+Machine), `joining_hosts` (which ask to become one) and `forged_requests`.
 """
 
 from collections.abc import Iterator
@@ -36,10 +37,11 @@ class Scenario:
     node: Object  # what all its nodes have in common
     chapters: tuple[Chapter, ...]
     logs: dict[str, list[str]]
+    hosts: Object
 
 
 def load_scenario(release: int) -> Scenario:
-    cluster = read_asset(f"openshift{release}/cluster.yaml")
+    cluster = _read_asset(f"openshift{release}/cluster.yaml")
     return Scenario(
         release=release,
         name=cluster["name"],
@@ -47,17 +49,18 @@ def load_scenario(release: int) -> Scenario:
         kubernetes=cluster["kubernetes"],
         openshift=cluster["openshift"],
         default_node_selector=cluster.get("default_node_selector", ""),
-        resources=resources_in(read_asset("core.yaml") | cluster["resources"]),
+        resources=resources_in(_read_asset("core.yaml") | cluster["resources"]),
         node=cluster["node"],
         chapters=tuple(
-            Chapter(timedelta(**age), tuple(_objects(read_asset(f"openshift{release}/{name}.yaml"))))
+            Chapter(timedelta(**age), tuple(_objects(_read_asset(f"openshift{release}/{name}.yaml"))))
             for name, age in cluster["chapters"].items()
         ),
-        logs=read_asset("logs.yaml"),
+        logs=_read_asset("logs.yaml"),
+        hosts=_read_asset(f"openshift{release}/hosts.yaml"),
     )
 
 
-def read_asset(path: str) -> Any:
+def _read_asset(path: str) -> Any:
     text = files("shiftwright.assets").joinpath(f"practice/{path}").read_text("utf-8")
     return yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
 
@@ -71,8 +74,9 @@ def _objects(chapter: Object) -> Iterator[tuple[str, Object]]:
             metadata |= {key: body.pop(key) for key in ("labels", "annotations") if key in body}
             if "pod" in body:
                 labels = body.pop("pod_labels", {"app": name})
+                selector = labels if plural == "replicationcontrollers" else {"matchLabels": labels}
                 template = {"metadata": {"labels": labels}, "spec": body.pop("pod")}
                 if body.pop("account", None) != "missing" and (account := template["spec"].get("serviceAccountName")):
                     yield "serviceaccounts", {"metadata": {"name": account, "namespace": namespace}}
-                body["spec"] = {"selector": {"matchLabels": labels}, "template": template} | body.get("spec", {})
+                body["spec"] = {"selector": selector, "template": template} | body.get("spec", {})
             yield plural, {"metadata": merged(body.pop("metadata", {}), metadata)} | body

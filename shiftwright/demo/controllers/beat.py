@@ -23,6 +23,7 @@ STAND_INS: tuple[tuple[str, Callable[[World, Object], None]], ...] = (
     ("pods", pods.schedule),
     ("daemonsets", daemonsets.reconcile),
     ("replicasets", rollouts.replica_set),
+    ("replicationcontrollers", rollouts.replica_set),
     ("statefulsets", rollouts.stateful_set),
     ("deployments", rollouts.deployment),
     ("configs", operators.registry),

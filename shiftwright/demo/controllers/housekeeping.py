@@ -9,13 +9,16 @@ CORDONED, NOT_READY = "node.kubernetes.io/unschedulable", "node.kubernetes.io/no
 
 def furnish(world: World, namespace: Object) -> None:
     store, name = world.store, name_of(namespace)
-    store.patch("namespaces", namespace, {"metadata": {"labels": {"kubernetes.io/metadata.name": name}}})
+    if world.scenario.release > 3:
+        store.patch("namespaces", namespace, {"metadata": {"labels": {"kubernetes.io/metadata.name": name}}})
     report(store, "namespaces", namespace, phase="Active")
     if not store.find("serviceaccounts", "default", name):
         store.create("serviceaccounts", {"metadata": {"name": "default", "namespace": name}})
 
 
 def taint_by_state(world: World, node: Object) -> None:
+    if world.scenario.release == 3:
+        return
     states = {CORDONED: dig(node, "spec", "unschedulable"), NOT_READY: not holds(node, "Ready")}
     taints = [taint for taint in dig(node, "spec", "taints", default=[]) if taint["key"] not in states]
     taints += [{"key": key, "effect": "NoSchedule"} for key, applies in states.items() if applies]

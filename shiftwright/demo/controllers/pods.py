@@ -66,6 +66,8 @@ def run(world: World, pod: Object) -> None:
         store.remove("pods", pod)
     elif any(taint["effect"] == "NoExecute" for taint in placement.untolerated(pod["spec"], node)):
         store.delete("pods", pod)
+    elif not holds(node, "Ready") and holds(pod, "Ready"):
+        report(store, "pods", pod, condition("PodScheduled", True), condition("Ready", False))
     elif holds(node, "Ready") and not holds(pod, "Ready"):
         _start_containers(store, pod, node)
 
@@ -81,6 +83,8 @@ def _objection(store: Store, pod: Object, node: Object, residents: list[Object])
     spec = pod["spec"]
     if taint := next(placement.untolerated(spec, node), None):
         return f"had untolerated taint {{{taint['key']}: {taint.get('value', '')}}}"
+    if dig(node, "spec", "unschedulable") and not dig(node, "spec", "taints"):  # OpenShift 3 has no taint for it
+        return "were unschedulable"
     if not placement.matches(spec, node):
         return "didn't match Pod's node affinity/selector"
     if not volumes.reachable(store, pod, node):

@@ -57,12 +57,13 @@ def deployment(world: World, owner: Object) -> None:
 
 
 def replica_set(world: World, owner: Object) -> None:
+    """Or a ReplicationController."""
     pods = [pod for pod in world.store.children("pods", owner) if not is_leaving(pod)]
     for pod in sorted(pods, key=is_ready, reverse=True)[_size(owner) :]:
         world.store.delete("pods", pod)
     if len(pods) < _size(owner):
         start_pod(world, owner, {})
-    report(world.store, "replicasets", owner, **_counts(owner, pods))
+    report(world.store, f"{owner['kind'].lower()}s", owner, **_counts(owner, pods))
 
 
 def stateful_set(world: World, owner: Object) -> None:

@@ -1,0 +1,85 @@
+"""The table from a command's words to its reply. A script is known by the name it is given, and never read."""
+
+import hashlib
+import json
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from shiftwright.demo.hosts.host import Host
+from shiftwright.demo.hosts.journal import about
+from shiftwright.demo.hosts.reply import Reply, unplayed
+from shiftwright.demo.hosts.systemctl import systemctl
+
+CHANGED_MEANWHILE = 73
+
+
+@dataclass(frozen=True)
+class Call:
+    host: Host
+    read_input: Callable[[], Awaitable[bytes]]
+    write: Callable[[str], None]  # for output that must not wait for the end
+    seconds_to_start: float
+
+
+async def answer(call: Call, argv: list[str]) -> Reply:
+    host = call.host
+    match argv:
+        case ["env" | "sudo" | "-n" | "--", *rest]:
+            return await answer(call, rest)
+        case [assignment, *rest] if re.match(r"\w+=", assignment):
+            return await answer(call, rest)
+        case ["sh", "-c", _, "shiftwright-run", _, *rest] | ["sh", "-c", _, "shiftwright-follow", *rest]:
+            call.write("shiftwright-begin\n")
+            return await answer(call, rest)
+        case ["true"]:
+            return Reply()
+        case ["systemctl", *arguments]:
+            return await systemctl(host, arguments, call.seconds_to_start)
+        case ["journalctl", *arguments]:
+            return await _journalctl(call, arguments)
+        case ["cat", path]:
+            return Reply(_text(host.files[path])) if path in host.files else _absent(f"cat: {path}")
+        case ["sh", "-c", _, "read-file", path, _]:
+            return _read_file(host, path)
+        case ["sh", "-c", _, "write-file", path, old, new, suffix]:
+            return _write_file(host, path, old, None if new == "absent" else await call.read_input(), suffix)
+    return unplayed(argv)
+
+
+async def _journalctl(call: Call, arguments: list[str]) -> Reply:
+    options = {word.partition("=")[0]: word.partition("=")[2] for word in arguments}
+    lines = options.get("--lines", "1000")
+    if not options.keys() & {"--unit", "_PID"} or not lines.isdecimal():
+        return unplayed(["journalctl", *arguments])
+    unit = options.get("--unit", "")
+    wanted = about(unit if "." in unit else f"{unit}.service") if unit else lambda e: e["_PID"] == options["_PID"]
+    async for entry in call.host.journal.read(wanted, int(lines), follow="--follow" in options):
+        plain = "{SYSLOG_IDENTIFIER}[{_PID}]: {MESSAGE}".format_map(entry)
+        call.write((json.dumps(entry) if options.get("--output") == "json" else plain) + "\n")
+    return Reply()
+
+
+def _read_file(host: Host, path: str) -> Reply:
+    if path not in host.files:
+        return _absent(f"stat: cannot stat '{path}'")
+    return Reply(f"644:0:0:root:root:regular file\nsystem_u:object_r:etc_t:s0\n{_text(host.files[path])}")
+
+
+def _write_file(host: Host, path: str, expected: str, content: bytes | None, backup_suffix: str) -> Reply:
+    old = host.files.get(path)
+    if expected != ("absent" if old is None else hashlib.sha256(old).hexdigest()):
+        return Reply(stderr=f"{path} has changed\n", status=CHANGED_MEANWHILE)
+    if old is not None:
+        host.files[path + backup_suffix] = host.files.pop(path)
+    if content is not None:
+        host.files[path] = content
+    return Reply()
+
+
+def _absent(complaint: str) -> Reply:
+    return Reply(stderr=f"{complaint}: No such file or directory\n", status=1)
+
+
+def _text(content: bytes) -> str:
+    return content.decode("utf-8", "surrogateescape")
