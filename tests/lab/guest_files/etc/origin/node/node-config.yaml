@@ -1,0 +1,3 @@
+kind: NodeConfig
+apiVersion: v1
+volumeDirectory: /var/lib/origin/openshift.local.volumes
