@@ -1,0 +1,77 @@
+"""The hosts of one process, each with its link and its way to root."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
+from contextlib import aclosing
+from typing import Any, TypeVar
+
+from shiftwright.cluster.ssh import shell
+from shiftwright.cluster.ssh.link import Link
+from shiftwright.cluster.ssh.login import Logins
+from shiftwright.cluster.ssh.passwords import WrongPassword
+from shiftwright.cluster.ssh.route import Route
+from shiftwright.cluster.ssh.shell import Way
+from shiftwright.cluster.ssh.sudo import Sudo
+from shiftwright.diagnosis.finding import Problem
+from shiftwright.diagnosis.inventory.model import Login
+from shiftwright.diagnosis.probes.probe import Feed, Output, Probe, Rights
+
+T = TypeVar("T")
+
+
+class Remote:
+    """One host. The gate has been asked before anything gets here."""
+
+    def __init__(self, link: Link, sudo: Sudo) -> None:
+        self.link, self._sudo = link, sudo
+
+    async def prepare(self, root: bool) -> None:
+        await (self._sudo.way() if root else self.link.connection())
+
+    async def run(self, argv: Sequence[str], root: bool, stdin: bytes, seconds: int) -> Output:
+        return await self._run(await self._sudo.way() if root else Way(), argv, stdin, seconds)
+
+    async def probe(self, probe: Probe[T]) -> T:
+        if probe.rights is not Rights.ROOT_IF_POSSIBLE:
+            return probe.parse(await self.run(probe.argv(), probe.rights is Rights.ROOT, b"", probe.seconds))
+        way = await self._sudo.way_without_asking()
+        output = await self._run(way or Way(), probe.argv(), b"", probe.seconds)
+        try:
+            return probe.parse(output)
+        except Problem:
+            if way:
+                raise
+        # The user's own rights were not enough, so now a password is worth asking for.
+        return probe.parse(await self.run(probe.argv(), True, b"", probe.seconds))
+
+    async def follow(self, feed: Feed[Any]) -> AsyncGenerator[bytes, None]:
+        way = await self._sudo.way_without_asking() or Way()
+        try:
+            async with aclosing(shell.follow(self.link, way, feed.argv())) as lines:
+                async for line in lines:
+                    yield line
+        except WrongPassword:
+            raise self._sudo.password_refused(way) from None
+
+    async def _run(self, way: Way, argv: Sequence[str], stdin: bytes, seconds: int) -> Output:
+        try:
+            return await shell.run(self.link, way, argv, stdin, seconds)
+        except WrongPassword:
+            raise self._sudo.password_refused(way) from None
+
+
+class Remotes:
+    def __init__(self, logins: Logins, find_route: Callable[[str], Awaitable[Route]]) -> None:
+        self._logins, self._find_route = logins, find_route
+        self._hosts: dict[str, Remote] = {}
+        self._jumps: dict[Route, Link] = {}
+
+    def get(self, host: str, login: Login) -> Remote:
+        if host not in self._hosts:
+            link = Link(host, lambda: self._find_route(host), self._logins, self._jumps)
+            self._hosts[host] = Remote(link, Sudo(link, login, self._logins.passwords))
+        return self._hosts[host]
+
+    async def close(self) -> None:
+        await asyncio.gather(*(remote.link.close() for remote in self._hosts.values()))
+        await asyncio.gather(*(jump.close() for jump in self._jumps.values()))

@@ -1,0 +1,101 @@
+"""Becoming root on one host. What sudo wants there is found out once per connection."""
+
+import asyncio
+from dataclasses import replace
+
+from asyncssh import SSHClientConnection
+
+from shiftwright.cluster.ssh import shell
+from shiftwright.cluster.ssh.failures import HostFailure
+from shiftwright.cluster.ssh.link import Link
+from shiftwright.cluster.ssh.passwords import Account, Passwords
+from shiftwright.cluster.ssh.shell import NotStarted, Way
+from shiftwright.diagnosis.finding import Problem
+from shiftwright.diagnosis.inventory.model import Login
+
+_TRIAL_SECONDS = 30
+
+
+class Sudo:
+    def __init__(self, link: Link, login: Login, passwords: Passwords) -> None:
+        self._link, self._login, self._passwords = link, login, passwords
+        self._turn = asyncio.Lock()
+        self._found_on: SSHClientConnection | None = None
+        self._found: Way | HostFailure = Way()
+        self._wants_password = False
+
+    async def way(self) -> Way:
+        """The way to root, for which the operator may be asked."""
+        await self._find_out()
+        async with self._turn:
+            if self._wants_password and isinstance(self._found, Way):
+                try:
+                    self._found = await self._passwords.use(self._account, self._try_password)
+                except NotStarted as refusal:
+                    self._found = self._refused(*refusal.finding.evidence)
+                self._wants_password = False
+        if isinstance(self._found, HostFailure):
+            raise self._found.with_traceback(None)
+        return self._found
+
+    async def way_without_asking(self) -> Way | None:
+        await self._find_out()
+        if self._wants_password and not self._passwords.at_hand(self._account):
+            return None
+        try:
+            return await self.way()
+        except Problem as problem:
+            if problem.finding.id != "sudo-refused":
+                raise
+            return None
+
+    def password_refused(self, way: Way) -> HostFailure:
+        """Take note that a password which used to work no longer does."""
+        self._passwords.refuse(self._account, way.password or "")
+        self._wants_password = True
+        return self._passwords.failure(self._account)
+
+    @property
+    def _account(self) -> Account:
+        return Account("sudo", self._link.route.user, self._link.name, self._login.become_password)
+
+    async def _find_out(self) -> None:
+        connection = await self._link.connection()
+        if self._found_on is not connection:
+            async with self._turn:
+                if self._found_on is not connection:
+                    self._found, self._wants_password = await self._what_sudo_wants()
+                    self._found_on = connection
+
+    async def _what_sudo_wants(self) -> tuple[Way | HostFailure, bool]:
+        if self._link.route.user == "root":
+            return Way(), False
+        if self._login.become is False:
+            return self._refused("the inventory sets ansible_become=false"), False
+        if self._login.become_method not in (None, "sudo", "ansible.builtin.sudo"):
+            return self._refused(f"the inventory asks for {self._login.become_method}, and only sudo is known"), False
+        way = Way(sudo=True)
+        while True:
+            try:
+                await shell.run(self._link, way, ["true"], b"", _TRIAL_SECONDS)
+            except NotStarted as refusal:
+                said = refusal.finding.evidence
+                if not way.tty and any("must have a tty" in line for line in said):
+                    way = replace(way, tty=True)
+                    continue
+                if any("password is required" in line or "authentication is required" in line for line in said):
+                    return way, True
+                return self._refused(*said), False
+            return way, False
+
+    async def _try_password(self, password: str) -> Way:
+        assert isinstance(self._found, Way)
+        way = replace(self._found, password=password)
+        await shell.run(self._link, way, ["true"], b"", _TRIAL_SECONDS)
+        return way
+
+    def _refused(self, *said: str) -> HostFailure:
+        host, user = self._link.name, self._link.route.user
+        summary = f"{user} cannot become root on {host}" + (f": {said[0]}" if said else "")
+        fix = "Log in as root, or as a user whom sudo lets run any command, as Ansible needs too."
+        return HostFailure("sudo-refused", host, summary, fix, said[1:])
