@@ -89,6 +89,8 @@ def _decoded(content: bytes | bytearray) -> str:
 
 def _documents(file: Path, text: str) -> list[tuple[int, Any]]:
     why = None
+    if text.lstrip().startswith("```"):  # copied from a ticket or a chat
+        text = re.sub(r"(?m)^```\w*\r?$", "", text)
     if re.match(r"\s*[{\[]", text):
         try:
             return list(_json_documents(text))
@@ -100,7 +102,9 @@ def _documents(file: Path, text: str) -> list[tuple[int, Any]]:
         return list(load_documents(text, appended=True))
     except yaml.YAMLError as error:
         summary = f"{file} is not valid YAML or JSON: {why or where_and_why(error)}"
-        raise BadInput(str(file), summary, SAVE_AGAIN) from None
+        spoilt = not why and re.search(r"(?m)^ *[\t\xa0]|:\xa0", text)
+        evidence = ["It has tabs or no-break spaces where YAML needs plain spaces."] if spoilt else []
+        raise BadInput(str(file), summary, SAVE_AGAIN, evidence) from None
 
 
 def _json_documents(text: str) -> Iterator[tuple[int, Any]]:

@@ -93,6 +93,8 @@ def _object(obj: Obj, place: str) -> tuple[str, Obj]:
     for path in (("apiVersion",), ("kind",), ("metadata", "name")):
         if not isinstance(value := dig(obj, *path), str) or not value:
             raise _malformed(place, f"the object has no {'.'.join(path)}")
+    if not re.fullmatch("[A-Za-z][A-Za-z0-9-]*", obj["kind"]):
+        raise _malformed(place, f"{obj['kind']!r} is not a kind")
     place = f"{place} ({obj['kind']} {obj['metadata']['name']})"
     if not isinstance(dig(obj, "metadata", "namespace", default=""), str):
         raise _malformed(place, "its namespace is not text")

@@ -66,7 +66,7 @@ def _renewed(settings: dict[str, str]) -> dict[str, str]:
         "clusters": [{"name": "only", "cluster": {}}],
         "users": [{"name": "only", "user": {"auth-provider": {"name": "oidc", "config": renewed}}}],
     }
-    KubeConfigLoader(config, "only").load_and_set(Configuration())
+    KubeConfigLoader(config, "only").load_and_set(Configuration())  # type: ignore[no-untyped-call]
     if renewed["id-token"] == _LONG_EXPIRED:
         raise ValueError("the provider gave no new token")
     return renewed

@@ -42,6 +42,10 @@ class _ContainerStatus(Part, frozen=True):
     started: bool | None = None
     restart_count: int = 0
 
+    @property
+    def succeeded(self) -> bool:
+        return self.state.terminated is not None and self.state.terminated.exit_code == 0
+
 
 class _InitContainer(Part, frozen=True):
     name: str = ""
@@ -76,7 +80,7 @@ def pod_row(pod: SlimPod) -> PodRow:
     stuck_at, inits = _initialisation(pod, sidecars)
     gated = any(c.type == "PodScheduled" and c.reason == "SchedulingGated" for c in status.conditions)
     word = stuck_at or ("SchedulingGated" if gated else status.reason or status.phase)
-    ready = sum(bool(c.name in sidecars and c.started and c.ready) for c in inits)
+    ready = sum(bool(c.name in sidecars and c.started and c.ready and not c.succeeded) for c in inits)
     if stuck_at and not status.says("Initialized", "True"):
         restarts = sum(c.restart_count for c in inits)
     else:
@@ -108,7 +112,7 @@ def _initialisation(pod: SlimPod, sidecars: set[str]) -> tuple[str | None, tuple
     statuses = pod.status.init_container_statuses
     for index, container in enumerate(statuses):
         ended, waiting = container.state.terminated, container.state.waiting
-        if (ended and ended.exit_code == 0) or (container.name in sidecars and container.started):
+        if container.succeeded or (container.name in sidecars and container.started):
             continue
         if ended:
             word = ended.ending

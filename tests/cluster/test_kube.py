@@ -11,7 +11,7 @@ from shiftwright.diagnosis.finding import BadInput
 from shiftwright.diagnosis.platform import Flavour, Platform
 from tests.lab.control_plane import eventually
 from tests.lab.kubeconfigs import connected
-from tests.lab.openshift import become_openshift
+from tests.lab.openshift import become_openshift, define, definition
 from tests.lab.relay import status
 
 
@@ -215,6 +215,17 @@ async def test_a_list_that_expires_between_pages_is_read_again(api, relayed, mon
     relay.fault = expired
     assert await kube.read(Address("namespaces")) == api.get("namespaces")["items"]
     assert relay.fault is None
+
+
+async def test_projects_show_where_a_user_may_look(api, kube):
+    assert "kube-system" in await kube.visible_namespaces()
+    define(api, definition("projects.project.openshift.io", "Project"))
+    api.create({"apiVersion": "project.openshift.io/v1", "kind": "Project", "metadata": {"name": "shop"}})
+    kube.discovery.forget()
+    assert await kube.visible_namespaces() == ["shop"]
+    api.kubectl("delete", "crd", "projects.project.openshift.io")
+    eventually(lambda: "project.openshift.io" not in api.kubectl("get", "--raw", "/apis").stdout)
+    assert await kube.read(Address("projects.project.openshift.io")) == []
 
 
 async def test_the_flavour_does_not_depend_on_rights(api):

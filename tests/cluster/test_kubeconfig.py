@@ -1,82 +1,26 @@
 """A kubeconfig means what it means to kubectl, which is asked each time."""
 
 import asyncio
-import base64
-import json
 import os
-import ssl
-import sys
 import tempfile
-import time
-from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 import trustme
-from aiohttp import web
-from yarl import URL
 
-from shiftwright.cluster import credential_plugin
-from shiftwright.cluster.failures import BadCertificate, LoginExpired, Unreachable
+from shiftwright.cluster.failures import BadCertificate, LoginExpired
 from shiftwright.cluster.kubeconfig import NoKubeconfig, load_target
 from shiftwright.cluster.options import Options
-from shiftwright.cluster.proxies import proxy_for
 from shiftwright.diagnosis.address import Address
 from shiftwright.diagnosis.finding import BadInput, Problem
 from tests.lab.control_plane import eventually, free_port
-from tests.lab.kubeconfigs import cluster_of, connected, inline, one_login, write_kubeconfig
-from tests.lab.parts import part
+from tests.lab.kubeconfigs import agree, certificate_user, cluster_of, connected, inline, one_login, write_kubeconfig
 from tests.lab.relay import Relay
 
 V1 = "client.authentication.k8s.io/v1"
 NAMESPACES = Address("namespaces")
 TOKENS = {name: {"token": f"{name}-token"} for name in ("operator", "viewer", "tenant")}
-
-
-async def kubectl_is(kubeconfig=None, context=None):
-    """Whom the server takes kubectl for; None when kubectl fails."""
-    flags = [f"--{flag}={value}" for flag, value in (("kubeconfig", kubeconfig), ("context", context)) if value]
-    pipes = {"stdin": asyncio.subprocess.DEVNULL, "stdout": asyncio.subprocess.PIPE}
-    process = await asyncio.create_subprocess_exec(part("kubectl"), *flags, "auth", "whoami", "-ojson", **pipes)
-    output, _ = await process.communicate()
-    return None if process.returncode else json.loads(output)["status"]["userInfo"]["username"]
-
-
-async def agree(expected, kubeconfig=None, context=None):
-    """Both act as the user `expected`; or both fail, shiftwright with the Problem `expected`."""
-    assert await kubectl_is(kubeconfig, context) == (expected if isinstance(expected, str) else None)
-    try:
-        async with connected(kubeconfig, context=context, read_only=True) as kube:
-            assert await kube.whoami() == expected
-    except Problem as problem:
-        assert type(problem) is expected, problem.finding
-        assert problem.finding.fix
-        return problem.finding
-
-
-def certificate_user(plane, name="carol", **validity):
-    issued = plane.ca.issue_cert("client.example", common_name=name, **validity)
-    return {
-        "client-certificate-data": inline(issued.cert_chain_pems[0]),
-        "client-key-data": inline(issued.private_key_pem),
-    }
-
-
-def plugin(folder, script, **settings):
-    """A user whose plugin is this Python text, which may call `grant(...)`."""
-    preamble = (
-        f"#!{sys.executable} -S\nimport json, os, sys, time\n"
-        f"def grant(**status): print(json.dumps(dict(apiVersion='{V1}', kind='ExecCredential', status=status)))\n"
-    )
-    (folder / "plugin").write_text(preamble + script)
-    (folder / "plugin").chmod(0o700)
-    return {"exec": {"apiVersion": V1, "command": "./plugin", "interactiveMode": "Never", "args": None} | settings}
-
-
-@pytest.fixture
-def config(tmp_path):
-    return tmp_path / "kubeconfig"
 
 
 async def test_of_several_files_the_first_to_say_something_wins(api, tmp_path, monkeypatch):
@@ -202,175 +146,6 @@ async def test_an_inline_key_needs_no_file_and_shows_in_no_repr(api, config, mon
     target = load_target(Options(kubeconfig=config))
     assert target.uses_certificate
     assert user["client-key-data"][-40:] not in repr(target) + repr(target.user_entry)
-
-
-async def test_a_plugin_gets_its_arguments_variables_and_cluster(api, config):
-    script = (
-        "spec = json.loads(os.environ['KUBERNETES_EXEC_INFO'])['spec']\n"
-        "print(json.dumps(spec), file=open(os.environ['LOG'], 'a'))\n"
-        "grant(token=sys.argv[1])"
-    )
-    log = config.parent / "log"
-    settings = {"args": ["viewer-token"], "env": [{"name": "LOG", "value": str(log)}], "provideClusterInfo": True}
-    cluster = cluster_of(api, extensions=[{"name": "client.authentication.k8s.io/exec", "extension": {"a": 1}}])
-    await agree("viewer", one_login(config, cluster, plugin(config.parent, script, **settings)))
-    for_kubectl, for_us = map(json.loads, log.read_text().splitlines())
-    assert for_us == for_kubectl
-
-
-async def test_a_plugin_may_give_a_certificate(api, config):
-    certificate, key = (base64.b64decode(data).decode() for data in certificate_user(api).values())
-    user = plugin(config.parent, f"grant(clientCertificateData={certificate!r}, clientKeyData={key!r})")
-    await agree("carol", one_login(config, cluster_of(api), user))
-
-
-@pytest.mark.parametrize(
-    ("script", "said"),
-    [("sys.exit('vault is sealed')", "vault is sealed"), ("print('sha256~x')", "ExecCredential"), ("grant()", "token")],
-)
-async def test_a_plugin_that_fails_stops_everything(api, config, script, said):
-    async with Relay(api) as relay:
-        one_login(config, cluster_of(api, server=relay.server), plugin(config.parent, script))
-        finding = await agree(LoginExpired, config)
-        assert not relay.requests
-    assert said in str(finding) and "sha256~x" not in str(finding)
-
-
-async def test_a_plugin_that_hangs_is_ended(api, config, monkeypatch):
-    monkeypatch.setattr(credential_plugin, "PATIENCE", 0.5)
-    async with connected(one_login(config, cluster_of(api), plugin(config.parent, "time.sleep(600)"))) as kube:
-        with pytest.raises(LoginExpired, match="did not finish"):
-            await kube.read(NAMESPACES)
-
-
-@pytest.mark.parametrize(
-    "first", ["token='revoked'", "token='tenant-token', expirationTimestamp='2020-01-01T00:00:00Z'"]
-)
-async def test_a_plugin_runs_again_only_when_its_grant_has_ended(api, config, first):
-    script = (
-        "log = open(sys.argv[0] + '.log', 'a')\n"
-        f"grant(token='operator-token') if log.tell() else grant({first})\n"
-        "log.write('x')"
-    )
-    async with connected(one_login(config, cluster_of(api), plugin(config.parent, script))) as kube:
-        assert all(await asyncio.gather(*(kube.read(NAMESPACES) for _ in range(5))))
-        config.touch()
-        assert await kube.whoami() == "operator"
-    assert (config.parent / "plugin.log").read_text() == "xx"
-
-
-async def test_an_expired_oidc_token_is_renewed_and_a_rotated_refresh_token_is_kept(api, config):
-    def token(end):
-        return "e30." + base64.urlsafe_b64encode(json.dumps({"exp": end}).encode()).decode().rstrip("=") + ".x"
-
-    good, unused = token(int(time.time()) + 3600), ["refresh-1"]
-
-    async def provider(request):
-        if request.path == "/.well-known/openid-configuration":
-            return web.json_response({"token_endpoint": f"{relay.server}/token"})
-        if request.path == "/token":
-            if (await request.post())["refresh_token"] not in unused:
-                return web.json_response({"error": "invalid_grant"}, status=400)
-            unused[:] = ["refresh-2"]
-            return web.json_response({"access_token": "a", "id_token": good, "refresh_token": "refresh-2"})
-        assert request.headers["Authorization"] == f"Bearer {good}"
-        async with await relay.forward(request.clone(headers={"Authorization": "Bearer viewer-token"})) as real:
-            return web.json_response(await real.json())
-
-    async with Relay(api) as relay:
-        relay.fault = provider
-        settings = {
-            "idp-issuer-url": relay.server,
-            "client-id": "oc",
-            "id-token": token(5),
-            "refresh-token": "refresh-1",
-        }
-        settings["idp-certificate-authority-data"] = inline(api.ca.cert_pem)
-        login = (config, cluster_of(api, server=relay.server), {"auth-provider": {"name": "oidc", "config": settings}})
-        async with connected(one_login(*login)) as kube:
-            assert await kube.served_as("pods") == "v1"
-        assert "refresh-2" in config.read_text() and good in config.read_text()
-        async with connected(one_login(*login)) as kube:
-            with pytest.raises(LoginExpired, match="did not renew"):
-                await kube.served_as("pods")
-
-
-@asynccontextmanager
-async def tunnel(plane, scheme):
-    """A proxy that leads to the control plane whatever it is asked for. Gives its URL and what it was asked."""
-    asked = []
-
-    async def copy(source, sink):
-        with suppress(OSError):
-            while chunk := await source.read(2**16):
-                sink.write(chunk)
-        sink.close()
-
-    async def serve(reader, writer):
-        if scheme == "socks5":
-            await reader.read(100)
-            writer.write(b"\5\0")
-            asked.append(await reader.read(300))
-            writer.write(b"\5\0\0\1" + bytes(6))
-        else:
-            asked.append(await reader.readuntil(b"\r\n\r\n"))
-            writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
-        answers, onward = await asyncio.open_connection("127.0.0.1", plane.port)
-        await asyncio.gather(copy(reader, onward), copy(answers, writer))
-
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    plane.ca.issue_cert("127.0.0.1").configure_cert(tls)
-    async with await asyncio.start_server(serve, "127.0.0.1", 0, ssl=tls if scheme == "https" else None) as server:
-        yield f"{scheme}://127.0.0.1:{server.sockets[0].getsockname()[1]}", asked
-
-
-@pytest.mark.parametrize("scheme", ["http", "https", "socks5"])
-async def test_proxy_url(api, config, scheme):
-    async with tunnel(api, scheme) as (proxy, asked):
-        cluster = cluster_of(api, server=f"https://localhost:{free_port()}", proxy_url=proxy)
-        await agree("operator", one_login(config, cluster))
-    assert all(b"localhost" in request and b"operator-token" not in request for request in asked)
-    finding = await agree(Unreachable, config)
-    assert f"Through the proxy {proxy}" in finding.evidence
-
-
-async def test_a_proxy_s_password_is_sent_to_it_and_shown_nowhere(api, config):
-    async with tunnel(api, "http") as (proxy, asked):
-        await agree("operator", one_login(config, cluster_of(api, proxy_url=proxy.replace("//", "//me:s3cret@"))))
-    assert all(base64.b64encode(b"me:s3cret") in request for request in asked)
-    assert "s3cret" not in str(await agree(Unreachable, config))
-
-
-async def test_the_environment_s_proxy_is_not_for_loopback(api, monkeypatch):
-    for variable in ("HTTPS_PROXY", "https_proxy", "http_proxy"):
-        monkeypatch.setenv(variable, f"http://127.0.0.1:{free_port()}")
-    for variable in ("NO_PROXY", "no_proxy"):
-        monkeypatch.delenv(variable, raising=False)
-    await agree("operator", api.kubeconfig())
-
-
-@pytest.mark.parametrize(
-    ("host", "no_proxy", "direct"),
-    [
-        ("api.ocp.example", "", False),
-        ("api.ocp.example", "*", True),
-        ("api.ocp.example", "other, OCP.example", True),
-        ("api.ocp.example", "*.example", True),
-        ("api.ocp.example", "cp.example", False),
-        ("ocp.example", ".ocp.example", False),
-        ("ocp.example", "ocp.example:6443", True),
-        ("ocp.example", "ocp.example:443", False),
-        ("192.0.2.7", "192.0.2.0/24", True),
-        ("192.0.2.7", "2.7,192.0.3.0/24,a/b", False),
-        ("[2001:db8::1]", "2001:db8::1", True),
-        ("[2001:db8::1]", "[2001:db8::1]:6443", True),
-        ("[::1]", "", True),
-    ],
-)
-def test_no_proxy(monkeypatch, host, no_proxy, direct):
-    monkeypatch.setenv("HTTPS_PROXY", "proxy.example:3128")
-    monkeypatch.setenv("NO_PROXY", no_proxy or ",")
-    assert proxy_for(URL(f"https://{host}:6443"), "") == (None if direct else URL("http://proxy.example:3128"))
 
 
 async def test_a_new_login_is_taken_up_but_another_cluster_never(api, config):

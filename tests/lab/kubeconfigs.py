@@ -1,6 +1,8 @@
-"""Kubeconfigs for a control plane, and connections made from them."""
+"""Kubeconfigs for a control plane, connections made from them, and what kubectl makes of them."""
 
+import asyncio
 import base64
+import json
 from contextlib import asynccontextmanager
 
 import yaml
@@ -9,6 +11,8 @@ from shiftwright.cluster.gate import Gate
 from shiftwright.cluster.kube import Kube
 from shiftwright.cluster.kubeconfig import load_target
 from shiftwright.cluster.options import Options
+from shiftwright.diagnosis.finding import Problem
+from tests.lab.parts import part
 
 
 def inline(blob):
@@ -53,3 +57,33 @@ async def connected(kubeconfig=None, *, read_only=False, **options):
         yield kube
     finally:
         await kube.close()
+
+
+async def kubectl_is(kubeconfig=None, context=None):
+    """Whom the server takes kubectl for; None when kubectl fails."""
+    flags = [f"--{flag}={value}" for flag, value in (("kubeconfig", kubeconfig), ("context", context)) if value]
+    pipes = {"stdin": asyncio.subprocess.DEVNULL, "stdout": asyncio.subprocess.PIPE}
+    process = await asyncio.create_subprocess_exec(part("kubectl"), *flags, "auth", "whoami", "-ojson", **pipes)
+    output, _ = await process.communicate()
+    return None if process.returncode else json.loads(output)["status"]["userInfo"]["username"]
+
+
+async def agree(expected, kubeconfig=None, context=None):
+    """Both act as the user `expected`; or both fail, shiftwright with the Problem `expected`."""
+    assert await kubectl_is(kubeconfig, context) == (expected if isinstance(expected, str) else None)
+    try:
+        async with connected(kubeconfig, context=context, read_only=True) as kube:
+            assert await kube.whoami() == expected
+            return None
+    except Problem as problem:
+        assert type(problem) is expected, problem.finding
+        assert problem.finding.fix
+        return problem.finding
+
+
+def certificate_user(plane, name="carol", **validity):
+    issued = plane.ca.issue_cert("client.example", common_name=name, **validity)
+    return {
+        "client-certificate-data": inline(issued.cert_chain_pems[0]),
+        "client-key-data": inline(issued.private_key_pem),
+    }
