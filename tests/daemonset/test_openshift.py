@@ -5,6 +5,7 @@ import json
 import pytest
 
 from shiftwright.cluster.dumps import load_dump
+from shiftwright.demo.practice import practising
 from shiftwright.diagnosis.daemonset import Verdict, explain
 from shiftwright.diagnosis.finding import Severity
 from tests.daemonset import stage
@@ -118,6 +119,18 @@ def test_desired_zero_for_no_reason_is_a_stale_controller_only_if_the_default_wa
 def test_each_openshift3_controller_and_a_project_selector(report_on, objects, verdict):
     report = report_on(*objects, annotations={PROJECT: WORKERS}, kubelet="v1.10.0+b81c8f8")
     assert (report.causes, report.nodes["master-1"].verdict) == (["namespace-node-selector"], verdict)
+
+
+@pytest.mark.parametrize("with_hosts", [True, False], ids=["from master-config", "from the event"])
+def test_the_default_selector_of_the_openshift3_practice_cluster_is_found_and_fixed(tmp_path, with_hosts):
+    with practising(tmp_path / "practice", release=3, seconds_per_beat=0.1) as practice:
+        hosts = ("-i", practice.inventory, "-F", practice.ssh_config) if with_hosts else ()
+        where, name = ("--kubeconfig", practice.kubeconfig, *hosts), "kube-service-catalog/apiserver"
+        code, answer = shiftwright_json("diagnose", "daemonset", name, *where)
+        assert (code, answer["causes"]) == (1, ["cluster-node-selector"])
+        assert ("projectConfig.defaultNodeSelector" in json.dumps(answer)) == with_hosts
+        assert shiftwright_json("run", "diagnose-daemonset", "--set", f"daemonset={name}", "--yes", *where)[0] == 0
+        assert shiftwright_json("diagnose", "daemonset", name, *where)[0] == 0
 
 
 def test_on_openshift3_a_taken_port_excludes_and_a_lack_of_room_blocks(report_on):

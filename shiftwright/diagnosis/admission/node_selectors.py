@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from shiftwright.diagnosis.admission.master_config import default_in_master_config
 from shiftwright.diagnosis.admission.review import Imposed, Refusal, Review, namespace_object
-from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.objects import annotations_of, dig
 from shiftwright.diagnosis.platform import Flavour
 from shiftwright.diagnosis.snapshot import Snapshot, Unread
@@ -24,8 +24,11 @@ def project_selector(cluster: Snapshot, namespace: str) -> Imposed:
         return annotated
     where, text = _cluster_default(cluster)
     origin = f"the cluster's default node selector ({where})"
-    fix = f"Exempt the namespace from the default: {_lift(namespace, PROJECT_SELECTOR)}"
-    return Imposed("cluster-node-selector", origin, text, fix, PROJECT_SELECTOR)
+    return Imposed("cluster-node-selector", origin, text, exemption(namespace), PROJECT_SELECTOR)
+
+
+def exemption(namespace: str) -> str:
+    return f"Exempt the namespace from the default: {_lift(namespace, PROJECT_SELECTOR)}"
 
 
 def namespace_selector(review: Review) -> Iterator[Refusal]:
@@ -58,9 +61,7 @@ def _annotated(cluster: Snapshot, namespace: str, annotation: str) -> Imposed | 
 def _cluster_default(cluster: Snapshot) -> tuple[str, str]:
     """Where the default is set, and its value."""
     if cluster.platform.flavour is Flavour.OPENSHIFT3:
-        summary = "The cluster's default node selector is in master-config.yaml, which was not read"
-        fix = "On a master: grep defaultNodeSelector /etc/origin/master/master-config.yaml"
-        raise Unread(Finding("not-collected", Severity.UNKNOWN, "master-config.yaml", summary, fix=fix))
+        return default_in_master_config(cluster)
     scheduler = cluster.get("schedulers.config.openshift.io/cluster")
     return "spec.defaultNodeSelector of Scheduler cluster", dig(scheduler, "spec", "defaultNodeSelector", default="")
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.admission import Refusal
+from shiftwright.diagnosis.admission.node_selectors import PROJECT_SELECTOR, exemption
 from shiftwright.diagnosis.daemonset.controller import Selection
 from shiftwright.diagnosis.daemonset.messages import last_word, refused_with, turned_down
 from shiftwright.diagnosis.daemonset.prediction import DEFAULT_SCHEDULER, Predictor, unscheduled, was_looked_at
@@ -75,7 +76,8 @@ class Shortfall:
         if isinstance(message, str):
             said = refused_with(message)
             if said.cause == "namespace-node-selector" and "cluster-node-selector" in {*predicted, *review.unread}:
-                said = replace(said, cause="cluster-node-selector")
+                fix = exemption(daemonset.namespace)
+                said = replace(said, cause="cluster-node-selector", fix=fix, key=PROJECT_SELECTOR)
             if said.cause in review.unread or not (predicted or said.cause in _SETTLED):
                 return [] if said.cause in predicted else [said]
             return (
