@@ -1,13 +1,18 @@
-"""The workflows, in the order in which they are offered. The id names the file: `add-node` is add_node.py."""
+"""The workflows and runbooks, in the order in which they are offered."""
 
+import os
+from dataclasses import dataclass
 from difflib import get_close_matches
 from importlib import import_module
+from importlib.resources import files
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
-from shiftwright.diagnosis.finding import BadInput
+from shiftwright.diagnosis.finding import BadInput, Finding, Severity
 from shiftwright.engine.workflow import Workflow
 
+# The id names the file: `add-node` is add_node.py.
 IDS = (
     "diagnose-daemonset",
     "repair-units",
@@ -18,17 +23,79 @@ IDS = (
     "move-router",
     "move-monitoring",
     "move-logging",
+    "add-master",
+    "backup-control-plane",
+    "export-projects",
 )
+_SUFFIXES = (".yaml", ".yml")
 
 
-def find(workflow_id: str) -> Workflow[Any]:
+@dataclass(frozen=True)
+class Catalogue:
+    workflows: list[Workflow[Any]]
+    broken: list[Finding]  # one for each runbook that is left out
+
+
+def built_in(workflow_id: str) -> Workflow[Any]:
     if workflow_id not in IDS:
-        near = get_close_matches(workflow_id, IDS, 1)
-        fix = f"Did you mean {near[0]}?" if near else "List them with: shiftwright workflows"
-        raise BadInput(workflow_id, f"There is no workflow {workflow_id}", fix)
+        raise _unknown(workflow_id, list(IDS))
     workflow: Workflow[Any] = import_module(f"shiftwright.workflows.{workflow_id.replace('-', '_')}").WORKFLOW
     return workflow
 
 
+def find(name: str) -> Workflow[Any]:
+    """By id, or by the path of a runbook."""
+    if name in IDS:
+        return built_in(name)
+    if name.lower().endswith(_SUFFIXES) or os.sep in name:
+        return read_runbook(Path(name))
+    runbooks = _runbooks()
+    if found := next((runbook for runbook in runbooks.workflows if runbook.id == name), None):
+        return found
+    raise _unknown(name, [*IDS, *(runbook.id for runbook in runbooks.workflows)], runbooks.broken)
+
+
+def read_runbook(path: Path) -> Workflow[Any]:
+    from shiftwright.workflows.runbooks.loading import load_runbook
+
+    return load_runbook(path, built_in, IDS)
+
+
+def read_catalogue() -> Catalogue:
+    runbooks = _runbooks()
+    built = [built_in(one) for one in IDS if find_spec(f"shiftwright.workflows.{one.replace('-', '_')}")]
+    return Catalogue([*built, *runbooks.workflows], runbooks.broken)
+
+
 def everything() -> list[Workflow[Any]]:
-    return [find(one) for one in IDS if find_spec(f"shiftwright.workflows.{one.replace('-', '_')}")]
+    return read_catalogue().workflows
+
+
+def runbook_folder() -> Path:
+    given = Path(os.environ.get("XDG_CONFIG_HOME", ""))
+    return (given if given.is_absolute() else Path.home() / ".config") / "shiftwright/runbooks"
+
+
+def _runbooks() -> Catalogue:
+    """A team's runbook takes the place of a shipped one with the same id."""
+    found: dict[str, Workflow[Any]] = {}
+    broken = []
+    for folder in (Path(str(files("shiftwright.assets"))) / "runbooks", runbook_folder()):
+        here: dict[str, Workflow[Any]] = {}
+        for path in sorted(path for path in folder.glob("[!.]*") if path.suffix.lower() in _SUFFIXES):
+            try:
+                runbook = read_runbook(path)
+                if (first := here.setdefault(runbook.id, runbook)) is not runbook:
+                    raise BadInput(str(path), f"Its id {runbook.id} is taken by {first.runbook}")
+            except BadInput as bad:
+                summary = f"This runbook is left out. {bad.finding.summary}"
+                fix = f"shiftwright workflows --check {path}"
+                broken.append(Finding("runbook-invalid", Severity.WARNING, bad.finding.subject, summary, fix=fix))
+        found |= here
+    return Catalogue(list(found.values()), broken)
+
+
+def _unknown(name: str, known: list[str], broken: list[Finding] | None = None) -> BadInput:
+    near = get_close_matches(name, known, 1)
+    fix = f"Did you mean {near[0]}?" if near else "List them with: shiftwright workflows"
+    return BadInput(name, f"There is no workflow {name}", fix, (f"{f.subject}: {f.summary}" for f in broken or ()))

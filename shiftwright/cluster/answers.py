@@ -47,6 +47,14 @@ class Answers:
             raise NeedsAnswer(question)
         return self.known[question.key]
 
+    async def decide(self, question: Question) -> str:
+        """A choice that counts once. The first, safe choice raises NeedsAnswer, as no answer does."""
+        answer = await self.get(question)
+        self.forget(question.key)
+        if answer not in question.choices[1:]:
+            raise NeedsAnswer(question)
+        return answer
+
     def forget(self, key: str) -> None:
         """Have the question asked again when it next comes up."""
         self.known.pop(key, None)

@@ -23,7 +23,8 @@ from shiftwright.engine.plan import Plan
 from shiftwright.engine.planner import Terms
 from shiftwright.engine.run_state import RunState, read_run
 from shiftwright.engine.runner import Leave, Runner
-from shiftwright.engine.workflow import Workflow
+from shiftwright.engine.script import as_script
+from shiftwright.workflows import catalogue
 
 EMPTY: dict[str, Any] = {"run": None, "status": "blocked", "steps": []}
 
@@ -53,13 +54,15 @@ def session_of_run(options: Options, approved: records.Approved, answers: Answer
         return Session(options, answers)
 
 
-async def review_and_apply(call: Namespace, session: Session, workflow: Workflow[Any], plan: Plan) -> Outcome:
+async def review_and_apply(call: Namespace, session: Session, plan: Plan) -> Outcome:
     def unapplied(status: str, after: str, code: int) -> Outcome:
         steps = [step_json(planned.step.title, "planned", planned.preview) for planned in plan.steps]
         return Outcome(plan.findings, EMPTY | {"status": status, "steps": steps}, "", after, plan.findings, code)
 
     if not call.json or (will_apply(call) and not call.yes):
         say(plan_text(plan) + "\n", sys.stderr if call.json else sys.stdout)
+    if call.script:
+        _save_script(call.script, plan)
     if plan.blocked:
         return unapplied("blocked", blocked_text(plan), Outcome(plan.findings).exit_code or 1)
     if not plan.steps:
@@ -69,17 +72,15 @@ async def review_and_apply(call: Namespace, session: Session, workflow: Workflow
     where = f"cluster {plan.cluster.name}" if plan.cluster else "these hosts"
     if not call.yes and await prompt(Question("apply", f"Apply this to {where}?", ("no", "yes"))) != "yes":
         return unapplied("planned", "Nothing was changed.", 0)
-    journal, claim = approve(session, plan, call.timeout)
+    journal, claim = approve(session, plan, call.timeout, unattended=call.yes)
     with claim:
-        await drive(call, session, journal, workflow, take_over=LOCKED in terms_of(call).accept)
+        await drive(call, session, journal, take_over=LOCKED in terms_of(call).accept)
     return run_outcome(read_run(journal))
 
 
-async def drive(
-    call: Namespace, session: Session, journal: Journal, workflow: Workflow[Any] | None, *, take_over: bool
-) -> None:
+async def drive(call: Namespace, session: Session, journal: Journal, *, take_over: bool) -> None:
     """Run to the end, with progress on standard error. A lost terminal does not stop it; Ctrl-C does, safely."""
-    runner = Runner(session, journal, workflow, Leave(take_over, call.no_lock, call.timeout), _progress)
+    runner = Runner(session, journal, catalogue.built_in, Leave(take_over, call.no_lock, call.timeout), _progress)
     loop = asyncio.get_running_loop()
 
     def stop() -> None:
@@ -107,6 +108,15 @@ def run_outcome(state: RunState) -> Outcome:
         told=state.approved.findings,
         code=0 if status == "done" and not faults_remain else 1,
     )
+
+
+def _save_script(path: Path, plan: Plan) -> None:
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(as_script(plan))
+    except OSError as error:
+        raise BadInput("--script", f"Cannot write {path}: {error.strerror}", "Name a new file.") from error
+    say(f"The plan is saved as {path}", sys.stderr)
 
 
 def _last_words(state: RunState, status: str, faults_remain: bool) -> str:

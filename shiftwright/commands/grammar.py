@@ -34,6 +34,7 @@ _SHARED_DEFAULTS = {
     "json": False,
     "namespace": None,
     "dump": None,
+    "save": None,
 }
 
 
@@ -74,6 +75,7 @@ def _grammar() -> _Parser:
     root = _Parser(prog="shiftwright", description="Guided OpenShift 3 and 4 operations.", epilog=_EXAMPLES)
     root.add_argument("--version", action="version", version=f"shiftwright {__version__}")
     _namespace_option(root)
+    _from_option(root)
     root.set_defaults(module="app")
     commands = root.add_subparsers(title="commands", metavar="COMMAND")
 
@@ -81,11 +83,22 @@ def _grammar() -> _Parser:
     demo.add_argument("--openshift", type=int, choices=(3, 4), default=4, help="which release to practise on")
     demo.add_argument("--serve", type=Path, metavar="DIR", help="only serve it, and write its kubeconfig to DIR")
 
+    monitor = _command(commands, "monitor", "live panes, always read-only")
+    _namespace_option(monitor)
+    shown = monitor.add_mutually_exclusive_group()
+    panes = ("pods", "units", "nodes", "events", "findings")
+    shown.add_argument("--pane", action="append", default=[], choices=panes, help="show only these; default: all")
+    shown.add_argument("--status-line", action="store_true", help="print one short line for tmux, and exit")
+    monitor.add_argument("--bell", action="store_true", help="ring the bell at each new error finding")
+
     _diagnose(commands)
-    _command(commands, "workflows", "list the workflows and their inputs")
+    workflows = _command(commands, "workflows", "list the workflows and runbooks, with their inputs")
+    instead = workflows.add_mutually_exclusive_group()
+    instead.add_argument("--check", type=Path, metavar="FILE", help="check one runbook instead")
+    instead.add_argument("--schema", action="store_true", help="print the JSON Schema of runbooks instead")
 
     run = _command(commands, "run", "plan a workflow and apply it, without the app")
-    run.add_argument("workflow", metavar="WORKFLOW")
+    run.add_argument("workflow", metavar="WORKFLOW|FILE.yaml")
     run.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="an input; lists take commas")
     _plan_options(run)
 
@@ -102,6 +115,8 @@ def _grammar() -> _Parser:
     undo = _command(commands, "undo", "plan the way back from a run, and apply it")
     undo.add_argument("run", metavar="RUN")
     _plan_options(undo)
+
+    _command(commands, "report", "write up a run as Markdown, for a ticket").add_argument("run", metavar="RUN")
     return root
 
 
@@ -114,8 +129,10 @@ def _diagnose(commands: "argparse._SubParsersAction[_Parser]") -> None:
     hosts = _command(subjects, "hosts", "failed units, and their causes", "diagnose_hosts")
     inventory = _command(subjects, "inventory", "mistakes in the inventory given by -i", "diagnose_inventory")
     for parser in (diagnose, daemonset, machines, hosts, inventory):
-        help_text = "saved `oc get -o yaml|json` output, as a file or folder, instead of a cluster"
-        parser.add_argument("--from", dest="dump", type=Path, metavar="PATH", default=argparse.SUPPRESS, help=help_text)
+        _from_option(parser)
+        help_text = "also write a redacted snapshot, which --from reads"
+        parser.add_argument("--save", type=Path, metavar="PATH", default=argparse.SUPPRESS, help=help_text)
+    _namespace_option(diagnose)
 
 
 def _command(group: "argparse._SubParsersAction[_Parser]", name: str, purpose: str, module: str = "") -> _Parser:
@@ -129,10 +146,16 @@ def _namespace_option(parser: _Parser) -> None:
     parser.add_argument("-n", "--namespace", metavar="NS", default=argparse.SUPPRESS, help=help_text)
 
 
+def _from_option(parser: _Parser) -> None:
+    help_text = "instead of a cluster: a snapshot, a must-gather, or `oc get -o yaml|json` output"
+    parser.add_argument("--from", dest="dump", type=Path, metavar="PATH", default=argparse.SUPPRESS, help=help_text)
+
+
 def _plan_options(parser: _Parser) -> None:
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--plan", action="store_true", help="show the checks and the plan, and write nothing")
     mode.add_argument("--yes", action="store_true", help="approve the plan, with its warnings")
+    parser.add_argument("--script", type=Path, metavar="FILE", help="also save the plan as a commented shell script")
     parser.add_argument("--accept", action="append", default=[], metavar="ID", help="waive one blocking finding")
     _runner_options(parser)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from shiftwright.commands.outcome import finding_text
 from shiftwright.diagnosis.finding import Severity
+from shiftwright.diagnosis.redaction import HIDDEN
 from shiftwright.engine.change import Preview
 from shiftwright.engine.plan import Plan, PlannedStep
 
@@ -49,12 +50,12 @@ def step_json(title: str, status: str, preview: Preview) -> dict[str, Any]:
 
 def _step_text(planned: PlannedStep) -> str:
     step, preview = planned.step, planned.preview
-    # The command of a step that creates an object is that object: the diff would only repeat it.
     parts = [
         step.note,
         "Nothing to change, as things stand." if step.do and not planned.writes else None,
-        None if preview.object else preview.diff,
+        None if preview.repeats_object else preview.diff,
         preview.command and f"$ {preview.command}",
+        "Secrets are hidden in it, so it cannot be pasted as it is." if HIDDEN in (preview.command or "") else None,
         *(f"Done when {condition.goal}." for condition in step.until),
         _UNDO[preview.undo],
     ]

@@ -15,7 +15,6 @@ from shiftwright.diagnosis.finding import BadInput, Problem
 from shiftwright.engine.history import find_run
 from shiftwright.engine.records import NotStarted
 from shiftwright.engine.run_state import RunState, read_run
-from shiftwright.workflows import catalogue
 
 EMPTY = applying.EMPTY
 
@@ -30,13 +29,12 @@ async def main(call: Namespace, options: Options) -> Outcome:
     with os.fdopen(call.claim, "ab") if handed_over else journal.claim() as claim:
         os.set_inheritable(claim.fileno(), False)
         try:
-            workflow = catalogue.find(state.approved.workflow)
             session = applying.session_of_run(options, state.approved, answers)
         except Problem as problem:
             journal.append(NotStarted(findings=(problem.finding,)))
             raise
         async with session:
-            await applying.drive(call, session, journal, workflow, take_over=call.take_over)
+            await applying.drive(call, session, journal, take_over=call.take_over)
     return applying.run_outcome(read_run(journal))
 
 

@@ -22,7 +22,10 @@ async def main(call: Namespace, options: Options) -> Outcome:
     options = replace(options, read_only=options.read_only or not terms.applying)
     async with Session(options, terminal_answers()) as session:
         plan = await make_plan(session, workflow, given, terms)
-        return await applying.review_and_apply(call, session, workflow, plan)
+        outcome = await applying.review_and_apply(call, session, plan)
+    if workflow.next and outcome.data["status"] == "done":
+        return replace(outcome, after=f"{outcome.after}\nNext: shiftwright run {workflow.next}")
+    return outcome
 
 
 def _settings(pairs: list[str]) -> dict[str, str]:

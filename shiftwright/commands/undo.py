@@ -18,9 +18,8 @@ EMPTY = applying.EMPTY
 async def main(call: Namespace, options: Options) -> Outcome:
     journal = find_run(call.run)
     approved = read_run(journal).approved
-    workflow = catalogue.find(approved.workflow)
     terms = applying.terms_of(call)
     options = replace(options, read_only=options.read_only or not terms.applying)
     async with applying.session_of_run(options, approved, terminal_answers()) as session:
-        plan = await plan_undo(session, journal, workflow, terms)
-        return await applying.review_and_apply(call, session, workflow, plan)
+        plan = await plan_undo(session, journal, catalogue.built_in, terms)
+        return await applying.review_and_apply(call, session, plan)

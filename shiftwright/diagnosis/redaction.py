@@ -8,17 +8,35 @@ from shiftwright.diagnosis.finding import Finding
 
 HIDDEN = "<redacted>"
 
-_WORDS = r"pass(?:word|wd|phrase)|token|secret|credentials?|(?:api|access|account|private|secret)[_-]?key(?:[_-]?id)?"
+_WORDS = (
+    r"pass(?:word|wd|phrase)|token|secret|credentials?|authorization"
+    r"|(?:api|access|account|license|private|secret)[_-]?key(?:[_-]?id)?"
+)
+_QUOTED = r""""(?:[^"\\\n]|\\.)*"|'[^'\n]*'"""
+_KEY = rf"[\w.-]{{0,80}}(?:{_WORDS})"
 _SECRET_KEY = re.compile(rf"(?i)(?:{_WORDS}|[_-]pass|last-applied-configuration)$")
-_VALUE = r""""(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[^\s'"]+"""
 _IN_TEXT = [
-    (re.compile(r"(-----BEGIN [A-Z ]*PRIVATE KEY-----).*?(-----END [A-Z ]*KEY-----|\Z)", re.DOTALL), rf"\1{HIDDEN}\2"),
-    (re.compile(r"(://[^/\s:@]*:)[^\s/]+@"), rf"\1{HIDDEN}@"),
-    (re.compile(r"(?i)\b(bearer |basic )[\w~+/.=-]{16,}"), rf"\1{HIDDEN}"),
-    (re.compile(r"sha256~[\w-]{20,}"), HIDDEN),
-    (re.compile(rf"(?i)((?:{_WORDS}|_pass)=)(?!(?-i:TOKEN|PASSWORD)\b|\.\.\.|<)(?:{_VALUE})"), rf"\1{HIDDEN}"),
-    (re.compile(rf"""(?i)((?:{_WORDS})["']: ?)(?:"(?:[^"\\\n]|\\.)*"|'[^'\n]*')"""), rf'\1"{HIDDEN}"'),
-    (re.compile(rf"(?im)^([ \t+-]{{0,80}}[\w.-]{{0,80}}(?:{_WORDS}):[ \t]+)[^\s{{|>#].*$"), rf"\1{HIDDEN}"),
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"(?s)(-----BEGIN [A-Z ]*PRIVATE KEY-----).*?(-----END [A-Z ]*KEY-----|\Z)", rf"\1{HIDDEN}\2"),
+        (r"(://[^/\s:@]*:)[^\s/]+@", rf"\1{HIDDEN}@"),
+        (r"(?i)\b(bearer |basic )[\w~+/.=-]{16,}", rf"\1{HIDDEN}"),
+        (r"sha256~[\w-]{20,}", HIDDEN),
+        # KEY=value, unless the value is the placeholder of a piece of advice
+        (rf"""(?i)((?:{_WORDS}|_pass)=)(?!(?-i:TOKEN|PASSWORD)\b|\.\.\.|<)(?:{_QUOTED}|[^\s'"]+)""", rf"\1{HIDDEN}"),
+        # JSON and Python
+        (rf"""(?i)((?:{_WORDS})["']: ?)(?:{_QUOTED})""", rf'\1"{HIDDEN}"'),
+        # YAML: inside braces; as a block or on the next line; plain
+        (
+            rf"""(?i)([{{,]\s{{0,80}}["']?{_KEY}["']?:[ \t]+)(?!"?<)(?:{_QUOTED}|[^\s{{\[,}}][^,}}\n]*)""",
+            rf"\1{HIDDEN}",
+        ),
+        (
+            rf"(?im)^( {{0,80}})({_KEY}:[ \t]*)(?:[|>][+-]?[ \t]*(?:\r?\n\1 +\S.*)+|\r?\n\1 +[^\s:#-][^\s:]*[ \t\r]*$)",
+            rf"\1\2{HIDDEN}",
+        ),
+        (rf"(?im)^([ \t+-]{{0,80}}{_KEY}:[ \t]+)[^\s{{|>#].*$", rf"\1{HIDDEN}"),
+    )
 ]
 
 

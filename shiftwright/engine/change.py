@@ -25,6 +25,11 @@ class Preview(Value):
     object: Obj | None = None
     undo: Literal["possible", "impossible", "needless"] = "needless"
 
+    @property
+    def repeats_object(self) -> bool:
+        """Whether the diff only adds the object that the command spells out anyway."""
+        return self.object is not None and "\n@@ -0,0 " in (self.diff or "")
+
 
 class Acting(Protocol):
     """What the runner lends a change while it is applied."""
@@ -34,7 +39,7 @@ class Acting(Protocol):
     step: int
     timeout: float
 
-    def report(self, progress: str) -> None:
+    def report(self, progress: str, findings: Iterable[Finding] = ()) -> None:
         """Say what a long change is doing now."""
 
     def save(self, name: str, content: bytes) -> None:
@@ -42,6 +47,9 @@ class Acting(Protocol):
 
     async def rest(self, seconds: float) -> None:
         """Sleep at a safe point: this raises when the run is asked to stop."""
+
+    async def delegate(self, change: "Change") -> None:
+        """Plan and apply the workflow that a change stands for."""
 
 
 class Drifted(Problem):
@@ -53,6 +61,8 @@ class Drifted(Problem):
 
 class Change(Value, ABC):
     observable: ClassVar[bool] = True  # False when the state cannot tell whether it happened, as for a command
+    repeatable: ClassVar[bool] = False  # True when applying it again is safe, though its outcome is not known
+    on_bastion: ClassVar[bool] = False  # True when it changes nothing but the bastion's own files
     private: ClassVar[bool] = False  # True when it or its state holds file contents, which stay out of the journal
 
     @property

@@ -48,7 +48,7 @@ class Inputs(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _split_lists(cls, given: dict[str, Any]) -> dict[str, Any]:
-        lists = {name for name, field in cls.model_fields.items() if _kind(field) == "list"}
+        lists = {name for name, field in cls._by_name().items() if _kind(field) == "list"}
         return {
             name: [*dict.fromkeys(filter(None, map(str.strip, value.split(","))))]
             if name in lists and isinstance(value, str)
@@ -67,7 +67,7 @@ class Inputs(BaseModel):
                 "" if field.is_required() else _as_text(field.default),
                 next((mark for mark in field.metadata if isinstance(mark, Pick)), None),
             )
-            for name, field in cls.model_fields.items()
+            for name, field in cls._by_name().items()
         ]
 
     @classmethod
@@ -87,16 +87,20 @@ class Inputs(BaseModel):
         return cls.model_validate(_given(answers))
 
     @classmethod
+    def _by_name(cls) -> dict[str, FieldInfo]:
+        return {field.alias or name: field for name, field in cls.model_fields.items()}
+
+    @classmethod
     def _explain(cls, error: Mapping[str, Any]) -> str:
         name = str(next(iter(error["loc"]), ""))
         match error["type"]:
             case "missing":
-                return f"is needed ({cls.model_fields[name].description})"
+                return f"is needed ({cls._by_name()[name].description})"
             case "extra_forbidden":
-                near = get_close_matches(name, cls.model_fields, 1)
+                near = get_close_matches(name, cls._by_name(), 1)
                 return f"no such input; did you mean {near[0]}?" if near else "no such input"
             case "string_pattern_mismatch":
-                return f"{error['input']!r} is not valid ({cls.model_fields[name].description})"
+                return f"{error['input']!r} is not valid ({cls._by_name()[name].description})"
             case "bool_parsing":
                 return f"{error['input']!r} is neither true nor false"
             case "int_parsing":

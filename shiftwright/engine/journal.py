@@ -4,9 +4,10 @@ import fcntl
 import hashlib
 import json
 import os
+import stat
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -23,9 +24,34 @@ def state_folder() -> Path:
     return (given if given.is_absolute() else Path.home() / ".local/state") / "shiftwright"
 
 
+def _shared_with_group() -> bool:
+    """A team says so as Unix has it: with a state folder that is setgid and writable by its group."""
+    marks = stat.S_ISGID | stat.S_IWGRP
+    nearest = next((folder for folder in (state_folder(), state_folder().parent) if folder.is_dir()), None)
+    return nearest is not None and nearest.stat().st_mode & marks == marks
+
+
+def make_private(folder: Path) -> None:
+    """Make a folder of the state, for its owner alone or for the group that shares the state."""
+    if folder.is_dir():
+        return
+    if folder == state_folder():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+    else:
+        make_private(folder.parent)
+    shared = _shared_with_group()
+    with suppress(FileExistsError):
+        folder.mkdir(0o700)
+        if shared:
+            folder.chmod(0o2770)
+
+
 def open_private(path: Path) -> BinaryIO:
-    """Open for appending, with mode 0600."""
-    return os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600), "ab", buffering=0)
+    """Open for appending, with mode 0600, or 0660 in a shared state folder."""
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
+    if _shared_with_group() and os.fstat(descriptor).st_uid == os.geteuid():
+        os.fchmod(descriptor, 0o660)
+    return os.fdopen(descriptor, "ab", buffering=0)
 
 
 @contextmanager
@@ -43,6 +69,20 @@ class Journal:
         self.run = run
         self.folder = state_folder() / "runs" / run
         self.path = self.folder / "journal.jsonl"
+
+    def part(self, number: int) -> "Journal":
+        """The journal of the workflow that is a step of this run."""
+        return Journal(f"{self.run}/part-{number}")
+
+    @property
+    def exists(self) -> bool:
+        """Whether a whole plan was written."""
+        with writing(self.path):
+            return self.path.exists() and b"\n" in self.path.read_bytes()
+
+    def make_folder(self) -> None:
+        with writing(self.folder):
+            make_private(self.folder)
 
     def records(self) -> list[Record]:
         """Every whole line. A last line without its line end was torn by a crash, and is ignored."""
@@ -96,9 +136,8 @@ class Journal:
 
     def claim(self) -> BinaryIO:
         """Become the run's one runner, for as long as the returned file is open in any process."""
+        self.make_folder()
         with writing(self.folder):
-            self.folder.parent.mkdir(parents=True, exist_ok=True)
-            self.folder.mkdir(mode=0o700, exist_ok=True)
             claim = open_private(self.folder / "runner")
         # Someone who only asks `is_running` holds the lock for an instant.
         for _ in range(20):
@@ -120,7 +159,7 @@ class Journal:
 
     def ask_to_stop(self) -> None:
         with writing(self.folder):
-            (self.folder / "stop").touch(0o600)
+            open_private(self.folder / "stop").close()
 
     @property
     def is_asked_to_stop(self) -> bool:

@@ -10,20 +10,31 @@ from shiftwright.cluster.detach import detach
 from shiftwright.cluster.gate import LocalRequest
 from shiftwright.cluster.session import Session
 from shiftwright.diagnosis.redaction import redact, redact_finding, redact_text
+from shiftwright.engine.changes.parts import RunWorkflow
 from shiftwright.engine.journal import Journal, open_private, writing
 from shiftwright.engine.lock import LOCKED, NO_LOCK, operator_name
-from shiftwright.engine.plan import Plan, PlannedStep
+from shiftwright.engine.plan import Plan, PlannedStep, stays_on_bastion
 from shiftwright.engine.records import Approved, StoredStep
 from shiftwright.engine.step import Step
 
 
-def approve(session: Session, plan: Plan, timeout: float | None = None) -> tuple[Journal, BinaryIO]:
+def approve(
+    session: Session, plan: Plan, timeout: float | None = None, *, unattended: bool = False
+) -> tuple[Journal, BinaryIO]:
     """Journal the plan. The caller gets the new run's claim, and closes it."""
     assert not plan.blocked
     if any(planned.writes for planned in plan.steps):
         session.gate.permit(LocalRequest("change", f"the changes of {plan.workflow}"))
     journal = Journal(f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}")
     claim = journal.claim()
+    journal_plan(journal, session, plan, timeout, unattended=unattended)
+    return journal, claim
+
+
+def journal_plan(
+    journal: Journal, session: Session, plan: Plan, timeout: float | None = None, *, unattended: bool = False
+) -> None:
+    journal.make_folder()
     options = session.options
     journal.append(
         Approved(
@@ -39,11 +50,13 @@ def approve(session: Session, plan: Plan, timeout: float | None = None) -> tuple
             timeout=timeout,
             accepted=tuple(sorted(plan.accepted)),
             undoes=plan.undoes,
+            runbook=plan.runbook,
+            on_bastion=stays_on_bastion(plan.steps),
+            unattended=unattended,
             findings=tuple(map(redact_finding, plan.findings)),
             steps=tuple(_stored(journal, planned) for planned in plan.steps),
         )
     )
-    return journal, claim
 
 
 def start_detached(session: Session, plan: Plan) -> Journal:
@@ -85,6 +98,7 @@ def _stored(journal: Journal, planned: PlannedStep) -> StoredStep:
         goals=tuple(condition.goal for condition in step.until),
         watch=str(step.watch) if step.watch else None,
         writes=planned.writes,
+        part=step.do.part if isinstance(step.do, RunWorkflow) else None,
         preview=planned.preview,
         step=journal.store(step.model_dump(mode="json"), private=is_private(step)),
         before=journal.store(planned.before, private=is_private(step)),

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -19,6 +19,7 @@ from shiftwright.engine.change import Change, Drifted
 from shiftwright.engine.condition import Condition, Observation, Written
 from shiftwright.engine.journal import Journal
 from shiftwright.engine.launch import is_private
+from shiftwright.engine.planner import preview_of
 from shiftwright.engine.run_state import StepState
 from shiftwright.engine.step import Step
 from shiftwright.engine.value import Json
@@ -47,10 +48,12 @@ class Performer:
     note: Callable[[records.Record], None]  # appends to the journal, and updates `state`
     before_write: Callable[[], Awaitable[None]]
     is_stopping: Callable[[], bool]
+    play_part: Callable[["Performer", Change], Awaitable[None]]
     step: int
     state: StepState
     plan: Step
     timeout: float
+    _reported: Observation | None = None
 
     async def perform(self) -> None:
         await self.rest(0)
@@ -61,8 +64,12 @@ class Performer:
                 await self._change(self.plan.do)
         await self._wait()
 
-    def report(self, progress: str) -> None:
-        self._observed("waiting", [Observation(False, progress)])
+    def report(self, progress: str, findings: Iterable[Finding] = ()) -> None:
+        self._reported = Observation(False, progress, tuple(findings))
+        self._observed("waiting", [self._reported])
+
+    async def delegate(self, change: Change) -> None:
+        await self.play_part(self, change)
 
     def save(self, name: str, content: bytes) -> None:
         self.note(records.Saved(step=self.step, name=name, file=self.journal.save(content)))
@@ -95,26 +102,25 @@ class Performer:
         """Settle a write whose outcome the journal lacks. It is never simply repeated."""
         if change.observable:
             return change.is_in_place(now) if self.state.failed else change.took_effect(before, now)
-        if self.state.failed or self.state.planned.preview.undo == "needless":
+        if self.state.failed or change.repeatable or self.state.planned.preview.undo == "needless":
             return False
         prompt = (
             f"'{self.plan.title}' was started, but its outcome is not known. Look at {change.subject}: did it finish?"
         )
         question = Question(f"step-{self.step + 1}-outcome", prompt, ("wait", "finished", "repeat"))
-        answer = await self.session.answers.get(question)
-        self.session.answers.forget(question.key)
-        if answer not in ("finished", "repeat"):
-            raise NeedsAnswer(question)
-        return answer == "finished"
+        return await self.session.answers.decide(question) == "finished"
 
     async def _write(self, change: Change, before: Json) -> None:
         await self.before_write()
         await self.rest(0)
-        self.note(records.Intent(step=self.step, before=self._store(before)))
+        attempted_before = self.state.intent is not None
+        preview = preview_of(self.plan, change, before)
+        resolved = None if preview == self.state.planned.preview else preview
+        self.note(records.Intent(step=self.step, before=self._store(before), preview=resolved))
         try:
             await change.apply(self, before)
         except (NeedsAnswer, Drifted):
-            self.note(records.Failed(step=self.step, attempted=False))
+            self.note(records.Failed(step=self.step, attempted=attempted_before or change.repeatable))
             raise
         except Problem as problem:
             if problem.finding.severity is Severity.ERROR:
@@ -161,6 +167,8 @@ class Performer:
         return Written(outcome.at if outcome else datetime.now(UTC), planned, planned)
 
     def _observed(self, event: str, seen: Sequence[Observation], suffix: str = "") -> None:
+        if not seen and self._reported and self.plan.do and self.plan.do.repeatable:
+            seen = [self._reported]
         awaited = [observation for observation in seen if not observation.met] or seen
         text = "; ".join(dict.fromkeys(observation.text for observation in awaited)) or self._plain_outcome()
         last = self.state.observed

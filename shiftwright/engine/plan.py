@@ -1,5 +1,6 @@
 """A plan: what the checks found and what would be done, as plain data."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,6 +31,11 @@ class PlannedStep:
     writes: bool  # False for a step that only waits, or whose change is in place already
 
 
+def stays_on_bastion(steps: Iterable[PlannedStep]) -> bool:
+    """Such a run takes only the local lock."""
+    return all(planned.step.do.on_bastion for planned in steps if planned.step.do)
+
+
 class ClusterIdentity(Value):
     """Which cluster a plan is for. `uid` is that of the namespace kube-system, if it could be read."""
 
@@ -49,12 +55,19 @@ class Plan:
     checks: tuple[Checked, ...]
     steps: tuple[PlannedStep, ...]
     whole: bool  # False when the steps could not be worked out; a finding says why
-    accepted: frozenset[str]  # the ids of the findings that were waived
+    accepted: frozenset[str]  # the ids of the findings that the operator waives
     undoes: str | None = None  # the run that it takes back
+    runbook: str | None = None
 
     @property
     def findings(self) -> list[Finding]:
         return by_urgency(finding for check in self.checks for finding in check.findings)
+
+    @property
+    def outline(self) -> str:
+        """Each step with its diff, or failing that its command."""
+        shown = ((f"{n}. {p.step.title}", p.preview.diff or p.preview.command) for n, p in enumerate(self.steps, 1))
+        return "\n".join(line for step in shown for line in step if line)
 
     @property
     def blocked(self) -> bool:

@@ -10,12 +10,13 @@ from shiftwright.cluster.reader import Reader
 from shiftwright.cluster.session import Session
 from shiftwright.diagnosis.finding import Finding, Problem, Severity, by_urgency
 from shiftwright.diagnosis.snapshot import Snapshot, Unread, findings_of
-from shiftwright.engine.change import Preview
+from shiftwright.engine.change import Change, Preview
 from shiftwright.engine.identity import identify
 from shiftwright.engine.inputs import Inputs
 from shiftwright.engine.lock import lock_is_free
-from shiftwright.engine.plan import Checked, Plan, PlannedStep
+from shiftwright.engine.plan import Checked, Plan, PlannedStep, stays_on_bastion
 from shiftwright.engine.step import Step
+from shiftwright.engine.value import Json
 from shiftwright.engine.workflow import Workflow, first_line
 from shiftwright.text import count
 
@@ -26,6 +27,7 @@ class Terms:
 
     accept: frozenset[str] = frozenset()  # ids of blocking findings to waive
     applying: bool = True  # False for a plan that is only looked at: then the mode and the lock do not block
+    holding_lock: bool = False  # True for a workflow that is a step of a run
 
 
 @dataclass(frozen=True)
@@ -38,13 +40,15 @@ class Draft:
     checks: Sequence[tuple[str, Callable[[], Iterable[Finding]]]]
     steps: Callable[[], Iterable[Step]]
     undoes: str | None = None
+    runbook: str | None = None
 
 
 async def make_plan(session: Session, workflow: Workflow[Any], given: Inputs, terms: Terms) -> Plan:
     def rule(cluster: Snapshot) -> Plan:
         checks = [(first_line(check), partial(check, given, cluster)) for check in workflow.checks]
-        inputs = given.model_dump(mode="json", exclude_unset=True)
-        draft = Draft(workflow.id, workflow.title, inputs, checks, partial(workflow.plan, given, cluster))
+        inputs = given.model_dump(mode="json", exclude_unset=True, by_alias=True)
+        steps = partial(workflow.plan, given, cluster)
+        draft = Draft(workflow.id, workflow.title, inputs, checks, steps, runbook=workflow.runbook)
         if isinstance(reason := cluster.attempt(workflow.unfit, cluster), str):
             unfit = Finding("not-applicable", Severity.ERROR, workflow.id, reason)
             draft = replace(draft, checks=[("The workflow applies to this cluster", lambda: [unfit])], steps=tuple)
@@ -69,11 +73,10 @@ def complete(draft: Draft, cluster: Snapshot, session: Session, terms: Terms) ->
         checks.append(Checked("You have the rights", tuple(_permissions(writing, cluster))))
         if terms.applying and session.gate.read_only:
             checks.append(Checked("Changes are allowed", (Refused(f"the changes of {draft.workflow}").finding,)))
-        elif session.target:
+        elif session.target and not terms.holding_lock and not stays_on_bastion(steps):
             held = lock_is_free(cluster, heir_of=draft.undoes)
             in_the_way = held if terms.applying else (replace(f, severity=Severity.WARNING) for f in held)
             checks.append(Checked("No other run is at work", tuple(in_the_way)))
-    waived = {f.id for check in checks for f in check.findings if _is_waived(f, terms)}
     return Plan(
         draft.workflow,
         draft.title,
@@ -82,8 +85,9 @@ def complete(draft: Draft, cluster: Snapshot, session: Session, terms: Terms) ->
         tuple(Checked(c.title, tuple(_waive(f, terms) for f in by_urgency(c.findings))) for c in checks),
         tuple(steps),
         whole,
-        frozenset(waived),
+        terms.accept,
         draft.undoes,
+        draft.runbook,
     )
 
 
@@ -96,12 +100,14 @@ def _preview(steps: Iterable[Step], cluster: Snapshot, planned: list[PlannedStep
         if step.do.is_in_place(before):
             planned.append(PlannedStep(step, before, Preview(), writes=False))
             continue
-        preview = step.do.preview(before)
-        if step.undo:
-            preview = preview.model_copy(update={"undo": "possible"})
-        planned.append(PlannedStep(step, before, preview, writes=True))
+        planned.append(PlannedStep(step, before, preview_of(step, step.do, before), writes=True))
         concerns += findings_of(step.do.checks, before, cluster)
         cluster = step.do.simulate(cluster)
+
+
+def preview_of(step: Step, change: Change, before: Json) -> Preview:
+    preview = change.preview(before)
+    return preview.model_copy(update={"undo": "possible"}) if step.undo else preview
 
 
 def _permissions(steps: Iterable[PlannedStep], cluster: Snapshot) -> Iterator[Finding]:

@@ -27,6 +27,7 @@ class StoredStep(BaseModel):
     goals: tuple[str, ...] = ()
     watch: str | None = None
     writes: bool
+    part: int | None = None  # set for a step that is a workflow, with a journal of its own
     preview: Preview
     step: Stored
     before: Stored
@@ -56,6 +57,9 @@ class Approved(Line):
     timeout: float | None = None
     accepted: tuple[str, ...] = ()
     undoes: str | None = None
+    runbook: str | None = None
+    on_bastion: bool = False  # whether it changes nothing but files on the bastion
+    unattended: bool = False  # approved with --yes
     findings: tuple[Finding, ...] = ()
     steps: tuple[StoredStep, ...]
 
@@ -81,6 +85,7 @@ class Intent(Line):
     event: Literal["intent"] = "intent"
     step: int
     before: Stored
+    preview: Preview | None = None  # where it differs from the plan's, as when a selector was resolved only now
 
 
 class Failed(Line):

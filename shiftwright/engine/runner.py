@@ -6,26 +6,20 @@ import os
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
-from pydantic import ValidationError
-
-from shiftwright.cluster.answers import NeedsAnswer
 from shiftwright.cluster.gate import LocalRequest
 from shiftwright.cluster.reader import Reader
 from shiftwright.cluster.session import Session
 from shiftwright.diagnosis.finding import Finding, Problem, Severity
 from shiftwright.diagnosis.redaction import redact_finding
-from shiftwright.diagnosis.snapshot import findings_of
 from shiftwright.engine import records
 from shiftwright.engine.history import read_history
 from shiftwright.engine.identity import require_same
 from shiftwright.engine.journal import Journal, open_private, state_folder, try_flock, writing
 from shiftwright.engine.lock import LOCKED, NO_LOCK, ClusterLock, operator_name
-from shiftwright.engine.performer import Performer, Stopped, load_step
-from shiftwright.engine.run_state import RunState, fold, read_run
-from shiftwright.engine.step import Step
-from shiftwright.engine.workflow import Workflow
+from shiftwright.engine.performance import Find, Performance
+from shiftwright.engine.run_state import RunState, read_run
 
 
 @dataclass(frozen=True)
@@ -44,16 +38,25 @@ class Runner:
         self,
         session: Session,
         journal: Journal,
-        workflow: Workflow[Any] | None,
+        find: Find,
         leave: Leave,
         on_record: Callable[[RunState, records.Record], None],
     ) -> None:
-        self._session, self._journal, self._workflow, self._leave = session, journal, workflow, leave
-        self._on_record = on_record
-        self._reader = Reader(session)
+        self._session, self._leave = session, leave
         self._state = read_run(journal)
         self._lock: ClusterLock | None = None
         self._stopping = False
+        self._performance = Performance(
+            session,
+            journal,
+            self._state,
+            find,
+            on_record,
+            before_write=self._confirm_lock,
+            is_stopping=lambda: self._stopping or journal.is_asked_to_stop,
+            timeout=leave.timeout or self._state.approved.timeout,
+        )
+        self._note = self._performance.note
 
     def stop(self) -> None:
         """Halt at the next safe point: never between a write and its record."""
@@ -62,18 +65,17 @@ class Runner:
     async def run(self) -> None:
         async with AsyncExitStack() as held:
             try:
-                steps = [load_step(self._journal, stored) for stored in self._state.approved.steps]
                 await self._start(held)
             except Problem as problem:
                 self._note(records.NotStarted(findings=(redact_finding(problem.finding),)))
                 await self._free_lock()
                 return
             try:
-                ended = await self._perform(steps)
+                ended = await self._performance.play()
             finally:
                 # Before the last line, so that a run whose journal says it has ended holds no lock.
                 left = await self._free_lock()
-            findings = tuple(map(redact_finding, (*ended.findings, *left)))
+            findings = (*ended.findings, *left)
             self._note(records.Ended(status=ended.status, findings=findings, question=ended.question))
 
     async def _start(self, held: AsyncExitStack) -> None:
@@ -85,7 +87,7 @@ class Runner:
             summary = f"Run {approved.run} belongs to {approved.operator}"
             fix = "Agree with them who goes on, then add --take-over."
             raise Problem(Finding(LOCKED, Severity.ERROR, approved.run, summary, fix=fix, waivable=True))
-        await self._reader.evaluate(lambda cluster: require_same(approved.cluster, self._session, cluster))
+        await Reader(self._session).evaluate(lambda cluster: require_same(approved.cluster, self._session, cluster))
         lock: Literal["cluster", "local", "waived", "needless"] = "needless"
         if any(stored.writes for stored in approved.steps):
             self._session.gate.permit(LocalRequest("change", f"the changes of run {approved.run}"))
@@ -96,7 +98,8 @@ class Runner:
 
     async def _take_lock(self, held: AsyncExitStack) -> Literal["cluster", "local", "waived"]:
         approved = self._state.approved
-        if approved.cluster:
+        on_cluster = approved.cluster and not approved.on_bastion
+        if on_cluster:
             lock = ClusterLock(self._session, approved.run, approved.workflow)
             try:
                 await lock.take(heir_of=approved.undoes, take_over=self._leave.take_over)
@@ -114,54 +117,11 @@ class Runner:
             others = [s.run for s in read_history().runs if s.status == "running" and s.run != approved.run]
             summary = f"Another run is at work from this bastion: {', '.join(others) or 'just ending'}"
             raise Problem(Finding(LOCKED, Severity.ERROR, str(path), summary, fix="Wait for it, or stop it."))
-        return "waived" if approved.cluster else "local"
+        return "waived" if on_cluster else "local"
 
     async def _free_lock(self) -> list[Finding]:
         return await self._lock.release() if self._lock else []
 
-    async def _perform(self, steps: list[Step]) -> records.Ended:
-        try:
-            for number, (step, state) in enumerate(zip(steps, self._state.steps, strict=True)):
-                if not state.is_verified:
-                    await Performer(
-                        session=self._session,
-                        reader=self._reader,
-                        journal=self._journal,
-                        note=self._note,
-                        before_write=self._confirm_lock,
-                        is_stopping=lambda: self._stopping or self._journal.is_asked_to_stop,
-                        step=number,
-                        state=state,
-                        plan=step,
-                        timeout=self._leave.timeout or self._state.approved.timeout or step.timeout,
-                    ).perform()
-            return records.Ended(status="done", findings=await self._closing())
-        except Stopped:
-            stopped = Finding("stopped", Severity.WARNING, self._journal.run, "The run was stopped at a safe point")
-            return records.Ended(status="paused", findings=(stopped,))
-        except NeedsAnswer as needs:
-            return records.Ended(status="paused", findings=(needs.finding,), question=needs.question)
-        except Problem as problem:
-            return records.Ended(status="failed", findings=(problem.finding,))
-
     async def _confirm_lock(self) -> None:
         if self._lock:
             await self._lock.confirm()
-
-    async def _closing(self) -> tuple[Finding, ...]:
-        workflow, approved = self._workflow, self._state.approved
-        if workflow is None or approved.undoes:
-            return ()
-        try:
-            given = workflow.inputs.model_validate(approved.inputs)
-        except ValidationError:
-            summary = "The closing checks were not made: this release reads the run's inputs differently"
-            return (Finding("not-checked", Severity.UNKNOWN, approved.run, summary),)
-        return await self._reader.evaluate(
-            lambda cluster: tuple(f for check in workflow.closing for f in findings_of(check, given, cluster))
-        )
-
-    def _note(self, record: records.Record) -> None:
-        self._journal.append(record)
-        fold(self._state, record)
-        self._on_record(self._state, record)

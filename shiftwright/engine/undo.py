@@ -1,6 +1,6 @@
 """Undo is a new plan: the inverses of what a run did, in reverse order, reviewed and checked like any other."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -14,6 +14,7 @@ from shiftwright.engine.changes.api import Delete
 from shiftwright.engine.condition import Condition
 from shiftwright.engine.conditions.objects import Gone
 from shiftwright.engine.identity import require_same
+from shiftwright.engine.inputs import Inputs
 from shiftwright.engine.journal import Journal
 from shiftwright.engine.performer import load_step
 from shiftwright.engine.plan import Plan
@@ -25,11 +26,13 @@ from shiftwright.engine.value import Json
 from shiftwright.engine.workflow import Reached, Workflow, first_line
 
 
-async def plan_undo(session: Session, journal: Journal, workflow: Workflow[Any], terms: Terms) -> Plan:
+async def plan_undo(session: Session, journal: Journal, find: Callable[[str], Workflow[Any]], terms: Terms) -> Plan:
     state = read_run(journal)
     approved = state.approved
     steps = [load_step(journal, stored) for stored in approved.steps]
-    given = workflow.inputs.model_validate(approved.inputs)
+    # A runbook has no rules of its own for the way back, so its file may have changed or gone.
+    workflow = Workflow(approved.workflow, "", Inputs, lambda *_: ()) if approved.runbook else find(approved.workflow)
+    given = workflow.inputs.model_validate({} if approved.runbook else approved.inputs)
 
     def rule(cluster: Snapshot) -> Plan:
         way_back = _WayBack(journal, cluster)
@@ -46,7 +49,10 @@ async def plan_undo(session: Session, journal: Journal, workflow: Workflow[Any],
         title = f"Undo: {approved.title}"
         all_checks = [] if way_back.problem else [*checks, *own]
         return complete(
-            Draft(workflow.id, title, approved.inputs, all_checks, inverses, state.run), cluster, session, terms
+            Draft(workflow.id, title, approved.inputs, all_checks, inverses, state.run, approved.runbook),
+            cluster,
+            session,
+            terms,
         )
 
     return await Reader(session).evaluate(rule)
@@ -80,10 +86,11 @@ class _WayBack:
         applied = isinstance(progress.outcome, Applied)
         after = self.journal.load(progress.outcome.after) if isinstance(progress.outcome, Applied) else None
         changes: list[Change] = []
-        if progress.planned.preview.undo == "impossible":
+        way_back = (progress.intent.preview or progress.planned.preview).undo
+        if way_back == "impossible":
             summary = f"'{step.title}' cannot be taken back, and stays as it is"
             self.findings.append(Finding("no-inverse", Severity.WARNING, step.do.subject, summary))
-        elif progress.planned.preview.undo == "possible":
+        elif way_back == "possible":
             now = step.do.read(self.cluster)
             if not step.do.observable or self._still_shows(step, step.do, before, after if applied else now, now):
                 after = after if applied else now

@@ -49,6 +49,7 @@ class Workflow(Generic[G]):
     undo: Callable[[G, Snapshot, Sequence[Reached]], Iterable[Step]] = _inverses
     undo_checks: Sequence[Callable[[G, Snapshot, Sequence[Reached]], Iterable[Finding]]] = ()
     next: str | None = None  # the workflow to offer when this one is done
+    runbook: str | None = None  # the file that it was read from
 
     @property
     def summary(self) -> str:

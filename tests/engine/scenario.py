@@ -51,7 +51,7 @@ async def plan(kubeconfig, flow, accept=(), read_only=False):
 
 async def undo_plan(kubeconfig, flow, journal, accept=()):
     async with Session(Options(kubeconfig)) as session:
-        return await plan_undo(session, journal, flow, Terms(frozenset(accept)))
+        return await plan_undo(session, journal, lambda _: flow, Terms(frozenset(accept)))
 
 
 def approved(kubeconfig, planned):
@@ -63,7 +63,7 @@ def approved(kubeconfig, planned):
 async def resume(kubeconfig, journal, flow=None, answers=None, on_record=lambda *_: None, **leave):
     with journal.claim():
         async with Session(Options(kubeconfig), Answers(answers)) as session:
-            await Runner(session, journal, flow, Leave(**leave), on_record).run()
+            await Runner(session, journal, lambda _: flow or workflow(), Leave(**leave), on_record).run()
     return read_run(journal)
 
 

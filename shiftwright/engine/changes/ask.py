@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from shiftwright.cluster.answers import NeedsAnswer, Question
+from shiftwright.cluster.answers import Question
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.change import Acting, Change, Preview
 from shiftwright.engine.value import Json
@@ -12,6 +12,7 @@ class Ask(Change):
     """The run goes on at `yes`. With any other answer, or none, it pauses; `--yes` does not answer it."""
 
     observable: ClassVar[bool] = False
+    repeatable: ClassVar[bool] = True
 
     ask: str
 
@@ -29,8 +30,4 @@ class Ask(Change):
         return Preview(command=f"# Asks: {' '.join(self.ask.split())}")
 
     async def apply(self, run: Acting, before: Json) -> None:
-        question = Question(f"step-{run.step + 1}", self.ask, ("no", "yes"))
-        answer = await run.session.answers.get(question)
-        run.session.answers.forget(question.key)
-        if answer != "yes":
-            raise NeedsAnswer(question)
+        await run.session.answers.decide(Question(f"step-{run.step + 1}", self.ask, ("no", "yes")))

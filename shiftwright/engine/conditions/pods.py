@@ -1,0 +1,57 @@
+"""Conditions on a workload's pods, whatever changed it."""
+
+from shiftwright.diagnosis.address import Address
+from shiftwright.diagnosis.objects import dig, holds, is_deleting, labels_of, name_of
+from shiftwright.diagnosis.placement.rollout import Destination, awaited
+from shiftwright.diagnosis.placement.workload import Workload
+from shiftwright.diagnosis.scheduling import node_of
+from shiftwright.diagnosis.selectors import parse_selector, selects
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.engine.condition import Condition, Observation, Written
+from shiftwright.engine.value import At
+from shiftwright.text import count, some
+
+
+class RolledOut(Condition):
+    rolled_out: At
+    beyond: int | None = None  # a generation that does not count: until an operator reacts, the old one looks done
+
+    @property
+    def goal(self) -> str:
+        return f"{self.rolled_out} has rolled out" + (" a new revision" if self.beyond is not None else "")
+
+    def observe(self, cluster: Snapshot, written: Written) -> Observation:
+        workload = Workload(self.rolled_out, cluster.one(self.rolled_out))
+        if self.beyond is not None and dig(workload.obj, "metadata", "generation", default=0) <= self.beyond:
+            return Observation(False, f"{self.rolled_out} has not changed since the plan was made")
+        reason = awaited(cluster, workload, Destination(str(self.rolled_out)))
+        if not reason and workload.is_daemonset:
+            wanted = workload.status("desiredNumberScheduled")
+            done = min(workload.status("updatedNumberScheduled"), workload.status("numberReady"))
+            reason = None if 0 < wanted <= done else f"{done} of {count(wanted, 'pod')} are new and Ready"
+        return Observation(not reason, f"{workload.name}: {reason}" if reason else self.goal)
+
+
+class PodsOn(Condition):
+    pods_of: At
+    on_nodes: str  # a label selector
+
+    @property
+    def goal(self) -> str:
+        return f"every pod of {self.pods_of} is Ready on a node with {self.on_nodes}"
+
+    def observe(self, cluster: Snapshot, written: Written) -> Observation:
+        workload = Workload(self.pods_of, cluster.one(self.pods_of))
+        pods = workload.pods(cluster)
+        homes = {name_of(pod): Address("nodes", name=node_of(pod)) for pod in pods if node_of(pod)}
+        cluster.want(*homes.values())
+        selector = parse_selector(self.on_nodes)
+        if astray := [pod for pod, home in homes.items() if not selects(selector, labels_of(cluster.one(home)))]:
+            return Observation(False, f"not on a node with {self.on_nodes}: {some(astray)}")
+        if unready := [name_of(pod) for pod in pods if is_deleting(pod) or not holds(pod, "Ready")]:
+            return Observation(False, f"not Ready: {some(unready)}")
+        wanted = max(1, workload.status("desiredNumberScheduled") if workload.is_daemonset else workload.replicas)
+        enough = len(pods) >= wanted
+        return Observation(
+            enough, self.goal if enough else f"{workload.name} has {len(pods)} of {count(wanted, 'pod')}"
+        )

@@ -1,0 +1,225 @@
+"""The runbook format, version 1. It is stored by users: add to it, and change nothing that is there."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag
+
+VERSION = 1
+
+Text = Annotated[str, Field(min_length=1)]
+AddressText = Annotated[str, Field(description="RESOURCE/NAME, or NAMESPACE/RESOURCE/NAME")]
+Host = Annotated[str, Field(description="A host of the inventory, or a Node")]
+Seconds = Annotated[float, Field(gt=0, le=86_400)]
+Scalar = str | int | bool
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", strict=True)
+
+
+class Input(Part):
+    """One value that the operator gives. Without a default, it is required."""
+
+    type: Literal["string", "integer", "boolean"] = "string"
+    description: str = ""
+    default: Scalar | None = None
+    pattern: str | None = Field(None, description="A regular expression that the whole value has to match")
+    choices: list[Scalar] = Field(default_factory=list, description="The only values allowed")
+    minimum: int | None = None
+    maximum: int | None = None
+    pick: Literal["nodes", "hosts", "namespaces"] | None = Field(None, description="What the wizard offers")
+
+
+class Patch(Part):
+    """A JSON merge patch: null removes a key, and a list is replaced whole."""
+
+    patch: AddressText
+    merge: dict[str, Any] = Field(min_length=1)
+
+
+class Create(Part):
+    """Create an object. Undo deletes it."""
+
+    create: AddressText
+    manifest: dict[str, Any]
+
+
+class Delete(Part):
+    """Delete an object, or those of NAMESPACE/RESOURCE/*?labels=SELECTOR. This cannot be undone."""
+
+    delete: AddressText
+
+
+class Drain(Part):
+    """Cordon a node and evict its pods. Undo uncordons it."""
+
+    drain: Text
+
+
+class Run(Part):
+    """Run a command on a host, with no shell: each word arrives as it is."""
+
+    run: list[str | int] = Field(min_length=1)
+    host: Host
+    root: bool = True
+
+
+class Restart(Part):
+    """Save a unit's state and log, restart it, and verify that it stays up."""
+
+    restart: Text
+    host: Host
+
+
+class Edit(Part):
+    """Edit a file on a host in one of three ways. Undo restores it."""
+
+    edit: Text
+    host: Host
+    set: dict[str, Scalar] = Field(default_factory=dict, description="KEY=value lines of an environment file")
+    flags: dict[str, Scalar] = Field(default_factory=dict, description="--flag=value words inside `variable`")
+    variable: str = "OPTIONS"
+    replace: dict[str, str] = Field(default_factory=dict, description="Text that occurs once, and what replaces it")
+
+
+class Ask(Part):
+    """A question. The run goes on at yes, and otherwise pauses."""
+
+    ask: Text
+
+
+class Workflow(Part):
+    """A built-in workflow, planned and checked when the step is reached."""
+
+    workflow: Text
+    inputs: dict[str, Scalar] = Field(default_factory=dict, alias="with")
+    optional: bool = Field(False, description="Pass over it where it does not apply")
+
+
+class RolledOut(Part):
+    """A workload's pods are all new and Ready."""
+
+    rolled_out: AddressText
+    changed: bool = Field(False, description="Wait first for the workload to change, as after its operator's config")
+
+
+class PodsOn(Part):
+    """A workload's pods are all Ready, on nodes that match a label selector."""
+
+    pods_of: AddressText
+    on_nodes: Text
+
+
+class Gone(Part):
+    """An object, or every object of a list, no longer exists."""
+
+    gone: AddressText
+
+
+class Shows(Part):
+    """An object has these fields."""
+
+    shows: AddressText
+    fields: dict[str, Any] = Field(min_length=1)
+
+
+class HasCondition(Part):
+    """An object has a status condition."""
+
+    has_condition: AddressText
+    type: Text
+    status: Literal["True", "False", "Unknown"] | bool = "True"
+
+
+class NodeReady(Part):
+    """A Node is Ready."""
+
+    node_ready: Text
+
+
+class Rebooted(Part):
+    """A Node has booted since the plan was made, and is Ready."""
+
+    rebooted: Text
+
+
+class UnitActive(Part):
+    """A unit is active, and not in a crash loop."""
+
+    unit_active: Text
+    host: Host
+
+
+ACTIONS: tuple[type[Part], ...] = (Patch, Create, Delete, Drain, Run, Restart, Edit, Ask, Workflow)
+WAITS: tuple[type[Part], ...] = (RolledOut, PodsOn, Gone, Shows, HasCondition, NodeReady, Rebooted, UnitActive)
+
+
+def tag_of(kind: type[Part]) -> str:
+    """A kind is told by its first key."""
+    return next(iter(kind.model_fields))
+
+
+def _one_of(kinds: tuple[type[Part], ...]) -> Discriminator:
+    def kind_of(data: Any) -> str | None:
+        return next((kind.__name__ for kind in kinds if isinstance(data, dict) and tag_of(kind) in data), None)
+
+    tags = " ".join(map(tag_of, kinds))
+    return Discriminator(kind_of, custom_error_type="kind", custom_error_message=tags)
+
+
+Action = Annotated[
+    Annotated[Patch, Tag("Patch")]
+    | Annotated[Create, Tag("Create")]
+    | Annotated[Delete, Tag("Delete")]
+    | Annotated[Drain, Tag("Drain")]
+    | Annotated[Run, Tag("Run")]
+    | Annotated[Restart, Tag("Restart")]
+    | Annotated[Edit, Tag("Edit")]
+    | Annotated[Ask, Tag("Ask")]
+    | Annotated[Workflow, Tag("Workflow")],
+    _one_of(ACTIONS),
+]
+Wait = Annotated[
+    Annotated[RolledOut, Tag("RolledOut")]
+    | Annotated[PodsOn, Tag("PodsOn")]
+    | Annotated[Gone, Tag("Gone")]
+    | Annotated[Shows, Tag("Shows")]
+    | Annotated[HasCondition, Tag("HasCondition")]
+    | Annotated[NodeReady, Tag("NodeReady")]
+    | Annotated[Rebooted, Tag("Rebooted")]
+    | Annotated[UnitActive, Tag("UnitActive")],
+    _one_of(WAITS),
+]
+
+
+class Step(Part):
+    """With neither `do` nor `until`, it is a manual step that the operator confirms."""
+
+    title: Text
+    instructions: str | None = Field(None, description="Markdown, shown in the plan and while the step runs")
+    when: str | None = Field(None, description="The name of a boolean input; the step is left out if it is false")
+    do: Action | None = None
+    until: list[Wait] = Field(default_factory=list)
+    undo: Action | None = Field(None, description="For a command: the action that takes it back")
+    timeout: Seconds = 300
+
+
+class Check(Part):
+    """A built-in check. An error that it finds blocks the plan."""
+
+    check: Text
+    target: str | None = Field(None, description="The node, host or object that it is about")
+    blocks: bool = Field(True, description="With false, its errors are shown as warnings")
+
+
+class Runbook(Part):
+    """A shiftwright runbook."""
+
+    version: Literal[1] = 1
+    id: str = Field(pattern="^[a-z0-9][a-z0-9-]*$", description="Lower-case letters, digits and dashes")
+    title: str | None = Field(None, description="A few words, for the home screen")
+    description: str = Field("", description="Markdown. Its first line is the summary")
+    openshift: Literal[3, 4] | None = Field(None, description="The only major release that it applies to")
+    inputs: dict[str, Input] = Field(default_factory=dict)
+    checks: list[Check] = Field(default_factory=list)
+    steps: list[Step] = Field(min_length=1, max_length=200)
