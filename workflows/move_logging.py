@@ -41,14 +41,15 @@ def _resources(cluster: Snapshot) -> list[Address]:
 
 
 def moves(cluster: Snapshot, targets: Targets) -> list[Move]:
-    return [_MOVES[address.resource](cluster, targets, cluster.one(address)) for address in _resources(cluster)]
+    found = (_MOVES[address.resource](cluster, targets, cluster.one(address)) for address in _resources(cluster))
+    return [move for move in found if move.parts]
 
 
 def is_managed(moving: Moving) -> Iterator[Finding]:
     """Logging is installed, and will follow its configuration."""
     for address in _resources(moving.cluster):
         yield from unmanaged(address, moving.cluster.one(address))
-    if not moving.parts:
+    if not moving.moves:
         summary = "This cluster has no logging to move: no LokiStack, ClusterLogging or ClusterLogForwarder sets any up"
         yield Finding("not-applicable", Severity.ERROR, "logging", summary, fix="Nothing: this was the last move.")
 
@@ -75,9 +76,12 @@ def nodes_are_collected(moving: Moving) -> Iterator[Finding]:
     for part in (part for part in moving.parts if not part.pinned):
         if not part.workloads:
             summary = f"{qualified_name(part.config)} has no collector DaemonSet, so no collector can be verified"
-            yield Finding("workload-missing", Severity.WARNING, qualified_name(part.config), summary)
+            # With no store either, the run would have nothing at all to show for its change.
+            severity = Severity.WARNING if moving.workloads else Severity.ERROR
+            fix = "Look at the status of that resource, and at the logging operator's pod."
+            yield Finding("workload-missing", severity, qualified_name(part.config), summary, fix=fix, waivable=True)
         for collector in part.workloads:
-            reached = part.destination(collector).nodes
+            reached = part.destination(moving.cluster, collector).nodes
             if missed := [name_of(node) for node in moving.targets.usable if name_of(node) not in reached]:
                 summary = f"The node selector of {collector.name} leaves the logs of {some(missed)} uncollected"
                 fix = f"Remove the collector's nodeSelector from {qualified_name(part.config)}."

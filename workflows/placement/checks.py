@@ -66,6 +66,9 @@ def runs_now(moving: Moving) -> Iterator[Finding]:
         if not workload.obj:
             summary = f"{workload.address} does not exist, so its operator may be down; the run will wait for it"
             yield Finding("workload-missing", Severity.WARNING, str(workload.address), summary)
+        elif workload.replicas == 0:
+            summary = f"{workload.address} is scaled to 0, so only its pod template can be verified"
+            yield Finding("workload-missing", Severity.WARNING, str(workload.address), summary)
     pods = [pod for workload in moving.workloads if not workload.is_daemonset for pod in workload.pods(cluster)]
     for cause in why_pending(cluster, pods, Severity.WARNING):
         is_repaired = cause.id in ("taint", "node-selector") and moving.changes

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from functools import reduce
 
 from shiftwright.diagnosis.address import Address, Obj
+from shiftwright.diagnosis.admission import admit
 from shiftwright.diagnosis.objects import dig, name_of
 from shiftwright.diagnosis.placement.rollout import Destination, awaited
 from shiftwright.diagnosis.placement.room import Demand
 from shiftwright.diagnosis.placement.targets import Targets, endures, joined
 from shiftwright.diagnosis.placement.workload import Workload
-from shiftwright.diagnosis.scheduling import label_obstacles
+from shiftwright.diagnosis.scheduling import label_obstacles, pod_from
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.change import Change
 from shiftwright.engine.changes.api import Patch
@@ -58,14 +59,15 @@ class Part:
     def changes(self) -> bool:
         return any(dig(self.config, *self.path, field) != value for field, value in self.settings.items())
 
-    def destination(self, workload: Workload) -> Destination:
+    def destination(self, cluster: Snapshot, workload: Workload) -> Destination:
         at, taints = str(workload.address), tuple(self.targets.taints)
         if not self.pinned:
             reached = [
                 name_of(node) for node in self.targets.usable if not any(label_obstacles(workload.pod_spec, node))
             ]
             return Destination(at, tolerated=taints, nodes=tuple(reached))
-        stays = (*self.targets.selector, *_ADDED_BY_OPERATORS)
+        imposed = admit(cluster, pod_from({}, workload.namespace)).injected if self.old_selector else {}
+        stays = (*self.targets.selector, *_ADDED_BY_OPERATORS, *imposed)
         dropped = {key: str(value) for key, value in self.old_selector.items() if key not in stays}
         return Destination(at, self.targets.selector, dropped, taints)
 
@@ -85,7 +87,7 @@ class Part:
 
     def has_arrived(self, cluster: Snapshot, workload: Workload) -> bool:
         """Whether the workload runs where it should, and the move leaves it alone."""
-        to = self.destination(workload)
+        to = self.destination(cluster, workload)
         return not self.changes and to.shows_in(workload.pod_spec) and awaited(cluster, workload, to) is None
 
 

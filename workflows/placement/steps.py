@@ -23,7 +23,7 @@ _STEADY = 3  # an operator reports on a rollout a moment after it starts or ends
 def steps_of(cluster: Snapshot, move: Move) -> Iterator[Step]:
     """A component that is there already gets its step too: that writes nothing, and proves where the pods are."""
     workloads = [(part, workload) for part in move.parts for workload in part.workloads]
-    destinations = [part.destination(workload) for part, workload in workloads]
+    destinations = [part.destination(cluster, workload) for part, workload in workloads]
     origins = [part.origin(cluster, workload) for part, workload in workloads if workload.obj and part.changes]
     health = {at: cluster.attempt(health_of, cluster, at) for at in (*move.reporters, *move.bystanders)}
     healthy = [at for at, said in health.items() if isinstance(said, Health) and said.healthy]
@@ -66,7 +66,7 @@ def _stranded(cluster: Snapshot, part: Part, workload: Workload) -> Iterator[Obj
     is_ordered = (
         workload.address.resource == STATEFULSETS and dig(workload.obj, "spec", "podManagementPolicy") != "Parallel"
     )
-    to = part.destination(workload)
+    to = part.destination(cluster, workload)
     will_roll = part.changes or not to.shows_in(workload.pod_spec)
     for pod in workload.pods(cluster):
         if part.pinned and is_unschedulable(pod) and controller_of(pod):

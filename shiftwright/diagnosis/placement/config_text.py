@@ -16,6 +16,7 @@ from yaml import MappingNode, Node, ScalarNode, SequenceNode
 from shiftwright.diagnosis.address import Obj
 
 _MOST_NODES = 100_000
+_DASH = re.compile(r"\n( *)-")
 _LAYOUT: dict[str, Any] = {"sort_keys": False, "allow_unicode": True, "width": 1_000_000}
 
 
@@ -88,7 +89,7 @@ class _Dumper(yaml.SafeDumper):
 _Dumper.add_representer(str, _Dumper.represent_str)
 
 
-def _set(text: str, section: str, field: str, value: object) -> str:
+def _set(text: str, section: str, field: str, value: Any) -> str:
     data = yaml.safe_load(text) or {}
     old = data.get(section) or {}
     if old.get(field) == value:
@@ -113,14 +114,10 @@ def _set(text: str, section: str, field: str, value: object) -> str:
     if inner is None:
         return _append(text, body, {field: value})
     items, held = inner[1], old[field]
-    if (
-        isinstance(items, SequenceNode)
-        and not items.flow_style
-        and isinstance(value, list)
-        and value[: len(held)] == held
-    ):
-        dash = text.rindex("-", 0, items.value[0].start_mark.index)
-        return _insert(text, _line_end(text, _end(items)), dash - text.rfind("\n", 0, dash) - 1, value[len(held) :])
+    is_longer = isinstance(value, list) and isinstance(held, list) and value[: len(held)] == held
+    is_block_list = isinstance(items, SequenceNode) and not items.flow_style
+    if is_longer and is_block_list and (dash := _DASH.search(text, inner[0].end_mark.index)):
+        return _insert(text, _line_end(text, _end(items)), len(dash[1]), value[len(held) :])
     return _replace(text, inner[0], inner[1], {field: value})
 
 
@@ -135,7 +132,8 @@ def _spelt_out(text: str, alias: _Alias) -> str:
 
 def _append(text: str, mapping: Node, entries: Obj) -> str:
     """Add entries to a block mapping, after the comments that are indented as a part of it."""
-    column, end = mapping.value[0][0].start_mark.column, _line_end(text, _end(mapping))
+    first, end = mapping.value[0][0].start_mark, _line_end(text, _end(mapping))
+    column = len(text[first.index - first.column : first.index].partition("?")[0])  # a key may follow `? `
     comments = re.compile(rf"(?:(?:[ \t]*\r?\n)* {{{column},}}#.*(?:\n|\Z))*").match(text, end)
     return _insert(text, comments.end() if comments else end, column, entries)
 

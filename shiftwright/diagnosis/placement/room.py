@@ -61,7 +61,8 @@ def room_for(cluster: Snapshot, demands: Sequence[Demand], targets: Targets) -> 
             continue
         causes = grouped(explained(stops, review), subject, Severity.ERROR)
         yield from (cause for cause in causes if cause.id not in _CROWDING)
-        if demand not in crowded:
+        # More nodes are no cure for a selector that the namespace imposes.
+        if demand not in crowded and not any(cause.id in _ABOUT_PLACEMENT for cause in causes):
             lines = [line for c in causes for line in (c.summary, *(c.evidence if c.id in _CROWDING else ()))]
             yield _too_few(demand, len(homes), targets, lines)
 
@@ -108,10 +109,11 @@ def _with_claims(cluster: Snapshot, workload: Workload, pod: Obj, ordinal: int) 
 
 
 def _too_few(demand: Demand, fitting: int, targets: Targets, why: Iterable[str]) -> Finding:
+    labelled = f" with the label {targets}" if targets.selector else ""
     summary = (
         f"{demand.workload.name} has {count(demand.replicas, 'replica')}, and the "
-        f"{count(len(targets.usable), 'usable node')} with the label {targets} can take {fitting or 'none'}"
+        f"{count(len(targets.usable), 'usable node')}{labelled} can take {fitting or 'none'}"
     )
     evidence = (*why, *(f"{name} {reason}" for name, reason in targets.left_out.items()))
-    fix = "Add nodes with that label (shiftwright run add-node), or remove what stops the pods on these."
+    fix = "Add such nodes (shiftwright run add-node), or remove what stops the pods on these."
     return Finding("too-few-nodes", Severity.ERROR, str(demand.workload.address), summary, evidence, fix)
