@@ -36,6 +36,9 @@ def _choices(given: InfraMachineSet, cluster: Snapshot) -> list[tuple[str, Obj]]
     def zone(machineset: Obj) -> str:
         return zone_of(cluster, provider_spec(machineset))
 
+    def region(machineset: Obj) -> str:
+        return provider_of(provider_spec(machineset)).region_of(provider_spec(machineset)) or "none"
+
     workers = [_named(cluster, given.source)] if given.source else worker_sets(cluster)
     if not workers:
         summary = "There is no worker MachineSet to clone"
@@ -45,7 +48,7 @@ def _choices(given: InfraMachineSet, cluster: Snapshot) -> list[tuple[str, Obj]]
     best, spec = workers[0], provider_spec(workers[0])
     if given.zones:
         wanted = map(zones_around(cluster, spec).spelling, given.zones)
-        return [(one, next((worker for worker in workers if zone(worker) == one), best)) for one in wanted]
+        return [(one, min(workers, key=lambda w: (zone(w) != one, not one.startswith(region(w))))) for one in wanted]
     usual = default_workers(cluster)
     if not given.source:
         return [(zone(worker), worker) for worker in usual]

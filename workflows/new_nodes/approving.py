@@ -14,7 +14,7 @@ from shiftwright.diagnosis.objects import dig, name_of
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.changes.certificates import ApproveCsr
 from shiftwright.engine.changes.marks import Mark
-from shiftwright.engine.conditions.nodes import HostAsks, HostCertified, NodeReady, NodeRegistered
+from shiftwright.engine.conditions.nodes import HostAsks, HostServes, NodeReady, NodeRegistered
 from shiftwright.engine.step import Step
 from shiftwright.workflows.new_nodes.inputs import AddNode
 
@@ -53,11 +53,11 @@ def rivals(given: AddNode, cluster: Snapshot) -> Iterator[Finding]:
 def steps(given: AddNode, cluster: Snapshot) -> Iterator[Step]:
     applicant = _applicant(given, cluster)
     host, node = applicant.host, Address("nodes", name=applicant.host)
-    final: tuple[HostCertified, ...] = ()
+    final: tuple[HostServes, ...] = ()
     if not applicant.has_joined:
         yield from _certificate(applicant, "client")
         yield from _certificate(applicant, "serving")
-        final = (HostCertified(host_certified="serving", host=host, addresses=given.addresses),)
+        final = (HostServes(host_serves=host, addresses=given.addresses),)
     if given.labels:
         if not applicant.node:
             yield Step(

@@ -66,8 +66,7 @@ class Applicant:
         if purpose == "serving":
             return approved
         # An approval alone may be from an earlier installation of the host: look for the certificate in use.
-        speaks = any(r.requester == f"system:node:{self.host}" for r in self.requests)
-        return (approved or holds(self.node, "Ready")) if self.node else speaks
+        return (approved or holds(self.node, "Ready")) if self.node else bool(self.matching("serving"))
 
     @property
     def has_joined(self) -> bool:

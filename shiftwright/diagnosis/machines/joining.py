@@ -12,6 +12,7 @@ from shiftwright.diagnosis.machines.scene import Scene, began, names_of
 from shiftwright.diagnosis.machines.sets import NAMESPACE, addresses_of, provider_spec
 from shiftwright.diagnosis.objects import name_of
 from shiftwright.diagnosis.snapshot import Unread
+from shiftwright.text import some
 
 # A first boot updates the system and reboots. A physical host is also inspected and imaged.
 _BOOT, _BOOT_ON_METAL = timedelta(minutes=15), timedelta(minutes=60)
@@ -21,14 +22,13 @@ def no_node(scene: Scene, machine: Obj) -> Finding:
     name = name_of(machine)
     patience = _BOOT_ON_METAL if provider_of(provider_spec(machine)) is BARE_METAL else _BOOT
     is_stuck = scene.is_past(began(machine), patience)
+    renamed, notes = [], []
     try:
         if request := open_request(scene, machine):
             return left_pending(scene, request, machine)
         if further := _past_approval(scene, machine, is_stuck):
             return further
-        notes = [
-            f"{r.name} asks as {r.node}: that may be it, under another hostname." for r in strangers(scene, machine)
-        ]
+        renamed = [f"{request.name} asks as {request.node}" for request in strangers(scene, machine)]
         symptom = f"{name} is Provisioned, but its kubelet has sent no certificate request"
     except Unread as unread:
         notes = [f"Whether its kubelet has asked to join is not known: {unread.finding.summary}"]
@@ -40,6 +40,10 @@ def no_node(scene: Scene, machine: Obj) -> Finding:
         fix = f"Add {gap.lacking} to the {gap.noun} in its MachineSet, {replacing(machine)}"
         return Finding("machine-firewall", severity, name, summary, (*gap.evidence, *unlike.values(), *notes), fix)
     evidence = (*unlike.values(), *notes)
+    if renamed:
+        summary = f"Nothing asks to join as {name}, but {some(renamed, 3)}, a hostname that no Machine has"
+        fix = f"If DHCP or reverse DNS renamed it, stop that, {replacing(machine)}"
+        return Finding("csr-mismatch", Severity.ERROR if is_stuck else Severity.WARNING, name, summary, evidence, fix)
     if not is_stuck:
         return Finding("machine-starting", Severity.INFO, name, f"{symptom} yet", evidence, _look_inside(machine))
     if "boot image" in unlike:

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
 from shiftwright.cluster.gate import LocalRequest
 from shiftwright.cluster.reader import Lookup
@@ -43,6 +44,8 @@ class Digest(Lookup[str | None]):
 
 class SaveManifest(Change):
     """Its state is the file's digest."""
+
+    on_bastion: ClassVar[bool] = True
 
     save_manifest: Path
     manifest: Obj
@@ -103,6 +106,8 @@ class SaveManifest(Change):
 
 
 class RemoveSaved(Change):
+    on_bastion: ClassVar[bool] = True
+
     remove_saved: Path
 
     @property

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pydantic import Field
 
 from shiftwright.diagnosis.address import Address, Obj
+from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.machines.applicant import Applicant
 from shiftwright.diagnosis.machines.requests import Purpose
 from shiftwright.diagnosis.machines.states import why_not_ready
@@ -96,23 +97,25 @@ class HostAsks(Condition):
         return text
 
 
-class HostCertified(Condition):
-    """The host has that certificate. Requests that do not match are reported, whenever they come."""
+class HostServes(Condition):
+    """The host has a serving certificate. Requests that stay pending are reported, whenever they come."""
 
-    host_certified: Purpose
-    host: str
+    host_serves: str
     addresses: tuple[str, ...] = ()
 
     @property
     def goal(self) -> str:
-        return f"the newest {self.host_certified} request of {self.host} is approved"
+        return f"a serving request of {self.host_serves} is approved"
 
     def observe(self, cluster: Snapshot, written: Written) -> Observation:
-        applicant = Applicant(cluster, self.host, self.addresses)
-        warnings = tuple(applicant.mismatches())
-        if applicant.has_certificate(self.host_certified):
-            return Observation(True, self.goal, warnings)
-        latest = applicant.latest(self.host_certified)
-        found = f"is {latest.name}, which is {latest.state}" if latest else "is gone"
-        text = f"the newest {self.host_certified} request of {self.host} {found}; run add-node again for a new one"
-        return Observation(False, text, warnings)
+        applicant = Applicant(cluster, self.host_serves, self.addresses)
+        warnings = applicant.mismatches()
+        for later in filter(None, (applicant.due("client"), applicant.due("serving"))):
+            summary = f"{self.host_serves} has sent a further {later.purpose} request, {later.name}, which is pending"
+            fix = "If the host's kubelet was restarted, it waits for this one: run add-node again."
+            warnings.append(Finding("csr-pending", Severity.WARNING, later.name, summary, fix=fix))
+        if any(request.state == "Approved" for request in applicant.matching("serving")):
+            return Observation(True, self.goal, tuple(warnings))
+        latest = applicant.latest("serving")
+        found = f"{latest.name}, is {latest.state}" if latest else "once approved, is gone"
+        return Observation(False, f"the serving request of {self.host_serves}, {found}", tuple(warnings))

@@ -1,0 +1,61 @@
+import json
+
+import pytest
+
+from shiftwright.cli import main
+from tests.lab import machine_api
+from tests.lab.command import ids
+from tests.lab.machine_api import AUTOSCALERS, MACHINES, NODES, POOLS, SETS, MachineApi
+from tests.lab.openshift import become_openshift
+from tests.lab.operators import Api
+from tests.machines.samples import let_anyone_ask
+
+REQUESTS = "/apis/certificates.k8s.io/v1/certificatesigningrequests"
+PODS = "/api/v1/namespaces/default/pods"
+
+
+class Lab:
+    """The API server with the stand-in at work, and shiftwright's command line pointed at it."""
+
+    def __init__(self, plane, cloud, capsys):
+        self.plane, self.cloud, self.api, self._capsys = plane, cloud, Api(plane), capsys
+
+    def add(self, *machinesets):
+        for machineset in machinesets:
+            kept = {k: v for k, v in machineset["metadata"].items() if k in ("name", "labels", "annotations")}
+            self.api("POST", SETS, {k: v for k, v in machineset.items() if k != "status"} | {"metadata": kept})
+        self.cloud.settle()
+
+    def names(self, path):
+        return sorted(obj["metadata"]["name"] for obj in self.api("GET", path)["items"])
+
+    def command(self, *arguments, user="operator"):
+        """The exit code and the JSON object."""
+        code = main([*map(str, arguments), "--json", f"--kubeconfig={self.plane.kubeconfig(user)}"])
+        answer = json.loads(self._capsys.readouterr().out)
+        assert "internal-error" not in ids(answer), answer["findings"]
+        return code, answer
+
+    def run(self, workflow, *flags, user="operator", **inputs):
+        return self.command("run", workflow, *flags, *(f"--set={k}={v}" for k, v in inputs.items()), user=user)
+
+
+@pytest.fixture(scope="module")
+def openshift(api):
+    become_openshift(api)
+    machine_api.install(api)
+    let_anyone_ask(api)
+    api.kubectl("create", "serviceaccount", "default")
+    return api
+
+
+@pytest.fixture
+def lab(openshift, capsys):
+    with MachineApi(openshift) as cloud:
+        lab = Lab(openshift, cloud, capsys)
+        yield lab
+    lab.api = Api(openshift)
+    for name in lab.names(MACHINES):
+        lab.api("PATCH", f"{MACHINES}/{name}", {"metadata": {"finalizers": None}})
+    for path in (SETS, MACHINES, AUTOSCALERS, POOLS, NODES, REQUESTS, PODS):
+        lab.api("DELETE", path, {"gracePeriodSeconds": 0})

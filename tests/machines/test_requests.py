@@ -1,0 +1,108 @@
+"""Judging a host's certificate requests."""
+
+import base64
+
+import pytest
+import yaml
+from cryptography import x509
+
+from shiftwright.diagnosis.machines.applicant import Applicant, objections
+from shiftwright.diagnosis.machines.requests import Request
+from tests.lab.machine_api import node
+from tests.machines.samples import BOOTSTRAP_GROUPS, HERE, ago, request, snapshot
+
+ADDRESSES = ("10.0.2.15", "fd00::7", "worker1.example.com")
+NODE_GROUPS = ["system:nodes", "system:authenticated"]
+
+
+def judge(csr):
+    return objections(Request.of(csr), "worker1", ADDRESSES)
+
+
+def with_pem(change):
+    csr = request("client", "worker1")
+    csr["spec"]["request"] = base64.b64encode(change(base64.b64decode(csr["spec"]["request"]))).decode()
+    return csr
+
+
+def renamed_after_signing(pem):
+    der = base64.b64decode(b"".join(pem.splitlines()[1:-1])).replace(b"worker1", b"worker2")
+    return b"\n".join([pem.splitlines()[0], base64.b64encode(der), pem.splitlines()[-1]])
+
+
+@pytest.mark.parametrize("purpose", ["client", "serving"])
+def test_a_real_kubelets_requests_pass(purpose):
+    csr = yaml.safe_load((HERE / f"kubelet-{purpose}-request.yaml").read_text("utf-8"))
+    assert (Request.of(csr).purpose, judge(csr)) == (purpose, [])
+
+
+@pytest.mark.parametrize(
+    "csr",
+    [
+        request("client", "worker1", usages=["digital signature", "key encipherment", "client auth"]),
+        request("serving", "worker1", "Worker1.Example.com", "fd00:0::7"),
+        request("client", "worker1", signerName=None),
+        request("serving", "worker1", "worker1", signerName=None),
+    ],
+    ids=["rsa key", "other spellings", "client before signers", "serving before signers"],
+)
+def test_harmless_variants_pass(csr):
+    assert judge(csr) == []
+
+
+FORGED = {
+    "for the node worker10": request("client", "worker10"),
+    "extra group system:masters": request("client", "worker1", organizations=("system:nodes", "system:masters")),
+    "lacks the group system:nodes": request("serving", "worker1", "worker1", organizations=()),
+    "sender has the extra group x": request(
+        "client", "worker1", groups=[*BOOTSTRAP_GROUPS, "system:authenticated", "x"]
+    ),
+    "sender has the extra group y": request("serving", "worker1", "worker1", groups=[*NODE_GROUPS, "y"]),
+    "sender lacks the group": request("serving", "worker1", "worker1", groups=["system:authenticated"]),
+    "sent by mallory": request("client", "worker1", username="mallory"),
+    "sent by system:node:worker2": request("serving", "worker1", "worker1", username="system:node:worker2"),
+    "signer is": request("client", "worker1", signerName="kubernetes.io/kube-apiserver-client"),
+    "extra usage client auth": request(
+        "serving", "worker1", "worker1", usages=["digital signature", "server auth", "client auth"]
+    ),
+    "lacks the usage": request("client", "worker1", usages=["client auth"]),
+    "client certificate does not have: worker1": request("client", "worker1", "worker1"),
+    "a@example.com": request("serving", "worker1", "worker1", "a@example.com"),
+    "spiffe://x": request("serving", "worker1", "worker1", "spiffe://x"),
+    "names 10.0.2.1,": request("serving", "worker1", "10.0.2.15", "10.0.2.1"),
+    "names *.example.com": request("serving", "worker1", "*.example.com"),
+    "names no address": request("serving", "worker1"),
+    "not CN=system:node:NAME": request("client", ""),
+    "certificate authority": request("client", "worker1", extension=x509.BasicConstraints(True, None)),
+    "exactly one PEM": with_pem(lambda pem: pem * 2),
+    "cannot be read": with_pem(lambda pem: pem[:90] + pem[150:]),
+    "signature is not valid": with_pem(renamed_after_signing),
+}
+
+
+@pytest.mark.parametrize(("words", "csr"), FORGED.items(), ids=FORGED)
+def test_a_forged_request_is_reported_and_never_due(words, csr):
+    assert words in " ".join(judge(csr))
+    applicant = Applicant(snapshot(csr), "worker1", ADDRESSES)
+    assert applicant.due("client") is applicant.due("serving") is None
+    assert [(f.id, f.subject) for f in applicant.mismatches()] == [("csr-mismatch", csr["metadata"]["name"])]
+
+
+@pytest.mark.parametrize("state", ["Approved", "Denied", "Failed"])
+def test_an_older_request_is_not_due_once_the_newest_is_answered(state):
+    cluster = snapshot(request("client", "worker1", age=20), request("client", "worker1", state=state))
+    assert Applicant(cluster, "worker1", ()).due("client") is None
+
+
+def test_a_request_from_before_the_node_joined_is_left_alone():
+    joined = node("worker1")
+    joined["metadata"]["creationTimestamp"] = ago(100)
+    assert Applicant(snapshot(joined, request("client", "worker1", age=120)), "worker1", ()).has_joined
+    assert not Applicant(snapshot(joined, request("client", "worker1", age=20)), "worker1", ()).has_joined
+
+
+def test_a_flood_does_not_hide_the_request_in_the_hosts_name():
+    own = request("client", "worker1", username="mallory", age=9)
+    flood = (request("client", f"other{number}") for number in range(60))
+    findings = Applicant(snapshot(own, *flood), "worker1", ()).mismatches()
+    assert (findings[0].subject, len(findings)) == (own["metadata"]["name"], 41)
