@@ -1,6 +1,7 @@
 """`shiftwright demo`: the unchanged app on a practice cluster, or that cluster alone."""
 
 import os
+import shlex
 import signal
 import sys
 import time
@@ -52,7 +53,7 @@ def _serve(folder: Path, release: int) -> Outcome:
         except OSError as error:
             summary = f"Cannot serve the practice cluster from {folder}: {error.strerror}"
             raise BadInput(str(folder), summary, "Name a folder that you may write to.") from error
-        files = f"--kubeconfig {practice.kubeconfig} -i {practice.inventory} -F {practice.ssh_config}"
+        files = shlex.join(Options(practice.kubeconfig, None, practice.inventory, practice.ssh_config).arguments())
         say(f"Serving a practice OpenShift {release} cluster until Ctrl-C. Try:\n  shiftwright {files}", sys.stderr)
         while True:
             time.sleep(1)

@@ -3,7 +3,7 @@ namespaces:
   kube-service-catalog:
   node-checks: &anywhere {annotations: {openshift.io/node-selector: ""}}
   security-scan: *anywhere
-  tracing: {annotations: {openshift.io/node-selector: topology.kubernetes.io/zone=us-east1-b}}
+  tracing: {annotations: {openshift.io/node-selector: topology.kubernetes.io/zone=us-east1-a}}
 
 nodes:
   prac-x7k2p-master-0:
@@ -47,7 +47,7 @@ daemonsets:
       containers:
         - {name: scanner, image: images.example/scanner:3.1, resources: *small}
 
-  # Its namespace is pinned to one zone.
+  # Its namespace is pinned to a zone that has no node.
   tracing/trace-agent:
     pod:
       nodeSelector: {node-role.kubernetes.io/worker: ""}

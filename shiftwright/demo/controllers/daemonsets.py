@@ -29,7 +29,7 @@ def reconcile(world: World, daemonset: Object) -> None:
     revision = fingerprint(template)
     current = [node for node in wanted if node in pods and labels_of(pods[node])[REVISION] == revision]
     for node, pod in pods.items():
-        outdated = node in wanted and node not in current and dig(daemonset, "spec", "updateStrategy") != ON_DELETE
+        outdated = labels_of(pod)[REVISION] != revision and dig(daemonset, "spec", "updateStrategy") != ON_DELETE
         if outdated or node not in effects or "NoExecute" in effects[node]:
             store.delete("pods", pod)
     extra = {"metadata": {"labels": {REVISION: revision}}}

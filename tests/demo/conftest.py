@@ -1,0 +1,23 @@
+import pytest
+
+from shiftwright.demo.practice import practising
+from tests.demo.kubectl import Kubectl
+
+QUICK_BEAT = 0.02
+
+
+@pytest.fixture
+def practice(tmp_path):
+    with practising(tmp_path / "practice", 4, QUICK_BEAT) as started:
+        yield started
+
+
+@pytest.fixture
+def practice3(tmp_path):
+    with practising(tmp_path / "practice", 3, QUICK_BEAT) as started:
+        yield started
+
+
+@pytest.fixture
+def kubectl(practice):
+    return Kubectl(practice.kubeconfig)
