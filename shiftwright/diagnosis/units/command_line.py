@@ -1,0 +1,102 @@
+"""A unit's command line with its variables filled in, worked out from the files and never by running it."""
+
+import re
+import shlex
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+from shiftwright.diagnosis.probes.files import ReadFile
+from shiftwright.diagnosis.probes.systemd import Unit
+from shiftwright.diagnosis.redaction import HIDDEN, redact_text
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.diagnosis.units.settings import assignments, service_settings
+from shiftwright.diagnosis.units.traced import Letter, Letters, Word, spelt, traced, words_of
+
+
+@dataclass(frozen=True)
+class CommandLine:
+    unit: Unit
+    files: Mapping[str, str] = field(repr=False)  # the unit's files and environment files that were read and exist
+
+    @cached_property
+    def environment(self) -> dict[str, Letters]:
+        values = {name: traced(value) for name, value in self.unit.environment.items()}
+        for word in (word for value in self._settings("Environment") for word in words_of(value)):
+            if name := word.text.partition("=")[0]:
+                values[name] = word.letters[len(name) + 1 :]
+        for file in self.unit.environment_files:
+            values |= assignments(self.files.get(file.path, ""), file.path)
+        return values
+
+    @cached_property
+    def words(self) -> tuple[Word, ...]:
+        lines = self._settings("ExecStart") or [traced(command.line) for command in self.unit.exec_start]
+        return tuple(part for line in lines[-1:] for word in words_of(line) for part in self._expanded(word))
+
+    @property
+    def argv(self) -> list[str]:
+        return [word.text for word in self.words]
+
+    @property
+    def shown(self) -> str:
+        """Without secrets, also those that follow their flag as a word of their own."""
+        pairs = zip(["", *self.argv], self.argv, strict=False)
+        return shlex.join(HIDDEN if _takes_secret(flag) else redact_text(word) for flag, word in pairs)
+
+    def variable(self, name: str) -> str | None:
+        return spelt(self.environment[name]) if name in self.environment else None
+
+    def option(self, flag: str) -> str | None:
+        """The value last given to a flag."""
+        for word, following in reversed(list(zip(self.argv, [*self.argv[1:], ""], strict=False))):
+            name, equals, value = word.partition("=")
+            if name == flag:
+                return value if equals else following
+        return None
+
+    def place_of(self, letter: Letter) -> str:
+        if letter.path is None:
+            return "the unit's settings"
+        return f"{letter.path}, line {self.files[letter.path].count(chr(10), 0, letter.at) + 1}"
+
+    def with_file(self, path: str, text: str) -> Self:
+        return replace(self, files={**self.files, path: text})
+
+    def _settings(self, key: str) -> list[Letters]:
+        """An empty value drops those before it."""
+        values: list[Letters] = []
+        for path in unit_files(self.unit):
+            for name, value in service_settings(self.files.get(path, ""), path):
+                if name == key:
+                    values = [*values, value] if spelt(value).strip() else []
+        return values
+
+    def _expanded(self, word: Word) -> Iterator[Word]:
+        """`$NAME` alone is split into words; `${NAME}` is filled in where it stands, and not looked into again."""
+        if whole := re.fullmatch(r"\$(\w+)", word.text):
+            yield from words_of(self.environment.get(whole[1], ()), whole[1])
+            return
+        letters, done = list[Letter](), 0
+        for found in re.finditer(r"\$\$|\$\{(\w+)\}", word.text):
+            letters += word.letters[done : found.start()]
+            letters += self.environment.get(found[1], ()) if found[1] else [word.letters[found.start()]]
+            done = found.end()
+        yield replace(word, letters=(*letters, *word.letters[done:]))
+
+
+def unit_files(unit: Unit) -> list[str]:
+    return [path for path in (unit.fragment, *unit.drop_ins) if path]
+
+
+def command_line(cluster: Snapshot, host: str, unit: Unit, *, editable: bool = False) -> CommandLine:
+    """With `editable` the unit's own files are read too, so that every word can be traced to its line."""
+    paths = [*(unit_files(unit) if editable else ()), *(file.path for file in unit.environment_files)]
+    probes = [ReadFile(host, path) for path in paths if path.startswith("/")]
+    cluster.want(*probes)
+    return CommandLine(unit, {file.path: file.text for probe in probes if (file := cluster.read(probe))})
+
+
+def _takes_secret(word: str) -> bool:
+    return word.startswith("-") and "=" not in word and HIDDEN in redact_text(f"{word}=value")

@@ -1,0 +1,91 @@
+"""Which units are down only because others are, on the same host or on another."""
+
+from collections.abc import Mapping, Sequence
+
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.probes.systemd import Unit
+from shiftwright.diagnosis.units.causes import Scene
+from shiftwright.diagnosis.units.discovery import Duties
+from shiftwright.diagnosis.units.fault import Cure, Fault, naming, repair_command, state_line, state_of, subject_of
+from shiftwright.diagnosis.units.health import etcd_urls
+from shiftwright.diagnosis.units.last_start import Start, quoted
+from shiftwright.diagnosis.units.parts import CONTROL_PLANE, SERVES_API, Part, is_pod, part_of
+from shiftwright.text import some
+
+Fleet = Mapping[str, Duties]
+"""The hosts that answered."""
+
+Placed = tuple[str, Unit]
+
+_NO_ETCD = r"dial tcp (\S+):(2379|4001): .*(connection refused|i/o timeout|no route to host)"
+_NO_API = r"dial tcp \S+:8?443: .*(connection refused|i/o timeout|no route to host)"
+
+
+def everywhere(fleet: Fleet, *parts: Part) -> list[Placed]:
+    return [(host, unit) for host, duties in fleet.items() for unit in duties.playing(*parts)]
+
+
+def needs_down(fleet: Fleet, members: int, host: str, unit: Unit, start: Start) -> list[Placed]:
+    """What the unit needs and does not have. `members` counts etcd's, with those that did not answer."""
+    duties, part = fleet[host], part_of(unit.name)
+    needed = [duties.units[name] for name in (*unit.requires, *unit.wants) if name in duties.units]
+    if is_pod(unit.name):
+        needed = duties.playing(Part.RUNTIME, Part.NODE)
+    elif part is Part.NODE:
+        needed = [other for other in needed if part_of(other.name) not in (*CONTROL_PLANE, Part.NODE_SETUP)]
+    lacking = [(host, other) for other in needed if not other.is_up and (not unit.is_up or other.name in unit.requires)]
+    if part in CONTROL_PLANE:
+        down = [(where, etcd) for where, etcd in everywhere(fleet, Part.ETCD) if not etcd.is_up]
+        if members - len(down) <= members // 2 or (
+            start.find(_NO_ETCD) and len(down) == len(everywhere(fleet, Part.ETCD))
+        ):
+            lacking += down
+    if part is Part.NODE and start.find(_NO_API):
+        servers = [(where, api) for where, api in everywhere(fleet, *SERVES_API) if not is_pod(api.name)]
+        lacking += [] if any(api.is_up for _, api in servers) else servers
+    return list({(where, other.name): (where, other) for where, other in lacking}.values())
+
+
+def consequence(host: str, unit: Unit, lacking: Sequence[Placed], start: Start) -> Fault:
+    causes = some(f"{naming(where, other)} {state_of(other)}" for where, other in lacking)
+    state = "runs, but cannot work while" if unit.is_up else f"{state_of(unit)}, and cannot work while"
+    said = [f"The last start logged: {line}" for line in start.errors[:1] if unit.active != "inactive"]
+    fix = f"Repair that first: {repair_command(','.join(dict.fromkeys([*(where for where, _ in lacking), host])))}"
+    finding = Finding(
+        "unit-dependency-down",
+        Severity.WARNING if unit.is_up else Severity.ERROR,
+        subject_of(host, unit),
+        f"{naming(host, unit)} {state} {causes}",
+        (*said, state_line(unit)),
+        fix,
+    )
+    cure = Cure.FOLLOWS if unit.is_up or is_pod(unit.name) else Cure.START
+    return Fault(host, unit, finding, cure, tuple((where, other.name) for where, other in lacking))
+
+
+def etcd_out_of_reach(fleet: Fleet, scene: Scene) -> Fault | None:
+    """The master's log says that etcd does not answer, and no etcd was seen to be down."""
+    if part_of(scene.unit.name) not in CONTROL_PLANE or not (found := scene.logged(_NO_ETCD)):
+        return None
+    dialled, log = f"{found[1]}:{found[2]}", f"The last start logged: {quoted(found.string)}"
+    running = [(where, etcd) for where, etcd in everywhere(fleet, Part.ETCD) if etcd.is_up]
+    urls = [url for where, etcd in running for url in etcd_urls(scene.cluster, where, etcd)]
+    listening = {url.partition("//")[2] for url in urls}
+    is_local = any(where == scene.host for where, _ in running) and f"0.0.0.0:{found[2]}" in listening
+    if (
+        urls
+        and found[1].startswith(("127.", "[::1]"))
+        and not is_local
+        and not listening & {dialled, f"localhost:{found[2]}"}
+    ):
+        fix = (
+            "Restarting etcd will not help. Compare etcdClientInfo.urls in master-config.yaml with that address, "
+            "and see that /etc/hosts does not map the name in it to loopback: getent hosts NAME"
+        )
+        why = f"it looks for etcd at {dialled}, but etcd is running and listens on {some(urls, 3)}"
+        return scene.fault("unit-etcd-address", why, fix, log)
+    if running:
+        fix = f"etcd runs now. If nothing blocks the way to it: {repair_command(scene.host)}"
+        return scene.fault("unit-failed", f"it could not reach etcd at {dialled}", fix, log, cure=Cure.START)
+    fix = "Bring etcd up first. Name its hosts in the inventory's [etcd] group, so that they are examined."
+    return scene.fault("unit-dependency-down", f"etcd at {dialled} does not answer", fix, log)

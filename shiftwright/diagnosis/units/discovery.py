@@ -1,0 +1,128 @@
+"""Which of a host's units are its to run. Packages install more units than any one host uses."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from shiftwright.diagnosis.fleet import Host
+from shiftwright.diagnosis.probes.static_pods import ReadStaticPods, StaticPod
+from shiftwright.diagnosis.probes.systemd import ShowUnits, Unit, UnitFiles
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.diagnosis.units.parts import CONTROL_PLANE, PACEMAKER, Part, is_pod, known_among, part_of
+
+_FAMILIES = {"etcd": (Part.ETCD,), "master": CONTROL_PLANE, "node": (Part.NODE,)}
+
+
+@dataclass(frozen=True)
+class Duties:
+    """What a host has to run, in start order. Static pods stand among the units."""
+
+    host: Host
+    units: Mapping[str, Unit]
+
+    def playing(self, *parts: Part) -> list[Unit]:
+        return [unit for unit in self.units.values() if part_of(unit.name) in parts]
+
+    @property
+    def unfilled_roles(self) -> list[str]:
+        if "kubelet.service" in self.units:  # its control plane is pods that only the API knows
+            return []
+        return [role for role in self.host.roles if role in _FAMILIES and not self.playing(*_FAMILIES[role])]
+
+    def is_pacemakers(self, unit: Unit) -> bool:
+        return PACEMAKER in self.units and part_of(unit.name) is Part.MASTER
+
+    def stays_down_at_boot(self, unit: Unit) -> bool:
+        """Disabled, and not pulled in by a unit that is enabled."""
+        pulling = (other for other in self.units.values() if unit.name in (*other.requires, *other.wants))
+        pulled = any(other.file_state == "enabled" for other in pulling)
+        return unit.disabled and not pulled and not self.is_pacemakers(unit)
+
+
+def discover(cluster: Snapshot, host: Host, also: Sequence[str] = ()) -> Duties:
+    """`also` names services that count wherever they are installed. Raises `Unread` for a host that does not answer."""
+    installed = cluster.read(UnitFiles(host.name))
+    named = [name for name in also if name in installed]
+    names = tuple(dict.fromkeys((*known_among(installed), *named)))
+    shown = cluster.read(ShowUnits(host.name, names)) if names else {}
+    pods = cluster.read(ReadStaticPods(host.name)) if may_have_pods(host, shown) else {}
+    return duties_of(host, shown, pods, named)
+
+
+def may_have_pods(host: Host, shown: Mapping[str, Unit]) -> bool:
+    in_use = any(part_of(name) in CONTROL_PLANE and _is_used(unit) for name, unit in shown.items())
+    return "master" in host.roles and not in_use and "kubelet.service" not in shown
+
+
+def duties_of(
+    host: Host, shown: Mapping[str, Unit], pods: Mapping[str, StaticPod], named: Iterable[str] = ()
+) -> Duties:
+    units = [unit for unit in shown.values() if unit.exists]
+    ours = {unit.name for unit in units if _is_used(unit)} | set(named)
+    for role, parts in _FAMILIES.items():
+        family = [unit for unit in units if part_of(unit.name) in parts]
+        if any(_is_alive(unit) for unit in family):
+            ours -= {unit.name for unit in family if _is_superseded(unit, family) and unit.name not in named}
+        filled = any(part_of(name) in parts for name in (*ours, *pods))
+        if role in host.roles and family and not filled:
+            ours.add(min(family, key=lambda unit: (unit.masked, -unit.started_at)).name)
+    ours |= {unit.name for unit in units if _twin(unit.name) in ours}
+    for _ in units:
+        ours |= {name for unit in units if unit.name in ours for name in _pulled_in(unit, shown)}
+    ordered = _in_start_order([unit for unit in units if unit.name in ours])
+    return Duties(host, {unit.name: unit for unit in (*ordered, *(_as_unit(*pod) for pod in pods.items()))})
+
+
+def look_at(cluster: Snapshot, host: str, name: str) -> Unit:
+    """One unit or static pod."""
+    if is_pod(name):
+        return _as_unit(name, cluster.read(ReadStaticPods(host)).get(name, StaticPod()))
+    return cluster.read(ShowUnits(host, (name,)))[name]
+
+
+def _as_unit(name: str, pod: StaticPod) -> Unit:
+    active, sub = ("active", "running") if pod.pid else ("inactive", "dead")
+    return Unit(name, active=active, sub=sub, file_state="static pod", main_pid=pod.pid, last_pid=pod.pid)
+
+
+def _is_alive(unit: Unit) -> bool:
+    """The installer masks the single master's unit where the pair runs, and may leave it failed."""
+    return unit.is_up or (unit.active != "inactive" and not unit.masked)
+
+
+def _is_used(unit: Unit) -> bool:
+    started_at_boot = unit.file_state.startswith("enabled") or any(name.endswith(".target") for name in unit.wanted_by)
+    return _is_alive(unit) or (started_at_boot and not unit.masked)
+
+
+def _is_superseded(unit: Unit, family: Sequence[Unit]) -> bool:
+    """Stopped and not enabled, while another unit does its job."""
+    return (
+        not _is_alive(unit)
+        and unit.disabled
+        and not any(_twin(other.name) == unit.name for other in family if _is_alive(other))
+    )
+
+
+def _twin(name: str) -> str | None:
+    """The other of the api and controllers pair."""
+    other = {Part.API: "controllers", Part.CONTROLLERS: "api"}.get(part_of(name))
+    return other and f"{name.rpartition('-')[0]}-{other}.service"
+
+
+def _pulled_in(unit: Unit, shown: Mapping[str, Unit]) -> list[str]:
+    """A wish for a masked unit comes to nothing, and for the single master can outlive its use."""
+    wished = (name for name in unit.wants if name in shown and not shown[name].masked)
+    return [
+        *(name for name in wished if part_of(name) not in CONTROL_PLANE),
+        *filter(shown.__contains__, unit.requires),
+    ]
+
+
+def _in_start_order(units: Sequence[Unit]) -> list[Unit]:
+    waiting, ordered = sorted(units, key=lambda unit: part_of(unit.name)), []
+    while waiting:
+        names = {unit.name for unit in waiting}
+        ready = next((unit for unit in waiting if names.isdisjoint((*unit.after, *unit.requires))), waiting[0])
+        waiting.remove(ready)
+        ordered.append(ready)
+    return ordered

@@ -1,0 +1,114 @@
+"""The fault of one unit: its own cause if it has one, else what it depends on, else the first error it logged."""
+
+from dataclasses import replace
+
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.probes.journal import Journal
+from shiftwright.diagnosis.probes.systemd import STEADY_SECONDS, Unit
+from shiftwright.diagnosis.probes.vitals import ReadVitals
+from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.diagnosis.units.causes import Scene, own_cause
+from shiftwright.diagnosis.units.command_line import CommandLine, command_line
+from shiftwright.diagnosis.units.dependencies import Fleet, consequence, etcd_out_of_reach, needs_down
+from shiftwright.diagnosis.units.fault import Cure, Fault, naming, repair_command, state_line, state_of, subject_of
+from shiftwright.diagnosis.units.flags import refusal_in
+from shiftwright.diagnosis.units.last_start import Start, last_start, quoted, starts_in
+from shiftwright.diagnosis.units.parts import Part, is_pod, part_of
+
+
+def fault_of(cluster: Snapshot, fleet: Fleet, members: int, host: str, unit: Unit) -> Fault | None:
+    if part_of(unit.name) is Part.NODE_SETUP and unit.active != "failed":
+        return None
+    if unit.is_up or is_pod(unit.name):
+        if lacking := needs_down(fleet, members, host, unit, Start()):
+            return consequence(host, unit, lacking, Start())
+        return _brief_lives(cluster, host, unit) if unit.is_up else _pod_down(host, unit)
+    if unit.load != "loaded":
+        return _unloaded(host, unit)
+    scene, gaps = _scene(cluster, host, unit)
+    fault = None
+    try:
+        fault = None if gaps else own_cause(scene)
+        if not fault and (lacking := needs_down(fleet, members, host, unit, scene.start)):
+            fault = consequence(host, unit, lacking, scene.start)
+        fault = fault or etcd_out_of_reach(fleet, scene)
+    except Unread as unread:
+        gaps.append(unread.finding.summary)
+    fault = fault or _unexplained(scene)
+    return replace(fault, finding=replace(fault.finding, evidence=(*fault.finding.evidence, *gaps)))
+
+
+def _scene(cluster: Snapshot, host: str, unit: Unit) -> tuple[Scene, list[str]]:
+    """With what could not be read: the unit is down all the same."""
+    journal = cluster.attempt(cluster.read, Journal(host, unit.name))
+    command = cluster.attempt(lambda: command_line(cluster, host, unit, editable=True))
+    gaps = [read.finding.summary for read in (journal, command) if isinstance(read, Unread)]
+    start = Start() if isinstance(journal, Unread) else last_start(journal)
+    return Scene(cluster, host, unit, CommandLine(unit, {}) if isinstance(command, Unread) else command, start), gaps
+
+
+def _unexplained(scene: Scene) -> Fault:
+    unit, start, host = scene.unit, scene.start, scene.host
+    who, subject, again = naming(host, unit), subject_of(host, unit), repair_command(host)
+    if unit.active == "inactive" and unit.result == "success":
+        finding = Finding(
+            "unit-stopped", Severity.ERROR, subject, f"{who} is stopped", (state_line(unit),), f"Start it: {again}"
+        )
+        return Fault(host, unit, finding)
+    if refusal := refusal_in(start):
+        why = "its last start refused a flag, but none is wrong in its command line as that reads now"
+        evidence = (f"The last start logged: {quoted(refusal.line)}", f"Command: {scene.command.shown}")
+        return scene.fault("unit-failed", why, f"If it has been corrected since: {again}", *evidence, cure=Cure.START)
+    log = f"Read its log from the start: journalctl -u {unit.name}"
+    if unit.active in ("activating", "deactivating") and not (unit.awaits_restart or start.failed or start.errors):
+        summary = f"{who} {state_of(unit)}, and has logged no error"
+        fix = f"Look again in a minute. {log}"
+        return Fault(
+            host, unit, Finding("unit-not-ready", Severity.UNKNOWN, subject, summary, (state_line(unit),), fix)
+        )
+    ending = [quoted(entry.message) for entry in start.entries if Start((entry,)).failed]
+    first, *others = [*start.errors, *ending[:1]] or ["the journal holds no line from its last start"]
+    if not start.errors:
+        others += [f"Its last line: {quoted(line)}" for line in start.said[-1:]]
+    return scene.fault("unit-failed", first, f"{log}. To start it again: {again}", *others, cure=Cure.START)
+
+
+def _brief_lives(cluster: Snapshot, host: str, unit: Unit) -> Fault | None:
+    """A unit that gets ready and then dies is `active` for most of its loop."""
+    if unit.restarts == 0 or not unit.left_active_at or unit.started_at - unit.left_active_at > STEADY_SECONDS:
+        return None
+    age = cluster.read(ReadVitals(host)).uptime - unit.started_at
+    if age > STEADY_SECONDS:
+        return None
+    earlier = starts_in(cluster.read(Journal(host, unit.name)))[-3:-1]
+    lives = [life for start in earlier if (life := start.lifetime) is not None and life < STEADY_SECONDS]
+    if len(lives) < 2 or age > 2 * max(lives) + 5:
+        return None
+    summary = f"{naming(host, unit)} is in a crash loop: it starts, and dies within {max(lives) + 1:.0f} seconds"
+    evidence = (*(f"The start before logged: {line}" for line in earlier[-1].errors), state_line(unit))
+    fix = f"Read its log: journalctl -u {unit.name}"
+    return Fault(host, unit, Finding("unit-failed", Severity.ERROR, subject_of(host, unit), summary, evidence, fix))
+
+
+def _unloaded(host: str, unit: Unit) -> Fault:
+    id, state, fix = (
+        "unit-config-broken",
+        "has a unit file that systemd rejects",
+        f"See why: systemctl status {unit.name}",
+    )
+    if unit.masked:
+        id, state, fix = (
+            "unit-masked",
+            "is masked",
+            f"Find out who masked it, and why. Then: systemctl unmask {unit.name}",
+        )
+    summary = f"{naming(host, unit)} {state}, so it cannot start"
+    return Fault(host, unit, Finding(id, Severity.ERROR, subject_of(host, unit), summary, fix=fix), Cure.BY_HAND)
+
+
+def _pod_down(host: str, unit: Unit) -> Fault:
+    summary = f"{naming(host, unit)} is not running, though it has a manifest and the node is up"
+    fix = f"Read its log on the host: /usr/local/bin/master-logs {unit.name} {unit.name}"
+    return Fault(
+        host, unit, Finding("static-pod-down", Severity.ERROR, subject_of(host, unit), summary, fix=fix), Cure.BY_HAND
+    )

@@ -1,0 +1,130 @@
+"""Finding the flags that a program does not know, and taking out just those.
+
+The 3.0 beta blames the first flag that it was given, whichever is wrong. So the flag named in the log counts
+for little, and the option list that follows it for much.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from shiftwright.diagnosis.units.command_line import CommandLine
+from shiftwright.diagnosis.units.last_start import Start
+from shiftwright.diagnosis.units.traced import Word
+
+_REFUSAL = r"(unknown flag:|unknown shorthand flag: '.' in|bad flag syntax:|flag provided but not defined:) (-[^\s=]+)"
+_LISTED = re.compile(r"\s*(?:(-\w), +)?(--?\w[\w.-]*)(?:[=\[:\s]|$)")
+# Later releases accept these everywhere, and list them only under `openshift start options`.
+_GLOBAL = {"--loglevel", "--logspec", "--v", "-v", "--vmodule", "--logtostderr", "--log-flush-frequency"}
+_SUBCOMMANDS = ("start", "node", "master", "api", "controllers", "network")
+_WRAPPERS = ("sh", "bash", "docker", "podman", "runc")
+
+
+@dataclass(frozen=True)
+class Refusal:
+    line: str
+    blamed: str
+    options: frozenset[str]  # empty when no list is in the journal
+    any_dashes: bool  # Go's own flag package takes one dash or two
+
+    def accepts(self, flag: str) -> bool:
+        if self.any_dashes:
+            return flag.lstrip("-") in {option.lstrip("-") for option in self.options}
+        return flag in self.options or (flag in _GLOBAL and flag != self.blamed)
+
+    def blames(self, flag: str) -> bool:
+        return flag.lstrip("-") == self.blamed.lstrip("-") if self.any_dashes else flag == self.blamed
+
+
+@dataclass(frozen=True)
+class BadFlag:
+    words: tuple[Word, ...]  # the flag, and its value if that is a word of its own
+    meant: str | None = None  # the real flag that it nearly is
+    is_proven: bool = True  # False when only the log's word stands against it
+
+    @property
+    def name(self) -> str:
+        return _name(self.words[0])
+
+    @property
+    def path(self) -> str | None:
+        return self.words[0].letters[0].path
+
+
+def refusal_in(start: Start) -> Refusal | None:
+    if not (found := start.find(_REFUSAL)):
+        return None
+    rows = (_LISTED.match(line) for line in start.said[start.said.index(found.string) + 1 :])
+    options = frozenset(flag for row in rows if row for flag in row.groups() if flag)
+    return Refusal(found.string, found[2], options, found[1].startswith("flag provided"))
+
+
+def flags_of(command: CommandLine) -> list[tuple[Word, ...]]:
+    """The daemon's own flags, each with a value that follows it. Those of `docker run` around it are not among them."""
+    argv = command.argv
+    if "start" in argv and argv[0].endswith(_WRAPPERS):
+        first = argv.index("start")
+    else:
+        first = len(argv) if not argv or argv[0].rpartition("/")[2] in _WRAPPERS else 1
+    words = command.words[first : argv.index("--") if "--" in argv else None]
+    pairs = zip(words, (*words[1:], None), strict=False)
+    return [(word, after) if after and _is_value(after, word) else (word,) for word, after in pairs if _is_flag(word)]
+
+
+def bad_flags(command: CommandLine, refusal: Refusal) -> Iterator[BadFlag]:
+    flags = flags_of(command)
+    blamed = next((at for at, words in enumerate(flags) if refusal.blames(_name(words[0]))), None)
+    if not refusal.options:
+        yield from (BadFlag(words, is_proven=False) for words in flags if refusal.blames(_name(words[0])))
+        return
+    # A parser stops at the first flag that it lacks, so it knew those before: deprecated flags are not listed.
+    is_credible = blamed is not None and not refusal.accepts(_name(flags[blamed][0]))
+    for words in flags[blamed if is_credible else 0 :]:
+        if not refusal.accepts(name := _name(words[0])):
+            yield BadFlag(words, _nearest(name, refusal))
+
+
+def mended(command: CommandLine, flag: BadFlag, *, respell: bool) -> str | None:
+    """The text of the flag's file without it, or with it spelt right. None unless just that is the effect."""
+    if flag.path is None:
+        return None
+    text, argv = command.files[flag.path], command.argv
+    at = command.words.index(flag.words[0])
+    if respell and flag.meant:
+        name = flag.words[0].letters[: len(flag.name)]
+        wanted = [*argv[:at], flag.meant + argv[at][len(name) :], *argv[at + 1 :]]
+        drafts = [text[: name[0].at] + flag.meant + text[name[-1].at + 1 :]]
+    else:
+        wanted = [*argv[:at], *argv[at + len(flag.words) :]]
+        drafts = list(_without(text, flag.words))
+    return next((draft for draft in drafts if command.with_file(flag.path, draft).argv == wanted), None)
+
+
+def _without(text: str, words: Sequence[Word]) -> Iterator[str]:
+    """The words go with one blank: that after them, else that before."""
+    start, end = words[0].written[0].at, words[-1].written[-1].at + 1
+    if text[end : end + 1] in (" ", "\t"):
+        yield text[:start] + text[end + 1 :]
+    if text[start - 1 : start] in (" ", "\t"):
+        yield text[: start - 1] + text[end:]
+    yield text[:start] + text[end:]
+
+
+def _nearest(name: str, refusal: Refusal) -> str | None:
+    real = {re.sub(r"[-_]", "", option).lower(): option for option in sorted(refusal.options | {"--loglevel"})}
+    near = get_close_matches(re.sub(r"[-_]", "", name).lower(), real, 1, cutoff=0.82)
+    return real[near[0]] if near and refusal.accepts(real[near[0]]) and real[near[0]] != name else None
+
+
+def _name(word: Word) -> str:
+    return word.text.partition("=")[0]
+
+
+def _is_flag(word: Word) -> bool:
+    return bool(re.match(r"-+[^\d-]", word.text))
+
+
+def _is_value(word: Word, flag: Word) -> bool:
+    is_apart = word.variable != flag.variable or word.text in _SUBCOMMANDS and flag.variable is None
+    return "=" not in flag.text and not _is_flag(word) and not is_apart

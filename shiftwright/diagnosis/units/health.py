@@ -1,0 +1,91 @@
+"""Whether a running daemon answers. Where it cannot be asked, that is said, and the unit's state has to do."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+
+from shiftwright.diagnosis.finding import BadInput, Finding, Severity
+from shiftwright.diagnosis.objects import dig
+from shiftwright.diagnosis.probes.files import ReadFile
+from shiftwright.diagnosis.probes.health import AskHealth
+from shiftwright.diagnosis.probes.systemd import EnvironmentFile, Unit
+from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.diagnosis.units.command_line import CommandLine, command_line
+from shiftwright.diagnosis.units.configuration import Config, config_of
+from shiftwright.diagnosis.units.fault import naming, subject_of
+from shiftwright.diagnosis.units.parts import SERVES_API, Part, is_pod, part_of
+
+_ETCD_CONF, _MASTER_CONFIG = "/etc/etcd/etcd.conf", "/etc/origin/master/master-config.yaml"
+
+
+def has_endpoint(name: str) -> bool:
+    return part_of(name) in (Part.ETCD, *SERVES_API) or name == "kubelet.service"
+
+
+def health_of(cluster: Snapshot, host: str, unit: Unit) -> Finding:
+    """`info` when it answers that it is well, an error when it is not, and a warning when it could not be asked."""
+    who, subject, why = naming(host, unit), subject_of(host, unit), "its settings do not say where it listens"
+    try:
+        if question := _question(cluster, host, unit):
+            reply = cluster.read(question)
+            if reply.healthy:
+                return Finding("unit-healthy", Severity.INFO, subject, f"{question.url} {reply.said}")
+            fix = "Read its log. For an API server, look at etcd first; for etcd, at its peers."
+            return Finding(
+                "unit-unhealthy", Severity.ERROR, subject, f"{who} runs, but {question.url} {reply.said}", fix=fix
+            )
+    except Unread as unread:
+        why = unread.finding.summary
+    summary = f"{who} runs, but its health endpoint could not be asked, so only the process is known to be up"
+    return Finding("health-unverified", Severity.WARNING, subject, summary, (why,))
+
+
+def etcd_urls(cluster: Snapshot, host: str, unit: Unit) -> list[str]:
+    """Where etcd listens for clients."""
+    settings = _etcd_settings(cluster, host, unit)
+    urls = settings.option("--listen-client-urls") or settings.variable("ETCD_LISTEN_CLIENT_URLS") or ""
+    return [url.strip().rstrip("/") for url in urls.split(",") if url.strip()]
+
+
+def _question(cluster: Snapshot, host: str, unit: Unit) -> AskHealth | None:
+    with suppress(BadInput):  # an address or path in the host's files that makes no sense
+        if part_of(unit.name) is Part.ETCD:
+            return _etcd_question(cluster, host, unit)
+        if part_of(unit.name) is Part.NODE:
+            return AskHealth(host, "http://127.0.0.1:10248/healthz")
+        return _api_question(cluster, host, unit)
+    return None
+
+
+def _etcd_settings(cluster: Snapshot, host: str, unit: Unit) -> CommandLine:
+    """As a pod or a container too, etcd gets its settings from etcd.conf."""
+    if not any(file.path == _ETCD_CONF for file in unit.environment_files):
+        unit = replace(unit, environment_files=(EnvironmentFile(_ETCD_CONF, True), *unit.environment_files))
+    return command_line(cluster, host, unit)
+
+
+def _etcd_question(cluster: Snapshot, host: str, unit: Unit) -> AskHealth | None:
+    settings = _etcd_settings(cluster, host, unit)
+    certificate, key = (settings.variable(f"ETCD_PEER_{kind}_FILE") for kind in ("CERT", "KEY"))
+    for url in etcd_urls(cluster, host, unit):
+        return AskHealth(host, f"{_local(url)}/health", (certificate, key) if certificate and key else None)
+    return None
+
+
+def _api_question(cluster: Snapshot, host: str, unit: Unit) -> AskHealth | None:
+    command = command_line(cluster, host, unit)
+    if is_pod(unit.name):
+        file = cluster.read(ReadFile(host, _MASTER_CONFIG))
+        config: Config | None = Config(_MASTER_CONFIG, file and file.text)
+    else:
+        config = config_of(cluster, host, command)
+    bound = dig(config and config.data, "servingInfo", "bindAddress")
+    url = f"https://{bound}" if bound else None
+    # The single master ignores --listen once it has a configuration file; the split API lets it override that.
+    if part_of(unit.name) is Part.API:
+        url = command.option("--listen") or url
+    return AskHealth(host, f"{_local(url)}/healthz/ready") if url else None
+
+
+def _local(url: str) -> str:
+    return re.sub(r"//(0\.0\.0\.0|\[::\])?:", "//127.0.0.1:", url.rstrip("/"))

@@ -1,0 +1,35 @@
+"""Which master's controllers are active. Those on standby run too, so the units' state does not tell."""
+
+import json
+from collections.abc import Sequence
+
+from shiftwright.diagnosis.objects import annotations_of, moment
+from shiftwright.diagnosis.snapshot import Snapshot, Unread
+
+_LOCKS = ("openshift-master-controllers", "kube-controller-manager")
+_LAPSED_SECONDS = 120
+
+
+def active_controllers(cluster: Snapshot, masters: Sequence[str]) -> str | None:
+    """Among the masters whose controllers run. None when it cannot be told: before 3.7 the lease is only in etcd."""
+    locks = [cluster.attempt(cluster.get, f"kube-system/configmaps/{name}") for name in _LOCKS]
+    for lock in locks:
+        if lock is None or isinstance(lock, Unread):
+            continue
+        try:
+            lease = json.loads(annotations_of(lock)["control-plane.alpha.kubernetes.io/leader"])
+            holder, renewed = str(lease["holderIdentity"]), moment(lease["renewTime"])
+        except (KeyError, ValueError, TypeError):
+            continue
+        holders = [
+            host for host in masters if _is_holder(host, holder.removeprefix("master-")) or _is_holder(host, holder)
+        ]
+        if holders and renewed and (cluster.now - renewed).total_seconds() < _LAPSED_SECONDS:
+            return max(holders, key=len)
+    return None
+
+
+def _is_holder(host: str, identity: str) -> bool:
+    """The identity is a host's name, full or short, with an address or a random part after it."""
+    names = (host, host.partition(".")[0])
+    return any(identity == name or identity.startswith((f"{name}-", f"{name}_", f"{name}.")) for name in names)

@@ -1,0 +1,61 @@
+"""The parts of a cluster that run on a host, and the names that they have had from 3.0 to 4."""
+
+from collections.abc import Iterable
+from enum import IntEnum, auto
+
+PREFIXES = ("atomic-openshift", "origin", "openshift")
+PACEMAKER = "pacemaker.service"
+
+
+class Part(IntEnum):
+    """In start order, unless the units' own ordering says otherwise."""
+
+    ETCD = auto()
+    MASTER = auto()  # API and controllers in one process
+    API = auto()
+    CONTROLLERS = auto()
+    RUNTIME = auto()
+    OPENVSWITCH = auto()
+    OTHER = auto()
+    NODE_SETUP = auto()  # ends once its work is done
+    NODE = auto()
+
+
+SERVES_API = (Part.MASTER, Part.API)
+CONTROL_PLANE = (*SERVES_API, Part.CONTROLLERS)
+STATIC_PODS = {"etcd": Part.ETCD, "api": Part.API, "controllers": Part.CONTROLLERS}
+
+_SUFFIXES = {
+    "master": Part.MASTER,
+    "master-api": Part.API,
+    "master-controllers": Part.CONTROLLERS,
+    "node-dep": Part.NODE_SETUP,
+    "node": Part.NODE,
+}
+_SERVICES = {
+    **dict.fromkeys(("etcd", "etcd_container"), Part.ETCD),
+    **{f"{prefix}-{suffix}": part for prefix in PREFIXES for suffix, part in _SUFFIXES.items()},
+    **dict.fromkeys(("docker", "crio", "cri-o"), Part.RUNTIME),
+    "openvswitch": Part.OPENVSWITCH,
+    **dict.fromkeys(("dnsmasq", "haproxy", "pacemaker"), Part.OTHER),
+    "kubelet": Part.NODE,
+}
+
+
+def part_of(name: str) -> Part:
+    return STATIC_PODS.get(name) or _SERVICES.get(name.removesuffix(".service"), Part.OTHER)
+
+
+def known_among(installed: Iterable[str]) -> tuple[str, ...]:
+    """The installed services that can be part of a cluster."""
+    there = set(installed)
+    return tuple(name for short in _SERVICES if (name := f"{short}.service") in there)
+
+
+def is_pod(name: str) -> bool:
+    """A static pod goes by its component's name, which unlike a unit's has no suffix."""
+    return name in STATIC_PODS
+
+
+def called(name: str) -> str:
+    return f"the {name} pod" if is_pod(name) else name

@@ -1,0 +1,70 @@
+"""What brings down any unit of a host: a full disk, a wrong clock, an expired certificate."""
+
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.probes.certificates import Certificate, ReadCertificates
+from shiftwright.diagnosis.probes.vitals import Disk, ReadVitals
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.text import some, span
+
+_SKEW_WARNING, _SKEW_ERROR = 30, 300  # seconds; a busy host can take several to answer
+_NOTICE = timedelta(days=30)
+# Left by the installer, or used only to join: no running daemon presents these.
+_AT_REST = ("registry", "router", "bootstrap.kubeconfig")
+_RENEW = "Renew with openshift-ansible's redeploy-certificates.yml. For a kubelet's own, approve it: oc get csr"
+
+
+def is_full(disk: Disk) -> bool:
+    return _left(disk) < 0.01
+
+
+def disks(cluster: Snapshot, host: str) -> Iterator[Finding]:
+    for disk in cluster.read(ReadVitals(host)).disks:
+        # Below a tenth, the kubelet starts to evict pods.
+        if _left(disk) < 0.1:
+            kind, severity = ("full", Severity.ERROR) if is_full(disk) else ("nearly full", Severity.WARNING)
+            summary = f"The disk of {disk.folders[0]} on {host} is {kind}"
+            free = f"Free: {disk.free // 2**20} of {disk.size // 2**20} MiB, {disk.free_inodes} of {disk.inodes} inodes"
+            fix = f"See what fills it: du -xh --max-depth=3 {disk.folders[0]} | sort -h | tail"
+            evidence = (free, f"It holds {some(disk.folders)}")
+            yield Finding(f"disk-{kind.replace(' ', '-')}", severity, host, summary, evidence, fix)
+
+
+def clock(cluster: Snapshot, host: str) -> Iterator[Finding]:
+    vitals = cluster.read(ReadVitals(host))
+    if (skew := abs(vitals.ahead)) >= _SKEW_WARNING:
+        summary = f"The clock of {host} is {span(skew)} {'ahead of' if vitals.ahead > 0 else 'behind'} this machine's"
+        evidence = (f"It says {vitals.clock:%Y-%m-%d %H:%M:%S} UTC. Certificates, tokens and leases depend on it.",)
+        fix = "See which of the two is wrong, and why: chronyc tracking, or ntpstat"
+        yield Finding(
+            "clock-skew", Severity.ERROR if skew >= _SKEW_ERROR else Severity.WARNING, host, summary, evidence, fix
+        )
+
+
+def certificates(cluster: Snapshot, host: str) -> Iterator[Finding]:
+    found = sorted(cluster.read(ReadCertificates(host)), key=lambda certificate: certificate.ends)
+    if expired := [one for one in found if one.ends <= cluster.now]:
+        used = [one for one in expired if not any(word in one.path.rpartition("/")[2] for word in _AT_REST)]
+        first = (used or expired)[0]
+        summary = f"The certificate {first.path} on {host} expired on {first.ends:%Y-%m-%d}"
+        severity = Severity.ERROR if used else Severity.WARNING
+        yield Finding("certificate-expired", severity, host, summary, _listed(expired), _RENEW)
+    if soon := [one for one in found if cluster.now < one.ends <= cluster.now + _notice(one)]:
+        summary = f"The certificate {soon[0].path} on {host} expires on {soon[0].ends:%Y-%m-%d}"
+        yield Finding("certificate-expiring", Severity.WARNING, host, summary, _listed(soon), _RENEW)
+
+
+def _listed(found: Sequence[Certificate]) -> tuple[str, ...]:
+    return tuple(f"{one.path} ({one.subject}) ends {one.ends:%Y-%m-%d %H:%M} UTC" for one in found[:12])
+
+
+def _left(disk: Disk) -> float:
+    """The share of blocks or of inodes that is free. Some file systems count neither."""
+    return min(free / size if size else 1 for free, size in ((disk.free, disk.size), (disk.free_inodes, disk.inodes)))
+
+
+def _notice(certificate: Certificate) -> timedelta:
+    """A kubelet renews its own by nine tenths of its life, which on OpenShift 4 is a month."""
+    return (certificate.ends - certificate.starts) / 10 if certificate.path.endswith("-current.pem") else _NOTICE

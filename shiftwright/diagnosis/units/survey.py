@@ -1,0 +1,106 @@
+"""Every host's units and faults, root causes first."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from shiftwright.diagnosis.finding import Finding, Severity, by_urgency
+from shiftwright.diagnosis.fleet import Host, fleet
+from shiftwright.diagnosis.probes.systemd import Unit
+from shiftwright.diagnosis.snapshot import Snapshot, Unread, findings_of
+from shiftwright.diagnosis.units import surroundings
+from shiftwright.diagnosis.units.command_line import command_line
+from shiftwright.diagnosis.units.configuration import broken_file
+from shiftwright.diagnosis.units.dependencies import Fleet, everywhere
+from shiftwright.diagnosis.units.discovery import Duties, discover
+from shiftwright.diagnosis.units.fault import Fault, naming, repair_command, subject_of
+from shiftwright.diagnosis.units.faults import fault_of
+from shiftwright.diagnosis.units.health import has_endpoint, health_of
+from shiftwright.diagnosis.units.leader import active_controllers
+from shiftwright.diagnosis.units.parts import Part
+from shiftwright.text import count, some
+
+
+@dataclass(frozen=True)
+class Survey:
+    hosts: tuple[Host, ...]
+    duties: Fleet
+    silent: Mapping[str, Finding]  # by host, why it could not be examined
+    faults: tuple[Fault, ...]  # root causes first; each names its host
+    gaps: tuple[Finding, ...]  # units that run, of which something could not be read
+
+    @property
+    def etcd_hosts(self) -> list[str]:
+        """Those that run etcd, and those that should and did not answer."""
+        running = {host for host, _ in everywhere(self.duties, Part.ETCD)}
+        return [host.name for host in self.hosts if host.name in running or "etcd" in host.roles]
+
+
+def survey(cluster: Snapshot, hosts: Sequence[Host], also: Mapping[str, Sequence[str]] | None = None) -> Survey:
+    """`also` names, by host, further services to examine. A host that does not answer is asked nothing more."""
+    found = {host.name: cluster.attempt(discover, cluster, host, (also or {}).get(host.name, ())) for host in hosts}
+    duties = {name: one for name, one in found.items() if isinstance(one, Duties)}
+    silent = {name: one.finding for name, one in found.items() if isinstance(one, Unread)}
+    seen = Survey(tuple(hosts), duties, silent, (), ())
+    members = len(seen.etcd_hosts)
+    verdicts = [
+        cluster.attempt(fault_of, cluster, duties, members, host, unit)
+        for host in duties
+        for unit in duties[host].units.values()
+    ]
+    faults = sorted((one for one in verdicts if isinstance(one, Fault)), key=lambda fault: bool(fault.causes))
+    return replace(seen, faults=tuple(faults), gaps=tuple(one.finding for one in verdicts if isinstance(one, Unread)))
+
+
+def host_findings(cluster: Snapshot) -> list[Finding]:
+    """Everything that is wrong with the hosts."""
+    return findings_of(lambda: findings_in(cluster, survey(cluster, [host for host in fleet(cluster) if host.ssh])))
+
+
+def findings_in(cluster: Snapshot, seen: Survey) -> list[Finding]:
+    checks = (surroundings.disks, surroundings.clock, surroundings.certificates)
+    findings = [finding for host in seen.duties for check in checks for finding in findings_of(check, cluster, host)]
+    findings += [fault.finding for fault in seen.faults if not fault.causes]
+    faulty = {(fault.host, fault.unit.name) for fault in seen.faults}
+    for host, duties in seen.duties.items():
+        findings += _missing(duties)
+        for unit in duties.units.values():
+            if unit.is_up and (host, unit.name) not in faulty:
+                findings += findings_of(_running, cluster, host, unit)
+    findings += [fault.finding for fault in seen.faults if fault.causes]
+    findings += [*seen.silent.values(), *seen.gaps]
+    findings += [finding for duties in seen.duties.values() for finding in disabled(duties)]
+    return by_urgency([*findings, *_leader(cluster, seen)])
+
+
+def disabled(duties: Duties) -> Iterator[Finding]:
+    host = duties.host.name
+    for unit in filter(duties.stays_down_at_boot, duties.units.values()):
+        summary = f"{naming(host, unit)} is not enabled, so it may stay down after a reboot"
+        fix = f"Enable it: {repair_command(host)} --set units={unit.name} --set enable=true"
+        yield Finding("unit-disabled", Severity.WARNING, subject_of(host, unit), summary, fix=fix)
+
+
+def _missing(duties: Duties) -> Iterator[Finding]:
+    host = duties.host.name
+    for role in duties.unfilled_roles:
+        summary = f"{host} has the role {role}, but no unit or static pod for that is installed"
+        fix = "Check the host's groups in the inventory, and whether its installation finished."
+        yield Finding("unit-missing", Severity.ERROR, host, summary, fix=fix)
+
+
+def _running(cluster: Snapshot, host: str, unit: Unit) -> Iterator[Finding]:
+    if has_endpoint(unit.name) and (health := health_of(cluster, host, unit)).severity is not Severity.INFO:
+        yield health
+    if broken := broken_file(cluster, host, command_line(cluster, host, unit)):
+        yield replace(broken, severity=Severity.WARNING)
+
+
+def _leader(cluster: Snapshot, seen: Survey) -> Iterator[Finding]:
+    masters = [host for host, unit in everywhere(seen.duties, Part.CONTROLLERS) if unit.is_up]
+    if len(masters) < 2:
+        return
+    if active := active_controllers(cluster, masters):
+        summary = f"The controllers on {active} are active; standing by: {some(m for m in masters if m != active)}"
+    else:
+        summary = f"Controllers run on {count(len(masters), 'master')}; no lease that can be read says which are active"
+    yield Finding("controllers-active", Severity.INFO, active or "masters", summary)
