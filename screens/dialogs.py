@@ -10,7 +10,6 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container, Vertical
 from textual.screen import ModalScreen
 from textual.widget import Widget
-from textual.widgets import Input
 
 from shiftwright.cluster.answers import Question
 from shiftwright.screens.widgets.entry import Entry
@@ -32,6 +31,8 @@ class Dialog(ModalScreen[T | None], Generic[T]):
 
     def __init__(self, title: str, paragraphs: Iterable[Paragraph]) -> None:
         super().__init__()
+        self.result: T | None = None
+        self.is_gone = asyncio.Event()  # also when it is taken down unanswered
         self._heading = title
         self._text = Prose(paragraphs, id="statement")
 
@@ -51,7 +52,11 @@ class Dialog(ModalScreen[T | None], Generic[T]):
 
     def answer(self, result: T | None) -> None:
         if self.is_active:
+            self.result = result
             self.dismiss(result)
+
+    def on_unmount(self) -> None:
+        self.is_gone.set()
 
 
 class Notice(Dialog[None]):
@@ -62,8 +67,8 @@ class Choice(Dialog[int]):
     """Gives the number of the choice. The first is the safe one, and the only one that Enter alone takes."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "take", "take the marked answer"),
-        Binding("right,tab", "move(1)", "next answer", key_display="Tab"),
+        Binding("enter", "take", "take the marked"),
+        Binding("right,tab", "move(1)", "move", key_display="Tab"),
         Binding("left", "move(-1)", "previous answer", show=False),
     ]
 
@@ -108,22 +113,20 @@ class Typed(Dialog[str]):
 
     def __init__(self, title: str, paragraphs: Iterable[Paragraph], *, secret: bool) -> None:
         super().__init__(title, paragraphs)
-        self._entry: Input = Entry("kept in memory only" if secret else "", secret=secret)
+        self._entry = Entry("kept in memory only" if secret else "", secret=secret)
 
     def controls(self) -> Iterable[Widget]:
         yield self._entry
 
     def action_take(self) -> None:
-        # Behind the characters that the entry has yet to take in.
-        self._entry.call_later(self.call_later, lambda: self.answer(self._entry.value))
+        self.answer(self._entry.value)
 
 
 async def shown(app: App[None], dialog: Dialog[T]) -> T | None:
     """Show a dialog, and wait for its result."""
-    results: asyncio.Queue[T | None] = asyncio.Queue()
-    # The app's own queue makes the call, as the screen that asks may be gone by the time of the answer.
-    app.call_later(app.push_screen, dialog, results.put_nowait)
-    return await results.get()
+    app.call_later(app.push_screen, dialog)
+    await dialog.is_gone.wait()
+    return dialog.result
 
 
 async def ask(app: App[None], question: Question) -> str | None:

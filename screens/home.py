@@ -72,12 +72,12 @@ class Home(Page):
         on_pane = self._stage.has_focus_within
         return {"back": on_pane, "unfinished": bool(self._unfinished), "filter": bool(self._made)}.get(action, True)
 
-    def action_show(self, name: str) -> None:
+    async def action_show(self, name: str) -> None:
         self._bring_up(next(pane for pane in HOME_PANES if pane.name == name))
-        self.call_after_refresh(self._focus_pane)
+        await self._focus_pane()
 
     async def action_filter(self) -> None:
-        self._focus_pane()
+        await self._focus_pane()
         await self._shown().run_action("filter")
 
     def action_back(self) -> None:
@@ -106,7 +106,9 @@ class Home(Page):
     def _shown(self) -> Widget:
         return next(widget for widget in self._made.values() if widget.display)
 
-    def _focus_pane(self) -> None:
+    async def _focus_pane(self) -> None:
+        while not self._shown().is_mounted:
+            await asyncio.sleep(0.01)
         parts = self._shown().walk_children(Widget, with_self=True)
         self.set_focus(next((part for part in parts if part.can_focus and part.display), None))
 

@@ -18,7 +18,7 @@ from shiftwright.screens.watches import Watches
 
 if TYPE_CHECKING:
     from shiftwright.cluster.reader import Reader
-    from shiftwright.engine.workflow import Workflow
+    from shiftwright.workflows.catalogue import Catalogue
 
 
 class Open(Message):
@@ -69,6 +69,7 @@ class Shell(App[None]):
         self.describe_crash = describe_crash
         self.followed: set[str] = set()  # the runs that were on screen
         self._importing = asyncio.Lock()
+        self._catalogue: Catalogue | None = None
         self._imported: set[str] = set()
 
     @cached_property
@@ -85,12 +86,13 @@ class Shell(App[None]):
                     await asyncio.to_thread(import_module, f"shiftwright.{module}")
                 self._imported.add(module)
 
-    async def workflows(self) -> list["Workflow[Any]"]:
+    async def catalogue(self) -> "Catalogue":
         await self.load("cluster.watch", "workflows.catalogue")
-        from shiftwright.workflows import catalogue
+        from shiftwright.workflows.catalogue import read_catalogue
 
         async with self._importing:
-            return await asyncio.to_thread(catalogue.everything)
+            self._catalogue = self._catalogue or await asyncio.to_thread(read_catalogue)
+            return self._catalogue
 
     def work(
         self,

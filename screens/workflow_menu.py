@@ -1,6 +1,7 @@
 """The workflows on offer. One that does not apply to this cluster says why."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import ClassVar
 
 from rich.text import Text
@@ -60,13 +61,17 @@ class WorkflowMenu(Prose):
         if not self._offers:
             self._starts_when_loaded = True
         elif (offer := self._offers[self._marked]).unfit:
-            self.app.push_screen(Notice(f"{offer.title}: not for this cluster", [Paragraph(plain(offer.unfit))]))
+            self.app.push_screen(Notice(f"{offer.title}: not available here", [Paragraph(plain(offer.unfit))]))
         else:
             self.post_message(OpenWorkflow(offer.id))
 
     async def _load(self) -> None:
-        workflows = await self.shell.workflows()
-        self._offers = [Offer(workflow.id, workflow.title, workflow.summary) for workflow in workflows]
+        catalogue = await self.shell.catalogue()
+        workflows = catalogue.workflows
+        broken = [
+            Offer("", f"Broken: {Path(f.subject).name}", "", f"{f.summary} {f.fix or ''}") for f in catalogue.broken
+        ]
+        self._offers = [Offer(workflow.id, workflow.title, workflow.summary) for workflow in workflows] + broken
         self._draw()
         if self._starts_when_loaded:
             self.action_start()
@@ -74,11 +79,12 @@ class WorkflowMenu(Prose):
         def reasons(cluster: Snapshot) -> list[object]:
             return [cluster.attempt(workflow.unfit, cluster) for workflow in workflows]
 
+        await self.shell.load("screens.routes")
         found = await self.shell.reader.evaluate(reasons)
         self._offers = [
             replace(offer, unfit=reason if isinstance(reason, str) else None)
-            for offer, reason in zip(self._offers, found, strict=True)
-        ]
+            for offer, reason in zip(self._offers, found, strict=False)
+        ] + broken
         self._draw()
 
     def _failed(self, finding: Finding) -> None:

@@ -7,7 +7,7 @@ from functools import partial
 from importlib.resources import files
 from typing import Any
 
-from textual import on
+from textual import events, on
 from textual.binding import Binding
 
 from shiftwright.cluster.session import Session
@@ -15,6 +15,7 @@ from shiftwright.diagnosis.finding import Finding, Problem
 from shiftwright.screens.dialogs import Notice, ask
 from shiftwright.screens.home import Home
 from shiftwright.screens.shell import Open, Shell, Tell
+from shiftwright.screens.widgets.entry import Entry
 from shiftwright.screens.widgets.findings import told
 
 _IDENTITY_SECONDS = 10
@@ -43,10 +44,27 @@ class Shiftwright(Shell, inherit_bindings=False):
     def on_ready(self) -> None:
         self.work(self, self._identify, group="identity")
 
+    async def on_event(self, event: events.Event) -> None:
+        """Act on each key before looking at the next.
+
+        Textual passes keys through the widgets' queues, where those of a paste or a slow link overtake each other:
+        of `/quay`, the letters would miss the filter that the slash opens.
+        """
+        if isinstance(event, events.Key) and not event.is_forwarded:
+            while self.screen.is_running and not self.screen.is_mounted:
+                await asyncio.sleep(0.01)
+            if isinstance(entry := self.focused, Entry) and entry.check_consume_key(event.key, event.character):
+                entry.replace(event.character or "", *entry.selection)
+                return
+            if bound := self.active_bindings.get(event.key):
+                await self.run_action(bound.binding.action, bound.node)
+                return
+        await super().on_event(event)
+
     @on(Open)
     def _open(self, wish: Open) -> None:
         async def go() -> None:
-            await self.workflows()
+            await self.catalogue()
             await self.load("screens.routes")
             from shiftwright.screens.routes import follow
 

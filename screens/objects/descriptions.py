@@ -42,7 +42,7 @@ def containers_of(pod: Obj) -> list[str]:
 def _pod(pod: Obj) -> Iterator[Fact]:
     status = pod.get("status") or {}
     yield Fact("Phase", _joined(status.get("phase"), status.get("reason"), status.get("message")))
-    yield Fact("Node", dig(pod, "spec", "nodeName") or "none yet")
+    yield Fact("Node", dig(pod, "spec", "nodeName") or "none yet, so there is no log")
     for container in _statuses(pod):
         state, tone = _state(container)
         restarts = count(container.get("restartCount", 0), "restart")

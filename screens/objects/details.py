@@ -32,7 +32,7 @@ class Details(Page):
     ]
 
     def __init__(self, address: Address) -> None:
-        super().__init__(classes="-with-log" if address.resource == "pods" else "")
+        super().__init__()
         self._address, self._kind = address, address.plural.removesuffix("s").title()
         self._status = Prose([Paragraph(Text("Reading…", QUIET))], id="status", classes="frame")
         self._log = LogView(address) if address.resource == "pods" else None
@@ -53,6 +53,12 @@ class Details(Page):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return {"container": len(self._containers) > 1, "previous": bool(self._containers)}.get(action, True)
+
+    def on_table_changed(self) -> None:
+        """Events leave to the log whatever room they do not need."""
+        events = self.query_one(EventPane)
+        is_whole = self.has_class("-with-log") and not events.health.trouble
+        events.styles.max_height = len(events.table.rows) + 3 if is_whole else None
 
     def action_container(self) -> None:
         self._containers.append(self._containers.pop(0))
@@ -83,8 +89,9 @@ class Details(Page):
         if self._log is None:
             return
         if not dig(pod, "spec", "nodeName"):
-            self._log.show([Paragraph(Text("The pod is on no node, so it has no log yet.", QUIET))])
             return
+        self.add_class("-with-log")
+        self.on_table_changed()
         self._containers = self._containers or containers_of(pod)
         statuses = [*dig(pod, "status", "containerStatuses", default=[])]
         statuses += dig(pod, "status", "initContainerStatuses", default=[])

@@ -27,7 +27,7 @@ def _pod_tone(pod: PodRow) -> str:
     return GOOD if pod.status == "Running" else QUIET
 
 
-_AGE: Column[Any] = Column("AGE", lambda row: age(row.created), QUIET, spare=2, right=True)
+_AGE: Column[Any] = Column("AGE", lambda row: age(row.created), QUIET, spare=3, right=True)
 _OF_A_POD: list[Column[PodRow]] = [
     Column("NAME", lambda pod: pod.name, least=22, keep_end=True),
     Column("READY", lambda pod: f"{pod.ready}/{pod.total}", spare=1),
@@ -66,7 +66,7 @@ NODE_LIST: Listing[NodeRow] = Listing(
             lambda node: BAD if node.troubled else GOOD if node.status == "Ready" else WARN,
         ),
         Column("ROLES", lambda node: ",".join(node.roles), least=12),
-        Column("ZONE", lambda node: node.zone, spare=1),
+        Column("ZONE", lambda node: node.zone, spare=2),
         _AGE,
         Column("VERSION", lambda node: node.version, QUIET, spare=3),
         Column("TAINTS", lambda node: ", ".join(node.taints), QUIET, spare=4),
@@ -85,7 +85,7 @@ MACHINE_LIST: Listing[MachineRow] = Listing(
             lambda machine: BAD if machine.phase == "Failed" else WARN if machine.troubled else GOOD,
         ),
         Column("TYPE", lambda machine: machine.type, spare=3),
-        Column("ZONE", lambda machine: machine.zone, spare=1),
+        Column("ZONE", lambda machine: machine.zone, spare=2),
         _AGE,
         Column("NODE", lambda machine: machine.node or "(none)", QUIET, spare=4),
     ],

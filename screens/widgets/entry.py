@@ -4,7 +4,7 @@ from textual.widgets import Input
 
 
 class Entry(Input):
-    """`passes` are printable characters that it leaves to the priority bindings of its screen."""
+    """`passes` are printable characters that it leaves to the bindings of its screen."""
 
     def __init__(self, placeholder: str = "", *, secret: bool = False, passes: str = "", id: str | None = None) -> None:
         no_controls = None if secret else "[^\x00-\x1f\x7f-\x9f]*"

@@ -23,7 +23,10 @@ def told(finding: Finding, words: Mapping[Severity, str] = _WORDS) -> Iterator[P
     about = Text() if is_named else plain(f"  ({finding.subject})", QUIET)
     yield Paragraph(Text.assemble(summary, about), verdict(words[finding.severity], TONES[finding.severity]))
     for line in finding.evidence:
-        yield Paragraph(plain(line), Text("· ", QUIET), MARGIN)
+        is_continued = line.startswith(" ") and "\n" not in line
+        yield Paragraph(
+            plain(line.lstrip() if is_continued else line), Text("    " if is_continued else "· ", QUIET), MARGIN
+        )
     if finding.fix:
         yield Paragraph(plain(finding.fix), Text("Next: ", ACCENT), MARGIN)
 

@@ -35,6 +35,9 @@ def keys_of(screen: Screen[Any]) -> list[tuple[list[str], Binding]]:
         if enabled and binding.description and not binding.system and not type(node).__name__.endswith("Entry"):
             found.setdefault((binding.action, binding.description), ([], binding))[0].append(key_name(key))
 
+    for keys, _ in found.values():
+        keys.sort(key=lambda name: (name not in ("Enter", "Esc"), len(name)))
+
     def place(entry: tuple[list[str], Binding]) -> int:
         keys, binding = entry
         return _LAST.index(binding.action) + 2 if binding.action in _LAST else int("Enter" not in keys)

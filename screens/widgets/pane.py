@@ -35,6 +35,7 @@ class Pane(Widget, Generic[Row]):
     """Feed `table` with rows and `report` the source's health. Enter on a row posts `Table.Chosen`."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "keep_filter", "keep the filter", priority=True),
         Binding("slash", "filter", "filter"),
         Binding("escape", "clear_filter", "clear the filter"),
     ]
@@ -44,7 +45,7 @@ class Pane(Widget, Generic[Row]):
         self.table = Table(listing)
         self.health = Health()
         self._notice = Prose(focusable=False, classes="notice")
-        self._filter = Entry("words to look for; Enter keeps the filter")
+        self._filter = Entry("filter: words to look for")
         self._notice.display = self._filter.display = False
         self._title = Text()
 
@@ -64,6 +65,8 @@ class Pane(Widget, Generic[Row]):
                 self._show_health()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "keep_filter":
+            return self.screen.focused is self._filter
         return action != "clear_filter" or self._filter.display or bool(self._filter.value)
 
     def action_filter(self) -> None:
@@ -77,15 +80,15 @@ class Pane(Widget, Generic[Row]):
 
     def on_input_changed(self, event: Input.Changed) -> None:
         event.stop()
-        self.table.filter(event.value)
+        self.table.filter(self._filter.value)
         self._retitle()
 
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        event.stop()
+    def action_keep_filter(self) -> None:
+        self.table.filter(self._filter.value)
         self.screen.set_focus(self.table)
 
     def on_descendant_blur(self, event: events.DescendantBlur) -> None:
-        if event.widget is self._filter:
+        if event.widget is self._filter and self.screen.focused is not self._filter:
             self._filter.display = False
 
     def on_table_changed(self) -> None:
@@ -116,9 +119,9 @@ class Pane(Widget, Generic[Row]):
             parts.append(Text("live", GOOD) if health.loaded else Text("loading"))
         if health.scope:
             parts.append(one_line(health.scope, WARN))
-        if table.troubled:
-            parts.append(Text(f"{len(table.troubled)} troubled", WARN))
         if words := self._filter.value.strip():
             parts.append(one_line(f"{table.matching} match /{words}"))
+        if table.troubled:
+            parts.append(Text(f"{len(table.troubled)} troubled", WARN))
         if (title := Text(" · ").join(parts)) != self._title:
             self.border_title = self._title = title

@@ -1,5 +1,6 @@
 """`shiftwright`: the app."""
 
+import asyncio
 import sys
 from argparse import Namespace
 
@@ -11,19 +12,15 @@ from shiftwright.commands.terminal import has_terminal
 from shiftwright.diagnosis.finding import BadInput
 
 
-async def main(call: Namespace, options: Options) -> Outcome:
-    return await run_app(options, ascii_only=call.ascii)
-
-
-def require_terminal() -> None:
+def main(call: Namespace, options: Options, banner: str | None = None) -> Outcome:
+    """`banner` stays under the header of every screen."""
     if not has_terminal():
         fix = "Start it in a terminal (over SSH: ssh -t). For scripts there are commands: shiftwright --help"
         raise BadInput("shiftwright", "The app needs a terminal, and standard input or standard error is not one", fix)
+    return asyncio.run(_run(options, call.ascii, banner))
 
 
-async def run_app(options: Options, *, ascii_only: bool, banner: str | None = None) -> Outcome:
-    """Until the operator leaves. `banner` stays under the header of every screen."""
-    require_terminal()
+async def _run(options: Options, ascii_only: bool, banner: str | None) -> Outcome:
     from shiftwright.tui.app import Shiftwright
     from shiftwright.tui.terminal import AsciiDriver, accept_any_input, speaks_utf8
 

@@ -80,9 +80,9 @@ class Terminal:
         """Save the screen as SVG, or through rsvg-convert as PNG."""
         console = Console(record=True, width=self.size[0], file=StringIO(), color_system="truecolor")
         console.print(Text.from_ansi(self.text(styled=True).removesuffix("\n")), no_wrap=True, crop=True)
-        drawn = console.export_svg(title="shiftwright", theme=_THEME)
+        drawn = console.export_svg(title="shiftwright", theme=_THEME, font_aspect_ratio=0.602)
         local = drawn[: drawn.index("@font-face")] + drawn[drawn.index(".terminal-", drawn.rindex("@font-face")) :]
-        local = local.replace("Fira Code", "DejaVu Sans Mono")
+        local = local.replace("Fira Code", "DejaVu Sans Mono").replace("<text ", '<text xml:space="preserve" ')
         if Path(path).suffix == ".svg":
             Path(path).write_text(local, "utf-8")
         else:

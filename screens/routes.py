@@ -1,0 +1,37 @@
+"""From a wish for a screen to that screen."""
+
+import asyncio
+from functools import partial
+from typing import Any
+
+from shiftwright.engine.journal import Journal
+from shiftwright.engine.run_state import read_run
+from shiftwright.engine.undo import plan_undo
+from shiftwright.engine.workflow import Workflow
+from shiftwright.screens.history import HistoryPage
+from shiftwright.screens.shell import Open, OpenHistory, OpenRun, OpenUndo, OpenWorkflow, Shell
+from shiftwright.screens.wizard.checks import ChecksPage
+from shiftwright.screens.wizard.inputs import InputsPage, checks_page
+from shiftwright.screens.wizard.run import RunPage
+from shiftwright.screens.wizard.stage import enter
+from shiftwright.workflows import catalogue
+
+
+async def follow(shell: Shell, wish: Open) -> None:
+    offered: dict[str, Workflow[Any]] = {workflow.id: workflow for workflow in (await shell.catalogue()).workflows}
+    match wish:
+        case OpenWorkflow():
+            workflow = offered.get(wish.workflow) or catalogue.find(wish.workflow)
+            has_inputs = bool(workflow.inputs.form())
+            await enter(shell, InputsPage(workflow, wish.answers) if has_inputs else checks_page(shell, workflow, {}))
+        case OpenRun():
+            state = await asyncio.to_thread(read_run, Journal(wish.run))
+            ran = None if state.approved.undoes else offered.get(state.approved.workflow)
+            await enter(shell, RunPage(state, offered.get(ran.next or "") if ran else None, resume=wish.resume))
+        case OpenUndo():
+            journal = Journal(wish.run)
+            title = (await asyncio.to_thread(read_run, journal)).approved.title
+            planner = partial(plan_undo, shell.session, journal, catalogue.built_in)
+            await shell.push_screen(ChecksPage(f"Undo: {title}", planner, None))
+        case OpenHistory() if not isinstance(shell.screen, HistoryPage):
+            await shell.push_screen(HistoryPage())

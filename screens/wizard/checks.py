@@ -1,0 +1,131 @@
+"""The wizard's second page: what the checks found, the most urgent first."""
+
+from collections.abc import Awaitable, Callable, Iterator
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.engine.plan import Plan
+from shiftwright.engine.planner import Terms
+from shiftwright.screens.dialogs import Confirm
+from shiftwright.screens.shell import OpenWorkflow
+from shiftwright.screens.widgets.findings import TONES, told, verdict
+from shiftwright.screens.widgets.plain import BAD, GOOD, QUIET, STRONG, UNSURE, WARN, plain
+from shiftwright.screens.widgets.prose import GAP, Paragraph, Prose
+from shiftwright.screens.wizard.plan import PlanPage
+from shiftwright.screens.wizard.stage import Stage
+from shiftwright.text import count
+
+VERDICTS = {Severity.ERROR: "BLOCK", Severity.UNKNOWN: "UNKNOWN", Severity.WARNING: "WARN", Severity.INFO: "ok"}
+
+
+class ChecksPage(Stage):
+    STAGE = "Checks"
+    ABOUT = (
+        "BLOCK stops the plan. WARN does not, but is worth reading. UNKNOWN means that something needed could not "
+        "be read, so that check proves nothing. A waiver holds for this plan only, and is recorded with the run."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "plan", "see the plan"),
+        Binding("w", "waive", "waive", tooltip="go on in spite of the first blocker that can be waived"),
+        Binding("r", "check", "check again"),
+        Binding("n", "skip", "next workflow", tooltip="leave this workflow out, and go on to the one after it"),
+    ]
+
+    def __init__(self, heading: str, planner: Callable[[Terms], Awaitable[Plan]], next_workflow: str | None) -> None:
+        super().__init__(heading)
+        self._planner, self._next = planner, next_workflow
+        self._accepted: frozenset[str] = frozenset()
+        self._plan: Plan | None = None
+        self._text = Prose(classes="frame")
+
+    def content(self) -> ComposeResult:
+        yield self._text
+
+    def on_mount(self) -> None:
+        self.action_check()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        can_run = bool(self._plan and self._plan.steps and not self._plan.blocked)
+        return {
+            "plan": bool(self._plan and self._plan.steps),
+            "waive": bool(self._waivable()),
+            "skip": bool(self._next and self._plan and not can_run),
+        }.get(action, True)
+
+    def action_check(self) -> None:
+        for finding in self._plan.findings if self._plan else ():
+            if finding.id == "needs-answer":
+                self.shell.session.answers.forget(finding.subject)
+        self._plan = None
+        self._show(Text("Checking…"), [Paragraph(Text("Reading what the checks need. Nothing is changed.", QUIET))])
+        self.shell.work(self, self._check, group="checks", failed=self._failed)
+
+    def action_plan(self) -> None:
+        assert self._plan
+        self.app.push_screen(PlanPage(self._plan))
+
+    def action_skip(self) -> None:
+        assert self._next
+        self.post_message(OpenWorkflow(self._next))
+
+    def action_waive(self) -> None:
+        waived = self._waivable()[0].id
+
+        def answered(yes: int | None) -> None:
+            if yes:
+                self._accepted |= {waived}
+                self.action_check()
+
+        covered = [line for finding in self._waivable() if finding.id == waived for line in told(finding, VERDICTS)]
+        risk = Paragraph(Text("The risk is then yours. The waiver is recorded with the run."))
+        self.app.push_screen(Confirm(f"Waive {waived}?", [*covered, GAP, risk], "waive it"), answered)
+
+    def _waivable(self) -> list[Finding]:
+        return [f for f in self._plan.findings if f.severity is Severity.ERROR and f.waivable] if self._plan else []
+
+    async def _check(self) -> None:
+        self._plan = await self._planner(Terms(self._accepted, applying=not self.shell.session.gate.read_only))
+        self._show(_conclusion(self._plan), list(_results(self._plan)))
+
+    def _failed(self, finding: Finding) -> None:
+        self._show(Text("The checks could not be made", f"{STRONG} {BAD}"), list(told(finding)))
+
+    def _show(self, title: Text, paragraphs: list[Paragraph]) -> None:
+        self._text.border_title = title
+        self._text.show(paragraphs, reveal=0)
+        self.refresh_bindings()
+
+
+def _conclusion(plan: Plan) -> Text:
+    tally = {severity: sum(f.severity is severity for f in plan.findings) for severity in Severity}
+    if tally[Severity.ERROR]:
+        head, tone = f"Blocked by {count(tally[Severity.ERROR], 'finding')}", BAD
+    elif plan.blocked:
+        head, tone = "No plan: something needed could not be read", UNSURE
+    else:
+        head = f"A plan of {count(len(plan.steps), 'step')} is ready" if plan.steps else "There is nothing to change"
+        tone = WARN if tally[Severity.WARNING] or tally[Severity.UNKNOWN] else GOOD
+    rest = [
+        count(tally[s], noun) for s, noun in ((Severity.WARNING, "warning"), (Severity.UNKNOWN, "unknown")) if tally[s]
+    ]
+    return Text.assemble((head, f"{STRONG} {tone}"), *(f" · {part}" for part in rest))
+
+
+def _results(plan: Plan) -> Iterator[Paragraph]:
+    """A check's title says what should hold, which would mislead above a failure: only those that pass show it."""
+    for finding in plan.findings:
+        if finding.severity is not Severity.INFO:
+            yield from told(finding, VERDICTS)
+            if finding.severity is Severity.ERROR and finding.waivable:
+                yield Paragraph(plain(f"It can be waived: w ({finding.id})", QUIET), verdict("", ""))
+            yield GAP
+    for check in plan.checks:
+        passed = check.severity is Severity.INFO
+        if passed:
+            yield Paragraph(plain(check.title), verdict("ok", TONES[Severity.INFO]))
+        for finding in (finding for finding in check.findings if finding.severity is Severity.INFO):
+            yield from told(finding, {Severity.INFO: "" if passed else "note"})

@@ -1,0 +1,144 @@
+"""The wizard's first page: the answers so far, and one input at a time."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+
+from shiftwright.engine.inputs import FormField, Option, Pick
+from shiftwright.engine.planner import make_plan
+from shiftwright.engine.workflow import Workflow
+from shiftwright.screens.shell import Shell
+from shiftwright.screens.widgets.plain import ACCENT, QUIET, STRONG, one_line
+from shiftwright.screens.widgets.prose import Paragraph, Prose
+from shiftwright.screens.wizard.checks import ChecksPage
+from shiftwright.screens.wizard.picker import Picker
+from shiftwright.screens.wizard.stage import Stage
+
+
+def checks_page(shell: Shell, workflow: Workflow[Any], answers: Mapping[str, str]) -> ChecksPage:
+    planner = partial(make_plan, shell.session, workflow, workflow.inputs.from_text(answers))
+    return ChecksPage(workflow.title, planner, workflow.next)
+
+
+class InputsPage(Stage):
+    STAGE = "Inputs"
+    ABOUT = "Each input is one --set of `shiftwright run`. Going back keeps your answers. Nothing is changed here."
+    AUTO_FOCUS = "Entry"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter,tab", "accept", "next", priority=True),
+        Binding("space", "tick", "tick", priority=True),
+        Binding("down", "move(1)", "choose", key_display="Up/Down", priority=True),
+        Binding("up", "move(-1)", "choose", show=False, priority=True),
+        Binding("pagedown", "move(10)", "ten choices down", show=False, priority=True),
+        Binding("pageup", "move(-10)", "ten choices up", show=False, priority=True),
+        Binding("escape,shift+tab", "back", "back"),
+    ]
+
+    def __init__(self, workflow: Workflow[Any], answers: Mapping[str, str]) -> None:
+        super().__init__(workflow.title)
+        self._workflow, self._fields = workflow, workflow.inputs.form()
+        self._answers = dict(answers)
+        self._at = 0
+        self._doubted: set[str] = set()  # answered before an earlier answer changed
+        self._overview = Prose(focusable=False, id="answers", classes="frame")
+        self._overview.border_title = one_line(workflow.summary)
+        self._picker = Picker()
+
+    def content(self) -> ComposeResult:
+        yield self._overview
+        yield self._picker
+
+    def on_mount(self) -> None:
+        self._ask(0)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return {"tick": self._picker.takes_many, "move": self._picker.has_options}.get(action, True)
+
+    def action_move(self, rows: int) -> None:
+        self._picker.move(rows)
+
+    def action_tick(self) -> None:
+        self._picker.tick()
+
+    def action_back(self) -> None:
+        if not self._at:
+            super().action_back()
+            return
+        if not self._picker.is_loading_options and not self._fault():
+            self._keep(self._picker.answer())
+        self._ask(self._at - 1)
+
+    def on_input_changed(self) -> None:
+        picker = self._picker
+        is_judged = (
+            picker.entry.value and not picker.is_loading_options and not (picker.has_options and picker.table.rows)
+        )
+        picker.object_to(self._fault() if is_judged else "")
+
+    @property
+    def _field(self) -> FormField:
+        return self._fields[self._at]
+
+    def _fault(self) -> str:
+        try:
+            faults = self._workflow.inputs.faults(self._answers | {self._field.name: self._picker.answer()})
+        except ValueError as none:
+            return str(none)
+        return f"{self._field.name} {fault}" if (fault := faults.get(self._field.name)) else ""
+
+    def action_accept(self) -> None:
+        if self._picker.is_loading_options:
+            return
+        if fault := self._fault():
+            self._picker.object_to(fault)
+            return
+        self._keep(self._picker.answer())
+        if self._at + 1 < len(self._fields):
+            self._ask(self._at + 1)
+        elif faults := self._workflow.inputs.faults(self._answers):
+            self._picker.object_to("; ".join(f"{name} {fault}".strip() for name, fault in faults.items()))
+        else:
+            self._summarise()
+            self.app.push_screen(checks_page(self.shell, self._workflow, self._answers))
+
+    def _keep(self, answer: str) -> None:
+        if answer != self._answers.get(self._field.name, ""):
+            self._doubted |= {field.name for field in self._fields[self._at + 1 :]}
+        self._answers[self._field.name] = answer
+
+    def _ask(self, number: int) -> None:
+        self._at = number
+        field = self._field
+        answer = self._answers.get(field.name, "")
+        self.workers.cancel_group(self, "options")
+        self._summarise()
+        self._picker.ask(field, answer)
+        if field.kind == "switch":
+            self._picker.offer([Option("true"), Option("false")], answer)
+        elif field.pick:
+            failed = partial(self._picker.do_without, answer=answer)
+            self.shell.work(self, partial(self._offer, field, field.pick), group="options", failed=failed)
+
+    async def _offer(self, field: FormField, pick: Pick) -> None:
+        earlier = {one.name: self._answers.get(one.name) or one.default for one in self._fields[: self._at]}
+        options = await self.shell.reader.evaluate(lambda cluster: list(pick.options(cluster, earlier)))
+        answer = self._answers.get(field.name, "")
+        if field.name in self._doubted and not pick.free:
+            offered = {option.value for option in options}
+            answer = self._answers[field.name] = ",".join(value for value in answer.split(",") if value in offered)
+            self._doubted.discard(field.name)
+            self._summarise()
+        self._picker.offer(options, answer)
+
+    def _summarise(self) -> None:
+        width = max(len(field.name) for field in self._fields) + 2
+        lines = []
+        for field in self._fields:
+            lead = f"{'>' if field is self._field else ' '} {field.name}".ljust(width + 2)
+            left_out = "(needed)" if field.required else f"{field.default} (default)".strip()
+            answer = one_line(given) if (given := self._answers.get(field.name)) else one_line(left_out, QUIET)
+            lines.append(Paragraph(answer, one_line(lead, f"{STRONG} {ACCENT}" if field is self._field else "")))
+        self._overview.show(lines, reveal=max(0, self._at - 2))

@@ -1,0 +1,136 @@
+"""The wizard's third page: every change before it is made, and the question whether to make them."""
+
+import asyncio
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+
+from shiftwright.diagnosis.finding import Severity
+from shiftwright.engine.journal import open_private, state_folder, writing
+from shiftwright.engine.launch import start_detached
+from shiftwright.engine.plan import ClusterIdentity, Plan, PlannedStep
+from shiftwright.screens.dialogs import Confirm, Notice
+from shiftwright.screens.shell import OpenRun
+from shiftwright.screens.widgets.plain import ACCENT, BAD, GOOD, QUIET, STRONG, WARN, one_line, plain
+from shiftwright.screens.widgets.prose import GAP, Paragraph, Prose
+from shiftwright.screens.wizard.stage import Stage
+from shiftwright.text import count, printable, some
+
+_INDENT = 4
+_DIFF_TONES = (("+++", QUIET), ("---", QUIET), ("@@", QUIET), ("+", GOOD), ("-", BAD))
+_UNDO = {"possible": Text("  can be undone", GOOD), "impossible": Text("  CANNOT BE UNDONE", f"{STRONG} {BAD}")}
+
+
+class PlanPage(Stage):
+    STAGE = "Plan"
+    ABOUT = (
+        "Each step shows its change, the command that would do the same, and what has to be seen before it counts "
+        "as done. A step whose object has changed since this plan was made stops the run instead of writing."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "apply", "apply…", tooltip="apply the plan, after one more question"),
+        Binding("s", "save", "save the commands"),
+    ]
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan.title)
+        self._plan = plan
+        self._is_starting = False
+
+    def content(self) -> ComposeResult:
+        steps = [line for number, step in enumerate(self._plan.steps, 1) for line in (GAP, *_step(number, step))]
+        text = Prose(steps[1:], classes="frame")
+        text.border_title = Text(f"{count(len(self._plan.steps), 'step')} · nothing has been changed yet", STRONG)
+        yield text
+        if hindrance := self._hindrance():
+            yield Prose([Paragraph(Text(hindrance, f"{STRONG} {WARN}"))], focusable=False, classes="line")
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "apply" or not (self._hindrance() or self._is_starting)
+
+    def action_apply(self) -> None:
+        plan = self._plan
+        question = f"Apply this to cluster {plan.cluster.name}?" if plan.cluster else "Apply this to the hosts?"
+        self.app.push_screen(Confirm(question, self._stakes(), "apply"), self._answered)
+
+    def action_save(self) -> None:
+        self.shell.work(self, self._save, group="saving")
+
+    def _hindrance(self) -> str | None:
+        if self.shell.session.gate.read_only:
+            return "Read-only mode goes no further. To apply this, start without --read-only and SHIFTWRIGHT_READ_ONLY."
+        return "This plan is blocked, and cannot be applied. Go back to see by what." if self._plan.blocked else None
+
+    def _stakes(self) -> Iterator[Paragraph]:
+        plan = self._plan
+        yield from whereabouts(plan.cluster, self.shell.session.options.inventory, self.shell.user)
+        yield labelled("Plan", f"{plan.title}: {count(sum(step.writes for step in plan.steps), 'change')}")
+        if lasting := [step.step.title for step in plan.steps if step.preview.undo == "impossible"]:
+            yield labelled("No undo", some(lasting, 3), BAD)
+        if plan.accepted:
+            yield labelled("Waived", ", ".join(sorted(plan.accepted)), WARN)
+        if unknown := sum(finding.severity is Severity.UNKNOWN for finding in plan.findings):
+            yield labelled("Unknown", f"{count(unknown, 'check')} could not be made", WARN)
+
+    def _answered(self, yes: int | None) -> None:
+        if yes and not self._is_starting:
+            self._is_starting = True
+            self.shell.work(self.shell, self._start, group="starting")
+
+    async def _start(self) -> None:
+        try:
+            journal = await asyncio.to_thread(start_detached, self.shell.session, self._plan)
+        except Exception:
+            self._is_starting = False
+            raise
+        self.shell.followed.add(journal.run)
+        self.shell.post_message(OpenRun(journal.run))
+
+    async def _save(self) -> None:
+        path = state_folder() / "commands" / f"{datetime.now(UTC):%Y%m%d-%H%M%S}.txt"
+        steps = (f"# {one_line(one.step.title)}\n{one.preview.command or ''}\n" for one in self._plan.steps)
+        with writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with open_private(path) as file:
+                file.truncate(0)
+                file.write(printable("\n".join(steps)).encode())
+        caution = Text("They are for review: they do not wait between steps, and secrets in them are hidden.", QUIET)
+        self.app.push_screen(Notice("The commands are saved", [Paragraph(plain(str(path))), GAP, Paragraph(caution)]))
+
+
+def labelled(label: str, text: str, tone: str = "") -> Paragraph:
+    return Paragraph(plain(text, tone), Text(label.ljust(11), QUIET))
+
+
+def whereabouts(cluster: ClusterIdentity | None, inventory: object, user: str | None = None) -> Iterator[Paragraph]:
+    """What a change would be made to, for a confirmation."""
+    if cluster:
+        yield labelled("Cluster", cluster.name, STRONG)
+        yield labelled("Server", cluster.server)
+        yield labelled("User", user or cluster.user)
+    if inventory:
+        yield labelled("Inventory", str(inventory))
+
+
+def _step(number: int, planned: PlannedStep) -> Iterator[Paragraph]:
+    step, preview = planned.step, planned.preview
+    title = Text.assemble(plain(step.title, STRONG), _UNDO.get(preview.undo, ""))
+    yield Paragraph(title, Text(f"{number}.".ljust(_INDENT), f"{STRONG} {ACCENT}"))
+    if step.note:
+        yield Paragraph(plain(step.note), indent=_INDENT)
+    if step.do and not planned.writes:
+        yield Paragraph(Text("Nothing to change, as things stand.", QUIET), indent=_INDENT)
+    for line in plain(preview.diff or "").plain.splitlines():
+        tone = next((tone for start, tone in _DIFF_TONES if line.startswith(start)), "")
+        yield Paragraph(Text(line[1:], tone), Text(line[:1], tone), _INDENT)
+    if preview.command:
+        # The command that creates an object holds that object, which the diff has just shown.
+        first, _, rest = preview.command.partition("\n")
+        command = f"{first}  (then the object above)" if rest and preview.object and preview.diff else preview.command
+        yield Paragraph(plain(command, ACCENT), Text("$ ", QUIET), _INDENT)
+    for condition in step.until:
+        yield Paragraph(plain(f"{condition.goal}."), Text("Done when ", QUIET), _INDENT)

@@ -1,0 +1,70 @@
+"""A run's state as text: how it stands, and each of its steps."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from rich.text import Text
+
+from shiftwright.diagnosis.finding import Severity
+from shiftwright.engine.run_state import RunState, StepState
+from shiftwright.screens.widgets.findings import MARGIN, told, verdict
+from shiftwright.screens.widgets.plain import ACCENT, BAD, GOOD, QUIET, STRONG, UNSURE, WARN, plain
+from shiftwright.screens.widgets.prose import GAP, Paragraph
+
+STATUS_TONES = {"done": GOOD, "running": ACCENT, "paused": WARN, "interrupted": BAD, "failed": BAD, "blocked": BAD}
+_STEP_WORDS = {"planned": "to do", "interrupted": "cut off"}
+
+
+def headline(state: RunState) -> Text:
+    done = sum(step.is_verified for step in state.steps)
+    until = datetime.now(UTC) if state.status == "running" else state.updated or state.approved.at
+    minutes, seconds = divmod(max(0, int((until - state.approved.at).total_seconds())), 60)
+    word, tone = _standing(state)
+    return Text.assemble((word, f"{STRONG} {tone}"), f" · {done} of {len(state.steps)} steps · {minutes}:{seconds:02}")
+
+
+def outcome(state: RunState) -> Iterator[Paragraph]:
+    """Why a run is not running."""
+    if state.status == "interrupted" and not state.refused:
+        text = "The runner died before the run had ended. Resuming first looks at what the last step did."
+        yield Paragraph(Text(text, STRONG), verdict("ERROR", BAD))
+        yield GAP
+    for finding in state.outcome if state.status != "running" else ():
+        if finding.id == "needs-answer":
+            yield Paragraph(plain(finding.summary.partition("\n")[0], STRONG), verdict("QUESTION", WARN))
+        else:
+            yield from told(finding)
+        if finding.severity is not Severity.INFO or finding is state.outcome[-1]:
+            yield GAP
+
+
+def step_lines(step: StepState) -> Iterator[Paragraph]:
+    is_ahead = step.status == "planned"
+    word = verdict(_STEP_WORDS.get(step.status, step.status), STATUS_TONES.get(step.status, QUIET))
+    yield Paragraph(plain(step.planned.title, QUIET if is_ahead else "" if step.is_verified else STRONG), word)
+    if is_ahead:
+        return
+    if step.planned.note and not step.is_verified:
+        yield Paragraph(plain(step.planned.note), indent=MARGIN)
+    if step.observed:
+        lead = Text("verified: ", QUIET) if step.is_verified else Text("waiting: ", ACCENT)
+        yield Paragraph(plain(step.observed.text, QUIET if step.is_verified else ""), lead, MARGIN)
+        for finding in step.observed.findings:
+            yield from told(finding)
+    for saved in step.saved:
+        yield Paragraph(plain(f"saved with the run: {saved.name}", QUIET), indent=MARGIN)
+
+
+def _standing(state: RunState) -> tuple[str, str]:
+    if state.status == "running":
+        return "Running", ACCENT
+    if state.refused:
+        return "Could not start", BAD
+    severities = {finding.severity for finding in state.findings}
+    if state.status != "done":
+        return state.status.title(), STATUS_TONES[state.status]
+    if Severity.ERROR in severities:
+        return "Done, but errors remain", BAD
+    if Severity.UNKNOWN in severities:
+        return "Done, but not all could be checked", UNSURE
+    return ("Done and verified, with warnings", WARN) if Severity.WARNING in severities else ("Done and verified", GOOD)

@@ -1,0 +1,147 @@
+"""The wizard's last page. It only follows the journal: the run is a process of its own."""
+
+import asyncio
+from functools import partial
+from typing import Any, ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container
+from textual.widget import Widget
+
+from shiftwright.diagnosis.address import Address
+from shiftwright.diagnosis.finding import Finding
+from shiftwright.engine.history import read_history
+from shiftwright.engine.journal import Journal
+from shiftwright.engine.run_state import RunState, read_run
+from shiftwright.engine.workflow import Workflow
+from shiftwright.screens import run_actions
+from shiftwright.screens.objects.panes import pane_of
+from shiftwright.screens.shell import OpenUndo, OpenWorkflow
+from shiftwright.screens.widgets.findings import told
+from shiftwright.screens.widgets.plain import BAD, QUIET, STRONG, plain
+from shiftwright.screens.widgets.prose import Paragraph, Prose
+from shiftwright.screens.wizard.progress import headline, outcome, step_lines
+from shiftwright.screens.wizard.stage import Stage
+
+
+class RunPage(Stage):
+    STAGE = "Run"
+    ABOUT = (
+        "The run is a process of its own: leaving this page, quitting, or losing the terminal does not stop it. "
+        "A step is done when its effect has been seen. The history finds the run again."
+    )
+    AUTO_FOCUS = "#progress"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("n", "next", "next workflow"),
+        Binding("r", "resume", "resume"),
+        Binding("u", "undo", "undo", tooltip="plan the way back; it is checked and confirmed like any plan"),
+        Binding("s", "stop", "stop the run"),
+    ]
+
+    def __init__(self, state: RunState, next_workflow: Workflow[Any] | None, *, resume: bool = False) -> None:
+        super().__init__(state.approved.title)
+        self._state, self._next, self._resumes = state, next_workflow, resume
+        self._journal = Journal(state.run)
+        self._progress = Prose(id="progress", classes="frame")
+        self._advice = Prose(focusable=False, classes="line")
+        self._beside = Container(self._progress, id="run")
+        self._watched: str | None = None
+        self._pane: Widget | None = None
+        self._undo: RunState | None = None
+
+    def content(self) -> ComposeResult:
+        yield self._beside
+        yield self._advice
+
+    def on_mount(self) -> None:
+        self.shell.followed.add(self._state.run)
+        self.shell.work(self, self._follow, group="journal", failed=self._lost)
+        if self._resumes or (self._state.status == "paused" and self._state.question):
+            self.call_after_refresh(self.action_resume)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        possible = run_actions.possible(self.shell, self._state, is_undone=self._undo is not None)
+        return (possible | {"next": bool(self._next) and self._state.status == "done"}).get(action, True)
+
+    def action_next(self) -> None:
+        assert self._next
+        self.post_message(OpenWorkflow(self._next.id))
+
+    def action_undo(self) -> None:
+        self.post_message(OpenUndo(self._state.run))
+
+    def action_stop(self) -> None:
+        self.shell.work(self, partial(run_actions.stop, self.shell, self._state), group="steering")
+
+    def action_resume(self) -> None:
+        if self.check_action("resume", ()):
+            self.shell.work(self, partial(run_actions.resume, self.shell, self._state), group="steering")
+
+    async def _follow(self) -> None:
+        self._undo = (await asyncio.to_thread(read_history)).undo_of(self._state.run)
+        seen: object = None
+        while True:
+            if (now := self._mark()) != seen:
+                seen, before = now, self._state
+                self._state = await asyncio.to_thread(read_run, self._journal)
+                self._draw()
+                has_paused = self._state.status == "paused" and before.status == "running"
+                if has_paused and self._state.question and self.is_active:
+                    self.action_resume()
+            if (title := headline(self._state)).plain != str(self._progress.border_title):
+                self._progress.border_title = title
+            await asyncio.sleep(0.25 if self._state.status != "done" else 2)
+
+    def _mark(self) -> object:
+        """Differs whenever the run's state may."""
+        try:
+            return self._journal.is_running, self._journal.is_asked_to_stop, self._journal.path.stat().st_size
+        except OSError:
+            return False
+
+    def _lost(self, finding: Finding) -> None:
+        self._progress.border_title = Text("stale: the run cannot be followed", f"{STRONG} {BAD}")
+        self._progress.show(told(finding), reveal=0)
+
+    def _draw(self) -> None:
+        state = self._state
+        lines = list(outcome(state))
+        reveal = previous = 0
+        for step in state.steps:
+            if step is state.current and state.status == "running":
+                reveal = previous if len(lines) - previous < 4 else len(lines)
+            previous = len(lines)
+            lines += step_lines(step)
+        self._progress.border_title = headline(state)
+        self._progress.show(lines, reveal=reveal)
+        self._advice.show([Paragraph(self._what_now())])
+        self._watch()
+        self.refresh_bindings()
+
+    def _what_now(self) -> Text:
+        state = self._state
+        if state.status == "running" and self._journal.is_asked_to_stop:
+            return Text("Stopping at the next safe point…", STRONG)
+        if state.status == "running":
+            return plain(f"Leaving or quitting does not stop run {state.run}.", QUIET)
+        if self._undo:
+            return plain(f"Run {self._undo.run} undoes this one; its status is {self._undo.status}.")
+        if self._next and state.status == "done":
+            return plain(f"Next, with n: {self._next.title}", STRONG)
+        return plain(f"Run {state.run}", QUIET)
+
+    def _watch(self) -> None:
+        """Beside the run, what its current step affects; failing that, what the nearest step does."""
+        state, target = self._state, self.shell.session.target
+        at = state.steps.index(state.current) if state.current else len(state.steps)
+        nearest = [*reversed(state.steps[: at + 1]), *state.steps[at + 1 :]]
+        watched = next((step.planned.watch for step in nearest if step.planned.watch), None)
+        is_here = target and state.approved.cluster and state.approved.cluster.server == target.server
+        if watched and is_here and watched != self._watched:
+            if self._pane:
+                self._pane.remove()
+            self._watched, self._pane = watched, pane_of(Address.parse(watched))
+            if self._pane:
+                self._beside.mount(self._pane)

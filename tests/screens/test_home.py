@@ -1,0 +1,101 @@
+"""The home screen and the details, on the practice cluster and on none."""
+
+import asyncio
+
+import pytest
+import yaml
+
+from shiftwright.cluster.answers import NeedsAnswer, Question
+from shiftwright.cluster.kube import Kube
+from shiftwright.demo.practice import practising
+from tests.lab.control_plane import free_port
+from tests.lab.pilot import operating
+
+
+@pytest.fixture(scope="module")
+def practice(tmp_path_factory):
+    with practising(tmp_path_factory.mktemp("practice"), seconds_per_beat=0.1) as started:
+        yield started
+
+
+async def test_panes_and_details(practice):
+    async with operating(kubeconfig=practice.kubeconfig, read_only=True) as operator:
+        await operator.sees("practice", "trainee", "OpenShift 4.", "read-only", "pods · live", "m Machines")
+        await operator.press("n")
+        await operator.sees("nodes · live", "SchedulingDisabled")
+        await operator.press("m")
+        await operator.sees("Machines · live", "Running")
+        await operator.press("enter")
+        await operator.sees("Machine openshift-machine-api/", "Phase", "events · live")
+        await operator.press("b", "p", "question_mark")
+        await operator.sees("Help", "practice", "trainee", "read-only")
+
+
+async def test_a_log_is_text_bounded_and_without_secrets(practice, monkeypatch):
+    async def log(*_, **__):
+        for number in range(5000):
+            yield f"line {number}"
+        for line in ("-----BEGIN PRIVATE KEY-----", "c2VjcmV0", "-----END PRIVATE KEY-----", "token=hunter2"):
+            yield line
+        yield "[/etc/origin] [kubelet] \x1b[2Jend"
+        await asyncio.Event().wait()
+
+    monkeypatch.setattr(Kube, "log", log)
+    async with operating(kubeconfig=practice.kubeconfig) as operator:
+        await operator.sees("pods · live")
+        await operator.press("slash", *"dns-default", "enter", "enter")
+        screen = await operator.sees(
+            "Pod openshift-dns/dns-default-", "following", r"[/etc/origin] [kubelet] \x1b[2Jend"
+        )
+        assert "hunter2" not in screen and "c2VjcmV0" not in screen
+        await operator.press("shift+tab", "home")
+        await operator.sees("lines came too fast to show")
+
+
+async def test_with_nothing_configured_it_says_how_to_go_on():
+    async with operating() as operator:
+        await operator.sees("No cluster is configured", "shiftwright demo")
+
+
+async def test_an_inventory_alone_is_enough_and_unfit_workflows_say_why(tmp_path):
+    inventory = tmp_path / "hosts"
+    host = f"127.0.0.1 ansible_port={free_port()}"
+    inventory.write_text(f"[OSEv3:children]\nmasters\n[OSEv3:vars]\nopenshift_release=v3.6\n[masters]\n{host}\n")
+    async with operating(inventory=inventory) as operator:
+        await operator.sees("inventory hosts", "no API server", "OpenShift 3.6", "Diagnose a DaemonSet")
+
+
+@pytest.mark.parametrize("fault", ["unreachable", "login", "certificate"])
+async def test_a_connection_failure_comes_with_its_next_step(practice, tmp_path, fault):
+    config = yaml.safe_load(practice.kubeconfig.read_text())
+    cluster, user = config["clusters"][0]["cluster"], config["users"][0]["user"]
+    if fault == "unreachable":
+        cluster["server"] = f"https://127.0.0.1:{free_port()}"
+    elif fault == "login":
+        user["token"] = "old"
+    else:
+        del cluster["certificate-authority-data"]
+    (tmp_path / "kubeconfig").write_text(yaml.safe_dump(config))
+    words = {"unreachable": "refused", "login": "oc login", "certificate": "certificate"}[fault]
+    async with operating(kubeconfig=tmp_path / "kubeconfig") as operator:
+        await operator.sees("stale", "UNKNOWN", "Next:", words, without=["0 pods", "live"])
+
+
+async def test_questions_are_dialogs_that_hide_secrets_and_start_on_the_safe_choice():
+    async with operating() as operator:
+        answers = operator.app.session.answers
+        asked = asyncio.create_task(answers.get(Question("sudo", "Password for [root]", secret=True)))
+        await operator.sees("Password for [root]", "no cluster")
+        await operator.type("q?b[x]")
+        assert "q?b" not in operator.screen
+        await operator.press("enter")
+        assert await asked == "q?b[x]"
+        asked = asyncio.create_task(answers.get(Question("key", "Trust this key?", ("no", "yes"))))
+        await operator.sees("Trust this key?")
+        await operator.press("enter")
+        assert await asked == "no"
+        asked = asyncio.create_task(answers.get(Question("other", "And this one?", ("no", "yes"))))
+        await operator.sees("And this one?")
+        await operator.press("escape")
+        with pytest.raises(NeedsAnswer):
+            await asked

@@ -1,0 +1,104 @@
+"""The wizard's pages, with a workflow made up to have every kind of input and verdict."""
+
+from typing import Annotated
+
+import pytest
+from pydantic import Field
+
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.engine.history import read_history
+from shiftwright.engine.inputs import Inputs, Option, Pick
+from shiftwright.engine.step import Step
+from shiftwright.engine.workflow import Workflow
+from shiftwright.screens.shell import OpenWorkflow
+from shiftwright.workflows import catalogue
+from tests.lab.pilot import operating
+
+ZONES = {"east": ["east-b", "east-c"], "west": ["west-a", "west-b"]}
+
+
+def zones_of(cluster, answers):
+    return [Option(zone, chosen=zone.endswith("b")) for zone in ZONES[answers["region"]]]
+
+
+class Settle(Inputs):
+    """Settle somewhere."""
+
+    region: Annotated[str, Pick(lambda *_: map(Option, ZONES))] = Field(description="Which region")
+    zones: Annotated[tuple[str, ...], Pick(zones_of)] = Field((), description="Which zones")
+    size: int = Field(1, description="How many")
+    taint: bool = Field(True, description="Whether to taint")
+
+
+def risks(given, cluster):
+    """Nothing is lost."""
+    yield Finding("given", Severity.INFO, "you", f"{given.region} {list(given.zones)} {given.size} {given.taint}")
+    if given.size > 5:
+        yield Finding("big", Severity.ERROR, "size", "[/size] is large", ("\x1b[31mproof",), "Shrink", waivable=True)
+
+
+SETTLE = Workflow("settle", "Settle", Settle, lambda *_: [Step(title="Look [around]")], checks=[risks])
+ELSEWHERE = Workflow("elsewhere", "Elsewhere", Settle, tuple, unfit=lambda _: "It needs OpenShift 9")
+
+
+@pytest.fixture(autouse=True)
+def made_up(monkeypatch):
+    monkeypatch.setattr(catalogue, "read_catalogue", lambda: catalogue.Catalogue([SETTLE, ELSEWHERE], []))
+
+
+async def test_pickers_follow_earlier_answers_and_back_keeps_them():
+    async with operating() as operator:
+        await operator.sees("Settle", "Not here: It needs OpenShift 9")
+        await operator.press("enter")
+        await operator.sees("east", "west")
+        await operator.press("x", "enter")
+        await operator.sees("No choice matches what you typed")
+        await operator.press("backspace", "w", "enter")
+        await operator.sees("[ ]  west-a", "[x]  west-b")
+        await operator.press("down", "space", "enter")
+        await operator.sees("Tick at least one")
+        await operator.press("up", "space", "enter", "x")
+        await operator.sees("'x' is not a whole number")
+        await operator.press("enter", "backspace", "3", "enter")
+        await operator.sees("Whether to taint")
+        await operator.press("down", "enter")
+        await operator.sees("west ['west-a'] 3 False")
+        await operator.press("b", "shift+tab", "shift+tab")
+        await operator.sees("[x]  west-a", "[ ]  west-b")
+        await operator.press("escape")
+        await operator.sees("Which region", "east")
+        await operator.press("up", "enter")
+        await operator.sees("[x]  east-b", without=["west"])
+        await operator.press("enter", "enter", "enter")
+        await operator.sees("east [] 3 False")
+
+
+async def test_a_blocker_needs_an_explicit_waiver_and_enter_alone_applies_nothing():
+    async with operating() as operator:
+        operator.app.post_message(OpenWorkflow("settle", {"region": "west", "size": "9"}))
+        await operator.takes_the_defaults(SETTLE)
+        await operator.sees("Blocked by 1 finding", "BLOCK    [/size] is large", r"\x1b[31mproof", "Next: Shrink")
+        await operator.press("enter", "enter", "y")
+        await operator.sees("Look [around]", "This plan is blocked")
+        await operator.press("b", "w", "enter")
+        await operator.sees("Blocked by 1 finding")
+        await operator.press("w", "y")
+        await operator.sees("is ready", "Waived: [/size] is large")
+        await operator.press("enter", "enter")
+        await operator.sees("Apply this to", "> No <", "Waived     big")
+        await operator.press("enter")
+        await operator.sees("[Plan]")
+        assert read_history().runs == []
+
+
+async def test_a_fault_in_a_workflow_is_shown_and_the_app_lives_on(monkeypatch):
+    monkeypatch.delitem(ZONES, "west")
+    monkeypatch.setitem(ZONES, "west", None)
+    async with operating() as operator:
+        operator.app.post_message(OpenWorkflow("settle", {"region": "west"}))
+        await operator.sees("Which region", "east")
+        await operator.press("enter")
+        while "itself failed: TypeError" not in operator.screen:
+            await operator.pilot.pause(0.1)
+        await operator.press(*"north", "enter")
+        await operator.sees("How many", "north")
