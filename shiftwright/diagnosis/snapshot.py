@@ -43,6 +43,7 @@ class Snapshot:
         self._answers: dict[Source[Any], Any] = {}
         self._failures: dict[Source[Any], Finding] = {}
         self._assumed: dict[Address, Obj | None] = {}
+        self._assumed_answers: dict[Source[Any], Any] = {}
 
     def record(self, source: Source[T], answer: T) -> None:
         """Store an answer. That for an address is a list; for a name that does not exist, an empty one."""
@@ -54,6 +55,8 @@ class Snapshot:
     def read(self, source: Source[T]) -> T:
         if isinstance(source, Address):
             return cast(T, self._with_assumptions(source, self._objects(source)))
+        if source in self._assumed_answers:
+            return cast(T, self._assumed_answers[source])
         if source not in self._answers:
             raise self._unread(source)
         return cast(T, self._answers[source])
@@ -96,6 +99,12 @@ class Snapshot:
         """A view in which the named object is `obj`, or is gone: the cluster as a change would leave it."""
         view = copy(self)
         view._assumed = {**self._assumed, Address.parse(address): obj}
+        return view
+
+    def assuming_answer(self, source: Source[T], answer: T) -> "Snapshot":
+        """The same for what is not an API object, such as a file on a host."""
+        view = copy(self)
+        view._assumed_answers = {**self._assumed_answers, source: answer}
         return view
 
     def _objects(self, address: Address) -> list[Obj]:

@@ -30,3 +30,4 @@ class Step(Value):
     watch: At | None = None  # the pods, nodes or Machines to show live beside the run
     undo: AnyChange | None = None  # only where the change's own inverse is wrong or missing
     undo_until: tuple[AnyCondition, ...] = ()
+    undo_last: bool = False  # its undo follows those of the steps before it, as a restart follows its file

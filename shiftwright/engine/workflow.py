@@ -33,8 +33,9 @@ def _everywhere(cluster: Snapshot) -> None:
 
 
 def _inverses(given: Inputs, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Step]:
-    for one in reversed(reached):
-        yield from one.inverse
+    yield from (step for one in reversed(reached) if not one.step.undo_last for step in one.inverse)
+    last = [step for one in reached if one.step.undo_last for step in one.inverse]
+    yield from (step for at, step in enumerate(last) if step.do not in [earlier.do for earlier in last[:at]])
 
 
 @dataclass(frozen=True)

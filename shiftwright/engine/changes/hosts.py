@@ -11,7 +11,7 @@ from pydantic import Field, field_validator, model_validator
 
 from shiftwright.cluster.answers import NeedsAnswer
 from shiftwright.diagnosis.finding import BadInput, Finding, Problem, Severity
-from shiftwright.diagnosis.probes.files import ReadFile, checked_path
+from shiftwright.diagnosis.probes.files import HostFile, ReadFile, checked_path
 from shiftwright.diagnosis.probes.journal import Journal
 from shiftwright.diagnosis.probes.probe import Output
 from shiftwright.diagnosis.probes.systemd import ShowUnits, checked_unit
@@ -129,6 +129,11 @@ class EditFile(Change):
 
     def inverse(self, before: Json, after: Json, cluster: Snapshot) -> Sequence[Change]:
         return [EditFile.to(self.host, self.edit_file, _unpacked(before["content"]))]
+
+    def simulate(self, cluster: Snapshot) -> Snapshot:
+        source = ReadFile(self.host, self.edit_file)
+        file = cluster.read(source) or HostFile(self.edit_file, b"")
+        return cluster.assuming_answer(source, None if self.content is None else replace(file, content=self.content))
 
 
 class Run(Change):

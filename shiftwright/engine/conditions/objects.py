@@ -69,7 +69,7 @@ class Rebooted(Condition):
     """A Node stays Ready for a while after its host goes down, so only a new boot id proves anything."""
 
     rebooted: str
-    boot: str | None  # the id when the plan was made
+    boot: str | None  # the id when the plan was made; a Reboot's own state is newer
 
     @property
     def goal(self) -> str:
@@ -77,7 +77,7 @@ class Rebooted(Condition):
 
     def observe(self, cluster: Snapshot, written: Written) -> Observation:
         node = cluster.one(Address("nodes", name=self.rebooted))
-        if boot_of(node) in (None, self.boot):
+        if boot_of(node) in (None, dig(written.before, "boot", default=self.boot)):
             return Observation(False, f"Node {self.rebooted} reports no new boot")
         ready = holds(node, "Ready")
         return Observation(ready, self.goal if ready else f"Node {self.rebooted} has booted, and is not Ready")

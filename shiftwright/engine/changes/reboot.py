@@ -1,0 +1,50 @@
+"""Rebooting the host of a Node."""
+
+from collections.abc import Iterable
+from typing import ClassVar
+
+from shiftwright.diagnosis.address import Address
+from shiftwright.diagnosis.finding import Finding
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.engine.change import Acting, Change, Preview
+from shiftwright.engine.changes.hosts import Run
+from shiftwright.engine.conditions.objects import boot_of
+from shiftwright.engine.value import Json
+
+# A plain `systemctl reboot` may cut the connection before it answers, which would leave its outcome unknown.
+_SOON = ("systemd-run", "--on-active=3", "--timer-property=AccuracySec=1s", "systemctl", "reboot")
+
+
+class Reboot(Change):
+    """Its state holds the Node's boot id, so that an earlier reboot is not taken for this one."""
+
+    observable: ClassVar[bool] = False
+
+    reboot: str
+    host: str
+
+    @property
+    def subject(self) -> str:
+        return self.host
+
+    def read(self, cluster: Snapshot) -> Json:
+        return self._command.read(cluster) | {"boot": boot_of(cluster.one(Address("nodes", name=self.reboot)))}
+
+    def is_in_place(self, now: Json) -> bool:
+        return False
+
+    def drifted(self, planned: Json, now: Json) -> bool:
+        return False
+
+    def preview(self, before: Json) -> Preview:
+        return self._command.preview(before)
+
+    def checks(self, before: Json, cluster: Snapshot) -> Iterable[Finding]:
+        return self._command.checks(before, cluster)
+
+    async def apply(self, run: Acting, before: Json) -> None:
+        await self._command.apply(run, before)
+
+    @property
+    def _command(self) -> Run:
+        return Run(run=_SOON, host=self.host)
