@@ -6,12 +6,13 @@ import signal
 import sys
 import time
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from shiftwright.cluster.options import Options
+from shiftwright.commands import app
 from shiftwright.commands.outcome import Outcome, say
 from shiftwright.demo.practice import Practice, practising
 from shiftwright.diagnosis.finding import BadInput
@@ -19,71 +20,75 @@ from shiftwright.engine.history import read_history
 from shiftwright.engine.journal import Journal
 
 BANNER = "PRACTICE: nothing here is real, and all of it is forgotten when you leave"
-ENDINGS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
+_ENDINGS = (signal.SIGTERM, signal.SIGHUP)
 _PATIENCE = 15  # seconds
 
 
-class _Ended(BaseException):
-    """A signal, as an exception that lets everything be put away."""
-
-
 def main(call: Namespace, options: Options) -> Outcome:
-    for ending in ENDINGS:
-        signal.signal(ending, _end)
-    try:
-        return _serve(call.serve, call.openshift) if call.serve else _practise(call, options)
-    except _Ended:
-        return Outcome()
-
-
-def _end(*_: object) -> None:
-    for ending in ENDINGS:
-        signal.signal(ending, signal.SIG_IGN)
-    raise _Ended
+    return _serve(call.serve, call.openshift) if call.serve else _practise(call, options.read_only)
 
 
 def _serve(folder: Path, release: int) -> Outcome:
+    for ending in _ENDINGS:
+        if signal.getsignal(ending) is not signal.SIG_IGN:  # as under nohup
+            signal.signal(ending, signal.default_int_handler)
     ready = folder / "ready"
-    with ExitStack() as stack:
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
         try:
             ready.unlink(missing_ok=True)
             practice = stack.enter_context(practising(folder, release))
+            files = shlex.join(_leading_to(practice).arguments())
+            say(f"Serving a practice OpenShift {release} cluster until Ctrl-C. Try:\n  shiftwright {files}", sys.stderr)
             stack.callback(ready.unlink, missing_ok=True)
             ready.touch()
         except OSError as error:
             summary = f"Cannot serve the practice cluster from {folder}: {error.strerror}"
             raise BadInput(str(folder), summary, "Name a folder that you may write to.") from error
-        files = shlex.join(Options(practice.kubeconfig, None, practice.inventory, practice.ssh_config).arguments())
-        say(f"Serving a practice OpenShift {release} cluster until Ctrl-C. Try:\n  shiftwright {files}", sys.stderr)
         while True:
             time.sleep(1)
+    return Outcome()
 
 
-def _practise(call: Namespace, options: Options) -> Outcome:
-    from shiftwright.commands import app
+def _practise(call: Namespace, read_only: bool) -> Outcome:
+    with ExitStack() as stack:
+        _close_before_dying(stack)
+        folder = Path(stack.enter_context(TemporaryDirectory(prefix="shiftwright-practice-")))
+        practice = stack.enter_context(practising(folder, call.openshift))
+        _keep_apart_from_real_work(practice)
+        stack.callback(_stop_runners)
+        options = replace(_leading_to(practice), read_only=read_only)
+        if call.openshift == 4:  # its hosts are its Nodes, also those that the practice adds
+            options = replace(options, inventory=None, ssh_nodes=True)
+        # What the app says on leaving is about runs that go on, and here none does.
+        return replace(app.main(call, options, banner=BANNER), after="")
 
-    with (
-        TemporaryDirectory(prefix="shiftwright-practice-") as folder,
-        practising(Path(folder), call.openshift) as practice,
-        _apart_from_real_work(practice),
-    ):
-        # OpenShift 4 has no inventory: its hosts are its Nodes, also those that the practice adds.
-        inventory = practice.inventory if call.openshift == 3 else None
-        given = Options(practice.kubeconfig, None, inventory, practice.ssh_config, True, options.read_only)
-        return app.main(call, given, banner=BANNER)
+
+def _leading_to(practice: Practice) -> Options:
+    return Options(kubeconfig=practice.kubeconfig, inventory=practice.inventory, ssh_config=practice.ssh_config)
 
 
-@contextmanager
-def _apart_from_real_work(practice: Practice) -> Iterator[None]:
+def _close_before_dying(stack: ExitStack) -> None:
+    """An app that outlives its terminal hangs, so the signal still kills, only a moment later."""
+
+    def close_and_die(number: int, _: object) -> None:
+        for ending in _ENDINGS:
+            signal.signal(ending, signal.SIG_IGN)
+        try:
+            stack.close()
+        finally:
+            signal.signal(number, signal.SIG_DFL)
+            signal.raise_signal(number)
+
+    for ending in _ENDINGS:
+        signal.signal(ending, close_and_die)
+
+
+def _keep_apart_from_real_work(practice: Practice) -> None:
     """Runners inherit this environment. It is never put back, as the process ends with the practice."""
     os.environ.pop("SSH_AUTH_SOCK", None)
     os.environ["XDG_STATE_HOME"] = str(practice.folder / "state")
     os.environ["KUBECONFIG"] = str(practice.kubeconfig)
     os.environ["no_proxy"] = os.environ["NO_PROXY"] = "127.0.0.1"
-    try:
-        yield
-    finally:
-        _stop_runners()
 
 
 def _stop_runners() -> None:

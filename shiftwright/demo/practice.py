@@ -20,7 +20,7 @@ from shiftwright.demo.hosts.server import Hosts
 from shiftwright.demo.scenario import load_scenario
 from shiftwright.demo.store import Store
 
-SECONDS_PER_BEAT = 0.6
+SECONDS_PER_BEAT = 0.4
 
 
 @dataclass(frozen=True)

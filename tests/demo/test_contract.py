@@ -241,11 +241,14 @@ def test_a_watch_from_a_forgotten_version_gets_410(client, machine_set):
     assert (event["type"], event["object"]["code"], event["object"]["reason"]) == ("ERROR", 410, "Expired")
 
 
+@pytest.mark.slow
 def test_a_watch_ends_on_a_bookmark(client, maps):
+    """The real server sends it about two seconds before the end, by a timer that may miss so short a watch."""
     query = {"watch": "true", "allowWatchBookmarks": "true", "timeoutSeconds": 4, "labelSelector": "suite"}
     since = client.ok("GET", maps)["metadata"]["resourceVersion"]
     client.ok("POST", maps, config_map("unselected", labels={}))
-    last = json.loads(client.raw("GET", maps, resourceVersion=since, **query)[1].splitlines()[-1])
+    sent = eventually(lambda: client.raw("GET", maps, resourceVersion=since, **query)[1], "a bookmark")
+    last = json.loads(sent.splitlines()[-1])
     assert (last["type"], last["object"]["kind"]) == ("BOOKMARK", "ConfigMap")
     assert int(last["object"]["metadata"]["resourceVersion"]) >= int(since)
 

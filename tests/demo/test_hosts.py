@@ -68,7 +68,6 @@ def test_a_node_that_joins_gets_a_host(practice):
     kubectl, name = Kubectl(practice.kubeconfig), "metal-1.practice.example"
     assert "Connection refused" in ssh(practice, name, "true").stderr
     (genuine,) = [r for r in kubectl.get("csr") if r["spec"]["username"].endswith(":node-bootstrapper")]
-    approved = {"status": {"conditions": [{"type": "Approved", "status": "True"}]}}
-    kubectl.merge("csr", genuine["metadata"]["name"], "--subresource=approval", patch=approved)
+    kubectl("certificate", "approve", genuine["metadata"]["name"])
     eventually(lambda: shown(practice, name, "kubelet").get("ActiveState") == "active")
     assert not holds(kubectl.get("node", name), "Ready"), "that waits for the serving certificate"

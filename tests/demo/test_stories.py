@@ -53,6 +53,15 @@ def test_at_the_start_pods_on_sound_nodes_are_ready_and_the_only_warnings_are_re
     assert {e["reason"] for e in kubectl.get("events", "-A", "--field-selector=type=Warning")} == {"FailedCreate"}
 
 
+def test_the_commands_that_kubectl_sends_as_protobuf(kubectl):
+    assert kubectl("auth", "can-i", "delete", "nodes") == "yes\n"
+    assert "trainee" in kubectl("auth", "whoami")
+    kubectl("create", "namespace", "new")
+    kubectl("create", "serviceaccount", "scanner", "-n", "security-scan")
+    eventually(lambda: all(nodes := kubectl.ready_on("security-scan")) and len(nodes) == 7)
+    eventually(lambda: kubectl.names("serviceaccounts", "-n", "new") == ["default"])
+
+
 def test_a_log_has_a_tail_and_follows(kubectl):
     assert len(kubectl("logs", "-n", "shop", "orders-db-0", "--tail=3").splitlines()) == 3
     command = [*kubectl.command, "logs", "-n", "shop", "orders-db-0", "--tail=0", "--follow"]
@@ -67,6 +76,7 @@ def test_a_log_has_a_tail_and_follows(kubectl):
     [
         ("delete", "ns", "shop", "--dry-run=server"),
         ("patch", "ns", "shop", "--type=json", "-p", '[{"op": "remove", "path": "/metadata/annotations"}]'),
+        ("create", "configmap", "one", "-n", "shop"),
         ("get", "--raw", "/api/v1/namespaces/shop/pods/orders-db-0/exec"),
     ],
 )

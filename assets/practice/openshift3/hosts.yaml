@@ -53,7 +53,8 @@ profiles:
           ExecStart: /usr/sbin/dnsmasq -k
         log: ["started, version 2.76 cachesize 10000"]
       atomic-openshift-node.service: &node-unit
-        kubelet: true
+        is_kubelet: true
+        port: 10248
         properties:
           Description: OpenShift Node
           FragmentPath: /etc/systemd/system/atomic-openshift-node.service
@@ -113,6 +114,7 @@ profiles:
     <<: *node
     units:
       etcd.service:
+        port: 2379
         properties:
           Description: Etcd Server
           FragmentPath: /usr/lib/systemd/system/etcd.service
@@ -123,6 +125,7 @@ profiles:
           ExecStart: /usr/bin/etcd --name=${ETCD_NAME} --data-dir=${ETCD_DATA_DIR} --listen-client-urls=${ETCD_LISTEN_CLIENT_URLS}
         log: ["etcd Version: 3.2.1", ready to serve client requests]
       atomic-openshift-master.service:
+        port: 8443
         properties:
           Description: Atomic OpenShift Master
           FragmentPath: /usr/lib/systemd/system/atomic-openshift-master.service

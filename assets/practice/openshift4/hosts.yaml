@@ -29,7 +29,8 @@ profiles:
           - 'time="%Y-%m-%dT%H:%M:%SZ" level=info msg="Starting CRI-O, version: 1.33.5"'
           - 'time="%Y-%m-%dT%H:%M:%SZ" level=info msg="Serving metrics on 127.0.0.1:9537 via HTTP"'
       kubelet.service:
-        kubelet: true
+        is_kubelet: true
+        port: 10248
         properties:
           Description: Kubernetes Kubelet
           FragmentPath: /etc/systemd/system/kubelet.service

@@ -5,6 +5,7 @@ from shiftwright.demo.resources import Resource
 from shiftwright.demo.scenario import Scenario
 
 VERBS = ["create", "delete", "get", "list", "patch", "update", "watch"]
+ALL = ("pods", "services", "replicationcontrollers", "daemonsets", "deployments", "replicasets", "statefulsets")
 SUBRESOURCES: dict[str, Object] = {
     "status": {"verbs": ["get", "patch", "update"]},
     "approval": {"verbs": ["get", "patch", "update"]},
@@ -51,7 +52,8 @@ def _resource_list(members: list[Resource]) -> Object:
     for resource in members:
         row = {"name": resource.plural, "singularName": "", "namespaced": resource.namespaced, "kind": resource.kind}
         verbs = ["create"] if resource.kind.endswith("Review") else VERBS
-        rows.append(row | {"singularName": resource.kind.lower(), "verbs": verbs, "shortNames": resource.short})
+        names = {"singularName": resource.kind.lower(), "shortNames": resource.short}
+        rows.append(row | names | {"verbs": verbs, "categories": ["all"] if resource.plural in ALL else []})
         rows += [row | {"name": f"{resource.plural}/{sub}"} | SUBRESOURCES[sub] for sub in resource.subresources]
     return {"kind": "APIResourceList", "apiVersion": "v1", "groupVersion": members[0].api_version, "resources": rows}
 

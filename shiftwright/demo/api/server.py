@@ -6,7 +6,7 @@ from functools import cached_property
 
 from aiohttp import web
 
-from shiftwright.demo.api import reads, writes
+from shiftwright.demo.api import protobuf, reads, writes
 from shiftwright.demo.api.discovery import documents
 from shiftwright.demo.api.logs import pod_log
 from shiftwright.demo.api.target import Target, target_of
@@ -96,7 +96,7 @@ class Api:
 
 async def _body(request: web.Request) -> Object:
     if "protobuf" in request.content_type:
-        raise Refusal("UnsupportedMediaType", "the practice cluster reads only JSON; try `create -f FILE`")
+        return protobuf.decode(await request.read())
     try:
         body = json.loads(await request.read() or "{}")
     except ValueError as error:

@@ -10,6 +10,7 @@ from shiftwright.demo.hosts.host import Host
 from shiftwright.demo.hosts.journal import about
 from shiftwright.demo.hosts.reply import Reply, unplayed
 from shiftwright.demo.hosts.systemctl import systemctl
+from shiftwright.demo.hosts.vitals import health, vitals
 
 CHANGED_MEANWHILE = 73
 
@@ -32,12 +33,16 @@ async def answer(call: Call, argv: list[str]) -> Reply:
         case ["sh", "-c", _, "shiftwright-run", _, *rest] | ["sh", "-c", _, "shiftwright-follow", *rest]:
             call.write("shiftwright-begin\n")
             return await answer(call, rest)
-        case ["true"]:
+        case ["true"] | ["sh", "-c", _, "read-certificates" | "read-static-pods", *_]:
             return Reply()
         case ["systemctl", *arguments]:
             return await systemctl(host, arguments, call.seconds_to_start)
         case ["journalctl", *arguments]:
             return await _journalctl(call, arguments)
+        case ["curl", *_, url]:
+            return health(host, url)
+        case ["sh", "-c", _, "read-vitals", *folders]:
+            return vitals(host, folders)
         case ["cat", path]:
             return Reply(_text(host.files[path])) if path in host.files else _absent(f"cat: {path}")
         case ["sh", "-c", _, "read-file", path, _]:

@@ -13,9 +13,10 @@ from shiftwright.demo.objects import Object
 class Unit:
     name: str
     properties: dict[str, str]  # as `systemctl show` names them
-    log: list[str]  # what it says when it starts
-    usage: list[str]  # what it says about a flag it does not know; without this it takes any
-    is_kubelet: bool
+    log: list[str] = field(default_factory=list)  # what it says when it starts
+    usage: list[str] = field(default_factory=list)  # its answer to an unknown flag; without one it takes any
+    port: int | None = None  # of its health endpoint
+    is_kubelet: bool = False
     enabled: bool = True
     state: str = "inactive"
     pid: int = 0
@@ -35,10 +36,7 @@ class Host:
         self.files: dict[str, bytes] = {
             path: text.replace("HOST_NAME", name).encode() for path, text in profile["files"].items()
         }
-        self.units = {
-            unit: Unit(unit, given["properties"], given.get("log", []), given.get("usage", []), "kubelet" in given)
-            for unit, given in profile["units"].items()
-        }
+        self.units = {unit: Unit(unit, **given) for unit, given in profile["units"].items()}
         self._last_pid = 900
         for position, unit in enumerate(self.units.values(), 1):
             unit.enabled = unit.name not in profile.get("disabled", [])
