@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from shiftwright.cluster.answers import Answers
 from tests.lab.command import ids
 from tests.lab.control_plane import eventually
 from tests.lab.machine_api import AUTOSCALERS, MACHINES, NODES, SETS, node
@@ -162,3 +163,36 @@ def test_a_set_that_does_not_exist_blocks_and_the_real_ones_are_named(lab):
     code, answer = lab.run("add-node", "--yes", machineset="worker")
     assert (code, ids(answer, "error")) == (1, {"not-found"})
     assert SET in answer["findings"][0]["fix"]
+
+
+def test_a_request_that_is_swapped_while_the_operator_thinks_is_not_approved(lab, monkeypatch):
+    lab.plane.create(node("worker1"))
+    name = send(lab.plane, request("client", "worker1"))
+
+    async def swap_and_agree(answers, question):
+        lab.plane.kubectl("delete", "csr", name)
+        send(lab.plane, request("client", "worker1") | {"metadata": {"name": name}})
+        return "yes"
+
+    monkeypatch.setattr(Answers, "get", swap_and_agree)
+    code, answer = lab.run("add-node", "--yes", WAIT, host="worker1")
+    assert (code, ids(answer, "error"), approved(lab.plane)) == (1, {"drift"}, set())
+
+
+def test_the_documented_rights_are_enough_to_approve(lab):
+    def grant(role, **rule):
+        head = {"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {"name": role}}
+        lab.plane.create(head | {"rules": [{"apiGroups": ["*"]} | rule]})
+        lab.plane.kubectl("create", "clusterrolebinding", role, f"--clusterrole={role}", "--user=viewer")
+
+    def run(*flags):
+        return lab.run("add-node", "--no-lock", *flags, user="viewer", host="worker1")
+
+    names = {send(lab.plane, request("client", "worker1")), send(lab.plane, request("serving", "worker1", "worker1"))}
+    grant("reads", resources=["*"], verbs=["get", "list"])
+    grant("updates", resources=["certificatesigningrequests/approval"], verbs=["update"])
+    eventually(lambda: sum(f["id"] == "permission" for f in run("--plan")[1]["findings"]) == 2, "only signers to lack")
+    grant("approves", resources=["signers"], verbs=["approve"])
+    eventually(lambda: run("--plan")[0] == 0)
+    _, answer = run("--yes", "--timeout=0.1")
+    assert (approved(lab.plane), ids(answer, "error")) == (names, {"timeout"})

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from tests.lab.command import ids
-from tests.lab.machine_api import MACHINES, NODES, POOLS, SETS
+from tests.lab.machine_api import MACHINES, NODES, POOLS, SETS, node
 from tests.lab.parts import part
 from tests.machines.conftest import PODS
 from tests.machines.samples import INFRA, PROVIDERS, gcp_set, provider_spec, worker_set
@@ -49,9 +49,9 @@ def test_three_zones_are_created_then_awaited_and_a_second_run_makes_no_more(lab
     assert {"secret-missing", "machine-api-absent", "pool-reboot"} <= ids(first, "warning")
     assert infra(lab, SETS) == ["demo-g7k2p-infra-b", "demo-g7k2p-infra-c", "demo-g7k2p-infra-d"]
     for name in infra(lab, MACHINES):
-        node = lab.api("GET", f"{NODES}/{name}")
-        assert INFRA in node["metadata"]["labels"]
-        assert node["spec"]["taints"] == [{"key": INFRA, "effect": "NoSchedule"}]
+        made = lab.api("GET", f"{NODES}/{name}")
+        assert INFRA in made["metadata"]["labels"]
+        assert made["spec"]["taints"] == [{"key": INFRA, "effect": "NoSchedule"}]
 
     since = len(lab.plane.audit())
     code, second = lab.run("infra-machineset", "--yes", WAIT, pool="true")
@@ -125,9 +125,10 @@ def test_manifests_are_saved_instead_of_applied(lab, tmp_path):
     code, answer = lab.run("infra-machineset", "--yes", "--read-only", save_to=folder)
     assert (code, ids(answer, "error"), folder.parent.exists()) == (1, {"read-only"}, False)
 
+    since = len(lab.plane.audit())
     code, saved = lab.run("infra-machineset", "--yes", save_to=folder, pool="true")
     files = sorted(folder.iterdir(), key=lambda path: path.name.startswith("demo"))
-    assert (code, len(files), infra(lab, SETS)) == (0, 3, [])
+    assert (code, len(files), lab.plane.writes(since)) == (0, 3, [])
     assert all(yaml.safe_load(path.read_text("utf-8")) in manifests(saved) for path in files)
 
     code, answer = lab.run("infra-machineset", "--yes", save_to=folder, replicas=2)
@@ -163,3 +164,18 @@ def test_a_saved_cluster_is_diagnosed_like_the_live_one(lab, tmp_path):
     dump.write_text(lab.plane.kubectl("get", "machines,machinesets,nodes", "-A", "-o", "yaml").stdout, "utf-8")
     for code, answer in (lab.command("diagnose", "machines"), lab.command("diagnose", "machines", "--from", dump)):
         assert (code, ids(answer, "error")) == (1, {"machine-quota"})
+
+
+def test_machines_with_only_the_obvious_fields_are_followed_and_removed(lab):
+    lab.add(gcp_set("b"))
+    lab.cloud.fate = "absent"
+    _, answer = lab.run("infra-machineset", "--yes", "--timeout=0.1")
+    (manifest,) = manifests(answer)
+    metadata = {"name": "bare-infra"} | manifest["spec"]["template"]["metadata"]
+    lab.api("POST", MACHINES, {"apiVersion": manifest["apiVersion"], "kind": "Machine", "metadata": metadata})
+    lab.api("PATCH", f"{MACHINES}/bare-infra/status", {"status": {"phase": "Running", "nodeRef": {"name": "n"}}})
+    lab.api("POST", NODES, node("n", {INFRA: ""}))
+
+    code, done = lab.command("resume", answer["run"], WAIT)
+    assert (code, done["status"], "taint-missing" in ids(done, "warning")) == (0, "done", True)
+    assert (lab.command("undo", done["run"], "--yes", WAIT)[0], infra(lab, MACHINES)) == (0, [])

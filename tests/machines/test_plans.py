@@ -1,11 +1,27 @@
 """What the two workflows make of a cluster, before anything is written."""
 
+import itertools
+from copy import deepcopy
+
 import pytest
 
+from shiftwright.diagnosis.machines.survey import machine_findings
 from shiftwright.diagnosis.snapshot import findings_of
 from shiftwright.workflows import add_node, infra_machineset
 from tests.lab.machine_api import node
-from tests.machines.samples import INFRA, daemonset, gcp_set, provider_spec, request, snapshot, told, worker_set
+from tests.machines.samples import (
+    INFRA,
+    PROVIDERS,
+    daemonset,
+    gcp_set,
+    machine,
+    provider_spec,
+    provisioned,
+    request,
+    snapshot,
+    told,
+    worker_set,
+)
 
 ROLE = "machine.openshift.io/cluster-api-machine-role"
 
@@ -236,3 +252,15 @@ def test_the_pickers_offer_hosts_that_ask_but_vouch_for_no_address():
     asking = [request("serving", "w1", "w1", "10.0.0.7"), request("client", "w2", username="mallory")]
     assert options(add_node.WORKFLOW, "host", *asking) == [("w1", False)]
     assert options(add_node.WORKFLOW, "addresses", *asking, host="w1") == [("10.0.0.7", False)]
+
+
+@pytest.mark.parametrize("provider", PROVIDERS)
+def test_a_provider_spec_may_hold_anything(provider):
+    """No schema guards it, and one odd set must not keep the others from being judged."""
+    worker = worker_set(provider)
+    for key, odd in itertools.product(provider_spec(worker), (None, 7, "text", [7, {"a": []}], {"name": [7]})):
+        broken = deepcopy(worker) | {"metadata": worker["metadata"] | {"name": "odd"}, "status": {}}
+        provider_spec(broken)[key] = odd
+        stuck = [machine(broken, status=provisioned()), machine(broken, "m2")]
+        assert {"m1", "m2"} <= {finding.subject for finding in machine_findings(snapshot(worker, broken, *stuck))}
+        assert check(worker, broken, source="odd", instance_type="8x32")

@@ -184,6 +184,7 @@ def has_unschedulable_pod(lab):
     return any(condition.get("reason") == "Unschedulable" for condition in conditions)
 
 
+@pytest.mark.slow
 def test_a_router_moved_by_hand_without_tolerations_is_explained_and_repaired(lab):
     lab.install(objects.router())
     lab.api("PATCH", operators.ROUTER, {"spec": {"nodePlacement": {"nodeSelector": {"matchLabels": ON_INFRA}}}})
