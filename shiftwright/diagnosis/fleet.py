@@ -8,7 +8,7 @@ from shiftwright.diagnosis.address import Obj, Source
 from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.inventory.model import Inventory, TheInventory
 from shiftwright.diagnosis.objects import dig, labels_of, name_of
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.diagnosis.snapshot import Snapshot, Unread
 from shiftwright.text import some
 
 # In the order in which hosts are listed.
@@ -69,6 +69,19 @@ def node_of(cluster: Snapshot, host: str) -> Obj | None:
     if inventory is None or host not in inventory.logins:
         return cluster.get(f"nodes/{host}")
     return _node_among(cluster.all("nodes"), inventory, host)
+
+
+def host_named(cluster: Snapshot, name: str) -> str:
+    """The inventory's name for a host, given that name or its Node's. A name that fits neither stays as it is."""
+    inventory = cluster.read(TheInventory())
+    if (
+        inventory is None
+        or name in inventory.logins
+        or isinstance(nodes := cluster.attempt(cluster.all, "nodes"), Unread)
+    ):
+        return name
+    found = ((host, _node_among(nodes, inventory, host)) for host in inventory.hosts)
+    return next((host for host, node in found if node and name_of(node) == name), name)
 
 
 def inventory_fits_cluster(cluster: Snapshot) -> Iterator[Finding]:
