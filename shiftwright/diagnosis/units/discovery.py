@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from shiftwright.diagnosis.fleet import Host
 from shiftwright.diagnosis.probes.static_pods import ReadStaticPods, StaticPod
 from shiftwright.diagnosis.probes.systemd import ShowUnits, Unit, UnitFiles
+from shiftwright.diagnosis.probes.vitals import ReadVitals
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.diagnosis.units.parts import CONTROL_PLANE, PACEMAKER, Part, is_pod, known_among, part_of
 
@@ -77,6 +78,22 @@ def look_at(cluster: Snapshot, host: str, name: str) -> Unit:
     if is_pod(name):
         return _as_unit(name, cluster.read(ReadStaticPods(host)).get(name, StaticPod()))
     return cluster.read(ShowUnits(host, (name,)))[name]
+
+
+def process_of(unit: Unit) -> list[float]:
+    """It differs from one start to the next, on systemd 219 too, which has no invocation id."""
+    return [unit.last_pid, unit.started_at, unit.became_active_at]
+
+
+def age_of(cluster: Snapshot, host: str, unit: Unit) -> float:
+    """For how many seconds a unit that is up has been so."""
+    if is_pod(unit.name):
+        return cluster.read(ReadStaticPods(host))[unit.name].age
+    vitals = cluster.read(ReadVitals(host))
+    by_uptime = vitals.uptime - unit.became_active_at
+    # Uptime runs on while a machine is suspended, and the clock can be set: the smaller age is the safe one.
+    by_clock = (vitals.clock - unit.since).total_seconds() if unit.since else -1
+    return min(by_uptime, by_clock) if by_clock >= 0 else by_uptime
 
 
 def _as_unit(name: str, pod: StaticPod) -> Unit:

@@ -126,5 +126,5 @@ def _is_flag(word: Word) -> bool:
 
 
 def _is_value(word: Word, flag: Word) -> bool:
-    is_apart = word.variable != flag.variable or word.text in _SUBCOMMANDS and flag.variable is None
+    is_apart = word.variable != flag.variable or (word.text in _SUBCOMMANDS and flag.variable is None)
     return "=" not in flag.text and not _is_flag(word) and not is_apart

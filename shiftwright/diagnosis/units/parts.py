@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from enum import IntEnum, auto
 
+from shiftwright.diagnosis.probes.systemd import checked_unit
+
 PREFIXES = ("atomic-openshift", "origin", "openshift")
 PACEMAKER = "pacemaker.service"
 
@@ -55,6 +57,11 @@ def known_among(installed: Iterable[str]) -> tuple[str, ...]:
 def is_pod(name: str) -> bool:
     """A static pod goes by its component's name, which unlike a unit's has no suffix."""
     return name in STATIC_PODS
+
+
+def full_name(name: str) -> str:
+    """As systemctl takes it: a name without a unit's suffix is a service's."""
+    return checked_unit(name if name.endswith((".service", ".socket", ".timer")) else f"{name}.service")
 
 
 def called(name: str) -> str:

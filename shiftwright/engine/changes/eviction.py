@@ -1,0 +1,87 @@
+"""Moving the pods off a node through the eviction API, which honours disruption budgets."""
+
+import shlex
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+
+from shiftwright.cluster.failures import Conflict, NotFound, Throttled
+from shiftwright.diagnosis.address import Access, Address, Obj
+from shiftwright.diagnosis.finding import Finding, Problem, Severity
+from shiftwright.diagnosis.objects import is_deleting
+from shiftwright.diagnosis.snapshot import Snapshot, findings_of
+from shiftwright.diagnosis.units.draining import budgets_in_the_way, obstacles, tenants
+from shiftwright.engine.change import Acting, Change, Preview
+from shiftwright.engine.value import Json
+from shiftwright.text import some, span
+
+_RETRY_SECONDS = 3
+
+
+class Evict(Change):
+    """The pods that the node has when the step is reached. Its state is their addresses by UID. Cordon it first."""
+
+    evict: str
+
+    @property
+    def subject(self) -> str:
+        return f"the pods of {self.evict}"
+
+    def read(self, cluster: Snapshot) -> Json:
+        cluster.one(Address("nodes", name=self.evict))
+        return {pod["metadata"]["uid"]: str(Address.of("pods", pod)) for pod in self._pods(cluster)}
+
+    def is_in_place(self, now: Json) -> bool:
+        return not now
+
+    def drifted(self, planned: Json, now: Json) -> bool:
+        return False
+
+    def took_effect(self, before: Json, now: Json) -> bool:
+        return not before.keys() & now.keys()
+
+    def preview(self, before: Json) -> Preview:
+        command = shlex.join(["oc", "adm", "drain", self.evict, "--ignore-daemonsets"])
+        return Preview(command=command, diff="\n".join(f"-{pod}" for pod in sorted(before.values())), undo="impossible")
+
+    async def apply(self, run: Acting, before: Json) -> None:
+        waiting, deadline = dict(before), time.monotonic() + run.timeout
+        while waiting := {uid: pod for uid, pod in waiting.items() if not await self._goes(run, uid, pod)}:
+            budgets = await run.reader.evaluate(lambda cluster: findings_of(self._budgets, cluster))
+            named = next((finding for finding in budgets if finding.severity is Severity.ERROR), None)
+            why = named.summary if named else f"The API server refuses for now to evict {some(waiting.values(), 3)}"
+            if time.monotonic() > deadline:
+                finding = named or Finding("disruption-budget", Severity.ERROR, self.evict, why)
+                summary = f"{self.evict} was not drained within {span(run.timeout)}. {why}"
+                raise Problem(replace(finding, summary=summary, waivable=False))
+            run.report(why, (replace(finding, severity=Severity.WARNING) for finding in budgets))
+            await run.rest(_RETRY_SECONDS)
+
+    def needs(self) -> Iterator[Access]:
+        yield Access("create", Address("pods"), "eviction")
+
+    def checks(self, before: Json, cluster: Snapshot) -> Iterator[Finding]:
+        return obstacles(cluster, self.evict, self._pods(cluster))
+
+    def _pods(self, cluster: Snapshot) -> list[Obj]:
+        return [pod for pod in tenants(cluster, self.evict) if not is_deleting(pod)]
+
+    def _budgets(self, cluster: Snapshot) -> Iterator[Finding]:
+        return budgets_in_the_way(cluster, self.evict, self._pods(cluster))
+
+    async def _goes(self, run: Acting, uid: str, pod: str) -> bool:
+        kube, address = run.session.kube, Address.parse(pod)
+        release = (await kube.platform()).kubernetes_release
+        eviction = {
+            "apiVersion": "policy/v1beta1" if release and release < (1, 22) else "policy/v1",
+            "kind": "Eviction",
+            "metadata": {"name": address.name, "namespace": address.namespace},
+            "deleteOptions": {"preconditions": {"uid": uid}},
+        }
+        try:
+            await kube.post(address, "eviction", eviction)
+        except Throttled:
+            return False
+        except (NotFound, Conflict):  # it has gone by itself, unless the conflict was over its budget's status
+            return all(found["metadata"]["uid"] != uid for found in await kube.read(address))
+        return True

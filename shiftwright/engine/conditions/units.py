@@ -1,0 +1,87 @@
+"""Waiting for a unit. It is active before its restart too, and for a moment in each turn of a crash loop."""
+
+from dataclasses import replace
+
+from pydantic import Field
+
+from shiftwright.diagnosis.finding import Problem, Severity
+from shiftwright.diagnosis.fleet import Host
+from shiftwright.diagnosis.objects import dig
+from shiftwright.diagnosis.probes.journal import Journal
+from shiftwright.diagnosis.probes.systemd import Unit
+from shiftwright.diagnosis.probes.vitals import ReadVitals
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.diagnosis.units.discovery import Duties, age_of, look_at, process_of
+from shiftwright.diagnosis.units.fault import Cure, Fault, naming, state_of
+from shiftwright.diagnosis.units.faults import fault_of
+from shiftwright.diagnosis.units.health import has_endpoint, health_of
+from shiftwright.diagnosis.units.last_start import starts_in
+from shiftwright.diagnosis.units.parts import called, is_pod
+from shiftwright.engine.changes.units import UnitName
+from shiftwright.engine.condition import Condition, Observation, Written
+from shiftwright.text import span
+
+_TRIES = 3
+
+
+class UnitUp(Condition):
+    """One process has run for `seconds`, and answers at its health endpoint if it has one.
+
+    In a step that restarts it, that is a new process, and a start that has failed for good fails the step at once.
+    """
+
+    unit_up: UnitName
+    host: str
+    seconds: float = Field(10, ge=0)
+    healthy: bool = True  # False for a member of etcd that cannot be well until its peers have started too
+
+    @property
+    def goal(self) -> str:
+        lasting = f"has stayed up for {span(self.seconds)}" if self.seconds else "is up"
+        return f"{called(self.unit_up)} on {self.host} {lasting}"
+
+    def observe(self, cluster: Snapshot, written: Written) -> Observation:
+        cluster.want(ReadVitals(self.host))
+        unit = look_at(cluster, self.host, self.unit_up)
+        who = naming(self.host, unit)
+        if not unit.is_up:
+            return self._down(cluster, unit, written)
+        if written.before is not written.after and process_of(unit) == dig(written.before, "process"):
+            return Observation(False, f"{who} has not restarted yet")
+        if age_of(cluster, self.host, unit) < self.seconds:
+            self._give_up_on_loop(cluster, unit, written)
+            return Observation(False, f"{who} is up; watching that it stays so for {span(self.seconds)}")
+        if not self.healthy or not has_endpoint(unit.name):
+            return Observation(True, self.goal)
+        health = health_of(cluster, self.host, unit)
+        if health.severity is Severity.INFO:
+            return Observation(True, f"{self.goal}, and {health.summary}")
+        if health.severity is Severity.WARNING:
+            return Observation(True, f"{self.goal}; its health endpoint could not be asked", (health,))
+        return Observation(False, health.summary)
+
+    def _down(self, cluster: Snapshot, unit: Unit, written: Written) -> Observation:
+        if not unit.exists:
+            return Observation(False, f"{unit.name} is not installed on {self.host}")
+        state = f"{naming(self.host, unit)} {state_of(unit)}"
+        if not self._failures(cluster, unit, written) or not (fault := self._fault(cluster, unit)):
+            return Observation(False, state)
+        if unit.active == "failed" or fault.cure is not Cure.START:
+            raise Problem(replace(fault.finding, severity=Severity.ERROR))
+        self._give_up_on_loop(cluster, unit, written)
+        return Observation(False, fault.finding.summary)
+
+    def _give_up_on_loop(self, cluster: Snapshot, unit: Unit, written: Written) -> None:
+        if self._failures(cluster, unit, written) >= _TRIES and (fault := self._fault(cluster, unit)):
+            raise Problem(replace(fault.finding, severity=Severity.ERROR))
+
+    def _fault(self, cluster: Snapshot, unit: Unit) -> Fault | None:
+        return fault_of(cluster, {self.host: Duties(Host(self.host), {unit.name: unit})}, 0, self.host, unit)
+
+    def _failures(self, cluster: Snapshot, unit: Unit, written: Written) -> int:
+        """How many starts have failed since the step's change."""
+        clock = dig(written.before, "clock")
+        if clock is None or is_pod(unit.name) or process_of(unit) == dig(written.before, "process"):
+            return 0
+        starts = starts_in(cluster.read(Journal(self.host, unit.name)))
+        return sum(start.failed for start in starts if start.entries[0].at.timestamp() >= clock)

@@ -1,0 +1,1 @@
+"""What repair-units and restart-services share."""
