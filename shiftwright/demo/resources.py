@@ -26,7 +26,8 @@ class Resource:
 
     @property
     def has_generation(self) -> bool:
-        return self.custom or self.group in ("apps", "extensions", "policy") or self.kind == "ReplicationController"
+        is_older_workload = self.kind in ("ReplicationController", "DeploymentConfig")
+        return self.custom or self.group in ("apps", "extensions", "policy") or is_older_workload
 
     def __str__(self) -> str:
         return f"{self.plural}.{self.group}".rstrip(".")

@@ -74,7 +74,7 @@ def _objects(chapter: Object) -> Iterator[tuple[str, Object]]:
             metadata |= {key: body.pop(key) for key in ("labels", "annotations") if key in body}
             if "pod" in body:
                 labels = body.pop("pod_labels", {"app": name})
-                selector = labels if plural == "replicationcontrollers" else {"matchLabels": labels}
+                selector = labels if plural == "deploymentconfigs" else {"matchLabels": labels}
                 template = {"metadata": {"labels": labels}, "spec": body.pop("pod")}
                 if body.pop("account", None) != "missing" and (account := template["spec"].get("serviceAccountName")):
                     yield "serviceaccounts", {"metadata": {"name": account, "namespace": namespace}}

@@ -6,6 +6,7 @@ default_node_selector: region=primary  # as master-config.yaml in hosts.yaml has
 
 chapters:
   install: {days: 41}
+  applications: {days: 9}
   faults: {minutes: 27}
 
 node:
@@ -39,12 +40,18 @@ resources:
     storageclasses: {kind: StorageClass, namespaced: false, short: [sc]}
   apis/apps.openshift.io/v1:
     deploymentconfigs: &configs {kind: DeploymentConfig, short: [dc], subresources: [status]}
+  apis/image.openshift.io/v1:
+    imagestreams: &streams {kind: ImageStream, short: [is]}
+  apis/route.openshift.io/v1:
+    routes: &routes {kind: Route}
   apis/user.openshift.io/v1:
     users: &users {kind: User, namespaced: false}
   apis/security.openshift.io/v1:
     securitycontextconstraints: {kind: SecurityContextConstraints, namespaced: false, short: [scc]}
   oapi/v1:
     deploymentconfigs: *configs
+    imagestreams: *streams
+    routes: *routes
     users: *users
     rolebindings: {kind: RoleBinding}
     clusterrolebindings: {kind: ClusterRoleBinding, namespaced: false}

@@ -1,9 +1,9 @@
-# One master, which also runs etcd and is cordoned as the installer leaves it, one infra node and two others.
+# One master, which also runs etcd and is cordoned as the installer leaves it, and one node, which got the registry
+# and the router.
 namespaces:
   default: {annotations: {openshift.io/node-selector: ""}}
   kube-system:
   openshift-infra:
-  shop: {annotations: {openshift.io/display-name: Web shop}}
 
 users:
   trainee: {groups: ["system:cluster-admins"]}
@@ -32,37 +32,41 @@ joined_hosts:
     cpus: 4
     labels: {region: masters, openshift-infra: apiserver}
     spec: {unschedulable: true}
-  infra1.practice.example: {address: 192.0.2.20, cpus: 4, labels: {region: infra}}
   node1.practice.example: {address: 192.0.2.31, cpus: 8, labels: {region: primary}}
-  node2.practice.example: {address: 192.0.2.32, cpus: 8, labels: {region: primary}}
 
-replicationcontrollers:
-  default/docker-registry-1:
-    spec: {replicas: 1}
-    pod_labels: {deploymentconfig: docker-registry, docker-registry: default}
+persistentvolumes:
+  registry-volume:
+    spec:
+      accessModes: [ReadWriteMany]
+      capacity: {storage: 100Gi}
+      claimRef: {kind: PersistentVolumeClaim, namespace: default, name: registry-claim}
+      nfs: {server: storage.practice.example, path: /exports/registry}
+    status: {phase: Bound}
+
+persistentvolumeclaims:
+  default/registry-claim:
+    spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 100Gi}}, volumeName: registry-volume}
+    status: {phase: Bound}
+
+deploymentconfigs:
+  default/docker-registry:
+    spec: &one {replicas: 1, strategy: {type: Rolling}, triggers: [{type: ConfigChange}]}
+    pod_labels: {docker-registry: default}
     pod:
-      nodeSelector: {region: infra}
+      nodeSelector: {region: primary}
       serviceAccountName: registry
+      volumes: [{name: registry-storage, persistentVolumeClaim: {claimName: registry-claim}}]
       containers:
         - {name: registry, image: images.example/ose-docker-registry:v3.6, resources: &usual {requests: {cpu: 100m, memory: 256Mi}}}
-  default/router-1:
-    spec: {replicas: 1}
-    pod_labels: {deploymentconfig: router, router: router}
+  default/router:
+    spec: *one
+    pod_labels: {router: router}
     pod:
-      nodeSelector: {region: infra}
+      nodeSelector: {region: primary}
       serviceAccountName: router
       hostNetwork: true
       containers:
-        - {name: router, image: images.example/ose-haproxy-router:v3.6, resources: *usual}
-  shop/storefront-7:
-    spec: {replicas: 3}
-    pod_labels: {deploymentconfig: storefront}
-    pod:
-      containers:
-        - {name: storefront, image: images.example/shop/storefront:2.14, resources: *usual}
-  shop/checkout-3:
-    spec: {replicas: 2}
-    pod_labels: {deploymentconfig: checkout}
-    pod:
-      containers:
-        - {name: checkout, image: images.example/shop/checkout:1.9, resources: *usual}
+        - name: router
+          image: images.example/ose-haproxy-router:v3.6
+          ports: [{containerPort: 80, hostPort: 80}, {containerPort: 443, hostPort: 443}]
+          resources: *usual

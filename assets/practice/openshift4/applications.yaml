@@ -2,6 +2,14 @@
 namespaces:
   shop: {annotations: {openshift.io/display-name: Web shop}}
 
+services:
+  shop/storefront: {spec: {clusterIP: 172.30.0.21, selector: {app: storefront}, ports: &web [{name: web, port: 8080}]}}
+  shop/checkout: {spec: {clusterIP: 172.30.0.22, selector: {app: checkout}, ports: *web}}
+  shop/orders-db: {spec: {clusterIP: None, selector: {app: orders-db}, ports: [{port: 5432}]}}
+
+routes:
+  shop/storefront: {spec: {host: shop.practice.example, to: {kind: Service, name: storefront}}}
+
 deployments:
   shop/storefront:
     spec: {replicas: 3}

@@ -55,6 +55,8 @@ resources:
     priorityclasses: {kind: PriorityClass, namespaced: false, short: [pc]}
   apis/storage.k8s.io/v1:
     storageclasses: {kind: StorageClass, namespaced: false, short: [sc]}
+  apis/route.openshift.io/v1:
+    routes: {kind: Route}
   apis/user.openshift.io/v1:
     users: {kind: User, namespaced: false}
   apis/config.openshift.io/v1:

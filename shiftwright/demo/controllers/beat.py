@@ -4,7 +4,16 @@ import asyncio
 from collections.abc import Callable
 from datetime import timedelta
 
-from shiftwright.demo.controllers import daemonsets, housekeeping, joining, machines, operators, pods, rollouts
+from shiftwright.demo.controllers import (
+    daemonsets,
+    deployment_configs,
+    housekeeping,
+    joining,
+    machines,
+    operators,
+    pods,
+    rollouts,
+)
 from shiftwright.demo.controllers.reporting import event, report
 from shiftwright.demo.controllers.world import Kubelet, World
 from shiftwright.demo.objects import Object, dig, name_of, namespace_of
@@ -26,6 +35,7 @@ STAND_INS: tuple[tuple[str, Callable[[World, Object], None]], ...] = (
     ("replicationcontrollers", rollouts.replica_set),
     ("statefulsets", rollouts.stateful_set),
     ("deployments", rollouts.deployment),
+    ("deploymentconfigs", deployment_configs.reconcile),
     ("configs", operators.registry),
     ("ingresscontrollers", operators.router),
     ("dnses", operators.dns),

@@ -83,8 +83,11 @@ def _objection(store: Store, pod: Object, node: Object, residents: list[Object])
     spec = pod["spec"]
     if taint := next(placement.untolerated(spec, node), None):
         return f"had untolerated taint {{{taint['key']}: {taint.get('value', '')}}}"
-    if dig(node, "spec", "unschedulable") and not dig(node, "spec", "taints"):  # OpenShift 3 has no taint for it
-        return "were unschedulable"
+    if not dig(node, "spec", "taints"):  # OpenShift 3 has no taints for a node's state
+        if dig(node, "spec", "unschedulable"):
+            return "were unschedulable"
+        if not holds(node, "Ready"):
+            return "were not ready"
     if not placement.matches(spec, node):
         return "didn't match Pod's node affinity/selector"
     if not volumes.reachable(store, pod, node):

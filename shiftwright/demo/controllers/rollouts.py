@@ -28,9 +28,13 @@ def is_rolled_out(workload: Object) -> bool:
 
 
 def deployment(world: World, owner: Object) -> None:
-    store, wanted = world.store, _size(owner)
-    new = _newest_set(store, owner)
-    old = [other for other in store.children("replicasets", owner) if name_of(other) != name_of(new)]
+    roll(world.store, owner, _newest_set(world.store, owner))
+
+
+def roll(store: Store, owner: Object, new: Object) -> None:
+    """Move replicas from the owner's other revisions to `new`, a ReplicaSet or a ReplicationController."""
+    wanted = _size(owner)
+    old = [other for other in store.children(_plural(new), owner) if name_of(other) != name_of(new)]
     ready, total = (sum(_count(one, field) for one in (new, *old)) for field in ("readyReplicas", "replicas"))
     old_size = sum(map(_size, old))
     _scale(store, owner, new, min(wanted, max(_size(new), wanted + 1 - old_size)))
@@ -43,7 +47,7 @@ def deployment(world: World, owner: Object) -> None:
     available, done = ready >= wanted - (wanted > 1), _count(new, "readyReplicas") == total == wanted
     report(
         store,
-        "deployments",
+        _plural(owner),
         owner,
         condition("Available", available, "MinimumReplicasAvailable" if available else "MinimumReplicasUnavailable"),
         condition("Progressing", True, "NewReplicaSetAvailable" if done else "ReplicaSetUpdated"),
@@ -63,7 +67,7 @@ def replica_set(world: World, owner: Object) -> None:
         world.store.delete("pods", pod)
     if len(pods) < _size(owner):
         start_pod(world, owner, {})
-    report(world.store, f"{owner['kind'].lower()}s", owner, **_counts(owner, pods))
+    report(world.store, _plural(owner), owner, **_counts(owner, pods))
 
 
 def stateful_set(world: World, owner: Object) -> None:
@@ -87,6 +91,10 @@ def stateful_set(world: World, owner: Object) -> None:
         "updatedReplicas": len(pods) - len(outdated) or None,
     }
     report(store, "statefulsets", owner, **status)
+
+
+def _plural(workload: Object) -> str:
+    return f"{workload['kind'].lower()}s"
 
 
 def _size(workload: Object) -> int:
@@ -124,10 +132,10 @@ def _newest_set(store: Store, owner: Object) -> Object:
 
 def _scale(store: Store, owner: Object, replicas: Object, size: int) -> None:
     if size != _size(replicas):
-        store.patch("replicasets", replicas, {"spec": {"replicas": size}})
+        store.patch(_plural(replicas), replicas, {"spec": {"replicas": size}})
         way = "up" if size > _size(replicas) else "down"
-        message = f"Scaled {way} replica set {name_of(replicas)} from {_size(replicas)} to {size}"
-        event(store, owner, "deployment-controller", "ScalingReplicaSet", message)
+        message = f"Scaled {way} {replicas['kind']} {name_of(replicas)} from {_size(replicas)} to {size}"
+        event(store, owner, f"{owner['kind'].lower()}-controller", f"Scaling{replicas['kind']}", message)
 
 
 def _claimed(store: Store, owner: Object, pod: str) -> Object:
