@@ -74,11 +74,9 @@ def node_of(cluster: Snapshot, host: str) -> Obj | None:
 def host_named(cluster: Snapshot, name: str) -> str:
     """The inventory's name for a host, given that name or its Node's. A name that fits neither stays as it is."""
     inventory = cluster.read(TheInventory())
-    if (
-        inventory is None
-        or name in inventory.logins
-        or isinstance(nodes := cluster.attempt(cluster.all, "nodes"), Unread)
-    ):
+    if inventory is None or name in inventory.logins:
+        return name
+    if isinstance(nodes := cluster.attempt(cluster.all, "nodes"), Unread):
         return name
     found = ((host, _node_among(nodes, inventory, host)) for host in inventory.hosts)
     return next((host for host, node in found if node and name_of(node) == name), name)
