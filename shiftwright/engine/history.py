@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from shiftwright.diagnosis.finding import BadInput, Finding, Problem, Severity
-from shiftwright.engine.journal import Journal, state_folder
+from shiftwright.engine.journal import Journal
 from shiftwright.engine.run_state import RunState, read_run
+from shiftwright.engine.state_folder import state_folder
 
 
 @dataclass(frozen=True)

@@ -16,12 +16,8 @@ from pydantic import ValidationError
 from shiftwright.diagnosis.finding import BadInput, Finding, Problem, Severity
 from shiftwright.diagnosis.redaction import redact
 from shiftwright.engine.records import FORMAT, RECORD, Approved, Record, Stored
+from shiftwright.engine.state_folder import has_runner, state_folder, try_flock
 from shiftwright.engine.value import Json
-
-
-def state_folder() -> Path:
-    given = Path(os.environ.get("XDG_STATE_HOME", ""))
-    return (given if given.is_absolute() else Path.home() / ".local/state") / "shiftwright"
 
 
 def _shared_with_group() -> bool:
@@ -151,11 +147,7 @@ class Journal:
 
     @property
     def is_running(self) -> bool:
-        try:
-            with (self.folder / "runner").open("rb") as claim:
-                return not try_flock(claim, fcntl.LOCK_SH)
-        except OSError:
-            return False
+        return has_runner(self.folder)
 
     def ask_to_stop(self) -> None:
         with writing(self.folder):
@@ -175,14 +167,6 @@ class Journal:
         except (ValidationError, ValueError, KeyError, TypeError, RecursionError) as error:
             fix = "Restore the file from a backup; or read its other lines to see what was done."
             raise BadInput(self.run, f"Line {number} of {self.path} is damaged", fix) from error
-
-
-def try_flock(file: BinaryIO, mode: int) -> bool:
-    try:
-        fcntl.flock(file, mode | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
 
 
 def _write_durably(file: BinaryIO, content: bytes) -> None:

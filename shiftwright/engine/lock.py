@@ -23,6 +23,7 @@ LOCK = Address("configmaps", "kube-system", "shiftwright-lock")
 LOCKED = "locked"  # waiving it is --take-over
 NO_LOCK = "no-lock"  # waiving it is --no-lock
 _HEARTBEAT_SECONDS = 20
+SILENT_SECONDS = 3 * _HEARTBEAT_SECONDS  # after this long without a heartbeat, the runner has probably died
 
 
 def operator_name() -> str:
@@ -122,7 +123,7 @@ def _held(lock: Obj, now: datetime) -> Finding:
     beat = moment(dig(lock, "data", "heartbeat"))
     silent = (now - beat).total_seconds() if beat else None
     evidence = "It shows no heartbeat." if silent is None else f"Its last heartbeat was {span(silent)} ago."
-    if silent is None or silent > 3 * _HEARTBEAT_SECONDS:
+    if silent is None or silent > SILENT_SECONDS:
         evidence += " Its runner has probably died."
     fix = f"Wait for that run, or have them resume or undo it (shiftwright resume {run}). To push it aside: --take-over"
     summary = f"{holder} holds the cluster lock, for run {run} ({workflow})"

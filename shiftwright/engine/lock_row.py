@@ -1,0 +1,32 @@
+"""The cluster lock as a watch sees it, for those who only look on."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+from shiftwright.cluster.shape import Shape, Slim, seconds
+from shiftwright.diagnosis.objects import moment
+from shiftwright.engine.lock import LOCK, SILENT_SECONDS
+
+
+class LockRow(Struct, frozen=True):
+    holder: str
+    run: str
+    workflow: str
+    heartbeat: float  # seconds since the epoch, by the holder's clock; 0 for none
+
+    def is_alive(self, now: datetime) -> bool:
+        return now.timestamp() - self.heartbeat <= SILENT_SECONDS
+
+
+class _ConfigMap(Slim, frozen=True):
+    data: dict[str, str] | None = None
+
+
+def _lock_row(lock: _ConfigMap) -> LockRow:
+    data = lock.data or {}
+    holder, run, workflow = (data.get(key, "?")[:80] for key in ("holder", "run", "workflow"))
+    return LockRow(holder, run, workflow, seconds(moment(data.get("heartbeat"))))
+
+
+LOCKS = Shape(LOCK.resource, _ConfigMap, _lock_row)
