@@ -91,6 +91,13 @@ def complete(draft: Draft, cluster: Snapshot, session: Session, terms: Terms) ->
     )
 
 
+def outlook(steps: Iterable[Step], cluster: Snapshot) -> str:
+    """What these steps would change, as things stand."""
+    planned: list[PlannedStep] = []
+    _preview(steps, cluster, planned, [])
+    return "\n".join(shown for one in planned if (shown := one.preview.diff or one.preview.command))
+
+
 def _preview(steps: Iterable[Step], cluster: Snapshot, planned: list[PlannedStep], concerns: list[Finding]) -> None:
     for step in list(steps):
         if step.do is None:

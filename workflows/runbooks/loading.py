@@ -15,9 +15,10 @@ from shiftwright.engine.workflow import Workflow
 from shiftwright.workflows.runbooks import model
 from shiftwright.workflows.runbooks.checks import CHECKS, bound_checks
 from shiftwright.workflows.runbooks.inputs import input_mistakes, inputs_model, values_of
+from shiftwright.workflows.runbooks.nested import Find
 from shiftwright.workflows.runbooks.placeholders import fill, names_in, uses
 from shiftwright.workflows.runbooks.source import BadRunbook, Source, Where, read_source
-from shiftwright.workflows.runbooks.steps import Find, Translation
+from shiftwright.workflows.runbooks.steps import Translation
 from shiftwright.workflows.runbooks.wording import mistakes_in, near_miss
 
 _ADDRESS_KEYS = ("patch", "create", "delete", "rolled_out", "pods_of", "gone", "shows", "has_condition")
@@ -92,15 +93,17 @@ class _Review:
             yield self.mistake(where, f"The check {check.check} needs a target: {about}")
         elif check.target and not about:
             yield self.mistake((*where, "target"), f"The check {check.check} takes no target")
+        elif check.target and check.check == "exists":
+            yield from self._address((*where, "target"), check.target, check)
 
     def _step(self, where: Where, step: model.Step) -> Iterator[Finding]:
         switches = [name for name, one in self.runbook.inputs.items() if one.type == "boolean"]
         if step.when is not None and step.when not in switches:
             fix = near_miss(step.when, switches, "The boolean inputs are")
             yield self.mistake((*where, "when"), f"{step.when} is not the name of a boolean input", fix)
-        if step.undo and not isinstance(step.do, model.Run | model.Patch | model.Create | model.Delete):
+        if step.undo and not isinstance(step.do, model.Plain):
             yield self.mistake((*where, "undo"), "Only run, patch, create and delete take an undo of their own")
-        if step.undo and not isinstance(step.undo, model.Run | model.Patch | model.Create | model.Delete):
+        if step.undo and not isinstance(step.undo, model.Plain):
             yield self.mistake((*where, "undo"), "An undo is one of: run, patch, create, delete")
         parts = [(("do",), step.do), (("undo",), step.undo), *((("until", n), w) for n, w in enumerate(step.until))]
         for place, part in parts:
@@ -115,8 +118,8 @@ class _Review:
                 yield from self._command((*where, "run"), [str(word) for word in part.run])
             case model.Edit() if not (part.set or part.flags or part.replace):
                 yield self.mistake(where, "This edit changes nothing", "Add set, flags or replace.")
-            case model.Edit() if not part.edit.startswith(("/", "${")):
-                yield self.mistake((*where, "edit"), f"{part.edit} is not an absolute path")
+            case model.Edit(edit=path) | model.Restore(restore=path) if not path.startswith(("/", "${")):
+                yield self.mistake((*where, key), f"{path} is not an absolute path")
             case model.Workflow():
                 yield from self._workflow(where, part)
             case model.PodsOn():
@@ -137,6 +140,9 @@ class _Review:
             yield self.mistake(where, f"{text} names no object", "Write RESOURCE/NAME or NAMESPACE/RESOURCE/NAME.")
         if isinstance(part, model.Create) and not {"apiVersion", "kind"} <= part.manifest.keys():
             yield self.mistake((*where[:-1], "manifest"), "The manifest needs apiVersion and kind")
+        body = part.manifest if isinstance(part, model.Create) else part.merge if isinstance(part, model.Patch) else {}
+        if not isinstance(body.get("metadata", {}), dict):
+            yield self.mistake(where[:-1], "metadata has to be a mapping of keys to values")
 
     def _command(self, where: Where, words: list[str]) -> Iterator[Finding]:
         if names_in(words[0]):

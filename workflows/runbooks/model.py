@@ -56,6 +56,12 @@ class Drain(Part):
     drain: Text
 
 
+class Uncordon(Part):
+    """Let pods run on a node again. After the runbook's own drain, a node that was cordoned before stays so."""
+
+    uncordon: Text
+
+
 class Run(Part):
     """Run a command on a host, with no shell: each word arrives as it is."""
 
@@ -67,7 +73,7 @@ class Run(Part):
 class Restart(Part):
     """Save a unit's state and log, restart it, and verify that it stays up."""
 
-    restart: Text
+    restart: Text = Field(description="A unit, or `node` for the node service under whichever name it has")
     host: Host
 
 
@@ -79,7 +85,21 @@ class Edit(Part):
     set: dict[str, Scalar] = Field(default_factory=dict, description="KEY=value lines of an environment file")
     flags: dict[str, Scalar] = Field(default_factory=dict, description="--flag=value words inside `variable`")
     variable: str = "OPTIONS"
+    add: bool = Field(True, description="With false, `set` and `flags` change only what the file has already")
     replace: dict[str, str] = Field(default_factory=dict, description="Text that occurs once, and what replaces it")
+
+
+class Restore(Part):
+    """Put a file on a host back as it was when the plan was made."""
+
+    restore: Text
+    host: Host
+
+
+class Reboot(Part):
+    """Reboot a Node's host, and verify that it has booted anew and is Ready."""
+
+    reboot: Text
 
 
 class Ask(Part):
@@ -144,13 +164,29 @@ class Rebooted(Part):
 
 
 class UnitActive(Part):
-    """A unit is active, and not in a crash loop."""
+    """A unit has been up for ten seconds, and answers at its health endpoint if it has one."""
 
     unit_active: Text
     host: Host
 
 
-ACTIONS: tuple[type[Part], ...] = (Patch, Create, Delete, Drain, Run, Restart, Edit, Ask, Workflow)
+Plain = Patch | Create | Delete | Run
+"""The actions that are one change, and so can have, and be, an `undo`."""
+
+ACTIONS: tuple[type[Part], ...] = (
+    Patch,
+    Create,
+    Delete,
+    Drain,
+    Uncordon,
+    Run,
+    Restart,
+    Edit,
+    Restore,
+    Reboot,
+    Ask,
+    Workflow,
+)
 WAITS: tuple[type[Part], ...] = (RolledOut, PodsOn, Gone, Shows, HasCondition, NodeReady, Rebooted, UnitActive)
 
 
@@ -172,9 +208,12 @@ Action = Annotated[
     | Annotated[Create, Tag("Create")]
     | Annotated[Delete, Tag("Delete")]
     | Annotated[Drain, Tag("Drain")]
+    | Annotated[Uncordon, Tag("Uncordon")]
     | Annotated[Run, Tag("Run")]
     | Annotated[Restart, Tag("Restart")]
     | Annotated[Edit, Tag("Edit")]
+    | Annotated[Restore, Tag("Restore")]
+    | Annotated[Reboot, Tag("Reboot")]
     | Annotated[Ask, Tag("Ask")]
     | Annotated[Workflow, Tag("Workflow")],
     _one_of(ACTIONS),

@@ -12,7 +12,10 @@ from shiftwright.text import count, some
 
 
 def stranded(cluster: Snapshot, machines: list[Obj]) -> Iterator[Finding]:
-    going = {node_name(machine) for machine in machines} - {""}
+    return stranded_on(cluster, {node_name(machine) for machine in machines} - {""})
+
+
+def stranded_on(cluster: Snapshot, going: set[str]) -> Iterator[Finding]:
     addresses = [Address("pods", fields=f"spec.nodeName={node}") for node in sorted(going)]
     cluster.want(*addresses)
     pods = [pod for address in addresses for pod in cluster.all(address) if _has_to_move(pod)]

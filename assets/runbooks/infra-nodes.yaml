@@ -1,0 +1,41 @@
+version: 1
+id: infra-nodes
+title: Infra nodes, start to end
+description: |
+  Create infra MachineSets, then move the registry, router, monitoring and logging onto them.
+
+  Each part is planned, checked and shown to you when it is reached, since the moves need the nodes.
+openshift: 4
+inputs:
+  zones:
+    description: "Zones, with commas between (default: the workers' zones, up to three)"
+    default: ""
+  replicas:
+    type: integer
+    description: Machines in each set
+    default: 1
+    minimum: 1
+  instance_type:
+    description: "The machines' size (default: the workers')"
+    default: ""
+steps:
+  - title: Create the infra MachineSets
+    do:
+      workflow: infra-machineset
+      with:
+        zones: ${zones}
+        replicas: ${replicas}
+        instance_type: ${instance_type}
+  - title: Move the registry
+    do:
+      workflow: move-registry
+  - title: Move the router
+    do:
+      workflow: move-router
+  - title: Move monitoring
+    do:
+      workflow: move-monitoring
+  - title: Move logging, if it is installed
+    do:
+      workflow: move-logging
+      optional: true

@@ -1,0 +1,35 @@
+version: 1
+id: kubelet-certificates
+title: Renew expired kubelet certificates
+description: |
+  Let a node whose kubelet certificates have expired back into the cluster.
+
+  After a long shutdown, a kubelet asks for a new client certificate as the node bootstrapper, and
+  nothing approves that for a node that exists already. Run this once for each node, masters first.
+
+  If you cannot log in because the routers are down too, use the installer's `auth/kubeconfig`.
+openshift: 4
+inputs:
+  node:
+    description: The node
+    pick: nodes
+  addresses:
+    description: Its IP addresses and other names, with commas between. Its serving request may name no others
+    default: ""
+checks:
+  - check: node
+    target: ${node}
+    blocks: false
+steps:
+  - title: Approve the requests of ${node}, client and then serving
+    instructions: |
+      Only requests that name this node, and no address but those that you gave, are approved.
+      A kubelet that has given up asks again after `sudo systemctl restart kubelet`.
+    do:
+      workflow: add-node
+      with:
+        host: ${node}
+        addresses: ${addresses}
+  - title: Verify that ${node} is Ready
+    until:
+      - node_ready: ${node}

@@ -1,0 +1,103 @@
+"""The built-in checks that a runbook can name."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from shiftwright.diagnosis.address import Address
+from shiftwright.diagnosis.daemonset import explain
+from shiftwright.diagnosis.daemonset.workload import split_name
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.fleet import Host, fleet, host_named
+from shiftwright.diagnosis.inventory.model import TheInventory
+from shiftwright.diagnosis.machines.states import why_not_ready
+from shiftwright.diagnosis.machines.survey import machine_findings
+from shiftwright.diagnosis.maintenance import node_can_go
+from shiftwright.diagnosis.objects import holds
+from shiftwright.diagnosis.placement.health import work_in_progress
+from shiftwright.diagnosis.snapshot import Snapshot, findings_of
+from shiftwright.diagnosis.units.survey import findings_in, host_findings, survey
+from shiftwright.engine.inputs import Inputs
+from shiftwright.engine.workflow import Check
+from shiftwright.workflows.runbooks import model
+from shiftwright.workflows.runbooks.filling import Filling
+from shiftwright.workflows.runbooks.inputs import values_of
+from shiftwright.workflows.runbooks.nested import Find, Nested
+from shiftwright.workflows.runbooks.steps import chosen
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    title: str
+    rule: Callable[..., Iterable[Finding]]  # of the cluster, and of the target if it takes one
+    target: str | None = None  # what the target is
+
+
+def _node(cluster: Snapshot, name: str) -> Iterator[Finding]:
+    node = cluster.one(Address("nodes", name=name))
+    if not holds(node, "Ready"):
+        yield Finding("node-not-ready", Severity.ERROR, name, f"Node {name} is not Ready: {why_not_ready(node)}")
+
+
+def _host(cluster: Snapshot, name: str) -> list[Finding]:
+    name = host_named(cluster, name)
+    return findings_in(cluster, survey(cluster, [next((h for h in fleet(cluster) if h.name == name), Host(name))]))
+
+
+def _inventory(cluster: Snapshot) -> Iterable[Finding]:
+    if inventory := cluster.read(TheInventory()):
+        return inventory.findings
+    return [Finding("no-hosts", Severity.ERROR, "inventory", "No inventory was given", fix="Name one with -i.")]
+
+
+def _exists(cluster: Snapshot, address: str) -> Iterable[Finding]:
+    cluster.one(address)
+    return ()
+
+
+CHECKS = {
+    "exists": BuiltIn("The object exists", _exists, "an address"),
+    "node": BuiltIn("The node is Ready", _node, "a Node's name"),
+    "node-can-go": BuiltIn("The cluster can do without the node", node_can_go, "a Node's name"),
+    "no-upgrade": BuiltIn("No upgrade or pool rollout is in progress", work_in_progress),
+    "daemonset": BuiltIn(
+        "The DaemonSet has its pods", lambda cluster, name: explain(cluster, *split_name(name)).findings, "NS/NAME"
+    ),
+    "machines": BuiltIn("Every Machine has a Ready node", machine_findings),
+    "host": BuiltIn("The host's units are up", _host, "a host"),
+    "hosts": BuiltIn("Every host's units are up", host_findings),
+    "inventory": BuiltIn("The inventory has no mistake", _inventory),
+}
+
+
+def bound_checks(runbook: model.Runbook, find: Find) -> list[Check[Inputs]]:
+    nested = any(isinstance(step.do, model.Workflow) for step in runbook.steps)
+    return [*map(_bound, runbook.checks), *([_of_workflows(runbook, find)] if nested else [])]
+
+
+def _bound(check: model.Check) -> Check[Inputs]:
+    def bound(given: Inputs, cluster: Snapshot) -> Iterator[Finding]:
+        target = [_target(check, Filling(values_of(given), cluster))] if check.target else []
+        for finding in findings_of(CHECKS[check.check].rule, cluster, *target):
+            if finding.severity is Severity.ERROR and not check.blocks:
+                yield replace(finding, severity=Severity.WARNING)
+            else:
+                yield replace(finding, waivable=finding.severity is Severity.ERROR)
+
+    bound.__doc__ = CHECKS[check.check].title
+    return bound
+
+
+def _target(check: model.Check, filled: Filling) -> str:
+    assert check.target
+    return filled.text(check.target) if check.check == "daemonset" else filled.name(check.target)
+
+
+def _of_workflows(runbook: model.Runbook, find: Find) -> Check[Inputs]:
+    def workflows_can_run(given: Inputs, cluster: Snapshot) -> Iterator[Finding]:
+        """The workflows among the steps can run"""
+        values = values_of(given)
+        for number, step in enumerate(chosen(runbook, values)):
+            if isinstance(step.do, model.Workflow):
+                yield from Nested(step.do, values, find).findings(cluster, is_first=not number)
+
+    return workflows_can_run

@@ -1,0 +1,118 @@
+"""A runbook's steps, as the engine's."""
+
+from collections.abc import Iterator
+from typing import Any, assert_never
+
+from shiftwright.diagnosis.address import Address
+from shiftwright.diagnosis.probes.files import ReadFile
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.engine.change import Change
+from shiftwright.engine.changes.api import Create, Delete, Patch
+from shiftwright.engine.changes.ask import Ask
+from shiftwright.engine.changes.hosts import EditFile, Run
+from shiftwright.engine.changes.reboot import Reboot
+from shiftwright.engine.conditions.objects import Gone
+from shiftwright.engine.conditions.pods import RolledOut
+from shiftwright.engine.step import Step
+from shiftwright.workflows.runbooks import model
+from shiftwright.workflows.runbooks.edits import edited
+from shiftwright.workflows.runbooks.filling import Filling
+from shiftwright.workflows.runbooks.nested import Find, Nested
+from shiftwright.workflows.runbooks.placeholders import Given
+from shiftwright.workflows.runbooks.waits import condition_of, rebooted
+from shiftwright.workflows.services.steps import drain_steps, restart_step, uncordon_steps
+
+
+def chosen(runbook: model.Runbook, given: Given) -> list[model.Step]:
+    return [step for step in runbook.steps if step.when is None or given[step.when]]
+
+
+class Translation:
+    """Each step is worked out on the cluster as the steps before it would leave it."""
+
+    def __init__(self, given: Given, cluster: Snapshot, find: Find) -> None:
+        self.at_first, self.filled, self.find = cluster, Filling(given, cluster), find
+        self.drained: set[str] = set()
+        self.edited_hosts: set[str] = set()
+
+    def steps(self, runbook: model.Runbook) -> Iterator[Step]:
+        for number, written in enumerate(chosen(runbook, self.filled.given), 1):
+            for step in self._steps(written, number):
+                yield step
+                if step.do:
+                    self.filled = Filling(self.filled.given, step.do.simulate(self.filled.cluster))
+
+    def _steps(self, written: model.Step, number: int) -> Iterator[Step]:
+        """An action may take several. What the author wrote about the step goes with the last."""
+        title, note = self.filled.text(written.title), written.instructions and self.filled.text(written.instructions)
+        *leading, last = self._action(written, title, number)
+        until = [condition_of(wait, self.filled) for wait in written.until]
+        own: dict[str, Any] = {"title": title, "note": note or last.note, "until": (*last.until, *until)}
+        if "timeout" in written.model_fields_set:
+            own["timeout"] = written.timeout
+        if isinstance(written.undo, model.Plain):
+            own["undo"] = self._plain(written.undo)
+        if isinstance(last.do, Patch):
+            own["undo_until"] = tuple(one for one in until if one == RolledOut(rolled_out=last.do.patch))
+        yield from (*leading, last.model_copy(update=own))
+
+    def _action(self, written: model.Step, title: str, number: int) -> list[Step]:
+        filled, action = self.filled, written.do
+        match action:
+            case None:
+                return [Step(title=title, do=None if written.until else Ask(ask=f"{title}: is it done?"))]
+            case model.Ask():
+                return [Step(title=title, do=Ask(ask=filled.text(action.ask)))]
+            case model.Delete():
+                return [Step(title=title, do=self._plain(action), until=(Gone(gone=filled.address(action.delete)),))]
+            case model.Patch() | model.Create() | model.Run():
+                return [Step(title=title, do=self._plain(action))]
+            case model.Workflow():
+                return [Step(title=title, do=Nested(action, filled.given, self.find).change(filled.cluster, number))]
+            case model.Drain():
+                self.drained.add(node := filled.name(action.drain))
+                return list(drain_steps(filled.cluster.one(Address("nodes", name=node))))
+            case model.Uncordon():
+                return self._uncordon(filled.name(action.uncordon), title)
+            case model.Reboot():
+                node = filled.name(action.reboot)
+                reboot = Reboot(reboot=node, host=filled.host(action.reboot))
+                return [Step(title=title, do=reboot, until=(rebooted(node, filled),), timeout=1800)]
+            case model.Restart():
+                return [self._restart(action)]
+            case model.Edit():
+                host, path = filled.host(action.host), filled.path(action.edit)
+                self.edited_hosts.add(host)
+                return [Step(title=title, do=EditFile.to(host, path, edited(action, host, path, filled)))]
+            case model.Restore():
+                host, path = filled.host(action.host), filled.path(action.restore)
+                first = self.at_first.read(ReadFile(host, path))
+                return [Step(title=title, do=EditFile.to(host, path, first and first.content))]
+        assert_never(action)
+
+    def _plain(self, action: model.Plain) -> Change:
+        filled = self.filled
+        match action:
+            case model.Patch():
+                return Patch(patch=filled.address(action.patch), merge=filled.data(action.merge))
+            case model.Create():
+                address, manifest = filled.address(action.create), filled.data(action.manifest)
+                place = {"name": address.name} | ({"namespace": address.namespace} if address.namespace else {})
+                return Create(create=address, manifest=manifest | {"metadata": manifest.get("metadata", {}) | place})
+            case model.Delete():
+                return Delete(delete=filled.address(action.delete))
+            case model.Run():
+                return Run(run=tuple(map(filled.text, action.run)), host=filled.host(action.host), root=action.root)
+
+    def _uncordon(self, name: str, title: str) -> list[Step]:
+        node = self.at_first.one(Address("nodes", name=name))
+        steps = list(uncordon_steps(node if name in self.drained else node | {"spec": {}}))
+        return steps or [Step(title=title, note=f"{name} was cordoned before this run, so it stays cordoned.")]
+
+    def _restart(self, action: model.Restart) -> Step:
+        host = self.filled.host(action.host)
+        step = restart_step(host, self.filled.unit(action.restart, host))
+        if host not in self.edited_hosts:
+            return step
+        # Undo restores the files, and the daemon has to read them again.
+        return step.model_copy(update={"undo": step.do, "undo_until": step.until, "undo_last": True})
