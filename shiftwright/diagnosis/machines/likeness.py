@@ -36,7 +36,8 @@ def firewall_gap(scene: Scene, obj: Obj) -> FirewallGap | None:
     provider = provider_of(provider_spec(obj))
 
     def rules_of(other: Obj) -> set[str]:
-        return set(map(spelled, at(provider_spec(other), provider.firewall) or []))
+        rules = at(provider_spec(other), provider.firewall)
+        return set(map(spelled, rules)) if isinstance(rules, list) else set()
 
     own, peers = rules_of(obj), _peers(scene, obj)
     if not peers or any(rules_of(peer) <= own for peer in peers):

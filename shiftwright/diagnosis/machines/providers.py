@@ -10,8 +10,14 @@ from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.objects import dig
 
 
+def _number(spec: Obj, key: str) -> int:
+    """0 for one that is absent, or no number: no schema guards a providerSpec."""
+    value = spec.get(key)
+    return value if isinstance(value, int) else 0
+
+
 def _vsphere_size(cpus: int, gib: int, spec: Obj) -> Obj:
-    cores = spec.get("numCoresPerSocket") or cpus
+    cores = _number(spec, "numCoresPerSocket") or cpus
     return {"numCPUs": cpus, "numCoresPerSocket": cores if cpus % cores == 0 else cpus, "memoryMiB": gib * 1024}
 
 
@@ -42,8 +48,8 @@ class Provider:
         if self.custom_size is None:
             return str(at(spec, self.size) or "")
         if "numCPUs" in spec:
-            return f"{spec['numCPUs']}x{(spec.get('memoryMiB') or 0) // 1024}"
-        cpus = (spec.get("vcpuSockets") or 1) * (spec.get("vcpusPerSocket") or 1)
+            return f"{spec['numCPUs']}x{_number(spec, 'memoryMiB') // 1024}"
+        cpus = (_number(spec, "vcpuSockets") or 1) * (_number(spec, "vcpusPerSocket") or 1)
         return f"{cpus}x{str(spec.get('memorySize', '')).removesuffix('Gi')}"
 
     def resized(self, spec: Obj, size: str) -> Obj | None:
@@ -167,5 +173,6 @@ def gpu_settings(spec: Obj) -> list[str]:
 
 def secret_references(spec: Obj) -> Iterator[Obj]:
     for key in ("credentialsSecret", "cloudsSecret", "userDataSecret", "userData"):
-        if dig(spec, key, "name"):
+        name, namespace = dig(spec, key, "name"), dig(spec, key, "namespace", default="")
+        if name and isinstance(name, str) and isinstance(namespace, str):
             yield spec[key]

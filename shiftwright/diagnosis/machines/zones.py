@@ -100,7 +100,8 @@ def zone_of(cluster: Snapshot, spec: Obj) -> str:
     provider = provider_of(spec)
     if provider is not VSPHERE:
         return provider.zone_of(spec)
-    workspace = spec.get("workspace") or {}
+    if not isinstance(workspace := spec.get("workspace"), dict):
+        return ""
     matching = [d for d in _failure_domains(cluster, provider) or [] if _holds(d, workspace)]
     same_store = [d for d in matching if dig(d, "topology", "datastore") == workspace.get("datastore")]
     return next((str(domain.get("name", "")) for domain in same_store or matching), "")
