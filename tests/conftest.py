@@ -1,7 +1,11 @@
+import os
+from contextlib import nullcontext
+
 import pytest
 from hypothesis import settings
 
 from tests.lab.control_plane import ControlPlane
+from tests.lab.guest import Guest
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -29,3 +33,19 @@ def api(tmp_path_factory):
     """An API server alone, for the tests of one file."""
     with ControlPlane(tmp_path_factory.mktemp("api"), controllers=False) as started:
         yield started
+
+
+@pytest.fixture(scope="session")
+def booted_guest(tmp_path_factory):
+    """The one guest of this test process, as the last test left it."""
+    kept = os.environ.get("SHIFTWRIGHT_GUEST")
+    with nullcontext(Guest.running_in(kept)) if kept else Guest(tmp_path_factory.mktemp("guest")) as booted:
+        booted.reset()
+        yield booted
+
+
+@pytest.fixture
+def guest(booted_guest):
+    """A host with real systemd, OpenSSH and sudo, as it was just after its boot: no unit of the cluster runs."""
+    booted_guest.reset()
+    return booted_guest

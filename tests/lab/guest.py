@@ -1,6 +1,7 @@
 """A disposable host with real systemd, journald, OpenSSH and sudo, emulated by QEMU.
 
 `python -m tests.lab.guest` builds its image. Whatever a test writes in a guest is gone when the guest ends.
+`python -m tests.lab.guest FOLDER` keeps one running, and tests with SHIFTWRIGHT_GUEST=FOLDER use it and skip the boot.
 
 | User | May |
 |---|---|
@@ -16,10 +17,14 @@ Stand-in units are installed for every role, and all are disabled and stopped un
 starts them. `openshift-node.service` has a flag in its sysconfig file that its program does not know.
 """
 
+import os
 import shlex
 import shutil
 import signal
 import subprocess
+import sys
+import tempfile
+import time
 from pathlib import Path
 
 from tests.lab.control_plane import eventually, free_port
@@ -32,6 +37,7 @@ NODE = ("docker", "openvswitch", "atomic-openshift-node")
 MASTER = ("etcd", "atomic-openshift-master", *NODE)
 HA_MASTER = ("etcd", "atomic-openshift-master-api", "atomic-openshift-master-controllers", *NODE)
 
+RESET = Path(__file__).with_name("guest_reset.sh")
 BOOT = "root=/dev/nvme0n1 rw console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests systemd.getty_auto=no"
 
 
@@ -48,7 +54,14 @@ class Guest:
         self.known_hosts = self.folder / f"{name}.known_hosts"
         self.ssh_config = self.folder / f"{name}.ssh_config"
         self.console = self.folder / f"{name}.console"
-        self.qemu = None
+        self.qemu = self.pid = None
+
+    @classmethod
+    def running_in(cls, folder):
+        """The guest that `python -m tests.lab.guest FOLDER` keeps."""
+        guest = cls(folder)
+        guest.port, guest.pid = map(int, (guest.folder / "running").read_text("utf-8").split())
+        return guest
 
     def __enter__(self):
         image = image_folder()
@@ -60,11 +73,12 @@ class Guest:
         write_ssh_config(self.ssh_config, self)
         self.console.write_bytes(b"")
         self.qemu = subprocess.Popen(self._qemu_command(image), stdin=subprocess.DEVNULL)
+        self.pid = self.qemu.pid
         try:
             # QEMU accepts connections long before sshd does.
             eventually(self._has_booted, f"{self.name} to boot", seconds=400)
             if self.units:
-                self.run(f"systemctl enable --quiet --now {shlex.join(self.units)}")
+                self.start(*self.units)
         except BaseException:
             self.__exit__()
             raise
@@ -76,8 +90,11 @@ class Guest:
 
     def ssh(self, script, *, user="root", stdin=b""):
         """Run shell text with OpenSSH's own client. The result holds bytes."""
-        command = [part("ssh"), "-F", self.ssh_config, "-o", "BatchMode=yes", "-l", user, self.name, script]
-        return subprocess.run(command, input=stdin, capture_output=True, timeout=400)
+        # A login costs the guest about a second, so root's is kept open. It ends with the guest.
+        control = Path(tempfile.gettempdir(), f"guest-{self.pid}")  # a socket's path has to be short
+        shared = ["-o", f"ControlPath={control}", "-o", "ControlMaster=auto", "-o", "ControlPersist=600"]
+        command = [part("ssh"), "-F", self.ssh_config, "-o", "BatchMode=yes", *(shared if user == "root" else [])]
+        return subprocess.run([*command, "-l", user, self.name, script], input=stdin, capture_output=True, timeout=400)
 
     def run(self, script, **options):
         """What shell text prints. It has to succeed."""
@@ -98,12 +115,22 @@ class Guest:
         script = f"mkdir -p {folder} && cat >{target}" + (f" && chmod {mode:o} {target}" if mode else "")
         self.run(script, stdin=content.encode() if isinstance(content, str) else content)
 
+    def start(self, *units):
+        """Enable and start them."""
+        self.run(f"systemctl enable --quiet --now {shlex.join(units)}")
+
+    def reset(self):
+        """Go back to how it was at the first call: units, their logs, mounts, the clock, and the files of RESET."""
+        self.thaw()
+        write_ssh_config(self.ssh_config, self)
+        self.run(f"bash -s {time.time():.0f}", stdin=RESET.read_bytes())
+
     def freeze(self):
         """Stop it dead, with its connections left open."""
-        self.qemu.send_signal(signal.SIGSTOP)
+        os.kill(self.pid, signal.SIGSTOP)
 
     def thaw(self):
-        self.qemu.send_signal(signal.SIGCONT)
+        os.kill(self.pid, signal.SIGCONT)
 
     def inventory(self, *groups, user="ops"):
         """An inventory of this host alone, to be used together with `ssh_config`."""
@@ -150,5 +177,16 @@ def write_inventory(path, groups, user="ops"):
     return path
 
 
+def keep_running(folder):
+    folder.mkdir(exist_ok=True)
+    with Guest(folder) as guest:
+        guest.reset()
+        (folder / "running").write_text(f"{guest.port} {guest.pid}", "utf-8")
+        print(f"ssh -F {guest.ssh_config} {guest.name}", flush=True)
+        guest.qemu.wait()
+
+
 if __name__ == "__main__":
     print(build())
+    if sys.argv[1:]:
+        keep_running(Path(sys.argv[1]).absolute())
