@@ -1,16 +1,18 @@
-"""The steps that restart a unit, and those that empty a node for it."""
+"""The steps that start, restart and enable a unit, and those that empty a node for it."""
 
 from collections.abc import Iterator
 
 from shiftwright.diagnosis.address import Address, Obj
 from shiftwright.diagnosis.objects import dig, name_of
+from shiftwright.diagnosis.units.fault import Fault
 from shiftwright.diagnosis.units.parts import called
 from shiftwright.engine.changes.api import Patch
 from shiftwright.engine.changes.eviction import Evict
+from shiftwright.engine.changes.hosts import Run
 from shiftwright.engine.changes.units import RestartUnit
 from shiftwright.engine.condition import Condition
 from shiftwright.engine.conditions.drains import Drained
-from shiftwright.engine.conditions.units import UnitUp
+from shiftwright.engine.conditions.units import STAYS_UP_SECONDS, UnitEnabled, UnitUp
 from shiftwright.engine.step import Step
 
 
@@ -21,6 +23,26 @@ def restart_step(host: str, unit: str, *then: Condition) -> Step:
         do=RestartUnit(restart_unit=unit, host=host),
         until=(UnitUp(unit_up=unit, host=host), *then),
         note="Its state and log are first saved with the run.",
+    )
+
+
+def start_step(fault: Fault) -> Step:
+    """A unit that starts with another, or by itself, is only watched. One that used to die late is watched longer."""
+    host, name = fault.host, fault.unit.name
+    return Step(
+        title=f"Start {called(name)} on {host}",
+        do=RestartUnit(restart_unit=name, host=host, unless_up=not fault.unit.is_up),
+        until=(UnitUp(unit_up=name, host=host, seconds=max(STAYS_UP_SECONDS, round(2 * fault.lifetime))),),
+        note="Its state and log are first saved with the run.",
+    )
+
+
+def enable_step(host: str, unit: str) -> Step:
+    return Step(
+        title=f"Enable {unit} on {host}",
+        do=Run(run=("systemctl", "enable", unit), host=host),
+        until=(UnitEnabled(unit_enabled=unit, host=host),),
+        undo=Run(run=("systemctl", "disable", unit), host=host),
     )
 
 

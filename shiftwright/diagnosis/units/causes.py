@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.objects import dig
 from shiftwright.diagnosis.probes.files import ReadFile
 from shiftwright.diagnosis.probes.systemd import Unit
 from shiftwright.diagnosis.probes.vitals import ReadVitals
@@ -11,7 +12,7 @@ from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.diagnosis.units.command_line import CommandLine
 from shiftwright.diagnosis.units.configuration import broken_file, config_of, owner_of
 from shiftwright.diagnosis.units.fault import Cure, Fault, naming, repair_command, state_line, state_of, subject_of
-from shiftwright.diagnosis.units.flags import BadFlag, Refusal, bad_flags, flags_of, mended, refusal_in
+from shiftwright.diagnosis.units.flags import BadFlag, Refusal, all_mended, bad_flags, flags_of, refusal_in
 from shiftwright.diagnosis.units.last_start import Start, quoted
 from shiftwright.diagnosis.units.surroundings import is_full
 
@@ -38,7 +39,7 @@ class Scene:
 
 
 def own_cause(scene: Scene) -> Fault | None:
-    rules = (_bad_flag, _kubelet_argument, _broken_file, _resolv_conf, _cgroup_driver, _certificate, _no_space)
+    rules = (_kubelet_argument, _bad_flag, _broken_file, _resolv_conf, _cgroup_driver, _certificate, _no_space)
     return next(filter(None, (rule(scene) for rule in rules)), None)
 
 
@@ -49,14 +50,13 @@ def _bad_flag(scene: Scene) -> Fault | None:
     places = [f"{flag.name} ({command.place_of(flag.words[0].letters[0])})" for flag in flags]
     why = f"{'its program does not know' if refusal.options else 'its log blames'} {' and '.join(places)}"
     evidence = [*_weighing(refusal, flags, command), f"Command: {command.shown}"]
-    cure, fix = Cure.EDIT, f"{'Correct' if flags[0].meant else 'Take'} it{' out' * (not flags[0].meant)} with: "
-    fix += repair_command(scene.host)
+    cure, fix = Cure.EDIT, f"{'Correct it' if flags[0].meant else 'Take it out'}: {repair_command(scene.host)}"
     owners = [owner for flag in flags if (owner := owner_of(scene.cluster, command, flag.path or ""))]
     if owners:
         cure, fix = Cure.BY_HAND, f"The cluster would overwrite an edit on the host. Change {owners[0]}."
     elif not refusal.options and _may_be_scapegoat(flags[0], command):
         cure, fix = Cure.BY_HAND, "Compare each flag of the command with the option list in the program's help."
-    elif any(mended(command, flag, respell=False) is None for flag in flags):
+    elif any(all_mended(command, flags, respell=respell) is None for respell in (False, True)):
         cure, fix = Cure.BY_HAND, "Take it out by hand: as it is written, cutting it would change other words too."
     return replace(scene.fault("unit-bad-flag", why, fix, *evidence, cure=cure), flags=flags, command=command)
 
@@ -80,9 +80,11 @@ def _may_be_scapegoat(flag: BadFlag, command: CommandLine) -> bool:
 def _kubelet_argument(scene: Scene) -> Fault | None:
     found = scene.logged(r"unknown flag: --([\w-]+)") or scene.logged(r"kubeletArguments\W+([\w-]+).*not a valid flag")
     config = found and config_of(scene.cluster, scene.host, scene.command)
-    if not found or not config or not (key := re.search(rf"(?m)^[ \t]+['\"]?{found[1]}['\"]?:", config.text or "")):
+    if not found or not config or found[1] not in dig(config.data, "kubeletArguments", default=()):
         return None
-    line = key.string.count("\n", 0, key.start()) + 1
+    text = config.text or ""
+    key = re.compile(rf"(?<![\w-]){found[1]}['\"]?:").search(text, text.find("kubeletArguments"))
+    line = text.count("\n", 0, key.start() if key else 0) + 1
     fix = f"Take {found[1]} and its values out of kubeletArguments in {config.path}."
     if owner := owner_of(scene.cluster, scene.command, config.path):
         fix = f"The cluster would overwrite an edit to that file. Take {found[1]} out of {owner}."

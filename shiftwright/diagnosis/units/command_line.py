@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import dropwhile, takewhile
 from typing import Self
 
 from shiftwright.diagnosis.probes.files import ReadFile
@@ -32,8 +33,14 @@ class CommandLine:
 
     @cached_property
     def words(self) -> tuple[Word, ...]:
+        """The daemon's own, also where a shell starts it, as RHEL's units of etcd and Docker have it."""
         lines = self._settings("ExecStart") or [traced(command.line) for command in self.unit.exec_start]
-        return tuple(part for line in lines[-1:] for word in words_of(line) for part in self._expanded(word))
+        words = [part for line in lines[-1:] for word in words_of(line) for part in self._expanded(word)]
+        if len(words) == 3 and re.fullmatch(r"\S*/(ba)?sh", words[0].text) and words[1].text == "-c":
+            script = dropwhile(lambda word: re.match(r"\w+=|exec$", word.text), words_of(words[2].letters))
+            first = takewhile(lambda word: not re.match(r"\d?[<>]|[|&;]", spelt(word.written)), script)
+            words = [part for word in first for part in self._expanded(word)]
+        return tuple(words)
 
     @property
     def argv(self) -> list[str]:
@@ -61,8 +68,8 @@ class CommandLine:
             return "the unit's settings"
         return f"{letter.path}, line {self.files[letter.path].count(chr(10), 0, letter.at) + 1}"
 
-    def with_file(self, path: str, text: str) -> Self:
-        return replace(self, files={**self.files, path: text})
+    def with_files(self, texts: Mapping[str, str]) -> Self:
+        return replace(self, files={path: texts.get(path, text) for path, text in self.files.items()})
 
     def _settings(self, key: str) -> list[Letters]:
         """An empty value drops those before it."""

@@ -50,7 +50,7 @@ def consequence(host: str, unit: Unit, lacking: Sequence[Placed], start: Start) 
     causes = some(f"{naming(where, other)} {state_of(other)}" for where, other in lacking)
     state = "runs, but cannot work while" if unit.is_up else f"{state_of(unit)}, and cannot work while"
     said = [f"The last start logged: {line}" for line in start.errors[:1] if unit.active != "inactive"]
-    fix = f"Repair that first: {repair_command(','.join(dict.fromkeys([*(where for where, _ in lacking), host])))}"
+    fix = f"Repair that first: {repair_command(*(where for where, _ in lacking), host)}"
     finding = Finding(
         "unit-dependency-down",
         Severity.WARNING if unit.is_up else Severity.ERROR,

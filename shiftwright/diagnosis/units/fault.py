@@ -1,5 +1,6 @@
 """A unit that is not as it should be."""
 
+import shlex
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -26,6 +27,7 @@ class Fault:
     finding: Finding
     cure: Cure = Cure.START
     causes: tuple[tuple[str, str], ...] = ()  # the hosts and units whose consequence it is
+    lifetime: float = 0  # for how long it ran, in a loop of starts that succeed
     flags: tuple[BadFlag, ...] = field(default=(), repr=False)
     command: CommandLine | None = field(default=None, repr=False)
 
@@ -57,8 +59,9 @@ def state_line(unit: Unit) -> str:
     return f"State: {unit.active} ({unit.sub}){since}{result}"
 
 
-def repair_command(host: str) -> str:
-    return f"shiftwright run repair-units --set host={host}"
+def repair_command(*hosts: str) -> str:
+    """The app opens the wizard from this, where it stands in a finding's fix."""
+    return f"shiftwright run repair-units --set {shlex.quote('host=' + ','.join(dict.fromkeys(hosts)))}"
 
 
 def state_word(unit: Unit) -> str:

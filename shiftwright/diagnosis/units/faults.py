@@ -56,7 +56,7 @@ def _unexplained(scene: Scene) -> Fault:
         )
         return Fault(host, unit, finding)
     if refusal := refusal_in(start):
-        why = "its last start refused a flag, but none is wrong in its command line as that reads now"
+        why = "its last start refused a flag, that is not in its command line as that reads now"
         evidence = (f"The last start logged: {quoted(refusal.line)}", f"Command: {scene.command.shown}")
         return scene.fault("unit-failed", why, f"If it has been corrected since: {again}", *evidence, cure=Cure.START)
     log = f"Read its log from the start: journalctl -u {unit.name}"
@@ -70,7 +70,8 @@ def _unexplained(scene: Scene) -> Fault:
     first, *others = [*start.errors, *ending[:1]] or ["the journal holds no line from its last start"]
     if not start.errors:
         others += [f"Its last line: {quoted(line)}" for line in start.said[-1:]]
-    return scene.fault("unit-failed", first, f"{log}. To start it again: {again}", *others, cure=Cure.START)
+    fault = scene.fault("unit-failed", first, f"{log}. To start it again: {again}", *others, cure=Cure.START)
+    return replace(fault, lifetime=min(start.lifetime or 0, STEADY_SECONDS) if unit.crash_looping else 0)
 
 
 def _brief_lives(cluster: Snapshot, host: str, unit: Unit) -> Fault | None:
@@ -87,21 +88,17 @@ def _brief_lives(cluster: Snapshot, host: str, unit: Unit) -> Fault | None:
     summary = f"{naming(host, unit)} is in a crash loop: it starts, and dies within {max(lives) + 1:.0f} seconds"
     evidence = (*(f"The start before logged: {line}" for line in earlier[-1].errors), state_line(unit))
     fix = f"Read its log: journalctl -u {unit.name}"
-    return Fault(host, unit, Finding("unit-failed", Severity.ERROR, subject_of(host, unit), summary, evidence, fix))
+    finding = Finding("unit-failed", Severity.ERROR, subject_of(host, unit), summary, evidence, fix)
+    return Fault(host, unit, finding, lifetime=max(lives))
 
 
 def _unloaded(host: str, unit: Unit) -> Fault:
-    id, state, fix = (
-        "unit-config-broken",
-        "has a unit file that systemd rejects",
-        f"See why: systemctl status {unit.name}",
-    )
     if unit.masked:
-        id, state, fix = (
-            "unit-masked",
-            "is masked",
-            f"Find out who masked it, and why. Then: systemctl unmask {unit.name}",
-        )
+        id, state = "unit-masked", "is masked"
+        fix = f"Find out who masked it, and why. Then: systemctl unmask {unit.name}"
+    else:
+        id, state = "unit-config-broken", "has a unit file that systemd rejects"
+        fix = f"See why: systemctl status {unit.name}"
     summary = f"{naming(host, unit)} {state}, so it cannot start"
     return Fault(host, unit, Finding(id, Severity.ERROR, subject_of(host, unit), summary, fix=fix), Cure.BY_HAND)
 

@@ -6,7 +6,7 @@ for little, and the option list that follows it for much.
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 from shiftwright.diagnosis.units.command_line import CommandLine
@@ -18,7 +18,8 @@ _LISTED = re.compile(r"\s*(?:(-\w), +)?(--?\w[\w.-]*)(?:[=\[:\s]|$)")
 # Later releases accept these everywhere, and list them only under `openshift start options`.
 _GLOBAL = {"--loglevel", "--logspec", "--v", "-v", "--vmodule", "--logtostderr", "--log-flush-frequency"}
 _SUBCOMMANDS = ("start", "node", "master", "api", "controllers", "network")
-_WRAPPERS = ("sh", "bash", "docker", "podman", "runc")
+_RUNTIMES = ("docker", "podman", "runc")
+_HEADING = re.compile(r"(?i)\s*((\w+ )?(options|flags):\s*$|usage of )")
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,13 @@ class Refusal:
     options: frozenset[str]  # empty when no list is in the journal
     any_dashes: bool  # Go's own flag package takes one dash or two
 
-    def accepts(self, flag: str) -> bool:
+    def lists(self, flag: str) -> bool:
         if self.any_dashes:
             return flag.lstrip("-") in {option.lstrip("-") for option in self.options}
-        return flag in self.options or (flag in _GLOBAL and flag != self.blamed)
+        return re.sub(r"^(-\w)\d+$", r"\1", flag) in self.options
+
+    def accepts(self, flag: str) -> bool:
+        return self.lists(flag) or (flag in _GLOBAL and flag != self.blamed)
 
     def blames(self, flag: str) -> bool:
         return flag.lstrip("-") == self.blamed.lstrip("-") if self.any_dashes else flag == self.blamed
@@ -41,7 +45,6 @@ class Refusal:
 class BadFlag:
     words: tuple[Word, ...]  # the flag, and its value if that is a word of its own
     meant: str | None = None  # the real flag that it nearly is
-    is_proven: bool = True  # False when only the log's word stands against it
 
     @property
     def name(self) -> str:
@@ -55,7 +58,9 @@ class BadFlag:
 def refusal_in(start: Start) -> Refusal | None:
     if not (found := start.find(_REFUSAL)):
         return None
-    rows = (_LISTED.match(line) for line in start.said[start.said.index(found.string) + 1 :])
+    # The kubelet prints its options before the refusal. Examples, which can name any flag, come before a heading.
+    heading = next((at for at, line in enumerate(start.said) if _HEADING.match(line)), start.said.index(found.string))
+    rows = (_LISTED.match(line) for line in start.said[heading + 1 :])
     options = frozenset(flag for row in rows if row for flag in row.groups() if flag)
     return Refusal(found.string, found[2], options, found[1].startswith("flag provided"))
 
@@ -63,31 +68,44 @@ def refusal_in(start: Start) -> Refusal | None:
 def flags_of(command: CommandLine) -> list[tuple[Word, ...]]:
     """The daemon's own flags, each with a value that follows it. Those of `docker run` around it are not among them."""
     argv = command.argv
-    if "start" in argv and argv[0].endswith(_WRAPPERS):
-        first = argv.index("start")
-    else:
-        first = len(argv) if not argv or argv[0].rpartition("/")[2] in _WRAPPERS else 1
+    first = 1
+    if argv and argv[0].rpartition("/")[2].startswith(_RUNTIMES) and "run" in argv:
+        first = argv.index("start") if "start" in argv else len(argv)
     words = command.words[first : argv.index("--") if "--" in argv else None]
     pairs = zip(words, (*words[1:], None), strict=False)
     return [(word, after) if after and _is_value(after, word) else (word,) for word, after in pairs if _is_flag(word)]
 
 
-def bad_flags(command: CommandLine, refusal: Refusal) -> Iterator[BadFlag]:
-    flags = flags_of(command)
-    blamed = next((at for at, words in enumerate(flags) if refusal.blames(_name(words[0]))), None)
+def bad_flags(command: CommandLine, refusal: Refusal) -> list[BadFlag]:
+    flags = [BadFlag(words) for words in flags_of(command)]
+    blamed = [flag for flag in flags if refusal.blames(flag.name)]
+    unknown = [flag for flag in flags if not refusal.accepts(flag.name)]
     if not refusal.options:
-        yield from (BadFlag(words, is_proven=False) for words in flags if refusal.blames(_name(words[0])))
-        return
-    # A parser stops at the first flag that it lacks, so it knew those before: deprecated flags are not listed.
-    is_credible = blamed is not None and not refusal.accepts(_name(flags[blamed][0]))
-    for words in flags[blamed if is_credible else 0 :]:
-        if not refusal.accepts(name := _name(words[0])):
-            yield BadFlag(words, _nearest(name, refusal))
+        return blamed
+    if blamed and blamed[0] in unknown and blamed[0] != unknown[0]:
+        # A parser stops at the first flag that it lacks, so it knew one that the list does not show. Deprecated
+        # flags are left out of it, and the journal drops lines: such a list proves nothing against the others.
+        unknown = blamed
+    elif blamed and not unknown:
+        unknown = [flag for flag in flags if not refusal.lists(flag.name)]
+    return [replace(flag, meant=_nearest(flag.name, refusal)) for flag in unknown]
 
 
-def mended(command: CommandLine, flag: BadFlag, *, respell: bool) -> str | None:
+def all_mended(command: CommandLine, flags: Sequence[BadFlag], *, respell: bool) -> dict[str, str] | None:
+    """The new text of each file that changes. None when one of the flags cannot be dealt with."""
+    texts: dict[str, str] = {}
+    for flag in flags:
+        now = command.with_files(texts)
+        if words := next((words for words in flags_of(now) if _name(words[0]) == flag.name), None):
+            if flag.path is None or (text := _mended(now, replace(flag, words=words), respell=respell)) is None:
+                return None
+            texts[flag.path] = text
+    return texts
+
+
+def _mended(command: CommandLine, flag: BadFlag, *, respell: bool) -> str | None:
     """The text of the flag's file without it, or with it spelt right. None unless just that is the effect."""
-    if flag.path is None:
+    if flag.path is None or any(letter.path != flag.path for word in flag.words for letter in word.written):
         return None
     text, argv = command.files[flag.path], command.argv
     at = command.words.index(flag.words[0])
@@ -98,7 +116,7 @@ def mended(command: CommandLine, flag: BadFlag, *, respell: bool) -> str | None:
     else:
         wanted = [*argv[:at], *argv[at + len(flag.words) :]]
         drafts = list(_without(text, flag.words))
-    return next((draft for draft in drafts if command.with_file(flag.path, draft).argv == wanted), None)
+    return next((draft for draft in drafts if command.with_files({flag.path: draft}).argv == wanted), None)
 
 
 def _without(text: str, words: Sequence[Word]) -> Iterator[str]:

@@ -27,6 +27,7 @@ SERVES_API = (Part.MASTER, Part.API)
 CONTROL_PLANE = (*SERVES_API, Part.CONTROLLERS)
 STATIC_PODS = {"etcd": Part.ETCD, "api": Part.API, "controllers": Part.CONTROLLERS}
 
+_NICKNAMES = {**{name: (part,) for name, part in STATIC_PODS.items()}, "master": CONTROL_PLANE, "node": (Part.NODE,)}
 _SUFFIXES = {
     "master": Part.MASTER,
     "master-api": Part.API,
@@ -62,6 +63,11 @@ def is_pod(name: str) -> bool:
 def full_name(name: str) -> str:
     """As systemctl takes it: a name without a unit's suffix is a service's."""
     return checked_unit(name if name.endswith((".service", ".socket", ".timer")) else f"{name}.service")
+
+
+def answers_to(name: str, given: str) -> bool:
+    """A unit goes by its name, and by that of its part: `etcd`, `master`, `api`, `controllers` or `node`."""
+    return name == full_name(given) or part_of(name) in _NICKNAMES.get(given, ())
 
 
 def called(name: str) -> str:

@@ -1,5 +1,6 @@
 """Every host's units and faults, root causes first."""
 
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -57,27 +58,35 @@ def host_findings(cluster: Snapshot) -> list[Finding]:
 
 
 def findings_in(cluster: Snapshot, seen: Survey) -> list[Finding]:
-    checks = (surroundings.disks, surroundings.clock, surroundings.certificates)
-    findings = [finding for host in seen.duties for check in checks for finding in findings_of(check, cluster, host)]
+    findings = [finding for host in seen.duties for finding in _surroundings(cluster, host)]
     findings += [fault.finding for fault in seen.faults if not fault.causes]
-    faulty = {(fault.host, fault.unit.name) for fault in seen.faults}
-    for host, duties in seen.duties.items():
-        findings += _missing(duties)
-        for unit in duties.units.values():
-            if unit.is_up and (host, unit.name) not in faulty:
-                findings += findings_of(_running, cluster, host, unit)
+    findings += [finding for host in seen.duties for finding in remarks(cluster, seen, host)]
     findings += [fault.finding for fault in seen.faults if fault.causes]
     findings += [*seen.silent.values(), *seen.gaps]
-    findings += [finding for duties in seen.duties.values() for finding in disabled(duties)]
+    for host, duties in seen.duties.items():
+        findings += [disabled(host, unit) for unit in duties.units.values() if duties.stays_down_at_boot(unit)]
     return by_urgency([*findings, *_leader(cluster, seen)])
 
 
-def disabled(duties: Duties) -> Iterator[Finding]:
-    host = duties.host.name
-    for unit in filter(duties.stays_down_at_boot, duties.units.values()):
-        summary = f"{naming(host, unit)} is not enabled, so it may stay down after a reboot"
-        fix = f"Enable it: {repair_command(host)} --set units={unit.name} --set enable=true"
-        yield Finding("unit-disabled", Severity.WARNING, subject_of(host, unit), summary, fix=fix)
+def remarks(cluster: Snapshot, seen: Survey, host: str) -> list[Finding]:
+    """What is wrong with a host besides the units that are down."""
+    faulty = {fault.unit.name for fault in seen.faults if fault.host == host}
+    findings = [*_surroundings(cluster, host), *_missing(seen.duties[host])]
+    for unit in seen.duties[host].units.values():
+        if unit.is_up and unit.name not in faulty:
+            findings += findings_of(_running, cluster, host, unit)
+    return findings
+
+
+def disabled(host: str, unit: Unit) -> Finding:
+    summary = f"{naming(host, unit)} is not enabled, so it may stay down after a reboot"
+    fix = f"Enable it: {repair_command(host)} --set units={shlex.quote(unit.name)} --set enable=true"
+    return Finding("unit-disabled", Severity.WARNING, subject_of(host, unit), summary, fix=fix)
+
+
+def _surroundings(cluster: Snapshot, host: str) -> list[Finding]:
+    checks = (surroundings.disks, surroundings.clock, surroundings.certificates)
+    return [finding for check in checks for finding in findings_of(check, cluster, host)]
 
 
 def _missing(duties: Duties) -> Iterator[Finding]:

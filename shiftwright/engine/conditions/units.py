@@ -8,7 +8,7 @@ from shiftwright.diagnosis.finding import Problem, Severity
 from shiftwright.diagnosis.fleet import Host
 from shiftwright.diagnosis.objects import dig
 from shiftwright.diagnosis.probes.journal import Journal
-from shiftwright.diagnosis.probes.systemd import Unit
+from shiftwright.diagnosis.probes.systemd import Unit, UnitFiles
 from shiftwright.diagnosis.probes.vitals import ReadVitals
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.diagnosis.units.discovery import Duties, age_of, look_at, process_of
@@ -21,6 +21,7 @@ from shiftwright.engine.changes.units import UnitName
 from shiftwright.engine.condition import Condition, Observation, Written
 from shiftwright.text import span
 
+STAYS_UP_SECONDS = 10
 _TRIES = 3
 
 
@@ -32,8 +33,7 @@ class UnitUp(Condition):
 
     unit_up: UnitName
     host: str
-    seconds: float = Field(10, ge=0)
-    healthy: bool = True  # False for a member of etcd that cannot be well until its peers have started too
+    seconds: float = Field(STAYS_UP_SECONDS, ge=0)
 
     @property
     def goal(self) -> str:
@@ -51,7 +51,7 @@ class UnitUp(Condition):
         if age_of(cluster, self.host, unit) < self.seconds:
             self._give_up_on_loop(cluster, unit, written)
             return Observation(False, f"{who} is up; watching that it stays so for {span(self.seconds)}")
-        if not self.healthy or not has_endpoint(unit.name):
+        if not has_endpoint(unit.name):
             return Observation(True, self.goal)
         health = health_of(cluster, self.host, unit)
         if health.severity is Severity.INFO:
@@ -85,3 +85,16 @@ class UnitUp(Condition):
             return 0
         starts = starts_in(cluster.read(Journal(self.host, unit.name)))
         return sum(start.failed for start in starts if start.entries[0].at.timestamp() >= clock)
+
+
+class UnitEnabled(Condition):
+    unit_enabled: UnitName
+    host: str
+
+    @property
+    def goal(self) -> str:
+        return f"{self.unit_enabled} on {self.host} is enabled"
+
+    def observe(self, cluster: Snapshot, written: Written) -> Observation:
+        state = cluster.read(UnitFiles(self.host)).get(self.unit_enabled, "not installed")
+        return Observation(state == "enabled", f"{self.unit_enabled} on {self.host} is {state}")

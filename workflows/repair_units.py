@@ -1,0 +1,139 @@
+"""`repair-units`"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from pydantic import Field
+
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.probes.systemd import Unit
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.diagnosis.units.fault import Cure, Fault
+from shiftwright.diagnosis.units.parts import Part, is_pod, part_of
+from shiftwright.diagnosis.units.survey import disabled, remarks
+from shiftwright.engine.changes.hosts import EditFile, Fetch
+from shiftwright.engine.conditions.units import UnitUp
+from shiftwright.engine.inputs import Inputs
+from shiftwright.engine.step import Step
+from shiftwright.engine.workflow import Reached, Workflow
+from shiftwright.workflows.services.inputs import HostNames, UnitNames
+from shiftwright.workflows.services.mending import Misspelt, mending_steps, questions
+from shiftwright.workflows.services.scope import Scope, is_found, left_to_pacemaker, scope_of
+from shiftwright.workflows.services.steps import enable_step, start_step
+
+
+class RepairUnits(Inputs):
+    """Find why units are down, mend the cause, and start them in order."""
+
+    host: HostNames = Field(min_length=1, description="Hosts, or groups of the inventory")
+    units: UnitNames = Field((), description="Units to repair (default: those that are down)")
+    enable: bool = Field(False, description="Also enable those that would stay down after a reboot")
+    misspelt: Misspelt = Field("ask", description="For a flag that is nearly a real one: ask, correct or remove")
+
+
+def _faults(scope: Scope) -> list[Fault]:
+    """In start order: etcd everywhere, then host by host. A named unit brings in those that it waits for."""
+    there = {(fault.host, fault.unit.name): fault for fault in scope.seen.faults if scope.has(fault.host)}
+    wanted = {key for key, fault in there.items() if not scope.units or scope.names(fault.unit)}
+    for _ in there:
+        wanted |= {cause for key in wanted for cause in there[key].causes if cause in there}
+    keys = [(duties.host.name, name) for duties in scope.answering for name in duties.units]
+    return sorted((there[key] for key in keys if key in wanted), key=lambda fault: not _is_etcd(fault.unit))
+
+
+def _is_etcd(unit: Unit) -> bool:
+    return part_of(unit.name) is Part.ETCD and not is_pod(unit.name)
+
+
+def hosts_answer(given: RepairUnits, cluster: Snapshot) -> Iterator[Finding]:
+    """The hosts answer, and have these units."""
+    return is_found(scope_of(cluster, given.host, given.units))
+
+
+def can_be_repaired(given: RepairUnits, cluster: Snapshot) -> Iterator[Finding]:
+    """Each cause is one that the plan removes."""
+    scope = scope_of(cluster, given.host, given.units)
+    for fault in sorted(_faults(scope), key=lambda fault: bool(fault.causes)):
+        yield from left_to_pacemaker(scope.seen.duties[fault.host], fault.unit)
+        finding = fault.finding
+        if fault.cure is Cure.BY_HAND or not all(scope.has(host) for host, _ in fault.causes):
+            evidence = (*finding.evidence, "This plan cannot remove the cause. With a waiver it only tries a start.")
+            yield replace(finding, severity=Severity.ERROR, evidence=evidence, waivable=True)
+        else:
+            yield replace(finding, severity=Severity.WARNING, fix=None)
+
+
+def nothing_else(given: RepairUnits, cluster: Snapshot) -> Iterator[Finding]:
+    """Nothing else is wrong with the hosts."""
+    scope = scope_of(cluster, given.host, given.units)
+    repaired = _faults(scope)
+    others = [fault.finding for fault in scope.seen.faults if scope.has(fault.host) and fault not in repaired]
+    for duties in scope.answering:
+        others += remarks(cluster, scope.seen, duties.host.name)
+    if not given.enable:
+        others += (disabled(host, unit) for host, unit in _disabled(scope))
+    return (replace(finding, severity=Severity.WARNING) for finding in others)
+
+
+def _disabled(scope: Scope) -> list[tuple[str, Unit]]:
+    return [
+        (duties.host.name, unit)
+        for duties in scope.answering
+        for unit in duties.units.values()
+        if (scope.names(unit) and unit.disabled and not duties.is_pacemakers(unit))
+        or (not scope.units and duties.stays_down_at_boot(unit))
+    ]
+
+
+def plan(given: RepairUnits, cluster: Snapshot) -> Iterator[Step]:
+    scope = scope_of(cluster, given.host, given.units)
+    faults = _faults(scope)
+    if given.misspelt == "ask":
+        yield from questions(faults)
+    # Once its file is mended, a unit in a crash loop starts by itself.
+    for fault in (fault for fault in faults if fault.cure is Cure.EDIT):
+        title = f"Save the state and log of {fault.unit.name} on {fault.host}"
+        yield Step(title=title, do=Fetch(fetch=fault.unit.name, host=fault.host))
+    for host in dict.fromkeys(fault.host for fault in faults):
+        yield from mending_steps(host, [f for f in faults if f.host == host], respell=given.misspelt != "remove")
+    yield from _starts([fault for fault in faults if fault.cure is not Cure.FOLLOWS])
+    if following := tuple(UnitUp(unit_up=f.unit.name, host=f.host) for f in faults if f.cure is Cure.FOLLOWS):
+        yield Step(title="Wait for what depends on them", until=following)
+    if given.enable:
+        yield from (enable_step(host, unit.name) for host, unit in _disabled(scope))
+
+
+def _starts(faults: Sequence[Fault]) -> Iterator[Step]:
+    """No member of etcd gets ready before most have started, so all start before any is awaited."""
+    members = [start_step(fault) for fault in faults if _is_etcd(fault.unit)]
+    if len(members) > 1:
+        yield from (step.model_copy(update={"until": ()}) for step in members)
+        members = [Step(title="Wait for etcd", until=tuple(one for step in members for one in step.until))]
+    yield from members
+    yield from (start_step(fault) for fault in faults if not _is_etcd(fault.unit))
+
+
+def all_are_up(given: RepairUnits, cluster: Snapshot) -> Iterator[Finding]:
+    """None of the units is down at the end."""
+    scope = scope_of(cluster, given.host, given.units)
+    yield from (fault.finding for fault in _faults(scope))
+    yield from (why for host, why in scope.seen.silent.items() if scope.has(host))
+
+
+def fault_returns(given: RepairUnits, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Finding]:
+    """The units can start with the files as they were."""
+    for change in (step.do for one in reached for step in one.inverse):
+        if isinstance(change, EditFile):
+            summary = f"{change.subject} gets its bad flag back: its unit runs on, and will fail at its next start"
+            yield Finding("fault-restored", Severity.WARNING, change.subject, summary)
+
+
+WORKFLOW = Workflow(
+    "repair-units",
+    "Repair failed units",
+    RepairUnits,
+    plan,
+    checks=[hosts_answer, can_be_repaired, nothing_else],
+    closing=[all_are_up],
+    undo_checks=[fault_returns],
+)

@@ -1,0 +1,181 @@
+"""`restart-services`"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from pydantic import Field
+
+from shiftwright.diagnosis.address import Obj
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.fleet import node_of
+from shiftwright.diagnosis.objects import holds, name_of
+from shiftwright.diagnosis.probes.systemd import Unit
+from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.diagnosis.units.command_line import command_line
+from shiftwright.diagnosis.units.configuration import broken_file
+from shiftwright.diagnosis.units.discovery import Duties
+from shiftwright.diagnosis.units.fault import Cure, naming, subject_of
+from shiftwright.diagnosis.units.leader import active_controllers
+from shiftwright.diagnosis.units.parts import CONTROL_PLANE, Part, part_of
+from shiftwright.engine.changes.api import Patch
+from shiftwright.engine.condition import Condition
+from shiftwright.engine.conditions.nodes import NodeReady
+from shiftwright.engine.conditions.units import UnitUp
+from shiftwright.engine.inputs import Inputs
+from shiftwright.engine.step import Step
+from shiftwright.engine.workflow import Reached, Workflow
+from shiftwright.workflows.services.inputs import HostNames, UnitNames
+from shiftwright.workflows.services.redundancy import can_be_spared, dragged_along, stand_ins
+from shiftwright.workflows.services.scope import Scope, is_found, left_to_pacemaker, scope_of
+from shiftwright.workflows.services.steps import drain_steps, restart_step, uncordon_steps
+
+
+class RestartServices(Inputs):
+    """Restart the cluster's services, one host at a time, and wait for each to be well."""
+
+    host: HostNames = Field(min_length=1, description="Hosts, or groups of the inventory")
+    units: UnitNames = Field((), description="Units to restart (default: the master's and the node's)")
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One host's part of the plan."""
+
+    duties: Duties
+    units: Sequence[Unit]
+
+    @property
+    def host(self) -> str:
+        return self.duties.host.name
+
+    @property
+    def going_down(self) -> list[Unit]:
+        along = (other for unit in self.units for other in (unit, *dragged_along(self.duties, unit)))
+        return list({unit.name: unit for unit in along}.values())
+
+    @property
+    def stops_pods(self) -> bool:
+        beneath = any(part_of(unit.name) in (Part.RUNTIME, Part.OPENVSWITCH) for unit in self.units)
+        return beneath and bool(self.duties.playing(Part.NODE))
+
+
+def _turns(given: RestartServices, cluster: Snapshot) -> tuple[Scope, list[Turn]]:
+    """Hosts that run only etcd come first. The active controllers come last of the masters, so they move once."""
+    scope = scope_of(cluster, given.host, given.units)
+    turns = [
+        Turn(duties, units)
+        for duties in scope.answering
+        if (units := [*filter(scope.names, duties.units.values())] if given.units else _own(duties))
+    ]
+    masters = [turn.host for turn in turns if turn.duties.playing(*CONTROL_PLANE)]
+    active = active_controllers(cluster, masters) if len(masters) > 1 else None
+
+    def rank(turn: Turn) -> int:
+        return 1 + (turn.host == active) if turn.host in masters else 0 if turn.duties.playing(Part.ETCD) else 3
+
+    return scope, sorted(turns, key=rank)
+
+
+def _own(duties: Duties) -> list[Unit]:
+    return sorted(duties.playing(*CONTROL_PLANE, Part.NODE), key=lambda unit: part_of(unit.name))
+
+
+def hosts_answer(given: RestartServices, cluster: Snapshot) -> Iterator[Finding]:
+    """The hosts answer, and have these units."""
+    scope, turns = _turns(given, cluster)
+    yield from is_found(scope)
+    if scope.answering and not turns and not given.units:
+        summary = "These hosts run no master and no node. etcd and the rest restart only when named"
+        yield Finding("not-applicable", Severity.ERROR, "units", summary, fix="Name them, as in: --set units=etcd")
+
+
+def will_come_back(given: RestartServices, cluster: Snapshot) -> Iterator[Finding]:
+    """Nothing is known that would keep a unit from starting again."""
+    scope, turns = _turns(given, cluster)
+    faults = {(fault.host, fault.unit.name): fault for fault in scope.seen.faults}
+    restarted = {(turn.host, unit.name) for turn in turns for unit in turn.units}
+    for turn in turns:
+        for unit in turn.going_down:
+            yield from left_to_pacemaker(turn.duties, unit)
+            if fault := faults.get((turn.host, unit.name)):
+                is_stuck = fault.cure in (Cure.EDIT, Cure.BY_HAND) or not restarted.issuperset(fault.causes)
+                yield replace(fault.finding, severity=Severity.ERROR if is_stuck else Severity.WARNING, waivable=True)
+            elif broken := broken_file(cluster, turn.host, command_line(cluster, turn.host, unit)):
+                yield replace(broken, waivable=True)
+            if unit.needs_reload:
+                summary = f"The unit file of {naming(turn.host, unit)} has changed, and systemd still has the old one"
+                fix = "If the change is to take effect, first run there: systemctl daemon-reload"
+                yield Finding("unit-needs-reload", Severity.WARNING, subject_of(turn.host, unit), summary, fix=fix)
+
+
+def control_plane_stays_up(given: RestartServices, cluster: Snapshot) -> Iterator[Finding]:
+    """etcd keeps its quorum, and an API server stays up."""
+    scope, turns = _turns(given, cluster)
+    for turn in turns:
+        for unit in turn.going_down:
+            yield from can_be_spared(cluster, scope.seen, turn.host, unit)
+
+
+def can_be_drained(given: RestartServices, cluster: Snapshot) -> Iterator[Finding]:
+    """Pods can be moved before what they run on restarts."""
+    for turn in (turn for turn in _turns(given, cluster)[1] if turn.stops_pods):
+        node = cluster.attempt(node_of, cluster, turn.host)
+        if not isinstance(node, dict):
+            why = node.finding.summary if isinstance(node, Unread) else "No Node has its name or address."
+            summary = (
+                f"{turn.host} cannot be cordoned and drained, so the restart would cut its pods off where they run"
+            )
+            fix = "Give a kubeconfig that reaches this cluster."
+            yield Finding("no-drain", Severity.ERROR, turn.host, summary, (why,), fix, waivable=True)
+
+
+def plan(given: RestartServices, cluster: Snapshot) -> Iterator[Step]:
+    scope, turns = _turns(given, cluster)
+    for turn in turns:
+        found = cluster.attempt(node_of, cluster, turn.host)
+        node = found if isinstance(found, dict) else None
+        if node and turn.stops_pods:
+            yield from drain_steps(node)
+        # The checks saw the other hosts when the plan was made, which may be long ago by now.
+        peers = [pair for unit in turn.going_down for pair in stand_ins(cluster, scope.seen, turn.host, unit)]
+        if peers:
+            until = tuple(UnitUp(unit_up=unit.name, host=host, seconds=0) for host, unit in peers)
+            yield Step(title=f"See that the others can carry on without {turn.host}", until=until)
+        for unit in turn.units:
+            yield restart_step(turn.host, unit.name, *_aftermath(turn, unit, node))
+        if node and turn.stops_pods:
+            yield from uncordon_steps(node)
+
+
+def _aftermath(turn: Turn, unit: Unit, node: Obj | None) -> Iterator[Condition]:
+    along = dragged_along(turn.duties, unit)
+    yield from (UnitUp(unit_up=other.name, host=turn.host) for other in along)
+    if node and holds(node, "Ready") and any(part_of(one.name) is Part.NODE for one in (unit, *along)):
+        yield NodeReady(node_ready=name_of(node))
+
+
+def all_are_up(given: RestartServices, cluster: Snapshot) -> Iterator[Finding]:
+    """None of the units is down at the end."""
+    scope, turns = _turns(given, cluster)
+    restarted = {(turn.host, unit.name) for turn in turns for unit in turn.units}
+    yield from (fault.finding for fault in scope.seen.faults if (fault.host, fault.unit.name) in restarted)
+    yield from (why for host, why in scope.seen.silent.items() if scope.has(host))
+
+
+def uncordon(given: RestartServices, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Step]:
+    """All that can be taken back is a cordon that the run did not get to lift."""
+    last = {one.step.do.subject: one for one in reached if isinstance(one.step.do, Patch) and one.inverse}
+    for one in last.values():
+        if isinstance(one.step.do, Patch) and one.step.do.merge["spec"]["unschedulable"]:
+            yield from one.inverse
+
+
+WORKFLOW = Workflow(
+    "restart-services",
+    "Restart services",
+    RestartServices,
+    plan,
+    checks=[hosts_answer, will_come_back, control_plane_stays_up, can_be_drained],
+    closing=[all_are_up],
+    undo=uncordon,
+)
