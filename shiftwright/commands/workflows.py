@@ -49,7 +49,8 @@ def _as_json(workflow: Workflow[Any]) -> dict[str, Any]:
 
 def _as_text(workflow: Workflow[Any]) -> str:
     lines = [f"{workflow.id}: {workflow.summary}"]
-    for field in workflow.inputs.form():
-        setting = f"{field.name}={field.default}"
-        lines.append(f"    {setting:<16} {field.description}{' (required)' if field.required else ''}")
+    settings = {f"{field.name}={field.default}": field for field in workflow.inputs.form()}
+    width = max([16, *map(len, settings)])
+    for setting, field in settings.items():
+        lines.append(f"    {setting:<{width}} {field.description}{' (required)' if field.required else ''}")
     return "\n".join(lines)

@@ -20,7 +20,7 @@ def edited(edit: model.Edit, host: str, path: str, filled: Filling) -> bytes:
         editor.replace(filled.in_file(old), filled.in_file(new))
     variable = filled.name(edit.variable)
     settings = {filled.name(name): filled.text(value) for name, value in edit.set.items()}
-    flags = {filled.name(flag): filled.in_file(value) for flag, value in edit.flags.items()}
+    flags = {filled.name(flag): filled.flag_value(value) for flag, value in edit.flags.items()}
     if not edit.add and (wanted := [*settings, *flags]):
         settings = {name: value for name, value in settings.items() if editor.has(name)}
         flags = {flag: value for flag, value in flags.items() if editor.has_flag(variable, flag)}
@@ -54,10 +54,8 @@ class Editor:
 
     def set(self, name: str, value: str) -> None:
         wanted = self._values() | {name: value}
-        written = (
-            value if re.fullmatch(r"[\w.,:/@=+-]*", value) else '"{}"'.format(re.sub(r'(["\\`$])', r"\\\1", value))
-        )
-        line = f"{name}={written}"
+        escaped = re.sub(r'["\\`$]', r"\\\g<0>", value)
+        line = f"{name}={value}" if re.fullmatch(r"[\w.,:/@=+-]*", value) else f'{name}="{escaped}"'
         lines = re.finditer(rf"^[ \t]*{re.escape(name)}[ \t]*=[^\r\n]*", self.text, re.MULTILINE)
         drafts = [self.text[: old.start()] + line + self.text[old.end() :] for old in lines]
         self._take(wanted, *([self.text] if self.has(name) else []), *reversed(drafts), self._with_line(line))

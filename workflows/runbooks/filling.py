@@ -16,7 +16,8 @@ from shiftwright.workflows.runbooks.placeholders import Given, as_text, fill, fi
 _PATH_PART = re.compile(r"(?!.*\.\.)[A-Za-z0-9_./:@-]*")
 _LABEL_PART = re.compile(r"[A-Za-z0-9_./-]*")
 # A file may be read as YAML, as an environment file or by a shell: these mean the same to all of them.
-_FILE_PART = re.compile(r"[A-Za-z0-9_./:@=+,-]*")
+_FILE_PART = re.compile(r"[A-Za-z0-9_./:@=+-]*")
+_FLAG_PART = re.compile(r"[A-Za-z0-9_./:@=+,-]*")
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,11 @@ class Filling:
     def path(self, text: str) -> str:
         return checked_path(fill_names(text, self.given, what="a path", allowed=_PATH_PART))
 
-    def in_file(self, text: str | int | bool) -> str:
-        return fill_names(as_text(text), self.given, what="a file's text", allowed=_FILE_PART)
+    def in_file(self, text: str) -> str:
+        return fill_names(text, self.given, what="a file's text", allowed=_FILE_PART)
+
+    def flag_value(self, text: str | int | bool) -> str:
+        return fill_names(as_text(text), self.given, what="a flag", allowed=_FLAG_PART)
 
     def host(self, text: str) -> str:
         return host_named(self.cluster, self.name(text))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 from pydantic import AfterValidator, Field, create_model
 
@@ -55,7 +55,8 @@ def _field(name: str, one: Input) -> tuple[Any, Any]:
     if one.choices or one.pick:
         marks.append(Pick(partial(_options, one), free=not one.choices))
     default = ... if one.default is None else one.default
-    annotation = Annotated[(_TYPES[one.type], *marks)]  # type: ignore[valid-type]
+    parts = (_TYPES[one.type], *marks)
+    annotation = cast(Any, Annotated)[parts]
     return annotation, Field(default, alias=name, description=one.description or name.replace("_", " ").capitalize())
 
 

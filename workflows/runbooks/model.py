@@ -1,6 +1,8 @@
 """The runbook format, version 1. It is stored by users: add to it, and change nothing that is there."""
 
-from typing import Annotated, Any, Literal
+from functools import reduce
+from operator import or_
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag
 
@@ -173,62 +175,31 @@ class UnitActive(Part):
 Plain = Patch | Create | Delete | Run
 """The actions that are one change, and so can have, and be, an `undo`."""
 
-ACTIONS: tuple[type[Part], ...] = (
-    Patch,
-    Create,
-    Delete,
-    Drain,
-    Uncordon,
-    Run,
-    Restart,
-    Edit,
-    Restore,
-    Reboot,
-    Ask,
-    Workflow,
-)
-WAITS: tuple[type[Part], ...] = (RolledOut, PodsOn, Gone, Shows, HasCondition, NodeReady, Rebooted, UnitActive)
-
 
 def tag_of(kind: type[Part]) -> str:
     """A kind is told by its first key."""
     return next(iter(kind.model_fields))
 
 
-def _one_of(kinds: tuple[type[Part], ...]) -> Discriminator:
+def _one_of(union: Any) -> Any:
+    """The union, told apart by the first key, so that a mistake is reported for the one kind that was meant."""
+    kinds = get_args(union)
+
     def kind_of(data: Any) -> str | None:
         return next((kind.__name__ for kind in kinds if isinstance(data, dict) and tag_of(kind) in data), None)
 
+    tagged = reduce(or_, (Annotated[kind, Tag(kind.__name__)] for kind in kinds))
     tags = " ".join(map(tag_of, kinds))
-    return Discriminator(kind_of, custom_error_type="kind", custom_error_message=tags)
+    return Annotated[tagged, Discriminator(kind_of, custom_error_type="kind", custom_error_message=tags)]
 
 
-Action = Annotated[
-    Annotated[Patch, Tag("Patch")]
-    | Annotated[Create, Tag("Create")]
-    | Annotated[Delete, Tag("Delete")]
-    | Annotated[Drain, Tag("Drain")]
-    | Annotated[Uncordon, Tag("Uncordon")]
-    | Annotated[Run, Tag("Run")]
-    | Annotated[Restart, Tag("Restart")]
-    | Annotated[Edit, Tag("Edit")]
-    | Annotated[Restore, Tag("Restore")]
-    | Annotated[Reboot, Tag("Reboot")]
-    | Annotated[Ask, Tag("Ask")]
-    | Annotated[Workflow, Tag("Workflow")],
-    _one_of(ACTIONS),
-]
-Wait = Annotated[
-    Annotated[RolledOut, Tag("RolledOut")]
-    | Annotated[PodsOn, Tag("PodsOn")]
-    | Annotated[Gone, Tag("Gone")]
-    | Annotated[Shows, Tag("Shows")]
-    | Annotated[HasCondition, Tag("HasCondition")]
-    | Annotated[NodeReady, Tag("NodeReady")]
-    | Annotated[Rebooted, Tag("Rebooted")]
-    | Annotated[UnitActive, Tag("UnitActive")],
-    _one_of(WAITS),
-]
+AnyAction = Plain | Drain | Uncordon | Restart | Edit | Restore | Reboot | Ask | Workflow
+AnyWait = RolledOut | PodsOn | Gone | Shows | HasCondition | NodeReady | Rebooted | UnitActive
+if TYPE_CHECKING:
+    Action = AnyAction
+    Wait = AnyWait
+else:
+    Action, Wait = _one_of(AnyAction), _one_of(AnyWait)
 
 
 class Step(Part):

@@ -90,7 +90,7 @@ def _index(path: Path, text: str) -> dict[Where, int]:
     sizes: dict[str | None, int] = {}
     values = documents = 0
     for event in yaml.parse(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
-        line = event.start_mark.line + 1
+        line = event.start_mark.line + 1 if event.start_mark else 1
         documents += isinstance(event, yaml.DocumentStartEvent)
         if isinstance(event, yaml.CollectionEndEvent):
             ended = stack.pop()

@@ -87,7 +87,7 @@ class Translation:
             case model.Restore():
                 host, path = filled.host(action.host), filled.path(action.restore)
                 first = self.at_first.read(ReadFile(host, path))
-                return [Step(title=title, do=EditFile.to(host, path, first and first.content))]
+                return [Step(title=title, do=EditFile.to(host, path, first.content if first else None))]
         assert_never(action)
 
     def _plain(self, action: model.Plain) -> Change:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import ValidationError
 
@@ -10,8 +10,8 @@ from shiftwright.diagnosis.finding import Finding
 from shiftwright.workflows.runbooks import model
 from shiftwright.workflows.runbooks.source import Source
 
-_KINDS = {kind.__name__: kind for kind in (*model.ACTIONS, *model.WAITS)}
-_SECTIONS = {"steps": model.Step, "checks": model.Check, "inputs": model.Input}
+_KINDS = {kind.__name__: kind for kind in get_args(model.AnyAction | model.AnyWait)}
+_SECTIONS: dict[str, type[model.Part]] = {"steps": model.Step, "checks": model.Check, "inputs": model.Input}
 _WANTED = {
     "string_type": "text; put it in quotes",
     "list_type": "a list, with a dash before each item",
