@@ -2,6 +2,7 @@ import pytest
 
 from shiftwright.demo.practice import practising
 from tests.demo.kubectl import Kubectl
+from tests.demo.trainee import Trainee
 
 QUICK_BEAT = 0.02
 
@@ -21,3 +22,8 @@ def practice3(tmp_path):
 @pytest.fixture
 def kubectl(practice):
     return Kubectl(practice.kubeconfig)
+
+
+@pytest.fixture
+def trainee(practice, capsys):
+    return Trainee(practice, capsys)

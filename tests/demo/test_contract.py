@@ -5,6 +5,7 @@ import http.client
 import json
 import secrets
 import ssl
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
@@ -55,7 +56,7 @@ class Client:
         return [json.loads(line) for line in text.splitlines()]
 
 
-@pytest.fixture(scope="module", params=["practice", "real"])
+@pytest.fixture(scope="module", params=["practice", pytest.param("real", marks=pytest.mark.slow)])
 def client(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
     if request.param == "practice":
@@ -233,7 +234,7 @@ def test_a_watch_tells_what_entered_changed_in_and_left_the_selection(client, ma
     ]
     versions = [int(event["object"]["metadata"]["resourceVersion"]) for event in events]
     assert versions == sorted(set(versions))
-    assert [event["type"] for event in client.watch(maps, labelSelector="suite")] == ["ADDED"]
+    assert [event["type"] for event in client.watch(maps, resourceVersion=0, labelSelector="suite")] == ["ADDED"]
 
 
 def test_a_watch_from_a_forgotten_version_gets_410(client, machine_set):
@@ -243,12 +244,13 @@ def test_a_watch_from_a_forgotten_version_gets_410(client, machine_set):
 
 @pytest.mark.slow
 def test_a_watch_ends_on_a_bookmark(client, maps):
-    """The real server sends it about two seconds before the end, by a timer that may miss so short a watch."""
+    """The real server sends one only if something has changed since the watch began."""
     query = {"watch": "true", "allowWatchBookmarks": "true", "timeoutSeconds": 4, "labelSelector": "suite"}
     since = client.ok("GET", maps)["metadata"]["resourceVersion"]
-    client.ok("POST", maps, config_map("unselected", labels={}))
-    sent = eventually(lambda: client.raw("GET", maps, resourceVersion=since, **query)[1], "a bookmark")
-    last = json.loads(sent.splitlines()[-1])
+    with ThreadPoolExecutor() as pool:
+        watch = pool.submit(client.raw, "GET", maps, resourceVersion=since, **query)
+        eventually(lambda: client.ok("POST", maps, {"metadata": {"generateName": "unselected-"}}) and watch.done())
+    last = json.loads(watch.result()[1].splitlines()[-1])
     assert (last["type"], last["object"]["kind"]) == ("BOOKMARK", "ConfigMap")
     assert int(last["object"]["metadata"]["resourceVersion"]) >= int(since)
 
