@@ -1,6 +1,7 @@
 """One pod, node or Machine: its status, its events, and a pod's log."""
 
 import asyncio
+from functools import partial
 from typing import ClassVar
 
 from rich.text import Text
@@ -14,11 +15,11 @@ from shiftwright.diagnosis.objects import dig
 from shiftwright.screens.objects.descriptions import containers_of, describe
 from shiftwright.screens.objects.event_pane import EventPane
 from shiftwright.screens.objects.listings import OWN_EVENT_LIST
-from shiftwright.screens.objects.log_view import LogView
 from shiftwright.screens.page import Page
 from shiftwright.screens.widgets.findings import told
 from shiftwright.screens.widgets.plain import BAD, QUIET, STRONG, one_line, plain
 from shiftwright.screens.widgets.prose import Paragraph, Prose
+from shiftwright.screens.widgets.tail import Tail
 
 _REREAD_SECONDS = 3
 
@@ -35,7 +36,7 @@ class Details(Page):
         super().__init__()
         self._address, self._kind = address, address.plural.removesuffix("s").title()
         self._status = Prose([Paragraph(Text("Reading…", QUIET))], id="status", classes="frame")
-        self._log = LogView(address) if address.resource == "pods" else None
+        self._log = Tail() if address.resource == "pods" else None
         self._containers: list[str] = []
         self._previous = False
         self._life: object = None  # changes when a container starts anew
@@ -105,7 +106,9 @@ class Details(Page):
         assert self._log
         name, total = self._containers[0], len(self._containers)
         about = name + (f" (one of {total})" if total > 1 else "") + (", before its restart" if self._previous else "")
-        self._log.follow(name, about, previous=self._previous)
+        self._log.follow(
+            f"log of {about}", partial(self.shell.session.kube.log, self._address, name, previous=self._previous)
+        )
 
     def _retitle(self, trouble: str = "") -> None:
         name = "/".join(filter(None, (self._address.namespace, self._address.name)))

@@ -64,6 +64,11 @@ class Pane(Widget, Generic[Row]):
             if hasattr(self, "_clock"):
                 self._show_health()
 
+    def tally(self) -> str:
+        """The title's first words."""
+        rows, noun = len(self.table.rows), self.table.listing.noun
+        return count(rows, noun) if self.health.loaded or rows else f"{noun}s"
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "keep_filter":
             return self.screen.focused is self._filter
@@ -108,8 +113,8 @@ class Pane(Widget, Generic[Row]):
         self._retitle()
 
     def _retitle(self) -> None:
-        health, table, noun = self.health, self.table, self.table.listing.noun
-        parts = [Text(count(len(table.rows), noun) if health.loaded or table.rows else f"{noun}s", STRONG)]
+        health, table = self.health, self.table
+        parts = [Text(self.tally(), STRONG)]
         if health.trouble and health.loaded:
             age = f" for {span(time.time() - health.as_of)}" if health.as_of else ""
             parts.append(Text(f"stale{age}", f"{STRONG} {BAD}"))

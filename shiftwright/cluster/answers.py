@@ -60,6 +60,15 @@ class Answers:
         self.known.pop(key, None)
         self._declined.discard(key)
 
+    def decline(self, key: str) -> None:
+        """Treat the question as one that the operator chose not to answer."""
+        self.known.pop(key, None)
+        self._declined.add(key)
+
+    def reopen(self) -> None:
+        """Have every declined question asked again when it next comes up."""
+        self._declined.clear()
+
     def close(self) -> None:
         """Nobody is there any more: give up the open question, and ask no others."""
         self.prompt = None

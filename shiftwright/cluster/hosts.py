@@ -68,6 +68,11 @@ class Hosts:
         self._gate.permit(HostRequest(host, "logging in", probe=True))
         await self._remote(host).prepare(root)
 
+    def try_again(self, host: str) -> None:
+        """Drop a failure that would stand for a while, and ask again what the operator declined or said no to."""
+        self._answers.reopen()
+        self._remote(host).link.forget_failure()
+
     async def route(self, host: str) -> Route:
         return await asyncio.to_thread(route_to, await self.destination(host), self._options.ssh_config, self._gate)
 

@@ -1,7 +1,7 @@
 """The API server of one cluster, in terms of addresses and raw objects."""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Generic, TypeVar
@@ -159,7 +159,7 @@ class Kube:
 
     async def log(
         self, pod: Address, container: str | None = None, *, tail: int = 200, previous: bool = False
-    ) -> AsyncIterator[str]:
+    ) -> AsyncGenerator[str, None]:
         """The last lines of a container's log, and then each new one until the container ends."""
         query = {"tailLines": str(tail), "previous" if previous else "follow": "true"}
         if container:

@@ -32,6 +32,7 @@ class HostKeys:
         self._gate = gate
         self._answers = answers
         self._accepted: defaultdict[str, list[SSHKey]] = defaultdict(list)
+        self._waiting: set[str] = set()  # the keys of the open questions
 
     async def under_known_name(self, route: Route) -> Route:
         """The route by the Node's name, if that is what the operator's ssh has been using."""
@@ -59,11 +60,19 @@ class HostKeys:
             raise unknown
         prompt = f"{route.name} ({name}) shows the unknown host key {_describe(offered)}. Trust it?"
         question = Question(f"host-key:{name}:{offered.get_fingerprint()}", prompt, ("no", "yes"))
+        self._waiting.add(question.key)
         try:
             answer = await self._answers.get(question)
         except NeedsAnswer:
+            # Whoever leaves one of these unanswered does not want fifty more.
+            for key in self._waiting - self._answers.known.keys() if self._answers.prompt else ():
+                self._answers.decline(key)
             raise Unanswered(question, unknown.finding) from None
+        finally:
+            self._waiting.discard(question.key)
         if answer != "yes":
+            if self._answers.prompt:
+                self._answers.decline(question.key)
             raise unknown
         if offered not in self._accepted[name]:
             self._accepted[name].append(offered)

@@ -1,6 +1,7 @@
 """The one connection to a host, made again whenever it has been lost."""
 
 import asyncio
+import math
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
@@ -101,6 +102,11 @@ class Link:
 
     def lost(self) -> Unreachable:
         return Unreachable(self.name, f"Lost the SSH connection to {self.name}", evidence=[f"Was {self.route.address}"])
+
+    def forget_failure(self) -> None:
+        self._settled_at = -math.inf
+        if hasattr(self, "route") and self.route.jump:
+            self._jump(self.route.jump).forget_failure()
 
     async def close(self) -> None:
         if connecting := self._connecting:

@@ -1,10 +1,11 @@
 """The control plane of a 3.10 or 3.11 master. The process table tells, whatever the runtime and without an API."""
 
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from shiftwright.diagnosis.probes.probe import Output, Probe, Rights
+from shiftwright.diagnosis.probes.probe import Feed, Output, Probe, Rights
 
 MANIFESTS = "/etc/origin/node/pods"
 
@@ -14,6 +15,12 @@ _PODS = {
     "controllers": ("controller.yaml", r"\S*openshift start master controllers\b"),
 }
 _READ = 'ls -1 -- "$1" || exit; ps -ww -C openshift,etcd -o pid=,etimes=,args=; test $? -le 1'
+# The kubelet links each container's log there, whatever the runtime.
+_LOG = (
+    'log=$(ls -1t -- /var/log/containers/master-"$1"-*_kube-system_"$1"-*.log | head -n 1); '
+    'test -n "$log" && exec tail -n 200 -F -- "$log"'
+)
+_CRI_LINE = re.compile(r"\S+ std(?:out|err) [FP] ")
 
 
 @dataclass(frozen=True)
@@ -41,6 +48,32 @@ class ReadStaticPods(Probe[Mapping[str, StaticPod]]):
 
     def __str__(self) -> str:
         return f"the static pods of {self.host}"
+
+
+@dataclass(frozen=True)
+class FollowPodLog(Feed[str]):
+    """The log of a static pod's latest container."""
+
+    pod: str
+
+    def __post_init__(self) -> None:
+        if self.pod not in _PODS:
+            raise ValueError(f"{self.pod!r} is no static pod")
+
+    def argv(self) -> tuple[str, ...]:
+        return ("sh", "-c", _LOG, "follow-pod-log", self.pod)
+
+    def parse(self, line: bytes) -> str:
+        """Docker writes JSON; CRI-O puts a time and a stream before the text."""
+        text = line.decode("utf-8", "replace")
+        try:
+            return str(json.loads(text)["log"]).removesuffix("\n")
+        except (ValueError, KeyError, TypeError, RecursionError):
+            return text[prefix.end() :] if (prefix := _CRI_LINE.match(text)) else text
+
+
+def manifest_of(pod: str) -> str:
+    return f"{MANIFESTS}/{_PODS[pod][0]}"
 
 
 def _process(lines: list[str], command: str) -> StaticPod:

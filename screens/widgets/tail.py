@@ -1,12 +1,13 @@
-"""The end of a container's log, as it grows."""
+"""The end of a log, as it grows."""
 
 import asyncio
 from collections import deque
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
 
 from rich.text import Text
 from textual import getters
 
-from shiftwright.diagnosis.address import Address
 from shiftwright.diagnosis.finding import Finding
 from shiftwright.screens.shell import Shell
 from shiftwright.screens.widgets.findings import told
@@ -18,35 +19,39 @@ _LONGEST_LINE = 2000
 _LINES_AT_ONCE = 200  # of a flood, only the newest are ever drawn
 
 
-class LogView(Prose):
+class Tail(Prose):
     shell = getters.app(Shell)
 
-    def __init__(self, pod: Address) -> None:
+    def __init__(self) -> None:
         super().__init__(title="log", follows=True, id="log", classes="frame")
-        self._pod, self._about = pod, ""
+        self._about = ""
         self._arrived: deque[str] = deque()
         self._skipped = 0
         self._in_key = False
 
-    def follow(self, container: str, about: str, *, previous: bool) -> None:
+    def follow(self, about: str, lines: Callable[[], AsyncGenerator[str, None]]) -> None:
         self._about, self._skipped, self._in_key = about, 0, False
         self._arrived.clear()
         self.show(())
         self._retitle("following", GOOD)
-        self.shell.work(self, lambda: self._read(container, previous), group="log", failed=self._failed)
+        self.shell.work(self, lambda: self._read(lines()), group="log", failed=self._failed)
 
-    async def _read(self, container: str, previous: bool) -> None:
-        async for line in self.shell.session.kube.log(self._pod, container, previous=previous):
-            if not self._arrived:
-                asyncio.get_running_loop().call_later(0.1, self._draw)
-            # A private key spans lines, so redacting each line alone would let its body through.
-            hidden, self._in_key = self._in_key, (self._in_key or "PRIVATE KEY-----" in line) and "-----END" not in line
-            if not hidden:
-                self._arrived.append(line[:_LONGEST_LINE])
-            if len(self._arrived) > _LINES_AT_ONCE:
-                self._arrived.popleft()
-                self._skipped += 1
+    async def _read(self, lines: AsyncGenerator[str, None]) -> None:
+        async with aclosing(lines):
+            async for line in lines:
+                self._take(line)
         self._retitle("ended", WARN)
+
+    def _take(self, line: str) -> None:
+        if not self._arrived:
+            asyncio.get_running_loop().call_later(0.1, self._draw)
+        # A private key spans lines, so redacting each line alone would let its body through.
+        hidden, self._in_key = self._in_key, (self._in_key or "PRIVATE KEY-----" in line) and "-----END" not in line
+        if not hidden:
+            self._arrived.append(line[:_LONGEST_LINE])
+        if len(self._arrived) > _LINES_AT_ONCE:
+            self._arrived.popleft()
+            self._skipped += 1
 
     def _draw(self) -> None:
         gap = [Paragraph(Text(f"({self._skipped} lines came too fast to show)", WARN))] if self._skipped else []
@@ -62,4 +67,4 @@ class LogView(Prose):
         self._retitle("stale", WARN)
 
     def _retitle(self, state: str, tone: str) -> None:
-        self.border_title = Text(" · ").join([one_line(f"log of {self._about}", STRONG), Text(state, tone)])
+        self.border_title = Text(" · ").join([one_line(self._about, STRONG), Text(state, tone)])

@@ -1,0 +1,1 @@
+"""What systemd is doing on the hosts, live."""

@@ -1,0 +1,48 @@
+"""What the page of one unit says about it."""
+
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from shiftwright.diagnosis.probes.static_pods import manifest_of
+from shiftwright.diagnosis.probes.systemd import Unit
+from shiftwright.diagnosis.units.command_line import unit_files
+from shiftwright.diagnosis.units.discovery import Duties
+from shiftwright.diagnosis.units.fault import state_line
+from shiftwright.diagnosis.units.parts import is_pod
+from shiftwright.screens.units.listing import Line
+from shiftwright.screens.widgets.plain import BAD, QUIET, STRONG, WARN, plain
+from shiftwright.screens.widgets.prose import Paragraph
+
+# systemd gives these to every service.
+_USUAL = ("sysinit.target", "basic.target", "system.slice", "systemd-journald.socket", "-.mount")
+
+
+def fact(label: str, text: Text) -> Paragraph:
+    return Paragraph(text, Text(label.ljust(9), QUIET))
+
+
+def facts_of(line: Line, unit: Unit, duties: Duties, command: str) -> Iterator[Paragraph]:
+    process = f", process {unit.main_pid}" if unit.main_pid else ""
+    restarts = "" if line.restarts in ("0", "-") else f", restarts {line.restarts}"
+    detail = plain(f"{state_line(unit).removeprefix('State: ')}{process}{restarts}")
+    yield fact("State", Text.assemble(plain(line.state, f"{STRONG} {line.tone}"), " · ", detail))
+    if is_pod(unit.name):
+        yield fact("Manifest", plain(manifest_of(unit.name)))
+        return
+    if line.to_enable:
+        yield fact("At boot", Text("disabled, so it may stay down after a reboot (unit-disabled)", WARN))
+    yield fact("Command", plain(command))
+    files = [*unit_files(unit), *(file.path for file in unit.environment_files)]
+    yield fact("Files", plain(" ".join(files) or "none"))
+    if unit.needs_reload:
+        yield fact("", Text("changed since systemd read them; systemctl daemon-reload is due", WARN))
+    related = {"Requires": unit.requires, "Wants": unit.wants, "After": unit.after, "Stops": unit.required_by}
+    for label, names in related.items():
+        if shown := [_with_state(name, duties) for name in sorted(names) if name not in _USUAL]:
+            yield fact(label, Text(", ").join(shown))
+
+
+def _with_state(name: str, duties: Duties) -> Text:
+    unit = duties.units.get(name)
+    return plain(f"{name} ({unit.active})", BAD) if unit and not unit.is_up else plain(name)

@@ -1,0 +1,118 @@
+"""A host as lines of the unit pane: its name, why it is not live, and its units in start order."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from shiftwright.cluster.host_watch import Contact, HostState
+from shiftwright.cluster.watched_unit import WatchedUnit
+from shiftwright.diagnosis.finding import Finding
+from shiftwright.diagnosis.units.discovery import Duties
+from shiftwright.diagnosis.units.fault import state_word
+from shiftwright.diagnosis.units.parts import Part, is_pod, part_of
+from shiftwright.screens.units.listing import Line
+from shiftwright.screens.widgets.plain import BAD, GOOD, QUIET, STRONG, UNSURE, WARN
+
+_LOST = {
+    "host-unreachable": "unreachable",
+    "host-key-unknown": "unknown key",
+    "host-key-changed": "key changed",
+    "host-login-refused": "no login",
+    "ssh-key-locked": "no login",
+    "host-timeout": "too slow",
+}
+_ENDINGS = {"exited": "exit status", "killed": "signal", "dumped": "signal"}
+
+
+@dataclass(frozen=True)
+class Hearsay:
+    """What the API says of a host."""
+
+    node_status: str | None = None  # on OpenShift 4, where its units' logs can be had without SSH
+    controllers: str = ""  # leader or standby, where that is known
+
+
+def lines_of(state: HostState, place: int, hearsay: Hearsay) -> list[Line]:
+    """`place` is the host's among those with as much trouble."""
+    body = [*_reason(state), *(_units(state, hearsay) if state.units else _through_api(state, hearsay))]
+    lines = [_heading(state), *body]
+    rank = 0 if any(line.troubled for line in lines) else 1 if any(line.to_enable for line in lines) else 2
+    return [replace(line, order=(rank, place, number)) for number, line in enumerate(lines)]
+
+
+def _heading(state: HostState) -> Line:
+    host = state.host
+    line = Line(host, "", host.name, STRONG, note=", ".join(host.roles))
+    if not host.ssh:
+        return replace(line, state="no SSH", tone=QUIET)
+    if state.contact is Contact.CONNECTING:
+        return replace(line, state="connecting", tone=QUIET)
+    if state.contact is Contact.LOST and state.trouble:
+        word = _LOST.get(state.trouble.id, "unreadable")
+        return replace(line, state=word, tone=BAD, since=state.read_at or 0, troubled=True)
+    return replace(line, state=next(iter(host.roles), ""), tone=QUIET, note=", ".join(host.roles[1:]))
+
+
+def _reason(state: HostState) -> Iterator[Line]:
+    is_live = state.contact is Contact.LIVE
+    if state.trouble:
+        why = _without_host(state.trouble, state.host.name)
+        yield Line(state.host, "!", f"  {why}", UNSURE, "unknown" * is_live, UNSURE, troubled=is_live)
+    elif is_live:
+        for role in state.duties.unfilled_roles:
+            yield Line(state.host, f"!{role}", f"  no unit for the role {role}", "", "missing", BAD, troubled=True)
+
+
+def _without_host(finding: Finding, host: str) -> str:
+    """Room is short, and the line above has the name."""
+    why = finding.summary.removeprefix(f"Cannot reach {host} over SSH: ").removeprefix(f"{host} ")
+    return re.sub(rf" (of|on|to) {re.escape(host)}\b", "", why)
+
+
+def _units(state: HostState, hearsay: Hearsay) -> Iterator[Line]:
+    duties = state.duties
+    for watched in state.units.values():
+        line = _unit(duties, watched, hearsay)
+        if state.contact is not Contact.LIVE:
+            note = f"was {line.state}"
+            line = replace(line, name_tone=QUIET, state="stale", tone=QUIET, since=0, note=note, troubled=False)
+        yield line
+
+
+def _unit(duties: Duties, watched: WatchedUnit, hearsay: Hearsay) -> Line:
+    unit, part = watched.unit, part_of(watched.unit.name)
+    word = "crash loop" if watched.crash_looping else state_word(unit)
+    has_finished = part is Part.NODE_SETUP and word == "stopped" and unit.result == "success"
+    is_well = (
+        unit.is_up or has_finished or (duties.is_pacemakers(unit) and word == "stopped")
+    ) and word != "crash loop"
+    if part is Part.CONTROLLERS and word == "active":
+        word = hearsay.controllers or word
+    notes = [f"{_ENDINGS[unit.exit_code]} {unit.exit_status}"] if unit.exit_code and unit.result != "success" else []
+    notes += ["unit-disabled: stays down after a reboot"] * duties.stays_down_at_boot(unit)
+    notes += ["its file changed since systemd read it"] * unit.needs_reload
+    seen = f"{watched.seen_restarts}+" if watched.seen_restarts else "-"
+    return Line(
+        duties.host,
+        unit.name,
+        f"  {unit.name} pod" if is_pod(unit.name) else f"  {unit.name.removesuffix('.service')}",
+        state=word,
+        tone=GOOD if is_well else WARN if word in ("starting", "stopping") else BAD,
+        since=unit.since.timestamp() if unit.since else 0,
+        restarts=seen if unit.restarts is None else str(unit.restarts),
+        at_boot="static" if is_pod(unit.name) else unit.file_state,
+        note="; ".join(notes),
+        troubled=not is_well,
+        to_enable=duties.stays_down_at_boot(unit),
+    )
+
+
+def _through_api(state: HostState, hearsay: Hearsay) -> Iterator[Line]:
+    """The API knows no units. But a Node is Ready only while its kubelet reports a runtime that answers."""
+    if hearsay.node_status is None or (state.host.ssh and state.contact is not Contact.LOST):
+        return
+    is_ready = hearsay.node_status.startswith("Ready")
+    word, tone = ("node Ready", GOOD) if is_ready else ("unknown", UNSURE)
+    note = f"the Node is {hearsay.node_status}; Enter reads the log through the API"
+    for name in ("crio", "kubelet"):
+        yield Line(state.host, f"{name}.service", f"  {name}", "", word, tone, note=note, troubled=not is_ready)

@@ -1,0 +1,89 @@
+"""Every host with its units, live. Hosts in trouble come first, and the others by role."""
+
+from typing import TYPE_CHECKING, ClassVar
+
+from textual import getters
+from textual.binding import Binding, BindingType
+
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.screens.dialogs import Notice
+from shiftwright.screens.shell import Shell
+from shiftwright.screens.units.listing import UNIT_LIST, Line
+from shiftwright.screens.units.repair import repair_of
+from shiftwright.screens.widgets.findings import told
+from shiftwright.screens.widgets.pane import Health, Pane
+from shiftwright.screens.widgets.table import Table
+from shiftwright.text import count
+
+if TYPE_CHECKING:
+    from shiftwright.screens.units.board import Board
+
+
+class UnitPane(Pane[Line]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("x", "repair", "repair", tooltip="open repair-units for this host or unit, which can also enable it"),
+        Binding("a", "try_again", "try again", tooltip="connect now, and ask again for a host key or a password"),
+    ]
+
+    shell = getters.app(Shell)
+
+    def __init__(self) -> None:
+        super().__init__(UNIT_LIST)
+        self._board: Board | None = None
+
+    def on_mount(self) -> None:
+        self.call_after_refresh(self.shell.work, self, self._follow, group="watch", failed=self._failed)
+
+    def tally(self) -> str:
+        return count(len(self._board.hosts), "host") if self._board and self._board.hosts else "hosts"
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        line = self.table.current
+        if action == "repair":
+            return line is not None and line.host.ssh and not self.shell.session.gate.read_only
+        if action == "try_again":
+            return line is not None and line.host.ssh and self._trouble_of(line) is not None
+        return super().check_action(action, parameters)
+
+    def on_table_changed(self) -> None:
+        if self.has_focus_within:
+            self.refresh_bindings()
+
+    def on_table_chosen(self, chosen: Table.Chosen) -> None:
+        from shiftwright.screens.units.page import UnitPage
+
+        chosen.stop()
+        line: Line = chosen.row
+        if line.unit and self._board:
+            self.app.push_screen(UnitPage(self._board, line.host, line.unit))
+        elif trouble := self._trouble_of(line):
+            self.app.push_screen(Notice(line.host.name, told(trouble)))
+        else:
+            self.table.action_move(1)
+
+    def action_repair(self) -> None:
+        if line := self.table.current:
+            self.post_message(repair_of(line))
+
+    def action_try_again(self) -> None:
+        if self._board and (line := self.table.current):
+            self._board.watch.try_again(line.host.name)
+
+    def _trouble_of(self, line: Line) -> Finding | None:
+        return self._board.trouble_of(line.host) if self._board else None
+
+    async def _follow(self) -> None:
+        session = self.shell.session
+        if session.inventory is None and session.target is None:
+            fix = "Name an inventory with -i, or a cluster with --kubeconfig."
+            return self._failed(Finding("no-hosts", Severity.UNKNOWN, "shiftwright", "No host is known", fix=fix))
+        await self.shell.load(*["cluster.watch"] * bool(session.target), "screens.units.page")
+        if session.inventory or session.options.ssh_nodes:
+            await self.shell.load("cluster.ssh.remote")
+        from shiftwright.screens.units.board import Board
+
+        self._board = Board(self.shell, self.table, self.report)
+        await self._board.run()
+
+    def _failed(self, finding: Finding) -> None:
+        self.report(Health(self.health.loaded, finding))
