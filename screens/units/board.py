@@ -92,7 +92,7 @@ class Board:
         if host := self.hosts.get(name):
             node = self._nodes.get(name) if self.has_node_logs else None
             role = "" if self._leader is None else "leader" if self._leader == name else "standby"
-            lines = lines_of(self.state_of(host), self._places[name], Hearsay(node and node.status, role))
+            lines = lines_of(self.state_of(host), self._places[name], Hearsay(node.status if node else None, role))
         keys = {line.key for line in lines}
         for line in self._lines.pop(name, ()):
             if line.key not in keys:
@@ -103,19 +103,22 @@ class Board:
         self._lines |= {name: lines} if lines else {}
 
     def _sum_up(self) -> None:
+        self._report(self._health())
+
+    def _health(self) -> Health:
         states = self.watch.states.values()
         if not states:
             is_blind = self._api.loaded and self.hosts and not self.has_node_logs
             scope = "no SSH without --ssh-nodes" if self.hosts else ""
             trouble = self._api.trouble or (_SSH_OFF if is_blind else None)
-            return self._report(Health(self._api.loaded and not is_blind, trouble, self._api.as_of, scope))
+            return Health(self._api.loaded and not is_blind, trouble, self._api.as_of, scope)
         contacts = Counter(state.contact for state in states)
         last_read = max((state.read_at for state in states if state.read_at), default=None)
         if contacts[Contact.LOST] == len(states):
-            return self._report(Health(last_read is not None, next(iter(states)).trouble, last_read))
+            return Health(last_read is not None, next(iter(states)).trouble, last_read)
         words = {Contact.LOST: "stale", Contact.CONNECTING: "connecting"}
         scope = ", ".join(f"{contacts[contact]} {word}" for contact, word in words.items() if contacts[contact])
-        self._report(Health(contacts[Contact.LIVE] > 0, scope=scope))
+        return Health(contacts[Contact.LIVE] > 0, scope=scope)
 
     async def _follow_nodes(self) -> None:
         from shiftwright.cluster.watch import Phase

@@ -25,8 +25,10 @@ def fact(label: str, text: Text) -> Paragraph:
 def facts_of(line: Line, unit: Unit, duties: Duties, command: str) -> Iterator[Paragraph]:
     process = f", process {unit.main_pid}" if unit.main_pid else ""
     restarts = "" if line.restarts in ("0", "-") else f", restarts {line.restarts}"
-    detail = plain(f"{state_line(unit).removeprefix('State: ')}{process}{restarts}")
-    yield fact("State", Text.assemble(plain(line.state, f"{STRONG} {line.tone}"), " · ", detail))
+    word = "" if line.state == unit.active else f"{line.state}: "
+    text = plain(f"{word}{state_line(unit).removeprefix('State: ')}{process}{restarts}")
+    text.stylize(f"{STRONG} {line.tone}", 0, len(line.state))
+    yield fact("State", text)
     if is_pod(unit.name):
         yield fact("Manifest", plain(manifest_of(unit.name)))
         return
@@ -37,7 +39,7 @@ def facts_of(line: Line, unit: Unit, duties: Duties, command: str) -> Iterator[P
     yield fact("Files", plain(" ".join(files) or "none"))
     if unit.needs_reload:
         yield fact("", Text("changed since systemd read them; systemctl daemon-reload is due", WARN))
-    related = {"Requires": unit.requires, "Wants": unit.wants, "After": unit.after, "Stops": unit.required_by}
+    related = {"Requires": unit.requires, "Wants": unit.wants, "After": unit.after, "Used by": unit.required_by}
     for label, names in related.items():
         if shown := [_with_state(name, duties) for name in sorted(names) if name not in _USUAL]:
             yield fact(label, Text(", ").join(shown))

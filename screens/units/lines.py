@@ -35,12 +35,12 @@ class Hearsay:
 def lines_of(state: HostState, place: int, hearsay: Hearsay) -> list[Line]:
     """`place` is the host's among those with as much trouble."""
     body = [*_reason(state), *(_units(state, hearsay) if state.units else _through_api(state, hearsay))]
-    lines = [_heading(state), *body]
+    lines = [_heading(state, sum(line.troubled for line in body)), *body]
     rank = 0 if any(line.troubled for line in lines) else 1 if any(line.to_enable for line in lines) else 2
     return [replace(line, order=(rank, place, number)) for number, line in enumerate(lines)]
 
 
-def _heading(state: HostState) -> Line:
+def _heading(state: HostState, troubled: int) -> Line:
     host = state.host
     line = Line(host, "", host.name, STRONG, note=", ".join(host.roles))
     if not host.ssh:
@@ -50,6 +50,8 @@ def _heading(state: HostState) -> Line:
     if state.contact is Contact.LOST and state.trouble:
         word = _LOST.get(state.trouble.id, "unreadable")
         return replace(line, state=word, tone=BAD, since=state.read_at or 0, troubled=True)
+    if troubled:  # in a low pane, this may be the only line in sight
+        return replace(line, state=f"{troubled} troubled", tone=BAD)
     return replace(line, state=next(iter(host.roles), ""), tone=QUIET, note=", ".join(host.roles[1:]))
 
 
@@ -89,8 +91,8 @@ def _unit(duties: Duties, watched: WatchedUnit, hearsay: Hearsay) -> Line:
     if part is Part.CONTROLLERS and word == "active":
         word = hearsay.controllers or word
     notes = [f"{_ENDINGS[unit.exit_code]} {unit.exit_status}"] if unit.exit_code and unit.result != "success" else []
-    notes += ["unit-disabled: stays down after a reboot"] * duties.stays_down_at_boot(unit)
-    notes += ["its file changed since systemd read it"] * unit.needs_reload
+    notes += ["unit-disabled"] * duties.stays_down_at_boot(unit)
+    notes += ["needs daemon-reload"] * unit.needs_reload
     seen = f"{watched.seen_restarts}+" if watched.seen_restarts else "-"
     return Line(
         duties.host,
@@ -113,6 +115,6 @@ def _through_api(state: HostState, hearsay: Hearsay) -> Iterator[Line]:
         return
     is_ready = hearsay.node_status.startswith("Ready")
     word, tone = ("node Ready", GOOD) if is_ready else ("unknown", UNSURE)
-    note = f"the Node is {hearsay.node_status}; Enter reads the log through the API"
+    note = f"the Node is {hearsay.node_status}"
     for name in ("crio", "kubelet"):
         yield Line(state.host, f"{name}.service", f"  {name}", "", word, tone, note=note, troubled=not is_ready)

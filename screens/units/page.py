@@ -36,7 +36,7 @@ _REREAD_SECONDS = 10  # a crash loop changes the unit every few seconds, and a f
 class UnitPage(Page):
     ABOUT = (
         "The state and the journal follow by themselves; times are UTC. The command line is worked out from the "
-        "files as they are now, which a running process may not have started with. Stops lists what stops with it."
+        "files as they are now, which a running process may not have started with."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("tab", "app.focus_next", "next pane"),
@@ -85,7 +85,7 @@ class UnitPage(Page):
         if line and self._unit in state.units:
             paragraphs += facts_of(line, state.units[self._unit].unit, state.duties, self._command)
         elif line:
-            paragraphs.append(fact("State", plain(line.note.partition(";")[0], line.tone)))
+            paragraphs.append(fact("State", plain(line.note, line.tone)))
         self._status.show(paragraphs)
         title = one_line(f"{called(self._unit)} on {self._host.name}", STRONG)
         is_stale = self._host.ssh and not is_live

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, ClassVar
 from textual import getters
 from textual.binding import Binding, BindingType
 
-from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.finding import Finding, Problem, Severity
 from shiftwright.screens.dialogs import Notice
 from shiftwright.screens.shell import Shell
 from shiftwright.screens.units.listing import UNIT_LIST, Line
@@ -76,7 +76,7 @@ class UnitPane(Pane[Line]):
         session = self.shell.session
         if session.inventory is None and session.target is None:
             fix = "Name an inventory with -i, or a cluster with --kubeconfig."
-            return self._failed(Finding("no-hosts", Severity.UNKNOWN, "shiftwright", "No host is known", fix=fix))
+            raise Problem(Finding("no-hosts", Severity.UNKNOWN, "shiftwright", "No host is known", fix=fix))
         await self.shell.load(*["cluster.watch"] * bool(session.target), "screens.units.page")
         if session.inventory or session.options.ssh_nodes:
             await self.shell.load("cluster.ssh.remote")

@@ -97,7 +97,7 @@ class EditFile(Change):
     def read(self, cluster: Snapshot) -> Json:
         cluster.want(ReadFile(self.host, self.edit_file))
         state, file = way_in(cluster, self.host), cluster.read(ReadFile(self.host, self.edit_file))
-        return state | {"content": _packed(file and file.content)}
+        return state | {"content": _packed(file.content if file else None)}
 
     def is_in_place(self, now: Json) -> bool:
         return _unpacked(now["content"]) == self.content
