@@ -38,6 +38,11 @@ class Authority:
             builder = builder.add_extension(extension, critical=isinstance(extension, x509.BasicConstraints))
         return builder.sign(self._key, hashes.SHA256()).public_bytes(Encoding.PEM)
 
+    def serving_certificate(self, *addresses: str) -> bytes:
+        """One whose key is thrown away."""
+        subject = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, addresses[0])])
+        return self.sign(subject, _new_key().public_key(), _alternative_names(list(addresses)))
+
     def server_context(self, scratch: Path) -> ssl.SSLContext:
         """For a server on loopback. `scratch` exists only for a moment, since `ssl` reads keys from files alone."""
         key, subject = _new_key(), x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, LOOPBACK)])

@@ -23,7 +23,14 @@ inventory: |
   infra1.practice.example openshift_node_labels="{'region': 'infra'}"
   node[1:2].practice.example openshift_node_labels="{'region': 'primary'}"
 
+# They answer SSH, and belong to neither the inventory nor the cluster.
+spares:
+  node3.practice.example: 192.0.2.33
+  master2.practice.example: 192.0.2.11
+
 profiles:
+  bare: {systemd: 219, units: {}, files: {}}
+
   other: &node
     systemd: 219
     units:
@@ -112,6 +119,8 @@ profiles:
 
   master1.practice.example:
     <<: *node
+    authorities: [/etc/origin/master/ca.crt, /etc/etcd/ca.crt]
+    certificates: [/etc/origin/master/master.server.crt, /etc/etcd/peer.crt]
     units:
       etcd.service:
         port: 2379
@@ -145,6 +154,14 @@ profiles:
       atomic-openshift-node.service: *node-unit
     files:
       <<: *node-files
+      /etc/ansible/facts.d/openshift.fact: |
+        {"common": {"deployment_type": "openshift-enterprise"}, "master": {"ha": false, "embedded_etcd": false}}
+      /etc/origin/master/ca.key: &nothing "Only its name is played.\n"
+      /etc/origin/master/ca.serial.txt: "1A\n"
+      /etc/etcd/peer.key: *nothing
+      /usr/bin/etcdctl: *nothing
+      /var/lib/etcd/member/snap/db: *nothing
+      /var/tmp/README: *nothing
       /etc/etcd/etcd.conf: |
         ETCD_NAME=HOST_NAME
         ETCD_DATA_DIR=/var/lib/etcd/

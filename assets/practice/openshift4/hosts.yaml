@@ -13,7 +13,7 @@ inventory: |
   ansible_become=true
 
 profiles:
-  other:
+  other: &node
     systemd: 252
     units:
       crio.service:
@@ -43,7 +43,7 @@ profiles:
         log:
           - 'I%m%d %H:%M:%S.120334 server.go:530] "Kubelet version" kubeletVersion="v1.33.5"'
           - 'I%m%d %H:%M:%S.871210 kubelet_node_status.go:78] "Successfully registered node" node="HOST_NAME"'
-    files:
+    files: &node-files
       /etc/sysconfig/crio: "CRIO_CONFIG_OPTIONS=\n"
       /etc/kubernetes/kubelet-env: "KUBELET_LOG_LEVEL=2\n"
       /etc/kubernetes/kubelet.conf: |
@@ -52,3 +52,13 @@ profiles:
         maxPods: 250
         rotateCertificates: true
         serverTLSBootstrap: true
+
+  master:
+    <<: *node
+    authorities: [/etc/kubernetes/ca.crt]
+    files:
+      <<: *node-files
+      /usr/local/bin/cluster-backup.sh: &nothing "Only its name is played.\n"
+      /usr/local/bin/disable-etcd.sh: *nothing
+      /var/lib/etcd/member/snap/db: *nothing
+      /var/tmp/README: *nothing

@@ -3,14 +3,16 @@
 import hashlib
 import json
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass
 
+from shiftwright.demo.controllers.world import World
+from shiftwright.demo.hosts import backups, network
 from shiftwright.demo.hosts.host import Host
 from shiftwright.demo.hosts.journal import about
 from shiftwright.demo.hosts.reply import Reply, unplayed
 from shiftwright.demo.hosts.systemctl import systemctl
-from shiftwright.demo.hosts.vitals import health, vitals
+from shiftwright.demo.hosts.vitals import certificates, vitals
 
 CHANGED_MEANWHILE = 73
 
@@ -18,6 +20,8 @@ CHANGED_MEANWHILE = 73
 @dataclass(frozen=True)
 class Call:
     host: Host
+    hosts: Collection[Host]
+    world: World
     read_input: Callable[[], Awaitable[bytes]]
     write: Callable[[str], None]  # for output that must not wait for the end
     seconds_to_start: float
@@ -33,23 +37,52 @@ async def answer(call: Call, argv: list[str]) -> Reply:
         case ["sh", "-c", _, "shiftwright-run", _, *rest] | ["sh", "-c", _, "shiftwright-follow", *rest]:
             call.write("shiftwright-begin\n")
             return await answer(call, rest)
-        case ["true"] | ["sh", "-c", _, "read-certificates" | "read-static-pods", *_]:
+        case ["true"] | ["sh", "-c", _, "read-static-pods", *_]:
             return Reply()
         case ["systemctl", *arguments]:
             return await systemctl(host, arguments, call.seconds_to_start)
         case ["journalctl", *arguments]:
             return await _journalctl(call, arguments)
         case ["curl", *_, url]:
-            return health(host, url)
-        case ["sh", "-c", _, "read-vitals", *folders]:
-            return vitals(host, folders)
+            return network.health(host, call.hosts, url)
         case ["cat", path]:
-            return Reply(_text(host.files[path])) if path in host.files else _absent(f"cat: {path}")
-        case ["sh", "-c", _, "read-file", path, _]:
-            return _read_file(host, path)
+            return _cat(host, path)
+        case ["dd", source, "bs=1M", "skip=0", _]:
+            return _cat(host, source.removeprefix("if="))
+        case ["rm", "-rf", "--", stage]:
+            return backups.remove(host, stage)
         case ["sh", "-c", _, "write-file", path, old, new, suffix]:
             return _write_file(host, path, old, None if new == "absent" else await call.read_input(), suffix)
+        case ["sh", "-c", _, *words] if reply := _script(call, words):
+            return reply
     return unplayed(argv)
+
+
+def _script(call: Call, words: list[str]) -> Reply | None:
+    host = call.host
+    match words:
+        case ["read-vitals", *folders]:
+            return vitals(host, folders)
+        case ["read-certificates", *folders]:
+            return certificates(host, folders)
+        case ["read-file", path, _]:
+            return _read_file(host, path)
+        case ["read-readiness"]:
+            return network.readiness(host)
+        case ["resolve-name", name]:
+            return network.resolve(call.hosts, name)
+        case ["list-packages", package, *_]:
+            return Reply(f"{package}.x86_64 {call.world.scenario.openshift.removeprefix('v')}-1.el7 practice\n")
+        case ["get-node", name]:
+            node = call.world.store.find("nodes", name)
+            return Reply(json.dumps(node)) if node else Reply(stderr=f'nodes "{name}" not found\n', status=1)
+        case ["measure-paths", *paths]:
+            return backups.measure(host, paths)
+        case ["make-files", stage, *patterns]:
+            return backups.make(host, stage, patterns)
+        case ["list-files", stage]:
+            return backups.listing(host, stage)
+    return None
 
 
 async def _journalctl(call: Call, arguments: list[str]) -> Reply:
@@ -63,6 +96,10 @@ async def _journalctl(call: Call, arguments: list[str]) -> Reply:
         plain = "{SYSLOG_IDENTIFIER}[{_PID}]: {MESSAGE}".format_map(entry)
         call.write((json.dumps(entry) if options.get("--output") == "json" else plain) + "\n")
     return Reply()
+
+
+def _cat(host: Host, path: str) -> Reply:
+    return Reply(_text(host.files[path])) if path in host.files else _absent(f"cat: {path}")
 
 
 def _read_file(host: Host, path: str) -> Reply:

@@ -28,8 +28,10 @@ class Unit:
 
 
 class Host:
-    def __init__(self, name: str, profile: Object, booted: float, on_kubelet: Callable[[bool], None]) -> None:
-        self.name = name
+    def __init__(
+        self, name: str, address: str, profile: Object, booted: float, on_kubelet: Callable[[bool], None]
+    ) -> None:
+        self.name, self.address = name, address
         self._on_kubelet: Callable[[bool], None] = lambda _: None  # booting is not news
         self.systemd: int = profile["systemd"]
         self.journal = Journal(name, booted)

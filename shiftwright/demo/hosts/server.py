@@ -1,22 +1,20 @@
-"""An SSH server for each Node, on a loopback port of its own, and the client's files that lead to them."""
+"""An SSH server for each host, on a loopback port of its own, and the client's files that lead to them."""
 
 import asyncio
 import shlex
 import socket
 from contextlib import suppress
-from datetime import datetime
 from functools import partial
 from pathlib import Path
 
 import asyncssh
 
-from shiftwright.demo.controllers.joining import set_ready
 from shiftwright.demo.controllers.world import World
 from shiftwright.demo.credentials import LOOPBACK, write_private
 from shiftwright.demo.hosts.commands import Call, answer
-from shiftwright.demo.hosts.host import Host
+from shiftwright.demo.hosts.fleet import MASTER, Fleet
 from shiftwright.demo.hosts.reply import Reply, unplayed
-from shiftwright.demo.objects import Object, labels_of, name_of
+from shiftwright.demo.objects import labels_of, name_of
 
 KEY_ALIAS = "practice-host"
 
@@ -24,6 +22,7 @@ KEY_ALIAS = "practice-host"
 class Hosts:
     def __init__(self, world: World, ssh_config: Path, seconds_to_start: float) -> None:
         self._world, self._ssh_config, self._seconds_to_start = world, ssh_config, seconds_to_start
+        self._fleet = Fleet(world)
         self._host_key, self._user_key = (asyncssh.generate_private_key("ssh-ed25519") for _ in range(2))
         self._key_file, self._known_hosts = ssh_config.with_name("ssh_key"), ssh_config.with_name("known_hosts")
         self._listeners: dict[str, asyncssh.SSHAcceptor] = {}
@@ -49,26 +48,27 @@ class Hosts:
 
     def inventory(self) -> str:
         nodes = self._world.store.all("nodes")
-        masters = [node for node in nodes if "node-role.kubernetes.io/master" in labels_of(node)]
+        masters = [node for node in nodes if MASTER in labels_of(node)]
         text: str = self._world.scenario.hosts["inventory"]
         for placeholder, members in {"MASTER_NAMES": masters, "NODE_NAMES": nodes}.items():
             text = text.replace(placeholder, "\n".join(map(name_of, members)))
         return text
 
     async def _match_nodes(self) -> None:
-        nodes = {name_of(node): node for node in self._world.store.all("nodes")}
-        if nodes.keys() == self._listeners.keys():
+        self._fleet.match_nodes()
+        names = self._fleet.hosts.keys()
+        if names == self._listeners.keys():
             return
-        for name in self._listeners.keys() - nodes.keys():
+        for name in self._listeners.keys() - names:
             self._listeners.pop(name).close()
-        for name in sorted(nodes.keys() - self._listeners.keys()):
+        for name in sorted(names - self._listeners.keys()):
             self._listeners[name] = await asyncssh.listen(
                 LOOPBACK,
                 0,
                 config=None,
                 server_host_keys=[self._host_key],
                 authorized_client_keys=asyncssh.import_authorized_keys(self._user_key.export_public_key().decode()),
-                process_factory=partial(self._serve, self._boot(nodes[name])),
+                process_factory=partial(self._serve, name),
                 encoding=None,
                 allow_pty=False,
                 agent_forwarding=False,
@@ -78,21 +78,14 @@ class Hosts:
         write_private(draft, self._client_settings().encode())
         draft.replace(self._ssh_config)
 
-    def _boot(self, node: Object) -> Host:
-        store, name, profiles = self._world.store, name_of(node), self._world.scenario.hosts["profiles"]
-
-        def on_kubelet(running: bool) -> None:
-            if current := store.find("nodes", name):
-                set_ready(store, current, running or None)
-
-        booted = datetime.fromisoformat(node["metadata"]["creationTimestamp"]).timestamp() - 60
-        return Host(name, profiles.get(name) or profiles["other"], booted, on_kubelet)
-
-    async def _serve(self, host: Host, process: asyncssh.SSHServerProcess[bytes]) -> None:
+    async def _serve(self, name: str, process: asyncssh.SSHServerProcess[bytes]) -> None:
         def write(text: str) -> None:
             process.stdout.write(text.encode("utf-8", "surrogateescape"))
 
-        call = Call(host, process.stdin.read, write, self._seconds_to_start)
+        if not (host := self._fleet.hosts.get(name)):  # a connection can outlast its host
+            process.channel.get_connection().abort()
+            return
+        call = Call(host, self._fleet.hosts.values(), self._world, process.stdin.read, write, self._seconds_to_start)
         answering = asyncio.create_task(_reply_to(call, process.command))
         closing = asyncio.create_task(process.wait_closed())
         await asyncio.wait([answering, closing], return_when=asyncio.FIRST_COMPLETED)

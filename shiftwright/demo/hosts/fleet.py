@@ -1,0 +1,53 @@
+"""Which hosts there are: one for each Node, and the spare ones, which are bare until a Node of their name is made."""
+
+import time
+from datetime import datetime
+
+from shiftwright.demo.controllers.joining import new_node, set_ready
+from shiftwright.demo.controllers.world import World
+from shiftwright.demo.hosts.host import Host
+from shiftwright.demo.objects import Object, dig, labels_of, name_of
+
+MASTER = "node-role.kubernetes.io/master"
+
+
+class Fleet:
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._profiles: Object = world.scenario.hosts["profiles"]
+        self._spares: dict[str, str] = world.scenario.hosts.get("spares", {})
+        self._installed: set[str] = set()
+        self.hosts = {
+            name: Host(name, address, self._profiles["bare"], time.time() - 3600, lambda _: None)
+            for name, address in self._spares.items()
+        }
+
+    def match_nodes(self) -> None:
+        nodes = {name_of(node): node for node in self._world.store.all("nodes")}
+        for name in self._installed - nodes.keys() - self._spares.keys():
+            del self.hosts[name]
+        for name in nodes.keys() - self._installed:
+            self.hosts[name] = self._boot(self._registered(name) if name in self._spares else nodes[name])
+        self._installed = set(nodes)
+
+    def _registered(self, name: str) -> Object:
+        """The playbook gives only the name and labels. The rest is the kubelet's to say."""
+        store, whole = self._world.store, new_node(self._world, name, self._spares[name], 4, {})
+        set_ready(store, store.patch("nodes", whole, whole), True)
+        return store.get("nodes", name)
+
+    def _boot(self, node: Object) -> Host:
+        store, authority, name = self._world.store, self._world.authority, name_of(node)
+
+        def on_kubelet(running: bool) -> None:
+            if current := store.find("nodes", name):
+                set_ready(store, current, running or None)
+
+        role = "master" if MASTER in labels_of(node) else "other"
+        profile = self._profiles.get(name) or self._profiles.get(role) or self._profiles["other"]
+        booted = datetime.fromisoformat(node["metadata"]["creationTimestamp"]).timestamp() - 60
+        address = dig(next(iter(dig(node, "status", "addresses", default=[])), None), "address", default=name)
+        host = Host(name, address, profile, booted, on_kubelet)
+        host.files |= dict.fromkeys(profile.get("authorities", ()), authority.certificate)
+        host.files |= {path: authority.serving_certificate(name, address) for path in profile.get("certificates", ())}
+        return host
