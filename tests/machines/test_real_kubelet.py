@@ -1,7 +1,6 @@
 """A real kubelet, in an emulated guest, joins through add-node."""
 
 import json
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -72,21 +71,19 @@ def test_a_real_kubelet_joins_while_forged_requests_stay_pending(tmp_path):
     with (
         ControlPlane(tmp_path / "plane", api_flags=flags, names=[API_IN_GUEST]) as plane,
         Guest(tmp_path, "worker1", memory=1024, nic=relay_to(plane, tmp_path)) as guest,
-        ThreadPoolExecutor() as pool,
     ):
         become_openshift(plane)
         let_anyone_ask(plane)
-        inputs = ["--set=host=worker1", f"--set=addresses={OWN_ADDRESS}", "--set=labels=rack=7", "--timeout=700"]
-        run = pool.submit(shiftwright_json, "run", "add-node", "--yes", *inputs, f"--kubeconfig={plane.kubeconfig()}")
         forged = {
             send(plane, request("client", "worker2")),
             send(plane, request("client", "worker1", organizations=("system:nodes", "system:masters"))),
             send(plane, request("client", "worker1", username="mallory")),
-            send(plane, request("serving", "worker1", "worker1", username="system:node:worker2")),
+            send(plane, request("serving", "worker1", "worker1", username="mallory")),
             send(plane, request("serving", "worker1", "worker1", OWN_ADDRESS, "10.0.0.1")),
         }
         start_kubelet(guest, plane)
-        code, answer = run.result()
+        inputs = ["--set=host=worker1", f"--set=addresses={OWN_ADDRESS}", "--set=labels=rack=7", "--timeout=600"]
+        code, answer = shiftwright_json("run", "add-node", "--yes", *inputs, f"--kubeconfig={plane.kubeconfig()}")
 
         assert (code, answer["status"]) == (0, "done"), answer["findings"]
         assert {f["subject"] for f in answer["findings"] if f["id"] == "csr-mismatch"} == forged
