@@ -31,3 +31,11 @@ def span(seconds: float) -> str:
         if seconds >= 2 * size:
             return f"{int(seconds // size)}{unit}"
     return f"{max(0, int(seconds))}s"
+
+
+def size(length: int) -> str:
+    """A number of bytes in its largest unit: `512 B`, `1.5 MiB`."""
+    for unit, each in (("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10)):
+        if length >= each:
+            return f"{length / each:.1f} {unit}"
+    return f"{length} B"

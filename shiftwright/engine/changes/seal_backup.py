@@ -1,0 +1,110 @@
+"""Finishing a backup on the bastion, and remembering it, so that a later plan can ask for one."""
+
+import asyncio
+import hashlib
+import shlex
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import ClassVar
+
+from pydantic import ValidationError
+
+from shiftwright.cluster.gate import LocalRequest
+from shiftwright.cluster.reader import Lookup
+from shiftwright.cluster.session import Session
+from shiftwright.diagnosis.finding import Finding, Problem, Severity
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.engine.backup_files import judge
+from shiftwright.engine.change import Acting, Change, Preview
+from shiftwright.engine.diffs import text_diff
+from shiftwright.engine.journal import make_private, state_folder
+from shiftwright.engine.private_folder import digest_of, failing_as, flaws_in, write_file, write_sums
+from shiftwright.engine.value import Json, Value
+
+GUIDE = "RESTORE.md"
+
+
+class Backup(Value):
+    folder: Path
+    taken: datetime
+    cluster: str | None  # None for a backup that lacks something, and so vouches for no cluster
+
+
+class SealBackup(Change):
+    observable: ClassVar[bool] = False
+    repeatable: ClassVar[bool] = True
+    on_bastion: ClassVar[bool] = True
+
+    seal_backup: Backup
+    files: dict[str, tuple[str, ...]]  # what earlier steps have copied, as in `CopyOff.yields`
+    copies: dict[str, Path]  # files of the bastion's own to add, by their name in the backup
+    guide: str
+
+    @property
+    def subject(self) -> str:
+        return str(self.seal_backup.folder)
+
+    def read(self, cluster: Snapshot) -> Json:
+        return None
+
+    def is_in_place(self, now: Json) -> bool:
+        return False
+
+    def preview(self, before: Json) -> Preview:
+        folder = self.seal_backup.folder
+        lines = [f"# Writes {folder / GUIDE} and SHA256SUMS"]
+        lines += [shlex.join(["install", "-Dm600", str(old), str(folder / name)]) for name, old in self.copies.items()]
+        return Preview(command="\n".join(lines), diff=text_diff(str(folder / GUIDE), "", self.guide))
+
+    async def apply(self, run: Acting, before: Json) -> None:
+        run.session.gate.permit(LocalRequest("change", f"writing to {self.subject}"))
+        await asyncio.to_thread(self._seal)
+
+    def _seal(self) -> None:
+        folder = self.seal_backup.folder
+        with failing_as(folder, "read"):
+            names = [GUIDE, *self.copies, *(self._checked(pattern).name for pattern in self.files)]
+        for name, source in self.copies.items():
+            with failing_as(source, "read"):
+                write_file(folder / name, source.read_bytes())
+        write_file(folder / GUIDE, self.guide.encode())
+        write_sums(folder, {name: digest_of(folder / name) for name in names})
+        with failing_as(_records(), "made"):
+            make_private(_records())
+        write_file(_records() / hashlib.sha256(bytes(folder)).hexdigest(), self.seal_backup.model_dump_json().encode())
+
+    def _checked(self, pattern: str) -> Path:
+        """Again, because a run can be resumed days after its first steps."""
+        found = max(self.seal_backup.folder.glob(pattern), default=None)
+        if found and all(finding.severity is not Severity.ERROR for finding in judge(found, self.files[pattern])):
+            return found
+        summary = f"{pattern} has been removed from {self.subject}, or damaged, since it was copied"
+        raise Problem(Finding("backup-damaged", Severity.ERROR, self.subject, summary, fix="Take a new backup."))
+
+
+@dataclass(frozen=True)
+class NewestBackup(Lookup[Backup | None]):
+    """Among those of a cluster whose files still match their checksums."""
+
+    cluster: str
+
+    async def look_up(self, session: Session) -> Backup | None:
+        return await asyncio.to_thread(self._search)
+
+    def _search(self) -> Backup | None:
+        backups = []
+        for path in _records().glob("[0-9a-f]*"):
+            try:
+                backups.append(Backup.model_validate_json(path.read_bytes()))
+            except (OSError, ValidationError):
+                continue
+        ours = sorted((one for one in backups if one.cluster == self.cluster), key=lambda one: one.taken, reverse=True)
+        return next((one for one in ours if not flaws_in(one.folder)), None)
+
+    def __str__(self) -> str:
+        return "the backups on this bastion"
+
+
+def _records() -> Path:
+    return state_folder() / "backups"

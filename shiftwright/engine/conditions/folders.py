@@ -1,0 +1,40 @@
+"""Conditions on a folder on the bastion."""
+
+import asyncio
+from dataclasses import dataclass
+from pathlib import Path
+
+from shiftwright.cluster.reader import Lookup
+from shiftwright.cluster.session import Session
+from shiftwright.diagnosis.finding import Finding, Problem, Severity
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.engine.condition import Condition, Observation, Written
+from shiftwright.engine.private_folder import flaws_in
+
+
+@dataclass(frozen=True)
+class FlawsIn(Lookup[list[str]]):
+    folder: Path
+
+    async def look_up(self, session: Session) -> list[str]:
+        return await asyncio.to_thread(flaws_in, self.folder)
+
+    def __str__(self) -> str:
+        return f"the files in {self.folder}"
+
+
+class FolderIntact(Condition):
+    folder_intact: Path
+
+    @property
+    def goal(self) -> str:
+        return f"every file in {self.folder_intact} matches its checksum and is readable by you alone"
+
+    def observe(self, cluster: Snapshot, written: Written) -> Observation:
+        if flaws := cluster.read(FlawsIn(self.folder_intact)):
+            summary = f"{self.folder_intact} is not as it was written: {flaws[0]}"
+            fix = "Do not rely on it. Run the workflow again, to another folder."
+            raise Problem(
+                Finding("bastion-file", Severity.ERROR, str(self.folder_intact), summary, tuple(flaws[1:]), fix)
+            )
+        return Observation(True, self.goal)

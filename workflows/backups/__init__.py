@@ -1,0 +1,1 @@
+"""The parts of backup-control-plane."""

@@ -1,0 +1,10 @@
+"""Whether this cluster has a backup to fall back on."""
+
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.engine.changes.seal_backup import Backup, NewestBackup
+from shiftwright.workflows.backups.layout import fingerprint, read_layout
+
+
+def verified_backup(cluster: Snapshot) -> Backup | None:
+    """The newest whole one made from this bastion whose files are unchanged. `Unread` when no master answers."""
+    return cluster.read(NewestBackup(fingerprint(cluster, read_layout(cluster))))
