@@ -14,7 +14,7 @@ from shiftwright.diagnosis.snapshot import Snapshot, Unread
 from shiftwright.diagnosis.units.command_line import command_line
 from shiftwright.diagnosis.units.configuration import broken_file
 from shiftwright.diagnosis.units.discovery import Duties
-from shiftwright.diagnosis.units.fault import Cure, naming, subject_of
+from shiftwright.diagnosis.units.fault import Cure, naming
 from shiftwright.diagnosis.units.leader import active_controllers
 from shiftwright.diagnosis.units.parts import CONTROL_PLANE, Part, part_of
 from shiftwright.engine.changes.api import Patch
@@ -105,7 +105,7 @@ def will_come_back(given: RestartServices, cluster: Snapshot) -> Iterator[Findin
             if unit.needs_reload:
                 summary = f"The unit file of {naming(turn.host, unit)} has changed, and systemd still has the old one"
                 fix = "If the change is to take effect, first run there: systemctl daemon-reload"
-                yield Finding("unit-needs-reload", Severity.WARNING, subject_of(turn.host, unit), summary, fix=fix)
+                yield Finding("unit-needs-reload", Severity.WARNING, naming(turn.host, unit), summary, fix=fix)
 
 
 def control_plane_stays_up(given: RestartServices, cluster: Snapshot) -> Iterator[Finding]:

@@ -1,15 +1,19 @@
 """`shiftwright diagnose hosts`: each host's units, and why any is down."""
 
 from argparse import Namespace
+from collections.abc import Iterator, Mapping, Sequence
 
 from shiftwright.cluster.options import Options
 from shiftwright.commands.examine import examine
 from shiftwright.commands.outcome import Outcome, table
-from shiftwright.diagnosis.finding import BadInput, Finding, Severity
-from shiftwright.diagnosis.fleet import fleet
+from shiftwright.diagnosis.finding import BadInput, Finding, Severity, by_urgency
+from shiftwright.diagnosis.fleet import Host, fleet, node_of
+from shiftwright.diagnosis.platform import Flavour, Platform
+from shiftwright.diagnosis.probes.systemd import Unit
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.diagnosis.units.fault import state_word
 from shiftwright.diagnosis.units.survey import Survey, findings_in, survey
+from shiftwright.diagnosis.units.through_api import Glimpse, glimpse
 from shiftwright.text import count
 
 EMPTY: dict[str, object] = {"hosts": {}}
@@ -25,31 +29,51 @@ async def main(call: Namespace, options: Options) -> Outcome:
 def _outcome(cluster: Snapshot) -> Outcome:
     hosts = fleet(cluster)
     seen = survey(cluster, [host for host in hosts if host.ssh])
-    findings = findings_in(cluster, seen)
-    if not seen.hosts:
-        summary = "The hosts are known only as Nodes, and SSH to those is off" if hosts else "No host is known"
-        fix = (
-            "Name an inventory with -i, or allow SSH to the Nodes with --ssh-nodes."
-            if hosts
-            else "Check it: shiftwright diagnose inventory"
-        )
-        findings = [Finding("ssh-not-allowed" if hosts else "no-hosts", Severity.UNKNOWN, "hosts", summary, fix=fix)]
-    states = {host.name: {"reachable": host.name in seen.duties, "units": _states(seen, host.name)} for host in hosts}
+    glimpses = _glimpses(cluster, [host.name for host in hosts if host.name not in seen.duties])
+    findings = [*findings_in(cluster, seen), *(one.finding for one in glimpses.values() if one.finding)]
+    findings = by_urgency([*findings, *_unexamined(hosts, glimpses)])
+    units: dict[str, Sequence[Unit]] = {host.name: () for host in hosts}
+    units |= {host: one.running for host, one in glimpses.items()}
+    units |= {host: [*duties.units.values()] for host, duties in seen.duties.items()}
+    states = {
+        host: {"reachable": host in seen.duties, "units": {u.name: {"active": u.active, "sub": u.sub} for u in its}}
+        for host, its in units.items()
+    }
     is_well = not any(finding.severity in (Severity.ERROR, Severity.UNKNOWN) for finding in findings)
     after = f"No unit is down on {count(len(hosts), 'host')}." if is_well else ""
-    return Outcome(findings, {"hosts": states}, before=_overview(seen), after=after)
+    return Outcome(findings, {"hosts": states}, before=_overview(seen, units), after=after)
 
 
-def _states(seen: Survey, host: str) -> dict[str, dict[str, str]]:
-    units = seen.duties[host].units.values() if host in seen.duties else ()
-    return {unit.name: {"active": unit.active, "sub": unit.sub} for unit in units}
+def _glimpses(cluster: Snapshot, hosts: Sequence[str]) -> dict[str, Glimpse]:
+    platform = cluster.attempt(lambda: cluster.platform) if hosts else None
+    if not isinstance(platform, Platform) or platform.flavour is not Flavour.OPENSHIFT4:
+        return {}
+    from shiftwright.cluster.node_log import NodeLog
+
+    nodes = {host: cluster.attempt(node_of, cluster, host) for host in hosts}
+    return {
+        host: glimpse(node, lambda name, unit: cluster.read(NodeLog(name, unit)))
+        for host, node in nodes.items()
+        if isinstance(node, dict)
+    }
 
 
-def _overview(seen: Survey) -> str:
+def _unexamined(hosts: Sequence[Host], glimpses: Mapping[str, Glimpse]) -> Iterator[Finding]:
+    if not hosts:
+        fix = "Check the inventory: shiftwright diagnose inventory"
+        yield Finding("no-hosts", Severity.UNKNOWN, "hosts", "No host is known", fix=fix)
+    elif not any(host.ssh for host in hosts):
+        summary = "The hosts are known only as Nodes, and SSH to those is off"
+        if glimpses:
+            summary += ": their disks, clocks and certificates were not examined"
+        fix = "Name an inventory with -i, or allow SSH to the Nodes with --ssh-nodes."
+        yield Finding("ssh-not-allowed", Severity.INFO if glimpses else Severity.UNKNOWN, "hosts", summary, fix=fix)
+
+
+def _overview(seen: Survey, units: Mapping[str, Sequence[Unit]]) -> str:
     rows = []
-    for host in seen.hosts:
-        units = seen.duties[host.name].units.values() if host.name in seen.duties else ()
-        lines = [(unit.name, state_word(unit), unit.file_state) for unit in units]
-        lines = lines or [("-", "not examined" if host.name in seen.silent else "no cluster units", "")]
-        rows += [("" if number else host.name, *line) for number, line in enumerate(lines)]
+    for host, its in units.items():
+        lines = [(unit.name, state_word(unit), unit.file_state) for unit in its]
+        lines = lines or [("-", "no cluster units" if host in seen.duties else "not examined", "")]
+        rows += [("" if number else host, *line) for number, line in enumerate(lines)]
     return table(("HOST", "UNIT", "STATE", "AT BOOT"), rows) if rows else ""

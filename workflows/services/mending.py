@@ -33,7 +33,7 @@ def mending_steps(host: str, faults: Sequence[Fault], *, respell: bool) -> Itera
             continue
         texts |= all_mended(fault.command.with_files(texts), fault.flags, respell=respell) or {}
         for flag in fault.flags:
-            deed = f"change {flag.name} to {flag.meant}" if respell and flag.meant else f"remove {flag.name}"
+            deed = f"change {flag.name} to {flag.meant}" if respell and flag.meant else f"take out {flag.name}"
             deeds.setdefault(flag.path or "", {})[deed] = None
     for path, text in texts.items():
         what = " and ".join(deeds[path])

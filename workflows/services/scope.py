@@ -10,7 +10,7 @@ from shiftwright.diagnosis.inventory.model import TheInventory
 from shiftwright.diagnosis.probes.systemd import Unit
 from shiftwright.diagnosis.snapshot import Snapshot, Unread
 from shiftwright.diagnosis.units.discovery import Duties
-from shiftwright.diagnosis.units.fault import naming, subject_of
+from shiftwright.diagnosis.units.fault import naming
 from shiftwright.diagnosis.units.parts import answers_to, full_name
 from shiftwright.diagnosis.units.survey import Survey, survey
 from shiftwright.text import count, some
@@ -97,4 +97,4 @@ def left_to_pacemaker(duties: Duties, unit: Unit) -> Iterator[Finding]:
     if duties.is_pacemakers(unit):
         summary = f"Pacemaker decides where {unit.name} runs, so {naming(duties.host.name, unit)} is left alone"
         fix = "See its view with `pcs status`, and use `pcs resource restart` or `pcs resource cleanup`."
-        yield Finding("managed-elsewhere", Severity.ERROR, subject_of(duties.host.name, unit), summary, fix=fix)
+        yield Finding("managed-elsewhere", Severity.ERROR, naming(duties.host.name, unit), summary, fix=fix)

@@ -11,7 +11,7 @@ from shiftwright.diagnosis.probes.vitals import ReadVitals
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.diagnosis.units.command_line import CommandLine
 from shiftwright.diagnosis.units.configuration import broken_file, config_of, owner_of
-from shiftwright.diagnosis.units.fault import Cure, Fault, naming, repair_command, state_line, state_of, subject_of
+from shiftwright.diagnosis.units.fault import Cure, Fault, naming, repair_command, state_line, state_of
 from shiftwright.diagnosis.units.flags import BadFlag, Refusal, all_mended, bad_flags, flags_of, refusal_in
 from shiftwright.diagnosis.units.last_start import Start, quoted
 from shiftwright.diagnosis.units.surroundings import is_full
@@ -30,7 +30,7 @@ class Scene:
     def fault(self, id: str, why: str, fix: str, *evidence: str, cure: Cure = Cure.BY_HAND) -> Fault:
         summary = f"{naming(self.host, self.unit)} {state_of(self.unit)}: {why}"
         proof = (*evidence, state_line(self.unit))
-        finding = Finding(id, Severity.ERROR, subject_of(self.host, self.unit), summary, proof, fix)
+        finding = Finding(id, Severity.ERROR, naming(self.host, self.unit), summary, proof, fix)
         return Fault(self.host, self.unit, finding, cure)
 
     def logged(self, pattern: str) -> re.Match[str] | None:
@@ -48,7 +48,7 @@ def _bad_flag(scene: Scene) -> Fault | None:
     if not refusal or not (flags := tuple(bad_flags(command, refusal))):
         return None
     places = [f"{flag.name} ({command.place_of(flag.words[0].letters[0])})" for flag in flags]
-    why = f"{'its program does not know' if refusal.options else 'its log blames'} {' and '.join(places)}"
+    lead = f"{'Unknown' if refusal.options else 'Refused'} flag{'s' * (len(flags) > 1)} {' and '.join(places)}"
     evidence = [*_weighing(refusal, flags, command), f"Command: {command.shown}"]
     cure, fix = Cure.EDIT, f"{'Correct it' if flags[0].meant else 'Take it out'}: {repair_command(scene.host)}"
     owners = [owner for flag in flags if (owner := owner_of(scene.cluster, command, flag.path or ""))]
@@ -58,7 +58,14 @@ def _bad_flag(scene: Scene) -> Fault | None:
         cure, fix = Cure.BY_HAND, "Compare each flag of the command with the option list in the program's help."
     elif any(all_mended(command, flags, respell=respell) is None for respell in (False, True)):
         cure, fix = Cure.BY_HAND, "Take it out by hand: as it is written, cutting it would change other words too."
-    return replace(scene.fault("unit-bad-flag", why, fix, *evidence, cure=cure), flags=flags, command=command)
+    return replace(_flag_fault(scene, lead, fix, *evidence), cure=cure, flags=flags, command=command)
+
+
+def _flag_fault(scene: Scene, lead: str, fix: str, *evidence: str) -> Fault:
+    """The flag comes first, where a narrow pane still shows it."""
+    fault = scene.fault("unit-bad-flag", "", fix, *evidence)
+    summary = f"{lead}: {fault.finding.subject} {state_of(scene.unit)}"
+    return replace(fault, finding=replace(fault.finding, summary=summary))
 
 
 def _weighing(refusal: Refusal, flags: tuple[BadFlag, ...], command: CommandLine) -> list[str]:
@@ -88,8 +95,7 @@ def _kubelet_argument(scene: Scene) -> Fault | None:
     fix = f"Take {found[1]} and its values out of kubeletArguments in {config.path}."
     if owner := owner_of(scene.cluster, scene.command, config.path):
         fix = f"The cluster would overwrite an edit to that file. Take {found[1]} out of {owner}."
-    why = f"the kubelet does not know --{found[1]} ({config.path}, line {line})"
-    return scene.fault("unit-bad-flag", why, fix, _log(found))
+    return _flag_fault(scene, f"Unknown kubelet argument --{found[1]} ({config.path}, line {line})", fix, _log(found))
 
 
 def _broken_file(scene: Scene) -> Fault | None:

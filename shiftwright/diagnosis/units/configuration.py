@@ -12,7 +12,7 @@ from shiftwright.diagnosis.inventory.model import TheInventory
 from shiftwright.diagnosis.probes.files import ReadFile
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.diagnosis.units.command_line import CommandLine
-from shiftwright.diagnosis.units.fault import naming, subject_of
+from shiftwright.diagnosis.units.fault import naming
 from shiftwright.diagnosis.units.parts import CONTROL_PLANE, Part, part_of
 
 _NODE_CONFIG = "/etc/origin/node/node-config.yaml"
@@ -74,7 +74,7 @@ def broken_file(cluster: Snapshot, host: str, command: CommandLine) -> Finding |
             f"The cluster writes this file from {owner}. Correct it there, and copy it to the host if its node is down."
         )
     kind = "missing" if config.text is None else "broken"
-    return Finding(f"unit-config-{kind}", Severity.ERROR, subject_of(host, unit), summary, fix=fix)
+    return Finding(f"unit-config-{kind}", Severity.ERROR, naming(host, unit), summary, fix=fix)
 
 
 def owner_of(cluster: Snapshot, command: CommandLine, path: str) -> str | None:

@@ -6,7 +6,7 @@ from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.probes.systemd import Unit
 from shiftwright.diagnosis.units.causes import Scene
 from shiftwright.diagnosis.units.discovery import Duties
-from shiftwright.diagnosis.units.fault import Cure, Fault, naming, repair_command, state_line, state_of, subject_of
+from shiftwright.diagnosis.units.fault import Cure, Fault, naming, repair_command, state_line, state_of
 from shiftwright.diagnosis.units.health import etcd_urls
 from shiftwright.diagnosis.units.last_start import Start, quoted
 from shiftwright.diagnosis.units.parts import CONTROL_PLANE, SERVES_API, Part, is_pod, part_of
@@ -54,7 +54,7 @@ def consequence(host: str, unit: Unit, lacking: Sequence[Placed], start: Start) 
     finding = Finding(
         "unit-dependency-down",
         Severity.WARNING if unit.is_up else Severity.ERROR,
-        subject_of(host, unit),
+        naming(host, unit),
         f"{naming(host, unit)} {state} {causes}",
         (*said, state_line(unit)),
         fix,

@@ -32,10 +32,6 @@ class Fault:
     command: CommandLine | None = field(default=None, repr=False)
 
 
-def subject_of(host: str, unit: Unit) -> str:
-    return f"{host}/{unit.name}"
-
-
 def naming(host: str, unit: Unit) -> str:
     return f"{called(unit.name)} on {host}"
 

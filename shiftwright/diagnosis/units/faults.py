@@ -10,7 +10,7 @@ from shiftwright.diagnosis.snapshot import Snapshot, Unread
 from shiftwright.diagnosis.units.causes import Scene, own_cause
 from shiftwright.diagnosis.units.command_line import CommandLine, command_line
 from shiftwright.diagnosis.units.dependencies import Fleet, consequence, etcd_out_of_reach, needs_down
-from shiftwright.diagnosis.units.fault import Cure, Fault, naming, repair_command, state_line, state_of, subject_of
+from shiftwright.diagnosis.units.fault import Cure, Fault, naming, repair_command, state_line, state_of
 from shiftwright.diagnosis.units.flags import refusal_in
 from shiftwright.diagnosis.units.last_start import Start, last_start, quoted, starts_in
 from shiftwright.diagnosis.units.parts import Part, is_pod, part_of
@@ -49,10 +49,10 @@ def _scene(cluster: Snapshot, host: str, unit: Unit) -> tuple[Scene, list[str]]:
 
 def _unexplained(scene: Scene) -> Fault:
     unit, start, host = scene.unit, scene.start, scene.host
-    who, subject, again = naming(host, unit), subject_of(host, unit), repair_command(host)
+    who, again = naming(host, unit), repair_command(host)
     if unit.active == "inactive" and unit.result == "success":
         finding = Finding(
-            "unit-stopped", Severity.ERROR, subject, f"{who} is stopped", (state_line(unit),), f"Start it: {again}"
+            "unit-stopped", Severity.ERROR, who, f"{who} is stopped", (state_line(unit),), f"Start it: {again}"
         )
         return Fault(host, unit, finding)
     if refusal := refusal_in(start):
@@ -63,9 +63,7 @@ def _unexplained(scene: Scene) -> Fault:
     if unit.active in ("activating", "deactivating") and not (unit.awaits_restart or start.failed or start.errors):
         summary = f"{who} {state_of(unit)}, and has logged no error"
         fix = f"Look again in a minute. {log}"
-        return Fault(
-            host, unit, Finding("unit-not-ready", Severity.UNKNOWN, subject, summary, (state_line(unit),), fix)
-        )
+        return Fault(host, unit, Finding("unit-not-ready", Severity.UNKNOWN, who, summary, (state_line(unit),), fix))
     ending = [quoted(entry.message) for entry in start.entries if Start((entry,)).failed]
     first, *others = [*start.errors, *ending[:1]] or ["the journal holds no line from its last start"]
     if not start.errors:
@@ -88,7 +86,7 @@ def _brief_lives(cluster: Snapshot, host: str, unit: Unit) -> Fault | None:
     summary = f"{naming(host, unit)} is in a crash loop: it starts, and dies within {max(lives) + 1:.0f} seconds"
     evidence = (*(f"The start before logged: {line}" for line in earlier[-1].errors), state_line(unit))
     fix = f"Read its log: journalctl -u {unit.name}"
-    finding = Finding("unit-failed", Severity.ERROR, subject_of(host, unit), summary, evidence, fix)
+    finding = Finding("unit-failed", Severity.ERROR, naming(host, unit), summary, evidence, fix)
     return Fault(host, unit, finding, lifetime=max(lives))
 
 
@@ -100,12 +98,12 @@ def _unloaded(host: str, unit: Unit) -> Fault:
         id, state = "unit-config-broken", "has a unit file that systemd rejects"
         fix = f"See why: systemctl status {unit.name}"
     summary = f"{naming(host, unit)} {state}, so it cannot start"
-    return Fault(host, unit, Finding(id, Severity.ERROR, subject_of(host, unit), summary, fix=fix), Cure.BY_HAND)
+    return Fault(host, unit, Finding(id, Severity.ERROR, naming(host, unit), summary, fix=fix), Cure.BY_HAND)
 
 
 def _pod_down(host: str, unit: Unit) -> Fault:
     summary = f"{naming(host, unit)} is not running, though it has a manifest and the node is up"
     fix = f"Read its log on the host: /usr/local/bin/master-logs {unit.name} {unit.name}"
     return Fault(
-        host, unit, Finding("static-pod-down", Severity.ERROR, subject_of(host, unit), summary, fix=fix), Cure.BY_HAND
+        host, unit, Finding("static-pod-down", Severity.ERROR, naming(host, unit), summary, fix=fix), Cure.BY_HAND
     )

@@ -12,7 +12,7 @@ from shiftwright.diagnosis.probes.systemd import EnvironmentFile, Unit
 from shiftwright.diagnosis.snapshot import Snapshot, Unread
 from shiftwright.diagnosis.units.command_line import CommandLine, command_line
 from shiftwright.diagnosis.units.configuration import Config, config_of
-from shiftwright.diagnosis.units.fault import naming, subject_of
+from shiftwright.diagnosis.units.fault import naming
 from shiftwright.diagnosis.units.parts import SERVES_API, Part, is_pod, part_of
 
 _ETCD_CONF, _MASTER_CONFIG = "/etc/etcd/etcd.conf", "/etc/origin/master/master-config.yaml"
@@ -24,20 +24,20 @@ def has_endpoint(name: str) -> bool:
 
 def health_of(cluster: Snapshot, host: str, unit: Unit) -> Finding:
     """`info` when it answers that it is well, an error when it is not, and a warning when it could not be asked."""
-    who, subject, why = naming(host, unit), subject_of(host, unit), "its settings do not say where it listens"
+    who, why = naming(host, unit), "its settings do not say where it listens"
     try:
         if question := _question(cluster, host, unit):
             reply = cluster.read(question)
             if reply.healthy:
-                return Finding("unit-healthy", Severity.INFO, subject, f"{question.url} {reply.said}")
+                return Finding("unit-healthy", Severity.INFO, who, f"{question.url} {reply.said}")
             fix = "Read its log. For an API server, look at etcd first; for etcd, at its peers."
             return Finding(
-                "unit-unhealthy", Severity.ERROR, subject, f"{who} runs, but {question.url} {reply.said}", fix=fix
+                "unit-unhealthy", Severity.ERROR, who, f"{who} runs, but {question.url} {reply.said}", fix=fix
             )
     except Unread as unread:
         why = unread.finding.summary
     summary = f"{who} runs, but its health endpoint could not be asked, so only the process is known to be up"
-    return Finding("health-unverified", Severity.WARNING, subject, summary, (why,))
+    return Finding("health-unverified", Severity.WARNING, who, summary, (why,))
 
 
 def etcd_urls(cluster: Snapshot, host: str, unit: Unit) -> list[str]:

@@ -44,12 +44,9 @@ class Start:
     @property
     def errors(self) -> list[str]:
         """The first error, and the fatal line if that is another one."""
-        lines = [line for line in self.said if not _ROUTINE.search(line)]
-        ranked = [entry.message for entry in self.entries if entry.priority <= 3 and not entry.from_systemd]
-        first = next(filter(_ERROR.search, lines), None) or next(iter(ranked), None)
-        fatal = next(filter(_FATAL.search, lines), None)
-        if first and fatal and lines.index(fatal) < (lines.index(first) if first in lines else len(lines)):
-            first = None
+        lines = [*filter(is_error, self.said)]
+        lines = lines or [entry.message for entry in self.entries if entry.priority <= 3 and not entry.from_systemd]
+        first, fatal = next(iter(lines), None), next(filter(_FATAL.search, lines), None)
         return [quoted(line) for line in dict.fromkeys((first, fatal)) if line]
 
     def find(self, pattern: str) -> re.Match[str] | None:
@@ -74,6 +71,10 @@ def last_start(entries: Sequence[Entry]) -> Start:
         if is_loop and not has_run and last.entries[0].boot == earlier[-1].entries[-1].boot:
             return earlier[-1]
     return last
+
+
+def is_error(line: str) -> bool:
+    return not _ROUTINE.search(line) and bool(_ERROR.search(line) or _FATAL.search(line))
 
 
 def quoted(line: str) -> str:

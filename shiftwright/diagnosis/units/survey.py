@@ -13,7 +13,7 @@ from shiftwright.diagnosis.units.command_line import command_line
 from shiftwright.diagnosis.units.configuration import broken_file
 from shiftwright.diagnosis.units.dependencies import Fleet, everywhere
 from shiftwright.diagnosis.units.discovery import Duties, discover
-from shiftwright.diagnosis.units.fault import Fault, naming, repair_command, subject_of
+from shiftwright.diagnosis.units.fault import Fault, naming, repair_command
 from shiftwright.diagnosis.units.faults import fault_of
 from shiftwright.diagnosis.units.health import has_endpoint, health_of
 from shiftwright.diagnosis.units.leader import active_controllers
@@ -81,7 +81,7 @@ def remarks(cluster: Snapshot, seen: Survey, host: str) -> list[Finding]:
 def disabled(host: str, unit: Unit) -> Finding:
     summary = f"{naming(host, unit)} is not enabled, so it may stay down after a reboot"
     fix = f"Enable it: {repair_command(host)} --set units={shlex.quote(unit.name)} --set enable=true"
-    return Finding("unit-disabled", Severity.WARNING, subject_of(host, unit), summary, fix=fix)
+    return Finding("unit-disabled", Severity.WARNING, naming(host, unit), summary, fix=fix)
 
 
 def _surroundings(cluster: Snapshot, host: str) -> list[Finding]:

@@ -1,0 +1,48 @@
+"""What can be told of an OpenShift 4 host without SSH: from its Node, and from the logs that its kubelet serves."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from shiftwright.diagnosis.address import Obj
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.machines.states import why_not_ready
+from shiftwright.diagnosis.objects import holds, name_of
+from shiftwright.diagnosis.probes.systemd import Unit
+from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.diagnosis.units.last_start import is_error, quoted
+
+_KUBELET, _CRIO = (Unit(f"{name}.service", active="active", sub="running") for name in ("kubelet", "crio"))
+_PREFIX = re.compile(r"^.*?\[\d+\]: ")
+
+
+@dataclass(frozen=True)
+class Glimpse:
+    running: tuple[Unit, ...]
+    finding: Finding | None
+
+
+def glimpse(node: Obj, log_of: Callable[[str, str], Sequence[str]]) -> Glimpse:
+    """Only a kubelet that runs can serve a log, and it reports Ready only while the runtime answers."""
+    name = name_of(node)
+    log = Snapshot.attempt(log_of, name, _KUBELET.name)
+    if holds(node, "Ready"):
+        if not isinstance(log, Unread):
+            return Glimpse((_CRIO, _KUBELET), None)
+        summary = f"Node {name} is Ready, but its log cannot be read through the API"
+        evidence = (log.finding.summary,)
+        fix = "That takes the right to nodes/proxy, and an approved serving certificate: oc get csr"
+        return Glimpse((), Finding("node-log-unreadable", Severity.UNKNOWN, name, summary, evidence, fix))
+    summary = f"Node {name} is not Ready: {why_not_ready(node)}"
+    fix = "Look at its units over SSH: shiftwright diagnose hosts --ssh-nodes"
+    if isinstance(log, Unread):
+        evidence = (f"Its kubelet serves no log: {log.finding.summary}",)
+        return Glimpse((), Finding("node-not-ready", Severity.ERROR, name, summary, evidence, fix))
+    logs = {"kubelet": log, "crio": Snapshot.attempt(log_of, name, _CRIO.name)}
+    errors = tuple(
+        f"The latest error of {unit}: {quoted(line)}"
+        for unit, lines in logs.items()
+        if not isinstance(lines, Unread)
+        for line in [*filter(is_error, (_PREFIX.sub("", line) for line in lines))][-1:]
+    )
+    return Glimpse((_KUBELET,), Finding("node-not-ready", Severity.ERROR, name, summary, errors, fix))
