@@ -29,7 +29,8 @@ async def main(call: Namespace, options: Options) -> Outcome:
 def _outcome(cluster: Snapshot) -> Outcome:
     hosts = fleet(cluster)
     seen = survey(cluster, [host for host in hosts if host.ssh])
-    glimpses = _glimpses(cluster, [host.name for host in hosts if host.name not in seen.duties])
+    lost = {host for host, why in seen.silent.items() if why.id != "not-collected"}
+    glimpses = _glimpses(cluster, [host.name for host in hosts if not host.ssh or host.name in lost])
     findings = [*findings_in(cluster, seen), *(one.finding for one in glimpses.values() if one.finding)]
     findings = by_urgency([*findings, *_unexamined(hosts, glimpses)])
     units: dict[str, Sequence[Unit]] = {host.name: () for host in hosts}

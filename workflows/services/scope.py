@@ -28,6 +28,8 @@ def hosts_named(cluster: Snapshot, names: Sequence[str]) -> list[Host]:
     """In the order of the fleet. With neither an inventory nor an API, a name is whatever SSH makes of it."""
     hosts = cluster.attempt(fleet, cluster)
     if isinstance(hosts, Unread):
+        if hosts.finding.id == "not-collected":  # not asked for yet: a group's name must not be taken for a host's
+            raise hosts
         return [Host(name) for name in names]
     groups, known, wanted = groups_of(cluster), [host.name for host in hosts], set[str]()
     for name in names:

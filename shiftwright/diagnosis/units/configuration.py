@@ -55,7 +55,7 @@ def config_of(cluster: Snapshot, host: str, command: CommandLine) -> Config | No
         return None
     path = posixpath.join(unit.working_directory or "/", path)
     file = cluster.read(ReadFile(host, path)) if path.startswith("/") else None
-    return Config(path, file and file.content.decode("utf-8", "replace"))
+    return Config(path, file.content.decode("utf-8", "replace") if file else None)
 
 
 def broken_file(cluster: Snapshot, host: str, command: CommandLine) -> Finding | None:

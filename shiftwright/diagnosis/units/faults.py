@@ -9,7 +9,7 @@ from shiftwright.diagnosis.probes.vitals import ReadVitals
 from shiftwright.diagnosis.snapshot import Snapshot, Unread
 from shiftwright.diagnosis.units.causes import Scene, own_cause
 from shiftwright.diagnosis.units.command_line import CommandLine, command_line
-from shiftwright.diagnosis.units.dependencies import Fleet, consequence, etcd_out_of_reach, needs_down
+from shiftwright.diagnosis.units.dependencies import Fleet, consequence, etcd_out_of_reach, everywhere, needs_down
 from shiftwright.diagnosis.units.fault import Cure, Fault, naming, repair_command, state_line, state_of
 from shiftwright.diagnosis.units.flags import refusal_in
 from shiftwright.diagnosis.units.last_start import Start, last_start, quoted, starts_in
@@ -18,6 +18,8 @@ from shiftwright.diagnosis.units.parts import Part, is_pod, part_of
 
 def fault_of(cluster: Snapshot, fleet: Fleet, members: int, host: str, unit: Unit) -> Fault | None:
     if part_of(unit.name) is Part.NODE_SETUP and unit.active != "failed":
+        return None
+    if _stands_by(fleet, host, unit):
         return None
     if unit.is_up or is_pod(unit.name):
         if lacking := needs_down(fleet, members, host, unit, Start()):
@@ -36,6 +38,12 @@ def fault_of(cluster: Snapshot, fleet: Fleet, members: int, host: str, unit: Uni
         gaps.append(unread.finding.summary)
     fault = fault or _unexplained(scene)
     return replace(fault, finding=replace(fault.finding, evidence=(*fault.finding.evidence, *gaps)))
+
+
+def _stands_by(fleet: Fleet, host: str, unit: Unit) -> bool:
+    """Pacemaker runs the master on one host at a time."""
+    runs_elsewhere = any(other.is_up for _, other in everywhere(fleet, Part.MASTER))
+    return fleet[host].is_pacemakers(unit) and unit.active == "inactive" and runs_elsewhere
 
 
 def _scene(cluster: Snapshot, host: str, unit: Unit) -> tuple[Scene, list[str]]:

@@ -76,7 +76,7 @@ def _api_question(cluster: Snapshot, host: str, unit: Unit) -> AskHealth | None:
     command = command_line(cluster, host, unit)
     if is_pod(unit.name):
         file = cluster.read(ReadFile(host, _MASTER_CONFIG))
-        config: Config | None = Config(_MASTER_CONFIG, file and file.text)
+        config: Config | None = Config(_MASTER_CONFIG, file.text if file else None)
     else:
         config = config_of(cluster, host, command)
     bound = dig(config and config.data, "servingInfo", "bindAddress")
