@@ -5,7 +5,7 @@ import pytest
 from tests.lab.command import ids, shiftwright_json
 from tests.lab.control_plane import eventually
 from tests.lab.guest import NODE
-from tests.lab.operators import Operators
+from tests.lab.operators import StandIns
 
 NAME = "node1.example.com"
 RUNBOOK = f"""
@@ -44,8 +44,9 @@ def lived_in(plane):
     room = {"cpu": "4", "memory": "8Gi", "pods": "50"}
     status = {"allocatable": room, "capacity": room, "conditions": [{"type": "Ready", "status": "True"}]}
     plane.create({"apiVersion": "v1", "kind": "Node", "metadata": {"name": NAME}, "status": status})
+    plane.kubectl("taint", "node", NAME, "node.kubernetes.io/not-ready-")
     plane.create(workload("ReplicaSet", "web"), workload("DaemonSet", "agent"))
-    with Operators(plane) as kubelet:
+    with StandIns(plane) as kubelet:
         kubelet.operate(False)
         yield plane
 
