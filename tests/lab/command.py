@@ -5,6 +5,8 @@ import os
 import subprocess
 import sys
 
+from shiftwright.cli import main
+
 SHIFTWRIGHT = [sys.executable, "-m", "shiftwright"]
 
 
@@ -25,3 +27,9 @@ def shiftwright_json(*arguments, **options):
 def ids(answer, severity=None):
     """The ids of the findings in a JSON answer."""
     return {finding["id"] for finding in answer["findings"] if severity in (None, finding["severity"])}
+
+
+def in_process(capsys, *arguments):
+    """As `shiftwright_json`, without the second or so that a new process takes."""
+    code = main([*map(str, arguments), "--json"])
+    return code, json.loads(capsys.readouterr().out)
