@@ -19,7 +19,7 @@ def main(call: Namespace, options: Options) -> Outcome:
     if call.check:
         return _check(call.check)
     if call.schema:
-        schema = Runbook.model_json_schema()
+        schema = {"$schema": "https://json-schema.org/draft/2020-12/schema"} | Runbook.model_json_schema()
         return Outcome(data={"schema": schema}, before=json.dumps(schema, indent=2))
     known = catalogue.read_catalogue()
     workflows = known.workflows

@@ -1,5 +1,6 @@
 """Changes as text to review."""
 
+import re
 from difflib import unified_diff
 
 import yaml
@@ -7,13 +8,18 @@ import yaml
 from shiftwright.diagnosis.redaction import HIDDEN
 from shiftwright.engine.value import Json
 
+# PyYAML leaves these bare. kubectl's parser takes them for a truth value, a number, or the end of a line.
+_MISREAD = re.compile(
+    r"\A(|[yYnN]|[-+]?(0[box][\da-f_]+|[\d_]*\.?[\d_]+\.?(e[-+]?\d+)?))\Z|[\x85\u2028\u2029]", re.IGNORECASE
+)
+
 
 class _Dumper(yaml.SafeDumper):
     def ignore_aliases(self, data: object) -> bool:
         return True
 
     def represent_str(self, data: str) -> yaml.ScalarNode:
-        style = "|" if "\n" in data else None if data else '"'
+        style = '"' if _MISREAD.search(data) else "|" if "\n" in data else None
         return self.represent_scalar("tag:yaml.org,2002:str", data, style=style)
 
 

@@ -151,7 +151,7 @@ class _Review:
             yield self.mistake(where, "A command is a list of words", "As in: run: [systemctl, restart, crio]")
         for number, word in enumerate(words):
             programs = {PurePosixPath(earlier).name.rstrip("0123456789.") for earlier in words[:number]}
-            option = words[number - 1] if number and words[number - 1] != "--" else words[number - 2]
+            option = next((earlier for earlier in reversed(words[:number]) if earlier != "--"), "")
             is_script = programs & set(_INTERPRETERS) and (option.startswith("-") or word.startswith("-"))
             if names_in(word) and (is_script or programs & set(_JOINERS)):
                 fix = """Pass it as an argument: run: [sh, -c, 'echo "$1"', sh, "${name}"]"""
