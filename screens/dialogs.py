@@ -12,6 +12,7 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 
 from shiftwright.cluster.answers import Question
+from shiftwright.screens.widgets.diff import diff_lines
 from shiftwright.screens.widgets.entry import Entry
 from shiftwright.screens.widgets.footer import Footer
 from shiftwright.screens.widgets.header import Header
@@ -100,8 +101,8 @@ class Confirm(Choice):
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("y", "say(1)", "yes"), Binding("n", "say(0)", "no")]
 
-    def __init__(self, title: str, paragraphs: Iterable[Paragraph], yes: str) -> None:
-        super().__init__(title, paragraphs, ("No", f"Yes, {yes}"))
+    def __init__(self, title: str, paragraphs: Iterable[Paragraph], yes: str = "") -> None:
+        super().__init__(title, paragraphs, ("No", f"Yes, {yes}" if yes else "Yes"))
 
     def action_say(self, choice: int) -> None:
         self.answer(choice)
@@ -109,11 +110,11 @@ class Confirm(Choice):
 
 class Typed(Dialog[str]):
     AUTO_FOCUS = "Entry"
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "take", "answer", priority=True)]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "take", "done", priority=True)]
 
-    def __init__(self, title: str, paragraphs: Iterable[Paragraph], *, secret: bool) -> None:
+    def __init__(self, title: str, paragraphs: Iterable[Paragraph], *, secret: bool = False, start: str = "") -> None:
         super().__init__(title, paragraphs)
-        self._entry = Entry("kept in memory only" if secret else "", secret=secret)
+        self._entry = Entry("kept in memory only" if secret else "type here", secret=secret, start=start)
 
     def controls(self) -> Iterable[Widget]:
         yield self._entry
@@ -129,10 +130,15 @@ async def shown(app: App[None], dialog: Dialog[T]) -> T | None:
     return dialog.result
 
 
-async def ask(app: App[None], question: Question) -> str | None:
+async def ask(app: App[None], question: Question, title: str = "", before: Iterable[Paragraph] = ()) -> str | None:
     """The operator's answer; None if they decline to give one."""
-    statement = [Paragraph(plain(question.prompt))]
+    first, _, rest = question.prompt.partition("\n")
+    statement = [*before, Paragraph(plain(first, STRONG)), *diff_lines(rest, 0)]
+    title = title or ("A secret is needed" if question.secret else "A question")
     if not question.choices:
-        return await shown(app, Typed("Question", statement, secret=question.secret))
-    number = await shown(app, Choice("Question", statement, question.choices))
+        return await shown(app, Typed(title, statement, secret=question.secret))
+    dialog = (
+        Confirm(title, statement) if question.choices == ("no", "yes") else Choice(title, statement, question.choices)
+    )
+    number = await shown(app, dialog)
     return None if number is None else question.choices[number]

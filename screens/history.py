@@ -13,7 +13,7 @@ from shiftwright.engine.history import History, read_history
 from shiftwright.engine.run_state import RunState
 from shiftwright.screens import run_actions
 from shiftwright.screens.page import Page
-from shiftwright.screens.shell import OpenRun, OpenUndo
+from shiftwright.screens.shell import OpenReport, OpenRun, OpenUndo
 from shiftwright.screens.widgets.findings import told
 from shiftwright.screens.widgets.listing import Column, Listing
 from shiftwright.screens.widgets.pane import Health, Pane
@@ -55,6 +55,7 @@ class HistoryPage(Page):
         Binding("r", "resume", "resume"),
         Binding("u", "undo", "undo", tooltip="plan the way back; it is checked and confirmed like any plan"),
         Binding("s", "stop", "stop the run"),
+        Binding("w", "report", "report", tooltip="write up the run as a report for a ticket"),
     ]
 
     def __init__(self) -> None:
@@ -83,6 +84,10 @@ class HistoryPage(Page):
     def action_undo(self) -> None:
         if row := self._pane.table.current:
             self.post_message(OpenUndo(row.state.run))
+
+    def action_report(self) -> None:
+        if row := self._pane.table.current:
+            self.post_message(OpenReport(row.state.run))
 
     def action_stop(self) -> None:
         if row := self._pane.table.current:

@@ -1,6 +1,8 @@
 """A whole screen: the header, a body, the footer, and the keys that work everywhere."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
 from rich.text import Text
@@ -9,12 +11,20 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
-from shiftwright.screens.dialogs import Notice
+from shiftwright.screens.dialogs import Notice, shown
+from shiftwright.screens.finder import Finder, Found
 from shiftwright.screens.shell import Shell
 from shiftwright.screens.widgets.footer import Footer, keys_of
 from shiftwright.screens.widgets.header import Header
 from shiftwright.screens.widgets.plain import ACCENT, STRONG
 from shiftwright.screens.widgets.prose import GAP, Paragraph
+
+
+@dataclass(frozen=True)
+class Command(Found):
+    """A line of the palette."""
+
+    do: Callable[[], object] | None = None
 
 
 class Page(Screen[None], inherit_bindings=False):
@@ -25,6 +35,8 @@ class Page(Screen[None], inherit_bindings=False):
         Binding("tab", "app.focus_next", "next pane", show=False),
         Binding("shift+tab", "app.focus_previous", "previous pane", show=False),
         Binding("escape,b", "back", "back"),
+        Binding("colon,ctrl+p", "palette", "commands", show=False, tooltip="find a workflow or a command by name"),
+        Binding("t", "app.switch_theme", "theme", show=False, tooltip="dark or light theme"),
         Binding("question_mark,f1", "help", "help", priority=True),
         Binding("q,ctrl+c", "app.quit", "quit", priority=True),
     ]
@@ -46,8 +58,34 @@ class Page(Screen[None], inherit_bindings=False):
     def action_help(self) -> None:
         self.app.push_screen(Notice("Help", self._help()))
 
-    def _help(self) -> Iterator[Paragraph]:
+    def action_palette(self) -> None:
+        commands = [
+            Command(binding.tooltip or binding.description, keys[0], partial(self._press, binding))
+            for keys, binding in sorted(keys_of(self), key=lambda entry: not entry[1].show)
+            if binding.show or binding.tooltip
+            if binding.action != "palette"
+        ]
+        if isinstance(first := self.app.screen_stack[0], Page):
+            commands += [command for command in first.commands() if all(command.name != c.name for c in commands)]
+        self.shell.work(self, partial(self._offer, commands), group="palette")
+
+    def commands(self) -> Iterator[Command]:
+        """What the app's first page adds to the palette of every page."""
+        yield from ()
+
+    def about(self) -> Iterator[Paragraph]:
         yield Paragraph(Text(self.ABOUT))
+
+    async def _offer(self, commands: list[Command]) -> None:
+        chosen = await shown(self.shell, Finder("Commands", "Whatever changes something still asks first.", commands))
+        if isinstance(chosen, Command) and chosen.do:
+            self.call_after_refresh(chosen.do)
+
+    def _press(self, binding: Binding) -> None:
+        self.app.simulate_key(binding.key)
+
+    def _help(self) -> Iterator[Paragraph]:
+        yield from self.about()
         yield GAP
         keys = [(", ".join(names), binding) for names, binding in keys_of(self) if binding.action != "quit"]
         width = max(len(names) for names, _ in keys) + 2

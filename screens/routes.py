@@ -5,11 +5,14 @@ from functools import partial
 from typing import Any
 
 from shiftwright.engine.journal import Journal
+from shiftwright.engine.report import report
 from shiftwright.engine.run_state import read_run
 from shiftwright.engine.undo import plan_undo
 from shiftwright.engine.workflow import Workflow
 from shiftwright.screens.history import HistoryPage
-from shiftwright.screens.shell import Open, OpenHistory, OpenRun, OpenUndo, OpenWorkflow, Shell
+from shiftwright.screens.report import ReportPage
+from shiftwright.screens.run_actions import require_own_inventory
+from shiftwright.screens.shell import Open, OpenHistory, OpenReport, OpenRun, OpenUndo, OpenWorkflow, Shell
 from shiftwright.screens.wizard.checks import ChecksPage
 from shiftwright.screens.wizard.inputs import InputsPage, checks_page
 from shiftwright.screens.wizard.run import RunPage
@@ -30,8 +33,11 @@ async def follow(shell: Shell, wish: Open) -> None:
             await enter(shell, RunPage(state, offered.get(ran.next or "") if ran else None, resume=wish.resume))
         case OpenUndo():
             journal = Journal(wish.run)
-            title = (await asyncio.to_thread(read_run, journal)).approved.title
+            approved = (await asyncio.to_thread(read_run, journal)).approved
+            require_own_inventory(shell, approved)
             planner = partial(plan_undo, shell.session, journal, catalogue.built_in)
-            await shell.push_screen(ChecksPage(f"Undo: {title}", planner, None))
+            await shell.push_screen(ChecksPage(f"Undo: {approved.title}", planner))
+        case OpenReport():
+            await shell.push_screen(ReportPage(wish.run, await asyncio.to_thread(report, Journal(wish.run))))
         case OpenHistory() if not isinstance(shell.screen, HistoryPage):
             await shell.push_screen(HistoryPage())

@@ -1,26 +1,36 @@
 """Stopping and resuming a run, each after its question."""
 
 import asyncio
+import shlex
+from pathlib import Path
 
 from rich.text import Text
 
+from shiftwright.cluster.answers import Question
 from shiftwright.cluster.gate import LocalRequest
-from shiftwright.diagnosis.finding import Severity
+from shiftwright.diagnosis.finding import BadInput, Finding
 from shiftwright.engine.journal import Journal
 from shiftwright.engine.launch import resume_detached
 from shiftwright.engine.lock import LOCKED, NO_LOCK
+from shiftwright.engine.records import Approved
 from shiftwright.engine.run_state import RunState
 from shiftwright.screens.dialogs import Confirm, ask, shown
 from shiftwright.screens.shell import Shell
 from shiftwright.screens.widgets.findings import all_told
 from shiftwright.screens.widgets.prose import GAP, Paragraph
-from shiftwright.screens.wizard.plan import labelled, whereabouts
+from shiftwright.screens.wizard.plan import labelled, note_lines, whereabouts
+
+# The question, and its yes.
+LOCK_QUESTIONS = {
+    LOCKED: ("Take over from someone else?", "take over"),
+    NO_LOCK: ("Go on without the cluster lock?", "go on without it"),
+}
 
 
 def possible(shell: Shell, state: RunState | None, *, is_undone: bool) -> dict[str, bool]:
     """By the name of the action. Undo only plans, so read-only mode offers it too."""
     if state is None:
-        return dict.fromkeys(("stop", "resume", "undo"), False)
+        return dict.fromkeys(("stop", "resume", "undo", "report"), False)
     may_write, is_running = not shell.session.gate.read_only, state.status == "running"
     wrote = any(step.intent and step.planned.preview.undo == "possible" for step in state.steps)
     return {
@@ -28,6 +38,11 @@ def possible(shell: Shell, state: RunState | None, *, is_undone: bool) -> dict[s
         "resume": may_write and not is_running and state.status != "done" and not is_undone,
         "undo": wrote and not is_running and not state.approved.undoes,
     }
+
+
+def has_question(state: RunState) -> bool:
+    """Whether the run has halted only for want of the operator's word."""
+    return state.status != "running" and bool(_lock_findings(state) or (state.question and not state.refused))
 
 
 async def stop(shell: Shell, state: RunState) -> None:
@@ -39,22 +54,45 @@ async def stop(shell: Shell, state: RunState) -> None:
 
 async def resume(shell: Shell, state: RunState) -> None:
     """The question is the run's own, or else whether to go on, which also covers the lock that was in the way."""
-    session, errors = shell.session, [f for f in state.outcome if f.severity is Severity.ERROR]
-    waived = [f for f in errors if state.refused and f.waivable and f.id in (LOCKED, NO_LOCK)]
+    require_own_inventory(shell, state.approved)
+    session, waived = shell.session, _lock_findings(state)
     if state.question and not waived:
-        answer = await ask(shell, state.question)
-        if answer is None or (state.question.key.startswith("step-") and (answer,) == state.question.choices[:1]):
+        if not await _answered(shell, state, state.question):
             return
-        session.answers.known[state.question.key] = answer
     else:
         cluster = state.approved.cluster
-        question = f"Resume on cluster {cluster.name}?" if cluster else "Resume on the hosts?"
-        yes = "resume" if not waived else "take over" if waived[0].id == LOCKED else "go on without the lock"
-        if not await shown(
-            shell, Confirm(question, [*_about(state), *([GAP] if waived else ()), *all_told(waived)], yes)
-        ):
+        plainly = f"Resume on cluster {cluster.name}?" if cluster else "Resume on the hosts?", "resume"
+        question, yes = LOCK_QUESTIONS[waived[0].id] if waived else plainly
+        why = [GAP, *all_told(waived)] if waived else []
+        if not await shown(shell, Confirm(question, [*_about(state), *why], yes)):
             return
     await asyncio.to_thread(resume_detached, session, Journal(state.run), frozenset(f.id for f in waived))
+
+
+def require_own_inventory(shell: Shell, approved: Approved) -> None:
+    """The same host names may mean other machines in another inventory."""
+    ours = shell.session.options.inventory
+    if ours and approved.inventory and ours.resolve() != Path(approved.inventory).resolve():
+        summary = f"Run {approved.run} was made with the inventory {approved.inventory}, and this app has {ours}"
+        raise BadInput(approved.run, summary, f"Start the app with: shiftwright -i {shlex.quote(approved.inventory)}")
+
+
+async def _answered(shell: Shell, state: RunState, question: Question) -> bool:
+    """Whether the run can go on. A step's own question comes under that step's instructions."""
+    is_of_step, title, before = question.key.startswith("step-"), "", []
+    if is_of_step and (step := state.current):
+        title = f"Step {state.steps.index(step) + 1}: {step.planned.title}"
+        note = note_lines(step.planned.note, 0, of_runbook=bool(state.approved.runbook))
+        before = [*note, GAP] if note else []
+    answer = await ask(shell, question, title, before)
+    if answer is None or (answer,) == question.choices[:1]:
+        return False
+    shell.session.answers.known[question.key] = answer
+    return True
+
+
+def _lock_findings(state: RunState) -> list[Finding]:
+    return [f for f in state.outcome if state.refused and f.waivable and f.id in LOCK_QUESTIONS]
 
 
 def _about(state: RunState) -> list[Paragraph]:

@@ -44,6 +44,11 @@ class OpenUndo(Open):
     run: str
 
 
+@dataclass
+class OpenReport(Open):
+    run: str
+
+
 class OpenHistory(Open):
     pass
 
@@ -55,7 +60,23 @@ class Tell(Message):
     finding: Finding
 
 
+@dataclass(frozen=True)
+class SwitchContext:
+    context: str
+    server: str
+
+
+@dataclass(frozen=True)
+class Practise:
+    release: int
+
+
+Sequel = SwitchContext | Practise
+"""What the command starts once the app has ended. A session is pinned to its cluster for life."""
+
+
 class Shell(App[None]):
+    namespace: var[str | None] = var(None)  # what the panes are narrowed to
     user: var[str | None] = var(None)  # as the server names them, once it has
     version: var[str | None] = var(None)
 
@@ -68,6 +89,7 @@ class Shell(App[None]):
         self.banner = banner
         self.describe_crash = describe_crash
         self.followed: set[str] = set()  # the runs that were on screen
+        self.sequel: Sequel | None = None
         self._importing = asyncio.Lock()
         self._catalogue: Catalogue | None = None
         self._imported: set[str] = set()
@@ -77,6 +99,10 @@ class Shell(App[None]):
         from shiftwright.cluster.reader import Reader
 
         return Reader(self.session)
+
+    def leave_for(self, sequel: Sequel) -> None:
+        self.sequel = sequel
+        self.exit()
 
     async def load(self, *modules: str) -> None:
         """Import slow modules of ours while keys are still answered; in turn, as threads trip over import cycles."""

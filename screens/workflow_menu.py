@@ -13,8 +13,10 @@ from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.screens.dialogs import Notice
 from shiftwright.screens.shell import OpenWorkflow, Shell
 from shiftwright.screens.widgets.findings import told
-from shiftwright.screens.widgets.plain import QUIET, STRONG, one_line, plain
+from shiftwright.screens.widgets.plain import ACCENT, QUIET, STRONG, one_line, plain
 from shiftwright.screens.widgets.prose import GAP, Paragraph, Prose
+
+_TITLE_WIDTH, _GUTTER = 24, 2
 
 
 @dataclass(frozen=True)
@@ -24,14 +26,22 @@ class Offer:
     summary: str
     unfit: str | None = None
 
+    @property
+    def about(self) -> str:
+        return f"Not here: {self.unfit}" if self.unfit and self.id else self.unfit or self.summary
 
-class WorkflowMenu(Prose):
-    """One line for each where it lies above the pane, and a paragraph for each where it stands beside it."""
+
+class WorkflowMenu(Prose, inherit_bindings=False):
+    """The titles, in columns where it lies above the panes, and under them what the marked one does."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "start", "start", tooltip="start the workflow; nothing changes before you confirm its plan"),
+        Binding("enter", "start", "start", tooltip="start the marked workflow"),
         Binding("up,k", "step(-1)", "previous workflow", show=False),
         Binding("down,j", "step(1)", "next workflow", show=False),
+        Binding("left", "column(-1)", "column to the left", show=False),
+        Binding("right", "column(1)", "column to the right", show=False),
+        Binding("home,g,pageup", "jump(0)", "first workflow", show=False),
+        Binding("end,G,pagedown", "jump(-1)", "last workflow", show=False),
     ]
 
     shell = getters.app(Shell)
@@ -39,8 +49,8 @@ class WorkflowMenu(Prose):
     def __init__(self) -> None:
         super().__init__([Paragraph(Text("Loading…", QUIET))], id="workflows", classes="frame")
         self.border_title = Text("Workflows", STRONG)
-        self._offers: list[Offer] = []
-        self._marked = 0
+        self.offers: list[Offer] = []
+        self._marked, self._rows = 0, 1
         self._starts_when_loaded = False
 
     def on_mount(self) -> None:
@@ -54,16 +64,27 @@ class WorkflowMenu(Prose):
         self._draw()
 
     def action_step(self, by: int) -> None:
-        self._marked = (self._marked + by) % max(1, len(self._offers))
+        self.action_jump(self._marked + by)
+
+    def action_column(self, by: int) -> None:
+        if 0 <= (to := self._marked + by * self._rows) < len(self.offers):
+            self.action_jump(to)
+
+    def action_jump(self, to: int) -> None:
+        self._marked = to % max(1, len(self.offers))
         self._draw()
 
     def action_start(self) -> None:
-        if not self._offers:
+        if not self.offers:
             self._starts_when_loaded = True
-        elif (offer := self._offers[self._marked]).unfit:
-            self.app.push_screen(Notice(f"{offer.title}: not available here", [Paragraph(plain(offer.unfit))]))
         else:
-            self.post_message(OpenWorkflow(offer.id))
+            self.start(self.offers[self._marked])
+
+    def start(self, offer: Offer) -> None:
+        if offer.unfit:
+            self.app.push_screen(Notice(f"{offer.title}: cannot be started", [Paragraph(plain(offer.unfit))]))
+        else:
+            self.app.post_message(OpenWorkflow(offer.id))
 
     async def _load(self) -> None:
         catalogue = await self.shell.catalogue()
@@ -71,7 +92,7 @@ class WorkflowMenu(Prose):
         broken = [
             Offer("", f"Broken: {Path(f.subject).name}", "", f"{f.summary} {f.fix or ''}") for f in catalogue.broken
         ]
-        self._offers = [Offer(workflow.id, workflow.title, workflow.summary) for workflow in workflows] + broken
+        self.offers = [Offer(workflow.id, workflow.title, workflow.summary) for workflow in workflows] + broken
         self._draw()
         if self._starts_when_loaded:
             self.action_start()
@@ -81,33 +102,36 @@ class WorkflowMenu(Prose):
 
         await self.shell.load("screens.routes")
         found = await self.shell.reader.evaluate(reasons)
-        self._offers = [
+        self.offers = [
             replace(offer, unfit=reason if isinstance(reason, str) else None)
-            for offer, reason in zip(self._offers, found, strict=False)
+            for offer, reason in zip(self.offers, found, strict=False)
         ] + broken
         self._draw()
 
     def _failed(self, finding: Finding) -> None:
-        if not self._offers:
+        if not self.offers:
             self.show(told(finding))
 
     def _draw(self) -> None:
-        if not self._offers or not (width := self.size.width):
+        if not self.offers or not (width := self.size.width):
             return
         beside = self.screen.has_class("-wide")
-        column = width if beside else max(len(offer.title) for offer in self._offers) + 2
-        paragraphs: list[Paragraph] = []
-        reveal = 0
-        for number, offer in enumerate(self._offers):
-            has_cursor = number == self._marked and self.has_focus
-            title = one_line(offer.title.ljust(column), QUIET if offer.unfit else STRONG)
-            about = one_line(f"Not here: {offer.unfit}" if offer.unfit else offer.summary, "" if has_cursor else QUIET)
-            line = Text.assemble(title, "" if beside else about, style="reverse" if has_cursor else "")
-            line.truncate(width, overflow="ellipsis", pad=True)
-            if number == self._marked:
-                reveal = len(paragraphs)
-            paragraphs += [Paragraph(line), Paragraph(about)] if beside else [Paragraph(line)]
-            if beside and self.size.height >= 4 * len(self._offers):
-                paragraphs.append(GAP)
+        columns = 1 if beside else max(1, (width + _GUTTER) // (_TITLE_WIDTH + _GUTTER))
+        self._rows = -(-len(self.offers) // columns)
+        cells = [self._cell(number, (width + _GUTTER) // columns - _GUTTER) for number in range(len(self.offers))]
+        lines = [Paragraph(Text(" " * _GUTTER).join(cells[row :: self._rows])) for row in range(self._rows)]
+        marked, row = self.offers[self._marked], self._marked % self._rows
+        if beside:
+            about = [GAP, Paragraph(one_line(marked.title, f"{STRONG} {ACCENT}")), Paragraph(one_line(marked.about))]
+        else:
+            about = [Paragraph(one_line(marked.about, ACCENT))]
+            about[0].text.truncate(width, overflow="ellipsis")
         # As far down the frame as lets the lines before it stay in sight.
-        self.show(paragraphs, reveal=max(0, reveal - (self.size.height // 2 if beside else self.size.height - 1)))
+        self.show([*lines, *about], reveal=max(0, row - max(0, self.size.height - 1 - len(about))))
+
+    def _cell(self, number: int, width: int) -> Text:
+        offer = self.offers[number]
+        has_cursor = number == self._marked and self.has_focus
+        cell = one_line(offer.title, f"reverse {STRONG}" if has_cursor else QUIET if offer.unfit else "")
+        cell.truncate(width, overflow="ellipsis", pad=True)
+        return Text.assemble(cell)

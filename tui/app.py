@@ -1,7 +1,7 @@
 """The app: wiring between the screens, and nothing else."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from importlib.resources import files
@@ -9,16 +9,23 @@ from typing import Any
 
 from textual import events, on
 from textual.binding import Binding
+from textual.filter import LineFilter
+from textual.screen import Screen
+from textual.widget import Widget
 
 from shiftwright.cluster.session import Session
 from shiftwright.diagnosis.finding import Finding, Problem
 from shiftwright.screens.dialogs import Notice, ask
-from shiftwright.screens.home import Home
 from shiftwright.screens.shell import Open, Shell, Tell
 from shiftwright.screens.widgets.entry import Entry
 from shiftwright.screens.widgets.findings import told
+from shiftwright.tui.light import Light, has_light_background
 
 _IDENTITY_SECONDS = 10
+_DARK, _LIGHT = "ansi-dark", "ansi-light"
+
+First = Callable[[], Screen[Any]]
+"""Makes the first screen, where that is not the home screen."""
 
 
 class Shiftwright(Shell, inherit_bindings=False):
@@ -30,16 +37,36 @@ class Shiftwright(Shell, inherit_bindings=False):
     BINDINGS = [Binding("ctrl+q", "quit", show=False, priority=True)]  # noqa: RUF012
 
     def __init__(
-        self, session: Session, banner: str | None, describe_crash: Callable[[BaseException], Finding], **settings: Any
+        self,
+        session: Session,
+        banner: str | None,
+        describe_crash: Callable[[BaseException], Finding],
+        first: First | None = None,
+        **settings: Any,
     ) -> None:
         super().__init__(session, banner, describe_crash, **settings)
-        self.theme = "ansi-dark"
+        self._first, self._light = first, Light()
+        self.theme = _LIGHT if has_light_background() else _DARK
         self.animation_level = "none"
         self.crash: Finding | None = None
         session.answers.prompt = partial(ask, self)
 
-    def get_default_screen(self) -> Home:
+    def get_default_screen(self) -> Screen[Any]:
+        if self._first:
+            return self._first()
+        from shiftwright.screens.home import Home
+
         return Home()
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        is_light = self.theme == _LIGHT and not self.no_color
+        return [self._light, *super().get_line_filters()] if is_light else super().get_line_filters()
+
+    def action_switch_theme(self) -> None:
+        self.theme = _DARK if self.theme == _LIGHT else _LIGHT
+        for screen in self.screen_stack:
+            for widget in screen.walk_children(Widget, with_self=True):
+                widget.refresh()
 
     def on_ready(self) -> None:
         self.work(self, self._identify, group="identity")

@@ -17,7 +17,7 @@ from shiftwright.screens.widgets.pane import Health, Pane
 from shiftwright.text import some
 
 if TYPE_CHECKING:
-    from shiftwright.cluster.watch import State
+    from shiftwright.cluster.watch import State, Watch
 
 
 class WatchPane(Pane[Row]):
@@ -27,9 +27,13 @@ class WatchPane(Pane[Row]):
         """`scope` says in the title how the address is narrowed."""
         super().__init__(listing)
         self.address, self._shape, self._scope = address, shape, scope
+        self._watch: Watch[Row] | None = None
 
     def on_mount(self) -> None:
         self.call_after_refresh(self.shell.work, self, self._follow, group="watch", failed=self._failed)
+
+    def last_contact(self) -> float | None:
+        return self._watch.state.last_contact if self._watch else None
 
     async def _follow(self) -> None:
         await self.shell.load("cluster.watch")
@@ -41,6 +45,7 @@ class WatchPane(Pane[Row]):
                 if not changes:
                     self.report(self._health_of(watch.state))
 
+            self._watch = watch
             self.table.replace(watch.rows)
             changed(())
             unsubscribe = watch.subscribe(changed)

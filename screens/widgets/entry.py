@@ -6,9 +6,11 @@ from textual.widgets import Input
 class Entry(Input):
     """`passes` are printable characters that it leaves to the bindings of its screen."""
 
-    def __init__(self, placeholder: str = "", *, secret: bool = False, passes: str = "", id: str | None = None) -> None:
+    def __init__(
+        self, placeholder: str = "", *, secret: bool = False, passes: str = "", start: str = "", id: str | None = None
+    ) -> None:
         no_controls = None if secret else "[^\x00-\x1f\x7f-\x9f]*"
-        super().__init__("", placeholder, password=secret, restrict=no_controls, select_on_focus=False, id=id)
+        super().__init__(start, placeholder, password=secret, restrict=no_controls, select_on_focus=False, id=id)
         self.compact = True
         self.cursor_blink = False
         self.passes = passes

@@ -16,12 +16,13 @@ _NAMES = {
     "escape": "Esc",
     "question_mark": "?",
     "slash": "/",
+    "colon": ":",
     "pageup": "PgUp",
     "pagedown": "PgDn",
     "up": "Up",
     "down": "Down",
 }
-_LAST = ("back", "help", "app.quit")
+_LAST = ("back", "palette", "help", "app.quit")
 
 
 def key_name(key: str) -> str:

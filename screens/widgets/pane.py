@@ -8,6 +8,8 @@ from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.geometry import Region
 from textual.widget import Widget
 from textual.widgets import Input
 
@@ -15,10 +17,12 @@ from shiftwright.diagnosis.finding import Finding
 from shiftwright.screens.widgets.entry import Entry
 from shiftwright.screens.widgets.findings import told
 from shiftwright.screens.widgets.listing import Listing, Row
-from shiftwright.screens.widgets.plain import BAD, GOOD, STRONG, UNSURE, WARN, one_line
+from shiftwright.screens.widgets.plain import BAD, GOOD, QUIET, STRONG, UNSURE, WARN, one_line
 from shiftwright.screens.widgets.prose import Prose
 from shiftwright.screens.widgets.table import Table
 from shiftwright.text import count, span
+
+_AGE_SECONDS = 8
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,7 @@ class Pane(Widget, Generic[Row]):
         self._filter = Entry("filter: words to look for")
         self._notice.display = self._filter.display = False
         self._title = Text()
+        self._shows_age = False
 
     def compose(self) -> ComposeResult:
         yield self._notice
@@ -63,6 +68,15 @@ class Pane(Widget, Generic[Row]):
             self.health = health
             if hasattr(self, "_clock"):
                 self._show_health()
+
+    def last_contact(self) -> float | None:
+        """When the source last proved the rows to be current, by time.time()."""
+        return None
+
+    def show_age(self) -> None:
+        """From now on, keep that moment in the title. Unlike a count of seconds, it is true on a frozen screen too."""
+        self._shows_age = True
+        self.set_interval(_AGE_SECONDS, self._retitle)
 
     def tally(self) -> str:
         """The title's first words."""
@@ -128,5 +142,10 @@ class Pane(Widget, Generic[Row]):
             parts.append(one_line(f"{table.matching} match /{words}"))
         if table.troubled:
             parts.append(Text(f"{len(table.troubled)} troubled", WARN))
+        if self._shows_age and health.loaded and not health.trouble and (contact := self.last_contact()):
+            parts.append(Text(time.strftime("as of %H:%M:%S", time.localtime(contact)), QUIET))
         if (title := Text(" · ").join(parts)) != self._title:
-            self.border_title = self._title = title
+            # Setting border_title would send the whole pane to the terminal again, where this sends the title.
+            cells, corner = max(title.cell_len, self._title.cell_len) + 4, self.content_offset
+            self._title, self._border_title = title, Content.from_rich_text(title)
+            self.refresh(Region(-corner.x, -corner.y, min(cells, self.outer_size.width), 1))

@@ -1,6 +1,6 @@
 """The one way in which text gets to a screen, and the few tones it can have.
 
-Only the terminal's own sixteen colours are used, so a light background works as well as a dark one.
+Only the terminal's own sixteen colours are used. The light theme swaps them for darker ones.
 """
 
 from rich.text import Text

@@ -11,8 +11,10 @@ from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.engine.plan import Plan
 from shiftwright.engine.planner import Terms
 from shiftwright.screens.dialogs import Confirm
+from shiftwright.screens.run_actions import LOCK_QUESTIONS
 from shiftwright.screens.shell import OpenWorkflow
 from shiftwright.screens.widgets.findings import TONES, told, verdict
+from shiftwright.screens.widgets.markdown import markdown
 from shiftwright.screens.widgets.plain import BAD, GOOD, QUIET, STRONG, UNSURE, WARN, plain
 from shiftwright.screens.widgets.prose import GAP, Paragraph, Prose
 from shiftwright.screens.wizard.plan import PlanPage
@@ -35,9 +37,15 @@ class ChecksPage(Stage):
         Binding("n", "skip", "next workflow", tooltip="leave this workflow out, and go on to the one after it"),
     ]
 
-    def __init__(self, heading: str, planner: Callable[[Terms], Awaitable[Plan]], next_workflow: str | None) -> None:
+    def __init__(
+        self,
+        heading: str,
+        planner: Callable[[Terms], Awaitable[Plan]],
+        next_workflow: str | None = None,
+        description: str = "",
+    ) -> None:
         super().__init__(heading)
-        self._planner, self._next = planner, next_workflow
+        self._planner, self._next, self._description = planner, next_workflow, description
         self._accepted: frozenset[str] = frozenset()
         self._plan: Plan | None = None
         self._text = Prose(classes="frame")
@@ -66,7 +74,11 @@ class ChecksPage(Stage):
 
     def action_plan(self) -> None:
         assert self._plan
-        self.app.push_screen(PlanPage(self._plan))
+        errors = {finding.id for finding in self._plan.findings if finding.severity is Severity.ERROR}
+        if errors <= LOCK_QUESTIONS.keys() and self._waivable():
+            self.action_waive()
+        else:
+            self.app.push_screen(PlanPage(self._plan))
 
     def action_skip(self) -> None:
         assert self._next
@@ -82,14 +94,15 @@ class ChecksPage(Stage):
 
         covered = [line for finding in self._waivable() if finding.id == waived for line in told(finding, VERDICTS)]
         risk = Paragraph(Text("The risk is then yours. The waiver is recorded with the run."))
-        self.app.push_screen(Confirm(f"Waive {waived}?", [*covered, GAP, risk], "waive it"), answered)
+        question, yes = LOCK_QUESTIONS.get(waived, (f"Waive {waived}?", "waive it"))
+        self.app.push_screen(Confirm(question, [*covered, GAP, risk], yes), answered)
 
     def _waivable(self) -> list[Finding]:
         return [f for f in self._plan.findings if f.severity is Severity.ERROR and f.waivable] if self._plan else []
 
     async def _check(self) -> None:
         self._plan = await self._planner(Terms(self._accepted, applying=not self.shell.session.gate.read_only))
-        self._show(_conclusion(self._plan), list(_results(self._plan)))
+        self._show(_conclusion(self._plan), [*_results(self._plan), *_described(self._description)])
 
     def _failed(self, finding: Finding) -> None:
         self._show(Text("The checks could not be made", f"{STRONG} {BAD}"), list(told(finding)))
@@ -113,6 +126,10 @@ def _conclusion(plan: Plan) -> Text:
         count(tally[s], noun) for s, noun in ((Severity.WARNING, "warning"), (Severity.UNKNOWN, "unknown")) if tally[s]
     ]
     return Text.assemble((head, f"{STRONG} {tone}"), *(f" · {part}" for part in rest))
+
+
+def _described(description: str) -> list[Paragraph]:
+    return [GAP, Paragraph(Text("About this runbook", STRONG)), *markdown(description)] if description else []
 
 
 def _results(plan: Plan) -> Iterator[Paragraph]:

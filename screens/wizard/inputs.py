@@ -1,6 +1,6 @@
 """The wizard's first page: the answers so far, and one input at a time."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any, ClassVar
 
@@ -11,8 +11,9 @@ from shiftwright.engine.inputs import FormField, Option, Pick
 from shiftwright.engine.planner import make_plan
 from shiftwright.engine.workflow import Workflow
 from shiftwright.screens.shell import Shell
+from shiftwright.screens.widgets.markdown import markdown
 from shiftwright.screens.widgets.plain import ACCENT, QUIET, STRONG, one_line
-from shiftwright.screens.widgets.prose import Paragraph, Prose
+from shiftwright.screens.widgets.prose import GAP, Paragraph, Prose
 from shiftwright.screens.wizard.checks import ChecksPage
 from shiftwright.screens.wizard.picker import Picker
 from shiftwright.screens.wizard.stage import Stage
@@ -20,7 +21,12 @@ from shiftwright.screens.wizard.stage import Stage
 
 def checks_page(shell: Shell, workflow: Workflow[Any], answers: Mapping[str, str]) -> ChecksPage:
     planner = partial(make_plan, shell.session, workflow, workflow.inputs.from_text(answers))
-    return ChecksPage(workflow.title, planner, workflow.next)
+    return ChecksPage(workflow.title, planner, workflow.next, _description(workflow))
+
+
+def _description(workflow: Workflow[Any]) -> str:
+    """What a runbook says of itself after its summary."""
+    return (workflow.inputs.__doc__ or "").strip().partition("\n")[2].strip() if workflow.runbook else ""
 
 
 class InputsPage(Stage):
@@ -40,7 +46,7 @@ class InputsPage(Stage):
     def __init__(self, workflow: Workflow[Any], answers: Mapping[str, str]) -> None:
         super().__init__(workflow.title)
         self._workflow, self._fields = workflow, workflow.inputs.form()
-        self._answers = dict(answers)
+        self._answers = {field.name: answers[field.name] for field in self._fields if field.name in answers}
         self._at = 0
         self._doubted: set[str] = set()  # answered before an earlier answer changed
         self._overview = Prose(focusable=False, id="answers", classes="frame")
@@ -50,6 +56,11 @@ class InputsPage(Stage):
     def content(self) -> ComposeResult:
         yield self._overview
         yield self._picker
+
+    def about(self) -> Iterator[Paragraph]:
+        if description := _description(self._workflow):
+            yield from (*markdown(description), GAP)
+        yield from super().about()
 
     def on_mount(self) -> None:
         self._ask(0)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import partial
 from typing import ClassVar
 
 from rich.text import Text
@@ -10,18 +11,20 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from shiftwright.diagnosis.finding import Severity
-from shiftwright.engine.journal import open_private, state_folder, writing
 from shiftwright.engine.launch import start_detached
 from shiftwright.engine.plan import ClusterIdentity, Plan, PlannedStep
-from shiftwright.screens.dialogs import Confirm, Notice
+from shiftwright.engine.script import as_script
+from shiftwright.screens.dialogs import Confirm
+from shiftwright.screens.saving import save_as
 from shiftwright.screens.shell import OpenRun
-from shiftwright.screens.widgets.plain import ACCENT, BAD, GOOD, QUIET, STRONG, WARN, one_line, plain
+from shiftwright.screens.widgets.diff import diff_lines
+from shiftwright.screens.widgets.markdown import markdown
+from shiftwright.screens.widgets.plain import ACCENT, BAD, GOOD, QUIET, STRONG, WARN, plain
 from shiftwright.screens.widgets.prose import GAP, Paragraph, Prose
 from shiftwright.screens.wizard.stage import Stage
-from shiftwright.text import count, printable, some
+from shiftwright.text import count, some
 
 _INDENT = 4
-_DIFF_TONES = (("+++", QUIET), ("---", QUIET), ("@@", QUIET), ("+", GOOD), ("-", BAD))
 _UNDO = {"possible": Text("  can be undone", GOOD), "impossible": Text("  CANNOT BE UNDONE", f"{STRONG} {BAD}")}
 
 
@@ -33,7 +36,9 @@ class PlanPage(Stage):
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "apply", "apply…", tooltip="apply the plan, after one more question"),
-        Binding("s", "save", "save the commands"),
+        Binding(
+            "s", "save", "save as script", tooltip="save the plan as a commented shell script, for a change review"
+        ),
     ]
 
     def __init__(self, plan: Plan) -> None:
@@ -42,7 +47,8 @@ class PlanPage(Stage):
         self._is_starting = False
 
     def content(self) -> ComposeResult:
-        steps = [line for number, step in enumerate(self._plan.steps, 1) for line in (GAP, *_step(number, step))]
+        plan = self._plan
+        steps = [line for number, step in enumerate(plan.steps, 1) for line in (GAP, *_step(number, step, plan))]
         text = Prose(steps[1:], classes="frame")
         text.border_title = Text(f"{count(len(self._plan.steps), 'step')} · nothing has been changed yet", STRONG)
         yield text
@@ -58,7 +64,8 @@ class PlanPage(Stage):
         self.app.push_screen(Confirm(question, self._stakes(), "apply"), self._answered)
 
     def action_save(self) -> None:
-        self.shell.work(self, self._save, group="saving")
+        name = f"{'undo-' * bool(self._plan.undoes)}{self._plan.workflow}-{datetime.now(UTC):%Y%m%d-%H%M%S}.sh"
+        self.shell.work(self, partial(save_as, self.shell, "script", name, as_script(self._plan)), group="saving")
 
     def _hindrance(self) -> str | None:
         if self.shell.session.gate.read_only:
@@ -90,17 +97,6 @@ class PlanPage(Stage):
         self.shell.followed.add(journal.run)
         self.shell.post_message(OpenRun(journal.run))
 
-    async def _save(self) -> None:
-        path = state_folder() / "commands" / f"{datetime.now(UTC):%Y%m%d-%H%M%S}.txt"
-        steps = (f"# {one_line(one.step.title)}\n{one.preview.command or ''}\n" for one in self._plan.steps)
-        with writing(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with open_private(path) as file:
-                file.truncate(0)
-                file.write(printable("\n".join(steps)).encode())
-        caution = Text("They are for review: they do not wait between steps, and secrets in them are hidden.", QUIET)
-        self.app.push_screen(Notice("The commands are saved", [Paragraph(plain(str(path))), GAP, Paragraph(caution)]))
-
 
 def labelled(label: str, text: str, tone: str = "") -> Paragraph:
     return Paragraph(plain(text, tone), Text(label.ljust(11), QUIET))
@@ -116,21 +112,22 @@ def whereabouts(cluster: ClusterIdentity | None, inventory: object, user: str | 
         yield labelled("Inventory", str(inventory))
 
 
-def _step(number: int, planned: PlannedStep) -> Iterator[Paragraph]:
+def note_lines(note: str | None, indent: int, *, of_runbook: bool) -> list[Paragraph]:
+    """A runbook's notes are Markdown."""
+    return [] if not note else markdown(note, indent) if of_runbook else [Paragraph(plain(note), indent=indent)]
+
+
+def _step(number: int, planned: PlannedStep, plan: Plan) -> Iterator[Paragraph]:
     step, preview = planned.step, planned.preview
     title = Text.assemble(plain(step.title, STRONG), _UNDO.get(preview.undo, ""))
     yield Paragraph(title, Text(f"{number}.".ljust(_INDENT), f"{STRONG} {ACCENT}"))
-    if step.note:
-        yield Paragraph(plain(step.note), indent=_INDENT)
+    yield from note_lines(step.note, _INDENT, of_runbook=bool(plan.runbook))
     if step.do and not planned.writes:
         yield Paragraph(Text("Nothing to change, as things stand.", QUIET), indent=_INDENT)
-    for line in plain(preview.diff or "").plain.splitlines():
-        tone = next((tone for start, tone in _DIFF_TONES if line.startswith(start)), "")
-        yield Paragraph(Text(line[1:], tone), Text(line[:1], tone), _INDENT)
-    if preview.command:
-        # The command that creates an object holds that object, which the diff has just shown.
-        first, _, rest = preview.command.partition("\n")
-        command = f"{first}  (then the object above)" if rest and preview.object and preview.diff else preview.command
-        yield Paragraph(plain(command, ACCENT), Text("$ ", QUIET), _INDENT)
+    yield from diff_lines(preview.diff or "", _INDENT)
+    if command := preview.command:
+        if preview.repeats_object and "\n" in command:
+            command = f"{command.splitlines()[0]}  (then the object above)"
+        yield Paragraph(plain(command, ACCENT), Text("" if command.startswith("#") else "$ ", QUIET), _INDENT)
     for condition in step.until:
         yield Paragraph(plain(f"{condition.goal}."), Text("Done when ", QUIET), _INDENT)

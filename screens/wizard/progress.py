@@ -1,17 +1,22 @@
 """A run's state as text: how it stands, and each of its steps."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from rich.text import Text
 
 from shiftwright.diagnosis.finding import Severity
-from shiftwright.engine.run_state import RunState, StepState
+from shiftwright.engine.journal import Journal
+from shiftwright.engine.records import Observed
+from shiftwright.engine.run_state import RunState, StepState, read_run
 from shiftwright.screens.widgets.findings import MARGIN, told, verdict
 from shiftwright.screens.widgets.plain import ACCENT, BAD, GOOD, QUIET, STRONG, UNSURE, WARN, plain
 from shiftwright.screens.widgets.prose import GAP, Paragraph
+from shiftwright.screens.wizard.plan import note_lines
 
 STATUS_TONES = {"done": GOOD, "running": ACCENT, "paused": WARN, "interrupted": BAD, "failed": BAD, "blocked": BAD}
+_EARLIER = 4
 _STEP_WORDS = {"planned": "to do", "interrupted": "cut off"}
 
 
@@ -38,21 +43,54 @@ def outcome(state: RunState) -> Iterator[Paragraph]:
             yield GAP
 
 
-def step_lines(step: StepState) -> Iterator[Paragraph]:
+@dataclass(frozen=True)
+class Lately:
+    """What the current step is at, beyond the last line that the run's state keeps."""
+
+    earlier: tuple[str, ...] = ()  # what its long command reported before
+    part: RunState | None = None  # the run of the workflow that it stands for
+
+
+def read_lately(journal: Journal, state: RunState) -> Lately:
+    if (step := state.current) is None:
+        return Lately()
+    if step.planned.part and (part := journal.part(step.planned.part)).exists:
+        return Lately(part=read_run(part))
+    if step.intent is None or step.outcome:
+        return Lately()
+    number = state.steps.index(step)
+    said = [
+        record.text
+        for record in journal.records()
+        if isinstance(record, Observed) and record.step == number and record.at >= step.intent.at
+    ]
+    return Lately(tuple(said[-_EARLIER - 1 : -1]))
+
+
+def step_lines(state: RunState, step: StepState, earlier: Iterable[str] = ()) -> Iterator[Paragraph]:
     is_ahead = step.status == "planned"
     word = verdict(_STEP_WORDS.get(step.status, step.status), STATUS_TONES.get(step.status, QUIET))
     yield Paragraph(plain(step.planned.title, QUIET if is_ahead else "" if step.is_verified else STRONG), word)
     if is_ahead:
         return
-    if step.planned.note and not step.is_verified:
-        yield Paragraph(plain(step.planned.note), indent=MARGIN)
+    if not step.is_verified:
+        yield from note_lines(step.planned.note, MARGIN, of_runbook=bool(state.approved.runbook))
+    for text in earlier:
+        yield Paragraph(plain(text, QUIET), indent=MARGIN)
     if step.observed:
-        lead = Text("verified: ", QUIET) if step.is_verified else Text("waiting: ", ACCENT)
-        yield Paragraph(plain(step.observed.text, QUIET if step.is_verified else ""), lead, MARGIN)
+        yield Paragraph(plain(step.observed.text, QUIET if step.is_verified else ""), _lead(step), MARGIN)
         for finding in step.observed.findings:
             yield from told(finding)
     for saved in step.saved:
         yield Paragraph(plain(f"saved with the run: {saved.name}", QUIET), indent=MARGIN)
+
+
+def _lead(step: StepState) -> Text:
+    if step.is_verified:
+        return Text("verified: ", QUIET)
+    if step.status != "running":
+        return Text("last seen: ", QUIET)
+    return Text("waiting: " if step.outcome else "now: ", ACCENT)
 
 
 def _standing(state: RunState) -> tuple[str, str]:

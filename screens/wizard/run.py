@@ -18,11 +18,11 @@ from shiftwright.engine.run_state import RunState, read_run
 from shiftwright.engine.workflow import Workflow
 from shiftwright.screens import run_actions
 from shiftwright.screens.objects.panes import pane_of
-from shiftwright.screens.shell import OpenUndo, OpenWorkflow
+from shiftwright.screens.shell import OpenReport, OpenUndo, OpenWorkflow
 from shiftwright.screens.widgets.findings import told
 from shiftwright.screens.widgets.plain import BAD, QUIET, STRONG, plain
 from shiftwright.screens.widgets.prose import Paragraph, Prose
-from shiftwright.screens.wizard.progress import headline, outcome, step_lines
+from shiftwright.screens.wizard.progress import Lately, headline, outcome, read_lately, step_lines
 from shiftwright.screens.wizard.stage import Stage
 
 
@@ -38,6 +38,7 @@ class RunPage(Stage):
         Binding("r", "resume", "resume"),
         Binding("u", "undo", "undo", tooltip="plan the way back; it is checked and confirmed like any plan"),
         Binding("s", "stop", "stop the run"),
+        Binding("w", "report", "report", tooltip="write up the run as a report for a ticket"),
     ]
 
     def __init__(self, state: RunState, next_workflow: Workflow[Any] | None, *, resume: bool = False) -> None:
@@ -50,6 +51,7 @@ class RunPage(Stage):
         self._watched: str | None = None
         self._pane: Widget | None = None
         self._undo: RunState | None = None
+        self._lately = Lately()
 
     def content(self) -> ComposeResult:
         yield self._beside
@@ -58,7 +60,7 @@ class RunPage(Stage):
     def on_mount(self) -> None:
         self.shell.followed.add(self._state.run)
         self.shell.work(self, self._follow, group="journal", failed=self._lost)
-        if self._resumes or (self._state.status == "paused" and self._state.question):
+        if self._resumes or run_actions.has_question(self._state):
             self.call_after_refresh(self.action_resume)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -71,6 +73,9 @@ class RunPage(Stage):
 
     def action_undo(self) -> None:
         self.post_message(OpenUndo(self._state.run))
+
+    def action_report(self) -> None:
+        self.post_message(OpenReport(self._state.run))
 
     def action_stop(self) -> None:
         self.shell.work(self, partial(run_actions.stop, self.shell, self._state), group="steering")
@@ -86,13 +91,22 @@ class RunPage(Stage):
             if (now := self._mark()) != seen:
                 seen, before = now, self._state
                 self._state = await asyncio.to_thread(read_run, self._journal)
+                self._lately = await asyncio.to_thread(read_lately, self._journal, self._state)
                 self._draw()
-                has_paused = self._state.status == "paused" and before.status == "running"
-                if has_paused and self._state.question and self.is_active:
-                    self.action_resume()
+                if self._state.status != "running" and (before.status, before.updated) != (
+                    self._state.status,
+                    self._state.updated,
+                ):
+                    self._has_halted()
             if (title := headline(self._state)).plain != str(self._progress.border_title):
                 self._progress.border_title = title
             await asyncio.sleep(0.25 if self._state.status != "done" else 2)
+
+    def _has_halted(self) -> None:
+        """The bell has tmux flag the window, for an operator who has turned to another."""
+        self.app.bell()
+        if run_actions.has_question(self._state) and self.is_active:
+            self.action_resume()
 
     def _mark(self) -> object:
         """Differs whenever the run's state may."""
@@ -113,7 +127,7 @@ class RunPage(Stage):
             if step is state.current and state.status == "running":
                 reveal = previous if len(lines) - previous < 4 else len(lines)
             previous = len(lines)
-            lines += step_lines(step)
+            lines += step_lines(state, step, self._lately.earlier if step is state.current else ())
         self._progress.border_title = headline(state)
         self._progress.show(lines, reveal=reveal)
         self._advice.show([Paragraph(self._what_now())])
@@ -130,11 +144,14 @@ class RunPage(Stage):
             return plain(f"Run {self._undo.run} undoes this one; its status is {self._undo.status}.")
         if self._next and state.status == "done":
             return plain(f"Next, with n: {self._next.title}", STRONG)
+        if state.status != "done" and self.check_action("resume", ()):
+            way_on = "r shows the question" if run_actions.has_question(state) else "r goes on from this step"
+            return plain(way_on + ("; u plans the way back." if self.check_action("undo", ()) else "."), STRONG)
         return plain(f"Run {state.run}", QUIET)
 
     def _watch(self) -> None:
         """Beside the run, what its current step affects; failing that, what the nearest step does."""
-        state, target = self._state, self.shell.session.target
+        state, target = self._lately.part or self._state, self.shell.session.target
         at = state.steps.index(state.current) if state.current else len(state.steps)
         nearest = [*reversed(state.steps[: at + 1]), *state.steps[at + 1 :]]
         watched = next((step.planned.watch for step in nearest if step.planned.watch), None)

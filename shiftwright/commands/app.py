@@ -3,6 +3,8 @@
 import asyncio
 import sys
 from argparse import Namespace
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from shiftwright.cluster.options import Options
 from shiftwright.cluster.session import Session
@@ -11,27 +13,51 @@ from shiftwright.commands.outcome import Outcome
 from shiftwright.commands.terminal import has_terminal
 from shiftwright.diagnosis.finding import BadInput
 
+if TYPE_CHECKING:
+    from shiftwright.tui.app import First, Shiftwright
 
-def main(call: Namespace, options: Options, banner: str | None = None) -> Outcome:
+
+def main(call: Namespace, options: Options, banner: str | None = None, first: "First | None" = None) -> Outcome:
     """`banner` stays under the header of every screen."""
     if not has_terminal():
         fix = "Start it in a terminal (over SSH: ssh -t). For scripts there are commands: shiftwright --help"
         raise BadInput("shiftwright", "The app needs a terminal, and standard input or standard error is not one", fix)
-    return asyncio.run(_run(options, call.ascii, banner))
+    from shiftwright.screens.shell import Practise, SwitchContext
+
+    app = original = asyncio.run(_run(call, options, banner, first))
+    while isinstance(app.sequel, SwitchContext):
+        assert original.session.target
+        there = replace(options, context=app.sequel.context)
+        if app.sequel.server != original.session.target.server:
+            there = replace(there, inventory=None)  # its hosts are those of the first cluster
+        app = asyncio.run(_run(call, there, banner, first, app))
+    if isinstance(app.sequel, Practise):
+        from shiftwright.commands import demo
+
+        return demo.main(Namespace(**vars(call) | {"openshift": app.sequel.release, "serve": None}), options)
+    if app.crash:
+        return Outcome([app.crash], is_failure=True)
+    return Outcome(after="\n".join(map(_goes_on, filter(_is_running, sorted(app.followed)))), code=app.return_code or 0)
 
 
-async def _run(options: Options, ascii_only: bool, banner: str | None) -> Outcome:
+async def _run(
+    call: Namespace, options: Options, banner: str | None, first: "First | None", before: "Shiftwright | None" = None
+) -> "Shiftwright":
+    """The app, once it has ended. `before` is the one that it takes over from."""
     from shiftwright.tui.app import Shiftwright
     from shiftwright.tui.terminal import AsciiDriver, accept_any_input, speaks_utf8
 
     accept_any_input()
     is_utf8 = speaks_utf8() and sys.stderr.encoding.lower() == "utf-8"
+    driver = AsciiDriver if call.ascii or not is_utf8 else None
     async with Session(options) as session:
-        app = Shiftwright(session, banner, crash, driver_class=AsciiDriver if ascii_only or not is_utf8 else None)
+        app = Shiftwright(session, banner, crash, first, driver_class=driver)
+        if before:
+            app.theme, app.followed = before.theme, before.followed
+        else:
+            app.namespace = call.namespace
         await app.run_async(mouse=False)
-    if app.crash:
-        return Outcome([app.crash], is_failure=True)
-    return Outcome(after="\n".join(map(_goes_on, filter(_is_running, sorted(app.followed)))), code=app.return_code or 0)
+    return app
 
 
 def _is_running(run: str) -> bool:

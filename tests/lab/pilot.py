@@ -37,17 +37,20 @@ class Operator:
             assert time.monotonic() < deadline, f"no {texts} without {without} on:\n{screen}"
             await asyncio.sleep(0.1)
 
-    async def starts(self, title):
-        """From the home screen."""
-        await self.sees("Diagnose a DaemonSet")
-        titles = [workflow.title for workflow in (await self.app.catalogue()).workflows]
-        await self.press("home", *["down"] * titles.index(title), "enter")
+    async def starts(self, workflow_id):
+        """From the home screen, by the palette."""
+        await self.sees("Workflows", without=["Loading…"])
+        await self.press("colon")
+        await self.sees("Commands")
+        await self.press(*workflow_id, "enter")
 
-    async def takes_the_defaults(self, workflow):
-        for field in workflow.inputs.form():
-            await self.sees("[Inputs]", f"> {field.name} ", without=["Reading the choices"])
+    async def takes_the_defaults(self):
+        while "[Checks]" not in (screen := await self.sees("› Plan", without=["Reading the choices", "Checking…"])):
             await self.press("enter")
-        return await self.sees("[Checks]", without=["Checking…"])
+            while self.screen == screen:
+                await asyncio.sleep(0.05)
+            assert "Not valid" not in self.screen, self.screen
+        return screen
 
     async def applies(self):
         """From the checks."""

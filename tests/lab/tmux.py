@@ -16,7 +16,7 @@ from tests.lab.parts import part
 
 _COLOURS = [(40, 44, 52), (240, 113, 120), (152, 195, 121), (229, 192, 123), (97, 175, 239), (198, 120, 221)]
 _COLOURS += [(86, 182, 194), (220, 223, 228)]
-_THEME = TerminalTheme((24, 26, 32), (220, 223, 228), _COLOURS, [(92, 99, 112), *_COLOURS[1:]])
+_DARK = TerminalTheme((24, 26, 32), (220, 223, 228), _COLOURS, [(92, 99, 112), *_COLOURS[1:]])
 
 
 class Terminal:
@@ -66,21 +66,31 @@ class Terminal:
     def text(self, *, styled=False):
         return self.tmux("capture-pane", "-p", *(("-e", "-N") if styled else ()))
 
-    def wait_for(self, *texts, seconds=120):
+    def wait_for(self, *texts, without=(), seconds=120):
         """The screen, once it shows all of the texts, however they are wrapped."""
         deadline = time.monotonic() + seconds
         while True:
             screen = self.text()
-            if all(text in screen or text in unwrapped(screen) for text in texts):
+            if all(text in screen or text in unwrapped(screen) for text in texts) and not any(
+                text in screen for text in without
+            ):
                 return screen
+            assert "itself failed" not in screen or "itself failed" in " ".join(texts), screen
             assert time.monotonic() < deadline and "exit status" not in screen, f"no {texts} on:\n{screen}"
             time.sleep(0.15)
+
+    def walk(self, *steps):
+        """Each step is keys, then the texts to wait for."""
+        for keys, *texts in steps:
+            self.press(*keys.split())
+            screen = self.wait_for(*texts)
+        return screen
 
     def picture(self, path):
         """Save the screen as SVG, or through rsvg-convert as PNG."""
         console = Console(record=True, width=self.size[0], file=StringIO(), color_system="truecolor")
         console.print(Text.from_ansi(self.text(styled=True).removesuffix("\n")), no_wrap=True, crop=True)
-        drawn = console.export_svg(title="shiftwright", theme=_THEME, font_aspect_ratio=0.602)
+        drawn = console.export_svg(title="shiftwright", theme=_DARK, font_aspect_ratio=0.602)
         local = drawn[: drawn.index("@font-face")] + drawn[drawn.index(".terminal-", drawn.rindex("@font-face")) :]
         local = local.replace("Fira Code", "DejaVu Sans Mono").replace("<text ", '<text xml:space="preserve" ')
         if Path(path).suffix == ".svg":

@@ -54,7 +54,7 @@ async def test_a_log_is_text_bounded_and_without_secrets(practice, monkeypatch):
 
 async def test_with_nothing_configured_it_says_how_to_go_on():
     async with operating() as operator:
-        await operator.sees("No cluster is configured", "shiftwright demo")
+        await operator.sees("No cluster is configured", "d practice cluster", "oc login")
 
 
 async def test_an_inventory_alone_is_enough_and_unfit_workflows_say_why(tmp_path):

@@ -1,36 +1,43 @@
 """Every built-in workflow through the one wizard, on the practice cluster, by keyboard alone."""
 
+import pytest
+
 from shiftwright.demo.practice import practising
-from shiftwright.engine.history import read_history
 from shiftwright.workflows.catalogue import built_in
+from tests.lab.command import SHIFTWRIGHT
 from tests.lab.pilot import operating
+from tests.lab.tmux import Terminal
 
 JOURNEY = ["infra-machineset", "move-registry", "move-router", "move-monitoring", "move-logging"]
 
 
-async def test_from_infra_nodes_to_moved_logging(tmp_path):
-    with practising(tmp_path / "practice", seconds_per_beat=0.05) as practice:
-        async with operating(kubeconfig=practice.kubeconfig) as operator:
-            await operator.starts(built_in(JOURNEY[0]).title)
-            for workflow in map(built_in, JOURNEY):
-                await operator.sees(workflow.title, "[Inputs]")
-                await operator.takes_the_defaults(workflow)
-                await operator.applies()
-                await operator.sees("Done and verified", "· live")
-                await operator.press("n")
-    assert [(state.approved.workflow, state.status) for state in reversed(read_history().runs)] == [
-        (workflow, "done") for workflow in JOURNEY
-    ]
+@pytest.mark.slow
+def test_from_infra_nodes_to_moved_logging():
+    with Terminal([*SHIFTWRIGHT, "demo"]) as terminal:
+        terminal.walk(("", "Create infra MachineSets"), (":", "Commands"))
+        terminal.type("infra-m")
+        terminal.press("Enter")
+        for workflow in map(built_in, JOURNEY):
+            terminal.wait_for(workflow.title, "[Inputs]")
+            for field in workflow.inputs.form():
+                terminal.wait_for(f"> {field.name} ", without=["Reading the choices"])
+                terminal.press("Enter")
+            terminal.walk(("", "is ready"), ("Enter", "[Plan]"), ("Enter", "Apply this to cluster practice?"))
+            terminal.press("y")
+            terminal.wait_for("Done and verified", "· live", seconds=400)
+            terminal.press("n" if workflow.next else "b")
+        terminal.wait_for("Workflows")
+        assert terminal.walk(("h", "5 runs")).count(" done ") == len(JOURNEY)
 
 
 async def test_a_run_is_stopped_offered_at_the_next_start_and_resumed(tmp_path):
     add_node = built_in("add-node")
     with practising(tmp_path / "practice") as practice:
         async with operating(kubeconfig=practice.kubeconfig) as operator:
-            await operator.starts(add_node.title)
+            await operator.starts(add_node.id)
             await operator.sees("> machineset", "worker-b")
             await operator.type("worker-b")
-            await operator.takes_the_defaults(add_node)
+            await operator.takes_the_defaults()
             await operator.applies()
             await operator.sees("waiting:", "Machines · live", "does not stop run")
             await operator.press("s")

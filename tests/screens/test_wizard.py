@@ -48,8 +48,10 @@ def made_up(monkeypatch):
 
 async def test_pickers_follow_earlier_answers_and_back_keeps_them():
     async with operating() as operator:
-        await operator.sees("Settle", "Not here: It needs OpenShift 9")
-        await operator.press("enter")
+        await operator.sees("Settle")
+        await operator.press("end")
+        await operator.sees("Not here: It needs OpenShift 9")
+        await operator.press("home", "enter")
         await operator.sees("east", "west")
         await operator.press("x", "enter")
         await operator.sees("No choice matches what you typed")
@@ -76,7 +78,7 @@ async def test_pickers_follow_earlier_answers_and_back_keeps_them():
 async def test_a_blocker_needs_an_explicit_waiver_and_enter_alone_applies_nothing():
     async with operating() as operator:
         operator.app.post_message(OpenWorkflow("settle", {"region": "west", "size": "9"}))
-        await operator.takes_the_defaults(SETTLE)
+        await operator.takes_the_defaults()
         await operator.sees("Blocked by 1 finding", "BLOCK    [/size] is large", r"\x1b[31mproof", "Next: Shrink")
         await operator.press("enter", "enter", "y")
         await operator.sees("Look [around]", "This plan is blocked")

@@ -1,0 +1,85 @@
+"""A dialog that finds one thing among many as you type: a command, a context, a namespace."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+from textual.widget import Widget
+
+from shiftwright.screens.dialogs import Dialog
+from shiftwright.screens.widgets.entry import Entry
+from shiftwright.screens.widgets.listing import Column, Listing
+from shiftwright.screens.widgets.plain import QUIET, plain
+from shiftwright.screens.widgets.prose import Paragraph
+from shiftwright.screens.widgets.table import Table
+
+
+@dataclass(frozen=True)
+class Found:
+    name: str
+    note: str = ""
+
+
+_ROWS: Listing[tuple[int, Found]] = Listing(
+    "choice",
+    [
+        Column("", lambda row: row[1].name, least=44, keep_end=True),
+        Column("", lambda row: row[1].note, QUIET, least=12),
+    ],
+    order=lambda row: row[0],
+)
+
+
+class Finder(Dialog[Found]):
+    """With `free`, what is typed can be taken as it is."""
+
+    AUTO_FOCUS = "Entry"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "take", "take the marked", priority=True),
+        Binding("down", "move(1)", "choose", key_display="Up/Down", priority=True),
+        Binding("up", "move(-1)", "choose", show=False, priority=True),
+        Binding("pagedown", "move(10)", "ten down", show=False, priority=True),
+        Binding("pageup", "move(-10)", "ten up", show=False, priority=True),
+    ]
+
+    def __init__(self, title: str, about: str, choices: Sequence[Found], *, free: bool = False) -> None:
+        super().__init__(title, [Paragraph(plain(about))])
+        self._choices, self._free = choices, free
+        self._entry = Entry("type to filter")
+        self._table = Table(_ROWS)
+        self._table.can_focus = False
+        self._table.add_class("-steered")
+        self._table.when_empty = "Nothing matches."
+        self._table.styles.height = min(len(choices) + free, 10)
+        self._listed_for: str | None = None
+
+    def controls(self) -> Iterable[Widget]:
+        yield self._entry
+        yield self._table
+
+    def on_mount(self) -> None:
+        self._follow_typing()
+
+    def on_input_changed(self) -> None:
+        self._follow_typing()
+
+    def action_move(self, rows: int) -> None:
+        self._follow_typing()
+        self._table.action_move(rows)
+
+    def action_take(self) -> None:
+        self._follow_typing()
+        if row := self._table.current:
+            self.answer(row[1])
+
+    def _follow_typing(self) -> None:
+        if (typed := self._entry.value.strip()) == self._listed_for:
+            return
+        self._listed_for, words = typed, typed.lower().split()
+        fitting = [one for one in self._choices if all(word in f"{one.name} {one.note}".lower() for word in words)]
+        fitting.sort(key=lambda one: (one.name != typed) + sum(word not in one.name.lower() for word in words))
+        if typed and self._free and all(one.name != typed for one in fitting):
+            fitting.append(Found(typed, "as typed"))
+        self._table.replace({place: (place, one) for place, one in enumerate(fitting)})
+        self._table.action_move(-len(fitting))
