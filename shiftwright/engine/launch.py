@@ -11,10 +11,11 @@ from shiftwright.cluster.gate import LocalRequest
 from shiftwright.cluster.session import Session
 from shiftwright.diagnosis.redaction import redact, redact_finding, redact_text
 from shiftwright.engine.changes.parts import RunWorkflow
-from shiftwright.engine.journal import Journal, open_private, writing
+from shiftwright.engine.journal import Journal, writing
 from shiftwright.engine.lock import LOCKED, NO_LOCK, operator_name
 from shiftwright.engine.plan import Plan, PlannedStep, stays_on_bastion
 from shiftwright.engine.records import Approved, StoredStep
+from shiftwright.engine.state_folder import open_private
 from shiftwright.engine.step import Step
 
 

@@ -16,11 +16,11 @@ from shiftwright.diagnosis.redaction import redact_finding
 from shiftwright.engine import records
 from shiftwright.engine.history import read_history
 from shiftwright.engine.identity import require_same
-from shiftwright.engine.journal import Journal, open_private, writing
+from shiftwright.engine.journal import Journal, writing
 from shiftwright.engine.lock import LOCKED, NO_LOCK, ClusterLock, operator_name
 from shiftwright.engine.performance import Find, Performance
 from shiftwright.engine.run_state import RunState, read_run
-from shiftwright.engine.state_folder import state_folder, try_flock
+from shiftwright.engine.state_folder import open_private, state_folder, try_flock
 
 
 @dataclass(frozen=True)
