@@ -52,6 +52,15 @@ def test_a_journal_follows(practice):
     assert lines == ["systemd[1]: Started Kubernetes Kubelet.\n", "systemd[1]: Stopping Kubernetes Kubelet...\n"]
 
 
+def test_a_unit_goes_down_and_comes_back_with_the_one_that_it_requires(practice):
+    host = "prac-x7k2p-master-1"
+    before = shown(practice, host, "kubelet")["MainPID"]
+    ssh(practice, host, "systemctl", "restart", "crio")
+    assert shown(practice, host, "kubelet")["MainPID"] not in ("0", before)
+    ssh(practice, host, "systemctl", "stop", "crio")
+    assert shown(practice, host, "kubelet")["ActiveState"] == "inactive"
+
+
 def test_nothing_is_ever_run(practice, tmp_path):
     for argv in (("touch", f"{tmp_path}/made"), ("sh", "-c", f"touch {tmp_path}/made"), ()):
         done = ssh(practice, "prac-x7k2p-master-0", *argv)

@@ -92,3 +92,33 @@ def test_the_asking_host_joins_and_the_forged_request_stays_pending(trainee, kub
     assert holds(kubectl.get("node", "metal-1.practice.example"), "Ready")
     pending = [request["spec"]["username"] for request in kubectl.get("csr") if not holds(request, "Approved")]
     assert pending == ["system:serviceaccount:shop:checkout"]
+
+
+def test_a_master_is_backed_up(trainee, tmp_path):
+    trainee.runs("backup-control-plane", f"to={tmp_path / 'saved'}")
+    assert list((tmp_path / "saved").glob("snapshot_*.db"))
+
+
+@pytest.mark.slow
+def test_the_runtime_is_restarted_on_a_drained_node(trainee, kubectl):
+    (node,) = kubectl.names("nodes", "-l", "topology.kubernetes.io/zone=us-east1-c,node-role.kubernetes.io/worker")
+    before = set(kubectl.names("pods", "-n", "shop", f"--field-selector=spec.nodeName={node}"))
+    trainee.runs("restart-services", f"host={node}", "units=crio")
+    assert before and before.isdisjoint(kubectl.names("pods", "-n", "shop"))
+    eventually(lambda: all(holds(pod, "Ready") for pod in kubectl.get("pods", "-A")))
+
+
+def test_a_node_is_drained_and_rebooted(trainee, kubectl):
+    name = "gpu-1.practice.example"
+    before = kubectl.get("node", name)
+    trainee.runs("node-maintenance", f"node={name}")
+    after = kubectl.get("node", name)
+    assert after["status"]["nodeInfo"]["bootID"] != before["status"]["nodeInfo"]["bootID"]
+    assert holds(after, "Ready") and not after["spec"].get("unschedulable")
+
+
+def test_diagnose_finds_the_planted_faults_and_no_others(trainee):
+    code, answer = trainee.asks("diagnose")
+    planted = {"cluster-node-selector", "taint", "service-account", "namespace-node-selector"}
+    assert (code, ids(answer, "error"), ids(answer, "unknown")) == (1, planted, set())
+    assert ids(answer, "warning") == {"csr-mismatch", "csr-pending"}

@@ -1,20 +1,16 @@
 """shiftwright's command line, pointed at a practice cluster."""
 
-import json
-
-from shiftwright.cli import main
-from tests.lab.command import ids
+from tests.lab.command import ids, in_process
 
 
 class Trainee:
     def __init__(self, practice, capsys):
-        self.files = ("--kubeconfig", practice.kubeconfig, "-i", practice.inventory, "-F", practice.ssh_config)
         self._capsys = capsys
+        self.files = ("--kubeconfig", practice.kubeconfig, "-i", practice.inventory, "-F", practice.ssh_config)
 
     def asks(self, *arguments):
         """The exit code and the JSON object."""
-        code = main([*map(str, (*self.files, *arguments)), "--json"])
-        return code, json.loads(self._capsys.readouterr().out)
+        return in_process(self._capsys, *self.files, *arguments)
 
     def runs(self, workflow, *inputs, accept=()):
         flags = [*(f"--set={given}" for given in inputs), *(f"--accept={finding}" for finding in accept)]

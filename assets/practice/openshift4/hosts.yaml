@@ -2,13 +2,19 @@ user: core
 
 inventory: |
   # OpenShift 4 needs no inventory. This one only says which hosts to reach, and as whom.
+  [OSEv3:children]
+  masters
+  nodes
+
   [masters]
   MASTER_NAMES
 
   [nodes]
   NODE_NAMES
 
-  [all:vars]
+  [OSEv3:vars]
+  openshift_deployment_type=openshift-enterprise
+  openshift_master_cluster_hostname=api.practice.example
   ansible_user=core
   ansible_become=true
 

@@ -1,6 +1,7 @@
 """How a kubelet joins: a client certificate, then its Node, then a serving certificate."""
 
 import base64
+import uuid
 
 from cryptography import x509
 
@@ -83,7 +84,7 @@ def new_node(world: World, name: str, address: str, cpus: int, own: Object) -> O
             "addresses": addresses,
             "capacity": {"cpu": str(cpus), "memory": f"{cpus * 4096}Mi", "pods": "250"},
             "allocatable": {"cpu": f"{cpus * 1000 - 500}m", "memory": f"{cpus * 4096 - 1124}Mi", "pods": "250"},
-            "nodeInfo": {"kubeletVersion": world.scenario.kubernetes},
+            "nodeInfo": {"kubeletVersion": world.scenario.kubernetes, "bootID": str(uuid.uuid4())},
         },
     }
     return dict(merged(merged(world.scenario.node, node), own))

@@ -3,11 +3,11 @@
 import hashlib
 import json
 import re
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from shiftwright.demo.controllers.world import World
 from shiftwright.demo.hosts import backups, network
+from shiftwright.demo.hosts.fleet import Fleet
 from shiftwright.demo.hosts.host import Host
 from shiftwright.demo.hosts.journal import about
 from shiftwright.demo.hosts.reply import Reply, unplayed
@@ -20,8 +20,7 @@ CHANGED_MEANWHILE = 73
 @dataclass(frozen=True)
 class Call:
     host: Host
-    hosts: Collection[Host]
-    world: World
+    fleet: Fleet
     read_input: Callable[[], Awaitable[bytes]]
     write: Callable[[str], None]  # for output that must not wait for the end
     seconds_to_start: float
@@ -39,12 +38,15 @@ async def answer(call: Call, argv: list[str]) -> Reply:
             return await answer(call, rest)
         case ["true"] | ["sh", "-c", _, "read-static-pods", *_]:
             return Reply()
+        case ["systemctl", "reboot"] | ["systemd-run", *_, "systemctl", "reboot"]:
+            call.fleet.reboot(host, call.seconds_to_start)
+            return Reply()
         case ["systemctl", *arguments]:
             return await systemctl(host, arguments, call.seconds_to_start)
         case ["journalctl", *arguments]:
             return await _journalctl(call, arguments)
         case ["curl", *_, url]:
-            return network.health(host, call.hosts, url)
+            return network.health(host, call.fleet.hosts.values(), url)
         case ["cat", path]:
             return _cat(host, path)
         case ["dd", source, "bs=1M", "skip=0", _]:
@@ -70,11 +72,11 @@ def _script(call: Call, words: list[str]) -> Reply | None:
         case ["read-readiness"]:
             return network.readiness(host)
         case ["resolve-name", name]:
-            return network.resolve(call.hosts, name)
+            return network.resolve(call.fleet.hosts.values(), name)
         case ["list-packages", package, *_]:
-            return Reply(f"{package}.x86_64 {call.world.scenario.openshift.removeprefix('v')}-1.el7 practice\n")
+            return Reply(f"{package}.x86_64 {call.fleet.world.scenario.openshift.removeprefix('v')}-1.el7 practice\n")
         case ["get-node", name]:
-            node = call.world.store.find("nodes", name)
+            node = call.fleet.world.store.find("nodes", name)
             return Reply(json.dumps(node)) if node else Reply(stderr=f'nodes "{name}" not found\n', status=1)
         case ["measure-paths", *paths]:
             return backups.measure(host, paths)

@@ -1,6 +1,8 @@
 """Which hosts there are: one for each Node, and the spare ones, which are bare until a Node of their name is made."""
 
+import asyncio
 import time
+import uuid
 from datetime import datetime
 
 from shiftwright.demo.controllers.joining import new_node, set_ready
@@ -13,7 +15,7 @@ MASTER = "node-role.kubernetes.io/master"
 
 class Fleet:
     def __init__(self, world: World) -> None:
-        self._world = world
+        self.world = world
         self._profiles: Object = world.scenario.hosts["profiles"]
         self._spares: dict[str, str] = world.scenario.hosts.get("spares", {})
         self._installed: set[str] = set()
@@ -23,21 +25,31 @@ class Fleet:
         }
 
     def match_nodes(self) -> None:
-        nodes = {name_of(node): node for node in self._world.store.all("nodes")}
+        nodes = {name_of(node): node for node in self.world.store.all("nodes")}
         for name in self._installed - nodes.keys() - self._spares.keys():
             del self.hosts[name]
         for name in nodes.keys() - self._installed:
             self.hosts[name] = self._boot(self._registered(name) if name in self._spares else nodes[name])
         self._installed = set(nodes)
 
+    def reboot(self, host: Host, seconds_to_start: float) -> None:
+        def come_up() -> None:
+            if node := self.world.store.find("nodes", host.name):
+                self.world.store.patch("nodes", node, {"status": {"nodeInfo": {"bootID": str(uuid.uuid4())}}})
+            host.boot()
+
+        for unit in reversed(host.units.values()):
+            host.stop(unit)
+        asyncio.get_running_loop().call_later(10 * seconds_to_start, come_up)
+
     def _registered(self, name: str) -> Object:
         """The playbook gives only the name and labels. The rest is the kubelet's to say."""
-        store, whole = self._world.store, new_node(self._world, name, self._spares[name], 4, {})
+        store, whole = self.world.store, new_node(self.world, name, self._spares[name], 4, {})
         set_ready(store, store.patch("nodes", whole, whole), True)
         return store.get("nodes", name)
 
     def _boot(self, node: Object) -> Host:
-        store, authority, name = self._world.store, self._world.authority, name_of(node)
+        store, authority, name = self.world.store, self.world.authority, name_of(node)
 
         def on_kubelet(running: bool) -> None:
             if current := store.find("nodes", name):

@@ -48,6 +48,14 @@ class Host:
         if any(unit.is_kubelet and unit.state != "active" for unit in self.units.values()):
             on_kubelet(False)
 
+    def boot(self) -> None:
+        self.journal.booted = time.time() - 1
+        for unit in self.units.values():
+            unit.state, unit.times = "inactive", {}
+        for unit in self.units.values():
+            if unit.enabled:
+                self.start(unit)
+
     def start(self, unit: Unit, moment: float | None = None) -> bool:
         if unit.state == "active":
             return True
@@ -67,9 +75,12 @@ class Host:
         self._settle(unit, now + 0.002, failed=bool(complaint))
         return not complaint
 
-    def stop(self, unit: Unit) -> None:
+    def stop(self, unit: Unit) -> list[Unit]:
+        """The other units that went down with it, because they require it."""
         if unit.state != "active":
-            return
+            return []
+        needing = [one for one in self.units.values() if unit.name in one.properties.get("Requires", "").split()]
+        dependents = [down for one in needing if one.state == "active" for down in (one, *self.stop(one))]
         now = time.time()
         unit.state = "inactive"
         unit.times |= dict.fromkeys(("ActiveExit", "InactiveEnter", "ExecMainExit"), now)
@@ -77,6 +88,7 @@ class Host:
         self.journal.write(now, unit.name, f"Stopped {unit.description}.")
         if unit.is_kubelet:
             self._on_kubelet(False)
+        return dependents
 
     def _settle(self, unit: Unit, now: float, *, failed: bool) -> None:
         unit.state = "failed" if failed else "active"

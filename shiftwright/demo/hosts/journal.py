@@ -27,7 +27,7 @@ class Journal:
                 "__CURSOR": f"i={len(self.entries):x};t={realtime:x}",
                 "__REALTIME_TIMESTAMP": str(realtime),
                 "__MONOTONIC_TIMESTAMP": str(self.since_boot(moment)),
-                "_BOOT_ID": hashlib.sha256(self.host.encode()).hexdigest()[:32],
+                "_BOOT_ID": hashlib.sha256(f"{self.host} {self.booted}".encode()).hexdigest()[:32],
                 "_HOSTNAME": self.host,
                 "_PID": str(pid),
                 "PRIORITY": "6",

@@ -85,7 +85,7 @@ class Hosts:
         if not (host := self._fleet.hosts.get(name)):  # a connection can outlast its host
             process.channel.get_connection().abort()
             return
-        call = Call(host, self._fleet.hosts.values(), self._world, process.stdin.read, write, self._seconds_to_start)
+        call = Call(host, self._fleet, process.stdin.read, write, self._seconds_to_start)
         answering = asyncio.create_task(_reply_to(call, process.command))
         closing = asyncio.create_task(process.wait_closed())
         await asyncio.wait([answering, closing], return_when=asyncio.FIRST_COMPLETED)

@@ -28,13 +28,14 @@ async def systemctl(host: Host, arguments: list[str], seconds_to_start: float) -
         unit.enabled = verb == "enable"
     if verb == "reset-failed" and unit.state == "failed":
         unit.state = "inactive"
-    if verb in ("stop", "restart"):
-        host.stop(unit)
+    dependents = host.stop(unit) if verb in ("stop", "restart") else []
     if verb in ("start", "restart"):
         await asyncio.sleep(seconds_to_start)
         if not host.start(unit):
             said = f"Job for {unit.name} failed because the control process exited with error code.\n"
             return Reply(stderr=said, status=1)
+        for dependent in dependents:
+            host.start(dependent)
     return Reply()
 
 
