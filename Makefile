@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow lint parts guest
+.PHONY: demo test test-slow lint parts guest bench
 
 demo: .venv/installed
 	$(BIN)/shiftwright demo
@@ -11,6 +11,11 @@ test: parts
 
 test-slow: parts
 	$(BIN)/pytest -m slow
+
+# BENCH takes options, as in: make bench BENCH="--runs 1 --pods 2000"
+bench: .venv/installed
+	@$(BIN)/python -m tests.lab.parts current peers >&2
+	@$(BIN)/python -m bench $(BENCH)
 
 lint: .venv/installed
 	$(BIN)/ruff check .

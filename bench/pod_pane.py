@@ -1,0 +1,76 @@
+"""`monitor --pane pods` and k9s, in turn, on the same cluster."""
+
+import statistics
+from concurrent.futures import ThreadPoolExecutor
+
+from bench import objects
+from bench.figures import Figure
+from bench.terminal import Program
+from tests.lab.command import SHIFTWRIGHT
+from tests.lab.parts import part
+
+SETTLE_SECONDS, WINDOW_SECONDS = 5, 16  # a window spans the renewal of a watch
+PEAK = "Peak memory, MB"
+_UPDATES_PER_SECOND = 50
+_FIRST_NAMESPACE = "aaa"  # a Pending pod in it is on top, whether rows go by name or by trouble
+_GOALS = {  # as ratios to k9s, at 2,000 pods and at 20,000
+    "First frame, s": (2, 2),
+    "All pods counted on screen, s": (0.6, 0.33),
+    "CPU time until then, s": (None, None),
+    "CPU when idle, % of a core": (0.1, 0.05),
+    "From a change to the screen, ms": (0.15, 0.1),
+    f"CPU at {_UPDATES_PER_SECOND} pod updates a second, %": (0.3, 0.15),
+    PEAK: (0.3, 0.06),
+}
+
+
+def prepare(cluster):
+    cluster.add_namespace(_FIRST_NAMESPACE)
+
+
+def measure(cluster, *, with_peer):
+    ours = _observe(cluster, [*SHIFTWRIGHT, "monitor", "--pane", "pods"], rf"\b{cluster.pods} pods")
+    theirs = _observe_k9s(cluster) if with_peer else [None] * len(ours)
+    for (label, goals), value, beside in zip(_GOALS.items(), ours, theirs, strict=True):
+        yield Figure(label, value, beside and dict(zip((2000, 20000), goals, strict=True)).get(cluster.pods), beside)
+
+
+def _observe_k9s(cluster):
+    folder = cluster.plane.folder / "k9s"
+    folder.mkdir(exist_ok=True)
+    (folder / "config.yaml").write_text("k9s: {skipLatestRevCheck: true}\n", "utf-8")  # or it calls home
+    command = [part("k9s", "peers"), "--readonly", "--splashless", "--all-namespaces", "--command", "pods"]
+    counted = rf"\[({cluster.pods}|{cluster.pods:,})\]"
+    return _observe(cluster, command, counted, {"K9S_CONFIG_DIR": str(folder), "K9S_LOGS_DIR": str(folder)})
+
+
+def _observe(cluster, command, counted, env=None):
+    """In the order of _GOALS."""
+    with Program(command, cluster.env | (env or {})) as program:
+        loading = [program.until("[A-Za-z]{3}", 120), program.until(counted, 900), program.cpu_seconds]
+        program.watch(SETTLE_SECONDS)
+        idle = program.cpu_percent(WINDOW_SECONDS)
+        delay = statistics.median(_delays(cluster, program))
+        return [*loading, idle, 1000 * delay, under_churn(cluster, program), program.peak_mb]
+
+
+def under_churn(cluster, program):
+    with ThreadPoolExecutor(1) as threads:
+        writing = threads.submit(cluster.churn, _UPDATES_PER_SECOND, WINDOW_SECONDS)
+        percent = program.cpu_percent(WINDOW_SECONDS)
+        while not writing.done():
+            program.watch(0.1)
+        writing.result()
+    return percent
+
+
+def _delays(cluster, program):
+    pods = f"/api/v1/namespaces/{_FIRST_NAMESPACE}/pods"
+    # Pauses that differ, so that the changes meet a refresh timer at all of its phases.
+    for number, pause in enumerate((0.3, 1.1, 0.7, 1.9, 0.5, 1.5, 0.1)):
+        name = f"newcomer-{number}"
+        cluster.send("POST", pods, {"metadata": {"name": name}, "spec": {"containers": [objects.container("server")]}})
+        written = program.now
+        yield program.until(name, 120) - written
+        cluster.send("DELETE", f"{pods}/{name}")
+        program.watch(pause)

@@ -1,0 +1,56 @@
+"""Where each pane goes, from a small split to a wall screen. Nothing here needs a terminal."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+TITLE_ONLY, LEAST = 1, 3  # lines: a title; a title, the headings and one row
+# Neighbours that stand side by side, from this width on.
+_PAIRS = {("nodes", "units"): 150, ("pods", "events"): 200}
+_WEIGHTS = {"findings": 3, "pods": 3}  # the others have 2, and the focus doubles it
+_GUTTER = 2
+
+
+class Place(NamedTuple):
+    x: int
+    y: int
+    width: int
+    height: int
+
+
+def arrange(wanted: Mapping[str, float], focus: str, width: int, height: int, *, zoomed: bool) -> dict[str, Place]:
+    """`wanted` has the lines that each pane could fill, from the top down.
+
+    A pane that cannot have a row keeps its title, and so its total and its age. The one in focus is served first.
+    """
+    bands = _bands(list(wanted), 0 if zoomed else width)
+    in_focus = next(number for number, band in enumerate(bands) if focus in band)
+    wishes = [max(LEAST, *(wanted[name] for name in band)) for band in bands]
+    weights = [max(_WEIGHTS.get(name, 2) for name in band) * (1 + (focus in band)) for band in bands]
+    heights = _share(height, wishes, weights, in_focus, zoomed)
+    places, y = {}, 0
+    for band, lines in zip(bands, heights, strict=True):
+        each = (width + _GUTTER) // len(band)
+        for number, name in enumerate(band):
+            is_last = name == band[-1]
+            places[name] = Place(number * each, y, width - number * each if is_last else each - _GUTTER, lines)
+        y += lines
+    return places
+
+
+def _bands(names: list[str], width: int) -> list[tuple[str, ...]]:
+    pairs = [pair for pair, least in _PAIRS.items() if width >= least and set(pair) <= set(names)]
+    return list(dict.fromkeys(next((pair for pair in pairs if name in pair), (name,)) for name in names))
+
+
+def _share(room: int, wishes: Sequence[float], weights: Sequence[int], focus: int, zoomed: bool) -> list[int]:
+    heights = [0] * len(wishes)
+    turns = sorted(range(len(wishes)), key=lambda band: band != focus)
+    is_roomy = room >= LEAST * len(wishes) and not zoomed
+    for band in turns[:room]:
+        heights[band] = LEAST if is_roomy else TITLE_ONLY
+    for _ in range(room - sum(heights)):
+        wanting = [band for band in turns if heights[band] < wishes[band]] if is_roomy else []
+        greediest = max(turns, key=lambda band: wishes[band] if is_roomy else -math.inf)
+        heights[min(wanting, key=lambda band: heights[band] / weights[band], default=greediest)] += 1
+    return heights

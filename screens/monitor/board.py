@@ -1,0 +1,60 @@
+"""The panes of the monitor, each in its place."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from textual.widget import Widget
+
+from shiftwright.screens.monitor.arrangement import Place, arrange
+from shiftwright.screens.widgets.pane import Pane
+
+_RESTLESS = ("pods", "events")  # were they given just what they need, the others would never stand still
+_LINES_OF_A_NOTICE = 4
+
+
+class Board(Widget):
+    def __init__(self, panes: Mapping[str, Pane[Any]]) -> None:
+        super().__init__(*panes.values())
+        self.panes = panes
+        self.in_focus = next(iter(panes))
+        self.is_zoomed = False
+        self._places: dict[str, Place] = {}
+        self._wanted: dict[str, float] = {}
+
+    def on_mount(self) -> None:
+        for pane in self.panes.values():
+            pane.show_age()
+
+    def turn_to(self, name: str) -> None:
+        self.in_focus = name
+        self.screen.set_focus(self.panes[name].table, scroll_visible=False)
+        self.rearrange()
+
+    def on_descendant_focus(self) -> None:
+        self.in_focus = next((name for name, pane in self.panes.items() if pane.has_focus_within), self.in_focus)
+        self.rearrange()
+
+    def on_resize(self) -> None:
+        self.rearrange()
+
+    def on_table_changed(self) -> None:
+        if self._wishes() != self._wanted:
+            self.rearrange()
+
+    def rearrange(self) -> None:
+        self._wanted = self._wishes()
+        places = arrange(self._wanted, self.in_focus, *self.size, zoomed=self.is_zoomed)
+        for name, place in places.items():
+            if place != self._places.get(name):
+                styles = self.panes[name].styles
+                styles.offset, styles.width, styles.height = (place.x, place.y), place.width, place.height
+        self._places = places
+
+    def _wishes(self) -> dict[str, float]:
+        return {name: math.inf if name in _RESTLESS else self._lines_of(pane) for name, pane in self.panes.items()}
+
+    def _lines_of(self, pane: Pane[Any]) -> int:
+        """The title, the headings, the rows, and a line for the filter or else to set it off from the next."""
+        notice = _LINES_OF_A_NOTICE if pane.health.trouble else 0
+        return min(self.size.height, 3 + len(pane.table.rows) + notice)

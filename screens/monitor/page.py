@@ -1,0 +1,95 @@
+"""The monitor's one screen."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+
+from shiftwright.diagnosis.address import Address
+from shiftwright.screens.monitor.board import Board
+from shiftwright.screens.monitor.runs import Runs
+from shiftwright.screens.objects.panes import pane_of
+from shiftwright.screens.page import Page
+from shiftwright.screens.shell import OpenRun
+from shiftwright.screens.widgets.footer import Footer
+from shiftwright.screens.widgets.pane import Pane
+
+PANES = ("findings", "nodes", "units", "pods", "events")  # from the top down
+_HEIGHT_FOR_A_FOOTER = 12
+
+
+class Monitor(Page):
+    ABOUT = (
+        "The monitor only reads. A pane's title says when its source last answered, and stale once that is lost; "
+        "it comes back by itself. Troubled rows come first. Where room is short, a pane keeps only its title."
+    )
+    AUTO_FOCUS = "Table"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("tab", "app.focus_next", "next pane"),
+        *(Binding(name[0], f"turn_to('{name}')", f"go to the {name}", show=False) for name in PANES),
+        Binding("z", "zoom", "zoom", tooltip="give the pane all of the room, and back"),
+        Binding("r", "follow", "follow the run"),
+    ]
+
+    def __init__(self, chosen: Sequence[str], *, rings: bool) -> None:
+        """With none chosen, it shows every pane that has a source."""
+        super().__init__()
+        self._chosen, self._rings = chosen, rings
+        self._runs = Runs()
+
+    def body(self) -> ComposeResult:
+        self._board = Board({name: self._pane(name) for name in PANES if self._shows(name)})
+        yield self._runs
+        yield self._board
+
+    def on_resize(self) -> None:
+        self.query_one(Footer).display = self.size.height >= _HEIGHT_FOR_A_FOOTER
+
+    def on_findings_pane_new_error(self) -> None:
+        if self._rings:
+            self.app.bell()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "turn_to":
+            return parameters[0] in self._board.panes
+        several = len(self._board.panes) > 1
+        possible = {"back": self._board.is_zoomed, "zoom": several, "follow": bool(self._runs.local)}
+        return possible.get(action, True)
+
+    def action_turn_to(self, name: str) -> None:
+        self._board.turn_to(name)
+
+    def action_zoom(self) -> None:
+        self._board.is_zoomed = not self._board.is_zoomed
+        self._board.rearrange()
+        self.refresh_bindings()
+
+    def action_back(self) -> None:
+        self.action_zoom()
+
+    def action_follow(self) -> None:
+        self.post_message(OpenRun(self._runs.local[-1].run))
+
+    def _shows(self, name: str) -> bool:
+        session = self.shell.session
+        if self._chosen:
+            return name in self._chosen or (name == "findings" and self._rings)
+        if name == "units":
+            return bool(session.inventory or session.options.ssh_nodes)
+        if session.target is None and session.inventory is None:
+            return name == "pods"  # it says that no cluster is configured, and what to do
+        return name == "findings" or session.target is not None
+
+    def _pane(self, name: str) -> Pane[Any]:
+        if name == "findings":
+            from shiftwright.screens.findings.pane import FindingsPane
+
+            return FindingsPane(self.shell.namespace)
+        if name == "units":
+            from shiftwright.screens.units.pane import UnitPane
+
+            return UnitPane()
+        pane = pane_of(Address(name, None if name == "nodes" else self.shell.namespace))
+        assert pane
+        return pane

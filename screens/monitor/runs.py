@@ -1,0 +1,107 @@
+"""A line for each run in progress: from the cluster lock, which every bastion shares, and from the state folder."""
+
+import asyncio
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from rich.text import Text
+from textual import getters
+
+from shiftwright.cluster.kubeconfig import same_server
+from shiftwright.diagnosis.finding import Finding, Problem
+from shiftwright.engine.state_folder import runs_in_progress
+from shiftwright.screens.shell import Shell
+from shiftwright.screens.widgets.plain import ACCENT, BAD, QUIET, STRONG, one_line
+from shiftwright.screens.widgets.prose import Paragraph, Prose
+from shiftwright.text import span
+
+if TYPE_CHECKING:
+    from shiftwright.engine.lock_row import LockRow
+    from shiftwright.engine.run_state import RunState
+
+_LOOK_SECONDS = 2
+_FORBIDDEN_SECONDS = 600  # each refusal is a line in the cluster's audit log
+
+
+class Runs(Prose):
+    shell = getters.app(Shell)
+
+    def __init__(self) -> None:
+        super().__init__(focusable=False, id="runs")
+        self.display = False
+        self.local: list[RunState] = []
+        self._lock: LockRow | None = None
+        self._trouble: Finding | None = None  # why the lock may not be as we know it
+
+    def on_mount(self) -> None:
+        self.call_after_refresh(self.shell.work, self, self._follow_journals, group="journals")
+        if self.shell.session.target:
+            self.call_after_refresh(self.shell.work, self, self._follow_lock, group="lock")
+
+    async def _follow_journals(self) -> None:
+        while True:
+            if (names := await asyncio.to_thread(runs_in_progress)) or self.local:
+                await self.shell.load("engine.run_state")
+                self.local = await asyncio.to_thread(self._of_this_cluster, names)
+                self.refresh_bindings()
+            self._tell()
+            await asyncio.sleep(_LOOK_SECONDS)
+
+    def _of_this_cluster(self, names: list[str]) -> list["RunState"]:
+        from shiftwright.engine.journal import Journal
+        from shiftwright.engine.run_state import read_run
+
+        states, target = [], self.shell.session.target
+        for name in names:
+            try:
+                state = read_run(Journal(name))
+            except Problem:  # its plan is still being written; the lock tells of it meanwhile
+                continue
+            cluster = state.approved.cluster
+            is_locking = self._lock is not None and self._lock.run == name  # perhaps through another address
+            if not (cluster and target) or is_locking or same_server(cluster.server, target.server):
+                states.append(state)
+        return states
+
+    async def _follow_lock(self) -> None:
+        await self.shell.load("cluster.watch", "engine.lock_row")
+        from shiftwright.engine.lock import LOCK
+        from shiftwright.engine.lock_row import LOCKS
+
+        while True:
+            with self.shell.watches.following(LOCK, LOCKS) as (watch, running):
+                self._trouble = None
+                while not self._is_forbidden:
+                    if (await asyncio.wait([running], timeout=1))[0]:
+                        running.result()
+                    self._lock, self._trouble = next(iter(watch.rows.values()), None), watch.state.finding
+            self._lock = None
+            await asyncio.sleep(_FORBIDDEN_SECONDS)
+
+    @property
+    def _is_forbidden(self) -> bool:
+        return self._trouble is not None and self._trouble.id == "forbidden"
+
+    def _tell(self) -> None:
+        lines = list(self._lines())
+        self.show(lines)
+        self.display = bool(lines)
+
+    def _lines(self) -> Iterator[Paragraph]:
+        lead = Text("Running: ", f"{STRONG} {ACCENT}")
+        for state in self.local:
+            text = f"{state.approved.workflow} by {state.approved.operator}, run {state.run}"
+            if step := state.current:
+                text += f", step {state.steps.index(step) + 1} of {len(state.steps)}: {step.planned.title}"
+            yield Paragraph(one_line(text), lead)
+        if self._is_forbidden:
+            yield Paragraph(Text("Runs from other bastions are not shown: you may not watch the cluster lock.", QUIET))
+        elif (lock := self._lock) and all(state.run != lock.run for state in self.local):
+            text, now = f"{lock.workflow} by {lock.holder}, run {lock.run}", datetime.now(UTC)
+            if self._trouble or lock.is_alive(now):
+                yield Paragraph(one_line(f"{text} (stale)" if self._trouble else text), lead)
+            else:
+                since = f" for {span(now.timestamp() - lock.heartbeat)}" if lock.heartbeat else ""
+                text += f": no heartbeat{since}, so its runner has probably died"
+                yield Paragraph(one_line(text), Text("Locked: ", f"{STRONG} {BAD}"))

@@ -1,0 +1,133 @@
+"""How many nodes, operators, pods and units are well, by the cheapest reads that can tell."""
+
+import asyncio
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+from shiftwright.cluster.failures import Forbidden
+from shiftwright.cluster.gate import ApiRequest
+from shiftwright.cluster.kube import Kube
+from shiftwright.cluster.pod_rows import SlimPod, pod_row
+from shiftwright.cluster.refusals import not_an_api
+from shiftwright.cluster.rows import NODES
+from shiftwright.cluster.session import Session
+from shiftwright.cluster.shape import Condition, Part, Row, Shape, Slim
+from shiftwright.diagnosis.address import Address
+from shiftwright.diagnosis.fleet import Host
+
+# The server's own summary of each pod, as `oc get` asks for it: a hundredth of the bytes of the pods themselves.
+_AS_TABLE = ",".join(
+    (*(f"application/json;as=Table;g=meta.k8s.io;v={version}" for version in ("v1", "v1beta1")), "application/json")
+)
+
+
+class Tally(NamedTuple):
+    total: int
+    troubled: int
+
+    @classmethod
+    def of(cls, troubles: Iterable[bool]) -> "Tally":
+        each = list(troubles)
+        return cls(len(each), sum(each))
+
+
+class _Conditions(Part, frozen=True):
+    conditions: tuple[Condition, ...] = ()
+
+
+class _Operator(Slim, frozen=True):
+    status: _Conditions = _Conditions()
+
+
+class _Heading(Part, frozen=True):
+    name: str
+
+
+class _Line(_Conditions, frozen=True):
+    cells: tuple[Any, ...] = ()
+
+
+class _Pods(Struct, rename="camel"):
+    """A Table; or, from a server older than Kubernetes 1.10, the pods themselves."""
+
+    kind: str
+    column_definitions: tuple[_Heading, ...] | None = None
+    rows: tuple[_Line, ...] | None = None
+    items: tuple[SlimPod, ...] | None = None
+
+
+def _is_troubled(operator: _Operator) -> bool:
+    said = {condition.type: condition.status for condition in operator.status.conditions}
+    return said.get("Available") != "True" or "True" in (said.get("Degraded"), said.get("Failing"))
+
+
+_OPERATORS = Shape("clusteroperators.config.openshift.io", _Operator, _is_troubled)
+
+
+async def rows_at(kube: Kube, address: Address, shape: Shape[Row]) -> list[Row]:
+    """There are none of a resource that the cluster does not serve."""
+    if (served := await kube.discovery.find(address.resource)) is None:
+        return []
+    return [shape.row(obj) async for page in kube.pages(served, address, shape.slim) for obj in page.items or ()]
+
+
+async def nodes(kube: Kube) -> Tally:
+    return Tally.of(node.troubled for node in await rows_at(kube, Address(NODES.resource), NODES))
+
+
+async def operators(kube: Kube) -> Tally:
+    return Tally.of(await rows_at(kube, Address(_OPERATORS.resource), _OPERATORS))
+
+
+async def pods(kube: Kube, namespace: str | None) -> Tally:
+    """Without a namespace, in all that the user may list."""
+    try:
+        return Tally.of(await _pod_troubles(kube, namespace))
+    except Forbidden:
+        if namespace:
+            raise
+        allowed = []
+
+        async def look_in(name: str) -> None:
+            with suppress(Forbidden):
+                allowed.append(await _pod_troubles(kube, name))
+
+        await asyncio.gather(*map(look_in, await kube.visible_namespaces()))
+        if not allowed:
+            raise
+        return Tally.of(trouble for troubles in allowed for trouble in troubles)
+
+
+async def units(session: Session, host: Host) -> Tally:
+    """A role that no unit on the host plays counts as one that is down."""
+    from shiftwright.cluster.reader import Reader
+    from shiftwright.diagnosis.units.discovery import discover
+
+    duties = await Reader(session).evaluate(lambda cluster: discover(cluster, host))
+    return Tally.of([*(not unit.is_up for unit in duties.units.values()), *map(bool, duties.unfilled_roles)])
+
+
+async def _pod_troubles(kube: Kube, namespace: str | None) -> list[bool]:
+    address = Address("pods", namespace)
+    if (served := await kube.discovery.find(address.resource)) is None:
+        raise not_an_api(kube.target, "it does not serve pods")
+    # Version 0 is the server's cache. Every pod of a cluster, from etcd, each few seconds, would be a load on it.
+    query = {"includeObject": "None"} | ({} if namespace else {"resourceVersion": "0"})
+    request = ApiRequest("GET", served.path(address), query, accept=_AS_TABLE)
+    found = kube.transport.decoded(request, await kube.transport.fetch(request, str(address)), _Pods)
+    if found.kind == "PodList":
+        return [pod_row(pod).troubled for pod in found.items or ()]
+    if found.kind != "Table":
+        raise not_an_api(kube.target, f"{request}: a {found.kind} in place of pods")
+    headings = [heading.name.lower() for heading in found.column_definitions or ()]
+    return [not _is_well(dict(zip(headings, line.cells, strict=False)), line) for line in found.rows or ()]
+
+
+def _is_well(cells: dict[str, Any], line: _Line) -> bool:
+    ready, _, total = str(cells.get("ready")).partition("/")
+    return (cells.get("status") == "Running" and ready == total) or any(
+        c.reason == "Succeeded" for c in line.conditions
+    )

@@ -1,0 +1,83 @@
+"""What the status line knows so far, and its wording."""
+
+import re
+from dataclasses import dataclass, field
+
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.redaction import redact_text
+from shiftwright.text import count
+
+NOUNS = ("node", "operator", "unit", "pod")  # causes before their consequences
+NO_ANSWER = "no-answer"
+_REASONS = {
+    NO_ANSWER: "no answer in time",
+    "api-unreachable": "API unreachable",
+    "host-unreachable": "unreachable",
+    "no-kubeconfig": "no cluster configured",
+}
+# tmux reads `#[...]` as a style and `#(...)` as a command, and screen has its `%` escapes.
+_UNSAFE = re.compile(r"[^A-Za-z0-9@:/._-]")
+_LONGEST_NAME = 24
+
+
+@dataclass
+class Status:
+    """Every read is in `unread` from before it begins until it has given a count, so no moment shows a false calm."""
+
+    place: str = "shiftwright"
+    counts: dict[str, tuple[int, int]] = field(default_factory=dict)  # by noun: all, and the troubled
+    unread: dict[tuple[str, str], Finding] = field(default_factory=dict)  # by noun, and host if any
+    lock: tuple[str, str] | None = None  # the workflow that holds it, and its operator
+
+    def expect(self, noun: str, host: str = "") -> None:
+        what = f"the {noun}s of {host or 'the cluster'}"
+        fix = "`shiftwright diagnose` waits longer, and names the cause."
+        self.unread[noun, host] = Finding(NO_ANSWER, Severity.UNKNOWN, what, f"No answer in time on {what}", fix=fix)
+
+    def note(self, noun: str, host: str, total: int, troubled: int) -> None:
+        before = self.counts.get(noun, (0, 0))
+        self.counts[noun] = before[0] + total, before[1] + troubled
+        del self.unread[noun, host]
+
+    def copy(self) -> "Status":
+        """For another thread. In this order, a count that arrives meanwhile is at worst also called unread."""
+        unread = dict(self.unread)
+        return Status(self.place, dict(self.counts), unread, self.lock)
+
+    @property
+    def findings(self) -> list[Finding]:
+        fix = "Find the cause with: shiftwright diagnose"
+        troubles = [
+            Finding(f"{noun}s-troubled", Severity.ERROR, self.place, f"Troubled: {text}", fix=fix)
+            for noun, text in self._troubles().items()
+        ]
+        return [*troubles, *dict.fromkeys(self.unread.values())]
+
+    def __str__(self) -> str:
+        parts = []
+        if troubles := self._troubles():
+            parts.append(f"TROUBLE {', '.join(troubles.values())}")
+        if self.unread:
+            parts.append(f"UNKNOWN {self._gaps()}")
+        if not parts:
+            counted = [noun for noun in NOUNS if noun in self.counts and (noun != "operator" or self.counts[noun][0])]
+            parts.append(f"{', '.join(count(self.counts[noun][0], noun) for noun in counted)} well")
+        if self.lock:
+            parts.append("run {} by {}".format(*map(_name, self.lock)))
+        return f"{_name(self.place)}: {' | '.join(parts)}"
+
+    def _troubles(self) -> dict[str, str]:
+        counts = {noun: self.counts.get(noun, (0, 0)) for noun in NOUNS}
+        return {noun: f"{troubled}/{count(total, noun)}" for noun, (total, troubled) in counts.items() if troubled}
+
+    def _gaps(self) -> str:
+        hosts = sum(bool(host) for _, host in self.unread)
+        gaps = [f"{noun}s" for noun in NOUNS if (noun, "") in self.unread] + [count(hosts, "host")] * bool(hosts)
+        telling = min(self.unread.values(), key=lambda finding: finding.id == NO_ANSWER).id
+        reason = _REASONS.get(telling) or _name(telling).replace("-", " ")
+        return f"{', '.join(gaps)} ({reason})" if self.counts else f"({reason})"
+
+
+def _name(text: str) -> str:
+    safe = _UNSAFE.sub("_", redact_text(text))
+    return safe if len(safe) <= _LONGEST_NAME else f"{safe[: _LONGEST_NAME - 2]}.."
