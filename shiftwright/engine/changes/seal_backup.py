@@ -18,8 +18,8 @@ from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.backup_files import judge
 from shiftwright.engine.change import Acting, Change, Preview
 from shiftwright.engine.diffs import text_diff
-from shiftwright.engine.journal import make_private, state_folder
 from shiftwright.engine.private_folder import digest_of, failing_as, flaws_in, write_file, write_sums
+from shiftwright.engine.state_folder import make_private, state_folder
 from shiftwright.engine.value import Json, Value
 
 GUIDE = "RESTORE.md"
