@@ -1,15 +1,19 @@
 """The documents in saved files, however they were saved."""
 
 import codecs
+import io
 import json
 import os
 import re
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
 
 import yaml
 
+from shiftwright.cluster.dump_archives import ARCHIVE, CHUNK, members_of
 from shiftwright.cluster.plain_yaml import load_documents, where_and_why
 from shiftwright.diagnosis.finding import BadInput
 
@@ -19,60 +23,103 @@ SAVE_AGAIN = "Save it again with: oc get KIND -o yaml > FILE"
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 _LOOKS_SAVED = re.compile(r'\s*(---\s*)?(\{\s*)?"?(apiVersion|kind)"?\s*:')
-_ARCHIVE = re.compile(rb"\x1f\x8b|PK\x03\x04|\xfd7zXZ|BZh\d|.{257}ustar", re.DOTALL)
+_HIDDEN = (".", "__MACOSX")
 _BLANK = re.compile(r"\s*")
 _MARKS = ((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
 
 
-def documents_under(path: Path) -> Iterator[tuple[str, Any]]:
-    """Each document of a file, or of the files in and below a folder, with its place as `FILE, line N`."""
+@dataclass(frozen=True)
+class SavedFile:
+    name: str  # within the folder or archive, with slashes; empty for a file that was named itself
+    place: str  # for messages
+    content: Path | bytes
+
+    @property
+    def size(self) -> int:
+        with _reading(self.place):
+            return len(self.content) if isinstance(self.content, bytes) else self.content.stat().st_size
+
+    @property
+    def holds_objects(self) -> bool:
+        if not self.name or self.name.lower().endswith(_SUFFIXES):
+            return True
+        with _reading(self.place), self._opened() as opened:
+            return bool(_LOOKS_SAVED.match(_decoded(opened.read(256))))
+
+    def text(self) -> str:
+        content = bytearray()
+        with _reading(self.place), self._opened() as opened:
+            while chunk := opened.read(CHUNK):  # a pipe has no size to ask for
+                content += chunk
+                if len(content) > MAX_BYTES:
+                    raise _too_large(self.place)
+                if ARCHIVE.match(content):
+                    raise BadInput(self.place, f"{self.place} is an archive", "Name the archive's own file.")
+                if b"\0\0\0\0" in chunk:
+                    raise BadInput(self.place, f"{self.place} is not text", SAVE_AGAIN)
+        return _decoded(content)
+
+    def documents(self) -> Iterator[tuple[str, Any]]:
+        """Each with its place as `FILE, line N`."""
+        return ((f"{self.place}, line {line}", document) for line, document in _documents(self.place, self.text()))
+
+    def _opened(self) -> IO[bytes]:
+        return io.BytesIO(self.content) if isinstance(self.content, bytes) else self.content.open("rb")
+
+
+def files_under(path: Path) -> list[SavedFile]:
+    """The file itself, or what may hold objects in a folder or an archive."""
+    with _reading(str(path)):
+        if path.is_dir():
+            return list(_in_folder(path))
+        if path.is_file():
+            with path.open("rb") as opened:
+                if ARCHIVE.match(opened.read(512)):
+                    return list(_in_archive(path))
+    return [SavedFile("", str(path), path)]
+
+
+def check_size(files: Iterable[SavedFile], what: str) -> None:
+    if sum(file.size for file in files) > MAX_BYTES:
+        raise _too_large(what)
+
+
+@contextmanager
+def _reading(place: str) -> Iterator[None]:
     try:
-        files = _files_in(path) if path.is_dir() else [path]
-        if sum(file.stat().st_size for file in files) > MAX_BYTES:
-            raise _too_large(path)
-        for file in files:
-            for line, document in _documents(file, _text_of(file)):
-                yield f"{file}, line {line}", document
+        yield
     except OSError as error:
-        name = str(error.filename or path)
+        name = str(error.filename or place)
         raise BadInput(name, f"Cannot read {name}: {error.strerror}", "Check the path and its permissions.") from None
 
 
-def _files_in(folder: Path) -> list[Path]:
+def _in_folder(folder: Path) -> Iterator[SavedFile]:
     def fail(error: OSError) -> None:
         raise error
 
-    files, seen = [], 0
+    seen = 0
     for parent, folders, names in os.walk(folder, onerror=fail):
-        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
+        folders[:] = sorted(name for name in folders if not name.startswith(_HIDDEN))
         if (seen := seen + len(names) + 1) > MAX_FILES:
             fix = "Name the folder that holds only the saved objects."
             raise BadInput(str(folder), f"{folder} holds more than {MAX_FILES:,} files", fix)
-        files += [file for name in sorted(names) if _is_saved_output(file := Path(parent, name))]
-    return files
+        for file in (Path(parent, name) for name in sorted(names) if _may_hold_objects(name)):
+            if file.is_file():
+                yield SavedFile(file.relative_to(folder).as_posix(), str(file), file)
 
 
-def _is_saved_output(file: Path) -> bool:
-    if file.name.startswith(".") or file.name.endswith("~") or not file.is_file():
-        return False
-    if file.suffix.lower() in _SUFFIXES:
-        return True
-    with file.open("rb") as opened:
-        return file.suffix in ("", ".txt", ".out") and bool(_LOOKS_SAVED.match(_decoded(opened.read(256))))
+def _in_archive(path: Path) -> Iterator[SavedFile]:
+    held = 0
+    for name, content in members_of(path, _may_hold_objects):
+        if (held := held + len(content)) > MAX_BYTES:
+            raise _too_large(str(path))
+        yield SavedFile(name, f"{path}:{name}" if name else str(path), content)
 
 
-def _text_of(file: Path) -> str:
-    content = bytearray()
-    with file.open("rb") as opened:
-        while chunk := opened.read(2**20):  # a pipe has no size to ask for
-            content += chunk
-            if len(content) > MAX_BYTES:
-                raise _too_large(file)
-            if _ARCHIVE.match(content):
-                raise BadInput(str(file), f"{file} is an archive", "Unpack it, and name the folder.")
-            if b"\0\0\0\0" in chunk:
-                raise BadInput(str(file), f"{file} is not text", SAVE_AGAIN)
-    return _decoded(content)
+def _may_hold_objects(name: str) -> bool:
+    file = PurePosixPath(name)
+    is_hidden = any(part.startswith(_HIDDEN) for part in file.parts) or name.endswith("~")
+    return not is_hidden and file.suffix.lower() in (*_SUFFIXES, "", ".txt", ".out")
 
 
 def _decoded(content: bytes | bytearray) -> str:
@@ -87,7 +134,7 @@ def _decoded(content: bytes | bytearray) -> str:
     return text.replace("\ufeff", "").removesuffix("\x1a")
 
 
-def _documents(file: Path, text: str) -> list[tuple[int, Any]]:
+def _documents(file: str, text: str) -> list[tuple[int, Any]]:
     why = None
     if text.lstrip().startswith("```"):  # copied from a ticket or a chat
         text = re.sub(r"(?m)^```\w*\r?$", "", text)
@@ -104,7 +151,7 @@ def _documents(file: Path, text: str) -> list[tuple[int, Any]]:
         summary = f"{file} is not valid YAML or JSON: {why or where_and_why(error)}"
         spoilt = not why and re.search(r"(?m)^ *[\t\xa0]|:\xa0", text)
         evidence = ["It has tabs or no-break spaces where YAML needs plain spaces."] if spoilt else []
-        raise BadInput(str(file), summary, SAVE_AGAIN, evidence) from None
+        raise BadInput(file, summary, SAVE_AGAIN, evidence) from None
 
 
 def _json_documents(text: str) -> Iterator[tuple[int, Any]]:
@@ -115,6 +162,6 @@ def _json_documents(text: str) -> Iterator[tuple[int, Any]]:
         yield line, document
 
 
-def _too_large(path: Path) -> BadInput:
+def _too_large(path: str) -> BadInput:
     fix = "Save less: only the namespaces and kinds in question."
-    return BadInput(str(path), f"{path} is larger than {MAX_BYTES >> 20} MB", fix)
+    return BadInput(path, f"{path} is larger than {MAX_BYTES >> 20} MB", fix)

@@ -5,6 +5,7 @@ Under read-only, whatever is not listed here is refused. This prevents accidents
 security boundary.
 """
 
+import logging
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from typing import Literal
 
 from shiftwright.diagnosis.finding import Finding, Problem, Severity
 
+_log = logging.getLogger(__name__)
 _SELF_REVIEW = re.compile(
     r"/apis/(authorization\.k8s\.io/[^/]+/selfsubject(access|rules)reviews"
     r"|authentication\.k8s\.io/[^/]+/selfsubjectreviews)"
@@ -28,6 +30,7 @@ class ApiRequest:
     method: str
     path: str
     query: Mapping[str, str] = field(default_factory=dict)
+    accept: str = "application/json, */*"
 
     @property
     def only_reads(self) -> bool:
@@ -76,7 +79,7 @@ class LocalRequest:
 
 class Refused(Problem):
     def __init__(self, what: str) -> None:
-        fix = "To make changes, start shiftwright without --read-only and without SHIFTWRIGHT_READ_ONLY."
+        fix = "To make changes, do without --read-only, SHIFTWRIGHT_READ_ONLY, and read_only in the settings file."
         super().__init__(Finding("read-only", Severity.ERROR, what, f"Read-only mode refuses {what}", fix=fix))
 
 
@@ -87,5 +90,16 @@ class Gate:
     read_only: bool = True
 
     def permit(self, request: ApiRequest | HostRequest | LocalRequest) -> None:
-        if self.read_only and not request.only_reads:
+        is_refused = self.read_only and not request.only_reads
+        _log.debug("%s %s", "refused" if is_refused else "permitted", _without_arguments(request))
+        if is_refused:
             raise Refused(str(request))
+
+
+def _without_arguments(request: ApiRequest | HostRequest | LocalRequest) -> str:
+    """A command line can hold a password in a form that no pattern knows."""
+    if isinstance(request, LocalRequest):
+        return f"{request.purpose} on the bastion"
+    if isinstance(request, HostRequest) and not request.probe:
+        return f"a command on {request.host}"
+    return str(request)

@@ -1,15 +1,19 @@
 """Running a rule against the live cluster: fetch what it asks for, until it asks for nothing new."""
 
 import asyncio
+import logging
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from shiftwright.cluster.answers import NeedsAnswer, Question
 from shiftwright.cluster.failures import ApiFailure, BadCertificate, LoginExpired, Unreachable
+from shiftwright.cluster.outlines import PodParts, outline_of
 from shiftwright.cluster.session import Session
+from shiftwright.cluster.slim_lists import TlsSecret, certificate_of, read_slim
 from shiftwright.diagnosis.address import Access, Address, Source
+from shiftwright.diagnosis.census import Census, TlsCertificates, VisibleNamespaces
 from shiftwright.diagnosis.finding import Finding, Problem
 from shiftwright.diagnosis.fleet import SshToNodes
 from shiftwright.diagnosis.inventory.model import TheInventory
@@ -18,8 +22,9 @@ from shiftwright.diagnosis.probes.probe import Probe
 from shiftwright.diagnosis.snapshot import Snapshot
 
 T = TypeVar("T")
+_log = logging.getLogger(__name__)
 
-_API_SOURCES = (Address, Access, WhichPlatform, ServedAs)
+ApiSource = Address | Access | WhichPlatform | ServedAs | Census | VisibleNamespaces | TlsCertificates
 _API_REQUESTS_AT_ONCE = 12
 
 
@@ -39,9 +44,12 @@ class Reader:
         self._api_slots = asyncio.Semaphore(_API_REQUESTS_AT_ONCE)
         self.unanswered: Question | None = None  # the last question that kept a source from being read
 
-    async def evaluate(self, rule: Callable[[Snapshot], T]) -> T:
-        """The rule's result on a fresh snapshot. A Problem that it raises with nothing left to fetch is passed on."""
-        snapshot = Snapshot(datetime.now(UTC), live=True)
+    async def evaluate(self, rule: Callable[[Snapshot], T], snapshot: Snapshot | None = None) -> T:
+        """The rule's result, by default on a fresh snapshot.
+
+        A Problem that the rule raises with nothing left to fetch is passed on.
+        """
+        snapshot = snapshot or Snapshot(datetime.now(UTC), live=True)
         api_down: list[Finding] = []
         while True:
             snapshot.wanted.clear()
@@ -56,24 +64,28 @@ class Reader:
                     return result
             await asyncio.gather(*(self._collect(source, snapshot, api_down) for source in snapshot.wanted))
 
+    async def fetch(self, source: Source[Any], api_down: Sequence[Finding] = ()) -> Any:
+        """One answer. Raises Problem."""
+        if not isinstance(source, ApiSource):
+            return await self._from_elsewhere(source)
+        async with self._api_slots:
+            # One time-out tells as much as ten in a row.
+            if api_down:
+                raise Problem(api_down[0])
+            return await self._from_api(source)
+
     async def _collect(self, source: Source[Any], snapshot: Snapshot, api_down: list[Finding]) -> None:
         try:
-            if not isinstance(source, _API_SOURCES):
-                snapshot.record(source, await self._from_elsewhere(source))
-                return
-            async with self._api_slots:
-                # One time-out tells as much as ten in a row.
-                if api_down:
-                    raise Problem(api_down[0])
-                snapshot.record(source, await self._from_api(source))
+            snapshot.record(source, await self.fetch(source, api_down))
         except Problem as problem:
             if isinstance(problem, NeedsAnswer):
                 self.unanswered = problem.question
             if isinstance(problem, ApiFailure) and _is_whole_server(problem):
                 api_down.append(problem.finding)
+            _log.debug("unread [%s] %s", problem.finding.id, problem.finding.subject)
             snapshot.record_failure(source, problem.finding)
 
-    async def _from_api(self, source: Address | Access | WhichPlatform | ServedAs) -> Any:
+    async def _from_api(self, source: ApiSource) -> Any:
         kube = self._session.kube
         match source:
             case Address():
@@ -84,6 +96,12 @@ class Reader:
                 return await kube.platform()
             case ServedAs():
                 return await kube.served_as(source.resource)
+            case VisibleNamespaces():
+                return await kube.visible_namespaces()
+            case Census():
+                return await read_slim(kube, source.address, PodParts, outline_of)
+            case TlsCertificates():
+                return await read_slim(kube, source.address, TlsSecret, certificate_of)
 
     async def _from_elsewhere(self, source: Source[Any]) -> Any:
         match source:

@@ -1,36 +1,44 @@
 """One cluster and its hosts, behind one gate, for the life of the process."""
 
+import logging
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from shiftwright.cluster.answers import Answers
 from shiftwright.cluster.gate import Gate
-from shiftwright.cluster.inventory import load_inventory
 from shiftwright.cluster.kubeconfig import NoKubeconfig, Target, load_target
 from shiftwright.cluster.options import Options
-from shiftwright.diagnosis.inventory.model import Inventory
+from shiftwright.cluster.settings import settled
 
 if TYPE_CHECKING:
     from shiftwright.cluster.hosts import Hosts
     from shiftwright.cluster.kube import Kube
+    from shiftwright.diagnosis.inventory.model import Inventory
+
+_log = logging.getLogger(__name__)
 
 
 class Session:
-    """Opening one reads the kubeconfig and the inventory, and sends nothing.
+    """Opening one reads the kubeconfig, the settings and the inventory, and sends nothing.
 
     The network libraries are imported on first use, so that the app can draw before they load.
     """
 
     def __init__(self, options: Options, answers: Answers | None = None) -> None:
-        self.options = options
-        self.gate = Gate(options.read_only)
-        self.answers = answers or Answers()
-        self.inventory: Inventory | None = load_inventory(options.inventory, self.gate) if options.inventory else None
         self._target: Target | NoKubeconfig
         try:
             self._target = load_target(options)
         except NoKubeconfig as absent:
             self._target = absent
+        self.options = options = settled(options, self.target)
+        _log.debug("%s, server %s", options, self.target and self.target.server)
+        self.gate = Gate(options.read_only)
+        self.answers = answers or Answers()
+        self.inventory: Inventory | None = None
+        if options.inventory:
+            from shiftwright.cluster.inventory import load_inventory
+
+            self.inventory = load_inventory(options.inventory, self.gate)
 
     @property
     def target(self) -> Target | None:

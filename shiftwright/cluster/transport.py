@@ -1,6 +1,7 @@
 """Sending one request to the API server: the gate, the login, time limits, and what may be tried again."""
 
 import asyncio
+import logging
 import random
 import time
 from collections.abc import AsyncIterator, Iterator
@@ -23,6 +24,7 @@ from shiftwright.cluster.refusals import breakdown, not_an_api, refusal
 from shiftwright.diagnosis.address import Obj
 
 T = TypeVar("T")
+_log = logging.getLogger(__name__)
 
 # Seconds of silence before giving up. Admission webhooks may hold a write for 30.
 PROMPT, LIST, WRITE = 10.0, 25.0, 40.0
@@ -104,6 +106,7 @@ class Transport:
             async with asyncio.timeout(PROMPT + (timeout.sock_read or LIST)):
                 response = await self._send(request, body, login, timeout)
                 self._last_answer, self._silence = time.monotonic(), None
+                _log.debug("%s: %d", request, response.status)
                 if 200 <= response.status < 300:
                     return response
                 async with response:
@@ -124,7 +127,7 @@ class Transport:
         url = str(URL(self.target.server)) + quote(request.path, safe="/:@")
         if request.query:
             url += f"?{urlencode(request.query)}"
-        headers = list(login.headers)
+        headers = [*login.headers, ("Accept", request.accept)]
         if body is not None:
             kind = "merge-patch+json" if request.method == "PATCH" else "json"
             headers.append(("Content-Type", f"application/{kind}"))
@@ -145,7 +148,6 @@ class Transport:
         if self._session is None:
             headers = {
                 "User-Agent": f"shiftwright/{__version__}",
-                "Accept": "application/json, */*",
                 "Accept-Encoding": "identity" if self.target.cluster_entry.disable_compression else "gzip",
             }
             self._session = aiohttp.ClientSession(
@@ -174,6 +176,7 @@ class Transport:
         try:
             yield
         except (aiohttp.ClientError, OSError) as error:
+            _log.debug("%s: %s", request, type(error).__name__)
             failure = breakdown(self.target, request, error, str(self._proxy.origin()) if self._proxy else None)
             if isinstance(error, TimeoutError) and self._last_answer < began and request.only_reads:
                 # The server is silent altogether: spare the reads that follow the same wait.

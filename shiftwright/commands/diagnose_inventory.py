@@ -1,13 +1,16 @@
 """`shiftwright diagnose inventory`: the groups of an inventory, and its mistakes."""
 
 from argparse import Namespace
+from datetime import UTC, datetime
 
 from shiftwright.cluster.gate import Gate
 from shiftwright.cluster.inventory import load_inventory
 from shiftwright.cluster.options import Options
+from shiftwright.commands.examine import check_destination, save
 from shiftwright.commands.outcome import Outcome, table
 from shiftwright.diagnosis.finding import BadInput, Severity
-from shiftwright.diagnosis.inventory.model import Inventory
+from shiftwright.diagnosis.inventory.model import Inventory, TheInventory
+from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.text import count, some
 
 EMPTY: dict[str, object] = {"groups": {}}
@@ -15,13 +18,27 @@ EMPTY: dict[str, object] = {"groups": {}}
 
 def main(call: Namespace, options: Options) -> Outcome:
     fix = "Name its file or folder: shiftwright diagnose inventory -i /etc/ansible/hosts"
+    check_destination(call, options)
     if call.dump:
-        raise BadInput("diagnose inventory", "--from is for a cluster's objects, not an inventory", fix)
-    if options.inventory is None:
-        raise BadInput("diagnose inventory", "No inventory was given", fix)
-    inventory = load_inventory(options.inventory, Gate(options.read_only))
+        from shiftwright.cluster.dumps import open_saved
+
+        cluster = open_saved(call.dump, options)
+    else:
+        cluster = Snapshot(datetime.now(UTC), live=True)
+        named = options.inventory and load_inventory(options.inventory, Gate(options.read_only))
+        cluster.record(TheInventory(), named or _inventory_of_context(options))
+    if (inventory := cluster.read(TheInventory())) is None:
+        summary = f"{call.dump} holds no inventory: --from takes one only from a snapshot" if call.dump else None
+        raise BadInput("diagnose inventory", summary or "No inventory was given", fix)
+    save(cluster, call.save)
     groups = {name: list(hosts) for name, hosts in inventory.groups.items()}
     return Outcome(inventory.findings, {"groups": groups}, before=_overview(inventory), after=_tally(inventory))
+
+
+def _inventory_of_context(options: Options) -> Inventory | None:
+    from shiftwright.cluster.session import Session
+
+    return Session(options).inventory
 
 
 def _overview(inventory: Inventory) -> str:

@@ -21,7 +21,7 @@ _GROUPS = {
     "new": ("new_masters", "new_etcd", "new_nodes"),
 }
 _MASTER_LABELS = ("node-role.kubernetes.io/master", "node-role.kubernetes.io/control-plane")
-_NAME_VARIABLES = (
+NAME_VARIABLES = (
     "openshift_hostname",
     "openshift_kubelet_name_override",
     "openshift_public_hostname",
@@ -129,7 +129,7 @@ def _node_roles(node: Obj) -> tuple[str, ...]:
 
 def _node_among(nodes: list[Obj], inventory: Inventory, host: str) -> Obj | None:
     """By a full name or address; failing that, by a short name that fits only one."""
-    given = (host, inventory.login(host).address, *(inventory.value(host, name) for name in _NAME_VARIABLES))
+    given = (host, inventory.login(host).address, *(inventory.value(host, name) for name in NAME_VARIABLES))
     names = [name.lower().rstrip(".") for name in given if isinstance(name, str) and not _is_loopback(name)]
     known = [(node, _node_names(node)) for node in nodes]
     for name in names:

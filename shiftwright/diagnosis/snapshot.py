@@ -5,13 +5,14 @@ taken for empty, and is noted in `wanted`. A live reader fetches the wanted sour
 again until it asks for nothing new; with saved objects, `Unread` is the final answer.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from copy import copy
 from dataclasses import replace
 from datetime import datetime
 from typing import Any, TypeVar, cast
 
 from shiftwright.diagnosis.address import Address, Obj, Source
+from shiftwright.diagnosis.census import Census
 from shiftwright.diagnosis.finding import Finding, Problem, Severity
 from shiftwright.diagnosis.objects import labels_of
 from shiftwright.diagnosis.platform import Platform, ServedAs, WhichPlatform
@@ -40,6 +41,8 @@ class Snapshot:
         self.now = now
         self.live = live  # False for saved objects: their age is unknown, and nothing more can be fetched
         self.wanted: set[Source[Any]] = set()
+        self.asked: set[Source[Any]] = set()  # whether or not there was an answer
+        self._settled: dict[Hashable, Any] = {}
         self._answers: dict[Source[Any], Any] = {}
         self._failures: dict[Source[Any], Finding] = {}
         self._assumed: dict[Address, Obj | None] = {}
@@ -53,6 +56,9 @@ class Snapshot:
         self._failures[source] = replace(why, severity=Severity.UNKNOWN)
 
     def read(self, source: Source[T]) -> T:
+        self.asked.add(source)
+        if isinstance(source, Census):
+            return cast(T, self._census(source))
         if isinstance(source, Address):
             return cast(T, self._with_assumptions(source, self._objects(source)))
         if source in self._assumed_answers:
@@ -65,6 +71,21 @@ class Snapshot:
         """Name sources that are about to be read, so that a live reader fetches them together."""
         for source in sources:
             self.attempt(self.read, Address.parse(source) if isinstance(source, str) else source)
+
+    def once(self, rule: Callable[..., T], *arguments: Hashable) -> T:
+        """`rule(self, *arguments)`, which is not run again once it has asked for nothing new."""
+        key = rule, arguments
+        if key in self._settled:
+            return cast(T, self._settled[key])
+        earlier = set(self.wanted)
+        self.wanted.clear()
+        try:
+            result = rule(self, *arguments)
+            if not self.wanted:
+                self._settled[key] = result
+            return result
+        finally:
+            self.wanted |= earlier
 
     @staticmethod
     def attempt(read: Callable[..., T], *arguments: Any) -> T | Unread:
@@ -98,6 +119,7 @@ class Snapshot:
     def assuming(self, address: Address | str, obj: Obj | None) -> "Snapshot":
         """A view in which the named object is `obj`, or is gone: the cluster as a change would leave it."""
         view = copy(self)
+        view._settled = {}
         view._assumed = {**self._assumed, Address.parse(address): obj}
         return view
 
@@ -107,6 +129,16 @@ class Snapshot:
         view._assumed_answers = {**self._assumed_answers, source: answer}
         return view
 
+    def _census(self, census: Census) -> list[Obj]:
+        if census in self._answers:
+            return self._with_assumptions(census.address, self._answers[census])
+        if Census() in self._answers:
+            return within(census.address, self._census(Census()))
+        whole = {census.address, Address("pods")}
+        if census not in self._failures and (not self.live or whole & self._answers.keys()):
+            return self.read(census.address)
+        raise self._unread(census.address if census.address in self._failures else census)
+
     def _objects(self, address: Address) -> list[Obj]:
         if address in self._assumed:
             return []
@@ -114,7 +146,7 @@ class Snapshot:
             wider = next((a for a in (address.collection, Address(address.resource)) if a in self._answers), None)
             if wider is None:
                 raise self._unread(address)
-            self._answers[address] = _within(address, self._answers[wider])
+            self._answers[address] = within(address, self._answers[wider])
         return cast(list[Obj], self._answers[address])
 
     def _with_assumptions(self, address: Address, objects: list[Obj]) -> list[Obj]:
@@ -122,7 +154,7 @@ class Snapshot:
         if not assumed:
             return objects
         kept = [obj for obj in objects if Address.of(address.resource, obj) not in assumed]
-        return kept + _within(address, (obj for obj in assumed.values() if obj))
+        return kept + within(address, (obj for obj in assumed.values() if obj))
 
     def _unread(self, source: Source[Any]) -> Unread:
         if source in self._failures:
@@ -135,7 +167,7 @@ class Snapshot:
         return Unread(Finding("not-collected", Severity.UNKNOWN, str(source), f"Not collected: {source}", fix=fix))
 
 
-def _within(address: Address, objects: Iterable[Obj]) -> list[Obj]:
+def within(address: Address, objects: Iterable[Obj]) -> list[Obj]:
     selector = parse_selector(address.labels or "")
     return [
         obj

@@ -165,7 +165,7 @@ BROKEN = {
     "is not a kind": made("Node."),
     "in quotes": made("Node", labels={"infra": True}),
     "taints is not a list": made("Node") | {"spec": {"taints": "none"}},
-    "is an archive": gzip.compress(YAML.encode()),
+    "is an archive that is damaged": gzip.compress(YAML.encode())[:-20],
     "is not text": bytes(64),
     "aliases repeat": LAUGHS,
     "an alias": "a: &a [*a]",

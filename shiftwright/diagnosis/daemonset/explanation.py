@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from shiftwright.diagnosis.address import Address, Obj
 from shiftwright.diagnosis.admission import admit
+from shiftwright.diagnosis.census import Census
 from shiftwright.diagnosis.daemonset.controller import OWN_LABELS, Selection, select_as_observed
 from shiftwright.diagnosis.daemonset.messages import refused_with, turned_down
 from shiftwright.diagnosis.daemonset.prediction import Predictor, gated
@@ -117,7 +118,7 @@ def _without_pods(cluster: Snapshot, daemonset: DaemonSet, selection: Selection,
     found = predictor.for_new_pods(wanted)
     # Its own pods may be what holds a port or a node's room, and a pod may be older than its obstacle.
     if sum(map(bool, found.values())) > len(wanted) - ready or not isinstance(
-        cluster.attempt(cluster.all, "pods"), Unread
+        cluster.attempt(cluster.read, Census()), Unread
     ):
         found = {name: [] for name in wanted}
     nodes |= {name: NodeReport(Verdict.BLOCKED if why else Verdict.UNKNOWN, tuple(why)) for name, why in found.items()}

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.admission import Refusal, Review, admit
+from shiftwright.diagnosis.census import Census
 from shiftwright.diagnosis.daemonset.controller import imposed_obstacle, select
 from shiftwright.diagnosis.daemonset.report import NodeReport, Report, Verdict
 from shiftwright.diagnosis.daemonset.workload import DaemonSet, is_placed, pinned
@@ -82,7 +83,7 @@ class Predictor:
             yield from (gated(pod).on(name_of(node)) for node in nodes)
         scheduler = spec.get("schedulerName") or DEFAULT_SCHEDULER
         if (is_new or spec.get("schedulingGates")) and scheduler != DEFAULT_SCHEDULER:
-            users = (p for p in cluster.all("pods") if dig(p, "spec", "schedulerName") == scheduler)
+            users = (p for p in cluster.read(Census()) if dig(p, "spec", "schedulerName") == scheduler)
             if not any(map(was_looked_at, users)):
                 yield from (unscheduled(pod).on(name_of(node)) for node in nodes)
 

@@ -86,8 +86,11 @@ class Shortfall:
                 else [self._stale(f"Its last attempt was refused, for a reason that has gone: {message}")]
             )
         # OpenShift 3's controller writes no status when a pod is refused, and makes no pod that would not fit.
-        if self.cluster.platform.flavour is Flavour.OPENSHIFT3 and has_obstacles:
+        if self._is_old and has_obstacles:
             return []
+        if self._is_old and daemonset.is_behind and isinstance(message, Unread):
+            self.predictor.unread.append(message.finding)
+            return [self._stale("A refused pod leaves the same status, and the events that would tell were not read.")]
         if daemonset.is_behind:
             return [self._stale()]
         if predicted or self.selection.unread:
@@ -98,6 +101,10 @@ class Shortfall:
             self.predictor.unread.append(message.finding)
         return [] if review.unread or isinstance(message, Unread) else [self._stale()]
 
+    @property
+    def _is_old(self) -> bool:
+        return self.cluster.platform.flavour is Flavour.OPENSHIFT3
+
     def _stale(self, *notes: str) -> Refusal:
         daemonset = self.daemonset
         counts = (
@@ -107,8 +114,14 @@ class Shortfall:
         )
         fix = (
             "Any change to the DaemonSet, such as an annotation, makes the controller look again. If it does not, "
-            "restart kube-controller-manager (on OpenShift 3, the master's controllers)."
+            "restart kube-controller-manager."
         )
+        if self._is_old:
+            fix = (
+                "Restart the active master's controllers; on a single master the API may go down with them: "
+                f"shiftwright run diagnose-daemonset --set daemonset={daemonset} --set fix=controller-stale "
+                "-i INVENTORY"
+            )
         return Refusal("controller-stale", "The DaemonSet controller has not made the pods", fix, (counts, *notes))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from shiftwright.diagnosis.address import Obj
+from shiftwright.diagnosis.census import Census
 from shiftwright.diagnosis.objects import dig, labels_of, name_of, qualified_name
 from shiftwright.diagnosis.quantity import Amounts, total
 from shiftwright.diagnosis.scheduling.pods import is_finished, node_of, requests_of
@@ -22,13 +23,14 @@ class Fleet:
         self.nodes = {name_of(node): node for node in (cluster.all("nodes") if nodes is None else nodes)}
         self._ignored = {qualified_name(pod) for pod in ignoring}
         self._requested: dict[str, Amounts] = {}
+        self._requests: dict[tuple[int, ...], Amounts] = {}
 
     @cached_property
     def pods(self) -> list[Obj]:
         """Every pod that holds a place on one of the nodes."""
         return [
             pod
-            for pod in self.cluster.all("pods")
+            for pod in self.cluster.read(Census())
             if node_of(pod) in self.nodes and not is_finished(pod) and qualified_name(pod) not in self._ignored
         ]
 
@@ -46,8 +48,15 @@ class Fleet:
 
     def requested_on(self, node: str) -> Amounts:
         if node not in self._requested:
-            self._requested[node] = total(*map(requests_of, self.pods_on(node)))
+            self._requested[node] = total(*map(self.requests_of, self.pods_on(node)))
         return self._requested[node]
+
+    def requests_of(self, pod: Obj) -> Amounts:
+        """Of one of `pods`. The outlines of replicas share their containers, and so one sum."""
+        key = tuple(map(id, map(pod["spec"].get, ("containers", "initContainers", "resources", "overhead"))))
+        if key not in self._requests:
+            self._requests[key] = requests_of(pod)
+        return self._requests[key]
 
     def assume(self, pod: Obj, node: str) -> None:
         """Count the pod as running on the node from now on."""

@@ -47,5 +47,5 @@ def _arithmetic(fleet: Fleet, node: Obj, resource: str) -> str:
     )
     if not taken:
         return text
-    most, holder = max((requests_of(pod).get(resource, 0), qualified_name(pod)) for pod in fleet.pods_on(name))
+    most, holder = max((fleet.requests_of(pod).get(resource, 0), qualified_name(pod)) for pod in fleet.pods_on(name))
     return f"{text} (most by {holder}: {spell(resource, most)})"

@@ -1,0 +1,147 @@
+"""The folders that `oc adm inspect` writes, which are also the core of a must-gather.
+
+The layout is that of dirPathForInfo and gatherNamespaceData in oc's pkg/cli/admin/inspect. A list is one file
+`RESOURCE.yaml`, and single objects are `RESOURCE/NAME.yaml`. Single objects may be only those that an operator
+calls related, so they prove nothing about the rest. A file is parsed when a rule first asks for its resource.
+"""
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple, TypeVar
+
+from shiftwright.cluster.dump_files import SavedFile, check_size
+from shiftwright.cluster.dump_flavour import flavour_of
+from shiftwright.cluster.dump_snapshot import SavedObjects, by_resource, latest_moment
+from shiftwright.diagnosis.address import Address, Obj, Source
+from shiftwright.diagnosis.census import VisibleNamespaces
+from shiftwright.diagnosis.finding import BadInput, Finding, Severity
+from shiftwright.diagnosis.objects import annotations_of, dig, moment, name_of, qualified_name
+from shiftwright.diagnosis.platform import ServedAs
+from shiftwright.diagnosis.snapshot import Unread, within
+
+T = TypeVar("T")
+
+_OBJECTS = re.compile(
+    r"(?:^|/)(?:cluster-scoped-resources|namespaces/(?P<namespace>[^/]+))/"
+    r"(?P<group>core|apps|batch|policy|autoscaling|[^/]+\.[^/]+)/(?P<plural>[a-z0-9]+)(?P<single>/[^/]+)?\.(?:yaml|json)$"
+)
+_NAMESPACE = re.compile(r"(?:^|/)namespaces/([^/]+)/\1\.yaml$")
+_POD = re.compile(r"(?:^|/)namespaces/([^/]+)/pods/([^/]+)/\2\.yaml$")
+_TIMESTAMP = re.compile(r"(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)\S* ([+-]\d{4})")  # as Go prints a time
+
+_OPERATORS, _VERSIONS = "clusteroperators.config.openshift.io", "clusterversions.config.openshift.io"
+_REQUESTS, _API_SERVICES = "certificatesigningrequests.certificates.k8s.io", "apiservices.apiregistration.k8s.io"
+# must-gather's script asks for all of these in one command, which writes nothing for a kind that has no objects.
+_ASKED_TOGETHER = ("nodes", _REQUESTS, "persistentvolumes", "storageclasses.storage.k8s.io")
+# Operators relate these groups whole. Each is served where its ClusterOperator exists.
+_OPERATOR_OF = {"machine.openshift.io": "machine-api", "machineconfiguration.openshift.io": "machine-config"}
+_TAKEN_WHOLE = (*_OPERATOR_OF, "config.openshift.io", "operator.openshift.io", "apiregistration.k8s.io")
+
+
+class _Filed(NamedTuple):
+    resource: str
+    namespace: str | None
+    is_whole: bool  # whether it shows that nothing of the resource was left out there
+    file: SavedFile
+
+
+def gathered(files: Sequence[SavedFile]) -> "Gathered | None":
+    """None for files that are laid out in any other way."""
+    filed = [one for file in files if (one := _filed(file))]
+    if not any(_OBJECTS.search(one.file.name) for one in filed):
+        return None
+    stamps = (_TIMESTAMP.findall(file.text()) for file in files if file.name.rpartition("/")[2] == "timestamp")
+    return Gathered(filed, [when for found in stamps for parts in found if (when := moment("".join(parts)))])
+
+
+def _filed(file: SavedFile) -> _Filed | None:
+    if pod := _POD.search(file.name):
+        return _Filed("pods", pod[1], True, file)
+    if _NAMESPACE.search(file.name):
+        return _Filed("namespaces", None, False, file)
+    if not (found := _OBJECTS.search(file.name)):
+        return None
+    resource = found["plural"] if found["group"] == "core" else f"{found['plural']}.{found['group']}"
+    is_whole = not found["single"] or found["group"] in _TAKEN_WHOLE or resource in _ASKED_TOGETHER
+    return _Filed(resource, found["namespace"], is_whole, file)
+
+
+class Gathered(SavedObjects):
+    def __init__(self, filed: Sequence[_Filed], stamps: Sequence[datetime]) -> None:
+        self._filed: dict[str, list[_Filed]] = {}
+        for one in filed:
+            self._filed.setdefault(one.resource, []).append(one)
+        self._parsed: dict[str, list[Obj]] = {}
+        self._damage: dict[tuple[str, str | None], Finding] = {}
+        telling = {name: self.collected(name) for name in ("nodes", "namespaces", "pods", _OPERATORS, _VERSIONS)}
+        now = max(filter(None, [*stamps, latest_moment(telling)]), default=None) or datetime.now(UTC)
+        super().__init__(now, {}, flavour_of({resource: telling.get(resource, []) for resource in self._filed}))
+        self.namespaces = sorted({one.namespace or "" for one in filed} - {""} | {*map(name_of, telling["namespaces"])})
+        self.record(VisibleNamespaces(), self.namespaces)
+
+    def read(self, source: Source[T]) -> T:
+        if isinstance(source, ServedAs) and (source.resource in self._filed or self._is_known_empty(source.resource)):
+            versions = (obj["apiVersion"] for obj in self.collected(source.resource))
+            self.record(source, next(versions, f"{Address(source.resource).group}/v1".lstrip("/")))
+        return super().read(source)
+
+    def collected(self, resource: str) -> list[Obj]:
+        if resource not in self._parsed:
+            filed = self._filed.get(resource, [])
+            # Each pod is there twice, and one list is parsed more quickly than its many files.
+            lists = {one.namespace for one in filed if one.file.name.endswith("/core/pods.yaml")}
+            filed = [one for one in filed if not (one.namespace in lists and _POD.search(one.file.name))]
+            check_size((one.file for one in filed), f"What was gathered of {resource}")
+            objects = by_resource(("", obj) for one in filed for obj in self._objects_in(one)).get(resource, [])
+            self._parsed[resource] = sorted(objects, key=qualified_name)
+        return self._parsed[resource]
+
+    def _objects_in(self, one: _Filed) -> list[Obj]:
+        try:
+            return by_resource(one.file.documents()).get(one.resource, [])
+        except BadInput as bad:
+            why = Finding(
+                "not-collected", Severity.UNKNOWN, one.file.place, bad.finding.summary, (), "Gather it again."
+            )
+            self._damage[one.resource, one.namespace] = why
+            return []
+
+    def _objects(self, address: Address) -> list[Obj]:
+        if address not in self._answers and address not in self._assumed and not self._is_foreign(address.resource):
+            objects = within(address, self.collected(address.resource))
+            if not (address.name and objects):
+                self._require_whole(address)
+            self.record(address, objects)
+        return super()._objects(address)
+
+    def _require_whole(self, address: Address) -> None:
+        for (resource, namespace), why in self._damage.items():
+            if resource == address.resource and address.namespace in (None, namespace):
+                raise Unread(why)
+        whole = {one.namespace for one in self._filed.get(address.resource, ()) if one.is_whole}
+        needed = {address.namespace} if address.namespace else set(self.namespaces)
+        if not (None in whole or (whole and needed <= whole) or self._is_known_empty(address.resource)):
+            where = f"ns/{address.namespace or 'NAME'}" if whole else address.resource
+            fix = f"Gather it too: oc adm inspect {where}"
+            raise Unread(Finding("not-collected", Severity.UNKNOWN, str(address), f"Not collected: {address}", (), fix))
+
+    def _is_known_empty(self, resource: str) -> bool:
+        if resource in self._filed or not (self.collected(_OPERATORS) and self.collected("nodes")):
+            return False
+        has_machines = any("machine.openshift.io/machine" in annotations_of(node) for node in self.collected("nodes"))
+        if Address(resource).group == "machine.openshift.io":
+            return "openshift-machine-api" in self.namespaces and not has_machines
+        return resource in _ASKED_TOGETHER
+
+    def _is_foreign(self, resource: str) -> bool:
+        group = Address(resource).group
+        if any(Address(filed).group == group for filed in self._filed):
+            return False
+        services = {dig(service, "spec", "group", default="") for service in self.collected(_API_SERVICES)}
+        if "apps" in services:  # no operator relates that one, so all of them were asked for
+            return group not in services
+        if group in _OPERATOR_OF and (operators := self.collected(_OPERATORS)):
+            marked = any(key.startswith(group) for node in self.collected("nodes") for key in annotations_of(node))
+            return not marked and _OPERATOR_OF[group] not in map(name_of, operators)
+        return super()._is_foreign(resource)

@@ -1,0 +1,74 @@
+"""The DaemonSets that lack pods, each explained as `diagnose daemonset` does."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from shiftwright.diagnosis.address import Address, Obj
+from shiftwright.diagnosis.daemonset import DAEMONSETS, DaemonSet, Report, explain
+from shiftwright.diagnosis.daemonset.controller import OWN_LABELS
+from shiftwright.diagnosis.finding import Finding, Problem, Severity
+from shiftwright.diagnosis.objects import controller_of, dig, is_deleting, name_of
+from shiftwright.diagnosis.ownership import owner_of
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.diagnosis.triage.leads import Broken, Lead, Mark
+from shiftwright.diagnosis.triage.pending import is_waiting
+from shiftwright.diagnosis.triage.reach import Reach, across, pods_in
+from shiftwright.diagnosis.triage.workloads import workload_of
+
+_DAEMONSETS_IN = partial(Address, DAEMONSETS)
+_OF_THE_NAMESPACE = ("cluster-node-selector", "namespace-node-selector", "namespace-tolerations", "quota")
+
+
+def daemonsets_in(cluster: Snapshot, namespace: str | None) -> Reach:
+    return cluster.once(across, _DAEMONSETS_IN, namespace)
+
+
+def daemonset_leads(cluster: Snapshot, namespace: str | None) -> Iterator[Lead]:
+    found = daemonsets_in(cluster, namespace)
+    yield from map(Lead, found.gaps)
+    if not found.objects:
+        return
+    unplaced = {
+        workload_of(pod) for pod in pods_in(cluster, namespace).objects if is_waiting(pod) and controller_of(pod)
+    }
+    for obj in found.objects:
+        daemonset = DaemonSet(obj)
+        desired, made = map(daemonset.status, ("desiredNumberScheduled", "currentNumberScheduled"))
+        if not is_deleting(obj) and (not desired or made < desired or ("DaemonSet", str(daemonset)) in unplaced):
+            try:
+                yield from _leads(obj, cluster.once(explain, daemonset.namespace, name_of(obj)))
+            except Problem as problem:
+                yield Lead(problem.finding)
+
+
+def _leads(obj: Obj, report: Report) -> Iterator[Lead]:
+    """One finding for each cause. What could not be read goes into its evidence."""
+    subject, namespace = str(DaemonSet(obj)), DaemonSet(obj).namespace
+    errors = [finding for finding in report.findings if finding.severity is Severity.ERROR]
+    unknown = [finding for finding in report.findings if finding.severity is Severity.UNKNOWN]
+    if not report.desired and report.faults and report.faults[0].cause in OWN_LABELS and _may_idle(obj):
+        return
+    if not errors:
+        yield from (Lead(replace(one, summary=f"DaemonSet {subject}: {one.summary}")) for one in unknown)
+    by_cause: dict[str, list[Finding]] = {}
+    for finding in errors:
+        by_cause.setdefault(finding.id, []).append(finding)
+    for cause, (first, *others) in by_cause.items():
+        nodes = list(dict.fromkeys(obstacle.node for obstacle in report.faults if obstacle.cause == cause))
+        state = "lacks pods" if report.desired else "is at DESIRED 0"
+        evidence = (*first.evidence, *(f"Also: {one.summary}" for one in (*others, *unknown)), report.tally)
+        fix = f"{first.fix or ''}\nStep by step: shiftwright run diagnose-daemonset --set daemonset={subject}".lstrip()
+        finding = replace(first, summary=f"DaemonSet {subject} {state}. {first.summary}", evidence=evidence, fix=fix)
+        blames = ((Broken.NODE, nodes[0]),) if len(nodes) == 1 and cause in ("taint", "unexplained") else ()
+        shows: tuple[Mark, ...] = ((Broken.NAMESPACE, namespace),)
+        if cause in _OF_THE_NAMESPACE:  # the first DaemonSet that it hurts stands for the others
+            setting = (Broken.SETTING, f"{namespace}/{cause}")
+            shows, blames = (*shows, setting), (setting,)
+        yield Lead(finding, shows, blames)
+
+
+def _may_idle(obj: Obj) -> bool:
+    """Operators and charts install DaemonSets for kinds of node that a cluster may never have."""
+    selector = dig(obj, "spec", "template", "spec", "nodeSelector", default={})
+    return "windows" in selector.values() or bool((owner := owner_of(obj)) and owner.is_operator)

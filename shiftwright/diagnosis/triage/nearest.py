@@ -1,0 +1,86 @@
+"""One Pending pod tried on every node. The node that comes nearest to taking it names the cause."""
+
+from dataclasses import dataclass, replace
+
+from shiftwright.diagnosis.address import Obj
+from shiftwright.diagnosis.admission import admit
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.objects import holds
+from shiftwright.diagnosis.placement.pending import components_without_a_node
+from shiftwright.diagnosis.placement.room import explained
+from shiftwright.diagnosis.scheduling import RULES, Fleet, Obstacle, grouped, pod_from
+from shiftwright.diagnosis.scheduling.taints import CONTROL_PLANE_KEYS, CORDON, is_condition
+from shiftwright.diagnosis.snapshot import Snapshot, Unread, findings_of
+from shiftwright.diagnosis.triage.leads import Broken, Mark
+
+_MOST_RULES = 8
+
+
+@dataclass(frozen=True)
+class Trial:
+    finding: Finding | None  # None when some node would take the pod
+    blames: tuple[Mark, ...] = ()
+    gaps: tuple[str, ...] = ()
+
+
+def trial_of(fleet: Fleet, pod: Obj) -> Trial:
+    if not fleet.nodes:
+        return Trial(Finding("unschedulable", Severity.ERROR, "", "The cluster has no nodes"))
+    found: dict[str, list[Obstacle]] = {name: [] for name in fleet.nodes}
+    gaps = []
+    for rule in RULES:
+        try:
+            for obstacle in rule(fleet, pod, list(fleet.nodes.values())):
+                found[obstacle.node].append(obstacle)
+        except Unread as unread:
+            gaps.append(f"Further causes cannot be ruled out. {unread.finding.summary}")
+    gaps = list(dict.fromkeys(gaps))
+    lost = {name for name, node in fleet.nodes.items() if not holds(node, "Ready")}
+    # The nodes that would take it, were they well.
+    unwell = [name for name, stops in found.items() if (stops or name in lost) and all(map(_is_illness, stops))]
+    blames = tuple((kind, name) for name in unwell for kind in (Broken.NODE, Broken.PRESSURE))
+    if not all(found.values()):
+        return Trial(None, blames if lost >= {name for name in found if not found[name]} else (), tuple(gaps))
+    nearest = min(found, key=lambda name: (name not in unwell, _distance(found[name])))
+    stops = [stop for name in (nearest, *(name for name in found if name != nearest)) for stop in found[name]]
+    first, *others = grouped(_traced(fleet.cluster, pod, stops), "", Severity.ERROR)
+    own = len({(stop.cause, stop.rule) for stop in found[nearest]}) - 1
+    evidence = list(first.evidence)
+    for number, other in enumerate(others[:_MOST_RULES]):
+        evidence += [f"{'Also' if number < own else 'Elsewhere'} [{other.id}]: {other.summary}"]
+        evidence += [f"  {line}" for line in other.evidence]
+    fix = _fix_by_moving(fleet.cluster, pod, first.id) or (first.fix or "").replace(" NODE", f" {nearest}")
+    return Trial(replace(first, evidence=(*evidence, *gaps), fix=fix), blames)
+
+
+def _is_illness(stop: Obstacle) -> bool:
+    return stop.cause == "taint" and is_condition({"key": stop.key}) and stop.key != CORDON["key"]
+
+
+def _distance(stops: list[Obstacle]) -> tuple[bool, bool, bool, int]:
+    """A node that the pod did not ask for, or that is set aside for others, is further than one that is full."""
+    return (
+        any(stop.cause in ("node-selector", "node-affinity") for stop in stops),
+        any(stop.key in CONTROL_PLANE_KEYS for stop in stops if stop.cause == "taint"),
+        any(stop.cause == "taint" and not is_condition({"key": stop.key}) for stop in stops),
+        len(stops),
+    )
+
+
+def _traced(cluster: Snapshot, pod: Obj, stops: list[Obstacle]) -> list[Obstacle]:
+    """A node selector may have come from the namespace or the cluster, and not from the pod's template."""
+    if stops[0].cause != "node-selector":
+        return stops
+    bare = pod_from(pod, pod["metadata"].get("namespace", "default"))
+    bare["spec"].pop("nodeSelector", None)
+    review = admit(cluster, bare)
+    return [next(explained([stop], review)) if stop.cause == "node-selector" else stop for stop in stops]
+
+
+def _fix_by_moving(cluster: Snapshot, pod: Obj, cause: str) -> str | None:
+    """An operator owns the template of the router, the registry, monitoring and logging."""
+    namespace = pod["metadata"].get("namespace", "")
+    if not namespace.startswith("openshift-"):
+        return None
+    known = findings_of(components_without_a_node, cluster)
+    return next((one.fix for one in known if one.id == cause and one.subject.startswith(f"{namespace}/")), None)

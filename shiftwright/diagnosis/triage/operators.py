@@ -1,0 +1,84 @@
+"""OpenShift 4's ClusterOperators, MachineConfigPools and ClusterVersion."""
+
+import re
+from collections.abc import Iterator
+
+from shiftwright.diagnosis.address import Obj
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.objects import annotations_of, condition, dig, holds, labels_of, name_of
+from shiftwright.diagnosis.selectors import selects
+from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.diagnosis.triage.leads import Broken, Lead, Mark
+
+OPERATORS = "clusteroperators.config.openshift.io"
+POOLS = "machineconfigpools.machineconfiguration.openshift.io"
+VERSIONS = "clusterversions.config.openshift.io"
+
+_NODE_STATE = "machineconfiguration.openshift.io/"
+# Many operators list these among their related objects.
+_EVERYONES = ("openshift-config", "openshift-config-managed", "kube-system", "default", "openshift")
+
+
+def operator_leads(cluster: Snapshot) -> Iterator[Lead]:
+    for operator in cluster.all(OPERATORS):
+        name, is_down = name_of(operator), condition(operator, "Available").get("status") == "False"
+        kinds = ["Available"] * is_down + ["Degraded"] * holds(operator, "Degraded")
+        if not kinds:
+            continue
+        id, state = ("operator-unavailable", "not available") if is_down else ("operator-degraded", "degraded")
+        said = _said(operator, *kinds)
+        fix = f"oc describe clusteroperator {name}"
+        finding = Finding(id, Severity.ERROR, name, f"ClusterOperator {name} is {state}", said, fix)
+        related = dig(operator, "status", "relatedObjects", default=[])
+        homes = [f"openshift-{name}", *(one.get("name") for one in related if one.get("resource") == "namespaces")]
+        suspects = [(Broken.NAMESPACE, home) for home in homes if home not in _EVERYONES]
+        suspects += [(Broken.POOLS, "")] * (name == "machine-config")
+        yield Lead(finding, ((Broken.OPERATOR, name),), (*suspects, *_named(Broken.NODE, said)))
+
+
+def pool_leads(cluster: Snapshot) -> Iterator[Lead]:
+    for pool in cluster.all(POOLS):
+        kinds = [kind for kind in ("NodeDegraded", "RenderDegraded", "Degraded") if holds(pool, kind)]
+        if kinds or dig(pool, "status", "degradedMachineCount"):
+            name, said = name_of(pool), (*_said(pool, *kinds), *_degraded_members(cluster, pool))
+            summary = f"MachineConfigPool {name} is degraded, so its nodes get no new configuration"
+            finding = Finding("pool-degraded", Severity.ERROR, name, summary, said, f"oc describe mcp {name}")
+            yield Lead(finding, ((Broken.POOLS, ""),), _named(Broken.NODE, said))
+
+
+def version_leads(cluster: Snapshot) -> Iterator[Lead]:
+    for version in cluster.all(VERSIONS):
+        if holds(version, "Failing"):
+            summary, said = "The cluster cannot reach or keep its version", _said(version, "Failing")
+            finding = Finding("version-failing", Severity.ERROR, "clusterversion", summary, said, "oc adm upgrade")
+            yield Lead(finding, blames=_named(Broken.OPERATOR, said))
+        elif holds(version, "Progressing"):
+            summary, said = (
+                "An upgrade is under way: nodes and operators restart in turn",
+                _said(version, "Progressing"),
+            )
+            yield Lead(Finding("upgrade-in-progress", Severity.INFO, "clusterversion", summary, said))
+
+
+def _degraded_members(cluster: Snapshot, pool: Obj) -> Iterator[str]:
+    nodes = cluster.attempt(cluster.all, "nodes")
+    members = [] if isinstance(nodes, Unread) else nodes
+    members = [node for node in members if selects(dig(pool, "spec", "nodeSelector"), labels_of(node))]
+    for node in [one for one in members if annotations_of(one).get(f"{_NODE_STATE}state") == "Degraded"][:6]:
+        yield f"{name_of(node)}: {annotations_of(node).get(f'{_NODE_STATE}reason') or 'degraded'}"[:600]
+
+
+def _said(obj: Obj, *kinds: str) -> tuple[str, ...]:
+    entries = (condition(obj, kind) for kind in kinds)
+    return tuple(
+        f"{entry['type']}={entry.get('status')}: {entry.get('message') or entry.get('reason') or 'no reason given'}"[
+            :1000
+        ]
+        for entry in entries
+    )
+
+
+def _named(kind: Broken, lines: tuple[str, ...]) -> tuple[Mark, ...]:
+    """Any word of a message may be the name of something that is broken."""
+    words = re.findall(r"[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?", " ".join(lines))
+    return tuple((kind, word) for word in dict.fromkeys(words))

@@ -1,0 +1,114 @@
+"""Pods that have no node. The scheduling rules are run once for all the pods that wish for the same."""
+
+import json
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from shiftwright.diagnosis.address import Obj
+from shiftwright.diagnosis.daemonset.messages import last_word, turned_down
+from shiftwright.diagnosis.daemonset.prediction import gated, unscheduled, was_looked_at
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.objects import is_deleting, labels_of
+from shiftwright.diagnosis.scheduling import Fleet, is_finished, node_of, requests_of
+from shiftwright.diagnosis.scheduling.fleet import required_terms
+from shiftwright.diagnosis.scheduling.ports import host_ports
+from shiftwright.diagnosis.scheduling.volumes import claim_names
+from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.diagnosis.triage.leads import Lead, Mark
+from shiftwright.diagnosis.triage.nearest import Trial, trial_of
+from shiftwright.diagnosis.triage.reach import pods_in
+from shiftwright.diagnosis.triage.workloads import (
+    addressed,
+    is_older,
+    listed,
+    namespaces_of,
+    subject_of,
+    verb,
+    workload_of,
+)
+
+_WISHES = ("nodeSelector", "affinity", "tolerations", "topologySpreadConstraints", "schedulingGates", "schedulerName")
+_MOST_TRIALS = 25_000  # of one pod on one node; beyond it, the scheduler's own words have to do
+_SCHEDULER_PATIENCE, _GATE_PATIENCE = timedelta(minutes=1), timedelta(minutes=10)
+
+
+@dataclass(frozen=True)
+class _Why:
+    finding: Finding  # whose summary completes "3 pods are Pending: ..."
+    blames: tuple[Mark, ...] = ()
+
+
+def is_waiting(pod: Obj) -> bool:
+    return not (node_of(pod) or is_finished(pod) or is_deleting(pod))
+
+
+def pending_leads(cluster: Snapshot, namespace: str | None) -> Iterator[Lead]:
+    """A DaemonSet's pods have rules of their own."""
+    waiting = [pod for pod in pods_in(cluster, namespace).objects if is_waiting(pod)]
+    waiting = [pod for pod in waiting if workload_of(pod)[0] != "DaemonSet"]
+    if not waiting:
+        return
+    fleet = cluster.attempt(Fleet, cluster)
+    templates: dict[Hashable, list[Obj]] = {}
+    shunned = _shunned_labels(fleet)
+    for pod in waiting:
+        templates.setdefault(_template(pod, shunned), []).append(pod)
+    faults: dict[Hashable, tuple[_Why, list[Obj]]] = {}
+    for number, pods in enumerate(sorted(templates.values(), key=len, reverse=True)):
+        oldest = min(pods, key=lambda pod: (not was_looked_at(pod), pod["metadata"].get("creationTimestamp") or ""))
+        trial = None
+        if isinstance(fleet, Fleet) and number * len(fleet.nodes) < _MOST_TRIALS:
+            trial = trial_of(fleet, oldest)
+        if why := _why(cluster, oldest, trial):
+            key = why.finding.id, why.finding.summary, why.blames[:1]
+            faults.setdefault(key, (why, []))[1].extend(pods)
+    for why, pods in faults.values():
+        summary = f"{verb(pods, 'is', 'are')} Pending. {why.finding.summary}"
+        evidence = (*why.finding.evidence, listed(pods))
+        finding = replace(why.finding, subject=subject_of(pods), summary=summary, evidence=evidence)
+        yield Lead(finding, namespaces_of(pods), why.blames)
+
+
+def _shunned_labels(fleet: Fleet | Unread) -> set[str]:
+    """The label keys by which running pods keep others away."""
+    if isinstance(fleet, Unread) or isinstance(pods := fleet.cluster.attempt(lambda: fleet.repelling), Unread):
+        return set()
+    keys = set()
+    for term in (term for pod in pods for term in required_terms(pod, "podAntiAffinity")):
+        selector = term.get("labelSelector") or {}
+        keys |= {*(selector.get("matchLabels") or ()), *(one["key"] for one in selector.get("matchExpressions") or ())}
+    return keys
+
+
+def _template(pod: Obj, shunned: set[str]) -> Hashable:
+    """All that the scheduler's filters look at."""
+    spec, labels = pod["spec"], labels_of(pod)
+    if not (spec.get("affinity") or spec.get("topologySpreadConstraints")):
+        labels = {key: labels[key] for key in shunned & labels.keys()}
+    wishes = [requests_of(pod), host_ports(pod), claim_names(pod), labels, *(spec.get(key) or None for key in _WISHES)]
+    return pod["metadata"].get("namespace"), json.dumps(wishes, sort_keys=True)
+
+
+def _why(cluster: Snapshot, pod: Obj, trial: Trial | None) -> _Why | None:
+    """None for a pod that is about to be placed."""
+    made, said = pod["metadata"].get("creationTimestamp"), last_word(pod)
+    word = (f"The scheduler says: {said[:1000]}",) if said else ()
+    if pod["spec"].get("schedulingGates"):
+        gate = gated(pod)
+        is_overdue = is_older(cluster, made, _GATE_PATIENCE)
+        return _Why(Finding(gate.cause, Severity.WARNING if is_overdue else Severity.INFO, "", gate.rule, (), gate.fix))
+    if trial and trial.finding:
+        return _Why(replace(trial.finding, evidence=(*trial.finding.evidence, *word)), trial.blames)
+    if not was_looked_at(pod):
+        absent, is_overdue = unscheduled(pod), is_older(cluster, made, _SCHEDULER_PATIENCE)
+        return _Why(Finding(absent.cause, Severity.ERROR, "", absent.rule, (), absent.fix)) if is_overdue else None
+    cause = next((refusal.cause for refusal in turned_down(pod)), "unschedulable")
+    fix = f"Read its events: oc describe pod {addressed(pod)}"
+    if trial and not trial.gaps:
+        word = (*word, "No rule known here keeps it off every node: it may be placed at the next try.")
+    summary = f"The scheduler finds no node{f' ({cause})' if cause != 'unschedulable' else ''}"
+    return _Why(
+        Finding(cause, Severity.ERROR, "", summary, (*word, *(trial.gaps if trial else ())), fix),
+        trial.blames if trial else (),
+    )

@@ -1,0 +1,57 @@
+"""Speaking of many pods at once."""
+
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
+
+from shiftwright.diagnosis.address import Obj
+from shiftwright.diagnosis.objects import controller_of, labels_of, moment, name_of, qualified_name
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.diagnosis.triage.leads import Broken, Mark
+from shiftwright.text import count, some
+
+
+def workload_of(pod: Obj) -> tuple[str, str]:
+    """The kind and `NAMESPACE/NAME` of what an operator would edit."""
+    owner, labels = controller_of(pod), labels_of(pod)
+    if owner is None or owner.get("kind") == "Node":
+        return "Pod", qualified_name(pod)
+    kind, name = str(owner.get("kind")), str(owner.get("name"))
+    if kind == "ReplicaSet" and name.endswith(suffix := f"-{labels.get('pod-template-hash')}"):
+        kind, name = "Deployment", name.removesuffix(suffix)
+    elif kind == "ReplicationController" and "deploymentconfig" in labels:
+        kind, name = "DeploymentConfig", labels["deploymentconfig"]
+    return kind, f"{pod['metadata'].get('namespace')}/{name}"
+
+
+def subject_of(pods: Sequence[Obj]) -> str:
+    return workload_of(pods[0])[1]
+
+
+def naming(pods: Sequence[Obj]) -> str:
+    """`Pod shop/cart`, `3 pods of Deployment shop/web`, or `9 pods of shop/web, shop/cart`."""
+    workloads = list(dict.fromkeys(map(workload_of, pods)))
+    names = some((name for _, name in workloads), 3)
+    if all(kind == "Pod" for kind, _ in workloads):
+        return f"Pod {names}" if len(pods) == 1 else f"{len(pods)} pods ({names})"
+    return f"{count(len(pods), 'pod')} of " + (" ".join(workloads[0]) if len(workloads) == 1 else names)
+
+
+def verb(pods: Sequence[Obj], one: str, many: str) -> str:
+    return f"{naming(pods)} {one if len(pods) == 1 else many}"
+
+
+def listed(pods: Sequence[Obj]) -> str:
+    return f"Pods: {some(map(qualified_name, pods))}"
+
+
+def addressed(pod: Obj) -> str:
+    """As `oc` takes it."""
+    return f"{name_of(pod)} -n {pod['metadata'].get('namespace')}"
+
+
+def namespaces_of(pods: Iterable[Obj]) -> tuple[Mark, ...]:
+    return tuple(dict.fromkeys((Broken.NAMESPACE, pod["metadata"].get("namespace", "")) for pod in pods))
+
+
+def is_older(cluster: Snapshot, stamp: str | None, patience: timedelta) -> bool:
+    return (since := moment(stamp)) is not None and cluster.now - since > patience
