@@ -225,7 +225,7 @@ class Check(Part):
 class Runbook(Part):
     """A shiftwright runbook."""
 
-    version: Literal[1] = 1
+    version: Literal[1, "1"] = 1
     id: str = Field(pattern="^[a-z0-9][a-z0-9-]*$", description="Lower-case letters, digits and dashes")
     title: str | None = Field(None, description="A few words, for the home screen")
     description: str = Field("", description="Markdown. Its first line is the summary")

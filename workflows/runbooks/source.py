@@ -14,6 +14,7 @@ from shiftwright.diagnosis.finding import BadInput, Finding, Severity
 MAX_BYTES = 256 * 1024
 MAX_DEPTH = 40
 MAX_VALUES = 50_000  # with every alias spelt out
+_TIPS = "Indent with blanks, not tabs, and quote text that holds ': ', ' #', or ${...} inside { } or [ ]."
 
 Where = tuple[str | int, ...]
 """The keys and indexes that lead to a part."""
@@ -50,9 +51,20 @@ def read_source(path: Path) -> Source:
         return Source(path, next((data for _, data in load_documents(text)), None), lines)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
-        fix = "Indent with blanks, not tabs, and quote text that holds ': ', ' #', or ${...} inside { } or [ ]."
-        why = where_and_why(error).partition(": ")[2]
-        raise BadRunbook([_mistake(path, mark.line + 1 if mark else 1, f"This is not YAML: {why}", fix)]) from error
+        line, why = mark.line + 1 if mark else 1, where_and_why(error).partition(": ")[2]
+        raise BadRunbook(
+            [_pasted(path, text, line) or _mistake(path, line, f"This is not YAML: {why}", _TIPS)]
+        ) from error
+
+
+def _pasted(path: Path, text: str, last_line: int) -> Finding | None:
+    """What copying from a web page or a chat leaves behind, where YAML stumbled or just before."""
+    for number, line in list(enumerate(text.split("\n")[:last_line], 1))[-2:]:
+        if line.startswith("```"):
+            return _mistake(path, number, "This line is a Markdown fence", "Remove the fences around the runbook.")
+        if ":\xa0" in line or line.lstrip(" -").startswith("\xa0"):
+            return _mistake(path, number, "This line has a no-break space", "Type a plain blank in its place.")
+    return None
 
 
 def _text(path: Path) -> str:

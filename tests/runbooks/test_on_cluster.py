@@ -1,0 +1,171 @@
+"""Runbooks on a real control plane: the manual's example, each API action, and those that are shipped."""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.lab import machine_api
+from tests.lab.command import ids, in_process, shiftwright
+from tests.lab.control_plane import eventually
+from tests.lab.openshift import become_openshift, set_status
+from tests.lab.operators import StandIns
+from tests.lab.parts import part
+from tests.machines.samples import approved, let_anyone_ask, request, send
+
+MANUAL = Path(__file__).parents[2] / "docs/runbooks.md"
+SECRET = "hunter2-planted"
+EVERYTHING = f"""\
+id: everything
+inputs:
+  value: {{}}
+steps:
+  - title: Make the Secret
+    do:
+      create: shop/secrets/login
+      manifest: {{apiVersion: v1, kind: Secret, stringData: {{word: {SECRET}}}}}
+  - title: Note <b>${{value}}</b>
+    do:
+      patch: shop/configmaps/notes
+      merge: {{data: {{note: "${{value}}"}}}}
+    until:
+      - shows: shop/configmaps/notes
+        fields: {{data: {{note: "${{value}}"}}}}
+  - title: Drop the cache
+    do:
+      delete: shop/configmaps/*?labels=kind=cache
+"""
+
+
+@pytest.fixture(scope="module")
+def cluster(plane):
+    become_openshift(plane)
+    machine_api.install(plane)
+    let_anyone_ask(plane)
+    plane.kubectl("create", "namespace", "shop")
+    plane.create(machine_api.node("one"), machine_api.node("two"))
+    plane.kubectl("create", "deployment", "frontend", "--image=frontend", "-n", "shop")
+    with StandIns(plane):
+        eventually(lambda: homes(plane))
+        yield plane
+
+
+@pytest.fixture
+def ask(cluster, capsys):
+    return lambda *arguments: in_process(capsys, *arguments, "--kubeconfig", cluster.kubeconfig())
+
+
+def homes(plane):
+    pods = plane.get("pods", "-n", "shop")["items"]
+    return [pod["spec"]["nodeName"] for pod in pods if pod["status"]["phase"] == "Running"]
+
+
+def is_cordoned(plane, node):
+    return plane.get("node", node)["spec"].get("unschedulable", False)
+
+
+def test_the_manuals_example_pauses_resumes_and_undoes(cluster, ask, tmp_path):
+    path = tmp_path / "raise-replicas.yaml"
+    path.write_text(re.search(r"```yaml\n(.*?)```", MANUAL.read_text("utf-8"), re.S)[1], "utf-8")
+    run = ("run", path, "--set=namespace=shop", "--yes")
+    assert ids(ask("run", path, "--set=namespace=default", "--yes")[1], "error") == {"not-found"}
+    assert ask(*run, "--set=replicas=21")[0] == 2
+    assert ids(ask(*run, "--read-only")[1], "error") == {"read-only"}
+
+    code, paused = ask(*run)
+    assert (code, paused["status"], len(homes(cluster))) == (1, "paused", 1)
+    path.unlink()  # the journal is enough
+    assert ask("resume", paused["run"], "--answer=yes")[1]["status"] == "done"
+    assert len(homes(cluster)) == 3
+    assert ask("undo", paused["run"], "--yes")[1]["status"] == "done"
+    assert len(homes(cluster)) == 1
+
+
+def test_an_input_stays_data_and_no_record_holds_a_secret(cluster, ask, tmp_path):
+    value = "'\"}, evil: {a: $(touch owned)} ```[x](y) @all"
+    cluster.kubectl("create", "configmap", "notes", "-n", "shop")
+    cluster.kubectl("create", "configmap", "cache", "-n", "shop")
+    cluster.kubectl("label", "configmap", "cache", "kind=cache", "-n", "shop")
+    (path := tmp_path / "everything.yaml").write_text(EVERYTHING, "utf-8")
+    code, done = ask("run", path, f"--set=value={value}", "--yes", "--script", script := tmp_path / "plan.sh")
+    assert code == 0
+    assert cluster.get("configmap", "notes", "-n", "shop")["data"] == {"note": value}
+    assert not cluster.get("configmaps", "-n", "shop", "-l", "kind=cache")["items"]
+
+    report = shiftwright("report", done["run"]).stdout
+    journal = (tmp_path / "state/shiftwright/runs" / done["run"] / "journal.jsonl").read_text("utf-8")
+    assert all(SECRET not in text for text in (json.dumps(done), report, journal, script.read_text("utf-8")))
+    for wanted in (
+        "**Operator:**",
+        "**Cluster:** lab",
+        "**Waivers:** none",
+        "**Verified:**",
+        "## Timeline",
+        "oc patch",
+    ):
+        assert wanted in report
+    assert r"## Step 2: Note \<b\>" in report
+
+    code, undone = ask("undo", done["run"], "--yes")
+    assert (code, ids(undone, "warning")) == (0, {"no-inverse"})
+    assert "data" not in cluster.get("configmap", "notes", "-n", "shop")
+    assert not cluster.get("secrets", "-n", "shop")["items"]
+
+    (oc := tmp_path / "oc").symlink_to(part("kubectl"))
+    env = {"PATH": f"{oc.parent}:/usr/bin:/bin", "KUBECONFIG": str(cluster.kubeconfig()), "HOME": str(tmp_path)}
+    subprocess.run(["sh", script], input=b"yes\nyes\n", env=env, cwd=tmp_path, capture_output=True, check=False)
+    assert cluster.get("configmap", "notes", "-n", "shop")["data"] == {"note": value}
+    assert not (tmp_path / "owned").exists()
+
+
+def test_an_input_cannot_widen_an_address(ask, tmp_path):
+    path = tmp_path / "drop.yaml"
+    path.write_text(
+        "id: drop\ninputs: {name: {}}\nsteps:\n- title: Drop\n  do:\n    delete: shop/pods/${name}", "utf-8"
+    )
+    code, answer = ask("run", path, "--set=name=*", "--yes")
+    assert (code, answer["status"], ids(answer, "error")) == (1, "blocked", {"bad-input"})
+
+
+def test_node_maintenance_drains_waits_and_uncordons(cluster, ask):
+    [node] = homes(cluster)
+    paused = ask("run", "node-maintenance", f"--set=node={node}", "--set=pause=true", "--set=reboot=false", "--yes")[1]
+    assert (paused["status"], is_cordoned(cluster, node)) == ("paused", True)
+    assert eventually(lambda: homes(cluster)) != [node]
+    assert ask("resume", paused["run"], "--answer=yes")[1]["status"] == "done"
+    assert not is_cordoned(cluster, node)
+
+
+def test_node_maintenance_leaves_a_cordon_that_it_found(cluster, ask):
+    cluster.create(machine_api.node("spare"))
+    cluster.kubectl("cordon", "spare")
+    assert ask("run", "node-maintenance", "--set=node=spare", "--set=reboot=false", "--yes")[1]["status"] == "done"
+    assert is_cordoned(cluster, "spare")
+
+
+@pytest.mark.parametrize(
+    ("others", "errors"), [((), {"last-api-server"}), ((True, False), {"etcd-quorum"}), ((True, True), set())]
+)
+def test_node_maintenance_guards_the_control_plane(cluster, ask, others, errors):
+    role = {"node-role.kubernetes.io/master": ""}
+    cluster.create(*(machine_api.node(f"m{n}", role, ready=ready) for n, ready in enumerate((True, *others))))
+    answer = ask("run", "node-maintenance", "--set=node=m0", "--set=reboot=false", "--plan")[1]
+    cluster.kubectl("delete", "nodes", "-l", "node-role.kubernetes.io/master")
+    assert ids(answer, "error") == errors
+
+
+def test_kubelet_certificates_approves_one_nodes_requests_once_asked(cluster, ask):
+    cluster.create(machine_api.node("stale", ready=False))
+    client = send(cluster, request("client", "stale"))
+    send(cluster, request("client", "another"))
+    inputs = ("--set=node=stale", "--set=addresses=10.0.0.9")
+    paused = ask("run", "kubelet-certificates", *inputs, "--yes", "--timeout=120")[1]
+    assert (paused["status"], approved(cluster)) == ("paused", set())
+
+    serving = send(cluster, request("serving", "stale", "stale", "10.0.0.9"))
+    waiting = ask("resume", paused["run"], "--answer=yes", "--timeout=1")[1]
+    assert (waiting["status"], approved(cluster)) == ("failed", {client, serving})
+    set_status(cluster, "node", "stale", {"conditions": [{"type": "Ready", "status": "True"}]})
+    assert ask("resume", paused["run"])[1]["status"] == "done"
