@@ -1,0 +1,136 @@
+"""What `diagnose` would say now. Enter opens the workflow that mends the cause."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar
+
+from rich.text import Text
+from textual.binding import Binding, BindingType
+from textual.message import Message
+
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.screens.dialogs import Notice
+from shiftwright.screens.findings.lines import FINDING_LIST, Line, lines_of
+from shiftwright.screens.remedy import remedy_of
+from shiftwright.screens.widgets.findings import told
+from shiftwright.screens.widgets.pane import Health, Pane
+from shiftwright.screens.widgets.plain import QUIET
+from shiftwright.screens.widgets.prose import GAP, Paragraph
+from shiftwright.screens.widgets.table import Table
+from shiftwright.text import count
+
+if TYPE_CHECKING:
+    from shiftwright.cluster.vigil import Vigil
+    from shiftwright.diagnosis.triage import Triage
+
+_NOUNS = {Severity.ERROR: "error", Severity.UNKNOWN: "open question", Severity.WARNING: "warning"}
+
+
+class FindingsPane(Pane[Line]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("i", "explain", "evidence", tooltip="show the finding's evidence, next step and consequences"),
+    ]
+
+    class NewError(Message):
+        """An error that was not there when the pane last looked."""
+
+    def __init__(self, namespace: str | None) -> None:
+        super().__init__(FINDING_LIST)
+        self._namespace = namespace
+        self._vigil: Vigil | None = None
+        self._seen: Triage | None = None
+        self._errors: set[tuple[str, str]] | None = None
+
+    def on_mount(self) -> None:
+        self.call_after_refresh(self.shell.work, self, self._follow, group="watch", failed=self._failed)
+
+    def tally(self) -> str:
+        if self._seen is None:
+            return "findings"
+        severities = Counter(finding.severity for finding in self._seen.findings)
+        counts = [count(severities[severity], noun) for severity, noun in _NOUNS.items() if severities[severity]]
+        return f"findings: {', '.join(counts) or 'none'}"
+
+    def last_contact(self) -> float | None:
+        return self._vigil.last_contact if self._vigil else None
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return bool(self.table.rows) if action == "explain" else super().check_action(action, parameters)
+
+    def on_table_changed(self) -> None:
+        if self.has_focus_within:
+            self.refresh_bindings()
+
+    def on_table_chosen(self, chosen: Table.Chosen) -> None:
+        chosen.stop()
+        line: Line = chosen.row
+        may_mend = not (self.shell.session.gate.read_only or self.shell.saved)
+        if may_mend and (remedy := remedy_of(line.cause) or remedy_of(line.finding)):
+            self.post_message(remedy)
+        else:
+            self.action_explain()
+
+    def action_explain(self) -> None:
+        if line := self.table.current:
+            self.app.push_screen(Notice(line.finding.id, _explanation(line)))
+
+    async def _follow(self) -> None:
+        await self.shell.load("cluster.watch", "cluster.vigil")
+        from shiftwright.cluster.vigil import Vigil
+        from shiftwright.diagnosis.triage import triage
+
+        rule = partial(triage, namespace=self._namespace)
+        session = self.shell.session
+        if self.shell.saved:
+            self._show(await self.shell.reader.evaluate(rule))
+            return
+        if session.inventory or session.options.ssh_nodes:
+            await self.shell.load("cluster.ssh.remote")
+        self._vigil = Vigil(session)
+        await self._vigil.keep(rule, self._show)
+
+    def _show(self, seen: "Triage") -> None:
+        health = self._health()
+        if not health.trouble:  # with every source lost, what was last known says more
+            self._ring_for(seen)
+            if seen != self._seen:
+                self._seen = seen
+                self.table.replace(lines_of(seen.findings))
+        self.report(health)
+        if not health.trouble:
+            self.table.when_empty = f"Nothing wrong was found in {', '.join(seen.examined)}."
+        self._retitle()
+
+    def _ring_for(self, seen: "Triage") -> None:
+        """An error that could not be seen for a while is not new when it can be again."""
+        errors = {(one.id, one.subject) for one in seen.findings if one.severity is Severity.ERROR}
+        if self._errors is not None and errors - self._errors:
+            self.post_message(self.NewError())
+        self._errors = errors | (self._errors or set()) if self._vigil and self._vigil.lost else errors
+
+    def _health(self) -> Health:
+        from shiftwright.cluster.host_watch import Contact
+
+        scope = f"namespace {self._namespace}" if self._namespace else ""
+        if (vigil := self._vigil) is None:
+            return Health(loaded=True, scope=scope)
+        troubles = [state.trouble for state in vigil.hosts if state.contact is Contact.LOST]
+        has_api = self.shell.session.target is not None and vigil.lost is None
+        if not has_api and len(troubles) == len(vigil.hosts) and (trouble := vigil.lost or next(iter(troubles), None)):
+            return Health(self._seen is not None, trouble, vigil.last_contact, scope)
+        stale = ["API stale" * bool(vigil.lost), f"{count(len(troubles), 'host')} stale" * bool(troubles)]
+        return Health(loaded=True, scope=", ".join(filter(None, (*stale, scope))))
+
+    def _failed(self, finding: Finding) -> None:
+        self.report(Health(self.health.loaded, finding))
+
+
+def _explanation(line: Line) -> Iterator[Paragraph]:
+    yield from told(line.finding)
+    if line.depth:
+        yield from (GAP, Paragraph(Text("It follows from:", QUIET)), *told(line.cause))
+    if line.finding.consequences:
+        yield from (GAP, Paragraph(Text("It leads to:", QUIET)))
+        for _, consequence in line.finding.beneath():
+            yield from told(consequence)
