@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow lint parts guest bench
+.PHONY: bundle demo test test-slow lint parts guest bench
 
 demo: .venv/installed
 	$(BIN)/shiftwright demo
@@ -10,6 +10,7 @@ test: parts
 	$(BIN)/pytest -n 2 --dist loadfile
 
 test-slow: parts
+	$(BIN)/python -m tests.lab.parts oldest newest
 	$(BIN)/pytest -m slow
 
 # BENCH takes options, as in: make bench BENCH="--runs 1 --pods 2000"
@@ -26,6 +27,9 @@ lint: .venv/installed
 parts: .venv/installed
 	$(BIN)/python -m tests.lab.parts
 	$(BIN)/python -m tests.lab.ansible
+
+bundle: .venv/installed
+	$(BIN)/python -m bundle dist
 
 # The qemu guest with real systemd. Building it needs root, and the Debian packages that the README names.
 guest: .venv/installed

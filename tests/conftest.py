@@ -17,8 +17,10 @@ def own_folders(tmp_path, monkeypatch):
     for variable, name in (("HOME", "home"), ("XDG_STATE_HOME", "state"), ("XDG_CONFIG_HOME", "config")):
         (tmp_path / name).mkdir()
         monkeypatch.setenv(variable, str(tmp_path / name))
-    for variable in ("KUBECONFIG", "SHIFTWRIGHT_READ_ONLY", "SSH_AUTH_SOCK", "NO_COLOR", "TMUX"):
+    for variable in ("KUBECONFIG", "SSH_AUTH_SOCK", "NO_COLOR", "TMUX"):
         monkeypatch.delenv(variable, raising=False)
+    for name in ("READ_ONLY", "SETTINGS", "DEBUG_LOG"):
+        monkeypatch.delenv(f"SHIFTWRIGHT_{name}", raising=False)
 
 
 @pytest.fixture(scope="module")

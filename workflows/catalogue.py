@@ -1,6 +1,5 @@
 """The workflows and runbooks, in the order in which they are offered."""
 
-import os
 from dataclasses import dataclass
 from difflib import get_close_matches
 from importlib import import_module
@@ -9,6 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from shiftwright.cluster.settings_file import config_folder
 from shiftwright.diagnosis.finding import BadInput, Finding, Severity
 from shiftwright.engine.workflow import Workflow
 
@@ -47,7 +47,7 @@ def find(name: str) -> Workflow[Any]:
     """By id, or by the path of a runbook."""
     if name in IDS:
         return built_in(name)
-    if name.lower().endswith(_SUFFIXES) or os.sep in name:
+    if name.lower().endswith(_SUFFIXES) or "/" in name:
         return read_runbook(Path(name))
     runbooks = _runbooks()
     if found := next((runbook for runbook in runbooks.workflows if runbook.id == name), None):
@@ -72,8 +72,7 @@ def everything() -> list[Workflow[Any]]:
 
 
 def runbook_folder() -> Path:
-    given = Path(os.environ.get("XDG_CONFIG_HOME", ""))
-    return (given if given.is_absolute() else Path.home() / ".config") / "shiftwright/runbooks"
+    return config_folder() / "runbooks"
 
 
 def _runbooks() -> Catalogue:

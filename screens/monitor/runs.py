@@ -66,11 +66,11 @@ class Runs(Prose):
 
     async def _follow_lock(self) -> None:
         await self.shell.load("cluster.watch", "engine.lock_row")
-        from shiftwright.engine.lock import LOCK
+        from shiftwright.engine.lock import lock_address
         from shiftwright.engine.lock_row import LOCKS
 
         while True:
-            with self.shell.watches.following(LOCK, LOCKS) as (watch, running):
+            with self.shell.watches.following(lock_address(self.shell.session.options), LOCKS) as (watch, running):
                 self._trouble = None
                 while not self._is_forbidden:
                     if (await asyncio.wait([running], timeout=1))[0]:
@@ -84,11 +84,11 @@ class Runs(Prose):
         return self._trouble is not None and self._trouble.id == "forbidden"
 
     def _tell(self) -> None:
-        lines = list(self._lines())
+        lines = list(self._sentences())
         self.show(lines)
         self.display = bool(lines)
 
-    def _lines(self) -> Iterator[Paragraph]:
+    def _sentences(self) -> Iterator[Paragraph]:
         lead = Text("Running: ", f"{STRONG} {ACCENT}")
         for state in self.local:
             text = f"{state.approved.workflow} by {state.approved.operator}, run {state.run}"

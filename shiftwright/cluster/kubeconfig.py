@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -40,6 +40,7 @@ class Target:
     context_is_fixed: bool = False  # named with --context, so the kubeconfig's current one never matters
     cluster_entry: Cluster = field(default_factory=Cluster, repr=False)
     user_entry: User = field(default_factory=User, repr=False)
+    same_server_contexts: tuple[str, ...] = field(default=(), repr=False, compare=False)
 
     @property
     def uses_certificate(self) -> bool:
@@ -47,7 +48,7 @@ class Target:
 
 
 def load_target(options: Options) -> Target:
-    files = _files(options)
+    files = kubeconfig_files(options)
     config = read_kubeconfigs(files, required=options.kubeconfig is not None)
     if not (config.contexts or options.context or config.current_context):
         raise NoKubeconfig(files)
@@ -62,7 +63,7 @@ def load_target(options: Options) -> Target:
         found = f"Context {name} is not" if target else "The kubeconfig has no context"
         fix = f"Log in to it: oc login {options.server}"
         raise BadInput("kubeconfig", f"{found} for the run's cluster, {options.server}", fix, map(str, files))
-    return target
+    return replace(target, same_server_contexts=tuple(_contexts_for(target.server, config)))
 
 
 def login_now(target: Target, *, refused: bool) -> Target:
@@ -90,7 +91,7 @@ def same_server(one: str, other: str) -> bool:
     return _endpoint(one) is not None and _endpoint(one) == _endpoint(other)
 
 
-def _files(options: Options) -> tuple[Path, ...]:
+def kubeconfig_files(options: Options) -> tuple[Path, ...]:
     if options.kubeconfig:
         return (options.kubeconfig.absolute(),)
     if listed := os.environ.get("KUBECONFIG"):

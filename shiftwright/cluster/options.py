@@ -1,4 +1,4 @@
-"""Which cluster and hosts to talk to, as the command line gave it."""
+"""Which cluster and hosts to talk to, as the command line gave it. A session adds the settings."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +13,7 @@ class Options:
     ssh_nodes: bool = False  # whether hosts learnt from the cluster's Nodes may be reached over SSH
     read_only: bool = False
     server: str | None = None  # set for a run: use a context that names this API server, whichever is current
+    lock_namespace: str | None = None  # from the settings alone
 
     def arguments(self) -> list[str]:
         """The command line that gives another shiftwright process these options."""

@@ -5,7 +5,7 @@ import os
 import ssl
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -13,6 +13,8 @@ from shiftwright.cluster.kubeconfig_file import Cluster, User
 from shiftwright.diagnosis.finding import BadInput
 
 _MAX_BYTES = 4 * 2**20
+# Where Go's crypto/x509 looks: Debian, RHEL, SUSE.
+_SYSTEM_BUNDLES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem")
 
 
 def material(key: str, path: str, data: str = "") -> bytes:
@@ -49,7 +51,7 @@ def tls_context(authority: bytes, client_pair: bytes, *, verify: bool) -> ssl.SS
     if not verify:
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
     elif not authority:
-        context.load_default_certs()
+        _trust_the_system(context)
     else:
         try:
             context.load_verify_locations(cadata=authority.decode("ascii", "ignore"))
@@ -72,6 +74,15 @@ def client_expiry(user: User) -> str:
     except (BadInput, ValueError):
         return ""
     return f"The client certificate expired at {end:%Y-%m-%d %H:%M} UTC." if end < datetime.now(UTC) else ""
+
+
+def _trust_the_system(context: ssl.SSLContext) -> None:
+    """A Python that was built elsewhere, such as the offline bundle's, does not know where this system's CAs are."""
+    context.load_default_certs()
+    own = ssl.get_default_verify_paths()
+    if not (own.cafile or own.openssl_cafile_env in os.environ):
+        with suppress(OSError, StopIteration):
+            context.load_verify_locations(next(filter(os.path.exists, _SYSTEM_BUNDLES)))
 
 
 def _load_client_pair(context: ssl.SSLContext, pair: bytes) -> None:

@@ -12,6 +12,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from shiftwright.cluster.options import Options
+from shiftwright.cluster.settings import chosen_theme
+from shiftwright.cluster.settings_file import ELSEWHERE, VERSION
 from shiftwright.commands import app
 from shiftwright.commands.outcome import Outcome, say
 from shiftwright.demo.practice import Practice, practising
@@ -87,6 +89,9 @@ def _keep_apart_from_real_work(practice: Practice) -> None:
     """Runners inherit this environment. It is never put back, as the process ends with the practice."""
     os.environ.pop("SSH_AUTH_SOCK", None)
     os.environ["XDG_STATE_HOME"] = str(practice.folder / "state")
+    theme, settings = chosen_theme(), practice.folder / "settings.toml"
+    settings.write_text(f"version = {VERSION}\n" + (f'theme = "{theme}"\n' if theme else ""), "utf-8")
+    os.environ[ELSEWHERE] = str(settings)
     os.environ["KUBECONFIG"] = str(practice.kubeconfig)
     os.environ["no_proxy"] = os.environ["NO_PROXY"] = "127.0.0.1"
 

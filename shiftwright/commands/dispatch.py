@@ -24,6 +24,10 @@ def dispatch(call: Namespace) -> int:
     try:
         module = import_module(f"shiftwright.commands.{call.module}")
         empty = getattr(module, "EMPTY", {})
+        if call.debug_log:
+            from shiftwright.commands.debug_log import start_log
+
+            start_log(call)
         outcome = module.main(call, _options(call))
         if inspect.iscoroutine(outcome):
             import asyncio
@@ -38,6 +42,10 @@ def dispatch(call: Namespace) -> int:
         outcome = Outcome([interrupted], empty, code=INTERRUPTED, is_failure=True)
     except Exception as error:
         outcome = Outcome([crash(error)], empty, is_failure=True)
+    if call.debug_log:
+        from shiftwright.commands.debug_log import log_end
+
+        log_end(outcome.findings, outcome.exit_code)
     return emit(outcome, as_json=call.json)
 
 

@@ -8,21 +8,10 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from shiftwright import __version__
+from shiftwright.commands.examples import epilog
 
-_EXAMPLES = """\
-examples:
-  shiftwright                       the app, on the current kubeconfig
-  shiftwright demo                  the app, on a practice cluster
-  shiftwright diagnose daemonset kube-service-catalog/apiserver
-  shiftwright run move-registry --plan
-  shiftwright -i hosts.ini diagnose hosts
-
-exit codes:
-  0  nothing wrong, the plan can run, or the run is done and verified
-  1  an error was found, the plan is blocked, or the run did not finish
-  2  wrong usage, or an input file that cannot be read
-  3  no error was found, but something needed could not be read"""
-
+DEBUG_LOG = "SHIFTWRIGHT_DEBUG_LOG"
+_RUN = "a run's id, as `shiftwright runs` lists it"
 _SHARED_DEFAULTS = {
     "kubeconfig": None,
     "context": None,
@@ -58,21 +47,36 @@ class _Parser(argparse.ArgumentParser):
         shared.add_argument("--read-only", action="store_true", help="refuse every change (SHIFTWRIGHT_READ_ONLY=1)")
         shared.add_argument("--ascii", action="store_true", help="draw with ASCII only")
         shared.add_argument("--json", action="store_true", help="print one JSON object")
+        shared.add_argument("--debug-log", type=Path, metavar="FILE", help="append a log with no secrets to FILE")
+        self._shared = shared._group_actions
+
+    def format_help(self) -> str:
+        """The usage line leaves out the shared options, which would bury the command's own."""
+        own = [action for action in self._actions if action not in self._shared]
+        formatter = self.formatter_class(self.prog)
+        formatter.add_usage(None, own, self._mutually_exclusive_groups)
+        return formatter.format_help() + "\n" + super().format_help().partition("\n\n")[2]
 
     def error(self, message: str) -> NoReturn:
         raise Usage(message, self.prog)
 
 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
-    given = _grammar().parse_args(arguments)
-    call = argparse.Namespace(**_SHARED_DEFAULTS | vars(given))
+    grammar = _grammar()
+    if "_ARGCOMPLETE" in os.environ:
+        from shiftwright.commands.completion import complete
+
+        complete(grammar)
+    log = os.environ.get(DEBUG_LOG)
+    defaults = _SHARED_DEFAULTS | {"debug_log": Path(log) if log else None}
+    call = argparse.Namespace(**defaults | vars(grammar.parse_args(arguments)))
     # Any value but a plain "no" counts, so that a typo errs on the safe side.
     call.read_only |= os.environ.get("SHIFTWRIGHT_READ_ONLY", "").lower() not in ("", "0", "false", "no")
     return call
 
 
 def _grammar() -> _Parser:
-    root = _Parser(prog="shiftwright", description="Guided OpenShift 3 and 4 operations.", epilog=_EXAMPLES)
+    root = _Parser(prog="shiftwright", description="Guided OpenShift 3 and 4 operations.", epilog=epilog("app"))
     root.add_argument("--version", action="version", version=f"shiftwright {__version__}")
     _namespace_option(root)
     _from_option(root)
@@ -98,25 +102,30 @@ def _grammar() -> _Parser:
     instead.add_argument("--schema", action="store_true", help="print the JSON Schema of runbooks instead")
 
     run = _command(commands, "run", "plan a workflow and apply it, without the app")
-    run.add_argument("workflow", metavar="WORKFLOW|FILE.yaml")
+    run.add_argument("workflow", metavar="WORKFLOW|FILE.yaml", help="an id from `shiftwright workflows`, or a runbook")
     run.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="an input; lists take commas")
     _plan_options(run)
 
     _command(commands, "runs", "list the runs, newest first")
-    _command(commands, "stop", "halt a run at its next safe point").add_argument("run", metavar="RUN")
+    _command(commands, "stop", "halt a run at its next safe point").add_argument("run", metavar="RUN", help=_RUN)
 
     resume = _command(commands, "resume", "go on with a run that failed, paused or was interrupted")
-    resume.add_argument("run", metavar="RUN")
+    resume.add_argument("run", metavar="RUN", help=_RUN)
     resume.add_argument("--answer", metavar="CHOICE", help="the answer to the question that the run paused at")
     resume.add_argument("--yes", action="store_true", help=argparse.SUPPRESS)  # harmless: the plan is approved already
     resume.add_argument("--claim", type=int, help=argparse.SUPPRESS)  # how the app hands a run to its runner
     _runner_options(resume)
 
     undo = _command(commands, "undo", "plan the way back from a run, and apply it")
-    undo.add_argument("run", metavar="RUN")
+    undo.add_argument("run", metavar="RUN", help=_RUN)
     _plan_options(undo)
 
-    _command(commands, "report", "write up a run as Markdown, for a ticket").add_argument("run", metavar="RUN")
+    _command(commands, "report", "write up a run as Markdown, for a ticket").add_argument(
+        "run", metavar="RUN", help=_RUN
+    )
+    _command(commands, "doctor", "check the kubeconfig, rights, inventory, SSH, sudo, Ansible and terminal")
+    completion = _command(commands, "completion", "print the shell code that makes Tab complete these commands")
+    completion.add_argument("shell", choices=("bash", "zsh"))
     return root
 
 
@@ -124,7 +133,7 @@ def _diagnose(commands: "argparse._SubParsersAction[_Parser]") -> None:
     diagnose = _command(commands, "diagnose", "name the causes of what is wrong; changes nothing")
     subjects = diagnose.add_subparsers(title="subjects", metavar="SUBJECT")
     daemonset = _command(subjects, "daemonset", "why each node has or lacks a DaemonSet's pod", "diagnose_daemonset")
-    daemonset.add_argument("daemonset", metavar="NS/NAME")
+    daemonset.add_argument("daemonset", metavar="NS/NAME", help="its namespace and name")
     machines = _command(subjects, "machines", "why a Machine has no Ready node", "diagnose_machines")
     hosts = _command(subjects, "hosts", "failed units, and their causes", "diagnose_hosts")
     inventory = _command(subjects, "inventory", "mistakes in the inventory given by -i", "diagnose_inventory")
@@ -136,7 +145,8 @@ def _diagnose(commands: "argparse._SubParsersAction[_Parser]") -> None:
 
 
 def _command(group: "argparse._SubParsersAction[_Parser]", name: str, purpose: str, module: str = "") -> _Parser:
-    parser = group.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
+    description = f"{purpose[0].upper()}{purpose[1:]}."
+    parser = group.add_parser(name, help=purpose, description=description, epilog=epilog(module or name))
     parser.set_defaults(module=module or name)
     return parser
 

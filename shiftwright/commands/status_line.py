@@ -12,6 +12,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from shiftwright.cluster.options import Options
@@ -28,7 +29,7 @@ _READING_SECONDS, _CLOSING_SECONDS = 1.5, 0.15  # from the start of the process,
 
 def print_and_exit(call: Namespace, options: Options) -> NoReturn:
     gc.disable()  # in so short a life, collecting only costs time
-    status, deadline = Status(), time.monotonic() - time.process_time() + _READING_SECONDS
+    status, deadline = Status(), time.monotonic() - _seconds_since_start() + _READING_SECONDS
     status.expect("pod")
     reader = threading.Thread(target=read, args=(status, options, call.namespace, deadline), daemon=True)
     reader.start()
@@ -60,6 +61,14 @@ def read(status: Status, options: Options, namespace: str | None, deadline: floa
         status.unread["pod", ""] = _finding_of(error)
 
 
+def _seconds_since_start() -> float:
+    """On a core or waiting for one. The process's age would count whatever a shell did before it became us."""
+    try:
+        return sum(map(int, Path("/proc/self/schedstat").read_bytes().split()[:2])) / 1e9 or time.process_time()
+    except (OSError, ValueError):
+        return time.process_time()
+
+
 def _reads(status: Status, session: "Session", namespace: str | None) -> list[Callable[[], Awaitable[None]]]:
     from shiftwright.cluster import census
     from shiftwright.diagnosis.fleet import hosts_of
@@ -89,11 +98,11 @@ def _reads(status: Status, session: "Session", namespace: str | None) -> list[Ca
 
 async def _look_at_lock(status: Status, session: "Session") -> None:
     from shiftwright.cluster.census import rows_at
-    from shiftwright.engine.lock import LOCK
+    from shiftwright.engine.lock import lock_address
     from shiftwright.engine.lock_row import LOCKS
 
     with suppress(Problem):  # the line makes no claim that there is no run
-        for lock in await rows_at(session.kube, LOCK, LOCKS):
+        for lock in await rows_at(session.kube, lock_address(session.options), LOCKS):
             if lock.is_alive(datetime.now(UTC)):
                 status.lock = lock.workflow, lock.holder.partition("@")[0]
 

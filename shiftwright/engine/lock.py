@@ -11,19 +11,25 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from shiftwright.cluster.failures import Conflict, NotFound
+from shiftwright.cluster.failures import Conflict, NotFound, Unreachable
+from shiftwright.cluster.options import Options
 from shiftwright.cluster.session import Session
 from shiftwright.diagnosis.address import Access, Address, Obj
 from shiftwright.diagnosis.finding import Finding, Problem, Severity
 from shiftwright.diagnosis.objects import dig, moment
 from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.engine import patience
 from shiftwright.text import span
 
-LOCK = Address("configmaps", "kube-system", "shiftwright-lock")
 LOCKED = "locked"  # waiving it is --take-over
 NO_LOCK = "no-lock"  # waiving it is --no-lock
+LOCK_LEFT = "lock-left"
 _HEARTBEAT_SECONDS = 20
 SILENT_SECONDS = 3 * _HEARTBEAT_SECONDS  # after this long without a heartbeat, the runner has probably died
+
+
+def lock_address(options: Options) -> Address:
+    return Address("configmaps", options.lock_namespace or "kube-system", "shiftwright-lock")
 
 
 def operator_name() -> str:
@@ -35,42 +41,43 @@ def operator_name() -> str:
     return f"{user}@{socket.gethostname()}"
 
 
-def lock_is_free(cluster: Snapshot, heir_of: str | None) -> Iterator[Finding]:
+def lock_is_free(cluster: Snapshot, at: Address, heir_of: str | None) -> Iterator[Finding]:
     """The check before a run. The lock that the run `heir_of` left behind is not in the way."""
-    rights = [Access("create", LOCK.collection), Access("update", LOCK), Access("delete", LOCK)]
-    cluster.want(LOCK, *rights)
+    rights = [Access("create", at.collection), Access("update", at), Access("delete", at)]
+    cluster.want(at, *rights)
     try:
-        if (lock := cluster.get(LOCK)) and not _is_ours(lock, heir_of):
-            yield _held(lock, cluster.now)
+        if (lock := cluster.get(at)) and not _is_ours(lock, heir_of):
+            yield _held(at, lock, cluster.now)
         elif denied := [access for access in rights if not cluster.read(access)]:
-            yield _unavailable(f"You may not {denied[0]}")
+            yield _unavailable(at, f"You may not {denied[0]}")
     except Unread as unread:
-        yield _unavailable(unread.finding.summary)
+        yield _unavailable(at, unread.finding.summary)
 
 
 class ClusterLock:
     def __init__(self, session: Session, run: str, workflow: str) -> None:
         self._kube = session.kube
+        self._at = lock_address(session.options)
         self._run = run
         self._data = {"holder": operator_name(), "run": run, "workflow": workflow, "pid": str(os.getpid())}
         self._turn = asyncio.Lock()
+        self.is_held = False
+        self.may_be_held = False  # also when the answer to taking it was lost
 
     async def take(self, *, heir_of: str | None, take_over: bool) -> None:
         """Raises a Problem with the id LOCKED or NO_LOCK. The caller has made sure that no runner of ours lives."""
-        while True:
+        try:
             try:
-                if not (found := await self._kube.read(LOCK)):
-                    await self._kube.create(LOCK, self._manifest())
-                    return
-                if not (take_over or _is_ours(found[0], self._run) or _is_ours(found[0], heir_of)):
-                    break
-                await self._kube.replace(LOCK, self._manifest(found[0]))
-                return
-            except Conflict:
-                take_over = False  # another racer won: the operator did not agree to take it from them
-            except Problem as problem:
-                raise Problem(_unavailable(problem.finding.summary)) from problem
-        raise Problem(_held(found[0], datetime.now(UTC)))
+                rival = await self._take(heir_of, take_over)
+            except Unreachable:
+                if not self.may_be_held:
+                    raise
+                rival = await patience.patiently(lambda: self._take(heir_of, False), patience.OUTAGE_SECONDS)
+        except Problem as problem:
+            raise Problem(_unavailable(self._at, problem.finding.summary)) from problem
+        if rival:
+            raise Problem(_held(self._at, rival, datetime.now(UTC)))
+        self.is_held = self.may_be_held = True
 
     async def confirm(self) -> None:
         """Raises unless the lock is still this run's."""
@@ -82,32 +89,55 @@ class ClusterLock:
             await asyncio.sleep(_HEARTBEAT_SECONDS)
             with suppress(Problem):
                 async with self._turn:
-                    await self._kube.replace(LOCK, self._manifest(await self._own()))
+                    await self._kube.replace(self._at, self._manifest(await self._own()))
 
     async def release(self) -> list[Finding]:
+        """Free the lock if it names this run, whichever of its runners took it."""
         try:
             async with self._turn:
-                metadata = (await self._own())["metadata"]
-                await self._kube.delete(LOCK, uid=metadata["uid"], resource_version=metadata["resourceVersion"])
-        except (NotFound, Conflict):
-            pass
+                await patience.patiently(self._delete, patience.RELEASE_SECONDS)
         except Problem as problem:
-            if problem.finding.id != "lock-lost":
-                summary = f"The cluster lock could not be freed: {problem.finding.summary}"
-                fix = "Resuming or undoing this run takes it again; another run needs --take-over."
-                return [Finding("lock-left", Severity.WARNING, str(LOCK), summary, fix=fix)]
+            summary = f"The cluster lock could not be freed: {problem.finding.summary}"
+            fix = f"Resuming or undoing this run frees it: shiftwright resume {self._run}"
+            return [Finding(LOCK_LEFT, Severity.WARNING, str(self._at), summary, fix=fix)]
         return []
 
+    async def _take(self, heir_of: str | None, take_over: bool) -> Obj | None:
+        """The lock, when it stays another's."""
+        while True:
+            found = next(iter(await self._kube.read(self._at)), None)
+            if found and not (take_over or _is_ours(found, self._run) or _is_ours(found, heir_of)):
+                return found
+            try:
+                await (self._kube.replace if found else self._kube.create)(self._at, self._manifest(found))
+            except Conflict:
+                take_over = False  # another racer won: the operator did not agree to take it from them
+            except Unreachable:
+                self.may_be_held = True
+                raise
+            else:
+                return None
+
+    async def _delete(self) -> None:
+        # A heartbeat whose answer was lost may land between the read and the deletion.
+        for passing in ((NotFound, Conflict), (NotFound,)):
+            if not (found := await self._kube.read(self._at)) or not _is_ours(found[0], self._run):
+                return
+            metadata = found[0]["metadata"]
+            with suppress(*passing):
+                await self._kube.delete(self._at, uid=metadata["uid"], resource_version=metadata["resourceVersion"])
+                return
+
     async def _own(self) -> Obj:
-        found = await self._kube.read(LOCK)
+        found = await self._kube.read(self._at)
         if found and all(dig(found[0], "data", key) == value for key, value in self._data.items()):
             return found[0]
         how = f"{dig(found[0], 'data', 'holder')} has taken over" if found else "Someone has removed"
         fix = "Agree with them who goes on. Nothing was written after the lock was lost."
-        raise Problem(Finding("lock-lost", Severity.ERROR, str(LOCK), f"{how} the cluster lock", fix=fix))
+        raise Problem(Finding("lock-lost", Severity.ERROR, str(self._at), f"{how} the cluster lock", fix=fix))
 
     def _manifest(self, replacing: Obj | None = None) -> Obj:
-        metadata = {"name": LOCK.name, "namespace": LOCK.namespace}
+        metadata = {"name": self._at.name, "namespace": self._at.namespace}
         if replacing:
             metadata["resourceVersion"] = replacing["metadata"]["resourceVersion"]
         data = self._data | {"heartbeat": datetime.now(UTC).isoformat(timespec="seconds")}
@@ -118,7 +148,7 @@ def _is_ours(lock: Obj, run: str | None) -> bool:
     return run is not None and dig(lock, "data", "run") == run and dig(lock, "data", "holder") == operator_name()
 
 
-def _held(lock: Obj, now: datetime) -> Finding:
+def _held(at: Address, lock: Obj, now: datetime) -> Finding:
     holder, run, workflow = (dig(lock, "data", key, default="?") for key in ("holder", "run", "workflow"))
     beat = moment(dig(lock, "data", "heartbeat"))
     silent = (now - beat).total_seconds() if beat else None
@@ -127,9 +157,9 @@ def _held(lock: Obj, now: datetime) -> Finding:
         evidence += " Its runner has probably died."
     fix = f"Wait for that run, or have them resume or undo it (shiftwright resume {run}). To push it aside: --take-over"
     summary = f"{holder} holds the cluster lock, for run {run} ({workflow})"
-    return Finding(LOCKED, Severity.ERROR, str(LOCK), summary, (evidence,), fix, waivable=True)
+    return Finding(LOCKED, Severity.ERROR, str(at), summary, (evidence,), fix, waivable=True)
 
 
-def _unavailable(why: str) -> Finding:
+def _unavailable(at: Address, why: str) -> Finding:
     fix = "Make sure that nobody else is changing the cluster, then go on without the lock: --no-lock"
-    return Finding(NO_LOCK, Severity.ERROR, str(LOCK), "The cluster lock cannot be taken", (why,), fix, waivable=True)
+    return Finding(NO_LOCK, Severity.ERROR, str(at), "The cluster lock cannot be taken", (why,), fix, waivable=True)

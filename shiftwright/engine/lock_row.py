@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from shiftwright.cluster.shape import Shape, Slim, seconds
 from shiftwright.diagnosis.objects import moment
-from shiftwright.engine.lock import LOCK, SILENT_SECONDS
+from shiftwright.engine.lock import SILENT_SECONDS
 
 
 class LockRow(Struct, frozen=True):
@@ -29,4 +29,4 @@ def _lock_row(lock: _ConfigMap) -> LockRow:
     return LockRow(holder, run, workflow, seconds(moment(data.get("heartbeat"))))
 
 
-LOCKS = Shape(LOCK.resource, _ConfigMap, _lock_row)
+LOCKS = Shape("configmaps", _ConfigMap, _lock_row)

@@ -13,7 +13,7 @@ from shiftwright.diagnosis.snapshot import Snapshot, Unread, findings_of
 from shiftwright.engine.change import Change, Preview
 from shiftwright.engine.identity import identify
 from shiftwright.engine.inputs import Inputs
-from shiftwright.engine.lock import lock_is_free
+from shiftwright.engine.lock import lock_address, lock_is_free
 from shiftwright.engine.plan import Checked, Plan, PlannedStep, stays_on_bastion
 from shiftwright.engine.step import Step
 from shiftwright.engine.value import Json
@@ -74,7 +74,7 @@ def complete(draft: Draft, cluster: Snapshot, session: Session, terms: Terms) ->
         if terms.applying and session.gate.read_only:
             checks.append(Checked("Changes are allowed", (Refused(f"the changes of {draft.workflow}").finding,)))
         elif session.target and not terms.holding_lock and not stays_on_bastion(steps):
-            held = lock_is_free(cluster, heir_of=draft.undoes)
+            held = lock_is_free(cluster, lock_address(session.options), heir_of=draft.undoes)
             in_the_way = held if terms.applying else (replace(f, severity=Severity.WARNING) for f in held)
             checks.append(Checked("No other run is at work", tuple(in_the_way)))
     return Plan(

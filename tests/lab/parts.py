@@ -13,7 +13,12 @@ import pytest
 LAB = Path(__file__).resolve().parents[2] / ".lab"
 SETS = {
     "current": ["kubernetes-server=1.34.3", "kubernetes-client=1.34.3", "etcd", "tmux", "openssh"],
+    "shells": ["zsh"],
     "old": ["kubernetes-server=1.17.5"],
+    # For the slow tests of installing. The sysroot is the glibc of RHEL 7.
+    "oldest": ["python=3.11", "pipx", "uv", "sysroot_linux-64=2.17"],
+    "newest": ["python=3.15"],
+    "peers": ["k9s=0.50.18", "openshift-cli"],  # for the benchmark alone
 }
 
 
@@ -29,7 +34,7 @@ def part(program, from_set="current"):
     """The path of a fetched program."""
     path = LAB / from_set / "bin" / program
     if not path.exists():
-        lacks(program, "make parts")
+        lacks(program, f".venv/bin/python -m tests.lab.parts {from_set}")
     return str(path)
 
 
@@ -46,5 +51,5 @@ async def fetch(name):
 
 
 if __name__ == "__main__":
-    for chosen in sys.argv[1:] or SETS:
+    for chosen in sys.argv[1:] or SETS.keys() - {"peers", "oldest", "newest"}:
         asyncio.run(fetch(chosen))

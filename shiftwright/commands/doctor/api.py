@@ -1,0 +1,81 @@
+"""The doctor's checks of the kubeconfig, the login and its rights."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from shiftwright.cluster.reader import Lookup
+from shiftwright.cluster.session import Session
+from shiftwright.diagnosis.address import Access, Address
+from shiftwright.diagnosis.finding import Finding, Problem, Severity
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.engine.lock import lock_address
+
+_NAMESPACED = ("pods", "events", "daemonsets.apps", "deployments.apps", "configmaps")
+_CLUSTER_WIDE = ("nodes", "namespaces")
+_ADMIN = "Log in as a cluster administrator, or ask one for: oc adm policy add-cluster-role-to-user"
+
+
+@dataclass(frozen=True)
+class _User(Lookup[str]):
+    async def look_up(self, session: Session) -> str:
+        return await session.kube.whoami()
+
+    def __str__(self) -> str:
+        return "who is logged in"
+
+
+def login(cluster: Snapshot, session: Session) -> Iterator[Finding]:
+    try:
+        target = session.kube.target
+    except Problem as absent:
+        yield replace(absent.finding, severity=Severity.WARNING) if session.inventory else absent.finding
+        return
+    platform = cluster.platform
+    user = cluster.read(_User())
+    if user == "system:anonymous":
+        summary, fix = f"Context {target.context} is not logged in", f"oc login {target.server}"
+        yield Finding("not-logged-in", Severity.UNKNOWN, "kubeconfig", summary, fix=fix)
+        return
+    yield Finding("kubeconfig-ok", Severity.INFO, "kubeconfig", f"{user} on {target.server}, {platform}")
+    if target.cluster_entry.insecure_skip_tls_verify:
+        summary = f"The certificate of {target.server} is not verified, so the login could go to an impostor"
+        fix = f"Log in again with: oc login {target.server} --certificate-authority=FILE"
+        yield Finding("tls-unverified", Severity.WARNING, "kubeconfig", summary, fix=fix)
+
+
+def rights(cluster: Snapshot, session: Session, may_write: bool) -> Iterator[Finding]:
+    """The broad ones. Each plan checks those that its own steps need."""
+    lock = lock_address(session.options)
+    own_pods = Access("list", Address("pods", session.kube.target.namespace or "default"))
+    reads = [Access(verb, Address(kind)) for kind in (*_NAMESPACED, *_CLUSTER_WIDE) for verb in ("list", "watch")]
+    writes = [Access("patch", Address(kind)) for kind in (*_CLUSTER_WIDE, "daemonsets.apps")]
+    writes += [Access("delete", Address("pods"))]
+    locking = [Access("create", lock.collection), *(Access(verb, lock) for verb in ("get", "update", "delete"))]
+    if not may_write:
+        writes = locking = []
+    cluster.want(own_pods, *reads, *writes, *locking)
+    no_reads, no_writes, no_lock = (
+        tuple(f"You may not {access}" for access in group if not cluster.read(access))
+        for group in (reads, writes, locking)
+    )
+    if no_reads and not cluster.read(own_pods):
+        summary = f"You may list pods neither in the whole cluster nor in {own_pods.address.namespace}"
+        fix = f"{_ADMIN} cluster-reader USER. If you have a project, choose it: oc project NAME"
+        yield Finding("rights-missing", Severity.UNKNOWN, "rights", summary, fix=fix)
+        return
+    if no_reads:
+        summary = "You may not read the whole cluster, so some checks will end as unknown"
+        yield Finding("rights-missing", Severity.WARNING, "rights", summary, no_reads, f"{_ADMIN} cluster-reader USER")
+    if no_writes:
+        summary = "You may not make the changes of most workflows"
+        yield Finding("rights-missing", Severity.WARNING, "rights", summary, no_writes, f"{_ADMIN} cluster-admin USER")
+    if no_lock:
+        fix = "Set lock_namespace in the settings file, to one in which the whole team may write ConfigMaps."
+        yield Finding("no-lock", Severity.WARNING, "rights", "You may not take the cluster lock", no_lock, fix)
+    elif locking and cluster.attempt(cluster.get, Address("namespaces", name=lock.namespace)) is None:
+        summary = f"The lock's namespace {lock.namespace} does not exist"
+        fix = "Create it, or correct lock_namespace in the settings file."
+        yield Finding("no-lock", Severity.ERROR, "rights", summary, fix=fix)
+    if not (no_reads or no_writes or no_lock):
+        summary = "You may read the cluster" + (", change it and take its lock" if may_write else "")
+        yield Finding("rights-ok", Severity.INFO, "rights", summary)

@@ -1,0 +1,81 @@
+"""The doctor's checks of this machine: the settings, the terminal, and the folder for runs."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from shiftwright.cluster.kubeconfig_file import read_kubeconfigs
+from shiftwright.cluster.session import Session
+from shiftwright.cluster.settings import fits, is_read_only_inventory, patterns_for
+from shiftwright.cluster.settings_file import Settings
+from shiftwright.commands.terminal import has_terminal
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.engine.state_folder import state_folder
+from shiftwright.text import size
+from shiftwright.tui.terminal import speaks_utf8
+
+_COLUMNS, _ROWS = 80, 23
+_ROOM_FOR_RUNS = 50 * 2**20
+
+
+def is_read_only(given: Settings, session: Session) -> bool:
+    if session.target is None:
+        return is_read_only_inventory(given, session.options.inventory)
+    return any(given.contexts[pattern].read_only for pattern in patterns_for(given, session.target))
+
+
+def settings(given: Settings, session: Session) -> Iterator[Finding]:
+    if not given.exists:
+        yield Finding("settings-ok", Severity.INFO, "settings", f"None; they would go in {given.path}")
+        return
+    target = session.target
+    patterns = patterns_for(given, target) if target else []
+    mode = "read-only" if is_read_only(given, session) else "writable"
+    summary = f"{f'Context {target.context} is' if target else 'The hosts are'} {mode}"
+    evidence = (f"Read from {given.path}", *(f'[contexts."{pattern}"] applies' for pattern in patterns))
+    yield Finding("settings-ok", Severity.INFO, "settings", summary, evidence)
+    if target is None:
+        return
+    config = read_kubeconfigs(filter(Path.is_file, target.files), required=False)
+    servers = [cluster.server for cluster in config.clusters.values()] or [target.server]
+    for pattern in given.contexts:
+        if pattern not in patterns and not any(fits(pattern, [*config.contexts], server) for server in servers):
+            summary = f'[contexts."{pattern}"] fits no context or server of this kubeconfig'
+            fix = "Unless it is for another kubeconfig, compare it with: oc config get-contexts"
+            yield Finding("settings-unused", Severity.WARNING, "settings", summary, fix=fix)
+
+
+def terminal() -> Iterator[Finding]:
+    def amiss(id: str, summary: str, fix: str) -> Finding:
+        return Finding(id, Severity.WARNING, "terminal", summary, fix=fix)
+
+    if not has_terminal():
+        fix = "The commands work without one. For the app, or to type a password, log in with: ssh -t"
+        yield amiss("no-terminal", "There is no terminal", fix)
+        return
+    name, (columns, rows) = os.environ.get("TERM", ""), os.get_terminal_size(sys.stderr.fileno())
+    yield Finding("terminal-found", Severity.INFO, "terminal", f"{name or 'TERM unset'}, {columns}x{rows}")
+    if name in ("", "dumb", "unknown"):
+        summary = f"TERM is {name or 'not set'}, and the app needs a terminal that moves its cursor"
+        yield amiss("terminal-dumb", summary, "If yours does: export TERM=xterm-256color")
+    if columns < _COLUMNS or rows < _ROWS:
+        summary = f"The terminal is {columns}x{rows}, and the app is laid out for {_COLUMNS}x{_ROWS} or more"
+        yield amiss("terminal-small", summary, "Widen the window, or zoom the tmux pane (Ctrl-B z).")
+    if not speaks_utf8():
+        fix = "If the terminal shows UTF-8: export LANG=en_US.UTF-8"
+        yield amiss("terminal-ascii", "The locale is not UTF-8, so the app draws with ASCII", fix)
+
+
+def state() -> Iterator[Finding]:
+    folder = state_folder()
+    nearest = next(one for one in (folder, *folder.parents) if os.path.lexists(one))
+    fix = "Mend that, or point XDG_STATE_HOME at a folder that you can write and that has room."
+    if not (os.access(nearest, os.W_OK | os.X_OK) and nearest.is_dir()):
+        summary = f"Runs cannot be recorded, as {nearest} is not a folder that you may write to"
+        yield Finding("state-unwritable", Severity.ERROR, "state", summary, fix=fix)
+    elif (free := shutil.disk_usage(nearest).free) < _ROOM_FOR_RUNS:
+        yield Finding("state-full", Severity.WARNING, "state", f"Only {size(free)} is free in {nearest}", fix=fix)
+    else:
+        yield Finding("state-ok", Severity.INFO, "state", f"Runs are kept in {folder}")
