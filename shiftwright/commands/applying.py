@@ -14,7 +14,7 @@ from shiftwright.cluster.session import Session
 from shiftwright.commands.outcome import Outcome, say
 from shiftwright.commands.plan_text import blocked_text, plan_text, step_json
 from shiftwright.commands.terminal import has_terminal, prompt
-from shiftwright.diagnosis.finding import BadInput, Severity, by_urgency
+from shiftwright.diagnosis.finding import BadInput, Finding, Problem, Severity, by_urgency
 from shiftwright.engine import records
 from shiftwright.engine.journal import Journal
 from shiftwright.engine.launch import approve
@@ -74,12 +74,15 @@ async def review_and_apply(call: Namespace, session: Session, plan: Plan) -> Out
         return unapplied("planned", "Nothing was changed.", 0)
     journal, claim = approve(session, plan, call.timeout, unattended=call.yes)
     with claim:
-        await drive(call, session, journal, take_over=LOCKED in terms_of(call).accept)
-    return run_outcome(read_run(journal))
+        unrecorded = await drive(call, session, journal, take_over=LOCKED in terms_of(call).accept)
+    return run_outcome(read_run(journal), unrecorded)
 
 
-async def drive(call: Namespace, session: Session, journal: Journal, *, take_over: bool) -> None:
-    """Run to the end, with progress on standard error. A lost terminal does not stop it; Ctrl-C does, safely."""
+async def drive(call: Namespace, session: Session, journal: Journal, *, take_over: bool) -> Finding | None:
+    """Run to the end, with progress on standard error. A lost terminal does not stop it; Ctrl-C does, safely.
+
+    Returns why the run ended, when the journal could not take that.
+    """
     runner = Runner(session, journal, catalogue.built_in, Leave(take_over, call.no_lock, call.timeout), _progress)
     loop = asyncio.get_running_loop()
 
@@ -93,10 +96,16 @@ async def drive(call: Namespace, session: Session, journal: Journal, *, take_ove
     loop.add_signal_handler(signal.SIGHUP, session.answers.close)
     loop.add_signal_handler(signal.SIGINT, stop)
     loop.add_signal_handler(signal.SIGTERM, stop)
-    await runner.run()
+    try:
+        await runner.run()
+    except Problem as problem:
+        return problem.finding
+    return None
 
 
-def run_outcome(state: RunState) -> Outcome:
+def run_outcome(state: RunState, unrecorded: Finding | None = None) -> Outcome:
+    if unrecorded:
+        state = replace(state, status="failed", outcome=(unrecorded,), refused=False, question=None)
     status = "blocked" if state.refused else state.status
     findings = by_urgency([*state.findings, *state.approved.findings])
     steps = [step_json(step.planned.title, step.status, step.planned.preview) for step in state.steps]

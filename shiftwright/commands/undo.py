@@ -9,6 +9,7 @@ from shiftwright.commands.outcome import Outcome
 from shiftwright.commands.terminal import terminal_answers
 from shiftwright.engine.history import find_run
 from shiftwright.engine.run_state import read_run
+from shiftwright.engine.runner import free_left_lock
 from shiftwright.engine.undo import plan_undo
 from shiftwright.workflows import catalogue
 
@@ -17,9 +18,12 @@ EMPTY = applying.EMPTY
 
 async def main(call: Namespace, options: Options) -> Outcome:
     journal = find_run(call.run)
-    approved = read_run(journal).approved
+    state = read_run(journal)
     terms = applying.terms_of(call)
     options = replace(options, read_only=options.read_only or not terms.applying)
-    async with applying.session_of_run(options, approved, terminal_answers()) as session:
+    async with applying.session_of_run(options, state.approved, terminal_answers()) as session:
         plan = await plan_undo(session, journal, catalogue.built_in, terms)
-        return await applying.review_and_apply(call, session, plan)
+        outcome = await applying.review_and_apply(call, session, plan)
+        if terms.applying and not plan.blocked and not any(planned.writes for planned in plan.steps):
+            return replace(outcome, findings=[*outcome.findings, *await free_left_lock(session, state)])
+        return outcome

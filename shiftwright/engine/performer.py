@@ -3,18 +3,21 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import TypeVar
 
 from pydantic import ValidationError
 
 from shiftwright.cluster.answers import NeedsAnswer, Question
+from shiftwright.cluster.failures import Forbidden, LoginExpired, Unreachable
 from shiftwright.cluster.reader import Reader
 from shiftwright.cluster.session import Session
 from shiftwright.diagnosis.finding import BadInput, Finding, Problem, Severity
 from shiftwright.diagnosis.redaction import redact_finding, redact_text
 from shiftwright.diagnosis.snapshot import Missing, Snapshot, Unread
-from shiftwright.engine import records
+from shiftwright.engine import patience, records
 from shiftwright.engine.change import Change, Drifted
 from shiftwright.engine.condition import Condition, Observation, Written
 from shiftwright.engine.journal import Journal
@@ -24,6 +27,8 @@ from shiftwright.engine.run_state import StepState
 from shiftwright.engine.step import Step
 from shiftwright.engine.value import Json
 from shiftwright.text import span
+
+T = TypeVar("T")
 
 _LONGEST_REST = 2.0
 
@@ -83,7 +88,7 @@ class Performer:
         raise Stopped
 
     async def _change(self, change: Change) -> None:
-        now = await self._read(change)
+        now = await self._patiently(lambda: self._read(change), self.rest)
         if self.state.intent:
             expected = self.journal.load(self.state.intent.before)
             if await self._has_happened(change, expected, now):
@@ -111,7 +116,7 @@ class Performer:
         return await self.session.answers.decide(question) == "finished"
 
     async def _write(self, change: Change, before: Json) -> None:
-        await self.before_write()
+        await self._patiently(self.before_write, self.rest)
         await self.rest(0)
         attempted_before = self.state.intent is not None
         preview = preview_of(self.plan, change, before)
@@ -123,15 +128,36 @@ class Performer:
             self.note(records.Failed(step=self.step, attempted=attempted_before or change.repeatable))
             raise
         except Problem as problem:
-            if problem.finding.severity is Severity.ERROR:
+            was_refused = change.observable and isinstance(problem, Forbidden | LoginExpired)
+            if was_refused or problem.finding.severity is Severity.ERROR:
                 self.note(records.Failed(step=self.step))
-            raise
-        after = await self._read(change) if change.observable else None
+            if not (isinstance(problem, Unreachable) and await self._arrived(change, before)):
+                raise
+        after = await self._read_back(change) if change.observable else None
         if change.observable and not change.took_effect(before, after):
             summary = f"The change to {change.subject} was accepted, but does not show when read back"
             fix = "Something dropped it or put it back: look for an operator or an admission webhook that owns it."
             raise Problem(Finding("change-not-kept", Severity.ERROR, change.subject, summary, fix=fix))
         self.note(records.Applied(step=self.step, after=self._store(after)))
+
+    async def _arrived(self, change: Change, before: Json) -> bool:
+        """Whether a write whose answer was lost shows. If not, it may still be on its way, so the run stops."""
+        with suppress(Problem):
+            return change.observable and change.took_effect(before, await self._read_back(change))
+        return False
+
+    async def _read_back(self, change: Change) -> Json:
+        return await self._patiently(lambda: self._read(change), asyncio.sleep)  # this is no safe point
+
+    async def _patiently(self, read: Callable[[], Awaitable[T]], rest: Callable[[float], Awaitable[None]]) -> T:
+        seconds = min(self.timeout, patience.OUTAGE_SECONDS)
+
+        async def tell_and_rest(pause: float) -> None:
+            text = f"the API server does not answer; trying again for up to {span(seconds)}"
+            self._observed("waiting", [Observation(False, text)])
+            await rest(pause)
+
+        return await patience.patiently(read, seconds, tell_and_rest)
 
     async def _wait(self) -> None:
         written = self._written()

@@ -17,7 +17,7 @@ from shiftwright.engine import records
 from shiftwright.engine.history import read_history
 from shiftwright.engine.identity import require_same
 from shiftwright.engine.journal import Journal, writing
-from shiftwright.engine.lock import LOCKED, NO_LOCK, ClusterLock, operator_name
+from shiftwright.engine.lock import LOCK_LEFT, LOCKED, NO_LOCK, ClusterLock, operator_name
 from shiftwright.engine.performance import Find, Performance
 from shiftwright.engine.run_state import RunState, read_run
 from shiftwright.engine.state_folder import open_private, state_folder, try_flock
@@ -68,8 +68,8 @@ class Runner:
             try:
                 await self._start(held)
             except Problem as problem:
-                self._note(records.NotStarted(findings=(redact_finding(problem.finding),)))
-                await self._free_lock()
+                left = await self._free_lock()
+                self._note(records.NotStarted(findings=tuple(map(redact_finding, (problem.finding, *left)))))
                 return
             try:
                 ended = await self._performance.play()
@@ -101,14 +101,13 @@ class Runner:
         approved = self._state.approved
         on_cluster = approved.cluster and not approved.on_bastion
         if on_cluster:
-            lock = ClusterLock(self._session, approved.run, approved.workflow)
+            lock = self._lock = ClusterLock(self._session, approved.run, approved.workflow)
             try:
                 await lock.take(heir_of=approved.undoes, take_over=self._leave.take_over)
             except Problem as problem:
                 if problem.finding.id != NO_LOCK or not (self._leave.no_lock or NO_LOCK in approved.accepted):
                     raise
             else:
-                self._lock = lock
                 held.callback(asyncio.create_task(lock.keep_alive()).cancel)
                 return "cluster"
         path = state_folder() / "lock"
@@ -121,8 +120,19 @@ class Runner:
         return "waived" if on_cluster else "local"
 
     async def _free_lock(self) -> list[Finding]:
-        return await self._lock.release() if self._lock else []
+        return await self._lock.release() if self._lock and self._lock.may_be_held else []
 
     async def _confirm_lock(self) -> None:
-        if self._lock:
+        if self._lock and self._lock.is_held:
             await self._lock.confirm()
+
+
+async def free_left_lock(session: Session, state: RunState) -> list[Finding]:
+    """For a run with no runner and no step to make. A warning if its lock stays."""
+    approved = state.approved
+    if not approved.cluster or approved.on_bastion or not any(stored.writes for stored in approved.steps):
+        return []
+    if (state.without_lock or state.status == "done") and all(found.id != LOCK_LEFT for found in state.outcome):
+        return []
+    await Reader(session).evaluate(lambda cluster: require_same(approved.cluster, session, cluster))
+    return await ClusterLock(session, approved.run, approved.workflow).release()
