@@ -13,6 +13,9 @@ from shiftwright.screens.widgets.listing import Column, Listing
 from shiftwright.screens.widgets.plain import QUIET, plain
 from shiftwright.screens.widgets.prose import Paragraph
 from shiftwright.screens.widgets.table import Table
+from shiftwright.text import count
+
+_AROUND_THE_TABLE = 12  # lines
 
 
 @dataclass(frozen=True)
@@ -51,12 +54,14 @@ class Finder(Dialog[Found]):
         self._table.can_focus = False
         self._table.add_class("-steered")
         self._table.when_empty = "Nothing matches."
-        self._table.styles.height = min(len(choices) + free, 10)
         self._listed_for: str | None = None
 
     def controls(self) -> Iterable[Widget]:
         yield self._entry
         yield self._table
+
+    def on_resize(self) -> None:
+        self._table.styles.height = max(1, min(len(self._choices) + self._free, self.size.height - _AROUND_THE_TABLE))
 
     def on_mount(self) -> None:
         self._follow_typing()
@@ -83,3 +88,4 @@ class Finder(Dialog[Found]):
             fitting.append(Found(typed, "as typed"))
         self._table.replace({place: (place, one) for place, one in enumerate(fitting)})
         self._table.action_move(-len(fitting))
+        self.query_one("#dialog").border_subtitle = count(len(fitting), "choice")

@@ -12,12 +12,14 @@ from textual.dom import DOMNode
 from textual.message import Message
 from textual.reactive import var
 
+from shiftwright.cluster.kubeconfig import Target
 from shiftwright.cluster.session import Session
 from shiftwright.diagnosis.finding import Finding, Problem
 from shiftwright.screens.watches import Watches
 
 if TYPE_CHECKING:
     from shiftwright.cluster.reader import Reader
+    from shiftwright.screens.saved import SavedReader
     from shiftwright.workflows.catalogue import Catalogue
 
 
@@ -62,8 +64,7 @@ class Tell(Message):
 
 @dataclass(frozen=True)
 class SwitchContext:
-    context: str
-    server: str
+    target: Target
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,7 @@ class Shell(App[None]):
         super().__init__(**settings)
         self.session = session
         self.watches = Watches(session)
+        self.saved: SavedReader | None = None  # with --from; the session then has neither cluster nor hosts
         self.banner = banner
         self.describe_crash = describe_crash
         self.followed: set[str] = set()  # the runs that were on screen
@@ -98,7 +100,7 @@ class Shell(App[None]):
     def reader(self) -> "Reader":
         from shiftwright.cluster.reader import Reader
 
-        return Reader(self.session)
+        return self.saved or Reader(self.session)
 
     def leave_for(self, sequel: Sequel) -> None:
         self.sequel = sequel

@@ -27,13 +27,13 @@ async def switch_context(shell: Shell) -> None:
         Found(name, "this one" if name == target.context else f"{context.user} on {context.cluster}")
         for name, context in sorted(config.contexts.items(), key=lambda entry: (entry[0] != target.context, entry[0]))
     ]
-    about = "The app starts again on that context. The kubeconfig is not changed, and runs go on."
+    about = "The app starts again on that context, with its settings. The kubeconfig is not changed, and runs go on."
     if session.options.inventory:
-        about += " The inventory stays with this cluster: another is opened without it."
+        about += " The inventory stays with this cluster."
     chosen = await shown(shell, Finder("Switch context", about, choices))
     if chosen and chosen.name != target.context:
         other = await asyncio.to_thread(load_target, replace(session.options, context=chosen.name))
-        shell.leave_for(SwitchContext(other.context, other.server))
+        shell.leave_for(SwitchContext(other))
 
 
 async def switch_namespace(shell: Shell) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
 
+from rich.cells import cell_len
 from rich.text import Text
 from textual import getters
 from textual.binding import Binding, BindingType
@@ -118,16 +119,26 @@ class WorkflowMenu(Prose, inherit_bindings=False):
         beside = self.screen.has_class("-wide")
         columns = 1 if beside else max(1, (width + _GUTTER) // (_TITLE_WIDTH + _GUTTER))
         self._rows = -(-len(self.offers) // columns)
-        cells = [self._cell(number, (width + _GUTTER) // columns - _GUTTER) for number in range(len(self.offers))]
+        widths = [width] if beside else self._widths(width)
+        cells = [self._cell(number, widths[number // self._rows]) for number in range(len(self.offers))]
         lines = [Paragraph(Text(" " * _GUTTER).join(cells[row :: self._rows])) for row in range(self._rows)]
         marked, row = self.offers[self._marked], self._marked % self._rows
         if beside:
             about = [GAP, Paragraph(one_line(marked.title, f"{STRONG} {ACCENT}")), Paragraph(one_line(marked.about))]
+            about += [GAP, Paragraph(one_line(f"shiftwright run {marked.id}", QUIET))] if marked.id else []
         else:
             about = [Paragraph(one_line(marked.about, ACCENT))]
             about[0].text.truncate(width, overflow="ellipsis")
         # As far down the frame as lets the lines before it stay in sight.
         self.show([*lines, *about], reveal=max(0, row - max(0, self.size.height - 1 - len(about))))
+
+    def _widths(self, room: int) -> list[int]:
+        """Each column is as wide as its titles need. The widest gives way."""
+        titles = [cell_len(offer.title) for offer in self.offers]
+        widths = [max(titles[first : first + self._rows]) for first in range(0, len(titles), self._rows)]
+        for _ in range(sum(widths) + _GUTTER * (len(widths) - 1) - room):
+            widths[-1 - widths[::-1].index(max(widths))] -= 1
+        return widths
 
     def _cell(self, number: int, width: int) -> Text:
         offer = self.offers[number]

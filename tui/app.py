@@ -7,6 +7,7 @@ from functools import partial
 from importlib.resources import files
 from typing import Any
 
+from rich.text import Text
 from textual import events, on
 from textual.binding import Binding
 from textual.filter import LineFilter
@@ -14,14 +15,17 @@ from textual.screen import Screen
 from textual.widget import Widget
 
 from shiftwright.cluster.session import Session
+from shiftwright.cluster.settings import chosen_theme
 from shiftwright.diagnosis.finding import Finding, Problem
 from shiftwright.screens.dialogs import Notice, ask
 from shiftwright.screens.shell import Open, Shell, Tell
 from shiftwright.screens.widgets.entry import Entry
 from shiftwright.screens.widgets.findings import told
+from shiftwright.screens.widgets.prose import Paragraph
 from shiftwright.tui.light import Light, has_light_background
 
 _IDENTITY_SECONDS = 10
+_NO_CLUSTER = "A workflow needs the cluster itself. Start shiftwright there, without --from."
 _DARK, _LIGHT = "ansi-dark", "ansi-light"
 
 First = Callable[[], Screen[Any]]
@@ -46,9 +50,11 @@ class Shiftwright(Shell, inherit_bindings=False):
     ) -> None:
         super().__init__(session, banner, describe_crash, **settings)
         self._first, self._light = first, Light()
-        self.theme = _LIGHT if has_light_background() else _DARK
+        theme = chosen_theme()
+        self.theme = _LIGHT if theme == "light" or (theme is None and has_light_background()) else _DARK
         self.animation_level = "none"
         self.crash: Finding | None = None
+        self.refusal: Finding | None = None  # why the context that was asked for could not be opened
         session.answers.prompt = partial(ask, self)
 
     def get_default_screen(self) -> Screen[Any]:
@@ -70,6 +76,8 @@ class Shiftwright(Shell, inherit_bindings=False):
 
     def on_ready(self) -> None:
         self.work(self, self._identify, group="identity")
+        if self.refusal:
+            self.push_screen(Notice("The context was not switched", told(self.refusal)))
 
     async def on_event(self, event: events.Event) -> None:
         """Act on each key before looking at the next.
@@ -90,6 +98,10 @@ class Shiftwright(Shell, inherit_bindings=False):
 
     @on(Open)
     def _open(self, wish: Open) -> None:
+        if self.saved:
+            self.push_screen(Notice("These are saved objects", [Paragraph(Text(_NO_CLUSTER))]))
+            return
+
         async def go() -> None:
             await self.catalogue()
             await self.load("screens.routes")
@@ -104,6 +116,10 @@ class Shiftwright(Shell, inherit_bindings=False):
 
     async def _identify(self) -> None:
         """It asks the server nothing more until the login changes."""
+        if self.saved:
+            with suppress(Problem):
+                self.version = str(await self.saved.evaluate(lambda cluster: cluster.platform))
+            return
         if self.session.target is None:
             from shiftwright.diagnosis.inventory.release import release_of
 

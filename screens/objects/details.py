@@ -70,10 +70,11 @@ class Details(Page):
         self._follow_log()
 
     async def _keep_reading(self) -> None:
+        await self.shell.load("cluster.reader")
         facts: list[Paragraph] = []
         while True:
             try:
-                found = await self.shell.session.kube.read(self._address)
+                found = await self.shell.reader.fetch(self._address)
             except Problem as problem:
                 self._status.show([*told(problem.finding), *facts])
                 self._retitle("stale")
@@ -87,9 +88,7 @@ class Details(Page):
             await asyncio.sleep(_REREAD_SECONDS)
 
     def _notice_containers(self, pod: Obj) -> None:
-        if self._log is None:
-            return
-        if not dig(pod, "spec", "nodeName"):
+        if self._log is None or self.shell.saved or not dig(pod, "spec", "nodeName"):
             return
         self.add_class("-with-log")
         self.on_table_changed()

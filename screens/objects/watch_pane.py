@@ -5,13 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from textual import getters
-
 from shiftwright.cluster.row_cache import Change
 from shiftwright.cluster.shape import Row, Shape
 from shiftwright.diagnosis.address import Address
 from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.screens.shell import Shell
 from shiftwright.screens.widgets.listing import Listing
 from shiftwright.screens.widgets.pane import Health, Pane
 from shiftwright.text import some
@@ -21,8 +18,6 @@ if TYPE_CHECKING:
 
 
 class WatchPane(Pane[Row]):
-    shell = getters.app(Shell)
-
     def __init__(self, address: Address, shape: Shape[Row], listing: Listing[Row], scope: str = "") -> None:
         """`scope` says in the title how the address is narrowed."""
         super().__init__(listing)
@@ -36,6 +31,10 @@ class WatchPane(Pane[Row]):
         return self._watch.state.last_contact if self._watch else None
 
     async def _follow(self) -> None:
+        if saved := self.shell.saved:
+            self.table.replace(await saved.rows(self.address, self._shape))
+            self.report(Health(loaded=True, scope=self._scope))
+            return
         await self.shell.load("cluster.watch")
         with self.shell.watches.following(self.address, self._shape) as (watch, running):
 

@@ -47,11 +47,12 @@ def keys_of(screen: Screen[Any]) -> list[tuple[list[str], Binding]]:
 
 
 class Footer(Widget):
-    """Takes a second line rather than hide a key."""
+    """Takes a second line rather than hide a key. Those that do not fit on two are left to the help."""
 
     def __init__(self) -> None:
         super().__init__()
         self._hints: list[Text] = []
+        self._ways_out = 0  # how many of the last hints always stay
 
     def on_mount(self) -> None:
         self.screen.bindings_updated_signal.subscribe(self, self._update)
@@ -73,14 +74,22 @@ class Footer(Widget):
             if binding.show
         ]
         if hints != self._hints:
+            self._ways_out = sum(binding.show and binding.action in _LAST for _, binding in keys_of(screen))
             height = len(self._lines(self.size.width))
             self._hints = hints
             self.refresh(layout=len(self._lines(self.size.width)) != height or not self.size.width)
 
     def _lines(self, width: int) -> list[Text]:
-        lines = [Text()]
-        for hint in self._hints:
-            if lines[-1].cell_len + hint.cell_len - 1 > width:
-                lines.append(Text())
-            lines[-1].append_text(hint)
+        hints = list(self._hints)
+        while len(lines := _flowed(hints, width)) > 2 and len(hints) > self._ways_out + 1:
+            del hints[-self._ways_out - 1]
         return lines
+
+
+def _flowed(hints: list[Text], width: int) -> list[Text]:
+    lines = [Text()]
+    for hint in hints:
+        if lines[-1].cell_len + hint.cell_len - 1 > width:
+            lines.append(Text())
+        lines[-1].append_text(hint)
+    return lines

@@ -53,7 +53,10 @@ class Header(Widget):
                 ("user ", one_line(user)),
                 ("", one_line(shell.version or "version unknown")),
             ]
+        release = [("", one_line(shell.version))] if shell.version else []
+        if shell.saved:
+            taken = Text(f"{shell.saved.snapshot.now:%Y-%m-%d %H:%M %Z}")
+            return [("saved ", one_line(shell.saved.path.absolute().name, STRONG)), ("as of ", taken), *release]
         if inventory := session.options.inventory:
-            release = [("", one_line(shell.version))] if shell.version else []
             return [("inventory ", one_line(inventory.name, STRONG)), ("", Text("no API server")), *release]
         return [("", Text("no cluster", STRONG))]

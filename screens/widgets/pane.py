@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Generic
 
 from rich.text import Text
-from textual import events
+from textual import events, getters
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
@@ -14,6 +14,7 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from shiftwright.diagnosis.finding import Finding
+from shiftwright.screens.shell import Shell
 from shiftwright.screens.widgets.entry import Entry
 from shiftwright.screens.widgets.findings import told
 from shiftwright.screens.widgets.listing import Listing, Row
@@ -43,6 +44,8 @@ class Pane(Widget, Generic[Row]):
         Binding("slash", "filter", "filter"),
         Binding("escape", "clear_filter", "clear the filter"),
     ]
+
+    shell = getters.app(Shell)
 
     def __init__(self, listing: Listing[Row], *, id: str | None = None) -> None:
         super().__init__(id=id, classes="frame")
@@ -129,7 +132,10 @@ class Pane(Widget, Generic[Row]):
     def _retitle(self) -> None:
         health, table = self.health, self.table
         parts = [Text(self.tally(), STRONG)]
-        if health.trouble and health.loaded:
+        is_saved = isinstance(self.app, Shell) and self.app.saved is not None
+        if is_saved and (health.trouble or health.loaded):
+            parts.append(Text("unknown", f"{STRONG} {UNSURE}") if health.trouble else Text("saved", WARN))
+        elif health.trouble and health.loaded:
             age = f" for {span(time.time() - health.as_of)}" if health.as_of else ""
             parts.append(Text(f"stale{age}", f"{STRONG} {BAD}"))
         elif health.trouble:

@@ -1,20 +1,25 @@
 """`shiftwright`: the app."""
 
 import asyncio
+import os
 import sys
 from argparse import Namespace
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from shiftwright.cluster.kubeconfig import Target, same_server
 from shiftwright.cluster.options import Options
 from shiftwright.cluster.session import Session
 from shiftwright.commands.dispatch import crash
 from shiftwright.commands.outcome import Outcome
 from shiftwright.commands.terminal import has_terminal
-from shiftwright.diagnosis.finding import BadInput
+from shiftwright.diagnosis.finding import BadInput, Finding
 
 if TYPE_CHECKING:
     from shiftwright.tui.app import First, Shiftwright
+
+_NOWHERE = Options(kubeconfig=Path(os.devnull), read_only=True)
 
 
 def main(call: Namespace, options: Options, banner: str | None = None, first: "First | None" = None) -> Outcome:
@@ -24,13 +29,21 @@ def main(call: Namespace, options: Options, banner: str | None = None, first: "F
         raise BadInput("shiftwright", "The app needs a terminal, and standard input or standard error is not one", fix)
     from shiftwright.screens.shell import Practise, SwitchContext
 
-    app = original = asyncio.run(_run(call, options, banner, first))
+    app = asyncio.run(_run(call, options, banner, first))
+    origin = app.session.target
+
+    def switch(to: Target, refusal: Finding | None = None) -> "Shiftwright":
+        """From the options as typed, so that one context's settings never reach another."""
+        inventory = options.inventory if origin and same_server(to.server, origin.server) else None
+        there = replace(options, context=to.context, inventory=inventory)
+        return asyncio.run(_run(call, there, banner, first, app, refusal))
+
     while isinstance(app.sequel, SwitchContext):
-        assert original.session.target
-        there = replace(options, context=app.sequel.context)
-        if app.sequel.server != original.session.target.server:
-            there = replace(there, inventory=None)  # its hosts are those of the first cluster
-        app = asyncio.run(_run(call, there, banner, first, app))
+        assert app.session.target
+        try:
+            app = switch(app.sequel.target)
+        except BadInput as bad:
+            app = switch(app.session.target, bad.finding)
     if isinstance(app.sequel, Practise):
         from shiftwright.commands import demo
 
@@ -41,19 +54,30 @@ def main(call: Namespace, options: Options, banner: str | None = None, first: "F
 
 
 async def _run(
-    call: Namespace, options: Options, banner: str | None, first: "First | None", before: "Shiftwright | None" = None
+    call: Namespace,
+    options: Options,
+    banner: str | None,
+    first: "First | None",
+    before: "Shiftwright | None" = None,
+    refusal: Finding | None = None,
 ) -> "Shiftwright":
-    """The app, once it has ended. `before` is the one that it takes over from."""
+    """The app, once it has ended. `before` is the one that it takes over from, and `refusal` why it stays there."""
     from shiftwright.tui.app import Shiftwright
     from shiftwright.tui.terminal import AsciiDriver, accept_any_input, speaks_utf8
 
     accept_any_input()
     is_utf8 = speaks_utf8() and sys.stderr.encoding.lower() == "utf-8"
     driver = AsciiDriver if call.ascii or not is_utf8 else None
-    async with Session(options) as session:
+    async with Session(_NOWHERE if call.dump else options) as session:
         app = Shiftwright(session, banner, crash, first, driver_class=driver)
+        if call.dump:
+            from shiftwright.cluster.dumps import open_saved
+            from shiftwright.screens.saved import SavedReader
+
+            app.saved = SavedReader(session, call.dump, open_saved(call.dump, options))
         if before:
-            app.theme, app.followed = before.theme, before.followed
+            app.theme, app.followed, app.refusal = before.theme, before.followed, refusal
+            app.namespace = before.namespace if refusal else None
         else:
             app.namespace = call.namespace
         await app.run_async(mouse=False)

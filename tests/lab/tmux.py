@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 import time
 from io import StringIO
+from itertools import groupby
 from pathlib import Path
 
 from rich.console import Console
@@ -49,10 +50,13 @@ class Terminal:
 
     def press(self, *keys):
         """Keys by tmux's names: Enter, Escape, Down, C-c, q."""
-        for key in keys:
-            self.tmux("send-keys", key)
-            self.keys_pressed += 1
-            if key == "Escape":
+        self.keys_pressed += len(keys)
+        for is_escape, together in groupby(keys, lambda key: key == "Escape"):
+            if not is_escape:
+                self.tmux("send-keys", *together)
+                continue
+            for key in together:
+                self.tmux("send-keys", key)
                 time.sleep(0.3)  # with a key right behind it, it would arrive as Alt
 
     def type(self, text):

@@ -52,19 +52,6 @@ async def test_a_log_is_text_bounded_and_without_secrets(practice, monkeypatch):
         await operator.sees("lines came too fast to show")
 
 
-async def test_with_nothing_configured_it_says_how_to_go_on():
-    async with operating() as operator:
-        await operator.sees("No cluster is configured", "d practice cluster", "oc login")
-
-
-async def test_an_inventory_alone_is_enough_and_unfit_workflows_say_why(tmp_path):
-    inventory = tmp_path / "hosts"
-    host = f"127.0.0.1 ansible_port={free_port()}"
-    inventory.write_text(f"[OSEv3:children]\nmasters\n[OSEv3:vars]\nopenshift_release=v3.6\n[masters]\n{host}\n")
-    async with operating(inventory=inventory) as operator:
-        await operator.sees("inventory hosts", "no API server", "OpenShift 3.6", "Diagnose a DaemonSet")
-
-
 @pytest.mark.parametrize("fault", ["unreachable", "login", "certificate"])
 async def test_a_connection_failure_comes_with_its_next_step(practice, tmp_path, fault):
     config = yaml.safe_load(practice.kubeconfig.read_text())

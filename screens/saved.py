@@ -1,0 +1,62 @@
+"""What the screens read when the app was started with `--from`: saved objects, and never a cluster."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from shiftwright.cluster.dumps import evaluate_saved
+from shiftwright.cluster.reader import Reader
+from shiftwright.cluster.row_cache import Key
+from shiftwright.cluster.session import Session
+from shiftwright.cluster.shape import Row, Shape
+from shiftwright.diagnosis.address import Address, Obj, Source
+from shiftwright.diagnosis.census import Census
+from shiftwright.diagnosis.finding import Finding
+from shiftwright.diagnosis.objects import name_of
+from shiftwright.diagnosis.snapshot import Snapshot, Unread, within
+
+T = TypeVar("T")
+
+
+class SavedReader(Reader):
+    def __init__(self, session: Session, path: Path, snapshot: Snapshot) -> None:
+        super().__init__(session)
+        self.path, self.snapshot = path, snapshot
+        self._turn = asyncio.Lock()  # a snapshot notes what it is asked, so two rules cannot share it at once
+
+    async def evaluate(self, rule: Callable[[Snapshot], T], snapshot: Snapshot | None = None) -> T:
+        async with self._turn:
+            return await asyncio.to_thread(evaluate_saved, rule, self.snapshot, self.path)
+
+    async def fetch(self, source: Source[Any], api_down: Sequence[Finding] = ()) -> Any:
+        return await self.evaluate(lambda cluster: _read(cluster, source))
+
+    async def rows(self, address: Address, shape: Shape[Row]) -> dict[Key, Row]:
+        def row(obj: Obj) -> Row:
+            return shape.row(msgspec.json.decode(msgspec.json.encode(obj), type=shape.slim))
+
+        try:
+            return await self.evaluate(lambda cluster: {_key(obj): row(obj) for obj in _read(cluster, address)})
+        except Unread as unread:
+            if unread.finding.id != "not-collected":
+                raise
+            summary = f"These {address.plural} were not saved, so nothing is known of them"
+            raise Unread(replace(unread.finding, subject=address.plural, summary=summary, fix=None)) from None
+
+
+def _read(cluster: Snapshot, source: Source[Any]) -> Any:
+    """Where whole pods were not saved, their outlines may be."""
+    try:
+        return cluster.read(source)
+    except Unread:
+        if isinstance(source, Address) and source.resource == "pods":
+            return within(source, cluster.read(Census(source.namespace)))
+        raise
+
+
+def _key(obj: Obj) -> Key:
+    return obj["metadata"].get("namespace") or "", name_of(obj)
