@@ -98,7 +98,7 @@ class Program:
         holds = shown if callable(shown) else lambda: re.search(shown, self.screen)
         deadline = self.now + seconds
         while not holds():
-            if not self._read(deadline):
+            if "itself failed" in self.screen or not self._read(deadline):
                 raise TimeoutError(f"{self.command[0]} never showed {shown}:\n{self.screen}")
         return self._last_output
 

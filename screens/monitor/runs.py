@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import partial
 from typing import TYPE_CHECKING
 
 from rich.text import Text
@@ -33,11 +34,18 @@ class Runs(Prose):
         self.local: list[RunState] = []
         self._lock: LockRow | None = None
         self._trouble: Finding | None = None  # why the lock may not be as we know it
+        self._failure: Finding | None = None
 
     def on_mount(self) -> None:
-        self.call_after_refresh(self.shell.work, self, self._follow_journals, group="journals")
+        work = partial(self.call_after_refresh, self.shell.work, self, failed=self._failed)
+        work(self._follow_journals, group="journals")
         if self.shell.session.target:
-            self.call_after_refresh(self.shell.work, self, self._follow_lock, group="lock")
+            work(self._follow_lock, group="lock")
+
+    def _failed(self, finding: Finding) -> None:
+        """In place of a dialog, which would hide the panes from a room with nobody at the keys."""
+        self._failure, self._lock, self.local = finding, None, []
+        self._tell()
 
     async def _follow_journals(self) -> None:
         while True:
@@ -89,6 +97,8 @@ class Runs(Prose):
         self.display = bool(lines)
 
     def _sentences(self) -> Iterator[Paragraph]:
+        if self._failure:
+            yield Paragraph(one_line(f"Runs may be missing here. {self._failure.summary}", BAD))
         lead = Text("Running: ", f"{STRONG} {ACCENT}")
         for state in self.local:
             text = f"{state.approved.workflow} by {state.approved.operator}, run {state.run}"
