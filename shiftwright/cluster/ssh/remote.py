@@ -33,16 +33,16 @@ class Remote:
 
     async def probe(self, probe: Probe[T]) -> T:
         if probe.rights is not Rights.ROOT_IF_POSSIBLE:
-            return probe.parse(await self.run(probe.argv(), probe.rights is Rights.ROOT, b"", probe.seconds))
+            return probe.answer(await self.run(probe.argv(), probe.rights is Rights.ROOT, b"", probe.seconds))
         way = await self._sudo.way_without_asking()
         output = await self._run(way or Way(), probe.argv(), b"", probe.seconds)
         try:
-            return probe.parse(output)
+            return probe.answer(output)
         except Problem:
             if way:
                 raise
         # The user's own rights were not enough, so now a password is worth asking for.
-        return probe.parse(await self.run(probe.argv(), True, b"", probe.seconds))
+        return probe.answer(await self.run(probe.argv(), True, b"", probe.seconds))
 
     async def follow(self, feed: Feed[Any]) -> AsyncGenerator[bytes, None]:
         way = await self._sudo.way_without_asking() or Way()

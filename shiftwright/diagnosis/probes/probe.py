@@ -51,6 +51,13 @@ class Probe(Source[T_co]):
         """The answer. Raises `self.unreadable(...)` when the output proves nothing."""
         raise NotImplementedError
 
+    def answer(self, output: Output) -> T_co:
+        """As `parse`, also for a number too long or nesting too deep for Python."""
+        try:
+            return self.parse(output)
+        except (ValueError, OverflowError, RecursionError):
+            raise self.unreadable("the host printed something unexpected", output) from None
+
     def unreadable(self, why: str, output: Output, fix: str | None = None) -> Problem:
         summary = f"Could not read {self}: {why}"
         return Problem(Finding("host-unreadable", Severity.UNKNOWN, self.host, summary, output.complaints, fix))
