@@ -50,7 +50,7 @@ class FindingsPane(Pane[Line]):
             return "findings"
         severities = Counter(finding.severity for finding in self._seen.findings)
         counts = [count(severities[severity], noun) for severity, noun in _NOUNS.items() if severities[severity]]
-        return f"findings: {', '.join(counts) or 'none'}"
+        return f"findings: {', '.join(counts) or ('unknown' if self.health.trouble else 'none')}"
 
     def last_contact(self) -> float | None:
         return self._vigil.last_contact if self._vigil else None

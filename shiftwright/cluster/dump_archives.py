@@ -70,21 +70,24 @@ def _listed(path: Path) -> Iterator[_Member]:
         if not is_tar:
             yield "", 0, lambda: cast(IO[bytes], stream)
             return
-        with tarfile.open(fileobj=cast(IO[bytes], _Sips(stream)), mode="r:") as tar:
+        with tarfile.open(fileobj=cast(IO[bytes], sips := _Sips(stream)), mode="r:") as tar:
             yield from ((one.name, one.size, partial(tar.extractfile, one) if one.isreg() else None) for one in tar)
+        if sips.last != bytes(tarfile.BLOCKSIZE):  # tarfile takes any header that it cannot read for the end
+            raise tarfile.TarError("its end mark is missing")
 
 
 class _Sips:
     """tarfile reads an extended header in one piece, however large it claims to be."""
 
     def __init__(self, stream: io.BufferedIOBase) -> None:
-        self._stream = stream
+        self._stream, self.last = stream, b""
         self.seek, self.tell, self.seekable = stream.seek, stream.tell, stream.seekable
 
     def read(self, size: int) -> bytes:
         if not 0 <= size <= 2 * CHUNK:
             raise tarfile.TarError("a header is too large")
-        return self._stream.read(size)
+        self.last = self._stream.read(size)
+        return self.last
 
 
 def _content(path: Path, name: str, member: IO[bytes]) -> bytes:
