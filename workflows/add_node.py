@@ -1,16 +1,18 @@
-"""add-node: by scaling a MachineSet, or by approving a host."""
+"""add-node: by scaling a MachineSet, by approving a host, or on OpenShift 3 by its playbook."""
 
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
-from shiftwright.diagnosis.finding import Finding
+from shiftwright.diagnosis.finding import Finding, Problem, Severity
 from shiftwright.diagnosis.machines.removal import stranded
 from shiftwright.diagnosis.platform import Flavour
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Reached, Workflow, guards_data
-from shiftwright.workflows.new_nodes import approving, scaling
+from shiftwright.workflows.new_nodes import approving, installing, scaling
 from shiftwright.workflows.new_nodes.inputs import AddNode
+from shiftwright.workflows.scaleup import undoing
+from shiftwright.workflows.scaleup.growth import flavour_of
 
 
 class Route(Protocol):
@@ -19,32 +21,43 @@ class Route(Protocol):
     def steps(self, given: AddNode, cluster: Snapshot) -> Iterator[Step]: ...
 
 
-def route(given: AddNode) -> Route:
-    return scaling if given.machineset else approving
+def route(given: AddNode, cluster: Snapshot) -> Route:
+    if flavour_of(cluster) is not Flavour.OPENSHIFT3:
+        return scaling if given.machineset else approving
+    if given.machineset:
+        summary, fix = "OpenShift 3 has no MachineSets", "Give host= instead."
+        raise Problem(Finding("not-applicable", Severity.ERROR, given.machineset, summary, fix=fix))
+    return installing
 
 
 def unfit(cluster: Snapshot) -> str | None:
-    if cluster.platform.flavour is Flavour.OPENSHIFT4:
+    if flavour_of(cluster) is not Flavour.KUBERNETES:
         return None
-    return f"Adding a node needs OpenShift 4, and this is {cluster.platform}"
+    return f"Adding a node needs OpenShift 4, or OpenShift 3 and its inventory, and this is {cluster.platform}"
 
 
 def node_can_join(given: AddNode, cluster: Snapshot) -> Iterator[Finding]:
     """The new node can be made, and can join"""
-    return route(given).problems(given, cluster)
+    if given.node_group and flavour_of(cluster) is Flavour.OPENSHIFT4:
+        summary, fix = "OpenShift 4 has no node groups", "Give labels= instead."
+        yield Finding("input-unfit", Severity.ERROR, "node_group", summary, fix=fix)
+    yield from route(given, cluster).problems(given, cluster)
 
 
 def nothing_interferes(given: AddNode, cluster: Snapshot) -> Iterator[Finding]:
-    """Nothing else would remove it, or asks to join"""
-    return route(given).rivals(given, cluster)
+    """Nothing else would remove it, or join with it"""
+    return route(given, cluster).rivals(given, cluster)
 
 
 def plan(given: AddNode, cluster: Snapshot) -> Iterator[Step]:
-    return route(given).steps(given, cluster)
+    return route(given, cluster).steps(given, cluster)
 
 
 def undo(given: AddNode, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Step]:
     """An autoscaler's limits go back first, or it would make up for the Machine that is removed."""
+    if restoring := list(undoing.restore(given, cluster, reached)):
+        yield from restoring
+        return
     yield from (step for one in reversed(reached) if not scaling.is_scaling(one) for step in one.inverse)
     if retreat := scaling.retreat(cluster, reached):
         yield from retreat.steps()
@@ -71,5 +84,5 @@ WORKFLOW = Workflow(
     checks=[node_can_join, nothing_interferes],
     unfit=unfit,
     undo=undo,
-    undo_checks=[only_the_added_go, pods_can_leave],
+    undo_checks=[only_the_added_go, pods_can_leave, undoing.left_behind],
 )

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import groupby
 
 from rich.text import Text
 
@@ -60,11 +61,11 @@ def read_lately(journal: Journal, state: RunState) -> Lately:
         return Lately()
     number = state.steps.index(step)
     said = [
-        record.text
+        record.text.partition("\n")[0]
         for record in journal.records()
         if isinstance(record, Observed) and record.step == number and record.at >= step.intent.at
     ]
-    return Lately(tuple(said[-_EARLIER - 1 : -1]))
+    return Lately(tuple(text for text, _ in groupby(said))[-_EARLIER - 1 : -1])
 
 
 def step_lines(state: RunState, step: StepState, earlier: Iterable[str] = ()) -> Iterator[Paragraph]:

@@ -66,7 +66,7 @@ class HostRequest:
 class LocalRequest:
     """A process or a file change on the bastion, other than shiftwright's own state."""
 
-    purpose: Literal["credential-plugin", "proxy-command", "clipboard", "list-inventory", "change"]
+    purpose: Literal["credential-plugin", "proxy-command", "clipboard", "list-inventory", "version", "change"]
     what: str
 
     @property

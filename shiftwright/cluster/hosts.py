@@ -3,7 +3,7 @@
 import asyncio
 import math
 import shlex
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import aclosing
 from typing import TYPE_CHECKING, TypeVar
 
@@ -39,6 +39,10 @@ class Hosts:
         self._kube = kube
         self._nodes: dict[str, Destination] = {}
         self._remotes: Remotes | None = None
+
+    def learn(self, logins: Mapping[str, Login]) -> None:
+        """How to reach hosts that the inventory has gained, or is about to."""
+        self._logins = {**self._logins, **logins}
 
     async def probe(self, probe: Probe[T]) -> T:
         self._gate.permit(HostRequest(probe.host, type(probe).__name__, probe=in_catalogue(probe)))

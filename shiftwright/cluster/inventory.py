@@ -3,11 +3,13 @@
 import json
 import os
 import shlex
+import shutil
 import stat
 import subprocess
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
+from shiftwright.cluster.ansible_environment import ansible_environment
 from shiftwright.cluster.gate import Gate, LocalRequest, Refused
 from shiftwright.diagnosis.finding import BadInput, Finding, Problem, Severity
 from shiftwright.diagnosis.inventory.assembly import assemble
@@ -32,13 +34,16 @@ _IGNORED_ENDINGS = (".pyc", ".pyo", ".swp", ".bak", "~", ".rpm", ".md", ".txt", 
 _READ_ONLY = Gate(read_only=True)
 
 
-def load_inventory(path: Path, gate: Gate = _READ_ONLY) -> Inventory:
-    """The inventory in a file or folder. Its faults are findings; `BadInput` means that none of it could be read."""
+def load_inventory(path: Path, gate: Gate = _READ_ONLY, drafts: Mapping[Path, bytes] | None = None) -> Inventory:
+    """The inventory in a file or folder. Its faults are findings; `BadInput` means that none of it could be read.
+
+    `drafts` are contents to assume for some of its files, by absolute path.
+    """
     outline, failures = Outline(), list[Finding]()
     is_folder = _is_folder(path)
     for file in _walk(path, _is_source, failures) if is_folder else [path]:
         try:
-            _read_source(file, outline, gate)
+            _read_source(file, outline, gate, (drafts or {}).get(file.absolute()))
         except Problem as problem:
             failures.append(problem.finding)
         if is_folder and file.suffix == ".ini":
@@ -66,6 +71,10 @@ def load_inventory(path: Path, gate: Gate = _READ_ONLY) -> Inventory:
     )
 
 
+def source_files(path: Path) -> list[Path]:
+    return list(_walk(path, _is_source, [])) if _is_folder(path) else [path]
+
+
 def read_document(file: Path) -> Document:
     """A file, or a pipe such as the shell's <(...), as lines."""
     try:
@@ -80,8 +89,8 @@ def read_document(file: Path) -> Document:
     return Document.parse(str(file), data)
 
 
-def _read_source(file: Path, outline: Outline, gate: Gate) -> None:
-    document = read_document(file)
+def _read_source(file: Path, outline: Outline, gate: Gate, draft: bytes | None) -> None:
+    document = read_document(file) if draft is None else Document.parse(str(file), draft)
     if not is_dynamic(document, os.access(file, os.X_OK)):
         read_static(document, outline)
         return
@@ -90,13 +99,13 @@ def _read_source(file: Path, outline: Outline, gate: Gate) -> None:
     try:
         gate.permit(LocalRequest("change", f"running the dynamic inventory {file}"))
         listed = subprocess.run(
-            command,
+            [shutil.which(command[0]) or command[0], *command[1:]],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             check=True,
             timeout=_LISTING_SECONDS,
             start_new_session=True,  # with no terminal, it cannot stop to ask for a vault password
-            env=os.environ | {"ANSIBLE_INVENTORY_UNPARSED_FAILED": "true"},
+            env=ansible_environment() | {"ANSIBLE_INVENTORY_UNPARSED_FAILED": "true"},
         )
         read_listing(str(file), json.loads(listed.stdout), outline)
     except Refused:

@@ -60,6 +60,15 @@ class Session:
 
         return Hosts(self.options, self.gate, self.answers, self.inventory, self.kube if self.target else None)
 
+    def reread_inventory(self) -> "Inventory | None":
+        """After a run has edited it. A pipe can be read only once."""
+        if self.inventory and (self.inventory.path.is_file() or self.inventory.path.is_dir()):
+            from shiftwright.cluster.inventory import load_inventory
+
+            self.inventory = load_inventory(self.inventory.path, self.gate)
+            self.hosts.learn(self.inventory.logins)
+        return self.inventory
+
     async def __aenter__(self) -> Self:
         return self
 

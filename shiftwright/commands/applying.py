@@ -151,6 +151,6 @@ def _progress(state: RunState, record: records.Record) -> None:
         if planned.note and not planned.writes:
             say(planned.note, sys.stderr)
     elif isinstance(record, records.Observed):
-        say(f"      {record.event}: {record.text}", sys.stderr)
+        say(f"      {record.event}: {'; '.join(record.text.splitlines())}", sys.stderr)
     elif isinstance(record, records.Saved):
         say(f"      saved {record.name} as {Journal(state.run).folder / record.file}", sys.stderr)

@@ -6,7 +6,8 @@ show the change; and undo goes back to the state before it.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import ClassVar, Literal, Protocol
 
 from shiftwright.cluster.reader import Reader
@@ -38,6 +39,11 @@ class Acting(Protocol):
     reader: Reader
     step: int
     timeout: float
+    is_stopping: Callable[[], bool]
+
+    @property
+    def folder(self) -> Path:
+        """The run's own, for files that grow while the change is at work."""
 
     def report(self, progress: str, findings: Iterable[Finding] = ()) -> None:
         """Say what a long change is doing now."""

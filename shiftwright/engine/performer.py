@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import TypeVar
 
 from pydantic import ValidationError
@@ -59,6 +60,10 @@ class Performer:
     plan: Step
     timeout: float
     _reported: Observation | None = None
+
+    @property
+    def folder(self) -> Path:
+        return self.journal.folder
 
     async def perform(self) -> None:
         await self.rest(0)
@@ -206,6 +211,8 @@ class Performer:
             findings=tuple(redact_finding(finding) for observation in seen for finding in observation.findings),
             seen=tuple(old if new.seen is None else new.seen for new, old in zip(seen, earlier, strict=True)),
         )
+        if last and event == "waiting" and record.seen == last.seen and self.journal.is_long:
+            return
         if last is None or record.model_dump(exclude={"at"}) != last.model_dump(exclude={"at"}):
             self.note(record)
 

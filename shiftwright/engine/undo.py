@@ -81,7 +81,7 @@ class _WayBack:
     def _reach(self, step: Step, progress: StepState) -> Reached:
         seen = progress.observed.seen if progress.observed else ()
         if step.do is None or progress.intent is None:
-            return Reached(step, None, None, seen, ())
+            return Reached(step, None, None, seen, (), self.journal.folder)
         before = self.journal.load(progress.intent.before)
         applied = isinstance(progress.outcome, Applied)
         after = self.journal.load(progress.outcome.after) if isinstance(progress.outcome, Applied) else None
@@ -98,7 +98,7 @@ class _WayBack:
                     changes = [step.undo] if step.undo else list(step.do.inverse(before, after, self.cluster))
         for change in changes:
             self.cluster = change.simulate(self.cluster)
-        return Reached(step, before, after, seen, tuple(_steps(step, changes)))
+        return Reached(step, before, after, seen, tuple(_steps(step, changes)), self.journal.folder)
 
     def _still_shows(self, step: Step, change: Change, before: Json, after: Json, now: Json) -> bool:
         if not change.drifted(before, now):

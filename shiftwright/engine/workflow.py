@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import wraps
+from pathlib import Path
 from typing import Generic, TypeVar
 
 from shiftwright.diagnosis.finding import Finding, Severity
@@ -26,6 +27,7 @@ class Reached:
     after: Json
     seen: tuple[Json, ...]  # what each of its conditions last saw
     inverse: tuple[Step, ...]  # the steps that undo takes unless the workflow knows better
+    folder: Path  # the run's
 
 
 def _everywhere(cluster: Snapshot) -> None:

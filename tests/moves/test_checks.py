@@ -2,6 +2,7 @@
 
 from copy import deepcopy
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 import yaml
@@ -181,7 +182,7 @@ def test_report_registry_on_emptydir_loses_its_images():
 def test_undo_on_emptydir_blocks_only_if_the_pods_have_moved():
     config, deployment = objects.registry(storage={"emptyDir": {}}, replicas=1)
     (step,) = plan("registry", Cluster(config, deployment, *THREE))
-    workflow, reached = catalogue.find("move-registry"), [Reached(step, None, None, (), (step,))]
+    workflow, reached = catalogue.find("move-registry"), [Reached(step, None, None, (), (step,), Path())]
 
     def found():
         cluster = Cluster(config, deployment, *THREE)

@@ -1,35 +1,67 @@
 """What the operator can choose, and what the cluster offers for it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from ipaddress import ip_address
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from shiftwright.cluster.inventory_file import InventoryNow
 from shiftwright.diagnosis.machines.requests import REQUESTS, Request, node_requests, plain_address
 from shiftwright.diagnosis.machines.sets import SETS, provider_spec, ready_of, replicas_of, role_of
 from shiftwright.diagnosis.machines.zones import zone_of
 from shiftwright.diagnosis.objects import name_of
+from shiftwright.diagnosis.platform import Flavour
+from shiftwright.diagnosis.scaleup.releases import PACKAGED
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.inputs import Inputs, Option, Pick
+from shiftwright.engine.private_folder import Folder
+from shiftwright.text import count
+from shiftwright.workflows.scaleup.growth import NODE_GROUP, flavour_of
 
+PLAYBOOK_DIR = "OpenShift 3: the folder of openshift-ansible, of the cluster's own release"
 _DNS_NAME = r"[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*"
 _LABEL_WORD = r"[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?"
 
 
+def staged_in(group: str) -> Callable[[Snapshot, Mapping[str, str]], Iterator[Option]]:
+    def options(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Option]:
+        inventory = cluster.read(InventoryNow())
+        return (Option(host, f"is in [{group}]") for host in (inventory.members(group) if inventory else ()))
+
+    return options
+
+
+def _is_openshift3(cluster: Snapshot) -> bool:
+    return flavour_of(cluster) is Flavour.OPENSHIFT3
+
+
+def _node_groups(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Option]:
+    if inventory := cluster.read(InventoryNow()):
+        names = [inventory.value(host, NODE_GROUP) for host in inventory.members("nodes")]
+        for name in dict.fromkeys(name for name in names if isinstance(name, str)):
+            yield Option(name, f"has {count(names.count(name), 'node')}")
+
+
 def _sets(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Option]:
     """Worker sets that work come first, the smallest at the top."""
+    if _is_openshift3(cluster):
+        return
     for one in sorted(cluster.all(SETS), key=lambda s: (role_of(s) != "worker", not ready_of(s), replicas_of(s))):
         facts = (role_of(one), zone_of(cluster, provider_spec(one)), f"{ready_of(one)}/{replicas_of(one)} ready")
         yield Option(name_of(one), ", ".join(filter(None, facts)))
 
 
 def _asking(cluster: Snapshot) -> list[Request]:
+    if _is_openshift3(cluster):
+        return []
     return [r for r in reversed(node_requests(cluster.all(REQUESTS))) if r.is_pending and not r.faults()]
 
 
 def _hosts(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Option]:
+    if _is_openshift3(cluster):
+        return staged_in("new_nodes")(cluster, answers)
     return (Option(node, "is asking to join") for node in dict.fromkeys(r.node for r in _asking(cluster)))
 
 
@@ -65,17 +97,21 @@ Name = Annotated[str, AfterValidator(_name)]
 
 
 class AddNode(Inputs):
-    """Add a node: scale up a MachineSet, or let a host join by approving its certificate requests."""
+    """Add a node: scale up a MachineSet, or let a host join; on OpenShift 3, by the scale-up playbook."""
 
-    machineset: Annotated[Name | None, Pick(_sets)] = Field(None, description="MachineSet to scale up")
+    machineset: Annotated[Name | None, Pick(_sets)] = Field(None, description="OpenShift 4: the MachineSet to scale up")
     count: int = Field(1, ge=1, le=100, description="Machines to add to it")
     host: Annotated[Name | None, Pick(_hosts, free=True)] = Field(
         None, description="Instead of a MachineSet: a host, by the name that its Node will have"
     )
     addresses: Annotated[tuple[Annotated[str, AfterValidator(_address)], ...], Pick(_addresses, free=True)] = Field(
-        (), description="The host's IP addresses and other names. Its request may name no others"
+        (), description="OpenShift 4: the host's IP addresses and other names. Its request may name no others"
     )
     labels: tuple[Annotated[str, AfterValidator(_label)], ...] = Field((), description="KEY=VALUE, for the host's Node")
+    node_group: Annotated[Name | None, Pick(_node_groups, free=True)] = Field(
+        None, description="OpenShift 3.10 and 3.11, instead of labels. Default: that of most compute nodes"
+    )
+    playbook_dir: Folder = Field(PACKAGED, description=PLAYBOOK_DIR)
 
     @model_validator(mode="after")
     def _one_route(self) -> Self:

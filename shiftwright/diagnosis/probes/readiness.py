@@ -37,8 +37,12 @@ _PACKAGES = (
 _NO_WAY = {6: "its name does not resolve", 7: "the connection is refused, or has no route", 28: "nothing answers"}
 
 
+def is_name(text: str) -> bool:
+    return bool(_NAME.fullmatch(text))
+
+
 def _checked(name: str) -> None:
-    if not _NAME.fullmatch(name):
+    if not is_name(name):
         raise BadInput(name, f"{name!r} is not a host's name or address")
 
 

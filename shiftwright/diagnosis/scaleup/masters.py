@@ -1,0 +1,59 @@
+"""What a scale-up needs of the masters that are there."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.fleet import hosts_of
+from shiftwright.diagnosis.inventory.model import Inventory
+from shiftwright.diagnosis.probes.extents import MeasurePaths
+from shiftwright.diagnosis.probes.files import ReadFile
+from shiftwright.diagnosis.probes.readiness import is_name
+from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.diagnosis.units.configuration import Config
+from shiftwright.diagnosis.units.survey import survey
+
+MASTER_CONFIG = "/etc/origin/master/master-config.yaml"
+_AUTHORITY = {"masters": "/etc/origin/master/ca.serial.txt", "etcd": "/etc/etcd/ca/ca.crt"}
+
+
+def master_config(cluster: Snapshot, master: str) -> Any:
+    """Every value in it is text. None for a file that is missing or broken."""
+    file = cluster.read(ReadFile(master, MASTER_CONFIG))
+    return Config(MASTER_CONFIG, file.content.decode("utf-8", "replace") if file else None).data
+
+
+def cluster_hostname(inventory: Inventory) -> str | None:
+    name = inventory.value(inventory.members("masters")[0], "openshift_master_cluster_hostname")
+    return name.lower() if isinstance(name, str) and is_name(name) else None
+
+
+def api_address(inventory: Inventory) -> tuple[str, int]:
+    """Where the playbooks will point a new node."""
+    first = inventory.members("masters")[0]
+    port = str(inventory.value(first, "openshift_master_api_port"))
+    return cluster_hostname(inventory) or first, int(port) if port.isdecimal() and len(port) <= 5 else 8443
+
+
+def authority(cluster: Snapshot, inventory: Inventory, group: str) -> Iterator[Finding]:
+    """The playbooks sign on whichever host is listed first, and only the original first one can."""
+    hosts, path = inventory.members(group), _AUTHORITY[group]
+    if not hosts:
+        return
+    if cluster.read(MeasurePaths(hosts[0], (path,))):
+        yield Finding("ca-missing", Severity.INFO, hosts[0], f"{hosts[0]}, the first of [{group}], has {path}")
+        return
+    found = {host: cluster.attempt(cluster.read, MeasurePaths(host, (path,))) for host in hosts[1:]}
+    holder = next((host for host, has in found.items() if has and not isinstance(has, Unread)), None)
+    summary = f"{hosts[0]} is the first of [{group}], where certificates are signed, but has no {path}"
+    fix = f"Put {holder}, which has it, first in [{group}]." if holder else "Restore it there from a backup."
+    yield Finding("ca-missing", Severity.ERROR, hosts[0], summary, fix=fix, waivable=True)
+
+
+def control_plane_is_well(cluster: Snapshot, inventory: Inventory) -> Iterator[Finding]:
+    """The master playbook restarts the masters in turn, which only a whole control plane bears."""
+    seen = survey(cluster, [host for host in hosts_of(inventory) if {"master", "etcd"} & set(host.roles)])
+    for finding in (*(fault.finding for fault in seen.faults), *seen.silent.values()):
+        yield replace(finding, severity=Severity.ERROR, waivable=True)
+    yield from seen.gaps

@@ -1,0 +1,123 @@
+"""Whether a host is fit to join. The scale-up playbooks check none of this.
+
+A fault blocks where the first master shows how this cluster's hosts have to be, and is otherwise a warning.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.inventory.model import Inventory, Release
+from shiftwright.diagnosis.objects import name_of
+from shiftwright.diagnosis.probes.readiness import NodePackages, ReachApi, Readiness, ReadReadiness, Resolve
+from shiftwright.diagnosis.probes.vitals import ReadVitals
+from shiftwright.diagnosis.scaleup.masters import api_address
+from shiftwright.diagnosis.scaleup.nodes import bearer, node_names, own_names, registered
+from shiftwright.diagnosis.scaleup.releases import dotted, release_in, version_in
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.text import size, some
+
+# GiB of memory and GB free in /var, from the installer's openshift_health_checker.
+_NEEDS: dict[str, tuple[float, float]] = {"master": (16, 40), "node": (8, 15)}
+
+
+@dataclass(frozen=True)
+class NewHost:
+    cluster: Snapshot
+    inventory: Inventory  # with the host in it
+    release: Release
+    host: str
+    role: str
+
+    def name(self) -> Iterator[Finding]:
+        self.cluster.read(ReadReadiness(self.host))
+        for name in own_names(self.cluster, self.inventory, self.host)[:1]:
+            fix = "Give it a name of its own with hostnamectl set-hostname, and the same in DNS."
+            if other := bearer(self.inventory, name, self.host):
+                summary = f"{self.host} calls itself {name}, and would take over the Node of {other}"
+                yield self._found("host-name", summary, fix, blocks=True)
+            elif name.partition(".")[0] == "localhost":
+                yield self._found("host-name", f"{self.host} calls itself {name}", fix, blocks=True)
+            else:
+                yield from self._resolution(name)
+
+    def node(self) -> Iterator[Finding]:
+        if node := registered(self.cluster, node_names(self.cluster, self.inventory, self.host), self._master):
+            summary = f"Node {name_of(node)} exists already, so the playbook sets up and restarts a host that is in use"
+            yield self._found(
+                "node-exists", summary, "That is right after a scale-up that failed. Else check the name."
+            )
+
+    def room(self) -> Iterator[Finding]:
+        self.cluster.want(ReadVitals(self.host))
+        memory, disk = _NEEDS[self.role]
+        memory = self._number("openshift_check_min_host_memory_gb") or memory
+        disk = self._number("openshift_check_min_host_disk_gb") or disk
+        if (has := self.cluster.read(ReadReadiness(self.host)).memory) < (memory - 1) * 2**30:
+            summary = f"{self.host} has {size(has)} of memory, and a {self.role} should have {memory:g} GiB"
+            yield self._found("host-memory", summary, "Give it more.")
+        for one in self.cluster.read(ReadVitals(self.host)).disks:
+            if "/var" in one.folders and one.free < disk * 10**9:
+                summary = f"{self.host} has {size(one.free)} free in /var, and a {self.role} should have {disk:g} GB"
+                yield self._found("host-disk", summary, "Make room, or enlarge it.")
+
+    def network_manager(self) -> Iterator[Finding]:
+        self.cluster.want(ReadReadiness(self._master))
+        its = self.cluster.read(ReadReadiness(self.host))
+        if self.release < (3, 2) or (its.has_network_manager and not its.opt_outs):
+            return
+        why = f"leaves out {its.device} ({some(its.opt_outs)})" if its.has_network_manager else "is not running"
+        summary = f"NetworkManager on {self.host} {why}, so /etc/origin/node/resolv.conf would never be written"
+        fix = "Let NetworkManager manage the default interface and its resolvers. Restarting it can drop SSH."
+        model = self.cluster.attempt(self.cluster.read, ReadReadiness(self._master))
+        is_usual = isinstance(model, Readiness) and model.has_network_manager and not model.opt_outs
+        yield self._found("host-network-manager", summary, fix, blocks=is_usual and self.release >= (3, 6))
+
+    def path_to_api(self) -> Iterator[Finding]:
+        name, port = api_address(self.inventory)
+        if why := self.cluster.read(ReachApi(self.host, name, port)):
+            summary = f"{self.host} cannot reach the API at {name}:{port}, so it could not ask to join: {why}"
+            is_usual = self.cluster.attempt(self.cluster.read, ReachApi(self._master, name, port)) is None
+            yield self._found(
+                "host-api-path", summary, "Check DNS, routes and firewalls between them.", blocks=is_usual
+            )
+
+    def packages(self) -> Iterator[Finding]:
+        flags = ("containerized", "openshift_is_containerized", "openshift_is_atomic")
+        if any(str(self.inventory.value(self.host, flag)).lower() in ("true", "yes") for flag in flags):
+            return
+        versions = self.cluster.read(NodePackages(self.host))
+        offered = sorted({release for text in versions if (release := release_in(version_in(text)))})
+        wanted, pinned = dotted(self.release), self.inventory.value(self.host, "openshift_pkg_version")
+        fix = f"Enable only the repository of {wanted} on the host, and pin openshift_pkg_version."
+        if offered[-1:] > [self.release]:
+            summary = f"The repositories of {self.host} offer {dotted(offered[-1])}, and the cluster runs {wanted}"
+            yield self._found("host-packages", summary, fix, blocks=not pinned or self.release not in offered)
+        elif self.release not in offered:
+            summary = f"No repository of {self.host} offers the node of {wanted}, unless the playbook enables one"
+            yield self._found("host-packages", summary, fix)
+
+    @property
+    def _master(self) -> str:
+        return self.inventory.members("masters")[0]
+
+    def _resolution(self, name: str) -> Iterator[Finding]:
+        own = self.cluster.read(ReadReadiness(self.host)).addresses
+        fix = "Correct DNS or /etc/hosts. The masters reach a node by its name, as for `oc logs`."
+        self.cluster.want(Resolve(self._master, name))
+        for asker in (self.host, self._master):
+            found = self.cluster.read(Resolve(asker, name))
+            if not found:
+                yield self._found("host-dns", f"{name} does not resolve on {asker}", fix)
+            elif not (right := [address for address in found if address in own]):
+                summary = f"On {asker}, {name} resolves to {some(found)}, and the host has {some(own) or 'no address'}"
+                yield self._found("host-dns", summary, fix)
+            elif not any(name in found[address] for address in right):
+                yield self._found("host-dns", f"On {asker}, {right[0]} does not resolve back to {name}", fix)
+
+    def _number(self, variable: str) -> float | None:
+        text = str(self.inventory.value(self.host, variable))
+        return float(text) if text.replace(".", "", 1).isdecimal() else None
+
+    def _found(self, id: str, summary: str, fix: str, *, blocks: bool = False) -> Finding:
+        return Finding(id, Severity.ERROR if blocks else Severity.WARNING, self.host, summary, fix=fix, waivable=blocks)

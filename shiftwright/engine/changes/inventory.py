@@ -1,0 +1,128 @@
+"""Edits to a file of the inventory. Their state is the file's bytes."""
+
+import shlex
+from abc import abstractmethod
+from base64 import b64decode, b64encode
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import ClassVar, Self
+
+from pydantic import Field
+
+from shiftwright.cluster.inventory_file import InventoryFile, replace_file, why_unwritable
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.inventory.document import Document
+from shiftwright.diagnosis.inventory.editing import NEW, outline_of, with_host, without_edit
+from shiftwright.diagnosis.inventory.secrets import secrets_in, without_secrets
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.engine.change import Acting, Change, Preview
+from shiftwright.engine.diffs import text_diff
+from shiftwright.engine.value import Json
+
+
+class InventoryEdit(Change):
+    """The file is backed up beside itself, and keeps its mode, owner and links."""
+
+    private: ClassVar[bool] = True
+    on_bastion: ClassVar[bool] = True
+
+    @property
+    @abstractmethod
+    def path(self) -> Path: ...
+
+    @abstractmethod
+    def edited(self, content: bytes) -> bytes: ...
+
+    @property
+    def subject(self) -> str:
+        return str(self.path)
+
+    def read(self, cluster: Snapshot) -> Json:
+        return b64encode(cluster.read(InventoryFile(self.path))).decode()
+
+    def is_in_place(self, now: Json) -> bool:
+        return self.edited(b64decode(now)) == b64decode(now)
+
+    def preview(self, before: Json) -> Preview:
+        versions = [self._parsed(content) for content in (b64decode(before), self.edited(b64decode(before)))]
+        secrets = secrets_in(setting for version in versions for setting in outline_of(version).assignments)
+        old, new = (without_secrets("".join(version.readable), secrets) for version in versions)
+        diff = text_diff(self.subject, old, new, context=2)
+        return Preview(command=shlex.join(["vi", self.subject]), diff=diff, undo="possible")
+
+    async def apply(self, run: Acting, before: Json) -> None:
+        inventory = run.session.options.inventory
+        in_folder = inventory is not None and inventory.is_dir()
+        backup = replace_file(run.session.gate, self.path, self.edited(b64decode(before)), in_folder=in_folder)
+        run.session.reread_inventory()
+        run.report(f"the file as it was is {backup}")
+
+    def inverse(self, before: Json, after: Json, cluster: Snapshot) -> Sequence[Change]:
+        """Whatever else has been corrected in the file since then stays, if it can."""
+        merged = without_edit(*(self._parsed(b64decode(state)) for state in (before, after, self.read(cluster))))
+        if merged is None:
+            return [ReplaceInventory(replace_inventory=self.path, base64=before, overwrites=True)]
+        return [ReplaceInventory.to(self.path, bytes(merged))]
+
+    def checks(self, before: Json, cluster: Snapshot) -> Iterator[Finding]:
+        if why := why_unwritable(self.path):
+            fix = "Run shiftwright as a user who may, or name a copy of the inventory with -i."
+            yield Finding("bastion-file", Severity.ERROR, self.subject, why, fix=fix)
+
+    def simulate(self, cluster: Snapshot) -> Snapshot:
+        source = InventoryFile(self.path)
+        return cluster.assuming_answer(source, self.edited(cluster.read(source)))
+
+    def _parsed(self, content: bytes) -> Document:
+        return Document.parse(self.subject, content)
+
+
+class ListHosts(InventoryEdit):
+    """Put hosts last in groups, and out of the `new_` group of each. The rest of the file may change meanwhile."""
+
+    list_hosts: dict[str, dict[str, Json]]  # each with the variables to set
+    groups: tuple[str, ...]
+    file: Path
+
+    @property
+    def path(self) -> Path:
+        return self.file
+
+    def edited(self, content: bytes) -> bytes:
+        document = self._parsed(content)
+        for group in self.groups:
+            for host, variables in self.list_hosts.items():
+                document = with_host(document, group, host, variables)
+        return bytes(document)
+
+    def drifted(self, planned: Json, now: Json) -> bool:
+        return self._standing(planned) != self._standing(now)
+
+    def _standing(self, state: Json) -> Json:
+        outline = outline_of(self._parsed(b64decode(state)))
+        groups = [prefix + group.removeprefix(NEW) for group in self.groups for prefix in ("", NEW)]
+        return self.is_in_place(state), [self.list_hosts.keys() & outline.listed(group).keys() for group in groups]
+
+
+class ReplaceInventory(InventoryEdit):
+    replace_inventory: Path
+    base64: str = Field(repr=False)
+    overwrites: bool = False  # whether edits that were made since the run are lost
+
+    @classmethod
+    def to(cls, path: Path, content: bytes) -> Self:
+        return cls(replace_inventory=path, base64=b64encode(content).decode())
+
+    @property
+    def path(self) -> Path:
+        return self.replace_inventory
+
+    def edited(self, content: bytes) -> bytes:
+        return b64decode(self.base64)
+
+    def checks(self, before: Json, cluster: Snapshot) -> Iterator[Finding]:
+        yield from super().checks(before, cluster)
+        if self.overwrites:
+            summary = f"{self.subject} has been edited where the run edited it; undoing would overwrite that"
+            fix = "Read the diff. Take the hosts out by hand, or accept the loss: the file is backed up first."
+            yield Finding("drift", Severity.ERROR, self.subject, summary, fix=fix, waivable=True)

@@ -1,0 +1,157 @@
+"""`add-master`"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from shiftwright.cluster.inventory_file import InventoryNow
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.platform import Flavour
+from shiftwright.diagnosis.scaleup import single_master
+from shiftwright.diagnosis.scaleup.masters import api_address, cluster_hostname, control_plane_is_well
+from shiftwright.diagnosis.scaleup.releases import PACKAGED, known_release
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.engine.changes.seal_backup import Backup
+from shiftwright.engine.condition import Condition
+from shiftwright.engine.conditions.scaleup import Balanced, OneLeader, RoleUp
+from shiftwright.engine.inputs import Inputs, Pick
+from shiftwright.engine.private_folder import Folder
+from shiftwright.engine.state_folder import state_folder
+from shiftwright.engine.step import Step
+from shiftwright.engine.workflow import Workflow
+from shiftwright.text import some
+from shiftwright.workflows.backups.checks import backup_checks
+from shiftwright.workflows.backups.steps import backup_steps
+from shiftwright.workflows.backups.verified import verified_backup
+from shiftwright.workflows.new_nodes.inputs import PLAYBOOK_DIR, Name, staged_in
+from shiftwright.workflows.scaleup import checks, undoing
+from shiftwright.workflows.scaleup.growth import Growth, flavour_of
+from shiftwright.workflows.scaleup.steps import scale_up
+
+
+class AddMaster(Inputs):
+    """Add masters to OpenShift 3 with the installer's playbooks; with a single master, see the routes to several."""
+
+    host: Annotated[tuple[Name, ...], Pick(staged_in("new_masters"), free=True)] = Field(
+        min_length=1, description="The new masters, as the inventory is to name them"
+    )
+    etcd: bool = Field(False, description="Make them etcd members too. The number of members has to end up odd")
+    playbook_dir: Folder = Field(PACKAGED, description=PLAYBOOK_DIR)
+    to: Folder | None = Field(None, description="A folder on the bastion for the backup. Default: in the state folder")
+
+    def growth(self, cluster: Snapshot) -> Growth:
+        return Growth(cluster, "master", self.host, self.playbook_dir, with_etcd=self.etcd)
+
+    def backup_folder(self, cluster: Snapshot) -> Path:
+        return self.to or state_folder() / f"control-plane-{cluster.now:%Y%m%dT%H%M%SZ}"
+
+
+def unfit(cluster: Snapshot) -> str | None:
+    flavour = flavour_of(cluster)
+    if flavour is Flavour.OPENSHIFT4:
+        return "This runs OpenShift 3's playbooks. OpenShift 4 keeps the masters it was installed with; see add-node"
+    if flavour is Flavour.KUBERNETES:
+        return f"This adds masters to OpenShift 3, with its inventory, and this is {cluster.platform}"
+    return None
+
+
+def _block(growth: Growth) -> Finding | None:
+    cluster, inventory = growth.cluster, growth.inventory
+    release = known_release(cluster, inventory)
+    if not single_master.is_single(cluster, inventory, release, growth.hosts):
+        return None
+    backup = cluster.attempt(verified_backup, cluster)
+    return single_master.block(cluster, inventory, release, backup.taken if isinstance(backup, Backup) else None)
+
+
+def is_highly_available(given: AddMaster, cluster: Snapshot) -> Iterator[Finding]:
+    """The cluster was installed for several masters"""
+    growth = given.growth(cluster)
+    if block := _block(growth):
+        yield block
+    elif growth.inventory.value(growth.master, "openshift_master_cluster_method") == "pacemaker":
+        summary = "Pacemaker runs these masters, and the scale-up playbook restarts the units of the native method"
+        yield Finding("not-applicable", Severity.ERROR, growth.master, summary)
+    elif not growth.inventory.members("lb") and (name := cluster_hostname(growth.inventory)):
+        summary = f"{name} is a balancer of your own, which no playbook changes"
+        fix = f"Afterwards add {some(growth.hosts)} to it, and to NO_PROXY where there is a proxy."
+        yield Finding("outside-balancer", Severity.WARNING, name, summary, fix=fix)
+
+
+def etcd_stays_odd(given: AddMaster, cluster: Snapshot) -> Iterator[Finding]:
+    """etcd keeps a sound number of members"""
+    growth = given.growth(cluster)
+    old, new = len(growth.inventory.members("etcd")), len(growth.new_members)
+    if new and not old:
+        summary = "[etcd] is empty, so etcd is embedded in the master and can have no further member"
+        yield Finding("no-etcd-group", Severity.ERROR, "etcd", summary, fix="Leave out etcd=true.")
+    elif new and (old + new) % 2 == 0:
+        summary = f"etcd would have {old + new} members, which survive no more failures than {old + new - 1}"
+        fix = "Add one host more, or leave out etcd=true."
+        yield Finding("even-etcd-count", Severity.ERROR, "etcd", summary, fix=fix)
+
+
+def inventory_is_sound(given: AddMaster, cluster: Snapshot) -> Iterator[Finding]:
+    """The inventory is sound, and can take the hosts"""
+    return checks.inventory(given.growth(cluster))
+
+
+def bastion_is_ready(given: AddMaster, cluster: Snapshot) -> Iterator[Finding]:
+    """The playbooks and Ansible fit the cluster's release"""
+    return checks.bastion(given.growth(cluster))
+
+
+def masters_are_well(given: AddMaster, cluster: Snapshot) -> Iterator[Finding]:
+    """The masters and etcd are up, and can sign certificates"""
+    growth = given.growth(cluster)
+    yield from checks.signers(growth)
+    yield from control_plane_is_well(cluster, growth.inventory)
+
+
+def hosts_are_ready(given: AddMaster, cluster: Snapshot) -> Iterator[Finding]:
+    """The new hosts are fit to join"""
+    return checks.new_hosts(given.growth(cluster))
+
+
+def backup_can_be_taken(given: AddMaster, cluster: Snapshot) -> Iterator[Finding]:
+    """The control plane can be backed up first"""
+    cluster.read(InventoryNow())  # before the backup's rules take the session's copy
+    return backup_checks(cluster, given.backup_folder(cluster))
+
+
+def plan(given: AddMaster, cluster: Snapshot) -> Iterator[Step]:
+    growth = given.growth(cluster)
+    if (block := _block(growth)) and not block.waivable:
+        return
+    yield from backup_steps(cluster, given.backup_folder(cluster))
+    yield from scale_up(growth)
+    masters = (*growth.inventory.members("masters"), *growth.hosts)
+    proofs: list[Condition] = [RoleUp(role_up="master", host=master) for master in masters]
+    balancers, (name, port) = growth.inventory.members("lb"), api_address(growth.inventory)
+    if balancer := name if cluster_hostname(growth.inventory) else next(iter(balancers), None):
+        url = f"https://{balancer}:{port}/healthz/ready"
+        proofs.append(Balanced(balanced=growth.hosts, url=url, asker=growth.hosts[0], balancers=balancers))
+    proofs.append(OneLeader(one_leader=masters, lease_in_etcd=growth.release < (3, 7)))
+    yield Step(title="Verify each API server, the balancer and the controllers", until=tuple(proofs), timeout=600)
+
+
+WORKFLOW = Workflow(
+    "add-master",
+    "Add a master",
+    AddMaster,
+    plan,
+    checks=[
+        is_highly_available,
+        etcd_stays_odd,
+        inventory_is_sound,
+        bastion_is_ready,
+        masters_are_well,
+        hosts_are_ready,
+        backup_can_be_taken,
+    ],
+    unfit=unfit,
+    undo=undoing.restore,
+    undo_checks=[undoing.left_behind],
+)
