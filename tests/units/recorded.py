@@ -5,14 +5,14 @@ from datetime import UTC, datetime, timedelta
 
 from shiftwright.cluster.gate import Gate
 from shiftwright.cluster.inventory import load_inventory
-from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.finding import Finding, Problem, Severity
 from shiftwright.diagnosis.inventory.model import TheInventory
 from shiftwright.diagnosis.probes.certificates import ReadCertificates
 from shiftwright.diagnosis.probes.files import HostFile, ReadFile
 from shiftwright.diagnosis.probes.health import AskHealth, Reply
-from shiftwright.diagnosis.probes.journal import Entry, Journal
+from shiftwright.diagnosis.probes.journal import Entry, Journal, WonLease
 from shiftwright.diagnosis.probes.probe import Probe
-from shiftwright.diagnosis.probes.static_pods import ReadStaticPods, StaticPod
+from shiftwright.diagnosis.probes.static_pods import PodLog, ReadStaticPods, StaticPod
 from shiftwright.diagnosis.probes.systemd import Command, EnvironmentFile, ShowUnits, Unit, UnitFiles
 from shiftwright.diagnosis.probes.vitals import Disk, ReadVitals, Vitals
 from shiftwright.diagnosis.snapshot import Snapshot, findings_of
@@ -45,6 +45,7 @@ class Box:
     certificates: tuple = ()
     free: int = 2**33
     ahead: int = 0
+    won_lease: bool = False
     reply: Reply = field(default_factory=lambda: Reply(True, "answers ok"))
 
     def add(self, name, line, settings=None, path=None, **fields):
@@ -89,6 +90,10 @@ class Box:
                 return None if text is None else HostFile(probe.path, text.encode("utf-8", "surrogateescape"))
             case Journal():
                 return tuple(self.journals.get(probe.unit, ()))
+            case WonLease():
+                return self.won_lease
+            case PodLog():
+                return tuple(entry.message for entry in self.journals.get(probe.pod, ()))
             case ReadVitals():
                 disk = Disk(("/var",), 2**34, self.free, 1000, 900)
                 return Vitals(NOW + timedelta(seconds=self.ahead), self.ahead, UPTIME, (disk,))
@@ -141,7 +146,11 @@ class Recorded:
         cluster = Snapshot(NOW, live=True)
         while True:
             cluster.wanted.clear()
-            result = cluster.attempt(rule, cluster)
+            try:
+                result = cluster.attempt(rule, cluster)
+            except Problem:
+                if not cluster.wanted:
+                    raise
             if not cluster.wanted:
                 return result
             for source in list(cluster.wanted):

@@ -108,6 +108,24 @@ def test_the_active_controllers_restart_last(hosts):
     assert restarts(recorded, host="masters", units="controllers") == [f"{CONTROLLERS} on m{n}" for n in (2, 3, 1)]
 
 
+@pytest.mark.parametrize(("winners", "order"), [(["m2"], (1, 3, 2)), (["m1", "m2"], (1, 2, 3))])
+def test_without_a_lease_only_one_journal_may_claim_the_active_controllers(hosts, winners, order):
+    boxes = trio()
+    for name in winners:
+        boxes[name].won_lease = True
+    assert restarts(hosts(**boxes), host="masters", units="controllers") == [f"{CONTROLLERS} on m{n}" for n in order]
+
+
+@pytest.mark.parametrize("workflow", [REPAIR, RESTART])
+@pytest.mark.parametrize("name", ["n1.example.com", "n1", "ip-10-0-0-5.ec2.internal"])
+def test_a_host_goes_by_its_short_name_and_by_its_nodes(hosts, workflow, name):
+    addresses = [{"type": "ExternalDNS", "address": "n1.example.com"}]
+    nodes = [{"metadata": {"name": "ip-10-0-0-5.ec2.internal"}, "status": {"addresses": addresses}}]
+    boxes = {"n1.example.com": node().stop(NODE), "n2.example.com": node().stop(NODE)}
+    [title] = hosts(answers={Address("nodes"): nodes}, **boxes).titles(workflow, host=name)
+    assert title.endswith(f"{NODE} on n1.example.com")
+
+
 def test_etcd_is_not_started_where_it_is_only_installed(hosts):
     recorded = hosts(e1=etcd(), n1=etcd(node()).stop(ETCD, file_state="disabled"))
     assert restarts(recorded, host="all", units="etcd") == [f"{ETCD} on e1"]

@@ -10,6 +10,11 @@ from shiftwright.diagnosis.probes.systemd import checked_unit
 
 # Without --all, a message of 4096 bytes or more comes as null.
 _JOURNALCTL = ("journalctl", "--no-pager", "--quiet", "--all", "--output=json")
+# startControllers, in origin's pkg/cmd/server/start, logs this once it has the lease, and exits when it loses it.
+_WON_LEASE = (
+    'journalctl --no-pager --quiet --boot --output=cat "_SYSTEMD_UNIT=$1" "_PID=$2" '
+    '| head -n 20000 | grep -m 1 -c -F "] Controllers starting ("'
+)
 
 
 @dataclass(frozen=True)
@@ -95,6 +100,29 @@ class Journal(Probe[tuple[Entry, ...]]):
 
     def __str__(self) -> str:
         return f"the journal of {self.unit} on {self.host}"
+
+
+@dataclass(frozen=True)
+class WonLease(Probe[bool]):
+    """Whether a process of the controllers logged that it began to work. False proves nothing."""
+
+    unit: str
+    pid: int
+
+    rights = Rights.ROOT_IF_POSSIBLE
+    seconds = 15
+
+    def __post_init__(self) -> None:
+        checked_unit(self.unit)
+
+    def argv(self) -> tuple[str, ...]:
+        return ("sh", "-c", _WON_LEASE, "won-lease", self.unit, f"{self.pid:d}")
+
+    def parse(self, output: Output) -> bool:
+        return output.text.strip() == "1"
+
+    def __str__(self) -> str:
+        return f"the first lines of {self.unit} on {self.host}"
 
 
 @dataclass(frozen=True)

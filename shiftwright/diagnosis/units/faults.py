@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.probes.journal import Journal
+from shiftwright.diagnosis.probes.static_pods import PodLog
 from shiftwright.diagnosis.probes.systemd import STEADY_SECONDS, Unit
 from shiftwright.diagnosis.probes.vitals import ReadVitals
 from shiftwright.diagnosis.snapshot import Snapshot, Unread
@@ -12,7 +13,7 @@ from shiftwright.diagnosis.units.command_line import CommandLine, command_line
 from shiftwright.diagnosis.units.dependencies import Fleet, consequence, etcd_out_of_reach, everywhere, needs_down
 from shiftwright.diagnosis.units.fault import Cure, Fault, naming, repair_command, state_line, state_of
 from shiftwright.diagnosis.units.flags import refusal_in
-from shiftwright.diagnosis.units.last_start import Start, last_start, quoted, starts_in
+from shiftwright.diagnosis.units.last_start import Start, is_error, last_start, quoted, starts_in, telling
 from shiftwright.diagnosis.units.parts import Part, is_pod, part_of
 
 
@@ -24,7 +25,7 @@ def fault_of(cluster: Snapshot, fleet: Fleet, members: int, host: str, unit: Uni
     if unit.is_up or is_pod(unit.name):
         if lacking := needs_down(fleet, members, host, unit, Start()):
             return consequence(host, unit, lacking, Start())
-        return _brief_lives(cluster, host, unit) if unit.is_up else _pod_down(host, unit)
+        return _brief_lives(cluster, host, unit) if unit.is_up else _pod_down(cluster, host, unit)
     if unit.load != "loaded":
         return _unloaded(host, unit)
     scene, gaps = _scene(cluster, host, unit)
@@ -109,9 +110,13 @@ def _unloaded(host: str, unit: Unit) -> Fault:
     return Fault(host, unit, Finding(id, Severity.ERROR, naming(host, unit), summary, fix=fix), Cure.BY_HAND)
 
 
-def _pod_down(host: str, unit: Unit) -> Fault:
-    summary = f"{naming(host, unit)} is not running, though it has a manifest and the node is up"
-    fix = f"Read its log on the host: /usr/local/bin/master-logs {unit.name} {unit.name}"
-    return Fault(
-        host, unit, Finding("static-pod-down", Severity.ERROR, naming(host, unit), summary, fix=fix), Cure.BY_HAND
-    )
+def _pod_down(cluster: Snapshot, host: str, unit: Unit) -> Fault:
+    log = cluster.attempt(cluster.read, PodLog(host, unit.name))
+    errors = [] if isinstance(log, Unread) else telling([*filter(is_error, log)])
+    evidence = [log.finding.summary] if isinstance(log, Unread) else errors[1:]
+    why = f": {errors[0]}" if errors else ", though it has a manifest and the node is up"
+    if not errors and not isinstance(log, Unread):
+        evidence = [f"Its last line: {quoted(line)}" for line in log[-1:]]
+    who, fix = naming(host, unit), f"Read its log on the host: /usr/local/bin/master-logs {unit.name} {unit.name}"
+    finding = Finding("static-pod-down", Severity.ERROR, who, f"{who} is not running{why}", tuple(evidence), fix)
+    return Fault(host, unit, finding, Cure.BY_HAND)

@@ -43,11 +43,8 @@ class Start:
 
     @property
     def errors(self) -> list[str]:
-        """The first error, and the fatal line if that is another one."""
         lines = [*filter(is_error, self.said)]
-        lines = lines or [entry.message for entry in self.entries if entry.priority <= 3 and not entry.from_systemd]
-        first, fatal = next(iter(lines), None), next(filter(_FATAL.search, lines), None)
-        return [quoted(line) for line in dict.fromkeys((first, fatal)) if line]
+        return telling(lines or [one.message for one in self.entries if one.priority <= 3 and not one.from_systemd])
 
     def find(self, pattern: str) -> re.Match[str] | None:
         return next(filter(None, (re.search(pattern, line) for line in self.said)), None)
@@ -75,6 +72,12 @@ def last_start(entries: Sequence[Entry]) -> Start:
 
 def is_error(line: str) -> bool:
     return not _ROUTINE.search(line) and bool(_ERROR.search(line) or _FATAL.search(line))
+
+
+def telling(errors: Sequence[str]) -> list[str]:
+    """The first error, and the fatal line if that is another one."""
+    first, fatal = next(iter(errors), None), next(filter(_FATAL.search, errors), None)
+    return [quoted(line) for line in dict.fromkeys((first, fatal)) if line]
 
 
 def quoted(line: str) -> str:

@@ -3,15 +3,33 @@
 import json
 from collections.abc import Sequence
 
+from shiftwright.diagnosis.fleet import Host
 from shiftwright.diagnosis.objects import annotations_of, moment
+from shiftwright.diagnosis.probes.journal import WonLease
 from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.diagnosis.units.discovery import discover
+from shiftwright.diagnosis.units.parts import Part
 
 _LOCKS = ("openshift-master-controllers", "kube-controller-manager")
 _LAPSED_SECONDS = 120
 
 
 def active_controllers(cluster: Snapshot, masters: Sequence[str]) -> str | None:
-    """Among the masters whose controllers run. None when it cannot be told: before 3.7 the lease is only in etcd."""
+    """Among the masters whose controllers run. None when it cannot be told."""
+    holder = _by_lease(cluster, masters)
+    if holder or len(masters) < 2:
+        return holder
+    # Before 3.7 the lease is only in etcd, and holds a random id.
+    winners = [host for host in masters if cluster.attempt(_won_lease, cluster, host) is True]
+    return winners[0] if len(winners) == 1 else None
+
+
+def _won_lease(cluster: Snapshot, host: str) -> bool:
+    running = (unit for unit in discover(cluster, Host(host)).playing(Part.CONTROLLERS) if unit.is_up)
+    return any(cluster.read(WonLease(host, unit.name, unit.main_pid)) for unit in running)
+
+
+def _by_lease(cluster: Snapshot, masters: Sequence[str]) -> str | None:
     locks = [cluster.attempt(cluster.get, f"kube-system/configmaps/{name}") for name in _LOCKS]
     for lock in locks:
         if lock is None or isinstance(lock, Unread):

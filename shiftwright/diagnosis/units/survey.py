@@ -111,5 +111,5 @@ def _leader(cluster: Snapshot, seen: Survey) -> Iterator[Finding]:
     if active := active_controllers(cluster, masters):
         summary = f"The controllers on {active} are active; standing by: {some(m for m in masters if m != active)}"
     else:
-        summary = f"Controllers run on {count(len(masters), 'master')}; no lease that can be read says which are active"
+        summary = f"Controllers run on {count(len(masters), 'master')}; no lease or journal says which are active"
     yield Finding("controllers-active", Severity.INFO, active or "masters", summary)
