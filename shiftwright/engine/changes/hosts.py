@@ -38,7 +38,7 @@ _WRITE = "; ".join(
         "backup=$folder/$dot${file##*/}$4",
         'if [ "$3" = absent ]; then exec mv -T -- "$file" "$backup"; fi',
         'new=$(mktemp -- "$folder/.shiftwright.XXXXXXXX")',
-        "trap 'rm -f -- \"$new\"' EXIT",
+        """trap '[ ! -e "$new" ] || rm -f -- "$new" "$backup"' EXIT""",
         "trap 'exit 1' HUP TERM",
         'dd of="$new" conv=fsync status=none',
         '[ "$(sum "$new")" = "$3" ] || { echo the new content did not arrive whole >&2; exit 1; }',
