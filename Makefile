@@ -1,7 +1,8 @@
 PYTHON ?= python3
+MINUTES ?= 30
 BIN := .venv/bin
 
-.PHONY: bundle demo test test-slow lint parts guest bench
+.PHONY: bundle demo test test-slow lint parts guest bench soak
 
 demo: .venv/installed
 	$(BIN)/shiftwright demo
@@ -17,6 +18,9 @@ test-slow: parts
 bench: .venv/installed
 	@$(BIN)/python -m tests.lab.parts current peers >&2
 	@$(BIN)/python -m bench $(BENCH)
+
+soak: parts
+	$(BIN)/python -m tests.endurance.soak $(MINUTES)
 
 lint: .venv/installed
 	$(BIN)/ruff check .

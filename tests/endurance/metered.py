@@ -1,0 +1,39 @@
+"""shiftwright's own entry point, in a process that says what it holds when it gets SIGUSR1.
+
+Tasks and Python's blocks cannot be counted from outside. Usage: `python -m tests.endurance.metered FILE ARGUMENT...`
+"""
+
+import asyncio
+import gc
+import json
+import os
+import signal
+import sys
+from pathlib import Path
+
+from shiftwright.cli import main
+
+
+def holdings():
+    status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text("utf-8").splitlines())
+    gc.collect()
+    return {
+        "MB": round(int(status["VmRSS"].split()[0]) * 1024 / 1e6, 1),
+        "blocks": sys.getallocatedblocks(),
+        "descriptors": len(list(Path("/proc/self/fd").iterdir())),
+        "tasks": len(asyncio.all_tasks()),
+        "threads": int(status["Threads"]),
+    }
+
+
+def tell(path, value):
+    partial = path.with_suffix(".part")
+    partial.write_text(json.dumps(value), "utf-8")
+    partial.replace(path)
+
+
+if __name__ == "__main__":
+    meter = Path(sys.argv[1])
+    signal.signal(signal.SIGUSR1, lambda *_: tell(meter, holdings()))
+    tell(meter, {"pid": os.getpid()})
+    sys.exit(main(sys.argv[2:]))

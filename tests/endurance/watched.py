@@ -1,0 +1,98 @@
+"""The real monitor in tmux, behind the relay, logged in as a service account whose token and rights can be taken."""
+
+import asyncio
+import json
+import os
+import re
+import signal
+import sys
+import time
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from tests.endurance.admin import Admin
+from tests.endurance.shop import Shop
+from tests.lab.kubeconfigs import cluster_of, one_login
+from tests.lab.relay import Relay
+from tests.lab.tmux import Terminal
+
+SIZE = 160, 48
+_ACCOUNTS = "/api/v1/namespaces/shop/serviceaccounts"
+_BINDINGS = "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings"
+_TITLE = re.compile(r"(\d+ pods|\d+ nodes|\d+ events|findings: [^·\n]+) · (live|stale|loading)")
+_POD = re.compile(r"shop +(web-\S+) +(\d/\d) +(\w+) +(\d+) ")
+
+
+@asynccontextmanager
+async def watched(plane, folder, *panes, pods, old_events=0):
+    async with Admin(plane) as admin, Relay(plane) as relay:
+        shop = Shop(admin, pods)
+        await shop.open(old_events)
+        monitor = Watched(shop, relay, folder)
+        await monitor.log_in()
+        await monitor.grant_rights()
+        command = [sys.executable, "-m", "tests.endurance.metered", monitor.meter, "monitor"]
+        env = {"KUBECONFIG": str(monitor.kubeconfig), "PYTHONPATH": str(Path(__file__).parents[2])}
+        env |= {name: str(folder) for name in ("HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME")}
+        with Terminal([*command, *(f"--pane={pane}" for pane in panes)], size=SIZE, env=env) as monitor.terminal:
+            await monitor.until_panes_say("live")
+            monitor.pid = json.loads(monitor.meter.read_text("utf-8"))["pid"]
+            yield monitor
+
+
+class Watched:
+    def __init__(self, shop, relay, folder):
+        self.shop, self.admin, self.plane, self.relay = shop, shop.admin, shop.admin.plane, relay
+        self.kubeconfig, self.meter = folder / "monitor.kubeconfig", folder / "meter.json"
+        self.terminal = self.pid = None
+
+    async def log_in(self):
+        await self.admin.send("POST", _ACCOUNTS, {"metadata": {"name": "monitor"}})
+        issued = await self.admin.send("POST", f"{_ACCOUNTS}/monitor/token", {"spec": {"expirationSeconds": 2**24}})
+        login = {"token": issued["status"]["token"]}
+        one_login(self.kubeconfig, cluster_of(self.plane, server=self.relay.server), login)
+
+    async def revoke_token(self):
+        await self.admin.send("DELETE", f"{_ACCOUNTS}/monitor")
+
+    async def grant_rights(self):
+        role = {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "cluster-admin"}
+        account = {"kind": "ServiceAccount", "namespace": "shop", "name": "monitor"}
+        binding = {"metadata": {"name": "monitor"}, "roleRef": role, "subjects": [account]}
+        await self.admin.send("POST", _BINDINGS, binding)
+
+    async def take_rights(self):
+        await self.admin.send("DELETE", f"{_BINDINGS}/monitor")
+
+    async def holdings(self):
+        self.meter.unlink()
+        os.kill(self.pid, signal.SIGUSR1)
+        await self.until(lambda _: self.meter.exists(), "an answer from the meter")
+        return json.loads(self.meter.read_text("utf-8"))
+
+    async def until(self, holds, what, seconds=120):
+        """The seconds that it took for the screen to satisfy `holds`."""
+        began = time.monotonic()
+        while not holds(screen := await asyncio.to_thread(self.terminal.text)):
+            assert time.monotonic() - began < seconds and "exit status" not in screen, f"no {what} on:\n{screen}"
+            await asyncio.sleep(0.25)
+        return time.monotonic() - began
+
+    async def until_panes_say(self, word):
+        return await self.until(lambda screen: {said for _, said in _TITLE.findall(screen)} == {word}, word)
+
+    async def until_it_shows_the_server(self):
+        """Row by row what kubectl prints, in a window high enough for every pod."""
+        async with self.shop.still:
+            await self.shop.settle()
+            listed = await asyncio.to_thread(self.plane.kubectl, "get", "pods", "--all-namespaces")
+            pods = sorted(_POD.findall(listed.stdout))
+            assert len(pods) == self.shop.replicas, listed.stdout
+            title = f"{len(pods)} pods · live"
+            await asyncio.to_thread(self._zoom, "p", len(pods) + 20)
+            await self.until(lambda screen: title in screen and sorted(_POD.findall(screen)) == pods, pods)
+            await asyncio.to_thread(self._zoom, "p", SIZE[1])
+
+    def _zoom(self, pane, rows):
+        self.terminal.resize(SIZE[0], rows)
+        self.terminal.press(pane, "z")
