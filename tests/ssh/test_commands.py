@@ -36,7 +36,9 @@ class Quiet(Feed):
         return line
 
 
-@pytest.mark.parametrize("user", ["ops", "asked", "tty", "ttyasked"])
+@pytest.mark.parametrize(
+    "user", ["asked", "tty", *(pytest.param(one, marks=pytest.mark.slow) for one in ("ops", "ttyasked"))]
+)
 async def test_words_input_output_and_status_pass_through_sudo_unchanged(host, user):
     typist = Typist(PASSWORD)
     script = 'id -un; printf "<%s>" "$@"; cat; echo complaint >&2; exit 3'
@@ -75,6 +77,7 @@ async def test_the_inventorys_password_is_not_fed_to_a_command_when_sudo_does_no
         assert (await opened.hosts.run(host.name, ["cat"], stdin=b"content")).stdout == b"content"
 
 
+@pytest.mark.slow
 async def test_what_a_user_may_not_read_is_unknown_and_not_empty(host):
     async with as_user(host, "plain") as opened:
         for probe in (Journal(host.name, "ssh.service"), ReadFile(host.name, "/root/.profile")):
@@ -84,6 +87,7 @@ async def test_what_a_user_may_not_read_is_unknown_and_not_empty(host):
         assert await opened.hosts.probe(Journal(host.name, "ssh.service"))
 
 
+@pytest.mark.slow
 async def test_more_commands_at_once_than_sshd_has_sessions(host):
     async with as_user(host, "root") as opened:
         outputs = await asyncio.gather(*(opened.hosts.run(host.name, ["echo", str(n)]) for n in range(14)))
@@ -97,6 +101,7 @@ async def test_a_command_that_overruns_is_stopped_on_the_host(host):
     assert not host.run("pgrep -x sleep; true")
 
 
+@pytest.mark.slow
 async def test_a_command_outlives_a_lost_connection_and_is_not_repeated(host):
     script = "echo began >>/tmp/progress; until test -e /tmp/go; do sleep 0.3; done; echo ended >>/tmp/progress"
     async with as_user(host, "ops") as opened:

@@ -18,8 +18,8 @@ def known(tmp_path):
 def config(host, known, tmp_path):
     """As careless as configs come. The keys are checked all the same."""
     text = host.ssh_config.read_text().replace(str(host.known_hosts), str(known))
-    (tmp_path / "config").write_text(f"StrictHostKeyChecking no\n{text}")
-    return tmp_path / "config"
+    (tmp_path / "ssh_config").write_text(f"StrictHostKeyChecking no\n{text}")
+    return tmp_path / "ssh_config"
 
 
 def other_key(kind="ssh-ed25519"):

@@ -39,6 +39,7 @@ async def test_the_users_own_config_is_read_with_its_includes_and_missing_files(
         assert (await opened.hosts.run(host.name, ["id", "-un"], root=False)).stdout == b"plain\n"
 
 
+@pytest.mark.slow
 async def test_an_agent_signs(host, settings, monkeypatch):
     with tempfile.TemporaryDirectory() as short:
         socket = Path(short, "agent")
@@ -53,6 +54,7 @@ async def test_an_agent_signs(host, settings, monkeypatch):
                 agent.terminate()
 
 
+@pytest.mark.slow
 async def test_a_passphrase_is_asked_for_until_it_fits_and_then_kept(host, settings, tmp_path):
     key = tmp_path / "locked"
     key.write_bytes(host.key.read_bytes())
@@ -67,6 +69,7 @@ async def test_a_passphrase_is_asked_for_until_it_fits_and_then_kept(host, setti
             await whoami(opened, "target")
 
 
+@pytest.mark.slow
 async def test_certificates_vouch_for_the_user_and_for_the_host(host, settings, tmp_path):
     authority, key, host_key = tmp_path / "ca", tmp_path / "id", tmp_path / "host.pub"
     for path in (authority, key):
@@ -108,16 +111,18 @@ async def test_hosts_behind_a_jump_host_share_one_connection_to_it(host, setting
     assert raised.value.finding.subject == "gate"
 
 
+@pytest.mark.slow
 async def test_the_inventory_can_name_the_port_the_key_and_a_proxy_command(host, tmp_path):
-    (tmp_path / "config").write_text(f"UserKnownHostsFile {host.known_hosts}\nConnectTimeout 120\n")
+    (tmp_path / "ssh_config").write_text(f"UserKnownHostsFile {host.known_hosts}\nConnectTimeout 120\n")
     proxy = f"-o ProxyCommand='{part('ssh')} -F {host.ssh_config} -W 127.0.0.1:22 {host.name}'"
     login = f"ansible_host=127.0.0.1 ansible_port={host.port} ansible_ssh_private_key_file={host.key}"
     (tmp_path / "hosts").write_text(f'[nodes]\nfar {login} ansible_user=plain ansible_ssh_common_args="{proxy}"\n')
-    async with session(tmp_path / "config", tmp_path / "hosts") as opened:
+    async with session(tmp_path / "ssh_config", tmp_path / "hosts") as opened:
         output = await opened.hosts.run("far", ["sh", "-c", "echo $USER $SSH_CLIENT"], root=False)
     assert output.text.startswith("plain 127.0.0.1 ")
 
 
+@pytest.mark.slow
 async def test_a_refused_password_is_never_sent_again(host, settings):
     typist = Typist("mistyped", PASSWORD, "mistyped")
     async with session(settings("User asked"), typist=typist) as opened:
