@@ -13,6 +13,7 @@ from shiftwright.engine.changes.api import Delete, Patch
 from shiftwright.engine.conditions.daemonsets import DaemonPodsBound
 from shiftwright.engine.step import Step
 from shiftwright.workflows.daemonset_fixes.account import account_fixes
+from shiftwright.workflows.daemonset_fixes.controllers import STALE, controller_fixes
 from shiftwright.workflows.daemonset_fixes.fix import Fix
 from shiftwright.workflows.daemonset_fixes.selectors import selector_fixes
 from shiftwright.workflows.daemonset_fixes.tolerations import toleration_fixes
@@ -35,10 +36,8 @@ class Remedy:
 
     @cached_property
     def offers(self) -> list[Fix]:
-        finders = (account_fixes, selector_fixes, toleration_fixes)
+        finders = (account_fixes, selector_fixes, toleration_fixes, controller_fixes)
         offers = [fix for find in finders for fix in find(self.cluster, self.daemonset, self.report)]
-        if "controller-stale" in self.report.causes:
-            offers.append(Fix("controller-stale", "Make the controller look at the DaemonSet again"))
         if not self._operator:
             return offers
         risk = f"it edits a DaemonSet that belongs to {self._operator}"
@@ -76,7 +75,7 @@ class Remedy:
         steps = [*self._changes(), *self._prompts()]
         if steps and self.gaining:
             bound = DaemonPodsBound(daemon_pods_of=self.daemonset.address, bound_on=tuple(self.gaining))
-            steps[-1] = steps[-1].model_copy(update={"until": (bound,)})
+            steps[-1] = steps[-1].model_copy(update={"until": (*steps[-1].until, bound)})
         return steps
 
     @property
@@ -87,7 +86,7 @@ class Remedy:
     def _needs_edit(self, fix: Fix) -> bool:
         """Whether it works only by changing the DaemonSet. OpenShift's controller does not watch namespaces."""
         is_unnoticed = self.report.namespace_aware and fix.cause.endswith("-node-selector")
-        return bool(fix.tolerations) or is_unnoticed or fix.cause == "controller-stale"
+        return bool(fix.tolerations) or is_unnoticed or (fix.cause == STALE and not fix.steps)
 
     def _changes(self) -> Iterator[Step]:
         for fix in self.chosen:
@@ -103,7 +102,7 @@ class Remedy:
 
     def _prompts(self) -> Iterator[Step]:
         """What makes the controller act on the changes."""
-        if not self.chosen:
+        if not self.chosen or any(fix.cause == STALE and fix.steps for fix in self.chosen):
             return
         daemonset, pods = self.daemonset, self.daemonset.pods(self.cluster)
         has_stale_pods = any(is_waiting(pods.get(node)) for node in self.gaining)
