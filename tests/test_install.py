@@ -1,68 +1,84 @@
 """The product as it is installed: outside the checkout, in an environment of its own."""
 
-import json
+import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from tests.lab.control_plane import eventually
+from shiftwright import __version__
+from tests.lab.installed import IMPORT_EVERYTHING, diagnoses_and_fixes_the_practice_cluster
+from tests.lab.parts import part
 
 ROOT = Path(__file__).resolve().parents[1]
-IMPORT_EVERYTHING = """
-import importlib, pkgutil, shiftwright
-for module in pkgutil.walk_packages(shiftwright.__path__, "shiftwright."):
-    if module.name != "shiftwright.__main__":
-        print(importlib.import_module(module.name).__file__)
-"""
+
+
+@pytest.fixture
+def own_folders():
+    """The installers keep the developer's settings and caches; the product gets a home of its own."""
 
 
 def wheel(folder):
-    subprocess.run([sys.executable, "-m", "build", "--outdir", folder / "dist", ROOT], check=True, capture_output=True)
+    """By way of the source archive, which is where the mapped folders are most easily lost."""
+    subprocess.run([sys.executable, "-m", "build", "--quiet", "--outdir", folder / "dist", ROOT], check=True)
     return next((folder / "dist").glob("*.whl"))
+
+
+def clone(folder):
+    subprocess.run(["git", "clone", "--quiet", ROOT, folder / "clone"], check=True)
+    return folder / "clone"
 
 
 def git_url(folder):
     return f"git+file://{ROOT}"
 
 
-@pytest.fixture
-def own_folders():
-    """pip keeps the developer's settings and cache; the product gets its own folders below."""
+def test_a_wheel_holds_everything_fixes_the_practice_cluster_and_is_a_plugin(tmp_path):
+    environment, built = tmp_path / "environment", wheel(tmp_path)
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], check=True)
+    pip = [sys.executable, "-m", "pip", "--python", environment / "bin/python"]
+    subprocess.run([*pip, "install", "--quiet", "--no-compile", "-c", ROOT / "constraints.txt", built], check=True)
 
-
-@pytest.mark.parametrize("source", [wheel, pytest.param(git_url, marks=pytest.mark.slow)])
-def test_the_installed_product_diagnoses_and_fixes_the_practice_cluster(source, tmp_path):
-    environment, served = tmp_path / "environment", tmp_path / "served"
-    subprocess.run([sys.executable, "-m", "venv", environment], check=True)
-    install = ["install", "--quiet", "--no-compile", "--constraint", ROOT / "constraints.txt", source(tmp_path)]
-    subprocess.run([environment / "bin/pip", *install], check=True)
-    outside = {"cwd": tmp_path, "env": {"HOME": str(tmp_path), "KUBECONFIG": str(served / "kubeconfig")}}
-
-    imported = subprocess.check_output([environment / "bin/python", "-c", IMPORT_EVERYTHING], text=True, **outside)
-    assert all(line.startswith(str(environment)) for line in imported.splitlines())
+    imported = subprocess.check_output([environment / "bin/python", "-I", "-c", IMPORT_EVERYTHING], text=True)
+    assert imported and all(line.startswith(str(environment)) for line in imported.splitlines())
     for folder in ("tui", "screens", "workflows", "assets"):
         [installed] = environment.glob(f"lib/*/site-packages/shiftwright/{folder}")
         assert files(installed) == files(ROOT / folder)
+    diagnoses_and_fixes_the_practice_cluster([environment / "bin/shiftwright"], tmp_path)
 
-    def shiftwright(*arguments):
-        done = subprocess.run([environment / "bin/shiftwright", "--json", *arguments], capture_output=True, **outside)
-        return done.returncode, json.loads(done.stdout)
+    def kubectl(*arguments):
+        env = {"HOME": str(tmp_path), "PATH": str(environment / "bin")}
+        return subprocess.run([part("kubectl"), *arguments], capture_output=True, text=True, env=env)
 
-    with subprocess.Popen([environment / "bin/shiftwright", "demo", "--serve", served], **outside) as practice:
-        try:
-            eventually((served / "ready").exists, "the practice cluster")
-            daemonset = "kube-service-catalog/apiserver"
-            code, before = shiftwright("diagnose", "daemonset", daemonset)
-            assert (code, before["desired"], before["causes"]) == (1, 0, ["cluster-node-selector"])
-            code, run = shiftwright("run", "diagnose-daemonset", "--set", f"daemonset={daemonset}", "--yes")
-            assert (code, run["status"]) == (0, "done")
-            code, after = shiftwright("diagnose", "daemonset", daemonset)
-            assert (code, after["desired"], after["causes"]) == (0, 1, [])
-        finally:
-            practice.terminate()
-    assert practice.returncode == 0
+    assert "kubectl-shiftwright" in kubectl("plugin", "list").stdout
+    assert kubectl("shiftwright", "--version").stdout == f"shiftwright {__version__}\n"
+    refused = kubectl("shiftwright", "diagnose", "--kubeconfig", "missing")
+    assert refused.returncode == 2 and "Cannot read the kubeconfig" in refused.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("installer", "source", "python"),
+    [
+        ("pipx", git_url, "oldest"),
+        ("pipx", clone, "newest"),
+        ("pipx", wheel, "newest"),
+        ("uv", git_url, "newest"),
+        ("uv", clone, "oldest"),
+        ("uv", wheel, "oldest"),
+    ],
+)
+def test_pipx_and_uv_install_it_with_the_newest_dependencies(installer, source, python, tmp_path):
+    homes = {"PIPX_HOME": "tools", "UV_TOOL_DIR": "tools", "PIPX_BIN_DIR": "bin", "UV_TOOL_BIN_DIR": "bin"}
+    env = os.environ | {variable: str(tmp_path / name) for variable, name in homes.items()}
+    env |= {"PIPX_MAN_DIR": str(tmp_path / "man"), "PIPX_DEFAULT_BACKEND": "pip", "PIP_COMPILE": "false"}
+    command = [part(installer, "oldest"), *(["tool"] if installer == "uv" else []), "install", "--quiet"]
+    subprocess.run([*command, "--python", part("python", python), source(tmp_path)], check=True, env=env)
+    assert (tmp_path / "bin/oc-shiftwright").exists()
+    its_python = tmp_path / "tools/shiftwright/bin/python"
+    subprocess.run([its_python, "-I", "-c", IMPORT_EVERYTHING], check=True, stdout=subprocess.DEVNULL)
+    diagnoses_and_fixes_the_practice_cluster([tmp_path / "bin/shiftwright"], tmp_path)
 
 
 def files(folder):

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -20,23 +19,23 @@ def settled(options: Options, target: Target | None) -> Options:
     if target is None and options.read_only:
         return options
     settings = read_settings()
-    if target is None:
-        return replace(options, read_only=is_read_only_inventory(settings, options.inventory))
     entries = [settings.contexts[pattern] for pattern in patterns_for(settings, target)]
     for entry in entries:
         options = replace(
             options,
-            read_only=options.read_only or entry.read_only,
             inventory=options.inventory or entry.inventory,
             ssh_config=options.ssh_config or entry.ssh_config,
             lock_namespace=options.lock_namespace or entry.lock_namespace,
         )
     ssh_nodes = next((entry.ssh_nodes for entry in entries if entry.ssh_nodes is not None), False)
-    return replace(options, ssh_nodes=options.ssh_nodes or ssh_nodes)
+    read_only = options.read_only or is_read_only(settings, target, options.inventory)
+    return replace(options, ssh_nodes=options.ssh_nodes or ssh_nodes, read_only=read_only)
 
 
-def patterns_for(settings: Settings, target: Target) -> list[str]:
+def patterns_for(settings: Settings, target: Target | None) -> list[str]:
     """The entries that hold for the target: that of its own name first, then in file order."""
+    if target is None:
+        return []
     # `oc login` and `oc project` invent a context each time, which must not shed the cluster's settings.
     names = [target.context, *(target.same_server_contexts if _NAMED_BY_OC.fullmatch(target.context) else ())]
     fitting = [pattern for pattern in settings.contexts if fits(pattern, names, target.server)]
@@ -49,12 +48,13 @@ def fits(pattern: str, names: Sequence[str], server: str) -> bool:
     return any(name == pattern or fnmatchcase(name, pattern) for name in names)
 
 
-def is_read_only_inventory(settings: Settings, inventory: Path | None) -> bool:
-    """With no kubeconfig, only the inventory tells whose hosts these are."""
-    for entry in settings.contexts.values():
-        with suppress(OSError):
-            if entry.read_only and inventory and entry.inventory and inventory.samefile(entry.inventory):
-                return True
+def is_read_only(settings: Settings, target: Target | None, inventory: Path | None) -> bool:
+    """The hosts of a read-only context stay so with no kubeconfig, or beside another cluster's."""
+    own = patterns_for(settings, target)
+    for pattern, entry in settings.contexts.items():
+        is_this_cluster = target and fits(pattern, target.same_server_contexts, target.server)
+        if entry.read_only and (pattern in own or (not is_this_cluster and _same_file(inventory, entry.inventory))):
+            return True
     return False
 
 
@@ -64,3 +64,10 @@ def chosen_theme() -> Theme | None:
         return read_settings().theme
     except BadInput:
         return None
+
+
+def _same_file(one: Path | None, other: Path | None) -> bool:
+    try:
+        return bool(one and other and one.samefile(other))
+    except OSError:
+        return False

@@ -91,7 +91,8 @@ def _grammar() -> _Parser:
     _namespace_option(monitor)
     shown = monitor.add_mutually_exclusive_group()
     panes = ("pods", "units", "nodes", "events", "findings")
-    shown.add_argument("--pane", action="append", default=[], choices=panes, help="show only these; default: all")
+    help_text = f"show only these of {', '.join(panes)}"
+    shown.add_argument("--pane", action="append", default=[], choices=panes, metavar="PANE", help=help_text)
     shown.add_argument("--status-line", action="store_true", help="print one short line for tmux, and exit")
     monitor.add_argument("--bell", action="store_true", help="ring the bell at each new error finding")
 

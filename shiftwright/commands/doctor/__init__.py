@@ -11,6 +11,7 @@ from shiftwright.cluster.kubeconfig import NoKubeconfig, load_target
 from shiftwright.cluster.options import Options
 from shiftwright.cluster.reader import Reader
 from shiftwright.cluster.session import Session
+from shiftwright.cluster.settings import is_read_only
 from shiftwright.cluster.settings_file import Settings, read_settings
 from shiftwright.commands.doctor import api, bastion, hosts
 from shiftwright.commands.outcome import Outcome, table
@@ -69,7 +70,7 @@ def _examine(session: Session, settings: Settings, only_reads: bool, unusable: F
     }
     has_api = session.target is not None and _verdict(found["kubeconfig"]) in ("ok", "warning")
     if has_api:
-        may_write = not (only_reads or bastion.is_read_only(settings, session))
+        may_write = not (only_reads or is_read_only(settings, session.target, session.options.inventory))
         found["rights"] = findings_of(api.rights, cluster, session, may_write)
     if session.inventory or has_api:
         found["ssh"] = findings_of(hosts.ssh, cluster)

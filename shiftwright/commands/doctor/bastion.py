@@ -8,7 +8,7 @@ from pathlib import Path
 
 from shiftwright.cluster.kubeconfig_file import read_kubeconfigs
 from shiftwright.cluster.session import Session
-from shiftwright.cluster.settings import fits, is_read_only_inventory, patterns_for
+from shiftwright.cluster.settings import fits, is_read_only, patterns_for
 from shiftwright.cluster.settings_file import Settings
 from shiftwright.commands.terminal import has_terminal
 from shiftwright.diagnosis.finding import Finding, Severity
@@ -20,19 +20,13 @@ _COLUMNS, _ROWS = 80, 23
 _ROOM_FOR_RUNS = 50 * 2**20
 
 
-def is_read_only(given: Settings, session: Session) -> bool:
-    if session.target is None:
-        return is_read_only_inventory(given, session.options.inventory)
-    return any(given.contexts[pattern].read_only for pattern in patterns_for(given, session.target))
-
-
 def settings(given: Settings, session: Session) -> Iterator[Finding]:
     if not given.exists:
         yield Finding("settings-ok", Severity.INFO, "settings", f"None; they would go in {given.path}")
         return
     target = session.target
-    patterns = patterns_for(given, target) if target else []
-    mode = "read-only" if is_read_only(given, session) else "writable"
+    patterns = patterns_for(given, target)
+    mode = "read-only" if is_read_only(given, target, session.options.inventory) else "writable"
     summary = f"{f'Context {target.context} is' if target else 'The hosts are'} {mode}"
     evidence = (f"Read from {given.path}", *(f'[contexts."{pattern}"] applies' for pattern in patterns))
     yield Finding("settings-ok", Severity.INFO, "settings", summary, evidence)
