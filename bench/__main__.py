@@ -4,8 +4,12 @@ import argparse
 import compileall
 import os
 import platform
+import signal
 import subprocess
+import sys
 import tempfile
+import time
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -19,6 +23,7 @@ from tests.lab.parts import LAB
 ROOT = Path(__file__).resolve().parents[1]
 CLUSTER_PARTS = ("pods", "monitor", "diagnose")
 PARTS = (*CLUSTER_PARTS, "hosts", "help")
+_REPEATING_SECONDS = 17 * 60  # no second or third run begins later, so that all is over in 20 minutes
 
 
 def main():
@@ -31,39 +36,50 @@ def main():
     sizes, parts = sorted(set(call.pods or (2000, 20000))), set(call.part or PARTS)
     if call.runs < 1 or sizes[0] < 2:
         parser.error("it takes at least one run and two pods")
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that the servers are stopped
     with tempfile.TemporaryDirectory(prefix="shiftwright-bench-") as folder:
         _as_installed(Path(folder))
-        print(_conditions(call.runs), end="\n\n", flush=True)
+        print(_conditions(), end="\n\n", flush=True)
+        failed = False
         for table in _tables(Path(folder), sizes, parts, call.runs, with_peer=not call.no_k9s):
             print(table, end="\n\n", flush=True)
+            failed |= table.failures > 0
+    sys.exit(failed)
 
 
 def _tables(folder, sizes, parts, runs, with_peer):
-    def repeated(table, measure, *arguments, **options):
-        for _ in range(runs):
-            table.add(measure(*arguments, **options))
+    last_repeat = time.monotonic() + _REPEATING_SECONDS * max(1, runs / 3)
+
+    def repeated(table, measure, *arguments, times=runs, **options):
+        for run in range(times):
+            if not run or time.monotonic() < last_repeat:
+                table.take(partial(measure, *arguments, **options))
         return table
 
+    if "help" in parts:
+        yield repeated(Table("Start"), commands.start_up)
+    if "hosts" in parts:
+        from bench import hosts
+
+        def unit_pane():
+            return [Figure(*measured) for measured in hosts.measure().items()]
+
+        yield repeated(Table("Unit pane"), unit_pane, times=runs if parts == {"hosts"} else 1)
     diagnosed = []
     for pods in sizes if parts.intersection(CLUSTER_PARTS) else ():
         with filled(folder / str(pods), pods) as cluster:
+            if "diagnose" in parts:
+                table = Table(f"Commands, {pods:,} pods", "`oc get pods -A`")
+                diagnosed.append(repeated(table, commands.measure, cluster))
+                if len(diagnosed) > 1 and diagnosed[0].runs and table.runs:
+                    table.add(commands.growth(diagnosed[0], table, pods / sizes[0]))
+                yield table
+            if "monitor" in parts and pods == sizes[-1]:
+                yield repeated(Table(f"Full monitor, {pods:,} pods"), full_monitor.measure, cluster, runs, times=1)
             if "pods" in parts:
                 pod_pane.prepare(cluster)
                 table = Table(f"Pod pane, {pods:,} pods", "k9s" if with_peer else None)
                 yield repeated(table, pod_pane.measure, cluster, with_peer=with_peer)
-            if "monitor" in parts and pods == sizes[-1]:
-                yield repeated(Table(f"Full monitor, {pods:,} pods"), full_monitor.measure, cluster)
-            if "diagnose" in parts:
-                diagnosed.append(repeated(Table(f"{pods:,} pods", "`oc get pods -A`"), commands.measure, cluster))
-                if len(diagnosed) > 1:
-                    diagnosed[-1].add(commands.growth(diagnosed[0], diagnosed[-1], pods / sizes[0]))
-                yield diagnosed[-1]
-    if "hosts" in parts:
-        from bench import hosts
-
-        yield repeated(Table("Unit pane"), lambda: [Figure(*measured) for measured in hosts.measure().items()])
-    if "help" in parts:
-        yield repeated(Table("Start"), commands.start_up)
 
 
 def _as_installed(folder):
@@ -76,7 +92,7 @@ def _as_installed(folder):
         os.environ.pop(variable, None)
 
 
-def _conditions(runs):
+def _conditions():
     programs = [
         " ".join(record.stem.rsplit("-", 2)[:2])
         for name in ("kubernetes-server", "etcd", "k9s", "openshift-cli")
@@ -85,7 +101,7 @@ def _conditions(runs):
     ]
     commit = subprocess.run(["git", "rev-parse", "--short", "HEAD"], cwd=ROOT, capture_output=True, encoding="utf-8")
     return (
-        f"Median (least–most) of {runs} run{'s' * (runs > 1)} at commit {commit.stdout.strip() or 'unknown'}, on "
+        f"Median (least–most) at commit {commit.stdout.strip() or 'unknown'}, on "
         f"{len(os.sched_getaffinity(0))} {platform.machine()} cores with {psutil.virtual_memory().total >> 30} GB and "
         f"a load of {os.getloadavg()[0]:.1f} at the start.\n"
         f"Python {platform.python_version()}, Textual {version('textual')}, {', '.join(programs)}."

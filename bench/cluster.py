@@ -40,12 +40,13 @@ class Cluster:
         self.send("POST", f"/api/v1/namespaces/{name}/serviceaccounts", {"metadata": {"name": "default"}})
 
     def churn(self, per_second, seconds):
-        """Raise the restart counts of pods all over the cluster, at an even pace."""
+        """Raise the restart counts of pods all over the cluster, at an even pace. Returns the seconds it took."""
         began = time.monotonic()
         for tick in range(per_second * seconds):
             time.sleep(max(0, began + tick / per_second - time.monotonic()))
             self._restarts += 1
             self._report(self._restarts * 41 % self.pods)
+        return time.monotonic() - began
 
     def fill(self):
         for number in range(-(-self.pods // objects.PODS_PER_NAMESPACE)):

@@ -26,12 +26,14 @@ def measure(cluster):
     namespace = objects.namespace_name(0)
     daemonsets = f"/apis/apps/v1/namespaces/{namespace}/daemonsets"
     cluster.send("POST", daemonsets, objects.daemonset())
-    oc = _cost([part("oc", "peers"), "get", "pods", "-A"], cluster.env)
-    # Exit code 3 would mean a diagnosis that was quick because it read less than it needs.
-    one = _cost([*SHIFTWRIGHT, "diagnose", "daemonset", f"{namespace}/agent"], cluster.env, (0, 1))
-    whole = _cost([*SHIFTWRIGHT, "diagnose"], cluster.env, (0, 1))
-    line = _cost([*SHIFTWRIGHT, "monitor", "--status-line"], cluster.env, (0, 1, 3))
-    cluster.send("DELETE", f"{daemonsets}/agent")
+    try:
+        oc = _cost([part("oc", "peers"), "get", "pods", "-A"], cluster.env)
+        # Exit code 3 would mean a diagnosis that was quick because it read less than it needs.
+        one = _cost([*SHIFTWRIGHT, "diagnose", "daemonset", f"{namespace}/agent"], cluster.env, (0, 1))
+        whole = _cost([*SHIFTWRIGHT, "diagnose"], cluster.env, (0, 1))
+        line = _cost([*SHIFTWRIGHT, "monitor", "--status-line"], cluster.env, (0, 1, 3))
+    finally:
+        cluster.send("DELETE", f"{daemonsets}/agent")
     is_large = cluster.pods >= 20000
     yield Figure(TIMES[0], one.seconds, 1 if is_large else None, oc.seconds)
     yield Figure("`diagnose daemonset`, peak MB", one.megabytes, 0.2 if is_large else None, oc.megabytes)

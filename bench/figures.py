@@ -2,6 +2,7 @@
 
 import statistics
 import sys
+import traceback
 from dataclasses import dataclass, field
 
 
@@ -19,7 +20,20 @@ class Figure:
 class Table:
     title: str
     peer: str | None = None
+    failures: int = 0
     _runs: dict[str, list[Figure]] = field(default_factory=dict)
+
+    @property
+    def runs(self):
+        return max(map(len, self._runs.values()), default=0)
+
+    def take(self, measure):
+        """One run. Its failure costs no other run or table."""
+        try:
+            self.add(measure())
+        except Exception:
+            traceback.print_exc()
+            self.failures += 1
 
     def add(self, figures):
         for figure in figures:
@@ -33,7 +47,8 @@ class Table:
         return statistics.median(run.value for run in runs), statistics.median(run.beside or 0 for run in runs)
 
     def __str__(self):
-        header = [self.title, "shiftwright", *([self.peer, "Ratio"] if self.peer else []), "Goal"]
+        runs = f"{self.runs} run{'s' * (self.runs != 1)}" + f", and {self.failures} **failed**" * bool(self.failures)
+        header = [f"{self.title} ({runs})", "shiftwright", *([self.peer, "Ratio"] if self.peer else []), "Goal"]
         lines = [header, ["---"] * len(header), *map(self._line, self._runs)]
         return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 

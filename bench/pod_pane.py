@@ -1,6 +1,7 @@
 """`monitor --pane pods` and k9s, in turn, on the same cluster."""
 
 import statistics
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 from bench import objects
@@ -9,8 +10,8 @@ from bench.terminal import Program
 from tests.lab.command import SHIFTWRIGHT
 from tests.lab.parts import part
 
-SETTLE_SECONDS, WINDOW_SECONDS = 5, 16  # a window spans the renewal of a watch
-PEAK = "Peak memory, MB"
+SETTLE_SECONDS, CHURN_SECONDS = 3, 10
+_IDLE_SECONDS = 16  # it spans the renewal of a watch
 _UPDATES_PER_SECOND = 50
 _FIRST_NAMESPACE = "aaa"  # a Pending pod in it is on top, whether rows go by name or by trouble
 _GOALS = {  # as ratios to k9s, at 2,000 pods and at 20,000
@@ -20,7 +21,7 @@ _GOALS = {  # as ratios to k9s, at 2,000 pods and at 20,000
     "CPU when idle, % of a core": (0.1, 0.05),
     "From a change to the screen, ms": (0.15, 0.1),
     f"CPU at {_UPDATES_PER_SECOND} pod updates a second, %": (0.3, 0.15),
-    PEAK: (0.3, 0.06),
+    "Peak memory, MB": (0.3, 0.06),
 }
 
 
@@ -47,30 +48,40 @@ def _observe_k9s(cluster):
 def _observe(cluster, command, counted, env=None):
     """In the order of _GOALS."""
     with Program(command, cluster.env | (env or {})) as program:
-        loading = [program.until("[A-Za-z]{3}", 120), program.until(counted, 900), program.cpu_seconds]
+        loading = [program.until("[A-Za-z]{3}", 60), program.until(counted, 180), program.cpu_seconds]
         program.watch(SETTLE_SECONDS)
-        idle = program.cpu_percent(WINDOW_SECONDS)
+        idle = program.cpu_percent(_IDLE_SECONDS)
         delay = statistics.median(_delays(cluster, program))
-        return [*loading, idle, 1000 * delay, under_churn(cluster, program), program.peak_mb]
+        return [*loading, idle, 1000 * delay, *under_churn(cluster, [program]), program.peak_mb]
 
 
-def under_churn(cluster, program):
-    with ThreadPoolExecutor(1) as threads:
-        writing = threads.submit(cluster.churn, _UPDATES_PER_SECOND, WINDOW_SECONDS)
-        percent = program.cpu_percent(WINDOW_SECONDS)
+def under_churn(cluster, programs):
+    """Each one's CPU, for as long as the updates come."""
+
+    def percent(program):
+        before, began = program.cpu_seconds, program.now
         while not writing.done():
             program.watch(0.1)
-        writing.result()
-    return percent
+        return 100 * (program.cpu_seconds - before) / (program.now - began)
+
+    with ThreadPoolExecutor(1 + len(programs)) as threads:
+        writing = threads.submit(cluster.churn, _UPDATES_PER_SECOND, CHURN_SECONDS)
+        percents = list(threads.map(percent, programs))
+    if (seconds := writing.result()) > 1.1 * CHURN_SECONDS:
+        rate = _UPDATES_PER_SECOND * CHURN_SECONDS / seconds
+        print(f"The server took only {rate:.0f} updates a second beside {programs[0].command[0]}", file=sys.stderr)
+    return percents
 
 
 def _delays(cluster, program):
     pods = f"/api/v1/namespaces/{_FIRST_NAMESPACE}/pods"
     # Pauses that differ, so that the changes meet a refresh timer at all of its phases.
-    for number, pause in enumerate((0.3, 1.1, 0.7, 1.9, 0.5, 1.5, 0.1)):
+    for number, pause in enumerate((0.2, 1.0, 0.6, 1.8, 1.4)):
         name = f"newcomer-{number}"
+        program.watch(pause)
         cluster.send("POST", pods, {"metadata": {"name": name}, "spec": {"containers": [objects.container("server")]}})
         written = program.now
-        yield program.until(name, 120) - written
-        cluster.send("DELETE", f"{pods}/{name}")
-        program.watch(pause)
+        try:
+            yield program.until(name, 60) - written
+        finally:
+            cluster.send("DELETE", f"{pods}/{name}")

@@ -57,4 +57,5 @@ class Board(Widget):
     def _lines_of(self, pane: Pane[Any]) -> int:
         """The title, the headings, the rows, and a line for the filter or else to set it off from the next."""
         notice = _LINES_OF_A_NOTICE if pane.health.trouble else 0
-        return min(self.size.height, 3 + len(pane.table.rows) + notice)
+        headings = any(column.title for column in pane.table.listing.columns)
+        return min(self.size.height, 2 + headings + len(pane.table.rows) + notice)

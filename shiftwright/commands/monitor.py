@@ -2,13 +2,11 @@
 
 from argparse import Namespace
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from functools import partial
 
 from shiftwright.cluster.options import Options
+from shiftwright.commands.interpreter import starting
 from shiftwright.commands.outcome import Outcome
-
-if TYPE_CHECKING:
-    from shiftwright.screens.monitor.page import Monitor
 
 
 def main(call: Namespace, options: Options) -> Outcome:
@@ -17,11 +15,7 @@ def main(call: Namespace, options: Options) -> Outcome:
         from shiftwright.commands.status_line import print_and_exit
 
         print_and_exit(call, options)
-    from shiftwright.commands import app
-
-    def first() -> "Monitor":
+    with starting():
+        from shiftwright.commands import app
         from shiftwright.screens.monitor.page import Monitor
-
-        return Monitor(call.pane, rings=call.bell)
-
-    return app.main(call, options, first=first)
+    return app.main(call, options, first=partial(Monitor, call.pane, rings=call.bell))
