@@ -79,6 +79,7 @@ class Gathered(SavedObjects):
         super().__init__(now, {}, flavour_of({resource: telling.get(resource, []) for resource in self._filed}))
         self.namespaces = sorted({one.namespace or "" for one in filed} - {""} | {*map(name_of, telling["namespaces"])})
         self.record(VisibleNamespaces(), self.namespaces)
+        self.left_out = (f"any namespace but the {len(self.namespaces)} gathered",)
 
     def read(self, source: Source[T]) -> T:
         if isinstance(source, ServedAs) and (source.resource in self._filed or self._is_known_empty(source.resource)):

@@ -84,7 +84,7 @@ def is_snapshot(document: Any) -> bool:
 
 def snapshot_in(document: dict[str, Any], place: str) -> Snapshot:
     if document[_MARK] != FORMAT:
-        summary = f"{place} is a snapshot of format {str(document[_MARK])[:20]}, and this release reads format {FORMAT}"
+        summary = f"{place} is a snapshot of format {document[_MARK]!r:.20}, and this release reads format {FORMAT}"
         raise BadInput(place, summary, "Open it with the release of shiftwright that saved it, or a later one.")
     try:
         file = msgspec.convert(document, _File)

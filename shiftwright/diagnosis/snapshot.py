@@ -40,6 +40,7 @@ class Snapshot:
     def __init__(self, now: datetime, *, live: bool = False) -> None:
         self.now = now
         self.live = live  # False for saved objects: their age is unknown, and nothing more can be fetched
+        self.left_out: tuple[str, ...] = ()  # what may exist beyond the saved objects, with no trace in them
         self.wanted: set[Source[Any]] = set()
         self.asked: set[Source[Any]] = set()  # whether or not there was an answer
         self._settled: dict[Hashable, Any] = {}
@@ -164,6 +165,7 @@ class Snapshot:
         if isinstance(source, Address):
             where = f"-n {source.namespace}" if source.namespace else "-A"
             fix = f"Add it to the saved objects: oc get {source.resource} {where} -o yaml"
+            fix += "\nIf that lists nothing, save with: shiftwright diagnose --save FILE"
         return Unread(Finding("not-collected", Severity.UNKNOWN, str(source), f"Not collected: {source}", fix=fix))
 
 

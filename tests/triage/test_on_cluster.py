@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from shiftwright.cli import main
 from tests.lab.command import ids, in_process, shiftwright
 from tests.lab.openshift import become_openshift
 from tests.lab.parts import part
@@ -117,6 +118,12 @@ def test_what_oc_get_did_not_save_is_unknown(cluster, diagnose, tmp_path):
 def test_a_must_gather_gives_the_same_findings(diagnose, gathered, tmp_path, packing):
     path = shutil.make_archive(tmp_path / "case", packing, gathered.parent) if packing else gathered
     assert diagnose("--from", path) == diagnose()
+
+
+def test_a_must_gather_says_that_it_may_lack_namespaces(diagnose, cluster, tmp_path, capsys):
+    main(["diagnose", "--from", str(must_gather(cluster, tmp_path / "some", ["calm", "default"]))])
+    assert "Not examined: any namespace but the 2 gathered." in capsys.readouterr().out
+    assert "not-collected" in ids(diagnose("--from", tmp_path / "some", "-n", "shop")[1], "unknown")
 
 
 def test_a_gathered_file_that_was_cut_short_is_unknown(diagnose, gathered, tmp_path):

@@ -52,7 +52,7 @@ def triage(cluster: Snapshot, namespace: str | None = None) -> Triage:
         skipped.append("the API (there is no kubeconfig)")
     elif isinstance(cluster.attempt(cluster.read, TlsCertificates(namespace)), Unread):
         skipped.append("certificates in Secrets (they could not be read)")
-    return Triage(tuple(linked(leads)), tuple(_examined(cluster, namespace, has_ssh)), tuple(skipped))
+    return Triage(tuple(linked(leads)), tuple(_examined(cluster, namespace, has_ssh)), (*skipped, *cluster.left_out))
 
 
 def _run(cluster: Snapshot, rules: Iterable[Rule], *arguments: Hashable) -> list[Lead]:
