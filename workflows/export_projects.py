@@ -1,0 +1,107 @@
+"""`export-projects`"""
+
+from collections.abc import Iterator, Mapping
+from typing import Annotated
+
+from pydantic import Field, StringConstraints
+
+from shiftwright.diagnosis.export.kinds import KINDS
+from shiftwright.diagnosis.export.project import Project, read_project
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.objects import is_deleting, name_of
+from shiftwright.diagnosis.platform import Flavour
+from shiftwright.diagnosis.snapshot import Snapshot, findings_of
+from shiftwright.engine.changes.export_project import CHECKLIST, ExportProject
+from shiftwright.engine.conditions.folders import FolderIntact
+from shiftwright.engine.inputs import Inputs, Option, Pick
+from shiftwright.engine.private_folder import Folder, RoomAt
+from shiftwright.engine.step import Step
+from shiftwright.engine.workflow import Workflow
+from shiftwright.text import count, some
+
+_PLATFORMS_OWN = ("default", "openshift", "management-infra")
+Name = Annotated[str, StringConstraints(pattern=r"^[a-z0-9]([a-z0-9-]*[a-z0-9])?$")]
+
+
+def _is_platforms(project: str) -> bool:
+    return project in _PLATFORMS_OWN or project.startswith(("openshift-", "kube-"))
+
+
+def _projects(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Option]:
+    for name in sorted(map(name_of, cluster.all("namespaces")), key=lambda name: (_is_platforms(name), name)):
+        yield Option(name, "the platform's own" if _is_platforms(name) else "")
+
+
+class ExportProjects(Inputs):
+    """Write projects as manifests for a new cluster, with a checklist of what else has to move."""
+
+    projects: Annotated[tuple[Name, ...], Pick(_projects, free=True)] = Field(min_length=1, description="Project names")
+    to: Folder = Field(description="A folder on the bastion; each project gets its own inside")
+    openshift: str | None = Field(
+        None, pattern="^[34]$", description="The new cluster's major release, 3 or 4 (default: as this one)"
+    )
+
+
+def _for_openshift4(given: ExportProjects, cluster: Snapshot) -> bool:
+    return given.openshift == "4" or (given.openshift is None and cluster.platform.flavour is Flavour.OPENSHIFT4)
+
+
+def _read(given: ExportProjects, cluster: Snapshot, name: str) -> Project:
+    return read_project(cluster, name, for_openshift4=_for_openshift4(given, cluster))
+
+
+def can_be_read(given: ExportProjects, cluster: Snapshot) -> Iterator[Finding]:
+    """Each project can be read whole"""
+    if given.openshift == "3" and cluster.platform.flavour is Flavour.OPENSHIFT4:
+        summary = "Objects of OpenShift 4 are not rewritten for OpenShift 3"
+        yield Finding("not-applicable", Severity.ERROR, "openshift", summary, fix="Leave out openshift=3.")
+    for name in given.projects:
+        yield from findings_of(_about, given, cluster, name)
+
+
+def _about(given: ExportProjects, cluster: Snapshot, name: str) -> Iterator[Finding]:
+    project, usual = _read(given, cluster, name), {kind.resource for kind in KINDS}
+    if vital := [resource for resource in project.unread if resource in usual]:
+        summary = f"The export of {name} would lack its {some(resource.partition('.')[0] for resource in vital)}"
+        evidence = tuple(project.unread[resource].summary for resource in vital)
+        fix = "Log in as a user who may read them, or export without them."
+        yield Finding("export-incomplete", Severity.ERROR, name, summary, evidence, fix, waivable=True)
+    if custom := [why.summary for resource, why in project.unread.items() if resource not in usual]:
+        summary = f"If {name} has custom resources, the export may lack some"
+        yield Finding("export-incomplete", Severity.WARNING, name, summary, tuple(custom[:5]))
+    if any(map(is_deleting, project.all("Namespace"))):
+        summary = f"{name} is being deleted, so some of its objects may be gone"
+        yield Finding("export-incomplete", Severity.ERROR, name, summary, fix="Export what is left.", waivable=True)
+    if _is_platforms(name):
+        summary = f"{name} is the platform's own: applied to another cluster, it overwrites what the installer made"
+        yield Finding("export-platform-project", Severity.WARNING, name, summary, fix="Apply only what you added.")
+    if claims := project.all("PersistentVolumeClaim"):
+        summary = f"The data in {count(len(claims), 'claim')} of {name} is not exported"
+        fix = f"Follow {given.to / name / CHECKLIST}"
+        yield Finding("export-volume-data", Severity.INFO, name, summary, (some(map(name_of, claims)),), fix)
+
+
+def folders_are_free(given: ExportProjects, cluster: Snapshot) -> Iterator[Finding]:
+    """Nothing on the bastion is overwritten"""
+    cluster.want(*(RoomAt(given.to / name) for name in given.projects))
+    for folder in (given.to / name for name in given.projects):
+        if (room := cluster.read(RoomAt(folder))).obstacle:
+            yield room.obstacle
+        elif not room.is_empty:
+            fix = "Move it away, or name another folder with to=."
+            yield Finding("name-taken", Severity.ERROR, str(folder), f"{folder} is not empty", fix=fix)
+
+
+def plan(given: ExportProjects, cluster: Snapshot) -> Iterator[Step]:
+    for name in given.projects:
+        export = ExportProject(
+            export_project=name,
+            folder=given.to / name,
+            planned=cluster.now,
+            for_openshift4=_for_openshift4(given, cluster),
+            without=tuple(_read(given, cluster, name).unread),
+        )
+        yield Step(title=f"Export project {name}", do=export, until=(FolderIntact(folder_intact=export.folder),))
+
+
+WORKFLOW = Workflow("export-projects", "Export projects", ExportProjects, plan, checks=[can_be_read, folders_are_free])
