@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from importlib import import_module
 from importlib.resources import files
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -63,8 +62,7 @@ def read_runbook(path: Path) -> Workflow[Any]:
 
 def read_catalogue() -> Catalogue:
     runbooks = _runbooks()
-    built = [built_in(one) for one in IDS if find_spec(f"shiftwright.workflows.{one.replace('-', '_')}")]
-    return Catalogue([*built, *runbooks.workflows], runbooks.broken)
+    return Catalogue([*map(built_in, IDS), *runbooks.workflows], runbooks.broken)
 
 
 def everything() -> list[Workflow[Any]]:
