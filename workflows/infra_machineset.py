@@ -6,6 +6,7 @@ from pathlib import Path
 
 from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.infra_nodes import infra_label
 from shiftwright.diagnosis.machines.removal import stranded
 from shiftwright.diagnosis.machines.sets import (
     INFRA,
@@ -18,6 +19,7 @@ from shiftwright.diagnosis.machines.sets import (
     set_address,
 )
 from shiftwright.diagnosis.objects import labels_of, name_of
+from shiftwright.diagnosis.placement.targets import labels_text
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.changes.api import Create, Delete
 from shiftwright.engine.changes.bastion import SaveManifest
@@ -37,7 +39,9 @@ _AN_HOUR = 3600  # as long as the cluster's own alerts give a Machine
 def unfit(cluster: Snapshot) -> str | None:
     if cluster.serves(SETS.resource):
         return None
-    return f"This cluster has no MachineSets. Make an existing node an infra node: oc label node NAME {INFRA}="
+    label = labels_text(infra_label(cluster.platform))
+    adding = "Add a host with add-node, or make" if cluster.platform.is_openshift else "Make"
+    return f"This cluster has no MachineSets. {adding} an existing node an infra node: oc label node NAME {label}"
 
 
 def plan(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Step]:

@@ -12,7 +12,11 @@ from shiftwright.diagnosis.platform import Flavour
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.workflow import Reached, guards_data
 from shiftwright.workflows.placement.checks import Moving, returning, unmanaged
-from shiftwright.workflows.placement.deployment_config import deployment_config_move, rolls_out_by_itself
+from shiftwright.workflows.placement.deployment_config import (
+    deployment_config_move,
+    disk_can_follow,
+    rolls_out_by_itself,
+)
 from shiftwright.workflows.placement.inputs import Where
 from shiftwright.workflows.placement.move import Move, Part, patching
 from shiftwright.workflows.placement.workflow import move_workflow
@@ -55,6 +59,7 @@ def images_survive(moving: Moving) -> Iterator[Finding]:
         config = moving.cluster.get(CONFIG) or {}
         yield from ephemeral_storage(config, moving.workloads[0])
         yield from single_writer_storage(moving.cluster, config)
+        yield from disk_can_follow(moving)
 
 
 @guards_data

@@ -12,6 +12,7 @@ from shiftwright.diagnosis.placement.router import CONTROLLER, DEPLOYMENT, traff
 from shiftwright.diagnosis.placement.targets import Targets
 from shiftwright.diagnosis.placement.workload import Workload
 from shiftwright.diagnosis.platform import Flavour
+from shiftwright.diagnosis.scheduling.ports import host_ports
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.workflow import Reached
 from shiftwright.workflows.placement.checks import Moving, returning
@@ -55,7 +56,7 @@ def stays_reachable(moving: Moving) -> Iterator[Finding]:
 def stays_reachable_after_undo(given: Where, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Finding]:
     """Routes, the console and login stay reachable."""
     for router, _ in returning(cluster, reached):
-        if router.pod_spec.get("hostNetwork"):
+        if router.pod_spec.get("hostNetwork") or host_ports(router.template):
             summary = "The router uses HostNetwork: any outside load balancer has to list the nodes that it returns to"
             yield Finding("router-load-balancer", Severity.WARNING, str(router.address), summary)
 

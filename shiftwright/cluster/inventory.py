@@ -39,11 +39,11 @@ def load_inventory(path: Path, gate: Gate = _READ_ONLY, drafts: Mapping[Path, by
 
     `drafts` are contents to assume for some of its files, by absolute path.
     """
-    outline, failures = Outline(), list[Finding]()
+    outline, failures, drafts = Outline(), list[Finding](), drafts or {}
     is_folder = _is_folder(path)
     for file in _walk(path, _is_source, failures) if is_folder else [path]:
         try:
-            _read_source(file, outline, gate, (drafts or {}).get(file.absolute()))
+            _read_source(file, outline, gate, drafts)
         except Problem as problem:
             failures.append(problem.finding)
         if is_folder and file.suffix == ".ini":
@@ -66,8 +66,8 @@ def load_inventory(path: Path, gate: Gate = _READ_ONLY, drafts: Mapping[Path, by
     return assemble(
         path,
         outline,
-        unused | _vars_folder(group_vars, list(outline.groups), outline.findings),
-        _vars_folder(host_vars, list(outline.hosts), outline.findings),
+        unused | _vars_folder(group_vars, list(outline.groups), outline.findings, drafts),
+        _vars_folder(host_vars, list(outline.hosts), outline.findings, drafts),
     )
 
 
@@ -89,8 +89,13 @@ def read_document(file: Path) -> Document:
     return Document.parse(str(file), data)
 
 
-def _read_source(file: Path, outline: Outline, gate: Gate, draft: bytes | None) -> None:
-    document = read_document(file) if draft is None else Document.parse(str(file), draft)
+def _drafted(file: Path, drafts: Mapping[Path, bytes]) -> Document:
+    draft = drafts.get(file.absolute())
+    return read_document(file) if draft is None else Document.parse(str(file), draft)
+
+
+def _read_source(file: Path, outline: Outline, gate: Gate, drafts: Mapping[Path, bytes]) -> None:
+    document = _drafted(file, drafts)
     if not is_dynamic(document, os.access(file, os.X_OK)):
         read_static(document, outline)
         return
@@ -120,7 +125,9 @@ def _read_source(file: Path, outline: Outline, gate: Gate, draft: bytes | None) 
         raise _unread(file, summary, f"See why with: {shlex.join(command)}") from None
 
 
-def _vars_folder(folder: Path, names: list[str], findings: list[Finding]) -> dict[str, VarsFiles]:
+def _vars_folder(
+    folder: Path, names: list[str], findings: list[Finding], drafts: Mapping[Path, bytes]
+) -> dict[str, VarsFiles]:
     """For each name, the first of NAME, NAME.yml, NAME.yaml and NAME.json, each a file or a folder."""
     if not _is_folder(folder):
         return {}
@@ -133,15 +140,15 @@ def _vars_folder(folder: Path, names: list[str], findings: list[Finding]) -> dic
         for other in others:
             summary = f"Ansible skips this, because it finds {first.name} first"
             findings.append(warning(SYNTAX, Place(str(other)), summary, f"Move its variables into {first.name}."))
-    return {name: _vars_files(paths[0], findings) for name, paths in chosen.items() if paths}
+    return {name: _vars_files(paths[0], findings, drafts) for name, paths in chosen.items() if paths}
 
 
-def _vars_files(path: Path, findings: list[Finding]) -> VarsFiles:
+def _vars_files(path: Path, findings: list[Finding], drafts: Mapping[Path, bytes]) -> VarsFiles:
     settings: list[Setting] = []
     failures: list[Finding] = []
     for file in _walk(path, _holds_variables, failures) if _is_folder(path) else [path]:
         try:
-            document = read_document(file)
+            document = _drafted(file, drafts)
             if document.is_encrypted:
                 summary = "This file is encrypted with Ansible Vault, so its variables were not read"
                 raise _unread(file, summary, "To check them yourself, use: ansible-vault view", Severity.INFO)

@@ -88,6 +88,12 @@ def cluster_is_quiet(moving: Moving) -> Iterator[Finding]:
         yield from work_in_progress(moving.cluster)
 
 
+def lasts(moving: Moving) -> Iterator[Finding]:
+    """No playbook run would take the move back."""
+    for move in moving.moves:
+        yield from move.record.findings(moving.cluster) if move.record else ()
+
+
 def unmanaged(address: Address, config: Obj) -> Iterator[Finding]:
     if dig(config, "spec", "managementState") != "Unmanaged":
         return

@@ -4,23 +4,32 @@ from collections.abc import Iterator
 from functools import partial
 
 from shiftwright.diagnosis.address import Address
-from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.finding import Finding, Problem, Severity
 from shiftwright.diagnosis.objects import dig
 from shiftwright.diagnosis.placement.room import Demand
 from shiftwright.diagnosis.placement.targets import Targets
-from shiftwright.diagnosis.placement.workload import DEPLOYMENT_CONFIGS, Workload
+from shiftwright.diagnosis.placement.workload import DAEMONSETS, DEPLOYMENT_CONFIGS, Workload
+from shiftwright.diagnosis.scheduling.volumes import claim_names
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.workflows.placement.checks import Moving
 from shiftwright.workflows.placement.move import Move, Part, patching
+from shiftwright.workflows.placement.recording import Record
+
+# One node at a time can attach these. NFS and GlusterFS do not enforce ReadWriteOnce.
+_DISKS = {"awsElasticBlockStore", "azureDisk", "cinder", "fc", "gcePersistentDisk", "iscsi", "rbd", "vsphereVolume"}
 
 
 def deployment_config_move(cluster: Snapshot, targets: Targets, name: str, variable: str) -> Move:
     """`variable` is the inventory's own record of the selector."""
     address = Address(DEPLOYMENT_CONFIGS, "default", name)
-    config = cluster.one(address)
+    if (config := cluster.get(address)) is None and cluster.get(Address(DAEMONSETS, "default", name)):
+        summary = f"{name} is a DaemonSet here, and only a DeploymentConfig is moved"
+        fix = f"Label the nodes that its selector names, or change that: oc edit daemonset {name} -n default"
+        raise Problem(Finding("not-applicable", Severity.ERROR, f"default/{name}", summary, fix=fix))
+    config = config or cluster.one(address)
     parts = [Part(config, ("spec", "template", "spec"), targets, [Demand.of(Workload(address, config))])]
-    note = f"Set {variable}='{targets}' in the inventory too, or the next playbook run may move it back."
-    return Move(f"Move {name} to the nodes with {targets}", partial(patching, address, parts), parts, note=note)
+    title = f"Move {name} to the nodes with {targets}"
+    return Move(title, partial(patching, address, parts), parts, record=Record(variable, str(targets)))
 
 
 def rolls_out_by_itself(moving: Moving) -> Iterator[Finding]:
@@ -38,3 +47,24 @@ def rolls_out_by_itself(moving: Moving) -> Iterator[Finding]:
             continue
         summary = f"DeploymentConfig {workload.name} {state}, so a change to it starts no rollout"
         yield Finding("no-rollout", Severity.ERROR, str(workload.address), summary, fix=fix, waivable=True)
+
+
+def disk_can_follow(moving: Moving) -> Iterator[Finding]:
+    for workload in moving.workloads:
+        if workload.address.resource != DEPLOYMENT_CONFIGS:
+            continue
+        for name in claim_names(workload.template):
+            claim = moving.cluster.get(Address("persistentvolumeclaims", workload.namespace, name))
+            bound = dig(claim, "spec", "volumeName")
+            volume = moving.cluster.get(Address("persistentvolumes", name=bound)) if bound else None
+            if not _DISKS & dig(volume, "spec", default={}).keys():
+                continue
+            subject, what = str(workload.address), f"The claim {name} is a disk that one node at a time can attach"
+            if dig(workload.obj, "spec", "strategy", "type") == "Recreate" and workload.replicas <= 1:
+                summary = f"{what}, so the old pod stops before the new one starts: pushes and pulls fail in between"
+                yield Finding("registry-outage", Severity.WARNING, subject, summary)
+            else:
+                summary = f"{what}, so a rollout onto another node takes one replica and the strategy Recreate"
+                patch = '{"spec":{"replicas":1,"strategy":{"type":"Recreate","rollingParams":null}}}'
+                fix = f"oc patch dc/{workload.name} -n {workload.namespace} --type=merge -p '{patch}'"
+                yield Finding("registry-single-writer", Severity.ERROR, subject, summary, fix=fix)

@@ -16,6 +16,7 @@ from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.change import Change
 from shiftwright.engine.changes.api import Patch
 from shiftwright.engine.merge import towards
+from shiftwright.workflows.placement.recording import Record
 
 _ADDED_BY_OPERATORS = ("kubernetes.io/os", "beta.kubernetes.io/os")
 
@@ -99,6 +100,7 @@ class Move:
     reporters: Sequence[Address] = ()  # have to be healthy afterwards
     bystanders: Sequence[Address] = ()  # have to be healthy afterwards if they are now
     note: str | None = None
+    record: Record | None = None
 
     @property
     def changes(self) -> bool:

@@ -38,9 +38,11 @@ def move_workflow(
     def plan(given: Where, cluster: Snapshot) -> Iterator[Step]:
         for move in moves(cluster, given.targets(cluster)):
             yield from steps_of(cluster, move)
+            yield from move.record.steps(cluster) if move.record else ()
 
     first: list[MoveCheck] = [shared.nodes_are_usable, shared.replicas_fit]
-    every = [_bound(check, moves) for check in (*first, *checks, shared.runs_now, shared.cluster_is_quiet)]
+    last: list[MoveCheck] = [shared.runs_now, shared.cluster_is_quiet, *([] if not_on_3 else [shared.lasts])]
+    every = [_bound(check, moves) for check in (*first, *checks, *last)]
     return Workflow(
         workflow_id,
         title,

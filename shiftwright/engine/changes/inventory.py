@@ -13,7 +13,9 @@ from shiftwright.cluster.inventory_file import InventoryFile, replace_file, why_
 from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.inventory.document import Document
 from shiftwright.diagnosis.inventory.editing import NEW, outline_of, with_host, without_edit
+from shiftwright.diagnosis.inventory.model import Setting
 from shiftwright.diagnosis.inventory.secrets import secrets_in, without_secrets
+from shiftwright.diagnosis.inventory.yaml_files import read_variables
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.change import Acting, Change, Preview
 from shiftwright.engine.diffs import text_diff
@@ -45,7 +47,7 @@ class InventoryEdit(Change):
 
     def preview(self, before: Json) -> Preview:
         versions = [self._parsed(content) for content in (b64decode(before), self.edited(b64decode(before)))]
-        secrets = secrets_in(setting for version in versions for setting in outline_of(version).assignments)
+        secrets = secrets_in(setting for version in versions for setting in self._settings(version))
         old, new = (without_secrets("".join(version.readable), secrets) for version in versions)
         diff = text_diff(self.subject, old, new, context=2)
         return Preview(command=shlex.join(["vi", self.subject]), diff=diff, undo="possible")
@@ -72,6 +74,10 @@ class InventoryEdit(Change):
     def simulate(self, cluster: Snapshot) -> Snapshot:
         source = InventoryFile(self.path)
         return cluster.assuming_answer(source, self.edited(cluster.read(source)))
+
+    def _settings(self, document: Document) -> list[Setting]:
+        is_variables = {"group_vars", "host_vars"} & set(self.path.parts[:-1])
+        return read_variables(document) if is_variables else outline_of(document).assignments
 
     def _parsed(self, content: bytes) -> Document:
         return Document.parse(self.subject, content)
@@ -124,5 +130,5 @@ class ReplaceInventory(InventoryEdit):
         yield from super().checks(before, cluster)
         if self.overwrites:
             summary = f"{self.subject} has been edited where the run edited it; undoing would overwrite that"
-            fix = "Read the diff. Take the hosts out by hand, or accept the loss: the file is backed up first."
+            fix = "Read the diff. Take the run's edit out by hand, or accept the loss: the file is backed up first."
             yield Finding("drift", Severity.ERROR, self.subject, summary, fix=fix, waivable=True)
