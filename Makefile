@@ -2,7 +2,7 @@ PYTHON ?= python3
 MINUTES ?= 30
 BIN := .venv/bin
 
-.PHONY: bundle demo test test-slow lint parts guest bench soak
+.PHONY: screenshots bundle demo test test-slow lint parts guest bench soak
 
 demo: .venv/installed
 	$(BIN)/shiftwright demo
@@ -34,6 +34,9 @@ parts: .venv/installed
 
 bundle: .venv/installed
 	$(BIN)/python -m bundle dist
+
+screenshots: parts
+	$(BIN)/python -m tests.lab.screenshots docs/pictures
 
 # The qemu guest with real systemd. Building it needs root, and the Debian packages that the README names.
 guest: .venv/installed

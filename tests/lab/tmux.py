@@ -1,12 +1,12 @@
 """A real terminal: tmux on a socket of its own."""
 
 import os
+import re
 import shlex
 import subprocess
 import tempfile
 import time
 from io import StringIO
-from itertools import groupby
 from pathlib import Path
 
 from rich.console import Console
@@ -18,6 +18,8 @@ from tests.lab.parts import part
 _COLOURS = [(40, 44, 52), (240, 113, 120), (152, 195, 121), (229, 192, 123), (97, 175, 239), (198, 120, 221)]
 _COLOURS += [(86, 182, 194), (220, 223, 228)]
 _DARK = TerminalTheme((24, 26, 32), (220, 223, 228), _COLOURS, [(92, 99, 112), *_COLOURS[1:]])
+
+_ESCAPE = "\x1b[27u"  # as the kitty protocol sends it; a bare one, read together with the next key, would be Alt
 
 
 class Terminal:
@@ -51,13 +53,8 @@ class Terminal:
     def press(self, *keys):
         """Keys by tmux's names: Enter, Escape, Down, C-c, q."""
         self.keys_pressed += len(keys)
-        for is_escape, together in groupby(keys, lambda key: key == "Escape"):
-            if not is_escape:
-                self.tmux("send-keys", *together)
-                continue
-            for key in together:
-                self.tmux("send-keys", key)
-                time.sleep(0.3)  # with a key right behind it, it would arrive as Alt
+        if keys:
+            self.tmux("send-keys", *(_ESCAPE if key == "Escape" else key for key in keys))
 
     def type(self, text):
         self.tmux("send-keys", "-l", "--", text)
@@ -90,17 +87,32 @@ class Terminal:
             screen = self.wait_for(*texts)
         return screen
 
+    def settle(self):
+        """The screen, once it has stood still for a moment."""
+        before = None
+        while (screen := self.text()) != before:
+            before = screen
+            time.sleep(0.2)
+        return screen
+
     def picture(self, path):
         """Save the screen as SVG, or through rsvg-convert as PNG."""
         console = Console(record=True, width=self.size[0], file=StringIO(), color_system="truecolor")
         console.print(Text.from_ansi(self.text(styled=True).removesuffix("\n")), no_wrap=True, crop=True)
         drawn = console.export_svg(title="shiftwright", theme=_DARK, font_aspect_ratio=0.602)
         local = drawn[: drawn.index("@font-face")] + drawn[drawn.index(".terminal-", drawn.rindex("@font-face")) :]
-        local = local.replace("Fira Code", "DejaVu Sans Mono").replace("<text ", '<text xml:space="preserve" ')
+        local = local.replace("Fira Code", "DejaVu Sans Mono").replace("<svg ", '<svg xml:space="preserve" ', 1)
         if Path(path).suffix == ".svg":
-            Path(path).write_text(local, "utf-8")
+            Path(path).write_text(_lean(local), "utf-8")
         else:
-            subprocess.run(["rsvg-convert", "-o", str(path)], input=local.encode(), check=True)
+            subprocess.run(["rsvg-convert", "-o", str(path)], input=_lean(local).encode(), check=True)
+
+
+def _lean(svg):
+    """Without what draws nothing: blank text, the clipping of each line, and the random part of the class names."""
+    svg = re.sub(r'<text [^>]*>(?:&#160;|\s)*</text>| clip-path="[^"]*-line-\d+\)"', "", svg)
+    svg = re.sub(r'<clipPath id="[^"]*-line-\d+">.*?</clipPath>\s*', "", svg, flags=re.DOTALL)
+    return re.sub(r"terminal-\d+-", "t-", svg).replace("&#160;", "\xa0")
 
 
 def unwrapped(screen):

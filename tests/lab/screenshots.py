@@ -1,0 +1,35 @@
+"""The pictures in the docs, taken from the practice cluster in tmux: `make screenshots`."""
+
+import os
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tests.lab.command import SHIFTWRIGHT
+from tests.lab.tmux import Terminal
+
+
+def take(folder):
+    with Terminal([*SHIFTWRIGHT, "demo"], size=(132, 36)) as terminal:
+
+        def save(name):
+            terminal.settle()
+            terminal.picture(folder / f"{name}.svg")
+
+        terminal.wait_for("Diagnose a DaemonSet", "findings: ", "pods · live", "hosts · live", without=["loading"])
+        save("home")
+        terminal.resize(100, 28)
+        terminal.walk(("Enter", "DESIRED 0"), ("Enter", "[x]"), ("Enter", "is ready"))
+        save("checks")
+        terminal.walk(("Enter", "[Plan]"))
+        save("plan")
+        terminal.walk(("Enter", "> No <"), ("y", "Done and verified", "1/1"))
+        save("run")
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as settings:
+        os.environ.update(XDG_CONFIG_HOME=settings, COLORFGBG="15;0")
+        for variable in ("NO_COLOR", "SHIFTWRIGHT_SETTINGS", "SHIFTWRIGHT_READ_ONLY"):
+            os.environ.pop(variable, None)
+        take(Path(sys.argv[1]))
