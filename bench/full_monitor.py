@@ -73,7 +73,7 @@ def _typing(program):
     typed = _WORD[0]
     for key in cycle(_WORD[1:] + _BACKSPACE * (len(_WORD) - 1)):
         typed = typed[:-1] if key == _BACKSPACE else typed + key
-        yield _answer(program, key, f"match /{typed} ")
+        yield _answer(program, key, rf"match /{typed}\b")
 
 
 def _moving(program):
