@@ -1,5 +1,6 @@
 """A run's folder: the append-only journal, its side files, and the marks for "running" and "stop"."""
 
+import errno
 import fcntl
 import hashlib
 import json
@@ -7,6 +8,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,6 +19,9 @@ from shiftwright.diagnosis.redaction import redact
 from shiftwright.engine.records import FORMAT, RECORD, Approved, Record, Stored
 from shiftwright.engine.state_folder import has_runner, make_private, open_private, state_folder, try_flock
 from shiftwright.engine.value import Json
+
+MAX_BYTES = 32 * 2**20  # of a journal, and of each value in a side file
+LONG_BYTES = 4 * 2**20
 
 
 @contextmanager
@@ -43,7 +48,13 @@ class Journal:
     def exists(self) -> bool:
         """Whether a whole plan was written."""
         with writing(self.path):
-            return self.path.exists() and b"\n" in self.path.read_bytes()
+            return self.path.exists() and b"\n" in _content(self.path)
+
+    @property
+    def is_long(self) -> bool:
+        """Whether the room that is left should be kept for what resume and undo need."""
+        with writing(self.path):
+            return self.path.stat().st_size > LONG_BYTES
 
     def make_folder(self) -> None:
         with writing(self.folder):
@@ -52,7 +63,7 @@ class Journal:
     def records(self) -> list[Record]:
         """Every whole line. A last line without its line end was torn by a crash, and is ignored."""
         try:
-            *lines, _torn = self.path.read_bytes().split(b"\n")
+            lines = (line for line in BytesIO(_content(self.path)) if line.endswith(b"\n"))
         except OSError as error:
             raise BadInput(self.run, f"Cannot read {self.path}: {error.strerror}") from error
         records = [self._parse(number, line) for number, line in enumerate(lines, 1)]
@@ -65,15 +76,18 @@ class Journal:
         with writing(self.path), open_private(self.path) as file:
             size = os.fstat(file.fileno()).st_size
             if size and os.pread(file.fileno(), 1, size - 1) != b"\n":
-                file.truncate(self.path.read_bytes().rfind(b"\n") + 1)
-            _write_durably(file, record.model_dump_json().encode() + b"\n")
+                file.truncate(_content(self.path).rfind(b"\n") + 1)
+            line = record.model_dump_json().encode() + b"\n"
+            self._require_room(size + len(line))
+            _write_durably(file, line)
             if not size:
                 _sync_folder(self.folder)
                 _sync_folder(self.folder.parent)
 
     def store(self, value: Json, *, private: bool) -> Stored:
         if value is not None and (private or redact(value) != value):
-            return Stored(file=self.save(json.dumps(value).encode()))
+            self._require_room(len(content := json.dumps(value).encode()))
+            return Stored(file=self.save(content))
         return Stored(value=value)
 
     def load(self, stored: Stored) -> Json:
@@ -81,7 +95,7 @@ class Journal:
             return stored.value
         path = self.folder / stored.file
         try:
-            content = path.read_bytes()
+            content = _content(path)
         except OSError as error:
             raise BadInput(self.run, f"Cannot read {path}, a part of this run: {error.strerror}") from error
         if hashlib.sha256(content).hexdigest() != stored.file:
@@ -126,6 +140,13 @@ class Journal:
     def is_asked_to_stop(self) -> bool:
         return (self.folder / "stop").exists()
 
+    def _require_room(self, size: int) -> None:
+        """Never write what could not be read back."""
+        if size > MAX_BYTES:
+            summary = f"The record of run {self.run} would be over the limit of {MAX_BYTES >> 20} MiB"
+            fix = "No change is made without its record. Do the work in several smaller runs."
+            raise Problem(Finding("journal-unwritable", Severity.ERROR, str(self.path), summary, fix=fix))
+
     def _parse(self, number: int, line: bytes) -> Record:
         try:
             written = json.loads(line)["format"] if number == 1 else FORMAT
@@ -136,6 +157,14 @@ class Journal:
         except (ValidationError, ValueError, KeyError, TypeError, RecursionError) as error:
             fix = "Restore the file from a backup; or read its other lines to see what was done."
             raise BadInput(self.run, f"Line {number} of {self.path} is damaged", fix) from error
+
+
+def _content(path: Path) -> bytes:
+    if path.stat().st_size > MAX_BYTES:
+        raise OSError(errno.EFBIG, f"it is over the limit of {MAX_BYTES >> 20} MiB")
+    if not path.is_file():
+        raise OSError(errno.EINVAL, "it is not a plain file")
+    return path.read_bytes()
 
 
 def _write_durably(file: BinaryIO, content: bytes) -> None:

@@ -36,20 +36,25 @@ class Shop:
         pods = await self._start_pods()
         restarted, deleted = self._random.sample(pods, 2)
         await self._report(restarted, self._random.randrange(1, 100), well=self._random.random() > 0.2)
-        await self.admin.send("DELETE", f"{PODS}/{deleted['metadata']['name']}?gracePeriodSeconds=0")
+        await self._remove(deleted)
         self.changes += 3
 
     async def settle(self):
         async with asyncio.timeout(180):
-            while sum(pod["status"]["phase"] == "Running" for pod in await self._start_pods()) != self.replicas:
+            while [pod["status"]["phase"] for pod in await self._start_pods()] != ["Running"] * self.replicas:
                 await asyncio.sleep(0.3)
 
     async def _start_pods(self):
         pods = await self.admin.items(PODS)
         for pod in pods:
-            if pod["status"]["phase"] == "Pending" and pod["spec"].get("nodeName"):
+            if "deletionTimestamp" in pod["metadata"]:
+                await self._remove(pod)
+            elif pod["status"]["phase"] == "Pending" and pod["spec"].get("nodeName"):
                 await self._report(pod, 0, well=True)
         return pods
+
+    async def _remove(self, pod):
+        await self.admin.send("DELETE", f"{PODS}/{pod['metadata']['name']}?gracePeriodSeconds=0", tolerating=[404])
 
     async def _report(self, pod, restarts, *, well):
         state = {"running": {}} if well else {"waiting": {"reason": "CrashLoopBackOff"}}
@@ -59,7 +64,7 @@ class Shop:
             "conditions": [{"type": "Ready", "status": str(well)}],
             "containerStatuses": [container | {"state": state}],
         }
-        await self.admin.send("PATCH", f"{PODS}/{pod['metadata']['name']}/status", {"status": status})
+        await self.admin.send("PATCH", f"{PODS}/{pod['metadata']['name']}/status", {"status": status}, tolerating=[404])
 
 
 def _node(name):

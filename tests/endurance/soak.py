@@ -48,7 +48,7 @@ async def soak(plane, folder, minutes):
             await asyncio.sleep(SECONDS_OF_CALM)
             samples.append(sample | await monitor.holdings())
             print(_line(minute := (time.monotonic() - began) / 60, *samples[-1].values()), flush=True)
-            if minute >= minutes:
+            if minute >= minutes and len(samples) >= 3 * len(FAULTS):  # one round to warm up, and two to compare
                 break
         await monitor.until_it_shows_the_server()
         churn.cancel()
@@ -63,9 +63,6 @@ def verdicts(samples):
     slowest = max(sample["stale"] or 0 for sample in samples)
     yield slowest <= STALE_WITHIN, f"stale after {slowest:.1f} s at most; {STALE_WITHIN} s are allowed"
     warm = samples[len(FAULTS) :]
-    if len(warm) < 2 * len(FAULTS):
-        yield False, f"growth cannot be judged from {len(samples)} faults: it takes {3 * len(FAULTS)}. Soak for longer"
-        return
     for name, (share, number) in ALLOWED.items():
         first, last = (statistics.median(s[name] for s in part) for part in (warm[: len(FAULTS)], warm[-len(FAULTS) :]))
         yield last <= first * (1 + share) + number, f"{name}: {first:g} in the second round, {last:g} in the last"

@@ -84,13 +84,16 @@ class Watched:
     async def until_it_shows_the_server(self):
         """Row by row what kubectl prints, in a window high enough for every pod."""
         async with self.shop.still:
-            await self.shop.settle()
-            listed = await asyncio.to_thread(self.plane.kubectl, "get", "pods", "--all-namespaces")
-            pods = sorted(_POD.findall(listed.stdout))
-            assert len(pods) == self.shop.replicas, listed.stdout
-            title = f"{len(pods)} pods · live"
-            await asyncio.to_thread(self._zoom, "p", len(pods) + 20)
-            await self.until(lambda screen: title in screen and sorted(_POD.findall(screen)) == pods, pods)
+            await asyncio.to_thread(self._zoom, "p", self.shop.replicas + 20)
+            deadline = time.monotonic() + 120
+            while True:
+                await self.shop.settle()
+                listed = await asyncio.to_thread(self.plane.kubectl, "get", "pods", "--all-namespaces")
+                pods, screen = sorted(_POD.findall(listed.stdout)), await asyncio.to_thread(self.terminal.text)
+                if f"{len(pods)} pods · live" in screen and sorted(_POD.findall(screen)) == pods:
+                    break
+                assert time.monotonic() < deadline, f"the server has:\n{listed.stdout}\nThe screen shows:\n{screen}"
+                await asyncio.sleep(1)
             await asyncio.to_thread(self._zoom, "p", SIZE[1])
 
     def _zoom(self, pane, rows):

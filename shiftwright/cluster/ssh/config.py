@@ -12,6 +12,8 @@ import re
 import socket
 import subprocess
 from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+from itertools import islice
 from pathlib import Path
 
 from shiftwright.cluster.gate import Gate, LocalRequest
@@ -19,13 +21,14 @@ from shiftwright.cluster.ssh.failures import BadSettings
 
 SYSTEM_CONFIG = Path("/etc/ssh/ssh_config")
 
-_LINE = re.compile(r"\s*([A-Za-z0-9]+)(?:\s*=\s*|\s+)(.*?)\s*")
+_LINE = re.compile(r"([A-Za-z0-9]++)(?:\s*+=\s*+|\s++)(.*)")
 _WORD = re.compile(r"""(?:\\["'\\ ]|"(?:\\.|[^"\\])*"|'[^']*'|\S)+""")
 _QUOTING = re.compile(r"""\\(["'\\ ])|"((?:\\.|[^"\\])*)"|'([^']*)'""")
 _PLAIN_FOR_SHELL = re.compile(r"[\w@:.][\w@:.%+=/-]*")
 _CUMULATIVE = {"identityfile", "certificatefile"}
 _PROXIES = {"proxyjump", "proxycommand"}
 _DEEPEST_INCLUDE = 16
+_MOST_MEGABYTES, _LONGEST_LINE = 32, 2**16
 _MATCH_EXEC_SECONDS = 20
 
 
@@ -63,7 +66,7 @@ class Config:
 
     def set_line(self, line: str) -> None:
         """Take one setting, as `ssh -o` does."""
-        if found := _LINE.fullmatch(line):
+        if found := _LINE.fullmatch(line.strip()):
             keyword = found[1].lower()
             self.set(keyword, *([found[2]] if keyword == "proxycommand" else _words(found[2])))
 
@@ -104,7 +107,7 @@ class Config:
         here, port, asked_for = socket.gethostname(), self.word("port", "22"), self.names[-1 if self._final else 0]
         theirs = {"h": self.hostname, "n": asked_for, "p": port, "r": self.user}
         theirs["k"] = self.word("hostkeyalias", asked_for)
-        digest = hashlib.sha1(f"{here}{self.hostname}{port}{self.user}".encode(), usedforsecurity=False).hexdigest()
+        digest = hashlib.sha1(os.fsencode(f"{here}{self.hostname}{port}{self.user}"), usedforsecurity=False).hexdigest()
         ours = {"%": "%", "C": digest, "d": str(Path.home()), "i": str(os.getuid()), "u": local_user()}
         ours |= {"l": here, "L": here.partition(".")[0]}
 
@@ -121,7 +124,7 @@ class Config:
 
     def _read(self, path: Path, home: Path, depth: int) -> None:
         try:
-            lines = path.read_text("utf-8-sig", "surrogateescape").split("\n")
+            lines = re.split("\r\n?|\n", read_ssh_file(path).decode("utf-8-sig", "surrogateescape"))
         except OSError as error:
             summary = f"Cannot read the SSH settings in {path}: {error.strerror}"
             raise BadSettings(str(path), summary, "Check the path and its permissions.") from None
@@ -129,8 +132,11 @@ class Config:
             raise BadSettings(str(path), f"{path} includes itself", "Remove the Include line that leads back to it.")
         applies = True
         for number, line in enumerate(lines, 1):
-            if not (found := _LINE.fullmatch(line)):
+            if not (found := _LINE.fullmatch(line.strip())):
                 continue
+            if len(line) > _LONGEST_LINE or "\0" in line:
+                summary = f"Line {number} of {path} holds a NUL, or is over the limit of {_LONGEST_LINE:,} characters"
+                raise BadSettings(f"{path}:{number}", summary, "Correct that line.")
             keyword, words = found[1].lower(), _words(found[2])
             if keyword == "host":
                 applies = _fits(self.names, words)
@@ -191,6 +197,17 @@ class Config:
         return self.hostname
 
 
+def read_ssh_file(path: Path) -> bytes:
+    """Raises OSError, or BadSettings past the limit. Like ssh, it takes /dev/null or a pipe."""
+    with path.open("rb") as file:
+        content = b"".join(islice(iter(lambda: file.read(2**20), b""), _MOST_MEGABYTES + 1))
+    if len(content) > _MOST_MEGABYTES * 2**20:
+        raise BadSettings(
+            str(path), f"{path} is over the limit of {_MOST_MEGABYTES} MiB", "Check that it is the right file."
+        )
+    return content
+
+
 def local_user() -> str:
     try:
         return getpass.getuser()
@@ -213,6 +230,6 @@ def _fits(names: Iterable[str], patterns: Iterable[str]) -> bool:
         pattern
         for pattern in patterns
         for name in names
-        if re.fullmatch(re.escape(pattern.removeprefix("!")).replace(r"\*", ".*").replace(r"\?", "."), name, re.DOTALL)
+        if fnmatchcase(name, pattern.removeprefix("!").replace("[", "[[]"))
     ]
     return bool(hits) and not any(pattern.startswith("!") for pattern in hits)

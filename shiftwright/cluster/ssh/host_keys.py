@@ -13,6 +13,7 @@ from asyncssh import SSHKey
 
 from shiftwright.cluster.answers import Answers, NeedsAnswer, Question
 from shiftwright.cluster.gate import Gate, LocalRequest, Refused
+from shiftwright.cluster.ssh.config import read_ssh_file
 from shiftwright.cluster.ssh.failures import HostFailure, Unanswered
 from shiftwright.cluster.ssh.route import Route
 
@@ -143,7 +144,7 @@ def _look_up(route: Route) -> Trust:
 
 def _known_hosts(path: Path) -> asyncssh.SSHKnownHosts:
     try:
-        return _parse(path.read_text("utf-8", "replace"))
+        return _parse(read_ssh_file(path).decode("utf-8", "replace"))
     except (OSError, ValueError):
         return asyncssh.SSHKnownHosts()
 
