@@ -18,8 +18,10 @@ from shiftwright.cluster.ssh.failures import BadSettings, Unreachable, last_line
 from shiftwright.cluster.ssh.host_keys import Trust, rejected
 from shiftwright.cluster.ssh.route import Route
 
-# A silent host is given up after 3 x (3 + 1) seconds.
-_KEEPALIVE = {"keepalive_interval": 3, "keepalive_count_max": 3}
+# A silent host is given up after 4 x (2 + 1) seconds.
+_KEEPALIVE = {"keepalive_interval": 4, "keepalive_count_max": 2}
+# Keepalives are most of what an idle fleet costs, and asyncssh's own first choice, ChaCha20, doubles that.
+_CHEAP_CIPHERS = ("ciphers", "^aes256-gcm@openssh.com")
 _FAMILIES = {"inet": socket.AF_INET, "inet6": socket.AF_INET6}
 _ALGORITHMS = {
     "kexalgorithms": ("kex_algs", kex.get_default_kex_algs, kex.get_kex_algs),
@@ -163,7 +165,10 @@ def _options(route: Route, trust: Trust) -> dict[str, Any]:
         "login_timeout": 0,
         "utf8_decode_errors": "replace",
         **_KEEPALIVE,
-        **{_ALGORITHMS[keyword][0]: _algorithms(route, keyword, wanted) for keyword, wanted in route.algorithms},
+        **{
+            _ALGORITHMS[keyword][0]: _algorithms(route, keyword, wanted)
+            for keyword, wanted in (_CHEAP_CIPHERS, *route.algorithms)
+        },
     }
 
 
