@@ -57,8 +57,7 @@ class PlayedHost:
 
     def _reply(self, argv):
         if "list-unit-files" in argv:
-            others = [f"other-{number}.service" for number in range(150)]
-            return "".join(f"{unit:<50} enabled \n" for unit in (*self.units, *others))
+            return "".join(f"{unit:<50} enabled \n" for unit in (*self.units, "systemd-journald.service"))
         if "show" in argv:
             return "\n".join(self.units[unit] for unit in argv[argv.index("--") + 1 :])
         return self.replies.get(argv[3], "") if argv[0] == "sh" else ""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
+from fnmatch import fnmatchcase
 
 from shiftwright.cluster.gate import Gate
 from shiftwright.cluster.inventory import load_inventory
@@ -82,7 +83,8 @@ class Box:
     def answer(self, probe):
         match probe:
             case UnitFiles():
-                return {"sshd.service": "enabled"} | {name: unit.file_state for name, unit in self.units.items()}
+                asked = (name for name in self.units if any(fnmatchcase(name, word) for word in probe.argv()))
+                return {name: self.units[name].file_state for name in asked}
             case ShowUnits():
                 return {name: self.units.get(name, Unit(name, load="not-found")) for name in probe.units}
             case ReadFile():

@@ -1,6 +1,7 @@
 """Where RHEL 7's systemd differs from the guest's."""
 
 import json
+from fnmatch import fnmatchcase
 
 import pytest
 
@@ -8,6 +9,7 @@ from shiftwright.diagnosis.finding import Problem
 from shiftwright.diagnosis.probes.journal import FollowJournal, FollowSystemd, Journal, WonLease
 from shiftwright.diagnosis.probes.probe import Output
 from shiftwright.diagnosis.probes.systemd import ShowUnits, UnitFiles
+from shiftwright.diagnosis.units.parts import _SERVICES
 from tests.lab.played_hosts import show_219
 
 NODE, DOCKER = "origin-node.service", "docker.service"
@@ -18,6 +20,10 @@ def test_no_probe_uses_a_newer_option_or_asks_for_a_property():
     probes = [UnitFiles("h"), ShowUnits("h", (NODE,)), Journal("h", NODE), WonLease("h", NODE, 7)]
     for probe in (*probes, FollowJournal("h", NODE), FollowSystemd("h")):
         assert not [word for word in " ".join(probe.argv()).split() if word.startswith((*NEWER, "-p", "--property"))]
+
+
+def test_every_known_service_is_among_those_listed():
+    assert all(any(fnmatchcase(f"{name}.service", word) for word in UnitFiles("h").argv()) for name in _SERVICES)
 
 
 def test_environment_files_have_another_key_and_restarts_are_not_counted():

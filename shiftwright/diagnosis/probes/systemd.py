@@ -1,4 +1,4 @@
-"""A host's units, as systemd 208 and later show them."""
+"""A host's units, as systemd 219 and later show them."""
 
 import re
 import shlex
@@ -12,6 +12,12 @@ from shiftwright.text import some
 
 STEADY_SECONDS = 60  # a process that dies younger than this never really ran
 
+# Listing every unit file holds up systemd itself, on a struggling host for longer than systemctl waits.
+# Every host has the last of these, so an empty list is a failure.
+_CLUSTER_UNITS = (
+    *("etcd*", "*openshift-*", "origin-*", "kubelet.*", "docker.*", "crio.*", "cri-o.*"),
+    *("openvswitch.*", "dnsmasq.*", "haproxy.*", "pacemaker.*", "systemd-journald.*"),
+)
 _UNIT_NAME = re.compile(r"[A-Za-z0-9:_.@\\][A-Za-z0-9:_.@\\-]{0,240}\.(service|socket|target|timer|mount|path)")
 _COMMAND = re.compile(r"\{ path=(.*?) ; argv\[\]=(.*) ; ignore_errors=(yes|no) ;")
 _ENVIRONMENT_FILE = re.compile(r"(.*) \(ignore_errors=(yes|no)\)")
@@ -121,10 +127,17 @@ class Unit:
 
 @dataclass(frozen=True)
 class UnitFiles(Probe[Mapping[str, str]]):
-    """Every installed service, with the state of its file: `{"etcd.service": "enabled"}`."""
+    """The installed services that can be a cluster's, and those of `also`: `{"etcd.service": "enabled"}`."""
+
+    also: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for name in self.also:
+            checked_unit(name)
 
     def argv(self) -> tuple[str, ...]:
-        return ("systemctl", "list-unit-files", "--type=service", "--full", "--no-legend", "--no-pager")
+        options = ("--type=service", "--full", "--no-legend", "--no-pager")
+        return ("systemctl", "list-unit-files", *options, *_CLUSTER_UNITS, *self.also)
 
     def parse(self, output: Output) -> Mapping[str, str]:
         rows = (line.split() for line in output.text.splitlines())

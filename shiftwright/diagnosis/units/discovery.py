@@ -41,7 +41,7 @@ class Duties:
 
 def discover(cluster: Snapshot, host: Host, also: Sequence[str] = ()) -> Duties:
     """`also` names services that count wherever they are installed. Raises `Unread` for a host that does not answer."""
-    installed = cluster.read(UnitFiles(host.name))
+    installed = cluster.read(UnitFiles(host.name, tuple(also)))
     named = [name for name in also if name in installed]
     names = tuple(dict.fromkeys((*known_among(installed), *named)))
     shown = cluster.read(ShowUnits(host.name, names)) if names else {}

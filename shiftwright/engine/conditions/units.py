@@ -16,7 +16,7 @@ from shiftwright.diagnosis.units.fault import Cure, Fault, naming, state_of
 from shiftwright.diagnosis.units.faults import fault_of
 from shiftwright.diagnosis.units.health import has_endpoint, health_of
 from shiftwright.diagnosis.units.last_start import starts_in
-from shiftwright.diagnosis.units.parts import called, is_pod
+from shiftwright.diagnosis.units.parts import called, full_name, is_pod
 from shiftwright.engine.changes.units import UnitName
 from shiftwright.engine.condition import Condition, Observation, Written
 from shiftwright.text import span
@@ -96,5 +96,6 @@ class UnitEnabled(Condition):
         return f"{self.unit_enabled} on {self.host} is enabled"
 
     def observe(self, cluster: Snapshot, written: Written) -> Observation:
-        state = cluster.read(UnitFiles(self.host)).get(self.unit_enabled, "not installed")
+        name = full_name(self.unit_enabled)
+        state = cluster.read(UnitFiles(self.host, (name,))).get(name, "not installed")
         return Observation(state == "enabled", f"{self.unit_enabled} on {self.host} is {state}")
