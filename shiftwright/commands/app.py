@@ -12,6 +12,7 @@ from shiftwright.cluster.kubeconfig import Target, same_server
 from shiftwright.cluster.options import Options
 from shiftwright.cluster.session import Session
 from shiftwright.commands.dispatch import crash
+from shiftwright.commands.interpreter import starting
 from shiftwright.commands.outcome import Outcome
 from shiftwright.commands.terminal import has_terminal
 from shiftwright.diagnosis.finding import BadInput, Finding
@@ -27,7 +28,8 @@ def main(call: Namespace, options: Options, banner: str | None = None, first: "F
     if not has_terminal():
         fix = "Start it in a terminal (over SSH: ssh -t). For scripts there are commands: shiftwright --help"
         raise BadInput("shiftwright", "The app needs a terminal, and standard input or standard error is not one", fix)
-    from shiftwright.screens.shell import Practise, SwitchContext
+    with starting():
+        from shiftwright.screens.shell import Practise, SwitchContext
 
     app = asyncio.run(_run(call, options, banner, first))
     origin = app.session.target

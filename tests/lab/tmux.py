@@ -77,7 +77,8 @@ class Terminal:
             ):
                 return screen
             assert "itself failed" not in screen or "itself failed" in " ".join(texts), screen
-            assert time.monotonic() < deadline and "exit status" not in screen, f"no {texts} on:\n{screen}"
+            has_ended = re.search(r"^exit status \d+$", screen, re.MULTILINE)
+            assert time.monotonic() < deadline and not has_ended, f"no {texts} on:\n{screen}"
             time.sleep(0.15)
 
     def walk(self, *steps):

@@ -1,6 +1,7 @@
 """The real program in tmux, on the real control plane."""
 
 import string
+from itertools import product
 
 import pytest
 
@@ -66,7 +67,7 @@ def test_a_run_outlives_its_terminal_and_is_watched_from_another(plane):
             confirm(terminal)
             terminal.wait_for("Running", "waiting:")
         with app(plane, "--read-only") as onlooker:
-            onlooker.walk(("", "Unfinished run", "(running)"), ("h", "1 run", "running"), ("Enter", "waiting:"))
+            onlooker.walk(("", "Unfinished run", "(running)"), ("h", "STARTED", "running"), ("Enter", "waiting:"))
             assert "stop the run" not in onlooker.walk(("s y r y ?", "Help"), ("Enter", "Running"))
             plane.start_scheduler()
             onlooker.wait_for("Done and verified")
@@ -77,40 +78,26 @@ def test_a_run_outlives_its_terminal_and_is_watched_from_another(plane):
     assert bound(plane, "orphan") == ["master-1"]
 
 
-def go_home(terminal):
-    while "Esc back" in terminal.wait_for("read-only") or "Workflows" not in terminal.text():
-        terminal.press("Escape")
-
-
 @pytest.mark.parametrize(
-    ("name", "keys", "ways_in"),
-    [
-        ("some", "fu", [("", "Workflows")]),
-        pytest.param(
-            "all",
-            (string.ascii_lowercase + ":/?").replace("q", ""),
-            [("", "Workflows"), ("h", "1 run")],
-            marks=pytest.mark.slow,
-        ),
-    ],
+    "keys", ["fp", pytest.param(string.ascii_lowercase.replace("q", ""), marks=pytest.mark.slow, id="every key")]
 )
-def test_read_only_writes_nothing_whatever_is_pressed(plane, name, keys, ways_in):
-    stage.load(plane, stage.case(CASE, f"{name}-broken") + stage.case(CASE, f"{name}-mended"))
-    fix = ("run", "diagnose-daemonset", "--set", f"daemonset={name}-mended/agent", "--yes")
+def test_read_only_writes_nothing_whatever_is_pressed(plane, keys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # a plan or a report may be saved
+    broken, mended = f"broken-{keys}", f"mended-{keys}"
+    stage.load(plane, stage.case(CASE, broken) + stage.case(CASE, mended))
+    fix = ("run", "diagnose-daemonset", "--set", f"daemonset={mended}/agent", "--yes")
     assert shiftwright_json(*fix, "--kubeconfig", plane.kubeconfig())[0] == 0
     since, runs = len(plane.audit()), read_history().runs
     with app(plane, "--read-only") as terminal:
-        to_the_plan(terminal, f"{name}-broken")
-        terminal.walk(("Enter y", "Read-only mode goes no further"))
-        go_home(terminal)
-        terminal.walk(("h", "1 run"), ("r y s y u", "Undo: ", "is ready"), ("Enter Enter y", "goes no further"))
-        for way_in in ways_in:
-            for key in keys:
-                go_home(terminal)
-                terminal.walk(way_in)
-                terminal.press(key, "Enter", "Enter", "y", "Tab", "Enter", "y")
-        go_home(terminal)
-        terminal.press("q")
+        to_the_plan(terminal, broken)
+        terminal.walk(("Enter y", "goes no further"), ("b", "[Checks]"), ("b", "[Inputs]"), ("BTab BTab", "Workflows"))
+        terminal.walk(("h", "STARTED", "done"), ("r y s y u", "Undo: ", "is ready"), ("Enter", "[Plan]"))
+        terminal.walk(("Enter y", "goes no further"))
+        for page, key in product(("", "h"), keys):
+            for burst in ("Escape " * 6 + page, key, "Enter", "Enter", "Enter y Tab Enter y"):
+                terminal.press(*burst.split())
+                assert "itself failed" not in terminal.settle()
+        terminal.press("C-c")
         terminal.wait_for("exit status 0")
     assert len(plane.audit()) > since and plane.writes(since) == [] and read_history().runs == runs
 
@@ -122,7 +109,7 @@ def test_markup_and_escape_sequences_show_as_text(plane):
     plane.create(event | {"involvedObject": about, "type": "Warning", "reason": "[/Odd]", "message": HOSTILE})
     with app(plane, "-n", "odd", size=(160, 48)) as terminal:
         terminal.walk(("", "1 pod · live"), ("e", "[/Odd]"), ("Enter", "Warning: [/Odd]", AS_TEXT))
-        terminal.walk(("b p", "1 pod · live"), ("Enter", "Pod odd/loud", AS_TEXT))
+        terminal.walk(("b", "Workflows"), ("p", "1 pod · live"), ("Enter", "Pod odd/loud", AS_TEXT))
         assert "title" not in terminal.tmux("display", "-p", "#{pane_title}")
 
 

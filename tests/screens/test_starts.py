@@ -46,8 +46,9 @@ def test_a_snapshot_never_looks_live(practice, tmp_path):
     with Terminal([*SHIFTWRIGHT, "--from", saved], env={"KUBECONFIG": str(practice.kubeconfig)}) as terminal:
         screens = [
             terminal.wait_for("incident.json", "read-only", "· saved", "unit-bad-flag"),
-            terminal.walk(("Enter", "It leads to:"), ("b p", "pods · saved"), ("Enter", "Phase", "were not saved")),
-            terminal.walk(("b n", "nodes · saved", "NotReady")),
+            terminal.walk(("Enter", "Enter close"), ("b", "i evidence"), ("p", "pods · saved")),
+            terminal.walk(("Enter", "Phase", "were not saved")),
+            terminal.walk(("b", "pods · saved"), ("n", "nodes · saved", "NotReady")),
             terminal.walk(("e", "events · unknown", "These events were not saved")),
         ]
     assert not [screen for screen in screens if "· live" in screen or "Workflows" in screen]
@@ -55,7 +56,7 @@ def test_a_snapshot_never_looks_live(practice, tmp_path):
 
 def test_what_is_no_snapshot_is_refused_before_the_app_opens(tmp_path):
     with Terminal([*SHIFTWRIGHT, "--from", tmp_path / "absent.json"]) as terminal:
-        terminal.wait_for("absent.json", "exit status 2")
+        terminal.wait_for("Cannot read", "exit status 2")
 
 
 def test_each_context_has_its_own_settings(practice, tmp_path):
