@@ -39,11 +39,13 @@ class Acting(Protocol):
     reader: Reader
     step: int
     timeout: float
-    is_stopping: Callable[[], bool]
 
     @property
     def folder(self) -> Path:
         """The run's own, for files that grow while the change is at work."""
+
+    @property
+    def is_stopping(self) -> Callable[[], bool]: ...
 
     def report(self, progress: str, findings: Iterable[Finding] = ()) -> None:
         """Say what a long change is doing now."""

@@ -100,8 +100,9 @@ _SIGNALLED = 128
 
 def explain(transcript: Transcript, status: int | None, playbook: str, log: str, secrets: tuple[str, ...]) -> Finding:
     failures = transcript.failures
-    printed = [f"{one.message}\n{one.printed}" for one in failures] or transcript.errors
-    cause = next((c for c in _CAUSES if re.search(c.pattern, " ".join("".join(printed[:1]).split()))), None)
+    # The rest of a result can quote anything, so the module's message is asked first.
+    texts = [failures[0].message, failures[0].printed] if failures else transcript.errors[:1]
+    cause = next((c for text in texts for c in _CAUSES if re.search(c.pattern, " ".join(text.split()))), None)
     if failures:
         subject, summary = failures[0].host, f"The task '{failures[0].task}' failed on {failures[0].host}"
         said = [line for one in failures[:4] for line in _said(one, secrets, named=one is not failures[0])]

@@ -102,7 +102,7 @@ class ListHosts(InventoryEdit):
         return bytes(document)
 
     def drifted(self, planned: Json, now: Json) -> bool:
-        return self._standing(planned) != self._standing(now)
+        return bool(self._standing(planned) != self._standing(now))
 
     def _standing(self, state: Json) -> Json:
         outline = outline_of(self._parsed(b64decode(state)))
