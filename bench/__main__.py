@@ -15,7 +15,7 @@ from pathlib import Path
 
 import psutil
 
-from bench import commands, full_monitor, pod_pane
+from bench import commands, full_monitor, hosts, pod_pane
 from bench.cluster import filled
 from bench.figures import Figure, Table
 from tests.lab.parts import LAB
@@ -23,6 +23,7 @@ from tests.lab.parts import LAB
 ROOT = Path(__file__).resolve().parents[1]
 CLUSTER_PARTS = ("pods", "monitor", "diagnose")
 PARTS = (*CLUSTER_PARTS, "hosts", "help")
+_UNIT_GOALS = {"all shown": 15, "CPU when idle": 5, "terminal when idle": 12}
 _REPEATING_SECONDS = 17 * 60  # no second or third run begins later, so that all is over in 20 minutes
 
 
@@ -59,12 +60,7 @@ def _tables(folder, sizes, parts, runs, with_peer):
     if "help" in parts:
         yield repeated(Table("Start"), commands.start_up)
     if "hosts" in parts:
-        from bench import hosts
-
-        def unit_pane():
-            return [Figure(*measured) for measured in hosts.measure().items()]
-
-        yield repeated(Table("Unit pane"), unit_pane, times=runs if parts == {"hosts"} else 1)
+        yield repeated(Table("Unit pane"), _unit_pane, times=runs if parts == {"hosts"} else 1)
     diagnosed = []
     for pods in sizes if parts.intersection(CLUSTER_PARTS) else ():
         with filled(folder / str(pods), pods) as cluster:
@@ -80,6 +76,11 @@ def _tables(folder, sizes, parts, runs, with_peer):
                 pod_pane.prepare(cluster)
                 table = Table(f"Pod pane, {pods:,} pods", "k9s" if with_peer else None)
                 yield repeated(table, pod_pane.measure, cluster, with_peer=with_peer)
+
+
+def _unit_pane():
+    for label, value in hosts.measure().items():
+        yield Figure(label, value, next((goal for words, goal in _UNIT_GOALS.items() if words in label), None))
 
 
 def _as_installed(folder):

@@ -1,6 +1,5 @@
 """The panes of the monitor, each in its place."""
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,7 +8,7 @@ from textual.widget import Widget
 from shiftwright.screens.monitor.arrangement import Place, arrange
 from shiftwright.screens.widgets.pane import Pane
 
-_RESTLESS = ("pods", "events")  # were they given just what they need, the others would never stand still
+_RESTLESS = ("pods", "events")  # their room only grows, or the others would never stand still
 _LINES_OF_A_NOTICE = 4
 
 
@@ -52,7 +51,8 @@ class Board(Widget):
         self._places = places
 
     def _wishes(self) -> dict[str, float]:
-        return {name: math.inf if name in _RESTLESS else self._lines_of(pane) for name, pane in self.panes.items()}
+        least = {name: self._wanted.get(name, 0) for name in _RESTLESS}
+        return {name: max(self._lines_of(pane), least.get(name, 0)) for name, pane in self.panes.items()}
 
     def _lines_of(self, pane: Pane[Any]) -> int:
         """The title, the headings, the rows, and a line for the filter or else to set it off from the next."""

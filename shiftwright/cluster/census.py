@@ -12,7 +12,7 @@ from shiftwright.cluster.gate import ApiRequest
 from shiftwright.cluster.kube import Kube
 from shiftwright.cluster.pod_rows import SlimPod, pod_row
 from shiftwright.cluster.refusals import not_an_api
-from shiftwright.cluster.rows import NODES
+from shiftwright.cluster.rows import NODES, PODS
 from shiftwright.cluster.session import Session
 from shiftwright.cluster.shape import Condition, Part, Row, Shape, Slim
 from shiftwright.diagnosis.address import Address
@@ -111,11 +111,14 @@ async def units(session: Session, host: Host) -> Tally:
 
 
 async def _pod_troubles(kube: Kube, namespace: str | None) -> list[bool]:
-    address = Address("pods", namespace)
+    """Only whole pods show that their node is lost. Across the cluster, the count of nodes tells of that."""
+    if namespace:
+        return [pod.troubled for pod in await rows_at(kube, Address(PODS.resource, namespace), PODS)]
+    address = Address(PODS.resource)
     if (served := await kube.discovery.find(address.resource)) is None:
         raise not_an_api(kube.target, "it does not serve pods")
     # Version 0 is the server's cache. Every pod of a cluster, from etcd, each few seconds, would be a load on it.
-    query = {"includeObject": "None"} | ({} if namespace else {"resourceVersion": "0"})
+    query = {"includeObject": "None", "resourceVersion": "0"}
     request = ApiRequest("GET", served.path(address), query, accept=_AS_TABLE)
     found = kube.transport.decoded(request, await kube.transport.fetch(request, str(address)), _Pods)
     if found.kind == "PodList":
@@ -127,7 +130,6 @@ async def _pod_troubles(kube: Kube, namespace: str | None) -> list[bool]:
 
 
 def _is_well(cells: dict[str, Any], line: _Line) -> bool:
-    ready, _, total = str(cells.get("ready")).partition("/")
-    return (cells.get("status") == "Running" and ready == total) or any(
-        c.reason == "Succeeded" for c in line.conditions
-    )
+    fractions = (str(cells.get(heading)).partition("/") for heading in ("ready", "readiness gates"))
+    is_ready = all(ready == total for ready, slash, total in fractions if slash)
+    return (cells.get("status") == "Running" and is_ready) or any(c.reason == "Succeeded" for c in line.conditions)
