@@ -23,6 +23,7 @@ from tests.engine.scenario import apply, plan, workflow
 from tests.engine.test_journal import started_run
 from tests.lab.command import SHIFTWRIGHT
 from tests.lab.control_plane import free_port
+from tests.lab.kubeconfigs import one_login
 
 CAP = 2**30
 READERS = {
@@ -32,7 +33,7 @@ READERS = {
     "runbook": lambda big: ("workflows", "--check", big),
     "ssh_config": lambda big: ("diagnose", "hosts", "-i", one_host(big), "-F", big),
     "known_hosts": lambda big: ("diagnose", "hosts", "-i", one_host(big), "-F", knowing(big)),
-    "settings": lambda big: moved(big, config_folder() / "settings.toml", "diagnose", "hosts", "-i", one_host(big)),
+    "settings": lambda big: moved(big, config_folder() / "settings.toml", "diagnose", "--kubeconfig", one_cluster(big)),
     "journal": lambda big: moved(big, Journal("big").path, "report", "big"),
 }
 
@@ -41,6 +42,10 @@ def one_host(beside):
     path = beside.with_name("inventory")
     path.write_text(f"[nodes]\nnode1 ansible_host=127.0.0.1 ansible_port={free_port()}\n", "utf-8")
     return path
+
+
+def one_cluster(beside):
+    return one_login(beside.with_name("kubeconfig"), {"server": f"https://127.0.0.1:{free_port()}"})
 
 
 def knowing(known_hosts):

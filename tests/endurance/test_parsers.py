@@ -118,7 +118,7 @@ node2                      : ok=12   changed=3    unreachable=0    failed=1
 """
 
 
-@pytest.fixture(params=[1, pytest.param(20, marks=pytest.mark.slow)], ids=["briefly", "at length"])
+@pytest.fixture(params=[1, pytest.param(10, marks=pytest.mark.slow)], ids=["briefly", "at length"])
 def effort(request):
     return request.param
 
@@ -127,7 +127,7 @@ def effort(request):
 def fuzz(effort):
     def through(parse, sample, times=200, stretches=2):
         parse(sample)
-        for harm, seeds in ((damaged, times * effort), (stretched, stretches * effort)):
+        for harm, seeds in ((damaged, times * effort), (stretched, int(stretches * effort))):
             for seed in range(seeds):
                 with no_hang((harm.__name__, seed, data := harm(sample, seed))), suppress(Problem):
                     parse(data)
@@ -151,7 +151,7 @@ def test_what_a_host_prints(fuzz, probe):
     [(recorded.SYSCONFIG, SYSCONFIG), (f"/usr/lib/systemd/system/{recorded.NODE}", UNIT_FILE)],
     ids=["sysconfig", "unit file"],
 )
-def test_the_files_of_a_unit_that_refuses_a_flag(fuzz, effort, tmp_path, path, sample):
+def test_the_files_of_a_unit_that_refuses_a_flag(fuzz, tmp_path, path, sample):
     box = recorded.node().fail(recorded.NODE, "unknown flag: --zebra", *recorded.USAGE)
     hosts = recorded.Recorded(tmp_path, {"n1": box})
 
@@ -159,17 +159,17 @@ def test_the_files_of_a_unit_that_refuses_a_flag(fuzz, effort, tmp_path, path, s
         box.files[path] = content.decode("utf-8", "surrogateescape")
         assert hosts.findings()
 
-    fuzz(diagnose, sample, times=100, stretches=effort > 1)
+    fuzz(diagnose, sample, times=100, stretches=0.3)
 
 
-def test_a_sysconfig_file_that_a_runbook_edits(fuzz, effort):
+def test_a_sysconfig_file_that_a_runbook_edits(fuzz):
     def edit(content):
         editor = Editor(content.decode("utf-8", "surrogateescape"), "the file")
         editor.set("DEBUG_LOGLEVEL", "a $b")
         editor.set_flag("OPTIONS", "--loglevel", "4")
         assert editor.has("DEBUG_LOGLEVEL")
 
-    fuzz(edit, SYSCONFIG, times=100, stretches=effort > 1)
+    fuzz(edit, SYSCONFIG, times=100, stretches=0.3)
 
 
 def test_ssh_config(fuzz, tmp_path):

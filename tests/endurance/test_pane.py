@@ -1,0 +1,36 @@
+"""The monitor as a process in tmux, on a control plane without a watch cache, so that etcd's compaction shows."""
+
+import pytest
+
+from tests.endurance import outages, soak
+from tests.endurance.watched import watched
+from tests.lab.control_plane import ControlPlane
+
+
+async def test_it_wakes_from_suspension_to_a_real_410_and_shows_the_server_again(tmp_path):
+    with ControlPlane(tmp_path / "plane", api_flags={"watch-cache": "false"}) as plane:
+        async with watched(plane, tmp_path, "pods", "nodes", pods=6) as monitor:
+            answers = []
+
+            async def overhear(request):
+                if request.path == "/api/v1/pods" and "watch" in request.query and not answers:
+                    async with await monitor.relay.forward(request) as real:
+                        answers.append(await real.content.readline())
+
+            await monitor.until_it_shows_the_server()
+            async with outages.suspension(monitor):
+                await monitor.shop.change()
+                await monitor.shop.settle()
+                monitor.relay.fault = overhear
+            await monitor.until_it_shows_the_server()
+            assert b'"code":410' in answers[0]
+
+
+@pytest.mark.parametrize("growing", [None, *soak.ALLOWED])
+def test_the_soak_fails_on_growth_and_not_on_warming_up(growing):
+    def sample(number):
+        steady = dict.fromkeys(soak.ALLOWED, 50 if number >= len(soak.FAULTS) else 10)
+        return steady | {"stale": 20} | ({growing: 50 + number} if growing else {})
+
+    failed = [said for passed, said in soak.verdicts(list(map(sample, range(40)))) if not passed]
+    assert [said.partition(":")[0] for said in failed] == ([growing] if growing else [])
