@@ -32,7 +32,7 @@ async def test_a_v3_store_and_lost_certificates_come_back(guest, tmp_path):
     to = tmp_path / "back ups"
 
     code, answer = back_up(guest, to)
-    assert (code, answer["status"], ids(answer, "warning")) == (0, "done", set())
+    assert (code, answer["status"], ids(answer, "warning")) == (0, "done", set()), answer["findings"]
     files = {str(path.relative_to(to)): stat.S_IMODE(path.stat().st_mode) for path in to.rglob("*") if path.is_file()}
     archive = "config-node1.example.com.tar.gz"
     names = ("RESTORE.md", "SHA256SUMS", "snapshot.db", archive, "inventory/node1.example.com.ops.ini")

@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 import yaml
 
+from shiftwright.diagnosis.export.kinds import KINDS
+from shiftwright.diagnosis.export.versions import modernise
 from tests.lab.command import ids, shiftwright, shiftwright_json
 from tests.lab.control_plane import eventually
 from tests.lab.openshift import define, definition
@@ -129,3 +131,20 @@ def test_secrets_that_cannot_be_read_block_until_accepted_and_are_then_on_the_ch
 def test_nothing_is_written_for_a_wrong_name_or_when_read_only(old, tmp_path, projects, more, outcome):
     code, answer = shiftwright_json(*arguments(old, tmp_path / "export", projects), "--yes", *more)
     assert ((code, ids(answer, "error")), (tmp_path / "export").exists()) == (outcome, False)
+
+
+def test_a_project_that_is_being_deleted_is_not_taken_for_whole(old, tmp_path):
+    held = {"name": "held", "namespace": "leaving", "finalizers": ["example.com/hold"]}
+    old.kubectl("create", "namespace", "leaving")
+    old.create({"apiVersion": "v1", "kind": "ConfigMap", "metadata": held})
+    old.kubectl("delete", "namespace", "leaving", "--wait=false")
+    code, answer = shiftwright_json(*arguments(old, tmp_path, ["leaving"]), "--plan")
+    assert (code, ids(answer, "error")) == (1, {"export-incomplete"})
+
+
+def test_what_only_openshift_3_serves_is_rewritten_for_today(api):
+    objects = list(yaml.safe_load_all(Path(__file__).with_name("old_versions.yaml").read_text("utf-8")))
+    for obj in objects:
+        modernise(obj, next(kind for kind in KINDS if kind.kind == obj["kind"]), for_openshift4=True)
+    trial = ("create", "--dry-run=server", "--validate=strict", "-o", "jsonpath={.kind} ", "-f", "-")
+    assert api.kubectl(*trial, stdin=yaml.safe_dump_all(objects)).stdout.split() == [obj["kind"] for obj in objects]

@@ -28,6 +28,7 @@ class MeasurePaths(Probe[Mapping[str, Extent]]):
     paths: tuple[str, ...]
 
     rights = Rights.ROOT
+    seconds = 300  # du walks whole folders, on disks that may be the very trouble
 
     def __post_init__(self) -> None:
         for path in self.paths:
