@@ -49,8 +49,8 @@ def _pip(python: Path, command: str, *arguments: str | Path) -> None:
 def _licence(package: Distribution) -> str:
     fields = package.metadata
     classes = [line.rpartition(" :: ")[2] for line in fields.get_all("Classifier", []) if line.startswith("License")]
-    named = [*fields.get_all("License-Expression", []), " or ".join(classes), *fields.get_all("License", [])]
-    return next((name.splitlines()[0] for name in named if name), "")
+    named = [*fields.get_all("License-Expression", []), *fields.get_all("License", []), ", ".join(classes)]
+    return next((name for name in named if name and "\n" not in name), "")  # some put the whole text there
 
 
 def _plain(name: str) -> str:

@@ -31,7 +31,7 @@ def clone(folder):
 
 
 def git_url(folder):
-    return f"git+file://{ROOT}"
+    return f"shiftwright @ git+file://{ROOT}"  # pipx takes a URL with no host only in this form
 
 
 def test_a_wheel_holds_everything_fixes_the_practice_cluster_and_is_a_plugin(tmp_path):
@@ -70,13 +70,13 @@ def test_a_wheel_holds_everything_fixes_the_practice_cluster_and_is_a_plugin(tmp
     ],
 )
 def test_pipx_and_uv_install_it_with_the_newest_dependencies(installer, source, python, tmp_path):
-    homes = {"PIPX_HOME": "tools", "UV_TOOL_DIR": "tools", "PIPX_BIN_DIR": "bin", "UV_TOOL_BIN_DIR": "bin"}
+    homes = {"PIPX_HOME": "tools", "UV_TOOL_DIR": "tools/venvs", "PIPX_BIN_DIR": "bin", "UV_TOOL_BIN_DIR": "bin"}
     env = os.environ | {variable: str(tmp_path / name) for variable, name in homes.items()}
     env |= {"PIPX_MAN_DIR": str(tmp_path / "man"), "PIPX_DEFAULT_BACKEND": "pip", "PIP_COMPILE": "false"}
     command = [part(installer, "oldest"), *(["tool"] if installer == "uv" else []), "install", "--quiet"]
     subprocess.run([*command, "--python", part("python", python), source(tmp_path)], check=True, env=env)
     assert (tmp_path / "bin/oc-shiftwright").exists()
-    its_python = tmp_path / "tools/shiftwright/bin/python"
+    its_python = tmp_path / "tools/venvs/shiftwright/bin/python"
     subprocess.run([its_python, "-I", "-c", IMPORT_EVERYTHING], check=True, stdout=subprocess.DEVNULL)
     diagnoses_and_fixes_the_practice_cluster([tmp_path / "bin/shiftwright"], tmp_path)
 
