@@ -60,6 +60,12 @@ class Board:
                 for task in tasks:
                     task.cancel()
 
+    @property
+    def oldest_look(self) -> float | None:
+        """Among the hosts that are live."""
+        live = (state for state in self.watch.states.values() if state.contact is Contact.LIVE)
+        return min((state.read_at for state in live if state.read_at), default=None)
+
     def state_of(self, host: Host) -> HostState:
         return self.watch.states.get(host.name) or HostState(host)
 

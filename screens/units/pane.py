@@ -37,6 +37,9 @@ class UnitPane(Pane[Line]):
     def tally(self) -> str:
         return count(len(self._board.hosts), "host") if self._board and self._board.hosts else "hosts"
 
+    def last_contact(self) -> float | None:
+        return self._board.oldest_look if self._board else None
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         line = self.table.current
         if action == "repair":

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from shiftwright.cluster.options import Options
 from shiftwright.commands.examine import examine
 from shiftwright.commands.outcome import Outcome, table
-from shiftwright.diagnosis.finding import BadInput, Finding, Severity, by_urgency
+from shiftwright.diagnosis.finding import Finding, Severity, by_urgency
 from shiftwright.diagnosis.fleet import Host, fleet, node_of
 from shiftwright.diagnosis.platform import Flavour, Platform
 from shiftwright.diagnosis.probes.systemd import Unit
@@ -20,9 +20,6 @@ EMPTY: dict[str, object] = {"hosts": {}}
 
 
 async def main(call: Namespace, options: Options) -> Outcome:
-    if call.dump:
-        fix = "Name the hosts instead: shiftwright diagnose hosts -i /etc/ansible/hosts"
-        raise BadInput("diagnose hosts", "--from is for a cluster's objects, which say nothing of units", fix)
     return await examine(call, options, _outcome)
 
 
