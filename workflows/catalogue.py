@@ -65,10 +65,6 @@ def read_catalogue() -> Catalogue:
     return Catalogue([*map(built_in, IDS), *runbooks.workflows], runbooks.broken)
 
 
-def everything() -> list[Workflow[Any]]:
-    return read_catalogue().workflows
-
-
 def runbook_folder() -> Path:
     return config_folder() / "runbooks"
 

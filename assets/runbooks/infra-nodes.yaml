@@ -1,6 +1,6 @@
 version: 1
 id: infra-nodes
-title: Infra nodes, start to end
+title: The whole infra journey
 description: |
   Create infra MachineSets, then move the registry, router, monitoring and logging onto them.
 

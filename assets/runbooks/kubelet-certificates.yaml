@@ -1,6 +1,6 @@
 version: 1
 id: kubelet-certificates
-title: Renew expired kubelet certificates
+title: Renew kubelet certs
 description: |
   Let a node whose kubelet certificates have expired back into the cluster.
 

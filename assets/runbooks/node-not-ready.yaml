@@ -1,6 +1,6 @@
 version: 1
 id: node-not-ready
-title: Bring back a NotReady node
+title: Revive a NotReady node
 description: |
   Repair the units of a NotReady node, and wait until it is Ready.
 

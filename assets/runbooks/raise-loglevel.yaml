@@ -1,6 +1,6 @@
 version: 1
 id: raise-loglevel
-title: Raise a daemon's log level
+title: Raise a unit's log level
 description: |
   Raise an OpenShift 3 daemon's --loglevel, wait while you reproduce the fault, and put it back.
 

@@ -53,6 +53,6 @@ def _values(prefix: str, action: Action, typed: Namespace) -> Iterable[str]:
 
 
 def _workflows() -> "dict[str, Workflow[Any]]":
-    from shiftwright.workflows.catalogue import everything
+    from shiftwright.workflows.catalogue import read_catalogue
 
-    return {workflow.id: workflow for workflow in everything()}
+    return {workflow.id: workflow for workflow in read_catalogue().workflows}
