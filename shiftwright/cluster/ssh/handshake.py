@@ -147,6 +147,7 @@ def _options(route: Route, trust: Trust) -> dict[str, Any]:
     host_key_algorithms = [
         *(public_key.get_default_certificate_algs() if trust.authorities else ()),
         *(algorithm for key in trust.keys for algorithm in key.sig_algorithms),
+        *(b"ssh-ed25519", b"ecdsa-sha2-nistp256"),  # as ssh does, so that both show the same fingerprint
         *public_key.get_default_public_key_algs(),
     ]
     available = public_key.get_public_key_algs() + public_key.get_certificate_algs()
