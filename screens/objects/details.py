@@ -1,6 +1,9 @@
 """One pod, node or Machine: its status, its events, and a pod's log."""
 
 import asyncio
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from dataclasses import replace
 from functools import partial
 from typing import ClassVar
 
@@ -105,9 +108,20 @@ class Details(Page):
         assert self._log
         name, total = self._containers[0], len(self._containers)
         about = name + (f" (one of {total})" if total > 1 else "") + (", before its restart" if self._previous else "")
-        self._log.follow(
-            f"log of {about}", partial(self.shell.session.kube.log, self._address, name, previous=self._previous)
-        )
+        self._log.follow(f"log of {about}", partial(self._log_of, name))
+
+    async def _log_of(self, container: str) -> AsyncGenerator[str, None]:
+        try:
+            async with aclosing(self.shell.session.kube.log(self._address, container, previous=self._previous)) as log:
+                async for line in log:
+                    yield line
+        except Problem as problem:
+            # The API server passes on a kubelet's silence as a failure of its own.
+            if not any("/containerLogs/" in line for line in problem.finding.evidence):
+                raise
+            summary = "The API server could not get the log from the kubelet of the pod's node"
+            fix = "See whether the node is Ready and its kubelet runs: n and u on the home screen."
+            raise Problem(replace(problem.finding, summary=summary, fix=fix)) from None
 
     def _retitle(self, trouble: str = "") -> None:
         name = "/".join(filter(None, (self._address.namespace, self._address.name)))

@@ -20,6 +20,7 @@ from textual.widget import Widget
 from shiftwright.screens.widgets.listing import GUTTER, Listing, Row, share
 from shiftwright.screens.widgets.plain import QUIET, STRONG, one_line
 from shiftwright.screens.widgets.prose import strip_of
+from shiftwright.text import printable
 
 _COALESCE_SECONDS = 0.03
 _AGES_SECONDS = 5
@@ -225,7 +226,8 @@ class Table(Widget, Generic[Row], can_focus=True):
                 (c.text(row)[:_LONGEST_CELL], c.tone if isinstance(c.tone, str) else c.tone(row)) for c in columns
             )
             # Columns only grow, so that they stand still while the rows scroll.
-            self._wanted = [max(width, cell_len(text)) for width, (text, _) in zip(self._wanted, cells, strict=True)]
+            needed = (cell_len(printable(text)) for text, _ in cells)
+            self._wanted = [max(widths) for widths in zip(self._wanted, needed, strict=True)]
             frame.append((cells, "reverse" if shows_cursor and at == cursor else QUIET if self.is_faded else ""))
         return frame[1 - self._headings :]
 

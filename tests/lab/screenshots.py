@@ -10,16 +10,18 @@ from tests.lab.tmux import Terminal
 
 
 def take(folder):
-    with Terminal([*SHIFTWRIGHT, "demo"], size=(132, 36)) as terminal:
+    with Terminal([*SHIFTWRIGHT, "demo"], size=(140, 36)) as terminal:
 
         def save(name):
             terminal.settle()
             terminal.picture(folder / f"{name}.svg")
 
-        terminal.wait_for("Diagnose a DaemonSet", "findings: ", "pods · live", "hosts · live", without=["loading"])
+        terminal.wait_for(
+            "Diagnose a DaemonSet", "findings: ", "pods · live", "hosts · live", without=["loading", "UNKNOWN"]
+        )
         save("home")
         terminal.resize(100, 28)
-        terminal.walk(("Enter", "DESIRED 0"), ("Enter", "[x]"), ("Enter", "is ready"))
+        terminal.walk(("Enter", "[Inputs]", "DESIRED 0"), ("Enter", "[x]"), ("Enter", "is ready"))
         save("checks")
         terminal.walk(("Enter", "[Plan]"))
         save("plan")

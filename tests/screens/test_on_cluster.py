@@ -8,6 +8,7 @@ import pytest
 from shiftwright.engine.history import read_history
 from tests.daemonset import stage
 from tests.lab.command import SHIFTWRIGHT, shiftwright_json
+from tests.lab.control_plane import free_port
 from tests.lab.tmux import Terminal
 
 CASE = "namespace-selector-rules-out-master"
@@ -17,7 +18,12 @@ AS_TEXT = r"[/etc/origin] [bold]x[/] \x1b[2J\x1b]0;title\x07\u202eend"
 
 @pytest.fixture(scope="module", autouse=True)
 def nodes(plane):
-    plane.create(*stage.NODES)
+    """The API server dials a node's address for its logs, so each is on loopback, at a port where nothing listens."""
+    loopback = {
+        "addresses": [{"type": "InternalIP", "address": "127.0.0.1"}],
+        "daemonEndpoints": {"kubeletEndpoint": {"Port": free_port()}},
+    }
+    plane.create(*(node | {"status": node["status"] | loopback} for node in stage.NODES))
 
 
 def app(plane, *flags, user="operator", **settings):
@@ -25,7 +31,7 @@ def app(plane, *flags, user="operator", **settings):
 
 
 def to_the_plan(terminal, namespace):
-    terminal.walk(("", "Diagnose a DaemonSet"), ("Enter", "/agent"))
+    terminal.walk(("", "Diagnose a DaemonSet"), ("Enter", "[Inputs]", "/agent"))
     terminal.type(namespace)
     terminal.walk(("Enter", "[x]"), ("Enter", "is ready"), ("Enter", "[Plan]", "can be undone"))
 
@@ -79,7 +85,7 @@ def test_a_run_outlives_its_terminal_and_is_watched_from_another(plane):
 
 
 @pytest.mark.parametrize(
-    "keys", ["fp", pytest.param(string.ascii_lowercase.replace("q", ""), marks=pytest.mark.slow, id="every key")]
+    "keys", ["f", pytest.param(string.ascii_lowercase.replace("q", ""), marks=pytest.mark.slow, id="every key")]
 )
 def test_read_only_writes_nothing_whatever_is_pressed(plane, keys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)  # a plan or a report may be saved
@@ -110,6 +116,7 @@ def test_markup_and_escape_sequences_show_as_text(plane):
     with app(plane, "-n", "odd", size=(160, 48)) as terminal:
         terminal.walk(("", "1 pod · live"), ("e", "[/Odd]"), ("Enter", "Warning: [/Odd]", AS_TEXT))
         terminal.walk(("b", "Workflows"), ("p", "1 pod · live"), ("Enter", "Pod odd/loud", AS_TEXT))
+        terminal.wait_for("could not get the log from the kubelet")
         assert "title" not in terminal.tmux("display", "-p", "#{pane_title}")
 
 
