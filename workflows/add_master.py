@@ -81,7 +81,7 @@ def is_highly_available(given: AddMaster, cluster: Snapshot) -> Iterator[Finding
 
 
 def etcd_stays_odd(given: AddMaster, cluster: Snapshot) -> Iterator[Finding]:
-    """etcd keeps a sound number of members"""
+    """No new etcd member makes their number even"""
     growth = given.growth(cluster)
     old, new = len(growth.inventory.members("etcd")), len(growth.new_members)
     if new and not old:

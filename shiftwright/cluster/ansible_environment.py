@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 _SYSTEM = {Path("/"), Path("/usr"), Path("/usr/local")}
-_PLACES = ("PATH", "PYTHONPATH", "VIRTUAL_ENV", "LD_LIBRARY_PATH", "SSL_CERT_FILE", "SSL_CERT_DIR", "TERMINFO_DIRS")
+_PLACES = ("PATH", "PYTHONHOME", "PYTHONPATH", "VIRTUAL_ENV", "LD_LIBRARY_PATH", "SSL_CERT_FILE", "SSL_CERT_DIR")
 
 
 def ansible_environment() -> dict[str, str]:
@@ -22,5 +22,4 @@ def ansible_environment() -> dict[str, str]:
         entries = environment.pop(name, "").split(os.pathsep)
         if kept := [entry for entry in entries if entry and not is_ours(name, entry)]:
             environment[name] = os.pathsep.join(kept)
-    environment.pop("PYTHONHOME", None)
     return environment

@@ -32,7 +32,9 @@ def added(case):
 @pytest.mark.parametrize("case", SOUND)
 def test_lines_are_only_added_and_the_host_comes_last(tmp_path, case):
     original, staged, settled = added(case)
-    assert not [line for line in ndiff(*(bytes(d).decode().splitlines() for d in (original, settled))) if line.startswith("- ")]
+    assert not [
+        line for line in ndiff(*(bytes(d).decode().splitlines() for d in (original, settled))) if line.startswith("- ")
+    ]
     assert len({line[-2:] == "\r\n" for line in settled.lines[:-1]}) == 1
     (tmp_path / case).write_bytes(bytes(settled))
     before, after = load_inventory(CASES / case), load_inventory(tmp_path / case)

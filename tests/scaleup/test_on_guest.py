@@ -66,9 +66,11 @@ def test_the_wizard_runs_ansible_to_a_ready_node_though_its_terminal_is_lost(clu
                 *(("machineset", ""), ("count", ""), ("host", NEW), ("addresses", "")),
                 *(("labels", ""), ("node_group", "node-config-infra"), ("playbook_dir", str(installer))),
             ):
-                terminal.wait_for(f"> {field}", without=["Reading the choices"])
+                has_choices = field not in ("count", "labels", "playbook_dir")
+                terminal.wait_for(f"─ {field} ─", *["Up/Down"] * has_choices)
                 if answer:
                     terminal.type(answer)
+                    terminal.wait_for(answer[-9:])
                 terminal.press("Enter")
             terminal.wait_for("[Checks]", "is ready", seconds=400)
             terminal.walk(("Enter", "[Plan]"), ("Enter", "Apply this to"), ("y", "[Run]"))

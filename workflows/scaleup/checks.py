@@ -49,8 +49,10 @@ def new_hosts(growth: Growth) -> Iterator[Finding]:
             yield replace(login.finding, severity=Severity.ERROR)
             continue
         new = NewHost(cluster, staged, growth.release, host, growth.role)
-        for check in (new.name, new.path_to_api, new.network_manager, new.packages, new.room, new.node):
-            yield from findings_of(check)
+        looks = (new.name, new.path_to_api, new.network_manager, new.packages, new.room, new.node)
+        summary = f"{host} passes: sudo, its name, the path to the API, NetworkManager, packages, memory and disk"
+        found = [finding for look in looks for finding in findings_of(look)]
+        yield from found or [Finding("host-ready", Severity.INFO, host, summary)]
 
 
 def _hosts_are_new(growth: Growth) -> Iterator[Finding]:

@@ -27,6 +27,7 @@ class InventoryEdit(Change):
 
     private: ClassVar[bool] = True
     on_bastion: ClassVar[bool] = True
+    repeatable: ClassVar[bool] = True
 
     @property
     @abstractmethod
@@ -57,7 +58,7 @@ class InventoryEdit(Change):
         in_folder = inventory is not None and inventory.is_dir()
         backup = replace_file(run.session.gate, self.path, self.edited(b64decode(before)), in_folder=in_folder)
         run.session.reread_inventory()
-        run.report(f"the file as it was is {backup}")
+        run.report(f"the file is written, and its backup is {backup}")
 
     def inverse(self, before: Json, after: Json, cluster: Snapshot) -> Sequence[Change]:
         """Whatever else has been corrected in the file since then stays, if it can."""
