@@ -53,7 +53,7 @@ class _Parser(argparse.ArgumentParser):
     def format_help(self) -> str:
         """The usage line leaves out the shared options, which would bury the command's own."""
         own = [action for action in self._actions if action not in self._shared]
-        formatter = self.formatter_class(self.prog)
+        formatter = self.formatter_class(prog=self.prog)
         formatter.add_usage(None, own, self._mutually_exclusive_groups)
         return formatter.format_help() + "\n" + super().format_help().partition("\n\n")[2]
 
