@@ -27,7 +27,7 @@ def test_from_infra_nodes_to_moved_logging():
             terminal.wait_for("Done and verified", "· live", seconds=400)
             terminal.press("n" if workflow.next else "b")
         terminal.wait_for("Workflows")
-        assert terminal.walk(("h", "5 runs")).count(" done ") == len(JOURNEY)
+        assert terminal.walk(("h", "5 runs", built_in(JOURNEY[0]).title)).count(" done ") == len(JOURNEY)
 
 
 async def test_a_run_is_stopped_offered_at_the_next_start_and_resumed(tmp_path):
