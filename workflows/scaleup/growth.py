@@ -12,7 +12,7 @@ from shiftwright.diagnosis.finding import Finding, Problem, Severity
 from shiftwright.diagnosis.inventory.document import Document
 from shiftwright.diagnosis.inventory.editing import NEW, outline_of
 from shiftwright.diagnosis.inventory.model import Inventory, Release
-from shiftwright.diagnosis.platform import Flavour, WhichPlatform
+from shiftwright.diagnosis.platform import Flavour
 from shiftwright.diagnosis.scaleup.releases import NODE_GROUPS_SINCE, release_of
 from shiftwright.diagnosis.snapshot import Snapshot, Unread
 from shiftwright.engine.changes.inventory import ListHosts
@@ -23,15 +23,12 @@ NODE_GROUP, LABELS = "openshift_node_group_name", "openshift_node_labels"
 
 def flavour_of(cluster: Snapshot) -> Flavour:
     """An inventory stands for OpenShift 3, unless the API says that this is OpenShift 4."""
-    cluster.want(WhichPlatform())
-    if cluster.read(InventoryNow()) is None:
-        return cluster.platform.flavour
     platform = cluster.attempt(lambda: cluster.platform)
     if isinstance(platform, Unread):
-        if platform.finding.id == "not-collected":
+        if platform.finding.id == "not-collected" or cluster.read(InventoryNow()) is None:
             raise platform
         return Flavour.OPENSHIFT3
-    return Flavour.OPENSHIFT4 if platform.flavour is Flavour.OPENSHIFT4 else Flavour.OPENSHIFT3
+    return Flavour.OPENSHIFT3 if not platform.is_openshift and cluster.read(InventoryNow()) else platform.flavour
 
 
 @dataclass(frozen=True)
