@@ -67,7 +67,7 @@ class Page(Screen[None], inherit_bindings=False):
         ]
         if isinstance(first := self.app.screen_stack[0], Page):
             commands += [command for command in first.commands() if all(command.name != c.name for c in commands)]
-        self.shell.work(self, partial(self._offer, commands), group="palette")
+        self.shell.work(self, partial(self._find, commands), group="palette")
 
     def commands(self) -> Iterator[Command]:
         """What the app's first page adds to the palette of every page."""
@@ -76,7 +76,7 @@ class Page(Screen[None], inherit_bindings=False):
     def about(self) -> Iterator[Paragraph]:
         yield Paragraph(Text(self.ABOUT))
 
-    async def _offer(self, commands: list[Command]) -> None:
+    async def _find(self, commands: list[Command]) -> None:
         chosen = await shown(self.shell, Finder("Commands", "Whatever changes something still asks first.", commands))
         if isinstance(chosen, Command) and chosen.do:
             self.call_after_refresh(chosen.do)

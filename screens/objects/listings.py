@@ -21,6 +21,12 @@ def _is_troubled(row: Any) -> bool:
     return bool(row.troubled)
 
 
+def _pod_status(pod: PodRow) -> str:
+    """On a lost node, the containers are as they were last reported, and only the pod's own condition has changed."""
+    looks_well = pod.status == "Running" and pod.ready == pod.total
+    return "Running,NotReady" if pod.troubled and looks_well else pod.status
+
+
 def _pod_tone(pod: PodRow) -> str:
     if pod.troubled:
         return WARN if pod.status in _ON_ITS_WAY else BAD
@@ -31,7 +37,7 @@ _AGE: Column[Any] = Column("AGE", lambda row: age(row.created), QUIET, spare=3, 
 _OF_A_POD: list[Column[PodRow]] = [
     Column("NAME", lambda pod: pod.name, least=22, keep_end=True),
     Column("READY", lambda pod: f"{pod.ready}/{pod.total}", spare=1),
-    Column("STATUS", lambda pod: pod.status, _pod_tone),
+    Column("STATUS", _pod_status, _pod_tone),
     Column("RESTARTS", lambda pod: str(pod.restarts), spare=3, right=True),
     _AGE,
 ]
@@ -42,7 +48,7 @@ def _pods(columns: list[Column[PodRow]]) -> Listing[PodRow]:
         "pod",
         columns,
         order=lambda pod: not pod.troubled,
-        words=lambda pod: f"{pod.namespace}/{pod.name} {pod.status} {pod.node}",
+        words=lambda pod: f"{pod.namespace}/{pod.name} {_pod_status(pod)} {pod.node}",
         is_troubled=_is_troubled,
     )
 

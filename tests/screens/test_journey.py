@@ -20,7 +20,7 @@ def test_from_infra_nodes_to_moved_logging():
         for workflow in map(built_in, JOURNEY):
             terminal.wait_for(workflow.title, "[Inputs]")
             for field in workflow.inputs.form():
-                terminal.wait_for(f"> {field.name} ", without=["Reading the choices"])
+                terminal.wait_for(f"> {field.name} ", "type to filter" if field.pick else "")
                 terminal.press("Enter")
             terminal.walk(("", "is ready"), ("Enter", "[Plan]"), ("Enter", "Apply this to cluster practice?"))
             terminal.press("y")

@@ -46,7 +46,7 @@ def test_a_snapshot_never_looks_live(practice, tmp_path):
     with Terminal([*SHIFTWRIGHT, "--from", saved], env={"KUBECONFIG": str(practice.kubeconfig)}) as terminal:
         screens = [
             terminal.wait_for("incident.json", "read-only", "· saved", "unit-bad-flag"),
-            terminal.walk(("Enter", "Enter close"), ("b", "i evidence"), ("p", "pods · saved")),
+            terminal.walk(("Enter", "Enter close"), ("b", "i evidence"), ("p", "Running,NotReady")),
             terminal.walk(("Enter", "Phase", "were not saved")),
             terminal.walk(("b", "pods · saved"), ("n", "nodes · saved", "NotReady")),
             terminal.walk(("e", "events · unknown", "These events were not saved")),
