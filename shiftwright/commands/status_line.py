@@ -8,7 +8,7 @@ import os
 import threading
 import time
 from argparse import Namespace
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
@@ -69,7 +69,9 @@ def _seconds_since_start() -> float:
         return time.process_time()
 
 
-def _reads(status: Status, session: "Session", namespace: str | None) -> list[Callable[[], Awaitable[None]]]:
+def _reads(
+    status: Status, session: "Session", namespace: str | None
+) -> list[Callable[[], Coroutine[None, None, None]]]:
     from shiftwright.cluster import census
     from shiftwright.diagnosis.fleet import hosts_of
 

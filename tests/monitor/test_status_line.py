@@ -12,6 +12,7 @@ from shiftwright.commands.status_line import read
 from shiftwright.commands.status_text import Status
 from tests.lab.command import ids, shiftwright, shiftwright_json
 from tests.lab.control_plane import free_port
+from tests.lab.openshift import set_status
 from tests.lab.played_hosts import PlayedHost, PlayedHosts
 
 
@@ -38,6 +39,15 @@ def test_it_counts_what_is_troubled_and_names_a_run(shop, start_run):
     assert line(kubeconfig=shop.kubeconfig()) == "lab: TROUBLE 1/2 pods"
     start_run()
     assert line("default", kubeconfig=shop.kubeconfig()) == "default@lab: 0 pods well | run await-window by alice"
+
+
+def test_a_running_pod_that_is_not_ready_is_not_well(shop):
+    """As on a lost node, where its containers keep their last good state."""
+    set_status(shop, "pods", "web", {"conditions": [{"type": "Ready", "status": "False"}]}, "shop")
+    try:
+        assert line("shop", kubeconfig=shop.kubeconfig()) == "shop@lab: TROUBLE 2/2 pods"
+    finally:
+        set_status(shop, "pods", "web", {"conditions": [{"type": "Ready", "status": "True"}]}, "shop")
 
 
 def test_what_may_not_be_read_is_never_well(shop):
