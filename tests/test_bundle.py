@@ -86,8 +86,12 @@ def test_every_module_loads_on_the_glibc_of_rhel_7(bastion):
         "import ctypes, os, pathlib, sys; print(os.confstr('CS_GNU_LIBC_VERSION'))\n"
         "for path in pathlib.Path(sys.executable).parents[1].rglob('*.so'): ctypes.CDLL(path)\n"
     )
-    on_rhel7 = [loader, "--inhibit-cache", "--library-path", loader.parent, bastion.python]
-    printed = subprocess.check_output([*on_rhel7, "-B", "-c", every_binary + IMPORT_EVERYTHING], text=True)
+    # A copy names that loader as its own. Given the program as an argument, the loader leaves its `stdout` null.
+    copy, usual = Path(shutil.copy(bastion.python, bastion.python.with_name("old"))), b"/lib64/ld-linux-x86-64.so.2"
+    copy.write_bytes(copy.read_bytes().replace(usual, loader.name.encode().ljust(len(usual), b"\0"), 1))
+    shutil.copy(bastion.python.with_suffix("._pth"), copy.with_suffix("._pth"))
+    on_rhel7 = {"cwd": loader.parent, "env": {"LD_LIBRARY_PATH": str(loader.parent)}}
+    printed = subprocess.check_output([copy, "-B", "-c", every_binary + IMPORT_EVERYTHING], text=True, **on_rhel7)
     assert printed.startswith("glibc 2.17\n") and "handshake.py" in printed
 
 

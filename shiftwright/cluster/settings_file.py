@@ -119,8 +119,9 @@ def _context(name: str, entry: Any, folder: Path) -> ContextSettings:
     _check(entry, _CONTEXT_KEYS, where)
     if not _NAMESPACE.fullmatch(entry.get("lock_namespace", "unset")):
         raise ValueError(f"lock_namespace{where} is not the name of a namespace")
-    paths = {key: _path(entry[key], folder, key + where) for key in ("inventory", "ssh_config") if key in entry}
-    return ContextSettings(**entry | paths)
+    for key in entry.keys() & {"inventory", "ssh_config"}:
+        entry[key] = _path(entry[key], folder, key + where)
+    return ContextSettings(**entry)
 
 
 def _path(text: str, folder: Path, what: str) -> Path:
