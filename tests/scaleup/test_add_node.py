@@ -15,7 +15,15 @@ from tests.demo.trainee import Trainee
 from tests.lab.command import SHIFTWRIGHT, ids, in_process
 from tests.lab.control_plane import eventually
 from tests.scaleup.clusters import NODE3, cluster
-from tests.scaleup.playbooks import failing_until, on_bastion, play, registering, waiting_for, write_playbooks
+from tests.scaleup.playbooks import (
+    failing_until,
+    on_bastion,
+    play,
+    registering,
+    use_ansible,
+    waiting_for,
+    write_playbooks,
+)
 
 
 @pytest.fixture
@@ -38,11 +46,16 @@ def logs():
     return sorted(state_folder().glob("runs/*/ansible-*.log"))
 
 
-def test_a_failure_is_explained_and_resumed_after_a_correction_which_undo_keeps(practice, trainee, tmp_path):
+@pytest.mark.parametrize("release", ["2.9", pytest.param("current", marks=pytest.mark.slow)])
+def test_a_failure_is_explained_and_resumed_after_a_correction_which_undo_keeps(
+    practice, trainee, tmp_path, monkeypatch, release
+):
+    use_ansible(monkeypatch, release)
     leak = {"name": "Log in", "debug": {"msg": "with {{ oreg_auth_password }}"}}
     broken = {"name": "Install", "fail": {"msg": "is obsoleted by origin-node"}, "when": "pinned is not defined"}
     original = practice.inventory.read_text()
-    code, run = trainee.asks(*adding(tmp_path, leak, broken, registering(practice.kubeconfig)), "--yes")
+    arguments = adding(tmp_path, leak, broken, registering(practice.kubeconfig))
+    code, run = trainee.asks(*arguments, "--yes", *["--accept=ansible-version"] * (release == "current"))
     assert (code, [step["status"] for step in run["steps"]]) == (1, ["done", "failed", "planned", "planned"])
     assert f"'Install' failed on {NODE3}: the host's repositories offer a newer" in run["findings"][0]["summary"]
     assert "with <redacted>" in logs()[0].read_text() and logs()[0].stat().st_mode & 0o777 == 0o600

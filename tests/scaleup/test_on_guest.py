@@ -21,9 +21,8 @@ etcd\r
 nodes\r
 \r
 [OSEv3:vars]\r
-ansible_user=ops\r
-ansible_become=true\r
-ansible_ssh_timeout=120\r
+ansible_user=root\r
+ansible_ssh_timeout=400\r
 openshift_deployment_type=openshift-enterprise\r
 openshift_release=v3.11\r
 \r

@@ -93,6 +93,11 @@ _CAUSES = (
         "this Ansible cannot run the playbooks of this release",
         "Undo this run, put the Ansible that they need first on the PATH, and plan again.",
     ),
+    Cause(
+        r"waiting for privilege escalation prompt",
+        "the login or sudo took longer than Ansible waits",
+        "Look for a slow host or slow DNS, or raise ANSIBLE_TIMEOUT.",
+    ),
     Cause(r"UNREACHABLE!", "Ansible cannot log in to the host", "Make sure that ssh reaches it without a prompt."),
 )
 _SIGNALLED = 128
