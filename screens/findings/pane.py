@@ -103,7 +103,9 @@ class FindingsPane(Pane[Line]):
         self._retitle()
 
     def _ring_for(self, seen: "Triage") -> None:
-        """An error that could not be seen for a while is not new when it can be again."""
+        """An error that could not be seen at first, or for a while, is not new when it can be."""
+        if self._errors is None and self._vigil and self._vigil.connecting:
+            return
         errors = {(one.id, one.subject) for one in seen.findings if one.severity is Severity.ERROR}
         if self._errors is not None and errors - self._errors:
             self.post_message(self.NewError())
@@ -120,7 +122,8 @@ class FindingsPane(Pane[Line]):
         if not has_api and len(troubles) == len(vigil.hosts) and (trouble := vigil.lost or next(iter(troubles), None)):
             return Health(self._seen is not None, trouble, vigil.last_contact, scope)
         stale = ["API stale" * bool(vigil.lost), f"{count(len(troubles), 'host')} stale" * bool(troubles)]
-        return Health(loaded=True, scope=", ".join(filter(None, (*stale, scope))))
+        awaited = f"{count(vigil.connecting, 'host')} connecting" * bool(vigil.connecting)
+        return Health(loaded=True, scope=", ".join(filter(None, (*stale, awaited, scope))))
 
     def _failed(self, finding: Finding) -> None:
         self.report(Health(self.health.loaded, finding))

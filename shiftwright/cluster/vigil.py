@@ -65,6 +65,12 @@ class Vigil(Reader):
     def hosts(self) -> list[HostState]:
         return list(self._units.states.values())
 
+    @property
+    def connecting(self) -> int:
+        """How many hosts the last result had to do without, since they had not answered yet."""
+        failures = (kept.failure for kept in self._kept.values() if kept.failure)
+        return len({why.subject for why in failures if why.id == "host-connecting"})
+
     async def keep(self, rule: Callable[[Snapshot], T], tell: Callable[[T], None]) -> None:
         """Until cancelled. The rests between evaluations grow with their cost."""
         work = 0.0
