@@ -31,12 +31,17 @@ class PlayedHost:
         self.units = {f"{unit}.service": show_219(f"{unit}.service") for unit in units}
         self.replies = {}  # by the name of a probe's script
         self.commands, self.passwords, self.logins = [], [], 0
-        self._followers = set()
+        self.port, self.connections, self._followers = 0, [], set()
 
     def change(self, unit, **properties):
         self.units[unit] = show_219(unit, **properties)
         for follower in self._followers:
             follower.stdout.write(_entry(unit))
+
+    def drop_connections(self):
+        self._followers.clear()
+        for connection in self.connections:
+            connection.abort()
 
     async def serve(self, process):
         words = shlex.split(process.command)
@@ -67,6 +72,9 @@ class _Doorman(asyncssh.SSHServer):
     def __init__(self, host):
         self._host = host
 
+    def connection_made(self, conn):
+        self._host.connections.append(conn)
+
     def password_auth_supported(self):
         return self._host.password is not None
 
@@ -86,13 +94,12 @@ class PlayedHosts:
         self.ssh_config, self.inventory = folder / "ssh_config", folder / "inventory"
         self.known_hosts, self.key = folder / "known_hosts", folder / "key"
         self.host_key, self._user_key = (asyncssh.generate_private_key("ssh-ed25519") for _ in range(2))
-        self._servers = []
+        self._servers = {}
 
     async def __aenter__(self):
         self._user_key.write_private_key(self.key)
         for host in self.hosts:
-            self._servers.append(await self._listen(host))
-            host.port = self._servers[-1].sockets[0].getsockname()[1]
+            await self.start_sshd(host)
         public = self.host_key.export_public_key().decode()
         self.known_hosts.write_text("".join(f"[127.0.0.1]:{host.port} {public}" for host in self.hosts), "utf-8")
         self.ssh_config.write_text(
@@ -108,8 +115,17 @@ class PlayedHosts:
         return self
 
     async def __aexit__(self, *_):
-        for server in self._servers:
+        for server in self._servers.values():
             server.close()
+
+    async def start_sshd(self, host):
+        self._servers[host] = await self._listen(host)
+        host.port = self._servers[host].sockets[0].getsockname()[1]
+
+    def stop_sshd(self, host):
+        """With its sessions."""
+        self._servers.pop(host).close()
+        host.drop_connections()
 
     async def _listen(self, host):
         if host.hangs == "at the greeting":
@@ -118,7 +134,7 @@ class PlayedHosts:
         options = {"server_host_keys": [self.host_key], "authorized_client_keys": None if host.password else keys}
         return await asyncssh.listen(
             "127.0.0.1",
-            0,
+            host.port,
             config=None,
             gss_host=None,
             server_factory=lambda: _Doorman(host),

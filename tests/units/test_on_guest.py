@@ -9,13 +9,15 @@ import pytest
 
 from shiftwright.diagnosis.probes.certificates import ReadCertificates
 from shiftwright.diagnosis.probes.files import ReadFile
-from shiftwright.diagnosis.probes.journal import Journal
+from shiftwright.diagnosis.probes.journal import Journal, WonLease
+from shiftwright.diagnosis.probes.static_pods import PodLog
 from shiftwright.diagnosis.probes.systemd import ShowUnits, UnitFiles
 from shiftwright.diagnosis.probes.vitals import ReadVitals
 from tests.lab.command import SHIFTWRIGHT, ids, shiftwright_json
 from tests.lab.control_plane import eventually
 from tests.lab.guest import HA_MASTER, MASTER, NODE
 from tests.lab.tmux import Terminal
+from tests.ssh.reach import as_user
 
 BETA, SYSCONFIG = "/etc/sysconfig/openshift-node", "/etc/sysconfig/atomic-openshift-node"
 BAD_FLAG = b"--master=https://10.0.2.15:8443 "
@@ -234,5 +236,52 @@ def test_from_the_wizard(guest, is_loop):
     before = loop_on(guest, '"--loglevel=2 --turbo=1"') if is_loop else fail_as_the_beta(guest)
     path, gone = (SYSCONFIG, b" --turbo=1") if is_loop else (BETA, BAD_FLAG)
     with Terminal([*SHIFTWRIGHT, *Operator(guest).options]) as terminal:
-        terminal.wait_for("Repair failed units")
+        terminal.walk(("", "1 troubled", "crash loop" if is_loop else "failed"), ("u x", "[Inputs]", "[x]"))
+        terminal.walk(("Enter", "> units", "docker.service"), ("Enter", "> enable"), ("Enter", "> misspelt"))
+        terminal.walk(("Enter", "is ready", f"Unknown flag {gone.decode().split('=')[0].strip()} ({path}"))
+        terminal.walk(("Enter", "[Plan]"), ("Enter", "> No <"))
+        assert guest.read(path) == before
+        terminal.press("y")
+        terminal.wait_for("Done and verified", seconds=400)
+        terminal.press("b")
+        terminal.wait_for("1 host · live", without=["troubled"])
     assert guest.read(path) == before.replace(gone, b"")
+
+
+@pytest.mark.slow
+async def test_the_probes_read_a_real_disk_clock_certificate_and_log(guest):
+    controllers = "atomic-openshift-master-controllers"
+    pod_log = "/var/log/containers/master-api-m_kube-system_api-1.log"
+    guest.write("/srv/wins", "echo 'I0301 a.go:1] Controllers starting (*)'; systemd-notify --ready; exec sleep 1000")
+    drop_in(guest, controllers, "ExecStart=\nExecStart=/bin/sh /srv/wins")
+    guest.write(pod_log, '{"log": "F0301 from Docker\\n"}\n2018-03-01T12:00:00Z stderr F from CRI-O\n')
+    guest.run(
+        f"systemctl start {controllers}; mount -t tmpfs -o size=8k full /var/lib/etcd; "
+        "head -c 8192 /dev/zero >/var/lib/etcd/filler; date -s '-3 days'; openssl req -x509 -nodes -days 1 "
+        "-newkey ed25519 -keyout /dev/null -subj /CN=etcd -out /etc/etcd/server.crt"
+    )
+    pid = int(state(guest, controllers, "MainPID"))
+    async with as_user(guest, "ops") as opened:
+        assert await opened.hosts.probe(PodLog(guest.name, "api")) == ("F0301 from Docker", "from CRI-O")
+        assert await opened.hosts.probe(WonLease(guest.name, f"{controllers}.service", pid))
+        assert not await opened.hosts.probe(WonLease(guest.name, f"{controllers}.service", 1))
+    guest.run(f"rm {pod_log}")
+    assert ids(Operator(guest)("diagnose", "hosts")[1], "error") >= {"disk-full", "clock-skew", "certificate-expired"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("unit", "said", "id"),
+    [
+        ("node", "unable to read config file: open /etc/origin/node/resolv.conf", "unit-resolv-conf"),
+        ("master", "dial tcp 127.0.0.1:2379: getsockopt: connection refused", "unit-etcd-address"),
+        ("node", "bootstrap client certificate is expired: 2018-02-01", "certificate-expired"),
+        ("node", 'kubelet cgroup driver: "systemd" is different from docker cgroup driver: "x"', "unit-cgroup-driver"),
+    ],
+)
+def test_a_reported_fault_is_named_from_a_real_journal_and_blocks_a_blind_start(guest, unit, said, id):
+    guest.write("/srv/dies", f"echo 'F0301 12:00:00.0 7 start.go:1] {said}' >&2; exit 255")
+    drop_in(guest, f"atomic-openshift-{unit}", "ExecStart=\nExecStart=/bin/sh /srv/dies")
+    guest.ssh(f"systemctl start etcd docker openvswitch; systemctl start atomic-openshift-{unit}")
+    code, answer = Operator(guest).run("repair-units", "--set", f"units={unit}")
+    assert (code, answer["status"], ids(answer, "error")) == (1, "blocked", {id})
