@@ -18,7 +18,10 @@ class Header(Widget):
 
     def on_mount(self) -> None:
         for fact in ("user", "version"):
-            self.watch(self.shell, fact, lambda: self.refresh(layout=True), init=False)
+            self.watch(self.shell, fact, self._redraw, init=False)
+
+    def _redraw(self) -> None:
+        self.refresh(layout=True)
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return len(self._lines(width))

@@ -1,6 +1,6 @@
 """The wizard's first page: the answers so far, and one input at a time."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, ClassVar
 
@@ -45,7 +45,8 @@ class InputsPage(Stage):
 
     def __init__(self, workflow: Workflow[Any], answers: Mapping[str, str]) -> None:
         super().__init__(workflow.title)
-        self._workflow, self._fields = workflow, workflow.inputs.form()
+        self._workflow = workflow
+        self._fields: Sequence[FormField] = workflow.inputs.form()
         self._answers = {field.name: answers[field.name] for field in self._fields if field.name in answers}
         self._at = 0
         self._doubted: set[str] = set()  # answered before an earlier answer changed

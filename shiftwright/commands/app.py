@@ -41,11 +41,12 @@ def main(call: Namespace, options: Options, banner: str | None = None, first: "F
         return asyncio.run(_run(call, there, banner, first, app, refusal))
 
     while isinstance(app.sequel, SwitchContext):
-        assert app.session.target
+        here = app.session.target
+        assert here
         try:
             app = switch(app.sequel.target)
         except BadInput as bad:
-            app = switch(app.session.target, bad.finding)
+            app = switch(here, bad.finding)
     if isinstance(app.sequel, Practise):
         from shiftwright.commands import demo
 
@@ -65,11 +66,11 @@ async def _run(
 ) -> "Shiftwright":
     """The app, once it has ended. `before` is the one that it takes over from, and `refusal` why it stays there."""
     from shiftwright.tui.app import Shiftwright
-    from shiftwright.tui.terminal import AsciiDriver, accept_any_input, speaks_utf8
+    from shiftwright.tui.terminal import AsciiDriver, WakingDriver, accept_any_input, speaks_utf8
 
     accept_any_input()
     is_utf8 = speaks_utf8() and sys.stderr.encoding.lower() == "utf-8"
-    driver = AsciiDriver if call.ascii or not is_utf8 else None
+    driver = AsciiDriver if call.ascii or not is_utf8 else WakingDriver
     async with Session(_NOWHERE if call.dump else options) as session:
         app = Shiftwright(session, banner, crash, first, driver_class=driver)
         if call.dump:

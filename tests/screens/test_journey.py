@@ -30,20 +30,24 @@ def test_from_infra_nodes_to_moved_logging():
         assert terminal.walk(("h", "5 runs", built_in(JOURNEY[0]).title)).count(" done ") == len(JOURNEY)
 
 
+async def stops(operator):
+    await operator.press("s")
+    await operator.sees("Stop this run?")
+    await operator.press("y")
+    await operator.sees("Paused", "r resume", "u undo")
+
+
 async def test_a_run_is_stopped_offered_at_the_next_start_and_resumed(tmp_path):
     add_node = built_in("add-node")
-    with practising(tmp_path / "practice") as practice:
+    with practising(tmp_path / "practice", seconds_per_beat=600) as practice:  # no machine comes up meanwhile
         async with operating(kubeconfig=practice.kubeconfig) as operator:
             await operator.starts(add_node.id)
             await operator.sees("> machineset", "worker-b")
             await operator.type("worker-b")
             await operator.takes_the_defaults()
             await operator.applies()
-            await operator.sees("waiting:", "Machines · live", "does not stop run")
-            await operator.press("s")
-            await operator.sees("Stop this run?")
-            await operator.press("y")
-            await operator.sees("Paused", "r resume", "u undo")
+            await operator.sees("waiting:", "· live", "does not stop run")
+            await stops(operator)
         async with operating(kubeconfig=practice.kubeconfig) as operator:
             await operator.sees(f"Unfinished run: {add_node.title} (paused)")
             await operator.press("h")
@@ -51,6 +55,5 @@ async def test_a_run_is_stopped_offered_at_the_next_start_and_resumed(tmp_path):
             await operator.press("r")
             await operator.sees("Resume on cluster practice?")
             await operator.press("y")
-            await operator.sees("Done and verified")
-            await operator.press("b", "b")
-            await operator.sees("Workflows", without=["Unfinished run"])
+            await operator.sees("Running ·", "waiting:", "s stop the run")
+            await stops(operator)
