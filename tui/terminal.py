@@ -32,7 +32,22 @@ def accept_any_input() -> None:
     vars(linux_driver)["getincrementaldecoder"] = lambda _: decoder
 
 
-class AsciiDriver(LinuxDriver):
+class WakingDriver(LinuxDriver):
+    """SIGSTOP gives no warning. On SIGCONT Textual would start its threads twice, and forget the terminal's modes."""
+
+    def resume_application_mode(self) -> None:
+        self._loop.call_soon_threadsafe(self._wake)  # not from within the signal's handler, which may interrupt a write
+
+    def _wake(self) -> None:
+        if not self._app.is_running:
+            return
+        if self._key_thread and self._key_thread.is_alive():
+            self.suspend_application_mode()
+        super().resume_application_mode()
+        self._app.screen.refresh(layout=True)
+
+
+class AsciiDriver(WakingDriver):
     """Every character is replaced on its way out, by as many cells of ASCII as it takes."""
 
     def write(self, data: str) -> None:

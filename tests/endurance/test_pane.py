@@ -1,10 +1,16 @@
 """The monitor as a process in tmux, on a control plane without a watch cache, so that etcd's compaction shows."""
 
+import os
+import signal
+from pathlib import Path
+
 import pytest
 
 from tests.endurance import outages, soak
 from tests.endurance.watched import watched
-from tests.lab.control_plane import ControlPlane
+from tests.lab.command import SHIFTWRIGHT
+from tests.lab.control_plane import ControlPlane, eventually
+from tests.lab.tmux import Terminal
 
 
 async def test_it_wakes_from_suspension_to_a_real_410_and_shows_the_server_again(tmp_path):
@@ -24,6 +30,23 @@ async def test_it_wakes_from_suspension_to_a_real_410_and_shows_the_server_again
                 monitor.relay.fault = overhear
             await monitor.until_it_shows_the_server()
             assert b'"code":410' in answers[0]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGSTOP, pytest.param(signal.SIGTSTP, marks=pytest.mark.slow)])
+def test_after_suspension_it_draws_itself_again_and_gives_the_terminal_back(tmp_path, stop):
+    script = 'before=$(stty -g); sh -c \'echo $$ >"$0"; exec "$@"\' "$@"; [ "$(stty -g)" = "$before" ] && echo restored'
+    with Terminal(["sh", "-c", script, "sh", tmp_path / "pid", *SHIFTWRIGHT, "monitor"]) as terminal:
+        terminal.wait_for("No cluster is configured")
+        pid = int((tmp_path / "pid").read_text("utf-8"))
+        for _ in range(2):
+            os.kill(pid, stop)
+            eventually(lambda: "T (stopped)" in Path(f"/proc/{pid}/status").read_text("utf-8"))
+            terminal.tmux("send-keys", "-R")
+            terminal.wait_for(without=["No cluster"])
+            os.kill(pid, signal.SIGCONT)
+            terminal.wait_for("No cluster is configured", "read-only", "quit")
+        terminal.press("q")
+        assert "restored" in terminal.wait_for("exit status")
 
 
 @pytest.mark.parametrize("growing", [None, *soak.ALLOWED])

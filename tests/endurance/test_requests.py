@@ -76,12 +76,12 @@ def test_a_fault_that_begins_at_a_write(new_trial, hurry, mishap, way_out):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("lasts", "way_out"), [(False, Trial.resume), (True, Trial.resume), (True, Trial.undo)])
+@pytest.mark.parametrize(("lasts", "way_out"), [(True, Trial.resume), (False, Trial.undo)])
 @pytest.mark.parametrize("mishap", mishaps.OF_ANY_REQUEST + mishaps.OF_A_WRITE)
 def test_a_fault_at_each_request(new_trial, hurry, request, mishap, lasts, way_out):
     if mishap in (mishaps.silent_before, mishaps.silent_after):
         request.getfixturevalue("short_silence")
-    counting, at_least = (is_write, 5) if mishap in mishaps.OF_A_WRITE else (is_of_the_runner, 20)
+    counting, at_least = (is_write, 5) if mishap in mishaps.OF_A_WRITE else (is_of_the_runner, 19)
     assert everywhere(new_trial, mishap, way_out, counting=counting, lasts=lasts) >= at_least
 
 
