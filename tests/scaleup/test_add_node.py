@@ -14,6 +14,7 @@ from shiftwright.engine.state_folder import state_folder
 from tests.demo.trainee import Trainee
 from tests.lab.command import SHIFTWRIGHT, ids, in_process
 from tests.lab.control_plane import eventually
+from tests.lab.tmux import Terminal
 from tests.scaleup.clusters import NODE3, cluster
 from tests.scaleup.playbooks import (
     failing_until,
@@ -24,6 +25,7 @@ from tests.scaleup.playbooks import (
     waiting_for,
     write_playbooks,
 )
+from tests.scaleup.wizard import start_add_node
 
 
 @pytest.fixture
@@ -89,6 +91,19 @@ def test_the_playbook_outlives_its_runner_and_is_followed_again_not_repeated(pra
         (tmp_path / "gate").touch()
     code, resumed = trainee.asks("resume", run)
     assert (code, resumed["status"], (tmp_path / "starts").read_text()) == (0, "done", "started\n")
+
+
+@pytest.mark.slow
+def test_the_wizard_shows_progress_and_its_run_ends_well_without_it(practice, trainee, tmp_path):
+    adding(tmp_path, registering(practice.kubeconfig), waiting_for(tmp_path / "gate"))
+    try:
+        with Terminal([*SHIFTWRIGHT, *trainee.files]) as terminal:
+            start_add_node(terminal, host=NODE3, labels="region=primary", playbook_dir=tmp_path / "installer")
+            terminal.wait_for("task 2: Wait for the gate", f"{NODE3}: 1 ok, 1 changed")
+    finally:
+        (tmp_path / "gate").touch()
+    eventually(lambda: read_history().runs[0].status != "running")
+    assert (read_history().runs[0].status, load_inventory(practice.inventory).members("nodes")[-1]) == ("done", NODE3)
 
 
 @pytest.mark.slow

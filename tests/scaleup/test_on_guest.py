@@ -9,6 +9,7 @@ from tests.lab.control_plane import eventually
 from tests.lab.openshift import define, definition
 from tests.lab.tmux import Terminal
 from tests.scaleup.playbooks import failing_until, play, registering, use_ansible, waiting_for, write_playbooks
+from tests.scaleup.wizard import start_add_node
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1500)]
 
@@ -58,21 +59,7 @@ def test_the_wizard_runs_ansible_to_a_ready_node_though_its_terminal_is_lost(clu
     installer = write_playbooks(tmp_path / "installer", "3.11", node=[play("new_nodes", *tasks)])
     try:
         with Terminal([*SHIFTWRIGHT, *way]) as terminal:
-            terminal.walk(("", "Add a node"), (":", "Commands"))
-            terminal.type("add-node")
-            terminal.press("Enter")
-            for field, answer in (
-                *(("machineset", ""), ("count", ""), ("host", NEW), ("addresses", "")),
-                *(("labels", ""), ("node_group", "node-config-infra"), ("playbook_dir", str(installer))),
-            ):
-                has_choices = field not in ("count", "labels", "playbook_dir")
-                terminal.wait_for(f"─ {field} ─", *["Up/Down"] * has_choices)
-                if answer:
-                    terminal.type(answer)
-                    terminal.wait_for(answer[-9:])
-                terminal.press("Enter")
-            terminal.wait_for("[Checks]", "is ready", seconds=400)
-            terminal.walk(("Enter", "[Plan]"), ("Enter", "Apply this to"), ("y", "[Run]"))
+            start_add_node(terminal, host=NEW, node_group="node-config-infra", playbook_dir=installer)
             terminal.wait_for("task 2: Wait for the gate", f"{NEW}: 1 ok, 1 changed", seconds=400)
             terminal.hang_up()
     finally:
