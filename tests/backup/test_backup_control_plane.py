@@ -25,6 +25,7 @@ async def known_backup(guest):
         return await Reader(session).evaluate(verified_backup)
 
 
+@pytest.mark.slow
 async def test_a_v3_store_and_lost_certificates_come_back(guest, tmp_path):
     install(guest, stored_in("etcd3"))
     guest.start(*UNITS)
