@@ -30,7 +30,7 @@ def is_single(cluster: Snapshot, inventory: Inventory, release: Release | None, 
     is_guarded = release is None or release < _UNGUARDED_SINCE
     if is_guarded and cluster.attempt(_stored_ha, cluster, masters[0]) is False:
         return True
-    return dig(config, "kubernetesMasterConfig", "masterCount") == "1"
+    return str(dig(config, "kubernetesMasterConfig", "masterCount")) == "1"
 
 
 def block(cluster: Snapshot, inventory: Inventory, release: Release | None, backup: datetime | None) -> Finding:
