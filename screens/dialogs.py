@@ -34,13 +34,13 @@ class Dialog(ModalScreen[T | None], Generic[T]):
         super().__init__()
         self.result: T | None = None
         self.is_gone = asyncio.Event()  # also when it is taken down unanswered
-        self._heading = title
+        self.box = Vertical(id="dialog")
+        self.box.border_title = one_line(title, STRONG)
         self._text = Prose(paragraphs, id="statement")
 
     def compose(self) -> ComposeResult:
         yield Header()
-        with Container(id="backdrop"), Vertical(id="dialog") as box:
-            box.border_title = one_line(self._heading, STRONG)
+        with Container(id="backdrop"), self.box:
             yield self._text
             yield from self.controls()
         yield Footer()

@@ -88,4 +88,4 @@ class Finder(Dialog[Found]):
             fitting.append(Found(typed, "as typed"))
         self._table.replace({place: (place, one) for place, one in enumerate(fitting)})
         self._table.action_move(-len(fitting))
-        self.query_one("#dialog").border_subtitle = count(len(fitting), "choice")
+        self.box.border_subtitle = count(len(fitting), "choice")
