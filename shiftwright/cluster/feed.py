@@ -3,10 +3,11 @@
 import asyncio
 import random
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable
+from contextlib import aclosing
 from enum import StrEnum
 from sys import intern
-from typing import Generic
+from typing import Generic, TypeVar
 
 import msgspec
 from msgspec import Raw, Struct
@@ -22,12 +23,16 @@ from shiftwright.cluster.shape import Row, Slim
 from shiftwright.diagnosis.address import Address
 from shiftwright.diagnosis.finding import Finding, Problem
 
+T = TypeVar("T")
+
 # A quiet watch and a dead one look alike, so the server is asked to end each after WATCH_SECONDS.
 WATCH_SECONDS = 16
 GRACE_SECONDS = 7.0
 UNSERVED_SECONDS = 120.0
 _FIRST_PAUSE, _LONGEST_PAUSE, _LONGEST_RETRY_AFTER = 0.5, 10.0, 300.0
 _LONGEST_EVENT = 16 * 2**20
+# A key takes a dozen turns of the event loop. Were a list to give up only one at a time, the key would wait for it.
+_ROWS_AT_ONCE, _BREATH_SECONDS = 50, 0.002
 
 
 class Phase(StrEnum):
@@ -109,11 +114,15 @@ class Feed(Generic[Row]):
     async def _list(self, served: Served) -> None:
         listed: set[Key] = set()
         version = ""
-        async for page in self._kube.pages(served, self.address, self._cache.shape.slim):
-            rows = dict(self._rows(page.items or ()))
-            listed.update(rows)
-            version, self.last_contact = page.metadata.resource_version, time.time()
-            self._cache.update(rows.items())
+        async with aclosing(_one_ahead(self._kube.pages(served, self.address, self._cache.shape.slim))) as pages:
+            async for page in pages:
+                version, self.last_contact = page.metadata.resource_version, time.time()
+                objects = page.items or []
+                for first in range(0, len(objects), _ROWS_AT_ONCE):
+                    rows = dict(self._rows(objects[first : first + _ROWS_AT_ONCE]))
+                    listed.update(rows)
+                    self._cache.update(rows.items())
+                    await asyncio.sleep(_BREATH_SECONDS)
         namespace = self.address.namespace if served.namespaced else None
         self._cache.keep_only(lambda key: key in listed or namespace not in (None, key[0]))
         self._version = version
@@ -171,6 +180,18 @@ class Feed(Generic[Row]):
     def _enter(self, phase: Phase, trouble: Finding | None = None) -> None:
         self.phase, self.trouble = phase, trouble
         self._on_phase()
+
+
+async def _one_ahead(items: AsyncIterator[T]) -> AsyncGenerator[T, None]:
+    """The server works on the next page while we work on this one."""
+    coming = asyncio.ensure_future(anext(items, None))
+    try:
+        while (item := await coming) is not None:
+            coming = asyncio.ensure_future(anext(items, None))
+            yield item
+    finally:
+        coming.cancel()
+        await asyncio.gather(coming, return_exceptions=True)
 
 
 def _key(obj: Slim) -> Key:
