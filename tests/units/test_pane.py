@@ -53,6 +53,18 @@ async def test_a_disabled_unit_is_marked_and_x_offers_to_enable_it(tmp_path):
         await operator.sees("[Inputs]", f"units {UNIT}", "enable true")
 
 
+async def test_the_wizard_says_why_it_has_no_units_to_offer(tmp_path):
+    node = PlayedHost("node1")
+    async with PlayedHosts(tmp_path, [node]) as played:
+        played.stop_sshd(node)
+        async with watching(played) as operator:
+            await operator.sees("node1 unreachable")
+            await operator.press("u", "x")
+            await operator.sees("[Inputs]", "[x]")
+            await operator.press("enter")
+            await operator.sees("> units", "Cannot reach node1", without=["nothing to choose"])
+
+
 async def test_an_unknown_key_is_put_to_the_operator_while_other_hosts_are_shown(tmp_path):
     async with PlayedHosts(tmp_path, [PlayedHost("stranger"), PlayedHost("known")]) as played:
         played.known_hosts.write_text(played.known_hosts.read_text().splitlines()[1])

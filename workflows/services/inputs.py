@@ -7,7 +7,7 @@ from pydantic import AfterValidator
 
 from shiftwright.diagnosis.finding import BadInput
 from shiftwright.diagnosis.fleet import fleet
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.diagnosis.snapshot import Snapshot, Unread
 from shiftwright.diagnosis.units.fault import state_word
 from shiftwright.diagnosis.units.parts import full_name
 from shiftwright.diagnosis.units.survey import survey
@@ -27,6 +27,8 @@ def _hosts(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Option]:
 def _units(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Option]:
     names = [name.strip() for name in answers.get("host", "").split(",") if name.strip()]
     seen = survey(cluster, hosts_named(cluster, names))
+    if seen.silent and not seen.duties:
+        raise Unread(next(iter(seen.silent.values())))
     placed = [(host, unit) for host, duties in seen.duties.items() for unit in duties.units.values()]
     for name in dict.fromkeys(unit.name for _, unit in sorted(placed, key=lambda pair: pair[1].is_up)):
         down = [f"{state_word(unit)} on {host}" for host, unit in placed if unit.name == name and not unit.is_up]
