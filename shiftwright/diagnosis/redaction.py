@@ -12,6 +12,7 @@ _WORDS = (
     r"pass(?:word|wd|phrase)|token|secret|credentials?|authorization"
     r"|(?:api|access|account|license|private|secret)[_-]?key(?:[_-]?id)?"
 )
+_ENDINGS = r"_pass|_pwd?|(?-i:_KEY)"  # of a variable's name
 _QUOTED = r""""(?:[^"\\\n]|\\.)*"|'[^'\n]*'"""
 _KEY = rf"[\w.-]{{0,80}}(?:{_WORDS})"
 _SECRET_KEY = re.compile(rf"(?i)(?:{_WORDS}|[_-]pass|last-applied-configuration)$")
@@ -23,7 +24,10 @@ _IN_TEXT = [
         (r"(?i)\b(bearer |basic )[\w~+/.=-]{16,}", rf"\1{HIDDEN}"),
         (r"sha256~[\w-]{20,}", HIDDEN),
         # KEY=value, unless the value is the placeholder of a piece of advice
-        (rf"""(?i)((?:{_WORDS}|_pass)=)(?!(?-i:TOKEN|PASSWORD)\b|\.\.\.|<)(?:{_QUOTED}|[^\s'"]+)""", rf"\1{HIDDEN}"),
+        (
+            rf"""(?i)((?:{_WORDS}|{_ENDINGS})=)(?!(?-i:TOKEN|PASSWORD)\b|\.\.\.|<)(?:{_QUOTED}|[^\s'"]+)""",
+            rf"\1{HIDDEN}",
+        ),
         # JSON and Python
         (rf"""(?i)((?:{_WORDS})["']: ?)(?:{_QUOTED})""", rf'\1"{HIDDEN}"'),
         # YAML: inside braces; as a block or on the next line; plain
