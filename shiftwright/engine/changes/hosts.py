@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import fields, replace
 from datetime import UTC, datetime
@@ -15,7 +16,7 @@ from shiftwright.diagnosis.probes.files import HostFile, ReadFile, checked_path
 from shiftwright.diagnosis.probes.journal import Journal
 from shiftwright.diagnosis.probes.probe import Output
 from shiftwright.diagnosis.probes.systemd import ShowUnits, checked_unit
-from shiftwright.diagnosis.redaction import redact_text
+from shiftwright.diagnosis.redaction import HIDDEN, redact_text
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.change import Acting, Change, Drifted, Preview
 from shiftwright.engine.changes.on_host import host_checks, log_in, ssh_command, way_in
@@ -24,6 +25,8 @@ from shiftwright.engine.value import Json
 
 _CHANGED_MEANWHILE = 73
 _LINES_KEPT = 5000
+# In a diff. A secret can stand beside the change, under a name that tells nothing.
+_UNCHANGED_VARIABLE = re.compile(r"(?m)^( (?:export )?[A-Z_][A-Z0-9_]*=).+")
 # Arguments: the path, the old and the new SHA-256 (or `absent`), and the backup's suffix. The new bytes are the
 # input; their sum shows that all arrived. A kubelet would take a visible backup among its manifests for a pod.
 _WRITE = "; ".join(
@@ -108,6 +111,7 @@ class EditFile(Change):
     def preview(self, before: Json) -> Preview:
         old, new = (redact_text(_readable(content)) for content in (_unpacked(before["content"]), self.content))
         diff = text_diff(f"{self.host}:{self.edit_file}", old, new) or f"Only unseen bytes of {self.subject} change"
+        diff = _UNCHANGED_VARIABLE.sub(lambda line: line[1] + HIDDEN, diff)
         if self.content is None:
             return Preview(command=ssh_command(before, ("rm", self.edit_file), root=True), diff=diff, undo="impossible")
         command = ssh_command(before, ("vi", self.edit_file), root=True, terminal=True)
