@@ -50,8 +50,8 @@ def load_dump(path: Path) -> Snapshot:
     check_size(files, str(path))
     documents = (document for file in files for document in file.documents())
     first = next(documents, ("", None))
-    if len(files) == 1 and is_snapshot(first[1]):
-        return snapshot_in(first[1], str(path))
+    if len(files) == 1 and is_snapshot(document := first[1]):
+        return snapshot_in(document, str(path))
     saved = by_resource(chain([first], documents))
     if not saved:
         fix = "Save some with: oc get nodes,namespaces,daemonsets,pods -A -o yaml > FILE"

@@ -13,7 +13,7 @@ from datetime import datetime
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, get_args
+from typing import Annotated, Any, TypeGuard, TypeVar, get_args
 
 import msgspec
 
@@ -78,7 +78,7 @@ def save_snapshot(cluster: Snapshot, path: Path) -> None:
         raise BadInput(str(path), f"Cannot write {path}: {error.strerror}", "Name another file for --save.") from None
 
 
-def is_snapshot(document: Any) -> bool:
+def is_snapshot(document: Any) -> TypeGuard[dict[str, Any]]:
     return isinstance(document, dict) and _MARK in document
 
 
