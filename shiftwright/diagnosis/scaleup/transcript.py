@@ -28,7 +28,7 @@ class Failure:
         text = self.printed.partition("=> ")[2]
         try:
             result, _ = json.JSONDecoder().raw_decode(text)
-        except ValueError:
+        except (ValueError, RecursionError):
             return text
         keys = ("msg", "stderr", "module_stderr", "reason", "censored", "stdout", "module_stdout")
         return "\n".join(str(result[key]) for key in keys if isinstance(result, dict) and result.get(key)) or text
