@@ -13,6 +13,7 @@ from tests.lab.control_plane import ControlPlane, eventually
 from tests.lab.tmux import Terminal
 
 
+@pytest.mark.slow
 async def test_it_wakes_from_suspension_to_a_real_410_and_shows_the_server_again(tmp_path):
     with ControlPlane(tmp_path / "plane", api_flags={"watch-cache": "false"}) as plane:
         async with watched(plane, tmp_path, "pods", "nodes", pods=6) as monitor:

@@ -84,7 +84,7 @@ class Watched:
     async def until_it_shows_the_server(self):
         """Row by row what kubectl prints, in a window high enough for every pod."""
         async with self.shop.still:
-            await asyncio.to_thread(self._zoom, "p", self.shop.replicas + 20)
+            await asyncio.to_thread(self.terminal.resize, SIZE[0], 2 * self.shop.replicas + SIZE[1])
             deadline = time.monotonic() + 120
             while True:
                 await self.shop.settle()
@@ -94,8 +94,4 @@ class Watched:
                     break
                 assert time.monotonic() < deadline, f"the server has:\n{listed.stdout}\nThe screen shows:\n{screen}"
                 await asyncio.sleep(1)
-            await asyncio.to_thread(self._zoom, "p", SIZE[1])
-
-    def _zoom(self, pane, rows):
-        self.terminal.resize(SIZE[0], rows)
-        self.terminal.press(pane, "z")
+            await asyncio.to_thread(self.terminal.resize, *SIZE)
