@@ -1,6 +1,8 @@
 """The wizard's first page: the answers so far, and one input at a time."""
 
+import asyncio
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, ClassVar
 
@@ -17,6 +19,8 @@ from shiftwright.screens.widgets.prose import GAP, Paragraph, Prose
 from shiftwright.screens.wizard.checks import ChecksPage
 from shiftwright.screens.wizard.picker import Picker
 from shiftwright.screens.wizard.stage import Stage
+
+_TYPE_AHEAD_SECONDS = 3
 
 
 def checks_page(shell: Shell, workflow: Workflow[Any], answers: Mapping[str, str]) -> ChecksPage:
@@ -101,7 +105,12 @@ class InputsPage(Stage):
             return str(none)
         return f"{self._field.name} {fault}" if (fault := faults.get(self._field.name)) else ""
 
-    def action_accept(self) -> None:
+    async def action_accept(self) -> None:
+        # Someone who types ahead loses no key, and a server that hangs holds the keyboard only for a moment.
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_TYPE_AHEAD_SECONDS):
+                while self._picker.is_loading_options:
+                    await asyncio.sleep(0.02)
         if self._picker.is_loading_options:
             return
         if fault := self._fault():

@@ -36,7 +36,11 @@ class Resource:
 def resources_in(table: Object) -> tuple[Resource, ...]:
     """From root to plural to the other fields. A plural under two roots is one resource, served in two versions."""
     return tuple(
-        Resource(plural=plural, root=root, **{key: tuple(v) if isinstance(v, list) else v for key, v in row.items()})
+        Resource(plural=plural, root=root, **_frozen(row))
         for root, rows in table.items()
         for plural, row in rows.items()
     )
+
+
+def _frozen(row: Object) -> Object:
+    return {key: tuple(value) if isinstance(value, list) else value for key, value in row.items()}

@@ -29,7 +29,7 @@ def query_filter(resource: Resource, query: Mapping[str, str]) -> Callable[[Obje
 
 
 def _satisfies_one(labels: Mapping[str, str], expression: Object) -> bool:
-    key, operator = expression["key"], expression["operator"]
+    key, operator = expression["key"], str(expression["operator"])
     if operator in ("Exists", "DoesNotExist"):
         return (key in labels) == (operator == "Exists")
     return (labels.get(key) in expression["values"]) == (operator == "In")

@@ -118,10 +118,10 @@ class Store:
         return last
 
     def _write(self, plural: str, old: Object | None, new: Object) -> Object:
-        new = merged(new, {"metadata": {"resourceVersion": str(self.version + 1)}})
-        self._objects[plural][namespace_of(new), name_of(new)] = new
-        self._record(plural, old, new)
-        return new
+        stored: Object = merged(new, {"metadata": {"resourceVersion": str(self.version + 1)}})
+        self._objects[plural][namespace_of(stored), name_of(stored)] = stored
+        self._record(plural, old, stored)
+        return stored
 
     def _record(self, plural: str, before: Object | None, after: Object | None) -> None:
         self.version += 1

@@ -25,8 +25,15 @@ from shiftwright.diagnosis.triage.workloads import (
 )
 from shiftwright.text import count, some
 
-_PULL = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "ImageInspectError")
-_PULL += ("RegistryUnavailable", "SignatureValidationFailed")
+_PULL = (
+    "ErrImagePull",
+    "ImagePullBackOff",
+    "InvalidImageName",
+    "ErrImageNeverPull",
+    "ImageInspectError",
+    "RegistryUnavailable",
+    "SignatureValidationFailed",
+)
 _START = ("CreateContainerConfigError", "CreateContainerError", "RunContainerError")
 _NO_REGISTRY = re.compile(r"no such host|connection refused|i/o timeout|no route to host|x509: |50[23] ")
 _PATIENCE = timedelta(minutes=10)  # also how long a container has to run before the kubelet forgets its back-off
@@ -68,7 +75,9 @@ def container_leads(cluster: Snapshot, namespace: str | None) -> Iterator[Lead]:
         nodes = set(map(node_of, hurt))
         # Pressure explains a pod that cannot get going, unless its like fail elsewhere too.
         is_local = len(nodes) == 1 and alike[0].id in ("pod-stuck", "pod-not-ready")
-        yield Lead(_finding(alike, hurt), namespaces_of(hurt), ((Broken.PRESSURE, *nodes),) if is_local else ())
+        yield Lead(
+            _finding(alike, hurt), namespaces_of(hurt), ((Broken.PRESSURE, node_of(hurt[0])),) if is_local else ()
+        )
 
 
 def _ailments(cluster: Snapshot, pod: Obj) -> list[_Ailing]:

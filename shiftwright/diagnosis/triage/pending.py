@@ -93,7 +93,7 @@ def _template(pod: Obj, shunned: set[str]) -> Hashable:
 def _why(cluster: Snapshot, pod: Obj, trial: Trial | None) -> _Why | None:
     """None for a pod that is about to be placed."""
     made, said = pod["metadata"].get("creationTimestamp"), last_word(pod)
-    word = (f"The scheduler says: {said[:1000]}",) if said else ()
+    word: tuple[str, ...] = (f"The scheduler says: {said[:1000]}",) if said else ()
     if pod["spec"].get("schedulingGates"):
         gate = gated(pod)
         is_overdue = is_older(cluster, made, _GATE_PATIENCE)
