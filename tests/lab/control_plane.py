@@ -107,6 +107,7 @@ class ControlPlane:
             "bind-address": "127.0.0.1",
             "advertise-address": "127.0.0.1",
             "secure-port": self.port,
+            "kubelet-preferred-address-types": "InternalIP",  # so that asking for a log looks up no node's name
             "endpoint-reconciler-type": "none",
             "tls-cert-file": "api.pem",
             "tls-private-key-file": "api.pem",

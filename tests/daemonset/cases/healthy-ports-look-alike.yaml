@@ -43,7 +43,7 @@ spec:
     ports:
     - containerPort: 5141
       hostPort: 5141
-      hostIP: 192.0.2.31
+      hostIP: 127.0.2.31
 ---
 apiVersion: v1
 kind: Pod
