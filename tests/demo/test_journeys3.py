@@ -1,8 +1,13 @@
 """The product's workflows, through the command line, on the OpenShift 3 practice cluster."""
 
+import subprocess
+
 import pytest
 
+from tests.demo.kubectl import holds
+from tests.lab.command import ids
 from tests.lab.control_plane import eventually
+from tests.lab.parts import part
 
 
 @pytest.fixture
@@ -31,3 +36,27 @@ def test_a_deployment_config_moves_to_the_infra_node_and_back(trainee, kubectl, 
     assert kubectl.ready_on("default", "-l", f"deploymentconfig={config}") == ["infra1.practice.example"]
     trainee.undoes(run)
     assert kubectl.ready_on("default", "-l", f"deployment={config}-3") == ["node1.practice.example"]
+
+
+@pytest.mark.slow
+def test_the_bad_flag_is_repaired_and_brought_back(practice, trainee, kubectl):
+    host = "node2.practice.example"
+    run = trainee.runs("repair-units", f"host={host}")
+    assert holds(kubectl.get("node", host), "Ready")
+    trainee.undoes(run)
+    subprocess.run([part("ssh"), "-F", practice.ssh_config, host, "systemctl restart atomic-openshift-node"])
+    assert ids(trainee.asks("diagnose", "hosts")[1], "error") == {"unit-bad-flag"}
+
+
+def test_the_master_is_backed_up(trainee, tmp_path):
+    trainee.runs("backup-control-plane", f"to={tmp_path / 'saved'}")
+    assert {"RESTORE.md", "snapshot.db"} < {path.name for path in (tmp_path / "saved").iterdir()}
+
+
+def test_diagnose_finds_the_planted_faults_and_no_others(trainee):
+    code, answer = trainee.asks("diagnose")
+    assert (code, ids(answer, "error"), ids(answer, "unknown")) == (
+        1,
+        {"unit-bad-flag", "cluster-node-selector"},
+        set(),
+    )

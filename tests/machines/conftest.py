@@ -1,10 +1,7 @@
-import json
-
 import pytest
 
-from shiftwright.cli import main
 from tests.lab import machine_api
-from tests.lab.command import ids
+from tests.lab.command import ids, in_process
 from tests.lab.machine_api import AUTOSCALERS, MACHINES, NODES, POOLS, SETS, MachineApi
 from tests.lab.openshift import become_openshift
 from tests.lab.operators import Api
@@ -31,8 +28,7 @@ class Lab:
 
     def command(self, *arguments, user="operator"):
         """The exit code and the JSON object."""
-        code = main([*map(str, arguments), "--json", f"--kubeconfig={self.plane.kubeconfig(user)}"])
-        answer = json.loads(self._capsys.readouterr().out)
+        code, answer = in_process(self._capsys, *arguments, f"--kubeconfig={self.plane.kubeconfig(user)}")
         assert "internal-error" not in ids(answer), answer["findings"]
         return code, answer
 

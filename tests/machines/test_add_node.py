@@ -40,7 +40,8 @@ def test_scaling_minds_the_autoscaler_and_undo_removes_the_added_machines(lab):
 
 
 @pytest.mark.parametrize(
-    ("fate", "flags", "cause"), [("silent", ["--timeout=0.1"], "timeout"), ("quota", [], "machine-quota")]
+    ("fate", "flags", "cause"),
+    [("silent", ["--timeout=0.1"], "timeout"), pytest.param("quota", [], "machine-quota", marks=pytest.mark.slow)],
 )
 def test_undo_of_a_failed_run_removes_the_added_machine(lab, fate, flags, cause):
     lab.add(gcp_set("b"))

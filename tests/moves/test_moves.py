@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from tests.lab import operators
-from tests.lab.command import SHIFTWRIGHT, ids, shiftwright_json
+from tests.lab.command import SHIFTWRIGHT, ids, in_process
 from tests.lab.control_plane import eventually
 from tests.lab.openshift import become_openshift, define, definition
 from tests.moves import objects
@@ -48,7 +48,8 @@ def path_of(obj):
 
 
 class Lab:
-    def __init__(self, plane, stand_ins):
+    def __init__(self, plane, stand_ins, capsys=None):
+        self._capsys = capsys
         self.plane, self.stand_ins, self.api = plane, stand_ins, operators.Api(plane)
         self.made = []
 
@@ -88,7 +89,7 @@ class Lab:
         return [obj and (obj.get("spec"), obj.get("data")) for obj in (self.api("GET", path) for path in paths)]
 
     def shiftwright(self, *arguments):
-        return shiftwright_json(*arguments, "--kubeconfig", self.plane.kubeconfig())
+        return in_process(self._capsys, *arguments, "--kubeconfig", self.plane.kubeconfig())
 
     def clear(self):
         for path in [*reversed(self.made), operators.MONITORING]:
@@ -119,9 +120,9 @@ def stand_ins(plane):
 
 
 @pytest.fixture
-def lab(plane, stand_ins):
+def lab(plane, stand_ins, capsys):
     stand_ins.operate(True)
-    lab = Lab(plane, stand_ins)
+    lab = Lab(plane, stand_ins, capsys)
     yield lab
     lab.clear()
 
@@ -134,7 +135,7 @@ def slow_but(*quick):
     return [pytest.param(name, marks=() if name in quick else pytest.mark.slow) for name in COMPONENTS]
 
 
-@pytest.mark.parametrize("component", slow_but("registry", "router", "monitoring", "logging-loki"))
+@pytest.mark.parametrize("component", slow_but("registry", "monitoring", "logging-loki"))
 def test_a_killed_move_resumes_to_the_infra_nodes_and_undoes_exactly(lab, component, tmp_path):
     things, configs = COMPONENTS[component]
     lab.install(things)
@@ -163,7 +164,7 @@ def test_a_killed_move_resumes_to_the_infra_nodes_and_undoes_exactly(lab, compon
     assert "hunter2" not in journals + json.dumps([resumed, again, undone])
 
 
-@pytest.mark.parametrize("component", slow_but("registry", "monitoring-unconfigured"))
+@pytest.mark.parametrize("component", slow_but("router", "monitoring-unconfigured"))
 def test_with_no_operator_the_run_fails_and_can_be_undone(lab, component):
     things, configs = COMPONENTS[component]
     lab.install(things)
@@ -184,7 +185,6 @@ def has_unschedulable_pod(lab):
     return any(condition.get("reason") == "Unschedulable" for condition in conditions)
 
 
-@pytest.mark.slow
 def test_a_router_moved_by_hand_without_tolerations_is_explained_and_repaired(lab):
     lab.install(objects.router())
     lab.api("PATCH", operators.ROUTER, {"spec": {"nodePlacement": {"nodeSelector": {"matchLabels": ON_INFRA}}}})
@@ -196,6 +196,7 @@ def test_a_router_moved_by_hand_without_tolerations_is_explained_and_repaired(la
     assert (code, lab.homes()) == (0, {"infra"}), answer
 
 
+@pytest.mark.slow
 def test_monitoring_moved_by_hand_without_tolerations_is_explained_and_repaired(lab):
     lab.install(objects.monitoring(""))
     by_hand = {key: {"nodeSelector": dict(ON_INFRA)} for key in ("prometheusOperator", "prometheusK8s")}
