@@ -1,0 +1,75 @@
+"""The manual's links lead somewhere, its commands are real, its example works, and it knows every finding."""
+
+import asyncio
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+import shiftwright.workflows
+from shiftwright.commands.grammar import parse
+from shiftwright.workflows import catalogue
+from tests.lab.pilot import operating
+
+ROOT = Path(__file__).parents[1]
+PAGES = {path: path.read_text("utf-8") for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", PAGES[page], re.S | re.M)
+
+
+def anchors(page):
+    titles = re.findall("(?m)^#+ (.*)", PAGES[page])
+    return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", PAGES[page]):
+        path = (page.parent / target).resolve() if target else page
+        assert path.exists(), target
+        assert not anchor or anchor in anchors(path), anchor
+
+
+def test_the_readme_leads_to_every_page():
+    assert [page.name for page in list(PAGES)[1:] if f"(docs/{page.name}" not in PAGES[ROOT / "README.md"]] == []
+
+
+def test_commands_name_real_options_workflows_and_inputs():
+    shell = "\n".join(block for page in PAGES for block in blocks(page, "sh")).replace("\\\n", " ")
+    commands = re.findall(r"(?m)^shiftwright(?!\S)([^|>#\n]*)", shell)
+    assert len(commands) > 30
+    for call in (parse(shlex.split(command)) for command in commands if "--version" not in command):
+        if call.module == "run" and not call.workflow.endswith(".yaml"):
+            catalogue.find(call.workflow).inputs.from_text(dict(given.split("=", 1) for given in call.set))
+
+
+def test_every_finding_id_is_in_the_manual():
+    sources = (path for folder in ("shiftwright", "workflows", "screens") for path in (ROOT / folder).rglob("*.py"))
+    trouble = re.compile(r'Finding\(\s*"([\w-]+)",(?!\s*Severity.INFO)')
+    raised = {found for path in sources for found in trouble.findall(path.read_text("utf-8"))}
+    assert len(raised) > 100
+    assert sorted(raised - set(re.findall(r"`([\w-]+)`", "".join(PAGES.values())))) == []
+
+
+def test_the_example_workflow_needs_one_file_one_line_and_one_test(api, capsys, tmp_path, monkeypatch):
+    workflow, test = blocks(ROOT / "docs/extending.md", "python")
+    (tmp_path / "pause_pool.py").write_text(workflow, "utf-8")
+    monkeypatch.setattr(shiftwright.workflows, "__path__", [*shiftwright.workflows.__path__, str(tmp_path)])
+    monkeypatch.setattr(catalogue, "IDS", (*catalogue.IDS, "pause-pool"))
+    exec(test, names := {})
+    names["test_a_pool_is_paused_and_let_go"](api, capsys)
+    assert "paused: true" in asyncio.run(planned_in_the_wizard(api))
+
+
+async def planned_in_the_wizard(api):
+    async with operating(kubeconfig=api.kubeconfig()) as operator:
+        await operator.starts("pause-pool")
+        await operator.sees("> pool", "worker")
+        await operator.takes_the_defaults()
+        await operator.sees("The pool is not halfway through an update", "is ready")
+        await operator.press("enter")
+        return await operator.sees("[Plan]", "Pause pool worker")
