@@ -90,10 +90,9 @@ class Shiftwright(Shell, inherit_bindings=False):
                 await asyncio.sleep(0.01)
             if isinstance(entry := self.focused, Entry) and entry.check_consume_key(event.key, event.character):
                 entry.replace(event.character or "", *entry.selection)
-                return
-            if bound := self.active_bindings.get(event.key):
+            elif bound := self.active_bindings.get(event.key):
                 await self.run_action(bound.binding.action, bound.node)
-                return
+            return  # passed on, a key that means nothing now would act on whatever opens next
         await super().on_event(event)
 
     @on(Open)
