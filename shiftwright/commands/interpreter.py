@@ -1,12 +1,8 @@
-"""Setting Python up for an app that has to start soon and answer keys while it works."""
+"""Setting Python up for an app that has to start soon."""
 
 import gc
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-
-# A key passes through three threads, and at each system call waits this long for a busy one. Python's own is 0.005.
-_TURN_SECONDS = 0.0005
 
 
 @contextmanager
@@ -18,4 +14,3 @@ def starting() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
-        sys.setswitchinterval(_TURN_SECONDS)
