@@ -18,6 +18,7 @@ from shiftwright.screens.widgets.plain import ACCENT, QUIET, STRONG, one_line, p
 from shiftwright.screens.widgets.prose import GAP, Paragraph, Prose
 
 _TITLE_WIDTH, _GUTTER = 24, 2
+_NO_API = "It needs the API server. Use oc login, or --kubeconfig FILE."
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,8 @@ class WorkflowMenu(Prose, inherit_bindings=False):
         broken = [
             Offer("", f"Broken: {Path(f.subject).name}", "", f"{f.summary} {f.fix or ''}") for f in catalogue.broken
         ]
-        self.offers = [Offer(workflow.id, workflow.title, workflow.summary) for workflow in workflows] + broken
+        no_api = None if self.shell.session.target else _NO_API
+        self.offers = [Offer(w.id, w.title, w.summary, no_api if w.needs_api else None) for w in workflows] + broken
         self._draw()
         if self._starts_when_loaded:
             self.action_start()
@@ -104,7 +106,7 @@ class WorkflowMenu(Prose, inherit_bindings=False):
         await self.shell.load("screens.routes")
         found = await self.shell.reader.evaluate(reasons)
         self.offers = [
-            replace(offer, unfit=reason if isinstance(reason, str) else None)
+            replace(offer, unfit=reason if isinstance(reason, str) else offer.unfit)
             for offer, reason in zip(self.offers, found, strict=False)
         ] + broken
         self._draw()

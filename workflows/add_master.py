@@ -32,7 +32,7 @@ from shiftwright.workflows.scaleup.steps import scale_up
 
 
 class AddMaster(Inputs):
-    """Add masters to OpenShift 3 with the installer's playbooks; with a single master, see the routes to several."""
+    """Add masters to OpenShift 3; with only one, see the routes to several."""
 
     host: Annotated[tuple[Name, ...], Pick(staged_in("new_masters"), free=True)] = Field(
         min_length=1, description="The new masters, as the inventory is to name them"

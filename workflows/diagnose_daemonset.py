@@ -162,6 +162,7 @@ WORKFLOW = Workflow(
     DiagnoseDaemonSet,
     plan,
     checks=(causes, choice, effect),
+    needs_api=True,
     closing=(nothing_remains,),
     undo=undo,
     undo_checks=(what_undo_costs,),

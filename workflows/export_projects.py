@@ -13,7 +13,7 @@ from shiftwright.diagnosis.platform import Flavour
 from shiftwright.diagnosis.snapshot import Snapshot, findings_of
 from shiftwright.engine.changes.export_project import CHECKLIST, ExportProject
 from shiftwright.engine.conditions.folders import FolderIntact
-from shiftwright.engine.inputs import Inputs, Option, Pick
+from shiftwright.engine.inputs import Asked, Inputs, Option, Pick
 from shiftwright.engine.private_folder import Folder, RoomAt
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Workflow
@@ -32,13 +32,17 @@ def _projects(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Option]
         yield Option(name, "the platform's own" if _is_platforms(name) else "")
 
 
+def _has_a_choice(cluster: Snapshot) -> bool:
+    return cluster.platform.flavour is not Flavour.OPENSHIFT4
+
+
 class ExportProjects(Inputs):
-    """Write projects as manifests for a new cluster, with a checklist of what else has to move."""
+    """Write projects as manifests for a new cluster, and list what is left."""
 
     projects: Annotated[tuple[Name, ...], Pick(_projects, free=True)] = Field(min_length=1, description="Project names")
     to: Folder = Field(description="A folder on the bastion; each project gets its own inside")
-    openshift: str | None = Field(
-        None, pattern="^[34]$", description="The new cluster's major release, 3 or 4 (default: as this one)"
+    openshift: Annotated[str | None, Pick(lambda _cluster, _answers: map(Option, "34")), Asked(on=_has_a_choice)] = (
+        Field(None, pattern="^[34]$", description="The new cluster's major release, 3 or 4 (default: as this one)")
     )
 
 
@@ -104,4 +108,6 @@ def plan(given: ExportProjects, cluster: Snapshot) -> Iterator[Step]:
         yield Step(title=f"Export project {name}", do=export, until=(FolderIntact(folder_intact=export.folder),))
 
 
-WORKFLOW = Workflow("export-projects", "Export projects", ExportProjects, plan, checks=[can_be_read, folders_are_free])
+WORKFLOW = Workflow(
+    "export-projects", "Export projects", ExportProjects, plan, checks=[can_be_read, folders_are_free], needs_api=True
+)

@@ -134,6 +134,7 @@ WORKFLOW = Workflow(
         checks.pool_is_possible,
     ],
     unfit=unfit,
+    needs_api=True,
     undo=undo,
     undo_checks=[pods_can_leave, pool_is_empty],
     next="move-registry",

@@ -23,7 +23,7 @@ from shiftwright.workflows.placement.workflow import move_workflow
 
 
 class MoveMonitoring(Where):
-    """Move Prometheus, Alertmanager and the rest of cluster monitoring to infra nodes."""
+    """Move Prometheus, Alertmanager and the rest of monitoring to infra nodes."""
 
 
 def moves(cluster: Snapshot, targets: Targets) -> list[Move]:

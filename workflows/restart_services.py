@@ -31,7 +31,7 @@ from shiftwright.workflows.services.steps import drain_steps, restart_step, unco
 
 
 class RestartServices(Inputs):
-    """Restart the cluster's services, one host at a time, and wait for each to be well."""
+    """Restart services one host at a time, and wait for each to be well."""
 
     host: HostNames = Field(min_length=1, description="Hosts, or groups of the inventory")
     units: UnitNames = Field((), description="Units to restart (default: the master's and the node's)")

@@ -2,7 +2,7 @@ version: 1
 id: infra-nodes
 title: The whole infra journey
 description: |
-  Create infra MachineSets, then move the registry, router, monitoring and logging onto them.
+  Create infra nodes, then move registry, router, monitoring and logging.
 
   Each part is planned, checked and shown to you when it is reached, since the moves need the nodes.
 openshift: 4

@@ -1,8 +1,8 @@
 version: 1
 id: raise-loglevel
-title: Raise a unit's log level
+title: Raise a log level
 description: |
-  Raise an OpenShift 3 daemon's --loglevel, wait while you reproduce the fault, and put it back.
+  Raise a 3.x daemon's --loglevel while you reproduce a fault.
 
   The daemon restarts twice; on a single master the API goes down with it. The detailed log is saved
   with the run before the second restart. Level 6 and above logs requests, and 8 their bodies.

@@ -22,6 +22,7 @@ from shiftwright.screens.wizard.stage import Stage
 from shiftwright.text import count
 
 VERDICTS = {Severity.ERROR: "BLOCK", Severity.UNKNOWN: "UNKNOWN", Severity.WARNING: "WARN", Severity.INFO: "ok"}
+_NOT_YET = "It can be waived once the blockers that cannot are mended."
 
 
 class ChecksPage(Stage):
@@ -32,7 +33,7 @@ class ChecksPage(Stage):
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "plan", "see the plan"),
-        Binding("w", "waive", "waive", tooltip="go on in spite of the first blocker that can be waived"),
+        Binding("w", "waive", "waive", tooltip="go on in spite of the first blocker"),
         Binding("r", "check", "check again"),
         Binding("n", "skip", "next workflow", tooltip="leave this workflow out, and go on to the one after it"),
     ]
@@ -98,7 +99,7 @@ class ChecksPage(Stage):
         self.app.push_screen(Confirm(question, [*covered, GAP, risk], yes), answered)
 
     def _waivable(self) -> list[Finding]:
-        return [f for f in self._plan.findings if f.severity is Severity.ERROR and f.waivable] if self._plan else []
+        return _worth_waiving(self._plan) if self._plan else []
 
     async def _check(self) -> None:
         self._plan = await self._planner(Terms(self._accepted, applying=not self.shell.session.gate.read_only))
@@ -111,6 +112,12 @@ class ChecksPage(Stage):
         self._text.border_title = title
         self._text.show(paragraphs, reveal=0)
         self.refresh_bindings()
+
+
+def _worth_waiving(plan: Plan) -> list[Finding]:
+    """The blockers, unless one of them would hold whatever is waived."""
+    blockers = [finding for finding in plan.findings if finding.severity is Severity.ERROR]
+    return blockers if all(finding.waivable for finding in blockers) else []
 
 
 def _conclusion(plan: Plan) -> Text:
@@ -138,7 +145,8 @@ def _results(plan: Plan) -> Iterator[Paragraph]:
         if finding.severity is not Severity.INFO:
             yield from told(finding, VERDICTS)
             if finding.severity is Severity.ERROR and finding.waivable:
-                yield Paragraph(plain(f"It can be waived: w ({finding.id})", QUIET), verdict("", ""))
+                way = f"It can be waived: w ({finding.id})" if _worth_waiving(plan) else _NOT_YET
+                yield Paragraph(plain(way, QUIET), verdict("", ""))
             yield GAP
     for check in plan.checks:
         passed = check.severity is Severity.INFO

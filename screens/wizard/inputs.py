@@ -3,12 +3,15 @@
 import asyncio
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
+from shiftwright.diagnosis.finding import Problem
+from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.inputs import FormField, Option, Pick
 from shiftwright.engine.planner import make_plan
 from shiftwright.engine.workflow import Workflow
@@ -33,6 +36,13 @@ def _description(workflow: Workflow[Any]) -> str:
     return (workflow.inputs.__doc__ or "").strip().partition("\n")[2].strip() if workflow.runbook else ""
 
 
+def _is_of_use(field: FormField, cluster: Snapshot) -> bool:
+    try:
+        return not field.asked.on or field.asked.on(cluster)
+    except Problem:
+        return True
+
+
 class InputsPage(Stage):
     STAGE = "Inputs"
     ABOUT = "Each input is one --set of `shiftwright run`. Going back keeps your answers. Nothing is changed here."
@@ -50,8 +60,8 @@ class InputsPage(Stage):
     def __init__(self, workflow: Workflow[Any], answers: Mapping[str, str]) -> None:
         super().__init__(workflow.title)
         self._workflow = workflow
-        self._fields: Sequence[FormField] = workflow.inputs.form()
-        self._answers = {field.name: answers[field.name] for field in self._fields if field.name in answers}
+        self._form = [replace(one, required=one.required or one.asked.needed) for one in workflow.inputs.form()]
+        self._answers = {field.name: answers[field.name] for field in self._form if field.name in answers}
         self._at = 0
         self._doubted: set[str] = set()  # answered before an earlier answer changed
         self._overview = Prose(focusable=False, id="answers", classes="frame")
@@ -68,7 +78,22 @@ class InputsPage(Stage):
         yield from super().about()
 
     def on_mount(self) -> None:
+        if any(field.asked.on for field in self._form):
+            self._summarise()
+            self._picker.ask(self._field, self._answers.get(self._field.name, ""))
+            self._picker.is_loading_options = True
+            self.shell.work(self, self._fit_the_cluster, group="form")
+        else:
+            self._ask(0)
+
+    async def _fit_the_cluster(self) -> None:
+        self._form = await self.shell.reader.evaluate(
+            lambda cluster: [field for field in self._form if _is_of_use(field, cluster)]
+        )
+        typed = self._picker.entry.value
         self._ask(0)
+        if typed:
+            self._picker.type(typed)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return {"tick": self._picker.takes_many, "move": self._picker.has_options}.get(action, True)
@@ -95,14 +120,30 @@ class InputsPage(Stage):
         picker.object_to(self._fault() if is_judged else "")
 
     @property
+    def _fields(self) -> Sequence[FormField]:
+        """Those that apply, by the answers so far."""
+        fields: list[FormField] = []
+        for field in self._form:
+            if field.asked.after({one.name: self._answers.get(one.name, "") for one in fields}):
+                fields.append(field)
+        return fields
+
+    @property
+    def _given(self) -> dict[str, str]:
+        return {field.name: self._answers[field.name] for field in self._fields if field.name in self._answers}
+
+    @property
     def _field(self) -> FormField:
         return self._fields[self._at]
 
     def _fault(self) -> str:
         try:
-            faults = self._workflow.inputs.faults(self._answers | {self._field.name: self._picker.answer()})
+            answer = self._picker.answer()
         except ValueError as none:
             return str(none)
+        if self._field.asked.needed and not answer:
+            return f"{self._field.name} is needed"
+        faults = self._workflow.inputs.faults(self._given | {self._field.name: answer})
         return f"{self._field.name} {fault}" if (fault := faults.get(self._field.name)) else ""
 
     async def action_accept(self) -> None:
@@ -119,11 +160,11 @@ class InputsPage(Stage):
         self._keep(self._picker.answer())
         if self._at + 1 < len(self._fields):
             self._ask(self._at + 1)
-        elif faults := self._workflow.inputs.faults(self._answers):
+        elif faults := self._workflow.inputs.faults(self._given):
             self._picker.object_to("; ".join(f"{name} {fault}".strip() for name, fault in faults.items()))
         else:
             self._summarise()
-            self.app.push_screen(checks_page(self.shell, self._workflow, self._answers))
+            self.app.push_screen(checks_page(self.shell, self._workflow, self._given))
 
     def _keep(self, answer: str) -> None:
         if answer != self._answers.get(self._field.name, ""):

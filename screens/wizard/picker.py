@@ -78,7 +78,7 @@ class Picker(Widget):
         self._question.show([Paragraph(plain(field.description))])
         self.table.when_empty = "Reading the choices…" if self.is_loading_options else ""
         self.table.replace({})
-        self._type("" if self.is_loading_options else answer)
+        self.type("" if self.is_loading_options else answer)
 
     def offer(self, options: list[Option], answer: str) -> None:
         field, self.is_loading_options = self._field, False
@@ -91,7 +91,7 @@ class Picker(Widget):
             self._ticked = given or [""]
         self._options = list(offered.values())
         self._ticked = [value for value in self._ticked if value in offered]
-        self._type(self.entry.value)
+        self.type(self.entry.value)
         self._list()
         self.table.action_move(-self.table.matching)
         if self._ticked and not self.takes_many and not self.entry.value:
@@ -102,7 +102,7 @@ class Picker(Widget):
         self._failure, self.is_loading_options = failure, False
         self.table.when_empty = ""
         self.table.replace({})
-        self._type(answer or self.entry.value)
+        self.type(answer or self.entry.value)
 
     def move(self, rows: int) -> None:
         self._follow_typing()
@@ -115,7 +115,7 @@ class Picker(Widget):
             self._ticked = [v for v in self._ticked if v != row.value] if is_ticked else [*self._ticked, row.value]
             if self._options is not None and all(option.value != row.value for option in self._options):
                 self._options.append(Option(row.value, "as typed"))
-            self._type("")
+            self.type("")
             self._list()
             self.table.point_at(row.value)
             self.object_to("")
@@ -148,7 +148,7 @@ class Picker(Widget):
     def on_table_changed(self) -> None:
         self._explain()
 
-    def _type(self, text: str) -> None:
+    def type(self, text: str) -> None:
         field, entry = self._field, self.entry
         entry.value, entry.cursor_position = text, len(text)
         entry.passes = "? " if self.takes_many else "?" if self.has_options else ""
@@ -179,7 +179,8 @@ class Picker(Widget):
         rows = [_Row(place, option.value, option.note) for place, option in enumerate(fitting)]
         if self.takes_many:
             rows = [replace(row, tick="[x]" if row.value in self._ticked else "[ ]") for row in rows]
-        self.table.when_empty = "No choice matches." if typed else "There is nothing to choose from here."
+        no_choices = "There is nothing to choose from" + (": type the value." if self._is_free else " here.")
+        self.table.when_empty = "No choice matches." if typed else no_choices
         self.table.styles.max_height = len(rows) + 1
         self.table.replace({row.value: row for row in rows})
 

@@ -25,7 +25,11 @@ from shiftwright.screens.wizard.stage import Stage
 from shiftwright.text import count, some
 
 _INDENT = 4
-_UNDO = {"possible": Text("  can be undone", GOOD), "impossible": Text("  CANNOT BE UNDONE", f"{STRONG} {BAD}")}
+_UNDO = {
+    "possible": Text("  can be undone", GOOD),
+    "impossible": Text("  CANNOT BE UNDONE", f"{STRONG} {BAD}"),
+    "passing": Text("  no undo, but changes no setting", WARN),
+}
 
 
 class PlanPage(Stage):
@@ -76,8 +80,10 @@ class PlanPage(Stage):
         plan = self._plan
         yield from whereabouts(plan.cluster, self.shell.session.options.inventory, self.shell.user)
         yield labelled("Plan", f"{plan.title}: {count(sum(step.writes for step in plan.steps), 'change')}")
-        if lasting := [step.step.title for step in plan.steps if step.preview.undo == "impossible"]:
+        if lasting := [step.step.title for step in plan.steps if step.way_back == "impossible"]:
             yield labelled("No undo", some(lasting, 3), BAD)
+        if passing := [step.step.title for step in plan.steps if step.way_back == "passing"]:
+            yield labelled("Restarts", some(passing, 3), WARN)
         if plan.accepted:
             yield labelled("Waived", ", ".join(sorted(plan.accepted)), WARN)
         if unknown := sum(finding.severity is Severity.UNKNOWN for finding in plan.findings):
@@ -119,7 +125,7 @@ def note_lines(note: str | None, indent: int, *, of_runbook: bool) -> list[Parag
 
 def _step(number: int, planned: PlannedStep, plan: Plan) -> Iterator[Paragraph]:
     step, preview = planned.step, planned.preview
-    title = Text.assemble(plain(step.title, STRONG), _UNDO.get(preview.undo, ""))
+    title = Text.assemble(plain(step.title, STRONG), _UNDO.get(planned.way_back, ""))
     yield Paragraph(title, Text(f"{number}.".ljust(_INDENT), f"{STRONG} {ACCENT}"))
     yield from note_lines(step.note, _INDENT, of_runbook=bool(plan.runbook))
     if step.do and not planned.writes:

@@ -10,7 +10,12 @@ from shiftwright.engine.change import Preview
 from shiftwright.engine.plan import Plan, PlannedStep
 
 _VERDICTS = {Severity.ERROR: "block", Severity.UNKNOWN: "unknown", Severity.WARNING: "warn", Severity.INFO: "ok"}
-_UNDO = {"possible": "Can be undone.", "impossible": "CANNOT BE UNDONE.", "needless": ""}
+_UNDO = {
+    "possible": "Can be undone.",
+    "impossible": "CANNOT BE UNDONE.",
+    "passing": "It has no undo, but changes no setting.",
+    "needless": "",
+}
 
 
 def plan_text(plan: Plan) -> str:
@@ -57,6 +62,6 @@ def _step_text(planned: PlannedStep) -> str:
         preview.command and f"$ {preview.command}",
         "Secrets are hidden in it, so it cannot be pasted as it is." if HIDDEN in (preview.command or "") else None,
         *(f"Done when {condition.goal}." for condition in step.until),
-        _UNDO[preview.undo],
+        _UNDO[planned.way_back],
     ]
     return "\n".join(filter(None, parts))

@@ -71,6 +71,7 @@ class Change(Value, ABC):
     observable: ClassVar[bool] = True  # False when the state cannot tell whether it happened, as for a command
     repeatable: ClassVar[bool] = False  # True when applying it again is safe, though its outcome is not known
     on_bastion: ClassVar[bool] = False  # True when it changes nothing but the bastion's own files
+    passing: ClassVar[bool] = False  # True when it has no inverse because it leaves nothing changed, as a restart
     private: ClassVar[bool] = False  # True when it or its state holds file contents, which stay out of the journal
 
     @property

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Any, Literal, Self, get_origin
+from typing import Any, Literal, Self, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic.fields import FieldInfo
@@ -31,6 +31,18 @@ class Pick:
 
 
 @dataclass(frozen=True)
+class Asked:
+    """In `Annotated[...]`: the wizard passes over the input where it has no use. `--set` takes it anywhere.
+
+    Where `on` cannot be told, the input is asked for. With `needed`, it cannot be left empty once it is asked for.
+    """
+
+    on: Callable[[Snapshot], bool] | None = None
+    after: Callable[[Mapping[str, str]], bool] = lambda _answers: True
+    needed: bool = False
+
+
+@dataclass(frozen=True)
 class FormField:
     name: str
     kind: Literal["text", "number", "switch", "list"]
@@ -38,6 +50,7 @@ class FormField:
     required: bool
     default: str  # as it would be typed
     pick: Pick | None
+    asked: Asked = Asked()
 
 
 class Inputs(BaseModel):
@@ -65,7 +78,8 @@ class Inputs(BaseModel):
                 field.description or "",
                 field.is_required(),
                 "" if field.is_required() else _as_text(field.default),
-                next((mark for mark in field.metadata if isinstance(mark, Pick)), None),
+                next((mark for mark in field.metadata if isinstance(mark, Pick)), _choices(field)),
+                next((mark for mark in field.metadata if isinstance(mark, Asked)), Asked()),
             )
             for name, field in cls._by_name().items()
         ]
@@ -116,6 +130,12 @@ def _kind(field: FieldInfo) -> Literal["text", "number", "switch", "list"]:
     if get_origin(field.annotation) is tuple:
         return "list"
     return "switch" if field.annotation is bool else "number" if field.annotation is int else "text"
+
+
+def _choices(field: FieldInfo) -> Pick | None:
+    if get_origin(field.annotation) is not Literal:
+        return None
+    return Pick(lambda _cluster, _answers: map(Option, get_args(field.annotation)))
 
 
 def _as_text(value: object) -> str:

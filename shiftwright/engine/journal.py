@@ -5,6 +5,7 @@ import fcntl
 import hashlib
 import json
 import os
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,6 +23,7 @@ from shiftwright.engine.value import Json
 
 MAX_BYTES = 32 * 2**20  # of a journal, and of each value in a side file
 LONG_BYTES = 4 * 2**20
+_LEAST_FREE_BYTES = 2**20
 
 
 @contextmanager
@@ -55,6 +57,17 @@ class Journal:
         """Whether the room that is left should be kept for what resume and undo need."""
         with writing(self.path):
             return self.path.stat().st_size > LONG_BYTES
+
+    def lack_of_room(self) -> Finding | None:
+        """A cause of a run's end that its journal cannot hold."""
+        try:
+            if shutil.disk_usage(self.folder).free >= _LEAST_FREE_BYTES:
+                return None
+        except OSError:
+            return None
+        summary = f"The disk of {state_folder()} is full. A run halts before any change that it cannot record"
+        fix = "Free space there, then resume or undo the run."
+        return Finding("journal-unwritable", Severity.ERROR, str(state_folder()), summary, fix=fix)
 
     def make_folder(self) -> None:
         with writing(self.folder):

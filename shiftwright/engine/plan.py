@@ -30,6 +30,11 @@ class PlannedStep:
     preview: Preview
     writes: bool  # False for a step that only waits, or whose change is in place already
 
+    @property
+    def way_back(self) -> str:
+        """The preview's `undo`, or `passing` for a change that has none and needs none."""
+        return "passing" if self.step.do and self.step.do.passing else self.preview.undo
+
 
 def stays_on_bastion(steps: Iterable[PlannedStep]) -> bool:
     """Such a run takes only the local lock."""

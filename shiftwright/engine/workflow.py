@@ -48,6 +48,7 @@ class Workflow(Generic[G]):
     plan: Callable[[G, Snapshot], Iterable[Step]]
     checks: Sequence[Check[G]] = ()
     unfit: Callable[[Snapshot], str | None] = _everywhere  # why it does not apply to this cluster, and what does
+    needs_api: bool = False  # True when an inventory alone is of no use to it
     closing: Sequence[Check[G]] = ()  # run after the last step; an error here makes the exit code 1
     undo: Callable[[G, Snapshot, Sequence[Reached]], Iterable[Step]] = _inverses
     undo_checks: Sequence[Callable[[G, Snapshot, Sequence[Reached]], Iterable[Finding]]] = ()

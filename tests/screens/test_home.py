@@ -8,6 +8,7 @@ import yaml
 from shiftwright.cluster.answers import NeedsAnswer, Question
 from shiftwright.cluster.kube import Kube
 from shiftwright.demo.practice import practising
+from shiftwright.workflows.catalogue import read_catalogue
 from tests.lab.control_plane import free_port
 from tests.lab.pilot import operating
 
@@ -29,6 +30,28 @@ async def test_panes_and_details(practice):
         await operator.sees("Machine openshift-machine-api/", "Phase", "events · live")
         await operator.press("b", "p", "question_mark")
         await operator.sees("Help", "practice", "trainee", "read-only")
+
+
+async def test_at_80_columns_the_menu_cuts_nothing_and_says_what_needs_a_cluster():
+    async with operating() as operator:
+        await operator.sees("Not here: It needs the API server", *(one.title for one in read_catalogue().workflows))
+        await operator.press("down")
+        await operator.sees("Find why units are down", without=["Not here"])
+    assert [one.summary for one in read_catalogue().workflows if len(one.summary) > 74] == []
+
+
+async def test_inputs_that_do_not_apply_are_left_out(practice):
+    async with operating(kubeconfig=practice.kubeconfig) as operator:
+        await operator.starts("add-node")
+        await operator.sees("> machineset", "worker-b", "labels", without=["count", "node_group", "playbook_dir"])
+        await operator.press("enter")
+        await operator.sees("> host", without=["Reading the choices"])
+        await operator.press(*"metal-1", "enter", "escape", "escape")
+        await operator.sees("> machineset", "worker-b")
+        await operator.press(*"worker-b", "enter")
+        await operator.sees("> count", without=["metal-1", "addresses"])
+        await operator.press("enter")
+        await operator.sees("[Checks]", "is ready")
 
 
 async def test_a_log_is_text_bounded_and_without_secrets(practice, monkeypatch):

@@ -1,5 +1,7 @@
 """The wizard's pages, with a workflow made up to have every kind of input and verdict."""
 
+import shutil
+from types import SimpleNamespace
 from typing import Annotated
 
 import pytest
@@ -8,9 +10,11 @@ from pydantic import Field
 from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.engine.history import read_history
 from shiftwright.engine.inputs import Inputs, Option, Pick
+from shiftwright.engine.launch import approve
+from shiftwright.engine.planner import Terms, make_plan
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Workflow
-from shiftwright.screens.shell import OpenWorkflow
+from shiftwright.screens.shell import OpenRun, OpenWorkflow
 from shiftwright.workflows import catalogue
 from tests.lab.pilot import operating
 
@@ -35,6 +39,8 @@ def risks(given, cluster):
     yield Finding("given", Severity.INFO, "you", f"{given.region} {list(given.zones)} {given.size} {given.taint}")
     if given.size > 5:
         yield Finding("big", Severity.ERROR, "size", "[/size] is large", ("\x1b[31mproof",), "Shrink", waivable=True)
+    if given.size > 50:
+        yield Finding("huge", Severity.ERROR, "size", "Nothing is that large")
 
 
 SETTLE = Workflow("settle", "Settle", Settle, lambda *_: [Step(title="Look [around]")], checks=[risks])
@@ -95,6 +101,23 @@ async def test_a_blocker_needs_an_explicit_waiver_and_enter_alone_applies_nothin
         await operator.press("enter")
         await operator.sees("[Plan]")
         assert read_history().runs == []
+
+
+async def test_no_waiver_is_offered_that_would_not_help():
+    async with operating() as operator:
+        operator.app.post_message(OpenWorkflow("settle", {"region": "west", "size": "99"}))
+        await operator.takes_the_defaults()
+        await operator.sees("Blocked by 2 findings", "once the blockers that cannot are mended", without=["w waive"])
+
+
+async def test_a_run_that_a_full_disk_ended_says_so(monkeypatch):
+    async with operating() as operator:
+        session = operator.app.session
+        journal, claim = approve(session, await make_plan(session, SETTLE, Settle(region="west"), Terms()))
+        claim.close()
+        monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
+        operator.app.post_message(OpenRun(journal.run))
+        await operator.sees("Interrupted", "is full", "Free space there")
 
 
 async def test_a_fault_in_a_workflow_is_shown_and_the_app_lives_on(monkeypatch):

@@ -40,7 +40,7 @@ def _sizes(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Option]:
 
 
 class InfraMachineSet(Inputs):
-    """Create infra nodes in up to three zones, by cloning the worker MachineSets."""
+    """Create infra nodes in up to three zones, by cloning the worker sets."""
 
     zones: Annotated[tuple[str, ...], Pick(_zones, free=True)] = Field(
         (), description="One set is made in each. Default: the workers' zones, up to three"

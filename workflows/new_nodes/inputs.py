@@ -13,9 +13,9 @@ from shiftwright.diagnosis.machines.sets import SETS, provider_spec, ready_of, r
 from shiftwright.diagnosis.machines.zones import zone_of
 from shiftwright.diagnosis.objects import name_of
 from shiftwright.diagnosis.platform import Flavour
-from shiftwright.diagnosis.scaleup.releases import PACKAGED
+from shiftwright.diagnosis.scaleup.releases import NODE_GROUPS_SINCE, PACKAGED, release_of
 from shiftwright.diagnosis.snapshot import Snapshot
-from shiftwright.engine.inputs import Inputs, Option, Pick
+from shiftwright.engine.inputs import Asked, Inputs, Option, Pick
 from shiftwright.engine.private_folder import Folder
 from shiftwright.text import count
 from shiftwright.workflows.scaleup.growth import NODE_GROUP, flavour_of
@@ -35,6 +35,23 @@ def staged_in(group: str) -> Callable[[Snapshot, Mapping[str, str]], Iterator[Op
 
 def _is_openshift3(cluster: Snapshot) -> bool:
     return flavour_of(cluster) is Flavour.OPENSHIFT3
+
+
+def _is_later(cluster: Snapshot) -> bool:
+    return not _is_openshift3(cluster)
+
+
+def _takes_labels(cluster: Snapshot) -> bool:
+    inventory = cluster.read(InventoryNow())
+    return _is_later(cluster) or not inventory or release_of(cluster, inventory) < NODE_GROUPS_SINCE
+
+
+def _scales(answers: Mapping[str, str]) -> bool:
+    return bool(answers.get("machineset"))
+
+
+def _joins(answers: Mapping[str, str]) -> bool:
+    return not _scales(answers)
 
 
 def _node_groups(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Option]:
@@ -94,24 +111,30 @@ def _label(text: str) -> str:
 
 
 Name = Annotated[str, AfterValidator(_name)]
+_Address = Annotated[str, AfterValidator(_address)]
+_Label = Annotated[str, AfterValidator(_label)]
 
 
 class AddNode(Inputs):
-    """Add a node: scale up a MachineSet, or let a host join; on OpenShift 3, by the scale-up playbook."""
+    """Scale up a MachineSet, let a host join, or run 3.x's scale-up playbook."""
 
-    machineset: Annotated[Name | None, Pick(_sets)] = Field(None, description="OpenShift 4: the MachineSet to scale up")
-    count: int = Field(1, ge=1, le=100, description="Machines to add to it")
-    host: Annotated[Name | None, Pick(_hosts, free=True)] = Field(
-        None, description="Instead of a MachineSet: a host, by the name that its Node will have"
+    machineset: Annotated[Name | None, Pick(_sets), Asked(on=_is_later)] = Field(
+        None, description="OpenShift 4: the MachineSet to scale up. Default: none, to let a host of your own join"
     )
-    addresses: Annotated[tuple[Annotated[str, AfterValidator(_address)], ...], Pick(_addresses, free=True)] = Field(
+    count: Annotated[int, Asked(after=_scales)] = Field(1, ge=1, le=100, description="Machines to add to it")
+    host: Annotated[Name | None, Pick(_hosts, free=True), Asked(after=_joins, needed=True)] = Field(
+        None, description="The host that is to join, by the name that its Node will have"
+    )
+    addresses: Annotated[tuple[_Address, ...], Pick(_addresses, free=True), Asked(_is_later, _joins)] = Field(
         (), description="OpenShift 4: the host's IP addresses and other names. Its request may name no others"
     )
-    labels: tuple[Annotated[str, AfterValidator(_label)], ...] = Field((), description="KEY=VALUE, for the host's Node")
-    node_group: Annotated[Name | None, Pick(_node_groups, free=True)] = Field(
-        None, description="OpenShift 3.10 and 3.11, instead of labels. Default: that of most compute nodes"
+    labels: Annotated[tuple[_Label, ...], Asked(_takes_labels, _joins)] = Field(
+        (), description="KEY=VALUE, for the host's Node"
     )
-    playbook_dir: Folder = Field(PACKAGED, description=PLAYBOOK_DIR)
+    node_group: Annotated[
+        Name | None, Pick(_node_groups, free=True), Asked(lambda cluster: not _takes_labels(cluster), _joins)
+    ] = Field(None, description="OpenShift 3.10 and 3.11, instead of labels. Default: that of most compute nodes")
+    playbook_dir: Annotated[Folder, Asked(_is_openshift3, _joins)] = Field(PACKAGED, description=PLAYBOOK_DIR)
 
     @model_validator(mode="after")
     def _one_route(self) -> Self:

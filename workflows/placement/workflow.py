@@ -51,6 +51,7 @@ def move_workflow(
         # The last stop lists the applications even when it has nothing to move, and so no run to close.
         checks=every if then else [*every, _no_applications],
         unfit=unfit,
+        needs_api=True,
         closing=[_no_applications],
         undo_checks=[shared.room_to_return, *undo_checks],
         next=then,

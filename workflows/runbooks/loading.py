@@ -47,8 +47,15 @@ def load_runbook(path: Path, find: Find, built_in: Sequence[str]) -> Workflow[An
         lambda given, cluster: Translation(values_of(given), cluster, find).steps(runbook),
         checks=bound_checks(runbook, find),
         unfit=unfit,
+        needs_api=runbook.openshift == 4 or any(map(_needs_api, runbook.steps)),
         runbook=str(path.absolute()),
     )
+
+
+def _needs_api(step: model.Step) -> bool:
+    on_objects = model.Patch | model.Create | model.Delete | model.Drain | model.Uncordon | model.Reboot
+    waits_on_objects = any(not isinstance(wait, model.UnitActive) for wait in step.until)
+    return not step.when and (isinstance(step.do, on_objects) or waits_on_objects)
 
 
 def _parsed(source: Source) -> model.Runbook:

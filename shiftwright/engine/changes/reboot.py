@@ -19,6 +19,7 @@ class Reboot(Change):
     """Its state holds the Node's boot id, so that an earlier reboot is not taken for this one."""
 
     observable: ClassVar[bool] = False
+    passing: ClassVar[bool] = True
 
     reboot: str
     host: str

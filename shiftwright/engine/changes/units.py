@@ -39,6 +39,7 @@ class RestartUnit(Change):
     """
 
     observable: ClassVar[bool] = False
+    passing: ClassVar[bool] = True
 
     restart_unit: UnitName
     host: str
