@@ -1,5 +1,6 @@
 """Taking secrets out of whatever is shown, printed or journalled."""
 
+import json
 import re
 from dataclasses import replace
 from typing import Any
@@ -66,6 +67,12 @@ def redact(value: Any, *, is_secret: bool = False) -> Any:
         return value
     is_secret = is_secret or value.get("kind") == "Secret"
     return {key: _redact_entry(str(key), item, is_secret) for key, item in value.items()}
+
+
+def hides(value: Any, text: str, *, is_secret: bool = False) -> bool:
+    """Whether `redact` takes this text out of the data, wherever it stands."""
+    sought = json.dumps(text)[1:-1]
+    return sought in json.dumps(value) and sought not in json.dumps(redact(value, is_secret=is_secret))
 
 
 def _redact_entry(key: str, value: Any, is_secret: bool) -> Any:

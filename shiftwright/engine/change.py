@@ -106,6 +106,10 @@ class Change(Value, ABC):
         """The changes that lead back to `before`. Asked only when the preview says that undo is possible."""
         return ()
 
+    def conceals(self, text: str) -> bool:
+        """Whether it puts this text where a secret goes."""
+        return False
+
     def needs(self) -> Iterable[Access]:
         """The API rights that applying it takes."""
         return ()

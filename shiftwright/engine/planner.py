@@ -9,6 +9,7 @@ from shiftwright.cluster.gate import Refused
 from shiftwright.cluster.reader import Reader
 from shiftwright.cluster.session import Session
 from shiftwright.diagnosis.finding import Finding, Problem, Severity, by_urgency
+from shiftwright.diagnosis.redaction import HIDDEN
 from shiftwright.diagnosis.snapshot import Snapshot, Unread, findings_of
 from shiftwright.engine.change import Change, Preview
 from shiftwright.engine.identity import identify
@@ -80,7 +81,7 @@ def complete(draft: Draft, cluster: Snapshot, session: Session, terms: Terms) ->
     return Plan(
         draft.workflow,
         draft.title,
-        draft.inputs,
+        _without_secrets(draft.inputs, steps) if draft.runbook else draft.inputs,
         identify(session, cluster),
         tuple(Checked(c.title, tuple(_waive(f, terms) for f in by_urgency(c.findings))) for c in checks),
         tuple(steps),
@@ -96,6 +97,15 @@ def outlook(steps: Iterable[Step], cluster: Snapshot) -> str:
     planned: list[PlannedStep] = []
     _preview(steps, cluster, planned, [])
     return "\n".join(shown for one in planned if (shown := one.preview.diff or one.preview.command))
+
+
+def _without_secrets(inputs: dict[str, Any], steps: Sequence[PlannedStep]) -> dict[str, Any]:
+    """A runbook's input may have any name, so it is a secret by where it goes."""
+    changes = [change for planned in steps for change in (planned.step.do, planned.step.undo) if change]
+    return {
+        name: HIDDEN if isinstance(value, str) and any(change.conceals(value) for change in changes) else value
+        for name, value in inputs.items()
+    }
 
 
 def _preview(steps: Iterable[Step], cluster: Snapshot, planned: list[PlannedStep], concerns: list[Finding]) -> None:

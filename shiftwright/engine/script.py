@@ -3,7 +3,7 @@
 import shlex
 
 from shiftwright.diagnosis.finding import Severity
-from shiftwright.diagnosis.redaction import HIDDEN, redact_finding, redact_text
+from shiftwright.diagnosis.redaction import HIDDEN, redact, redact_finding, redact_text
 from shiftwright.engine.plan import Plan, PlannedStep
 from shiftwright.text import printable
 
@@ -11,7 +11,7 @@ _UNDO = {"possible": "shiftwright can undo this step.", "impossible": "This step
 
 
 def as_script(plan: Plan) -> str:
-    head = [plan.title, *(f"  {name} = {value}" for name, value in plan.inputs.items())]
+    head = [plan.title, *(f"  {name} = {value}" for name, value in redact(plan.inputs).items())]
     head += ["", "Written by shiftwright. Run by hand, it has no lock, no drift test, no journal and no undo."]
     for finding in map(redact_finding, plan.findings):
         if finding.severity is not Severity.INFO:

@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+from base64 import b64decode, b64encode
 from pathlib import Path
 
 import pytest
@@ -118,6 +119,37 @@ def test_an_input_stays_data_and_no_record_holds_a_secret(cluster, ask, tmp_path
     subprocess.run(["sh", script], input=b"yes\nyes\n", env=env, cwd=tmp_path, capture_output=True, check=False)
     assert cluster.get("configmap", "notes", "-n", "shop")["data"] == {"note": value}
     assert not (tmp_path / "owned").exists()
+
+
+def test_what_the_server_stores_in_another_form_is_verified_and_undone(cluster, ask, tmp_path):
+    cluster.kubectl("create", "secret", "generic", "db", "--from-literal=word=old")
+    cluster.kubectl("create", "quota", "room", "--hard=cpu=1,memory=2Gi")
+    (path := tmp_path / "rotate.yaml").write_text(
+        """\
+id: rotate
+inputs: {new: {}}
+steps:
+  - {title: Rotate, do: {patch: default/secrets/db, merge: {stringData: {word: "${new}"}}}}
+  - {title: Limit, do: {patch: default/resourcequotas/room, merge: {spec: {hard: {cpu: 0.5, memory: 1024Mi}}}}}
+""",
+        "utf-8",
+    )
+    run = ("run", path, f"--set=new={SECRET}", "--yes")
+    code, done = ask(*run, "--script", script := tmp_path / "plan.sh")
+    assert (code, ask(*run)[0]) == (0, 0)
+    assert b64decode(cluster.get("secret", "db")["data"]["word"]).decode() == SECRET
+    journal = tmp_path / "state/shiftwright/runs" / done["run"] / "journal.jsonl"
+    records = json.dumps([done, ask("report", done["run"]), journal.read_text("utf-8"), script.read_text("utf-8")])
+    assert SECRET not in records and b64encode(SECRET.encode()).decode() not in records
+
+    assert ask("undo", done["run"], "--yes")[0] == 0
+    assert b64decode(cluster.get("secret", "db")["data"]["word"]) == b"old"
+    assert cluster.get("quota", "room")["spec"]["hard"] == {"cpu": "1", "memory": "2Gi"}
+    cluster.kubectl("delete", "quota", "room")
+
+    manifest = "{apiVersion: v1, kind: Secret, stringData: {word: other}}"
+    path.write_text(f"id: a\nsteps: [{{title: A, do: {{create: default/secrets/db, manifest: {manifest}}}}}]", "utf-8")
+    assert ids(ask("run", path, "--yes")[1], "error") == {"name-taken"}
 
 
 def test_an_input_cannot_widen_an_address(ask, tmp_path):

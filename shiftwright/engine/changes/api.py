@@ -11,11 +11,19 @@ from shiftwright.diagnosis.address import Access, Address, Obj
 from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.objects import controller_of, dig, is_deleting, name_of
 from shiftwright.diagnosis.ownership import owner_of
-from shiftwright.diagnosis.redaction import redact
+from shiftwright.diagnosis.redaction import hides, redact
 from shiftwright.diagnosis.snapshot import Missing, Snapshot
 from shiftwright.engine.change import Acting, Change, Drifted, Preview
 from shiftwright.engine.diffs import as_yaml, data_diff
-from shiftwright.engine.merge import is_exactly, merged, reverse, shows, touched, without_empty_maps
+from shiftwright.engine.merge import (
+    is_exactly,
+    merged,
+    reverse,
+    shows,
+    touched,
+    with_string_data_encoded,
+    without_empty_maps,
+)
 from shiftwright.engine.value import At, Json
 
 _CONFLICT_RETRIES = 8
@@ -41,7 +49,8 @@ class Create(Change):
     def read(self, cluster: Snapshot) -> Json:
         if (obj := cluster.get(self.create)) is None:
             return None
-        wanted = {key: value for key, value in self.manifest.items() if key not in ("apiVersion", "stringData")}
+        stored = with_string_data_encoded(self.manifest) if self.create.resource == "secrets" else self.manifest
+        wanted = {key: value for key, value in stored.items() if key != "apiVersion"}
         return {"uid": obj["metadata"].get("uid"), "as_wanted": shows([obj], [wanted]) and not is_deleting(obj)}
 
     def is_in_place(self, now: Json) -> bool:
@@ -61,6 +70,9 @@ class Create(Change):
 
     def inverse(self, before: Json, after: Json, cluster: Snapshot) -> Sequence[Change]:
         return [Delete(delete=self.create, uid=after["uid"])]
+
+    def conceals(self, text: str) -> bool:
+        return hides(self.manifest, text)
 
     def needs(self) -> Iterator[Access]:
         yield Access("create", self.create.collection)
@@ -85,14 +97,18 @@ class Patch(Change):
     def subject(self) -> str:
         return str(self.patch)
 
+    @property
+    def _fields(self) -> Obj:
+        return with_string_data_encoded(self.merge) if self.patch.resource == "secrets" else self.merge
+
     def read(self, cluster: Snapshot) -> Json:
-        return touched(cluster.one(self.patch), self.merge)
+        return touched(cluster.one(self.patch), self._fields)
 
     def is_in_place(self, now: Json) -> bool:
-        return is_exactly(now, self.merge)
+        return is_exactly(now, self._fields)
 
     def took_effect(self, before: Json, now: Json) -> bool:
-        return self.drifted(before, now) and shows(now, self.merge)
+        return self.drifted(before, now) and shows(now, self._fields)
 
     def drifted(self, planned: Json, now: Json) -> bool:
         return bool(without_empty_maps(planned) != without_empty_maps(now))
@@ -100,7 +116,7 @@ class Patch(Change):
     def preview(self, before: Json) -> Preview:
         old, new, sent = (
             redact(part, is_secret=self.patch.resource == "secrets")
-            for part in (before, merged(before, self.merge), self.merge)
+            for part in (before, merged(before, self._fields), self.merge)
         )
         command = oc("patch", self.patch, "--type=merge", "-p", json.dumps(sent, separators=(",", ":")))
         diff = data_diff(self.subject, without_empty_maps(old), without_empty_maps(new))
@@ -111,19 +127,22 @@ class Patch(Change):
         for retries_left in reversed(range(_CONFLICT_RETRIES)):
             if not (found := await run.session.kube.read(self.patch)):
                 raise Missing(self.patch)
-            if self.drifted(before, touched(found[0], self.merge)):
+            if self.drifted(before, touched(found[0], self._fields)):
                 raise Drifted(self.subject)
             metadata = self.merge.get("metadata", {}) | {"resourceVersion": found[0]["metadata"]["resourceVersion"]}
             try:
-                await run.session.kube.patch(self.patch, self.merge | {"metadata": metadata})
+                await run.session.kube.patch(self.patch, self._fields | {"metadata": metadata})
                 return
             except Conflict:
                 if not retries_left:
                     raise
 
     def inverse(self, before: Json, after: Json, cluster: Snapshot) -> Sequence[Change]:
-        back = reverse(self.merge, before, cluster.one(self.patch))
+        back = reverse(self._fields, before, cluster.one(self.patch))
         return [Patch(patch=self.patch, merge=back)] if back else []
+
+    def conceals(self, text: str) -> bool:
+        return hides(self.merge, text, is_secret=self.patch.resource == "secrets")
 
     def needs(self) -> Iterator[Access]:
         yield Access("patch", self.patch)
@@ -135,7 +154,7 @@ class Patch(Change):
             yield Finding("managed-elsewhere", Severity.WARNING, self.subject, summary, fix=fix)
 
     def simulate(self, cluster: Snapshot) -> Snapshot:
-        return cluster.assuming(self.patch, merged(cluster.one(self.patch), self.merge))
+        return cluster.assuming(self.patch, merged(cluster.one(self.patch), self._fields))
 
 
 class Delete(Change):
