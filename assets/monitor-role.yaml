@@ -45,7 +45,13 @@ rules:
     resources: [machines, machinesets]
     verbs: [list, watch]
 
-  # What the findings read to explain a Machine, a Pending pod, or a DaemonSet that lacks pods.
+  # What the findings read to explain a Machine, a Pending pod, or a workload that lacks pods.
+  - apiGroups: [apps]
+    resources: [replicasets, statefulsets]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [replicationcontrollers]
+    verbs: [get]
   - apiGroups: [""]
     resources: [namespaces, serviceaccounts, persistentvolumes, persistentvolumeclaims]
     verbs: [get, list]

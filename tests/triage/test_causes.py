@@ -32,6 +32,7 @@ from tests.units import recorded
 
 RESOURCES = {"ClusterOperator": OPERATORS, "MachineConfigPool": POOLS, "ClusterVersion": VERSIONS}
 RESOURCES |= {"CertificateSigningRequest": "certificatesigningrequests.certificates.k8s.io"}
+RESOURCES |= {"ReplicaSet": "replicasets.apps"}
 FAST = {"disk": "fast"}
 
 
@@ -65,6 +66,21 @@ def found(*objects, hosts=None):
 
 def replicas(name, status, number=3, **spec):
     return [pod(f"{name}-{index}", status, of=name, **spec) for index in range(number)]
+
+
+@pytest.mark.parametrize(("made", "expected"), [(1, [("quota", "error", "shop/web")]), (3, [])])
+def test_refused_pods_are_a_fault_while_they_are_lacking(made, expected):
+    deployment = {"kind": "Deployment", "name": "web", "controller": True}
+    metadata = {"name": "web-5d", "namespace": "shop", "uid": "one", "ownerReferences": [deployment]}
+    replica_set = {"kind": "ReplicaSet", "metadata": metadata, "spec": {"replicas": 3}, "status": {"replicas": made}}
+    event = {
+        "kind": "Event",
+        "metadata": {"name": "web-5d.1", "namespace": "shop"},
+        "involvedObject": {"kind": "ReplicaSet", "name": "web-5d", "uid": "one"},
+        "reason": "FailedCreate",
+        "message": 'Error creating: pods "web-5d-x" is forbidden: exceeded quota: room',
+    }
+    assert [(f["id"], f["severity"], f["subject"]) for f in found(node("a"), replica_set, event)] == expected
 
 
 def test_a_healthy_cluster_is_quiet():

@@ -20,12 +20,20 @@ from shiftwright.diagnosis.triage.nodes import node_leads, stranded_pods
 from shiftwright.diagnosis.triage.operators import operator_leads, pool_leads, version_leads
 from shiftwright.diagnosis.triage.pending import pending_leads
 from shiftwright.diagnosis.triage.reach import pods_in
+from shiftwright.diagnosis.triage.refusals import refusal_leads, refusals_in
 from shiftwright.text import count
 
 Rule = Callable[..., Iterable[Lead]]
 
 _OF_THE_CLUSTER: tuple[Rule, ...] = (machine_leads, node_leads, other_requests)
-_OF_A_NAMESPACE: tuple[Rule, ...] = (pending_leads, daemonset_leads, container_leads, stranded_pods, secret_leads)
+_OF_A_NAMESPACE: tuple[Rule, ...] = (
+    pending_leads,
+    daemonset_leads,
+    refusal_leads,
+    container_leads,
+    stranded_pods,
+    secret_leads,
+)
 _OF_OPERATORS: tuple[Rule, ...] = (pool_leads, operator_leads, version_leads)
 
 
@@ -50,8 +58,11 @@ def triage(cluster: Snapshot, namespace: str | None = None) -> Triage:
     if has_inventory and any(lead.finding.id == "no-kubeconfig" for lead in leads):
         leads = [lead for lead in leads if lead.finding.id != "no-kubeconfig"]
         skipped.append("the API (there is no kubeconfig)")
-    elif isinstance(cluster.attempt(cluster.read, TlsCertificates(namespace)), Unread):
-        skipped.append("certificates in Secrets (they could not be read)")
+    else:
+        if isinstance(cluster.attempt(cluster.read, TlsCertificates(namespace)), Unread):
+            skipped.append("certificates in Secrets (they could not be read)")
+        if refusals_in(cluster, namespace).gaps:
+            skipped.append("workloads whose pods are refused (not all events could be read)")
     return Triage(tuple(linked(leads)), tuple(_examined(cluster, namespace, has_ssh)), (*skipped, *cluster.left_out))
 
 

@@ -1,0 +1,62 @@
+"""Workloads whose pods the API server refuses. They have no pod to show for it, only their controller's event."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from shiftwright.diagnosis.address import Address, Obj
+from shiftwright.diagnosis.daemonset.messages import refused_with
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.objects import controller_of, dig, is_deleting, name_of
+from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.diagnosis.triage.leads import Broken, Lead
+from shiftwright.diagnosis.triage.reach import Reach, across
+from shiftwright.text import count
+
+_FAILED_CREATES = partial(Address, "events", fields="reason=FailedCreate")
+_RESOURCES = {
+    "ReplicaSet": "replicasets.apps",
+    "StatefulSet": "statefulsets.apps",
+    "ReplicationController": "replicationcontrollers",
+}
+
+
+def refusals_in(cluster: Snapshot, namespace: str | None) -> Reach:
+    return cluster.once(across, _FAILED_CREATES, namespace)
+
+
+def refusal_leads(cluster: Snapshot, namespace: str | None) -> Iterator[Lead]:
+    """An event outlasts its cause, so it counts only while the workload still lacks pods."""
+    latest: dict[Address, Obj] = {}
+    for event in sorted(refusals_in(cluster, namespace).objects, key=lambda one: str(one.get("lastTimestamp") or "")):
+        about = event.get("involvedObject") or {}
+        if (resource := _RESOURCES.get(about.get("kind", ""))) and about.get("name"):
+            latest[Address(resource, event["metadata"].get("namespace"), about["name"])] = event
+    for address in sorted(latest, key=str):
+        owner, event = cluster.attempt(cluster.get, address), latest[address]
+        if isinstance(owner, Unread):
+            yield Lead(owner.finding)
+        elif owner and not is_deleting(owner) and dig(event, "involvedObject", "uid") in (None, _uid(owner)):
+            yield from _shortfall(owner, event)
+
+
+def _uid(obj: Obj) -> str | None:
+    return dig(obj, "metadata", "uid") or None
+
+
+def _shortfall(owner: Obj, event: Obj) -> Iterator[Lead]:
+    wanted, made = dig(owner, "spec", "replicas", default=1), dig(owner, "status", "replicas", default=0)
+    if made >= wanted:
+        return
+    namespace = owner["metadata"].get("namespace", "")
+    edited = controller_of(owner) or {}
+    if edited.get("kind") not in ("Deployment", "DeploymentConfig"):
+        edited = {"kind": event["involvedObject"]["kind"], "name": name_of(owner)}
+    subject = f"{namespace}/{edited.get('name')}"
+    refusal = refused_with(str(event.get("message") or "").removeprefix("Error creating: "))
+    summary = f"{edited['kind']} {subject} lacks {count(wanted - made, 'pod')}. {refusal.rule}"
+    finding = Finding(refusal.cause, Severity.ERROR, subject, summary, refusal.notes, refusal.fix)
+    if refusal.cause != "quota":
+        yield Lead(finding, ((Broken.NAMESPACE, namespace),))
+    else:  # the first workload that it hurts stands for the others
+        quota = (Broken.SETTING, f"{namespace}/quota")
+        yield Lead(finding, ((Broken.NAMESPACE, namespace), quota), (quota,))
