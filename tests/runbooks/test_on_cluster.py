@@ -152,6 +152,19 @@ steps:
     assert ids(ask("run", path, "--yes")[1], "error") == {"name-taken"}
 
 
+def test_undo_does_not_wait_for_pods_that_did_not_run_before(cluster, ask, tmp_path):
+    cluster.kubectl("create", "deployment", "stuck", "--image=stuck", "--replicas=0")
+    nowhere = {"spec": {"replicas": 1, "template": {"spec": {"nodeSelector": {"disk": "none"}}}}}
+    cluster.kubectl("patch", "deployment", "stuck", "-p", json.dumps(nowhere))
+    at, merge = "default/deployments.apps/stuck", {"spec": {"template": {"spec": {"nodeSelector": {"disk": None}}}}}
+    step = {"title": "Free it", "do": {"patch": at, "merge": merge}, "until": [{"rolled_out": at}]}
+    (path := tmp_path / "free.yaml").write_text(json.dumps({"id": "free", "steps": [step]}), "utf-8")
+    code, done = ask("run", path, "--yes")
+    assert (code, ask("undo", done["run"], "--yes", "--timeout=20")[0]) == (0, 0)
+    assert cluster.get("deployment", "stuck")["spec"]["template"]["spec"]["nodeSelector"] == {"disk": "none"}
+    cluster.kubectl("delete", "deployment", "stuck")
+
+
 def test_an_input_cannot_widen_an_address(ask, tmp_path):
     path = tmp_path / "drop.yaml"
     path.write_text(

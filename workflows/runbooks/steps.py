@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, assert_never
 
 from shiftwright.diagnosis.address import Address
+from shiftwright.diagnosis.placement.workload import Workload
 from shiftwright.diagnosis.probes.files import ReadFile
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.change import Change
@@ -52,8 +53,9 @@ class Translation:
             own["timeout"] = written.timeout
         if isinstance(written.undo, model.Plain):
             own["undo"] = self._plain(written.undo)
-        if isinstance(last.do, Patch):
-            own["undo_until"] = tuple(one for one in until if one == RolledOut(rolled_out=last.do.patch))
+        if isinstance(last.do, Patch) and (rolled_out := RolledOut(rolled_out=last.do.patch)) in until:
+            # The way back to a broken state cannot end in Ready pods.
+            own["undo_until"] = (rolled_out,) if Workload.at(self.at_first, last.do.patch).is_ready else ()
         yield from (*leading, last.model_copy(update=own))
 
     def _action(self, written: model.Step, title: str, number: int) -> list[Step]:

@@ -47,6 +47,12 @@ class Workload:
     def replicas(self) -> int:
         return int(dig(self.obj, "spec", "replicas", default=1))
 
+    @property
+    def is_ready(self) -> bool:
+        if self.is_daemonset:
+            return 0 < self.status("desiredNumberScheduled") <= self.status("numberReady")
+        return self.status("readyReplicas") >= max(self.replicas, self.status("replicas"))
+
     def status(self, field: str) -> int:
         return int(dig(self.obj, "status", field, default=0))
 
