@@ -36,10 +36,18 @@ def moves(cluster: Snapshot, targets: Targets) -> list[Move]:
         running = [workload for workload in workloads if workload.name in section.workloads]
         if section.belongs(release, running):
             is_paired = section.paired and release is not None and release >= (4, 10)
-            demands = [Demand.of(workload, apart=is_paired and workload.replicas == 2) for workload in running]
+            demands = [_demand(cluster, workload, is_paired) for workload in running]
             parts.append(Part(settings, (section.key,), targets, demands))
     title = f"Move monitoring to the nodes with {targets}"
     return [Move(title, partial(_edit, cluster, parts), parts, [cluster_operator("monitoring")])]
+
+
+def _demand(cluster: Snapshot, workload: Workload, is_paired: bool) -> Demand:
+    if workload.obj:
+        return Demand.of(workload, apart=is_paired and workload.replicas == 2)
+    # The operator has yet to make it, and will make a pair unless the cluster has a single node.
+    topology = dig(cluster.get("infrastructures.config.openshift.io/cluster"), "status", "infrastructureTopology")
+    return Demand(workload, {}, 1 if topology == "SingleReplica" else 2, is_paired)
 
 
 def _text(cluster: Snapshot) -> str:

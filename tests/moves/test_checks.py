@@ -151,6 +151,11 @@ def test_workloads_compete_for_memory_but_not_with_their_own_old_pods():
     assert errors(check("monitoring", Cluster(*things, THREE[2], old))) == set()
 
 
+def test_a_prometheus_that_is_yet_to_be_made_needs_two_nodes():
+    assert errors(check("monitoring", Cluster(THREE[0]))) == {"too-few-nodes"}
+    assert errors(check("monitoring", Cluster(*THREE[:2]))) == set()
+
+
 def test_too_few_nodes_is_known_even_when_pods_cannot_be_listed():
     found = check("router", Cluster(*objects.router(), THREE[0], forbidden=["pods"]))
     assert errors(found) == {"too-few-nodes"}

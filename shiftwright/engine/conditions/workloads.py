@@ -58,7 +58,7 @@ class Healthy(Condition):
     def observe(self, cluster: Snapshot, written: Written) -> Observation:
         health = health_of(cluster, self.healthy)
         if health.healthy is None and self.may_be_silent:
-            summary = f"{health.text}, so only the pods were verified"
+            summary = f"{health.text}, so only the pods can show that the move worked"
             return Observation(
                 True, health.text, (Finding("health-unknown", Severity.WARNING, str(self.healthy), summary),)
             )
