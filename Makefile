@@ -7,7 +7,9 @@ BIN := .venv/bin
 demo: .venv/installed
 	$(BIN)/shiftwright demo
 
+# Bytecode first: where Python may not write it, each of the many processes would compile the package again.
 test: parts
+	@$(BIN)/python -m compileall -q shiftwright tui screens workflows
 	$(BIN)/pytest -n 2 --dist loadfile
 
 test-slow: parts
@@ -38,7 +40,7 @@ bundle: .venv/installed
 screenshots: parts
 	$(BIN)/python -m tests.lab.screenshots docs/pictures
 
-# The qemu guest with real systemd. Building it needs root, and the Debian packages that the README names.
+# The qemu guest with real systemd. Building it needs root, and the Debian packages that docs/extending.md names.
 guest: .venv/installed
 	$(BIN)/python -m tests.lab.guest
 

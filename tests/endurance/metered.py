@@ -9,21 +9,44 @@ import json
 import os
 import signal
 import sys
+from functools import lru_cache
 from pathlib import Path
 
+from textual.cache import FIFOCache, LRUCache
+
 from shiftwright.cli import main
+
+_CACHED_FUNCTION = type(lru_cache(print))
 
 
 def holdings():
     status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text("utf-8").splitlines())
-    gc.collect()
     return {
         "MB": round(int(status["VmRSS"].split()[0]) * 1024 / 1e6, 1),
-        "blocks": sys.getallocatedblocks(),
+        "blocks": blocks_outside_bounded_caches(),
         "descriptors": len(list(Path("/proc/self/fd").iterdir())),
         "tasks": len(asyncio.all_tasks()),
         "threads": int(status["Threads"]),
     }
+
+
+def blocks_outside_bounded_caches():
+    """Such caches take hours to fill, which would pass for a leak. They are emptied in a copy of the process."""
+    reading, writing = os.pipe()
+    if not (child := os.fork()):
+        for held in gc.get_objects():
+            if type(held) is _CACHED_FUNCTION and held.cache_info().maxsize:
+                held.cache_clear()
+            elif type(held) in (LRUCache, FIFOCache):
+                held.clear()
+        gc.collect()
+        os.write(writing, b"%d" % sys.getallocatedblocks())
+        os._exit(0)
+    os.close(writing)
+    with os.fdopen(reading) as answer:
+        blocks = int(answer.read())
+    os.waitpid(child, 0)
+    return blocks
 
 
 def tell(path, value):
