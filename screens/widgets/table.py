@@ -68,7 +68,7 @@ class Table(Widget, Generic[Row], can_focus=True):
         self._widths: list[int] = []
         self._frame: list[Line] = []
         self._told: object = None
-        self._is_due = False
+        self._is_due = self._had_rows = False
 
     @property
     def matching(self) -> int:
@@ -143,10 +143,12 @@ class Table(Widget, Generic[Row], can_focus=True):
     def action_turn(self, pages: int) -> None:
         self.action_move(pages * max(1, self.size.height - self._headings - 1))
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "choose" or bool(self._index)
+
     def action_choose(self) -> None:
-        if self._index:
-            self._held = key = self._index[self._position()][1]
-            self.post_message(self.Chosen(key, self.rows[key]))
+        self._held = key = self._index[self._position()][1]
+        self.post_message(self.Chosen(key, self.rows[key]))
 
     def render_line(self, y: int) -> Strip:
         line = self._frame[y] if y < len(self._frame) else ""
@@ -190,6 +192,9 @@ class Table(Widget, Generic[Row], can_focus=True):
         if (told := (self._totals(), self.current)) != self._told:
             self._told = told
             self.post_message(self.Changed())
+        if self._had_rows != bool(self._index):
+            self._had_rows = bool(self._index)
+            self.refresh_bindings()
         if not self.size.width:
             return
         frame = self._compose_frame()

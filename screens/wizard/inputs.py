@@ -141,7 +141,7 @@ class InputsPage(Stage):
             answer = self._picker.answer()
         except ValueError as none:
             return str(none)
-        if self._field.asked.needed and not answer:
+        if self._field.required and not answer:
             return f"{self._field.name} is needed"
         faults = self._workflow.inputs.faults(self._given | {self._field.name: answer})
         return f"{self._field.name} {fault}" if (fault := faults.get(self._field.name)) else ""

@@ -26,9 +26,9 @@ from shiftwright.text import count, some
 
 _INDENT = 4
 _UNDO = {
-    "possible": Text("  can be undone", GOOD),
-    "impossible": Text("  CANNOT BE UNDONE", f"{STRONG} {BAD}"),
-    "passing": Text("  no undo, but changes no setting", WARN),
+    "possible": Text("can be undone", GOOD),
+    "impossible": Text("CANNOT BE UNDONE", f"{STRONG} {BAD}"),
+    "passing": Text("no undo, but changes no setting", WARN),
 }
 
 
@@ -80,10 +80,9 @@ class PlanPage(Stage):
         plan = self._plan
         yield from whereabouts(plan.cluster, self.shell.session.options.inventory, self.shell.user)
         yield labelled("Plan", f"{plan.title}: {count(sum(step.writes for step in plan.steps), 'change')}")
-        if lasting := [step.step.title for step in plan.steps if step.way_back == "impossible"]:
-            yield labelled("No undo", some(lasting, 3), BAD)
-        if passing := [step.step.title for step in plan.steps if step.way_back == "passing"]:
-            yield labelled("Restarts", some(passing, 3), WARN)
+        for way_back, tone in (("impossible", BAD), ("passing", WARN)):
+            if titles := [step.step.title for step in plan.steps if step.way_back == way_back]:
+                yield labelled("No undo", some(titles, 3), tone)
         if plan.accepted:
             yield labelled("Waived", ", ".join(sorted(plan.accepted)), WARN)
         if unknown := sum(finding.severity is Severity.UNKNOWN for finding in plan.findings):
@@ -125,8 +124,9 @@ def note_lines(note: str | None, indent: int, *, of_runbook: bool) -> list[Parag
 
 def _step(number: int, planned: PlannedStep, plan: Plan) -> Iterator[Paragraph]:
     step, preview = planned.step, planned.preview
-    title = Text.assemble(plain(step.title, STRONG), _UNDO.get(planned.way_back, ""))
-    yield Paragraph(title, Text(f"{number}.".ljust(_INDENT), f"{STRONG} {ACCENT}"))
+    yield Paragraph(plain(step.title, STRONG), Text(f"{number}.".ljust(_INDENT), f"{STRONG} {ACCENT}"))
+    if way_back := _UNDO.get(planned.way_back):
+        yield Paragraph(way_back, indent=_INDENT)
     yield from note_lines(step.note, _INDENT, of_runbook=bool(plan.runbook))
     if step.do and not planned.writes:
         yield Paragraph(Text("Nothing to change, as things stand.", QUIET), indent=_INDENT)

@@ -15,6 +15,7 @@ from shiftwright.screens.widgets.findings import MARGIN, told, verdict
 from shiftwright.screens.widgets.plain import ACCENT, BAD, GOOD, QUIET, STRONG, UNSURE, WARN, plain
 from shiftwright.screens.widgets.prose import GAP, Paragraph
 from shiftwright.screens.wizard.plan import note_lines
+from shiftwright.text import count
 
 STATUS_TONES = {"done": GOOD, "running": ACCENT, "paused": WARN, "interrupted": BAD, "failed": BAD, "blocked": BAD}
 _EARLIER = 4
@@ -26,7 +27,9 @@ def headline(state: RunState) -> Text:
     until = datetime.now(UTC) if state.status == "running" else state.updated or state.approved.at
     minutes, seconds = divmod(max(0, int((until - state.approved.at).total_seconds())), 60)
     word, tone = _standing(state)
-    return Text.assemble((word, f"{STRONG} {tone}"), f" · {done} of {len(state.steps)} steps · {minutes}:{seconds:02}")
+    return Text.assemble(
+        (word, f"{STRONG} {tone}"), f" · {done} of {count(len(state.steps), 'step')} · {minutes}:{seconds:02}"
+    )
 
 
 def outcome(state: RunState) -> Iterator[Paragraph]:
@@ -85,7 +88,7 @@ def step_lines(state: RunState, step: StepState, earlier: Iterable[str] = ()) ->
         for finding in step.observed.findings:
             yield from told(finding)
     for saved in step.saved:
-        yield Paragraph(plain(f"saved with the run: {saved.name}", QUIET), indent=MARGIN)
+        yield Paragraph(plain(saved.name, QUIET), Text("saved: ", QUIET), MARGIN)
 
 
 def _lead(step: StepState) -> Text:

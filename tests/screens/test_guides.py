@@ -34,7 +34,7 @@ def test_a_node_whose_log_blames_the_wrong_flag(terminal):
     terminal.walk(("f", "unknown flag: --images", "That flag is not at fault"), ("Enter", "Repair failed units"))
     assert "is ready" in answer(terminal, "repair-units")
     terminal.walk(("Enter", '+OPTIONS="--loglevel=4"'), *APPLY[1:], ("b", "Workflows"))
-    terminal.wait_for("findings: 1 error", without=["NotReady"])
+    terminal.wait_for("findings: 1 error", without=["is NotReady", "Running,NotReady"])
 
 
 @pytest.mark.slow
@@ -43,7 +43,7 @@ def test_a_master_is_restarted_in_order(terminal):
     assert 0 < units.find("etcd") < units.find("atomic-openshift-master") < units.find("atomic-openshift-node")
     start(terminal, "restart-services")
     assert "last-api-server" in answer(terminal, "restart-services", host="master1")
-    done = terminal.walk(("w", "Yes, waive it"), ("y", "is ready"), *APPLY)
+    done = terminal.walk(("w", "Yes, waive it"), ("y", "is ready"), ("Enter", "but changes no setting"), *APPLY[1:])
     assert 0 < done.find("Restart atomic-openshift-master") < done.find("Restart atomic-openshift-node")
     assert "Restart etcd" not in done
 

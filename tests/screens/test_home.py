@@ -37,6 +37,8 @@ async def test_at_80_columns_the_menu_cuts_nothing_and_says_what_needs_a_cluster
         await operator.sees("Not here: It needs the API server", *(one.title for one in read_catalogue().workflows))
         await operator.press("down")
         await operator.sees("Find why units are down", without=["Not here"])
+        await operator.press("h", "enter")
+        await operator.sees("No runs", without=["Enter open"])
     assert [one.summary for one in read_catalogue().workflows if len(one.summary) > 74] == []
 
 

@@ -89,7 +89,7 @@ def cluster_is_quiet(moving: Moving) -> Iterator[Finding]:
 
 
 def lasts(moving: Moving) -> Iterator[Finding]:
-    """No playbook run would take the move back."""
+    """Nothing would take the move back later."""
     for move in moving.moves:
         yield from move.record.findings(moving.cluster) if move.record else ()
 
