@@ -15,9 +15,17 @@ from shiftwright.cluster.gate import ApiRequest
 from shiftwright.cluster.kubeconfig import Target
 from shiftwright.cluster.tls import client_expiry
 from shiftwright.diagnosis.objects import dig
+from shiftwright.diagnosis.redaction import HIDDEN
 
 _MAX_MESSAGE = 2000
 _CANNOT = re.compile(r'User "(?P<user>[^"]*)" cannot (?P<what>.*)')
+# A server that cannot decode or accept an object quotes it, secrets and all, ahead of the reason.
+_QUOTED_OBJECTS = re.compile(
+    r"""(?<=patch: Invalid value: )"(?:[^"\\]|\\.)*+"?"""
+    r"""|(?<=Invalid value: )(?=[^\s"]{0,200}\{)(?=.*(?:"[eE]nv":|Env:\[\])).*[}\]](?=: )"""
+    r"""|(?<=error found in #)\d+ byte of .*""",
+    re.DOTALL,
+)
 _MAY_HAVE_BEEN_APPLIED = "The change may or may not have been applied."
 _OTHERS: dict[int, tuple[type[ApiFailure], str | None]] = {
     404: (failures.NotFound, "Check the name and the namespace."),
@@ -43,7 +51,8 @@ def refusal(
 ) -> ApiFailure:
     """The failure for an answer with a status other than 2xx."""
     status = status_in(body)
-    message = str(status.get("message") or body.decode("utf-8", "replace")).strip()[:_MAX_MESSAGE]
+    said = str(status.get("message") or body.decode("utf-8", "replace")).strip()
+    message = _QUOTED_OBJECTS.sub(HIDDEN, said).removeprefix('"" is invalid: ')[:_MAX_MESSAGE]
     cannot = _CANNOT.search(message) if code == 403 else None
     if code == 401 or (cannot and cannot["user"] == "system:anonymous" and not target.user_entry.as_user):
         return _login_refused(target, code)

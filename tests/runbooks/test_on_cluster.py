@@ -165,6 +165,31 @@ def test_undo_does_not_wait_for_pods_that_did_not_run_before(cluster, ask, tmp_p
     cluster.kubectl("delete", "deployment", "stuck")
 
 
+@pytest.mark.parametrize(
+    "step", ["do: {delete: shop/deployment/frontend}", "until: [{gone: shop/deployments/frontend}]"]
+)
+def test_a_misspelt_resource_is_not_gone(ask, tmp_path, step):
+    (path := tmp_path / "drop.yaml").write_text(f"id: drop\nsteps: [{{title: Drop, {step}}}]", "utf-8")
+    code, answer = ask("run", path, "--yes")
+    assert (code, answer["status"], ids(answer, "error")) == (1, "blocked", {"not-served"})
+
+
+def test_a_rejected_patch_gives_the_reason_and_not_the_object(cluster, ask, tmp_path):
+    cluster.kubectl("create", "secret", "generic", "kept", f"--from-literal=word={SECRET}")
+    cluster.kubectl("create", "job", "once", "--image=once")
+    container = {"name": "once", "image": "once", "env": [{"name": "WORD", "value": SECRET}]}
+    for address, merge, reason in [
+        ("default/secrets/kept", {"dta": {"word": "new"}}, 'unknown field "dta"'),
+        ("default/jobs.batch/once", {"spec": {"template": {"spec": {"containers": [container]}}}}, "immutable"),
+    ]:
+        step = {"title": "Change", "do": {"patch": address, "merge": merge}}
+        (path := tmp_path / "bad.yaml").write_text(json.dumps({"id": "bad", "steps": [step]}), "utf-8")
+        answer = ask("run", path, "--yes")[1]
+        assert reason in answer["findings"][0]["summary"]
+        assert SECRET not in str(answer) and b64encode(SECRET.encode()).decode() not in str(answer)
+    cluster.kubectl("delete", "job", "once")
+
+
 def test_an_input_cannot_widen_an_address(ask, tmp_path):
     path = tmp_path / "drop.yaml"
     path.write_text(

@@ -71,7 +71,27 @@ CHECKS = {
 
 def bound_checks(runbook: model.Runbook, find: Find) -> list[Check[Inputs]]:
     nested = any(isinstance(step.do, model.Workflow) for step in runbook.steps)
-    return [*map(_bound, runbook.checks), *([_of_workflows(runbook, find)] if nested else [])]
+    checks = [*map(_bound, runbook.checks), *([_of_workflows(runbook, find)] if nested else [])]
+    return [*checks, _of_removals(runbook)] if any(map(_removed_by, runbook.steps)) else checks
+
+
+def _removed_by(step: model.Step) -> list[str]:
+    deleted = [action.delete for action in (step.do, step.undo) if isinstance(action, model.Delete)]
+    return [*deleted, *(wait.gone for wait in step.until if isinstance(wait, model.Gone))]
+
+
+def _of_removals(runbook: model.Runbook) -> Check[Inputs]:
+    def resources_are_served(given: Inputs, cluster: Snapshot) -> Iterator[Finding]:
+        """The cluster knows the kinds of object that have to go"""
+        filled = Filling(values_of(given), cluster)
+        addresses = [filled.address(text) for step in chosen(runbook, filled.given) for text in _removed_by(step)]
+        for resource in dict.fromkeys(address.resource for address in addresses):
+            if not cluster.serves(resource):
+                summary = f"This cluster has no API for {resource}, so such an object would always count as gone"
+                fix = "Write the plural with its group, as in deployments.apps. To list them: oc api-resources -o name"
+                yield Finding("not-served", Severity.ERROR, resource, summary, fix=fix, waivable=True)
+
+    return resources_are_served
 
 
 def _bound(check: model.Check) -> Check[Inputs]:
