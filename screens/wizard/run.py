@@ -125,7 +125,8 @@ class RunPage(Stage):
         reveal = previous = 0
         for step in state.steps:
             if step is state.current and state.status == "running":
-                reveal = previous if len(lines) - previous < 4 else len(lines)
+                has_room = len(lines) - previous < 4 and not self.has_class("-short")
+                reveal = previous if has_room else len(lines)
             previous = len(lines)
             lines += step_lines(state, step, self._lately.earlier if step is state.current else ())
         self._progress.border_title = headline(state)
