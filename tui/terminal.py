@@ -25,6 +25,12 @@ def speaks_utf8() -> bool:
     return is_named or (not sys.flags.utf8_mode and locale.getencoding() == "UTF-8")
 
 
+def ask_the_terminal_for_its_size() -> None:
+    """Textual believes LINES and COLUMNS first. Exported by an outer shell, they are wrong in a tmux pane."""
+    for variable in ("LINES", "COLUMNS"):
+        os.environ.pop(variable, None)
+
+
 def accept_any_input() -> None:
     """Textual decodes keys as strict UTF-8, with no setting for it, and dies of the first other byte."""
     native = codecs.lookup(locale.getencoding()).name

@@ -65,12 +65,13 @@ async def _run(
     refusal: Finding | None = None,
 ) -> "Shiftwright":
     """The app, once it has ended. `before` is the one that it takes over from, and `refusal` why it stays there."""
+    from shiftwright.tui import terminal
     from shiftwright.tui.app import Shiftwright
-    from shiftwright.tui.terminal import AsciiDriver, WakingDriver, accept_any_input, speaks_utf8
 
-    accept_any_input()
-    is_utf8 = speaks_utf8() and sys.stderr.encoding.lower() == "utf-8"
-    driver = AsciiDriver if call.ascii or not is_utf8 else WakingDriver
+    terminal.accept_any_input()
+    terminal.ask_the_terminal_for_its_size()
+    is_utf8 = terminal.speaks_utf8() and sys.stderr.encoding.lower() == "utf-8"
+    driver = terminal.AsciiDriver if call.ascii or not is_utf8 else terminal.WakingDriver
     async with Session(_NOWHERE if call.dump else options) as session:
         app = Shiftwright(session, banner, crash, first, driver_class=driver)
         if call.dump:

@@ -27,7 +27,8 @@ def asking(capsys, guest, *options):
 
 
 def running_with(guest):
-    return guest.run("cat /proc/$(systemctl show -P MainPID atomic-openshift-node)/cmdline")
+    """The stand-in daemon drops its arguments, but keeps the environment that they came from."""
+    return guest.run("cat /proc/$(systemctl show -P MainPID atomic-openshift-node)/environ")
 
 
 def test_a_command_gets_its_input_as_one_word_and_is_undone(guest, capsys, tmp_path):
@@ -40,9 +41,8 @@ def test_a_command_gets_its_input_as_one_word_and_is_undone(guest, capsys, tmp_p
     assert set(guest.run("ls /tmp").splitlines()) == before
 
 
-@pytest.mark.parametrize(
-    "way_back", [("undo", "--yes"), pytest.param(("resume", "--answer=yes"), marks=pytest.mark.slow)]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("way_back", [("undo", "--yes"), ("resume", "--answer=yes")])
 def test_raise_loglevel_reaches_the_daemon_and_is_put_back(guest, capsys, way_back):
     guest.start(*NODE)
     ask, before = asking(capsys, guest), guest.read(SETTINGS)
@@ -54,6 +54,7 @@ def test_raise_loglevel_reaches_the_daemon_and_is_put_back(guest, capsys, way_ba
     assert "--loglevel=2" in running_with(guest)
 
 
+@pytest.mark.slow
 def test_node_not_ready_repairs_the_unit_and_waits_for_the_node(guest, api, capsys):
     guest.write(SETTINGS, guest.read(SETTINGS).replace(b"--loglevel=2", b"--loglevel=2 --zebra=1"))
     guest.start(*NODE[:-1])

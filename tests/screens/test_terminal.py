@@ -59,3 +59,9 @@ def test_a_crash_is_short_shows_no_variables_and_fails():
 def test_without_a_terminal_it_says_so():
     done = shiftwright()
     assert done.returncode == 2 and "needs a terminal" in done.stderr
+
+
+def test_an_exported_size_is_not_believed():
+    with Terminal(SHIFTWRIGHT, env={"LINES": "50", "COLUMNS": "200"}) as terminal:
+        lines = terminal.wait_for("No cluster is configured", "quit").splitlines()
+    assert "shiftwright" in lines[0] and "quit" in lines[-1]

@@ -41,7 +41,7 @@ async def test_the_active_controllers_are_told_without_an_api(tmp_path):
     masters[1].replies["won-lease"] = "1\n"
     async with PlayedHosts(tmp_path, masters) as played, watching(played) as operator:
         screen = unwrapped(await operator.sees("controllers leader", "controllers standby"))
-    assert screen.index("standby") < screen.index("master2") < screen.index("leader")
+    assert "master2" in screen[screen.index("standby") : screen.index("leader")]
 
 
 async def test_a_disabled_unit_is_marked_and_x_offers_to_enable_it(tmp_path):
