@@ -87,7 +87,7 @@ class FindingsPane(Pane[Line]):
             return
         if session.inventory or session.options.ssh_nodes:
             await self.shell.load("cluster.ssh.remote")
-        self._vigil = Vigil(session)
+        self._vigil = Vigil(session, on_loss=lambda: self.report(self._health()))
         await self._vigil.keep(rule, self._show)
 
     def _show(self, seen: "Triage") -> None:

@@ -43,8 +43,11 @@ class _Kept:
 
 
 class Vigil(Reader):
-    def __init__(self, session: Session) -> None:
+    """`on_loss` is called as soon as a watch fails: the evaluation under way may still wait long for its reads."""
+
+    def __init__(self, session: Session, on_loss: Callable[[], None]) -> None:
         super().__init__(session)
+        self._on_loss = on_loss
         self._lists: dict[Source[Any], FollowedList] = {}
         self._kept: dict[Source[Any], _Kept] = {}
         self._withdrawn: dict[Source[Any], Finding] = {}  # lists that could once be followed, and now may not
@@ -178,6 +181,10 @@ class Vigil(Reader):
     def _turned(self) -> None:
         self._stirred([""])
         self._alarm.set()
+        if self.lost is None:
+            self.lost = next((one.feed.trouble for one in self._lists.values() if one.feed.trouble), None)
+            if self.lost:
+                self._on_loss()
 
     def _host_changed(self, state: HostState) -> None:
         self._changed_on[state.host.name] = time.monotonic()

@@ -34,6 +34,7 @@ def blocks_outside_bounded_caches():
     """Such caches take hours to fill, which would pass for a leak. They are emptied in a copy of the process."""
     reading, writing = os.pipe()
     if not (child := os.fork()):
+        gc.unfreeze()  # what the imports made, most caches among it
         for held in gc.get_objects():
             if type(held) is _CACHED_FUNCTION and held.cache_info().maxsize:
                 held.cache_clear()
