@@ -16,6 +16,8 @@ from tests.lab.command import ids, shiftwright, shiftwright_json
 from tests.lab.control_plane import eventually
 from tests.lab.openshift import define, definition
 
+pytestmark = pytest.mark.slow
+
 PROJECTS = ("shop", "wiki", "reports")
 OBJECTS = list(yaml.safe_load_all(Path(__file__).with_name("projects.yaml").read_text("utf-8")))
 OPENSHIFT = (

@@ -35,6 +35,7 @@ async def test_four_failures_have_four_messages(api, tmp_path):
     assert "sha256~" not in str(findings) and "-token" not in str(findings)
 
 
+@pytest.mark.slow
 async def test_a_silent_server_is_waited_for_once(relayed, monkeypatch):
     relay, kube = relayed
     monkeypatch.setattr(transport, "_SILENCE_REMEMBERED", 600)

@@ -110,6 +110,7 @@ async def test_a_connection_that_goes_silent(api, watched):
     await comes_back(api, watch, relay.speaking.set, "api-unreachable")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("answer", "why"),
     [
@@ -150,6 +151,7 @@ async def test_what_was_missed_before_a_410_is_made_up_for(api, watched):
     assert Phase.LOADING in phases and any("limit" in request.query for request in relay.requests)
 
 
+@pytest.mark.slow
 async def test_an_api_server_restart(api, nodes):
     async with watching(api.kubeconfig()) as watch:
         await until(lambda: watch.state.phase is Phase.LIVE)
@@ -168,6 +170,7 @@ async def test_an_expired_login_and_a_new_one(api, nodes, tmp_path):
         await comes_back(api, watch, lambda: one_login(config, cluster_of(api)), "login-expired")
 
 
+@pytest.mark.slow
 async def test_it_follows_the_user_s_rights(api, tmp_path):
     for namespace in ("mine", "theirs"):
         api.kubectl("create", "namespace", namespace)

@@ -111,6 +111,7 @@ def test_a_dump_of_one_namespace_is_enough(saved, tmp_path, name):
         assert (Severity.UNKNOWN in severities(report)) == bool(unprovable)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["Node", "Namespace", "Pod", "Event", "ServiceAccount", "LimitRange", "ResourceQuota"])
 def test_a_dump_that_lacks_a_kind_invents_no_cause_and_no_health(saved, tmp_path, kind):
     cluster = load_dump(part_of(saved, tmp_path / "less.json", lambda obj: obj["kind"] != kind))

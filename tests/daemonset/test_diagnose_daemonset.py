@@ -61,6 +61,7 @@ def test_a_namespace_selector_is_lifted_and_put_back_exactly(plane):
     assert "master-1" in said(undone, "loses-pods")
 
 
+@pytest.mark.slow
 def test_pods_that_keep_a_selector_lifted_by_hand_are_replaced(plane):
     stage.load(plane, stage.case("namespace-selector-narrows-to-workers", "by-hand"))
     running = plane.get("pods", "-n", "by-hand", "--field-selector=spec.nodeName=worker-a")["items"]
@@ -70,6 +71,7 @@ def test_pods_that_keep_a_selector_lifted_by_hand_are_replaced(plane):
     assert plane.get("pods", "-n", "by-hand", "--field-selector=spec.nodeName=worker-a")["items"] == running
 
 
+@pytest.mark.slow
 def test_a_conflict_that_refuses_every_pod_is_fixed_without_waiting_for_the_retry(plane):
     stage.load(plane, stage.case("namespace-selector-conflicts", "conflict"))
     before = plane.get("daemonset", "agent", "-n", "conflict")["metadata"]["annotations"]
@@ -79,6 +81,7 @@ def test_a_conflict_that_refuses_every_pod_is_fixed_without_waiting_for_the_retr
     assert plane.get("daemonset", "agent", "-n", "conflict")["metadata"]["annotations"] == before
 
 
+@pytest.mark.slow
 def test_a_cause_that_remains_is_no_clean_exit(plane):
     stage.load(plane, stage.case("namespace-selector-and-limit-as-request", "two"))
     code, answer = run(plane, "two")
@@ -137,6 +140,7 @@ def empowered():
     return [*stage.case("service-account-misnamed", "empowered"), binding]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("objects", "fix", "named"),
     [

@@ -121,6 +121,7 @@ def test_each_openshift3_controller_and_a_project_selector(report_on, objects, v
     assert (report.causes, report.nodes["master-1"].verdict) == (["namespace-node-selector"], verdict)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("with_hosts", [True, False], ids=["from master-config", "from the event"])
 def test_the_default_selector_of_the_openshift3_practice_cluster_is_found_and_fixed(tmp_path, with_hosts):
     with practising(tmp_path / "practice", release=3, seconds_per_beat=0.1) as practice:
@@ -209,6 +210,7 @@ def test_an_event_names_what_the_objects_do_not(report_on, message, cause):
     assert (report.causes, len(report.nodes_that_are(Verdict.BLOCKED))) == ([cause], 3)
 
 
+@pytest.mark.slow
 def test_an_upstream_controller_under_openshift_apis_is_believed_and_fixed(plane):
     name = "namespace-selector-rules-out-master"
     become_openshift(plane)

@@ -7,6 +7,8 @@ import pytest
 from tests.demo.kubectl import Kubectl, holds
 from tests.lab.control_plane import eventually
 
+pytestmark = pytest.mark.slow
+
 MACHINES = ("-n", "openshift-machine-api")
 SET_LABEL = "machine.openshift.io/cluster-api-machineset"
 INFRA = "node-role.kubernetes.io/infra"

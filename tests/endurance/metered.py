@@ -12,8 +12,6 @@ import sys
 from functools import lru_cache
 from pathlib import Path
 
-from textual.cache import FIFOCache, LRUCache
-
 from shiftwright.cli import main
 
 _CACHED_FUNCTION = type(lru_cache(print))
@@ -31,23 +29,13 @@ def holdings():
 
 
 def blocks_outside_bounded_caches():
-    """Such caches take hours to fill, which would pass for a leak. They are emptied in a copy of the process."""
-    reading, writing = os.pipe()
-    if not (child := os.fork()):
-        gc.unfreeze()  # what the imports made, most caches among it
-        for held in gc.get_objects():
-            if type(held) is _CACHED_FUNCTION and held.cache_info().maxsize:
-                held.cache_clear()
-            elif type(held) in (LRUCache, FIFOCache):
-                held.clear()
-        gc.collect()
-        os.write(writing, b"%d" % sys.getallocatedblocks())
-        os._exit(0)
-    os.close(writing)
-    with os.fdopen(reading) as answer:
-        blocks = int(answer.read())
-    os.waitpid(child, 0)
-    return blocks
+    """Such caches take hours to fill, which would pass for a leak, so they are emptied first."""
+    gc.unfreeze()  # what the imports made, the caches among it
+    for held in gc.get_objects():
+        if type(held) is _CACHED_FUNCTION and held.cache_info().maxsize:
+            held.cache_clear()
+    gc.collect()
+    return sys.getallocatedblocks()
 
 
 def tell(path, value):

@@ -73,6 +73,7 @@ def capped(*arguments):
     return " ".join(finding["summary"] for finding in findings)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", READERS)
 def test_a_file_of_eight_gigabytes_is_refused_with_the_limit(tmp_path, kind):
     with (big := tmp_path / "big.yaml").open("wb") as sparse:

@@ -146,6 +146,7 @@ def test_what_a_host_prints(fuzz, probe):
     fuzz(lambda printed: probe.answer(Output(0, printed, as_root=True)), PRINTED[probe], times=600, stretches=10)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("path", "sample"),
     [(recorded.SYSCONFIG, SYSCONFIG), (f"/usr/lib/systemd/system/{recorded.NODE}", UNIT_FILE)],
@@ -172,6 +173,7 @@ def test_a_sysconfig_file_that_a_runbook_edits(fuzz):
     fuzz(edit, SYSCONFIG, times=100, stretches=0.3)
 
 
+@pytest.mark.slow
 def test_ssh_config(fuzz, tmp_path):
     node = Destination("node1", Login("node1"))
     fuzz(lambda data: route_to(node, saved(tmp_path / "ssh_config", data), Gate()), SSH_CONFIG, times=400, stretches=10)
@@ -205,6 +207,7 @@ def test_a_runbook(fuzz, effort, tmp_path, runbook):
             read(yaml.safe_dump(data).encode())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("release", [3, 4])
 def test_a_snapshot(effort, capsys, tmp_path, release):
     path = tmp_path / "snapshot.json"

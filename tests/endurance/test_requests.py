@@ -66,9 +66,9 @@ def everywhere(new_trial, mishap, way_out, **how):
     ("mishap", "way_out"),
     [
         (mishaps.answer_lost, Trial.resume),
-        (mishaps.answer_cut, Trial.undo),
-        (mishaps.error_before, Trial.resume),
-        (mishaps.token_expired, Trial.undo),
+        pytest.param(mishaps.answer_cut, Trial.undo, marks=pytest.mark.slow),
+        pytest.param(mishaps.error_before, Trial.resume, marks=pytest.mark.slow),
+        pytest.param(mishaps.token_expired, Trial.undo, marks=pytest.mark.slow),
     ],
 )
 def test_a_fault_that_begins_at_a_write(new_trial, hurry, mishap, way_out):

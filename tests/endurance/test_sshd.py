@@ -4,6 +4,8 @@ import pytest
 
 from tests.lab.command import ids, in_process
 
+pytestmark = pytest.mark.slow
+
 SETTINGS = "/etc/sysconfig/atomic-openshift-node"
 RUNBOOK = """\
 id: across-a-restart
@@ -48,7 +50,6 @@ def traces(guest):
     return b"--loglevel=5" in guest.read(SETTINGS), int(backups), int(counted)
 
 
-@pytest.mark.slow
 def test_a_restart_that_leaves_the_session_does_not_disturb_the_run(guest, run):
     assert (run(RESTART, RESTART)["status"], traces(guest)) == ("done", (True, 1, 1))
 
@@ -61,14 +62,12 @@ def test_a_command_whose_answer_was_lost_is_not_run_again_unasked(guest, run, as
     assert traces(guest) == (True, 1, 1)
 
 
-@pytest.mark.slow
 def test_an_edit_whose_answer_was_lost_is_found_and_not_made_again(guest, run, ask):
     stopped = run(after_moving=RESTART_AND_DROP)
     assert (stopped["status"], traces(guest)) == ("failed", (True, 1, 0))
     assert (ask("resume", stopped["run"])["status"], traces(guest)) == ("done", (True, 1, 1))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("when", ["after_moving", "after_counting"])
 def test_undo_takes_back_what_was_never_answered(guest, run, ask, when):
     before = guest.read(SETTINGS)

@@ -9,6 +9,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.engine.changes.api import Create, Patch
 from shiftwright.engine.changes.ask import Ask
@@ -72,6 +74,7 @@ async def test_the_printed_commands_have_the_same_effect(api, ns, tmp_path):
     assert contents(api, ns) == AFTER
 
 
+@pytest.mark.slow
 async def test_a_runner_killed_around_each_journal_line_resumes_to_the_same_end(api, fresh_namespace):
     config = api.kubeconfig()
     for moment in itertools.count():
@@ -263,6 +266,7 @@ async def test_secret_data_is_in_no_preview_and_no_journal_line(api, ns):
     assert {stat.S_IMODE(path.stat().st_mode) for path in journal.folder.iterdir()} == {0o600}
 
 
+@pytest.mark.slow
 async def test_a_run_never_goes_on_in_another_cluster(api, ns, tmp_path):
     flow = three_changes(ns)
     journal = approved(api.kubeconfig(), await plan(api.kubeconfig(), flow))

@@ -80,6 +80,7 @@ def test_a_failed_machine_ends_the_wait_at_once_with_its_cause(lab):
     assert (code, diagnosis["findings"][0]) == (1, answer["findings"][0])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fate", "cause"),
     [

@@ -254,6 +254,7 @@ def test_the_pickers_offer_hosts_that_ask_but_vouch_for_no_address():
     assert options(add_node.WORKFLOW, "addresses", *asking, host="w1") == [("10.0.0.7", False)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("provider", PROVIDERS)
 def test_a_provider_spec_may_hold_anything(provider):
     """No schema guards it, and one odd set must not keep the others from being judged."""

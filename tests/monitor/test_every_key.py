@@ -83,6 +83,7 @@ def press_every_key(plane, inventory, ssh_config):
     assert [run.status for run in read_history().runs] == ["running"]
 
 
+@pytest.mark.slow
 async def test_no_key_writes_and_hostile_text_stays_text(shop, start_run, tmp_path, monkeypatch):
     entry = {"__REALTIME_TIMESTAMP": "1520327644000000", "MESSAGE": f"journal {HOSTILE}"}
     monkeypatch.setattr(played_hosts, "_entry", lambda _: json.dumps(entry) + "\n")

@@ -58,6 +58,7 @@ def test_it_follows_while_detached_and_rings_for_a_new_error(shop):
             shop.kubectl("delete", "node", "node3.example.com")
 
 
+@pytest.mark.slow
 def test_a_run_from_another_bastion_shows_until_its_runner_is_found_dead(shop, start_run, tmp_path):
     with monitor(shop, "--pane", "pods") as terminal:
         terminal.wait_for("2 pods · live", without=["Running:"])

@@ -11,6 +11,8 @@ from tests.lab.openshift import become_openshift, define, definition
 from tests.monitor import scene
 from tests.monitor.test_status_line import line
 
+pytestmark = pytest.mark.slow
+
 ROLE = yaml.safe_load(files("shiftwright.assets").joinpath("monitor-role.yaml").read_text("utf-8"))
 CASES = (
     "gate-hides-missing-claim",

@@ -142,6 +142,7 @@ values = st.recursive(
 )
 
 
+@pytest.mark.slow
 @given(
     st.dictionaries(st.sampled_from(["one", "two", "other"]), st.dictionaries(words, values, max_size=3)),
     st.sampled_from([False, None, True]),

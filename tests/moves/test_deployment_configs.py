@@ -3,10 +3,14 @@
 import json
 import subprocess
 
+import pytest
+
 from tests.lab.command import SHIFTWRIGHT, shiftwright_json
 from tests.lab.control_plane import eventually
 from tests.lab.openshift import define, definition, set_status
 from tests.moves.objects import INFRA, conditions, deployment_config, node, thing
+
+pytestmark = pytest.mark.slow
 
 
 def roll_out(api, number):

@@ -135,7 +135,7 @@ def slow_but(*quick):
     return [pytest.param(name, marks=() if name in quick else pytest.mark.slow) for name in COMPONENTS]
 
 
-@pytest.mark.parametrize("component", slow_but("registry", "monitoring", "logging-loki"))
+@pytest.mark.parametrize("component", slow_but("registry"))
 def test_a_killed_move_resumes_to_the_infra_nodes_and_undoes_exactly(lab, component, tmp_path):
     things, configs = COMPONENTS[component]
     lab.install(things)

@@ -65,6 +65,7 @@ def install_catalog(server, selector, master=MASTER):
     )
 
 
+@pytest.mark.slow
 async def test_no_request_uses_what_came_after_openshift_3(server, api, tmp_path):
     install_catalog(server, "router=enabled")
     router = deployment_config("router", nodeSelector={"role": "node"})

@@ -9,6 +9,8 @@ from tests.lab.command import in_process
 from tests.lab.guest import NODE, Guest
 from tests.lab.openshift import set_status
 
+pytestmark = pytest.mark.slow
+
 SETTINGS = "/etc/sysconfig/atomic-openshift-node"
 READY = {"conditions": [{"type": "Ready", "status": "True"}]}
 COMMANDS = """\
@@ -41,7 +43,6 @@ def test_a_command_gets_its_input_as_one_word_and_is_undone(guest, capsys, tmp_p
     assert set(guest.run("ls /tmp").splitlines()) == before
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("way_back", [("undo", "--yes"), ("resume", "--answer=yes")])
 def test_raise_loglevel_reaches_the_daemon_and_is_put_back(guest, capsys, way_back):
     guest.start(*NODE)
@@ -54,7 +55,6 @@ def test_raise_loglevel_reaches_the_daemon_and_is_put_back(guest, capsys, way_ba
     assert "--loglevel=2" in running_with(guest)
 
 
-@pytest.mark.slow
 def test_node_not_ready_repairs_the_unit_and_waits_for_the_node(guest, api, capsys):
     guest.write(SETTINGS, guest.read(SETTINGS).replace(b"--loglevel=2", b"--loglevel=2 --zebra=1"))
     guest.start(*NODE[:-1])
@@ -70,7 +70,6 @@ def test_node_not_ready_repairs_the_unit_and_waits_for_the_node(guest, api, caps
     assert "--zebra" not in running_with(guest)
 
 
-@pytest.mark.slow
 def test_node_maintenance_reboots_the_host_and_waits_for_its_new_boot(api, capsys, tmp_path):
     with Guest(tmp_path, "node9.example.com") as guest:
         api.create(machine_api.node(guest.name))

@@ -77,6 +77,7 @@ def test_a_failure_is_explained_and_resumed_after_a_correction_which_undo_keeps(
     assert practice.inventory.read_text() == correct(original)
 
 
+@pytest.mark.slow
 def test_the_playbook_outlives_its_runner_and_is_followed_again_not_repeated(practice, trainee, tmp_path):
     count = on_bastion("Count the starts", f"echo started >>{tmp_path}/starts")
     arguments = adding(tmp_path, count, waiting_for(tmp_path / "gate"), registering(practice.kubeconfig))

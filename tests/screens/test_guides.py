@@ -6,6 +6,8 @@ from shiftwright.workflows.catalogue import built_in
 from tests.lab.command import SHIFTWRIGHT
 from tests.lab.tmux import Terminal
 
+pytestmark = pytest.mark.slow
+
 APPLY = (("Enter", "[Plan]"), ("Enter", "Apply this to"), ("y", "Done and verified"))
 
 
@@ -37,7 +39,6 @@ def test_a_node_whose_log_blames_the_wrong_flag(terminal):
     terminal.wait_for("findings: 1 error", without=["is NotReady", "Running,NotReady"])
 
 
-@pytest.mark.slow
 def test_a_master_is_restarted_in_order(terminal):
     units = terminal.walk(("u", "atomic-openshift-master")).partition("master1.practice.example   master")[2]
     assert 0 < units.find("etcd") < units.find("atomic-openshift-master") < units.find("atomic-openshift-node")
@@ -48,7 +49,6 @@ def test_a_master_is_restarted_in_order(terminal):
     assert "Restart etcd" not in done
 
 
-@pytest.mark.slow
 def test_from_one_master_to_a_backup_and_an_export(terminal, tmp_path):
     start(terminal, "add-master")
     answer(terminal, "add-master", host="master2.practice.example")

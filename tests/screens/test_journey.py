@@ -37,6 +37,7 @@ async def stops(operator):
     await operator.sees("Paused", "r resume", "u undo")
 
 
+@pytest.mark.slow
 async def test_a_run_is_stopped_offered_at_the_next_start_and_resumed(tmp_path):
     add_node = built_in("add-node")
     with practising(tmp_path / "practice", seconds_per_beat=600) as practice:  # no machine comes up meanwhile

@@ -64,6 +64,7 @@ def test_the_wizard_lifts_a_selector_and_undo_restores_the_namespace_exactly(pla
         terminal.walk(("b", "Workflows"), ("h", "2 runs"), ("Down w", "Report of run", "Diagnose a DaemonSet"))
 
 
+@pytest.mark.slow
 def test_a_run_outlives_its_terminal_and_is_watched_from_another(plane):
     stage.load(plane, stage.case(CASE, "orphan"))
     plane.stop("kube-scheduler")  # so that the run has to wait

@@ -59,6 +59,7 @@ def test_what_is_no_snapshot_is_refused_before_the_app_opens(tmp_path):
         terminal.wait_for("Cannot read", "exit status 2")
 
 
+@pytest.mark.slow
 def test_each_context_has_its_own_settings(practice, tmp_path):
     config = yaml.safe_load(practice.kubeconfig.read_text())
     user = config["users"][0]["name"]

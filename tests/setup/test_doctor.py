@@ -59,6 +59,7 @@ def test_a_server_that_is_down(doctor, tmp_path):
     assert (code, checks["kubeconfig"], checks["rights"]) == (3, "unknown", "skipped")
 
 
+@pytest.mark.slow
 def test_a_ready_bastion_and_one_with_too_new_an_ansible(practice3, doctor, monkeypatch):
     monkeypatch.setenv("PATH", str(ansible("ansible-playbook", "2.9")).rpartition("/")[0])
     code, checks, _ = doctor(*files_of(practice3))

@@ -36,6 +36,7 @@ def test_each_command_has_examples_that_parse_and_fit_80_columns(parser, monkeyp
             parse(shlex.split(example.partition(">")[0])[1:])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shell", ["bash", "zsh"])
 def test_tab_completes_commands_workflows_inputs_contexts_runs_and_files(shell, tmp_path):
     kubeconfig = one_login(tmp_path / "kubeconfig", {"server": "https://127.0.0.1:1"})
@@ -62,6 +63,7 @@ def test_tab_completes_commands_workflows_inputs_contexts_runs_and_files(shell, 
             terminal.press("C-u")
 
 
+@pytest.mark.slow
 def test_the_debug_log_shows_requests_and_no_secret(api, tmp_path):
     api.kubectl("create", "secret", "generic", "vault", "--from-literal=key=hunter2")
     credential = '{"apiVersion":"client.authentication.k8s.io/v1beta1","kind":"ExecCredential","status":{"token":"%s"}}'

@@ -131,6 +131,7 @@ def test_a_read_only_context_refuses_a_run_and_its_inventory_needs_no_option(set
     assert (code, answer["status"], answer["run"]) == (1, "blocked", None) and "read-only" in ids(answer, "error")
 
 
+@pytest.mark.slow
 async def test_the_detached_runner_reads_the_settings_itself(api, settle, tmp_path):
     kubeconfig = one_login(tmp_path / "kubeconfig", cluster_of(api))
     api.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "ops"}})
@@ -166,6 +167,7 @@ def test_switching_context_takes_up_that_contexts_settings(settle, kubeconfig):
         terminal.wait_for("read-only", without=["read-write"])
 
 
+@pytest.mark.slow
 def test_the_practice_cluster_takes_no_settings_of_real_ones(settle):
     settle('[contexts."*"]\nread_only = true\ninventory = "missing"')
     with Terminal([*SHIFTWRIGHT, "demo"]) as terminal:

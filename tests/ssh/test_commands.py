@@ -58,7 +58,8 @@ async def test_words_input_output_and_status_pass_through_sudo_unchanged(host, u
     await until(lambda: not host.run(f"pgrep -x 'journalctl|sleep|cat|sudo'; pgrep -u {user}; ls /tmp/owned; true"))
 
 
-@pytest.mark.parametrize("user", ["asked", pytest.param("ttyasked", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("user", ["asked", "ttyasked"])
 async def test_a_password_that_sudo_refused_is_not_tried_again(host, user):
     async with as_user(host, user, Typist("mistyped", "mistyped")) as opened:
         for _ in range(2):
@@ -94,6 +95,7 @@ async def test_more_commands_at_once_than_sshd_has_sessions(host):
     assert [int(output.text) for output in outputs] == list(range(14))
 
 
+@pytest.mark.slow
 async def test_a_command_that_overruns_is_stopped_on_the_host(host):
     async with as_user(host, "root") as opened:
         with failing("host-timeout"):

@@ -11,6 +11,8 @@ from tests.lab.command import ids, shiftwright_json
 from tests.lab.guest import PASSWORD
 from tests.ssh.reach import Typist, as_user, failing
 
+pytestmark = pytest.mark.slow
+
 ODD = b"\xef\xbb\xbfOPTIONS='--loglevel=2'\r\n# caf\xe9\n\nNO_END=1"
 
 
@@ -22,7 +24,7 @@ async def edit(opened, change, meanwhile=lambda: None):
     return change.inverse(before, None, None)[0]
 
 
-@pytest.mark.parametrize("user", ["ops", pytest.param("ttyasked", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("user", ["ops", "ttyasked"])
 async def test_a_hostile_path_keeps_its_owner_and_mode_and_gets_a_backup(host, user):
     folder = f"/srv/{user} $(touch owned) 'é\"; *"
     path, quoted = f"{folder}/-rf `id`", shlex.quote(folder)
@@ -36,7 +38,6 @@ async def test_a_hostile_path_keeps_its_owner_and_mode_and_gets_a_backup(host, u
     assert edited.split()[0] != before.strip(), "a reader could have seen it half written"
 
 
-@pytest.mark.slow
 async def test_a_link_stays_a_link_and_a_new_file_is_taken_away_again(host):
     host.run("mkdir /srv/linked; cd /srv/linked; echo old >real; ln -s real link")
     async with as_user(host, "root") as opened:
@@ -55,7 +56,6 @@ async def test_a_file_that_changed_meanwhile_is_left_alone(host):
 
 
 @pytest.mark.parametrize("spare_pages", [0, 1])
-@pytest.mark.slow
 async def test_on_a_full_disk_the_file_is_as_it_was_and_nothing_else_is_left(host, spare_pages):
     folder = f"/srv/full{spare_pages}"
     host.run(f"mkdir {folder}; mount -t tmpfs -o size={4 + 4 * spare_pages}k full {folder}; echo old >{folder}/file")
@@ -66,7 +66,6 @@ async def test_on_a_full_disk_the_file_is_as_it_was_and_nothing_else_is_left(hos
     assert host.run(f"cd {folder}; ls -A; cat file") == "file\nold\n"
 
 
-@pytest.mark.slow
 def test_a_run_is_refused_when_read_only_and_is_undone_byte_for_byte(host, tmp_path):
     host.write("/etc/sysconfig/odd", ODD)
     step = f"{{title: Edit, do: {{edit: /etc/sysconfig/odd, host: {host.name}, replace: {{loglevel=2: loglevel=4}}}}}}"

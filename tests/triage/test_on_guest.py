@@ -35,6 +35,7 @@ def options(cluster, guest, tmp_path):
     return ["--kubeconfig", cluster.kubeconfig(), "-i", inventory, "-F", guest.ssh_config]
 
 
+@pytest.mark.slow
 def test_a_broken_unit_and_its_node_are_one_finding_and_enter_leads_to_the_repair(options, guest, tmp_path):
     snapshot = tmp_path / "snapshot.json"
     code, answer = shiftwright_json("diagnose", *options, "--save", snapshot)

@@ -83,6 +83,7 @@ async def test_without_rights_it_never_says_that_all_is_well(cluster):
         await operator.sees("findings: 1 open question", "UNKNOWN", "You may not read", without=["Nothing wrong"])
 
 
+@pytest.mark.slow
 async def test_it_says_stale_while_the_server_is_away_and_then_catches_up(cluster):
     async with operating(kubeconfig=cluster.kubeconfig()) as operator:
         await operator.sees(QUIET)

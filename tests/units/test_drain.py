@@ -12,11 +12,8 @@ RUNBOOK = f"""
 id: drain
 title: Drain a node
 steps:
-  - title: Cordon
-    do: {{patch: nodes/{NAME}, merge: {{spec: {{unschedulable: true}}}}}}
   - title: Drain
-    do: {{evict: {NAME}}}
-    until: [{{drained: {NAME}}}]
+    do: {{drain: {NAME}}}
 """
 
 
@@ -44,7 +41,6 @@ def lived_in(plane):
     room = {"cpu": "4", "memory": "8Gi", "pods": "50"}
     status = {"allocatable": room, "capacity": room, "conditions": [{"type": "Ready", "status": "True"}]}
     plane.create({"apiVersion": "v1", "kind": "Node", "metadata": {"name": NAME}, "status": status})
-    plane.kubectl("taint", "node", NAME, "node.kubernetes.io/not-ready-")
     plane.create(workload("ReplicaSet", "web"), workload("DaemonSet", "agent"))
     with StandIns(plane) as kubelet:
         kubelet.operate(False)

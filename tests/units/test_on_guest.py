@@ -87,6 +87,7 @@ def test_the_flag_that_the_log_does_not_blame_is_found_taken_out_and_put_back(gu
     assert state(guest, "openshift-node", "UnitFileState") == "disabled"
 
 
+@pytest.mark.slow
 def test_read_only_sends_nothing_but_probes(guest):
     before, operator = fail_as_the_beta(guest), Operator(guest)
     guest.write("/home/ops/.bashrc", 'printf "%s\\0" "$BASH_EXECUTION_STRING" >>/tmp/commands\n')
@@ -104,6 +105,7 @@ def test_read_only_sends_nothing_but_probes(guest):
     assert guest.read(BETA) == before
 
 
+@pytest.mark.slow
 def test_the_inventory_of_another_cluster_blocks_host_writes(guest, api):
     before, operator = fail_as_the_beta(guest), Operator(guest, "masters", "nodes")
     labels = {"node-role.kubernetes.io/master": "true"}
