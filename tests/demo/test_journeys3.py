@@ -60,3 +60,11 @@ def test_diagnose_finds_the_planted_faults_and_no_others(trainee):
         {"unit-bad-flag", "cluster-node-selector"},
         set(),
     )
+
+
+@pytest.mark.slow
+def test_the_runbook_revives_the_node(trainee, kubectl):
+    node = "node2.practice.example"
+    eventually(lambda: not holds(kubectl.get("node", node), "Ready"))
+    trainee.runs("node-not-ready", f"node={node}")
+    assert holds(kubectl.get("node", node), "Ready")
