@@ -32,7 +32,7 @@ from tests.units import recorded
 
 RESOURCES = {"ClusterOperator": OPERATORS, "MachineConfigPool": POOLS, "ClusterVersion": VERSIONS}
 RESOURCES |= {"CertificateSigningRequest": "certificatesigningrequests.certificates.k8s.io"}
-RESOURCES |= {"ReplicaSet": "replicasets.apps"}
+RESOURCES |= {"ReplicaSet": "replicasets.apps", "Job": "jobs.batch"}
 FAST = {"disk": "fast"}
 
 
@@ -68,19 +68,50 @@ def replicas(name, status, number=3, **spec):
     return [pod(f"{name}-{index}", status, of=name, **spec) for index in range(number)]
 
 
+def failed_create(owner):
+    name = owner["metadata"]["name"]
+    return {
+        "kind": "Event",
+        "metadata": {"name": f"{name}.1", "namespace": "shop"},
+        "involvedObject": {"kind": owner["kind"], "name": name, "uid": "one"},
+        "reason": "FailedCreate",
+        "message": f'Error creating: pods "{name}-x" is forbidden: exceeded quota: room',
+    }
+
+
 @pytest.mark.parametrize(("made", "expected"), [(1, [("quota", "error", "shop/web")]), (3, [])])
 def test_refused_pods_are_a_fault_while_they_are_lacking(made, expected):
     deployment = {"kind": "Deployment", "name": "web", "controller": True}
     metadata = {"name": "web-5d", "namespace": "shop", "uid": "one", "ownerReferences": [deployment]}
     replica_set = {"kind": "ReplicaSet", "metadata": metadata, "spec": {"replicas": 3}, "status": {"replicas": made}}
-    event = {
-        "kind": "Event",
-        "metadata": {"name": "web-5d.1", "namespace": "shop"},
-        "involvedObject": {"kind": "ReplicaSet", "name": "web-5d", "uid": "one"},
-        "reason": "FailedCreate",
-        "message": 'Error creating: pods "web-5d-x" is forbidden: exceeded quota: room',
-    }
-    assert [(f["id"], f["severity"], f["subject"]) for f in found(node("a"), replica_set, event)] == expected
+    findings = found(node("a"), replica_set, failed_create(replica_set))
+    assert [(f["id"], f["severity"], f["subject"]) for f in findings] == expected
+
+
+@pytest.mark.parametrize(
+    ("spec", "status", "lacking"),
+    [
+        ({}, {}, "1 pod"),
+        ({"parallelism": 4, "completions": 9}, {"succeeded": 6, "active": 1}, "2 pods"),
+        ({"parallelism": 4, "completions": 9}, {"succeeded": 8, "active": 1}, None),
+        ({"parallelism": 4}, {"succeeded": 1}, None),
+        ({"parallelism": 0}, {}, None),
+        ({"suspend": True}, {}, None),
+        ({"completions": 1}, {"conditions": [said("Failed", True)]}, None),
+    ],
+)
+def test_a_job_lacks_only_the_pods_that_it_would_start_now(spec, status, lacking):
+    cron_job = {"kind": "CronJob", "name": "nightly", "controller": True}
+    metadata = {"name": "nightly-29", "namespace": "shop", "uid": "one", "ownerReferences": [cron_job]}
+    job = {"kind": "Job", "metadata": metadata, "spec": spec, "status": status}
+    summaries = [finding["summary"].partition(". ")[0] for finding in found(node("a"), job, failed_create(job))]
+    assert summaries == ([f"CronJob shop/nightly lacks {lacking}"] if lacking else [])
+
+
+@pytest.mark.parametrize("conditions", [[], [{"type": "Available", "status": "Unknown"}], [said("Progressing", True)]])
+def test_an_operator_that_does_not_report_is_not_taken_for_healthy(conditions):
+    (finding,) = found(node("a"), operator("dns") | {"status": {"conditions": conditions}})
+    assert (finding["id"], finding["severity"], finding["subject"]) == ("operator-silent", "unknown", "dns")
 
 
 def test_a_healthy_cluster_is_quiet():

@@ -8,6 +8,7 @@ import pytest
 
 from shiftwright.cli import main
 from tests.lab.command import ids, in_process, shiftwright
+from tests.lab.control_plane import eventually
 from tests.lab.openshift import become_openshift
 from tests.lab.parts import part
 from tests.triage.gather import CLUSTER_WIDE, must_gather
@@ -78,6 +79,21 @@ def test_the_text_sets_consequences_beneath_their_cause(cluster):
 
 def test_a_misspelt_namespace_is_not_healthy(diagnose):
     assert "not-found" in ids(diagnose("-n", "shpo")[1], "error")
+
+
+def test_a_job_is_refused_until_its_controller_gets_a_pod_through(plane, capsys):
+    def errors():
+        answer = in_process(capsys, "diagnose", "-n", "batch", "--kubeconfig", plane.kubeconfig())[1]
+        return [(one["id"], one["subject"]) for one in answer["findings"] if one["id"] == "quota"]
+
+    plane.kubectl("create", "namespace", "batch")
+    plane.kubectl("create", "quota", "room", "-n", "batch", "--hard=pods=0")
+    eventually(lambda: plane.get("quota", "room", "-n", "batch")["status"] and plane.get("sa", "-n", "batch")["items"])
+    plane.kubectl("create", "job", "report", "-n", "batch", "--image=images.example/report")
+    assert eventually(errors) == [("quota", "batch/report")]
+    plane.kubectl("delete", "quota", "room", "-n", "batch")
+    eventually(lambda: plane.get("job", "report", "-n", "batch")["status"].get("active"))
+    assert errors() == []
 
 
 def test_a_user_without_rights_is_told_so_once(diagnose):

@@ -23,12 +23,17 @@ def operator_leads(cluster: Snapshot) -> Iterator[Lead]:
     for operator in cluster.all(OPERATORS):
         name, is_down = name_of(operator), condition(operator, "Available").get("status") == "False"
         kinds = ["Available"] * is_down + ["Degraded"] * holds(operator, "Degraded")
-        if not kinds:
+        if kinds:
+            id, state = (
+                ("operator-unavailable", "is not available") if is_down else ("operator-degraded", "is degraded")
+            )
+        elif not holds(operator, "Available"):
+            id, state = "operator-silent", "does not say whether it is available"
+        else:
             continue
-        id, state = ("operator-unavailable", "not available") if is_down else ("operator-degraded", "degraded")
-        said = _said(operator, *kinds)
-        fix = f"oc describe clusteroperator {name}"
-        finding = Finding(id, Severity.ERROR, name, f"ClusterOperator {name} is {state}", said, fix)
+        said = _said(operator, *kinds or ["Available"] * bool(condition(operator, "Available")))
+        severity, fix = Severity.ERROR if kinds else Severity.UNKNOWN, f"oc describe clusteroperator {name}"
+        finding = Finding(id, severity, name, f"ClusterOperator {name} {state}", said, fix)
         related = dig(operator, "status", "relatedObjects", default=[])
         homes = [f"openshift-{name}", *(one.get("name") for one in related if one.get("resource") == "namespaces")]
         suspects = [(Broken.NAMESPACE, home) for home in homes if home not in _EVERYONES]

@@ -6,7 +6,7 @@ from functools import partial
 from shiftwright.diagnosis.address import Address, Obj
 from shiftwright.diagnosis.daemonset.messages import refused_with
 from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.objects import controller_of, dig, is_deleting, name_of
+from shiftwright.diagnosis.objects import controller_of, dig, holds, is_deleting, name_of
 from shiftwright.diagnosis.snapshot import Snapshot, Unread
 from shiftwright.diagnosis.triage.leads import Broken, Lead
 from shiftwright.diagnosis.triage.reach import Reach, across
@@ -17,6 +17,7 @@ _RESOURCES = {
     "ReplicaSet": "replicasets.apps",
     "StatefulSet": "statefulsets.apps",
     "ReplicationController": "replicationcontrollers",
+    "Job": "jobs.batch",
 }
 
 
@@ -43,17 +44,31 @@ def _uid(obj: Obj) -> str | None:
     return dig(obj, "metadata", "uid") or None
 
 
+def _replicas_lacking(owner: Obj) -> int:
+    return int(dig(owner, "spec", "replicas", default=1) - dig(owner, "status", "replicas", default=0))
+
+
+def _workers_lacking(job: Obj) -> int:
+    """Without `completions`, the first pod to succeed means that no more are started."""
+    if dig(job, "spec", "suspend") or holds(job, "Complete") or holds(job, "Failed"):
+        return 0
+    at_once, succeeded = dig(job, "spec", "parallelism", default=1), dig(job, "status", "succeeded", default=0)
+    completions = dig(job, "spec", "completions")
+    left = (0 if succeeded else at_once) if completions is None else completions - succeeded
+    return int(min(at_once, left) - dig(job, "status", "active", default=0))
+
+
 def _shortfall(owner: Obj, event: Obj) -> Iterator[Lead]:
-    wanted, made = dig(owner, "spec", "replicas", default=1), dig(owner, "status", "replicas", default=0)
-    if made >= wanted:
+    kind = event["involvedObject"]["kind"]
+    if (lacking := _workers_lacking(owner) if kind == "Job" else _replicas_lacking(owner)) <= 0:
         return
     namespace = owner["metadata"].get("namespace", "")
     edited = controller_of(owner) or {}
-    if edited.get("kind") not in ("Deployment", "DeploymentConfig"):
-        edited = {"kind": event["involvedObject"]["kind"], "name": name_of(owner)}
+    if edited.get("kind") not in ("Deployment", "DeploymentConfig", "CronJob"):
+        edited = {"kind": kind, "name": name_of(owner)}
     subject = f"{namespace}/{edited.get('name')}"
     refusal = refused_with(str(event.get("message") or "").removeprefix("Error creating: "))
-    summary = f"{edited['kind']} {subject} lacks {count(wanted - made, 'pod')}. {refusal.rule}"
+    summary = f"{edited['kind']} {subject} lacks {count(lacking, 'pod')}. {refusal.rule}"
     finding = Finding(refusal.cause, Severity.ERROR, subject, summary, refusal.notes, refusal.fix)
     if refusal.cause != "quota":
         yield Lead(finding, ((Broken.NAMESPACE, namespace),))
