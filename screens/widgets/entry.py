@@ -1,10 +1,14 @@
 """One line to type in."""
 
+from textual.geometry import Size
+from textual.reactive import Reactive
 from textual.widgets import Input
 
 
 class Entry(Input):
     """`passes` are printable characters that it leaves to the bindings of its screen."""
+
+    virtual_size = Reactive(Size(0, 0), layout=False)  # or each key would have the whole screen laid out anew
 
     def __init__(
         self, placeholder: str = "", *, secret: bool = False, passes: str = "", start: str = "", id: str | None = None

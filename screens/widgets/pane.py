@@ -64,6 +64,7 @@ class Pane(Widget, Generic[Row]):
 
     def on_mount(self) -> None:
         self._clock = self.set_interval(1, self._retitle, pause=True)
+        self.watch(self._filter, "value", self._apply_filter, init=False)
         self._show_health()
 
     def report(self, health: Health) -> None:
@@ -102,11 +103,8 @@ class Pane(Widget, Generic[Row]):
 
     def on_input_changed(self, event: Input.Changed) -> None:
         event.stop()
-        self.table.filter(self._filter.value)
-        self._retitle()
 
     def action_keep_filter(self) -> None:
-        self.table.filter(self._filter.value)
         self.screen.set_focus(self.table)
 
     def on_descendant_blur(self, event: events.DescendantBlur) -> None:
@@ -114,6 +112,11 @@ class Pane(Widget, Generic[Row]):
             self._filter.display = False
 
     def on_table_changed(self) -> None:
+        self._retitle()
+
+    def _apply_filter(self, text: str) -> None:
+        """With the key itself. Input.Changed would come a frame later."""
+        self.table.filter(text)
         self._retitle()
 
     def _show_health(self) -> None:

@@ -1,6 +1,7 @@
-"""Setting Python up for an app that has to start soon."""
+"""Setting Python up for an app that has to start soon and answer keys at once."""
 
 import gc
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -14,3 +15,8 @@ def starting() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+def favour_keys() -> None:
+    """A key takes a dozen turns of the event loop. After each, a busy thread would keep the interpreter for 5 ms."""
+    sys.setswitchinterval(0.0005)
