@@ -3,14 +3,14 @@
 import asyncio
 import random
 import time
-from collections.abc import Callable, Mapping
-from contextlib import aclosing, suppress
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import aclosing, contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from shiftwright.cluster.hosts import Hosts
 from shiftwright.cluster.watched_unit import WatchedUnit
-from shiftwright.diagnosis.finding import Finding, Problem
+from shiftwright.diagnosis.finding import Finding, Problem, Severity
 from shiftwright.diagnosis.fleet import Host
 from shiftwright.diagnosis.probes.journal import FollowSystemd
 from shiftwright.diagnosis.probes.static_pods import ReadStaticPods, StaticPod
@@ -23,6 +23,7 @@ _SAFETY_POLL_SECONDS, _POD_POLL_SECONDS, _BLIND_POLL_SECONDS = 10, 2, 1
 _LEAST_PAUSE = 0.1
 _LOOKS_PER_DISCOVERY = 12
 _REFOLLOW_SECONDS = 30
+_OVERDUE_SECONDS = 15.0
 
 
 class Contact(Enum):
@@ -54,6 +55,7 @@ class HostWatch:
     ) -> None:
         self._hosts, self._host, self._publish, self._pace = hosts, last.host, publish, pace
         self._units = last.units
+        self._told: HostState | None = None
         self._names: tuple[str, ...] = ()
         self._up_since: dict[str, tuple[float, float]] = {}  # by unit: its start, and when that was first seen
         self._news = asyncio.Event()
@@ -88,16 +90,35 @@ class HostWatch:
         return seconds * self._pace() * random.uniform(0.8, 1.2)
 
     async def _discover(self) -> None:
-        self._names = known_among(await self._hosts.probe(UnitFiles(self._host.name)))
+        with self._stale_if_overdue():
+            self._names = known_among(await self._hosts.probe(UnitFiles(self._host.name)))
 
     async def _look(self) -> None:
-        shown = await self._hosts.probe(ShowUnits(self._host.name, self._names)) if self._names else {}
-        pods, trouble = await self._pods(shown)
+        with self._stale_if_overdue():
+            shown = await self._hosts.probe(ShowUnits(self._host.name, self._names)) if self._names else {}
+            pods, trouble = await self._pods(shown)
         # A unit that is not enabled would otherwise vanish at the moment when it stops.
         units = duties_of(self._host, shown, pods, named=self._units).units
         self._units = {name: self._next(unit, pods.get(name)) for name, unit in units.items()}
         self._has_pods = bool(pods)
-        self._publish(HostState(self._host, Contact.LIVE, self._units, trouble, time.time()))
+        self._told = HostState(self._host, Contact.LIVE, self._units, trouble, time.time())
+        self._publish(self._told)
+
+    @contextmanager
+    def _stale_if_overdue(self) -> Iterator[None]:
+        """The sshd of a wedged host still answers keepalives, and a command has a minute before it times out."""
+        alarm = asyncio.get_running_loop().call_later(_OVERDUE_SECONDS, self._tell_overdue)
+        try:
+            yield
+        finally:
+            alarm.cancel()
+
+    def _tell_overdue(self) -> None:
+        if self._told:
+            name = self._host.name
+            summary = f"{name} has left a command unanswered for {_OVERDUE_SECONDS:g} seconds"
+            overdue = Finding("host-timeout", Severity.UNKNOWN, name, summary, fix="Check its load, disk and systemd.")
+            self._publish(replace(self._told, contact=Contact.LOST, trouble=overdue))
 
     async def _pods(self, shown: Mapping[str, Unit]) -> tuple[Mapping[str, StaticPod], Finding | None]:
         if not may_have_pods(self._host, shown):

@@ -32,6 +32,8 @@ class PlayedHost:
         self.replies = {}  # by the name of a probe's script
         self.commands, self.passwords, self.logins = [], [], 0
         self.port, self.connections, self._followers = 0, [], set()
+        self.awake = asyncio.Event()  # while it is cleared, commands wait
+        self.awake.set()
 
     def change(self, unit, **properties):
         self.units[unit] = show_219(unit, **properties)
@@ -50,6 +52,7 @@ class PlayedHost:
         with suppress(OSError, asyncssh.Error):
             if self.hangs:
                 return await process.wait_closed()
+            await self.awake.wait()
             process.stdout.write("shiftwright-begin\n")
             if "--follow" in argv:
                 process.stdout.write(_entry("sshd.service"))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import asyncssh
 import pytest
 
+from shiftwright.cluster import host_watch
 from shiftwright.cluster.host_watch import Contact
 from shiftwright.cluster.unit_watch import UnitWatch
 from shiftwright.diagnosis.fleet import hosts_of
@@ -62,6 +63,27 @@ async def test_hanging_hosts_hold_up_no_other_and_each_host_has_one_connection(t
             await until(lambda: all(watch.states[host.name].contact is Contact.LIVE for host in well))
             assert {watch.states[host.name].contact for host in hung} == {Contact.CONNECTING}
     assert {host.logins for host in well} == {1}
+
+
+async def test_a_host_that_wedges_behind_a_living_sshd_is_stale_until_it_answers(tmp_path, monkeypatch):
+    monkeypatch.setattr(host_watch, "_OVERDUE_SECONDS", 0.3)
+    host = PlayedHost("wedged")
+    async with (
+        PlayedHosts(tmp_path, [host]) as played,
+        session(played.ssh_config, played.inventory) as opened,
+        UnitWatch(opened.hosts) as watch,
+    ):
+        watch.cover(hosts_of(opened.inventory))
+        await until(lambda: watch.states["wedged"].contact is Contact.LIVE)
+        host.awake.clear()
+        host.change("docker.service", ActiveState="failed", SubState="failed")
+        await until(lambda: watch.states["wedged"].contact is Contact.LOST)
+        stale = watch.states["wedged"]
+        assert stale.trouble.id == "host-timeout" and stale.units["docker.service"].unit.is_up
+        host.awake.set()
+        await until(lambda: watch.states["wedged"].contact is Contact.LIVE)
+        assert not watch.states["wedged"].units["docker.service"].unit.is_up
+    assert host.logins == 1
 
 
 async def test_a_host_with_only_the_algorithms_of_an_old_openssh(tmp_path):
