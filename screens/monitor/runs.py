@@ -22,7 +22,8 @@ if TYPE_CHECKING:
     from shiftwright.engine.run_state import RunState
 
 _LOOK_SECONDS = 2
-_FORBIDDEN_SECONDS = 600  # each refusal is a line in the cluster's audit log
+# Each refusal is a line in the cluster's audit log, so only a right that was once there is asked for again soon.
+_WITHDRAWN_SECONDS, _FORBIDDEN_SECONDS = 5, 600
 
 
 class Runs(Prose):
@@ -74,9 +75,11 @@ class Runs(Prose):
 
     async def _follow_lock(self) -> None:
         await self.shell.load("cluster.watch", "engine.lock_row")
+        from shiftwright.cluster.watch import Phase
         from shiftwright.engine.lock import lock_address
         from shiftwright.engine.lock_row import LOCKS
 
+        pause = _FORBIDDEN_SECONDS
         while True:
             with self.shell.watches.following(lock_address(self.shell.session.options), LOCKS) as (watch, running):
                 self._trouble = None
@@ -84,8 +87,10 @@ class Runs(Prose):
                     if (await asyncio.wait([running], timeout=1))[0]:
                         running.result()
                     self._lock, self._trouble = next(iter(watch.rows.values()), None), watch.state.finding
+                    pause = _WITHDRAWN_SECONDS if watch.state.phase is Phase.LIVE else pause
             self._lock = None
-            await asyncio.sleep(_FORBIDDEN_SECONDS)
+            await asyncio.sleep(pause)
+            pause = min(2 * pause, _FORBIDDEN_SECONDS)
 
     @property
     def _is_forbidden(self) -> bool:

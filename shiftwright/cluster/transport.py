@@ -31,6 +31,7 @@ PROMPT, LIST, WRITE = 10.0, 25.0, 40.0
 MAX_ANSWER = 256 * 2**20
 _AT_ONCE = 16
 _RETRY_BUDGET = 8.0
+_WATCH_RETRY_BUDGET = 3.0  # its feed goes on trying, and meanwhile says that it is stale
 _SILENCE_REMEMBERED = 2.0
 
 
@@ -101,7 +102,7 @@ class Transport:
     ) -> aiohttp.ClientResponse:
         """A 2xx response. A write is sent again only after an answer that proves it was not applied."""
         login, may_renew, attempts = await self.credentials.current(), True, 0
-        give_up = time.monotonic() + _RETRY_BUDGET
+        give_up = time.monotonic() + (_WATCH_RETRY_BUDGET if "watch" in request.query else _RETRY_BUDGET)
         while True:
             async with asyncio.timeout(PROMPT + (timeout.sock_read or LIST)):
                 response = await self._send(request, body, login, timeout)
