@@ -11,7 +11,7 @@ from shiftwright.cluster.discovery import Served
 from shiftwright.cluster.feed import Feed, Phase
 from shiftwright.cluster.kube import Kube
 from shiftwright.cluster.outlines import PodParts, outline_of
-from shiftwright.cluster.row_cache import RowCache
+from shiftwright.cluster.row_cache import Change, RowCache
 from shiftwright.cluster.shape import LabelledMetadata, Shape, Slim
 from shiftwright.cluster.slim_lists import TlsSecret, certificate_of
 from shiftwright.diagnosis.address import Address, Obj, Source
@@ -82,8 +82,8 @@ class FollowedList:
         }
         shape = Shape(address.resource, *slims.get(address.resource, (_Whole, partial(_object_of, served))))
         self._cache = RowCache(shape)
-        self._cache.subscribers.append(lambda changes: stirred({change.key[0] for change in changes}))
-        self._turned = turned
+        self._cache.subscribers.append(self._changed)
+        self._stirred, self._turned = stirred, turned
         self._has_spoken = asyncio.Event()
         self._known_trouble: Finding | None = None
         self.was_live = False
@@ -109,6 +109,10 @@ class FollowedList:
     def close(self) -> None:
         self._task.remove_done_callback(self._ended)
         self._task.cancel()
+
+    def _changed(self, changes: Iterable[Change[Obj]]) -> None:
+        if self.was_live:  # the first list is no news
+            self._stirred({change.key[0] for change in changes})
 
     def _entered(self) -> None:
         feed = self.feed
