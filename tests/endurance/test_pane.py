@@ -1,12 +1,13 @@
 """The monitor as a process in tmux, on a control plane without a watch cache, so that etcd's compaction shows."""
 
+import asyncio
 import os
 import signal
 from pathlib import Path
 
 import pytest
 
-from tests.endurance import outages, soak
+from tests.endurance import outages, soak, watched_hosts
 from tests.endurance.watched import watched
 from tests.lab.command import SHIFTWRIGHT
 from tests.lab.control_plane import ControlPlane, eventually
@@ -33,6 +34,14 @@ async def test_it_wakes_from_suspension_to_a_real_410_and_shows_the_server_again
             assert b'"code":410' in answers[0]
 
 
+async def test_the_unit_pane_is_stale_while_sshd_is_away_and_then_shows_what_changed_meanwhile(tmp_path):
+    async with watched_hosts.watched_hosts(tmp_path, 2) as monitor:
+        churn = asyncio.create_task(monitor.churn(0.05))
+        assert (await soak.suffer(monitor, watched_hosts.sshd_restart))["stale"] is not None
+        churn.cancel()
+        assert monitor.changes and {host.logins for host in monitor.played.hosts} == {2}
+
+
 @pytest.mark.parametrize("stop", [signal.SIGSTOP, pytest.param(signal.SIGTSTP, marks=pytest.mark.slow)])
 def test_after_suspension_it_draws_itself_again_and_gives_the_terminal_back(tmp_path, stop):
     script = 'before=$(stty -g); sh -c \'echo $$ >"$0"; exec "$@"\' "$@"; [ "$(stty -g)" = "$before" ] && echo restored'
@@ -53,8 +62,8 @@ def test_after_suspension_it_draws_itself_again_and_gives_the_terminal_back(tmp_
 @pytest.mark.parametrize("growing", [None, *soak.ALLOWED])
 def test_the_soak_fails_on_growth_and_not_on_warming_up(growing):
     def sample(number):
-        steady = dict.fromkeys(soak.ALLOWED, 50 if number >= len(soak.FAULTS) else 10)
+        steady = dict.fromkeys(soak.ALLOWED, 50 if number >= 8 else 10)
         return steady | {"stale": 20} | ({growing: 50 + number} if growing else {})
 
-    failed = [said for passed, said in soak.verdicts(list(map(sample, range(40)))) if not passed]
+    failed = [said for passed, said in soak.verdicts(list(map(sample, range(40))), 8) if not passed]
     assert [said.partition(":")[0] for said in failed] == ([growing] if growing else [])

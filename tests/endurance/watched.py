@@ -1,22 +1,16 @@
 """The real monitor in tmux, behind the relay, logged in as a service account whose token and rights can be taken."""
 
 import asyncio
-import json
-import os
 import re
-import signal
-import sys
 import time
 from contextlib import asynccontextmanager
-from pathlib import Path
 
 from tests.endurance.admin import Admin
+from tests.endurance.on_screen import SIZE, OnScreen
 from tests.endurance.shop import Shop
 from tests.lab.kubeconfigs import cluster_of, one_login
 from tests.lab.relay import Relay
-from tests.lab.tmux import Terminal
 
-SIZE = 160, 48
 _ACCOUNTS = "/api/v1/namespaces/shop/serviceaccounts"
 _BINDINGS = "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings"
 _TITLE = re.compile(r"(\d+ pods|\d+ nodes|\d+ events|findings: [^·\n]+) · (live|stale|loading)")
@@ -31,20 +25,19 @@ async def watched(plane, folder, *panes, pods, old_events=0):
         monitor = Watched(shop, relay, folder)
         await monitor.log_in()
         await monitor.grant_rights()
-        command = [sys.executable, "-m", "tests.endurance.metered", monitor.meter, "monitor"]
-        env = {"KUBECONFIG": str(monitor.kubeconfig), "PYTHONPATH": str(Path(__file__).parents[2])}
-        env |= {name: str(folder) for name in ("HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME")}
-        with Terminal([*command, *(f"--pane={pane}" for pane in panes)], size=SIZE, env=env) as monitor.terminal:
-            await monitor.until_panes_say("live")
-            monitor.pid = json.loads(monitor.meter.read_text("utf-8"))["pid"]
+        async with monitor.started(*(f"--pane={pane}" for pane in panes), KUBECONFIG=str(monitor.kubeconfig)):
             yield monitor
 
 
-class Watched:
+class Watched(OnScreen):
     def __init__(self, shop, relay, folder):
+        super().__init__(folder)
         self.shop, self.admin, self.plane, self.relay = shop, shop.admin, shop.admin.plane, relay
-        self.kubeconfig, self.meter = folder / "monitor.kubeconfig", folder / "meter.json"
-        self.terminal = self.pid = None
+        self.kubeconfig, self.churn = folder / "monitor.kubeconfig", shop.churn
+
+    @property
+    def changes(self):
+        return self.shop.changes
 
     async def log_in(self):
         await self.admin.send("POST", _ACCOUNTS, {"metadata": {"name": "monitor"}})
@@ -64,22 +57,8 @@ class Watched:
     async def take_rights(self):
         await self.admin.send("DELETE", f"{_BINDINGS}/monitor")
 
-    async def holdings(self):
-        self.meter.unlink()
-        os.kill(self.pid, signal.SIGUSR1)
-        await self.until(lambda _: self.meter.exists(), "an answer from the meter")
-        return json.loads(self.meter.read_text("utf-8"))
-
-    async def until(self, holds, what, seconds=120):
-        """The seconds that it took for the screen to satisfy `holds`."""
-        began = time.monotonic()
-        while not holds(screen := await asyncio.to_thread(self.terminal.text)):
-            assert time.monotonic() - began < seconds and "exit status" not in screen, f"no {what} on:\n{screen}"
-            await asyncio.sleep(0.25)
-        return time.monotonic() - began
-
-    async def until_panes_say(self, word):
-        return await self.until(lambda screen: {said for _, said in _TITLE.findall(screen)} == {word}, word)
+    def states_on(self, screen):
+        return {said for _, said in _TITLE.findall(screen)}
 
     async def until_it_shows_the_server(self):
         """Row by row what kubectl prints, in a window high enough for every pod."""
@@ -95,3 +74,5 @@ class Watched:
                 assert time.monotonic() < deadline, f"the server has:\n{listed.stdout}\nThe screen shows:\n{screen}"
                 await asyncio.sleep(1)
             await asyncio.to_thread(self.terminal.resize, *SIZE)
+        await self.until(lambda screen: "may not watch the cluster lock" not in screen, "word of the lock")
+        self.relay.requests.clear()
