@@ -8,7 +8,6 @@ import signal
 import subprocess
 import sys
 import tempfile
-import time
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -24,7 +23,6 @@ ROOT = Path(__file__).resolve().parents[1]
 CLUSTER_PARTS = ("pods", "monitor", "diagnose")
 PARTS = (*CLUSTER_PARTS, "hosts", "help")
 _UNIT_GOALS = {"all shown": 15, "CPU when idle": 5, "terminal when idle": 12}
-_REPEATING_SECONDS = 17 * 60  # no second or third run begins later, so that all is over in 20 minutes
 
 
 def main():
@@ -49,18 +47,15 @@ def main():
 
 
 def _tables(folder, sizes, parts, runs, with_peer):
-    last_repeat = time.monotonic() + _REPEATING_SECONDS * max(1, runs / 3)
-
     def repeated(table, measure, *arguments, times=runs, **options):
-        for run in range(times):
-            if not run or time.monotonic() < last_repeat:
-                table.take(partial(measure, *arguments, **options))
+        for _ in range(times):
+            table.take(partial(measure, *arguments, **options))
         return table
 
     if "help" in parts:
         yield repeated(Table("Start"), commands.start_up)
     if "hosts" in parts:
-        yield repeated(Table("Unit pane"), _unit_pane, times=runs if parts == {"hosts"} else 1)
+        yield repeated(Table("Unit pane"), _unit_pane)
     diagnosed = []
     for pods in sizes if parts.intersection(CLUSTER_PARTS) else ():
         with filled(folder / str(pods), pods) as cluster:
