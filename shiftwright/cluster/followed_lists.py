@@ -17,6 +17,7 @@ from shiftwright.cluster.slim_lists import TlsSecret, certificate_of
 from shiftwright.diagnosis.address import Address, Obj, Source
 from shiftwright.diagnosis.census import Census, TlsCertificates
 from shiftwright.diagnosis.finding import Finding, Problem
+from shiftwright.diagnosis.triage.refusals import FAILED_CREATES
 
 # Each of these has all of its fields under metadata, spec and status.
 _FOLLOWED = (
@@ -45,6 +46,18 @@ class _Whole(Slim, frozen=True):
     status: dict[str, msgspec.Raw] | None = None
 
 
+class _Event(Slim, frozen=True):
+    involved_object: Obj | None = None
+    message: str = ""
+    last_timestamp: str | None = None
+
+
+def _event_of(event: _Event) -> Obj:
+    metadata = {"name": event.metadata.name, "namespace": event.metadata.namespace}
+    told = {"involvedObject": event.involved_object, "message": event.message, "lastTimestamp": event.last_timestamp}
+    return told | {"metadata": metadata}
+
+
 def _object_of(served: Served, whole: _Whole) -> Obj:
     """Without what changes at each heartbeat, and a node's long list of images."""
     metadata = msgspec.to_builtins(whole.metadata)
@@ -61,8 +74,10 @@ def _object_of(served: Served, whole: _Whole) -> Obj:
 def address_to_follow(source: Source[Any]) -> Address | None:
     if isinstance(source, Census | TlsCertificates):
         return source.address
-    is_list = isinstance(source, Address) and not (source.name or source.labels or source.fields)
-    return source if isinstance(source, Address) and is_list and source.resource in _FOLLOWED else None
+    if not isinstance(source, Address):
+        return None
+    is_whole_list = not (source.name or source.labels or source.fields) and source.resource in _FOLLOWED
+    return source if is_whole_list or source == FAILED_CREATES(source.namespace) else None
 
 
 class FollowedList:
@@ -79,6 +94,7 @@ class FollowedList:
         slims: dict[str, tuple[type[Slim], Callable[[Any], Obj]]] = {
             "pods": (PodParts, outline_of),
             "secrets": (TlsSecret, certificate_of),
+            "events": (_Event, _event_of),
         }
         shape = Shape(address.resource, *slims.get(address.resource, (_Whole, partial(_object_of, served))))
         self._cache = RowCache(shape)

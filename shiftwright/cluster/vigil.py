@@ -18,12 +18,13 @@ from shiftwright.cluster.host_watch import Contact, HostState
 from shiftwright.cluster.reader import Reader
 from shiftwright.cluster.session import Session
 from shiftwright.cluster.unit_watch import UnitWatch
-from shiftwright.diagnosis.address import Source
+from shiftwright.diagnosis.address import Address, Source
 from shiftwright.diagnosis.finding import Finding, Problem, Severity
 from shiftwright.diagnosis.fleet import Host, fleet
 from shiftwright.diagnosis.probes.probe import Probe
 from shiftwright.diagnosis.snapshot import Snapshot, Unread
 from shiftwright.diagnosis.triage.leads import WHOLE_SERVER
+from shiftwright.diagnosis.triage.refusals import lacks_pods
 
 T = TypeVar("T")
 
@@ -202,7 +203,9 @@ class Vigil(Reader):
         near = ("", getattr(source, "namespace", None) or "")
         if any(self._changed_in.get(namespace, 0) > since for namespace in near):
             return since
-        return since + _FAR_CHANGE_SECONDS if last_change > since else math.inf
+        # A workload without pods can be scaled down or deleted, and no watch would tell.
+        is_unsettled = isinstance(source, Address) and source.name and any(map(lacks_pods, kept.answer or ()))
+        return since + _FAR_CHANGE_SECONDS if last_change > since or is_unsettled else math.inf
 
     def _expiries(self) -> dict[Source[Any], float]:
         last_change = max(self._changed_in.values(), default=0)

@@ -78,6 +78,19 @@ def operator(name, *conditions):
     return typed | {"metadata": metadata, "spec": {}, "status": status}
 
 
+def failed_create(owner):
+    """What its controller says when a quota refuses a pod."""
+    name, uid = owner["metadata"]["name"], owner["metadata"]["uid"]
+    return {
+        "apiVersion": "v1",
+        "kind": "Event",
+        "metadata": {"name": f"{name}.1", "namespace": "shop"},
+        "involvedObject": {"kind": owner["kind"], "namespace": "shop", "name": name, "uid": uid},
+        "reason": "FailedCreate",
+        "message": f'Error creating: pods "{name}-x" is forbidden: exceeded quota: room',
+    }
+
+
 def put(plane, *objects):
     """Create them, and report their status as a kubelet or an operator would."""
     plane.create(*objects)

@@ -18,6 +18,7 @@ from shiftwright.diagnosis.triage.operators import OPERATORS, POOLS, VERSIONS
 from tests.triage.objects import (
     ago,
     crashing,
+    failed_create,
     namespace,
     node,
     operator,
@@ -66,17 +67,6 @@ def found(*objects, hosts=None):
 
 def replicas(name, status, number=3, **spec):
     return [pod(f"{name}-{index}", status, of=name, **spec) for index in range(number)]
-
-
-def failed_create(owner):
-    name = owner["metadata"]["name"]
-    return {
-        "kind": "Event",
-        "metadata": {"name": f"{name}.1", "namespace": "shop"},
-        "involvedObject": {"kind": owner["kind"], "name": name, "uid": "one"},
-        "reason": "FailedCreate",
-        "message": f'Error creating: pods "{name}-x" is forbidden: exceeded quota: room',
-    }
 
 
 @pytest.mark.parametrize(("made", "expected"), [(1, [("quota", "error", "shop/web")]), (3, [])])

@@ -8,7 +8,7 @@ from shiftwright.cluster import vigil
 from shiftwright.screens.findings.pane import FindingsPane
 from tests.lab.openshift import set_status
 from tests.lab.pilot import operating
-from tests.triage.objects import account, crashing, namespace, node, pod, put, running, said
+from tests.triage.objects import account, crashing, failed_create, namespace, node, pod, put, running, said
 
 QUIET = "Nothing wrong was found in 1 node, 1 pod."
 NOON = "2026-01-01T12:00:00Z"
@@ -45,6 +45,17 @@ async def test_a_fault_comes_and_goes_by_itself(cluster, bells):
         set_status(cluster, "pod", "web-0", running(), "shop")
         await operator.sees(QUIET)
     assert bells == [True]
+
+
+async def test_refused_pods_show_and_clear_though_no_pod_ever_changes(cluster, monkeypatch):
+    monkeypatch.setattr(vigil, "_FAR_CHANGE_SECONDS", 0.05)
+    async with operating(kubeconfig=cluster.kubeconfig()) as operator:
+        await operator.sees(QUIET)
+        cluster.kubectl("create", "job", "report", "-n", "shop", "--image=images.example/report")
+        cluster.create(failed_create(cluster.get("job", "report", "-n", "shop")))
+        await operator.sees("findings: 1 error", "Job shop/report lacks 1 pod")
+        cluster.kubectl("delete", "job", "report", "-n", "shop")
+        await operator.sees(QUIET)
 
 
 async def test_enter_on_a_consequence_opens_the_workflow_for_its_cause(cluster):

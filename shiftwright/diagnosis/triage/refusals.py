@@ -12,7 +12,7 @@ from shiftwright.diagnosis.triage.leads import Broken, Lead
 from shiftwright.diagnosis.triage.reach import Reach, across
 from shiftwright.text import count
 
-_FAILED_CREATES = partial(Address, "events", fields="reason=FailedCreate")
+FAILED_CREATES = partial(Address, "events", fields="reason=FailedCreate")
 _RESOURCES = {
     "ReplicaSet": "replicasets.apps",
     "StatefulSet": "statefulsets.apps",
@@ -22,7 +22,7 @@ _RESOURCES = {
 
 
 def refusals_in(cluster: Snapshot, namespace: str | None) -> Reach:
-    return cluster.once(across, _FAILED_CREATES, namespace)
+    return cluster.once(across, FAILED_CREATES, namespace)
 
 
 def refusal_leads(cluster: Snapshot, namespace: str | None) -> Iterator[Lead]:
@@ -44,7 +44,14 @@ def _uid(obj: Obj) -> str | None:
     return dig(obj, "metadata", "uid") or None
 
 
-def _replicas_lacking(owner: Obj) -> int:
+def lacks_pods(obj: Obj) -> bool:
+    """Whether it is one of these workloads, and has fewer pods than it wants."""
+    return obj.get("kind") in _RESOURCES and _lacking(obj, obj["kind"]) > 0
+
+
+def _lacking(owner: Obj, kind: str) -> int:
+    if kind == "Job":
+        return _workers_lacking(owner)
     return int(dig(owner, "spec", "replicas", default=1) - dig(owner, "status", "replicas", default=0))
 
 
@@ -60,7 +67,7 @@ def _workers_lacking(job: Obj) -> int:
 
 def _shortfall(owner: Obj, event: Obj) -> Iterator[Lead]:
     kind = event["involvedObject"]["kind"]
-    if (lacking := _workers_lacking(owner) if kind == "Job" else _replicas_lacking(owner)) <= 0:
+    if (lacking := _lacking(owner, kind)) <= 0:
         return
     namespace = owner["metadata"].get("namespace", "")
     edited = controller_of(owner) or {}
