@@ -145,6 +145,12 @@ def test_a_loop_caught_at_the_beginning_of_a_start(hosts):
     assert told(hosts(n1=box.change(NODE, active="activating", sub="start"))) == [("unit-bad-flag", f"{NODE} on n1")]
 
 
+def test_a_loop_that_started_again_between_the_look_at_its_state_and_at_its_journal(hosts):
+    box = node().fail(NODE, "systemd: Started A daemon.", "fatal: the SDN is gone", **LOOPING)
+    [finding] = hosts(n1=box.log(NODE, "systemd: Starting A daemon...", "systemd: Started A daemon.")).findings()
+    assert finding.summary.endswith("fatal: the SDN is gone")
+
+
 def test_a_unit_that_gets_ready_and_dies_is_in_a_loop_though_active(hosts):
     box = node()
     for _ in range(2):
