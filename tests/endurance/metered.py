@@ -22,10 +22,16 @@ def holdings():
     return {
         "MB": round(int(status["VmRSS"].split()[0]) * 1024 / 1e6, 1),
         "blocks": blocks_outside_bounded_caches(),
-        "descriptors": len(list(Path("/proc/self/fd").iterdir())),
+        "descriptors": len(list(Path("/proc/self/fd").iterdir())) - spare_connections(),
         "tasks": len(asyncio.all_tasks()),
         "threads": int(status["Threads"]),
     }
+
+
+def spare_connections():
+    """Up to a handful wait in the HTTP pool after a burst of requests. It closes each that is unused for 15 s."""
+    pools = (held._conns for held in gc.get_objects() if type(held).__name__ == "TCPConnector")
+    return sum(len(spare) for pool in pools for spare in pool.values())
 
 
 def blocks_outside_bounded_caches():
