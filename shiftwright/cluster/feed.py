@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from shiftwright.cluster.discovery import Served
-from shiftwright.cluster.failures import ApiFailure, Forbidden, Gone, NotFound, Unreachable
+from shiftwright.cluster.failures import ApiFailure, Forbidden, Gone, NotFound, Throttled, Unreachable
 from shiftwright.cluster.gate import ApiRequest
 from shiftwright.cluster.kube import Kube, filters_of
 from shiftwright.cluster.lines import batches_of_lines
@@ -69,6 +69,7 @@ class Feed(Generic[Row]):
         self._on_phase = on_phase
         self._version: str | None = None
         self._watching_since: float | None = None
+        self._asked_at = 0.0  # by the wall clock, which also runs while a machine sleeps
 
     async def run(self) -> Forbidden:
         """Goes on through every failure but a lack of rights, which it returns."""
@@ -76,7 +77,8 @@ class Feed(Generic[Row]):
         while True:
             began, self._watching_since = time.monotonic(), None
             try:
-                await self._follow()
+                async with self._kube.pulse.guard():
+                    await self._follow()
                 failures = 0
                 await asyncio.sleep(began + 1 - time.monotonic())
             except Forbidden as forbidden:
@@ -89,7 +91,8 @@ class Feed(Generic[Row]):
 
     def _recover_from(self, problem: Problem, failures: int) -> None:
         # A server that was away may be back on an etcd restored from backup, where our version means nothing.
-        if isinstance(problem, Gone | NotFound) or (isinstance(problem, Unreachable) and failures > 1):
+        # It accepts a version from its future without a word. Only one that is overloaded is spared the list.
+        if not isinstance(problem, Throttled):
             self._version = None
         if isinstance(problem, NotFound):
             self._kube.discovery.forget()
@@ -107,6 +110,9 @@ class Feed(Generic[Row]):
             self._enter(Phase.LIVE)
             await asyncio.sleep(UNSERVED_SECONDS)
             return
+        if self.phase is Phase.LIVE and self._version and time.time() - self._asked_at > WATCH_SECONDS + GRACE_SECONDS:
+            self._version = None  # we were suspended, and would not have noticed a restore
+            self._enter(Phase.LOADING)
         if self._version is None:
             await self._list(served)
         await self._watch(served)
@@ -135,7 +141,7 @@ class Feed(Generic[Row]):
             "timeoutSeconds": str(WATCH_SECONDS),
         }
         request = ApiRequest("GET", served.path(self.address.collection), query)
-        version = self._version
+        version, self._asked_at = self._version, time.time()
         async with self._kube.transport.stream(request, str(self.address), WATCH_SECONDS + GRACE_SECONDS) as stream:
             self._watching_since, self.last_contact = time.monotonic(), time.time()
             self._enter(Phase.LIVE)
@@ -149,6 +155,7 @@ class Feed(Generic[Row]):
 
     def _apply(self, request: ApiRequest, lines: list[bytes]) -> None:
         changes: list[tuple[Key, Row | None]] = []
+        version = self._version
         try:
             for line in filter(bytes.strip, lines):
                 event = _EVENT.decode(line)
@@ -165,6 +172,8 @@ class Feed(Generic[Row]):
             raise self._broken("sent a line that was cut or malformed") from None
         finally:
             self._cache.update(changes)
+        if self._version != version:
+            self._kube.pulse.beat()
 
     def _rows(self, objects: Iterable[Slim]) -> Iterable[tuple[Key, Row]]:
         return ((_key(obj), self._cache.shape.row(obj)) for obj in objects)

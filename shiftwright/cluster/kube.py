@@ -15,6 +15,7 @@ from shiftwright.cluster.flavour import detect_flavour
 from shiftwright.cluster.gate import ApiRequest, Gate
 from shiftwright.cluster.kubeconfig import Target
 from shiftwright.cluster.lines import batches_of_lines
+from shiftwright.cluster.pulse import Pulse
 from shiftwright.cluster.refusals import not_an_api
 from shiftwright.cluster.transport import LIST, WRITE, Transport, read_up_to
 from shiftwright.diagnosis.address import Access, Address, Obj
@@ -48,11 +49,13 @@ class Kube:
         self.gate = gate
         self.transport = Transport(target, gate)
         self.discovery = Discovery(self.transport)
+        self.pulse = Pulse(self.transport)
         self._platform: Platform | None = None
         self._detecting = asyncio.Lock()
         self._identity: tuple[object, str] | None = None
 
     async def close(self) -> None:
+        self.pulse.close()
         await self.transport.close()
 
     async def platform(self) -> Platform:

@@ -38,6 +38,7 @@ class Watch(Generic[Row]):
         self.rows: dict[Key, Row] = self._cache.rows
         self._feeds: list[Feed[Row]] = []
         self._state = State()
+        self._was_whole = False
 
     @property
     def state(self) -> State:
@@ -82,6 +83,8 @@ class Watch(Generic[Row]):
         """Follow the namespaces that let us. True when the user's rights have widened, False when none is left."""
         tasks: dict[Feed[Row], asyncio.Task[Forbidden]] = {}
         self._state, self._feeds = self.state, []
+        # An API server refuses everyone until it has loaded its roles, so a right that we had is soon asked for again.
+        seconds = RIGHTS_SECONDS / 32 if self._was_whole else RIGHTS_SECONDS
         try:
             while True:
                 for feed in [feed for feed in tasks if feed.address.namespace not in namespaces]:
@@ -90,7 +93,8 @@ class Watch(Generic[Row]):
                 for namespace in (name for name in namespaces if name not in followed):
                     feed = Feed(self._kube, replace(self.address, namespace=namespace), self._cache, self._sum_up)
                     tasks[feed] = asyncio.create_task(feed.run())
-                await self._drop_forbidden(tasks, RIGHTS_SECONDS + len(namespaces))
+                await self._drop_forbidden(tasks, seconds + len(namespaces) * seconds / RIGHTS_SECONDS)
+                seconds = min(2 * seconds, RIGHTS_SECONDS)
                 if not tasks:
                     return False
                 with suppress(Problem):  # the feeds report a server that is away
@@ -130,6 +134,7 @@ class Watch(Generic[Row]):
         before, self._state = self._state, state
         if state == before:
             return
+        self._was_whole |= state.phase is Phase.LIVE and state.namespaces is None
         if state.phase is Phase.LIVE and state.namespaces is not None:
             covered = {feed.address.namespace for feed in self._feeds}
             self._cache.keep_only(lambda key: key[0] in covered)

@@ -88,7 +88,8 @@ async def comes_back(api, watch, heal, why):
     assert watch.rows["", "b"].status == "Unknown,SchedulingDisabled" and watch.state.finding is None
 
 
-async def test_it_lists_once_and_then_only_renews_the_watch(api, watched):
+async def test_it_lists_once_and_then_only_renews_the_watch(api, watched, monkeypatch):
+    monkeypatch.setattr(feed, "GRACE_SECONDS", 60)  # kubectl holds up the loop, as a suspension would
     relay, watch = watched
     assert names(watch) == {"a", "b", "c"}
     heard = []
@@ -101,7 +102,7 @@ async def test_it_lists_once_and_then_only_renews_the_watch(api, watched):
     add_nodes(api, "d")
     await until(lambda: "d" in names(watch))
     assert [(key, new) for key, _, new in heard] == [(("", "b"), None)]
-    assert all("watch" in request.query for request in relay.requests)
+    assert all("watch" in request.query or request.path == "/healthz" for request in relay.requests)
 
 
 async def test_a_connection_that_goes_silent(api, watched):
@@ -231,3 +232,20 @@ def test_pauses_grow_to_a_limit_with_jitter(monkeypatch):
     assert feed.pause_after(1) <= 0.5 < feed.pause_after(4) < 5 <= feed.pause_after(10**6) <= 10
     assert len({feed.pause_after(3) for _ in range(5)}) > 1
     assert feed.pause_after(1, retry_after=30) > 30
+
+
+async def test_a_right_that_is_refused_for_a_moment_does_not_narrow_the_rows_for_long(
+    api, relay, tmp_path, monkeypatch
+):
+    """As when an API server has started, and has not yet loaded its roles."""
+    monkeypatch.setattr(watch_module, "RIGHTS_SECONDS", 96)
+
+    async def refuse(request):
+        return status(403, "no") if request.path == "/api/v1/pods" else None
+
+    async with watching(one_login(tmp_path / "kubeconfig", cluster_of(api, server=relay.server)), PODS) as watch:
+        await until(lambda: watch.state.phase is Phase.LIVE)
+        relay.fault = refuse
+        await until(lambda: watch.state.namespaces)
+        relay.fault = None
+        await until(lambda: watch.state.phase is Phase.LIVE and watch.state.namespaces is None)

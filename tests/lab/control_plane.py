@@ -41,10 +41,10 @@ def eventually(observe, what="the expected state", seconds=120):
 class ControlPlane:
     """Use it as a context manager. `api_flags` add to or replace the API server's flags."""
 
-    def __init__(self, folder, *, controllers=True, api_flags=None, names=()):
+    def __init__(self, folder, *, controllers=True, api_flags=None, etcd_flags=None, names=()):
         self.folder = Path(folder)
         self.controllers = controllers
-        self.api_flags = api_flags or {}
+        self.api_flags, self.etcd_flags = api_flags or {}, etcd_flags or {}
         self.names = ("127.0.0.1", "localhost", *names)
         self.port, self.etcd_port = free_port(), free_port()
         self.server = f"https://127.0.0.1:{self.port}"
@@ -54,7 +54,7 @@ class ControlPlane:
     def __enter__(self):
         self._write_credentials()
         try:
-            self._start_etcd()
+            self.start_etcd()
             self.start_api_server()
             if self.controllers:
                 self.start_controller_manager()
@@ -147,7 +147,7 @@ class ControlPlane:
         common = {"kubeconfig": self.kubeconfig("admin"), "secure-port": 0, "leader-elect": "false"}
         self._start(program, common | {"kube-api-qps": 200, "kube-api-burst": 400} | flags)
 
-    def _start_etcd(self):
+    def start_etcd(self):
         client, peer = f"http://127.0.0.1:{self.etcd_port}", f"http://127.0.0.1:{free_port()}"
         flags = {
             "data-dir": "etcd",
@@ -157,7 +157,7 @@ class ControlPlane:
             "initial-advertise-peer-urls": peer,
             "initial-cluster": f"default={peer}",
         }
-        self._start("etcd", flags)
+        self._start("etcd", flags | self.etcd_flags)
 
     def _start(self, program, flags):
         command = [part(program), *(f"--{flag}={value}" for flag, value in flags.items())]
