@@ -1,12 +1,13 @@
 """`shiftwright stop`"""
 
+import sys
 import time
 from argparse import Namespace
 from typing import Any
 
 from shiftwright.cluster.gate import Gate, LocalRequest
 from shiftwright.cluster.options import Options
-from shiftwright.commands.outcome import Outcome
+from shiftwright.commands.outcome import Outcome, say
 from shiftwright.engine.history import find_run
 from shiftwright.engine.run_state import read_run
 
@@ -20,12 +21,16 @@ def main(call: Namespace, options: Options) -> Outcome:
     if was_running:
         Gate(options.read_only).permit(LocalRequest("change", f"stopping run {journal.run}"))
         journal.ask_to_stop()
+        say(f"Asked run {journal.run} to halt. Waiting up to {_PATIENCE} s for its next safe point.", sys.stderr)
         deadline = time.monotonic() + _PATIENCE
         while journal.is_running and time.monotonic() < deadline:
             time.sleep(0.1)
     status = read_run(journal).status
     if status == "running":
-        text = f"Run {journal.run} is in the middle of a change, and will halt after it. Watch: shiftwright runs"
+        text = (
+            f"Run {journal.run} has not halted yet: it is in the middle of a change, or its process is suspended.\n"
+            "It halts at its next safe point. Watch: shiftwright runs"
+        )
     else:
         text = f"Run {journal.run} {'has halted' if was_running else 'was not running'}. Its status is: {status}."
         if status != "done":

@@ -19,6 +19,7 @@ from shiftwright.engine import records
 from shiftwright.engine.change import Change
 from shiftwright.engine.changes.parts import RunWorkflow
 from shiftwright.engine.journal import Journal
+from shiftwright.engine.lapses import LAPSED, lapses, writes_of
 from shiftwright.engine.launch import journal_plan
 from shiftwright.engine.lock import operator_name
 from shiftwright.engine.performer import Performer, Stopped, load_step
@@ -48,9 +49,11 @@ class Performance:
         fold(self.state, record)
         self.on_record(self.state, record)
 
-    async def play(self) -> records.Ended:
+    async def play(self, *, is_part: bool = False) -> records.Ended:
         """How the steps ended. The caller journals that, once it has let go of what it holds."""
+        doubts: list[Finding] = []
         try:
+            doubts = [] if is_part else await self._look_back()
             await self._steps()
             ended = records.Ended(status="done", findings=await self._closing())
         except Stopped:
@@ -60,7 +63,29 @@ class Performance:
             ended = records.Ended(status="paused", findings=(needs.finding,), question=needs.question)
         except Problem as problem:
             ended = records.Ended(status="failed", findings=(problem.finding,))
-        return ended.model_copy(update={"findings": tuple(map(redact_finding, ended.findings))})
+        return ended.model_copy(update={"findings": tuple(map(redact_finding, (*ended.findings, *doubts)))})
+
+    async def _look_back(self) -> list[Finding]:
+        """Later steps may rely on an earlier write, so only the operator can go on without one. They are asked once."""
+        writes = list(writes_of(self.journal, self.state))
+        if not any(write.is_due for write in writes):
+            return []
+        found = await Reader(self.session).evaluate(partial(lapses, writes))
+        unasked = [
+            (step, name, redact_finding(finding).summary)
+            for step, finding in found
+            if finding.id == LAPSED
+            if (name := f"{LAPSED}-{_digest(finding.summary)}")
+            not in {one.name for one in self.state.steps[step].saved}
+        ]
+        if unasked:
+            gone = "\n".join(f"{summary}." for *_, summary in unasked)
+            prompt = f"{gone}\nA new plan makes that change again. Go on with this run without it?"
+            await self.session.answers.decide(Question(f"{LAPSED}-{_digest(gone)}", prompt, ("no", "go-on")))
+        for step, name, summary in unasked:
+            note = f"{summary}. {operator_name()} chose to go on.\n"
+            self.note(records.Saved(step=step, name=name, file=self.journal.save(note.encode(errors="replace"))))
+        return [finding for _, finding in found]
 
     async def _steps(self) -> None:
         steps = [load_step(self.journal, state.planned) for state in self.state.steps]
@@ -104,7 +129,7 @@ class Performance:
         inner = replace(self, journal=journal, state=read_run(journal), on_record=partial(_relay, outer))
         if inner.state.status != "done":
             inner.note(records.Started(operator=operator_name(), pid=os.getpid(), lock="needless"))
-            inner.note(await inner.play())
+            inner.note(await inner.play(is_part=True))
         if inner.state.question:
             raise NeedsAnswer(inner.state.question)
         if inner.state.status == "paused":
@@ -146,8 +171,12 @@ class Performance:
 
     async def _agree(self, outer: Performer, prompt: str, yes: str) -> None:
         # An answer that comes back later counts only for the very text that it was given to.
-        key = f"step-{outer.step + 1}-{hashlib.sha256(prompt.encode(errors='replace')).hexdigest()[:12]}"
+        key = f"step-{outer.step + 1}-{_digest(prompt)}"
         await self.session.answers.decide(Question(key, prompt, ("no", yes)))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
 
 
 def _relay(outer: Performer, state: RunState, record: records.Record) -> None:

@@ -105,7 +105,9 @@ class Performer:
         else:
             expected = self.journal.load(self.state.planned.before)
         if change.drifted(expected, now):
-            raise Drifted(change.subject, (change.preview(now).diff or "").splitlines()[:40])
+            then, found = ((change.preview(state).diff or "").splitlines()[:40] for state in (expected, now))
+            both = ["As planned:", *then, "As it would be now:", *found]
+            raise Drifted(change.subject, found if then == found else both)
         await self._write(change, now)
 
     async def _has_happened(self, change: Change, before: Json, now: Json) -> bool:

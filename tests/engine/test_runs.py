@@ -110,6 +110,7 @@ async def test_a_touched_field_that_changed_since_the_plan_stops_the_run(api, ns
     _, state = await apply(api.kubeconfig(), planned)
     assert (state.status, ids(state), lock(api)) == ("failed", {"drift"}, [])
     assert contents(api, ns)["settings"][1]["level"] == "9"
+    assert {"-  level: '2'", "-  level: '9'"} <= set(state.findings[0].evidence)
 
 
 async def test_other_peoples_changes_survive_the_run_and_its_undo(api, ns):
@@ -137,8 +138,8 @@ async def test_undo_leaves_a_later_object_of_the_same_name(api, ns):
     journal, _ = await apply(config, await plan(config, flow))
     api.kubectl("delete", "configmap", "added", "-n", ns)
     api.create(config_map(ns, "added", a="1"))
-    await apply(config, await undo_plan(config, flow, journal, accept=["drift"]))
-    assert "added" in contents(api, ns)
+    _, state = await apply(config, await undo_plan(config, flow, journal, accept=["drift"]))
+    assert "added" in contents(api, ns) and "a newer one has its name" in state.steps[0].observed.text
 
 
 async def test_undo_blocks_on_deleting_a_namespace(api):

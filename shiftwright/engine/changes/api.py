@@ -27,6 +27,7 @@ from shiftwright.engine.merge import (
 from shiftwright.engine.value import At, Json
 
 _CONFLICT_RETRIES = 8
+_TO_BE_MADE = ""  # in a plan, the UID of what an earlier step creates
 _HOLDS_DATA = {"namespaces": "everything in it", "persistentvolumeclaims": "the data in its volume"}
 
 
@@ -170,7 +171,7 @@ class Delete(Change):
 
     def read(self, cluster: Snapshot) -> Json:
         return {
-            obj["metadata"].get("uid"): str(Address.of(self.delete.resource, obj))
+            obj["metadata"].get("uid", _TO_BE_MADE): str(Address.of(self.delete.resource, obj))
             for obj in cluster.all(self.delete)
             if not is_deleting(obj)
             and self.uid in (None, obj["metadata"].get("uid"))
@@ -181,7 +182,7 @@ class Delete(Change):
         return not now
 
     def drifted(self, planned: Json, now: Json) -> bool:
-        return self.delete.name is not None and planned != now
+        return self.delete.name is not None and planned != now and _TO_BE_MADE not in planned
 
     def took_effect(self, before: Json, now: Json) -> bool:
         return not before.keys() & now.keys()

@@ -20,9 +20,11 @@ class Gone(Condition):
         return f"{self.gone} is gone"
 
     def observe(self, cluster: Snapshot, written: Written) -> Observation:
-        left = [obj for obj in cluster.all(self.gone) if self.uid in (None, obj["metadata"].get("uid"))]
+        found = cluster.all(self.gone)
+        left = [obj for obj in found if self.uid in (None, obj["metadata"].get("uid"))]
         if not left:
-            return Observation(True, self.goal)
+            other = f"the earlier {self.gone} is gone; a newer one has its name, and was left alone"
+            return Observation(True, other if found else self.goal)
         finalizers = dig(left[0], "metadata", "finalizers", default=[])
         held = f", held by {', '.join(finalizers)}" if finalizers else ""
         return Observation(False, f"{self.gone} is still there{held}")
