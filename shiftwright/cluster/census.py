@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -16,6 +17,7 @@ from shiftwright.cluster.rows import NODES, PODS
 from shiftwright.cluster.session import Session
 from shiftwright.cluster.shape import Condition, Part, Row, Shape, Slim
 from shiftwright.diagnosis.address import Address
+from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.fleet import Host
 
 # The server's own summary of each pod, as `oc get` asks for it: a hundredth of the bytes of the pods themselves.
@@ -27,11 +29,12 @@ _AS_TABLE = ",".join(
 class Tally(NamedTuple):
     total: int
     troubled: int
+    gap: Finding | None = None  # why there may be more than were counted
 
     @classmethod
-    def of(cls, troubles: Iterable[bool]) -> "Tally":
+    def of(cls, troubles: Iterable[bool], gap: Finding | None = None) -> "Tally":
         each = list(troubles)
-        return cls(len(each), sum(each))
+        return cls(len(each), sum(each), gap)
 
 
 class _Conditions(Part, frozen=True):
@@ -59,9 +62,12 @@ class _Pods(Struct, rename="camel"):
     items: tuple[SlimPod, ...] | None = None
 
 
-def _is_troubled(operator: _Operator) -> bool:
+def _is_troubled(operator: _Operator) -> bool | None:
+    """None for one that does not say."""
     said = {condition.type: condition.status for condition in operator.status.conditions}
-    return said.get("Available") != "True" or "True" in (said.get("Degraded"), said.get("Failing"))
+    if said.get("Available") == "False" or "True" in (said.get("Degraded"), said.get("Failing")):
+        return True
+    return False if said.get("Available") == "True" else None
 
 
 _OPERATORS = Shape("clusteroperators.config.openshift.io", _Operator, _is_troubled)
@@ -79,14 +85,18 @@ async def nodes(kube: Kube) -> Tally:
 
 
 async def operators(kube: Kube) -> Tally:
-    return Tally.of(await rows_at(kube, Address(_OPERATORS.resource), _OPERATORS))
+    each = await rows_at(kube, Address(_OPERATORS.resource), _OPERATORS)
+    summary = "An operator does not say whether it is available"
+    silent = Finding("operator-silent", Severity.UNKNOWN, "operators", summary, fix="See which: shiftwright diagnose")
+    return Tally.of(map(bool, each), silent if None in each else None)
 
 
 async def pods(kube: Kube, namespace: str | None) -> Tally:
-    """Without a namespace, in all that the user may list."""
+    """Without a namespace, in all that the user may list. The rest is then a gap."""
     try:
-        return Tally.of(await _pod_troubles(kube, namespace))
-    except Forbidden:
+        troubles = await _pod_troubles(kube, namespace)
+        return Tally.of(troubles, await _absence_of(kube, namespace) if namespace and not troubles else None)
+    except Forbidden as refusal:
         if namespace:
             raise
         allowed = []
@@ -98,7 +108,17 @@ async def pods(kube: Kube, namespace: str | None) -> Tally:
         await asyncio.gather(*map(look_in, await kube.visible_namespaces()))
         if not allowed:
             raise
-        return Tally.of(trouble for troubles in allowed for trouble in troubles)
+        gap = replace(refusal.finding, fix="To count one namespace alone, name it with -n.")
+        return Tally.of((trouble for troubles in allowed for trouble in troubles), gap)
+
+
+async def _absence_of(kube: Kube, namespace: str) -> Finding | None:
+    """The server lists no pods, without a word, in a namespace that does not exist."""
+    with suppress(Forbidden):
+        if not await kube.read(Address("namespaces", name=namespace)):
+            summary = f"There is no namespace {namespace}"
+            return Finding("no-namespace", Severity.UNKNOWN, namespace, summary, fix="Check the name given with -n.")
+    return None
 
 
 async def units(session: Session, host: Host) -> Tally:

@@ -34,10 +34,13 @@ class Status:
         fix = "`shiftwright diagnose` waits longer, and names the cause."
         self.unread[noun, host] = Finding(NO_ANSWER, Severity.UNKNOWN, what, f"No answer in time on {what}", fix=fix)
 
-    def note(self, noun: str, host: str, total: int, troubled: int) -> None:
+    def note(self, noun: str, host: str, total: int, troubled: int, gap: Finding | None = None) -> None:
         before = self.counts.get(noun, (0, 0))
         self.counts[noun] = before[0] + total, before[1] + troubled
-        del self.unread[noun, host]
+        if gap:
+            self.unread[noun, host] = gap
+        else:
+            del self.unread[noun, host]
 
     def copy(self) -> "Status":
         """For another thread. In this order, a count that arrives meanwhile is at worst also called unread."""

@@ -11,8 +11,8 @@ from shiftwright.cluster.options import Options
 from shiftwright.commands.status_line import read
 from shiftwright.commands.status_text import Status
 from tests.lab.command import ids, shiftwright, shiftwright_json
-from tests.lab.control_plane import free_port
-from tests.lab.openshift import set_status
+from tests.lab.control_plane import eventually, free_port
+from tests.lab.openshift import define, definition, set_status
 from tests.lab.played_hosts import PlayedHost, PlayedHosts
 
 
@@ -52,6 +52,27 @@ def test_a_running_pod_that_is_not_ready_is_not_well(shop):
 
 def test_what_may_not_be_read_is_never_well(shop):
     assert line(kubeconfig=shop.kubeconfig("tenant")).endswith("(forbidden)")
+
+
+def test_pods_beyond_the_user_s_namespaces_are_not_well(shop):
+    shop.kubectl("create", "clusterrole", "counter", "--verb=list", "--resource=nodes,namespaces")
+    shop.kubectl("create", "clusterrolebinding", "counter", "--clusterrole=counter", "--user=viewer")
+    shop.kubectl("create", "rolebinding", "counter", "--clusterrole=cluster-admin", "--user=viewer", "-n=default")
+    try:
+        eventually(lambda: line("default", kubeconfig=shop.kubeconfig("viewer")) == "default@lab: 0 pods well")
+        assert line(kubeconfig=shop.kubeconfig("viewer")) == "lab: UNKNOWN pods (forbidden)"
+    finally:
+        shop.kubectl("delete", "clusterrolebinding/counter", "rolebinding/counter", "-n=default")
+
+
+def test_a_mistyped_namespace_is_not_well(shop):
+    assert line("shpo", kubeconfig=shop.kubeconfig()) == "shpo@lab: UNKNOWN pods (no namespace)"
+
+
+def test_an_operator_that_says_nothing_is_unknown_as_it_is_for_diagnose(api):
+    define(api, definition("clusteroperators.config.openshift.io", "ClusterOperator"))
+    api.create({"apiVersion": "config.openshift.io/v1", "kind": "ClusterOperator", "metadata": {"name": "dns"}})
+    assert line(kubeconfig=api.kubeconfig()) == "lab: UNKNOWN operators (operator silent)"
 
 
 async def test_hosts_still_count_while_the_api_is_down(tmp_path):
