@@ -11,7 +11,7 @@ from textual import getters
 
 from shiftwright.cluster.kubeconfig import same_server
 from shiftwright.diagnosis.finding import Finding, Problem
-from shiftwright.engine.state_folder import runs_in_progress
+from shiftwright.engine.state_folder import has_ended_here, runs_in_progress
 from shiftwright.screens.shell import Shell
 from shiftwright.screens.widgets.plain import ACCENT, BAD, QUIET, STRONG, one_line
 from shiftwright.screens.widgets.prose import Paragraph, Prose
@@ -36,6 +36,7 @@ class Runs(Prose):
         self._lock: LockRow | None = None
         self._trouble: Finding | None = None  # why the lock may not be as we know it
         self._failure: Finding | None = None
+        self._ended: str | None = None  # the lock's run, when its journal is here and it has no runner
 
     def on_mount(self) -> None:
         work = partial(self.call_after_refresh, self.shell.work, self, failed=self._failed)
@@ -50,10 +51,14 @@ class Runs(Prose):
 
     async def _follow_journals(self) -> None:
         while True:
+            before = [state.run for state in self.local]  # one that has just ended may have freed the lock unseen
             if (names := await asyncio.to_thread(runs_in_progress)) or self.local:
                 await self.shell.load("engine.run_state")
                 self.local = await asyncio.to_thread(self._of_this_cluster, names)
                 self.refresh_bindings()
+            run = self._lock.run if self._lock and self._lock.run not in before else None
+            has_ended = await asyncio.to_thread(has_ended_here, run) if run else False
+            self._ended = run if has_ended else None
             self._tell()
             await asyncio.sleep(_LOOK_SECONDS)
 
@@ -114,7 +119,11 @@ class Runs(Prose):
             yield Paragraph(Text("Runs from other bastions are not shown: you may not watch the cluster lock.", QUIET))
         elif (lock := self._lock) and all(state.run != lock.run for state in self.local):
             text, now = f"{lock.workflow} by {lock.holder}, run {lock.run}", datetime.now(UTC)
-            if self._trouble or lock.is_alive(now):
+            if lock.run == self._ended:
+                if not self._trouble:
+                    text += ": its runner has ended. Resume or undo it"
+                    yield Paragraph(one_line(text), Text("Locked: ", f"{STRONG} {BAD}"))
+            elif self._trouble or lock.is_alive(now):
                 yield Paragraph(one_line(f"{text} (stale)" if self._trouble else text), lead)
             else:
                 since = f" for {span(now.timestamp() - lock.heartbeat)}" if lock.heartbeat else ""

@@ -81,6 +81,9 @@ class Details(Page):
             except Problem as problem:
                 self._status.show([*told(problem.finding), *facts])
                 self._retitle("stale")
+                if self._log and self._life is not None:
+                    self._life = None  # so that it is followed anew
+                    self._log.lose()
             else:
                 for obj in found:
                     described = describe({"kind": self._kind} | obj)

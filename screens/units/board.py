@@ -72,6 +72,10 @@ class Board:
     def trouble_of(self, host: Host) -> Finding | None:
         return self.state_of(host).trouble if host.ssh else _SSH_OFF
 
+    def has_log_of(self, host: Host) -> bool:
+        """Whether the API may serve its journal: an inventory also lists hosts that are no Node."""
+        return self.has_node_logs and (not self._nodes or host.name in self._nodes)
+
     def line_of(self, host: Host, unit: str) -> Line | None:
         return self._table.rows.get((host.name, unit))
 

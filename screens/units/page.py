@@ -122,7 +122,7 @@ class UnitPage(Page):
             title, lines = f"log of {called(self._unit)}", self._pod_log
         elif state.contact is Contact.LIVE:
             source, title, lines = "journal", "journal", self._journal
-        elif self._board.has_node_logs:
+        elif self._board.has_log_of(self._host):
             source, title, lines = "api", "journal, through the API", self._node_log
         else:  # what was read stays, and is followed anew when the host is back
             source, title, lines = None, "", None

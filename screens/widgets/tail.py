@@ -4,11 +4,12 @@ import asyncio
 from collections import deque
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
+from itertools import count
 
 from rich.text import Text
 from textual import getters
 
-from shiftwright.diagnosis.finding import Finding
+from shiftwright.diagnosis.finding import Finding, Problem
 from shiftwright.screens.shell import Shell
 from shiftwright.screens.widgets.findings import told
 from shiftwright.screens.widgets.plain import GOOD, STRONG, WARN, one_line, plain
@@ -17,6 +18,7 @@ from shiftwright.screens.widgets.prose import Paragraph, Prose
 KEPT_LINES = 1000
 _LONGEST_LINE = 2000
 _LINES_AT_ONCE = 200  # of a flood, only the newest are ever drawn
+_PASSING = ("api-unreachable", "throttled", "login-expired")
 
 
 class Tail(Prose):
@@ -28,17 +30,42 @@ class Tail(Prose):
         self._arrived: deque[str] = deque()
         self._skipped = 0
         self._in_key = False
+        self._trouble: Finding | None = None
 
     def follow(self, about: str, lines: Callable[[], AsyncGenerator[str, None]]) -> None:
-        self._about, self._skipped, self._in_key = about, 0, False
+        self._about = about
+        self._begin()
+        self.shell.work(self, lambda: self._keep_reading(lines), group="log", failed=self._failed)
+
+    def lose(self) -> None:
+        """For one who knows that the source is away: a log that is cut off looks like a quiet one."""
+        self.workers.cancel_group(self, "log")
+        self._retitle("stale", WARN)
+
+    def _begin(self) -> None:
+        self._skipped, self._in_key, self._trouble = 0, False, None
         self._arrived.clear()
         self.show(())
         self._retitle("following", GOOD)
-        self.shell.work(self, lambda: self._read(lines()), group="log", failed=self._failed)
+
+    async def _keep_reading(self, lines: Callable[[], AsyncGenerator[str, None]]) -> None:
+        for failures in count(1):
+            try:
+                await self._read(lines())
+                return
+            except Problem as problem:
+                if problem.finding.id not in _PASSING:
+                    raise
+                from shiftwright.cluster.feed import pause_after
+
+                self._failed(problem.finding)
+                await asyncio.sleep(pause_after(failures))
 
     async def _read(self, lines: AsyncGenerator[str, None]) -> None:
         async with aclosing(lines):
             async for line in lines:
+                if self._trouble:  # the source is back, and starts again with its last lines
+                    self._begin()
                 self._take(line)
         self._retitle("ended", WARN)
 
@@ -63,7 +90,9 @@ class Tail(Prose):
 
     def _failed(self, finding: Finding) -> None:
         self._draw()
-        self.extend(list(told(finding)), keep=KEPT_LINES)
+        if self._trouble is None:
+            self.extend(list(told(finding)), keep=KEPT_LINES)
+        self._trouble = finding
         self._retitle("stale", WARN)
 
     def _retitle(self, state: str, tone: str) -> None:

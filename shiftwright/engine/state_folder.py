@@ -64,3 +64,11 @@ def runs_in_progress() -> list[str]:
         return sorted(folder.name for folder in (state_folder() / "runs").iterdir() if has_runner(folder))
     except OSError:
         return []
+
+
+def has_ended_here(run: str) -> bool:
+    """Whether this state folder has a run of that name, with no runner. The name may be anyone's text."""
+    try:
+        return any(one.name == run and not has_runner(one) for one in (state_folder() / "runs").iterdir())
+    except OSError:
+        return False

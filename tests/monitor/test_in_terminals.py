@@ -73,6 +73,14 @@ def test_a_run_from_another_bastion_shows_until_its_runner_is_found_dead(shop, s
         terminal.wait_for("2 pods", without=["Locked:"])
 
 
+def test_a_local_run_whose_runner_has_died_is_not_called_running(shop, start_run):
+    with monitor(shop, "--pane", "pods", size=(120, 24)) as terminal:
+        runner = start_run()
+        terminal.wait_for("Running: await-window by alice@")
+        runner.kill()
+        terminal.wait_for("Locked: await-window by alice@", "has ended", without=["Running:"])
+
+
 @pytest.mark.slow
 def test_every_pane_says_stale_while_the_server_is_away(shop):
     with monitor(shop, size=(120, 40)) as terminal:

@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from shiftwright.cluster.answers import NeedsAnswer, Question
+from shiftwright.cluster.failures import Unreachable
 from shiftwright.cluster.kube import Kube
 from shiftwright.demo.practice import practising
 from shiftwright.workflows.catalogue import read_catalogue
@@ -75,6 +76,26 @@ async def test_a_log_is_text_bounded_and_without_secrets(practice, monkeypatch):
         assert "hunter2" not in screen and "c2VjcmV0" not in screen
         await operator.press("shift+tab", "home")
         await operator.sees("lines came too fast to show")
+
+
+async def test_a_log_that_breaks_is_stale_and_then_comes_back_by_itself(practice, monkeypatch):
+    is_back = asyncio.Event()
+
+    async def log(*_, **__):
+        if is_back.is_set():
+            yield "before the outage"
+            yield "after the outage"
+            await asyncio.Event().wait()
+        raise Unreachable("api", "The connection broke")
+
+    monkeypatch.setattr(Kube, "log", log)
+    async with operating(kubeconfig=practice.kubeconfig) as operator:
+        await operator.sees("pods · live")
+        await operator.press("slash", *"dns-default", "enter", "enter")
+        await operator.sees("stale", "The connection broke")
+        is_back.set()
+        screen = await operator.sees("following", "after the outage")
+        assert "broke" not in screen and screen.count("before the outage") == 1
 
 
 @pytest.mark.parametrize("fault", ["unreachable", "login", "certificate"])
