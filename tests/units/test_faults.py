@@ -145,8 +145,9 @@ def test_a_loop_caught_at_the_beginning_of_a_start(hosts):
     assert told(hosts(n1=box.change(NODE, active="activating", sub="start"))) == [("unit-bad-flag", f"{NODE} on n1")]
 
 
-def test_a_loop_that_started_again_between_the_look_at_its_state_and_at_its_journal(hosts):
-    box = node().fail(NODE, "systemd: Started A daemon.", "fatal: the SDN is gone", **LOOPING)
+@pytest.mark.parametrize("sub", ["auto-restart", "start"])
+def test_a_loop_that_started_again_between_the_look_at_its_state_and_at_its_journal(hosts, sub):
+    box = node().fail(NODE, "systemd: Started A daemon.", "fatal: the SDN is gone", **LOOPING).change(NODE, sub=sub)
     [finding] = hosts(n1=box.log(NODE, "systemd: Starting A daemon...", "systemd: Started A daemon.")).findings()
     assert finding.summary.endswith("fatal: the SDN is gone")
 

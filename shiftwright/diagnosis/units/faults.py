@@ -52,7 +52,7 @@ def _scene(cluster: Snapshot, host: str, unit: Unit) -> tuple[Scene, list[str]]:
     journal = cluster.attempt(cluster.read, Journal(host, unit.name))
     command = cluster.attempt(lambda: command_line(cluster, host, unit, editable=True))
     gaps = [read.finding.summary for read in (journal, command) if isinstance(read, Unread)]
-    start = Start() if isinstance(journal, Unread) else last_start(journal, awaited_restart=unit.awaits_restart)
+    start = Start() if isinstance(journal, Unread) else last_start(journal, was_activating=unit.active == "activating")
     return Scene(cluster, host, unit, CommandLine(unit, {}) if isinstance(command, Unread) else command, start), gaps
 
 

@@ -59,16 +59,16 @@ def starts_in(entries: Sequence[Entry]) -> list[Start]:
     return [Start(tuple(group)) for group in groups]
 
 
-def last_start(entries: Sequence[Entry], *, awaited_restart: bool) -> Start:
+def last_start(entries: Sequence[Entry], *, was_activating: bool) -> Start:
     """The latest, unless a loop was caught so early in it that only the one before has anything to tell.
 
-    The journal is read after the unit's state, so a restart that was then awaited may since have come.
+    The journal is read after the unit's state, so a start that was then awaited or under way may since have ended.
     """
     *earlier, last = starts_in(entries) or [Start()]
     if earlier and earlier[-1].failed and not last.failed:
         is_loop = last.entries[0].since_boot - earlier[-1].entries[-1].since_boot < 60
         has_run = any(entry.from_systemd and entry.message.startswith(("Started", "Stopp")) for entry in last.entries)
-        if is_loop and (awaited_restart or not has_run) and last.entries[0].boot == earlier[-1].entries[-1].boot:
+        if is_loop and (was_activating or not has_run) and last.entries[0].boot == earlier[-1].entries[-1].boot:
             return earlier[-1]
     return last
 
