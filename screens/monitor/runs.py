@@ -120,9 +120,8 @@ class Runs(Prose):
         elif (lock := self._lock) and all(state.run != lock.run for state in self.local):
             text, now = f"{lock.workflow} by {lock.holder}, run {lock.run}", datetime.now(UTC)
             if lock.run == self._ended:
-                if not self._trouble:
-                    text += ": its runner has ended. Resume or undo it"
-                    yield Paragraph(one_line(text), Text("Locked: ", f"{STRONG} {BAD}"))
+                text += ": its runner has ended" + (" (stale)" if self._trouble else ". Resume or undo it")
+                yield Paragraph(one_line(text), Text("Locked: ", f"{STRONG} {BAD}"))
             elif self._trouble or lock.is_alive(now):
                 yield Paragraph(one_line(f"{text} (stale)" if self._trouble else text), lead)
             else:

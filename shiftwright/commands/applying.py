@@ -133,7 +133,9 @@ def _last_words(state: RunState, status: str, faults_remain: bool) -> str:
     wrote = any(step.intent and step.planned.preview.undo == "possible" for step in state.steps)
     way_back = f"\nTo take it back: {undo}" if wrote and not state.approved.undoes else ""
     if status == "done":
-        verdict = "is done, but the errors above remain" if faults_remain else "is done and verified"
+        is_unsure = any(finding.severity is Severity.UNKNOWN for finding in state.findings)
+        verdict = "is done, but not all could be checked" if is_unsure else "is done and verified"
+        verdict = "is done, but the errors above remain" if faults_remain else verdict
         return f"Run {state.run} {verdict}.{way_back}"
     if status == "blocked":
         return f"Run {state.run} could not start. Nothing was changed by this attempt."

@@ -102,10 +102,11 @@ async def _look_at_lock(status: Status, session: "Session") -> None:
     from shiftwright.cluster.census import rows_at
     from shiftwright.engine.lock import lock_address
     from shiftwright.engine.lock_row import LOCKS
+    from shiftwright.engine.state_folder import has_ended_here
 
     with suppress(Problem):  # the line makes no claim that there is no run
         for lock in await rows_at(session.kube, lock_address(session.options), LOCKS):
-            if lock.is_alive(datetime.now(UTC)):
+            if lock.is_alive(datetime.now(UTC)) and not has_ended_here(lock.run):
                 status.lock = lock.workflow, lock.holder.partition("@")[0]
 
 

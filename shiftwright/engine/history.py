@@ -25,6 +25,8 @@ class History:
         notes = [f"undoes {state.approved.undoes}"] if state.approved.undoes else []
         if state.status != "done" and state.current:
             notes.append(f"at: {state.current.planned.title}")
+        if state.status == "done" and (errors := [f.id for f in state.findings if f.severity is Severity.ERROR]):
+            notes.append(f"errors remain: {', '.join(dict.fromkeys(errors))}")
         return "; ".join(notes)
 
 

@@ -28,6 +28,7 @@ from shiftwright.engine.planner import Terms, make_plan
 from shiftwright.engine.run_state import RunState, fold, read_run
 from shiftwright.engine.undo import plan_undo
 from shiftwright.engine.workflow import Workflow
+from shiftwright.text import count
 
 Find = Callable[[str], Workflow[Any]]
 """The built-in workflow with an id."""
@@ -51,11 +52,14 @@ class Performance:
 
     async def play(self, *, is_part: bool = False) -> records.Ended:
         """How the steps ended. The caller journals that, once it has let go of what it holds."""
-        doubts: list[Finding] = []
+        doubts: list[tuple[int, Finding]] = []
         try:
             doubts = [] if is_part else await self._look_back()
-            await self._steps()
-            ended = records.Ended(status="done", findings=await self._closing())
+            if unanswered := await self._ask_to_go_on(doubts):
+                ended = records.Ended(status="failed", question=unanswered)
+            else:
+                await self._steps()
+                ended = records.Ended(status="done", findings=await self._closing())
         except Stopped:
             stopped = Finding("stopped", Severity.WARNING, self.journal.run, "The run was stopped at a safe point")
             ended = records.Ended(status="paused", findings=(stopped,))
@@ -63,29 +67,29 @@ class Performance:
             ended = records.Ended(status="paused", findings=(needs.finding,), question=needs.question)
         except Problem as problem:
             ended = records.Ended(status="failed", findings=(problem.finding,))
-        return ended.model_copy(update={"findings": tuple(map(redact_finding, (*ended.findings, *doubts)))})
+        findings = (*ended.findings, *(finding for _, finding in doubts))
+        return ended.model_copy(update={"findings": tuple(map(redact_finding, findings))})
 
-    async def _look_back(self) -> list[Finding]:
-        """Later steps may rely on an earlier write, so only the operator can go on without one. They are asked once."""
+    async def _look_back(self) -> list[tuple[int, Finding]]:
         writes = list(writes_of(self.journal, self.state))
-        if not any(write.is_due for write in writes):
-            return []
-        found = await Reader(self.session).evaluate(partial(lapses, writes))
-        unasked = [
-            (step, name, redact_finding(finding).summary)
-            for step, finding in found
-            if finding.id == LAPSED
-            if (name := f"{LAPSED}-{_digest(finding.summary)}")
-            not in {one.name for one in self.state.steps[step].saved}
-        ]
-        if unasked:
-            gone = "\n".join(f"{summary}." for *_, summary in unasked)
-            prompt = f"{gone}\nA new plan makes that change again. Go on with this run without it?"
-            await self.session.answers.decide(Question(f"{LAPSED}-{_digest(gone)}", prompt, ("no", "go-on")))
-        for step, name, summary in unasked:
-            note = f"{summary}. {operator_name()} chose to go on.\n"
-            self.note(records.Saved(step=step, name=name, file=self.journal.save(note.encode(errors="replace"))))
-        return [finding for _, finding in found]
+        is_needed = any(write.is_due for write in writes)
+        return await Reader(self.session).evaluate(partial(lapses, writes)) if is_needed else []
+
+    async def _ask_to_go_on(self, found: list[tuple[int, Finding]]) -> Question | None:
+        """Later steps may rely on a lost write. Returns the question, unless it was answered, now or before."""
+        chosen = {saved.name for step in self.state.steps for saved in step.saved}
+        gone = [(step, redact_finding(finding).summary) for step, finding in found if finding.id == LAPSED]
+        if unasked := [(step, summary) for step, summary in gone if _choice_on(summary) not in chosen]:
+            listed = "\n".join(f"- {summary}" for _, summary in unasked)
+            prompt = f"Go on without {count(len(unasked), 'earlier change')}? If not, make a new plan.\n{listed}"
+            try:
+                await self.session.answers.decide(Question(f"{LAPSED}-{_digest(listed)}", prompt, ("no", "go-on")))
+            except NeedsAnswer as needs:
+                return needs.question
+        for step, summary in unasked:
+            note = f"{summary}. {operator_name()} chose to go on.\n".encode(errors="replace")
+            self.note(records.Saved(step=step, name=_choice_on(summary), file=self.journal.save(note)))
+        return None
 
     async def _steps(self) -> None:
         steps = [load_step(self.journal, state.planned) for state in self.state.steps]
@@ -173,6 +177,10 @@ class Performance:
         # An answer that comes back later counts only for the very text that it was given to.
         key = f"step-{outer.step + 1}-{_digest(prompt)}"
         await self.session.answers.decide(Question(key, prompt, ("no", yes)))
+
+
+def _choice_on(lapse: str) -> str:
+    return f"the choice to go on without it ({_digest(lapse)[:6]})"
 
 
 def _digest(text: str) -> str:

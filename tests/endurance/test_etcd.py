@@ -1,4 +1,4 @@
-"""Watches on a real API server whose etcd is frozen, or is restored from a backup."""
+"""Watches and runs on a real API server whose etcd is frozen, or is restored from a backup."""
 
 import asyncio
 import os
@@ -10,7 +10,10 @@ import pytest
 
 from shiftwright.cluster import feed, pulse
 from shiftwright.cluster.watch import Phase
+from shiftwright.engine.changes.ask import Ask
+from shiftwright.engine.step import Step
 from tests.cluster.test_watch import add_nodes, names, until, watching
+from tests.engine.scenario import apply, config_map, plan, resume, three_changes, workflow
 from tests.lab.control_plane import ControlPlane
 from tests.lab.kubeconfigs import cluster_of, one_login
 from tests.lab.relay import Relay
@@ -53,6 +56,13 @@ async def test_a_cache_without_etcd_behind_it_is_stale(plane, watched, monkeypat
     await until(lambda: "SchedulingDisabled" in watch.rows["", "kept"].status)
 
 
+def back_up(plane, backup):
+    etcd = plane.processes["etcd"].pid
+    os.kill(etcd, signal.SIGSTOP)
+    shutil.copytree(plane.folder / "etcd", backup)
+    os.kill(etcd, signal.SIGCONT)
+
+
 def restore(plane, backup):
     for program in ("kube-apiserver", "etcd"):
         plane.stop(program)
@@ -65,10 +75,7 @@ def restore(plane, backup):
 @pytest.mark.parametrize("is_suspended", [False, pytest.param(True, marks=pytest.mark.slow)])
 async def test_a_restore_that_is_seen_as_one_break_or_none_leaves_no_ghost(plane, watched, tmp_path, is_suspended):
     relay, watch = watched
-    etcd = plane.processes["etcd"].pid
-    os.kill(etcd, signal.SIGSTOP)
-    shutil.copytree(plane.folder / "etcd", tmp_path / "backup")
-    os.kill(etcd, signal.SIGCONT)
+    back_up(plane, tmp_path / "backup")
     await asyncio.to_thread(add_nodes, plane, "ghost")
     await until(lambda: "ghost" in names(watch))
     if is_suspended:
@@ -85,3 +92,18 @@ async def test_a_restore_that_is_seen_as_one_break_or_none_leaves_no_ghost(plane
     else:
         restore(plane, tmp_path / "backup")  # it holds up the loop, so no second try fails
     await until(lambda: watch.state.phase is Phase.LIVE and names(watch) == {"kept"})
+
+
+async def test_a_run_that_is_resumed_after_a_restore_names_each_write_that_is_lost(plane, tmp_path):
+    plane.create(config_map("default", "settings", level="2"), config_map("default", "old"))
+    back_up(plane, tmp_path / "backup")
+    flow = workflow(*three_changes("default").plan(None, None), Step(title="Ask", do=Ask(ask="Go?")))
+    journal, state = await apply(plane.kubeconfig(), await plan(plane.kubeconfig(), flow))
+    restore(plane, tmp_path / "backup")
+    state = await resume(plane.kubeconfig(), journal, answers={state.question.key: "yes"})
+    assert state.status == "failed"
+    assert state.question.prompt.splitlines()[1:] == [
+        "- 'Patch' was done, but default/configmaps/settings no longer shows it",
+        "- 'Create' was done, but default/configmaps/added is gone",
+        "- 'Delete' was done, but default/configmaps/old is back",
+    ]

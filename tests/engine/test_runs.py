@@ -110,7 +110,7 @@ async def test_a_touched_field_that_changed_since_the_plan_stops_the_run(api, ns
     _, state = await apply(api.kubeconfig(), planned)
     assert (state.status, ids(state), lock(api)) == ("failed", {"drift"}, [])
     assert contents(api, ns)["settings"][1]["level"] == "9"
-    assert {"-  level: '2'", "-  level: '9'"} <= set(state.findings[0].evidence)
+    assert {'-  level: "2"', '-  level: "9"'} <= set(state.findings[0].evidence)
 
 
 async def test_other_peoples_changes_survive_the_run_and_its_undo(api, ns):

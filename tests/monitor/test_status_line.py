@@ -37,8 +37,11 @@ def kubeconfig(folder, port, user=None, name="lab"):
 
 def test_it_counts_what_is_troubled_and_names_a_run(shop, start_run):
     assert line(kubeconfig=shop.kubeconfig()) == "lab: TROUBLE 1/2 pods"
-    start_run()
+    runner = start_run()
     assert line("default", kubeconfig=shop.kubeconfig()) == "default@lab: 0 pods well | run await-window by alice"
+    runner.kill()
+    runner.wait()
+    assert line("default", kubeconfig=shop.kubeconfig()) == "default@lab: 0 pods well"
 
 
 def test_a_running_pod_that_is_not_ready_is_not_well(shop):
