@@ -4,18 +4,16 @@ import asyncio
 import os
 import socket
 from collections.abc import Sequence
-from contextlib import ExitStack
 from fnmatch import fnmatchcase
-from shlex import quote
-from tempfile import NamedTemporaryFile
 from typing import Any
 
 import asyncssh
 from asyncssh import SSHClientConnection, SSHKey, SSHKeyPair, encryption, kex, mac, public_key
 
 from shiftwright.cluster.answers import Answers, NeedsAnswer, Question
-from shiftwright.cluster.ssh.failures import BadSettings, Unreachable, last_lines
+from shiftwright.cluster.ssh.failures import BadSettings, Unreachable
 from shiftwright.cluster.ssh.host_keys import Trust, rejected
+from shiftwright.cluster.ssh.proxy_command import ProxyCommand
 from shiftwright.cluster.ssh.route import Route
 
 # A silent host is given up after 4 x (2 + 1) seconds.
@@ -51,6 +49,7 @@ class Handshake(asyncssh.SSHClient):
         self._answers = answers
         self._password = password
         self._deadline = asyncio.timeout(route.seconds)
+        self._proxy: ProxyCommand | None = None
         self._untrusted: SSHKey | None = None
         self._unanswered: NeedsAnswer | None = None
         self._wants_password = self._sent_secret = self._sent_password = False
@@ -59,20 +58,24 @@ class Handshake(asyncssh.SSHClient):
         self, trust: Trust, keys: Sequence[SSHKeyPair], tunnel: SSHClientConnection | None
     ) -> SSHClientConnection:
         route = self._route
-        # asyncssh would take what a ProxyCommand prints on standard error for the server's words.
-        with ExitStack() as files:
-            proxy = complaints = None
-            try:
-                if route.proxy_command:
-                    complaints = files.enter_context(NamedTemporaryFile(prefix="shiftwright-"))
-                    proxy = ["/bin/sh", "-c", f"exec 2>{quote(complaints.name)}; exec {route.proxy_command}"]
-                async with self._deadline:
-                    options = _options(route, trust) | {"client_keys": list(keys) or None, "proxy_command": proxy}
-                    return await asyncssh.connect(
-                        route.hostname, route.port, tunnel=tunnel, client_factory=lambda: self, **options
-                    )
-            except (asyncssh.Error, OSError, ValueError) as error:
-                raise self._failure(error, last_lines(complaints.read()) if complaints else []) from None
+        try:
+            options = _options(route, trust) | {"client_keys": list(keys) or None}
+            if route.proxy_command:
+                self._proxy = ProxyCommand(route.proxy_command)
+                options["sock"] = self._proxy.socket
+            async with self._deadline:
+                return await asyncssh.connect(
+                    route.hostname, route.port, tunnel=tunnel, client_factory=lambda: self, **options
+                )
+        except BaseException as error:
+            self.connection_lost(None)
+            if not isinstance(error, asyncssh.Error | OSError | ValueError):
+                raise
+            raise self._failure(error, self._proxy.last_words if self._proxy else []) from None
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        if self._proxy:
+            self._proxy.end()
 
     def validate_host_public_key(self, host: str, addr: str, port: int, key: SSHKey) -> bool:
         self._untrusted = key
