@@ -15,23 +15,29 @@ from tests.lab.tmux import Terminal
 
 
 @pytest.mark.slow
-async def test_it_wakes_from_suspension_to_a_real_410_and_shows_the_server_again(tmp_path):
+async def test_after_a_real_410_and_after_suspension_it_shows_the_server_again(tmp_path):
     with ControlPlane(tmp_path / "plane", api_flags={"watch-cache": "false"}) as plane:
         async with watched(plane, tmp_path, "pods", "nodes", pods=6) as monitor:
             answers = []
 
-            async def overhear(request):
-                if request.path == "/api/v1/pods" and "watch" in request.query and not answers:
+            async def compact_first(request):
+                if request.path == "/api/v1/pods" and "watch" in request.query:
+                    monitor.relay.fault = None
+                    await monitor.shop.change()
+                    await monitor.admin.compact()
                     async with await monitor.relay.forward(request) as real:
                         answers.append(await real.content.readline())
 
             await monitor.until_it_shows_the_server()
+            monitor.relay.fault = compact_first
+            await asyncio.to_thread(eventually, lambda: answers)
+            await monitor.until_it_shows_the_server()
+            assert b'"code":410' in answers[0]
+
             async with outages.suspension(monitor):
                 await monitor.shop.change()
                 await monitor.shop.settle()
-                monitor.relay.fault = overhear
             await monitor.until_it_shows_the_server()
-            assert b'"code":410' in answers[0]
 
 
 async def test_the_unit_pane_is_stale_while_sshd_is_away_and_then_shows_what_changed_meanwhile(tmp_path):
