@@ -23,8 +23,8 @@ steps:
 """
 
 
-def asking(capsys, guest, *options):
-    files = ("-i", guest.inventory("masters" if options else "nodes", "nodes"), "-F", guest.ssh_config)
+def asking(capsys, guest, *options, groups=("nodes",)):
+    files = ("-i", guest.inventory(*groups), "-F", guest.ssh_config)
     return lambda *arguments: in_process(capsys, *arguments, *files, *options)[1]
 
 
@@ -74,7 +74,7 @@ def test_node_maintenance_reboots_the_host_and_waits_for_its_new_boot(api, capsy
     with Guest(tmp_path, "node9.example.com") as guest:
         api.create(machine_api.node(guest.name))
         set_status(api, "node", guest.name, {"nodeInfo": {"bootID": "first"}})
-        ask = asking(capsys, guest, "--kubeconfig", api.kubeconfig())
+        ask = asking(capsys, guest, "--kubeconfig", api.kubeconfig(), groups=("masters", "nodes"))
         waiting = ask(
             "run", "node-maintenance", f"--set=node={guest.name}", "--yes", "--accept=last-api-server", "--timeout=20"
         )

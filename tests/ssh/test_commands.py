@@ -81,11 +81,11 @@ async def test_the_inventorys_password_is_not_fed_to_a_command_when_sudo_does_no
 @pytest.mark.slow
 async def test_what_a_user_may_not_read_is_unknown_and_not_empty(host):
     async with as_user(host, "plain") as opened:
-        for probe in (Journal(host.name, "ssh.service"), ReadFile(host.name, "/root/.profile")):
+        for probe in (Journal(host.name, "systemd-journald.service"), ReadFile(host.name, "/root/.profile")):
             with failing("sudo-refused"):
                 await opened.hosts.probe(probe)
     async with as_user(host, "reader") as opened:
-        assert await opened.hosts.probe(Journal(host.name, "ssh.service"))
+        assert await opened.hosts.probe(Journal(host.name, "systemd-journald.service"))
 
 
 @pytest.mark.slow

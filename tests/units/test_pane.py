@@ -25,13 +25,14 @@ def watching(played, **options):
 async def test_a_crash_loop_of_systemd_219_brings_its_host_to_the_top(tmp_path):
     master, node = PlayedHost("master1", HA_MASTER), PlayedHost("node1")
     async with PlayedHosts(tmp_path, [master, node]) as played, watching(played) as operator:
-        words = (await operator.sees("2 hosts · live", without=["connecting"])).split()
+        words = (await operator.sees("2 hosts · live", without=["connecting"])).partition("2 hosts")[2].split()
         order = [words.index(name) for name in ("master1", "etcd", "atomic-openshift-master-api", "docker", "node1")]
         assert order == sorted(order)
 
         node.change(UNIT, Result="exit-code", **LOOPING)
         screen = await operator.sees("atomic-openshift-node crash loop", "1 troubled", without=["activating"])
-        assert screen.index("node1") < screen.index("master1")
+        pane = screen.partition("2 hosts")[2]
+        assert pane.index("node1") < pane.index("master1")
         node.change(UNIT)
         await operator.sees("2 hosts · live", without=["troubled"])
 
