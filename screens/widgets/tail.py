@@ -30,7 +30,7 @@ class Tail(Prose):
         self._arrived: deque[str] = deque()
         self._skipped = 0
         self._in_key = False
-        self._trouble: Finding | None = None
+        self._has_failed = False
 
     def follow(self, about: str, lines: Callable[[], AsyncGenerator[str, None]]) -> None:
         self._about = about
@@ -43,7 +43,7 @@ class Tail(Prose):
         self._retitle("stale", WARN)
 
     def _begin(self) -> None:
-        self._skipped, self._in_key, self._trouble = 0, False, None
+        self._skipped, self._in_key, self._has_failed = 0, False, False
         self._arrived.clear()
         self.show(())
         self._retitle("following", GOOD)
@@ -64,7 +64,7 @@ class Tail(Prose):
     async def _read(self, lines: AsyncGenerator[str, None]) -> None:
         async with aclosing(lines):
             async for line in lines:
-                if self._trouble:  # the source is back, and starts again with its last lines
+                if self._has_failed:  # the source is back, and starts again with its last lines
                     self._begin()
                 self._take(line)
         self._retitle("ended", WARN)
@@ -90,9 +90,9 @@ class Tail(Prose):
 
     def _failed(self, finding: Finding) -> None:
         self._draw()
-        if self._trouble is None:
+        if not self._has_failed:
             self.extend(list(told(finding)), keep=KEPT_LINES)
-        self._trouble = finding
+        self._has_failed = True
         self._retitle("stale", WARN)
 
     def _retitle(self, state: str, tone: str) -> None:

@@ -84,7 +84,7 @@ class Watch(Generic[Row]):
         tasks: dict[Feed[Row], asyncio.Task[Forbidden]] = {}
         self._state, self._feeds = self.state, []
         # An API server refuses everyone until it has loaded its roles, so a right that we had is soon asked for again.
-        seconds = RIGHTS_SECONDS / 32 if self._was_whole else RIGHTS_SECONDS
+        share = 1 / 32 if self._was_whole else 1
         try:
             while True:
                 for feed in [feed for feed in tasks if feed.address.namespace not in namespaces]:
@@ -93,8 +93,8 @@ class Watch(Generic[Row]):
                 for namespace in (name for name in namespaces if name not in followed):
                     feed = Feed(self._kube, replace(self.address, namespace=namespace), self._cache, self._sum_up)
                     tasks[feed] = asyncio.create_task(feed.run())
-                await self._drop_forbidden(tasks, seconds + len(namespaces) * seconds / RIGHTS_SECONDS)
-                seconds = min(2 * seconds, RIGHTS_SECONDS)
+                await self._drop_forbidden(tasks, share * (RIGHTS_SECONDS + len(namespaces)))
+                share = min(2 * share, 1)
                 if not tasks:
                     return False
                 with suppress(Problem):  # the feeds report a server that is away

@@ -85,11 +85,11 @@ def lapses(writes: list[Write], cluster: Snapshot) -> list[tuple[int, Finding]]:
 def _lapse(write: Write, later: list[Write], cluster: Snapshot) -> str | None:
     """None also when it gave way to the run's own later steps, as a cordon does to an uncordon."""
     change = write.change
-    if write.shows_in(cluster):
-        return None
     if isinstance(change, Delete | Evict):
         back = sorted(write.before[uid] for uid in write.before.keys() & change.read(cluster).keys())
         return f"{back[0]} is back" if back else None
+    if write.shows_in(cluster):
+        return None
     if isinstance(change, Create | Patch | Mark) and cluster.get(address := Address.parse(change.subject)) is None:
         return None if any(_may_take(one, address) for one in later) else f"{address} is gone"
     for one in reversed([one for one in later if one.change.subject == change.subject]):

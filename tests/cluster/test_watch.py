@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 from aiohttp import web
 
-from shiftwright.cluster import feed
+from shiftwright.cluster import feed, pulse
 from shiftwright.cluster import kube as kube_module
 from shiftwright.cluster import watch as watch_module
 from shiftwright.cluster.rows import MACHINES, NODES, PODS
@@ -90,6 +90,7 @@ async def comes_back(api, watch, heal, why):
 
 async def test_it_lists_once_and_then_only_renews_the_watch(api, watched, monkeypatch):
     monkeypatch.setattr(feed, "GRACE_SECONDS", 60)  # kubectl holds up the loop, as a suspension would
+    monkeypatch.setattr(pulse, "STILL_SECONDS", 600)
     relay, watch = watched
     assert names(watch) == {"a", "b", "c"}
     heard = []
@@ -102,7 +103,7 @@ async def test_it_lists_once_and_then_only_renews_the_watch(api, watched, monkey
     add_nodes(api, "d")
     await until(lambda: "d" in names(watch))
     assert [(key, new) for key, _, new in heard] == [(("", "b"), None)]
-    assert all("watch" in request.query or request.path == "/healthz" for request in relay.requests)
+    assert all("watch" in request.query for request in relay.requests)
 
 
 async def test_a_connection_that_goes_silent(api, watched):
