@@ -1,10 +1,10 @@
 """The end of a log, as it grows."""
 
 import asyncio
+import itertools
 from collections import deque
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
-from itertools import count
 
 from rich.text import Text
 from textual import getters
@@ -14,10 +14,12 @@ from shiftwright.screens.shell import Shell
 from shiftwright.screens.widgets.findings import told
 from shiftwright.screens.widgets.plain import GOOD, STRONG, WARN, one_line, plain
 from shiftwright.screens.widgets.prose import Paragraph, Prose
+from shiftwright.text import count
 
 KEPT_LINES = 1000
 _LONGEST_LINE = 2000
-_LINES_AT_ONCE = 200  # of a flood, only the newest are ever drawn
+# Of a flood, only the newest are ever drawn. A source's last 200 lines must fit, with its own note of a gap.
+_LINES_AT_ONCE = 250
 _PASSING = ("api-unreachable", "throttled", "login-expired")
 
 
@@ -49,7 +51,7 @@ class Tail(Prose):
         self._retitle("following", GOOD)
 
     async def _keep_reading(self, lines: Callable[[], AsyncGenerator[str, None]]) -> None:
-        for failures in count(1):
+        for failures in itertools.count(1):
             try:
                 await self._read(lines())
                 return
@@ -81,7 +83,8 @@ class Tail(Prose):
             self._skipped += 1
 
     def _draw(self) -> None:
-        gap = [Paragraph(Text(f"({self._skipped} lines came too fast to show)", WARN))] if self._skipped else []
+        skipped = f"({count(self._skipped, 'line')} came too fast to show)"
+        gap = [Paragraph(Text(skipped, WARN))] if self._skipped else []
         lines = [Paragraph(plain(line)) for line in self._arrived]
         self._arrived.clear()
         self._skipped = 0
