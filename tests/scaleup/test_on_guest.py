@@ -1,5 +1,7 @@
 """add-node with real Ansible, against a host with real systemd and a real API server. The guest is the master too."""
 
+import tempfile
+
 import pytest
 
 from shiftwright.cluster.inventory import load_inventory
@@ -45,13 +47,15 @@ def cluster(api):
 
 
 @pytest.fixture
-def way(cluster, guest, tmp_path):
+def way(cluster, guest, tmp_path, monkeypatch):
     cluster.kubectl("delete", "node", NEW, "--ignore-not-found")
     guest.write("/etc/origin/master/ca.serial.txt", "0C\n")
     (tmp_path / "hosts").write_bytes(INVENTORY.encode())
     config = tmp_path / "ssh config"
     config.write_text(guest.ssh_config.read_text().replace(f"Host {NEW}", f"Host {NEW} {MASTER}"))
-    return ("--kubeconfig", cluster.kubeconfig(), "-i", tmp_path / "hosts", "-F", config)
+    with tempfile.TemporaryDirectory() as sockets:  # the test's home can be too long a path for a socket
+        monkeypatch.setenv("ANSIBLE_SSH_CONTROL_PATH_DIR", sockets)
+        yield ("--kubeconfig", cluster.kubeconfig(), "-i", tmp_path / "hosts", "-F", config)
 
 
 def test_the_wizard_runs_ansible_to_a_ready_node_though_its_terminal_is_lost(cluster, guest, way, tmp_path):
