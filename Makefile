@@ -13,7 +13,7 @@ test: parts
 	$(BIN)/pytest -n 2 --dist loadfile
 
 test-slow: parts
-	$(BIN)/python -m tests.lab.parts oldest newest
+	$(BIN)/python -m tests.lab.parts oldest newest peers
 	$(BIN)/pytest -m slow
 
 # BENCH takes options, as in: make bench BENCH="--runs 1 --pods 2000"

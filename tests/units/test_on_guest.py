@@ -3,9 +3,11 @@
 import json
 import os
 import shlex
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
+import trustme
 
 from shiftwright.diagnosis.probes.certificates import ReadCertificates
 from shiftwright.diagnosis.probes.files import ReadFile
@@ -257,10 +259,11 @@ async def test_the_probes_read_a_real_disk_clock_certificate_and_log(guest):
     guest.write("/srv/wins", "echo 'I0301 a.go:1] Controllers starting (*)'; systemd-notify --ready; exec sleep 1000")
     drop_in(guest, controllers, "ExecStart=\nExecStart=/bin/sh /srv/wins")
     guest.write(pod_log, '{"log": "F0301 from Docker\\n"}\n2018-03-01T12:00:00Z stderr F from CRI-O\n')
-    guest.run(
+    expired = trustme.CA().issue_cert("etcd.example", not_after=datetime.now(UTC) - timedelta(days=5))
+    guest.write("/etc/etcd/server.crt", expired.cert_chain_pems[0].bytes())
+    guest.run(  # the clock goes back last, since the reset finds changed files by their time
         f"systemctl start {controllers}; mount -t tmpfs -o size=8k full /var/lib/etcd; "
-        "head -c 8192 /dev/zero >/var/lib/etcd/filler; date -s '-3 days'; openssl req -x509 -nodes -days 1 "
-        "-newkey ed25519 -keyout /dev/null -subj /CN=etcd -out /etc/etcd/server.crt"
+        "head -c 8192 /dev/zero >/var/lib/etcd/filler; date -s '-3 days'"
     )
     pid = int(state(guest, controllers, "MainPID"))
     async with as_user(guest, "ops") as opened:
