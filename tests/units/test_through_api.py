@@ -16,6 +16,7 @@ from tests.lab.openshift import become_openshift
 from tests.lab.pilot import operating
 from tests.lab.played_hosts import PlayedHost, PlayedHosts
 from tests.lab.relay import Relay
+from tests.monitor.scene import node
 
 
 def entry(unit, message):
@@ -45,14 +46,6 @@ async def kubelets(api, monkeypatch, tmp_path):
         relay.fault = serve
         yield one_login(tmp_path / "kubeconfig", cluster_of(api, server=relay.server)), journals
     api.kubectl("delete", "nodes", "--all", "--wait=false")
-
-
-def node(name, ready="True"):
-    status = {
-        "addresses": [{"type": "InternalIP", "address": "127.0.0.1"}],
-        "conditions": [{"type": "Ready", "status": ready, "message": "container runtime is down"}],
-    }
-    return {"apiVersion": "v1", "kind": "Node", "metadata": {"name": name}, "status": status}
 
 
 async def diagnosed(kubeconfig):
