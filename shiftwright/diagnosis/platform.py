@@ -12,6 +12,7 @@ Release = tuple[int, int]
 class Flavour(StrEnum):
     OPENSHIFT3 = "OpenShift 3"
     OPENSHIFT4 = "OpenShift 4"
+    MICROSHIFT = "MicroShift"
     KUBERNETES = "Kubernetes"
 
 

@@ -1,0 +1,58 @@
+"""How an OpenShift 4 control plane is laid out, and who runs it."""
+
+from enum import StrEnum
+
+from shiftwright.diagnosis.address import Address, Obj
+from shiftwright.diagnosis.objects import dig, labels_of
+from shiftwright.diagnosis.platform import Flavour
+from shiftwright.diagnosis.snapshot import Snapshot
+
+INFRASTRUCTURE = Address("infrastructures.config.openshift.io", name="cluster")
+MASTER_LABELS = ("node-role.kubernetes.io/master", "node-role.kubernetes.io/control-plane")
+ARBITER_LABEL = "node-role.kubernetes.io/arbiter"
+
+
+class Topology(StrEnum):
+    """The values complete "This cluster ..."."""
+
+    STANDARD = "has control-plane nodes and workers"
+    COMPACT = "runs its workloads on its control-plane nodes"
+    SINGLE_NODE = "has a single control-plane node"
+    ARBITER = "has two control-plane nodes and an arbiter"
+    TWO_NODE = "has two control-plane nodes with fencing"
+    HOSTED = "has a hosted control plane"
+    MICROSHIFT = "is MicroShift"
+
+
+# TopologyMode in openshift/api, config/v1/types_infrastructure.go. Before 4.8 the field is absent.
+_MODES = {
+    "SingleReplica": Topology.SINGLE_NODE,
+    "HighlyAvailableArbiter": Topology.ARBITER,
+    "DualReplica": Topology.TWO_NODE,
+    "External": Topology.HOSTED,
+}
+
+
+def topology(cluster: Snapshot) -> Topology:
+    """The layout of the control plane. OpenShift 3 and plain Kubernetes are `STANDARD`."""
+    flavour = cluster.platform.flavour
+    if flavour is not Flavour.OPENSHIFT4:
+        return Topology.MICROSHIFT if flavour is Flavour.MICROSHIFT else Topology.STANDARD
+    cluster.want(INFRASTRUCTURE, "nodes")
+    if mode := _MODES.get(dig(cluster.get(INFRASTRUCTURE), "status", "controlPlaneTopology")):
+        return mode
+    nodes = cluster.all("nodes")
+    return Topology.COMPACT if nodes and all(map(is_master, nodes)) else Topology.STANDARD
+
+
+def is_master(node: Obj) -> bool:
+    return any(label in labels_of(node) for label in MASTER_LABELS)
+
+
+def is_arbiter(node: Obj) -> bool:
+    return ARBITER_LABEL in labels_of(node)
+
+
+def managed_service(cluster: Snapshot) -> str | None:
+    """The name of the service whose provider runs this cluster's control plane and nodes; None if self-managed."""
+    return None
