@@ -248,18 +248,36 @@ def test_a_registry_that_is_not_managed_blocks(state):
     assert errors(check("registry", Cluster(*objects.registry(managementState=state), *THREE))) == {"management-state"}
 
 
+def pool(*, updated, ready, wanted="old", observed=2, **states):
+    """Of three nodes, as calculateStatus of the machine-config-operator writes it."""
+    counts = {"updatedMachineCount": updated, "readyMachineCount": ready, "unavailableMachineCount": int(ready < 3)}
+    status = {"machineCount": 3, "observedGeneration": observed, "configuration": {"name": "old"}} | counts
+    status["conditions"] = conditions(**{"Updated": False, "Updating": True} | states)
+    rest = {"metadata": {"generation": 2}, "spec": {"configuration": {"name": wanted}}, "status": status}
+    return thing("machineconfiguration.openshift.io/v1", "MachineConfigPool", "worker", **rest)
+
+
+@pytest.mark.parametrize(
+    ("state", "advice"),
+    [
+        pytest.param({"updated": 3, "ready": 2}, None, id="a node is cordoned"),
+        pytest.param({"updated": 3, "ready": 2, "wanted": "new"}, None, id="all are updated, and one is down"),
+        pytest.param({"updated": 0, "ready": 0, "wanted": "new", "Updating": False}, None, id="paused"),
+        pytest.param({"updated": 1, "ready": 1, "wanted": "new"}, "Wait", id="halfway"),
+        pytest.param({"updated": 2, "ready": 2}, "Wait", id="a node has joined the pool"),
+        pytest.param({"updated": 3, "ready": 2, "wanted": "new", "observed": 1}, "Wait", id="not yet counted"),
+        pytest.param({"updated": 3, "ready": 3}, "Wait", id="an image is being built"),
+        pytest.param({"updated": 1, "ready": 1, "wanted": "new", "Degraded": True}, "It is Degraded", id="stuck"),
+    ],
+)
+def test_a_pool_blocks_only_while_it_has_nodes_to_update(state, advice):
+    found = [f for f in check("router", Cluster(*objects.router(), pool(**state), *THREE)) if f.id == "pool-updating"]
+    assert [finding.fix.startswith(advice or "?") for finding in found] == ([True] if advice else [])
+
+
 def test_an_upgrade_or_a_pool_rollout_blocks_waivably():
-    busy = [
-        thing(
-            "config.openshift.io/v1", "ClusterVersion", "version", status={"conditions": conditions(Progressing=True)}
-        ),
-        thing(
-            "machineconfiguration.openshift.io/v1",
-            "MachineConfigPool",
-            "worker",
-            status={"conditions": conditions(Updating=True)},
-        ),
-    ]
+    status = {"conditions": conditions(Progressing=True)}
+    busy = [thing("config.openshift.io/v1", "ClusterVersion", "version", status=status), pool(updated=1, ready=1)]
     found = check("router", Cluster(*objects.router(), *busy, *THREE))
     assert {f.id for f in found if f.waivable} == errors(found) == {"upgrade-in-progress", "pool-updating"}
 

@@ -7,6 +7,7 @@ from shiftwright.diagnosis.address import Address, Obj
 from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.objects import condition, dig, holds, name_of
 from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.text import count
 
 LOKISTACKS = "lokistacks.loki.grafana.com"
 CLUSTER_LOGGINGS = "clusterloggings.logging.openshift.io"
@@ -49,11 +50,31 @@ def work_in_progress(cluster: Snapshot) -> Iterator[Finding]:
         evidence = tuple(filter(None, [condition(version, "Progressing").get("message")]))
         fix = "Wait for it to end: oc adm upgrade"
         yield Finding("upgrade-in-progress", Severity.ERROR, "clusterversion", summary, evidence, fix, waivable=True)
-    for pool in cluster.all(_POOLS):
-        if holds(pool, "Updating"):
-            summary = f"MachineConfigPool {name_of(pool)} is updating, which drains and reboots its nodes in turn"
-            fix = "Wait for it to end: oc get machineconfigpools"
-            yield Finding("pool-updating", Severity.ERROR, name_of(pool), summary, fix=fix, waivable=True)
+    for pool in filter(is_rolling_out, cluster.all(_POOLS)):
+        name, status = name_of(pool), pool["status"]
+        summary = f"MachineConfigPool {name} is updating, which drains and reboots its nodes in turn"
+        done, total = status.get("updatedMachineCount", 0), status.get("machineCount")
+        evidence = (f"{done} of {count(total, 'node')} updated",) if total else ()
+        fix = f"Wait for it to end. A cordoned or NotReady node holds it up: oc describe machineconfigpool {name}"
+        if holds(pool, "Degraded"):
+            fix = f"It is Degraded, and will not end by itself. See why: oc describe machineconfigpool {name}"
+        yield Finding("pool-updating", Severity.ERROR, name, summary, evidence, fix, waivable=True)
+
+
+def is_rolling_out(pool: Obj) -> bool:
+    """Whether a MachineConfigPool has nodes to update.
+
+    It also says Updating while a node is merely cordoned, NotReady or short of disk (calculateStatus in the
+    machine-config-operator), and until that ends status.configuration keeps its old name.
+    """
+    if not holds(pool, "Updating"):
+        return False
+    status = pool["status"]
+    total = status.get("machineCount", 0)
+    is_retargeted = dig(pool, "spec", "configuration", "name") != dig(status, "configuration", "name")
+    is_counted = status.get("observedGeneration", 0) >= dig(pool, "metadata", "generation", default=1)
+    has_node_out = status.get("readyMachineCount", 0) < total or status.get("unavailableMachineCount")
+    return status.get("updatedMachineCount", 0) < total or (is_retargeted and not is_counted) or not has_node_out
 
 
 def _by_conditions(name: str, obj: Obj, good: str, bad: tuple[str, ...]) -> Health:
