@@ -67,6 +67,13 @@ def _filed(file: SavedFile) -> _Filed | None:
     return _Filed(resource, found["namespace"], is_whole, file)
 
 
+def _inspected(one: _Filed) -> str | None:
+    """The namespace whose workloads were gathered, as this file shows. OLM's objects are taken from every namespace."""
+    if own := _NAMESPACE.search(one.file.name):
+        return own[1]
+    return one.namespace if one.is_whole and Address(one.resource).group in ("", "apps") else None
+
+
 class Gathered(SavedObjects):
     def __init__(self, filed: Sequence[_Filed], stamps: Sequence[datetime]) -> None:
         self._filed: dict[str, list[_Filed]] = {}
@@ -77,7 +84,7 @@ class Gathered(SavedObjects):
         telling = {name: self.collected(name) for name in ("nodes", "namespaces", "pods", _OPERATORS, _VERSIONS)}
         now = max(filter(None, [*stamps, latest_moment(telling)]), default=None) or datetime.now(UTC)
         super().__init__(now, {}, flavour_of({resource: telling.get(resource, []) for resource in self._filed}))
-        self.namespaces = sorted({one.namespace or "" for one in filed} - {""} | {*map(name_of, telling["namespaces"])})
+        self.namespaces = sorted({name for one in filed if (name := _inspected(one))})
         self.record(VisibleNamespaces(), self.namespaces)
         self.left_out = (f"any namespace but the {len(self.namespaces)} gathered",)
 
@@ -121,9 +128,10 @@ class Gathered(SavedObjects):
             if resource == address.resource and address.namespace in (None, namespace):
                 raise Unread(why)
         whole = {one.namespace for one in self._filed.get(address.resource, ()) if one.is_whole}
-        needed = {address.namespace} if address.namespace else set(self.namespaces)
-        if not (None in whole or (whole and needed <= whole) or self._is_known_empty(address.resource)):
-            where = f"ns/{address.namespace or 'NAME'}" if whole else address.resource
+        everywhere = () if address.group in _TAKEN_WHOLE else self.namespaces
+        lacking = [name for name in ([address.namespace] if address.namespace else everywhere) if name not in whole]
+        if not (None in whole or (whole and not lacking) or self._is_known_empty(address.resource)):
+            where = " ".join(f"ns/{name}" for name in lacking[:5]) if whole else address.resource
             fix = f"Gather it too: oc adm inspect {where}"
             raise Unread(Finding("not-collected", Severity.UNKNOWN, str(address), f"Not collected: {address}", (), fix))
 
