@@ -135,7 +135,7 @@ def plan(given: RestartServices, cluster: Snapshot) -> Iterator[Step]:
         found = cluster.attempt(node_of, cluster, turn.host)
         node = found if isinstance(found, dict) else None
         if node and turn.stops_pods:
-            yield from drain_steps(node)
+            yield from drain_steps(cluster, node)
         # The checks saw the other hosts when the plan was made, which may be long ago by now.
         peers = [pair for unit in turn.going_down for pair in stand_ins(cluster, scope.seen, turn.host, unit)]
         if peers:

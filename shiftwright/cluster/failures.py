@@ -33,6 +33,12 @@ class Unreachable(ApiFailure):
     id, severity = "api-unreachable", Severity.UNKNOWN
 
 
+class RequestFailed(Unreachable):
+    """The API server answers, but could not serve this request. A write may have been applied all the same."""
+
+    id = "request-failed"
+
+
 class Forbidden(ApiFailure):
     id, severity = "forbidden", Severity.UNKNOWN
 
@@ -72,3 +78,7 @@ class Throttled(ApiFailure):
 
 class Rejected(ApiFailure):
     id = "rejected"
+
+
+class NamespaceTerminating(Rejected):
+    """Nothing can be created in a namespace that is being deleted, not even an eviction."""

@@ -1,4 +1,4 @@
-"""Telling OpenShift 3, OpenShift 4 and plain Kubernetes apart on a live server."""
+"""Telling OpenShift 3, OpenShift 4, MicroShift and plain Kubernetes apart on a live server."""
 
 import asyncio
 
@@ -7,11 +7,13 @@ from shiftwright.cluster.failures import Forbidden, NotFound
 from shiftwright.cluster.gate import ApiRequest
 from shiftwright.cluster.transport import Transport
 from shiftwright.diagnosis.address import Obj
+from shiftwright.diagnosis.objects import dig
 from shiftwright.diagnosis.platform import Flavour, Platform, release_of
 
 OPENSHIFT4_GROUPS = frozenset({"config.openshift.io", "machine.openshift.io"})
 # Routes and SCCs are also installed on other clusters, as custom resources.
 _OPENSHIFT_GROUPS = LEGACY_GROUPS - {"route.openshift.io", "security.openshift.io"}
+_MICROSHIFT_VERSION = "/api/v1/namespaces/kube-public/configmaps/microshift-version"
 
 
 async def detect_flavour(transport: Transport, discovery: Discovery) -> Platform:
@@ -26,6 +28,10 @@ async def detect_flavour(transport: Transport, discovery: Discovery) -> Platform
         openshift = None
     if openshift or legacy.get("versions") or _OPENSHIFT_GROUPS & groups.keys():
         return Platform(Flavour.OPENSHIFT3, kubernetes, openshift and openshift.lstrip("v").partition("+")[0])
+    if "security.openshift.io" in groups:
+        microshift = await _open_to_all(transport, _MICROSHIFT_VERSION)
+        if microshift or "security.internal.openshift.io" in groups:
+            return Platform(Flavour.MICROSHIFT, kubernetes, dig(microshift, "data", "version"))
     return Platform(Flavour.KUBERNETES, kubernetes)
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import socket
 import ssl
 from typing import Any
@@ -27,6 +28,13 @@ _QUOTED_OBJECTS = re.compile(
     re.DOTALL,
 )
 _MAY_HAVE_BEEN_APPLIED = "The change may or may not have been applied."
+# Refusals that come as HTTP 500, before anything is written.
+_REFUSED_WITH_500 = {
+    "failed calling webhook": "Look at the pods behind the webhook that the message names.",
+    "more than one PodDisruptionBudget": "Ask their owner to make the budgets' selectors disjoint.",
+}
+# What kube-aggregator's proxy answers for an APIService that is down.
+_FROM_AGGREGATOR = ("service unavailable", "error trying to reach service")
 _OTHERS: dict[int, tuple[type[ApiFailure], str | None]] = {
     404: (failures.NotFound, "Check the name and the namespace."),
     409: (failures.Conflict, "Look at the object as it is now, then plan again."),
@@ -58,11 +66,12 @@ def refusal(
         return _login_refused(target, code)
     if code == 403:
         if cannot is None:
-            fix = "The server's message names the rule or policy that refuses this."
-            return Forbidden(subject, f"Forbidden: {message or request}", fix, status=code)
+            return _denied(request, subject, status, message)
         fix = "Ask a cluster administrator for that right, or log in as a user who has it: oc login"
         summary = f"Forbidden: {cannot['user']} may not {cannot['what']}".replace(' in API group ""', "")
         return Forbidden(subject, summary, fix, [message], status=code)
+    if one_request := _failed_alone(request, subject, code, status, message):
+        return one_request
     if code >= 500 or code in (407, 408):
         evidence = [f"{request}: HTTP {code}", message, "" if request.only_reads else _MAY_HAVE_BEEN_APPLIED]
         summary = f"The API server at {target.server} is unreachable or failing: HTTP {code}"
@@ -76,6 +85,37 @@ def refusal(
     if isinstance(failure, failures.NotFound):
         failure.names_an_object = bool(dig(status, "details", "name") or (status and message.endswith("not found")))
     return failure
+
+
+def _denied(request: ApiRequest, subject: str, status: dict[str, Any], message: str) -> ApiFailure:
+    """The failure for a 403 that is not about permissions. When admission refuses a write, the answer is known."""
+    fix = "The server's message names the rule or policy that refuses this."
+    if request.only_reads or not status:
+        return Forbidden(subject, f"Forbidden: {message or request}", fix, status=403)
+    causes = {dig(cause, "reason") for cause in dig(status, "details", "causes", default=[])}
+    kind = failures.NamespaceTerminating if "NamespaceTerminating" in causes else failures.Rejected
+    return kind(subject, message, fix, [f"{request}: HTTP 403"], status=403)
+
+
+def _failed_alone(
+    request: ApiRequest, subject: str, code: int, status: dict[str, Any], message: str
+) -> ApiFailure | None:
+    """The failure for a 5xx that says nothing against the API server as a whole."""
+    evidence = [f"{request}: HTTP {code}"]
+    if code == 500 and status:
+        for words, fix in _REFUSED_WITH_500.items():
+            if words in message:
+                return failures.Rejected(subject, message, fix, evidence, status=code)
+    evidence += [message, "" if request.only_reads else _MAY_HAVE_BEEN_APPLIED]
+    api = re.match(r"/apis/([^/]+)/([^/]+)", request.path)
+    if code == 503 and api and message.startswith(_FROM_AGGREGATOR):
+        summary = f"The API server answers, but the server behind {api[1]}/{api[2]} does not"
+        fix = f"See why: {shlex.join(['oc', 'describe', 'apiservice', f'{api[2]}.{api[1]}'])}"
+        return failures.RequestFailed(subject, summary, fix, evidence, status=code)
+    if code == 500 and status and "conversion webhook" in message:
+        fix = "Look at the pods behind the conversion webhook that the message names."
+        return failures.RequestFailed(subject, f"{subject} cannot be served: {message}", fix, evidence, status=code)
+    return None
 
 
 def not_an_api(target: Target, evidence: str) -> Unreachable:

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from shiftwright.diagnosis.address import Obj, Source
 from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.inventory.model import Inventory, TheInventory
-from shiftwright.diagnosis.objects import dig, labels_of, name_of
+from shiftwright.diagnosis.objects import dig, name_of
 from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.diagnosis.topology import is_master
 from shiftwright.text import some
 
 # In the order in which hosts are listed.
@@ -20,7 +21,6 @@ _GROUPS = {
     "storage": ("nfs", "glusterfs", "glusterfs_registry"),
     "new": ("new_masters", "new_etcd", "new_nodes"),
 }
-_MASTER_LABELS = ("node-role.kubernetes.io/master", "node-role.kubernetes.io/control-plane")
 NAME_VARIABLES = (
     "openshift_hostname",
     "openshift_kubelet_name_override",
@@ -124,7 +124,7 @@ def _by_role(hosts: list[Host]) -> list[Host]:
 
 
 def _node_roles(node: Obj) -> tuple[str, ...]:
-    return ("master", "node") if any(label in labels_of(node) for label in _MASTER_LABELS) else ("node",)
+    return ("master", "node") if is_master(node) else ("node",)
 
 
 def _node_among(nodes: list[Obj], inventory: Inventory, host: str) -> Obj | None:

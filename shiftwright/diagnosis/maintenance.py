@@ -9,12 +9,15 @@ from shiftwright.diagnosis.fleet import fleet, node_of
 from shiftwright.diagnosis.machines.removal import stranded_on
 from shiftwright.diagnosis.objects import holds, name_of
 from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.diagnosis.topology import is_only_master
 from shiftwright.text import count, some
 
 
 def node_can_go(cluster: Snapshot, name: str) -> Iterator[Finding]:
-    cluster.one(Address("nodes", name=name))
+    node = cluster.one(Address("nodes", name=name))
     yield from _control_plane(cluster, name)
+    if is_only_master(cluster, node):  # it is not drained
+        return
     for finding in stranded_on(cluster, {name}):
         if finding.severity is Severity.ERROR:
             yield replace(finding, severity=Severity.WARNING, fix=f"It stays Pending until {name} is back.")

@@ -38,7 +38,8 @@ class Platform:
 
     def __str__(self) -> str:
         if self.openshift:
-            return f"OpenShift {self.openshift.lstrip('v')}"
+            name = self.flavour.value if self.flavour is Flavour.MICROSHIFT else "OpenShift"
+            return f"{name} {self.openshift.lstrip('v')}"
         if self.kubernetes and not self.is_openshift:
             return f"Kubernetes {self.kubernetes.lstrip('v')}"
         return self.flavour.value

@@ -4,12 +4,17 @@ from enum import StrEnum
 
 from shiftwright.diagnosis.address import Address, Obj
 from shiftwright.diagnosis.objects import dig, labels_of
-from shiftwright.diagnosis.platform import Flavour
+from shiftwright.diagnosis.platform import Flavour, ServedAs
 from shiftwright.diagnosis.snapshot import Snapshot
 
 INFRASTRUCTURE = Address("infrastructures.config.openshift.io", name="cluster")
 MASTER_LABELS = ("node-role.kubernetes.io/master", "node-role.kubernetes.io/control-plane")
 ARBITER_LABEL = "node-role.kubernetes.io/arbiter"
+DEDICATED = "ROSA or OpenShift Dedicated"
+_PROVIDERS_WEBHOOK = Address(
+    "validatingwebhookconfigurations.admissionregistration.k8s.io", name="sre-regular-user-validation"
+)
+_AZURE_CLUSTERS = "clusters.aro.openshift.io"
 
 
 class Topology(StrEnum):
@@ -53,6 +58,18 @@ def is_arbiter(node: Obj) -> bool:
     return ARBITER_LABEL in labels_of(node)
 
 
+def is_only_master(cluster: Snapshot, node: Obj) -> bool:
+    """Whether the whole control plane of OpenShift 4 or MicroShift runs on this node, the OAuth server included."""
+    if not is_master(node) or cluster.platform.flavour not in (Flavour.OPENSHIFT4, Flavour.MICROSHIFT):
+        return False
+    return sum(map(is_master, cluster.all("nodes"))) == 1
+
+
 def managed_service(cluster: Snapshot) -> str | None:
-    """The name of the service whose provider runs this cluster's control plane and nodes; None if self-managed."""
-    return None
+    """The service whose provider runs this cluster. None when nothing that can be read shows one."""
+    cluster.want(_PROVIDERS_WEBHOOK, INFRASTRUCTURE, ServedAs(_AZURE_CLUSTERS))
+    status = dig(cluster.attempt(cluster.get, INFRASTRUCTURE), "status", "platformStatus")
+    is_tagged = {"key": "red-hat-managed", "value": "true"} in dig(status, "aws", "resourceTags", default=[])
+    if is_tagged or isinstance(cluster.attempt(cluster.get, _PROVIDERS_WEBHOOK), dict):
+        return DEDICATED
+    return "Azure Red Hat OpenShift" if cluster.attempt(cluster.serves, _AZURE_CLUSTERS) is True else None

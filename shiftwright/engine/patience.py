@@ -6,7 +6,7 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from shiftwright.cluster.failures import Throttled, Unreachable
+from shiftwright.cluster.failures import RequestFailed, Throttled, Unreachable
 from shiftwright.diagnosis.finding import Problem
 
 T = TypeVar("T")
@@ -26,7 +26,7 @@ async def patiently(
             return await attempt()
         except Problem as problem:
             pause = usual * random.uniform(0.5, 1) + (getattr(problem, "retry_after", None) or 0)
-            passes = problem.finding.id == Unreachable.id or isinstance(problem, Throttled)
+            passes = problem.finding.id in (Unreachable.id, RequestFailed.id) or isinstance(problem, Throttled)
             if not passes or time.monotonic() + pause > give_up:
                 raise
         await rest(pause)

@@ -8,7 +8,9 @@ from typing import Any
 from shiftwright.cluster.gate import Refused
 from shiftwright.cluster.reader import Reader
 from shiftwright.cluster.session import Session
+from shiftwright.diagnosis.address import Access
 from shiftwright.diagnosis.finding import Finding, Problem, Severity, by_urgency
+from shiftwright.diagnosis.managed import reserved_changes
 from shiftwright.diagnosis.redaction import HIDDEN
 from shiftwright.diagnosis.snapshot import Snapshot, Unread, findings_of
 from shiftwright.engine.change import Change, Preview
@@ -70,8 +72,10 @@ def complete(draft: Draft, cluster: Snapshot, session: Session, terms: Terms) ->
         steps, whole = [], False
         checks.append(Checked("The steps can be worked out", (problem.finding,)))
     if writing := [planned for planned in steps if planned.writes]:
+        needed = list(dict.fromkeys(need for planned in writing if planned.step.do for need in planned.step.do.needs()))
+        concerns += reserved_changes(cluster, needed)
         checks.append(Checked("Nothing else owns or depends on what is changed", tuple(concerns)))
-        checks.append(Checked("You have the rights", tuple(_permissions(writing, cluster))))
+        checks.append(Checked("You have the rights", tuple(_permissions(needed, cluster))))
         if terms.applying and session.gate.read_only:
             checks.append(Checked("Changes are allowed", (Refused(f"the changes of {draft.workflow}").finding,)))
         elif session.target and not terms.holding_lock and not stays_on_bastion(steps):
@@ -127,8 +131,7 @@ def preview_of(step: Step, change: Change, before: Json) -> Preview:
     return preview.model_copy(update={"undo": "possible"}) if step.undo else preview
 
 
-def _permissions(steps: Iterable[PlannedStep], cluster: Snapshot) -> Iterator[Finding]:
-    needed = dict.fromkeys(access for planned in steps if planned.step.do for access in planned.step.do.needs())
+def _permissions(needed: Sequence[Access], cluster: Snapshot) -> Iterator[Finding]:
     answers = {access: cluster.attempt(cluster.read, access) for access in needed}
     for access, allowed in answers.items():
         if isinstance(allowed, Unread):

@@ -4,7 +4,7 @@ import pytest
 from aiohttp import web
 
 from shiftwright.cluster import kube as kube_module
-from shiftwright.cluster.failures import Conflict, Forbidden, NotFound, Rejected, Throttled, Unreachable
+from shiftwright.cluster.failures import Conflict, Forbidden, NotFound, Rejected, RequestFailed, Throttled, Unreachable
 from shiftwright.cluster.gate import Refused
 from shiftwright.diagnosis.address import Access, Address
 from shiftwright.diagnosis.finding import BadInput
@@ -183,7 +183,7 @@ async def test_a_broken_aggregated_api_is_a_failure_of_its_own_group(api, kube):
     await kube.create(Address("apiservices.apiregistration.k8s.io"), service)
     eventually(lambda: "metrics.example.com" in api.kubectl("get", "--raw", "/apis").stdout)
     kube.discovery.forget()
-    with pytest.raises(Unreachable, match="503"):
+    with pytest.raises(RequestFailed, match=r"the server behind metrics\.example\.com/v1 does not"):
         await kube.read(Address("pods.metrics.example.com"))
     assert await kube.served_as("daemonsets.apps") == "apps/v1"
 

@@ -6,6 +6,7 @@ import pytest
 
 from shiftwright.diagnosis.address import Address
 from shiftwright.diagnosis.finding import BadInput
+from shiftwright.diagnosis.platform import Flavour, Platform, WhichPlatform
 from shiftwright.diagnosis.probes.health import Reply
 from shiftwright.workflows.repair_units import WORKFLOW as REPAIR
 from shiftwright.workflows.restart_services import WORKFLOW as RESTART
@@ -170,7 +171,8 @@ def test_static_pods_restart_before_the_node(hosts):
 
 def test_docker_restarts_between_a_drain_and_an_uncordon(hosts):
     nodes = [{"metadata": {"name": "n1"}}, {"metadata": {"name": "n2"}, "spec": {"unschedulable": True}}]
-    titles = hosts(answers={Address("nodes"): nodes}, n1=node(), n2=node()).titles(RESTART, host="all", units="docker")
+    answers = {Address("nodes"): nodes, Address("pods"): [], WhichPlatform(): Platform(Flavour.OPENSHIFT3)}
+    titles = hosts(answers=answers, n1=node(), n2=node()).titles(RESTART, host="all", units="docker")
     assert [title.split()[0] for title in titles] == [
         "Cordon",
         "Drain",

@@ -73,7 +73,7 @@ class Translation:
                 return [Step(title=title, do=Nested(action, filled.given, self.find).change(filled.cluster, number))]
             case model.Drain():
                 self.drained.add(node := filled.name(action.drain))
-                return list(drain_steps(filled.cluster.one(Address("nodes", name=node))))
+                return list(drain_steps(filled.cluster, filled.cluster.one(Address("nodes", name=node))))
             case model.Uncordon():
                 return self._uncordon(filled.name(action.uncordon), title)
             case model.Reboot():

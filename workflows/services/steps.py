@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from shiftwright.diagnosis.address import Address, Obj
 from shiftwright.diagnosis.objects import dig, name_of
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.diagnosis.topology import is_only_master
 from shiftwright.diagnosis.units.fault import Fault
 from shiftwright.diagnosis.units.parts import called
 from shiftwright.engine.changes.api import Patch
@@ -46,11 +48,20 @@ def enable_step(host: str, unit: str) -> Step:
     )
 
 
-def drain_steps(node: Obj) -> Iterator[Step]:
+def drain_steps(cluster: Snapshot, node: Obj) -> Iterator[Step]:
+    """Cordon and drain the node. Like the machine-config daemon, it does neither to a single control-plane node."""
     name = name_of(node)
+    if is_only_master(cluster, node):
+        note = (
+            f"{name} is not cordoned or drained, and its pods keep running: it is the only control-plane node, "
+            "so a drain would stop the OAuth server, and logins with it."
+        )
+        yield Step(title=f"Leave the pods on {name}", note=note)
+        return
     pods = Address("pods", fields=f"spec.nodeName={name}")
+    evict = Evict.of(cluster, name)
     yield Step(title=f"Cordon {name}", do=_cordon(name, True))
-    yield Step(title=f"Drain {name}", do=Evict(evict=name), until=(Drained(drained=name),), timeout=600, watch=pods)
+    yield Step(title=f"Drain {name}", do=evict, until=(Drained(drained=name),), timeout=600, watch=pods)
 
 
 def uncordon_steps(node: Obj) -> Iterator[Step]:

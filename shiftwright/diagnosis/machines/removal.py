@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 
 from shiftwright.diagnosis.address import Address, Obj
+from shiftwright.diagnosis.census import Census
 from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.machines.sets import node_name
-from shiftwright.diagnosis.objects import condition, controller_of, dig, is_deleting, name_of, qualified_name
-from shiftwright.diagnosis.scheduling import Fleet, is_finished, node_of, place, pod_from
+from shiftwright.diagnosis.objects import condition, is_deleting, name_of, qualified_name
+from shiftwright.diagnosis.scheduling import Fleet, node_of, place, pod_from
 from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.diagnosis.units.draining import is_unmanaged, serves_static_pod, tenants
 from shiftwright.text import count, some
 
 
@@ -16,12 +18,12 @@ def stranded(cluster: Snapshot, machines: list[Obj]) -> Iterator[Finding]:
 
 
 def stranded_on(cluster: Snapshot, going: set[str]) -> Iterator[Finding]:
-    addresses = [Address("pods", fields=f"spec.nodeName={node}") for node in sorted(going)]
-    cluster.want(*addresses)
-    pods = [pod for address in addresses for pod in cluster.all(address) if _has_to_move(pod)]
+    cluster.want(*(Address("pods", fields=f"spec.nodeName={node}") for node in going))
+    evicted = (pod for node in sorted(going) for pod in tenants(cluster, node))
+    pods = [pod for pod in evicted if not is_deleting(pod) and not serves_static_pod(pod)]
     if not pods:
         return
-    cluster.want("nodes", "pods")
+    cluster.want("nodes", Census())
     staying = [node for node in cluster.all("nodes") if name_of(node) not in going and not _is_down(node)]
     fleet, homeless = Fleet(cluster, nodes=staying), 0
     for pod in pods:
@@ -34,18 +36,14 @@ def stranded_on(cluster: Snapshot, going: set[str]) -> Iterator[Finding]:
                 nodes_by_rule.setdefault(obstacle.rule, []).append(obstacle.node)
             evidence = tuple(f"{rule}: {some(nodes)}" for rule, nodes in nodes_by_rule.items())
             summary = f"{qualified_name(pod)} runs on {node_of(pod)}, and has nowhere else to run"
-            fix = "Move it back first: undo the run that moved it there. `shiftwright runs` lists them."
+            fix = "Make room for it first. If a run moved it there, undo that one: `shiftwright runs` lists them."
             yield Finding("nowhere-to-run", Severity.ERROR, qualified_name(pod), summary, evidence, fix, waivable=True)
-    if unowned := [qualified_name(pod) for pod in pods if not controller_of(pod)]:
+    if unowned := [qualified_name(pod) for pod in pods if is_unmanaged(pod)]:
         summary = f"Nothing will start these pods again: {some(unowned)}"
         yield Finding("pod-lost", Severity.WARNING, some(sorted(going)), summary)
     if not homeless:
         summary = f"Other nodes have room for the {count(len(pods), 'pod')} that would be evicted"
         yield Finding("nowhere-to-run", Severity.INFO, some(sorted(going)), summary)
-
-
-def _has_to_move(pod: Obj) -> bool:
-    return not (is_finished(pod) or is_deleting(pod) or dig(controller_of(pod), "kind") in ("DaemonSet", "Node"))
 
 
 def _is_down(node: Obj) -> bool:

@@ -10,6 +10,13 @@ from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.text import count, some
 
 BUDGETS = "poddisruptionbudgets.policy"
+# By namespace: the static pod for which library-go's guard controller keeps a guard pod on each master.
+_GUARDED = {
+    "openshift-etcd": "etcd",
+    "openshift-kube-apiserver": "kube-apiserver",
+    "openshift-kube-controller-manager": "kube-controller-manager",
+    "openshift-kube-scheduler": "kube-scheduler",
+}
 
 
 def tenants(cluster: Snapshot, node: str) -> list[Obj]:
@@ -17,26 +24,45 @@ def tenants(cluster: Snapshot, node: str) -> list[Obj]:
     return [
         pod
         for pod in cluster.all(Address("pods", fields=f"spec.nodeName={node}"))
-        if dig(controller_of(pod), "kind") != "DaemonSet"
+        if dig(controller_of(pod), "kind") not in ("DaemonSet", "Node")
         and "kubernetes.io/config.mirror" not in annotations_of(pod)
         and dig(pod, "status", "phase") not in ("Succeeded", "Failed")
     ]
 
 
+def serves_static_pod(pod: Obj) -> bool:
+    """Whether it is a guard, installer or pruner pod. It has no controller, but its operator makes it again."""
+    return pod["metadata"].get("namespace") in _GUARDED and labels_of(pod).get("app") in (
+        "guard",
+        "installer",
+        "pruner",
+    )
+
+
+def is_unmanaged(pod: Obj) -> bool:
+    """Whether nothing replaces the pod. Before Kubernetes 1.6 a pod named its controller in an annotation."""
+    return not (controller_of(pod) or "kubernetes.io/created-by" in annotations_of(pod) or serves_static_pod(pod))
+
+
 def budgets_in_the_way(cluster: Snapshot, node: str, pods: Sequence[Obj]) -> Iterator[Finding]:
-    for budget in cluster.all(BUDGETS):
-        covered = [qualified_name(pod) for pod in pods if _covers(budget, pod)]
-        if covered and dig(budget, "status", "disruptionsAllowed", default=0) < 1:
+    """An error for each PodDisruptionBudget for which the API server would refuse to evict one of the pods."""
+    budgets = cluster.all(BUDGETS)
+    pods = [pod for pod in pods if dig(pod, "status", "phase") != "Pending"]
+    for budget in budgets:
+        if held := [qualified_name(pod) for pod in pods if _covers(budget, pod) and _refuses(budget, pod)]:
             name, status = qualified_name(budget), budget.get("status") or {}
-            summary = f"The disruption budget {name} lets no pod go, and covers {some(covered, 3)} on {node}"
+            summary = f"PodDisruptionBudget {name} allows 0 disruptions, and covers {some(held, 3)} on {node}"
             evidence = (f"Healthy pods: {status.get('currentHealthy', 0)}; wanted: {status.get('desiredHealthy', 0)}",)
-            fix = "Add a replica on another node, or ask its owner to relax the budget."
-            yield Finding("disruption-budget", Severity.ERROR, name, summary, evidence, fix, waivable=True)
+            yield Finding("disruption-budget", Severity.ERROR, name, summary, evidence, _way_past(budget), True)
+    for pod in pods:
+        if len(names := [qualified_name(budget) for budget in budgets if _covers(budget, pod)]) > 1:
+            summary = f"{qualified_name(pod)} cannot be evicted: more than one PodDisruptionBudget covers it"
+            fix = f"Ask their owner to make the selectors of {some(names)} disjoint."
+            yield Finding("disruption-budget", Severity.ERROR, qualified_name(pod), summary, (), fix, True)
 
 
 def obstacles(cluster: Snapshot, node: str, pods: Sequence[Obj]) -> Iterator[Finding]:
-    # Before Kubernetes 1.6 a pod named its controller in an annotation.
-    if bare := [p for p in pods if not controller_of(p) and "kubernetes.io/created-by" not in annotations_of(p)]:
+    if bare := [pod for pod in pods if is_unmanaged(pod)]:
         summary = f"Nothing would bring back {count(len(bare), 'pod')} of {node}: {some(map(qualified_name, bare))}"
         fix = "Save what is needed to create them again: oc get pod NAME -n NAMESPACE -o yaml"
         yield Finding("pod-unmanaged", Severity.ERROR, node, summary, fix=fix, waivable=True)
@@ -47,8 +73,32 @@ def obstacles(cluster: Snapshot, node: str, pods: Sequence[Obj]) -> Iterator[Fin
         summary = f"This cluster has no eviction API, so {node} cannot be drained safely"
         fix = "Move its pods yourself, then plan again: oadm manage-node NODE --evacuate"
         yield Finding("not-applicable", Severity.ERROR, node, summary, fix=fix)
-    # A pod that is not Ready usually costs its budget nothing.
-    yield from budgets_in_the_way(cluster, node, [pod for pod in pods if holds(pod, "Ready")])
+    yield from budgets_in_the_way(cluster, node, pods)
+
+
+def _refuses(budget: Obj, pod: Obj) -> bool:
+    """Mirrors the eviction subresource, in kubernetes/pkg/registry/core/pod/storage/eviction.go."""
+    status = budget.get("status") or {}
+    if not holds(pod, "Ready"):
+        is_whole = status.get("currentHealthy", 0) >= status.get("desiredHealthy", 0) > 0
+        if is_whole or dig(budget, "spec", "unhealthyPodEvictionPolicy") == "AlwaysAllow":
+            return False
+    return bool(status.get("disruptionsAllowed", 0) < 1)
+
+
+def _way_past(budget: Obj) -> str:
+    namespace, status = budget["metadata"]["namespace"], budget.get("status") or {}
+    look = f"oc get pods -n {namespace} -o wide"
+    if guarded := _GUARDED.get(namespace):
+        return (
+            f"Another {guarded} member is down, or its node is drained. Bring it back first, and leave the budget "
+            f"alone. To see which: {look}"
+        )
+    if status.get("currentHealthy", 0) < status.get("expectedPods", 0):
+        return f"Some of its pods are not Ready. Find out why first: {look}"
+    if namespace.startswith("openshift-"):
+        return f"Its operator sets this budget. Find out why it has too few pods: {look}"
+    return "All its pods are Ready, so waiting will not help. Ask its owner to add a replica on another node."
 
 
 def _covers(budget: Obj, pod: Obj) -> bool:

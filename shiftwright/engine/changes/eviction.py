@@ -4,11 +4,12 @@ import shlex
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Self
 
-from shiftwright.cluster.failures import Conflict, NotFound, Throttled
+from shiftwright.cluster.failures import Conflict, NamespaceTerminating, NotFound, Throttled
 from shiftwright.diagnosis.address import Access, Address, Obj
 from shiftwright.diagnosis.finding import Finding, Problem, Severity
-from shiftwright.diagnosis.objects import is_deleting
+from shiftwright.diagnosis.objects import controller_of, is_deleting
 from shiftwright.diagnosis.snapshot import Snapshot, findings_of
 from shiftwright.diagnosis.units.draining import budgets_in_the_way, obstacles, tenants
 from shiftwright.engine.change import Acting, Change, Preview
@@ -22,6 +23,15 @@ class Evict(Change):
     """The pods that the node has when the step is reached. Its state is their addresses by UID. Cordon it first."""
 
     evict: str
+    flags: tuple[str, ...] = ()  # what `oc adm drain` needs to do the same
+
+    @classmethod
+    def of(cls, cluster: Snapshot, node: str) -> Self:
+        release = cluster.platform.kubernetes_release
+        flags = ["--delete-local-data" if release and release < (1, 20) else "--delete-emptydir-data"]
+        if not all(map(controller_of, tenants(cluster, node))):
+            flags.append("--force")
+        return cls(evict=node, flags=tuple(flags))
 
     @property
     def subject(self) -> str:
@@ -41,7 +51,7 @@ class Evict(Change):
         return not before.keys() & now.keys()
 
     def preview(self, before: Json) -> Preview:
-        command = shlex.join(["oc", "adm", "drain", self.evict, "--ignore-daemonsets"])
+        command = shlex.join(["oc", "adm", "drain", self.evict, "--ignore-daemonsets", *self.flags])
         return Preview(command=command, diff="\n".join(f"-{pod}" for pod in sorted(before.values())), undo="impossible")
 
     async def apply(self, run: Acting, before: Json) -> None:
@@ -51,7 +61,7 @@ class Evict(Change):
             named = next((finding for finding in budgets if finding.severity is Severity.ERROR), None)
             why = named.summary if named else f"The API server refuses for now to evict {some(waiting.values(), 3)}"
             if time.monotonic() > deadline:
-                finding = named or Finding("disruption-budget", Severity.ERROR, self.evict, why)
+                finding = named or Finding("timeout", Severity.ERROR, self.evict, why)
                 summary = f"{self.evict} was not drained within {span(run.timeout)}. {why}"
                 raise Problem(replace(finding, summary=summary, waivable=False))
             run.report(why, (replace(finding, severity=Severity.WARNING) for finding in budgets))
@@ -82,6 +92,7 @@ class Evict(Change):
             await kube.post(address, "eviction", eviction)
         except Throttled:
             return False
-        except (NotFound, Conflict):  # it has gone by itself, unless the conflict was over its budget's status
-            return all(found["metadata"]["uid"] != uid for found in await kube.read(address))
+        except (NotFound, Conflict, NamespaceTerminating):
+            # It has gone by itself, or the conflict was over its budget's status, or its namespace will take it along.
+            return all(found["metadata"]["uid"] != uid or is_deleting(found) for found in await kube.read(address))
         return True
