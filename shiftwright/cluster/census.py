@@ -19,6 +19,7 @@ from shiftwright.cluster.shape import Condition, Part, Row, Shape, Slim
 from shiftwright.diagnosis.address import Address
 from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.fleet import Host
+from shiftwright.diagnosis.operator_errors import reports_error
 
 # The server's own summary of each pod, as `oc get` asks for it: a hundredth of the bytes of the pods themselves.
 _AS_TABLE = ",".join(
@@ -66,6 +67,8 @@ def _is_troubled(operator: _Operator) -> bool | None:
     """None for one that does not say."""
     said = {condition.type: condition.status for condition in operator.status.conditions}
     if said.get("Available") == "False" or "True" in (said.get("Degraded"), said.get("Failing")):
+        return True
+    if any(reports_error(one.type, one.status, one.reason) for one in operator.status.conditions):
         return True
     return False if said.get("Available") == "True" else None
 

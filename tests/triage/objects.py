@@ -6,6 +6,8 @@ from tests.lab.openshift import set_status
 
 LONG_AGO = "2020-01-01T00:00:00Z"
 UNREACHABLE = {"key": "node.kubernetes.io/unreachable", "effect": "NoSchedule"}
+_OWN_KIND = {"labelSelector": {"matchLabels": {"app": "web"}}, "topologyKey": "kubernetes.io/hostname"}
+APART = {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [_OWN_KIND]}}
 
 
 def ago(**span):
@@ -47,6 +49,13 @@ def pod(name, status, *, of=None, namespace="shop", image="images.example/web:1"
         "spec": {"containers": [container], **spec},
         "status": status,
     }
+
+
+def replica(deployment, revision, suffix, status, **given):
+    made = pod(f"{deployment}-{revision}-{suffix}", status, of=f"{deployment}-{revision}", **given)
+    made["metadata"]["ownerReferences"][0]["kind"] = "ReplicaSet"
+    made["metadata"]["labels"] = {"app": "web", "pod-template-hash": revision}
+    return made
 
 
 def _reported(state, ready=False, **more):
@@ -103,3 +112,8 @@ def put(plane, *objects):
 def tree(findings):
     """The ids in a JSON answer: each alone, or paired with those of its consequences."""
     return [(one["id"], tree(one["consequences"])) if one.get("consequences") else one["id"] for one in findings]
+
+
+def alarms(findings):
+    """The id and severity of each top error and warning."""
+    return [(one["id"], one["severity"]) for one in findings if one["severity"] in ("error", "warning")]

@@ -9,6 +9,8 @@ from shiftwright.diagnosis.scheduling.obstacle import Obstacle
 from shiftwright.diagnosis.scheduling.pods import node_of
 from shiftwright.diagnosis.selectors import selector_text, selects
 
+_COST = "Without the anti-affinity, one failure could take both pods."
+
 
 def affinity_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
     terms = required_terms(pod, "podAffinity")
@@ -23,7 +25,7 @@ def affinity_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obs
     # The first of a group that wants its own kind may go to any node that has the topology labels.
     first = not any(domains.values()) and suits(pod)
     wanted = " and ".join(_term_text(term, pod) for term in terms)
-    fix = "Correct affinity.podAffinity in the pod template, or run such a pod there."
+    fix = "See whether such a pod should be running. If not, correct affinity.podAffinity in the pod template."
     for key, present in domains.items():
         rule = f"Pod affinity wants a pod with {wanted} in the same {key}"
         for node in nodes:
@@ -38,7 +40,7 @@ def anti_affinity_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterato
         key = term["topologyKey"]
         taken = _domains(fleet, [other for other in fleet.pods if _matches(fleet, term, pod, other)], key)
         rule = f"Pod anti-affinity forbids a pod with {_term_text(term, pod)} in the same {key}"
-        fix = "Relax affinity.podAntiAffinity in the pod template, or move the other pod."
+        fix = f"Add a node in another {key}. {_COST}"
         yield from _where_taken(nodes, key, taken, rule, fix)
 
 
@@ -51,7 +53,7 @@ def repelled_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obs
                 objectors.setdefault((term["topologyKey"], _term_text(term, other)), []).append(other)
     for (key, text), others in objectors.items():
         rule = f"Another pod's anti-affinity forbids a pod with {text} in the same {key}"
-        fix = "Relax the other pod's affinity.podAntiAffinity, or change this pod template's labels."
+        fix = f"Add a node in another {key}, or see whether the other pod's podAntiAffinity means this pod. {_COST}"
         yield from _where_taken(nodes, key, _domains(fleet, others, key), rule, fix)
 
 
@@ -59,7 +61,7 @@ def _where_taken(nodes: list[Obj], key: str, taken: dict[str, Obj], rule: str, f
     for node in nodes:
         if key in labels_of(node) and (other := taken.get(labels_of(node)[key])):
             found = f"pod {qualified_name(other)} is on {node_of(other)}"
-            yield Obstacle("pod-affinity", name_of(node), rule, found, fix)
+            yield Obstacle("pod-affinity", name_of(node), rule, found, fix, holder=other)
 
 
 def _domains(fleet: Fleet, pods: list[Obj], key: str) -> dict[str, Obj]:

@@ -1,5 +1,7 @@
 """Node selectors and required node affinity. Mirrors component-helpers/scheduling/corev1/nodeaffinity."""
 
+import re
+import shlex
 from collections.abc import Iterator, Mapping
 
 from shiftwright.diagnosis.address import Obj
@@ -8,24 +10,40 @@ from shiftwright.diagnosis.scheduling.obstacle import Obstacle
 from shiftwright.diagnosis.selectors import meets
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+# By the kubelet, the cloud provider, a CSI driver or an operator.
+_SET_BY_THE_PLATFORM = re.compile(r"([^/]+\.)?(kubernetes|k8s|openshift)\.io/|topology\.[^/]+/")
 
 
 def label_obstacles(spec: Obj, node: Obj) -> Iterator[Obstacle]:
     """How a node fails the nodeName, nodeSelector and required node affinity of a pod spec."""
     name = name_of(node)
     if spec.get("nodeName") and spec["nodeName"] != name:
-        fix = "Remove or correct nodeName in the pod template."
+        fix = "Check nodeName in the pod template: the pod can run on that node only."
         yield Obstacle("node-selector", name, f"nodeName allows only the node {spec['nodeName']}", "", fix)
     for key, value in unmatched(spec.get("nodeSelector") or {}, node).items():
-        fix = f"Correct the pod template's nodeSelector, or: oc label node NODE {key}={value} --overwrite"
+        fix = _selector_fix(key)
         rule = f"nodeSelector wants {label_text(key, value)}"
         yield Obstacle("node-selector", name, rule, has_label(node, key), fix, key=key)
     required = dig(spec, "affinity", "nodeAffinity", REQUIRED)
     if required is not None and (missed := missed_terms(required, node)) is not None:
         terms = required.get("nodeSelectorTerms") or []
-        fix = "Correct affinity.nodeAffinity in the pod template, or label the nodes."
+        fix = "Compare affinity.nodeAffinity in the pod template with the nodes: oc get nodes --show-labels"
         notes = tuple(note for term in terms for note in _contradictions(term))
         yield Obstacle("node-affinity", name, f"Node affinity wants {terms_text(required)}", missed, fix, notes)
+
+
+def _selector_fix(key: str) -> str:
+    """No node is named: nothing shows which one is meant, and a label also moves the other pods that select it."""
+    if key.startswith("node-role.kubernetes.io/"):
+        choice = "Add a node of that role, or correct the nodeSelector in the pod template."
+    elif _SET_BY_THE_PLATFORM.match(key):
+        choice = "This label describes the node. Add such a node, or correct the nodeSelector in the pod template."
+    else:
+        choice = (
+            "Correct the nodeSelector in the pod template, or add the label to a node that is meant for this pod. "
+            "Other pods that select the label will go there too."
+        )
+    return f"{choice} See the nodes' values: oc get nodes -L {shlex.quote(key)}"
 
 
 def unmatched(selector: Mapping[str, str], node: Obj) -> dict[str, str]:

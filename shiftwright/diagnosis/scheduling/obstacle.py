@@ -1,8 +1,9 @@
 """One reason why one node does not get a pod."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.text import some
 
@@ -16,6 +17,7 @@ class Obstacle:
     fix: str  # the object to change, and how
     notes: tuple[str, ...] = ()  # where the wanted value came from
     key: str = ""  # the label, taint or resource in question
+    holder: Obj | None = field(default=None, compare=False, repr=False)  # the pod that is in the way
 
     def __str__(self) -> str:
         return f"{self.rule}: {self.found}" if self.found else self.rule

@@ -36,10 +36,10 @@ def host_ports(pod: Obj) -> list[HostPort]:
 
 def port_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
     notes = ("With hostNetwork, every containerPort is a host port.",) if dig(pod, "spec", "hostNetwork") else ()
-    fix = "Choose another port in the pod template, or remove the pod that holds it."
+    fix = "Give this pod another node, or another port in the pod template. The pod that holds the port may be serving."
     for wanted in host_ports(pod):
         for name in map(name_of, nodes):
             holder = next((p for p in fleet.pods_on(name) if any(map(wanted.clashes_with, host_ports(p)))), None)
             if holder:
                 found = f"held by pod {qualified_name(holder)}"
-                yield Obstacle("host-port", name, f"Host port {wanted} is taken", found, fix, notes)
+                yield Obstacle("host-port", name, f"Host port {wanted} is taken", found, fix, notes, holder=holder)

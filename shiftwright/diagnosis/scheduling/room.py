@@ -21,7 +21,7 @@ def room_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacl
         name, has = name_of(node), allocatable(node)
         running, slots = len(fleet.pods_on(name)), has.get("pods", 0) // ONE
         if running >= slots:
-            fix = "Move a pod off the node, or raise the kubelet's maxPods."
+            fix = "Add a node, or see which pods need not be on this one."
             found = f"allows {count(slots, 'pod')} and has {running}"
             yield Obstacle("resources", name, "The node has no room for one more pod", found, fix, key="pods")
         for resource, value in wanted.items():
@@ -31,7 +31,8 @@ def room_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacl
                     name,
                     f"The pod requests {spell(resource, value)} of {resource}, more than is free",
                     _arithmetic(fleet, node, resource),
-                    f"Lower the {resource} request in the pod template, or make room on the node.",
+                    f"Make room on the node, or add one. Lower the {resource} request in the pod template only if the "
+                    "pod uses less: otherwise it is starved or evicted.",
                     (f"{resource} request: {request_sum(pod, resource)}",),
                     key=resource,
                 )

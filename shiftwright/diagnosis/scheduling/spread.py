@@ -18,7 +18,10 @@ def hard_constraints(pod: Obj) -> list[Obj]:
 
 
 def spread_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
-    fix = "Relax topologySpreadConstraints in the pod template, or add nodes to the emptiest domain."
+    fix = (
+        "Give the emptiest domain a node that this pod may use: nodes that it does not tolerate count too. "
+        "Looser topologySpreadConstraints in the pod template would let one domain's failure take more replicas."
+    )
     for constraint in hard_constraints(pod):
         key, most = constraint["topologyKey"], constraint.get("maxSkew", 1)
         rule = f"Topology spread allows a skew of {most} across {key}"

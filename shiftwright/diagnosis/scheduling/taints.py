@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Iterator
 
 from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.objects import dig, name_of
+from shiftwright.diagnosis.objects import annotations_of, dig, name_of
 from shiftwright.diagnosis.scheduling.obstacle import Obstacle
 
 CORDON = {"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}
 CONTROL_PLANE_KEYS = ("node-role.kubernetes.io/master", "node-role.kubernetes.io/control-plane")
+_OF_THE_CONTROL_PLANE = (*CONTROL_PLANE_KEYS, "node-role.kubernetes.io/arbiter")
+_SCALING_DOWN = "ToBeDeletedByClusterAutoscaler"
 
 
 def tolerates(tolerations: Iterable[Obj] | None, taint: Obj) -> bool:
@@ -29,6 +31,11 @@ def is_condition(taint: Obj) -> bool:
     return str(taint.get("key")).startswith(("node.kubernetes.io/", "node.cloudprovider.kubernetes.io/"))
 
 
+def is_dedication(taint: Obj) -> bool:
+    """Whether an administrator set the taint to keep the node for certain pods."""
+    return not is_condition(taint) and taint.get("key") not in (*_OF_THE_CONTROL_PLANE, _SCALING_DOWN)
+
+
 def taint_text(taint: Obj) -> str:
     return f"{taint.get('key')}{'=' + taint['value'] if taint.get('value') else ''}:{taint.get('effect')}"
 
@@ -48,13 +55,26 @@ def taint_obstacles(spec: Obj, node: Obj) -> Iterator[Obstacle]:
             for toleration in tolerations
             if toleration.get("key") == taint.get("key")
         )
-        fix = "Add a toleration for it to the pod template, if the pod belongs on those nodes."
-        if is_condition(taint):
-            fix = "Kubernetes sets this taint from the node's state. Repair the node: oc describe node NODE"
         rule = f"The taint {taint_text(taint)} is not tolerated"
-        yield Obstacle("taint", name, rule, "", fix, near, key=taint.get("key", ""))
+        yield Obstacle("taint", name, rule, "", _taint_fix(taint), near, key=taint.get("key", ""))
     if dig(node, "spec", "unschedulable") and not tolerates(tolerations, CORDON):
-        yield Obstacle("taint", name, "The node is cordoned", "", "oc adm uncordon NODE", key=CORDON["key"])
+        yield Obstacle("taint", name, "The node is cordoned", "", _cordon_fix(node), key=CORDON["key"])
+
+
+def _taint_fix(taint: Obj) -> str:
+    if is_dedication(taint):
+        return "If the pod belongs on every node that has this taint, add a toleration to the pod template."
+    if taint.get("key") in _OF_THE_CONTROL_PLANE:
+        return "Only a node agent should tolerate this taint: other pods would compete with etcd. They need a worker."
+    if taint.get("key") == _SCALING_DOWN:
+        return "The cluster autoscaler is removing this node. The pod needs another."
+    return "Kubernetes sets this taint from the node's state. Repair the node: oc describe node NODE"
+
+
+def _cordon_fix(node: Obj) -> str:
+    if annotations_of(node).get("machineconfiguration.openshift.io/state") in ("Working", "Degraded"):
+        return "The Machine Config Operator is updating this node, and uncordons it when it is done: oc get mcp"
+    return "Find out why it was cordoned. Once that work is over: oc adm uncordon NODE"
 
 
 def _mismatch(toleration: Obj, taint: Obj) -> str | None:

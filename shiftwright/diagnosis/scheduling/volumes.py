@@ -15,6 +15,8 @@ _ZONE_LABELS = {
     for prefix in ("topology.kubernetes.io", "failure-domain.beta.kubernetes.io")
     for level in ("zone", "region")
 }
+_NOT_PROVISIONED = "Read the PVC's events, and see whether its provisioner is running"
+_VOLUME_GONE = "The data may still be on the storage system. Keep the PVC, and find out what became of its volume"
 
 
 def claim_names(pod: Obj) -> list[str]:
@@ -27,10 +29,11 @@ def volume_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obsta
     for name in claim_names(pod):
         claim = fleet.cluster.get(Address("persistentvolumeclaims", namespace, name))
         if claim is None:
-            fix = f"Create the claim, or correct claimName in the pod template: oc get pvc -n {namespace}"
+            fix = f"Check claimName in the pod template. A new PVC would start empty: oc get pvc -n {namespace}"
             yield from _everywhere(nodes, f"The claim {namespace}/{name} does not exist", fix)
         elif trouble := _unusable(fleet, claim):
-            yield from _everywhere(nodes, f"The claim {namespace}/{name} {trouble}", _look_at(claim))
+            state, advice = trouble
+            yield from _everywhere(nodes, f"The claim {namespace}/{name} {state}", _look_at(claim, advice))
         elif dig(claim, "status", "phase") == "Bound":
             yield from _bound(fleet, claim, nodes)
         else:
@@ -41,21 +44,28 @@ def _everywhere(nodes: list[Obj], rule: str, fix: str) -> Iterator[Obstacle]:
     return (Obstacle("volume", name_of(node), rule, "", fix) for node in nodes)
 
 
-def _look_at(claim: Obj) -> str:
-    return f"Repair or replace the claim: oc describe pvc {name_of(claim)} -n {claim['metadata']['namespace']}"
+def _look_at(claim: Obj, advice: str) -> str:
+    return f"{advice}: oc describe pvc {name_of(claim)} -n {claim['metadata']['namespace']}"
 
 
-def _unusable(fleet: Fleet, claim: Obj) -> str | None:
+def _unusable(fleet: Fleet, claim: Obj) -> tuple[str, str] | None:
+    """Why no new pod can use it, and what to do."""
     if is_deleting(claim):
-        return "is being deleted"
+        return "is being deleted", (
+            "The PVC goes when its last pod stops, and so does its data unless the volume's reclaim policy is "
+            "Retain. Keep that pod running until the policy is Retain or the data is copied"
+        )
     if dig(claim, "status", "phase") == "Lost":
-        return f"has lost its volume {dig(claim, 'spec', 'volumeName')}"
+        return f"has lost its volume {dig(claim, 'spec', 'volumeName')}", _VOLUME_GONE
     if "ReadWriteOncePod" in dig(claim, "spec", "accessModes", default=[]):
         for pod in fleet.pods:
             if pod["metadata"].get("namespace") == claim["metadata"]["namespace"] and name_of(claim) in claim_names(
                 pod
             ):
-                return f"is ReadWriteOncePod, and pod {qualified_name(pod)} uses it"
+                return (
+                    f"is ReadWriteOncePod, and pod {qualified_name(pod)} uses it",
+                    "Only one pod at a time can use it",
+                )
     return None
 
 
@@ -64,9 +74,9 @@ def _bound(fleet: Fleet, claim: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
     what = f"The volume {name} of claim {qualified_name(claim)}"
     volume = fleet.cluster.get(Address("persistentvolumes", name=name))
     if volume is None:
-        yield from _everywhere(nodes, f"{what} does not exist", _look_at(claim))
+        yield from _everywhere(nodes, f"{what} does not exist", _look_at(claim, _VOLUME_GONE))
         return
-    fix = f"Keep the pod to the nodes that reach PersistentVolume {name}, or use storage that every node reaches."
+    fix = f"The data is where PersistentVolume {name} is. See why no node there takes the pod, or add one there."
     required = dig(volume, "spec", "nodeAffinity", "required")
     zones = {key: value for key, value in labels_of(volume).items() if key in _ZONE_LABELS}
     for node in nodes:
@@ -85,12 +95,13 @@ def _unbound(fleet: Fleet, claim: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
     storage = fleet.cluster.get(Address("storageclasses.storage.k8s.io", name=name)) if waits else None
     if storage is None or storage.get("volumeBindingMode") != "WaitForFirstConsumer":
         why = f", and its StorageClass {name} does not exist" if waits and storage is None else ""
-        yield from _everywhere(nodes, f"{what} is not bound to a volume{why}", _look_at(claim))
+        yield from _everywhere(nodes, f"{what} is not bound to a volume{why}", _look_at(claim, _NOT_PROVISIONED))
         return
     chosen = annotations_of(claim).get("volume.kubernetes.io/selected-node")
     for node in nodes:
         if chosen and chosen != name_of(node):
-            yield Obstacle("volume", name_of(node), f"{what} is being provisioned for {chosen}", "", _look_at(claim))
+            fix = _look_at(claim, _NOT_PROVISIONED)
+            yield Obstacle("volume", name_of(node), f"{what} is being provisioned for {chosen}", "", fix)
         elif not _provisions_on(storage, node) and not any(
             _would_bind(volume, claim, node) for volume in fleet.cluster.all("persistentvolumes")
         ):

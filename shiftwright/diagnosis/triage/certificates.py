@@ -1,7 +1,10 @@
 """Certificates in TLS Secrets that have expired, or soon will. Those on hosts are among the hosts' findings."""
 
 import base64
+import re
+import warnings
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import lru_cache
 
@@ -15,27 +18,62 @@ from shiftwright.diagnosis.snapshot import Snapshot, Unread
 from shiftwright.diagnosis.triage.leads import Lead
 
 _NOTICE = timedelta(days=30)
+_TOO_SHORT_FOR_PEOPLE = timedelta(days=7)  # nobody renews such a certificate by hand
 # These renew a certificate well before the last tenth of its life.
 _RENEWERS = ("auth.openshift.io/", "service.alpha.openshift.io/", "service.beta.openshift.io/", "cert-manager.io/")
+# library-go's certrotation names a signer NAMESPACE_SECRET@TIME or NAME_@TIME. A copy may lack its annotations.
+_ROTATED_SIGNER = re.compile(r"CN=[a-z0-9-]+_[a-z0-9-]*@\d+")
+
+
+@dataclass(frozen=True)
+class _Certificate:
+    subject: str
+    issuer: str
+    life: timedelta
+    ends: datetime
 
 
 def secret_leads(cluster: Snapshot, namespace: str | None) -> Iterator[Lead]:
     """Warnings, since nothing shows whether a Secret is in use. Few may read Secrets, so that is no finding."""
     secrets = cluster.attempt(cluster.read, TlsCertificates(namespace))
-    ending: dict[tuple[str, datetime], list[str]] = {}
+    copies: dict[_Certificate, list[Obj]] = {}
     for secret in [] if isinstance(secrets, Unread) else secrets:
-        if _is_old_revision(secret) or not (read := _read(str(dig(secret, "data", "tls.crt", default="")))):
-            continue
-        subject, starts, ends = read
-        is_renewed = any(key.startswith(_RENEWERS) for key in annotations_of(secret))
-        if ends - cluster.now < (min(_NOTICE, (ends - starts) / 10) if is_renewed else _NOTICE):
-            ending.setdefault((subject, ends), []).append(qualified_name(secret))
-    for (subject, ends), (first, *copies) in sorted(ending.items(), key=lambda entry: entry[0][1]):
-        id, verb = ("certificate-expired", "expired") if ends <= cluster.now else ("certificate-expiring", "expires")
-        summary = f"The certificate in Secret {first} {verb} on {ends:%Y-%m-%d}"
-        evidence = (f"{subject} ends {ends:%Y-%m-%d %H:%M} UTC", *(f"Also in {name}" for name in copies[:8]))
-        fix = "Renew it where it is issued, or delete the Secret if nothing uses it."
-        yield Lead(Finding(id, Severity.WARNING, first, summary, evidence, fix))
+        if not _is_old_revision(secret) and (read := _read(str(dig(secret, "data", "tls.crt", default="")))):
+            copies.setdefault(read, []).append(secret)
+    for certificate in sorted(copies, key=lambda one: one.ends):
+        notices = (_renewal_notice(certificate, secret) for secret in copies[certificate])
+        notice = min((one for one in notices if one is not None), default=None)
+        if certificate.ends - cluster.now < (_NOTICE if notice is None else notice):
+            yield Lead(_finding(cluster, certificate, copies[certificate], is_automatic=notice is not None))
+
+
+def _renewal_notice(certificate: _Certificate, secret: Obj) -> timedelta | None:
+    """How long before its end an automatic renewal is overdue. None when a person has to renew it."""
+    is_short = certificate.life <= _TOO_SHORT_FOR_PEOPLE
+    owners = {owner.get("kind") for owner in dig(secret, "metadata", "ownerReferences", default=[])}
+    if "ClusterServiceVersion" in owners:
+        return timedelta(hours=12)  # OLM renews it a day before its end
+    if "ClusterVersion" in owners and is_short:
+        return timedelta(minutes=-15)  # OLM's profiling job runs every 15 minutes, and renews it in its last 15
+    is_rotated = any(map(_ROTATED_SIGNER.fullmatch, (certificate.subject, certificate.issuer)))
+    if is_short or is_rotated or any(key.startswith(_RENEWERS) for key in annotations_of(secret)):
+        return min(_NOTICE, certificate.life / 10)
+    return None
+
+
+def _finding(cluster: Snapshot, certificate: _Certificate, secrets: list[Obj], *, is_automatic: bool) -> Finding:
+    first, *others = map(qualified_name, secrets)
+    ends = certificate.ends
+    id, verb = ("certificate-expired", "expired") if ends <= cluster.now else ("certificate-expiring", "expires")
+    summary = f"The certificate in Secret {first} {verb} on {ends:%Y-%m-%d}"
+    evidence = (f"{certificate.subject} ends {ends:%Y-%m-%d %H:%M} UTC", *(f"Also in {name}" for name in others[:8]))
+    fix = f"Have it issued again by {certificate.issuer or 'its issuer'}, and put the new one in the Secret."
+    if is_automatic:
+        fix = (
+            "A controller renews this certificate, and should have by now. Leave the Secret as it is, and see why "
+            f"it has not: oc get events -n {secrets[0]['metadata'].get('namespace')}"
+        )
+    return Finding(id, Severity.WARNING, first, summary, evidence, fix)
 
 
 def _is_old_revision(secret: Obj) -> bool:
@@ -45,9 +83,11 @@ def _is_old_revision(secret: Obj) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _read(encoded: str) -> tuple[str, datetime, datetime] | None:
+def _read(encoded: str) -> _Certificate | None:
     try:
-        leaf = x509.load_pem_x509_certificate(base64.b64decode(encoded))
-        return leaf.subject.rfc4514_string(), leaf.not_valid_before_utc, leaf.not_valid_after_utc
+        with warnings.catch_warnings(action="ignore"):  # OpenShift issues names longer than X.509's 64 characters
+            leaf = x509.load_pem_x509_certificate(base64.b64decode(encoded))
+            starts, ends = leaf.not_valid_before_utc, leaf.not_valid_after_utc
+            return _Certificate(leaf.subject.rfc4514_string(), leaf.issuer.rfc4514_string(), ends - starts, ends)
     except (ValueError, x509.InvalidVersion):
         return None

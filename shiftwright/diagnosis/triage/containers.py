@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.objects import condition, dig, is_deleting
+from shiftwright.diagnosis.objects import condition, dig, is_deleting, labels_of
 from shiftwright.diagnosis.scheduling import is_finished, node_of
 from shiftwright.diagnosis.scheduling.pods import containers_of
 from shiftwright.diagnosis.snapshot import Snapshot
@@ -123,6 +123,10 @@ def _fault(one: _Ailing, silent_registries: set[str]) -> Hashable:
     return kind, name, one.status.get("name")
 
 
+def _is_guard(pod: Obj) -> bool:
+    return labels_of(pod).get("app") == "guard" and pod["metadata"].get("namespace", "").startswith("openshift-")
+
+
 def _finding(alike: list[_Ailing], pods: list[Obj]) -> Finding:
     first, severity = alike[0], Severity.ERROR
     container, fix = first.status.get("name"), f"Read its events: oc describe pod {addressed(first.pod)}"
@@ -139,7 +143,7 @@ def _finding(alike: list[_Ailing], pods: list[Obj]) -> Finding:
         said = [f"{count(restarts, 'restart')}{how if ended else ''}"]
         fix = f"Read its last log: oc logs {addressed(first.pod)} -c {container} --previous"
         if ended.get("reason") == "OOMKilled":
-            summary, fix = f"{summary} runs out of memory", f"Raise its memory limit, or see why it grows. {fix}"
+            summary, fix = f"{summary} runs out of memory", f"See why it grows before you raise its limit. {fix}"
         else:
             summary += " keeps exiting"
     elif first.id == "container-start":
@@ -152,5 +156,10 @@ def _finding(alike: list[_Ailing], pods: list[Obj]) -> Finding:
         }
         severity, summary = Severity.WARNING, f"{verb(pods, 'is', 'are')} {states[first.id]} after more than 10 minutes"
         said = list(filter(None, [condition(first.pod, "Ready").get("message")]))
+        if first.id == "pod-not-ready" and _is_guard(first.pod):
+            where = f"-n {first.pod['metadata'].get('namespace')} --field-selector spec.nodeName={node_of(first.pod)}"
+            fix = (
+                f"A guard pod only shows whether its node's static pod is ready. Look at that pod: oc get pods {where}"
+            )
     evidence = (*said, listed(pods), f"On {some(dict.fromkeys(map(node_of, pods)))}")
     return Finding(first.id, severity, subject_of(pods), summary, evidence, fix)

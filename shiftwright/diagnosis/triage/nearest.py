@@ -1,16 +1,17 @@
 """One Pending pod tried on every node. The node that comes nearest to taking it names the cause."""
 
+import shlex
 from dataclasses import dataclass, replace
 
 from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.admission import admit
+from shiftwright.diagnosis.admission.review import Imposed
 from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.objects import holds
-from shiftwright.diagnosis.placement.pending import components_without_a_node
-from shiftwright.diagnosis.placement.room import explained
 from shiftwright.diagnosis.scheduling import RULES, Fleet, Obstacle, grouped, pod_from
 from shiftwright.diagnosis.scheduling.taints import CONTROL_PLANE_KEYS, CORDON, is_condition
-from shiftwright.diagnosis.snapshot import Snapshot, Unread, findings_of
+from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.diagnosis.triage.advice import next_step
 from shiftwright.diagnosis.triage.leads import Broken, Mark
 
 _MOST_RULES = 8
@@ -43,14 +44,14 @@ def trial_of(fleet: Fleet, pod: Obj) -> Trial:
         return Trial(None, blames if lost >= {name for name in found if not found[name]} else (), tuple(gaps))
     nearest = min(found, key=lambda name: (name not in unwell, _distance(found[name])))
     stops = [stop for name in (nearest, *(name for name in found if name != nearest)) for stop in found[name]]
-    first, *others = grouped(_traced(fleet.cluster, pod, stops), "", Severity.ERROR)
+    stops = _traced(fleet.cluster, pod, stops)
+    first, *others = grouped(stops, "", Severity.ERROR)
     own = len({(stop.cause, stop.rule) for stop in found[nearest]}) - 1
     evidence = list(first.evidence)
     for number, other in enumerate(others[:_MOST_RULES]):
         evidence += [f"{'Also' if number < own else 'Elsewhere'} [{other.id}]: {other.summary}"]
         evidence += [f"  {line}" for line in other.evidence]
-    fix = _fix_by_moving(fleet.cluster, pod, first.id) or (first.fix or "").replace(" NODE", f" {nearest}")
-    return Trial(replace(first, evidence=(*evidence, *gaps), fix=fix), blames)
+    return Trial(replace(first, evidence=(*evidence, *gaps), fix=next_step(fleet, pod, stops[0])), blames)
 
 
 def _is_illness(stop: Obstacle) -> bool:
@@ -73,14 +74,16 @@ def _traced(cluster: Snapshot, pod: Obj, stops: list[Obstacle]) -> list[Obstacle
         return stops
     bare = pod_from(pod, pod["metadata"].get("namespace", "default"))
     bare["spec"].pop("nodeSelector", None)
-    review = admit(cluster, bare)
-    return [next(explained([stop], review)) if stop.cause == "node-selector" else stop for stop in stops]
+    injected = admit(cluster, bare).injected
+    return [_imposed(stop, injected.get(stop.key)) if stop.cause == "node-selector" else stop for stop in stops]
 
 
-def _fix_by_moving(cluster: Snapshot, pod: Obj, cause: str) -> str | None:
-    """An operator owns the template of the router, the registry, monitoring and logging."""
-    namespace = pod["metadata"].get("namespace", "")
-    if not namespace.startswith("openshift-"):
-        return None
-    known = findings_of(components_without_a_node, cluster)
-    return next((one.fix for one in known if one.id == cause and one.subject.startswith(f"{namespace}/")), None)
+def _imposed(stop: Obstacle, imposed: Imposed | None) -> Obstacle:
+    if imposed is None:
+        return stop
+    rule = f"Pods also get the node selector {imposed.text}, from {imposed.origin}"
+    fix = (
+        f"See whether nodes with that label are missing: oc get nodes -L {shlex.quote(stop.key)}\n"
+        f"If the selector is wrong, correct {imposed.origin}. That moves every new pod that gets it."
+    )
+    return replace(stop, cause=imposed.cause, rule=rule, fix=fix)

@@ -2,18 +2,22 @@
 
 import re
 from collections.abc import Iterator
+from datetime import timedelta
 
 from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.objects import annotations_of, condition, dig, holds, labels_of, name_of
+from shiftwright.diagnosis.operator_errors import reports_error
 from shiftwright.diagnosis.selectors import selects
 from shiftwright.diagnosis.snapshot import Snapshot, Unread
 from shiftwright.diagnosis.triage.leads import Broken, Lead, Mark
+from shiftwright.diagnosis.triage.workloads import is_older
 
 OPERATORS = "clusteroperators.config.openshift.io"
 POOLS = "machineconfigpools.machineconfiguration.openshift.io"
 VERSIONS = "clusterversions.config.openshift.io"
 
+_RETRY_PATIENCE = timedelta(seconds=30)  # a passing error, such as a conflict, is over at the next try
 _NODE_STATE = "machineconfiguration.openshift.io/"
 # Many operators list these among their related objects.
 _EVERYONES = ("openshift-config", "openshift-config-managed", "kube-system", "default", "openshift")
@@ -30,6 +34,7 @@ def operator_leads(cluster: Snapshot) -> Iterator[Lead]:
         elif not holds(operator, "Available"):
             id, state = "operator-silent", "does not say whether it is available"
         else:
+            yield from _retrying(cluster, operator)
             continue
         said = _said(operator, *kinds or ["Available"] * bool(condition(operator, "Available")))
         severity, fix = Severity.ERROR if kinds else Severity.UNKNOWN, f"oc describe clusteroperator {name}"
@@ -39,6 +44,17 @@ def operator_leads(cluster: Snapshot) -> Iterator[Lead]:
         suspects = [(Broken.NAMESPACE, home) for home in homes if home not in _EVERYONES]
         suspects += [(Broken.POOLS, "")] * (name == "machine-config")
         yield Lead(finding, ((Broken.OPERATOR, name),), (*suspects, *_named(Broken.NODE, said)))
+
+
+def _retrying(cluster: Snapshot, operator: Obj) -> Iterator[Lead]:
+    """An operator may refuse its configuration, keep the old one, and say so only under Progressing."""
+    name, progress = name_of(operator), condition(operator, "Progressing")
+    if reports_error("Progressing", str(progress.get("status")), str(progress.get("reason"))):
+        lasts = is_older(cluster, progress.get("lastTransitionTime"), _RETRY_PATIENCE)
+        severity, said = Severity.ERROR if lasts else Severity.WARNING, _said(operator, "Progressing")
+        summary = f"ClusterOperator {name} cannot apply its configuration, and keeps trying"
+        fix = f"See whether the message names a setting that was changed: oc describe clusteroperator {name}"
+        yield Lead(Finding("operator-retrying", severity, name, summary, said, fix), ((Broken.OPERATOR, name),))
 
 
 def pool_leads(cluster: Snapshot) -> Iterator[Lead]:

@@ -18,6 +18,7 @@ from shiftwright.diagnosis.snapshot import Snapshot, Unread
 from shiftwright.diagnosis.triage.leads import Lead, Mark
 from shiftwright.diagnosis.triage.nearest import Trial, trial_of
 from shiftwright.diagnosis.triage.reach import pods_in
+from shiftwright.diagnosis.triage.rollouts import rollout_waits
 from shiftwright.diagnosis.triage.workloads import (
     addressed,
     is_older,
@@ -45,10 +46,15 @@ def is_waiting(pod: Obj) -> bool:
 
 def pending_leads(cluster: Snapshot, namespace: str | None) -> Iterator[Lead]:
     """A DaemonSet's pods have rules of their own."""
-    waiting = [pod for pod in pods_in(cluster, namespace).objects if is_waiting(pod)]
-    waiting = [pod for pod in waiting if workload_of(pod)[0] != "DaemonSet"]
+    everyone = pods_in(cluster, namespace).objects
+    waiting = [pod for pod in everyone if is_waiting(pod) and workload_of(pod)[0] != "DaemonSet"]
     if not waiting:
         return
+    in_rollout: set[int] = set()
+    for finding, pods in rollout_waits(cluster, everyone, waiting):
+        in_rollout.update(map(id, pods))
+        yield Lead(finding)
+    waiting = [pod for pod in waiting if id(pod) not in in_rollout]
     fleet = cluster.attempt(Fleet, cluster)
     templates: dict[Hashable, list[Obj]] = {}
     shunned = _shunned_labels(fleet)

@@ -1,0 +1,57 @@
+"""The next step for a Pending pod, where its workload or the cluster says more than the obstacle alone."""
+
+from shiftwright.diagnosis.address import Obj
+from shiftwright.diagnosis.objects import controller_of, is_deleting
+from shiftwright.diagnosis.platform import Flavour
+from shiftwright.diagnosis.scheduling import Fleet, Obstacle
+from shiftwright.diagnosis.scheduling.taints import CONTROL_PLANE_KEYS, is_dedication
+from shiftwright.diagnosis.snapshot import Unread
+from shiftwright.diagnosis.topology import is_arbiter, is_master
+from shiftwright.diagnosis.triage.workloads import addressed, workload_of
+
+_WORKER = "node-role.kubernetes.io/worker"
+_MOVED_BY = {
+    "openshift-image-registry": "move-registry",
+    "openshift-ingress": "move-router",
+    "openshift-monitoring": "move-monitoring",
+    "openshift-logging": "move-logging",
+}
+
+
+def next_step(fleet: Fleet, pod: Obj, stop: Obstacle) -> str:
+    """For the first obstacle on the node that comes nearest to taking the pod."""
+    if stop.key in (_WORKER, *CONTROL_PLANE_KEYS) and _wants_absent_workers(fleet, stop):
+        return "The cluster has no worker node. See why none has joined: shiftwright diagnose machines"
+    fix = _among_replicas(fleet, pod, stop) or stop.fix.replace(" NODE", f" {stop.node}")
+    namespace, platform = pod["metadata"].get("namespace", ""), fleet.cluster.attempt(lambda: fleet.cluster.platform)
+    if isinstance(platform, Unread) or platform.flavour is not Flavour.OPENSHIFT4:
+        return fix
+    if stop.cause == "taint" and is_dedication({"key": stop.key}) and namespace in _MOVED_BY:
+        return f"If it belongs on those nodes, give it their tolerations: shiftwright run {_MOVED_BY[namespace]}"
+    if namespace.startswith("openshift-") and "pod template" in fix:
+        return f"{fix}\nWhere an operator owns the pod template, it undoes edits: change the operator's configuration."
+    return fix
+
+
+def _wants_absent_workers(fleet: Fleet, stop: Obstacle) -> bool:
+    is_for_workers = stop.cause == "taint" or stop.key == _WORKER
+    return is_for_workers and all(is_master(node) or is_arbiter(node) for node in fleet.nodes.values())
+
+
+def _among_replicas(fleet: Fleet, pod: Obj, stop: Obstacle) -> str | None:
+    """When the pod in the way is of the same workload, it may be the only one that serves."""
+    if not stop.holder or workload_of(stop.holder) != workload_of(pod):
+        return None
+    if is_deleting(stop.holder):
+        return (
+            f"A terminating pod of the same workload is in the way. See why: oc describe pod {addressed(stop.holder)}"
+        )
+    if controller_of(stop.holder) != controller_of(pod):
+        return (
+            "The rollout keeps the old pod until the new one runs, and no node is free for the new one. Add a node. "
+            "Or allow maxUnavailable in the rollout strategy, which leaves fewer pods serving during each update."
+        )
+    return (
+        "Its own replicas already take the nodes that suit it, and those pods serve. "
+        "Add such a node, or ask for fewer replicas, which leaves less redundancy."
+    )

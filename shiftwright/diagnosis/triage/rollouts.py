@@ -1,0 +1,58 @@
+"""New pods that wait for the place of their workload's terminating pods, as in any rolling update."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from shiftwright.diagnosis.address import Obj
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.objects import controller_of, is_deleting, qualified_name
+from shiftwright.diagnosis.scheduling import Fleet, is_finished, node_of
+from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.diagnosis.triage.nearest import trial_of
+from shiftwright.diagnosis.triage.reach import lost_nodes
+from shiftwright.diagnosis.triage.workloads import addressed, is_older, listed, subject_of, verb, workload_of
+from shiftwright.text import some
+
+_PATIENCE = timedelta(minutes=10)
+
+
+def rollout_waits(cluster: Snapshot, pods: list[Obj], waiting: list[Obj]) -> Iterator[tuple[Finding, list[Obj]]]:
+    """A finding for each such workload, with the waiting pods that it explains."""
+    new: dict[tuple[str, str], list[Obj]] = {}
+    for pod in waiting:
+        if not pod["spec"].get("schedulingGates"):
+            new.setdefault(workload_of(pod), []).append(pod)
+    placed: dict[tuple[str, str], list[Obj]] = {}
+    for pod in pods:
+        if node_of(pod) and not is_finished(pod) and (workload := workload_of(pod)) in new:
+            placed.setdefault(workload, []).append(pod)
+    lost = lost_nodes(cluster)
+    for workload, its in placed.items():
+        leaving = [pod for pod in its if is_deleting(pod) and node_of(pod) not in lost and not _is_stuck(cluster, pod)]
+        first = new[workload][0]
+        replaced = [pod for pod in its if is_deleting(pod) or controller_of(pod) != controller_of(first)]
+        if leaving and len(new[workload]) <= len(replaced) and _fits_without(cluster, first, leaving):
+            yield _finding(cluster, new[workload], leaving), new[workload]
+
+
+def _is_stuck(cluster: Snapshot, pod: Obj) -> bool:
+    """The deletionTimestamp is the end of the grace period."""
+    return is_older(cluster, pod["metadata"]["deletionTimestamp"], _PATIENCE)
+
+
+def _fits_without(cluster: Snapshot, pod: Obj, leaving: list[Obj]) -> bool:
+    """As far as can be read."""
+    try:
+        return trial_of(Fleet(cluster, ignoring=leaving), pod).finding is None
+    except Unread:
+        return True
+
+
+def _finding(cluster: Snapshot, new: list[Obj], leaving: list[Obj]) -> Finding:
+    is_slow = any(is_older(cluster, pod["metadata"].get("creationTimestamp"), _PATIENCE) for pod in new)
+    summary = f"{verb(new, 'waits', 'wait')} for the place of a terminating pod of the same workload"
+    ends = min(str(pod["metadata"]["deletionTimestamp"]) for pod in leaving)
+    evidence = (f"Terminating: {some(map(qualified_name, leaving))}", f"The grace period ends at {ends}", listed(new))
+    fix = f"Wait. The old pod may still be serving its connections: oc describe pod {addressed(leaving[0])}"
+    severity = Severity.WARNING if is_slow else Severity.INFO
+    return Finding("rollout-waiting", severity, subject_of(new), summary, evidence, fix if is_slow else None)
