@@ -72,10 +72,13 @@ def test_a_mistyped_namespace_is_not_well(shop):
     assert line("shpo", kubeconfig=shop.kubeconfig()) == "shpo@lab: UNKNOWN pods (no namespace)"
 
 
-def test_an_operator_that_says_nothing_is_unknown_as_it_is_for_diagnose(api):
+def test_an_operator_that_is_silent_or_retrying_counts_as_it_does_for_diagnose(api):
     define(api, definition("clusteroperators.config.openshift.io", "ClusterOperator"))
     api.create({"apiVersion": "config.openshift.io/v1", "kind": "ClusterOperator", "metadata": {"name": "dns"}})
     assert line(kubeconfig=api.kubeconfig()) == "lab: UNKNOWN operators (operator silent)"
+    refused = [{"type": "Available", "status": "True"}, {"type": "Progressing", "status": "True", "reason": "Error"}]
+    set_status(api, "ClusterOperator", "dns", {"conditions": refused})
+    assert line(kubeconfig=api.kubeconfig()) == "lab: TROUBLE 1/1 operators"
 
 
 async def test_hosts_still_count_while_the_api_is_down(tmp_path):

@@ -34,6 +34,7 @@ from tests.units import recorded
 RESOURCES = {"ClusterOperator": OPERATORS, "MachineConfigPool": POOLS, "ClusterVersion": VERSIONS}
 RESOURCES |= {"CertificateSigningRequest": "certificatesigningrequests.certificates.k8s.io"}
 RESOURCES |= {"ReplicaSet": "replicasets.apps", "Job": "jobs.batch"}
+RESOURCES |= {"Infrastructure": "infrastructures.config.openshift.io"}
 FAST = {"disk": "fast"}
 
 

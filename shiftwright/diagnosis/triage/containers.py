@@ -105,7 +105,8 @@ def _trouble(cluster: Snapshot, status: Obj) -> str | None:
     # Between two waits, a container in a loop runs or has just ended.
     ended = _ending(status)
     is_looping = status.get("restartCount", 0) >= 3 and ended.get("exitCode") and not status.get("ready")
-    is_recent = not is_older(cluster, ended.get("finishedAt"), _PATIENCE)
+    # The kubelet gives no time for a container that it lost, as in a reboot.
+    is_recent = ended.get("finishedAt") and not is_older(cluster, ended["finishedAt"], _PATIENCE)
     return "crash-loop" if reason == "CrashLoopBackOff" or (is_looping and is_recent) else None
 
 
