@@ -171,7 +171,8 @@ def test_static_pods_restart_before_the_node(hosts):
 
 def test_docker_restarts_between_a_drain_and_an_uncordon(hosts):
     nodes = [{"metadata": {"name": "n1"}}, {"metadata": {"name": "n2"}, "spec": {"unschedulable": True}}]
-    answers = {Address("nodes"): nodes, Address("pods"): [], WhichPlatform(): Platform(Flavour.OPENSHIFT3)}
+    answers = {Address("nodes"): nodes, WhichPlatform(): Platform(Flavour.OPENSHIFT3)}
+    answers |= {Address("pods", fields=f"spec.nodeName={name}"): [] for name in ("n1", "n2")}
     titles = hosts(answers=answers, n1=node(), n2=node()).titles(RESTART, host="all", units="docker")
     assert [title.split()[0] for title in titles] == [
         "Cordon",
