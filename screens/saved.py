@@ -4,20 +4,26 @@ import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
-from shiftwright.cluster.dumps import evaluate_saved
+from shiftwright.cluster.dump_gather import Gathered
+from shiftwright.cluster.dump_snapshot import SavedObjects
+from shiftwright.cluster.dumps import evaluate_saved, skipped_files
 from shiftwright.cluster.reader import Reader
 from shiftwright.cluster.row_cache import Key
 from shiftwright.cluster.session import Session
 from shiftwright.cluster.shape import Row, Shape
 from shiftwright.diagnosis.address import Address, Obj, Source
 from shiftwright.diagnosis.census import Census
-from shiftwright.diagnosis.finding import Finding
+from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.objects import name_of
 from shiftwright.diagnosis.snapshot import Snapshot, Unread, within
+from shiftwright.text import count
+
+if TYPE_CHECKING:
+    from shiftwright.diagnosis.triage import Triage
 
 T = TypeVar("T")
 
@@ -35,17 +41,46 @@ class SavedReader(Reader):
     async def fetch(self, source: Source[Any], api_down: Sequence[Finding] = ()) -> Any:
         return await self.evaluate(lambda cluster: _read(cluster, source))
 
-    async def rows(self, address: Address, shape: Shape[Row]) -> dict[Key, Row]:
+    def with_remarks(self, seen: "Triage") -> "Triage":
+        """The findings, and after them what the saved objects leave out and which files were skipped."""
+        from shiftwright.diagnosis.triage import Linked
+
+        remarks = [Linked(**vars(finding)) for finding in skipped_files(self.snapshot)]
+        for what in self.snapshot.left_out:
+            remarks.append(Linked("not-examined", Severity.INFO, self.path.name, f"Not examined: {what}"))
+        return replace(seen, findings=(*seen.findings, *remarks))
+
+    async def rows(self, address: Address, shape: Shape[Row]) -> tuple[dict[Key, Row], str]:
+        """The rows, and for the title, what they are limited to, if anything."""
+
         def row(obj: Obj) -> Row:
             return shape.row(msgspec.json.decode(msgspec.json.encode(obj), type=shape.slim))
 
+        def saved_rows(cluster: Snapshot) -> tuple[dict[Key, Row], str]:
+            objects, scope = _as_many_as_saved(cluster, address)
+            return {_key(obj): row(obj) for obj in objects}, scope
+
         try:
-            return await self.evaluate(lambda cluster: {_key(obj): row(obj) for obj in _read(cluster, address)})
+            return await self.evaluate(saved_rows)
         except Unread as unread:
             if unread.finding.id != "not-collected":
                 raise
             summary = f"These {address.plural} were not saved, so nothing is known of them"
             raise Unread(replace(unread.finding, subject=address.plural, summary=summary, fix=None)) from None
+
+
+def _as_many_as_saved(cluster: Snapshot, address: Address) -> tuple[list[Obj], str]:
+    if not isinstance(cluster, SavedObjects):
+        return _read(cluster, address), ""
+    try:
+        objects = cluster.all(address)
+    except Unread:
+        if some := within(address, cluster.collected(address.resource)):
+            return some, "incomplete"
+        raise
+    if isinstance(cluster, Gathered) and address in (Address("pods"), Address("events")):
+        return objects, f"only {count(len(cluster.namespaces), 'namespace')}"
+    return objects, ""
 
 
 def _read(cluster: Snapshot, source: Source[Any]) -> Any:

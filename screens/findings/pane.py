@@ -82,8 +82,8 @@ class FindingsPane(Pane[Line]):
 
         rule = partial(triage, namespace=self._namespace)
         session = self.shell.session
-        if self.shell.saved:
-            self._show(await self.shell.reader.evaluate(rule))
+        if saved := self.shell.saved:
+            self._show(saved.with_remarks(await saved.evaluate(rule)))
             return
         if session.inventory or session.options.ssh_nodes:
             await self.shell.load("cluster.ssh.remote")

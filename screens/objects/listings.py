@@ -1,6 +1,7 @@
 """The columns of each kind of API object. Troubled rows come first."""
 
 import time
+from contextvars import ContextVar
 from typing import Any
 
 from shiftwright.cluster.rows import EventRow, MachineRow, NodeRow, PodRow
@@ -10,10 +11,13 @@ from shiftwright.text import span
 
 _ON_ITS_WAY = ("Pending", "ContainerCreating", "PodInitializing", "Terminating", "Running")
 
+CAPTURED: ContextVar[float | None] = ContextVar("captured", default=None)
+"""When the saved objects on show were taken. Ages count up to then."""
+
 
 def age(since: float) -> str:
     """Never in seconds, which would have a quiet screen drawn again and again."""
-    seconds = time.time() - since
+    seconds = (CAPTURED.get() or time.time()) - since
     return "" if not since else "<2m" if seconds < 120 else span(seconds)
 
 

@@ -32,8 +32,9 @@ class WatchPane(Pane[Row]):
 
     async def _follow(self) -> None:
         if saved := self.shell.saved:
-            self.table.replace(await saved.rows(self.address, self._shape))
-            self.report(Health(loaded=True, scope=self._scope))
+            rows, limit = await saved.rows(self.address, self._shape)
+            self.table.replace(rows)
+            self.report(Health(loaded=True, scope=", ".join(filter(None, (self._scope, limit)))))
             return
         await self.shell.load("cluster.watch")
         with self.shell.watches.following(self.address, self._shape) as (watch, running):

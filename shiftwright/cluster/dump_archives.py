@@ -35,7 +35,7 @@ _Member = tuple[str, int, Callable[[], IO[bytes] | None] | None]
 
 
 def members_of(path: Path, is_wanted: Callable[[str], bool]) -> Iterator[tuple[str, bytes]]:
-    """The name and content of each wanted file. A size is judged by the header, before anything is decompressed."""
+    """The name of each file, and its content if it is wanted. A size is judged by the header alone."""
     unpacked = 0
     try:
         for number, (name, size, opener) in enumerate(_listed(path)):
@@ -48,8 +48,9 @@ def members_of(path: Path, is_wanted: Callable[[str], bool]) -> Iterator[tuple[s
                 raise _refusal(path, f"the member {name[:200]!r} is larger than {most >> 20} MB", _UNPACK)
             if (unpacked := unpacked + size) > MAX_UNPACKED or number >= MAX_MEMBERS:
                 raise _refusal(path, f"it holds more than {MAX_UNPACKED >> 30} GB or {MAX_MEMBERS:,} members", _UNPACK)
-            if opener and is_read and (member := opener()):
-                yield "/".join(part for part in parts if part not in ("", ".")), _content(path, name, member)
+            if opener and not name.endswith("/"):
+                content = _content(path, name, member) if is_read and (member := opener()) else b""
+                yield "/".join(part for part in parts if part not in ("", ".")), content
     except (*_DAMAGE, RuntimeError) as error:  # zipfile raises the last for encryption and unknown methods
         summary = f"{path} is an archive that is damaged or cut short: {error}"
         raise BadInput(str(path), summary, "Copy or download it again.") from None
@@ -96,7 +97,7 @@ def _content(path: Path, name: str, member: IO[bytes]) -> bytes:
         content += chunk
         if len(content) > MAX_OBJECTS_MEMBER:
             raise _refusal(path, f"what it holds is larger than {MAX_OBJECTS_MEMBER >> 20} MB", _UNPACK)
-        if len(content) > CHUNK and b"\0\0\0\0" in chunk:
+        if len(content) > CHUNK and b"\0\0\0\0" in chunk and not name.endswith(".gz"):
             raise _refusal(path, f"{name[:200] or 'what it holds'} is not text", _UNPACK)
     return bytes(content)
 

@@ -1,10 +1,12 @@
 """The documents in saved files, however they were saved."""
 
 import codecs
+import gzip
 import io
 import json
 import os
 import re
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -22,7 +24,17 @@ MAX_FILES = 200_000
 SAVE_AGAIN = "Save it again with: oc get KIND -o yaml > FILE"
 
 _SUFFIXES = (".yaml", ".yml", ".json")
-_LOOKS_SAVED = re.compile(r'\s*(---\s*)?(\{\s*)?"?(apiVersion|kind)"?\s*:')
+_TEXT_SUFFIXES = ("", ".txt", ".out")
+_LOOKS_SAVED = re.compile(r'(?:\s|---|#.*|```.*)*+[\[{\s]*"?(apiVersion|kind)"?\s*:')
+# Lines that a terminal shows around oc's output. They begin in the first column, where no value of an object does.
+_CHATTER = re.compile(
+    r"""\n(?:
+        Warning:[ ] | [IWE]\d{4}[ ]\d\d:\d\d:  # oc's warnings and log lines
+        | (?:\(\S+\)[ ])?(?:\[\S+@[^]"\n]+\] | [\w.-]+@[^\s"]+ | \w*sh-[\d.]+ | PS[ ]\S+)?[ ]?[$%>\#](?!\S)  # a prompt
+        | (?![\s-])(?:(?!:[ ])[^"{\n]){0,200}?(?<![^\s>$])(?:oc|kubectl)[ ]  # any other prompt, and the command
+    ).*""",
+    re.VERBOSE,
+)
 _HIDDEN = (".", "__MACOSX")
 _BLANK = re.compile(r"\s*")
 _MARKS = ((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
@@ -30,21 +42,26 @@ _MARKS = ((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF16_LE, "utf-16"), (cod
 
 @dataclass(frozen=True)
 class SavedFile:
-    name: str  # within the folder or archive, with slashes; empty for a file that was named itself
+    name: str  # within the folder or archive, with slashes and without .gz; empty for a file that was named itself
     place: str  # for messages
-    content: Path | bytes
+    content: Path | bytes | None  # None for one that is not opened, such as a log
+    is_gzipped: bool = False
 
     @property
     def size(self) -> int:
+        if self.is_gzipped or self.content is None:
+            return len(self.text())
         with _reading(self.place):
             return len(self.content) if isinstance(self.content, bytes) else self.content.stat().st_size
 
     @property
     def holds_objects(self) -> bool:
+        if self.content is None:
+            return False
         if not self.name or self.name.lower().endswith(_SUFFIXES):
             return True
         with _reading(self.place), self._opened() as opened:
-            return bool(_LOOKS_SAVED.match(_decoded(opened.read(256))))
+            return bool(_LOOKS_SAVED.match(_without_chatter(_decoded(opened.read(2**16)))))
 
     def text(self) -> str:
         content = bytearray()
@@ -63,12 +80,14 @@ class SavedFile:
         """Each with its place as `FILE, line N`."""
         return ((f"{self.place}, line {line}", document) for line, document in _documents(self.place, self.text()))
 
-    def _opened(self) -> IO[bytes]:
-        return io.BytesIO(self.content) if isinstance(self.content, bytes) else self.content.open("rb")
+    @contextmanager
+    def _opened(self) -> Iterator[IO[bytes] | gzip.GzipFile]:
+        with self.content.open("rb") if isinstance(self.content, Path) else io.BytesIO(self.content or b"") as opened:
+            yield gzip.GzipFile(fileobj=opened) if self.is_gzipped else opened
 
 
 def files_under(path: Path) -> list[SavedFile]:
-    """The file itself, or what may hold objects in a folder or an archive."""
+    """The file itself, or the files in a folder or an archive, but for hidden ones."""
     with _reading(str(path)):
         if path.is_dir():
             return list(_in_folder(path))
@@ -88,6 +107,8 @@ def check_size(files: Iterable[SavedFile], what: str) -> None:
 def _reading(place: str) -> Iterator[None]:
     try:
         yield
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise BadInput(place, f"{place} is damaged or cut short: {error}", "Copy or download it again.") from None
     except OSError as error:
         name = str(error.filename or place)
         raise BadInput(name, f"Cannot read {name}: {error.strerror}", "Check the path and its permissions.") from None
@@ -103,23 +124,41 @@ def _in_folder(folder: Path) -> Iterator[SavedFile]:
         if (seen := seen + len(names) + 1) > MAX_FILES:
             fix = "Name the folder that holds only the saved objects."
             raise BadInput(str(folder), f"{folder} holds more than {MAX_FILES:,} files", fix)
-        for file in (Path(parent, name) for name in sorted(names) if _may_hold_objects(name)):
-            if file.is_file():
-                yield SavedFile(file.relative_to(folder).as_posix(), str(file), file)
+        links = [name for name in folders if Path(parent, name).is_symlink()]
+        for file in (Path(parent, name) for name in sorted([*names, *links]) if not _is_hidden(name)):
+            is_read = _may_hold_objects(file.name) and file.is_file()
+            yield _saved(file.relative_to(folder).as_posix(), str(file), file if is_read else None)
 
 
 def _in_archive(path: Path) -> Iterator[SavedFile]:
+    def is_wanted(name: str) -> bool:
+        is_journal = name.endswith(".gz") and not PurePosixPath(name[:-3]).suffix  # as in NODE_logs_kubelet.gz
+        return _may_hold_objects(name) and not is_journal and not _is_hidden(name)
+
     held = 0
-    for name, content in members_of(path, _may_hold_objects):
+    for name, content in members_of(path, is_wanted):
         if (held := held + len(content)) > MAX_BYTES:
             raise _too_large(str(path))
-        yield SavedFile(name, f"{path}:{name}" if name else str(path), content)
+        if not _is_hidden(name):
+            yield _saved(name, f"{path}:{name}" if name else str(path), content if is_wanted(name) else None)
+
+
+def _saved(name: str, place: str, content: Path | bytes | None) -> SavedFile:
+    is_gzipped = content is not None and name.endswith(".gz")
+    return SavedFile(name.removesuffix(".gz") if is_gzipped else name, place, content, is_gzipped)
+
+
+def _is_hidden(name: str) -> bool:
+    return any(part.startswith(_HIDDEN) for part in PurePosixPath(name).parts) or name.endswith("~")
 
 
 def _may_hold_objects(name: str) -> bool:
-    file = PurePosixPath(name)
-    is_hidden = any(part.startswith(_HIDDEN) for part in file.parts) or name.endswith("~")
-    return not is_hidden and file.suffix.lower() in (*_SUFFIXES, "", ".txt", ".out")
+    return PurePosixPath(name.removesuffix(".gz")).suffix.lower() in (*_SUFFIXES, *_TEXT_SUFFIXES)
+
+
+def _without_chatter(text: str) -> str:
+    """The text with a terminal's own lines left empty, so that the others keep their numbers."""
+    return _CHATTER.sub("\n", f"\n{text}")[1:]
 
 
 def _decoded(content: bytes | bytearray) -> str:
@@ -135,7 +174,7 @@ def _decoded(content: bytes | bytearray) -> str:
 
 
 def _documents(file: str, text: str) -> list[tuple[int, Any]]:
-    why = None
+    why, text = None, _without_chatter(text)
     if text.lstrip().startswith("```"):  # copied from a ticket or a chat
         text = re.sub(r"(?m)^```\w*\r?$", "", text)
     if re.match(r"\s*[{\[]", text):

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from shiftwright.diagnosis.address import Address, Obj
-from shiftwright.diagnosis.objects import annotations_of, dig, labels_of
+from shiftwright.diagnosis.objects import annotations_of, dig, labels_of, qualified_name
 from shiftwright.diagnosis.platform import Flavour, Platform, release_of
 
 _ONLY_IN_4 = re.compile(r"(.*\.)?(config|machine|machineconfiguration|operator)\.openshift\.io")
@@ -16,6 +16,7 @@ _ANNOTATIONS_OF_4 = ("machineconfiguration.openshift.io/", "machine.openshift.io
 _ANNOTATIONS_OF_ANY = ("openshift.io/sa.scc.", "openshift.io/scc")
 _OPENSHIFT_BUILD = re.compile(r"v1\.\d+\.\d+\+[0-9a-f]{7,}")
 _LAST_KUBERNETES_IN_3 = (1, 11)
+_IN_MICROSHIFT = ("route.openshift.io", "security.openshift.io", "security.internal.openshift.io")
 
 
 def flavour_of(saved: Mapping[str, list[Obj]]) -> Platform | None:
@@ -23,6 +24,11 @@ def flavour_of(saved: Mapping[str, list[Obj]]) -> Platform | None:
     nodes = saved.get("nodes", [])
     kubelets = [str(dig(node, "status", "nodeInfo", "kubeletVersion", default="")) for node in nodes]
     kubernetes = max(filter(release_of, kubelets), key=lambda version: release_of(version) or (), default=None)
+    # MicroShift's pkg/controllers/version.go writes the ConfigMap, and pkg/node/kubelet.go the label.
+    marks = [one for one in saved.get("configmaps", []) if qualified_name(one) == "kube-public/microshift-version"]
+    if marks or any(labels_of(node).get("node.kubernetes.io/instance-type") == "rhde" for node in nodes):
+        version = next((dig(mark, "data", "version") for mark in marks), None)
+        return Platform(Flavour.MICROSHIFT, kubernetes, str(version) if version else None)
     groups = {Address(resource).group for resource in saved}
     if any(map(_ONLY_IN_4.fullmatch, groups)) or any(map(_runs_openshift4, nodes)):
         versions = map(running_version, saved.get("clusterversions.config.openshift.io", []))
@@ -45,6 +51,8 @@ def never_serves(platform: Platform, resource: str) -> bool:
     group = Address(resource).group
     if platform.flavour is Flavour.OPENSHIFT3:
         return bool(_ONLY_IN_4.fullmatch(group))
+    if platform.flavour is Flavour.MICROSHIFT:
+        return group.endswith(".openshift.io") and group not in _IN_MICROSHIFT
     return platform.flavour is Flavour.KUBERNETES and group.endswith(".openshift.io")
 
 

@@ -47,12 +47,15 @@ class _Filed(NamedTuple):
 
 
 def gathered(files: Sequence[SavedFile]) -> "Gathered | None":
-    """None for files that are laid out in any other way."""
-    filed = [one for file in files if (one := _filed(file))]
-    if not any(_OBJECTS.search(one.file.name) for one in filed):
+    """The must-gather in the files; None if they are laid out in any other way."""
+    filed = [one for file in files if file.content is not None and (one := _filed(file))]
+    roots = tuple({one.file.name[: found.start()] for one in filed if (found := _OBJECTS.search(one.file.name))})
+    if not roots:
         return None
     stamps = (_TIMESTAMP.findall(file.text()) for file in files if file.name.rpartition("/")[2] == "timestamp")
-    return Gathered(filed, [when for found in stamps for parts in found if (when := moment("".join(parts)))])
+    gather = Gathered(filed, [when for found in stamps for parts in found if (when := moment("".join(parts)))])
+    gather.skipped = [file.name for file in files if not file.name.startswith(roots) and file.holds_objects]
+    return gather
 
 
 def _filed(file: SavedFile) -> _Filed | None:
@@ -79,9 +82,10 @@ class Gathered(SavedObjects):
         self._filed: dict[str, list[_Filed]] = {}
         for one in filed:
             self._filed.setdefault(one.resource, []).append(one)
-        self._parsed: dict[str, list[Obj]] = {}
+        self._parsed: dict[tuple[str, str | None], list[Obj]] = {}
         self._damage: dict[tuple[str, str | None], Finding] = {}
         telling = {name: self.collected(name) for name in ("nodes", "namespaces", "pods", _OPERATORS, _VERSIONS)}
+        telling["configmaps"] = self._in("configmaps", "kube-public")
         now = max(filter(None, [*stamps, latest_moment(telling)]), default=None) or datetime.now(UTC)
         super().__init__(now, {}, flavour_of({resource: telling.get(resource, []) for resource in self._filed}))
         self.namespaces = sorted({name for one in filed if (name := _inspected(one))})
@@ -95,19 +99,29 @@ class Gathered(SavedObjects):
         return super().read(source)
 
     def collected(self, resource: str) -> list[Obj]:
-        if resource not in self._parsed:
-            filed = self._filed.get(resource, [])
+        filed = self._filed.get(resource, [])
+        if unparsed := [one.file for one in filed if (resource, one.namespace) not in self._parsed]:
+            check_size((file for file in unparsed if not _POD.search(file.name)), f"What was gathered of {resource}")
+        namespaces = sorted({one.namespace for one in filed}, key=lambda name: name or "")
+        return [obj for namespace in namespaces for obj in self._in(resource, namespace)]
+
+    def _in(self, resource: str, namespace: str | None) -> list[Obj]:
+        if (resource, namespace) not in self._parsed:
+            filed = [one for one in self._filed.get(resource, []) if one.namespace == namespace]
             # Each pod is there twice, and one list is parsed more quickly than its many files.
-            lists = {one.namespace for one in filed if one.file.name.endswith("/core/pods.yaml")}
-            filed = [one for one in filed if not (one.namespace in lists and _POD.search(one.file.name))]
+            if any(one.file.name.endswith("/core/pods.yaml") for one in filed):
+                filed = [one for one in filed if not _POD.search(one.file.name)]
             check_size((one.file for one in filed), f"What was gathered of {resource}")
             objects = by_resource(("", obj) for one in filed for obj in self._objects_in(one)).get(resource, [])
-            self._parsed[resource] = sorted(objects, key=qualified_name)
-        return self._parsed[resource]
+            self._parsed[resource, namespace] = sorted(objects, key=qualified_name)
+        return self._parsed[resource, namespace]
 
     def _objects_in(self, one: _Filed) -> list[Obj]:
         try:
-            return by_resource(one.file.documents()).get(one.resource, [])
+            documents = [(place, document) for place, document in one.file.documents() if document]
+            if not documents:
+                raise BadInput(one.file.place, f"{one.file.place} is empty", "")
+            return by_resource(documents).get(one.resource, [])
         except BadInput as bad:
             why = Finding(
                 "not-collected", Severity.UNKNOWN, one.file.place, bad.finding.summary, (), "Gather it again."
@@ -117,7 +131,9 @@ class Gathered(SavedObjects):
 
     def _objects(self, address: Address) -> list[Obj]:
         if address not in self._answers and address not in self._assumed and not self._is_foreign(address.resource):
-            objects = within(address, self.collected(address.resource))
+            resource, namespace = address.resource, address.namespace
+            near = self._in(resource, namespace) + self._in(resource, None) if namespace else self.collected(resource)
+            objects = within(address, near)
             if not (address.name and objects):
                 self._require_whole(address)
             self.record(address, objects)

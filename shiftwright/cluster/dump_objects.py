@@ -39,6 +39,7 @@ _EVENT_FIELDS = {
     "deprecatedSource": "source",
     "reportingController": "reportingComponent",
 }
+_NO_OBJECTS = ("Status", "Table", "Kustomization")
 # The types of the fields that rules lean on, in Kubernetes' own kinds.
 _TEXT_MAPS = frozenset({"labels", "annotations", "matchLabels"})
 _MAPS = frozenset({"metadata", "spec", "template", "affinity", "securityContext", "nodeInfo", "nodeSelector"})
@@ -56,6 +57,14 @@ def resource_of(api_version: str, kind: str) -> str:
     return f"{_plural(kind.lower())}.{'' if group == 'events.k8s.io' else group}".rstrip(".")
 
 
+def is_saved(document: Any) -> bool:
+    """Whether the document is an object or a list of them, rather than other YAML."""
+    if isinstance(document, list):
+        return any(isinstance(item, dict) and is_saved(item) for item in document)
+    is_object = isinstance(document, dict) and {"apiVersion", "kind"} <= document.keys()
+    return is_object and document["kind"] not in _NO_OBJECTS and bool(document.keys() & {"metadata", "items"})
+
+
 def objects_in(document: Any, place: str, depth: int = 0) -> Iterator[tuple[str, Obj | None]]:
     """Each object with its resource. None stands for a list that is known to be empty."""
     if depth > 3:
@@ -67,7 +76,7 @@ def objects_in(document: Any, place: str, depth: int = 0) -> Iterator[tuple[str,
         return
     elif "items" in document and not dig(document, "metadata", "name"):
         yield from _items(document, place, depth)
-    elif "metadata" in document and document.get("kind") not in ("Status", "Table", "Kustomization"):
+    elif "metadata" in document and document.get("kind") not in _NO_OBJECTS:
         yield _object(document, place)
 
 

@@ -1,6 +1,6 @@
 """Saved objects as a snapshot."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -35,6 +35,7 @@ class SavedObjects(Snapshot):
     def __init__(self, now: datetime, saved: dict[str, list[Obj]], platform: Platform | None) -> None:
         super().__init__(now)
         self._saved, self._platform = saved, platform
+        self.skipped: Sequence[str] = ()  # the files beside them that were not read
         for resource, objects in saved.items():
             self.record(Address(resource), objects)
             if objects:

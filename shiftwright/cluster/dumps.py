@@ -1,25 +1,30 @@
-"""What `--from` reads: a snapshot, a must-gather, or the saved output of `oc get`."""
+"""What `--from` reads: a snapshot, a must-gather, an Insights archive, or the saved output of `oc get`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from shiftwright.cluster.dump_files import check_size, files_under
+from shiftwright.cluster.dump_files import SavedFile, check_size, files_under
 from shiftwright.cluster.dump_flavour import flavour_of
 from shiftwright.cluster.dump_gather import gathered
+from shiftwright.cluster.dump_insights import Insights, insights_roots
+from shiftwright.cluster.dump_objects import is_saved
 from shiftwright.cluster.dump_snapshot import SavedObjects, by_resource, latest_moment
 from shiftwright.cluster.gate import Gate
 from shiftwright.cluster.inventory import load_inventory
 from shiftwright.cluster.options import Options
 from shiftwright.cluster.snapshot_file import is_snapshot, snapshot_in
-from shiftwright.diagnosis.finding import BadInput
+from shiftwright.diagnosis.finding import BadInput, Finding, Severity
 from shiftwright.diagnosis.fleet import SshToNodes
 from shiftwright.diagnosis.inventory.model import TheInventory
 from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.text import count, some
 
 T = TypeVar("T")
+
+_MOST_NAMED = 20
 
 
 def open_saved(path: Path, options: Options) -> Snapshot:
@@ -30,6 +35,15 @@ def open_saved(path: Path, options: Options) -> Snapshot:
         cluster.record(TheInventory(), inventory)
         cluster.record(SshToNodes(), False)
     return cluster
+
+
+def skipped_files(cluster: Snapshot) -> list[Finding]:
+    """A finding that names the files which were not read, if there are any."""
+    if not isinstance(cluster, SavedObjects) or not (names := cluster.skipped):
+        return []
+    summary = f"Skipped {count(len(names), 'file')}: {some(names, _MOST_NAMED)}"
+    fix = "If one holds objects or is an archive, name it alone with --from."
+    return [Finding("file-skipped", Severity.INFO, names[0], summary, fix=fix)]
 
 
 def evaluate_saved(rule: Callable[[Snapshot], T], cluster: Snapshot, path: Path) -> T:
@@ -44,16 +58,41 @@ def evaluate_saved(rule: Callable[[Snapshot], T], cluster: Snapshot, path: Path)
 def load_dump(path: Path) -> Snapshot:
     """In `oc get` output, a kind counts as collected when there is any object of it, or an empty list of that kind."""
     files = files_under(path)
-    if gather := gathered(files):
+    roots = insights_roots(files)
+    outside = [file for file in files if not file.name.startswith(tuple(roots))]
+    if gather := gathered(outside):  # an Insights archive has folders that are named as a must-gather's
         return gather
-    files = [file for file in files if file.holds_objects]
-    check_size(files, str(path))
-    documents = (document for file in files for document in file.documents())
+    if len(roots) > 1:
+        raise BadInput(str(path), f"{path} holds {len(roots)} Insights archives: {some(roots)}", "Name one of them.")
+    if roots:
+        archive = Insights(files, roots[0])
+        archive.skipped = [file.name for file in outside]
+        return archive
+    return _saved_output(path, files)
+
+
+def _saved_output(path: Path, files: list[SavedFile]) -> Snapshot:
+    read = [file for file in files if file.holds_objects]
+    check_size(read, str(path))
+    used: set[str] = set()
+
+    def each_document() -> Iterator[tuple[str, Any]]:
+        for file in read:
+            for place, document in file.documents():
+                if is_saved(document):
+                    used.add(file.place)
+                yield place, document
+
+    documents = each_document()
     first = next(documents, ("", None))
-    if len(files) == 1 and is_snapshot(document := first[1]):
+    if len(read) == 1 and is_snapshot(document := first[1]):
         return snapshot_in(document, str(path))
     saved = by_resource(chain([first], documents))
+    skipped = [file.name + ".gz" * file.is_gzipped for file in files if file.name and file.place not in used]
     if not saved:
         fix = "Save some with: oc get nodes,namespaces,daemonsets,pods -A -o yaml > FILE"
-        raise BadInput(str(path), f"{path} holds no Kubernetes objects", fix)
-    return SavedObjects(latest_moment(saved) or datetime.now(UTC), saved, flavour_of(saved))
+        evidence = [f"Skipped: {some(skipped, _MOST_NAMED)}. Name an archive alone."] if skipped else []
+        raise BadInput(str(path), f"{path} holds no Kubernetes objects", fix, evidence)
+    cluster = SavedObjects(latest_moment(saved) or datetime.now(UTC), saved, flavour_of(saved))
+    cluster.skipped = skipped
+    return cluster

@@ -77,9 +77,11 @@ async def _run(
         app = Shiftwright(session, banner, crash, first, driver_class=driver)
         if call.dump:
             from shiftwright.cluster.dumps import open_saved
+            from shiftwright.screens.objects.listings import CAPTURED
             from shiftwright.screens.saved import SavedReader
 
             app.saved = SavedReader(session, call.dump, open_saved(call.dump, options))
+            CAPTURED.set(app.saved.snapshot.now.timestamp())
         if before:
             app.theme, app.followed, app.refusal = before.theme, before.followed, refusal
             app.namespace = before.namespace if refusal else None

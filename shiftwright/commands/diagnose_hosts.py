@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 from shiftwright.cluster.options import Options
 from shiftwright.commands.examine import examine
@@ -14,22 +15,22 @@ from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.diagnosis.units.fault import state_word
 from shiftwright.diagnosis.units.survey import Survey, findings_in, survey
 from shiftwright.diagnosis.units.through_api import Glimpse, glimpse
-from shiftwright.text import count
+from shiftwright.text import count, some
 
 EMPTY: dict[str, object] = {"hosts": {}}
 
 
 async def main(call: Namespace, options: Options) -> Outcome:
-    return await examine(call, options, _outcome)
+    return await examine(call, options, partial(_outcome, is_saved=bool(call.dump)))
 
 
-def _outcome(cluster: Snapshot) -> Outcome:
+def _outcome(cluster: Snapshot, *, is_saved: bool) -> Outcome:
     hosts = fleet(cluster)
     seen = survey(cluster, [host for host in hosts if host.ssh])
     lost = {host for host, why in seen.silent.items() if why.id != "not-collected"}
     glimpses = _glimpses(cluster, [host.name for host in hosts if not host.ssh or host.name in lost])
     findings = [*findings_in(cluster, seen), *(one.finding for one in glimpses.values() if one.finding)]
-    findings = by_urgency([*findings, *_unexamined(hosts, glimpses)])
+    findings = by_urgency([*findings, *_unexamined(hosts, glimpses, is_saved)])
     units: dict[str, Sequence[Unit]] = {host.name: () for host in hosts}
     units |= {host: one.running for host, one in glimpses.items()}
     units |= {host: [*duties.units.values()] for host, duties in seen.duties.items()}
@@ -56,10 +57,14 @@ def _glimpses(cluster: Snapshot, hosts: Sequence[str]) -> dict[str, Glimpse]:
     }
 
 
-def _unexamined(hosts: Sequence[Host], glimpses: Mapping[str, Glimpse]) -> Iterator[Finding]:
+def _unexamined(hosts: Sequence[Host], glimpses: Mapping[str, Glimpse], is_saved: bool) -> Iterator[Finding]:
     if not hosts:
         fix = "Check the inventory: shiftwright diagnose inventory"
         yield Finding("no-hosts", Severity.UNKNOWN, "hosts", "No host is known", fix=fix)
+    elif is_saved and glimpses and (unseen := [host.name for host in hosts if not host.ssh]):
+        summary = f"The saved objects hold no unit states of {count(len(unseen), 'host')}: {some(unseen)}"
+        fix = "Run it against the cluster itself: shiftwright diagnose hosts"
+        yield Finding("not-collected", Severity.UNKNOWN, "hosts", summary, fix=fix)
     elif not any(host.ssh for host in hosts):
         summary = "The hosts are known only as Nodes, and SSH to those is off"
         if glimpses:

@@ -1,12 +1,14 @@
 """Calling a command, and turning whatever comes of it into output and an exit code.
 
 A command's module has `main(call, options) -> Outcome`, plain or async. If its JSON has keys besides
-`findings`, `EMPTY` holds their values for when it fails early.
+`findings`, `EMPTY` holds their values for when it fails early. Findings about its input that
+it leaves in `call.remarks` are added to the outcome, whatever that is.
 """
 
 import inspect
 import traceback
 from argparse import Namespace
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
@@ -42,6 +44,8 @@ def dispatch(call: Namespace) -> int:
         outcome = Outcome([interrupted], empty, code=INTERRUPTED, is_failure=True)
     except Exception as error:
         outcome = Outcome([crash(error)], empty, is_failure=True)
+    if remarks := getattr(call, "remarks", None):
+        outcome = replace(outcome, findings=[*outcome.findings, *remarks])
     if call.debug_log:
         from shiftwright.commands.debug_log import log_end
 

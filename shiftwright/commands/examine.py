@@ -22,9 +22,10 @@ T = TypeVar("T")
 async def examine(call: Namespace, options: Options, rule: Callable[[Snapshot], T]) -> T:
     check_destination(call, options)
     if call.dump:
-        from shiftwright.cluster.dumps import evaluate_saved, open_saved
+        from shiftwright.cluster.dumps import evaluate_saved, open_saved, skipped_files
 
         cluster = open_saved(call.dump, options)
+        call.remarks = skipped_files(cluster)
     else:
         cluster = Snapshot(datetime.now(UTC), live=True)
 

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import shutil
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -16,6 +17,7 @@ from shiftwright.cluster.dumps import load_dump
 from shiftwright.diagnosis.finding import BadInput
 from shiftwright.diagnosis.platform import Flavour, Platform
 from shiftwright.diagnosis.snapshot import Unread
+from tests.lab.command import in_process
 
 
 def made(kind, name="a", api_version="v1", status=None, **metadata):
@@ -101,6 +103,64 @@ def test_a_folder_with_other_files_and_an_older_copy(tmp_path):
     assert cluster.get("namespaces/a")
 
 
+ON_TOP = [
+    "[root@bastion ~]# oc get nodes -o yaml",
+    "ops@bastion:~/case$ oc get nodes -o yaml",
+    "(venv) [ops@bastion ~]$ cat nodes.yaml",
+    "$ kubectl get nodes -o yaml",
+    "sh-5.1# oc get nodes -o yaml",
+    "➜  case git:(main) oc get nodes -o yaml",
+    "PS C:\\Users\\ops> oc get nodes -o yaml",
+    "Warning: apps.openshift.io/v1 DeploymentConfig is deprecated in v4.14+, unavailable in v4.10000+",
+    "Warning: metadata.name: this is used in the Pod's hostname",
+    "I1024 14:43:32.750360   41 request.go:697] Waited for 1.1s due to client-side throttling, request: GET",
+]
+
+
+@pytest.mark.parametrize("name", ["nodes.txt", "nodes.yaml", ""])
+@pytest.mark.parametrize("line", ON_TOP)
+def test_a_terminal_s_lines_are_passed_over(tmp_path, line, name):
+    for text in (YAML, json.dumps(listed(ONE, TWO), indent=4) + "\n"):
+        (file := tmp_path / (name or "alone")).write_text(f"{line}\n{text}{line}\n{text}[root@bastion ~]# ", "utf-8")
+        assert load_dump(tmp_path if name else file).all("nodes") == [ONE, TWO]
+
+
+def test_a_prompt_inside_a_value_stays(load):
+    obj = made("Node", annotations={"how": "$ oc get nodes\nWarning: x\n[root@a ~]# oc whoami\n"})
+    for text in (yaml.safe_dump(obj), yaml.safe_dump(obj, default_style="|"), json.dumps(obj), json.dumps([obj])):
+        assert load(text).all("nodes") == [obj]
+
+
+@pytest.mark.parametrize("name", ["nodes.yaml.gz", "nodes.out.gz", "nodes.gz"])
+def test_a_gzipped_file_in_a_folder(tmp_path, name):
+    (tmp_path / name).write_bytes(gzip.compress(YAML.encode()))
+    assert load_dump(tmp_path).all("nodes") == [ONE, TWO]
+    (tmp_path / name).write_bytes(gzip.compress(YAML.encode())[:-20])
+    with pytest.raises(BadInput, match="damaged or cut short"):
+        load_dump(tmp_path)
+
+
+def test_a_gzipped_file_counts_with_its_unpacked_size(tmp_path, monkeypatch):
+    for name in "ab":
+        (tmp_path / f"{name}.yaml.gz").write_bytes(gzip.compress(YAML.encode() + b"#" * 6000))
+    monkeypatch.setattr(dump_files, "MAX_BYTES", 10_000)
+    with pytest.raises(BadInput, match="larger than"):
+        load_dump(tmp_path)
+
+
+@pytest.mark.parametrize("packed", [False, True], ids=["folder", "archive"])
+@pytest.mark.parametrize("subject", [(), ("machines",), ("daemonset", "a/b")])
+def test_skipped_files_are_named(tmp_path, capsys, subject, packed):
+    (folder := tmp_path / "saved").mkdir()
+    skipped = {"table.txt": "NAME STATUS\na NotReady\n", "values.yaml": "replicas: 2", "more.tar.gz": "", "a.log": YAML}
+    for name, text in (skipped | {"nodes.yaml": YAML, ".hidden": ""}).items():
+        (folder / name).write_text(text, "utf-8")
+    path = shutil.make_archive(tmp_path / "case", "gztar", folder) if packed else folder
+    answer = in_process(capsys, "diagnose", *subject, "--from", path)[1]
+    (told,) = [one["summary"] for one in answer["findings"] if one["id"] == "file-skipped"]
+    assert told.startswith("Skipped 4 files") and all(name in told for name in skipped)
+
+
 def test_absent_is_not_empty(load):
     cluster = load(listed(node("v1.34.3"), listed(kind="PodList"), listed()))
     assert cluster.all("pods") == [] and cluster.get("nodes/b") is None and not cluster.live
@@ -134,6 +194,8 @@ def test_now_is_the_newest_thing_that_happened(load):
 
 PROJECT = made("Namespace", annotations={"openshift.io/sa.scc.uid-range": "1000/10"})
 BY_HAND = made("Namespace", annotations={"openshift.io/node-selector": ""}, labels={"openshift-infra": "apiserver"})
+RHDE = {"node.openshift.io/os_id": "rhel", "node.kubernetes.io/instance-type": "rhde"}
+MICROSHIFT = made("ConfigMap", "microshift-version", namespace="kube-public") | {"data": {"version": "4.20.1"}}
 UPDATING = {"history": [{"state": "Partial", "version": "4.20.3"}, {"state": "Completed", "version": "4.20.2"}]}
 
 
@@ -145,6 +207,9 @@ UPDATING = {"history": [{"state": "Partial", "version": "4.20.3"}, {"state": "Co
         ([node("v1.6.1+5115d708d7")], (Flavour.OPENSHIFT3, "v1.6.1+5115d708d7", "3.6")),
         ([PROJECT, made("DaemonSet", api_version="extensions/v1beta1")], (Flavour.OPENSHIFT3,)),
         ([PROJECT, node("v1.33.5")], (Flavour.OPENSHIFT4, "v1.33.5")),
+        ([PROJECT, node("v1.33.5", labels=RHDE)], (Flavour.MICROSHIFT, "v1.33.5")),
+        ([PROJECT, MICROSHIFT], (Flavour.MICROSHIFT, None, "4.20.1")),
+        ([PROJECT, made("ConfigMap", "microshift-version", namespace="shop")], (Flavour.OPENSHIFT4,)),
         ([node("", "Red Hat Enterprise Linux CoreOS 9.6")], (Flavour.OPENSHIFT4,)),
         ([node("", annotations={"machineconfiguration.openshift.io/state": "Done"})], (Flavour.OPENSHIFT4,)),
         ([made("ClusterVersion", "version", "config.openshift.io/v1", UPDATING)], (Flavour.OPENSHIFT4, None, "4.20.2")),
@@ -152,6 +217,13 @@ UPDATING = {"history": [{"state": "Partial", "version": "4.20.3"}, {"state": "Co
 )
 def test_the_flavour_comes_from_evidence(load, objects, expected):
     assert load(listed(*objects)).platform == Platform(*expected)
+
+
+def test_microshift_has_sccs_but_no_operators(load):
+    cluster = load(MICROSHIFT)
+    assert cluster.all("clusteroperators.config.openshift.io") == []
+    with pytest.raises(Unread):
+        cluster.all("securitycontextconstraints.security.openshift.io")
 
 
 LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))

@@ -1,12 +1,21 @@
-"""Must-gathers, in the layout that oc and the `gather` script give them."""
+"""Must-gathers and Insights archives, in the layouts that oc and the Insights Operator give them."""
 
+import base64
 import json
+import shutil
+from datetime import UTC, datetime
 
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from shiftwright.cluster.dumps import load_dump
+from shiftwright.diagnosis.finding import BadInput
 from shiftwright.diagnosis.objects import name_of
 from shiftwright.diagnosis.snapshot import Unread
+from tests.lab.command import ids, in_process, shiftwright
+from tests.lab.real_data import real_cluster
 
 WORKLOADS = {"pods": ("v1", "Pod"), "events": ("v1", "Event"), "daemonsets.apps": ("apps/v1", "DaemonSet")}
 
@@ -25,7 +34,8 @@ def inspect(root, namespace):
     write(root / f"namespaces/{namespace}/{namespace}.yaml", thing("v1", "Namespace", namespace))
     for resource, (version, kind) in WORKLOADS.items():
         plural, _, group = resource.partition(".")
-        listed = {"apiVersion": version, "kind": f"{kind}List", "items": [thing(version, kind, "one", namespace)]}
+        items = [thing(version, kind, "one", namespace, spec={})]
+        listed = {"apiVersion": version, "kind": f"{kind}List", "items": items}
         write(root / f"namespaces/{namespace}/{group or 'core'}/{plural}.yaml", listed)
 
 
@@ -45,7 +55,7 @@ def test_a_folder_with_only_olm_objects_leaves_the_rest_known(gather, resource):
     cluster = load_dump(gather)
     assert len(cluster.all(resource)) == 2
     with pytest.raises(Unread):
-        cluster.all(f"openshift-operators/{resource}")
+        cluster.all(f"openshift-operators/{resource}/*")
 
 
 def test_machines_need_no_file_in_every_namespace(gather):
@@ -57,3 +67,134 @@ def test_a_list_that_an_inspected_namespace_lacks_is_unknown_and_named(gather):
     with pytest.raises(Unread) as unread:
         load_dump(gather).all("events")
     assert unread.value.finding.fix.endswith("oc adm inspect ns/openshift-dns")
+
+
+def test_an_empty_file_is_not_an_empty_list(gather):
+    write(gather / "namespaces/openshift-dns/core/pods.yaml", "")
+    cluster = load_dump(gather)
+    assert cluster.all("openshift-machine-api/pods/*")
+    with pytest.raises(Unread, match="is empty"):
+        cluster.all("pods")
+
+
+def test_objects_saved_beside_a_must_gather_are_named_as_skipped(tmp_path):
+    inspect(tmp_path / "image", "openshift-dns")
+    write(tmp_path / "timestamp", "2024-10-24 14:43:32.75 +0000 UTC m=+0.3\n")
+    write(tmp_path / "image/etcd_info/member_list.json", {})
+    write(tmp_path / "shop.yaml", thing("v1", "Pod", "web", "shop"))
+    assert load_dump(tmp_path).skipped == ["shop.yaml"]
+
+
+def node(name, ready="True"):
+    condition = {"type": "Ready", "status": ready, "lastHeartbeatTime": "2024-10-24T14:00:00Z"}
+    metadata = {"name": name, "labels": {"node.openshift.io/os_id": "rhcos"}}
+    return {"metadata": metadata, "spec": {}, "status": {"conditions": [condition]}}
+
+
+def test_hosts_of_a_must_gather_are_not_blamed_on_permissions(gather, capsys):
+    for name, ready in (("up", "True"), ("down", "Unknown")):
+        path = gather / f"cluster-scoped-resources/core/nodes/{name}.yaml"
+        write(path, {"apiVersion": "v1", "kind": "Node"} | node(name, ready))
+    answer = in_process(capsys, "diagnose", "hosts", "--from", gather)[1]
+    assert [one["id"] for one in answer["findings"]] == ["node-not-ready", "not-collected"]
+    assert "nodes/proxy" not in str(answer) and "serves no log" not in str(answer)
+
+
+@pytest.mark.filterwarnings("ignore:Attribute's length")
+def test_a_certificate_with_a_long_name_prints_no_warning(tmp_path, monkeypatch):
+    key, day = Ed25519PrivateKey.generate(), datetime(2024, 1, 1, tzinfo=UTC)
+    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "a" * 71, _validate=False)])
+    made = x509.CertificateBuilder(name, name, key.public_key(), 1, day, day).sign(key, None)
+    data = {"tls.crt": base64.b64encode(made.public_bytes(serialization.Encoding.PEM)).decode()}
+    write(tmp_path / "secret.json", thing("v1", "Secret", "tls", "shop", type="kubernetes.io/tls", data=data))
+    monkeypatch.delenv("PYTHONWARNINGS", raising=False)
+    done = shiftwright("diagnose", "--from", tmp_path)
+    assert "a" * 71 in done.stdout and not done.stderr
+
+
+def report(archive, **errors):
+    reports = [{"name": f"clusterconfig/{name}", "errors": said, "panic": None} for name, said in errors.items()]
+    write(archive / "insights-operator/gathers.json", {"status_reports": reports})
+
+
+@pytest.fixture
+def insights(tmp_path):
+    root = tmp_path / "insights"
+    write(root / "config/id", "0f3a")
+    write(root / "config/version.json", {"metadata": {"name": "version"}, "status": {"desired": {"version": "4.16.9"}}})
+    write(root / "config/node/up.json", node("up"))
+    write(root / "config/node/down.example.json", node("down.example", "Unknown"))
+    write(root / "config/clusteroperator/operator.openshift.io/etcd/cluster.json", {"name": "cluster", "spec": {}})
+    write(root / "config/certificatesigningrequests/csr-1.json", {"TypeMeta": {}, "ObjectMeta": {"name": "csr-1"}})
+    crashing = {"name": "dns", "restartCount": 9, "state": {"waiting": {"reason": "CrashLoopBackOff"}}}
+    pod = {
+        "metadata": {"name": "dns-1", "namespace": "openshift-dns"},
+        "spec": {"nodeName": "up", "containers": [{"name": "dns"}]},
+        "status": {"phase": "Running", "containerStatuses": [crashing]},
+    }
+    write(root / "config/pod/openshift-dns/dns-1.json", pod)
+    event = {"namespace": "openshift-dns", "lastTimestamp": "2024-10-24T14:01:00Z", "reason": "BackOff"}
+    write(root / "events/openshift-dns.json", {"items": [event, event]})
+    role = thing("rbac.authorization.k8s.io/v1", "ClusterRole", "admin")
+    write(root / "cluster-scoped-resources/rbac.authorization.k8s.io/clusterroles/admin.json", role)
+    return root
+
+
+@pytest.mark.parametrize("packed", [False, True], ids=["folder", "archive"])
+def test_an_insights_archive_opens(insights, capsys, packed):
+    path = shutil.make_archive(insights, "gztar", insights) if packed else insights
+    code, answer = in_process(capsys, "diagnose", "--from", path)
+    assert (code, ids(answer, "error")) == (1, {"node-not-ready", "crash-loop"})
+    assert "Insights archive" in answer["not_examined"][-1]
+
+
+def test_the_pods_and_events_of_an_insights_archive_are_not_all(insights):
+    cluster = load_dump(insights)
+    assert str(cluster.platform) == "OpenShift 4.16.9" and len(cluster.collected("events")) == 2
+    for address in ("pods", "openshift-dns/pods/*", "events", "certificatesigningrequests.certificates.k8s.io"):
+        with pytest.raises(Unread):
+            cluster.all(address)
+
+
+def test_the_gatherers_reports_tell_none_from_unknown(insights):
+    report(insights, machines=None, nodes=["record config/node/c.json(size=9) exceeds the archive size limit"])
+    cluster = load_dump(insights)
+    assert cluster.all("machines.machine.openshift.io") == []
+    with pytest.raises(Unread, match="size limit"):
+        cluster.all("nodes")
+    with pytest.raises(Unread):
+        cluster.all("machinesets.machine.openshift.io")
+
+
+@pytest.mark.parametrize("content", ["", '{"metadata": {"na', "[]", '{"spec": {}}'])
+def test_a_damaged_file_of_an_insights_archive_makes_its_kind_unknown(insights, content):
+    write(insights / "config/node/up.json", content)
+    cluster = load_dump(insights)
+    assert cluster.all("clusterversions.config.openshift.io")
+    with pytest.raises(Unread, match=r"up\.json"):
+        cluster.all("nodes")
+
+
+def test_two_insights_archives_are_not_mixed(insights, tmp_path):
+    shutil.copytree(insights, tmp_path / "later")
+    with pytest.raises(BadInput, match="2 Insights archives"):
+        load_dump(tmp_path)
+
+
+def test_a_must_gather_wins_over_an_insights_archive_inside_it(gather, insights):
+    assert len(load_dump(gather).all("pods")) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [("healthy-4.18-gcp", [6, 6, 314]), ("healthy-4.8-aws", [6, 6, 239]), ("healthy-4.9-metal", [6, 0, 235])],
+)
+def test_a_real_must_gather_opens_whole(name, expected):
+    cluster = load_dump(real_cluster(name))
+    counts = [len(cluster.all(resource)) for resource in ("nodes", "machines.machine.openshift.io", "pods")]
+    assert counts == expected and cluster.all("daemonsets.apps") and not cluster.skipped
+
+
+def test_the_insights_operator_s_own_sample_opens(capsys):
+    answer = in_process(capsys, "diagnose", "--from", real_cluster("insights-sample"))[1]
+    assert "ClusterOperator ingress is degraded" in str(answer)

@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from shiftwright.demo.practice import practising
+from tests.cluster.test_gathers import inspect, thing, write
 from tests.lab.command import SHIFTWRIGHT, shiftwright
 from tests.lab.control_plane import free_port
 from tests.lab.tmux import Terminal
@@ -52,6 +53,19 @@ def test_a_snapshot_never_looks_live(practice, tmp_path):
             terminal.walk(("e", "events · unknown", "These events were not saved")),
         ]
     assert not [screen for screen in screens if "· live" in screen or "Workflows" in screen]
+
+
+def test_a_must_gather_s_panes_count_ages_from_its_capture(tmp_path):
+    inspect(tmp_path, "openshift-dns")
+    inspect(tmp_path, "openshift-etcd")
+    (tmp_path / "namespaces/openshift-etcd/core/events.yaml").unlink()
+    pod = thing("v1", "Pod", "dns-1", "openshift-dns", spec={"nodeName": "a"}, status={"phase": "Succeeded"})
+    pod["metadata"]["creationTimestamp"] = "2024-10-24T14:00:00Z"
+    write(tmp_path / "namespaces/openshift-dns/core/pods.yaml", pod)
+    write(tmp_path / "timestamp", "2024-10-24 14:43:00.75 +0000 UTC m=+0.3\n")
+    with Terminal([*SHIFTWRIGHT, "--from", tmp_path], size=(120, 40)) as terminal:
+        terminal.wait_for("2 pods · saved · only 2 namespaces", " 43m", "Not examined: any namespace but")
+        terminal.walk(("e", "1 event · saved · incomplete"))
 
 
 def test_what_is_no_snapshot_is_refused_before_the_app_opens(tmp_path):

@@ -26,18 +26,21 @@ def glimpse(node: Obj, log_of: Callable[[str, str], Sequence[str]]) -> Glimpse:
     """Only a kubelet that runs can serve a log, and it reports Ready only while the runtime answers."""
     name = name_of(node)
     log = Snapshot.attempt(log_of, name, _KUBELET.name)
+    is_saved = isinstance(log, Unread) and log.finding.id == "not-collected"
     if holds(node, "Ready"):
+        if is_saved:
+            return Glimpse((), None)
         if not isinstance(log, Unread):
             return Glimpse((_CRIO, _KUBELET), None)
         summary = f"Node {name} is Ready, but its log cannot be read through the API"
         evidence = (log.finding.summary,)
-        fix = "That takes the right to nodes/proxy, and an approved serving certificate: oc get csr"
+        fix = "That takes permission for nodes/proxy, and an approved serving certificate: oc get csr"
         return Glimpse((), Finding("node-log-unreadable", Severity.UNKNOWN, name, summary, evidence, fix))
     summary = f"Node {name} is not Ready: {why_not_ready(node)}"
     fix = "Look at its units over SSH: shiftwright diagnose hosts --ssh-nodes"
     if isinstance(log, Unread):
-        evidence = (f"Its kubelet serves no log: {log.finding.summary}",)
-        return Glimpse((), Finding("node-not-ready", Severity.ERROR, name, summary, evidence, fix))
+        silence = () if is_saved else (f"Its kubelet serves no log: {log.finding.summary}",)
+        return Glimpse((), Finding("node-not-ready", Severity.ERROR, name, summary, silence, fix))
     logs = {"kubelet": log, "crio": Snapshot.attempt(log_of, name, _CRIO.name)}
     errors = tuple(
         f"The latest error of {unit}: {quoted(line)}"
