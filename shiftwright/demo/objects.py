@@ -1,5 +1,6 @@
 """API objects as plain dictionaries. None is ever changed in place, so they can share their parts."""
 
+from collections.abc import Callable
 from typing import Any
 
 Object = dict[str, Any]
@@ -31,8 +32,12 @@ def is_leaving(item: Object) -> bool:
     return "deletionTimestamp" in item["metadata"]
 
 
+def condition_of(item: Object, kind: str) -> Object:
+    return next((c for c in dig(item, "status", "conditions", default=[]) if c["type"] == kind), {})
+
+
 def holds(item: Object, condition: str) -> bool:
-    return any(c["type"] == condition and c["status"] == "True" for c in dig(item, "status", "conditions", default=[]))
+    return condition_of(item, condition).get("status") == "True"
 
 
 def is_ready(item: Object) -> bool:
@@ -49,6 +54,11 @@ def owner_uids(item: Object) -> list[str]:
     return [reference["uid"] for reference in item["metadata"].get("ownerReferences", [])]
 
 
+def share_of(amount: int | str, total: int, rounded: Callable[[float], int]) -> int:
+    """A number, or a percentage of `total` such as "25%"."""
+    return amount if isinstance(amount, int) else rounded(int(amount.removesuffix("%")) * total / 100)
+
+
 def merged(target: Any, patch: Any) -> Any:
     """A JSON merge patch (RFC 7386): null deletes a key, and a list replaces the whole list."""
     if not isinstance(patch, dict):
@@ -60,8 +70,3 @@ def merged(target: Any, patch: Any) -> Any:
         else:
             result[key] = merged(result.get(key), value)
     return result
-
-
-def replacing(old: Object | None, new: Object) -> Object:
-    """The merge patch that leaves exactly the keys of `new` in a flat map."""
-    return dict.fromkeys(old or {}) | new

@@ -71,6 +71,7 @@ async def _serving(practice: Practice, release: int, seconds_per_beat: float) ->
     scenario = load_scenario(release)
     world = World(scenario, Store(scenario.resources), Authority())
     play_past(world)
+    world.pace = seconds_per_beat / SECONDS_PER_BEAT
     api = Api(scenario, world.store, token=f"sha256~{secrets.token_urlsafe(32)}")
     runner = web.AppRunner(api.application(), access_log=None, handler_cancellation=True, shutdown_timeout=0.1)
     await runner.setup()

@@ -12,12 +12,14 @@ CODES = {
     "Expired": 410,
     "UnsupportedMediaType": 415,
     "Invalid": 422,
+    "TooManyRequests": 429,
+    "InternalError": 500,
     "NotImplemented": 501,
 }
 
 
 class Refusal(Exception):
-    def __init__(self, reason: str, message: str, **details: str) -> None:
+    def __init__(self, reason: str, message: str, **details: object) -> None:
         super().__init__(message)
         self.code = CODES[reason]
         self.status: dict[str, Any] = {

@@ -1,10 +1,13 @@
 """Every object of the practice cluster, with the rules of versions, finalizers and history that clients rely on."""
 
 import asyncio
+import math
 import random
+import time
 import uuid
 from collections import defaultdict, deque
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
@@ -13,7 +16,14 @@ from shiftwright.demo.refusal import Refusal
 from shiftwright.demo.resources import Resource
 
 HISTORY = 2000
-SERVER_FIELDS = ("uid", "creationTimestamp", "deletionTimestamp", "generation", "resourceVersion")
+SERVER_FIELDS = (
+    "uid",
+    "creationTimestamp",
+    "deletionTimestamp",
+    "deletionGracePeriodSeconds",
+    "generation",
+    "resourceVersion",
+)
 NAME_LETTERS = "bcdfghjklmnpqrstvwxz2456789"
 
 
@@ -36,9 +46,22 @@ class Store:
         self._objects: dict[str, dict[tuple[str, str], Object]] = defaultdict(dict)
         self._random = random.Random(4)  # the same names in every practice, so that the manual can quote them
         self._changed = asyncio.Event()
+        self._alarm = math.inf  # the earliest moment for which a controller waits
 
-    def now(self) -> str:
-        return (datetime.now(UTC) - self.ago).strftime("%Y-%m-%dT%H:%M:%SZ")
+    def now(self, ahead: int = 0) -> str:
+        return (datetime.now(UTC) - self.ago + timedelta(seconds=ahead)).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+    def has_passed(self, seconds: float, *, since: str) -> bool:
+        """Tell whether so long has passed since a time stamp. If not, `changed_or_due` returns when it has."""
+        due = datetime.fromisoformat(since).timestamp() + seconds + self.ago.total_seconds()
+        if not (passed := due <= time.time()):
+            self._alarm = min(self._alarm, due)
+        return passed
+
+    async def changed_or_due(self, version: int) -> None:
+        alarm, self._alarm = self._alarm, math.inf
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.changed_since(version), None if alarm == math.inf else alarm - time.time())
 
     async def changed_since(self, version: int) -> None:
         while self.version <= version:
@@ -52,7 +75,8 @@ class Store:
         return list(self.history)[version - oldest :]
 
     def all(self, plural: str, namespace: str = "") -> list[Object]:
-        return [item for key, item in sorted(self._objects[plural].items()) if namespace in ("", key[0])]
+        objects = self._objects[plural]
+        return [objects[key] for key in sorted(key for key in objects if namespace in ("", key[0]))]
 
     def children(self, plural: str, owner: Object) -> list[Object]:
         return [item for item in self.all(plural, namespace_of(owner)) if owner["metadata"]["uid"] in owner_uids(item)]
@@ -108,7 +132,12 @@ class Store:
         item = self.get(plural, name_of(item), namespace_of(item))
         if is_leaving(item):
             return item
-        if "finalizers" in item["metadata"] or (plural == "pods" and dig(item, "spec", "nodeName")):
+        if plural == "pods" and dig(item, "spec", "nodeName"):
+            # A pod's time stamp lies ahead: it is the moment at which the kubelet would kill it.
+            grace = item["spec"].get("terminationGracePeriodSeconds", 30)
+            marks = {"deletionTimestamp": self.now(ahead=grace), "deletionGracePeriodSeconds": grace}
+            return self._write(plural, item, merged(item, {"metadata": marks}))
+        if "finalizers" in item["metadata"]:
             return self._write(plural, item, merged(item, {"metadata": {"deletionTimestamp": self.now()}}))
         return self.remove(plural, item)
 

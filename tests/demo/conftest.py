@@ -2,6 +2,7 @@ import pytest
 
 from shiftwright.demo.practice import practising
 from tests.demo.kubectl import Kubectl
+from tests.demo.played import Played
 from tests.demo.trainee import Trainee
 
 QUICK_BEAT = 0.02
@@ -17,6 +18,11 @@ def practice(tmp_path):
 def practice3(tmp_path):
     with practising(tmp_path / "practice", 3, QUICK_BEAT) as started:
         yield started
+
+
+@pytest.fixture
+def played():
+    return Played()
 
 
 @pytest.fixture

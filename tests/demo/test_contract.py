@@ -263,6 +263,37 @@ def test_an_evicted_pod_goes(client, namespace):
     eventually(lambda: not client.ok("GET", pods)["items"])
 
 
+def test_a_budget_refuses_an_eviction_and_two_budgets_are_an_error(client, namespace):
+    node = {
+        "metadata": {"name": f"host-{namespace}"},
+        "status": {"addresses": [{"type": "InternalIP", "address": "127.0.0.9"}]},
+    }
+    client.ok("POST", "/api/v1/nodes", node)
+    pods, budgets = (
+        f"/api/v1/namespaces/{namespace}/pods",
+        f"/apis/policy/v1/namespaces/{namespace}/poddisruptionbudgets",
+    )
+    spec = {"containers": CONTAINERS, "nodeName": f"host-{namespace}", "tolerations": [{"operator": "Exists"}]}
+    client.ok("POST", pods, {"metadata": {"name": "a", "labels": {"app": "a"}}, "spec": spec})
+    client.ok("PATCH", f"{pods}/a/status", {"status": {"phase": "Running"}}, MERGE)
+    budget = {"spec": {"minAvailable": 1, "selector": {"matchLabels": {"app": "a"}}}}
+    client.ok("POST", budgets, budget | {"metadata": {"name": "one"}})
+    eventually(lambda: client.ok("GET", f"{budgets}/one").get("status", {}).get("expectedPods") == 1)
+    status = client.ok("GET", f"{budgets}/one")["status"]
+    assert (status["desiredHealthy"], status["currentHealthy"], status["disruptionsAllowed"]) == (1, 0, 0)
+
+    eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": "a"}}
+    code, text = client.raw("POST", f"{pods}/a/eviction", eviction)
+    why = {
+        "reason": "DisruptionBudget",
+        "message": "The disruption budget one needs 1 healthy pods and has 0 currently",
+    }
+    assert (code, json.loads(text)["reason"], json.loads(text)["details"]["causes"]) == (429, "TooManyRequests", [why])
+    client.ok("POST", budgets, budget | {"metadata": {"name": "two"}})
+    code, text = client.raw("POST", f"{pods}/a/eviction", eviction)
+    assert code == 500 and "more than one PodDisruptionBudget" in text
+
+
 def test_a_request_is_approved_only_through_its_subresource_and_then_signed(client):
     path = "/apis/certificates.k8s.io/v1/certificatesigningrequests"
     spec = {

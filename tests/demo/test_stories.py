@@ -117,9 +117,14 @@ def test_a_malformed_object_gets_an_event_and_stops_nothing_else(kubectl):
     ],
 )
 def test_any_true_fix_brings_the_catalog_pods_and_its_undo_takes_them(kubectl, target, fix, undo):
-    kubectl.merge(*target, patch=fix)
+    def change(patch):
+        kubectl.merge(*target, patch=patch)
+        if target[0] == "ns":  # the controller does not watch namespaces
+            kubectl("annotate", "ds", "--all", "-n", target[1], "--overwrite", f"synced={patch is fix}")
+
+    change(fix)
     eventually(lambda: kubectl.ready_on("kube-service-catalog") == [MASTER, MASTER])
-    kubectl.merge(*target, patch=undo)
+    change(undo)
     eventually(lambda: not kubectl.ready_on("kube-service-catalog"))
 
 

@@ -79,6 +79,7 @@ resources:
   apis/operator.openshift.io/v1:
     ingresscontrollers: {<<: *local, kind: IngressController}
     dnses: {<<: *global, kind: DNS}
+    etcds: {<<: *global, kind: Etcd}
   apis/loki.grafana.com/v1:
     lokistacks: {<<: *local, kind: LokiStack}
   apis/observability.openshift.io/v1:

@@ -7,10 +7,16 @@ namespaces:
   openshift-authentication: *anywhere
   openshift-console: *anywhere
   openshift-dns: *anywhere
+  openshift-etcd: &control-plane
+    annotations: {openshift.io/node-selector: ""}
+    labels: {pod-security.kubernetes.io/enforce: privileged, openshift.io/run-level: "0"}
   openshift-image-registry: *anywhere
   openshift-ingress: *anywhere
   openshift-ingress-canary: *anywhere
   openshift-ingress-operator: *anywhere
+  openshift-kube-apiserver: *control-plane
+  openshift-kube-controller-manager: *control-plane
+  openshift-kube-scheduler: *control-plane
   openshift-logging: *anywhere
   openshift-machine-api: *anywhere
   openshift-machine-config-operator: *anywhere
@@ -42,6 +48,7 @@ infrastructures:
       apiServerInternalURI: https://api-int.practice.example:6443
       controlPlaneTopology: HighlyAvailable
       infrastructureTopology: HighlyAvailable
+      cpuPartitioning: None
       platform: GCP
       platformStatus: {type: GCP, gcp: {projectID: practice-project, region: us-east1}}
 
@@ -53,13 +60,20 @@ clusteroperators:
   authentication: &healthy
     spec: {}
     status:
-      versions: [{name: operator, version: 4.20.2}]
+      versions: &versions [{name: operator, version: 4.20.2}]
       conditions:
         - {type: Available, status: "True", reason: AsExpected}
         - {type: Progressing, status: "False", reason: AsExpected}
         - {type: Degraded, status: "False", reason: AsExpected}
   console: *healthy
-  dns: *healthy
+  dns:
+    spec: {}
+    status:
+      versions: *versions
+      conditions:
+        - {type: Available, status: "True", reason: AsExpected}
+        - {type: Progressing, status: "False", reason: AsExpected}
+        - {type: Degraded, status: "False", reason: DNSNotDegraded}
   etcd: *healthy
   image-registry: *healthy
   ingress: *healthy
@@ -68,18 +82,44 @@ clusteroperators:
   kube-scheduler: *healthy
   machine-api: *healthy
   machine-approver: *healthy
-  machine-config: *healthy
+  machine-config:
+    spec: {}
+    status:
+      versions: *versions
+      conditions:
+        - {type: Available, status: "True", reason: AsExpected}
+        - {type: Progressing, status: "False", message: Cluster version is 4.20.2}
+        - {type: Degraded, status: "False"}
   monitoring: *healthy
-  network: *healthy
+  network:
+    spec: {}
+    status:
+      versions: *versions
+      conditions: [{type: Available, status: "True"}, {type: Progressing, status: "False"}, {type: Degraded, status: "False"}]
   storage: *healthy
+
+etcds:
+  cluster: {spec: {managementState: Managed, logLevel: Normal, operatorLogLevel: Normal}}
+
+poddisruptionbudgets:
+  openshift-etcd/etcd-guard-pdb:
+    spec: &guards {minAvailable: 2, selector: {matchLabels: {app: guard}}}
+  openshift-kube-apiserver/kube-apiserver-guard-pdb: &lenient
+    spec: {<<: *guards, unhealthyPodEvictionPolicy: AlwaysAllow}
+  openshift-kube-controller-manager/kube-controller-manager-guard-pdb: *lenient
+  openshift-kube-scheduler/openshift-kube-scheduler-guard-pdb: *lenient
 
 machineconfigpools:
   master:
+    labels: {machineconfiguration.openshift.io/mco-built-in: "", pools.operator.machineconfiguration.openshift.io/master: ""}
     spec:
+      paused: false
       machineConfigSelector: {matchLabels: {machineconfiguration.openshift.io/role: master}}
       nodeSelector: {matchLabels: {node-role.kubernetes.io/master: ""}}
   worker:
+    labels: {machineconfiguration.openshift.io/mco-built-in: "", pools.operator.machineconfiguration.openshift.io/worker: ""}
     spec:
+      paused: false
       machineConfigSelector: {matchLabels: {machineconfiguration.openshift.io/role: worker}}
       nodeSelector: {matchLabels: {node-role.kubernetes.io/worker: ""}}
 
@@ -206,7 +246,7 @@ machines:
       machine.openshift.io/cluster-api-machine-role: master
       machine.openshift.io/cluster-api-machine-type: master
     spec:
-      taints: &reserved [{key: node-role.kubernetes.io/master, effect: NoSchedule}]
+      lifecycleHooks: &quorum {preDrain: [{name: EtcdQuorumOperator, owner: clusteroperator/etcd}]}
       providerSpec:
         value: &master
           <<: *worker
@@ -215,7 +255,7 @@ machines:
           userDataSecret: {name: master-user-data}
   openshift-machine-api/prac-x7k2p-master-1:
     labels: *masters
-    spec: {taints: *reserved, providerSpec: {value: {<<: *master, zone: us-east1-c}}}
+    spec: {lifecycleHooks: *quorum, providerSpec: {value: {<<: *master, zone: us-east1-c}}}
   openshift-machine-api/prac-x7k2p-master-2:
     labels: *masters
-    spec: {taints: *reserved, providerSpec: {value: {<<: *master, zone: us-east1-d}}}
+    spec: {lifecycleHooks: *quorum, providerSpec: {value: {<<: *master, zone: us-east1-d}}}

@@ -79,7 +79,7 @@ deployments:
       containers:
         - {name: prometheus-operator, image: images.example/prometheus-operator:4.20, resources: {requests: {cpu: 5m, memory: 150Mi}}}
   openshift-monitoring/prometheus-operator-admission-webhook:
-    spec: {replicas: 2}
+    spec: &pair {replicas: 2, strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 25%, maxUnavailable: 1}}}
     pod_labels: &prometheus-operator-admission-webhook {app.kubernetes.io/name: prometheus-operator-admission-webhook}
     pod:
       serviceAccountName: prometheus-operator-admission-webhook
@@ -111,7 +111,7 @@ deployments:
       containers:
         - {name: telemeter-client, image: images.example/telemeter-client:4.20, resources: {requests: {cpu: 1m, memory: 40Mi}}}
   openshift-monitoring/thanos-querier:
-    spec: {replicas: 2}
+    spec: *pair
     pod_labels: &thanos-querier {app.kubernetes.io/name: thanos-query}
     pod:
       serviceAccountName: thanos-querier
@@ -122,7 +122,7 @@ deployments:
       containers:
         - {name: thanos-query, image: images.example/thanos-query:4.20, resources: {requests: {cpu: 10m, memory: 12Mi}}}
   openshift-monitoring/metrics-server:
-    spec: {replicas: 2}
+    spec: *pair
     pod_labels: &metrics-server {app.kubernetes.io/name: metrics-server}
     pod:
       serviceAccountName: metrics-server
@@ -133,7 +133,7 @@ deployments:
       containers:
         - {name: metrics-server, image: images.example/metrics-server:4.20, resources: {requests: {cpu: 1m, memory: 40Mi}}}
   openshift-monitoring/monitoring-plugin:
-    spec: {replicas: 2}
+    spec: *pair
     pod_labels: &monitoring-plugin {app.kubernetes.io/name: monitoring-plugin}
     pod:
       serviceAccountName: monitoring-plugin
@@ -143,3 +143,11 @@ deployments:
             - {labelSelector: {matchLabels: *monitoring-plugin}, topologyKey: kubernetes.io/hostname}
       containers:
         - {name: monitoring-plugin, image: images.example/monitoring-plugin:4.20, resources: {requests: {cpu: 10m, memory: 50Mi}}}
+
+poddisruptionbudgets:
+  openshift-monitoring/alertmanager-main: {spec: {maxUnavailable: 1, selector: {matchLabels: *alertmanager-main}}}
+  openshift-monitoring/prometheus-k8s: {spec: {minAvailable: 1, selector: {matchLabels: *prometheus-k8s}}}
+  openshift-monitoring/metrics-server: {spec: {minAvailable: 1, selector: {matchLabels: *metrics-server}}}
+  openshift-monitoring/monitoring-plugin: {spec: {minAvailable: 1, selector: {matchLabels: *monitoring-plugin}}}
+  openshift-monitoring/prometheus-operator-admission-webhook: {spec: {minAvailable: 1, selector: {matchLabels: *prometheus-operator-admission-webhook}}}
+  openshift-monitoring/thanos-querier-pdb: {spec: {minAvailable: 1, selector: {matchLabels: *thanos-querier}}}

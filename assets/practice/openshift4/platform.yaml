@@ -1,4 +1,4 @@
-# The platform's own workloads. Where an operator places one, its selector and tolerations are left to the operator.
+# The platform's own workloads. Where an operator places one, its placement is left to the operator.
 configs:
   cluster:
     spec:
@@ -19,6 +19,16 @@ ingresscontrollers:
 
 dnses:
   default: {spec: {nodePlacement: {}}}
+
+poddisruptionbudgets:
+  openshift-image-registry/image-registry:
+    spec: {minAvailable: 1, selector: {matchLabels: {docker-registry: default}}}
+  openshift-ingress/router-default:
+    spec:
+      maxUnavailable: 50%
+      selector: {matchLabels: {ingresscontroller.operator.openshift.io/deployment-ingresscontroller: default}}
+  openshift-console/console:
+    spec: {maxUnavailable: 1, selector: {matchLabels: {app: console}}}
 
 daemonsets:
   openshift-ovn-kubernetes/ovnkube-node:
@@ -76,26 +86,28 @@ daemonsets:
 
 deployments:
   openshift-image-registry/image-registry:
-    spec: {replicas: 2, strategy: &one-by-one {type: RollingUpdate, rollingUpdate: {maxSurge: 1, maxUnavailable: 1}}}
-    pod_labels: &image-registry {docker-registry: default}
+    spec:
+      replicas: 2
+      progressDeadlineSeconds: 60
+      strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 1, maxUnavailable: 1}}
+    pod_labels: {docker-registry: default}
     pod:
       serviceAccountName: registry
-      affinity:
-        podAntiAffinity:
-          requiredDuringSchedulingIgnoredDuringExecution:
-            - {labelSelector: {matchLabels: *image-registry}, topologyKey: kubernetes.io/hostname}
+      priorityClassName: system-cluster-critical
+      terminationGracePeriodSeconds: 55
       containers:
         - {name: registry, image: images.example/registry:4.20, resources: {requests: {cpu: 100m, memory: 256Mi}}}
   openshift-ingress/router-default:
     labels: {ingresscontroller.operator.openshift.io/owning-ingresscontroller: default}
-    spec: {replicas: 2, strategy: *one-by-one}
-    pod_labels: &router-default {ingresscontroller.operator.openshift.io/deployment-ingresscontroller: default}
+    spec:
+      replicas: 2
+      progressDeadlineSeconds: 600
+      strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 25%, maxUnavailable: 50%}}
+    pod_labels: {ingresscontroller.operator.openshift.io/deployment-ingresscontroller: default}
     pod:
       serviceAccountName: router
-      affinity:
-        podAntiAffinity:
-          requiredDuringSchedulingIgnoredDuringExecution:
-            - {labelSelector: {matchLabels: *router-default}, topologyKey: kubernetes.io/hostname}
+      priorityClassName: system-cluster-critical
+      terminationGracePeriodSeconds: 3600
       containers:
         - {name: router, image: images.example/haproxy-router:4.20, resources: {requests: {cpu: 100m, memory: 256Mi}}}
   openshift-image-registry/cluster-image-registry-operator:

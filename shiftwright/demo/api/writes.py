@@ -3,6 +3,7 @@
 import re
 
 from shiftwright.demo.api.target import Target
+from shiftwright.demo.controllers.budgets import admit_eviction
 from shiftwright.demo.objects import Object, dig, merged, owner_uids
 from shiftwright.demo.refusal import Refusal, not_played
 from shiftwright.demo.store import Store
@@ -88,6 +89,7 @@ def delete(store: Store, target: Target, options: Object) -> Object:
 
 
 def evict(store: Store, target: Target, eviction: Object) -> Object:
+    admit_eviction(store, target.get(store))
     delete(store, target, dig(eviction, "deleteOptions", default={}))
     return SUCCESS | {"code": 201}
 

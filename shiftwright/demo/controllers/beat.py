@@ -5,6 +5,8 @@ from collections.abc import Callable
 from datetime import timedelta
 
 from shiftwright.demo.controllers import (
+    budgets,
+    control_plane,
     daemonsets,
     deployment_configs,
     housekeeping,
@@ -12,7 +14,11 @@ from shiftwright.demo.controllers import (
     machines,
     operators,
     pods,
+    pools,
+    registry,
     rollouts,
+    router,
+    scheduler,
 )
 from shiftwright.demo.controllers.reporting import event, report
 from shiftwright.demo.controllers.world import Kubelet, World
@@ -28,20 +34,22 @@ STAND_INS: tuple[tuple[str, Callable[[World, Object], None]], ...] = (
     ("machines", machines.machine),
     ("machinesets", machines.machine_set),
     ("nodes", housekeeping.taint_by_state),
-    ("machineconfigpools", operators.pool),
-    ("pods", pods.schedule),
+    ("machineconfigpools", pools.count),
+    ("pods", scheduler.schedule),
     ("daemonsets", daemonsets.reconcile),
     ("replicasets", rollouts.replica_set),
     ("replicationcontrollers", rollouts.replica_set),
     ("statefulsets", rollouts.stateful_set),
     ("deployments", rollouts.deployment),
     ("deploymentconfigs", deployment_configs.reconcile),
-    ("configs", operators.registry),
-    ("ingresscontrollers", operators.router),
+    ("configs", registry.reconcile),
+    ("ingresscontrollers", router.reconcile),
     ("dnses", operators.dns),
     ("clusteroperators", operators.monitoring),
+    ("clusteroperators", control_plane.operate),
     ("lokistacks", operators.loki),
     ("clusterlogforwarders", operators.collector),
+    ("poddisruptionbudgets", budgets.count),
 )
 
 
@@ -70,7 +78,7 @@ async def play_present(world: World, seconds_per_beat: float) -> None:
     while True:
         version = world.store.version
         beat(world)
-        await world.store.changed_since(version)
+        await world.store.changed_or_due(version)
         await asyncio.sleep(seconds_per_beat)
 
 

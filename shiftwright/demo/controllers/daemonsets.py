@@ -20,6 +20,22 @@ ALWAYS_TOLERATED = [
 
 
 def reconcile(world: World, daemonset: Object) -> None:
+    """Sync when something that the controller watches has changed, or while pods are refused.
+
+    It does not watch namespaces, so a new selector there has no effect until the next sync.
+    """
+    store, uid = world.store, daemonset["metadata"]["uid"]
+    watched = (
+        [item["metadata"]["resourceVersion"] for item in (daemonset, *store.children("pods", daemonset))],
+        [(labels_of(node), dig(node, "spec", "taints")) for node in store.all("nodes")],
+        placement.default_selector(world),  # a change of it restarts the controller
+    )
+    if world.synced.get(uid) != watched:
+        world.synced[uid] = watched if _sync(world, daemonset) else None
+
+
+def _sync(world: World, daemonset: Object) -> bool:
+    """Make and delete pods, and tell whether admission took them all."""
     store, template = world.store, daemonset["spec"]["template"]
     spec = template["spec"] | {"tolerations": template["spec"].get("tolerations", []) + ALWAYS_TOLERATED}
     selected = [node for node in store.all("nodes") if _selects(world, daemonset, node)]
@@ -53,14 +69,14 @@ def reconcile(world: World, daemonset: Object) -> None:
         numberUnavailable=len(wanted) - ready or None,
         updatedNumberScheduled=len(current) or None,
     )
+    return admitted
 
 
 def _selects(world: World, daemonset: Object, node: Object) -> bool:
     namespace, own = namespace_of(daemonset), placement.matches(daemonset["spec"]["template"]["spec"], node)
     if world.scenario.release == 3:
         return own
-    selectors = placement.project_selector(world, namespace), placement.upstream_selector(world, namespace) or {}
-    return own and all(selector.items() <= labels_of(node).items() for selector in selectors)
+    return own and placement.namespace_selector(world, namespace)[1].items() <= labels_of(node).items()
 
 
 def _aimed(world: World, spec: Object, node: str) -> Object:

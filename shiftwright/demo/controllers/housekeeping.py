@@ -2,9 +2,11 @@
 
 from shiftwright.demo.controllers.reporting import report
 from shiftwright.demo.controllers.world import World
-from shiftwright.demo.objects import Object, dig, holds, is_leaving, name_of, namespace_of, owner_uids
+from shiftwright.demo.objects import Object, condition_of, dig, is_leaving, name_of, namespace_of, owner_uids
 
-CORDONED, NOT_READY = "node.kubernetes.io/unschedulable", "node.kubernetes.io/not-ready"
+CORDONED, NOT_READY, UNREACHABLE = (
+    f"node.kubernetes.io/{key}" for key in ("unschedulable", "not-ready", "unreachable")
+)
 
 
 def furnish(world: World, namespace: Object) -> None:
@@ -19,9 +21,16 @@ def furnish(world: World, namespace: Object) -> None:
 def taint_by_state(world: World, node: Object) -> None:
     if world.scenario.release == 3:
         return
-    states = {CORDONED: dig(node, "spec", "unschedulable"), NOT_READY: not holds(node, "Ready")}
-    taints = [taint for taint in dig(node, "spec", "taints", default=[]) if taint["key"] not in states]
-    taints += [{"key": key, "effect": "NoSchedule"} for key, applies in states.items() if applies]
+    ready, before = condition_of(node, "Ready").get("status"), dig(node, "spec", "taints", default=[])
+    wanted = [(CORDONED, "NoSchedule")] if dig(node, "spec", "unschedulable") else []
+    if ready != "True":
+        wanted += [(UNREACHABLE if ready == "Unknown" else NOT_READY, effect) for effect in ("NoSchedule", "NoExecute")]
+    added = {(taint["key"], taint["effect"]): taint.get("timeAdded") for taint in before}
+    taints = [taint for taint in before if taint["key"] not in (CORDONED, NOT_READY, UNREACHABLE)]
+    taints += [
+        {"key": key, "effect": effect, "timeAdded": added.get((key, effect)) or world.store.now()}
+        for key, effect in wanted
+    ]
     world.store.patch("nodes", node, {"spec": {"taints": taints or None}})
 
 

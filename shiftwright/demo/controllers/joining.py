@@ -24,7 +24,12 @@ SERVING = {
     "usages": ["digital signature", "server auth"],
 }
 REQUESTS = "certificatesigningrequests"
-PRESSURES = ("MemoryPressure", "DiskPressure", "PIDPressure")
+APPROVED = ("NodeCSRApprove", "This CSR was approved by the Node CSR Approver (cluster-machine-approver)")
+PRESSURES = {
+    "MemoryPressure": ("KubeletHasSufficientMemory", "kubelet has sufficient memory available"),
+    "DiskPressure": ("KubeletHasNoDiskPressure", "kubelet has no disk pressure"),
+    "PIDPressure": ("KubeletHasSufficientPID", "kubelet has sufficient PID available"),
+}
 
 
 def join(world: World, kubelet: Kubelet) -> None:
@@ -39,7 +44,7 @@ def join(world: World, kubelet: Kubelet) -> None:
         addresses = [entry["address"] for entry in kubelet.node["status"]["addresses"]]
         kubelet.request = name_of(ask(store, name, addresses if node else []))
     elif kubelet.approved_for_it and not holds(request, "Approved"):
-        report(store, REQUESTS, request, condition("Approved", True, "NodeCSRApprove", "Approved for its Machine"))
+        report(store, REQUESTS, request, condition("Approved", True, *APPROVED))
     elif dig(request, "status", "certificate") and not node:
         set_ready(store, store.create("nodes", kubelet.node), False)
         kubelet.request, kubelet.registered = None, True
@@ -69,10 +74,14 @@ def set_ready(store: Store, node: Object, ready: bool | None) -> None:
         False: ("KubeletNotReady", "container runtime network not ready: no CNI configuration file"),
         None: ("NodeStatusUnknown", "Kubelet stopped posting node status."),
     }[ready]
-    pressures = [condition(kind, None if ready is None else False) for kind in PRESSURES]
+    pressures = [
+        condition(kind, None, reason, message) if ready is None else condition(kind, False, *calm)
+        for kind, calm in PRESSURES.items()
+    ]
     if report(store, "nodes", node, *pressures, condition("Ready", ready, reason, message)) is not node:
         state = "NodeReady" if ready else "NodeNotReady"
-        event(store, node, "node-controller", state, f"Node {name_of(node)} status is now: {state}")
+        source = "node-controller" if ready is None else "kubelet"
+        event(store, node, source, state, f"Node {name_of(node)} status is now: {state}")
 
 
 def new_node(world: World, name: str, address: str, cpus: int, own: Object) -> Object:

@@ -1,12 +1,11 @@
-"""The operators that place the registry, router, monitoring and logging where their configuration says."""
+"""The operators that place DNS, monitoring and logging where their configuration says."""
 
 import yaml
 
-from shiftwright.demo.controllers.reporting import condition, fingerprint, report
+from shiftwright.demo.controllers.reporting import condition, report
 from shiftwright.demo.controllers.rollouts import is_rolled_out
 from shiftwright.demo.controllers.world import World
-from shiftwright.demo.objects import Object, dig, is_ready, labels_of, name_of, namespace_of, replacing
-from shiftwright.demo.selectors import selects
+from shiftwright.demo.objects import Object, condition_of, dig, merged, name_of, namespace_of
 from shiftwright.demo.store import Store
 
 LINUX = {"kubernetes.io/os": "linux"}
@@ -35,26 +34,6 @@ LOKI = {
 }
 
 
-def registry(world: World, config: Object) -> None:
-    store, spec = world.store, config["spec"]
-    if spec.get("managementState") != "Managed":
-        return
-    selector = LINUX | dig(spec, "nodeSelector", default={})
-    settled = _place(store, "openshift-image-registry", "deployments/image-registry", selector, spec.get("tolerations"))
-    report(store, "configs", config, *_health(settled), observedGeneration=config["metadata"]["generation"])
-    _announce(store, "image-registry", settled)
-
-
-def router(world: World, controller: Object) -> None:
-    store, given = world.store, dig(controller, "spec", "nodePlacement", default={})
-    selector = dig(given, "nodeSelector", "matchLabels") or LINUX | {"node-role.kubernetes.io/worker": ""}
-    workload = f"deployments/router-{name_of(controller)}"
-    settled = _place(store, "openshift-ingress", workload, selector, given.get("tolerations"))
-    generation = controller["metadata"]["generation"]
-    report(store, "ingresscontrollers", controller, *_health(settled), observedGeneration=generation)
-    _announce(store, "ingress", settled)
-
-
 def dns(world: World, config: Object) -> None:
     given = dig(config, "spec", "nodePlacement", default={})
     selector, tolerations = given.get("nodeSelector") or LINUX, given.get("tolerations") or [MASTER]
@@ -71,15 +50,24 @@ def monitoring(world: World, operator: Object) -> None:
         if unknown := sorted(config.keys() - MONITORING.keys() - OTHER_MONITORING_KEYS):
             raise ValueError(f'unknown field "{unknown[0]}"')
     except (yaml.YAMLError, TypeError, ValueError) as error:
-        degraded = condition("Degraded", True, "InvalidConfiguration", f"failed to parse config.yaml: {error}")
-        report(store, "clusteroperators", operator, *_health(True)[:2], degraded)
+        why = ("InvalidConfiguration", f'failed to parse data at key "config.yaml": {error}')
+        failed = [condition(kind, kind == "Degraded", *why) for kind in ("Available", "Degraded")]
+        report(store, "clusteroperators", operator, *failed, condition_of(operator, "Progressing"))
         return
     settled = [
         _place(store, namespace, workload, dig(config, key, "nodeSelector") or LINUX, dig(config, key, "tolerations"))
         for key, workloads in MONITORING.items()
         for workload in workloads
     ]
-    _announce(store, "monitoring", all(settled))
+    rolling = () if all(settled) else ("RollOutInProgress", "Rolling out the stack.")
+    report(
+        store,
+        "clusteroperators",
+        operator,
+        condition("Available", True, "RollOutDone", "Successfully rolled out the stack."),
+        condition("Degraded", False),
+        condition("Progressing", bool(rolling), *rolling),
+    )
 
 
 def loki(world: World, stack: Object) -> None:
@@ -101,54 +89,17 @@ def collector(world: World, forwarder: Object) -> None:
     report(world.store, "clusterlogforwarders", forwarder, condition("Ready", True, "ReconciliationComplete"))
 
 
-def pool(world: World, item: Object) -> None:
-    """Count a MachineConfigPool's nodes. A custom pool takes its nodes from `worker`."""
-    store = world.store
-    nodes = [node for node in store.all("nodes") if _pool_of(store, node) == name_of(item)]
-    rendered = f"rendered-{name_of(item)}-{fingerprint(name_of(item))}"
-    state = {"currentConfig": rendered, "desiredConfig": rendered, "state": "Done"}
-    annotations = {f"machineconfiguration.openshift.io/{key}": value for key, value in state.items()}
-    for node in nodes:
-        store.patch("nodes", node, {"metadata": {"annotations": annotations}})
-    ready = sum(is_ready(node) and not dig(node, "spec", "unschedulable") for node in nodes)
-    report(
-        store,
-        "machineconfigpools",
-        item,
-        *(condition(kind, kind == "Updated") for kind in ("Updated", "Updating", "Degraded")),
-        observedGeneration=item["metadata"]["generation"],
-        configuration={"name": rendered},
-        machineCount=len(nodes),
-        updatedMachineCount=len(nodes),
-        readyMachineCount=ready,
-        unavailableMachineCount=len(nodes) - ready,
-        degradedMachineCount=0,
-    )
-
-
-def _pool_of(store: Store, node: Object) -> str | None:
-    pools = [name_of(p) for p in store.all("machineconfigpools") if selects(p["spec"]["nodeSelector"], labels_of(node))]
-    return min(pools, key=lambda name: (name != "master", name == "worker"), default=None)
+def place(store: Store, namespace: str, address: str, placement: Object, labels: Object | None = None) -> Object | None:
+    """Replace these fields of a workload's pod template, if the workload exists."""
+    plural, name = address.split("/")
+    if not (workload := store.find(plural, name, namespace)):
+        return None
+    cleared = merged(workload, {"spec": {"template": {"spec": dict.fromkeys(placement)}}})
+    template = {"metadata": {"labels": labels or {}}, "spec": {key: value or None for key, value in placement.items()}}
+    return store.replace(plural, merged(cleared, {"spec": {"template": template}}))
 
 
 def _place(store: Store, namespace: str, address: str, selector: Object, tolerations: list[Object] | None) -> bool:
     """Give a workload this placement, and tell whether it has arrived."""
-    plural, name = address.split("/")
-    if not (workload := store.find(plural, name, namespace)):
-        return False
-    before = dig(workload, "spec", "template", "spec", "nodeSelector")
-    placed = {"nodeSelector": replacing(before, selector), "tolerations": tolerations or None}
-    return is_rolled_out(store.patch(plural, workload, {"spec": {"template": {"spec": placed}}}))
-
-
-def _health(settled: bool) -> list[Object]:
-    progress = ("AsExpected", "") if settled else ("RollOutInProgress", "Waiting for the new pods")
-    return [
-        condition("Available", True, "AsExpected"),
-        condition("Progressing", not settled, *progress),
-        condition("Degraded", False, "AsExpected"),
-    ]
-
-
-def _announce(store: Store, operator: str, settled: bool) -> None:
-    report(store, "clusteroperators", store.get("clusteroperators", operator), *_health(settled))
+    workload = place(store, namespace, address, {"nodeSelector": selector, "tolerations": tolerations})
+    return bool(workload and is_rolled_out(workload))

@@ -25,21 +25,28 @@ def admits(node_selector: Object | None, node: Object) -> bool:
 
 def untolerated(pod_spec: Object, node: Object) -> Iterator[Object]:
     for taint in dig(node, "spec", "taints", default=[]):
-        tolerations = dig(pod_spec, "tolerations", default=[])
-        if taint["effect"] != "PreferNoSchedule" and not any(_tolerates(one, taint) for one in tolerations):
+        if taint["effect"] != "PreferNoSchedule" and not tolerating(pod_spec, taint):
             yield taint
 
 
-def project_selector(world: World, namespace: str) -> dict[str, str]:
-    """The namespace's annotation, even an empty one, or else the cluster's default."""
+def tolerating(pod_spec: Object, taint: Object) -> list[Object]:
+    return [one for one in dig(pod_spec, "tolerations", default=[]) if _tolerates(one, taint)]
+
+
+def default_selector(world: World) -> str:
     scheduler = world.store.find("schedulers", "cluster")
-    default = dig(scheduler, "spec", "defaultNodeSelector", default=world.scenario.default_node_selector)
-    return _terms(annotations_of(world.store.get("namespaces", namespace)).get(PROJECT_SELECTOR, default))
+    return str(dig(scheduler, "spec", "defaultNodeSelector", default=world.scenario.default_node_selector))
 
 
-def upstream_selector(world: World, namespace: str) -> dict[str, str] | None:
-    written = annotations_of(world.store.get("namespaces", namespace)).get(UPSTREAM_SELECTOR)
-    return None if written is None else _terms(written)
+def namespace_selector(world: World, namespace: str) -> tuple[str, dict[str, str]]:
+    """The one selector that counts in a namespace, with admission's word for it.
+
+    Kubernetes' annotation, even an empty one, hides OpenShift's, and that hides the cluster's default.
+    """
+    annotations = annotations_of(world.store.get("namespaces", namespace))
+    if UPSTREAM_SELECTOR in annotations:
+        return "namespace", _terms(annotations[UPSTREAM_SELECTOR])
+    return "project", _terms(annotations.get(PROJECT_SELECTOR, default_selector(world)))
 
 
 def _terms(selector: str) -> dict[str, str]:

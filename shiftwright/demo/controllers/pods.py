@@ -1,13 +1,16 @@
-"""A pod's life: admitted, bound to a node, started, and stopped."""
+"""A pod's life: admitted, started, and stopped."""
 
-from collections import Counter
+from collections.abc import Iterator
 
-from shiftwright.demo.controllers import placement, volumes
+from shiftwright.demo.controllers import placement
 from shiftwright.demo.controllers.reporting import condition, event, report
 from shiftwright.demo.controllers.world import World
-from shiftwright.demo.objects import Object, dig, holds, is_leaving, labels_of, merged, name_of, namespace_of, owned_by
-from shiftwright.demo.selectors import selects
+from shiftwright.demo.objects import Object, dig, holds, is_leaving, merged, name_of, namespace_of, owned_by
 from shiftwright.demo.store import Store
+
+NODE_FAULTS = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
+# A router serves on for this long after SIGTERM. A real one then waits for open connections, for up to an hour.
+ROUTER_SHUTDOWN_SECONDS = 45
 
 
 def start_pod(world: World, owner: Object, extra: Object) -> bool:
@@ -16,12 +19,10 @@ def start_pod(world: World, owner: Object, extra: Object) -> bool:
     source = f"{owner['kind'].lower()}-controller"
     pod = merged(owner["spec"]["template"], extra)
     account = pod["spec"].get("serviceAccountName") or "default"
-    upstream = placement.upstream_selector(world, namespace)
-    injected = placement.project_selector(world, namespace) if upstream is None else upstream
+    scope, injected = placement.namespace_selector(world, namespace)
     if not store.find("serviceaccounts", account, namespace):
         refusal = f'error looking up service account {namespace}/{account}: serviceaccount "{account}" not found'
     elif any(injected.get(key, value) != value for key, value in dig(pod, "spec", "nodeSelector", default={}).items()):
-        scope = "project" if upstream is None else "namespace"
         refusal = f"pod node label selector conflicts with its {scope} node label selector"
     else:
         admitted = {
@@ -29,74 +30,60 @@ def start_pod(world: World, owner: Object, extra: Object) -> bool:
             "spec": {"serviceAccountName": account} | ({"nodeSelector": injected} if injected else {}),
             "status": {"phase": "Pending"},
         }
+        if world.scenario.release > 3:
+            pod = merged(pod, {"spec": {"tolerations": _with_default_tolerations(pod["spec"])}})
         pod = store.create("pods", merged(pod, admitted))
-        event(store, owner, source, "SuccessfulCreate", f"Created pod: {name_of(pod)}")
+        in_set = f"create Pod {name_of(pod)} in StatefulSet {name_of(owner)} successful"
+        said = in_set if owner["kind"] == "StatefulSet" else f"Created pod: {name_of(pod)}"
+        event(store, owner, source, "SuccessfulCreate", said)
         return True
     event(store, owner, source, "FailedCreate", f'Error creating: pods "{prefix}" is forbidden: {refusal}')
     return False
 
 
-def schedule(world: World, pod: Object) -> None:
-    store = world.store
-    if pod["spec"].get("nodeName"):
-        return
-    nodes, residents = store.all("nodes"), _residents(store)
-    objections = {name_of(node): _objection(store, pod, node, residents.get(name_of(node), [])) for node in nodes}
-    if fitting := [node for node in nodes if not objections[name_of(node)]]:
-        node = min(fitting, key=lambda node: len(residents.get(name_of(node), [])))
-        volumes.provision(store, pod, node)
-        store.patch("pods", pod, {"spec": {"nodeName": name_of(node)}})
-        report(store, "pods", pod, condition("PodScheduled", True))
-        assigned = f"Successfully assigned {namespace_of(pod)}/{name_of(pod)} to {name_of(node)}"
-        event(store, pod, "default-scheduler", "Scheduled", assigned)
-    else:
-        counted = ", ".join(f"{count} node(s) {why}" for why, count in Counter(objections.values()).items())
-        message = f"0/{len(nodes)} nodes are available: {counted}."
-        report(store, "pods", pod, condition("PodScheduled", False, "Unschedulable", message), phase="Pending")
-        event(store, pod, "default-scheduler", "FailedScheduling", message)
-
-
 def run(world: World, pod: Object) -> None:
-    """The kubelet's part, and the collection of pods whose node is gone."""
+    """The kubelet's part, and what the control plane does to the pods of a node that is down or gone."""
     store = world.store
     if not pod["spec"].get("nodeName"):
         return
     node = store.find("nodes", pod["spec"]["nodeName"])
-    if not node or is_leaving(pod):
+    if not node or (is_leaving(pod) and _has_stopped(world, pod, node)):
         store.remove("pods", pod)
-    elif any(taint["effect"] == "NoExecute" for taint in placement.untolerated(pod["spec"], node)):
+    elif is_leaving(pod):
+        return
+    elif any(_evictions(store, pod, node)):
         store.delete("pods", pod)
     elif not holds(node, "Ready") and holds(pod, "Ready"):
-        report(store, "pods", pod, condition("PodScheduled", True), condition("Ready", False))
+        others = [one for one in pod["status"]["conditions"] if one["type"] != "Ready"]
+        report(store, "pods", pod, *others, condition("Ready", False))
     elif holds(node, "Ready") and not holds(pod, "Ready"):
         _start_containers(store, pod, node)
 
 
-def _residents(store: Store) -> dict[str, list[Object]]:
-    by_node: dict[str, list[Object]] = {}
-    for pod in store.all("pods"):
-        by_node.setdefault(pod["spec"].get("nodeName", ""), []).append(pod)
-    return by_node
+def _with_default_tolerations(spec: Object) -> list[Object]:
+    """Admission lets a pod stay for five minutes on a node that is down."""
+    own, taints = spec.get("tolerations", []), [{"key": key, "effect": "NoExecute"} for key in NODE_FAULTS]
+    missing = placement.untolerated(spec, {"spec": {"taints": taints}})
+    return [*own, *(taint | {"operator": "Exists", "tolerationSeconds": 300} for taint in missing)]
 
 
-def _objection(store: Store, pod: Object, node: Object, residents: list[Object]) -> str | None:
-    spec = pod["spec"]
-    if taint := next(placement.untolerated(spec, node), None):
-        return f"had untolerated taint {{{taint['key']}: {taint.get('value', '')}}}"
-    if not dig(node, "spec", "taints"):  # OpenShift 3 has no taints for a node's state
-        if dig(node, "spec", "unschedulable"):
-            return "were unschedulable"
-        if not holds(node, "Ready"):
-            return "were not ready"
-    if not placement.matches(spec, node):
-        return "didn't match Pod's node affinity/selector"
-    if not volumes.reachable(store, pod, node):
-        return "had volume node affinity conflict"
-    neighbours = [labels_of(other) for other in residents if namespace_of(other) == namespace_of(pod)]
-    apart = dig(spec, "affinity", "podAntiAffinity", "requiredDuringSchedulingIgnoredDuringExecution", default=[])
-    if any(selects(term["labelSelector"], labels) for term in apart for labels in neighbours):
-        return "didn't match pod anti-affinity rules"
-    return None
+def _evictions(store: Store, pod: Object, node: Object) -> Iterator[bool]:
+    """For each NoExecute taint, whether it ends the pod by now."""
+    for taint in dig(node, "spec", "taints", default=[]):
+        if taint["effect"] == "NoExecute":
+            limits = [one.get("tolerationSeconds") for one in placement.tolerating(pod["spec"], taint)]
+            since = taint.get("timeAdded", pod["metadata"]["creationTimestamp"])
+            yield None not in limits and store.has_passed(min(filter(None, limits), default=0), since=since)
+
+
+def _has_stopped(world: World, pod: Object, node: Object) -> bool:
+    """Only a running kubelet confirms a pod's end. On OpenShift 3 that wait is not played."""
+    if world.scenario.release == 3:
+        return True
+    metadata, is_router = pod["metadata"], pod["spec"]["containers"][0]["name"] == "router"
+    grace = metadata.get("deletionGracePeriodSeconds", 0)
+    needed = min(grace, ROUTER_SHUTDOWN_SECONDS * world.pace) if is_router else 0
+    return holds(node, "Ready") and world.store.has_passed(needed - grace, since=metadata["deletionTimestamp"])
 
 
 def _start_containers(store: Store, pod: Object, node: Object) -> None:

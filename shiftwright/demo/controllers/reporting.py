@@ -27,11 +27,13 @@ def report(store: Store, plural: str, item: Object, *conditions: Object, **statu
     return store.patch(plural, item, {"status": status | ({"conditions": timed} if timed else {})})
 
 
-def event(store: Store, about: Object, source: str, reason: str, message: str) -> None:
-    """Record something once."""
+def event(store: Store, about: Object, source: str, reason: str, message: str, every: int = 0) -> None:
+    """Record something once, or count it again `every` so many seconds."""
     uid, namespace = about["metadata"]["uid"], namespace_of(about) or "default"
     name = f"{name_of(about)}.{fingerprint([uid, reason, message])}"
-    if store.find("events", name, namespace):
+    if known := store.find("events", name, namespace):
+        if every and store.has_passed(every, since=known["lastTimestamp"]):
+            store.patch("events", known, {"count": known["count"] + 1, "lastTimestamp": store.now()})
         return
     involved = {"apiVersion": about["apiVersion"], "kind": about["kind"], "name": name_of(about), "uid": uid}
     store.create(

@@ -1,11 +1,14 @@
 """Deployments, their ReplicaSets, and StatefulSets: new pods come and old ones go, one at a time."""
 
+import math
+
 from shiftwright.demo.controllers.pods import start_pod
 from shiftwright.demo.controllers.reporting import condition, event, fingerprint, report
 from shiftwright.demo.controllers.world import World
 from shiftwright.demo.objects import (
     Object,
     annotations_of,
+    condition_of,
     dig,
     is_leaving,
     is_ready,
@@ -14,6 +17,7 @@ from shiftwright.demo.objects import (
     name_of,
     namespace_of,
     owned_by,
+    share_of,
 )
 from shiftwright.demo.store import Store
 
@@ -33,31 +37,27 @@ def deployment(world: World, owner: Object) -> None:
 
 def roll(store: Store, owner: Object, new: Object) -> None:
     """Move replicas from the owner's other revisions to `new`, a ReplicaSet or a ReplicationController."""
-    wanted = _size(owner)
+    wanted, (surge, spared) = _size(owner), _limits(owner)
     old = [other for other in store.children(_plural(new), owner) if name_of(other) != name_of(new)]
     ready, total = (sum(_count(one, field) for one in (new, *old)) for field in ("readyReplicas", "replicas"))
     old_size = sum(map(_size, old))
-    _scale(store, owner, new, min(wanted, max(_size(new), wanted + 1 - old_size)))
+    _scale(store, owner, new, min(wanted, max(_size(new), wanted + surge - old_size)))
     for one in filter(_size, old):
         if _count(one, "readyReplicas") < _size(one):
             _scale(store, owner, one, _count(one, "readyReplicas"))
-        elif _count(new, "readyReplicas") + old_size > wanted - (wanted > 1):
+        elif _count(new, "readyReplicas") + old_size > wanted - spared:
             _scale(store, owner, one, _size(one) - 1)
         break
-    available, done = ready >= wanted - (wanted > 1), _count(new, "readyReplicas") == total == wanted
-    report(
-        store,
-        _plural(owner),
-        owner,
-        condition("Available", available, "MinimumReplicasAvailable" if available else "MinimumReplicasUnavailable"),
-        condition("Progressing", True, "NewReplicaSetAvailable" if done else "ReplicaSetUpdated"),
-        observedGeneration=owner["metadata"]["generation"],
-        replicas=total or None,
-        updatedReplicas=_count(new, "replicas") or None,
-        readyReplicas=ready or None,
-        availableReplicas=ready or None,
-        unavailableReplicas=max(total, wanted) - ready or None,
-    )
+    counts = {
+        "observedGeneration": owner["metadata"]["generation"],
+        "replicas": total or None,
+        "updatedReplicas": _count(new, "replicas") or None,
+        "readyReplicas": ready or None,
+        "availableReplicas": ready or None,
+        "unavailableReplicas": max(total, wanted) - ready or None,
+    }
+    conditions = [_availability(ready >= wanted - spared), _progress(store, owner, new, counts)]
+    report(store, _plural(owner), owner, *conditions, **counts)
 
 
 def replica_set(world: World, owner: Object) -> None:
@@ -91,6 +91,40 @@ def stateful_set(world: World, owner: Object) -> None:
         "updatedReplicas": len(pods) - len(outdated) or None,
     }
     report(store, "statefulsets", owner, **status)
+
+
+def _limits(owner: Object) -> tuple[int, int]:
+    """How many pods a rollout may add, and how many may be unavailable."""
+    wanted, strategy = _size(owner), dig(owner, "spec", "strategy", default={})
+    if strategy.get("type") == "Recreate":
+        return 0, wanted
+    given = strategy.get("rollingUpdate") or strategy.get("rollingParams") or {}
+    surge = share_of(given.get("maxSurge", "25%"), wanted, math.ceil)
+    return surge, share_of(given.get("maxUnavailable", "25%"), wanted, math.floor) or int(not surge)
+
+
+def _availability(enough: bool) -> Object:
+    if enough:
+        return condition("Available", True, "MinimumReplicasAvailable", "Deployment has minimum availability.")
+    return condition("Available", False, "MinimumReplicasUnavailable", "Deployment does not have minimum availability.")
+
+
+def _progress(store: Store, owner: Object, new: Object, counts: Object) -> Object:
+    """The Progressing condition. Its deadline counts from the last change, and only while a rollout is under way."""
+    before, subject = condition_of(owner, "Progressing"), f'{new["kind"]} "{name_of(new)}"'
+    finished = condition("Progressing", True, f"New{new['kind']}Available", f"{subject} has successfully progressed.")
+    if finished.items() <= before.items() and counts["replicas"] == counts["updatedReplicas"]:
+        return before
+    if _count(new, "readyReplicas") == (counts["replicas"] or 0) == _size(owner):
+        return finished | {"lastUpdateTime": store.now()}
+    if not before or any(dig(owner, "status", field) != count for field, count in counts.items()):
+        said = condition("Progressing", True, f"{new['kind']}Updated", f"{subject} is progressing.")
+        return said | {"lastUpdateTime": store.now()}
+    deadline = owner["spec"].get("progressDeadlineSeconds", 600)
+    if before["status"] == "True" and store.has_passed(deadline, since=before["lastUpdateTime"]):
+        said = condition("Progressing", False, "ProgressDeadlineExceeded", f"{subject} has timed out progressing.")
+        return said | {"lastUpdateTime": store.now()}
+    return before
 
 
 def _plural(workload: Object) -> str:
@@ -134,7 +168,8 @@ def _scale(store: Store, owner: Object, replicas: Object, size: int) -> None:
     if size != _size(replicas):
         store.patch(_plural(replicas), replicas, {"spec": {"replicas": size}})
         way = "up" if size > _size(replicas) else "down"
-        message = f"Scaled {way} {replicas['kind']} {name_of(replicas)} from {_size(replicas)} to {size}"
+        kind = "replica set" if replicas["kind"] == "ReplicaSet" else "replication controller"
+        message = f"Scaled {way} {kind} {name_of(replicas)} from {_size(replicas)} to {size}"
         event(store, owner, f"{owner['kind'].lower()}-controller", f"Scaling{replicas['kind']}", message)
 
 

@@ -19,9 +19,12 @@ class Kubelet:
     joined: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass
 class World:
     scenario: Scenario
     store: Store
     authority: Authority
     kubelets: dict[str, Kubelet] = field(default_factory=dict)
+    down: set[str] = field(default_factory=set)  # the hosts that are rebooting
+    synced: dict[str, object] = field(default_factory=dict)  # by a DaemonSet's uid, what its controller last saw
+    pace: float = 0  # how long a second of a router's shutdown lasts; in the cluster's past, no time at all

@@ -36,8 +36,10 @@ class Fleet:
         def come_up() -> None:
             if node := self.world.store.find("nodes", host.name):
                 self.world.store.patch("nodes", node, {"status": {"nodeInfo": {"bootID": str(uuid.uuid4())}}})
+            self.world.down.discard(host.name)
             host.boot()
 
+        self.world.down.add(host.name)
         for unit in reversed(host.units.values()):
             host.stop(unit)
         asyncio.get_running_loop().call_later(10 * seconds_to_start, come_up)
