@@ -78,7 +78,7 @@ def test_an_operator_that_is_silent_or_retrying_counts_as_it_does_for_diagnose(a
     assert line(kubeconfig=api.kubeconfig()) == "lab: UNKNOWN operators (operator silent)"
     refused = [{"type": "Available", "status": "True"}, {"type": "Progressing", "status": "True", "reason": "Error"}]
     set_status(api, "ClusterOperator", "dns", {"conditions": refused})
-    assert line(kubeconfig=api.kubeconfig()) == "lab: TROUBLE 1/1 operators"
+    assert line(kubeconfig=api.kubeconfig()) == "lab: TROUBLE 1/1 operator"
 
 
 async def test_hosts_still_count_while_the_api_is_down(tmp_path):
