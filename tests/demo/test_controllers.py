@@ -153,6 +153,8 @@ def test_the_registrys_default_spread_goes_with_a_selector_and_can_hold_the_way_
     # One zone holds every node that takes pods. Another has a cordoned one, which counts all the same.
     first, *others = workers(played)
     played.cordon(first)
+    for pod in played.pods(REGISTRY, "image-registry"):
+        played.evict(f"pods/{REGISTRY}/{name_of(pod)}")
     for node in others:
         played.patch(f"nodes/{node}", {"metadata": {"labels": {ZONE: "us-east1-c"}}})
     played.patch("configs/cluster", {"spec": {"nodeSelector": None}})
@@ -217,6 +219,13 @@ def test_a_selector_put_on_a_namespace_waits_for_the_daemonsets_next_sync(played
     assert len(played.serving("openshift-multus")) == 7
     played.patch("daemonsets/openshift-multus/multus", {"metadata": {"annotations": {"sync": "now"}}})
     assert not played.pods("openshift-multus")
+
+
+def test_monitoring_does_not_say_progressing_while_its_pods_move(played):
+    config = {"data": {"config.yaml": "thanosQuerier: {nodeSelector: {some: node}}"}}
+    played.patch("configmaps/openshift-monitoring/cluster-monitoring-config", config)
+    assert len(played.serving("openshift-monitoring", "thanos-querier")) == 1
+    assert played.says("clusteroperators/monitoring", "Progressing")[0] == "False"
 
 
 def test_a_refused_monitoring_configuration_makes_the_operator_unavailable(played):

@@ -1,5 +1,6 @@
 """Kind by kind, the practice cluster writes no field, condition or event that real OpenShift does not."""
 
+import json
 import re
 import tarfile
 
@@ -13,8 +14,8 @@ pytestmark = pytest.mark.slow
 
 GATHERED = re.compile(
     r"/cluster-scoped-resources/(core/nodes/|config.openshift.io/(clusteroperators|clusterversions|infrastructures)\.yaml"
-    r"|machineconfiguration.openshift.io/machineconfigpools/|operator.openshift.io/etcds/)"
-    r"|/namespaces/(default|openshift-(etcd|kube-apiserver|monitoring|machine-api|ingress|ingress-operator|dns))"
+    r"|machineconfiguration.openshift.io/machineconfigpools/|operator.openshift.io/etcds/|imageregistry[^/]+/configs/)"
+    r"|/namespaces/(default|openshift-(etcd|kube-apiserver|monitoring|machine-api|ingress|ingress-operator|image-registry|dns))"
     r"/(core/(pods|events)|apps/|policy/|machine.openshift.io/|operator.openshift.io/)"
 )
 KINDS = [
@@ -22,9 +23,32 @@ KINDS = [
     *("Machine", "MachineSet", "MachineConfigPool", "Etcd", "Infrastructure", "ClusterVersion", "ClusterOperator"),
     *("Config", "IngressController"),
 ]
+PLACEMENT = ("nodeSelector", "tolerations", "affinity", "topologySpreadConstraints", "terminationGracePeriodSeconds")
+ROLLOUT = ("strategy", "progressDeadlineSeconds")
 FREE_KEYS = {"labels", "annotations", "nodeSelector", "matchLabels", "requests"}
-# What no recording happens to show, by the source in which it was read.
-FROM_SOURCE = {}
+# What the real data happens not to show. Kubernetes' own names, and those read in the operator's source.
+UNRECORDED = {
+    "Node": {
+        *(".spec.taints.timeAdded", ".spec.taints.value", "Ready=False KubeletNotReady"),
+        *(f"{kind}=Unknown NodeStatusUnknown" for kind in ("Ready", "DiskPressure", "MemoryPressure", "PIDPressure")),
+    },
+    "Pod": {
+        *(".status.containerStatuses.state.waiting", ".status.containerStatuses.state.waiting.reason"),
+        *("Ready=False", "Ready=False ContainersNotReady", "ContainersReady=False ContainersNotReady"),
+    },
+    "Deployment": {"Available=False MinimumReplicasUnavailable"},
+    "StatefulSet": {".spec.volumeClaimTemplates.spec.storageClassName"},
+    # machine-api-operator, pkg/controller/machine/drain_controller.go
+    "Event": {"Machine Normal DrainSucceeded", "Node Normal NodeNotReady"},
+    "Machine": {"Drained=True"},
+    # cluster-etcd-operator, pkg/operator/etcdmemberscontroller; library-go, pkg/operator/staticpod/controller/node
+    "Etcd": {"EtcdMembersDegraded=True UnhealthyMembers", "NodeControllerDegraded=True MasterNodesReady"},
+    # library-go, pkg/operator/status; cluster-monitoring-operator, pkg/operator/operator.go
+    "ClusterOperator": {
+        "etcd Degraded=True EtcdMembers_UnhealthyMembers::NodeController_MasterNodesReady",
+        *("monitoring Available=False InvalidConfiguration", "monitoring Degraded=True InvalidConfiguration"),
+    },
+}
 
 
 def fields(value, path=""):
@@ -63,10 +87,10 @@ def real_objects():
             yield from objects_in(path.read_bytes())
     for name in ("sa-missing", "sel-both"):
         yield from objects_in(recording(f"daemonsets/{name}.yaml").read_bytes())
-    for name, wanted in (("healthy-4.18-gcp", GATHERED), ("upgrade-sick-master", re.compile("-(co|mcp|node)"))):
+    for name in ("healthy-4.18-gcp", "upgrade-sick-master", "upgrade-normal"):
         with tarfile.open(real_cluster(name), "r|xz") as archive:
             for member in archive:
-                if member.name.endswith(".yaml") and wanted.search(member.name):
+                if member.name.endswith(".yaml") and (name.startswith("upgrade") or GATHERED.search(member.name)):
                     yield from objects_in(archive.extractfile(member).read())
 
 
@@ -113,4 +137,24 @@ def practised():
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_nothing_is_invented(real, practised, kind):
-    assert sorted(practised[kind] - real[kind] - FROM_SOURCE.get(kind, set())) == []
+    assert sorted(practised[kind] - real[kind] - UNRECORDED.get(kind, set())) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "address"),
+    [
+        ("registry/01-before.yaml", "deployments/openshift-image-registry/image-registry"),
+        ("router/20-nodeport-before.yaml", "deployments/openshift-ingress/router-default"),
+    ],
+)
+def test_the_default_placement_is_the_recorded_one(played, path, address):
+    def placement(deployment):
+        template = deployment["spec"]["template"]
+        found = {key: template["spec"].get(key) for key in PLACEMENT} | {
+            key: deployment["spec"][key] for key in ROLLOUT
+        }
+        generation = template["metadata"]["labels"].get("ingresscontroller.operator.openshift.io/hash", "HASH")
+        return json.loads(json.dumps(found).replace(generation, "HASH"))
+
+    (recorded,) = [item for item in objects_in(recording(path).read_bytes()) if item["kind"] == "Deployment"]
+    assert placement(played.get(address)) == placement(recorded)

@@ -59,15 +59,10 @@ def monitoring(world: World, operator: Object) -> None:
         for key, workloads in MONITORING.items()
         for workload in workloads
     ]
-    rolling = () if all(settled) else ("RollOutInProgress", "Rolling out the stack.")
-    report(
-        store,
-        "clusteroperators",
-        operator,
-        condition("Available", True, "RollOutDone", "Successfully rolled out the stack."),
-        condition("Degraded", False),
-        condition("Progressing", bool(rolling), *rolling),
-    )
+    # An operator that is Available never says Progressing for a new configuration, only for a new version.
+    if all(settled):
+        done = condition("Available", True, "RollOutDone", "Successfully rolled out the stack.")
+        report(store, "clusteroperators", operator, done, condition("Degraded", False), condition("Progressing", False))
 
 
 def loki(world: World, stack: Object) -> None:
