@@ -4,9 +4,12 @@ from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 from shiftwright.diagnosis.finding import Finding, Problem, Severity
+from shiftwright.diagnosis.machines.deleting import budgets_ahead
 from shiftwright.diagnosis.machines.removal import stranded
+from shiftwright.diagnosis.machines.shapes import LIST_NODE_POOLS, layout, nodes_come_from_elsewhere
 from shiftwright.diagnosis.platform import Flavour
 from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.diagnosis.topology import Topology
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Reached, Workflow, guards_data
 from shiftwright.workflows.new_nodes import approving, installing, scaling
@@ -31,6 +34,11 @@ def route(given: AddNode, cluster: Snapshot) -> Route:
 
 
 def unfit(cluster: Snapshot) -> str | None:
+    if flavour_of(cluster) is Flavour.OPENSHIFT3:
+        return None
+    if reason := nodes_come_from_elsewhere(cluster):
+        is_hosted = layout(cluster) is Topology.HOSTED
+        return f"{reason}. Scale one there: {LIST_NODE_POOLS}" if is_hosted else f"{reason}, so no node can join it"
     if flavour_of(cluster) is not Flavour.KUBERNETES:
         return None
     return f"Adding a node needs OpenShift 4, or OpenShift 3 and its inventory, and this is {cluster.platform}"
@@ -76,6 +84,12 @@ def pods_can_leave(given: AddNode, cluster: Snapshot, reached: Sequence[Reached]
         yield from stranded(cluster, retreat.going)
 
 
+def drain_can_end(given: AddNode, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Finding]:
+    """No PodDisruptionBudget holds the drain"""
+    if retreat := scaling.retreat(cluster, reached):
+        yield from budgets_ahead(cluster, retreat.going)
+
+
 WORKFLOW = Workflow(
     "add-node",
     "Add a node",
@@ -84,5 +98,5 @@ WORKFLOW = Workflow(
     checks=[node_can_join, nothing_interferes],
     unfit=unfit,
     undo=undo,
-    undo_checks=[only_the_added_go, pods_can_leave, undoing.left_behind],
+    undo_checks=[only_the_added_go, pods_can_leave, drain_can_end, undoing.left_behind],
 )

@@ -7,6 +7,7 @@ from pathlib import Path
 from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.infra_nodes import infra_label
+from shiftwright.diagnosis.machines.deleting import budgets_ahead
 from shiftwright.diagnosis.machines.removal import stranded
 from shiftwright.diagnosis.machines.sets import (
     INFRA,
@@ -18,9 +19,11 @@ from shiftwright.diagnosis.machines.sets import (
     replicas_of,
     set_address,
 )
+from shiftwright.diagnosis.machines.shapes import layout, nodes_come_from_elsewhere
 from shiftwright.diagnosis.objects import labels_of, name_of
 from shiftwright.diagnosis.placement.targets import labels_text
 from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.diagnosis.topology import Topology
 from shiftwright.engine.changes.api import Create, Delete
 from shiftwright.engine.changes.bastion import SaveManifest
 from shiftwright.engine.changes.clone import Clone
@@ -32,16 +35,25 @@ from shiftwright.workflows.infra_sets import checks
 from shiftwright.workflows.infra_sets.inputs import InfraMachineSet
 from shiftwright.workflows.infra_sets.manifests import POOL, POOL_MANIFEST, as_written
 from shiftwright.workflows.infra_sets.sites import Site, sites_of
+from shiftwright.workflows.infra_sets.workers import can_be_cloned
 
 _AN_HOUR = 3600  # as long as the cluster's own alerts give a Machine
 
 
 def unfit(cluster: Snapshot) -> str | None:
-    if cluster.serves(SETS.resource):
+    shape = layout(cluster)
+    if reason := nodes_come_from_elsewhere(cluster):
+        pool = f"Create a NodePool there, with {INFRA} in its nodeLabels and taints"
+        return f"{reason}. {pool}" if shape is Topology.HOSTED else reason
+    sets = cluster.all(SETS) if cluster.serves(SETS.resource) else []
+    if any(map(can_be_cloned, sets)):
         return None
-    label = labels_text(infra_label(cluster.platform))
+    lack = f"This cluster has no {'worker MachineSet to clone' if sets else 'MachineSets'}"
+    labelling = f"oc label node NAME {labels_text(infra_label(cluster.platform))}"
+    if shape in (Topology.SINGLE_NODE, Topology.COMPACT, Topology.ARBITER, Topology.TWO_NODE):
+        return f"{lack}, and {shape}. Add a host with add-node, and make that an infra node: {labelling}"
     adding = "Add a host with add-node, or make" if cluster.platform.is_openshift else "Make"
-    return f"This cluster has no MachineSets. {adding} an existing node an infra node: oc label node NAME {label}"
+    return f"{lack}. {adding} an existing node an infra node: {labelling}"
 
 
 def plan(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Step]:
@@ -102,13 +114,21 @@ def pods_can_leave(given: InfraMachineSet, cluster: Snapshot, reached: Sequence[
     return stranded(cluster, _machines_made(cluster, reached))
 
 
+def drain_can_end(given: InfraMachineSet, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Finding]:
+    """No PodDisruptionBudget holds the drain"""
+    return budgets_ahead(cluster, _machines_made(cluster, reached))
+
+
 def pool_is_empty(given: InfraMachineSet, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Finding]:
     """No other node depends on a pool that is deleted"""
     if any(isinstance(step.do, Delete) and step.do.delete == POOL for one in reached for step in one.inverse):
         going = set(map(node_name, _machines_made(cluster, reached)))
         if staying := [name_of(n) for n in cluster.all("nodes") if INFRA in labels_of(n) and name_of(n) not in going]:
             summary = f"The infra pool also holds {some(staying)}, which would be left with a config that is gone"
-            fix = "Take the infra label off them, and wait until the worker pool has updated them."
+            fix = (
+                "See what runs on them. They leave the pool only without the infra label: "
+                "they may then reboot, and pods that select that label can no longer start there."
+            )
             yield Finding("pool-in-use", Severity.ERROR, str(POOL), summary, fix=fix, waivable=True)
 
 
@@ -136,6 +156,6 @@ WORKFLOW = Workflow(
     unfit=unfit,
     needs_api=True,
     undo=undo,
-    undo_checks=[pods_can_leave, pool_is_empty],
+    undo_checks=[pods_can_leave, drain_can_end, pool_is_empty],
     next="move-registry",
 )

@@ -14,7 +14,7 @@ inputs:
     description: The node
     pick: nodes
   addresses:
-    description: Its IP addresses and other names, with commas between. Its serving request may name no others
+    description: Its IP addresses and other names, with commas between. Needed if the node has no Machine
     default: ""
 checks:
   - check: node
@@ -24,6 +24,7 @@ steps:
   - title: Approve the requests of ${node}, client and then serving
     instructions: |
       Only requests that name this node, and no address but those that you gave, are approved.
+      If the node has a Machine, the cluster approves the serving request itself.
       A kubelet that has given up asks again after `sudo systemctl restart kubelet`.
     do:
       workflow: add-node

@@ -1,5 +1,6 @@
 """What can go wrong, quietly, with a new infra set."""
 
+import shlex
 from collections.abc import Iterator
 
 from shiftwright.diagnosis.address import Address, Obj
@@ -23,6 +24,7 @@ from shiftwright.diagnosis.machines.sets import (
     replicas_of,
     template_of,
 )
+from shiftwright.diagnosis.machines.webhook import refused
 from shiftwright.diagnosis.machines.zones import zone_of, zones_around
 from shiftwright.diagnosis.objects import dig, labels_of, name_of
 from shiftwright.diagnosis.scheduling import taint_text
@@ -81,6 +83,7 @@ def sources_work(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Finding]
             if settings:
                 summary = f"From {name}, the new nodes inherit {consequence}: {', '.join(settings)}"
                 yield Finding(finding_id, Severity.WARNING, name, summary, fix="Name a plainer set with source=")
+        yield from refused(cluster, manifest, f"Choose another instance_type= or source=, or correct {name}.")
         yield from _unproven_size(cluster, spec)
 
 
@@ -176,9 +179,12 @@ def _already_there(given: InfraMachineSet, site: Site, existing: Obj) -> Finding
     is_tainted = any(taint.get("key") == INFRA for taint in node_taints(existing))
     summary = f"{site.zone or 'The cluster'} has the infra set {name} already"
     if (lacking := given.replicas - replicas_of(existing)) > 0:
-        fix = f"Grow it: shiftwright run add-node --set machineset={name} --set count={lacking}"
+        fix = f"Grow it: shiftwright run add-node --set machineset={shlex.quote(name)} --set count={lacking}"
         return Finding("infra-exists", Severity.ERROR, name, f"{summary}, with too few replicas", fix=fix)
-    replace = "An edit to a set changes none of its Machines. Undo or delete the set, then run this again."
+    replace = (
+        "To keep the set, give the instance_type= and taint= that it has. To change it, edit it and replace its "
+        "Machines one at a time: each node is drained, and the data on its disks is lost."
+    )
     if given.instance_type not in (None, size := provider_of(spec).size_of(spec)):
         return Finding("infra-exists", Severity.ERROR, name, f"{summary}, of size {size}", fix=replace)
     if is_tainted != given.taint:

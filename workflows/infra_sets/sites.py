@@ -12,7 +12,13 @@ from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.text import some
 from shiftwright.workflows.infra_sets.inputs import InfraMachineSet
 from shiftwright.workflows.infra_sets.manifests import full_name, infra_set, shortened
-from shiftwright.workflows.infra_sets.workers import default_workers, infra_sets, is_unfit, place_of, worker_sets
+from shiftwright.workflows.infra_sets.workers import (
+    can_be_cloned,
+    default_workers,
+    infra_sets,
+    place_of,
+    worker_sets,
+)
 
 
 @dataclass(frozen=True)
@@ -59,7 +65,7 @@ def _choices(given: InfraMachineSet, cluster: Snapshot) -> list[tuple[str, Obj]]
 
 def _named(cluster: Snapshot, name: str) -> Obj:
     source = next((machineset for machineset in cluster.all(SETS) if name_of(machineset) == name), None)
-    if source is not None and role_of(source) not in ("infra", "master") and not is_unfit(source):
+    if source is not None and can_be_cloned(source):
         return source
     summary = f"There is no MachineSet {name}" if source is None else f"{name} is not a set of Linux workers"
     fix = f"The worker sets are: {some(map(name_of, worker_sets(cluster))) or 'none'}"

@@ -27,6 +27,10 @@ def infra_sets(cluster: Snapshot) -> list[Obj]:
     return [s for s in cluster.all(SETS) if role_of(s) == "infra" and not is_deleting(s)]
 
 
+def can_be_cloned(machineset: Obj) -> bool:
+    return role_of(machineset) not in ("infra", "master") and not is_unfit(machineset)
+
+
 def is_unfit(machineset: Obj) -> bool:
     is_windows = labels_of(template_of(machineset)).get("machine.openshift.io/os-id") == "Windows"
     return is_windows or is_deleting(machineset) or not provider_spec(machineset)

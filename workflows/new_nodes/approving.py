@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from shiftwright.diagnosis.address import Address
 from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.machines.advice import NAME_THE_HOST, is_localhost
 from shiftwright.diagnosis.machines.applicant import Applicant
 from shiftwright.diagnosis.machines.approver import refusals
 from shiftwright.diagnosis.machines.requests import Purpose
 from shiftwright.diagnosis.machines.scene import Scene
-from shiftwright.diagnosis.machines.sets import NAMESPACE
+from shiftwright.diagnosis.machines.sets import NAMESPACE, addresses_of
 from shiftwright.diagnosis.machines.zones import INFRASTRUCTURE
 from shiftwright.diagnosis.objects import dig, name_of
 from shiftwright.diagnosis.snapshot import Snapshot
@@ -16,6 +17,7 @@ from shiftwright.engine.changes.certificates import ApproveCsr
 from shiftwright.engine.changes.marks import Mark
 from shiftwright.engine.conditions.nodes import HostAsks, HostServes, NodeReady, NodeRegistered
 from shiftwright.engine.step import Step
+from shiftwright.text import some
 from shiftwright.workflows.new_nodes.inputs import AddNode
 
 _ON_PREMISES = ("None", "BareMetal", "VSphere", "Nutanix", "External")
@@ -29,13 +31,20 @@ def problems(given: AddNode, cluster: Snapshot) -> Iterator[Finding]:
         summary = f"{host} is a Ready node already, and asks for nothing"
         yield Finding("node-exists", Severity.WARNING, host, summary, fix="If you meant another host, correct host=")
         return
+    if is_localhost(host) and not applicant.node:
+        summary = f"{host} is what a host calls itself when it got no hostname from DHCP or reverse DNS"
+        yield Finding("host-name", Severity.ERROR, host, summary, fix=NAME_THE_HOST, waivable=True)
     if applicant.node and not applicant.has_certificate("client"):
         summary = f"{host} is a node already, so you will be asked before it gets a new client certificate"
         evidence = ("Either the host was reinstalled or its certificate expired, or someone is posing as it.",)
         yield Finding("node-exists", Severity.WARNING, host, summary, evidence)
     if not given.addresses and not applicant.has_certificate("serving"):
-        summary = f"No addresses are given, so a serving request that names an IP address of {host} will stay pending"
-        yield Finding("no-addresses", Severity.WARNING, host, summary, fix="Give the host's addresses in addresses=")
+        summary = f"No addresses are given, so this run approves no serving request that names an IP address of {host}"
+        evidence = ("The cluster's approver does, if the host has a Machine with those addresses.",)
+        fix = "Give the host's addresses in addresses="
+        if reported := addresses_of(applicant.node or {}, "InternalIP", "ExternalIP"):
+            fix = f"Its Node reports {some(reported)}. If they are the host's, give them in addresses="
+        yield Finding("no-addresses", Severity.WARNING, host, summary, evidence, fix)
 
 
 def rivals(given: AddNode, cluster: Snapshot) -> Iterator[Finding]:

@@ -8,6 +8,7 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from shiftwright.cluster.inventory_file import InventoryNow
+from shiftwright.diagnosis.machines.advice import is_localhost
 from shiftwright.diagnosis.machines.requests import REQUESTS, Request, node_requests, plain_address
 from shiftwright.diagnosis.machines.sets import SETS, provider_spec, ready_of, replicas_of, role_of
 from shiftwright.diagnosis.machines.zones import zone_of
@@ -79,7 +80,8 @@ def _asking(cluster: Snapshot) -> list[Request]:
 def _hosts(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Option]:
     if _is_openshift3(cluster):
         return staged_in("new_nodes")(cluster, answers)
-    return (Option(node, "is asking to join") for node in dict.fromkeys(r.node for r in _asking(cluster)))
+    asking = dict.fromkeys(request.node for request in _asking(cluster))
+    return (Option(node, "is asking to join") for node in asking if not is_localhost(node))
 
 
 def _addresses(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Option]:

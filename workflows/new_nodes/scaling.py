@@ -9,6 +9,7 @@ from shiftwright.diagnosis.machines.controllers import controller_health, prereq
 from shiftwright.diagnosis.machines.likeness import firewall_gap
 from shiftwright.diagnosis.machines.scene import Scene
 from shiftwright.diagnosis.machines.sets import (
+    DELETE_FIRST,
     MACHINES,
     NAMESPACE,
     SETS,
@@ -21,6 +22,7 @@ from shiftwright.diagnosis.machines.sets import (
     set_address,
 )
 from shiftwright.diagnosis.machines.states import hindrance
+from shiftwright.diagnosis.machines.webhook import refused
 from shiftwright.diagnosis.machines.zones import zone_of, zones_around
 from shiftwright.diagnosis.objects import annotations_of, dig, is_deleting, name_of
 from shiftwright.diagnosis.snapshot import Snapshot
@@ -34,8 +36,6 @@ from shiftwright.workflows.new_nodes.inputs import AddNode
 
 _AUTOSCALERS = Address("machineautoscalers.autoscaling.openshift.io", NAMESPACE)
 _AUTOSCALED = "machine.openshift.io/cluster-api-autoscaler-node-group-max-size"
-# The second is what the first releases go by.
-_DELETE_FIRST = ("machine.openshift.io/delete-machine", "machine.openshift.io/cluster-api-delete-machine")
 _AN_HOUR = 3600  # as long as the cluster's own alerts give a Machine
 
 
@@ -45,6 +45,7 @@ def problems(given: AddNode, cluster: Snapshot) -> Iterator[Finding]:
     yield from controller_health(cluster)
     if unknown := zones_around(cluster, spec).unknown(zone_of(cluster, spec), name):
         yield unknown
+    yield from refused(cluster, machineset, "Correct that in the set, or scale another.")
     if not ready_of(machineset):
         gap = firewall_gap(scene, machineset)
         summary = f"{name} has no ready machine, so nothing proves that its settings work"
@@ -107,7 +108,7 @@ class Retreat:
         for address in addresses:
             yield Step(
                 title=f"Mark {address.name} as the Machine to remove",
-                do=Mark(mark=address, annotations=dict.fromkeys(_DELETE_FIRST, "true")),
+                do=Mark(mark=address, annotations=dict.fromkeys(DELETE_FIRST, "true")),
                 steady=2,  # the controller's cache has to show the mark before it sees the smaller count
             )
         if self.replicas != replicas_of(self.machineset):
@@ -127,15 +128,16 @@ class Retreat:
         name = name_of(self.machineset)
         if len(self.staying) > self.replicas:
             summary = f"At {self.replicas} replicas, {name} would also lose a Machine that this run did not add"
-            fix = f"Mark the one to remove with {_DELETE_FIRST[0]}=true, and scale the set by hand."
+            fix = f"Mark one that may be drained and destroyed with {DELETE_FIRST[0]}=true, and scale by hand."
             yield Finding("wrong-machine", Severity.ERROR, name, summary, fix=fix, waivable=True)
         for machine in self.staying if self.going else ():
-            is_marked = any(map(annotations_of(machine).get, _DELETE_FIRST))
+            is_marked = any(map(annotations_of(machine).get, DELETE_FIRST))
             if is_marked or dig(machine, "status", "errorReason") or dig(machine, "status", "errorMessage"):
                 why = "is marked for deletion too" if is_marked else "has an error"
                 summary = f"{name_of(machine)} {why}, so the controller may remove it instead of the added Machine"
-                fix = "Remove that annotation." if is_marked else "Delete it, and let the set replace it first."
-                yield Finding("wrong-machine", Severity.ERROR, name_of(machine), summary, fix=fix, waivable=True)
+                evidence = ("If it does, the added Machine stays in its place, and the undo ends there.",)
+                fix = "Find out who marked it, and why." if is_marked else "See why: shiftwright diagnose machines"
+                yield Finding("wrong-machine", Severity.ERROR, name_of(machine), summary, evidence, fix, waivable=True)
 
 
 def retreat(cluster: Snapshot, reached: Sequence[Reached]) -> Retreat | None:

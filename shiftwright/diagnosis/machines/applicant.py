@@ -1,16 +1,20 @@
 """A host that has no Machine: its requests are judged against the name and addresses that the operator gave."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cached_property
 
 from shiftwright.diagnosis.address import Address, Obj
 from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.machines.advice import NAME_THE_HOST, denying, is_localhost
 from shiftwright.diagnosis.machines.requests import REQUESTS, Purpose, Request, node_requests
-from shiftwright.diagnosis.objects import dig, holds, moment
+from shiftwright.diagnosis.objects import condition, dig, holds, moment
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.text import some
 
 _MOST_REPORTED = 40
+# A kubelet that needs a serving certificate tries again about every half minute.
+_TIME_TO_ASK = timedelta(minutes=2)
 
 
 def objections(request: Request, host: str, addresses: tuple[str, ...]) -> list[str]:
@@ -62,11 +66,34 @@ class Applicant:
         if self.due(purpose):
             return False
         latest = self.latest(purpose)
-        approved = latest is not None and latest.state == "Approved"
         if purpose == "serving":
-            return approved
+            # The cluster's approver, or a person, may have approved addresses that the operator did not give.
+            return any(map(self._is_in_use, (latest, self.last_serving))) or self.keeps_serving_certificate
+        approved = latest is not None and latest.state == "Approved"
         # An approval alone may be from an earlier installation of the host: look for the certificate in use.
         return (approved or holds(self.node, "Ready")) if self.node else bool(self.matching("serving"))
+
+    @property
+    def last_serving(self) -> Request | None:
+        """The newest serving request that its kubelet sent, whatever addresses it names."""
+        own = (r for r in reversed(self.requests) if r.purpose == "serving" and r.node == self.host and not r.faults())
+        return next(own, None)
+
+    @property
+    def keeps_serving_certificate(self) -> bool:
+        """It is back with a new client certificate, and has had the time to ask for a serving one, but has not."""
+        node, client = self.node, self.latest("client")
+        if not (node and client and client.state == "Approved" and holds(node, "Ready")):
+            return False
+        if (serving := self.last_serving) and (serving.state != "Approved" or self._is_in_use(serving)):
+            return False
+        joined = moment(dig(node, "metadata", "creationTimestamp"))
+        stamps = (
+            condition(node, "Ready").get("lastTransitionTime"),
+            condition(client.raw, "Approved").get("lastUpdateTime"),
+        )
+        back = max([client.made, *filter(None, map(moment, stamps))])
+        return joined is not None and joined < client.made and self.cluster.now - back > _TIME_TO_ASK
 
     @property
     def has_joined(self) -> bool:
@@ -90,11 +117,20 @@ class Applicant:
             findings.append(Finding("csr-mismatch", Severity.WARNING, REQUESTS.plural, summary))
         return findings
 
+    def _is_in_use(self, serving: Request | None) -> bool:
+        """Whether it is approved, and not from before the kubelet started over, as it does on a reinstalled host."""
+        client = self.latest("client")
+        started = client.made if client and client.state in ("Pending", "Approved") else None
+        return serving is not None and serving.state == "Approved" and not (started and serving.made < started)
+
     def _mismatch(self, request: Request, found: list[str]) -> Finding:
-        fix = f"Find out who sent it. To refuse it: oc adm certificate deny {request.name}"
-        if not request.faults() and request.node == self.host:
+        if request.faults():
+            fix = denying(request)
+        elif request.node == self.host:
             fix = "If those addresses are the host's, run add-node again with them in addresses="
-        elif not request.faults():
-            fix = f"If {request.node} is yours too, add it with a run of its own. {fix}"
+        elif is_localhost(request.node):
+            fix = NAME_THE_HOST
+        else:
+            fix = f"If {request.node} is yours too, and has no Machine, add it with a run of its own."
         summary = f"The {request.purpose} request {request.name} stays pending. {found[0]}"
         return Finding("csr-mismatch", Severity.WARNING, request.name, summary, tuple(found[1:]), fix)

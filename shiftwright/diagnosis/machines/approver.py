@@ -5,10 +5,13 @@ from datetime import timedelta
 
 from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.machines.advice import NAME_THE_HOST, admitting, denying, is_localhost, on_request
 from shiftwright.diagnosis.machines.requests import Request, plain_address
 from shiftwright.diagnosis.machines.scene import Scene, names_of
 from shiftwright.diagnosis.machines.sets import addresses_of, node_name, phase_of
-from shiftwright.diagnosis.objects import dig, moment, name_of
+from shiftwright.diagnosis.machines.shapes import LIST_NODE_POOLS, layout
+from shiftwright.diagnosis.objects import condition, dig, moment, name_of
+from shiftwright.diagnosis.topology import Topology
 from shiftwright.text import some
 
 _CLOCK_SKEW, _WINDOW = timedelta(seconds=10), timedelta(hours=2)
@@ -20,12 +23,9 @@ _LOG = "oc logs -n openshift-cluster-machine-approver deploy/machine-approver -c
 def refusals(scene: Scene, request: Request, machine: Obj) -> list[str]:
     found = request.faults()
     if request.purpose == "serving":
-        known = addresses_of(machine, "InternalDNS", "ExternalDNS", "Hostname", "InternalIP", "ExternalIP")
-        if foreign := request.foreign_addresses(known):
-            found.append(f"It names {', '.join(foreign)}; the Machine's addresses are {', '.join(known) or 'none'}")
-        return found
+        return [*found, *_serving_refusals(request, machine)]
     names = addresses_of(machine, "InternalDNS")
-    if plain_address(request.node) not in map(plain_address, names):
+    if request.node.lower() not in map(_dns_name, names):
         found.append(f"It asks as {request.node}; the Machine's InternalDNS names are {', '.join(names) or 'none'}")
     if node_name(machine) or scene.node(request.node):
         found.append(f"The node {request.node} exists already: its certificate has expired, or this is an impostor")
@@ -37,14 +37,33 @@ def refusals(scene: Scene, request: Request, machine: Obj) -> list[str]:
     return found
 
 
+def _serving_refusals(request: Request, machine: Obj) -> Iterator[str]:
+    """A name has to be among the Machine's names, and an IP address among its IP addresses, spelt the same."""
+    if node_name(machine) != request.node:
+        yield f"The Machine is not linked to a Node {request.node}"
+    ips, known_ips = request.content.ips, addresses_of(machine, "InternalIP", "ExternalIP")
+    if foreign := [ip for ip in ips if ip not in known_ips]:
+        yield f"It names {', '.join(foreign)}; the Machine's IP addresses are {', '.join(known_ips) or 'none'}"
+        if any(ip in map(plain_address, known_ips) for ip in foreign):
+            yield "The approver compares IP addresses as text, so another spelling does not match"
+    names = addresses_of(machine, "InternalDNS", "ExternalDNS", "Hostname")
+    asked = (name for name in request.content.addresses if name not in ips)
+    if foreign := [name for name in asked if name.lower() not in map(_dns_name, names)]:
+        yield f"It names {', '.join(foreign)}; the Machine's names are {', '.join(names) or 'none'}"
+
+
+def _dns_name(address: str) -> str:
+    return address.lower().removesuffix(".")
+
+
 def left_pending(scene: Scene, request: Request, machine: Obj) -> Finding:
     """For a pending request in the name of a Machine."""
     name = name_of(machine)
     effect = "cannot join" if request.purpose == "client" else "cannot serve logs or exec"
     summary = f"{name} {effect}: its {request.purpose} request {request.name} is pending"
-    by_hand = f"If you know the host, this judges and approves it: shiftwright run add-node --set host={request.node}"
     if found := refusals(scene, request, machine):
-        return Finding("csr-mismatch", Severity.ERROR, name, f"{summary}. {found[0]}", tuple(found[1:]), by_hand)
+        fix = admitting(request)
+        return Finding("csr-mismatch", Severity.ERROR, name, f"{summary}. {found[0]}", tuple(found[1:]), fix)
     evidence = ("It passes the approver's checks, so the approver is slow or not running.", *_flood(scene))
     severity = Severity.ERROR if scene.is_past(request.made, _PATIENCE) else Severity.WARNING
     return Finding("csr-pending", severity, name, summary, evidence, _LOG)
@@ -70,34 +89,60 @@ def strangers(scene: Scene, machine: Obj) -> list[Request]:
 
 
 def unanswered_requests(scene: Scene) -> Iterator[Finding]:
-    """The pending requests that are not a Machine's next stage."""
+    """The pending requests that are not a Machine's next stage, and those that the signer refused."""
     for request in scene.requests:
         if request.is_pending and not request.is_renewal and (faults := request.faults()):
             summary = f"The {request.purpose} request {request.name} is not a kubelet's. {faults[0]}"
-            fix = f"Find out who sent it. To refuse it: oc adm certificate deny {request.name}"
-            yield Finding("csr-mismatch", Severity.WARNING, request.name, summary, tuple(faults[1:]), fix)
+            yield Finding("csr-mismatch", Severity.WARNING, request.name, summary, tuple(faults[1:]), denying(request))
+    yield from _unsigned(scene)
     silent = [machine for machine in scene.machines if _is_silent(scene, machine)]
     for request in _latest_pending(scene):
         machine = scene.machine_of(request.node)
         if machine is None:
-            yield _without_machine(request, [m for m in silent if request in strangers(scene, m)])
+            yield _without_machine(scene, request, [m for m in silent if request in strangers(scene, m)])
         elif request.purpose == "client" and node_name(machine) and _is_since_joining(scene, request):
             yield left_pending(scene, request, machine)
 
 
-def _without_machine(request: Request, silent: list[Obj]) -> Finding:
-    by_hand = f"shiftwright run add-node --set host={request.node}"
-    if not silent:
-        summary = f"{request.node} waits for its {request.purpose} request {request.name}, and has no Machine"
-        evidence = ("Nothing approves such a request by itself.",)
-        return Finding("csr-pending", Severity.WARNING, request.name, summary, evidence, f"If it is yours: {by_hand}")
-    summary = (
-        f"{request.name} asks as {request.node}, a hostname that no Machine has, "
-        f"while nothing asks for {some(map(name_of, silent))}"
-    )
-    names = tuple(f"{name_of(m)} would be approved as: {', '.join(addresses_of(m, 'InternalDNS'))}" for m in silent)
-    fix = f"If DHCP or reverse DNS renamed the machine, stop that and replace it. If it is another host: {by_hand}"
-    return Finding("csr-mismatch", Severity.ERROR, request.name, summary, names[:6], fix)
+def _unsigned(scene: Scene) -> Iterator[Finding]:
+    """The signer checks more than the approver, and marks what it refuses as Failed."""
+    for request in {(request.purpose, request.node): request for request in scene.requests}.values():
+        if request.state == "Failed":
+            failure, faults = condition(request.raw, "Failed"), () if request.is_renewal else tuple(request.faults())
+            summary = (
+                f"The {request.purpose} request {request.name} of {request.node or request.requester} was approved, "
+                f"but the signer refused it: {failure.get('message') or failure.get('reason') or 'it gives no reason'}"
+            )
+            fix = f"It yields no certificate. Find out what sent it: {on_request('describe csr', request.name)}"
+            # One that is not a kubelet's says nothing about the kubelet's own certificate.
+            yield Finding(
+                "csr-failed", Severity.WARNING if faults else Severity.ERROR, request.name, summary, faults, fix
+            )
+
+
+def _without_machine(scene: Scene, request: Request, silent: list[Obj]) -> Finding:
+    if silent:
+        summary = (
+            f"{request.name} asks as {request.node}, a hostname that no Machine has, "
+            f"while nothing asks for {some(map(name_of, silent))}"
+        )
+        names = [f"{name_of(m)} would be approved as: {', '.join(addresses_of(m, 'InternalDNS'))}" for m in silent]
+        fix = (
+            f"See the Machine's hostname on its console: DHCP or reverse DNS may have changed it. {admitting(request)}"
+        )
+        return Finding("csr-mismatch", Severity.ERROR, request.name, summary, tuple(names[:6]), fix)
+    if is_localhost(request.node) and request.purpose == "client":
+        summary = f"A host asks to join as {request.node} ({request.name}): it got no hostname from DHCP or reverse DNS"
+        return Finding("csr-mismatch", Severity.WARNING, request.name, summary, fix=NAME_THE_HOST)
+    summary = f"{request.node} waits for its {request.purpose} request {request.name}"
+    if layout(scene.cluster) is Topology.HOSTED:
+        severity = Severity.WARNING if scene.is_past(request.made, _PATIENCE) else Severity.INFO
+        evidence = ("With a hosted control plane, the approver and the Machines are on the management cluster.",)
+        fix = f"Look at the node's NodePool, on the management cluster: {LIST_NODE_POOLS}"
+        return Finding("csr-pending", severity, request.name, summary, evidence, fix)
+    evidence = ("Without a Machine, the approver only renews a serving certificate that is still valid.",)
+    summary += ", and has no Machine"
+    return Finding("csr-pending", Severity.WARNING, request.name, summary, evidence, admitting(request))
 
 
 def _is_silent(scene: Scene, machine: Obj) -> bool:
@@ -115,6 +160,11 @@ def _latest_pending(scene: Scene) -> list[Request]:
 
 
 def _flood(scene: Scene) -> Iterator[str]:
-    recent = sum(r.is_pending and not scene.is_past(r.made, timedelta(hours=1)) for r in scene.requests)
-    if recent > len(scene.machines) + _MOST_PENDING_BEYOND_NODES:
-        yield f"{recent} requests are pending. The approver stops when they outnumber the nodes by more than 100."
+    waiting = (request for request in scene.requests if request.is_pending and not request.is_renewal)
+    recent = sum(not scene.is_past(request.made, timedelta(hours=1)) for request in waiting)
+    beyond = recent - _MOST_PENDING_BEYOND_NODES
+    if beyond > len(scene.machines) and beyond > len(scene.cluster.all("nodes")):
+        yield (
+            f"{recent} requests are pending. "
+            "The approver stops when they outnumber both the Machines and the Nodes by more than 100."
+        )

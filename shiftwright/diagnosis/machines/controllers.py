@@ -1,5 +1,6 @@
 """Whether the Machine API is at work, and has what a set needs."""
 
+import shlex
 from collections.abc import Iterator
 
 from shiftwright.diagnosis.address import Address, Obj
@@ -41,13 +42,13 @@ def prerequisites(cluster: Snapshot, machineset: Obj, more: int) -> Iterator[Fin
             yield secret.finding
         elif secret is None:
             summary = f"The Secret {address.name} does not exist in {address.namespace}, and new Machines need it"
-            fix = f"See what is there: oc get secrets -n {address.namespace}"
+            fix = f"See what is there: oc get secrets -n {shlex.quote(str(address.namespace))}"
             yield Finding("secret-missing", Severity.WARNING, str(address), summary, fix=fix)
     if provider_of(spec) is BARE_METAL:
         free = [host for host in cluster.all(_HOSTS) if _is_free(host, spec.get("hostSelector") or {})]
         if len(free) < more:
             summary = f"{count(more, 'free BareMetalHost')} needed and {len(free)} found: a Machine waits without one"
-            fix = f"Register a host, or free one: oc get baremetalhosts -n {NAMESPACE}"
+            fix = f"Register a host. To see those that exist: oc get baremetalhosts -n {NAMESPACE}"
             yield Finding("no-free-host", Severity.WARNING, name_of(machineset), summary, fix=fix)
 
 

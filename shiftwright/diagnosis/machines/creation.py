@@ -7,11 +7,12 @@ from datetime import timedelta
 
 from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.machines.advice import correcting, replacing
 from shiftwright.diagnosis.machines.controllers import CONTROLLER_LOG, controller_health
 from shiftwright.diagnosis.machines.likeness import differences
-from shiftwright.diagnosis.machines.providers import GCP, provider_of
+from shiftwright.diagnosis.machines.providers import GCP, provider_of, secret_references
 from shiftwright.diagnosis.machines.scene import Scene, began
-from shiftwright.diagnosis.machines.sets import CLUSTER_LABEL, NAMESPACE, phase_of, provider_spec
+from shiftwright.diagnosis.machines.sets import CLUSTER_LABEL, phase_of, provider_spec
 from shiftwright.diagnosis.machines.zones import zones_around
 from shiftwright.diagnosis.objects import condition, dig, labels_of, name_of
 
@@ -20,6 +21,7 @@ _PROVISIONING = timedelta(minutes=15)
 
 _NO_SUCH_ZONE = re.compile(r"(?i)zone does not exist|InvalidAvailabilityZone|AvailabilityZoneNotSupported|unknown zone")
 _QUOTA = re.compile(r"(?i)quota|(?<!request)(?<!rate)(?<!rate )limit")
+_CAPACITY = re.compile(r"(?i)capacity|AllocationFail|SkuNotAvailable|RESOURCE_POOL_EXHAUSTED|enough resources")
 _STILL_STARTING = "requeue in:"  # GCP reports this as FailedCreate while all is well
 
 
@@ -42,11 +44,6 @@ def lookup_failure(machine: Obj) -> Finding | None:
     return Finding("machine-lookup-failed", Severity.ERROR, name, summary, fix=fix)
 
 
-def replacing(machine: Obj) -> str:
-    """A set's template is copied once, so correcting it changes no Machine."""
-    return f"then have the Machine replaced: oc delete machine {name_of(machine)} -n {NAMESPACE}"
-
-
 def _statements(scene: Scene, machine: Obj) -> Iterator[str]:
     """What the controller and the cloud have said against it."""
     said = [dig(machine, "status", "errorMessage")]
@@ -65,7 +62,7 @@ def _missing_zone(scene: Scene, machine: Obj, said: tuple[str, ...]) -> Finding 
     lookup = condition(machine, "InstanceExists")
     said = (*said, *([str(lookup.get("message"))] if lookup.get("status") == "Unknown" else []))
     evidence = (*said, *differences(scene, machine).values())
-    fix = f"Correct the zone in its MachineSet, {replacing(machine)}"
+    fix = correcting(machine, "Correct the zone")
     if not dig(machine, "spec", "providerID") and (unknown := zones.unknown(zone, name)):
         summary = f"{name} cannot be made. {unknown.summary}"
         return replace(unknown, summary=summary, evidence=(*evidence, *unknown.evidence), fix=fix, waivable=False)
@@ -91,19 +88,33 @@ def _refusal(scene: Scene, machine: Obj, said: tuple[str, ...]) -> Finding | Non
     evidence = (*said[1:], *differences(scene, machine).values())
 
     def cause(finding_id: str, summary: str, fix: str) -> Finding:
-        final = ("Failed is final, and the Machine still counts as a replica.",) if failed else ()
-        fix = f"{fix}, {replacing(machine)}" if failed else f"{fix}. The controller keeps trying."
+        final = (
+            ("Failed is final: the controller does not try again, and a MachineSet still counts it as a replica.",)
+            if failed
+            else ()
+        )
+        fix = f"{fix}. {replacing(machine)}" if failed else f"{fix}. The controller keeps trying."
         return Finding(finding_id, Severity.ERROR, name, f"{summary}: {first}", (*evidence, *final), fix)
 
     if "No available BareMetalHost" in first:
-        return cause("no-free-host", f"{name} waits for a host", "Register a BareMetalHost, or free one")
+        return cause("no-free-host", f"{name} waits for a host", "Register a BareMetalHost")
     if condition(machine, "InstanceExists").get("reason") == "InstanceMissing" or "find created instance" in first:
         return cause("machine-instance-gone", f"The instance of {name} was removed in the cloud", "Find out by whom")
+    refused_id = "machine-failed" if failed else "machine-create-failing"
+    if secret := _missing_secret(machine, said):
+        fix = f"Create the Secret {secret}. Or correct that name, in the providerSpec of the Machine and its set"
+        return cause(refused_id, f"{name} cannot be made without the Secret {secret}", fix)
     if any(map(_QUOTA.search, said)):
-        return cause("machine-quota", f"A cloud quota leaves no room for {name}", "Raise the quota, or free some of it")
-    if failed:
-        return cause("machine-failed", f"{name} has failed", "Correct its MachineSet")
-    return cause("machine-create-failing", f"The cloud does not create {name}", "Wait, or use another size or zone")
+        return cause("machine-quota", f"A cloud quota leaves no room for {name}", "Ask the cloud for a higher quota")
+    summary = f"{name} has failed" if failed else f"The cloud does not create {name}"
+    if any(map(_CAPACITY.search, said)):
+        return cause(refused_id, summary, "The cloud has no capacity for it. Wait, or use another size or zone")
+    return cause(refused_id, summary, "Correct what the message names, in the cloud or in the providerSpec")
+
+
+def _missing_secret(machine: Obj, said: tuple[str, ...]) -> str | None:
+    names = (reference["name"] for reference in secret_references(provider_spec(machine)))
+    return next((name for name in names if any(f'"{name}" not found' in text for text in said)), None)
 
 
 def _provisioning(scene: Scene, machine: Obj) -> Finding:
@@ -125,7 +136,7 @@ def _unattended(scene: Scene, machine: Obj) -> Finding:
         *scene.complaints(machine, "FailedValidate"),
     ]
     if invalid:
-        summary, fix = f"The controller ignores {name}. {invalid[0]}", f"Correct its MachineSet, {replacing(machine)}"
+        summary, fix = f"The controller ignores {name}. {invalid[0]}", correcting(machine, "Correct that")
         return Finding("machine-invalid", Severity.ERROR, name, summary, tuple(invalid[1:]), fix)
     health = list(controller_health(scene.cluster))
     evidence = (

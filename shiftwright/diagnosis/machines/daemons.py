@@ -50,7 +50,7 @@ def platform_daemons(cluster: Snapshot) -> Iterator[Finding]:
     if dns and (stray := dig(dns, "status", "numberMisscheduled")) and kept_off(dns, nodes, where):
         summary = f"dns-default has {count(stray, 'misscheduled pod')}, placed before the infra taint reached the node"
         evidence = (f"It does not tolerate the taints of {where}.", "This raises KubeDaemonSetMisScheduled.")
-        fix = f"Delete its pods on those nodes. Or: {_TOLERATE_IN_DNS}"
+        fix = f"{_TOLERATE_IN_DNS} Or delete its pods on those nodes, which then use the DNS pods of other nodes."
         yield Finding("daemonset-misscheduled", Severity.WARNING, qualified_name(dns), summary, evidence, fix)
 
 

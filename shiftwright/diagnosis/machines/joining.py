@@ -1,11 +1,12 @@
 """A Machine whose instance runs, but which has no Node."""
 
+import shlex
 from datetime import timedelta
 
 from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.machines.advice import correcting, replacing
 from shiftwright.diagnosis.machines.approver import left_pending, open_request, strangers
-from shiftwright.diagnosis.machines.creation import replacing
 from shiftwright.diagnosis.machines.likeness import differences, firewall_gap
 from shiftwright.diagnosis.machines.providers import BARE_METAL, provider_of
 from shiftwright.diagnosis.machines.scene import Scene, began, names_of
@@ -37,19 +38,19 @@ def no_node(scene: Scene, machine: Obj) -> Finding:
     if gap := firewall_gap(scene, machine):
         severity = Severity.ERROR if is_stuck or gap.is_total else Severity.WARNING
         summary = f"{symptom}, and its {gap.noun} lack {gap.lacking}"
-        fix = f"Add {gap.lacking} to the {gap.noun} in its MachineSet, {replacing(machine)}"
+        fix = correcting(machine, f"Add {gap.lacking} to the {gap.noun}")
         return Finding("machine-firewall", severity, name, summary, (*gap.evidence, *unlike.values(), *notes), fix)
     evidence = (*unlike.values(), *notes)
     if renamed:
         summary = f"Nothing asks to join as {name}, but {some(renamed, 3)}, a hostname that no Machine has"
-        fix = f"If DHCP or reverse DNS renamed it, stop that, {replacing(machine)}"
+        fix = f"See its hostname on its console. If DHCP or reverse DNS renamed it, correct that. {replacing(machine)}"
         return Finding("csr-mismatch", Severity.ERROR if is_stuck else Severity.WARNING, name, summary, evidence, fix)
     if not is_stuck:
         return Finding("machine-starting", Severity.INFO, name, f"{symptom} yet", evidence, _look_inside(machine))
     if "boot image" in unlike:
         summary = f"{symptom}, and no working Machine has its boot image"
         why = "An old image cannot read the Ignition config of a newer release. The serial console would show that."
-        fix = f"Put the working image in its MachineSet, {replacing(machine)}"
+        fix = correcting(machine, "Read its serial console. If Ignition failed, put the working image")
         return Finding("machine-boot-image", Severity.ERROR, name, summary, (*evidence, why), fix)
     suspects = (
         "The API cannot show why. If SSH is refused, Ignition failed: a firewall or DNS keeps it from port 22623, "
@@ -76,4 +77,4 @@ def _past_approval(scene: Scene, machine: Obj, is_stuck: bool) -> Finding | None
 def _look_inside(machine: Obj) -> str:
     address = next(iter(addresses_of(machine, "InternalIP")), "ADDRESS")
     journal = "sudo journalctl -u machine-config-daemon-firstboot -u kubelet"
-    return f"Read its serial console in the cloud, or: ssh core@{address} {journal}"
+    return f"Read its serial console in the cloud, or: ssh {shlex.quote(f'core@{address}')} {journal}"

@@ -48,6 +48,7 @@ class Content:
     addresses: tuple[str, ...] = ()  # DNS names and IP addresses
     other_names: tuple[str, ...] = ()  # e-mail, URI and the rest, which no kubelet asks for
     defect: str | None = None
+    ips: tuple[str, ...] = ()  # those of `addresses` that it asks for as IP addresses
 
 
 @dataclass(frozen=True)
@@ -190,4 +191,5 @@ def _parse(encoded: str) -> Content:
         defect = "It asks to be a certificate authority"
     addresses = tuple(str(name.value) for name in names if isinstance(name, x509.DNSName | x509.IPAddress))
     others = tuple(str(name.value) for name in names if not isinstance(name, x509.DNSName | x509.IPAddress))
-    return Content(common_names, organizations, addresses, others, defect)
+    ips = tuple(str(name.value) for name in names if isinstance(name, x509.IPAddress))
+    return Content(common_names, organizations, addresses, others, defect, ips)

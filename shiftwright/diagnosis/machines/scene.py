@@ -45,7 +45,7 @@ class Scene:
         """The Machine that is linked to a node of this name, or else the one that answers to it."""
         return self._by_name.get(node)
 
-    def complaints(self, obj: Obj, *reasons: str) -> list[str]:
+    def complaints(self, obj: Obj, *reasons: str, since: datetime | None = None) -> list[str]:
         """The object's events of these reasons, newest first. None when events cannot be read."""
         events = self.cluster.attempt(self.cluster.all, _EVENTS)
         own = [
@@ -54,8 +54,9 @@ class Scene:
             if event.get("reason") in reasons
             and dig(event, "involvedObject", "name") == name_of(obj)
             and dig(event, "involvedObject", "uid") in (None, dig(obj, "metadata", "uid"))
+            and not (since and (last := moment(_last_seen(event))) and last < since)
         ]
-        own.sort(key=lambda event: str(event.get("lastTimestamp") or event.get("eventTime") or ""), reverse=True)
+        own.sort(key=_last_seen, reverse=True)
         return list(dict.fromkeys(f"Event {event['reason']}: {event.get('message', '')}" for event in own))
 
     def unread_events(self) -> Iterator[str]:
@@ -73,6 +74,10 @@ class Scene:
     def _by_name(self) -> dict[str, Obj]:
         answering = {name: machine for machine in self.machines for name in names_of(machine)}
         return answering | {node_name(machine): machine for machine in self.machines if node_name(machine)}
+
+
+def _last_seen(event: Obj) -> str:
+    return str(event.get("lastTimestamp") or event.get("eventTime") or "")
 
 
 def names_of(machine: Obj) -> list[str]:

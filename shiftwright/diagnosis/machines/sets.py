@@ -15,6 +15,8 @@ SET_LABEL = "machine.openshift.io/cluster-api-machineset"
 ROLE_LABEL = "machine.openshift.io/cluster-api-machine-role"
 TYPE_LABEL = "machine.openshift.io/cluster-api-machine-type"
 INFRA = "node-role.kubernetes.io/infra"
+# The annotations that mark a Machine for the next scale-down. The first releases go by the second.
+DELETE_FIRST = ("machine.openshift.io/delete-machine", "machine.openshift.io/cluster-api-delete-machine")
 
 
 def set_address(name: str) -> Address:
@@ -46,6 +48,19 @@ def node_taints(obj: Obj) -> list[Obj]:
 
 def role_of(obj: Obj) -> str:
     return "infra" if INFRA in node_labels(obj) else labels_of(template_of(obj)).get(ROLE_LABEL, "worker")
+
+
+def is_control_plane(machine: Obj) -> bool:
+    roles = {labels_of(machine).get(ROLE_LABEL), labels_of(machine).get(TYPE_LABEL)}
+    is_owned = dig(controller_of(machine), "kind") == "ControlPlaneMachineSet"
+    return is_owned or bool(roles & {"master", "control-plane", "arbiter"})
+
+
+def set_of(machine: Obj) -> str:
+    """The name of its MachineSet; empty if it has none."""
+    if owner := controller_of(machine):
+        return str(owner.get("name", "")) if owner.get("kind") == "MachineSet" else ""
+    return "" if is_control_plane(machine) else labels_of(machine).get(SET_LABEL, "")
 
 
 def replicas_of(machineset: Obj) -> int:

@@ -1,30 +1,33 @@
 """Where a Machine stands, and why. The same rules serve `diagnose machines` and a run that waits."""
 
+import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 
 from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.machines.advice import CONTROL_PLANE
 from shiftwright.diagnosis.machines.approver import left_pending, open_request
 from shiftwright.diagnosis.machines.controllers import controller_health
 from shiftwright.diagnosis.machines.creation import FIRST_LOOK, lookup_failure, no_instance
+from shiftwright.diagnosis.machines.deleting import deletion
 from shiftwright.diagnosis.machines.joining import no_node
 from shiftwright.diagnosis.machines.scene import Scene, began
-from shiftwright.diagnosis.machines.sets import NAMESPACE, node_name, phase_of, template_of
-from shiftwright.diagnosis.objects import condition, dig, holds, labels_of, moment, name_of
+from shiftwright.diagnosis.machines.sets import NAMESPACE, is_control_plane, node_name, phase_of, template_of
+from shiftwright.diagnosis.objects import condition, dig, holds, labels_of, name_of
 from shiftwright.diagnosis.selectors import selects
 from shiftwright.text import count
 
 _FIRST_READY = timedelta(minutes=10)
-_DRAIN = timedelta(minutes=15)
+_CLOCK_SKEW = timedelta(minutes=1)
 
 
 def hindrance(scene: Scene, machine: Obj) -> Finding | None:
     """Why the Machine is not a Ready node; None when it is. `info` means that it is on its way."""
     phase = phase_of(machine)
     if phase == "Deleting":
-        return _deleting(scene, machine)
+        return deletion(scene, machine)
     if phase == "Failed":
         return no_instance(scene, machine)
     # Running means only that a Node was linked once.
@@ -50,12 +53,12 @@ def shortfall(scene: Scene, machineset: Obj, missing: int, since: datetime | Non
     summary = f"{name} has yet to make {count(missing, 'Machine')}"
     invalid = [
         *filter(None, [dig(machineset, "status", "errorMessage")]),
-        *scene.complaints(machineset, "ReconcileError"),
+        *scene.complaints(machineset, "ReconcileError", since=since and since - _CLOCK_SKEW)[:3],
     ]
     if not selects(dig(machineset, "spec", "selector", default={}), labels_of(template_of(machineset))):
         invalid.insert(0, "Its selector does not match the labels of its template")
     if invalid:
-        fix = f"oc describe machineset {name} -n {NAMESPACE}"
+        fix = f"oc describe machineset {shlex.quote(name)} -n {NAMESPACE}"
         return Finding("machineset-short", Severity.ERROR, name, f"{summary}. {invalid[0]}", tuple(invalid[1:]), fix)
     health = list(controller_health(scene.cluster))
     is_stuck = scene.is_past(since, FIRST_LOOK) or any(finding.id == "machine-api-down" for finding in health)
@@ -77,38 +80,12 @@ def why_not_ready(node: Obj) -> str:
 def _node_trouble(scene: Scene, machine: Obj) -> Finding | None:
     name, linked = name_of(machine), node_name(machine)
     if (node := scene.node(linked)) is None:
-        fix = f"Restart its kubelet, or have the Machine replaced: oc delete machine {name} -n {NAMESPACE}"
+        fix = "See in the cloud whether its instance runs. If so, restart its kubelet, which registers the Node again."
+        fix += f" {CONTROL_PLANE}" if is_control_plane(machine) else ""
         return Finding("machine-no-node", Severity.ERROR, name, f"The Node {linked} of {name} does not exist", fix=fix)
     if holds(node, "Ready"):
         return None
     is_lost = condition(node, "Ready").get("status") == "Unknown"
     severity = Severity.ERROR if is_lost or scene.is_past(began(node), _FIRST_READY) else Severity.WARNING
     summary = f"{name} is Running, but its Node {linked} is not Ready: {why_not_ready(node)}"
-    return Finding("machine-node-not-ready", severity, name, summary, fix=f"oc describe node {linked}")
-
-
-def _deleting(scene: Scene, machine: Obj) -> Finding:
-    name = name_of(machine)
-    held = [
-        e for kind in ("Drainable", "Drained", "Terminable") if (e := condition(machine, kind)).get("status") == "False"
-    ]
-    failed_drain = [entry.get("lastTransitionTime") for entry in held if entry["type"] == "Drained"]
-    since = min(filter(None, map(moment, [dig(machine, "metadata", "deletionTimestamp"), *failed_drain])), default=None)
-    is_stuck = scene.is_past(since or began(machine), _DRAIN)
-    hooks = [
-        f"The {stage} hook {hook.get('name')} belongs to {hook.get('owner')}."
-        for stage, listed in dig(machine, "spec", "lifecycleHooks", default={}).items()
-        for hook in listed or []
-    ]
-    if not (held or hooks or is_stuck):
-        return Finding("machine-deleting", Severity.INFO, name, f"{name} is being drained and deleted")
-    said = [f"{entry.get('reason')}: {entry.get('message', '')}".removesuffix(": ") for entry in held]
-    said += [*hooks, *scene.complaints(machine, "FailedDelete")]
-    summary = f"The deletion of {name} is held up. {said[0] if said else 'Nothing says why'}"
-    fix = f"oc describe machine {name} -n {NAMESPACE}"
-    if failed_drain:
-        fix = "Look for a disruption budget that allows no eviction: oc get poddisruptionbudgets -A"
-    elif hooks:
-        fix = "Only its owner should remove a lifecycle hook: see what that is waiting for."
-    severity = Severity.ERROR if is_stuck else Severity.WARNING
-    return Finding("machine-deleting", severity, name, summary, tuple(said[1:]), fix)
+    return Finding("machine-node-not-ready", severity, name, summary, fix=f"oc describe node {shlex.quote(linked)}")

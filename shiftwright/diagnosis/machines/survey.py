@@ -11,11 +11,14 @@ from shiftwright.diagnosis.machines.daemons import platform_daemons
 from shiftwright.diagnosis.machines.requests import REQUESTS
 from shiftwright.diagnosis.machines.scene import Scene, began, moments
 from shiftwright.diagnosis.machines.sets import MACHINES, SETS, members, replicas_of
+from shiftwright.diagnosis.machines.shapes import nodes_come_from_elsewhere
 from shiftwright.diagnosis.machines.states import ailments, hindrance, shortfall
 from shiftwright.diagnosis.objects import is_deleting
 from shiftwright.diagnosis.platform import Flavour
 from shiftwright.diagnosis.snapshot import Snapshot, findings_of
 from shiftwright.text import count
+
+_NO_MACHINE_API = "This cluster has no Machine API: its nodes are not made from MachineSets"
 
 
 def machine_findings(cluster: Snapshot) -> list[Finding]:
@@ -26,7 +29,7 @@ def machine_findings(cluster: Snapshot) -> list[Finding]:
 def _survey(cluster: Snapshot) -> Iterator[Finding]:
     scene = Scene(cluster)
     if cluster.attempt(cluster.serves, MACHINES.resource) is False:
-        summary = "This cluster has no Machine API: its nodes are not made from MachineSets"
+        summary = nodes_come_from_elsewhere(cluster) or _NO_MACHINE_API
         yield Finding("no-machine-api", Severity.INFO, "machines", summary)
         if cluster.platform.flavour is Flavour.OPENSHIFT4:
             yield from unanswered_requests(scene)
@@ -41,8 +44,9 @@ def _survey(cluster: Snapshot) -> Iterator[Finding]:
     findings += findings_of(platform_daemons, cluster)
     yield from findings
     if not findings:
-        total = count(len(scene.machines), "Machine")
-        summary = f"{total}, each with a Ready node" if scene.machines else "This cluster has no Machines"
+        summary = f"{count(len(scene.machines), 'Machine')}, each with a Ready node"
+        if not scene.machines:
+            summary = nodes_come_from_elsewhere(cluster) or "This cluster has no Machines"
         yield Finding("machines-ready", Severity.INFO, "machines", summary)
 
 

@@ -1,12 +1,12 @@
 """Approving one certificate signing request of one host."""
 
-import shlex
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from shiftwright.cluster.answers import NeedsAnswer, Question
 from shiftwright.diagnosis.address import Access, Address, Obj
 from shiftwright.diagnosis.finding import Finding, Problem, Severity
+from shiftwright.diagnosis.machines.advice import on_request
 from shiftwright.diagnosis.machines.applicant import Applicant, objections
 from shiftwright.diagnosis.machines.requests import REQUESTS, SIGNERS, Purpose, Request
 from shiftwright.diagnosis.objects import dig
@@ -50,7 +50,7 @@ class ApproveCsr(Change):
 
     def preview(self, before: Json) -> Preview:
         if due := before["due"]:
-            return Preview(command=shlex.join(["oc", "adm", "certificate", "approve", due["name"]]), undo="impossible")
+            return Preview(command=on_request("adm certificate approve", due["name"]), undo="impossible")
         return Preview(command=f"oc adm certificate approve NAME  # {self.subject}, once it is made", undo="impossible")
 
     async def apply(self, run: Acting, before: Json) -> None:

@@ -1,19 +1,24 @@
 """Following Machines to Ready nodes, and to their end."""
 
+import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 
 from shiftwright.diagnosis.address import Address, Obj
 from shiftwright.diagnosis.finding import Finding, Problem, Severity
+from shiftwright.diagnosis.machines.advice import on_machine
 from shiftwright.diagnosis.machines.scene import Scene
 from shiftwright.diagnosis.machines.sets import (
+    DELETE_FIRST,
     MACHINES,
     members,
     node_labels,
     node_name,
     node_taints,
     phase_of,
+    replicas_of,
     set_address,
+    set_of,
 )
 from shiftwright.diagnosis.machines.states import ailments, hindrance, shortfall
 from shiftwright.diagnosis.objects import dig, name_of
@@ -53,7 +58,7 @@ class MachinesReady(Condition):
             waits.append(Observation(False, short.summary, (short,)))
         awaited = [wait.text for wait in waits if not wait.met]
         text = "; ".join(awaited) or f"{self.goal}: {some(map(node_name, machines))}"
-        findings = tuple(finding for wait in waits for finding in wait.findings)
+        findings = tuple(finding for wait in waits for finding in wait.findings if not _is_progress(finding))
         return Observation(not awaited, text, findings, [machine["metadata"]["uid"] for machine in machines])
 
     def _follow(self, scene: Scene, machineset: Obj, machine: Obj) -> Observation:
@@ -80,14 +85,41 @@ class MachinesGone(Condition):
         scene = Scene(cluster, few=True)
         left = [machine for machine in scene.machines if machine["metadata"]["uid"] in self.machines_gone]
         causes = [cause for m in left if phase_of(m) == "Deleting" and (cause := hindrance(scene, m))]
+        if left and not causes and all(_is_needed(scene, machine) for machine in left):
+            raise Problem(_spared(left))
         untouched = [f"the controller has not begun to delete {name_of(m)}" for m in left if phase_of(m) != "Deleting"]
         text = "; ".join([*(cause.summary for cause in causes), *untouched])
         return Observation(not left, text or self.goal, tuple(causes))
+
+
+def _is_progress(finding: Finding) -> bool:
+    """Whether it only says that the next stage has not come yet. As a finding it would outlast that stage."""
+    is_early = finding.severity is not Severity.ERROR
+    return is_early and finding.id in ("machineset-short", "machine-no-status", "machine-starting")
+
+
+def _is_needed(scene: Scene, machine: Obj) -> bool:
+    """Whether its set has no Machine too many, so that the controller will remove none."""
+    machineset = scene.cluster.get(set_address(set_of(machine))) if set_of(machine) else None
+    return machineset is not None and len(members(machineset, scene.machines)) <= replicas_of(machineset)
+
+
+def _spared(machines: list[Obj]) -> Finding:
+    names = some(map(name_of, machines))
+    summary = f"{set_of(machines[0])} has no Machine too many, so {names} will stay"
+    unmark = (on_machine("annotate", machine, *(f"{key}-" for key in DELETE_FIRST)) for machine in machines)
+    fix = "\n".join(
+        ["Take the marks off, or the next scale-down removes what stays:", *unmark]
+    )
+    evidence = ("The controller removed another Machine instead, or the set was scaled up again.",)
+    return Finding("wrong-machine", Severity.ERROR, names, summary, evidence, fix)
 
 
 def _lost_taints(machineset: Obj, node: Obj) -> Iterator[Finding]:
     has = set(map(taint_text, dig(node, "spec", "taints", default=[])))
     for taint in sorted(set(map(taint_text, node_taints(machineset))) - has):
         summary = f"Node {name_of(node)} lacks the taint {taint} of its MachineSet, so any pod may land on it"
-        fix = f"oc adm taint node {name_of(node)} {taint}"
+        fix = shlex.join(["oc", "adm", "taint", "node", name_of(node), taint])
+        if taint.endswith(":NoExecute"):
+            fix = f"This adds it, and evicts the pods there that do not tolerate it: {fix}"
         yield Finding("taint-missing", Severity.WARNING, name_of(node), summary, fix=fix)

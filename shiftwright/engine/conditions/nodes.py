@@ -1,11 +1,12 @@
 """Waiting for a host to ask, and for its Node to be Ready."""
 
 from collections.abc import Mapping
+from datetime import timedelta
 
 from pydantic import Field
 
 from shiftwright.diagnosis.address import Address, Obj
-from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.finding import Finding, Problem, Severity
 from shiftwright.diagnosis.machines.applicant import Applicant
 from shiftwright.diagnosis.machines.requests import Purpose
 from shiftwright.diagnosis.machines.states import why_not_ready
@@ -16,6 +17,7 @@ from shiftwright.engine.condition import Condition, Observation, Written
 from shiftwright.text import some
 
 _CONFIG = "machineconfiguration.openshift.io"
+_APPROVER_PATIENCE = timedelta(minutes=5)
 
 
 def unfinished(node: Obj, labels: Mapping[str, str], pool: str | None = None) -> str | None:
@@ -79,7 +81,9 @@ class HostAsks(Condition):
         if due := applicant.due(self.host_asks):
             return Observation(True, f"{due.name} is the {self.host_asks} request of {self.host}", warnings)
         if applicant.has_certificate(self.host_asks):
-            return Observation(True, f"{self.host} has its {self.host_asks} certificate", warnings)
+            return Observation(True, _settled(applicant, self.host_asks), warnings)
+        if self.host_asks == "serving" and not self.addresses:
+            _require_no_addresses(applicant)
         return Observation(False, self._why_not(applicant), warnings)
 
     def _why_not(self, applicant: Applicant) -> str:
@@ -105,7 +109,7 @@ class HostServes(Condition):
 
     @property
     def goal(self) -> str:
-        return f"a serving request of {self.host_serves} is approved"
+        return f"{self.host_serves} has its serving certificate"
 
     def observe(self, cluster: Snapshot, written: Written) -> Observation:
         applicant = Applicant(cluster, self.host_serves, self.addresses)
@@ -116,6 +120,24 @@ class HostServes(Condition):
             warnings.append(Finding("csr-pending", Severity.WARNING, later.name, summary, fix=fix))
         if any(request.state == "Approved" for request in applicant.matching("serving")):
             return Observation(True, self.goal, tuple(warnings))
-        latest = applicant.latest("serving")
+        if applicant.has_certificate("serving"):
+            return Observation(True, _settled(applicant, "serving"), tuple(warnings))
+        latest = applicant.last_serving
         found = f"{latest.name}, is {latest.state}" if latest else "once approved, is gone"
         return Observation(False, f"the serving request of {self.host_serves}, {found}", tuple(warnings))
+
+
+def _settled(applicant: Applicant, purpose: Purpose) -> str:
+    if purpose == "serving" and applicant.keeps_serving_certificate:
+        return f"{applicant.host} is Ready and asks for no serving certificate, so it keeps the one that it has"
+    return f"{applicant.host} has its {purpose} certificate"
+
+
+def _require_no_addresses(applicant: Applicant) -> None:
+    """End the wait once it is clear that nobody else approves a request which this run may not."""
+    request = applicant.last_serving
+    if request and request.is_pending and applicant.cluster.now - request.made > _APPROVER_PATIENCE:
+        claimed = some(request.foreign_addresses([applicant.host]))
+        summary = f"The serving request {request.name} names {claimed}, and no addresses were given"
+        fix = "If those addresses are the host's, run this again with them in addresses="
+        raise Problem(Finding("no-addresses", Severity.ERROR, applicant.host, summary, fix=fix))

@@ -1,0 +1,146 @@
+"""A Machine that is being deleted, and what holds up the drain of its node.
+
+The drain controller of machine-api-operator never saves `Drained=False`. A failed attempt leaves only the Normal
+event `DrainRequeued`, which does not name the PodDisruptionBudget. So the budgets themselves are read.
+"""
+
+import shlex
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import timedelta
+
+from shiftwright.diagnosis.address import Obj
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.machines.advice import on_machine
+from shiftwright.diagnosis.machines.scene import Scene, began
+from shiftwright.diagnosis.machines.sets import is_control_plane, node_name
+from shiftwright.diagnosis.objects import (
+    annotations_of,
+    condition,
+    dig,
+    holds,
+    is_deleting,
+    moment,
+    name_of,
+    qualified_name,
+)
+from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.diagnosis.units.draining import BUDGETS, budgets_in_the_way, tenants
+from shiftwright.text import some
+
+_PATIENCE = timedelta(minutes=15)
+_NO_DRAIN = "machine.openshift.io/exclude-node-draining"
+
+
+def deletion(scene: Scene, machine: Obj) -> Finding:
+    """What the deletion waits for. `info` means that it is on its way."""
+    name = name_of(machine)
+    held = [
+        e for kind in ("Drainable", "Drained", "Terminable") if (e := condition(machine, kind)).get("status") == "False"
+    ]
+    since = moment(dig(machine, "metadata", "deletionTimestamp")) or began(machine)
+    severity = Severity.ERROR if scene.is_past(since, _PATIENCE) else Severity.WARNING
+    hooks = [
+        f"The {stage} hook {hook.get('name')} belongs to {hook.get('owner')}."
+        for stage, listed in dig(machine, "spec", "lifecycleHooks", default={}).items()
+        for hook in listed or []
+    ]
+    said = [f"{entry.get('reason')}: {entry.get('message', '')}".removesuffix(": ") for entry in held]
+    said += [*hooks, *scene.complaints(machine, "FailedDelete")]
+    fix = _about_hooks(machine) if hooks else on_machine("describe", machine)
+    notes: list[str] = []
+    if _is_draining(machine):
+        node, attempts = node_name(machine), scene.complaints(machine, "DrainRequeued")[:1]
+        cause = scene.cluster.attempt(_drain, scene.cluster, machine, severity)
+        if isinstance(cause, Finding) and not (said and cause.severity is Severity.INFO):
+            return replace(cause, evidence=(*cause.evidence, *attempts, *said))
+        if isinstance(cause, Unread):
+            notes = [f"Whether a PodDisruptionBudget holds the drain is not known: {cause.finding.summary}"]
+        # Any pod that takes over 20 seconds to stop has the drain requeued.
+        if isinstance(cause, Unread) or severity is Severity.ERROR:
+            said += attempts
+        if not hooks:
+            pods = shlex.join(["oc", "get", "pods", "-A", "--field-selector", f"spec.nodeName={node}"])
+            fix = f"See which pods are left, and their PodDisruptionBudgets: {pods}; oc get poddisruptionbudgets -A"
+    if not said and severity is not Severity.ERROR:
+        return Finding("machine-deleting", Severity.INFO, name, f"{name} is being drained and deleted", tuple(notes))
+    summary = f"The deletion of {name} is held up. {said[0] if said else 'What was read does not say why'}"
+    return Finding("machine-deleting", severity, name, summary, (*said[1:], *notes, *scene.unread_events()), fix)
+
+
+def budgets_ahead(cluster: Snapshot, machines: list[Obj]) -> Iterator[Finding]:
+    """A warning for each PodDisruptionBudget that would hold the drain of these Machines."""
+    for machine in filter(_is_drained_first, machines):
+        node = node_name(machine)
+        found = cluster.attempt(_budgets, cluster, node)
+        if isinstance(found, Unread):
+            summary = f"Whether a PodDisruptionBudget would hold the drain is not known: {found.finding.summary}"
+            yield Finding("disruption-budget", Severity.WARNING, BUDGETS, summary)
+            continue
+        for finding, _ in found:
+            effect = f"Until it allows an eviction, {name_of(machine)} stays in Deleting. That cannot be called off."
+            yield replace(finding, severity=Severity.WARNING, evidence=(*finding.evidence, effect), waivable=False)
+
+
+def _is_drained_first(machine: Obj) -> bool:
+    return bool(node_name(machine)) and _NO_DRAIN not in annotations_of(machine)
+
+
+def _is_draining(machine: Obj) -> bool:
+    waits_for_hook = dig(machine, "spec", "lifecycleHooks", "preDrain")
+    return _is_drained_first(machine) and not waits_for_hook and not holds(machine, "Drained")
+
+
+def _drain(cluster: Snapshot, machine: Obj, severity: Severity) -> Finding | None:
+    name, node = name_of(machine), node_name(machine)
+    if found := sorted(_budgets(cluster, node), key=lambda pair: not _never_allows(pair[1])):
+        first, budget = found[0]
+        evidence = (*first.evidence, *(other.summary for other, _ in found[1:]))
+        if _never_allows(budget):
+            severity = Severity.ERROR
+            evidence += ("All its pods are healthy, so waiting will not help.",)
+        summary = f"The deletion of {name} is held up. {first.summary}"
+        return Finding("machine-deleting", severity, name, summary, evidence, first.fix)
+    pods = tenants(cluster, node)
+    # A pod's deletionTimestamp is the end of its grace period, which for a router lasts an hour.
+    ends = [moment(dig(pod, "metadata", "deletionTimestamp")) for pod in pods]
+    if ends and all(end and end > cluster.now for end in ends):
+        summary = f"{name} is being drained, and waits for the grace period of {some(map(qualified_name, pods))}"
+        return Finding("machine-deleting", Severity.INFO, name, summary)
+    return None
+
+
+def _budgets(cluster: Snapshot, node: str) -> list[tuple[Finding, Obj]]:
+    """The budgets that refuse the eviction of a pod on the node, each with its finding."""
+    cluster.want(BUDGETS)
+    pods = [pod for pod in tenants(cluster, node) if not is_deleting(pod) and dig(pod, "status", "phase") != "Pending"]
+    if not pods:
+        return []
+    budgets = {qualified_name(budget): budget for budget in cluster.all(BUDGETS)}
+    found = {f.subject: f for f in budgets_in_the_way(cluster, node, [pod for pod in pods if holds(pod, "Ready")])}
+    for finding in budgets_in_the_way(cluster, node, pods):
+        if _keeps_unready_pods(budgets.get(finding.subject, {})):
+            found[finding.subject] = finding
+    return [(finding, budgets.get(subject, {})) for subject, finding in found.items()]
+
+
+def _keeps_unready_pods(budget: Obj) -> bool:
+    is_short = dig(budget, "status", "currentHealthy", default=0) < dig(budget, "status", "desiredHealthy", default=0)
+    return bool(is_short) and dig(budget, "spec", "unhealthyPodEvictionPolicy") != "AlwaysAllow"
+
+
+def _never_allows(budget: Obj) -> bool:
+    """Whether it asks for every pod that there is to be. While a pod is replaced, fewer are healthy than expected."""
+    healthy, wanted, expected = (
+        dig(budget, "status", key, default=0) for key in ("currentHealthy", "desiredHealthy", "expectedPods")
+    )
+    return bool(0 < expected <= min(healthy, wanted))
+
+
+def _about_hooks(machine: Obj) -> str:
+    if is_control_plane(machine):
+        return (
+            "Do not remove the hook: the etcd operator does that once a new control-plane Machine has taken over "
+            "the member. See how far it is: oc describe clusteroperator etcd"
+        )
+    return "Only its owner should remove a lifecycle hook: see what that is waiting for."
