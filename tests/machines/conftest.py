@@ -2,13 +2,14 @@ import pytest
 
 from tests.lab import machine_api
 from tests.lab.command import ids, in_process
-from tests.lab.machine_api import AUTOSCALERS, MACHINES, NODES, POOLS, SETS, MachineApi
+from tests.lab.machine_api import AUTOSCALERS, EVENTS, MACHINES, NODES, POOLS, SETS, MachineApi
 from tests.lab.openshift import become_openshift
 from tests.lab.operators import Api
-from tests.machines.samples import let_anyone_ask
+from tests.machines.samples import budget, let_anyone_ask, pod
 
 REQUESTS = "/apis/certificates.k8s.io/v1/certificatesigningrequests"
 PODS = "/api/v1/namespaces/default/pods"
+BUDGETS = "/apis/policy/v1/namespaces/default/poddisruptionbudgets"
 
 
 class Lab:
@@ -22,6 +23,12 @@ class Lab:
             kept = {k: v for k, v in machineset["metadata"].items() if k in ("name", "labels", "annotations")}
             self.api("POST", SETS, {k: v for k, v in machineset.items() if k != "status"} | {"metadata": kept})
         self.cloud.settle()
+
+    def guard(self, node):
+        """Put a pod on the node that its PodDisruptionBudget does not let go."""
+        for path, obj in ((PODS, pod(node)), (BUDGETS, budget())):
+            self.api("POST", path, obj)
+            self.api("PATCH", f"{path}/{obj['metadata']['name']}/status", {"status": obj["status"]})
 
     def names(self, path):
         return sorted(obj["metadata"]["name"] for obj in self.api("GET", path)["items"])
@@ -53,5 +60,5 @@ def lab(openshift, capsys):
     lab.api = Api(openshift)
     for name in lab.names(MACHINES):
         lab.api("PATCH", f"{MACHINES}/{name}", {"metadata": {"finalizers": None}})
-    for path in (SETS, MACHINES, AUTOSCALERS, POOLS, NODES, REQUESTS, PODS):
+    for path in (SETS, MACHINES, AUTOSCALERS, POOLS, NODES, REQUESTS, PODS, BUDGETS, EVENTS):
         lab.api("DELETE", path, {"gracePeriodSeconds": 0})

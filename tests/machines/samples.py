@@ -33,6 +33,9 @@ _RESOURCES = {
     "ClusterOperator": "clusteroperators.config.openshift.io",
     "Infrastructure": "infrastructures.config.openshift.io",
     "BareMetalHost": "baremetalhosts.metal3.io",
+    "PodDisruptionBudget": "poddisruptionbudgets.policy",
+    "ValidatingWebhookConfiguration": "validatingwebhookconfigurations.admissionregistration.k8s.io",
+    "DNS": "dnses.config.openshift.io",
     "Deployment": "deployments.apps",
     "DaemonSet": "daemonsets.apps",
     **{kind: f"{kind.lower()}s" for kind in ("Node", "Event", "Secret", "Pod")},
@@ -95,7 +98,7 @@ def running(name="m1"):
     return provisioned(name) | {"phase": "Running", "nodeRef": {"name": name}}
 
 
-def event(about, reason, message):
+def event(about, reason, message, age=0):
     metadata = {"name": f"event-{next(_numbers)}", "namespace": "openshift-machine-api"}
     return {
         "kind": "Event",
@@ -103,7 +106,35 @@ def event(about, reason, message):
         "involvedObject": {"name": about},
         "reason": reason,
         "message": message,
+        "lastTimestamp": ago(age),
     }
+
+
+def pod(node, *, ready=True, **metadata):
+    owner = {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": "db", "uid": "db", "controller": True}
+    return {
+        "apiVersion": "v1",
+        "kind": "Pod",
+        "metadata": {"namespace": "default", "name": "db-0", "labels": {"app": "db"}, "ownerReferences": [owner]}
+        | metadata,
+        "spec": {"nodeName": node, "containers": [{"name": "main", "image": "db"}]},
+        "status": {"phase": "Running", "conditions": [{"type": "Ready", "status": str(ready)}]},
+    }
+
+
+def budget(*, healthy=1, wanted=1, expected=1, **spec):
+    counts = {"currentHealthy": healthy, "desiredHealthy": wanted, "expectedPods": expected}
+    return {
+        "apiVersion": "policy/v1",
+        "kind": "PodDisruptionBudget",
+        "metadata": {"namespace": "default", "name": "db"},
+        "spec": {"minAvailable": wanted, "selector": {"matchLabels": {"app": "db"}}} | spec,
+        "status": counts | {"disruptionsAllowed": max(0, healthy - wanted), "observedGeneration": 1},
+    }
+
+
+def infrastructure(topology):
+    return {"kind": "Infrastructure", "metadata": {"name": "cluster"}, "status": {"controlPlaneTopology": topology}}
 
 
 def daemonset(namespace, name, tolerations=(), selector=None, **status):

@@ -8,6 +8,7 @@ from shiftwright.cluster.answers import Answers
 from tests.lab.command import ids
 from tests.lab.control_plane import eventually
 from tests.lab.machine_api import AUTOSCALERS, MACHINES, NODES, SETS, node
+from tests.machines.conftest import BUDGETS
 from tests.machines.samples import BOOTSTRAP_GROUPS, approved, gcp_set, request, send
 
 WAIT = "--timeout=120"
@@ -48,6 +49,7 @@ def test_undo_of_a_failed_run_removes_the_added_machine(lab, fate, flags, cause)
     earlier, lab.cloud.fate = lab.names(MACHINES), fate
     code, failed = lab.run("add-node", "--yes", *flags, machineset=SET)
     assert (code, failed["status"], ids(failed, "error")) == (1, "failed", {cause})
+    assert not {"machineset-short", "machine-no-status"} & ids(failed)
     lab.cloud.settle()
     code, _ = lab.command("undo", failed["run"], "--yes", WAIT)
     assert (code, replicas(lab), lab.names(MACHINES)) == (0, 1, earlier)
@@ -68,6 +70,46 @@ def test_undo_spares_what_others_added_or_marked(lab):
     lab.api("PATCH", f"{MACHINES}/{old}", {"metadata": {"annotations": {"machine.openshift.io/delete-machine": None}}})
     code, _ = lab.command("undo", done["run"], "--yes", "--accept=drift", WAIT)
     assert (code, replicas(lab), lab.names(MACHINES)) == (0, 2, others)
+
+
+def test_undo_warns_of_a_budget_and_diagnose_names_it_once_it_holds_the_drain(lab):
+    lab.add(gcp_set("b"))
+    earlier = lab.names(MACHINES)
+    _, done = lab.run("add-node", "--yes", WAIT, machineset=SET)
+    (ours,) = set(lab.names(MACHINES)) - set(earlier)
+    assert "disruption-budget" not in ids(lab.command("undo", done["run"], "--plan")[1])
+    lab.guard(ours)
+
+    code, plan = lab.command("undo", done["run"], "--plan")
+    assert (code, "disruption-budget" in ids(plan, "warning")) == (0, True)
+    lab.api("DELETE", f"{MACHINES}/{ours}")
+    lab.cloud.settle()
+    code, answer = lab.command("diagnose", "machines")
+    assert (code, ids(answer, "error")) == (1, {"machine-deleting"})
+    assert "default/db " in answer["findings"][0]["summary"]
+    lab.api("DELETE", f"{BUDGETS}/db")
+    lab.cloud.settle()
+    assert ours not in lab.names(MACHINES)
+
+
+def test_undo_ends_at_once_when_the_controller_takes_another_machine(lab):
+    lab.add(gcp_set("b"))
+    (old,) = lab.names(MACHINES)
+    _, done = lab.run("add-node", "--yes", WAIT, machineset=SET)
+    lab.cloud.lose_instance(old)
+    code, answer = lab.command("undo", done["run"], "--yes", "--accept=wrong-machine", "--timeout=30")
+    lab.cloud.settle()
+    (ours,) = lab.names(MACHINES)
+    assert (code, ids(answer, "error"), ours != old) == (1, {"wrong-machine"}, True)
+    assert f"oc annotate machine {ours} " in answer["findings"][0]["fix"]
+
+
+def test_kubelet_certificates_needs_no_addresses_when_the_cluster_approves(lab):
+    lab.plane.create(node("worker1"))
+    for csr in (request("client", "worker1"), request("serving", "worker1", "worker1", "127.0.0.9")):
+        lab.plane.kubectl("certificate", "approve", send(lab.plane, csr))
+    code, answer = lab.run("kubelet-certificates", "--yes", "--timeout=5", node="worker1")
+    assert (code, answer["status"], ids(answer, "warning")) == (0, "done", set())
 
 
 def test_a_host_joins_while_forged_requests_stay_pending(lab):

@@ -1,5 +1,7 @@
 """Every state that a Machine can be stuck in, and the public reports of them."""
 
+import shlex
+
 import pytest
 
 from shiftwright.diagnosis.machines.survey import machine_findings
@@ -8,9 +10,11 @@ from tests.lab.machine_api import node
 from tests.machines.samples import (
     INFRA,
     ago,
+    budget,
     daemonset,
     event,
     machine,
+    pod,
     provisioned,
     request,
     running,
@@ -44,8 +48,10 @@ def failed(message):
     return {"phase": "Failed", "errorReason": "InvalidConfiguration", "errorMessage": message}
 
 
-def deleting(status, minutes=30, **spec):
-    made = machine(GCP, age=900, status=running() | {"phase": "Deleting"} | status)
+def deleting(status=None, minutes=30, **spec):
+    """While its drain fails, a real Machine shows no condition that is False."""
+    fine = [{"type": kind, "status": "True"} for kind in ("Drainable", "InstanceExists", "Terminable")]
+    made = machine(GCP, age=900, status=running() | {"phase": "Deleting", "conditions": fine} | (status or {}))
     made["metadata"]["deletionTimestamp"] = ago(minutes)
     made["spec"].update(spec)
     return made
@@ -126,7 +132,6 @@ STUCK = {
         "machine-node-not-ready",
         "network plugin",
     ),
-    "drain": ([deleting(with_condition("Drained", "False", "DrainError", "pod db-0"))], "machine-deleting", "db-0"),
     "hook": (
         [deleting(with_condition("Drainable", "False", "HookPresent"), lifecycleHooks=HOOKS)],
         "machine-deleting",
@@ -240,3 +245,141 @@ def test_report_9_network_tags_match_no_firewall_rule(age):
     findings = diagnose(machine(GCP, age=age, status=provisioned(), tags=["demo-g7k2p-infra"]))
     assert verdicts(findings) == [("machine-firewall", "error")]
     assert "network tags lack demo-g7k2p-worker" in findings[0].summary
+
+
+REQUEUED = event("m1", "DrainRequeued", 'Node drain requeued: error when evicting pods/"db-0" -n "default"')
+REPLACING_ONE = budget(healthy=2, wanted=2, expected=3)
+SHORT = {"healthy": 0, "wanted": 1}
+DRAINS = {
+    "a budget that never allows": ([deleting(minutes=1), pod("m1"), budget()], "error", "waiting will not help"),
+    "a budget that waits for a new pod": ([deleting(minutes=1), pod("m1"), REPLACING_ONE], "warning", "default/db "),
+    "the new pod never comes": ([deleting(), pod("m1"), REPLACING_ONE], "error", "default/db "),
+    "an unhealthy pod": ([deleting(minutes=1), pod("m1", ready=False), budget(**SHORT)], "warning", "default/db "),
+    "an unhealthy pod that may go": (
+        [deleting(minutes=1), pod("m1", ready=False), budget(**SHORT, unhealthyPodEvictionPolicy="AlwaysAllow")],
+        "info",
+        "being drained",
+    ),
+    "a budget with room": ([deleting(minutes=1), pod("m1"), budget(healthy=2, expected=2)], "info", "being drained"),
+    "a budget of another node": ([deleting(minutes=1), pod("good"), budget()], "info", "being drained"),
+    "a long grace period": ([deleting(), pod("m1", deletionTimestamp=ago(-30)), budget()], "info", "grace period"),
+    "a pod that never stops": ([deleting(), pod("m1", deletionTimestamp=ago(20))], "error", "DrainRequeued"),
+}
+
+
+@pytest.mark.parametrize(("objects", "severity", "words"), DRAINS.values(), ids=DRAINS)
+def test_a_drain_is_explained_by_the_budgets_and_pods_of_its_node(objects, severity, words):
+    findings = diagnose(*objects, REQUEUED)
+    assert verdicts(findings) == [("machine-deleting", severity)]
+    assert words in told(findings[0])
+
+
+def test_a_requeued_drain_is_reported_when_the_budgets_cannot_be_read():
+    findings = diagnose(deleting(minutes=1), pod("m1"), REQUEUED, without=["PodDisruptionBudget"])
+    assert verdicts(findings) == [("machine-deleting", "warning")]
+    assert all(words in told(findings[0]) for words in ("db-0", "is not known"))
+
+
+BROKEN = {
+    "instance gone": {"status": running() | failed("can't find created instance")},
+    "failed": {"status": failed("no subnet IDs were found")},
+    "node gone": {"status": running()},
+    "no zone": {"zone": "us-east1-a"},
+    "firewall": {"status": provisioned(), "tags": ["other"]},
+    "boot image": {"status": provisioned(), "disks": [{"image": "old"}]},
+}
+
+
+@pytest.mark.parametrize("how", BROKEN.values(), ids=BROKEN)
+@pytest.mark.parametrize("role", ["master", "worker"])
+def test_a_machine_that_no_set_would_replace_is_never_to_be_deleted(role, how):
+    alone = machine(GCP, **how)
+    labels = alone["metadata"]["labels"]
+    del labels["machine.openshift.io/cluster-api-machineset"]
+    labels["machine.openshift.io/cluster-api-machine-role"] = role
+    (finding,) = diagnose(alone)
+    assert ("oc delete" in finding.fix, "etcd" in finding.fix) == (False, role == "master")
+
+
+def test_advice_to_delete_a_machine_says_what_is_lost():
+    (booted,), (never_made,) = (diagnose(machine(GCP, **BROKEN[how])) for how in ("firewall", "failed"))
+    assert "the data on its disks" in booted.fix
+    assert "no instance to lose" in never_made.fix
+
+
+def test_the_hook_of_a_control_plane_machine_is_left_to_etcd():
+    hooks = {"preDrain": [{"name": "EtcdQuorumOperator", "owner": "clusteroperator/etcd"}]}
+    master = deleting(with_condition("Drainable", "False", "HookPresent"), lifecycleHooks=hooks)
+    master["metadata"]["labels"] = {"machine.openshift.io/cluster-api-machine-role": "master"}
+    (finding,) = diagnose(master, pod("m1"), budget())
+    assert "Do not remove the hook" in finding.fix
+
+
+@pytest.mark.parametrize(
+    ("message", "advice"),
+    [
+        ('error getting user data secret: Secret "worker-user-data" not found', "Create the Secret worker-user-data"),
+        ("InsufficientInstanceCapacity", "another size or zone"),
+        ("UnauthorizedOperation", "Correct what the message names"),
+    ],
+)
+def test_the_advice_on_a_refused_instance_follows_the_refusal(message, advice):
+    (finding,) = diagnose(machine(AWS, status={"phase": "Provisioning"}), event("m1", "FailedCreate", message))
+    assert advice in finding.fix
+
+
+@pytest.mark.parametrize("silent", [[], [machine(GCP, status=provisioned())]], ids=["no machine", "silent machine"])
+@pytest.mark.parametrize("name", ["localhost", "localhost.localdomain"])
+def test_a_host_without_a_hostname_is_to_be_named_and_not_added(name, silent):
+    findings = diagnose(request("client", name, age=20), *silent)
+    assert "reverse DNS (PTR)" in " ".join(map(told, findings))
+    assert "add-node" not in " ".join(map(told, findings))
+
+
+@pytest.mark.parametrize("name", ["w1", "localhost-2", "w1; echo hello", "w1 --set labels=a=b"])
+def test_the_name_that_a_request_claims_is_one_word_of_the_advised_command(name):
+    (finding,) = diagnose(request("client", name))
+    words = shlex.split(finding.fix.partition("shiftwright ")[2])
+    assert words == ["run", "add-node", "--set", f"host={name}", "--set", "addresses=ITS_ADDRESSES"]
+
+
+@pytest.mark.parametrize(("name", "words"), [("w1; echo hello", ["w1; echo hello"]), ("-f", ["--", "-f"])])
+def test_the_name_of_a_request_is_one_argument_of_the_advised_command(name, words):
+    odd = request("client", "w1", username="mallory")
+    odd["metadata"]["name"] = name
+    (finding,) = diagnose(odd)
+    assert shlex.split(finding.fix.partition("certificate deny ")[2]) == words
+
+
+@pytest.mark.parametrize(
+    ("kind", "listed", "asked", "cause"),
+    [
+        ("Hostname", "10.0.0.8", "10.0.0.8", "csr-mismatch"),
+        ("InternalIP", "fd00:0:0:0:0:0:0:8", "fd00::8", "csr-mismatch"),
+        ("InternalIP", "fd00::8", "fd00::8", "csr-pending"),
+        ("ExternalDNS", "M1.Example.com.", "m1.example.com", "csr-pending"),
+    ],
+)
+def test_the_approver_compares_ip_addresses_by_type_and_as_text(kind, listed, asked, cause):
+    status = running()
+    status["addresses"].append({"type": kind, "address": listed})
+    (finding,) = diagnose(machine(GCP, status=status), node("m1"), request("serving", "m1", "m1", asked))
+    assert finding.id == cause
+
+
+@pytest.mark.parametrize(("groups", "severity"), [(["system:nodes"], "error"), (["system:nodes", "x"], "warning")])
+def test_a_request_that_the_signer_refused_is_reported_until_a_later_one_comes(groups, severity):
+    unsigned = request("serving", "good", "good", organizations=groups, state="Approved", age=9)
+    failure = {"type": "Failed", "status": "True", "reason": "SignerValidationFailure", "message": "it is invalid"}
+    unsigned["status"]["conditions"].append(failure)
+    findings = diagnose(unsigned)
+    assert (verdicts(findings), "it is invalid" in findings[0].summary) == ([("csr-failed", severity)], True)
+    later = request("serving", "good", "good", state="Approved")
+    assert verdicts(diagnose(unsigned, later)) == [("machines-ready", "info")]
+
+
+@pytest.mark.parametrize(("more_nodes", "is_stopped"), [(0, True), (1, False)])
+def test_the_approvers_limit_counts_the_nodes_where_they_outnumber_the_machines(more_nodes, is_stopped):
+    flood = [request("serving", "good", "good")] * 102
+    (finding,) = diagnose(*flood, *(node(f"metal{number}") for number in range(more_nodes)))
+    assert ("The approver stops" in told(finding)) == is_stopped

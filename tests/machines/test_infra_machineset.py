@@ -5,10 +5,11 @@ import subprocess
 import pytest
 import yaml
 
+from shiftwright.cli import main
 from tests.lab.command import ids
 from tests.lab.machine_api import MACHINES, NODES, POOLS, SETS, node
 from tests.lab.parts import part
-from tests.machines.conftest import PODS
+from tests.machines.conftest import BUDGETS, PODS
 from tests.machines.samples import INFRA, PROVIDERS, gcp_set, provider_spec, worker_set
 
 WAIT = "--timeout=120"
@@ -116,6 +117,9 @@ def test_undo_blocks_while_a_pod_has_nowhere_else_to_run(lab):
     assert infra(lab, SETS)
 
     lab.api("DELETE", f"{PODS}/pinned", {"gracePeriodSeconds": 0})
+    lab.guard(spec["nodeName"])
+    assert "disruption-budget" in ids(lab.command("undo", done["run"], "--plan")[1], "warning")
+    lab.api("DELETE", f"{BUDGETS}/db")
     assert lab.command("undo", done["run"], "--yes", WAIT)[0] == 0
     assert not infra(lab, NODES)
 
@@ -138,6 +142,11 @@ def test_manifests_are_saved_instead_of_applied(lab, tmp_path):
     assert (code, ids(answer, "error")) == (1, {"bastion-file"})
     assert lab.command("undo", saved["run"], "--yes")[0] == 0
     assert list(folder.iterdir()) == []
+
+
+def test_without_a_worker_set_there_is_one_blocker(lab, capsys):
+    main(["run", "infra-machineset", "--plan", f"--kubeconfig={lab.plane.kubeconfig()}"])
+    assert "".join(capsys.readouterr()).count("add-node") == 1
 
 
 def test_a_taken_name_blocks(lab):

@@ -6,14 +6,20 @@ from copy import deepcopy
 import pytest
 
 from shiftwright.diagnosis.machines.survey import machine_findings
+from shiftwright.diagnosis.platform import Flavour, Platform, ServedAs, WhichPlatform
 from shiftwright.diagnosis.snapshot import findings_of
+from shiftwright.engine.condition import Written
+from shiftwright.engine.conditions.machines import MachinesReady
 from shiftwright.workflows import add_node, infra_machineset
 from tests.lab.machine_api import node
 from tests.machines.samples import (
     INFRA,
+    NOW,
     PROVIDERS,
     daemonset,
+    event,
     gcp_set,
+    infrastructure,
     machine,
     provider_spec,
     provisioned,
@@ -252,6 +258,103 @@ def test_the_pickers_offer_hosts_that_ask_but_vouch_for_no_address():
     asking = [request("serving", "w1", "w1", "10.0.0.7"), request("client", "w2", username="mallory")]
     assert options(add_node.WORKFLOW, "host", *asking) == [("w1", False)]
     assert options(add_node.WORKFLOW, "addresses", *asking, host="w1") == [("10.0.0.7", False)]
+
+
+def test_localhost_is_neither_offered_nor_added():
+    asking = request("client", "localhost.localdomain")
+    assert options(add_node.WORKFLOW, "host", asking) == []
+    assert ids(check(asking, workflow=add_node.WORKFLOW, host="localhost.localdomain"), "error") == {"host-name"}
+    (other,) = (f for f in check(asking, workflow=add_node.WORKFLOW, host="w1") if f.id == "csr-mismatch")
+    assert "Do not approve" in other.fix
+
+
+WEBHOOK = {
+    "kind": "ValidatingWebhookConfiguration",
+    "metadata": {"name": "machine-api"},
+    "webhooks": [{"name": "validation.machineset.machine.openshift.io"}],
+}
+PRIVATE = {"kind": "DNS", "metadata": {"name": "cluster"}, "spec": {}}
+CONFIDENTIAL = {"confidentialCompute": "Enabled", "onHostMaintenance": "Terminate", "machineType": "n2d-standard-4"}
+REFUSED = {
+    "16 to 65536": worker_set(disks=[{"sizeGb": 8}]),
+    "pd-extreme": worker_set(disks=[{"type": "pd-extreme"}]),
+    "one account": worker_set(serviceAccounts=[{"email": "a@example.com"}]),
+    "a subnetwork": worker_set(networkInterfaces=[{"network": "n"}]),
+    "with GPUs needs": worker_set(machineType="a2-highgpu-1g", onHostMaintenance="Migrate"),
+    "GPUs of its own": worker_set(machineType="a2-highgpu-1g", gpus=[{"type": "nvidia-tesla-t4"}]),
+    "confidentialCompute needs onHostMaintenance": worker_set(**CONFIDENTIAL | {"onHostMaintenance": "Migrate"}),
+    "ami.id is required": worker_set("aws", ami={"arn": "a"}),
+    "given together": worker_set("azure", subnet=""),
+    "diskSizeGB": worker_set("azure", osDisk={}),
+    "publicIP": worker_set("azure", publicIP=True),
+    "/dc1/vm/": worker_set("vsphere", workspace={"server": "s", "datacenter": "dc1", "folder": "f"}),
+    "networkName": worker_set("vsphere", network={"devices": [{}]}),
+    "subnets is required": worker_set("nutanix", subnets=[]),
+}
+
+
+@pytest.mark.parametrize(("words", "worker"), REFUSED.items(), ids=REFUSED)
+def test_a_set_that_the_webhook_would_refuse_blocks_both_plans(words, worker):
+    scaling = {"workflow": add_node.WORKFLOW, "machineset": worker["metadata"]["name"]}
+    for findings in (check(worker, WEBHOOK, PRIVATE), check(worker, WEBHOOK, PRIVATE, **scaling)):
+        (error,) = (finding for finding in findings if finding.severity == "error")
+        assert (error.id, words in told(error), error.waivable) == ("machineset-refused", True, True)
+    assert ids(check(worker, PRIVATE), "error") == set(), "no webhook is in place"
+
+
+@pytest.mark.parametrize("provider", PROVIDERS)
+def test_an_ordinary_set_passes_the_webhook(provider):
+    assert ids(check(worker_set(provider), WEBHOOK, PRIVATE), "error") == set()
+
+
+def test_the_webhook_judges_the_clone_with_its_new_size():
+    worker = worker_set(**CONFIDENTIAL)
+    assert ids(check(worker, WEBHOOK, instance_type="n2d-highmem-4"), "error") == set()
+    assert ids(check(worker, WEBHOOK, instance_type="e2-highmem-4"), "error") == {"machineset-refused"}
+
+
+@pytest.mark.parametrize(("age", "causes"), [(0, ["machineset-short"]), (30, [])])
+def test_a_wait_reports_only_the_refusals_since_its_own_write(age, causes):
+    name = "demo-g7k2p-worker-b"
+    cluster = snapshot(gcp_set("b"), event(name, "ReconcileError", "exceeded quota", age))
+    seen = MachinesReady(machines_ready=name, count=1).observe(cluster, Written(NOW))
+    assert (seen.met, [finding.id for finding in seen.findings]) == (False, causes)
+
+
+def test_a_hosted_cluster_is_sent_to_its_node_pools():
+    objects = infrastructure("External"), node("w1", {"hypershift.openshift.io/nodePool": "blue"})
+    cluster = snapshot(*objects)
+    cluster.record(ServedAs("machines.machine.openshift.io"), None)
+    (info,) = machine_findings(cluster)
+    for text in (add_node.unfit(cluster), infra_machineset.unfit(cluster), info.summary):
+        assert "NodePools (blue)" in text
+    for age, severity in ((1, "info"), (9, "warning")):
+        (pending,) = machine_findings(snapshot(*objects, request("client", "w2", age=age)))
+        assert (pending.severity, "nodepools" in pending.fix) == (severity, True)
+
+
+def test_microshift_gets_no_further_node():
+    cluster = snapshot(node("edge"))
+    cluster.record(WhichPlatform(), Platform(Flavour.MICROSHIFT))
+    (info,) = machine_findings(cluster)
+    for text in (add_node.unfit(cluster), infra_machineset.unfit(cluster), info.summary):
+        assert "MicroShift, which runs on one host" in text
+
+
+@pytest.mark.parametrize("topology", ["SingleReplica", "HighlyAvailable", "HighlyAvailableArbiter", "DualReplica"])
+def test_a_cluster_of_masters_may_grow_but_no_master_is_to_become_an_infra_node(topology):
+    objects = infrastructure(topology), node("m0", {"node-role.kubernetes.io/master": ""})
+    cluster = snapshot(*objects)
+    assert add_node.unfit(cluster) is None
+    assert [(f.id, f.severity) for f in machine_findings(cluster)] == [("machines-ready", "info")]
+    assert "Add a host with add-node, and make that" in infra_machineset.unfit(cluster)
+    assert infra_machineset.unfit(snapshot(*objects, gcp_set("b", replicas=0))) is None
+
+
+def test_an_infrastructure_that_cannot_be_read_changes_no_answer():
+    cluster = snapshot(gcp_set("b", replicas=0), without=["Infrastructure"])
+    assert add_node.unfit(cluster) is infra_machineset.unfit(cluster) is None
+    assert [finding.severity for finding in machine_findings(cluster)] == ["info"]
 
 
 @pytest.mark.slow

@@ -6,10 +6,13 @@ import pytest
 import yaml
 from cryptography import x509
 
+from shiftwright.diagnosis.finding import Problem
 from shiftwright.diagnosis.machines.applicant import Applicant, objections
 from shiftwright.diagnosis.machines.requests import Request
+from shiftwright.engine.condition import Written
+from shiftwright.engine.conditions.nodes import HostAsks, HostServes
 from tests.lab.machine_api import node
-from tests.machines.samples import BOOTSTRAP_GROUPS, HERE, ago, request, snapshot
+from tests.machines.samples import BOOTSTRAP_GROUPS, HERE, NOW, ago, request, snapshot
 
 ADDRESSES = ("10.0.2.15", "fd00::7", "worker1.example.com")
 NODE_GROUPS = ["system:nodes", "system:authenticated"]
@@ -106,3 +109,42 @@ def test_a_flood_does_not_hide_the_request_in_the_hosts_name():
     flood = (request("client", f"other{number}") for number in range(60))
     findings = Applicant(snapshot(own, *flood), "worker1", ()).mismatches()
     assert (findings[0].subject, len(findings)) == (own["metadata"]["name"], 41)
+
+
+def returned(*requests, minutes):
+    """A node that has been Ready again for some minutes, with a new client certificate."""
+    back = node("worker1")
+    back["metadata"]["creationTimestamp"] = ago(9000)
+    back["status"]["conditions"][0]["lastTransitionTime"] = ago(minutes)
+    return snapshot(back, request("client", "worker1", state="Approved", age=20), *requests)
+
+
+def serving(**options):
+    return request("serving", "worker1", "worker1", "10.0.2.15", **options)
+
+
+RETURNS = {
+    "the cluster approved it": (returned(serving(state="Approved"), minutes=0), True),
+    "it asks for none": (returned(minutes=3), True),
+    "it may yet ask": (returned(minutes=1), False),
+    "its request is pending": (returned(serving(), minutes=3), False),
+    "its request is denied": (returned(serving(state="Denied"), minutes=3), False),
+    "approved before it was reinstalled": (returned(serving(state="Approved", age=40), minutes=1), False),
+}
+
+
+@pytest.mark.parametrize(("cluster", "is_done"), RETURNS.values(), ids=RETURNS)
+def test_whether_a_returning_node_with_no_addresses_given_has_its_serving_certificate(cluster, is_done):
+    for wait in (HostAsks(host_asks="serving", host="worker1"), HostServes(host_serves="worker1")):
+        assert wait.observe(cluster, Written(NOW)).met == is_done
+
+
+def test_a_new_node_has_to_ask_for_a_serving_certificate():
+    cluster = returned(minutes=9)
+    cluster.one("nodes/worker1")["metadata"]["creationTimestamp"] = ago(10)
+    assert not HostServes(host_serves="worker1").observe(cluster, Written(NOW)).met
+
+
+def test_the_wait_ends_when_nobody_approves_addresses_that_were_not_given():
+    with pytest.raises(Problem, match=r"names 10\.0\.2\.15, and no addresses were given"):
+        HostAsks(host_asks="serving", host="worker1").observe(returned(serving(age=6), minutes=9), Written(NOW))
