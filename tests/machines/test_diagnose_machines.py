@@ -249,18 +249,24 @@ def test_report_9_network_tags_match_no_firewall_rule(age):
 
 REQUEUED = event("m1", "DrainRequeued", 'Node drain requeued: error when evicting pods/"db-0" -n "default"')
 REPLACING_ONE = budget(healthy=2, wanted=2, expected=3)
+ROOMY = budget(healthy=2, expected=2)
 SHORT = {"healthy": 0, "wanted": 1}
 DRAINS = {
     "a budget that never allows": ([deleting(minutes=1), pod("m1"), budget()], "error", "waiting will not help"),
     "a budget that waits for a new pod": ([deleting(minutes=1), pod("m1"), REPLACING_ONE], "warning", "default/db "),
     "the new pod never comes": ([deleting(), pod("m1"), REPLACING_ONE], "error", "default/db "),
+    "two budgets on one pod": (
+        [deleting(minutes=1), pod("m1"), ROOMY, ROOMY | {"metadata": {"namespace": "default", "name": "all"}}],
+        "error",
+        "more than one PodDisruptionBudget",
+    ),
     "an unhealthy pod": ([deleting(minutes=1), pod("m1", ready=False), budget(**SHORT)], "warning", "default/db "),
     "an unhealthy pod that may go": (
         [deleting(minutes=1), pod("m1", ready=False), budget(**SHORT, unhealthyPodEvictionPolicy="AlwaysAllow")],
         "info",
         "being drained",
     ),
-    "a budget with room": ([deleting(minutes=1), pod("m1"), budget(healthy=2, expected=2)], "info", "being drained"),
+    "a budget with room": ([deleting(minutes=1), pod("m1"), ROOMY], "info", "being drained"),
     "a budget of another node": ([deleting(minutes=1), pod("good"), budget()], "info", "being drained"),
     "a long grace period": ([deleting(), pod("m1", deletionTimestamp=ago(-30)), budget()], "info", "grace period"),
     "a pod that never stops": ([deleting(), pod("m1", deletionTimestamp=ago(20))], "error", "DrainRequeued"),

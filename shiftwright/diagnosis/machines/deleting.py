@@ -77,7 +77,7 @@ def budgets_ahead(cluster: Snapshot, machines: list[Obj]) -> Iterator[Finding]:
             summary = f"Whether a PodDisruptionBudget would hold the drain is not known: {found.finding.summary}"
             yield Finding("disruption-budget", Severity.WARNING, BUDGETS, summary)
             continue
-        for finding, _ in found:
+        for finding in found:
             effect = f"Until it allows an eviction, {name_of(machine)} stays in Deleting. That cannot be called off."
             yield replace(finding, severity=Severity.WARNING, evidence=(*finding.evidence, effect), waivable=False)
 
@@ -93,12 +93,11 @@ def _is_draining(machine: Obj) -> bool:
 
 def _drain(cluster: Snapshot, machine: Obj, severity: Severity) -> Finding | None:
     name, node = name_of(machine), node_name(machine)
-    if found := sorted(_budgets(cluster, node), key=lambda pair: not _never_allows(pair[1])):
-        first, budget = found[0]
-        evidence = (*first.evidence, *(other.summary for other, _ in found[1:]))
-        if _never_allows(budget):
-            severity = Severity.ERROR
-            evidence += ("All its pods are healthy, so waiting will not help.",)
+    if found := _budgets(cluster, node):
+        passing = {qualified_name(budget) for budget in cluster.all(BUDGETS) if not _never_allows(budget)}
+        first, *others = sorted(found, key=lambda finding: finding.subject in passing)
+        evidence = (*first.evidence, *(other.summary for other in others))
+        severity = severity if first.subject in passing else Severity.ERROR
         summary = f"The deletion of {name} is held up. {first.summary}"
         return Finding("machine-deleting", severity, name, summary, evidence, first.fix)
     pods = tenants(cluster, node)
@@ -110,23 +109,10 @@ def _drain(cluster: Snapshot, machine: Obj, severity: Severity) -> Finding | Non
     return None
 
 
-def _budgets(cluster: Snapshot, node: str) -> list[tuple[Finding, Obj]]:
-    """The budgets that refuse the eviction of a pod on the node, each with its finding."""
+def _budgets(cluster: Snapshot, node: str) -> list[Finding]:
     cluster.want(BUDGETS)
-    pods = [pod for pod in tenants(cluster, node) if not is_deleting(pod) and dig(pod, "status", "phase") != "Pending"]
-    if not pods:
-        return []
-    budgets = {qualified_name(budget): budget for budget in cluster.all(BUDGETS)}
-    found = {f.subject: f for f in budgets_in_the_way(cluster, node, [pod for pod in pods if holds(pod, "Ready")])}
-    for finding in budgets_in_the_way(cluster, node, pods):
-        if _keeps_unready_pods(budgets.get(finding.subject, {})):
-            found[finding.subject] = finding
-    return [(finding, budgets.get(subject, {})) for subject, finding in found.items()]
-
-
-def _keeps_unready_pods(budget: Obj) -> bool:
-    is_short = dig(budget, "status", "currentHealthy", default=0) < dig(budget, "status", "desiredHealthy", default=0)
-    return bool(is_short) and dig(budget, "spec", "unhealthyPodEvictionPolicy") != "AlwaysAllow"
+    pods = [pod for pod in tenants(cluster, node) if not is_deleting(pod)]
+    return list(budgets_in_the_way(cluster, node, pods)) if pods else []
 
 
 def _never_allows(budget: Obj) -> bool:

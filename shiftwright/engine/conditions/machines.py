@@ -108,9 +108,7 @@ def _spared(machines: list[Obj]) -> Finding:
     names = some(map(name_of, machines))
     summary = f"{set_of(machines[0])} has no Machine too many, so {names} will stay"
     unmark = (on_machine("annotate", machine, *(f"{key}-" for key in DELETE_FIRST)) for machine in machines)
-    fix = "\n".join(
-        ["Take the marks off, or the next scale-down removes what stays:", *unmark]
-    )
+    fix = "\n".join(["Take the marks off, or the next scale-down removes what stays:", *unmark])
     evidence = ("The controller removed another Machine instead, or the set was scaled up again.",)
     return Finding("wrong-machine", Severity.ERROR, names, summary, evidence, fix)
 
