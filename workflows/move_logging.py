@@ -84,7 +84,7 @@ def nodes_are_collected(moving: Moving) -> Iterator[Finding]:
             reached = part.destination(moving.cluster, collector).nodes
             if missed := [name_of(node) for node in moving.targets.usable if name_of(node) not in reached]:
                 summary = f"The node selector of {collector.name} leaves the logs of {some(missed)} uncollected"
-                fix = f"Remove the collector's nodeSelector from {qualified_name(part.config)}."
+                fix = f"If you want those logs, the nodeSelector in {qualified_name(part.config)} has to match them."
                 yield Finding("logs-uncollected", Severity.WARNING, str(collector.address), summary, fix=fix)
 
 

@@ -10,6 +10,7 @@ from shiftwright.diagnosis.placement import monitoring
 from shiftwright.diagnosis.placement.config_text import Uneditable, with_settings
 from shiftwright.diagnosis.placement.health import cluster_operator
 from shiftwright.diagnosis.placement.monitoring import CONFIG, KEY, NAMESPACE, SECTIONS
+from shiftwright.diagnosis.placement.monitoring_keys import refused_settings
 from shiftwright.diagnosis.placement.room import Demand
 from shiftwright.diagnosis.placement.targets import Targets
 from shiftwright.diagnosis.placement.workload import DEPLOYMENTS, STATEFULSETS, Workload, workloads_in
@@ -73,9 +74,11 @@ def _edit(cluster: Snapshot, parts: Sequence[Part]) -> Create | Patch:
     return Create(create=CONFIG, manifest={"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data})
 
 
-def keys_are_known(moving: Moving) -> Iterator[Finding]:
-    """The operator knows every key of config.yaml."""
-    return monitoring.stray_keys(_settings(moving.cluster), moving.cluster.platform.openshift_release)
+def config_is_accepted(moving: Moving) -> Iterator[Finding]:
+    """The operator will take config.yaml."""
+    settings = _settings(moving.cluster)
+    moved = {part.path[0]: (settings.get(part.path[0]) or {}) | part.settings for part in moving.parts}
+    return refused_settings(settings | moved, moving.cluster.platform.openshift_release)
 
 
 @guards_data
@@ -99,7 +102,7 @@ WORKFLOW = move_workflow(
     "Move monitoring",
     MoveMonitoring,
     moves,
-    checks=[keys_are_known, history_survives],
+    checks=[config_is_accepted, history_survives],
     undo_checks=[history_survives_undo],
     not_on_3=(
         "OpenShift 3 places monitoring by inventory variables and playbooks, not by cluster-monitoring-config. "

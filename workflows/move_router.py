@@ -8,7 +8,7 @@ from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.objects import dig
 from shiftwright.diagnosis.placement.health import cluster_operator
 from shiftwright.diagnosis.placement.room import Demand
-from shiftwright.diagnosis.placement.router import CONTROLLER, DEPLOYMENT, traffic_follows
+from shiftwright.diagnosis.placement.router import CONTROLLER, DEPLOYMENT, only_router_stops, traffic_follows
 from shiftwright.diagnosis.placement.targets import Targets
 from shiftwright.diagnosis.placement.workload import Workload
 from shiftwright.diagnosis.platform import Flavour
@@ -48,6 +48,7 @@ def stays_reachable(moving: Moving) -> Iterator[Finding]:
     """Routes, the console and login stay reachable."""
     yield from rolls_out_by_itself(moving)
     if moving.changes:
+        yield from only_router_stops(moving.workloads[0])
         yield from traffic_follows(
             moving.cluster, moving.cluster.get(CONTROLLER) or {}, moving.workloads[0], moving.targets
         )
@@ -56,6 +57,7 @@ def stays_reachable(moving: Moving) -> Iterator[Finding]:
 def stays_reachable_after_undo(given: Where, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Finding]:
     """Routes, the console and login stay reachable."""
     for router, _ in returning(cluster, reached):
+        yield from only_router_stops(router)
         if router.pod_spec.get("hostNetwork") or host_ports(router.template):
             summary = "The router uses HostNetwork: any outside load balancer has to list the nodes that it returns to"
             yield Finding("router-load-balancer", Severity.WARNING, str(router.address), summary)

@@ -39,8 +39,9 @@ def applications_on_infra_nodes(cluster: Snapshot) -> Iterator[Finding]:
     guests = [pod for address in lists for pod in cluster.all(address) if _is_guest(pod)]
     agents = [pod for pod in guests if dig(controller_of(pod), "kind") == "DaemonSet"]
     untainted = [name_of(node) for node in nodes if not untolerated([], node)]
+    is_anywhere_else = any(node not in nodes and not untolerated([], node) for node in cluster.all("nodes"))
     if applications := [pod for pod in guests if pod not in agents]:
-        yield _applications(applications, untainted)
+        yield _applications(applications, untainted if is_anywhere_else else [])
     else:
         summary = f"No application runs on the {count(len(nodes), 'infra node')}"
         evidence = (f"No taint keeps applications off {some(untainted)}.",) if untainted else ()
@@ -58,10 +59,14 @@ def _applications(pods: list[Obj], untainted: list[str]) -> Finding:
     used = sorted(set(map(node_of, pods)))
     summary = f"Infra nodes that run applications need a subscription: {count(len(pods), 'pod')} on {some(used)}"
     fix = (
-        "Remove any toleration of the infra taint from these workloads, then delete the pods to have them rescheduled."
+        "Ask their owners whether these workloads belong there. If not, and the workers have room, take any toleration "
+        "of the infra taint out of their templates and roll them out again, which restarts their pods."
     )
     if exposed := [name for name in used if name in untainted]:
-        fix = f"Keep applications off: oc adm taint nodes {' '.join(exposed)} {INFRA_ROLE}:NoSchedule. {fix}"
+        fix += (
+            " A taint keeps new pods off, but also the router, the registry and monitoring unless they tolerate it, "
+            f"so run their moves again afterwards: oc adm taint nodes {' '.join(exposed)} {INFRA_ROLE}:NoSchedule"
+        )
     return Finding("applications-on-infra", Severity.WARNING, "infra nodes", summary, _listed(pods), fix)
 
 

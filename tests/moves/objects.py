@@ -1,6 +1,6 @@
 """The objects of a small OpenShift 4 cluster, for the real control plane and for snapshots alike."""
 
-from tests.lab.operators import LINUX, WORKERS
+from tests.lab.operators import LINUX, MASTER, WORKERS, operated
 
 INFRA = "node-role.kubernetes.io/infra"
 ON_INFRA = {INFRA: ""}
@@ -32,6 +32,12 @@ def infra_node(name, **changes):
     return node(name, ON_INFRA, **{"taints": RESERVED} | changes)
 
 
+def master_node(name, **changes):
+    master = node(name, {MASTER: ""}, **{"taints": [{"key": MASTER, "effect": "NoSchedule"}]} | changes)
+    del master["metadata"]["labels"]["node-role.kubernetes.io/worker"]
+    return master
+
+
 def pod_spec(memory="256Mi", **spec):
     container = {"name": "main", "image": "example/main", "resources": {"requests": {"memory": memory}}}
     return {"containers": [container], "nodeSelector": LINUX} | spec
@@ -42,7 +48,10 @@ def workload(kind, namespace, name, replicas=1, *, apart=False, extra=None, **sp
     if apart:
         term = {"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": labels}}
         spec["affinity"] = {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
-    body = {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod_spec(**spec)}}
+    body = {
+        "selector": {"matchLabels": labels},
+        "template": {"metadata": {"labels": dict(labels)}, "spec": pod_spec(**spec)},
+    }
     body |= {} if kind == "DaemonSet" else {"replicas": replicas}
     return thing("apps/v1", kind, name, f"openshift-{namespace}", spec=body | (extra or {}))
 
@@ -54,18 +63,16 @@ def cluster_operator(name, **states):
 
 def registry(**changes):
     spec = {"managementState": "Managed", "replicas": 2, "storage": {"gcs": {"bucket": "images"}}} | changes
-    return [
-        thing("imageregistry.operator.openshift.io/v1", "Config", "cluster", spec=spec),
-        workload("Deployment", "image-registry", "image-registry", spec["replicas"], apart=spec["replicas"] == 2),
-    ]
+    config = thing("imageregistry.operator.openshift.io/v1", "Config", "cluster", spec=spec)
+    deployment = workload("Deployment", "image-registry", "image-registry", spec["replicas"])
+    return [config, operated(deployment, config, [node("in-a-zone")])]
 
 
 def router(strategy="LoadBalancerService", **spec):
     controller = thing("operator.openshift.io/v1", "IngressController", "default", "openshift-ingress-operator")
-    return [
-        controller | {"spec": {"replicas": 2} | spec, "status": {"endpointPublishingStrategy": {"type": strategy}}},
-        workload("Deployment", "ingress", "router-default", 2, apart=True, nodeSelector=WORKERS),
-    ]
+    controller |= {"spec": {"replicas": 2} | spec, "status": {"endpointPublishingStrategy": {"type": strategy}}}
+    deployment = workload("Deployment", "ingress", "router-default", controller["spec"]["replicas"])
+    return [controller, operated(deployment, controller, [])]
 
 
 def monitoring(text=None, **prometheus):
@@ -73,7 +80,7 @@ def monitoring(text=None, **prometheus):
     return [
         *([] if text is None else [config]),
         workload("StatefulSet", "monitoring", "prometheus-k8s", 2, apart=True, **prometheus),
-        workload("Deployment", "monitoring", "prometheus-operator"),
+        operated(workload("Deployment", "monitoring", "prometheus-operator"), None, []),
     ]
 
 

@@ -10,10 +10,13 @@ import yaml
 from shiftwright.diagnosis.address import Address
 from shiftwright.diagnosis.finding import Finding, Problem, Severity
 from shiftwright.diagnosis.infra_nodes import applications_on_infra_nodes
+from shiftwright.diagnosis.objects import dig
+from shiftwright.diagnosis.placement.health import CLUSTER_LOGGINGS
 from shiftwright.diagnosis.placement.pending import components_without_a_node
 from shiftwright.diagnosis.platform import Flavour, Platform, ServedAs, WhichPlatform
 from shiftwright.diagnosis.snapshot import Snapshot, findings_of
 from shiftwright.engine.condition import Written
+from shiftwright.engine.conditions.pods import PodsOn, RolledOut
 from shiftwright.engine.workflow import Reached
 from shiftwright.workflows import catalogue
 from tests.moves import objects
@@ -39,12 +42,12 @@ MASTER = {"key": "node-role.kubernetes.io/master", "effect": "NoSchedule"}
 class Cluster(Snapshot):
     """Holds these objects and no others. The resources in `forbidden` cannot be read."""
 
-    def __init__(self, *things, version="4.20.2", forbidden=()):
+    def __init__(self, *things, version="4.20.2", forbidden=(), workers=WORKERS):
         super().__init__(datetime.now(UTC))
         self.forbidden, self.lists = forbidden, {}
         self.record(WhichPlatform(), Platform(Flavour(f"OpenShift {(version or '4')[0]}"), "v1.34.3", version))
         namespaces = [thing("v1", "Namespace", name) for name in (*objects.NAMESPACES, "default")]
-        for obj in deepcopy([*namespaces, *WORKERS, *things]):
+        for obj in deepcopy([*namespaces, *workers, *things]):
             resource = f"{obj['kind'].lower()}s.{obj['apiVersion'].rpartition('/')[0]}".rstrip(".")
             self.lists.setdefault(resource, {})[Address.of(resource, obj)] = obj
 
@@ -243,6 +246,41 @@ def test_report_selector_set_and_taint_not_tolerated(namespace, move):
     assert errors(found) == {"taint"} and all(move in finding.fix for finding in found)
 
 
+def advice_for(stuck, *things, **options):
+    return {finding.id: finding.fix for finding in components_without_a_node(Cluster(stuck, *things, **options))}
+
+
+def test_nobody_is_told_to_give_a_node_another_nodes_hostname():
+    gone = {"kubernetes.io/hostname": "gone"}
+    assert "Label" not in advice_for(pod("openshift-ingress", "stuck", nodeSelector=gone))["node-selector"]
+    assert "Label" in advice_for(pod("openshift-ingress", "stuck", nodeSelector=ON_INFRA))["node-selector"]
+    found = check("router", Cluster(*objects.router()), selector="kubernetes.io/hostname=gone")
+    assert "label some" not in only(found, "too-few-nodes").fix
+
+
+def test_nobody_is_told_to_remove_the_only_working_router():
+    spec = objects.router("HostNetwork")[1]["spec"]["template"]["spec"]
+    serving, stuck = pod("openshift-ingress", "a", **spec, nodeName="worker-b"), pod("openshift-ingress", "b", **spec)
+    fix = advice_for(stuck, serving, workers=WORKERS[:1])["host-port"]
+    assert "Leave the running pods" in fix and "IngressController" in fix and "remove" not in fix
+
+
+def test_nobody_is_told_to_give_up_a_volume_that_waits_for_its_provisioner():
+    unbound = thing("v1", "PersistentVolumeClaim", "db", "openshift-monitoring", spec={}, status={"phase": "Pending"})
+    stuck = pod("openshift-monitoring", "stuck", volumes=[{"persistentVolumeClaim": {"claimName": "db"}}])
+    fix = advice_for(stuck, unbound)["volume"]
+    assert "give up" not in fix and "oc describe" in fix
+
+
+def test_a_move_is_advised_for_a_taint_of_the_chosen_nodes_but_not_for_a_cordon():
+    stuck = pod("openshift-ingress", "stuck", nodeSelector={"tier": "edge"})
+    tainted, cordoned = (
+        node("edge", {"tier": "edge"}, **spec) for spec in ({"taints": RESERVED}, {"unschedulable": True})
+    )
+    assert advice_for(stuck, tainted)["taint"].endswith("move-router --set selector=tier=edge")
+    assert "move-router" not in advice_for(stuck, cordoned)["taint"]
+
+
 @pytest.mark.parametrize("state", ["Removed", "Unmanaged"])
 def test_a_registry_that_is_not_managed_blocks(state):
     assert errors(check("registry", Cluster(*objects.registry(managementState=state), *THREE))) == {"management-state"}
@@ -310,6 +348,40 @@ def test_a_key_that_the_release_does_not_know(key, version, severity):
     assert only(found, "monitoring-history-lost").severity is Severity.WARNING
 
 
+@pytest.mark.parametrize(
+    ("text", "blocks_from", "named"),
+    [
+        ("techPreviewUserWorkload: {enabled: true}", 18, "key techPreviewUserWorkload"),
+        ("prometheusK8s: {retension: 24h}", 18, "meant retention"),
+        ("prometheusK8s:\n  volumeClaimTemplate:\n  spec: {}", 18, "key prometheusK8s.spec"),
+        ("prometheusK8s: {volumeClaimTemplate: {spec: {storageClass: a}}}", 18, "meant storageClassName"),
+        ("prometheusK8s: {nodeselector: {a: b}}", 19, "meant nodeSelector"),
+        ("prometheusK8s: {externalLabels: {prod: y}}", 19, "in quotes"),
+        ("prometheusK8s: {tolerations: [{key: a, value: true}]}", 19, "tolerations[0].value"),
+        ("enableUserWorkload: hunter2", 16, "true or false"),
+        ("prometheusK8s: {remoteWrite: {url: hunter2}}", 16, "a list"),
+        ("prometheusK8s: {nodeSelector: {infra: true}}", 99, None),
+        ("prometheusK8s: {externalLabels: {at: 12:30, since: 2024-01-01}, resources: {limits: {cpu: 1}}}", 99, None),
+        ("alertmanagerMain: {enabled: y, secrets: [a], logLevel: }", 99, None),
+    ],
+)
+def test_config_yaml_blocks_from_the_release_whose_parser_refuses_it(text, blocks_from, named):
+    for minor in (16, 18, 19, 22):
+        found = check("monitoring", Cluster(*objects.monitoring(text), *THREE, version=f"4.{minor}.1"))
+        assert bool(errors(found)) == (minor >= blocks_from), minor
+    said = [words(finding) for finding in found if finding.severity is Severity.ERROR]
+    assert [named in one and "hunter2" not in one for one in said] == ([True] if named else [])
+
+
+@pytest.mark.parametrize(
+    ("key", "version", "severities"),
+    [("verbosity", "4.19.0", ["error"]), ("verbosity", "4.20.0", []), ("novelty", "4.30.0", ["warning"])],
+)
+def test_a_key_of_a_later_release(key, version, severities):
+    found = check("monitoring", Cluster(*objects.monitoring(f"metricsServer: {{{key}: 2}}"), *THREE, version=version))
+    assert [finding.severity for finding in found if finding.id == "monitoring-unknown-key"] == severities
+
+
 def test_a_broken_config_yaml_gives_no_plan():
     with pytest.raises(Problem, match="line 2: the key a is there twice"):
         plan("monitoring", Cluster(*objects.monitoring("a: 1\na: 2\n"), *THREE))
@@ -321,6 +393,40 @@ def test_collectors_get_tolerations_only():
     assert forwarder.do.merge == {"spec": {"collector": {"tolerations": TOLERATED}}}
     (step,) = plan("logging", Cluster(*objects.elasticsearch(), *THREE))
     assert step.do.merge["spec"]["collection"] == {"tolerations": TOLERATED}
+
+
+OLDER = {"type": "fluentd", "fluentd": {"tolerations": [MASTER]}}
+
+
+@pytest.mark.parametrize(
+    ("collection", "newer", "older"),
+    [
+        ({"type": "vector", "logs": OLDER}, TOLERATED, [MASTER, *TOLERATED]),
+        ({"logs": OLDER}, None, [MASTER, *TOLERATED]),
+        ({"logs": {"type": "fluentd"}}, None, TOLERATED),
+        ({"type": "vector", "logs": {"type": "vector"}}, TOLERATED, None),
+        ({"tolerations": [MASTER], "logs": {"type": "vector"}}, [MASTER, *TOLERATED], None),
+    ],
+)
+def test_the_collectors_tolerations_go_where_the_operator_reads_them(collection, newer, older):
+    logging, *workloads = objects.elasticsearch()
+    logging["spec"]["collection"] = collection
+    (step,) = plan("logging", Cluster(logging, *workloads, *THREE))
+    written = step.do.merge["spec"]["collection"]
+    assert (written.get("tolerations"), dig(written, "logs", "fluentd", "tolerations")) == (newer, older)
+    assert [to.address.name for to in step.until[0].moved].count("collector") == 1
+
+
+@pytest.mark.parametrize("fields", [{"nodeSelector": {"type": "object"}}, {}])
+def test_the_console_plugin_of_a_lokistack_moves_where_the_release_can_place_it(fields):
+    spec = {"logStore": {"type": "lokistack"}, "collection": {"type": "vector"}}
+    logging = thing("logging.openshift.io/v1", "ClusterLogging", "instance", "openshift-logging", spec=spec)
+    schema = {"properties": {"spec": {"properties": {"visualization": {"properties": fields}}}}}
+    versions = {"versions": [{"schema": {"openAPIV3Schema": schema}}]}
+    crd = thing("apiextensions.k8s.io/v1", "CustomResourceDefinition", CLUSTER_LOGGINGS, spec=versions)
+    plugin = objects.workload("Deployment", "logging", "logging-view-plugin")
+    (step,) = plan("logging", Cluster(logging, crd, plugin, *THREE))
+    assert step.do.merge["spec"].get("visualization") == ({"type": "ocp-console"} | PLACED if fields else None)
 
 
 def test_an_old_selector_key_that_the_namespace_imposes_may_stay_in_the_pods():
@@ -396,6 +502,36 @@ def test_done_means_new_pods_ready_on_the_targets_and_a_healthy_operator(templat
     later = Cluster(config, deployment, cluster_operator("image-registry", **operator), *pods, *THREE)
     seen = [condition.observe(later, Written(later.now)) for condition in step.until]
     assert [awaited in one.text for one in seen if not one.met] == ([True] if awaited else [])
+
+
+@pytest.mark.parametrize(
+    ("state", "reason", "is_done"),
+    [
+        ("Progressing", "NodeCADaemonUnavailable::Ready", True),
+        ("Degraded", "ImagePrunerJobFailed", True),
+        ("Progressing", "DeploymentNotCompleted::NodeCADaemonUnavailable", False),
+        ("Progressing", "Error", False),
+    ],
+)
+def test_the_registry_move_does_not_wait_for_node_ca_or_the_pruner(state, reason, is_done):
+    operator = cluster_operator("image-registry", **{state: True})
+    next(one for one in operator["status"]["conditions"] if one["type"] == state)["reason"] = reason
+    cluster = Cluster(*objects.registry(), operator, *THREE)
+    seen = plan("registry", cluster)[0].until[-1].observe(cluster, Written(cluster.now))
+    assert (seen.met, [f.id for f in seen.findings]) == (is_done, ["operator-unsettled"] if is_done else [])
+
+
+@pytest.mark.parametrize(("grace", "notes"), [(55, []), (3600, ["old-pods-draining"])])
+def test_a_terminating_pod_is_not_waited_for(grace, notes):
+    config, deployment = objects.registry(replicas=1, **PLACED)
+    old, new = registry_pod("old", nodeName="worker-b"), registry_pod("new", nodeName="infra-b", **PLACED)
+    old["metadata"] |= {"deletionTimestamp": "2026-01-01T01:00:00Z", "deletionGracePeriodSeconds": grace}
+    cluster = Cluster(config, deployment | {"status": {"updatedReplicas": 1}}, old, new, *THREE)
+    moved = plan("registry", cluster)[0].until[0]
+    at = moved.moved[0].address
+    for condition in (moved, RolledOut(rolled_out=at), PodsOn(pods_of=at, on_nodes=INFRA)):
+        seen = condition.observe(cluster, Written(cluster.now))
+        assert (seen.met, [finding.id for finding in seen.findings]) == (True, notes)
 
 
 @pytest.mark.parametrize(("version", "label"), [("3.9.0", {"region": "infra"}), ("3.11.0", {INFRA: "true"})])

@@ -108,6 +108,28 @@ def test_other_layouts_and_shared_anchors_come_out_right(text):
     assert edited.count("a comment") == text.count("a comment")
 
 
+@pytest.mark.parametrize(
+    ("written", "rewritten"),
+    [
+        ("12:30", '"12:30"'),
+        ("2024-01-01T10:00:00Z", '"2024-01-01T10:00:00Z"'),
+        ("y", "true"),
+        ("N", "false"),
+        ("1e3", "1000.0"),
+        ("010", "8"),
+        ("0o17", "15"),
+    ],
+)
+def test_a_rewritten_flow_section_means_the_same_to_the_operator(written, rewritten):
+    assert f"  at: {rewritten}\n" in with_settings(f"one: {{at: {written}}}\n", {"one": PLACED})
+
+
+@pytest.mark.parametrize(("line", "end"), [("a: 1", "---\n"), ("a: 1", "--- # end\n"), ("a:\t1\t# audit", "")])
+def test_a_trailing_document_marker_and_tabs_between_tokens_are_kept(line, end):
+    edited = with_settings(f"one:\n  {line}\n{end}", {"one": PLACED})
+    assert edited == f'one:\n  {line}\n  nodeSelector:\n    infra: ""\n{end}'
+
+
 @pytest.mark.parametrize("value", ["y", "n", "true", "on", "1e3", "010", "4.10", "null"])
 def test_a_label_value_stays_text_for_the_operators_parser_too(value):
     line = with_settings("", {"one": {"nodeSelector": {"key": value}}}).splitlines()[-1]

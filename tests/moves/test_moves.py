@@ -11,7 +11,7 @@ from tests.lab.command import SHIFTWRIGHT, ids, in_process
 from tests.lab.control_plane import eventually
 from tests.lab.openshift import become_openshift, define, definition
 from tests.moves import objects
-from tests.moves.objects import INFRA, ON_INFRA, cluster_operator, infra_node, node, thing
+from tests.moves.objects import INFRA, ON_INFRA, cluster_operator, infra_node, master_node, node, thing
 
 CONFIG_YAML = """\
 # Owned by the platform team
@@ -114,6 +114,7 @@ def stand_ins(plane):
             *(thing("v1", "Namespace", name) for name in objects.NAMESPACES),
             *(node(f"worker-{zone}", {"disk": "ssd"}, zone=zone) for zone in "bcd"),
             *(infra_node(f"infra-{zone}", zone=zone) for zone in "bcd"),
+            master_node("master-0"),
             *map(cluster_operator, ("image-registry", "ingress", "console", "monitoring")),
         )
         yield started
@@ -124,6 +125,7 @@ def lab(plane, stand_ins, capsys):
     stand_ins.operate(True)
     lab = Lab(plane, stand_ins, capsys)
     yield lab
+    stand_ins.draining = False
     lab.clear()
 
 
@@ -139,14 +141,15 @@ def slow_but(*quick):
 def test_a_killed_move_resumes_to_the_infra_nodes_and_undoes_exactly(lab, component, tmp_path):
     things, configs = COMPONENTS[component]
     lab.install(things)
-    before, workflow = lab.specs(configs), workflow_of(component)
+    before, homes, workflow = lab.specs(configs), lab.homes(), workflow_of(component)
+    assert "infra" not in homes
     lab.stand_ins.operate(False)
     command = [*SHIFTWRIGHT, "run", workflow, "--yes", "--kubeconfig", lab.plane.kubeconfig()]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as runner:
         eventually(lambda: runner.poll() is not None or lab.specs(configs) != before, "the write")
         runner.kill()
     (run,) = lab.shiftwright("runs")[1]["runs"]
-    assert (run["status"], lab.homes()) == ("interrupted", {"worker"})
+    assert (run["status"], lab.homes()) == ("interrupted", homes)
 
     lab.stand_ins.operate(True)
     code, resumed = lab.shiftwright("resume", run["run"], "--timeout", 120)
@@ -159,7 +162,7 @@ def test_a_killed_move_resumes_to_the_infra_nodes_and_undoes_exactly(lab, compon
     assert (code, again["status"], lab.plane.writes(since)) == (0, "done", []), again
 
     code, undone = lab.shiftwright("undo", run["run"], "--yes", "--timeout", 120)
-    assert (code, lab.specs(configs), lab.homes()) == (0, before, {"worker"}), undone
+    assert (code, lab.specs(configs), lab.homes()) == (0, before, homes), undone
     journals = "".join(path.read_text("utf-8") for path in (tmp_path / "state").rglob("*.jsonl"))
     assert "hunter2" not in journals + json.dumps([resumed, again, undone])
 
@@ -178,6 +181,19 @@ def test_with_no_operator_the_run_fails_and_can_be_undone(lab, component):
 
     code, undone = lab.shiftwright("undo", failed["run"], "--yes", "--timeout", 60)
     assert (code, lab.specs(configs)) == (0, before), undone
+
+
+def test_a_router_move_is_done_while_the_old_routers_drain_and_their_ports_hold_up_an_undo(lab):
+    lab.install(objects.router("HostNetwork"))
+    lab.stand_ins.draining = True
+
+    code, done = lab.shiftwright("run", "move-router", "--yes", "--accept", "router-load-balancer", "--timeout", 120)
+    assert (code, done["status"], lab.homes()) == (0, "done", {"infra", "worker"}), done
+    assert "old-pods-draining" in ids(done, "warning")
+
+    code, undo = lab.shiftwright("undo", done["run"], "--plan")
+    assert (code, ids(undo, "error")) == (1, {"too-few-nodes"}), undo
+    assert "have drained" in undo["findings"][0]["fix"]
 
 
 def has_unschedulable_pod(lab):

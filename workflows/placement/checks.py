@@ -13,11 +13,15 @@ from shiftwright.diagnosis.placement.room import Demand, room_for
 from shiftwright.diagnosis.placement.targets import Targets, target_findings
 from shiftwright.diagnosis.placement.workload import Workload
 from shiftwright.diagnosis.scheduling import tolerates
+from shiftwright.diagnosis.scheduling.spread import hard_constraints
 from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.diagnosis.topology import managed_service
 from shiftwright.engine.conditions.workloads import Moved
 from shiftwright.engine.workflow import Reached
 from shiftwright.workflows.placement.inputs import Where
 from shiftwright.workflows.placement.move import Move, Part
+
+_RESTORED = "Undo restores the placement from before the move, with the operator's default selector and spread."
 
 
 @dataclass(frozen=True)
@@ -42,13 +46,9 @@ class Moving:
         return [workload for part in self.parts for workload in part.workloads]
 
 
-def nodes_are_usable(moving: Moving) -> Iterator[Finding]:
-    """The target nodes can take pods."""
-    return target_findings(moving.cluster, moving.targets)
-
-
 def replicas_fit(moving: Moving) -> Iterator[Finding]:
-    """Every replica fits on the target nodes."""
+    """The target nodes can take every replica."""
+    yield from target_findings(moving.cluster, moving.targets)
     demands = [
         demand.with_spec(nodeSelector=moving.targets.selector, tolerations=part.tolerations)
         for part in moving.parts
@@ -75,6 +75,7 @@ def runs_now(moving: Moving) -> Iterator[Finding]:
         yield replace(cause, fix="This move sets the selector and tolerations that it needs.") if is_repaired else cause
     for address in dict.fromkeys(address for move in moving.moves for address in move.reporters):
         health = health_of(cluster, address)
+        yield from health.unrelated
         if health.healthy is None:
             yield Finding("health-unknown", Severity.WARNING, str(address), health.text)
         elif not health.healthy:
@@ -86,6 +87,14 @@ def cluster_is_quiet(moving: Moving) -> Iterator[Finding]:
     """No upgrade or pool rollout is in progress."""
     if moving.changes:
         yield from work_in_progress(moving.cluster)
+
+
+def is_yours_to_move(moving: Moving) -> Iterator[Finding]:
+    """No service provider places the component."""
+    if moving.changes and isinstance(service := moving.cluster.attempt(managed_service, moving.cluster), str):
+        summary = f"This cluster is {service}: its provider may place this component itself, and put it back"
+        fix = "Accept this only if the provider documents the move, to nodes of your own."
+        yield Finding("managed-placement", Severity.ERROR, service, summary, fix=fix, waivable=True)
 
 
 def lasts(moving: Moving) -> Iterator[Finding]:
@@ -116,9 +125,30 @@ def room_to_return(given: Where, cluster: Snapshot, reached: Sequence[Reached]) 
     for workload, origin in returning(cluster, reached):
         if workload.is_daemonset or not origin.running:
             continue
-        held = workload.pod_spec.get("tolerations") or []
+        demand = _restored(workload, origin)
+        targets = Targets.of(cluster, demand.template["spec"]["nodeSelector"] or {})
+        for finding in room_for(cluster, [demand], targets):
+            # The taints that the pods cease to tolerate are no fault; too-few-nodes lists them.
+            if finding.severity is not Severity.INFO and finding.id != "taint":
+                yield replace(finding, evidence=(*finding.evidence, _RESTORED), waivable=True)
+
+
+def _restored(workload: Workload, origin: Destination) -> Demand:
+    """The pods that an undo asks for. The operator's defaults return too, as the template had them before the move."""
+    demand, spec = Demand.of(workload), workload.pod_spec
+    if (former := origin.former) is None:  # a run of an earlier release
+        held = spec.get("tolerations") or []
         kept = [one for one in held if not any(tolerates([one], taint) for taint in origin.untolerated)]
-        demand = Demand.of(workload).with_spec(nodeSelector=origin.selector, tolerations=kept)
-        for finding in room_for(cluster, [demand], Targets.of(cluster, origin.selector)):
-            if finding.severity is not Severity.INFO:
-                yield replace(finding, waivable=True)
+        return demand.with_spec(nodeSelector=origin.selector, tolerations=kept)
+    demand = demand.with_spec(
+        nodeSelector=former["nodeSelector"],
+        tolerations=former["tolerations"],
+        topologySpreadConstraints=spec.get("topologySpreadConstraints") or former["topologySpreadConstraints"],
+    )
+    if former["labels"] != dig(workload.template, "metadata", "labels"):
+        # The router's anti-affinity selects a label that changes with the template.
+        demand = replace(demand, template=demand.template | {"metadata": {"labels": former["labels"]}})
+        demand = demand.with_spec(affinity=former["affinity"])
+    # A single old pod stays until its successor is Ready, and topology spread counts both.
+    is_rolling = dig(workload.obj, "spec", "strategy", "type") == "RollingUpdate"
+    return replace(demand, overlaps=is_rolling and demand.replicas == 1 and bool(hard_constraints(demand.template)))

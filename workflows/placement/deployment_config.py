@@ -24,7 +24,7 @@ def deployment_config_move(cluster: Snapshot, targets: Targets, name: str, varia
     address = Address(DEPLOYMENT_CONFIGS, "default", name)
     if (config := cluster.get(address)) is None and cluster.get(Address(DAEMONSETS, "default", name)):
         summary = f"{name} is a DaemonSet here, and only a DeploymentConfig is moved"
-        fix = f"Label the nodes that its selector names, or change that: oc edit daemonset {name} -n default"
+        fix = f"See which nodes its selector names; a change to that replaces its pods: oc get ds {name} -n default"
         raise Problem(Finding("not-applicable", Severity.ERROR, f"default/{name}", summary, fix=fix))
     config = config or cluster.one(address)
     parts = [Part(config, ("spec", "template", "spec"), targets, [Demand.of(Workload(address, config))])]
@@ -39,7 +39,8 @@ def rolls_out_by_itself(moving: Moving) -> Iterator[Finding]:
         # Without the field, the server adds a ConfigChange trigger.
         triggers = dig(workload.obj, "spec", "triggers", default=[{"type": "ConfigChange"}])
         if dig(workload.obj, "spec", "paused"):
-            state, fix = "is paused", f"oc rollout resume dc/{workload.name} -n {workload.namespace}"
+            command = f"oc rollout resume dc/{workload.name} -n {workload.namespace}"
+            state, fix = "is paused", f"Find out why. This also rolls out every change made meanwhile: {command}"
         elif not any(trigger.get("type") == "ConfigChange" for trigger in triggers):
             command = f"oc rollout latest dc/{workload.name} -n {workload.namespace}"
             state, fix = "has no ConfigChange trigger", f"Accept this, and while the run waits: {command}"
@@ -66,5 +67,6 @@ def disk_can_follow(moving: Moving) -> Iterator[Finding]:
             else:
                 summary = f"{what}, so a rollout onto another node takes one replica and the strategy Recreate"
                 patch = '{"spec":{"replicas":1,"strategy":{"type":"Recreate","rollingParams":null}}}'
-                fix = f"oc patch dc/{workload.name} -n {workload.namespace} --type=merge -p '{patch}'"
+                command = f"oc patch dc/{workload.name} -n {workload.namespace} --type=merge -p '{patch}'"
+                fix = f"Use shared storage, or accept an outage at each restart: {command}"
                 yield Finding("registry-single-writer", Severity.ERROR, subject, summary, fix=fix)

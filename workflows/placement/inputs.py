@@ -9,23 +9,20 @@ from pydantic import Field, field_validator
 
 from shiftwright.diagnosis.infra_nodes import infra_label
 from shiftwright.diagnosis.objects import labels_of, name_of
-from shiftwright.diagnosis.placement.targets import Targets, labels_text
+from shiftwright.diagnosis.placement.targets import ROLE, Targets, is_descriptive, labels_text
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.inputs import Inputs, Option, Pick
 from shiftwright.text import count, some
 
 _NAME = r"[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?"
 _LABEL = re.compile(rf"""((?:[a-z0-9](?:[a-z0-9.-]{{0,251}}[a-z0-9])?/)?{_NAME})(?:=(["']?)({_NAME})?\2)?""")
-_ROLE = "node-role.kubernetes.io/"
-# These describe a machine. They say nothing about what it is for.
-_DESCRIPTIVE = re.compile(r"([^/]*\.)?(kubernetes\.io|k8s\.io|openshift\.io|gke\.io|csi\.[^/]*)/.*")
 
 
 def _labels(text: str) -> dict[str, str]:
     labels: dict[str, str] = {}
     for term in map(str.strip, text.split(",")):
         if not (found := _LABEL.fullmatch(term)):
-            raise ValueError(f"{term!r} is not a node label; write KEY=VALUE, as in {_ROLE}infra=")
+            raise ValueError(f"{term!r} is not a node label; write KEY=VALUE, as in {ROLE}infra=")
         if labels.setdefault(found[1], found[3] or "") != (found[3] or ""):
             raise ValueError(f"{found[1]} is given two values, and no node can have both")
     return labels
@@ -37,9 +34,9 @@ def _node_labels(cluster: Snapshot, _: Mapping[str, str]) -> Iterator[Option]:
     carriers: dict[str, list[str]] = defaultdict(list, {default: []})
     for node in cluster.all("nodes"):
         for key, value in labels_of(node).items():
-            if key.startswith(_ROLE) or not _DESCRIPTIVE.fullmatch(key):
+            if not is_descriptive(key):
                 carriers[f"{key}={value}"].append(name_of(node))
-    for label in sorted(carriers, key=lambda text: (text != default, not text.startswith(_ROLE), text)):
+    for label in sorted(carriers, key=lambda text: (text != default, not text.startswith(ROLE), text)):
         names = carriers[label]
         note = f"{count(len(names), 'node')}: {some(names, 3)}" if names else "no node has it"
         yield Option(label, note, chosen=label == default)

@@ -43,11 +43,15 @@ def cluster_logging_move(cluster: Snapshot, targets: Targets, logging: Obj) -> M
     # From 5.9 the visualization has a placement of its own, which is the only one for the console's plugin.
     if view.keys() & {"nodeSelector", "tolerations"} or (view.get("type") == "ocp-console" and _places_views(cluster)):
         parts.append(Part(logging, ("spec", "visualization"), targets, _demands(workloads, "logging-view-plugin")))
+    elif not view and store.get("type") == "lokistack" and cluster.attempt(_places_views, cluster) is True:
+        # The operator takes a missing visualization for the console's plugin.
+        plugin = _demands(workloads, "logging-view-plugin")
+        parts.append(Part(logging, ("spec", "visualization"), targets, plugin, required={"type": "ocp-console"}))
     if (collection := dig(logging, "spec", "collection")) is not None:
-        below = ("logs", "fluentd") if "logs" in collection and not collection.get("type") else ()
         collectors = collectors_of(logging, _beside(cluster, logging, DAEMONSETS), "collector", "fluentd")
-        path = ("spec", "collection", *below)
-        parts.append(Part(logging, path, targets, list(map(Demand.of, collectors)), pinned=False))
+        for below in _collector_places(collection):
+            path = ("spec", "collection", *below)
+            parts.append(Part(logging, path, targets, list(map(Demand.of, collectors)), pinned=False))
     title = f"Move ClusterLogging {address.name} to the nodes with {targets}"
     if not any(part.pinned for part in parts):
         title = f"Let the collectors of {address.name} run on the nodes with {targets}"
@@ -60,6 +64,17 @@ def forwarder_move(cluster: Snapshot, targets: Targets, forwarder: Obj) -> Move:
     parts = [Part(forwarder, ("spec", "collector"), targets, list(map(Demand.of, collectors)), pinned=False)]
     title = f"Let the collectors of {name_of(forwarder)} run on the nodes with {targets}"
     return Move(title, partial(patching, address, parts), parts)
+
+
+def _collector_places(collection: Obj) -> list[tuple[str, ...]]:
+    """Where the operator reads the collector's tolerations, by its MigrateCollectionSpec.
+
+    Those under `logs.fluentd` replace the others. With `type` set, 5.5 and 5.6 ignore them and 5.8 does not.
+    """
+    older = ("logs", "fluentd")
+    if dig(collection, *older, "tolerations") is not None:
+        return [(), older] if collection.get("type") else [older]
+    return [older] if "logs" in collection and not collection.keys() & {"type", "tolerations"} else [()]
 
 
 def _beside(cluster: Snapshot, owner: Obj, *resources: str) -> list[Workload]:

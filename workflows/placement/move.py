@@ -1,7 +1,7 @@
 """A move: one configuration object, the places in it that say where pods go, and the workloads that follow them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 
 from shiftwright.diagnosis.address import Address, Obj
@@ -19,6 +19,7 @@ from shiftwright.engine.merge import towards
 from shiftwright.workflows.placement.recording import Record
 
 _ADDED_BY_OPERATORS = ("kubernetes.io/os", "beta.kubernetes.io/os")
+_SCHEDULING = ("nodeSelector", "tolerations", "affinity", "topologySpreadConstraints")
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Part:
     demands: Sequence[Demand] = ()
     pinned: bool = True  # False for a collector: it has to run on every node, so it gets tolerations only
     match_labels: bool = False  # whether nodeSelector is a LabelSelector rather than a plain map
+    required: Obj = field(default_factory=dict)  # what the place has to hold besides, where the move creates it
 
     @property
     def workloads(self) -> list[Workload]:
@@ -54,11 +56,11 @@ class Part:
         """The fields as they are to be."""
         selector = {"matchLabels": self.targets.selector} if self.match_labels else self.targets.selector
         fields: Obj = {"nodeSelector": selector} if self.pinned else {}
-        return fields | ({"tolerations": self.tolerations} if self.tolerations else {})
+        return self.required | fields | ({"tolerations": self.tolerations} if self.tolerations else {})
 
     @property
     def changes(self) -> bool:
-        return any(dig(self.config, *self.path, field) != value for field, value in self.settings.items())
+        return any(dig(self.config, *self.path, key) != value for key, value in self.settings.items())
 
     def destination(self, cluster: Snapshot, workload: Workload) -> Destination:
         at, taints = str(workload.address), tuple(self.targets.taints)
@@ -84,6 +86,10 @@ class Part:
             {key: value for key, value in brought if all(selector.get(key) != value for selector in selectors)},
             untolerated=tuple(t for t in self.targets.taints if not any(endures(held, t) for held in tolerations)),
             running=awaited(cluster, workload, Destination(str(workload.address))) is None,
+            former={
+                "labels": dig(workload.template, "metadata", "labels"),
+                **{key: workload.pod_spec.get(key) for key in _SCHEDULING},
+            },
         )
 
     def has_arrived(self, cluster: Snapshot, workload: Workload) -> bool:
@@ -115,7 +121,7 @@ def patching(address: Address, parts: Sequence[Part]) -> Patch:
     """The merge patch that gives each part its settings, and takes the old selector keys away."""
     merge: Obj = {}
     for part in parts:
-        for field, value in part.settings.items():
+        for name, value in part.settings.items():
             place = reduce(lambda outer, key: outer.setdefault(key, {}), part.path, merge)
-            place[field] = towards(dig(part.config, *part.path, field), value)
+            place[name] = towards(dig(part.config, *part.path, name), value)
     return Patch(patch=address, merge=merge)

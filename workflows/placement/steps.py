@@ -58,7 +58,8 @@ def steps_of(cluster: Snapshot, move: Move) -> Iterator[Step]:
 
 
 def _moved(destinations: list[Destination]) -> tuple[Condition, ...]:
-    return (Moved(moved=tuple(destinations)),) if destinations else ()
+    distinct = [to for at, to in enumerate(destinations) if to not in destinations[:at]]
+    return (Moved(moved=tuple(distinct)),) if distinct else ()
 
 
 def _stranded(cluster: Snapshot, part: Part, workload: Workload) -> Iterator[Obj]:

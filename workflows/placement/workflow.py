@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from shiftwright.diagnosis.finding import Finding
+from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.infra_nodes import applications_on_infra_nodes
+from shiftwright.diagnosis.placement.targets import Targets
 from shiftwright.diagnosis.platform import Flavour
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.diagnosis.snapshot import Snapshot, findings_of
+from shiftwright.diagnosis.topology import Topology, topology
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Check, Reached, Workflow
 from shiftwright.workflows.placement import checks as shared
@@ -31,18 +33,37 @@ def move_workflow(
     """`not_on_3` says what to do instead on OpenShift 3. A move with nothing to do `then` ends the journey."""
 
     def unfit(cluster: Snapshot) -> str | None:
+        if cluster.platform.flavour is Flavour.MICROSHIFT:
+            return "MicroShift runs on one node, and has no operators that place its components"
         if not cluster.platform.is_openshift:
             return f"{workflow_id} moves a part of OpenShift, and this is {cluster.platform}"
+        if cluster.attempt(topology, cluster) is Topology.SINGLE_NODE and len(cluster.all("nodes")) == 1:
+            return "This cluster has a single node, so there is nowhere to move to. Add a worker first"
         return not_on_3 if cluster.platform.flavour is Flavour.OPENSHIFT3 else None
 
+    def errors_on(cluster: Snapshot, targets: Targets) -> set[tuple[str, str]]:
+        moving = Moving(cluster, targets, moves(cluster, targets))
+        found = (finding for check in (shared.replicas_fit, *checks) for finding in findings_of(check, moving))
+        return {(finding.id, finding.subject) for finding in found if finding.severity is Severity.ERROR}
+
+    def chosen_targets(cluster: Snapshot, selector: str) -> Targets:
+        """Nodes with a taint of their own are used only when the others will not do."""
+        every = Where(selector=selector).targets(cluster)
+        fewer = every.without_reserved_nodes()
+        will_do = fewer.set_aside and fewer.usable and errors_on(cluster, fewer) <= errors_on(cluster, every)
+        return fewer if will_do else every
+
+    def moving(given: Where, cluster: Snapshot) -> Moving:
+        targets = cluster.once(chosen_targets, given.selector)
+        return Moving(cluster, targets, moves(cluster, targets))
+
     def plan(given: Where, cluster: Snapshot) -> Iterator[Step]:
-        for move in moves(cluster, given.targets(cluster)):
+        for move in moving(given, cluster).moves:
             yield from steps_of(cluster, move)
             yield from move.record.steps(cluster) if move.record else ()
 
-    first: list[MoveCheck] = [shared.nodes_are_usable, shared.replicas_fit]
     last: list[MoveCheck] = [shared.runs_now, shared.cluster_is_quiet, *([] if not_on_3 else [shared.lasts])]
-    every = [_bound(check, moves) for check in (*first, *checks, *last)]
+    every = [_bound(check, moving) for check in (shared.replicas_fit, *checks, *last, shared.is_yours_to_move)]
     return Workflow(
         workflow_id,
         title,
@@ -58,10 +79,9 @@ def move_workflow(
     )
 
 
-def _bound(check: MoveCheck, moves: Moves) -> Check[Where]:
+def _bound(check: MoveCheck, moving: Callable[[Where, Snapshot], Moving]) -> Check[Where]:
     def bound(given: Where, cluster: Snapshot) -> Iterable[Finding]:
-        targets = given.targets(cluster)
-        return check(Moving(cluster, targets, moves(cluster, targets)))
+        return check(moving(given, cluster))
 
     bound.__doc__ = check.__doc__
     return bound

@@ -14,6 +14,7 @@ import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from shiftwright.diagnosis.address import Obj
+from shiftwright.diagnosis.placement.operator_yaml import Dumper, Loader, first_document, value_of
 
 _MOST_NODES = 100_000
 _DASH = re.compile(r"\n( *)-")
@@ -26,15 +27,17 @@ class Uneditable(Exception):
 
 def parsed(text: str) -> Obj:
     try:
-        _refuse_repeats(yaml.compose(text, yaml.SafeLoader))
-        data = yaml.safe_load(text)
+        root, *later = list(yaml.compose_all(text, Loader)) or [None]
+        if ignored := next((node for node in later if node and node.value != ""), None):
+            line = text.count("\n", 0, text.rfind("---", 0, ignored.start_mark.index)) + 1
+            raise Uneditable(f"line {line}: a second YAML document starts, which the operator ignores")
+        _refuse_repeats(root)
+        data = value_of(root)
     except yaml.MarkedYAMLError as error:
         where = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        if "single document" in str(error.context):
-            raise Uneditable(f"{where}a second YAML document starts") from error
         raise Uneditable(f"{where}not valid YAML ({error.problem})") from error
     except (yaml.YAMLError, ValueError, RecursionError) as error:
-        raise Uneditable("not valid YAML (a control character, an impossible date or endless nesting)") from error
+        raise Uneditable("not valid YAML (a control character, an impossible number or endless nesting)") from error
     if not isinstance(data, dict | None):
         raise Uneditable("it is not a mapping of keys to settings")
     return data or {}
@@ -64,7 +67,7 @@ class _Alias(ScalarNode):
     target: Node
 
 
-class _Positions(yaml.SafeLoader):
+class _Positions(Loader):
     def compose_node(self, parent: Node | None, index: Any) -> Node:
         event: Any = self.peek_event()  # type: ignore[no-untyped-call]
         is_alias = isinstance(event, yaml.AliasEvent)
@@ -76,25 +79,12 @@ class _Positions(yaml.SafeLoader):
         return alias
 
 
-class _Dumper(yaml.SafeDumper):
-    def ignore_aliases(self, data: object) -> bool:
-        return True
-
-    def represent_str(self, data: str) -> ScalarNode:
-        # The operator's Go parser takes more words for booleans and numbers than Python's does.
-        is_word = re.fullmatch(r"[A-Za-z][\w./-]+", data)
-        return self.represent_scalar("tag:yaml.org,2002:str", data, style=None if is_word else '"')
-
-
-_Dumper.add_representer(str, _Dumper.represent_str)
-
-
 def _set(text: str, section: str, field: str, value: Any) -> str:
-    data = yaml.safe_load(text) or {}
+    data = value_of(first_document(text)) or {}
     old = data.get(section) or {}
     if old.get(field) == value:
         return text
-    root = yaml.compose(text, _Positions)
+    root = first_document(text, _Positions)
     if root is None:
         return _insert(text, len(text), 0, {section: {field: value}})
     if not _is_block(root):
@@ -123,10 +113,8 @@ def _set(text: str, section: str, field: str, value: Any) -> str:
 
 def _spelt_out(text: str, alias: _Alias) -> str:
     """The text with an alias replaced by its value, so that the anchored node can change alone."""
-    loader = yaml.SafeLoader(text)
-    shared = next(node for node in _walk(loader.get_single_node()) if _span(node) == _span(alias.target))
-    value = loader.construct_document(shared)
-    in_brackets: str = yaml.dump([value], Dumper=_Dumper, default_flow_style=True, **_LAYOUT)
+    shared = next(node for node in _walk(first_document(text)) if _span(node) == _span(alias.target))
+    in_brackets: str = yaml.dump([value_of(shared)], Dumper=Dumper, default_flow_style=True, **_LAYOUT)
     return text[: alias.start_mark.index] + in_brackets.strip()[1:-1] + text[alias.end_mark.index :]
 
 
@@ -148,14 +136,14 @@ def _replace(text: str, first: Node, last: Node, entries: Obj) -> str:
 
 
 def _insert(text: str, at: int, column: int, value: object, comments: str = "") -> str:
-    lines = indent(comments + yaml.dump(value, Dumper=_Dumper, **_LAYOUT), " " * column)
+    lines = indent(comments + yaml.dump(value, Dumper=Dumper, **_LAYOUT), " " * column)
     if text[:at].lstrip("\ufeff") and text[at - 1] != "\n":
         lines = "\n" + lines
     return text[:at] + (lines.replace("\n", "\r\n") if "\r\n" in text else lines) + text[at:]
 
 
 def _comments(text: str, start: int, end: int) -> Iterator[str]:
-    for token, following in pairwise(yaml.scan(text, yaml.SafeLoader)):
+    for token, following in pairwise(yaml.scan(text, Loader)):
         gap = text[max(start, token.end_mark.index) : min(end, following.start_mark.index)]
         yield from (f"{comment}\n" for comment in re.findall(r"#[^\r\n]*", gap))
 

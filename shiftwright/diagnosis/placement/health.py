@@ -12,12 +12,15 @@ from shiftwright.text import count
 LOKISTACKS = "lokistacks.loki.grafana.com"
 CLUSTER_LOGGINGS = "clusterloggings.logging.openshift.io"
 _POOLS = "machineconfigpools.machineconfiguration.openshift.io"
+# The registry's operator also reports on these, which run apart from the registry and which no move touches.
+_BESIDE_THE_REGISTRY = ("NodeCADaemon", "ImagePruner")
 
 
 @dataclass(frozen=True)
 class Health:
     healthy: bool | None  # None when it reports nothing
     text: str
+    unrelated: tuple[Finding, ...] = ()  # what else it reports, which is not about the pods that move
 
 
 def cluster_operator(name: str) -> Address:
@@ -80,11 +83,27 @@ def is_rolling_out(pool: Obj) -> bool:
 def _by_conditions(name: str, obj: Obj, good: str, bad: tuple[str, ...]) -> Health:
     if not dig(obj, "status", "conditions"):
         return Health(None, f"{name} reports no status")
-    fault = next((kind for kind in bad if holds(obj, kind)), None)
+    faults = [kind for kind in bad if holds(obj, kind)]
+    fault = next((kind for kind in faults if not _is_unrelated(condition(obj, kind))), None)
     if fault is None and holds(obj, good):
-        return Health(True, f"{name} is {good}")
-    message = " ".join(condition(obj, fault or good).get("message", "").split())[:300]
+        summaries = {kind: f"{name} is {kind}, but not because of the registry's pods" for kind in faults}
+        unrelated = [
+            Finding("operator-unsettled", Severity.WARNING, name_of(obj), summary, (_message(obj, kind),))
+            for kind, summary in summaries.items()
+        ]
+        return Health(True, f"{name} is {good}", tuple(unrelated))
+    message = _message(obj, fault or good)
     return Health(False, f"{name} is {fault or f'not {good}'}" + (f": {message}" if message else ""))
+
+
+def _is_unrelated(reported: Obj) -> bool:
+    """The reason joins those of the operator's parts with `::`. A rolled-out registry's own is `Ready`."""
+    reasons = set(reported.get("reason", "").split("::")) - {"Ready"}
+    return bool(reasons) and all(reason.startswith(_BESIDE_THE_REGISTRY) for reason in reasons)
+
+
+def _message(obj: Obj, kind: str) -> str:
+    return " ".join(condition(obj, kind).get("message", "").split())[:300]
 
 
 def _elasticsearch(cluster: Snapshot, logging: Obj) -> Health:

@@ -1,8 +1,7 @@
-"""The monitoring stack: the keys of its config.yaml by release, and what a move costs."""
+"""The monitoring stack: its components by release, and what a move costs."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 
 from shiftwright.diagnosis.address import Address, Obj
 from shiftwright.diagnosis.finding import Finding, Problem, Severity
@@ -14,9 +13,7 @@ from shiftwright.diagnosis.platform import Release
 NAMESPACE = "openshift-monitoring"
 CONFIG = Address("configmaps", NAMESPACE, "cluster-monitoring-config")
 KEY = "config.yaml"
-
-_EDIT = f"oc edit configmap {CONFIG.name} -n {NAMESPACE}"
-_STRICT_SINCE = (4, 18)
+EDIT = f"oc edit configmap {CONFIG.name} -n {NAMESPACE}"
 
 
 @dataclass(frozen=True)
@@ -47,9 +44,6 @@ SECTIONS = (
     Section("metricsServer", ("metrics-server",), since=(4, 16), paired=True),
     Section("monitoringPlugin", ("monitoring-plugin",), since=(4, 14), paired=True),
 )
-_RETIRED = ("grafana", "etcd")
-_OTHER_KEYS = ("enableUserWorkload", "userWorkload", "http", "nodeExporter", "prometheusOperatorAdmissionWebhook")
-_KNOWN = (*(section.key for section in SECTIONS if section.key not in _RETIRED), *_OTHER_KEYS)
 _HISTORY = {
     "prometheus-k8s": ("prometheusK8s", "metric history"),
     "alertmanager-main": ("alertmanagerMain", "silences"),
@@ -73,22 +67,8 @@ def settings_in(text: str) -> Obj:
 def refusal(reason: Uneditable) -> Problem:
     summary = f"Monitoring's {KEY} cannot be edited safely: {reason}"
     return Problem(
-        Finding("monitoring-config-invalid", Severity.ERROR, str(CONFIG), summary, fix=f"Correct it: {_EDIT}")
+        Finding("monitoring-config-invalid", Severity.ERROR, str(CONFIG), summary, fix=f"Correct it: {EDIT}")
     )
-
-
-def stray_keys(settings: Obj, release: Release | None) -> Iterator[Finding]:
-    is_strict = release is not None and release >= _STRICT_SINCE
-    for key in map(str, settings):
-        if key in _KNOWN or (key in _RETIRED and not is_strict):
-            continue
-        near = get_close_matches(key, _KNOWN, 1, cutoff=0.85)
-        effect = "refuses the whole file for that" if is_strict else "ignores it, and refuses the file from 4.18 on"
-        summary = f"{KEY} has the unknown key {key}; the operator {effect}"
-        fix = f"Correct it to {near[0]}: {_EDIT}" if near else f"Remove it: {_EDIT}"
-        # A key that is merely strange to this list may belong to a later release.
-        severity = Severity.ERROR if is_strict and (near or key in _RETIRED) else Severity.WARNING
-        yield Finding("monitoring-unknown-key", severity, str(CONFIG), summary, fix=fix, waivable=True)
 
 
 def history_without_volume(workload: Workload) -> Iterator[Finding]:

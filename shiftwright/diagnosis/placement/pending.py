@@ -6,11 +6,13 @@ from dataclasses import replace
 from shiftwright.diagnosis.address import Address, Obj
 from shiftwright.diagnosis.admission import admit
 from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.infra_nodes import INFRA_ROLE
 from shiftwright.diagnosis.objects import condition, controller_of, dig, is_deleting, qualified_name
 from shiftwright.diagnosis.placement.room import explained
-from shiftwright.diagnosis.placement.targets import Targets
+from shiftwright.diagnosis.placement.targets import ROLE, Targets, is_descriptive, labels_text
 from shiftwright.diagnosis.platform import Flavour
-from shiftwright.diagnosis.scheduling import Fleet, grouped, node_of, obstacles, pod_from
+from shiftwright.diagnosis.scheduling import Fleet, Obstacle, grouped, node_of, obstacles, pod_from
+from shiftwright.diagnosis.scheduling.taints import CONTROL_PLANE_KEYS, is_condition
 from shiftwright.diagnosis.snapshot import Snapshot
 
 _MOVED_BY = {
@@ -19,19 +21,19 @@ _MOVED_BY = {
     "openshift-monitoring": "move-monitoring",
     "openshift-logging": "move-logging",
 }
+# What a pod's selector holds when nobody chose other nodes than the infra nodes.
+_USUAL_LABELS = ("kubernetes.io/os", "beta.kubernetes.io/os", f"{ROLE}worker", INFRA_ROLE)
 
 
 def components_without_a_node(cluster: Snapshot) -> Iterator[Finding]:
     """The pods of the registry, the router, monitoring and logging all have a node."""
     if cluster.platform.flavour is not Flavour.OPENSHIFT4:
         return
-    lists = {Address("pods", namespace, fields="spec.nodeName="): move for namespace, move in _MOVED_BY.items()}
+    lists = [Address("pods", namespace, fields="spec.nodeName=") for namespace in _MOVED_BY]
     cluster.want(*lists)
-    for address, move in lists.items():
+    for address in lists:
         pods = [pod for pod in cluster.all(address) if dig(controller_of(pod), "kind") != "DaemonSet"]
-        for finding in why_pending(cluster, pods, Severity.ERROR):
-            fix = f"Add the tolerations to the component's configuration: shiftwright run {move}"
-            yield replace(finding, fix=fix) if finding.id == "taint" else finding
+        yield from why_pending(cluster, pods, Severity.ERROR)
 
 
 def is_unschedulable(pod: Obj) -> bool:
@@ -55,11 +57,27 @@ def _causes(fleet: Fleet, pod: Obj, severity: Severity) -> list[Finding]:
     review = admit(fleet.cluster, bare)
     targets = Targets.of(fleet.cluster, {key: value for key, value in selector.items() if key not in review.injected})
     if not targets.matching:
-        fix = "Label the nodes, or move the component with a selector that some have."
+        fix = "Move the component with a selector that some nodes have: oc get nodes --show-labels"
+        if not any(is_descriptive(key) for key in targets.selector if key not in _USUAL_LABELS):
+            fix = "Label the nodes that are meant for it, or move the component with a selector that some have."
         return [Finding("node-selector", severity, subject, f"No node has the labels {targets}", fix=fix)]
     found = obstacles(fleet, pod, targets.matching)
     if not all(found.values()):
         said = condition(pod, "PodScheduled").get("message", "nothing")
         summary = "No rule known here keeps it off every node"
         return [Finding("unschedulable", Severity.WARNING, subject, summary, (f"The scheduler says: {said}",))]
-    return grouped(explained((stop for stops in found.values() for stop in stops), review), subject, severity)
+    stops = explained((stop for stops in found.values() for stop in stops), review)
+    return grouped((replace(stop, fix=_fix(stop, pod, targets)) for stop in stops), subject, severity)
+
+
+def _fix(stop: Obstacle, pod: Obj, targets: Targets) -> str:
+    move = _MOVED_BY.get(pod["metadata"]["namespace"])
+    if move == "move-router" and stop.cause in ("host-port", "pod-affinity"):
+        return f"{stop.fix} A lower spec.replicas in the IngressController also ends this, but costs redundancy."
+    if not move or stop.cause != "taint" or is_condition({"key": stop.key}):
+        return stop.fix
+    if stop.key in CONTROL_PLANE_KEYS:
+        return "These nodes are kept for the control plane. Look at what stops the pod on the others, or add a node."
+    is_usual = all(key in _USUAL_LABELS for key in targets.selector)
+    chosen = "" if is_usual else f" --set selector={labels_text(targets.selector)}"
+    return f"If the pods belong on those nodes, this adds the tolerations: shiftwright run {move}{chosen}"

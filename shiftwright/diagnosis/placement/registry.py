@@ -43,7 +43,7 @@ def ephemeral_storage(config: Obj, workload: Workload) -> Iterator[Finding]:
     if signs:
         summary = "The registry keeps its images on its own nodes: new pods start empty, and every pushed image is lost"
         evidence = (*signs, "The ImageStreams would remain, and pulls would fail with 'manifest unknown'.")
-        fix = "Give the registry persistent storage and push the images again, then move it."
+        fix = "Copy out the images that you need, give the registry persistent storage, push them back, then move it."
         finding = Finding("registry-ephemeral-storage", Severity.ERROR, str(workload.address), summary, evidence, fix)
         yield replace(finding, waivable=True)
 
@@ -65,7 +65,8 @@ def single_writer_storage(cluster: Snapshot, config: Obj) -> Iterator[Finding]:
     if replicas > 1 or strategy != "Recreate":
         summary = f"{what}, which takes one replica and rolloutStrategy Recreate; it has {replicas} and {strategy}"
         patch = '{"spec":{"replicas":1,"rolloutStrategy":"Recreate"}}'
-        fix = f"Use ReadWriteMany storage, or: oc patch {CONFIG} --type=merge -p '{patch}'"
+        command = f"oc patch {CONFIG} --type=merge -p '{patch}'"
+        fix = f"Use ReadWriteMany storage, or accept an outage at each restart: {command}"
         yield Finding("registry-single-writer", Severity.ERROR, str(CONFIG), summary, fix=fix)
     else:
         summary = f"{what}, so the old pod stops before the new one starts: pushes and pulls fail in between"

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from shiftwright.diagnosis.address import Address, Obj
+from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.objects import condition, dig, holds, is_deleting, name_of
 from shiftwright.diagnosis.placement.targets import endures, labels_text
-from shiftwright.diagnosis.placement.workload import Workload
+from shiftwright.diagnosis.placement.workload import Workload, is_draining
 from shiftwright.diagnosis.scheduling import node_of
 from shiftwright.diagnosis.scheduling.node_labels import unmatched
 from shiftwright.diagnosis.snapshot import Snapshot
-from shiftwright.text import count, some
+from shiftwright.text import count, some, span
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Destination:
     untolerated: tuple[Obj, ...] = ()
     nodes: tuple[str, ...] = ()  # where a DaemonSet has to have a pod
     running: bool = True  # False when the template is all that can be asked for: the way back to a broken state
+    former: Obj | None = None  # on the way back: the labels and scheduling fields of the template before the move
 
     @property
     def address(self) -> Address:
@@ -43,16 +45,30 @@ class Destination:
 
 
 def awaited(cluster: Snapshot, workload: Workload, destination: Destination) -> str | None:
-    """The first thing that keeps the workload's pods from being where they should; None when they all are."""
+    """The first thing that keeps the workload's pods from being where they should; None when they all are.
+
+    A terminating pod gets no new traffic and is not waited for: a router may take an hour to close its connections.
+    """
     rule = _daemons_awaited if workload.is_daemonset else _replicas_awaited
-    pods = workload.pods(cluster)
+    pods = [pod for pod in workload.pods(cluster) if not is_deleting(pod)]
     if workload.status("observedGeneration") < dig(workload.obj, "metadata", "generation", default=0):
         return "its controller has not yet seen the new template"
     return next(rule(cluster, workload, destination, pods), None)
 
 
+def still_draining(cluster: Snapshot, workload: Workload) -> Iterator[Finding]:
+    """Report the old pods that a finished rollout leaves behind."""
+    if workload.is_daemonset or not (pods := list(filter(is_draining, workload.pods(cluster)))):
+        return
+    grace = span(max(pod["metadata"]["deletionGracePeriodSeconds"] for pod in pods))
+    summary = f"{count(len(pods), 'old pod')} of {workload.name} may go on draining connections for up to {grace}"
+    evidence = tuple(f"{name_of(p)} on {node_of(p)}, until {p['metadata']['deletionTimestamp']}" for p in pods)
+    fix = "Let them end. Deleting them by force, or stopping their nodes, cuts those connections."
+    yield Finding("old-pods-draining", Severity.WARNING, str(workload.address), summary, evidence, fix)
+
+
 def _replicas_awaited(cluster: Snapshot, workload: Workload, to: Destination, pods: list[Obj]) -> Iterator[str]:
-    new = [pod for pod in pods if to.shows_in(pod["spec"]) and not is_deleting(pod)]
+    new = [pod for pod in pods if to.shows_in(pod["spec"])]
     for pod in new:
         if not holds(pod, "Ready"):
             yield _not_ready(pod)
@@ -60,7 +76,7 @@ def _replicas_awaited(cluster: Snapshot, workload: Workload, to: Destination, po
         refused = condition(workload.obj, "ReplicaFailure").get("message")
         yield f"{len(new)} of {count(workload.replicas, 'new pod')} created" + (f": {refused}" if refused else "")
     if old := [name_of(pod) for pod in pods if pod not in new]:
-        yield f"{count(len(old), 'old pod')} not yet gone: {some(old)}"
+        yield f"{count(len(old), 'old pod')} not yet replaced: {some(old)}"
     if len(new) > workload.replicas or workload.status("updatedReplicas") < workload.replicas:
         yield "its rollout has not ended"
     homes = [Address("nodes", name=node_of(pod)) for pod in new] if to.selector else []
@@ -74,7 +90,7 @@ def _replicas_awaited(cluster: Snapshot, workload: Workload, to: Destination, po
 
 def _daemons_awaited(cluster: Snapshot, workload: Workload, to: Destination, pods: list[Obj]) -> Iterator[str]:
     """Only the target nodes count: a node that is down elsewhere has nothing to do with the move."""
-    by_node = {node_of(pod): pod for pod in pods if to.shows_in(pod["spec"]) and not is_deleting(pod)}
+    by_node = {node_of(pod): pod for pod in pods if to.shows_in(pod["spec"])}
     for node in to.nodes:
         if node not in by_node:
             yield f"no new pod is on {node} yet"

@@ -8,7 +8,7 @@ from shiftwright.diagnosis.admission import Review, admit
 from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.objects import dig, name_of
 from shiftwright.diagnosis.placement.targets import Targets
-from shiftwright.diagnosis.placement.workload import Workload
+from shiftwright.diagnosis.placement.workload import Workload, is_draining
 from shiftwright.diagnosis.scheduling import Fleet, Obstacle, grouped, obstacles, place, pod_from, requests_of
 from shiftwright.diagnosis.scheduling.volumes import claim_names
 from shiftwright.diagnosis.snapshot import Snapshot
@@ -17,9 +17,12 @@ from shiftwright.text import count, some
 # Admission's other verdicts do not depend on where the pod goes.
 _ABOUT_PLACEMENT = ("namespace-node-selector", "cluster-node-selector", "namespace-tolerations")
 _CROWDING = ("pod-affinity", "host-port", "topology-spread")
+_OWN_NODE = "Each replica needs a node of its own: add one, or uncordon one. Leave the running pods, as they serve."
 _FIXES = {
     "resources": "Use larger or more nodes, or move other pods off these.",
-    "volume": "Add a target node in the volume's zone, or give up the volume and its data.",
+    "host-port": _OWN_NODE,
+    "pod-affinity": _OWN_NODE,
+    "topology-spread": "Add a node that takes the pod in the zone or other domain that has the fewest.",
 }
 
 
@@ -31,10 +34,15 @@ class Demand:
     template: Obj
     replicas: int
     apart: bool = False  # whether the operator gives each replica a node of its own, whatever the template says now
+    overlaps: bool = False  # whether the old pods stay until the new ones are Ready
 
     @classmethod
     def of(cls, workload: Workload, *, apart: bool = False) -> "Demand":
         return cls(workload, workload.template, workload.replicas, apart)
+
+    def replaced_pods(self, cluster: Snapshot) -> list[Obj]:
+        """The old pods that make way. One that is draining keeps its host ports and its place for too long."""
+        return [pod for pod in self.workload.pods(cluster) if not (self.overlaps or is_draining(pod))]
 
     def with_spec(self, **fields: object) -> "Demand":
         return replace(self, template=self.template | {"spec": (self.template.get("spec") or {}) | fields})
@@ -46,7 +54,7 @@ def room_for(cluster: Snapshot, demands: Sequence[Demand], targets: Targets) -> 
     crowded = [demand for demand in demands if demand.apart and demand.replicas > len(targets.usable)]
     for demand in crowded:
         yield _too_few(demand, len(targets.usable), targets, ("Each replica needs a node of its own.",))
-    fleet = Fleet(cluster, ignoring=[pod for demand in demands for pod in demand.workload.pods(cluster)])
+    fleet = Fleet(cluster, ignoring=[pod for demand in demands for pod in demand.replaced_pods(cluster)])
     for demand in sorted(demands, key=_hardest_first):
         subject = str(demand.workload.address)
         review = admit(cluster, pod_from(demand.template, demand.workload.namespace))
@@ -64,7 +72,10 @@ def room_for(cluster: Snapshot, demands: Sequence[Demand], targets: Targets) -> 
         # More nodes are no cure for a selector that the namespace imposes.
         if demand not in crowded and not any(cause.id in _ABOUT_PLACEMENT for cause in causes):
             lines = [line for c in causes for line in (c.summary, *(c.evidence if c.id in _CROWDING else ()))]
-            yield _too_few(demand, len(homes), targets, lines)
+            finding = _too_few(demand, len(homes), targets, lines)
+            if draining := [name_of(pod) for pod in demand.workload.pods(cluster) if is_draining(pod)]:
+                finding = replace(finding, fix=f"Try again once these old pods have drained: {some(draining)}")
+            yield finding
 
 
 def explained(stops: Iterable[Obstacle], review: Review) -> Iterator[Obstacle]:
@@ -115,5 +126,5 @@ def _too_few(demand: Demand, fitting: int, targets: Targets, why: Iterable[str])
         f"{count(len(targets.usable), 'usable node')}{labelled} can take {fitting or 'none'}"
     )
     evidence = (*why, *(f"{name} {reason}" for name, reason in targets.left_out.items()))
-    fix = "Add such nodes (shiftwright run add-node), or remove what stops the pods on these."
+    fix = "Add such nodes (shiftwright run add-node), or see what stops the pods on these."
     return Finding("too-few-nodes", Severity.ERROR, str(demand.workload.address), summary, evidence, fix)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from shiftwright.diagnosis.address import Address, Obj
 from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.objects import dig, labels_of, name_of
-from shiftwright.diagnosis.placement.targets import Targets
+from shiftwright.diagnosis.placement.targets import Targets, joined
 from shiftwright.diagnosis.placement.workload import DEPLOYMENTS, Workload
-from shiftwright.diagnosis.scheduling import node_of
+from shiftwright.diagnosis.scheduling import node_of, untolerated
 from shiftwright.diagnosis.scheduling.ports import host_ports
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.text import some
@@ -27,7 +27,9 @@ def traffic_follows(cluster: Snapshot, controller: Obj, router: Workload, target
     """`controller` is empty on OpenShift 3."""
     subject, strategy = str(router.address), _strategy(cluster, controller, router)
     homes = sorted({node_of(pod) for pod in router.pods(cluster)} - {""})
-    new = [node for node in targets.usable if name_of(node) not in homes]
+    tolerations = joined(router.pod_spec.get("tolerations") or [], targets.taints)
+    reachable = [*targets.usable, *(node for node in targets.set_aside if not untolerated(tolerations, node))]
+    new = [node for node in reachable if name_of(node) not in homes]
     if not new:
         return
     if strategy is None:
@@ -36,7 +38,7 @@ def traffic_follows(cluster: Snapshot, controller: Obj, router: Workload, target
     elif strategy == "LoadBalancerService":
         if shunned := [name_of(node) for node in new if _NOT_BALANCED in labels_of(node)]:
             summary = f"The cloud's load balancer sends nothing to {some(shunned)}: they have the label {_NOT_BALANCED}"
-            fix = "Choose other nodes, or remove that label."
+            fix = "Choose other nodes, or find out who keeps these out of every load balancer, and why."
             yield Finding("router-load-balancer", Severity.ERROR, subject, summary, (_LOGIN,), fix, waivable=True)
     elif strategy == "HostNetwork" and (address := _managed_address(cluster)):
         summary = f"The router uses HostNetwork, and the ingress address {address} should follow it to its new nodes"
@@ -51,6 +53,14 @@ def traffic_follows(cluster: Snapshot, controller: Obj, router: Workload, target
         evidence = (f"now on: {some(homes) or 'no node'}", *(f"to list: {_named(node)}" for node in new), _LOGIN)
         fix = "No API shows its back ends. Add the nodes there beside the old ones, then accept this finding."
         yield Finding("router-load-balancer", Severity.ERROR, subject, summary, evidence, fix, waivable=True)
+
+
+def only_router_stops(router: Workload) -> Iterator[Finding]:
+    """On the host's network the operator allows no surge, so a single router stops before its successor starts."""
+    if router.replicas == 1 and dig(router.obj, "spec", "strategy", "rollingUpdate", "maxSurge") in (0, "0%"):
+        summary = "The only router stops before the new one starts: every route is down in between"
+        fix = "Choose a quiet time. With two nodes on either side, spec.replicas 2 in the IngressController avoids it."
+        yield Finding("router-outage", Severity.WARNING, str(router.address), summary, (_LOGIN,), fix)
 
 
 def _strategy(cluster: Snapshot, controller: Obj, router: Workload) -> str | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from shiftwright.diagnosis.address import Obj
@@ -12,6 +12,7 @@ from shiftwright.diagnosis.scheduling import taint_text, tolerates
 from shiftwright.diagnosis.scheduling.node_labels import has_label, unmatched
 from shiftwright.diagnosis.scheduling.taints import CONTROL_PLANE_KEYS, is_condition
 from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.diagnosis.topology import Topology, is_arbiter, topology
 from shiftwright.text import count, some
 
 # Marks that a controller puts on a node while it starts, updates, repairs or removes it.
@@ -20,6 +21,13 @@ _PASSING = re.compile(
     r"|(node\.alpha\.kubernetes\.io|node\.cluster\.x-k8s\.io|karpenter\.sh|medik8s\.io)/.*"
     r"|.*cluster-autoscaler\.kubernetes\.io/.*|.*/(agent-not-ready|network-unavailable)"
 )
+ROLE = "node-role.kubernetes.io/"
+_DESCRIPTIVE = re.compile(r"([^/]*\.)?(kubernetes\.io|k8s\.io|openshift\.io|gke\.io|csi\.[^/]*)/.*")
+
+
+def is_descriptive(label: str) -> bool:
+    """Whether the platform sets this label to describe a machine, as with its hostname or zone."""
+    return not label.startswith(ROLE) and bool(_DESCRIPTIVE.fullmatch(label))
 
 
 def labels_text(selector: Mapping[str, str]) -> str:
@@ -30,6 +38,7 @@ def labels_text(selector: Mapping[str, str]) -> str:
 class Targets:
     selector: dict[str, str]
     matching: list[Obj]
+    set_aside: tuple[Obj, ...] = ()  # have the label too, but a taint of their own that is not to be tolerated
 
     @classmethod
     def of(cls, cluster: Snapshot, selector: dict[str, str]) -> "Targets":
@@ -59,6 +68,16 @@ class Targets:
         found = {taint_text(taint): taint for node in self.usable for taint in _taints(node) if not _is_passing(taint)}
         return [{key: found[text][key] for key in ("key", "value", "effect") if found[text].get(key)} for text in found]
 
+    def without_reserved_nodes(self) -> "Targets":
+        """Leave out the nodes with a taint that the others lack, such as a GPU's, unless it names the chosen label."""
+        own = [taint for taint in self.uneven_taints if taint["key"] not in self.selector]
+        reserved = tuple(node for node in self.usable if any(_carries(node, taint) for taint in own))
+        return replace(self, matching=[node for node in self.matching if node not in reserved], set_aside=reserved)
+
+    @property
+    def uneven_taints(self) -> list[Obj]:
+        return [taint for taint in self.taints if not all(_carries(node, taint) for node in self.usable)]
+
 
 def is_control_plane(node: Obj) -> bool:
     return any(key in labels_of(node) for key in CONTROL_PLANE_KEYS)
@@ -87,28 +106,44 @@ def target_findings(cluster: Snapshot, targets: Targets) -> Iterator[Finding]:
     if not targets.matching:
         key = next(iter(targets.selector))
         near = [f"{name_of(node)} {has_label(node, key)}" for node in cluster.all("nodes") if key in labels_of(node)]
-        fix = (
-            "Create the nodes (on OpenShift 4: shiftwright run infra-machineset), label some, or set another selector."
-        )
-        yield Finding(
-            "too-few-nodes", Severity.ERROR, subject, f"No node has the label {subject}", tuple(near[:6]), fix
-        )
+        summary, fix = f"No node has the label {subject}", _how_to_get_nodes(cluster, targets)
+        yield Finding("too-few-nodes", Severity.ERROR, subject, summary, tuple(near[:6]), fix)
     elif not usable:
         summary = f"No node with the label {subject} can take a pod"
-        yield Finding("too-few-nodes", Severity.ERROR, subject, summary, left_out, "Repair or uncordon the nodes.")
+        fix = "Find out why (oc describe node NODE), or set another selector."
+        yield Finding("too-few-nodes", Severity.ERROR, subject, summary, left_out, fix)
     else:
         summary = f"{count(len(usable), 'node')} can take pods: {some(map(name_of, usable))}"
-        yield Finding("target-nodes", Severity.WARNING if left_out else Severity.INFO, subject, summary, left_out)
-    if masters := [name_of(node) for node in usable if is_control_plane(node)]:
+        aside = (f"{name_of(node)} has a taint of its own, and is not needed" for node in targets.set_aside)
+        severity = Severity.WARNING if left_out else Severity.INFO
+        yield Finding("target-nodes", severity, subject, summary, (*left_out, *aside))
+    if (masters := [name_of(node) for node in usable if is_control_plane(node)]) and _has_workers(cluster):
         summary = f"The pods would compete with etcd and the API server on control-plane nodes: {some(masters)}"
-        fix = "Unless the cluster has no other nodes, choose a selector that leaves these out."
+        fix = "Choose a selector that leaves these out."
         yield Finding("control-plane-target", Severity.WARNING, subject, summary, fix=fix)
-    for text in map(taint_text, targets.taints):
-        carriers = [name_of(node) for node in usable if text in map(taint_text, _taints(node))]
-        if len(carriers) < len(usable):
-            summary = f"The taint {text} is on only some of the nodes ({some(carriers)}), and will be tolerated too"
-            fix = "If it is meant to keep these pods off, cordon those nodes or choose a narrower selector."
-            yield Finding("uneven-taint", Severity.WARNING, subject, summary, fix=fix)
+    for taint in targets.uneven_taints:
+        text, carriers = taint_text(taint), [name_of(node) for node in usable if _carries(node, taint)]
+        summary = f"The taint {text} is on only some of the nodes ({some(carriers)}), and will be tolerated too"
+        fix = "If it is meant to keep these pods off, add nodes without it or choose a narrower selector."
+        yield Finding("uneven-taint", Severity.WARNING, subject, summary, fix=fix)
+
+
+def _how_to_get_nodes(cluster: Snapshot, targets: Targets) -> str:
+    if any(map(is_descriptive, targets.selector)):
+        return "Set a selector that some nodes have: oc get nodes --show-labels"
+    if cluster.attempt(topology, cluster) is Topology.HOSTED:
+        return "Add a NodePool with that label in spec.nodeLabels, on the management cluster, or set another selector."
+    if not _has_workers(cluster):
+        return "Every node is a control-plane node, so there is nowhere else to go. Add nodes: shiftwright run add-node"
+    return "Create the nodes (on OpenShift 4: shiftwright run infra-machineset), label some, or set another selector."
+
+
+def _has_workers(cluster: Snapshot) -> bool:
+    return any(not (is_control_plane(node) or is_arbiter(node)) for node in cluster.all("nodes"))
+
+
+def _carries(node: Obj, taint: Obj) -> bool:
+    return taint_text(taint) in map(taint_text, _taints(node))
 
 
 def _taints(node: Obj) -> list[Obj]:
@@ -120,6 +155,8 @@ def _is_passing(taint: Obj) -> bool:
 
 
 def _trouble(node: Obj) -> str | None:
+    if is_arbiter(node):
+        return "is the arbiter, which is sized for etcd alone"
     if is_deleting(node):
         return "is being deleted"
     if dig(node, "spec", "unschedulable"):

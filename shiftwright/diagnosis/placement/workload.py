@@ -13,6 +13,8 @@ STATEFULSETS = "statefulsets.apps"
 DAEMONSETS = "daemonsets.apps"
 DEPLOYMENT_CONFIGS = "deploymentconfigs.apps.openshift.io"
 
+_BRIEF_GRACE = 600  # seconds. Prometheus has this long to stop, and a router an hour
+
 
 @dataclass(frozen=True)
 class Workload:
@@ -70,6 +72,11 @@ class Workload:
             return True
         is_revision = owner.get("kind") in ("ReplicaSet", "ReplicationController")
         return bool(self.name == (owner["name"].rpartition("-")[0] if is_revision else owner["name"]))
+
+
+def is_draining(pod: Obj) -> bool:
+    """Whether the pod is terminating, and may take long over it."""
+    return bool(dig(pod, "metadata", "deletionGracePeriodSeconds", default=0) > _BRIEF_GRACE)
 
 
 def workloads_in(cluster: Snapshot, namespace: str, *resources: str) -> list[Workload]:

@@ -2,7 +2,7 @@
 
 from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.placement.health import health_of, reporter_name
-from shiftwright.diagnosis.placement.rollout import Destination, awaited
+from shiftwright.diagnosis.placement.rollout import Destination, awaited, still_draining
 from shiftwright.diagnosis.placement.targets import labels_text
 from shiftwright.diagnosis.placement.workload import Workload
 from shiftwright.diagnosis.snapshot import Snapshot
@@ -23,7 +23,7 @@ class Moved(Condition):
             return f"the change shows in the pod template of {names}"
         selectors = {labels_text(to.selector) for to in self.moved} - {""}
         where = f" on nodes with {selectors.pop()}" if len(selectors) == 1 else ""
-        return f"the new pods of {names} are Ready{where}, and the old ones are gone"
+        return f"the new pods of {names} are Ready{where}, and the old ones are terminating or gone"
 
     def observe(self, cluster: Snapshot, written: Written) -> Observation:
         cluster.want(*(to.address for to in self.moved))
@@ -42,7 +42,10 @@ class Moved(Condition):
         silent += [f"the pod template of {some(unchanged)} is unchanged"] if unchanged else []
         if len(absent) + len(unchanged) == len(workloads):
             return Observation(False, f"no operator has reacted: {', and '.join(silent)}")
-        return Observation(not (rolling or silent), "; ".join([*rolling[:3], *silent]) or self.goal)
+        if rolling or silent:
+            return Observation(False, "; ".join([*rolling[:3], *silent]))
+        left = [found for workload, to in workloads if to.running for found in still_draining(cluster, workload)]
+        return Observation(True, self.goal, tuple(left))
 
 
 class Healthy(Condition):
@@ -62,4 +65,4 @@ class Healthy(Condition):
             return Observation(
                 True, health.text, (Finding("health-unknown", Severity.WARNING, str(self.healthy), summary),)
             )
-        return Observation(bool(health.healthy), health.text)
+        return Observation(bool(health.healthy), health.text, health.unrelated)
