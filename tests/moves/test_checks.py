@@ -1,7 +1,7 @@
 """What the moves find and plan, on snapshots."""
 
 from copy import deepcopy
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -521,17 +521,18 @@ def test_the_registry_move_does_not_wait_for_node_ca_or_the_pruner(state, reason
     assert (seen.met, [f.id for f in seen.findings]) == (is_done, ["operator-unsettled"] if is_done else [])
 
 
-@pytest.mark.parametrize(("grace", "notes"), [(55, []), (3600, ["old-pods-draining"])])
-def test_a_terminating_pod_is_not_waited_for(grace, notes):
+@pytest.mark.parametrize(("grace", "left", "is_done"), [(55, 50, False), (55, -300, True), (3600, 3500, True)])
+def test_an_old_pod_is_waited_for_only_within_a_brief_grace_period(grace, left, is_done):
     config, deployment = objects.registry(replicas=1, **PLACED)
     old, new = registry_pod("old", nodeName="worker-b"), registry_pod("new", nodeName="infra-b", **PLACED)
-    old["metadata"] |= {"deletionTimestamp": "2026-01-01T01:00:00Z", "deletionGracePeriodSeconds": grace}
+    ends = datetime.now(UTC) + timedelta(seconds=left)
+    old["metadata"] |= {"deletionTimestamp": ends.isoformat(), "deletionGracePeriodSeconds": grace}
     cluster = Cluster(config, deployment | {"status": {"updatedReplicas": 1}}, old, new, *THREE)
     moved = plan("registry", cluster)[0].until[0]
     at = moved.moved[0].address
     for condition in (moved, RolledOut(rolled_out=at), PodsOn(pods_of=at, on_nodes=INFRA)):
         seen = condition.observe(cluster, Written(cluster.now))
-        assert (seen.met, [finding.id for finding in seen.findings]) == (True, notes)
+        assert (seen.met, [finding.id for finding in seen.findings]) == (is_done, ["old-pods-draining"] * is_done)
 
 
 @pytest.mark.parametrize(("version", "label"), [("3.9.0", {"region": "infra"}), ("3.11.0", {INFRA: "true"})])

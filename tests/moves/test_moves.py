@@ -6,6 +6,7 @@ import subprocess
 import pytest
 import yaml
 
+from shiftwright.diagnosis.placement.workload import is_draining
 from tests.lab import operators
 from tests.lab.command import SHIFTWRIGHT, ids, in_process
 from tests.lab.control_plane import eventually
@@ -82,6 +83,8 @@ class Lab:
 
     def homes(self, daemons=False):
         """The roles of the nodes that hold pods."""
+        if not self.stand_ins.draining:
+            eventually(lambda: not any(is_draining(pod) for pod in self.pods()), "the old routers to go")
         pods = [pod for pod in self.pods() if daemons == (pod["metadata"]["ownerReferences"][0]["kind"] == "DaemonSet")]
         return {pod["spec"].get("nodeName", "none").partition("-")[0] for pod in pods}
 

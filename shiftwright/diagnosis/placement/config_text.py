@@ -27,10 +27,11 @@ class Uneditable(Exception):
 
 def parsed(text: str) -> Obj:
     try:
-        root, *later = list(yaml.compose_all(text, Loader)) or [None]
-        if ignored := next((node for node in later if node and node.value != ""), None):
+        documents = list(yaml.compose_all(text, Loader))
+        if ignored := next((node for node in documents[1:] if node.value != ""), None):
             line = text.count("\n", 0, text.rfind("---", 0, ignored.start_mark.index)) + 1
             raise Uneditable(f"line {line}: a second YAML document starts, which the operator ignores")
+        root = documents[0] if documents else None
         _refuse_repeats(root)
         data = value_of(root)
     except yaml.MarkedYAMLError as error:

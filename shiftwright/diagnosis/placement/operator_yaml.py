@@ -28,10 +28,10 @@ class Loader(yaml.SafeLoader):
 
     def scan_to_next_token(self) -> None:
         """A tab may separate tokens, though it may not indent."""
-        super().scan_to_next_token()  # type: ignore[no-untyped-call]
-        while self.peek() == "\t" and (self.flow_level or not self.allow_simple_key):  # type: ignore[no-untyped-call]
-            self.forward()  # type: ignore[no-untyped-call]
-            super().scan_to_next_token()  # type: ignore[no-untyped-call]
+        super().scan_to_next_token()
+        while self.peek() == "\t" and (self.flow_level or not self.allow_simple_key):
+            self.forward()
+            super().scan_to_next_token()
 
 
 class Dumper(yaml.SafeDumper):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 
 from shiftwright.diagnosis.address import Address, Obj
 from shiftwright.diagnosis.finding import Finding, Severity
@@ -12,6 +13,8 @@ from shiftwright.diagnosis.scheduling import node_of
 from shiftwright.diagnosis.scheduling.node_labels import unmatched
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.text import count, some, span
+
+_LATE = timedelta(seconds=30)  # for the kubelet to report a pod that it has killed
 
 
 @dataclass(frozen=True)
@@ -45,30 +48,35 @@ class Destination:
 
 
 def awaited(cluster: Snapshot, workload: Workload, destination: Destination) -> str | None:
-    """The first thing that keeps the workload's pods from being where they should; None when they all are.
-
-    A terminating pod gets no new traffic and is not waited for: a router may take an hour to close its connections.
-    """
+    """The first thing that keeps the workload's pods from being where they should; None when they all are."""
     rule = _daemons_awaited if workload.is_daemonset else _replicas_awaited
-    pods = [pod for pod in workload.pods(cluster) if not is_deleting(pod)]
+    pods = [pod for pod in workload.pods(cluster) if not lingers(cluster, pod)]
     if workload.status("observedGeneration") < dig(workload.obj, "metadata", "generation", default=0):
         return "its controller has not yet seen the new template"
     return next(rule(cluster, workload, destination, pods), None)
 
 
+def lingers(cluster: Snapshot, pod: Obj) -> bool:
+    """Whether a terminating pod is not worth waiting for: it may drain for an hour, or its grace period is over."""
+    ends = dig(pod, "metadata", "deletionTimestamp")
+    return bool(ends) and (is_draining(pod) or datetime.fromisoformat(ends) + _LATE < cluster.now)
+
+
 def still_draining(cluster: Snapshot, workload: Workload) -> Iterator[Finding]:
     """Report the old pods that a finished rollout leaves behind."""
-    if workload.is_daemonset or not (pods := list(filter(is_draining, workload.pods(cluster)))):
+    if workload.is_daemonset or not (pods := [pod for pod in workload.pods(cluster) if lingers(cluster, pod)]):
         return
-    grace = span(max(pod["metadata"]["deletionGracePeriodSeconds"] for pod in pods))
-    summary = f"{count(len(pods), 'old pod')} of {workload.name} may go on draining connections for up to {grace}"
+    summary = f"{workload.name} has {count(len(pods), 'old pod')} still terminating"
+    fix = "They are past their grace period, so look at their nodes: oc get nodes"
+    if graces := [pod["metadata"]["deletionGracePeriodSeconds"] for pod in pods if is_draining(pod)]:
+        summary += f", which may drain open connections for up to {span(max(graces))}"
+        fix = "Let them end. Deleting them by force, or stopping their nodes, cuts those connections."
     evidence = tuple(f"{name_of(p)} on {node_of(p)}, until {p['metadata']['deletionTimestamp']}" for p in pods)
-    fix = "Let them end. Deleting them by force, or stopping their nodes, cuts those connections."
     yield Finding("old-pods-draining", Severity.WARNING, str(workload.address), summary, evidence, fix)
 
 
 def _replicas_awaited(cluster: Snapshot, workload: Workload, to: Destination, pods: list[Obj]) -> Iterator[str]:
-    new = [pod for pod in pods if to.shows_in(pod["spec"])]
+    new = [pod for pod in pods if to.shows_in(pod["spec"]) and not is_deleting(pod)]
     for pod in new:
         if not holds(pod, "Ready"):
             yield _not_ready(pod)
@@ -76,7 +84,7 @@ def _replicas_awaited(cluster: Snapshot, workload: Workload, to: Destination, po
         refused = condition(workload.obj, "ReplicaFailure").get("message")
         yield f"{len(new)} of {count(workload.replicas, 'new pod')} created" + (f": {refused}" if refused else "")
     if old := [name_of(pod) for pod in pods if pod not in new]:
-        yield f"{count(len(old), 'old pod')} not yet replaced: {some(old)}"
+        yield f"{count(len(old), 'old pod')} not yet gone: {some(old)}"
     if len(new) > workload.replicas or workload.status("updatedReplicas") < workload.replicas:
         yield "its rollout has not ended"
     homes = [Address("nodes", name=node_of(pod)) for pod in new] if to.selector else []
@@ -90,7 +98,7 @@ def _replicas_awaited(cluster: Snapshot, workload: Workload, to: Destination, po
 
 def _daemons_awaited(cluster: Snapshot, workload: Workload, to: Destination, pods: list[Obj]) -> Iterator[str]:
     """Only the target nodes count: a node that is down elsewhere has nothing to do with the move."""
-    by_node = {node_of(pod): pod for pod in pods if to.shows_in(pod["spec"])}
+    by_node = {node_of(pod): pod for pod in pods if to.shows_in(pod["spec"]) and not is_deleting(pod)}
     for node in to.nodes:
         if node not in by_node:
             yield f"no new pod is on {node} yet"

@@ -2,7 +2,7 @@
 
 from shiftwright.diagnosis.address import Address
 from shiftwright.diagnosis.objects import dig, holds, is_deleting, labels_of, name_of
-from shiftwright.diagnosis.placement.rollout import Destination, awaited, still_draining
+from shiftwright.diagnosis.placement.rollout import Destination, awaited, lingers, still_draining
 from shiftwright.diagnosis.placement.workload import Workload
 from shiftwright.diagnosis.scheduling import node_of
 from shiftwright.diagnosis.selectors import parse_selector, selects
@@ -44,13 +44,13 @@ class PodsOn(Condition):
 
     def observe(self, cluster: Snapshot, written: Written) -> Observation:
         workload = Workload(self.pods_of, cluster.one(self.pods_of))
-        pods = [pod for pod in workload.pods(cluster) if not is_deleting(pod)]
+        pods = [pod for pod in workload.pods(cluster) if not lingers(cluster, pod)]
         homes = {name_of(pod): Address("nodes", name=node_of(pod)) for pod in pods if node_of(pod)}
         cluster.want(*homes.values())
         selector = parse_selector(self.on_nodes)
         if astray := [pod for pod, home in homes.items() if not selects(selector, labels_of(cluster.one(home)))]:
             return Observation(False, f"not on a node with {self.on_nodes}: {some(astray)}")
-        if unready := [name_of(pod) for pod in pods if not holds(pod, "Ready")]:
+        if unready := [name_of(pod) for pod in pods if is_deleting(pod) or not holds(pod, "Ready")]:
             return Observation(False, f"not Ready: {some(unready)}")
         wanted = max(1, workload.status("desiredNumberScheduled") if workload.is_daemonset else workload.replicas)
         if len(pods) < wanted:

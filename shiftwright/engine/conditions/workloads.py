@@ -23,7 +23,7 @@ class Moved(Condition):
             return f"the change shows in the pod template of {names}"
         selectors = {labels_text(to.selector) for to in self.moved} - {""}
         where = f" on nodes with {selectors.pop()}" if len(selectors) == 1 else ""
-        return f"the new pods of {names} are Ready{where}, and the old ones are terminating or gone"
+        return f"the new pods of {names} are Ready{where}, and the old ones are gone or draining"
 
     def observe(self, cluster: Snapshot, written: Written) -> Observation:
         cluster.want(*(to.address for to in self.moved))
