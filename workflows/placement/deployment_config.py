@@ -24,7 +24,7 @@ def deployment_config_move(cluster: Snapshot, targets: Targets, name: str, varia
     address = Address(DEPLOYMENT_CONFIGS, "default", name)
     if (config := cluster.get(address)) is None and cluster.get(Address(DAEMONSETS, "default", name)):
         summary = f"{name} is a DaemonSet here, and only a DeploymentConfig is moved"
-        fix = f"See which nodes its selector names; a change to that replaces its pods: oc get ds {name} -n default"
+        fix = f"Change its selector, which replaces its pods and their local data: oc edit daemonset {name} -n default"
         raise Problem(Finding("not-applicable", Severity.ERROR, f"default/{name}", summary, fix=fix))
     config = config or cluster.one(address)
     parts = [Part(config, ("spec", "template", "spec"), targets, [Demand.of(Workload(address, config))])]

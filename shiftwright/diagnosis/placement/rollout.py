@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from shiftwright.diagnosis.address import Address, Obj
 from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.objects import condition, dig, holds, is_deleting, name_of
+from shiftwright.diagnosis.objects import condition, dig, holds, is_deleting, moment, name_of
 from shiftwright.diagnosis.placement.targets import endures, labels_text
 from shiftwright.diagnosis.placement.workload import Workload, is_draining
 from shiftwright.diagnosis.scheduling import node_of
@@ -58,8 +58,8 @@ def awaited(cluster: Snapshot, workload: Workload, destination: Destination) -> 
 
 def lingers(cluster: Snapshot, pod: Obj) -> bool:
     """Whether a terminating pod is not worth waiting for: it may drain for an hour, or its grace period is over."""
-    ends = dig(pod, "metadata", "deletionTimestamp")
-    return bool(ends) and (is_draining(pod) or datetime.fromisoformat(ends) + _LATE < cluster.now)
+    ends = moment(dig(pod, "metadata", "deletionTimestamp"))
+    return ends is not None and (is_draining(pod) or ends + _LATE < cluster.now)
 
 
 def still_draining(cluster: Snapshot, workload: Workload) -> Iterator[Finding]:
