@@ -1,5 +1,6 @@
 """The workflow diagnose-daemonset."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Annotated
@@ -7,12 +8,14 @@ from typing import Annotated
 from pydantic import Field, field_validator
 
 from shiftwright.diagnosis.daemonset import DAEMONSETS, Verdict, explain, trouble
+from shiftwright.diagnosis.daemonset.controller import IMPOSED_LABELS
+from shiftwright.diagnosis.daemonset.idle import idleness
 from shiftwright.diagnosis.daemonset.report import CAUSES
 from shiftwright.diagnosis.daemonset.workload import NAME_PATTERN, DaemonSet, split_name
 from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.objects import qualified_name
 from shiftwright.diagnosis.scheduling import grouped
 from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.diagnosis.topology import managed_service
 from shiftwright.engine.changes.api import Patch
 from shiftwright.engine.inputs import Inputs, Option, Pick
 from shiftwright.engine.step import Step
@@ -20,15 +23,19 @@ from shiftwright.engine.workflow import Reached, Workflow
 from shiftwright.text import count, some
 from shiftwright.workflows.daemonset_fixes.remedy import Remedy, outlook_after
 
+# By prefix; the list itself is PrivilegedNamespaces in openshift/managed-cluster-validating-webhooks.
+_PROVIDERS_NAMESPACES = re.compile(r"default|openshift|(kube|openshift|redhat)-.*")
+
 
 def daemonsets(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Option]:
     """Those that want no pod at all come first, then the other troubled ones."""
-    found = [
-        (trouble(obj), DaemonSet(obj).status("desiredNumberScheduled"), qualified_name(obj))
-        for obj in cluster.all(DAEMONSETS)
-    ]
-    for note, desired, name in sorted(found, key=lambda each: (not each[0], each[1] > 0, each[2])):
-        yield Option(name, note or f"{count(desired, 'pod')} ready")
+    nodes, found = cluster.attempt(cluster.all, "nodes"), []
+    for each in map(DaemonSet, cluster.all(DAEMONSETS)):
+        idle = idleness(each, nodes) if isinstance(nodes, list) else None
+        desired, problem = each.status("desiredNumberScheduled"), None if idle else trouble(each.obj)
+        note = idle.summary if idle else problem or f"{count(desired, 'pod')} ready"
+        found.append((not problem, bool(problem and desired), str(each), note))
+    return (Option(name, note) for _, _, name, note in sorted(found))
 
 
 def fixes(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Option]:
@@ -99,21 +106,39 @@ def effect(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Finding]:
     if not remedy.chosen:
         return
     gaining, restarting, outlook = remedy.gaining, remedy.restarting, remedy.outlook
-    gain = f"{some(gaining)} will get a pod" if gaining else "No node will get a pod yet"
+    placed = remedy.report.nodes_that_are(Verdict.PLACED)
+    gain = f"{some(gaining)} will get a pod" if gaining else f"No {'further ' * bool(placed)}node will get a pod yet"
     summary = f"{gain}; the fix restarts {count(len(restarting), 'running pod')}"
     evidence = [line for fix in remedy.chosen for line in fix.affects]
     evidence += [f"restarted on {some(restarting)}"] if restarting else []
     yield Finding(
         "effect", Severity.INFO if gaining and not restarting else Severity.WARNING, subject, summary, tuple(evidence)
     )
-    if lost := [obstacle for node in restarting for obstacle in outlook.nodes[node].obstacles]:
-        summary = f"The restart would leave {some(dict.fromkeys(obstacle.node for obstacle in lost))} without a pod"
+    # Any fix makes the controller sync, and it then deletes the pods that a newer namespace selector rules out.
+    deselected = [
+        node
+        for node in placed
+        if outlook.nodes[node].verdict is Verdict.EXCLUDED and IMPOSED_LABELS & {*outlook.nodes[node].causes}
+    ]
+    if lost := [obstacle for node in (*restarting, *deselected) for obstacle in outlook.nodes[node].obstacles]:
+        summary = f"The fix would leave {some(dict.fromkeys(obstacle.node for obstacle in lost))} without a pod"
         why = tuple(dict.fromkeys(obstacle.rule for obstacle in lost))
         yield Finding("loses-pods", Severity.ERROR, subject, summary, why, lost[0].fix, waivable=True)
     known = {(obstacle.cause, obstacle.node) for obstacle in remedy.report.faults}
     blocked = (o for o in outlook.faults if remedy.report.nodes[o.node].verdict is not Verdict.PLACED)
     yield from grouped((o for o in blocked if (o.cause, o.node) not in known), subject, Severity.WARNING)
     yield from (finding for finding in outlook.findings if finding.severity is Severity.UNKNOWN)
+
+
+def provider(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Finding]:
+    """The fixes leave a managed service's own namespaces alone."""
+    namespace, _ = split_name(given.daemonset)
+    if not _PROVIDERS_NAMESPACES.fullmatch(namespace) or not Remedy.of(cluster, given.daemonset, given.fix).chosen:
+        return
+    if isinstance(service := cluster.attempt(managed_service, cluster), str):
+        summary = f"On {service}, namespace {namespace} is the provider's, who may refuse or revert a change"
+        fix = "Ask the provider. If you made this namespace yourself: --accept managed-namespace"
+        yield Finding("managed-namespace", Severity.ERROR, given.daemonset, summary, fix=fix, waivable=True)
 
 
 def plan(given: DiagnoseDaemonSet, cluster: Snapshot) -> list[Step]:
@@ -161,7 +186,7 @@ WORKFLOW = Workflow(
     "Diagnose a DaemonSet",
     DiagnoseDaemonSet,
     plan,
-    checks=(causes, choice, effect),
+    checks=(causes, choice, effect, provider),
     needs_api=True,
     closing=(nothing_remains,),
     undo=undo,

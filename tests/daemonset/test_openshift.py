@@ -9,6 +9,7 @@ from shiftwright.demo.practice import practising
 from shiftwright.diagnosis.daemonset import Verdict, explain
 from shiftwright.diagnosis.finding import Severity
 from tests.daemonset import stage
+from tests.daemonset.saved import RBAC, ids, thing
 from tests.lab.command import shiftwright_json
 from tests.lab.control_plane import eventually
 from tests.lab.openshift import become_openshift
@@ -17,12 +18,6 @@ PROJECT, KUBE = "openshift.io/node-selector", "scheduler.alpha.kubernetes.io/nod
 WORKERS = "node-role.kubernetes.io/worker="
 ON_MASTER = {"nodeSelector": {"openshift-infra": "apiserver"}, "tolerations": [{"operator": "Exists"}]}
 UID_RANGE = {"openshift.io/sa.scc.uid-range": "1000/10", "openshift.io/sa.scc.mcs": "s0:c1,c2"}
-RBAC = "rbac.authorization.k8s.io/v1"
-
-
-def thing(api, kind, name, namespace=None, **rest):
-    metadata = {"name": name} | ({"namespace": namespace} if namespace else {})
-    return {"apiVersion": api, "kind": kind, "metadata": metadata, **rest}
 
 
 def scheduler(default=""):
@@ -58,10 +53,6 @@ def report_on(tmp_path):
     return report
 
 
-def ids(report, severity):
-    return {finding.id for finding in report.findings if finding.severity is severity}
-
-
 def text(report):
     return json.dumps([finding.as_json() for finding in report.findings])
 
@@ -72,8 +63,7 @@ def text(report):
         ({PROJECT: WORKERS}, "", ["namespace-node-selector"]),
         ({KUBE: WORKERS}, "", ["namespace-node-selector"]),
         ({}, WORKERS, ["cluster-node-selector"]),
-        ({KUBE: ""}, WORKERS, ["cluster-node-selector"]),
-        ({KUBE: WORKERS}, WORKERS, ["cluster-node-selector", "namespace-node-selector"]),
+        ({KUBE: WORKERS}, WORKERS, ["namespace-node-selector"]),
         ({PROJECT: "", KUBE: WORKERS}, WORKERS, ["namespace-node-selector"]),
     ],
 )

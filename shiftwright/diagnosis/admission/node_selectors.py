@@ -28,7 +28,12 @@ def project_selector(cluster: Snapshot, namespace: str) -> Imposed:
 
 
 def exemption(namespace: str) -> str:
-    return f"Exempt the namespace from the default: {_lift(namespace, PROJECT_SELECTOR)}"
+    return f"If the pod belongs there, exempt the namespace from the default. {_lift(namespace, PROJECT_SELECTOR)}"
+
+
+def selector_in_force(cluster: Snapshot, namespace: str) -> Imposed:
+    """On OpenShift, Kubernetes' annotation overrides the project's and the cluster's default, even when empty."""
+    return kube_selector(cluster, namespace) or project_selector(cluster, namespace)
 
 
 def namespace_selector(review: Review) -> Iterator[Refusal]:
@@ -46,7 +51,8 @@ def namespace_selector(review: Review) -> Iterator[Refusal]:
         yield from review.inject(imposed, {term[1]: term[2] for term in terms if term})
     else:
         rule = f"Pods are refused: {imposed.origin} is {imposed.text!r}, and only KEY=VALUE terms are allowed"
-        yield Refusal(imposed.cause, rule, imposed.fix, key=imposed.annotation)
+        fix = f"Rewrite it as KEY=VALUE terms that select the same nodes, in {imposed.origin}."
+        yield Refusal(imposed.cause, rule, fix, key=imposed.annotation)
 
 
 def _annotated(cluster: Snapshot, namespace: str, annotation: str) -> Imposed | None:
@@ -54,7 +60,9 @@ def _annotated(cluster: Snapshot, namespace: str, annotation: str) -> Imposed | 
     if annotation not in annotations:
         return None
     origin = f"the annotation {annotation} of namespace {namespace}"
-    fix = f"Lift the namespace's selector: {_lift(namespace, annotation)}"
+    fix = f"If the selector is a mistake, correct it or lift it. {_lift(namespace, annotation)}"
+    if annotation == KUBE_SELECTOR and cluster.platform.is_openshift:
+        fix += f"\nWhile this annotation exists, even empty, {PROJECT_SELECTOR} and the cluster's default do not apply."
     return Imposed("namespace-node-selector", origin, annotations[annotation] or "", fix, annotation)
 
 
@@ -62,9 +70,12 @@ def _cluster_default(cluster: Snapshot) -> tuple[str, str]:
     """Where the default is set, and its value."""
     if cluster.platform.flavour is Flavour.OPENSHIFT3:
         return default_in_master_config(cluster)
+    if cluster.platform.flavour is Flavour.MICROSHIFT:
+        return "MicroShift has none", ""
     scheduler = cluster.get("schedulers.config.openshift.io/cluster")
     return "spec.defaultNodeSelector of Scheduler cluster", dig(scheduler, "spec", "defaultNodeSelector", default="")
 
 
 def _lift(namespace: str, annotation: str) -> str:
-    return f"oc annotate namespace {namespace} {annotation}= --overwrite"
+    cost = "That frees every new pod of the namespace, and spreads all its DaemonSets"
+    return f"{cost}: oc annotate namespace {namespace} {annotation}= --overwrite"

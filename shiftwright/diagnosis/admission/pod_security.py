@@ -6,7 +6,7 @@ from typing import Any
 from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.admission.review import Refusal, Review, namespace_object
 from shiftwright.diagnosis.objects import annotations_of, dig, labels_of
-from shiftwright.diagnosis.platform import release_of
+from shiftwright.diagnosis.platform import Flavour, release_of
 from shiftwright.diagnosis.scheduling.pods import containers_of
 
 ENFORCE = "pod-security.kubernetes.io/enforce"
@@ -39,7 +39,8 @@ SAFE_SYSCTLS = {
 
 def pod_security(review: Review) -> Iterator[Refusal]:
     labels = labels_of(namespace_object(review.cluster, review.namespace))
-    level = labels.get(ENFORCE, "privileged")
+    is_microshift = review.cluster.platform.flavour is Flavour.MICROSHIFT
+    level = labels.get(ENFORCE, "restricted" if is_microshift else "privileged")
     if level == "privileged":
         return
     releases = (release_of(labels.get(f"{ENFORCE}-version")), review.cluster.platform.kubernetes_release)
@@ -54,6 +55,11 @@ def pod_security(review: Review) -> Iterator[Refusal]:
             "Change the pod template to meet it. If the pod needs this access, and everything in the namespace "
             f"may have it: oc label namespace {review.namespace} {ENFORCE}={needed} --overwrite"
         )
+        if is_microshift and any(refusal.cause == "scc" for refusal in review.refusals):
+            fix = (
+                "Settle the SCC first, and ask again. MicroShift sets a namespace's level from the SCCs of its "
+                "service accounts, unless the label was set by hand or the namespace is one of the platform's."
+            )
         yield Refusal("pod-security", rule, fix, tuple(dict.fromkeys(broken)))
 
 

@@ -1,19 +1,26 @@
-"""OpenShift's security context constraints. Mirrors apiserver-library-go/pkg/securitycontextconstraints."""
+"""Which SCC admits a pod. Mirrors apiserver-library-go/pkg/securitycontextconstraints/sccadmission."""
 
-import re
 from collections.abc import Iterator
 
-from shiftwright.diagnosis.address import Obj
+from shiftwright.diagnosis.address import Address, Obj
 from shiftwright.diagnosis.admission.bindings import group_names, rules_for, user_name
-from shiftwright.diagnosis.admission.pod_security import SAFE_SYSCTLS, effective, volume_type
 from shiftwright.diagnosis.admission.references import account_of
 from shiftwright.diagnosis.admission.review import Refusal, Review, namespace_object
+from shiftwright.diagnosis.admission.scc_rules import MCS, UID_RANGE, breadth, fill_in, objections
 from shiftwright.diagnosis.objects import annotations_of, dig, labels_of, name_of
-from shiftwright.diagnosis.scheduling.pods import containers_of
+from shiftwright.diagnosis.platform import Flavour
 from shiftwright.diagnosis.snapshot import Unread
+from shiftwright.text import some
 
 SCCS = "securitycontextconstraints.security.openshift.io"
-_HOST = {"hostNetwork": "allowHostNetwork", "hostPID": "allowHostPID", "hostIPC": "allowHostIPC"}
+NO_RANGE_FIX = (
+    "The pod template is not at fault: the control plane gives each namespace its UID range. On OpenShift 4, read the "
+    "log of the container cluster-policy-controller in kube-controller-manager's pod. "
+    "A range set by hand may overlap another namespace's."
+)
+_REQUIRED = "openshift.io/required-scc"
+# openshift-kube-apiserver/admission/namespaceconditions/decorator.go, in openshift/kubernetes.
+_EXEMPT = {"default", "kube-system", "kube-public", "openshift", "openshift-infra", "openshift-node"}
 _RESTRICTED_V2 = {
     "allowPrivilegeEscalation": False,
     "requiredDropCapabilities": ["ALL"],
@@ -23,47 +30,87 @@ _RESTRICTED_V2 = {
 
 
 def constraints(review: Review) -> Iterator[Refusal]:
-    if not review.cluster.platform.is_openshift:
-        return
     try:
-        yield from _judge(review)
+        if known := _in_force(review):
+            yield from _judge(review, known)
     except Unread:
         # Pod Security judges the pod after an SCC has filled it in, so do not blame it for what is merely unset.
-        _fill_in(review.pod, _RESTRICTED_V2)
+        fill_in(review.pod, _RESTRICTED_V2)
         raise
 
 
-def _judge(review: Review) -> Iterator[Refusal]:
-    known, namespace = review.cluster.all(SCCS), namespace_object(review.cluster, review.namespace)
-    if not known or labels_of(namespace).get("openshift.io/run-level") in ("0", "1"):
-        return
-    account, required = account_of(review.spec), annotations_of(review.pod).get("openshift.io/required-scc")
+def missing_range(review: Review) -> Refusal | None:
+    """The refusal of a namespace without a UID range. A new one has none for a moment, so ask only if pods lack."""
+    annotations = annotations_of(namespace_object(review.cluster, review.namespace))
+    if (lacking := [name for name in (UID_RANGE, MCS) if name not in annotations]) and _in_force(review):
+        rule = f"Pods are refused: namespace {review.namespace} has no annotation {lacking[0]}"
+        return Refusal("scc", rule, NO_RANGE_FIX, key=UID_RANGE)
+    return None
+
+
+def _in_force(review: Review) -> list[Obj]:
+    """The cluster's SCCs; none where admission skips them for this pod."""
+    cluster, platform = review.cluster, review.cluster.platform
+    if not platform.is_openshift or dig(review.spec, "os", "name") == "windows":
+        return []
+    if review.namespace in _EXEMPT and platform.flavour is not Flavour.OPENSHIFT3:
+        return []
+    level = labels_of(namespace_object(cluster, review.namespace)).get("openshift.io/run-level")
+    return [] if level in ("0", "1") else cluster.all(SCCS)
+
+
+def _judge(review: Review, known: list[Obj]) -> Iterator[Refusal]:
+    namespace = namespace_object(review.cluster, review.namespace)
+    account, required = account_of(review.spec), annotations_of(review.pod).get(_REQUIRED) or None
     candidates = sorted((scc for scc in known if required in (None, name_of(scc))), key=_preference)
-    objections = {name_of(scc): list(_objections(scc, review.pod, namespace)) for scc in candidates}
-    usable = []
+    against = {name_of(scc): list(dict.fromkeys(objections(scc, review.pod, namespace))) for scc in candidates}
+    notes = []
     for scc in candidates:
-        if _may_use(review, scc):
-            if not objections[name_of(scc)]:
-                _fill_in(review.pod, scc)
+        if _may_use(review, account, scc):
+            if not against[name_of(scc)]:
+                fill_in(review.pod, scc)
                 return
-            usable.append(name_of(scc))
-    notes = [f"{name} does not allow {', '.join(dict.fromkeys(objections[name]))}" for name in usable]
+            notes.append(f"{name_of(scc)} does not allow {', '.join(against[name_of(scc)])}")
     if required:
-        notes.append(f"The annotation openshift.io/required-scc allows only {required}.")
-    fix = "Ask for less in the pod template, or write an SCC that allows this."
-    if enough := min((scc for scc in candidates if not objections[name_of(scc)]), key=_breadth, default=None):
-        grant = f"oc adm policy add-scc-to-user {name_of(enough)} -z {account} -n {review.namespace}"
-        fix = f"Ask for less in the pod template, or grant the narrowest SCC that admits it: {grant}"
+        notes.append(f"The annotation {_REQUIRED} allows only {required}{'' if candidates else ', which is no SCC'}.")
+    admitting = sorted((scc for scc in candidates if not against[name_of(scc)]), key=breadth)
+    fix = "Ask for less in the pod template. No SCC of this cluster admits it as it is."
+    if admitting:
+        fix = _way_in(review, account, admitting)
+    elif required:
+        fix = f"Correct the annotation {_REQUIRED} in the pod template, or make the pod suit that SCC."
     rule = f"Pods are refused: no SCC that the service account {review.namespace}/{account} may use admits them"
     yield Refusal("scc", rule, fix, tuple(notes) or ("The account may use no SCC.",))
-    _fill_in(review.pod, enough or {})
+    fill_in(review.pod, admitting[0] if admitting else _RESTRICTED_V2)
 
 
-def _may_use(review: Review, scc: Obj) -> bool:
-    namespace, account = review.namespace, account_of(review.spec)
-    if user_name(namespace, account) in (scc.get("users") or []) or group_names(namespace) & {
-        *(scc.get("groups") or [])
-    }:
+def _way_in(review: Review, account: str, admitting: list[Obj]) -> str:
+    """The advice for a pod that some SCC admits. An account that already has one comes before a new grant."""
+    namespace, narrowest = review.namespace, name_of(admitting[0])
+    accounts = review.cluster.attempt(review.cluster.all, Address("serviceaccounts", namespace))
+    names = map(name_of, accounts) if account == "default" and isinstance(accounts, list) else ()
+    if granted := [name for name in names if any(_may_use(review, name, scc) for scc in admitting)]:
+        return (
+            f"The pod runs as default, and an SCC that admits it was granted to {some(granted)}. "
+            "If that account is meant for it, set serviceAccountName in the pod template."
+        )
+    reach = "root on its node" if _reaches_host(admitting[0]) else "the same access"
+    shared = " That is every pod that names no account, so an account of its own is safer." * (account == "default")
+    return (
+        f"Ask for less in the pod template. If it needs this access, the narrowest SCC that admits it is {narrowest}. "
+        f"With it, any pod that runs as {account} in the namespace can have {reach}.{shared} "
+        f"To grant it: oc adm policy add-scc-to-user {narrowest} -z {account} -n {namespace}"
+    )
+
+
+def _reaches_host(scc: Obj) -> bool:
+    is_root = dig(scc, "runAsUser", "type") == "RunAsAny"
+    return bool(scc.get("allowPrivilegedContainer") or (is_root and scc.get("allowHostDirVolumePlugin")))
+
+
+def _may_use(review: Review, account: str, scc: Obj) -> bool:
+    namespace, users, groups = review.namespace, scc.get("users") or [], scc.get("groups") or []
+    if user_name(namespace, account) in users or group_names(namespace) & {*groups}:
         return True
     wanted = {"verbs": "use", "apiGroups": "security.openshift.io", "resources": "securitycontextconstraints"}
     return any(
@@ -74,113 +121,4 @@ def _may_use(review: Review, scc: Obj) -> bool:
 
 
 def _preference(scc: Obj) -> tuple[int, list[object], str]:
-    return -(scc.get("priority") or 0), _breadth(scc), name_of(scc)
-
-
-def _breadth(scc: Obj) -> list[object]:
-    """Sorts the constraint that allows least first."""
-    flags = ("allowPrivilegedContainer", "allowHostDirVolumePlugin", *_HOST.values(), "allowHostPorts")
-    users = dig(scc, "runAsUser", "type")
-    return [
-        *(bool(scc.get(flag)) for flag in flags),
-        users == "RunAsAny",
-        users == "MustRunAsNonRoot",
-        scc.get("allowPrivilegeEscalation") is not False,
-    ]
-
-
-def _objections(scc: Obj, pod: Obj, namespace: Obj) -> Iterator[str]:
-    spec, volumes = pod["spec"], {kind.lower() for kind in scc.get("volumes") or []}
-    yield from (field for field, flag in _HOST.items() if spec.get(field) and not scc.get(flag))
-    for kind in map(volume_type, spec.get("volumes") or []):
-        if not volumes & {"*", kind.lower()} or (kind == "hostPath" and not scc.get("allowHostDirVolumePlugin")):
-            yield f"{kind} volumes"
-    for name in (sysctl["name"] for sysctl in dig(spec, "securityContext", "sysctls", default=[])):
-        unsafe = name not in SAFE_SYSCTLS and not _lists(scc.get("allowedUnsafeSysctls"), name)
-        if unsafe or _lists(scc.get("forbiddenSysctls"), name):
-            yield f"the sysctl {name}"
-    for field, groups in (
-        ("fsGroup", [dig(spec, "securityContext", "fsGroup")]),
-        ("supplementalGroups", dig(spec, "securityContext", "supplementalGroups", default=[])),
-    ):
-        if dig(scc, field, "type") == "MustRunAs":
-            own = [(each.get("min", 0), each.get("max", 0)) for each in dig(scc, field, "ranges", default=[])]
-            ranges = own or _allotted(namespace, "supplemental-groups") or _allotted(namespace, "uid-range")
-            if field == "fsGroup" and not own:
-                ranges = [(low, low) for low, _ in ranges[:1]]
-            yield from (f"{field} {group}" for group in groups if _is_outside(group, ranges))
-    for container in containers_of(pod):
-        yield from _container_objections(scc, pod, container, namespace)
-
-
-def _container_objections(scc: Obj, pod: Obj, container: Obj, namespace: Obj) -> Iterator[str]:
-    context = container.get("securityContext") or {}
-    if context.get("privileged") and not scc.get("allowPrivilegedContainer"):
-        yield "privileged containers"
-    if not scc.get("allowHostPorts") and any(port.get("hostPort") for port in container.get("ports") or []):
-        yield "host ports"
-    if context.get("allowPrivilegeEscalation") and scc.get("allowPrivilegeEscalation") is False:
-        yield "privilege escalation"
-    if context.get("readOnlyRootFilesystem") is False and scc.get("readOnlyRootFilesystem"):
-        yield "a writable root file system"
-    allowed = {*(scc.get("allowedCapabilities") or []), *(scc.get("defaultAddCapabilities") or [])}
-    added = dig(context, "capabilities", "add", default=[])
-    yield from (f"the capability {name}" for name in added if not allowed & {name, "*"})
-    user = effective(pod, container, "runAsUser")
-    if _is_outside(user, _users(scc, namespace)):
-        yield f"running as user {user}"
-    if dig(scc, "seLinuxContext", "type") == "MustRunAs":
-        level = annotations_of(namespace).get("openshift.io/sa.scc.mcs")
-        fixed = {"level": level} | dig(scc, "seLinuxContext", "seLinuxOptions", default={})
-        for field, value in (effective(pod, container, "seLinuxOptions") or {}).items():
-            if {*re.split("[:,]", value)} != {*re.split("[:,]", fixed.get(field) or "")}:
-                yield f"the SELinux {field} {value}"
-    if profile := effective(pod, container, "seccompProfile"):
-        names = {"RuntimeDefault": "runtime/default", "Unconfined": "unconfined"}
-        name = names.get(profile.get("type"), f"localhost/{profile.get('localhostProfile')}")
-        if not _lists([each.replace("docker/", "runtime/") for each in scc.get("seccompProfiles") or []], name):
-            yield f"the seccomp profile {name}"
-
-
-def _users(scc: Obj, namespace: Obj) -> list[tuple[int, int]]:
-    """The ranges of user ids that are allowed; none when any id is."""
-    strategy = scc.get("runAsUser") or {}
-    match strategy.get("type"):
-        case "MustRunAs" if "uid" in strategy:
-            return [(strategy["uid"], strategy["uid"])]
-        case "MustRunAsRange" if "uidRangeMin" in strategy and "uidRangeMax" in strategy:
-            return [(strategy["uidRangeMin"], strategy["uidRangeMax"])]
-        case "MustRunAsRange":
-            return _allotted(namespace, "uid-range") or [(1, 2**32)]
-        case "MustRunAsNonRoot":
-            return [(1, 2**32)]
-    return []
-
-
-def _allotted(namespace: Obj, kind: str) -> list[tuple[int, int]]:
-    """The namespace's blocks of ids, written as START/SIZE or FIRST-LAST."""
-    blocks = re.findall(r"(\d+)([/-])(\d+)", annotations_of(namespace).get(f"openshift.io/sa.scc.{kind}", ""))
-    return [(int(low), int(low) + int(other) - 1 if mark == "/" else int(other)) for low, mark, other in blocks]
-
-
-def _is_outside(number: int | None, ranges: list[tuple[int, int]]) -> bool:
-    return number is not None and bool(ranges) and not any(low <= number <= high for low, high in ranges)
-
-
-def _lists(patterns: list[str] | None, name: str) -> bool:
-    return any(name.startswith(each[:-1]) if each.endswith("*") else name == each for each in patterns or [])
-
-
-def _fill_in(pod: Obj, scc: Obj) -> None:
-    """Set what the constraint defaults, as far as Pod Security looks at it."""
-    for container in containers_of(pod):
-        context = container["securityContext"] = container.get("securityContext") or {}
-        confined = dig(scc, "runAsUser", "type") not in (None, "RunAsAny") or effective(pod, container, "runAsUser")
-        if confined and effective(pod, container, "runAsNonRoot") is None:
-            context["runAsNonRoot"] = True
-        if False in (scc.get("allowPrivilegeEscalation"), scc.get("defaultAllowPrivilegeEscalation")):
-            context.setdefault("allowPrivilegeEscalation", False)
-        if "runtime/default" in (scc.get("seccompProfiles") or []) and not effective(pod, container, "seccompProfile"):
-            context["seccompProfile"] = {"type": "RuntimeDefault"}
-        dropped = [*dig(context, "capabilities", "drop", default=[]), *(scc.get("requiredDropCapabilities") or [])]
-        context["capabilities"] = (context.get("capabilities") or {}) | {"drop": dropped}
+    return -(scc.get("priority") or 0), breadth(scc), name_of(scc)

@@ -45,7 +45,8 @@ def namespace_tolerations(review: Review) -> Iterator[Refusal]:
         allowed = ", ".join(map(toleration_text, listed(namespace, WHITELIST) or []))
         notes = (f"{WHITELIST} allows {allowed}", *(_refused_text(each, defaults) for each in refused))
         rule = f"Pods are refused: they have tolerations that the whitelist of namespace {review.namespace} lacks"
-        yield Refusal("namespace-tolerations", rule, f"Add them to the annotation {WHITELIST}: {edit}", notes)
+        fix = f"If every pod of the namespace may have them, add them to the annotation {WHITELIST}: {edit}"
+        yield Refusal("namespace-tolerations", rule, fix, notes)
 
 
 def _refused_text(toleration: Obj, defaults: list[Obj]) -> str:

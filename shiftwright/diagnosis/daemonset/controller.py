@@ -1,18 +1,18 @@
 """Which nodes the controller wants a pod on. Mirrors NodeShouldRunDaemonPod, and OpenShift's patch_nodeselector.go."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.admission.node_selectors import kube_selector, project_selector
+from shiftwright.diagnosis.admission.node_selectors import kube_selector, project_selector, selector_in_force
 from shiftwright.diagnosis.admission.review import Imposed, namespace_object
 from shiftwright.diagnosis.admission.tolerations import DEFAULTS, listed
 from shiftwright.diagnosis.daemonset.workload import DaemonSet, is_placed, is_waiting
 from shiftwright.diagnosis.finding import Finding
-from shiftwright.diagnosis.objects import labels_of, name_of
+from shiftwright.diagnosis.objects import dig, labels_of, name_of
 from shiftwright.diagnosis.platform import Flavour
 from shiftwright.diagnosis.scheduling import Fleet, Obstacle, label_obstacles
-from shiftwright.diagnosis.scheduling.node_labels import has_label
+from shiftwright.diagnosis.scheduling.node_labels import has_label, unmatched
 from shiftwright.diagnosis.scheduling.ports import host_ports, port_obstacles
 from shiftwright.diagnosis.scheduling.taints import taint_obstacles
 from shiftwright.diagnosis.selectors import meets, parse_selector
@@ -20,6 +20,7 @@ from shiftwright.diagnosis.snapshot import Snapshot, Unread
 
 OWN_LABELS = {"node-selector", "node-affinity"}
 IMPOSED_LABELS = {"namespace-node-selector", "cluster-node-selector"}
+NAMESPACE_AWARE = (Flavour.OPENSHIFT4, Flavour.MICROSHIFT)  # their controller leaves out what the selector rules out
 # What Kubernetes called not-ready and unreachable before 1.9.
 _OLD_TOLERATIONS = [
     {"key": f"node.alpha.kubernetes.io/{state}", "operator": "Exists", "effect": "NoExecute"}
@@ -37,6 +38,10 @@ class Selection:
     def wanted(self) -> list[str]:
         return [name for name, obstacles in self.exclusions.items() if not obstacles]
 
+    def deselected(self, names: Iterable[str]) -> list[str]:
+        """Those of the nodes that fail the namespace's selector. The next sync deletes their pods."""
+        return [name for name in names if any(each.cause in IMPOSED_LABELS for each in self.exclusions.get(name, []))]
+
     def closest(self) -> list[str]:
         """Those that fail the fewest rules, among the nodes that pass the template's labels if any does."""
         causes = {name: {obstacle.cause for obstacle in found} for name, found in self.exclusions.items()}
@@ -51,7 +56,9 @@ def select(cluster: Snapshot, daemonset: DaemonSet, *, namespace_aware: bool) ->
     if is_old:
         spec = spec | {"tolerations": [*spec["tolerations"], *_OLD_TOLERATIONS]}
     found = {name_of(node): [*label_obstacles(spec, node), *_taints(cluster, daemonset, spec, node)] for node in nodes}
-    for read in (project_selector, kube_selector) if namespace_aware else ():
+    # OpenShift 3's controller applies both selectors, although its admission applies one.
+    reads = (project_selector, kube_selector) if is_old else (selector_in_force,)
+    for read in reads if namespace_aware else ():
         imposed = cluster.attempt(read, cluster, daemonset.namespace)
         if isinstance(imposed, Unread):
             unread.append(imposed.finding)
@@ -74,8 +81,10 @@ def select_as_observed(cluster: Snapshot, daemonset: DaemonSet, pods: dict[str, 
     OpenShift 4's knows namespace selectors and upstream's does not; OpenShift 3's depends on the build.
     """
     flavour = cluster.platform.flavour
-    expected = select(cluster, daemonset, namespace_aware=flavour is Flavour.OPENSHIFT4)
+    expected = select(cluster, daemonset, namespace_aware=flavour in NAMESPACE_AWARE)
     if daemonset.counted == len(expected.wanted) or (flavour is Flavour.KUBERNETES and cluster.live):
+        return expected
+    if expected.namespace_aware and _predates_selector(cluster, daemonset, expected, pods):
         return expected
     other = select(cluster, daemonset, namespace_aware=not expected.namespace_aware)
     if daemonset.counted == len(other.wanted):
@@ -84,6 +93,15 @@ def select_as_observed(cluster: Snapshot, daemonset: DaemonSet, pods: dict[str, 
         return other
     served = {name for name, pod in pods.items() if is_placed(pod) or is_waiting(pod)}
     return other if served & (set(other.wanted) - set(expected.wanted)) else expected
+
+
+def _predates_selector(cluster: Snapshot, daemonset: DaemonSet, selection: Selection, pods: dict[str, Obj]) -> bool:
+    """Whether the pods are older than the selector. A change to a namespace starts no sync, so DESIRED is old too."""
+    nodes = {name_of(node): node for node in cluster.all("nodes")}
+    return daemonset.status("numberReady") > len(selection.wanted) or any(
+        not unmatched(dig(pods[name], "spec", "nodeSelector", default={}), nodes[name])
+        for name in selection.deselected(pods)
+    )
 
 
 def imposed_obstacle(imposed: Imposed, node: Obj, key: str) -> Obstacle:

@@ -8,6 +8,7 @@ from shiftwright.diagnosis.address import Address, Obj
 from shiftwright.diagnosis.admission import admit
 from shiftwright.diagnosis.census import Census
 from shiftwright.diagnosis.daemonset.controller import OWN_LABELS, Selection, select_as_observed
+from shiftwright.diagnosis.daemonset.idle import idleness
 from shiftwright.diagnosis.daemonset.messages import refused_with, turned_down
 from shiftwright.diagnosis.daemonset.prediction import Predictor, gated
 from shiftwright.diagnosis.daemonset.remarks import gaps, not_ready, remarks
@@ -37,6 +38,9 @@ def explain(cluster: Snapshot, namespace: str, name: str) -> Report:
             daemonset, daemonset.status("desiredNumberScheduled"), pods, _without_nodes(cluster, daemonset, read, nodes)
         )
     selection = select_as_observed(cluster, daemonset, pods)
+    if not pods and (idle := idleness(daemonset, nodes)):
+        excluded = {name: NodeReport(Verdict.EXCLUDED, tuple(why)) for name, why in selection.exclusions.items()}
+        return Report(0, excluded, (), (idle,), selection.namespace_aware)
     if isinstance(read, Unread):
         verdicts, faults, unread = _without_pods(cluster, daemonset, selection, read)
     else:

@@ -4,19 +4,26 @@ import re
 
 from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.admission import Refusal
+from shiftwright.diagnosis.admission.scc import NO_RANGE_FIX
+from shiftwright.diagnosis.admission.scc_rules import UID_RANGE
 from shiftwright.diagnosis.objects import condition, dig
 
 _REFUSALS = {
     "admission-refused": r"admission webhook|calling webhook|ValidatingAdmissionPolicy",
-    "scc": r"security context constraint|required scc",
+    "scc": r"security context constraint|required (scc|SCC)",
     "pod-security": r"violates PodSecurity",
     "quota": r"(exceeded|failed|insufficient) quota|status unknown for quota",
     "service-account": r"looking up service account|No API token found",
     "priority-class": r"PriorityClass",
     "runtime-class": r"RuntimeClass|runtimeClass",
-    "namespace-node-selector": r"node label selector|invalid selector",
+    "namespace-node-selector": r"node label selector|invalid selector|unable to parse requirement",
     "namespace-tolerations": r"pod tolerations",
     "limit-range": r"usage per (Container|Pod)|limit to request ratio|must be less than or equal to \S+ limit",
+}
+_NOT_THE_TEMPLATE = {
+    r"failed calling (admission )?webhook": "The webhook did not answer. Look at the pods behind its Service.",
+    r"because it is being terminated": "The namespace is being deleted, and takes no new pods.",
+    r"status unknown for quota|No API token found": "A controller is behind. Read the log of kube-controller-manager.",
 }
 # Node affinity is left out: the scheduler blames it for every node but the one that a daemon pod is pinned to.
 _PLACEMENTS = {
@@ -29,9 +36,13 @@ _PLACEMENTS = {
 
 
 def refused_with(message: str) -> Refusal:
+    rule = "The API server refused the controller's last pod"
+    if "unable to find annotation openshift.io/sa.scc." in message:
+        return Refusal("scc", f"{rule}: the namespace has no UID range", NO_RANGE_FIX, (message,), UID_RANGE)
     cause = next((cause for cause, words in _REFUSALS.items() if re.search(words, message)), "admission-refused")
-    fix = "Change the pod template, or the object that the message names. The controller then retries by itself."
-    return Refusal(cause, "The API server refused the controller's last pod", fix, (message,))
+    fix = "Compare the pod template with the object that the message names. The controller retries by itself."
+    fix = next((advice for words, advice in _NOT_THE_TEMPLATE.items() if re.search(words, message)), fix)
+    return Refusal(cause, rule, fix, (message,))
 
 
 def last_word(pod: Obj) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.admission import Refusal, Review, admit
 from shiftwright.diagnosis.census import Census
-from shiftwright.diagnosis.daemonset.controller import imposed_obstacle, select
+from shiftwright.diagnosis.daemonset.controller import NAMESPACE_AWARE, imposed_obstacle, select
 from shiftwright.diagnosis.daemonset.report import NodeReport, Report, Verdict
 from shiftwright.diagnosis.daemonset.workload import DaemonSet, is_placed, pinned
 from shiftwright.diagnosis.finding import Finding, Severity
@@ -27,7 +27,7 @@ STALE = "stale pod"  # the key of an obstacle that a new pod would not have
 def forecast(cluster: Snapshot, daemonset: DaemonSet, *, namespace_aware: bool | None = None) -> Report:
     """What would happen if all its pods were made anew. Events and the status play no part."""
     if namespace_aware is None:
-        namespace_aware = cluster.platform.flavour is Flavour.OPENSHIFT4
+        namespace_aware = cluster.platform.flavour in NAMESPACE_AWARE
     selection, pods = select(cluster, daemonset, namespace_aware=namespace_aware), daemonset.pods(cluster)
     wanted = selection.wanted
     more = sum(name not in pods or is_finished(pods[name]) for name in wanted)
@@ -177,5 +177,5 @@ def unscheduled(pod: Obj) -> Refusal:
     scheduler = pod["spec"].get("schedulerName") or DEFAULT_SCHEDULER
     fix = "Start that scheduler, or remove schedulerName from the pod template."
     if scheduler == DEFAULT_SCHEDULER:
-        fix = "If the pods are more than seconds old, look at kube-scheduler: oc get pods -A | grep scheduler"
+        fix = "If the pods are more than seconds old, read the log of kube-scheduler."
     return Refusal("scheduler-missing", f"There is no sign that the scheduler {scheduler} is at work", fix)

@@ -4,12 +4,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.daemonset.controller import IMPOSED_LABELS, Selection
+from shiftwright.diagnosis.daemonset.controller import IMPOSED_LABELS, NAMESPACE_AWARE, Selection
 from shiftwright.diagnosis.daemonset.report import Report, Verdict
 from shiftwright.diagnosis.daemonset.workload import DaemonSet
 from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.objects import condition, dig, holds, is_deleting, name_of
-from shiftwright.diagnosis.platform import Flavour
 from shiftwright.diagnosis.scheduling import Obstacle, grouped, node_of
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.text import some
@@ -21,12 +20,9 @@ def remarks(cluster: Snapshot, daemonset: DaemonSet, selection: Selection, repor
     if daemonset.is_behind and not report.faults:
         summary = "The controller has not yet seen the DaemonSet's latest change"
         yield Finding("controller-stale", Severity.WARNING, subject, summary, fix="Look at kube-controller-manager.")
-    if report.desired:
+    if selection.wanted:
         yield from grouped(report.excluded_only_by(*IMPOSED_LABELS), subject, Severity.WARNING)
-    if kept := [obstacle for name in placed for obstacle in selection.exclusions.get(name, [])]:
-        summary = "Some nodes keep their pod, but would not get a new one"
-        evidence = tuple(f"{obstacle.node}: {obstacle}" for obstacle in kept[:8])
-        yield Finding("misscheduled", Severity.WARNING, subject, summary, evidence)
+    yield from _misscheduled(subject, selection, placed)
     concerned = {obstacle.node for obstacle in report.faults} | set(selection.wanted)
     if cordoned := [
         name_of(n) for n in cluster.all("nodes") if dig(n, "spec", "unschedulable") and name_of(n) in concerned
@@ -59,19 +55,36 @@ def gaps(unread: Iterable[Finding], *, further: bool) -> Iterator[Finding]:
             yield replace(alike[0], summary=summary, evidence=tuple(dict.fromkeys(each.summary for each in alike)))
 
 
+def _misscheduled(subject: str, selection: Selection, placed: list[str]) -> Iterator[Finding]:
+    def why(names: list[str]) -> tuple[str, ...]:
+        return tuple(f"{name}: {obstacle}" for name in names for obstacle in selection.exclusions.get(name, []))[:8]
+
+    if losing := selection.deselected(placed):
+        summary = f"The controller will delete the pod on {some(losing)} at its next sync"
+        note = "A new namespace selector starts no sync. Any change to the DaemonSet or to one of its pods does."
+        fix = "If the pod has to stay, correct the selector before you change the DaemonSet."
+        yield Finding("misscheduled", Severity.WARNING, subject, summary, (*why(losing), note), fix)
+    if kept := why([name for name in placed if name not in losing]):
+        summary = "Some nodes keep their pod, but would not get a new one"
+        yield Finding("misscheduled", Severity.WARNING, subject, summary, kept)
+
+
 def _disagreements(cluster: Snapshot, daemonset: DaemonSet, selection: Selection, report: Report) -> Iterator[Finding]:
     subject, counted, predicted = str(daemonset), daemonset.counted, len(selection.wanted)
-    if cluster.platform.flavour is Flavour.OPENSHIFT4 and not selection.namespace_aware:
+    if cluster.platform.flavour in NAMESPACE_AWARE and not selection.namespace_aware:
         summary = "The cluster disagrees with the prediction: its controller ignores the namespace's node selector"
         evidence = ("OpenShift's controller leaves out the nodes that fail it. The verdicts follow what was observed.",)
         yield Finding("disagrees", Severity.WARNING, subject, summary, evidence)
-    if counted is not None and counted != predicted:
+    losing = selection.deselected(report.nodes_that_are(Verdict.PLACED))
+    if counted not in (None, predicted, predicted + len(losing)):
         seen = len(report.nodes) - len(report.nodes_that_are(Verdict.EXCLUDED))
         summary = f"The cluster disagrees with the prediction: DESIRED is {counted}, where {predicted} was predicted"
         fix = "Ask again in a moment. If it stays so, look at kube-controller-manager."
         if not cluster.live:
             fix = "Check that the saved objects hold every node, and were saved at one time."
-        yield Finding("disagrees", Severity.UNKNOWN if counted > seen else Severity.WARNING, subject, summary, fix=fix)
+        yield Finding(
+            "disagrees", Severity.UNKNOWN if report.desired > seen else Severity.WARNING, subject, summary, fix=fix
+        )
 
 
 def _reason(pod: Obj) -> str:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.admission import Refusal
 from shiftwright.diagnosis.admission.node_selectors import PROJECT_SELECTOR, exemption
+from shiftwright.diagnosis.admission.scc import missing_range
+from shiftwright.diagnosis.admission.scc_rules import UID_RANGE
 from shiftwright.diagnosis.daemonset.controller import Selection
 from shiftwright.diagnosis.daemonset.messages import last_word, refused_with, turned_down
 from shiftwright.diagnosis.daemonset.prediction import DEFAULT_SCHEDULER, Predictor, unscheduled, was_looked_at
@@ -78,7 +80,10 @@ class Shortfall:
             if said.cause == "namespace-node-selector" and "cluster-node-selector" in {*predicted, *review.unread}:
                 fix = exemption(daemonset.namespace)
                 said = replace(said, cause="cluster-node-selector", fix=fix, key=PROJECT_SELECTOR)
-            if said.cause in review.unread or not (predicted or said.cause in _SETTLED):
+            if said.key == UID_RANGE:
+                if self.cluster.attempt(missing_range, review):  # still so, or not known
+                    return [said]
+            elif said.cause in review.unread or not (predicted or said.cause in _SETTLED):
                 return [] if said.cause in predicted else [said]
             return (
                 []
@@ -97,6 +102,8 @@ class Shortfall:
             return []
         if daemonset.counted != len(self.selection.wanted):
             return [self._stale("This disagrees with the prediction, and nothing that was read excludes those nodes.")]
+        if isinstance(refusal := self.cluster.attempt(missing_range, review), Refusal):
+            return [refusal]
         if isinstance(message, Unread):
             self.predictor.unread.append(message.finding)
         return [] if review.unread or isinstance(message, Unread) else [self._stale()]
@@ -114,7 +121,7 @@ class Shortfall:
         )
         fix = (
             "Any change to the DaemonSet, such as an annotation, makes the controller look again. If it does not, "
-            "restart kube-controller-manager."
+            "read the log of kube-controller-manager."
         )
         if self._is_old:
             fix = (
