@@ -1,13 +1,16 @@
 """`backup-control-plane`"""
 
 from collections.abc import Iterator
+from typing import Annotated
 
 from pydantic import Field
 
 from shiftwright.diagnosis.finding import Finding
 from shiftwright.diagnosis.inventory.model import TheInventory
+from shiftwright.diagnosis.platform import Flavour
 from shiftwright.diagnosis.snapshot import Snapshot
-from shiftwright.engine.inputs import Inputs
+from shiftwright.diagnosis.topology import Topology, managed_service, topology
+from shiftwright.engine.inputs import Asked, Inputs
 from shiftwright.engine.private_folder import Folder
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Workflow
@@ -19,20 +22,29 @@ class BackupControlPlane(Inputs):
     """Copy etcd's data, the configuration and the certificates to the bastion."""
 
     to: Folder = Field(description="A folder on the bastion. If it is not empty, a dated one is made inside")
+    force: Annotated[bool, Asked(on=lambda cluster: cluster.platform.flavour is Flavour.OPENSHIFT4)] = Field(
+        False, description="Back up even during a rollout or with the API down. It may not restore cleanly"
+    )
 
 
 def unfit(cluster: Snapshot) -> str | None:
-    if cluster.read(TheInventory()) or cluster.platform.is_openshift:
+    shape = cluster.attempt(topology, cluster)
+    if shape is Topology.MICROSHIFT:
+        why = "MicroShift has its own backup: stop its service, then run `microshift backup FOLDER` on its host"
+    elif isinstance(service := cluster.attempt(managed_service, cluster), str):
+        why = f"This cluster is part of {service}, whose provider runs the control plane and is the one to restore it"
+    elif shape is Topology.HOSTED:
+        why = "This cluster has a hosted control plane, so its etcd is backed up on the management cluster"
+    elif cluster.read(TheInventory()) or cluster.platform.is_openshift:
         return None
-    return (
-        f"This backs up OpenShift's masters, and this is {cluster.platform}. "
-        "To save namespaces as manifests, use export-projects"
-    )
+    else:
+        why = f"This backs up OpenShift's masters, and this is {cluster.platform}"
+    return f"{why}. To save namespaces as manifests, use export-projects"
 
 
 def everything_is_there(given: BackupControlPlane, cluster: Snapshot) -> Iterator[Finding]:
     """The masters and etcd can be saved"""
-    return checks.sources(cluster, given.to)
+    return checks.sources(cluster, given.to, force=given.force)
 
 
 def there_is_room(given: BackupControlPlane, cluster: Snapshot) -> Iterator[Finding]:
@@ -41,7 +53,7 @@ def there_is_room(given: BackupControlPlane, cluster: Snapshot) -> Iterator[Find
 
 
 def plan(given: BackupControlPlane, cluster: Snapshot) -> Iterator[Step]:
-    return backup_steps(cluster, given.to)
+    return backup_steps(cluster, given.to, force=given.force)
 
 
 WORKFLOW = Workflow(

@@ -4,14 +4,19 @@ from collections.abc import Iterator
 from datetime import timedelta
 from pathlib import Path
 
+from shiftwright.diagnosis.address import Address
 from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.objects import dig, moment
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.diagnosis.objects import condition, dig, moment
+from shiftwright.diagnosis.snapshot import Snapshot, Unread
 from shiftwright.engine.private_folder import RoomAt
 from shiftwright.text import size
 from shiftwright.workflows.backups.contents import Contents, read_contents
 from shiftwright.workflows.backups.etcd import Store
 from shiftwright.workflows.backups.layout import ETCDCTL
+from shiftwright.workflows.backups.pieces import checks_operators
+
+_OPERATORS = ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "etcd")
+_FORCE = "--set force=true skips the script's check, and gives a backup that may not restore cleanly."
 
 
 def backup_checks(cluster: Snapshot, to: Path) -> Iterator[Finding]:
@@ -19,13 +24,18 @@ def backup_checks(cluster: Snapshot, to: Path) -> Iterator[Finding]:
     yield from room(cluster, to)
 
 
-def sources(cluster: Snapshot, to: Path) -> Iterator[Finding]:
+def sources(cluster: Snapshot, to: Path, *, force: bool = False) -> Iterator[Finding]:
     contents = read_contents(cluster, to)
     for host, gap in contents.gaps.items():
-        fix = "Mend that first, or take a backup without it. Such a backup does not count for add-master."
+        fix = "Repair that first, or take a backup without it. Such a backup does not count for add-master."
         summary = f"The backup would lack the files of {host}"
         yield Finding("backup-incomplete", Severity.ERROR, host, summary, (gap,), fix, waivable=True)
-    yield from _etcd(contents.store) if contents.store else _first_day(cluster, contents)
+    if contents.store:
+        yield from _etcd(contents.store)
+        return
+    yield from _first_day(cluster, contents)
+    if checks_operators(cluster, host := contents.pieces[0].host):
+        yield from [_forced(host)] if force else _rollouts(cluster, host)
 
 
 def room(cluster: Snapshot, to: Path) -> Iterator[Finding]:
@@ -40,7 +50,8 @@ def room(cluster: Snapshot, to: Path) -> Iterator[Finding]:
     for where, need, free in (*needs, ("the bastion", sum(extent.size for _, extent in measured), here.free)):
         if free < need:
             summary = f"The backup may need {size(need)} on {where}, which has {size(free)} free"
-            yield Finding("backup-no-room", Severity.ERROR, where, summary, fix="Make room there.", waivable=True)
+            fix = "Free some space there, but remove nothing of etcd's. If the disk under etcd fills up, etcd stops."
+            yield Finding("backup-no-room", Severity.ERROR, where, summary, fix=fix, waivable=True)
     yield Finding("backup-folder", Severity.INFO, str(contents.folder), f"The backup goes to {contents.folder}")
 
 
@@ -63,6 +74,32 @@ def _etcd(store: Store) -> Iterator[Finding]:
     if not member.enter and not member.seat.first(*ETCDCTL):
         fix = "It comes with the package etcd: yum install etcd"
         yield Finding("not-found", Severity.ERROR, host, f"{host} has no etcdctl", fix=fix, waivable=True)
+
+
+def _rollouts(cluster: Snapshot, host: str) -> Iterator[Finding]:
+    """Predict the script's refusal. It asks the master's own API server, which may answer though ours does not."""
+    addresses = [Address("clusteroperators.config.openshift.io", name=name) for name in _OPERATORS]
+    cluster.want(*addresses)
+    for name, address in zip(_OPERATORS, addresses, strict=True):
+        if isinstance(operator := cluster.attempt(cluster.get, address), Unread):
+            summary = (
+                f"The script on {host} stops if the API is down or an operator is Progressing; neither is ruled out"
+            )
+            fix = f"If it stops and you cannot wait: {_FORCE}"
+            yield Finding("backup-may-be-refused", Severity.WARNING, host, summary, (operator.finding.summary,), fix)
+            return
+        if dig(progressing := condition(operator or {}, "Progressing"), "status") != "False":
+            state = "is Progressing" if dig(progressing, "status") == "True" else "does not say that it is settled"
+            summary = f"The {name} operator {state}, so the script on {host} would refuse to take a backup"
+            evidence = tuple(filter(None, [dig(progressing, "message")]))
+            fix = f"Wait for the rollout: oc get clusteroperator {name}. If it is stuck: {_FORCE}"
+            yield Finding("backup-during-rollout", Severity.ERROR, name, summary, evidence, fix, waivable=True)
+
+
+def _forced(host: str) -> Finding:
+    summary = f"The script on {host} will not check for a rollout, and names its files __POSSIBLY_DIRTY__"
+    fix = "Keep the last ordinary backup, and take another once the control plane has settled."
+    return Finding("backup-forced", Severity.WARNING, host, summary, fix=fix)
 
 
 def _first_day(cluster: Snapshot, contents: Contents) -> Iterator[Finding]:

@@ -37,12 +37,13 @@ def stamp(moment: datetime) -> str:
     return f"{moment:%Y%m%dT%H%M%SZ}"
 
 
-def read_contents(cluster: Snapshot, to: Path) -> Contents:
+def read_contents(cluster: Snapshot, to: Path, *, force: bool = False) -> Contents:
     cluster.want(RoomAt(to))
     layout, stage = read_layout(cluster), f"shiftwright-backup-{stamp(cluster.now)}"
     folder = to if cluster.read(RoomAt(to)).is_empty else to / f"backup-{stamp(cluster.now)}"
     if layout.is_openshift4:
-        return Contents(folder, cluster.now, layout, None, [pieces.by_vendors_script(cluster, layout, stage)], {})
+        piece = pieces.by_vendors_script(cluster, layout, stage, force=force)
+        return Contents(folder, cluster.now, layout, None, [piece], {})
     store = read_store(cluster, layout)
     files = [piece for seat in layout.seats if (piece := pieces.configuration(seat, stage))]
     made = [*files, *pieces.etcd_data(store, stage)]

@@ -30,7 +30,13 @@ BACKUP_SCRIPTS = ("/usr/local/bin/cluster-backup.sh", "/usr/local/bin/etcd-snaps
 DISABLE_ETCD = "/usr/local/bin/disable-etcd.sh"
 ETCD_DATA = "/var/lib/etcd/member"
 SCRATCH = "/var/tmp"
-_LANDMARKS = (*MASTER_CONFIGS, ETCD_CONF, ETCD_MANIFEST, *ETCDCTL, *BACKUP_SCRIPTS, DISABLE_ETCD, ETCD_DATA, SCRATCH)
+PROXY_ENV = "/etc/mco/proxy.env"
+KEEPALIVED = "/etc/kubernetes/manifests/keepalived.yaml"
+PCS = "/usr/sbin/pcs"
+_LANDMARKS = (
+    *(*MASTER_CONFIGS, ETCD_CONF, ETCD_MANIFEST, *ETCDCTL, ETCD_DATA, SCRATCH),
+    *(*BACKUP_SCRIPTS, DISABLE_ETCD, PROXY_ENV, KEEPALIVED, PCS),
+)
 
 
 @dataclass(frozen=True)
@@ -95,14 +101,15 @@ def master_config(cluster: Snapshot, layout: Layout) -> tuple[Seat, dict[str, ob
     return None
 
 
-def fingerprint(cluster: Snapshot, layout: Layout) -> str:
-    """What tells this cluster from any other, a rebuilt one of the same names included: its certificate authority."""
+def fingerprint(cluster: Snapshot, layout: Layout) -> str | None:
+    """The digest of OpenShift 3's certificate authority, which also tells a rebuilt cluster of the same names apart.
+
+    None where there is no such file, as on OpenShift 4.
+    """
     seat = layout.masters[0]
-    folder = (seat.first(*MASTER_CONFIGS) or MASTER_CONFIGS[0]).rpartition("/")[0]
-    authority = cluster.read(
-        ReadFile(seat.name, "/etc/kubernetes/ca.crt" if layout.is_openshift4 else f"{folder}/ca.crt")
-    )
-    return hashlib.sha256(authority.content if authority else seat.name.encode()).hexdigest()
+    config = seat.first(*MASTER_CONFIGS)
+    authority = cluster.read(ReadFile(seat.name, f"{config.rpartition('/')[0]}/ca.crt")) if config else None
+    return hashlib.sha256(authority.content).hexdigest() if authority else None
 
 
 def storage_backend(config: dict[str, object]) -> str | None:

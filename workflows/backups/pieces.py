@@ -18,6 +18,7 @@ from shiftwright.workflows.backups.layout import (
     ETCD_CONF,
     ETCD_DATA,
     MASTER_CONFIGS,
+    PROXY_ENV,
     SCRATCH,
     Layout,
     Seat,
@@ -25,6 +26,8 @@ from shiftwright.workflows.backups.layout import (
 
 SNAPSHOT, V2_DATA, EMBEDDED_DATA = "snapshot.db", "etcd-v2.tar.gz", "etcd-embedded.tar.gz"
 COMBINED = "snapshot_db_kuberesources_*.tar.gz"
+# The file is systemd's, with no quoting, so a shell must not source it.
+EXPORT_PROXY = f'while read -r line; do case $line in [A-Z]*_PROXY=*) export "$line";; esac; done <{PROXY_ENV}'
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,7 @@ def etcd_data(store: Store, stage_name: str) -> list[Piece]:
     return [(_snapshot if api == 3 else _v2_store)(member, stage) for api in store.apis]
 
 
-def by_vendors_script(cluster: Snapshot, layout: Layout, stage_name: str) -> Piece:
+def by_vendors_script(cluster: Snapshot, layout: Layout, stage_name: str, *, force: bool) -> Piece:
     """OpenShift 4's own script, on one master. What it takes and leaves has changed twice."""
     able = [seat for seat in layout.masters if seat.first(*BACKUP_SCRIPTS)]
     if not able:
@@ -78,11 +81,18 @@ def by_vendors_script(cluster: Snapshot, layout: Layout, stage_name: str) -> Pie
             target, files = f"{stage}/{SNAPSHOT}", [SNAPSHOT]
         elif "snapshot_db_kuberesources" in file.text and "static_kuberesources" not in file.text:
             files = [COMBINED]
-    # It may have to pull etcdctl's image, and sudo drops the login's proxy settings.
-    script = f"test ! -r /etc/profile.d/proxy.sh || . /etc/profile.d/proxy.sh\n{join([program, target])} </dev/null"
+    flags = ["--force"] if force and checks_operators(cluster, seat.name) else []
+    proxy = [EXPORT_PROXY] if PROXY_ENV in seat.has else []  # it may have to pull etcdctl's image
+    script = "\n".join([*proxy, f"{join([program, *flags, target])} </dev/null"])
     extent = _in_scratch(seat, seat.has[ETCD_DATA].size) if ETCD_DATA in seat.has else None
     title = f"Save etcd and the static pods' resources with {posixpath.basename(program)} on {seat.name}"
     return Piece(title, seat.name, stage, script, dict.fromkeys(files, ()), extent)
+
+
+def checks_operators(cluster: Snapshot, host: str) -> bool:
+    """Whether the host's script asks the API about rollouts, as it does from 4.6, unless it is given `--force`."""
+    script = cluster.read(ReadFile(host, BACKUP_SCRIPTS[0]))
+    return script is not None and "--force" in script.text
 
 
 def _snapshot(member: Member, stage: str) -> Piece:

@@ -12,16 +12,20 @@ from shiftwright.workflows.backups import restore3, restore4
 from shiftwright.workflows.backups.contents import read_contents
 from shiftwright.workflows.backups.guide import Guide
 from shiftwright.workflows.backups.layout import fingerprint
+from shiftwright.workflows.backups.pieces import checks_operators
 
 
-def backup_steps(cluster: Snapshot, to: Path) -> Iterator[Step]:
-    contents = read_contents(cluster, to)
+def backup_steps(cluster: Snapshot, to: Path, *, force: bool = False) -> Iterator[Step]:
+    contents = read_contents(cluster, to, force=force)
     folder = contents.folder
     for piece in contents.pieces:
         copy = CopyOff(copy_off=folder, host=piece.host, stage=piece.stage, script=piece.script, yields=piece.yields)
         yield Step(title=piece.title, do=copy, note=piece.note, timeout=1800)
     guide = Guide(cluster, contents)
-    sections = restore3.sections(guide, contents.store) if contents.store else restore4.sections(guide)
+    if contents.store:
+        sections = restore3.sections(guide, contents.store)
+    else:
+        sections = restore4.sections(guide, forced=force and checks_operators(cluster, contents.pieces[0].host))
     vouches_for = None if contents.gaps else fingerprint(cluster, contents.layout)
     seal = SealBackup(
         seal_backup=Backup(folder=folder, taken=contents.taken, cluster=vouches_for),

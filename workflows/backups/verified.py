@@ -7,4 +7,5 @@ from shiftwright.workflows.backups.layout import fingerprint, read_layout
 
 def verified_backup(cluster: Snapshot) -> Backup | None:
     """The newest whole one made from this bastion whose files are unchanged. `Unread` when no master answers."""
-    return cluster.read(NewestBackup(fingerprint(cluster, read_layout(cluster))))
+    authority = fingerprint(cluster, read_layout(cluster))
+    return cluster.read(NewestBackup(authority)) if authority else None

@@ -113,7 +113,8 @@ class CopyOff(Change):
         # --timeout bounds waits. A short one must not end a script that has stopped a master.
         output = await run.session.hosts.run(self.host, argv, timeout=max(run.timeout, 600))
         if output.status != 0:
-            said = output.complaints or (output.text.splitlines()[-5:] if doing == "Saving" else ())
+            # The vendor's script gives its reason on standard output, after its tools' errors.
+            said = (*output.complaints, *(output.text.splitlines()[-5:] if doing == "Saving" else ()))
             summary = f"{doing} the backup's files on {self.host} ended with status {output.status}"
             evidence = tuple(redact_text(line)[:500] for line in said)
             fix = "Remove the cause on the host, then resume the run."

@@ -28,7 +28,7 @@ GUIDE = "RESTORE.md"
 class Backup(Value):
     folder: Path
     taken: datetime
-    cluster: str | None  # None for a backup that lacks something, and so vouches for no cluster
+    cluster: str | None  # None where it lacks something, or nothing identifies the cluster
 
 
 class SealBackup(Change):
