@@ -5,7 +5,9 @@ from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
-from shiftwright.diagnosis.export.kinds import KINDS
+from shiftwright.cluster.failures import Forbidden
+from shiftwright.diagnosis.address import Address
+from shiftwright.diagnosis.export.kinds import KINDS, SLICES
 from shiftwright.diagnosis.export.project import Project, read_project
 from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.objects import is_deleting, name_of
@@ -32,8 +34,12 @@ def _projects(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Option]
         yield Option(name, "the platform's own" if _is_platforms(name) else "")
 
 
+def _is_openshift4(cluster: Snapshot) -> bool:
+    return cluster.platform.flavour in (Flavour.OPENSHIFT4, Flavour.MICROSHIFT)
+
+
 def _has_a_choice(cluster: Snapshot) -> bool:
-    return cluster.platform.flavour is not Flavour.OPENSHIFT4
+    return not _is_openshift4(cluster)
 
 
 class ExportProjects(Inputs):
@@ -47,7 +53,7 @@ class ExportProjects(Inputs):
 
 
 def _for_openshift4(given: ExportProjects, cluster: Snapshot) -> bool:
-    return given.openshift == "4" or (given.openshift is None and cluster.platform.flavour is Flavour.OPENSHIFT4)
+    return given.openshift == "4" or (given.openshift is None and _is_openshift4(cluster))
 
 
 def _read(given: ExportProjects, cluster: Snapshot, name: str) -> Project:
@@ -56,7 +62,7 @@ def _read(given: ExportProjects, cluster: Snapshot, name: str) -> Project:
 
 def can_be_read(given: ExportProjects, cluster: Snapshot) -> Iterator[Finding]:
     """Each project can be read whole"""
-    if given.openshift == "3" and cluster.platform.flavour is Flavour.OPENSHIFT4:
+    if given.openshift == "3" and _is_openshift4(cluster):
         summary = "Objects of OpenShift 4 are not rewritten for OpenShift 3"
         yield Finding("not-applicable", Severity.ERROR, "openshift", summary, fix="Leave out openshift=3.")
     for name in given.projects:
@@ -65,12 +71,12 @@ def can_be_read(given: ExportProjects, cluster: Snapshot) -> Iterator[Finding]:
 
 def _about(given: ExportProjects, cluster: Snapshot, name: str) -> Iterator[Finding]:
     project, usual = _read(given, cluster, name), {kind.resource for kind in KINDS}
-    if vital := [resource for resource in project.unread if resource in usual]:
-        summary = f"The export of {name} would lack its {some(resource.partition('.')[0] for resource in vital)}"
-        evidence = tuple(project.unread[resource].summary for resource in vital)
-        fix = "Log in as a user who may read them, or export without them."
-        yield Finding("export-incomplete", Severity.ERROR, name, summary, evidence, fix, waivable=True)
-    if custom := [why.summary for resource, why in project.unread.items() if resource not in usual]:
+    vital = {resource: why for resource, why in project.unread.items() if resource in usual - {SLICES.resource}}
+    yield from _unreadable(name, vital)
+    if why := project.unread.get(SLICES.resource):
+        summary = f"If {name} has EndpointSlices that were made by hand, the export lacks them"
+        yield Finding("export-incomplete", Severity.WARNING, name, summary, (why.summary,))
+    if custom := [f"{resource}: {why.summary}" for resource, why in project.unread.items() if resource not in usual]:
         summary = f"If {name} has custom resources, the export may lack some"
         yield Finding("export-incomplete", Severity.WARNING, name, summary, tuple(custom[:5]))
     if any(map(is_deleting, project.all("Namespace"))):
@@ -83,6 +89,22 @@ def _about(given: ExportProjects, cluster: Snapshot, name: str) -> Iterator[Find
         summary = f"The data in {count(len(claims), 'claim')} of {name} is not exported"
         fix = f"Follow {given.to / name / CHECKLIST}"
         yield Finding("export-volume-data", Severity.INFO, name, summary, (some(map(name_of, claims)),), fix)
+
+
+def _unreadable(project: str, unread: Mapping[str, Finding]) -> Iterator[Finding]:
+    """One finding for all that is forbidden, and one for each API group that failed."""
+    by_cause: dict[str | None, list[str]] = {}
+    for resource, why in unread.items():
+        by_cause.setdefault(None if why.id == Forbidden.id else Address(resource).group or "", []).append(resource)
+    for group, resources in by_cause.items():
+        lack = f"export of {project} would lack any {some(Address(resource).plural for resource in resources)}"
+        evidence = tuple(dict.fromkeys(unread[resource].summary for resource in resources))
+        if group is None:
+            summary, fix = f"The {lack}", "Log in as a user who may read them, or export without them."
+        else:
+            summary = f"The API group {group or 'core'} could not be read, so the {lack}"
+            fix = "See whether its APIService is Available, and why not: oc get apiservices. Then plan again."
+        yield Finding("export-incomplete", Severity.ERROR, project, summary, evidence, fix, waivable=True)
 
 
 def folders_are_free(given: ExportProjects, cluster: Snapshot) -> Iterator[Finding]:

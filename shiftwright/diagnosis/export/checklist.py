@@ -7,7 +7,7 @@ from shlex import quote
 from shiftwright.diagnosis.address import Address, Obj
 from shiftwright.diagnosis.export.portable import has_generated_host
 from shiftwright.diagnosis.export.project import Project
-from shiftwright.diagnosis.objects import annotations_of, dig, name_of
+from shiftwright.diagnosis.objects import annotations_of, dig, labels_of, name_of
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.text import printable
 
@@ -62,7 +62,8 @@ def _prerequisites(project: Project) -> Iterator[str]:
             yield f"{_named(obj)} needs nodes labelled {','.join(f'{key}={value}' for key, value in labels.items())}."
         if priority := pod.get("priorityClassName"):
             yield f"{_named(obj)} needs the PriorityClass {priority}."
-    yield "Make the users, groups and custom cluster roles that the role bindings name, and grant any SCCs again."
+    yield "Make the users, groups and custom cluster roles that the role bindings name."
+    yield "If a service account was granted an SCC, grant that one again, and no wider one."
     yield "Service account tokens are not carried over: give outside users of one, such as a CI server, the new token."
     if project.all("BuildConfig"):
         yield "A BuildConfig with a trigger builds as soon as it is applied."
@@ -123,5 +124,28 @@ def _addresses(project: Project) -> Iterator[str]:
             yield f"{_named(service)} gets new node ports in place of {', '.join(ports)}: tell its clients or balancer."
         if addresses := dig(service, "spec", "externalIPs"):
             yield f"Route {', '.join(addresses)} to the new cluster ({_named(service)})."
+        if not dig(service, "spec", "selector") and dig(service, "spec", "type") != "ExternalName":
+            yield _back_ends(project, service)
     if project.all("BuildConfig"):
         yield "Point the builds' webhooks at the new cluster's API."
+
+
+def _back_ends(project: Project, service: Obj) -> str:
+    """What to check for a Service with no selector, whose addresses someone else has to list."""
+    name = name_of(service)
+    addresses = [
+        address
+        for one in project.all("EndpointSlice")
+        if labels_of(one).get("kubernetes.io/service-name") == name
+        for endpoint in one.get("endpoints") or ()
+        for address in endpoint.get("addresses") or ()
+    ] + [
+        address["ip"]
+        for one in project.all("Endpoints")
+        if name_of(one) == name
+        for subset in one["subsets"]
+        for address in subset.get("addresses") or ()
+    ]
+    if addresses:
+        return f"{_named(service)} leads to {', '.join(dict.fromkeys(addresses))}: the new cluster has to reach that."
+    return f"{_named(service)} has no selector, and none of its back ends is exported: give it an EndpointSlice."

@@ -3,7 +3,7 @@
 import re
 
 from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.objects import annotations_of, controller_of, dig, holds, is_deleting, name_of
+from shiftwright.diagnosis.objects import annotations_of, controller_of, dig, holds, is_deleting, labels_of, name_of
 
 _ACCOUNTS = ("default", "builder", "deployer")
 _BINDINGS = {"system:image-pullers": None, "system:image-builders": "builder", "system:deployers": "deployer"}
@@ -16,6 +16,7 @@ _MADE_BY = (
     "service.beta.openshift.io/originating-service-name",
     "openshift.io/internal-registry-auth-token.service-account",
 )
+_SLICE_CONTROLLERS = ("endpointslice-controller.k8s.io", "endpointslicemirroring-controller.k8s.io")
 # Their owner would make them anew, but without what was in them.
 _HOLD_DATA = ("PersistentVolumeClaim", "Secret")
 
@@ -37,6 +38,8 @@ def is_generated(obj: Obj) -> bool:
             return name_of(obj) in _ACCOUNTS and not _is_customised(obj)
         case "RoleBinding":
             return _is_usual_binding(obj)
+        case "EndpointSlice":
+            return labels_of(obj).get("endpointslice.kubernetes.io/managed-by") in _SLICE_CONTROLLERS
         case "Job":
             return holds(obj, "Complete") or holds(obj, "Failed")
         case "Pod":

@@ -19,6 +19,7 @@ _RUNS_AT_ONCE = "they would start at once, before their data is there"
 NAMESPACE = Kind("namespaces", "Namespace", "v1")
 ROLES = Kind("roles.rbac.authorization.k8s.io", "Role", "rbac.authorization.k8s.io/v1")
 BINDINGS = Kind("rolebindings.rbac.authorization.k8s.io", "RoleBinding", "rbac.authorization.k8s.io/v1")
+SLICES = Kind("endpointslices.discovery.k8s.io", "EndpointSlice")
 KINDS = (
     NAMESPACE,
     Kind("secrets", "Secret", "v1"),
@@ -33,6 +34,7 @@ KINDS = (
     Kind("templates.template.openshift.io", "Template", "template.openshift.io/v1"),
     Kind("services", "Service", "v1"),
     Kind("endpoints", "Endpoints", "v1"),
+    SLICES,
     Kind("deploymentconfigs.apps.openshift.io", "DeploymentConfig", "apps.openshift.io/v1"),
     Kind("deployments.apps", "Deployment", "apps/v1"),
     Kind("statefulsets.apps", "StatefulSet", "apps/v1"),

@@ -5,7 +5,12 @@ from shiftwright.diagnosis.export.kinds import Kind
 from shiftwright.diagnosis.objects import dig, labels_of
 
 # OpenShift 3 has none of these versions, and OpenShift 4 has dropped the older ones.
-_ON_OPENSHIFT4 = {"CronJob": "batch/v1", "PodDisruptionBudget": "policy/v1", "Ingress": "networking.k8s.io/v1"}
+_ON_OPENSHIFT4 = {
+    "CronJob": "batch/v1",
+    "PodDisruptionBudget": "policy/v1",
+    "Ingress": "networking.k8s.io/v1",
+    "EndpointSlice": "discovery.k8s.io/v1",
+}
 _NOW_IN = {"Deployment": "apps/v1", "ReplicaSet": "apps/v1", "DeploymentConfig": "apps.openshift.io/v1"}
 
 
@@ -24,6 +29,9 @@ def modernise(obj: Obj, kind: Kind, *, for_openshift4: bool) -> None:
         spec["selector"] = spec.get("selector") or {"matchLabels": dict(labels_of(spec["template"]))}
     elif kind.kind == "Ingress":
         _ingress(spec)
+    elif kind.kind == "EndpointSlice":
+        for endpoint in obj.get("endpoints") or ():
+            endpoint.pop("topology", None)
     elif kind.kind == "Role":
         for rule in obj.get("rules") or ():
             rule.pop("attributeRestrictions", None)
