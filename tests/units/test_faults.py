@@ -77,7 +77,7 @@ def test_the_api_dials_an_address_where_etcd_does_not_listen(hosts):  # origin i
 @pytest.mark.parametrize(
     ("then", "fix"),
     [
-        ("I0301 csr.go:70] csr for this node already exists, reusing", "Approve its pending requests"),
+        ("I0301 csr.go:70] csr for this node already exists, reusing", "Approve only those that name this node"),
         ("F0301 server.go:262] cannot create certificate signing request: Unauthorized", "bootstrap.kubeconfig"),
     ],
 )
@@ -122,6 +122,31 @@ def test_a_certificate_ends(hosts, days, found):
     box = master()
     box.certificates = (Certificate("/etc/etcd/server.crt", "CN=m1", NOW - timedelta(700), NOW + timedelta(days)),)
     assert [finding.id for finding in hosts(m1=box).findings()] == found
+
+
+@pytest.mark.parametrize(
+    ("path", "advice", "runs_playbook"),
+    [
+        ("/etc/etcd/server.crt", "It restarts etcd", True),
+        ("/var/lib/kubelet/pki/kubelet-client-current.pem", "Approve only those", False),
+        ("/etc/origin/node/bootstrap.kubeconfig", "Nothing is needed", False),
+        ("/etc/origin/master/registry.crt", "the one in use", False),
+    ],
+)
+def test_every_certificate_is_redeployed_only_for_one_that_needs_it(hosts, path, advice, runs_playbook):
+    box = master()
+    box.certificates = (Certificate(path, "CN=m1", NOW - timedelta(700), NOW - timedelta(1)),)
+    [finding] = hosts(m1=box).findings()
+    assert (advice in finding.fix, "redeploy-certificates.yml" in finding.fix) == (True, runs_playbook)
+
+
+@pytest.mark.parametrize("then", ["", "F0301 server.go:262] cannot create certificate signing request: Unauthorized"])
+def test_openshift_4_gets_no_advice_of_openshift_3_about_certificates(hosts, then):
+    box = node()
+    box.add("kubelet.service", "/usr/bin/kubelet")
+    box.fail("kubelet.service", "E0301 server.go:1] x509: certificate has expired or is not yet valid", then)
+    [fix] = [finding.fix for finding in hosts(n1=box).findings() if finding.id == "certificate-expired"]
+    assert "ansible" not in fix and "/etc/origin" not in fix
 
 
 @pytest.mark.parametrize(("ahead", "severities"), [(5, []), (-60, ["warning"]), (3600, ["error"])])

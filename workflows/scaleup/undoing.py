@@ -18,9 +18,15 @@ from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Reached
 from shiftwright.text import some
 
-_NODE = "If its Node was registered and is to go: oc adm drain NODE, oc delete node NODE, then reinstall the host."
+_NODE = (
+    "If its Node was registered and is to go, and the host was not in use before: oc adm drain NODE "
+    "--ignore-daemonsets, then oc delete node NODE. That ends its pods, and reinstalling the host loses its local data."
+)
 _REMOVAL = {
-    "new_etcd": "Look at `etcdctl member list`. A member that never started counts against the quorum: remove it.",
+    "new_etcd": (
+        "Look at `etcdctl member list`. A new member that is listed as unstarted counts against the quorum: remove "
+        "that one and no other. If it has started, it is a member: list its host in [etcd]."
+    ),
     "new_masters": f"Check masterCount in each master-config.yaml, and the balancer's servers. {_NODE}",
     "new_nodes": _NODE,
 }

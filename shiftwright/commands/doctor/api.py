@@ -68,7 +68,8 @@ def rights(cluster: Snapshot, session: Session, may_write: bool) -> Iterator[Fin
         yield Finding("rights-missing", Severity.WARNING, "rights", summary, no_reads, f"{_ADMIN} cluster-reader USER")
     if no_writes:
         summary = "You may not make the changes of most workflows"
-        yield Finding("rights-missing", Severity.WARNING, "rights", summary, no_writes, f"{_ADMIN} cluster-admin USER")
+        fix = "Diagnosis needs none of these. To change something, ask for the permissions that its --plan names."
+        yield Finding("rights-missing", Severity.WARNING, "rights", summary, no_writes, fix)
     if no_lock:
         fix = "Set lock_namespace in the settings file, to one in which the whole team may write ConfigMaps."
         yield Finding("no-lock", Severity.WARNING, "rights", "You may not take the cluster lock", no_lock, fix)

@@ -99,7 +99,7 @@ def etcd(inventory: Inventory, outline: Outline, start: Place) -> Iterator[Findi
     if members and len(members) % 2 == 0:
         place = list(members.values())[-1]
         summary = f"etcd would have {len(members)} members, which survive no more failures than {len(members) - 1}"
-        fix = "Make [etcd] and [new_etcd] add up to 1, 3 or 5 hosts."
+        fix = "Make [etcd] and [new_etcd] add up to 1, 3 or 5 hosts. Keep every running member listed."
         yield warning("even-etcd-count", place, summary, fix, at(place, f"the last of {some(members)}"))
     if not outline.listed("etcd") and inventory.release and inventory.release >= (3, 7):
         place = outline.groups["etcd"].place if "etcd" in outline.groups else start

@@ -24,7 +24,7 @@ _CAUSES = (
     Cause(  # 3026, 5085, 11741
         r"doesn't exist on CA host|ca\.serial\.txt|lower value for openshift\.master\.master_count",
         "the first host of [masters] or [etcd] is not the one that holds the certificate authority",
-        "Put the original host first again, or restore ca.serial.txt and /etc/etcd/ca from a backup onto the first.",
+        "Put the original host first again. Only if it is lost, restore ca.serial.txt and /etc/etcd/ca there.",
     ),
     Cause(  # 5886
         r"no attribute '?oo_first_master",
@@ -60,7 +60,7 @@ _CAUSES = (
     Cause(
         r"kubelet cgroup driver: \S+ is different from docker",
         "Docker and the node use different cgroup drivers",
-        "Start Docker with --exec-opt native.cgroupdriver=systemd.",
+        "Give Docker the kubelet's driver, with --exec-opt native.cgroupdriver=DRIVER. That restarts its containers.",
     ),
     Cause(  # 5076
         r"(Could not find the requested service|Unable to restart service) \S+-master-(api|controllers)"
@@ -81,7 +81,7 @@ _CAUSES = (
     Cause(
         r"(Missing|Incorrect) sudo password|sudo: a password is required",
         "sudo wants a password, and the playbook has no terminal to ask at",
-        "Set ansible_become_password, in a vault, or allow sudo without a password.",
+        "Set ansible_become_password, in a vault.",
     ),
     Cause(
         r"no vault secrets|vault password must be specified|Decryption failed",

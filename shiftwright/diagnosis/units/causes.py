@@ -14,9 +14,10 @@ from shiftwright.diagnosis.units.configuration import broken_file, config_of, ow
 from shiftwright.diagnosis.units.fault import Cure, Fault, naming, repair_command, state_line, state_of
 from shiftwright.diagnosis.units.flags import BadFlag, Refusal, all_mended, bad_flags, flags_of, refusal_in
 from shiftwright.diagnosis.units.last_start import Start, quoted
-from shiftwright.diagnosis.units.surroundings import is_full
+from shiftwright.diagnosis.units.surroundings import CHECK_CSRS, REDEPLOY, is_full
 
 _RESOLV_CONF = "/etc/origin/node/resolv.conf"
+_SEE_OPERATORS = "The cluster renews it. If the clocks are right, look for a Degraded operator: oc get clusteroperators"
 
 
 @dataclass(frozen=True)
@@ -130,12 +131,13 @@ def _certificate(scene: Scene) -> Fault | None:
     found = scene.logged(r"client certificate is expired|x509: certificate has expired")
     if not found:
         return None
-    fix = "If the clocks are right, renew the certificates with openshift-ansible's redeploy-certificates.yml."
+    is_openshift4 = scene.unit.name == "kubelet.service"
+    fix = _SEE_OPERATORS if is_openshift4 else REDEPLOY
     if next_line := scene.start.find(r"cannot create certificate signing request: Unauthorized"):
-        fix = "Its bootstrap login is refused too: replace /etc/origin/node/bootstrap.kubeconfig with a valid one. "
-        fix += "Then approve its requests: oc get csr"
+        login = "/etc/kubernetes/kubeconfig" if is_openshift4 else "/etc/origin/node/bootstrap.kubeconfig"
+        fix = f"Its bootstrap login is refused too: replace {login} with a valid one, and keep the old. {CHECK_CSRS}"
     elif (next_line := scene.start.find(r"csr for this node already exists")) or "bootstrap" in found.string:
-        fix = "Approve its pending requests, the client's and then the serving one: oc get csr"
+        fix = CHECK_CSRS
     evidence = map(_log, filter(None, (found, next_line)))
     return scene.fault("certificate-expired", "a certificate that it needs has expired", fix, *evidence)
 
@@ -144,7 +146,7 @@ def _no_space(scene: Scene) -> Fault | None:
     found = scene.logged(r"(?i)no space left on device")
     if not found or not any(map(is_full, scene.cluster.read(ReadVitals(scene.host)).disks)):
         return None
-    fix = f"Free some space, then: {repair_command(scene.host)}"
+    fix = f"Free some space, but remove nothing of etcd's or of a pod's volume. Then: {repair_command(scene.host)}"
     return scene.fault("disk-full", "there is no space left on a disk", fix, _log(found))
 
 

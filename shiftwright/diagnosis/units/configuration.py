@@ -69,6 +69,8 @@ def broken_file(cluster: Snapshot, host: str, command: CommandLine) -> Finding |
         config = found
     summary = f"{naming(host, unit)} cannot start{' again' * unit.is_up}: {config.path} {config.flaw}"
     fix = f"Restore {config.path} from a backup, or from a host of the same role with its names changed."
+    if config.text is not None:
+        fix = "Correct it. If you restore it from a backup instead, keep a copy: later edits are only in this one."
     if owner := owner_of(cluster, command, config.path):
         fix = (
             f"The cluster writes this file from {owner}. Correct it there, and copy it to the host if its node is down."

@@ -13,7 +13,14 @@ _SKEW_WARNING, _SKEW_ERROR = 30, 300  # seconds; a busy host can take several to
 _NOTICE = timedelta(days=30)
 # Left by the installer, or used only to join: no running daemon presents these.
 _AT_REST = ("registry", "router", "bootstrap.kubeconfig")
-_RENEW = "Renew with openshift-ansible's redeploy-certificates.yml. For a kubelet's own, approve it: oc get csr"
+CHECK_CSRS = (
+    "Look for its pending CSRs: oc get csr. Approve only those that name this node and that you know it sent, "
+    "the client's first: an approved CSR lets its sender act as the node."
+)
+REDEPLOY = (
+    "If the clocks are right, take a backup, then renew with openshift-ansible's redeploy-certificates.yml. "
+    "It restarts etcd, the masters and the nodes' services."
+)
 
 
 def is_full(disk: Disk) -> bool:
@@ -50,10 +57,20 @@ def certificates(cluster: Snapshot, host: str) -> Iterator[Finding]:
         first = (used or expired)[0]
         summary = f"The certificate {first.path} on {host} expired on {first.ends:%Y-%m-%d}"
         severity = Severity.ERROR if used else Severity.WARNING
-        yield Finding("certificate-expired", severity, host, summary, _listed(expired), _RENEW)
+        yield Finding("certificate-expired", severity, host, summary, _listed(expired), _renewal(first))
     if soon := [one for one in found if cluster.now < one.ends <= cluster.now + _notice(one)]:
         summary = f"The certificate {soon[0].path} on {host} expires on {soon[0].ends:%Y-%m-%d}"
-        yield Finding("certificate-expiring", Severity.WARNING, host, summary, _listed(soon), _RENEW)
+        yield Finding("certificate-expiring", Severity.WARNING, host, summary, _listed(soon), _renewal(soon[0]))
+
+
+def _renewal(certificate: Certificate) -> str:
+    if certificate.path.endswith("-current.pem") or certificate.path.startswith("/var/lib/kubelet/"):
+        return f"The kubelet asks for a new one by itself. {CHECK_CSRS}"
+    if certificate.path.endswith("/bootstrap.kubeconfig"):
+        return "The node uses this file only to join. Nothing is needed while its own certificate is valid."
+    if any(word in certificate.path.rpartition("/")[2] for word in _AT_REST):
+        return "This is the installer's copy. Look at the one in use first, in the router's or the registry's Secret."
+    return REDEPLOY
 
 
 def _listed(found: Sequence[Certificate]) -> tuple[str, ...]:
