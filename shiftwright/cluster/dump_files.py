@@ -35,6 +35,7 @@ _CHATTER = re.compile(
     ).*""",
     re.VERBOSE,
 )
+_ESCAPES = re.compile(r"\x1b(?:\[[0-9;?]*[A-Za-z]|\][^\a\n]*\a)")  # colours and window titles, as `script` records them
 _HIDDEN = (".", "__MACOSX")
 _BLANK = re.compile(r"\s*")
 _MARKS = ((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
@@ -158,7 +159,7 @@ def _may_hold_objects(name: str) -> bool:
 
 def _without_chatter(text: str) -> str:
     """The text with a terminal's own lines left empty, so that the others keep their numbers."""
-    return _CHATTER.sub("\n", f"\n{text}")[1:]
+    return _CHATTER.sub("\n", "\n" + _ESCAPES.sub("", text))[1:]
 
 
 def _decoded(content: bytes | bytearray) -> str:

@@ -49,6 +49,7 @@ class _File(msgspec.Struct):
     taken: Annotated[datetime, msgspec.Meta(tz=True)]
     live: bool  # whether it was read from a cluster, rather than from other saved objects
     sources: list[_Entry]
+    left_out: tuple[str, ...] = ()  # by the saved objects that it was read from
 
 
 class _Replayed(Snapshot):
@@ -66,7 +67,7 @@ class _Replayed(Snapshot):
 
 def save_snapshot(cluster: Snapshot, path: Path) -> None:
     """Only its owner can read it, and it appears whole or not at all."""
-    file = _File(FORMAT, __version__, cluster.now, cluster.live, list(_entries(cluster)))
+    file = _File(FORMAT, __version__, cluster.now, cluster.live, list(_entries(cluster)), cluster.left_out)
     content = msgspec.json.encode(file, enc_hook=os.fspath) + b"\n"
     try:
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".snapshot-") as folder:
@@ -89,6 +90,7 @@ def snapshot_in(document: dict[str, Any], place: str) -> Snapshot:
     try:
         file = msgspec.convert(document, _File)
         cluster = _Replayed(file.taken, live=file.live)
+        cluster.left_out = file.left_out
         for entry in (entry for entry in file.sources if entry.source in _kinds()):
             kind = _kinds()[entry.source]
             source = msgspec.convert(entry.of, kind)

@@ -107,6 +107,7 @@ ON_TOP = [
     "[root@bastion ~]# oc get nodes -o yaml",
     "ops@bastion:~/case$ oc get nodes -o yaml",
     "(venv) [ops@bastion ~]$ cat nodes.yaml",
+    "\x1b]0;ops@bastion: ~\a\x1b[01;32mops@bastion\x1b[00m:~$ cat nodes.yaml",
     "$ kubectl get nodes -o yaml",
     "sh-5.1# oc get nodes -o yaml",
     "➜  case git:(main) oc get nodes -o yaml",

@@ -85,6 +85,12 @@ def test_objects_saved_beside_a_must_gather_are_named_as_skipped(tmp_path):
     assert load_dump(tmp_path).skipped == ["shop.yaml"]
 
 
+def test_a_snapshot_of_a_must_gather_says_what_that_left_out(gather, capsys):
+    in_process(capsys, "diagnose", "--from", gather, "--save", gather / "snapshot.json")
+    answer = in_process(capsys, "diagnose", "--from", gather / "snapshot.json")[1]
+    assert "any namespace but the 2 gathered" in answer["not_examined"]
+
+
 def node(name, ready="True"):
     condition = {"type": "Ready", "status": ready, "lastHeartbeatTime": "2024-10-24T14:00:00Z"}
     metadata = {"name": name, "labels": {"node.openshift.io/os_id": "rhcos"}}
