@@ -15,7 +15,6 @@ from shiftwright.diagnosis.triage import Linked, Triage, triage
 from shiftwright.diagnosis.triage.daemons import daemonsets_in
 from shiftwright.text import count
 
-EMPTY: dict[str, object] = {"not_examined": []}
 _MOST_CONSEQUENCES = 20
 
 
@@ -27,7 +26,7 @@ async def main(call: Namespace, options: Options) -> Outcome:
 
     seen = await examine(call, options, rule)
     told = "\n\n".join(map(_tree, seen.findings))
-    return Outcome(seen.findings, {"not_examined": seen.skipped}, before=told, after=_closing(seen), told=seen.findings)
+    return Outcome(seen.findings, before=told, after=_closing(seen), told=seen.findings)
 
 
 def _ask_for_every_subject(cluster: Snapshot, namespace: str | None) -> None:

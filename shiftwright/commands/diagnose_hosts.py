@@ -28,7 +28,7 @@ def _outcome(cluster: Snapshot, *, is_saved: bool) -> Outcome:
     hosts = fleet(cluster)
     seen = survey(cluster, [host for host in hosts if host.ssh])
     lost = {host for host, why in seen.silent.items() if why.id != "not-collected"}
-    glimpses = _glimpses(cluster, [host.name for host in hosts if not host.ssh or host.name in lost])
+    glimpses = _glimpses(cluster, [host.name for host in hosts if not host.ssh or host.name in lost], is_saved)
     findings = [*findings_in(cluster, seen), *(one.finding for one in glimpses.values() if one.finding)]
     findings = by_urgency([*findings, *_unexamined(hosts, glimpses, is_saved)])
     units: dict[str, Sequence[Unit]] = {host.name: () for host in hosts}
@@ -43,7 +43,7 @@ def _outcome(cluster: Snapshot, *, is_saved: bool) -> Outcome:
     return Outcome(findings, {"hosts": states}, before=_overview(seen, units), after=after)
 
 
-def _glimpses(cluster: Snapshot, hosts: Sequence[str]) -> dict[str, Glimpse]:
+def _glimpses(cluster: Snapshot, hosts: Sequence[str], is_saved: bool) -> dict[str, Glimpse]:
     platform = cluster.attempt(lambda: cluster.platform) if hosts else None
     if not isinstance(platform, Platform) or platform.flavour is not Flavour.OPENSHIFT4:
         return {}
@@ -51,7 +51,7 @@ def _glimpses(cluster: Snapshot, hosts: Sequence[str]) -> dict[str, Glimpse]:
 
     nodes = {host: cluster.attempt(node_of, cluster, host) for host in hosts}
     return {
-        host: glimpse(node, lambda name, unit: cluster.read(NodeLog(name, unit)))
+        host: glimpse(node, lambda name, unit: cluster.read(NodeLog(name, unit)), is_saved=is_saved)
         for host, node in nodes.items()
         if isinstance(node, dict)
     }

@@ -87,8 +87,7 @@ def test_objects_saved_beside_a_must_gather_are_named_as_skipped(tmp_path):
 
 def test_a_snapshot_of_a_must_gather_says_what_that_left_out(gather, capsys):
     in_process(capsys, "diagnose", "--from", gather, "--save", gather / "snapshot.json")
-    answer = in_process(capsys, "diagnose", "--from", gather / "snapshot.json")[1]
-    assert "any namespace but the 2 gathered" in answer["not_examined"]
+    assert load_dump(gather / "snapshot.json").left_out == ("any namespace but the 2 gathered",)
 
 
 def node(name, ready="True"):
@@ -151,7 +150,7 @@ def test_an_insights_archive_opens(insights, capsys, packed):
     path = shutil.make_archive(insights, "gztar", insights) if packed else insights
     code, answer = in_process(capsys, "diagnose", "--from", path)
     assert (code, ids(answer, "error")) == (1, {"node-not-ready", "crash-loop"})
-    assert "Insights archive" in answer["not_examined"][-1]
+    assert ids(answer, "unknown") == {"not-collected"}
 
 
 def test_the_pods_and_events_of_an_insights_archive_are_not_all(insights):

@@ -22,11 +22,13 @@ class Glimpse:
     finding: Finding | None
 
 
-def glimpse(node: Obj, log_of: Callable[[str, str], Sequence[str]]) -> Glimpse:
-    """Only a kubelet that runs can serve a log, and it reports Ready only while the runtime answers."""
+def glimpse(node: Obj, log_of: Callable[[str, str], Sequence[str]], *, is_saved: bool = False) -> Glimpse:
+    """Only a kubelet that runs can serve a log, and it reports Ready only while the runtime answers.
+
+    Saved objects hold no logs, so there the lack of one shows nothing.
+    """
     name = name_of(node)
     log = Snapshot.attempt(log_of, name, _KUBELET.name)
-    is_saved = isinstance(log, Unread) and log.finding.id == "not-collected"
     if holds(node, "Ready"):
         if is_saved:
             return Glimpse((), None)
