@@ -22,8 +22,12 @@ def selects(selector: Object, labels: Mapping[str, str]) -> bool:
     return wanted.items() <= labels.items() and satisfies(labels, dig(selector, "matchExpressions", default=[]))
 
 
+def expressions_in(selector: str) -> list[Object]:
+    return [_label_term(term) for term in re.split(r",(?![^()]*\))", selector) if term]
+
+
 def query_filter(resource: Resource, query: Mapping[str, str]) -> Callable[[Object], bool]:
-    expressions = [_label_term(term) for term in re.split(r",(?![^()]*\))", query.get("labelSelector", "")) if term]
+    expressions = expressions_in(query.get("labelSelector", ""))
     fields = [_field_term(resource, term) for term in query.get("fieldSelector", "").split(",") if term]
     return lambda item: satisfies(labels_of(item), expressions) and all(test(item) for test in fields)
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from shiftwright.demo.hosts.fleet import Fleet
 from shiftwright.demo.objects import is_leaving, is_ready, name_of
 from shiftwright.demo.refusal import Refusal
 from tests.demo.played import MASTERS
@@ -10,7 +11,7 @@ GPU = "gpu-1.practice.example"
 ETCD, ETCD_OPERATOR = "etcds/cluster", "clusteroperators/etcd"
 REGISTRY, ROUTER = "openshift-image-registry", "ingresscontrollers/openshift-ingress-operator/default"
 PROJECT, UPSTREAM = "openshift.io/node-selector", "scheduler.alpha.kubernetes.io/node-selector"
-ZONE = "topology.kubernetes.io/zone"
+ZONE, WORKER = "topology.kubernetes.io/zone", "node-role.kubernetes.io/worker"
 
 
 def guard(node, operand="etcd"):
@@ -95,6 +96,17 @@ def test_a_member_is_down_with_its_host_and_the_operator_is_degraded_only_later(
     assert is_ready(played.get(guard(MASTERS[1])))
 
 
+async def test_a_reboot_takes_the_member_down_until_the_host_is_back(played):
+    fleet = Fleet(played.world)
+    fleet.match_nodes()
+    fleet.reboot(fleet.hosts[MASTERS[2]], 0)
+    played.settle()
+    assert played.says(ETCD, "EtcdMembersDegraded")[0] == "True"
+    await played.store.changed_since(played.store.version)
+    played.settle()
+    assert played.says(ETCD, "EtcdMembersDegraded")[0] == "False"
+
+
 def test_a_member_stays_up_without_its_kubelet(played):
     played.kubelet(MASTERS[1], False)
     assert played.says(ETCD, "EtcdMembersDegraded")[0] == "False"
@@ -148,7 +160,7 @@ def test_the_registrys_default_spread_goes_with_a_selector_and_can_hold_the_way_
         return played.get(f"deployments/{REGISTRY}/image-registry")["spec"]["template"]["spec"]
 
     assert ZONE in [rule["topologyKey"] for rule in template()["topologySpreadConstraints"]]
-    played.patch("configs/cluster", {"spec": {"nodeSelector": {"node-role.kubernetes.io/worker": ""}}})
+    played.patch("configs/cluster", {"spec": {"nodeSelector": {WORKER: ""}}})
     assert "topologySpreadConstraints" not in template()
     # One zone holds every node that takes pods. Another has a cordoned one, which counts all the same.
     first, *others = workers(played)
@@ -212,6 +224,15 @@ def test_kubernetes_namespace_selector_hides_openshifts(played, upstream, pods):
     played.patch("namespaces/tracing", {"metadata": {"annotations": {UPSTREAM: upstream}}})
     played.patch("daemonsets/tracing/trace-agent", {"metadata": {"annotations": {"sync": "now"}}})
     assert len(played.serving("tracing")) == pods
+
+
+@pytest.mark.parametrize(("sign", "desired"), [("!=", 3), ("==", 1)])
+def test_the_controller_understands_a_selector_that_admission_cannot_parse(played, sign, desired):
+    played.patch("namespaces/tracing", {"metadata": {"annotations": {PROJECT: f"{ZONE}{sign}us-east1-c,{WORKER}="}}})
+    played.patch("daemonsets/tracing/trace-agent", {"metadata": {"annotations": {"sync": "now"}}})
+    assert played.get("daemonsets/tracing/trace-agent")["status"]["desiredNumberScheduled"] == desired
+    assert not played.pods("tracing")
+    assert "unable to parse requirement" in played.events("trace-agent")["FailedCreate"]["message"]
 
 
 def test_a_selector_put_on_a_namespace_waits_for_the_daemonsets_next_sync(played):

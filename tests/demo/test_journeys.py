@@ -108,13 +108,23 @@ def test_the_runtime_is_restarted_on_a_drained_node(trainee, kubectl):
     eventually(lambda: all(holds(pod, "Ready") for pod in kubectl.get("pods", "-A")))
 
 
-def test_a_node_is_drained_and_rebooted(trainee, kubectl):
-    name = "gpu-1.practice.example"
+@pytest.mark.parametrize(
+    "name", [pytest.param("gpu-1.practice.example", marks=pytest.mark.slow), "prac-x7k2p-master-1"]
+)
+def test_a_node_is_drained_and_rebooted(trainee, kubectl, name):
     before = kubectl.get("node", name)
     trainee.runs("node-maintenance", f"node={name}")
     after = kubectl.get("node", name)
     assert after["status"]["nodeInfo"]["bootID"] != before["status"]["nodeInfo"]["bootID"]
     assert holds(after, "Ready") and not after["spec"].get("unschedulable")
+    eventually(lambda: kubectl.get("pdb", "etcd-guard-pdb", "-n", "openshift-etcd")["status"]["currentHealthy"] == 3)
+
+
+def test_a_drained_master_blocks_the_next_one(trainee, kubectl):
+    kubectl("delete", "pod", "-n", "openshift-etcd", "etcd-guard-prac-x7k2p-master-0")
+    eventually(lambda: kubectl.get("pdb", "etcd-guard-pdb", "-n", "openshift-etcd")["status"]["currentHealthy"] == 2)
+    code, answer = trainee.asks("run", "node-maintenance", "--set=node=prac-x7k2p-master-1", "--plan")
+    assert (code, answer["status"]) == (1, "blocked") and "disruption-budget" in ids(answer, "error")
 
 
 def test_diagnose_finds_the_planted_faults_and_no_others(trainee):

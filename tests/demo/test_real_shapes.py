@@ -7,6 +7,9 @@ import tarfile
 import pytest
 import yaml
 
+from shiftwright.demo.controllers.beat import settle
+from shiftwright.demo.controllers.world import World
+from shiftwright.demo.store import Store
 from tests.demo.played import MASTERS, Played
 from tests.lab.real_data import real_cluster, recording
 
@@ -25,6 +28,10 @@ KINDS = [
 ]
 PLACEMENT = ("nodeSelector", "tolerations", "affinity", "topologySpreadConstraints", "terminationGracePeriodSeconds")
 ROLLOUT = ("strategy", "progressDeadlineSeconds")
+SELECTOR_CASES = [
+    *("both", "conflict", "dbleq", "default", "default-zero", "neq", "project", "project-zero"),
+    *("kube", "kube-empty", "kube-system", "kube-zero", "kube-zero-p"),
+]
 FREE_KEYS = {"labels", "annotations", "nodeSelector", "matchLabels", "requests"}
 # What the real data happens not to show. Kubernetes' own names, and those read in the operator's source.
 UNRECORDED = {
@@ -158,3 +165,27 @@ def test_the_default_placement_is_the_recorded_one(played, path, address):
 
     (recorded,) = [item for item in objects_in(recording(path).read_bytes()) if item["kind"] == "Deployment"]
     assert placement(played.get(address)) == placement(recorded)
+
+
+@pytest.fixture(scope="module")
+def base():
+    return list(objects_in(recording("daemonsets/base.yaml").read_bytes()))
+
+
+@pytest.mark.parametrize("case", SELECTOR_CASES)
+def test_a_daemonset_under_a_namespace_selector_gets_the_recorded_pods(played, base, case):
+    def outcome(objects):
+        (daemonset,) = [item for item in objects if item["kind"] == "DaemonSet"]
+        pods = {pod["spec"]["nodeName"]: pod["spec"].get("nodeSelector") for pod in objects if pod["kind"] == "Pod"}
+        refusals = {item["message"] for item in objects if item.get("reason") == "FailedCreate"}
+        return daemonset["status"]["desiredNumberScheduled"], pods, refusals
+
+    recorded = list(objects_in(recording(f"daemonsets/sel-{case}.yaml").read_bytes()))
+    store = Store(played.world.scenario.resources)
+    for kind in ("Scheduler", "Node", "Namespace", "ServiceAccount", "DaemonSet"):
+        plural, given = f"{kind.lower()}s", [item for item in base + recorded if item["kind"] == kind]
+        for (namespace, _), item in {(i["metadata"].get("namespace"), i["metadata"]["name"]): i for i in given}.items():
+            if not namespace or store.find("namespaces", namespace):
+                store.create(plural, item | ({"status": {}} if kind == "DaemonSet" else {}))
+    settle(World(played.world.scenario, store, played.world.authority))
+    assert outcome(store.all("daemonsets") + store.all("pods") + store.all("events")) == outcome(recorded)

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from shiftwright.demo.objects import condition_of
 from tests.demo.kubectl import Kubectl, holds
 from tests.lab.control_plane import eventually
 
@@ -149,7 +150,7 @@ def test_the_quiet_ways_in_which_a_machine_never_joins(kubectl):
     machines_in(kubectl, "no-firewall", "Provisioned")
     (lost,) = machines_in(kubectl, "no-zone", "Failed")
     assert "errorMessage" not in lost["status"]
-    assert lost["status"]["conditions"][0]["message"].endswith("us-east1-a: Zone does not exist")
+    assert condition_of(lost, "InstanceExists")["message"].endswith("us-east1-a: Zone does not exist")
     assert not kubectl.get("events", *MACHINES, f"--field-selector=involvedObject.name={lost['metadata']['name']}")
     assert len(kubectl.names("nodes", "-l", INFRA)) == 1
 

@@ -5,6 +5,7 @@ from shiftwright.demo.controllers.pods import start_pod
 from shiftwright.demo.controllers.reporting import fingerprint, report
 from shiftwright.demo.controllers.world import World
 from shiftwright.demo.objects import Object, dig, is_leaving, is_ready, labels_of, name_of, namespace_of
+from shiftwright.demo.selectors import expressions_in, satisfies
 
 REVISION = "controller-revision-hash"
 ON_DELETE = {"type": "OnDelete"}
@@ -76,7 +77,7 @@ def _selects(world: World, daemonset: Object, node: Object) -> bool:
     namespace, own = namespace_of(daemonset), placement.matches(daemonset["spec"]["template"]["spec"], node)
     if world.scenario.release == 3:
         return own
-    return own and placement.namespace_selector(world, namespace)[1].items() <= labels_of(node).items()
+    return own and satisfies(labels_of(node), expressions_in(placement.namespace_selector(world, namespace)[1]))
 
 
 def _aimed(world: World, spec: Object, node: str) -> Object:

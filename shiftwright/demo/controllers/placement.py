@@ -38,19 +38,15 @@ def default_selector(world: World) -> str:
     return str(dig(scheduler, "spec", "defaultNodeSelector", default=world.scenario.default_node_selector))
 
 
-def namespace_selector(world: World, namespace: str) -> tuple[str, dict[str, str]]:
+def namespace_selector(world: World, namespace: str) -> tuple[str, str]:
     """The one selector that counts in a namespace, with admission's word for it.
 
     Kubernetes' annotation, even an empty one, hides OpenShift's, and that hides the cluster's default.
     """
     annotations = annotations_of(world.store.get("namespaces", namespace))
     if UPSTREAM_SELECTOR in annotations:
-        return "namespace", _terms(annotations[UPSTREAM_SELECTOR])
-    return "project", _terms(annotations.get(PROJECT_SELECTOR, default_selector(world)))
-
-
-def _terms(selector: str) -> dict[str, str]:
-    return {term.partition("=")[0].strip(): term.partition("=")[2].strip() for term in selector.split(",") if term}
+        return "namespace", annotations[UPSTREAM_SELECTOR]
+    return "project", annotations.get(PROJECT_SELECTOR, default_selector(world))
 
 
 def _tolerates(toleration: Object, taint: Object) -> bool:

@@ -19,7 +19,12 @@ def start_pod(world: World, owner: Object, extra: Object) -> bool:
     source = f"{owner['kind'].lower()}-controller"
     pod = merged(owner["spec"]["template"], extra)
     account = pod["spec"].get("serviceAccountName") or "default"
-    scope, injected = placement.namespace_selector(world, namespace)
+    scope, selector = placement.namespace_selector(world, namespace)
+    terms = [term.partition("=") for term in selector.split(",") if term]
+    injected = {key.strip(): value.strip() for key, _, value in terms}
+    if unparsed := next(filter(None, (_parse_error(*term) for term in injected.items())), None):
+        event(store, owner, source, "FailedCreate", f"Error creating: unable to parse requirement: {unparsed}")
+        return False
     if not store.find("serviceaccounts", account, namespace):
         refusal = f'error looking up service account {namespace}/{account}: serviceaccount "{account}" not found'
     elif any(injected.get(key, value) != value for key, value in dig(pod, "spec", "nodeSelector", default={}).items()):
@@ -58,6 +63,13 @@ def run(world: World, pod: Object) -> None:
         report(store, "pods", pod, *others, condition("Ready", False))
     elif holds(node, "Ready") and not holds(pod, "Ready"):
         _start_containers(store, pod, node)
+
+
+def _parse_error(key: str, value: str) -> str | None:
+    """Admission takes only `KEY=VALUE`, though the DaemonSet controller understands `!=` and `==` too."""
+    if key.endswith("!"):
+        return f'label key: Invalid value: "{key}": must match format [ DNS 1123 subdomain / ] DNS 1123 label'
+    return "found '=', expected: identifier" if value.startswith("=") else None
 
 
 def _with_default_tolerations(spec: Object) -> list[Object]:
