@@ -239,3 +239,18 @@ def test_the_documented_rights_are_enough_to_approve(lab):
     eventually(lambda: run("--plan")[0] == 0)
     _, answer = run("--yes", "--timeout=0.1")
     assert (approved(lab.plane), ids(answer, "error")) == (names, {"timeout"})
+
+
+def test_a_managed_service_blocks_new_machines_before_any_write(lab):
+    lab.add(gcp_set("b"))
+    webhooks, name = (
+        "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations",
+        "sre-regular-user-validation",
+    )
+    lab.api("POST", webhooks, {"metadata": {"name": name}})
+    since = len(lab.plane.audit())
+    answers = lab.run("add-node", "--yes", machineset=SET), lab.run("infra-machineset", "--yes")
+    writes = lab.plane.writes(since)
+    lab.api("DELETE", f"{webhooks}/{name}")
+    assert ([(code, answer["status"]) for code, answer in answers], writes) == ([(1, "blocked")] * 2, [])
+    assert all("OpenShift Dedicated" in answer["findings"][0]["summary"] for _, answer in answers)
