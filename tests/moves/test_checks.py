@@ -468,6 +468,13 @@ def test_the_journey_ends_with_the_applications_even_without_logging():
     assert only(found, "agents-on-infra").evidence == ("agents/scanner on infra-c",)
 
 
+@pytest.mark.parametrize("workers", [WORKERS, []])
+def test_tainting_infra_nodes_is_advised_only_when_pods_have_somewhere_else_to_go(workers):
+    cluster = Cluster(pod("shop", "cart", nodeName="infra-b"), infra_node("infra-b", taints=[]), workers=workers)
+    fix = only(applications_on_infra_nodes(cluster), "applications-on-infra").fix
+    assert ("oc adm taint" in fix) == bool(workers) and "delete" not in fix
+
+
 def test_infra_nodes_are_not_called_clear_when_pods_cannot_be_listed():
     found = findings_of(applications_on_infra_nodes, Cluster(*THREE, forbidden=["pods"]))
     assert [finding.severity for finding in found] == [Severity.UNKNOWN]
