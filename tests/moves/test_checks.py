@@ -265,6 +265,16 @@ def test_nobody_is_told_to_remove_the_only_working_router():
     assert "Leave the running pods" in fix and "IngressController" in fix and "remove" not in fix
 
 
+@pytest.mark.parametrize("is_stopping", [True, False])
+def test_a_pod_that_waits_for_its_terminating_predecessor_is_not_reported(is_stopping):
+    things = objects.registry()
+    spec = things[1]["spec"]["template"]["spec"]
+    old, new = registry_pod("old", **spec, nodeName="worker-b"), registry_pod("new", **spec)
+    old["metadata"] |= {"deletionTimestamp": "2026-01-01T01:00:00Z"} if is_stopping else {}
+    found = check("registry", Cluster(*things, old, new, workers=WORKERS[:1]))
+    assert any("is Pending" in finding.summary for finding in found) != is_stopping
+
+
 def test_nobody_is_told_to_give_up_a_volume_that_waits_for_its_provisioner():
     unbound = thing("v1", "PersistentVolumeClaim", "db", "openshift-monitoring", spec={}, status={"phase": "Pending"})
     stuck = pod("openshift-monitoring", "stuck", volumes=[{"persistentVolumeClaim": {"claimName": "db"}}])

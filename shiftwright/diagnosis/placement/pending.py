@@ -1,6 +1,6 @@
 """Why a component's pods have no node, as after a move that was made by hand."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from shiftwright.diagnosis.address import Address, Obj
@@ -40,13 +40,16 @@ def is_unschedulable(pod: Obj) -> bool:
     return not node_of(pod) and not is_deleting(pod) and condition(pod, "PodScheduled").get("status") == "False"
 
 
-def why_pending(cluster: Snapshot, pods: Iterable[Obj], severity: Severity) -> Iterator[Finding]:
+def why_pending(cluster: Snapshot, pods: Sequence[Obj], severity: Severity) -> Iterator[Finding]:
     """The causes for one pod of each controller, on the nodes that its own selector asks for."""
     stuck = {dig(controller_of(pod), "name") or qualified_name(pod): pod for pod in pods if is_unschedulable(pod)}
     if not stuck:
         return
     fleet = Fleet(cluster)
+    leaving = list(filter(is_deleting, pods))
     for pod in stuck.values():
+        if leaving and not all(obstacles(Fleet(cluster, ignoring=leaving), pod).values()):
+            continue  # a rolling update, which waits for an old pod to stop
         for cause in _causes(fleet, pod, severity):
             yield replace(cause, summary=f"Pod {qualified_name(pod)} is Pending. {cause.summary}")
 
