@@ -30,7 +30,8 @@ _FORCED = (
 )
 _GUARD = (
     "The etcd operator rolls out nothing while etcd has one member, so the quorum guard is turned off for now. "
-    "Until it is on again, nothing keeps a rollout from breaking quorum: do not skip that command."
+    "Until it is on again, nothing keeps a rollout from breaking quorum: do not skip that command. "
+    "Where it sets `unsupportedConfigOverrides` to null, any other override there is removed too, so look first."
 )
 
 

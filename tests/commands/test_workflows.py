@@ -1,0 +1,98 @@
+"""Every workflow and shipped runbook on the practice cluster, with its printed `oc` commands in place of its writes.
+
+Each run and each undo has to end done and verified by its own conditions.
+"""
+
+from dataclasses import dataclass
+
+import pytest
+
+from shiftwright.demo.practice import practising
+from shiftwright.workflows.catalogue import read_catalogue
+from tests.commands.real_oc import calls_oc, write_with_oc
+from tests.demo.conftest import QUICK_BEAT
+from tests.demo.trainee import Trainee
+from tests.scaleup.clusters import MASTER4, NODE3, cluster
+from tests.scaleup.playbooks import write_playbooks
+
+WORKER = "gpu-1.practice.example"
+NEWCOMER = ("metal-1.practice.example", "addresses=10.0.200.11")
+
+
+@dataclass(frozen=True)
+class Case:
+    workflow: str
+    inputs: tuple[str, ...] = ()
+    release: int = 4
+    accept: tuple[str, ...] = ()
+    undo: bool = True
+    parts: tuple[str, ...] = ()  # the workflows that a runbook runs
+    marks: tuple = ()
+
+    def __str__(self):
+        return "-".join([self.workflow, str(self.release), *(given.partition("=")[0] for given in self.inputs)])
+
+
+SLOW = (pytest.mark.slow,)  # for a case whose commands a quick one prints too
+NO_APPS_GROUP = pytest.mark.xfail(strict=True, reason="Up to 3.7 the server has daemonsets, but no daemonsets.apps")
+MOVES = ("move-registry", "move-router", "move-monitoring", "move-logging")
+CASES = [
+    Case("diagnose-daemonset", ("daemonset=kube-service-catalog/apiserver",)),
+    Case("diagnose-daemonset", ("daemonset=node-checks/gpu-health",)),
+    Case("diagnose-daemonset", ("daemonset=security-scan/scanner",)),
+    Case("diagnose-daemonset", ("daemonset=kube-service-catalog/apiserver",), 3, marks=(NO_APPS_GROUP,)),
+    Case("infra-nodes", parts=("infra-machineset", *MOVES)),
+    Case("move-registry", release=3, marks=SLOW),
+    Case("move-router", release=3, accept=("router-load-balancer",)),
+    Case("add-node", ("machineset=prac-x7k2p-worker-c",)),
+    Case("add-node", (f"host={NEWCOMER[0]}", NEWCOMER[1], "labels=team=shop"), undo=False),
+    Case("kubelet-certificates", (f"node={NEWCOMER[0]}", NEWCOMER[1]), undo=False, marks=SLOW),
+    Case("node-maintenance", (f"node={WORKER}",), undo=False),
+    Case("restart-services", (f"host={WORKER}", "units=crio"), undo=False, marks=SLOW),
+]
+# Their steps are on hosts or on the bastion. The commands in the files that they write are in test_guides.py.
+WITHOUT_OC = [
+    Case("backup-control-plane", ("to=~/backup",)),
+    Case("export-projects", ("projects=shop", "to=~/export")),
+    Case("repair-units", ("host=node2.practice.example",), release=3),
+    Case("node-not-ready", ("node=node2.practice.example",), release=3, parts=("repair-units",)),
+    Case("raise-loglevel", ("host=node1.practice.example",), release=3),
+]
+
+
+def test_every_workflow_has_a_case():
+    covered = {name for case in (*CASES, *WITHOUT_OC) for name in (case.workflow, *case.parts)} | {"add-master"}
+    assert {workflow.id for workflow in read_catalogue().workflows} == covered
+
+
+@pytest.mark.parametrize("case", [pytest.param(case, id=str(case), marks=case.marks) for case in CASES])
+def test_the_printed_commands_reach_what_the_run_waits_for(case, tmp_path, capsys, monkeypatch):
+    with practising(tmp_path / "practice", case.release, QUICK_BEAT) as practice:
+        trainee, ran = Trainee(practice, capsys), write_with_oc(monkeypatch, practice.kubeconfig)
+        answers = [trainee.runs(case.workflow, *case.inputs, accept=case.accept)]
+        forward = len(ran)
+        answers += [trainee.undoes(answers[0])] if case.undo else []
+    printed = [step["command"] for answer in answers for step in answer["steps"] if step["status"] == "done"]
+    printed = [command for command in printed if calls_oc(command) and " NAME " not in command]  # named when reached
+    assert [command for command in printed if command not in ran] == []
+    assert forward > 0 and (len(ran) > forward) == case.undo
+
+
+@pytest.mark.parametrize("release", [3, 4])
+def test_the_other_workflows_print_no_oc_command(release, tmp_path, capsys):
+    with practising(tmp_path / "practice", release, QUICK_BEAT) as practice:
+        for case in (case for case in WITHOUT_OC if case.release == release):
+            inputs = (f"--set={given}" for given in case.inputs)
+            _, plan = Trainee(practice, capsys).asks("run", case.workflow, *inputs, "--plan")
+            assert plan["steps"], (case.workflow, plan["findings"])
+            assert [step["command"] for step in plan["steps"] if calls_oc(step["command"])] == []
+
+
+def test_a_scale_up_of_openshift_3_prints_no_oc_command(tmp_path, capsys, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path / "nothing"))  # the steps are the same without Ansible's checks
+    playbooks = f"--set=playbook_dir={write_playbooks(tmp_path / 'installer', '3.11', node=[], master=[])}"
+    with cluster(tmp_path / "practice", "3.11", masters=3, balancer=True) as practice:
+        for workflow, host in (("add-master", MASTER4), ("add-node", NODE3)):
+            _, plan = Trainee(practice, capsys).asks("run", workflow, f"--set=host={host}", playbooks, "--plan")
+            assert plan["steps"], plan["findings"]
+            assert [step["command"] for step in plan["steps"] if calls_oc(step["command"])] == []
