@@ -42,8 +42,8 @@ def read_contents(cluster: Snapshot, to: Path, *, force: bool = False) -> Conten
     layout, stage = read_layout(cluster), f"shiftwright-backup-{stamp(cluster.now)}"
     folder = to if cluster.read(RoomAt(to)).is_empty else to / f"backup-{stamp(cluster.now)}"
     if layout.is_openshift4:
-        piece = pieces.by_vendors_script(cluster, layout, stage, force=force)
-        return Contents(folder, cluster.now, layout, None, [piece], {})
+        whole = pieces.by_vendors_script(cluster, layout, stage, force=force)
+        return Contents(folder, cluster.now, layout, None, [whole], {})
     store = read_store(cluster, layout)
     files = [piece for seat in layout.seats if (piece := pieces.configuration(seat, stage))]
     made = [*files, *pieces.etcd_data(store, stage)]
