@@ -158,7 +158,7 @@ def _namespace_option(parser: _Parser) -> None:
 
 
 def _from_option(parser: _Parser) -> None:
-    help_text = "instead of a cluster: a snapshot, a must-gather, or `oc get -o yaml|json` output"
+    help_text = "instead of a cluster: a snapshot, a must-gather, an Insights archive, or `oc get -o yaml|json` output"
     parser.add_argument("--from", dest="dump", type=Path, metavar="PATH", default=argparse.SUPPRESS, help=help_text)
 
 

@@ -8,6 +8,7 @@ from shiftwright.diagnosis.daemonset import Verdict, explain
 from shiftwright.diagnosis.finding import Severity
 from shiftwright.diagnosis.platform import Flavour, Platform
 from shiftwright.diagnosis.snapshot import findings_of
+from shiftwright.diagnosis.triage.daemons import daemonset_leads
 from shiftwright.workflows.daemonset_fixes.remedy import Remedy
 from shiftwright.workflows.diagnose_daemonset import WORKFLOW, DiagnoseDaemonSet, daemonsets
 from tests.daemonset import stage
@@ -122,6 +123,12 @@ def test_a_selector_that_will_delete_every_pod_is_an_error(platform):
     )
     assert ids(found) == {"namespace-node-selector", "misscheduled"}
     assert "will delete the pod on edge" in found.findings[-1].summary
+
+
+@pytest.mark.parametrize(("selector", "said"), [("pool=none", ["namespace-node-selector"]), ("pool=main", [])])
+def test_diagnose_sees_that_selector_while_the_status_is_healthy(selector, said):
+    leads = daemonset_leads(cluster(agent(1, ["edge"], nodeSelector={"tier": "edge"}), {PROJECT: selector}), None)
+    assert [lead.finding.id for lead in leads] == said
 
 
 def test_a_selector_that_will_delete_some_pods_is_a_warning_and_blocks_a_fix_that_would_sync():

@@ -12,7 +12,7 @@ from shiftwright.diagnosis.finding import Finding, Problem, Severity
 from shiftwright.diagnosis.infra_nodes import applications_on_infra_nodes
 from shiftwright.diagnosis.objects import dig
 from shiftwright.diagnosis.placement.health import CLUSTER_LOGGINGS
-from shiftwright.diagnosis.placement.pending import components_without_a_node
+from shiftwright.diagnosis.placement.pending import why_pending
 from shiftwright.diagnosis.platform import Flavour, Platform, ServedAs, WhichPlatform
 from shiftwright.diagnosis.snapshot import Snapshot, findings_of
 from shiftwright.engine.condition import Written
@@ -227,11 +227,15 @@ def test_report_zonal_disk_with_no_target_node_in_its_zone():
     assert errors(found) == set() and "monitoring-history-lost" not in {finding.id for finding in found}
 
 
+def why_each_is_pending(cluster):
+    return why_pending(cluster, cluster.all("pods"), Severity.ERROR)
+
+
 def test_report_namespace_inherits_the_default_node_selector():
     scheduler = thing("config.openshift.io/v1", "Scheduler", "cluster", spec={"defaultNodeSelector": "type=user"})
     stuck = pod("openshift-ingress", "stuck", nodeSelector=ON_INFRA | {"type": "user"}, tolerations=TOLERATED)
     cluster = Cluster(*objects.router(), scheduler, stuck, *THREE)
-    for found in (check("router", cluster), components_without_a_node(cluster)):
+    for found in (check("router", cluster), why_each_is_pending(cluster)):
         cause = only(found, "cluster-node-selector")
         assert cause.severity is Severity.ERROR and "defaultNodeSelector" in cause.summary
         assert "oc annotate namespace openshift-ingress openshift.io/node-selector=" in cause.fix
@@ -242,12 +246,12 @@ def test_report_namespace_inherits_the_default_node_selector():
 @pytest.mark.parametrize(("namespace", "move"), [("ingress", "move-router"), ("monitoring", "move-monitoring")])
 def test_report_selector_set_and_taint_not_tolerated(namespace, move):
     stuck = pod(f"openshift-{namespace}", "stuck", nodeSelector=ON_INFRA)
-    found = list(components_without_a_node(Cluster(stuck, *THREE)))
+    found = list(why_each_is_pending(Cluster(stuck, *THREE)))
     assert errors(found) == {"taint"} and all(move in finding.fix for finding in found)
 
 
 def advice_for(stuck, *things, **options):
-    return {finding.id: finding.fix for finding in components_without_a_node(Cluster(stuck, *things, **options))}
+    return {finding.id: finding.fix for finding in why_each_is_pending(Cluster(stuck, *things, **options))}
 
 
 def test_nobody_is_told_to_give_a_node_another_nodes_hostname():

@@ -14,7 +14,7 @@ from shiftwright.text import some
 
 SCCS = "securitycontextconstraints.security.openshift.io"
 NO_RANGE_FIX = (
-    "The pod template is not at fault: the control plane gives each namespace its UID range. On OpenShift 4, read the "
+    "The workload is not at fault: the control plane gives each namespace its UID range. On OpenShift 4, read the "
     "log of the container cluster-policy-controller in kube-controller-manager's pod. "
     "A range set by hand may overlap another namespace's."
 )

@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from shiftwright.diagnosis.address import Address, Obj
+from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.admission import admit
 from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.infra_nodes import INFRA_ROLE
 from shiftwright.diagnosis.objects import condition, controller_of, dig, is_deleting, qualified_name
 from shiftwright.diagnosis.placement.room import explained
 from shiftwright.diagnosis.placement.targets import ROLE, Targets, is_descriptive, labels_text
-from shiftwright.diagnosis.platform import Flavour
 from shiftwright.diagnosis.scheduling import Fleet, Obstacle, grouped, node_of, obstacles, pod_from
 from shiftwright.diagnosis.scheduling.taints import CONTROL_PLANE_KEYS, is_condition
 from shiftwright.diagnosis.snapshot import Snapshot
@@ -23,17 +22,6 @@ _MOVED_BY = {
 }
 # What a pod's selector holds when nobody chose other nodes than the infra nodes.
 _USUAL_LABELS = ("kubernetes.io/os", "beta.kubernetes.io/os", f"{ROLE}worker", INFRA_ROLE)
-
-
-def components_without_a_node(cluster: Snapshot) -> Iterator[Finding]:
-    """The pods of the registry, the router, monitoring and logging all have a node."""
-    if cluster.platform.flavour is not Flavour.OPENSHIFT4:
-        return
-    lists = [Address("pods", namespace, fields="spec.nodeName=") for namespace in _MOVED_BY]
-    cluster.want(*lists)
-    for address in lists:
-        pods = [pod for pod in cluster.all(address) if dig(controller_of(pod), "kind") != "DaemonSet"]
-        yield from why_pending(cluster, pods, Severity.ERROR)
 
 
 def is_unschedulable(pod: Obj) -> bool:

@@ -1,15 +1,16 @@
 """The DaemonSets that lack pods, each explained as `diagnose daemonset` does."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from shiftwright.diagnosis.address import Address, Obj
-from shiftwright.diagnosis.daemonset import DAEMONSETS, DaemonSet, Report, explain
-from shiftwright.diagnosis.daemonset.controller import OWN_LABELS
+from shiftwright.diagnosis.admission.node_selectors import selector_in_force
+from shiftwright.diagnosis.daemonset import DAEMONSETS, DaemonSet, Report, Verdict, explain
+from shiftwright.diagnosis.daemonset.controller import NAMESPACE_AWARE
 from shiftwright.diagnosis.finding import Finding, Problem, Severity
-from shiftwright.diagnosis.objects import controller_of, dig, is_deleting, name_of
-from shiftwright.diagnosis.ownership import owner_of
+from shiftwright.diagnosis.objects import controller_of, is_deleting, name_of
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.diagnosis.triage.leads import Broken, Lead, Mark
 from shiftwright.diagnosis.triage.pending import is_waiting
@@ -35,7 +36,12 @@ def daemonset_leads(cluster: Snapshot, namespace: str | None) -> Iterator[Lead]:
     for obj in found.objects:
         daemonset = DaemonSet(obj)
         desired, made = map(daemonset.status, ("desiredNumberScheduled", "currentNumberScheduled"))
-        if not is_deleting(obj) and (not desired or made < desired or ("DaemonSet", str(daemonset)) in unplaced):
+        lacks_pods = not desired or made < desired or ("DaemonSet", str(daemonset)) in unplaced
+        if is_deleting(obj):
+            continue
+        if not lacks_pods:
+            yield from _about_to_lose_pods(cluster, daemonset)
+        else:
             try:
                 yield from _leads(obj, cluster.once(explain, daemonset.namespace, name_of(obj)))
             except Problem as problem:
@@ -47,8 +53,6 @@ def _leads(obj: Obj, report: Report) -> Iterator[Lead]:
     subject, namespace = str(DaemonSet(obj)), DaemonSet(obj).namespace
     errors = [finding for finding in report.findings if finding.severity is Severity.ERROR]
     unknown = [finding for finding in report.findings if finding.severity is Severity.UNKNOWN]
-    if not report.desired and report.faults and report.faults[0].cause in OWN_LABELS and _may_idle(obj):
-        return
     if not errors:
         yield from (Lead(replace(one, summary=f"DaemonSet {subject}: {one.summary}")) for one in unknown)
     by_cause: dict[str, list[Finding]] = {}
@@ -57,6 +61,8 @@ def _leads(obj: Obj, report: Report) -> Iterator[Lead]:
     for cause, (first, *others) in by_cause.items():
         nodes = list(dict.fromkeys(obstacle.node for obstacle in report.faults if obstacle.cause == cause))
         state = "lacks pods" if report.desired else "is at DESIRED 0"
+        if report.desired and len(report.nodes_that_are(Verdict.PLACED)) >= report.desired:
+            state = "will lose its pods at the controller's next sync"
         evidence = (*first.evidence, *(f"Also: {one.summary}" for one in (*others, *unknown)), report.tally)
         fix = f"{first.fix or ''}\nStep by step: shiftwright run diagnose-daemonset --set daemonset={subject}".lstrip()
         finding = replace(first, summary=f"DaemonSet {subject} {state}. {first.summary}", evidence=evidence, fix=fix)
@@ -68,7 +74,9 @@ def _leads(obj: Obj, report: Report) -> Iterator[Lead]:
         yield Lead(finding, shows, blames)
 
 
-def _may_idle(obj: Obj) -> bool:
-    """Operators and charts install DaemonSets for kinds of node that a cluster may never have."""
-    selector = dig(obj, "spec", "template", "spec", "nodeSelector", default={})
-    return "windows" in selector.values() or bool((owner := owner_of(obj)) and owner.is_operator)
+def _about_to_lose_pods(cluster: Snapshot, daemonset: DaemonSet) -> Iterator[Lead]:
+    """Errors of a DaemonSet that has its pods. Its status does not show a namespace selector that is newer."""
+    with suppress(Problem):
+        if cluster.platform.flavour in NAMESPACE_AWARE and selector_in_force(cluster, daemonset.namespace).text:
+            leads = _leads(daemonset.obj, cluster.once(explain, daemonset.namespace, name_of(daemonset.obj)))
+            yield from (lead for lead in leads if lead.finding.severity is Severity.ERROR)

@@ -1,6 +1,5 @@
 """Workloads whose pods the API server refuses. They have no pod to show for it, only their controller's event."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -19,20 +18,6 @@ _RESOURCES = {
     "StatefulSet": "statefulsets.apps",
     "ReplicationController": "replicationcontrollers",
     "Job": "jobs.batch",
-}
-# Refusals that no change to the workload cures.
-_NOT_THE_TEMPLATE = {
-    r"unable to find annotation openshift\.io/sa\.scc\.": (
-        "The control plane gives each namespace its UID range, and has not. On OpenShift 4, look at the container "
-        "cluster-policy-controller of kube-controller-manager; on OpenShift 3, at the masters' controllers. "
-        "A range set by hand may overlap another namespace's."
-    ),
-    r"failed calling (admission )?webhook": (
-        "The webhook did not answer. Look at the pods behind its Service. "
-        "Without the webhook, pods would be admitted unchecked."
-    ),
-    r"because it is being terminated": "The namespace is being deleted, and takes no new pods.",
-    r"status unknown for quota|No API token found": "A controller is behind. Look at kube-controller-manager.",
 }
 
 
@@ -92,8 +77,7 @@ def _shortfall(owner: Obj, event: Obj) -> Iterator[Lead]:
     message = str(event.get("message") or "").removeprefix("Error creating: ")
     refusal = refused_with(message)
     summary = f"{edited['kind']} {subject} lacks {count(lacking, 'pod')}. {refusal.rule}"
-    fix = next((fix for words, fix in _NOT_THE_TEMPLATE.items() if re.search(words, message)), refusal.fix)
-    finding = Finding(refusal.cause, Severity.ERROR, subject, summary, refusal.notes, fix)
+    finding = Finding(refusal.cause, Severity.ERROR, subject, summary, refusal.notes, refusal.fix)
     if refusal.cause != "quota":
         yield Lead(finding, ((Broken.NAMESPACE, namespace),))
     else:  # the first workload that it hurts stands for the others
