@@ -17,6 +17,7 @@ from shiftwright.diagnosis.units.discovery import Duties
 from shiftwright.diagnosis.units.fault import Cure, naming
 from shiftwright.diagnosis.units.leader import active_controllers
 from shiftwright.diagnosis.units.parts import CONTROL_PLANE, Part, part_of
+from shiftwright.diagnosis.units.redundancy import can_be_spared, dragged_along, stand_ins
 from shiftwright.engine.changes.api import Patch
 from shiftwright.engine.condition import Condition
 from shiftwright.engine.conditions.nodes import NodeReady
@@ -25,7 +26,6 @@ from shiftwright.engine.inputs import Inputs
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Reached, Workflow
 from shiftwright.workflows.services.inputs import HostNames, UnitNames
-from shiftwright.workflows.services.redundancy import can_be_spared, dragged_along, stand_ins
 from shiftwright.workflows.services.scope import Scope, is_found, left_to_pacemaker, scope_of
 from shiftwright.workflows.services.steps import drain_steps, restart_step, uncordon_steps
 

@@ -4,7 +4,7 @@ title: The whole infra journey
 description: |
   Create infra nodes, then move registry, router, monitoring and logging.
 
-  Each part is planned, checked and shown to you when it is reached, since the moves need the nodes.
+  The moves are planned on the nodes to come, and checked again when they are reached.
 openshift: 4
 inputs:
   zones:

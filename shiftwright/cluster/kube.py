@@ -111,10 +111,10 @@ class Kube:
                 raise not_an_api(self.target, f"{request}: the list never ends")
             query = query | {"continue": page.metadata.next_page}
 
-    async def create(self, address: Address, obj: Obj) -> Obj:
+    async def create(self, address: Address, obj: Obj, *, manager: str | None = None) -> Obj:
         namespace = address.namespace or dig(obj, "metadata", "namespace")
         served, obj = _agreed(await self._served(address), obj)
-        return await self._write("POST", served.path(Address(address.resource, namespace)), address, obj)
+        return await self._write("POST", served.path(Address(address.resource, namespace)), address, obj, manager)
 
     async def patch(self, address: Address, merge: Obj, subresource: str | None = None) -> Obj:
         """A JSON merge patch: null removes a key, and a list is replaced whole."""
@@ -205,8 +205,9 @@ class Kube:
         fix = "See what it has: oc api-resources"
         raise NotFound(str(address), f"This cluster has no API for {address.resource}", fix, status=404)
 
-    async def _write(self, method: str, path: str, address: Address, body: Obj) -> Obj:
-        return await self.transport.json(ApiRequest(method, path, _STRICT), str(address), body, WRITE)
+    async def _write(self, method: str, path: str, address: Address, body: Obj, manager: str | None = None) -> Obj:
+        query = _STRICT | ({"fieldManager": manager} if manager else {})
+        return await self.transport.json(ApiRequest(method, path, query), str(address), body, WRITE)
 
     async def _review(self, resource: str, body: Obj) -> Obj:
         served = await self._served(Address(resource))

@@ -1,21 +1,39 @@
 """Whether the cluster can do without one node for a while."""
 
+import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 
 from shiftwright.diagnosis.address import Address
 from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.fleet import fleet, node_of
+from shiftwright.diagnosis.fleet import fleet, host_named, node_of
 from shiftwright.diagnosis.machines.removal import stranded_on
-from shiftwright.diagnosis.objects import holds, name_of
+from shiftwright.diagnosis.objects import dig, holds, name_of
+from shiftwright.diagnosis.platform import Flavour
+from shiftwright.diagnosis.quorum import (
+    Others,
+    hosts_member,
+    member_hosts,
+    others_by_endpoints,
+    others_by_operator,
+    quorum_finding,
+)
 from shiftwright.diagnosis.snapshot import Snapshot
-from shiftwright.diagnosis.topology import is_only_master
-from shiftwright.text import count, some
+from shiftwright.diagnosis.topology import is_master, is_only_master
+from shiftwright.diagnosis.units.redundancy import survey_control_plane
+from shiftwright.text import some
 
 
 def node_can_go(cluster: Snapshot, name: str) -> Iterator[Finding]:
     node = cluster.one(Address("nodes", name=name))
-    yield from _control_plane(cluster, name)
+    yield from control_plane_can_spare(cluster, name)
+    if dig(node, "spec", "unschedulable"):
+        summary = f"{name} is cordoned already, and a run that drains it leaves it cordoned"
+        evidence = (
+            ["Its guard pods stay away until then, so no other master can be drained."] if is_master(node) else []
+        )
+        fix = f"Find out why it was cordoned. Once that work is over: oc adm uncordon {shlex.quote(name)}"
+        yield Finding("stays-cordoned", Severity.WARNING, name, summary, tuple(evidence), fix)
     if is_only_master(cluster, node):  # it is not drained
         return
     for finding in stranded_on(cluster, {name}):
@@ -25,17 +43,29 @@ def node_can_go(cluster: Snapshot, name: str) -> Iterator[Finding]:
             yield finding
 
 
-def _control_plane(cluster: Snapshot, name: str) -> Iterator[Finding]:
-    """Without a group of its own in an inventory, etcd is on the masters. A host with no Node counts as up."""
-    nodes = {host: node_of(cluster, host.name) for host in fleet(cluster) if {"master", "etcd"} & set(host.roles)}
-    this = next((host for host, node in nodes.items() if node and name_of(node) == name), None)
-    down = {host for host, node in nodes.items() if node and not holds(node, "Ready")} - {this}
-    masters = [host for host in nodes if "master" in host.roles]
-    members = [host for host in nodes if "etcd" in host.roles] or masters
-    evidence = (f"Not Ready already: {some(sorted(host.name for host in down))}",) if down else ()
-    if this in masters and not set(masters) - down - {this}:
+def control_plane_can_spare(cluster: Snapshot, name: str) -> Iterator[Finding]:
+    """Whether an API server and etcd's quorum are left while this Node is down. A master with no Node counts as up."""
+    masters = [node_of(cluster, host.name) for host in fleet(cluster) if "master" in host.roles]
+    others = [node for node in masters if not (node and name_of(node) == name)]
+    down = sorted(name_of(node) for node in others if node and not holds(node, "Ready"))
+    if len(others) < len(masters) and len(others) == len(down):
         summary = f"No other master is Ready, so the API goes down with {name}"
+        evidence = (f"Not Ready already: {some(down)}",) if down else ()
         yield Finding("last-api-server", Severity.ERROR, name, summary, evidence, waivable=True)
-    elif this in members and (left := len(set(members) - down - {this})) <= len(members) // 2:
-        summary = f"Without {name}, etcd has {left} of {count(len(members), 'member')}, and loses its quorum"
-        yield Finding("etcd-quorum", Severity.ERROR, name, summary, evidence, "Repair the others first.", True)
+    elif members := _other_members(cluster, name):
+        yield quorum_finding(members, name, f"Taking {name} down")
+
+
+def _other_members(cluster: Snapshot, name: str) -> Others | None:
+    """None for a node that runs no member of etcd."""
+    if cluster.platform.flavour is not Flavour.OPENSHIFT3:
+        return others_by_operator(cluster, name) if hosts_member(cluster.one(Address("nodes", name=name))) else None
+    host = host_named(cluster, name)
+    this = next((one for one in fleet(cluster) if one.name == host), None)
+    if this is None or not {"master", "etcd"} & set(this.roles):
+        return None
+    if not this.ssh:
+        fix = "Name the inventory with -i, or allow --ssh-nodes, so that etcd's health endpoints can be asked."
+        return Others(1, 0, ("SSH to nodes is off",), fix, is_known=False)
+    seen = survey_control_plane(cluster)
+    return others_by_endpoints(cluster, seen, host) if host in member_hosts(seen) else None

@@ -6,7 +6,7 @@ show the change; and undo goes back to the state before it.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar, Literal, Protocol
 
@@ -39,6 +39,10 @@ class Acting(Protocol):
     reader: Reader
     step: int
     timeout: float
+
+    @property
+    def run(self) -> str:
+        """The run's id."""
 
     @property
     def folder(self) -> Path:
@@ -79,6 +83,16 @@ class Change(Value, ABC):
     def subject(self) -> str:
         """What it acts on, for messages."""
 
+    @property
+    def disrupts(self) -> str | None:
+        """The node or host whose pods or daemons it stops for a while."""
+        return None
+
+    @property
+    def is_guarded(self) -> bool:
+        """Whether `guards` has anything to examine."""
+        return type(self).guards is not Change.guards
+
     @abstractmethod
     def read(self, cluster: Snapshot) -> Json:
         """The state."""
@@ -115,7 +129,31 @@ class Change(Value, ABC):
         return ()
 
     def checks(self, before: Json, cluster: Snapshot) -> Iterable[Finding]:
-        """What the operator should know about this change, whichever workflow makes it."""
+        """What the plan should say about this change. In an override, this line is the title of the check."""
+        return ()
+
+    def guards(self, now: Json, cluster: Snapshot) -> Iterable[Finding]:
+        """The same for what has to hold at the write: checked for the plan, and again directly before it."""
+        return ()
+
+    def targets(self, state: Json) -> Mapping[str, str]:
+        """The objects that it removes for good: their addresses by UID."""
+        return {}
+
+    def unplanned(self, now: Json, reviewed: Mapping[str, str], cluster: Snapshot) -> Iterable[Finding]:
+        """An error for each of its targets that is not among those that the plan showed."""
+        return ()
+
+    def is_by(self, run: str, now: Json) -> bool:
+        """Whether a state that shows the change can be the work of this run, and not only of someone else."""
+        return True
+
+    def reverted_by(self, cluster: Snapshot) -> str | None:
+        """The field manager that owns what the change wrote, where that is no longer as written."""
+        return None
+
+    def remarks(self, after: Json) -> Iterable[Finding]:
+        """Warnings about the state that the write left."""
         return ()
 
     def simulate(self, cluster: Snapshot) -> Snapshot:

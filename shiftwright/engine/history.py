@@ -16,7 +16,13 @@ class History:
 
     def undo_of(self, run: str) -> RunState | None:
         """The latest run that set about taking this one back."""
-        return next((later for later in self.runs if later.approved.undoes == run and later.has_started), None)
+        return next(iter(self.undos_of(run)), None)
+
+    def undos_of(self, run: str) -> list[RunState]:
+        return [later for later in self.runs if later.approved.undoes == run and later.has_started]
+
+    def finished_undo_of(self, run: str) -> RunState | None:
+        return next((later for later in self.undos_of(run) if later.status == "done"), None)
 
     def note_on(self, state: RunState) -> str:
         """How a run relates to others, or where it stands."""
@@ -28,6 +34,12 @@ class History:
         if state.status == "done" and (errors := [f.id for f in state.findings if f.severity is Severity.ERROR]):
             notes.append(f"errors remain: {', '.join(dict.fromkeys(errors))}")
         return "; ".join(notes)
+
+
+def already_undone(run: str, undo: RunState) -> Finding:
+    summary = f"Run {run} was already taken back, by run {undo.run}"
+    fix = "To take back a later run of the same workflow, undo that one: `shiftwright runs` lists them."
+    return Finding("undone", Severity.ERROR, run, summary, fix=fix)
 
 
 def read_history() -> History:

@@ -43,6 +43,9 @@ def journal_plan(
             workflow=plan.workflow,
             title=plan.title,
             inputs=redact(plan.inputs),
+            real_inputs=None
+            if plan.runbook or redact(plan.inputs) == plan.inputs
+            else journal.store(plan.inputs, private=True),
             operator=operator_name(),
             cluster=plan.cluster,
             inventory=str(options.inventory.absolute()) if options.inventory else None,

@@ -1,11 +1,12 @@
-"""Carrying out one step: compare, journal, write, confirm, wait."""
+"""Carrying out one step: compare, check the guards, journal, write, confirm, wait."""
 
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,11 +21,15 @@ from shiftwright.diagnosis.redaction import redact_finding, redact_text
 from shiftwright.diagnosis.snapshot import Missing, Snapshot, Unread
 from shiftwright.engine import patience, records
 from shiftwright.engine.change import Change, Drifted
+from shiftwright.engine.changes.api import Create
+from shiftwright.engine.changes.parts import RunWorkflow
 from shiftwright.engine.condition import Condition, Observation, Written
+from shiftwright.engine.guards import PASSING, Held, new_blockers, question_on
 from shiftwright.engine.journal import Journal
 from shiftwright.engine.launch import is_private
+from shiftwright.engine.lock import operator_name
 from shiftwright.engine.planner import preview_of
-from shiftwright.engine.run_state import StepState
+from shiftwright.engine.run_state import RunState, StepState
 from shiftwright.engine.step import Step
 from shiftwright.engine.value import Json
 from shiftwright.text import span
@@ -55,11 +60,24 @@ class Performer:
     before_write: Callable[[], Awaitable[None]]
     is_stopping: Callable[[], bool]
     play_part: Callable[["Performer", Change], Awaitable[None]]
+    recheck: Callable[[int | None], Awaitable[list[Finding]]]  # of one step's writes, or all; gives the unreadable
+    run_state: RunState
+    steps: Sequence[Step]
     step: int
-    state: StepState
-    plan: Step
     timeout: float
     _reported: Observation | None = None
+
+    @property
+    def state(self) -> StepState:
+        return self.run_state.steps[self.step]
+
+    @property
+    def plan(self) -> Step:
+        return self.steps[self.step]
+
+    @property
+    def run(self) -> str:
+        return self.journal.run
 
     @property
     def folder(self) -> Path:
@@ -92,38 +110,93 @@ class Performer:
             await asyncio.sleep(min(left, 0.1))
         raise Stopped
 
+    async def waive(self, blockers: Sequence[Finding]) -> None:
+        """Ask whether to go on in spite of them, and journal a yes. Raises `Held` without one."""
+        question = question_on(self.step, self.plan.title, blockers)
+        try:
+            await self.session.answers.decide(question)
+        except NeedsAnswer:
+            raise Held(question, blockers) from None
+        self.note(records.Waived(step=self.step, operator=operator_name(), findings=tuple(blockers)))
+
     async def _change(self, change: Change) -> None:
-        now = await self._patiently(lambda: self._read(change), self.rest)
+        # The guards are the last thing read before the write, so after a wait or a question all is read again.
+        while True:
+            await self._patiently(self.before_write, self.rest)
+            if self.state.planned.preview.undo == "impossible":
+                await self.recheck(None)
+            now, blockers = await self._patiently(partial(self._read, partial(self._look, change)), self.rest)
+            if await self._is_settled(change, now):
+                return None
+            if not blockers:
+                return await self._write(change, now)
+            if all(finding.id in PASSING for finding in blockers) and self._is_recovering(change):
+                self.report(blockers[0].summary, (replace(f, severity=Severity.WARNING) for f in blockers))
+                await self.rest(_LONGEST_REST)
+            else:
+                await self.waive(blockers)
+
+    def _look(self, change: Change, cluster: Snapshot) -> tuple[Json, list[Finding]]:
+        now = change.read(cluster)
+        if change.is_in_place(now):
+            return now, []
+        blockers = new_blockers(change, now, self._reviewed() if change.targets(now) else {}, self.run_state, cluster)
+        return now, blockers
+
+    def _reviewed(self) -> dict[str, str]:
+        """The addresses, by UID, of what the plan showed as removed, and of what the run has created."""
+        reviewed: dict[str, str] = {}
+        for step, state in zip(self.steps, self.run_state.steps, strict=True):
+            if isinstance(step.do, Create) and isinstance(state.outcome, records.Applied):
+                reviewed[self.journal.load(state.outcome.after)["uid"]] = step.do.subject
+            elif step.do:
+                reviewed |= step.do.targets(self.journal.load(state.planned.before))
+        return reviewed
+
+    def _is_recovering(self, change: Change) -> bool:
+        """Whether the run has disrupted another node so recently that the cluster may still be getting over it."""
+        return any(
+            step.do.disrupts not in (None, change.disrupts)
+            and (datetime.now(UTC) - state.observed.at).total_seconds() < self.timeout
+            for step, state in zip(self.steps[: self.step], self.run_state.steps, strict=False)
+            if step.do and state.intent and state.observed
+        )
+
+    async def _is_settled(self, change: Change, now: Json) -> bool:
+        """Whether nothing is left to write, which is then journalled. Raises if the state is not the planned one."""
         if self.state.intent:
             expected = self.journal.load(self.state.intent.before)
             if await self._has_happened(change, expected, now):
                 self.note(records.Applied(step=self.step, after=self._store(now)))
-                return
-        elif change.is_in_place(now):
+                return True
+        if change.is_in_place(now):
             self.note(records.Skipped(step=self.step))
-            return
-        else:
+            return True
+        if not self.state.intent:
             expected = self.journal.load(self.state.planned.before)
         if change.drifted(expected, now):
             then, found = ((change.preview(state).diff or "").splitlines()[:40] for state in (expected, now))
             both = ["As planned:", *then, "As it would be now:", *found]
             raise Drifted(change.subject, found if then == found else both)
-        await self._write(change, now)
+        return False
 
     async def _has_happened(self, change: Change, before: Json, now: Json) -> bool:
         """Settle a write whose outcome the journal lacks. It is never simply repeated."""
         if change.observable:
-            return change.is_in_place(now) if self.state.failed else change.took_effect(before, now)
+            shows = change.is_in_place(now) if self.state.failed else change.took_effect(before, now)
+            return shows and change.is_by(self.run, now)
         if self.state.failed or change.repeatable or self.state.planned.preview.undo == "needless":
             return False
         prompt = (
             f"'{self.plan.title}' was started, but its outcome is not known. Look at {change.subject}: did it finish?"
         )
         question = Question(f"step-{self.step + 1}-outcome", prompt, ("wait", "finished", "repeat"))
-        return await self.session.answers.decide(question) == "finished"
+        if await self.session.answers.decide(question) == "finished":
+            return True
+        self.note(records.Failed(step=self.step))  # so that a later question does not bring this one back
+        return False
 
     async def _write(self, change: Change, before: Json) -> None:
-        await self._patiently(self.before_write, self.rest)
         await self.rest(0)
         attempted_before = self.state.intent is not None
         preview = preview_of(self.plan, change, before)
@@ -141,8 +214,10 @@ class Performer:
             if not (isinstance(problem, Unreachable) and await self._arrived(change, before)):
                 raise
         after = await self._read_back(change) if change.observable else None
-        if change.observable and not change.took_effect(before, after):
+        if change.observable and not self._shows(change, before, after):
             summary = f"The change to {change.subject} was accepted, but does not show when read back"
+            if manager := await self.reader.evaluate(change.reverted_by):
+                summary += f": the field manager {manager} has written it since"
             fix = "Something dropped it or put it back: look for an operator or an admission webhook that owns it."
             raise Problem(Finding("change-not-kept", Severity.ERROR, change.subject, summary, fix=fix))
         self.note(records.Applied(step=self.step, after=self._store(after)))
@@ -150,11 +225,14 @@ class Performer:
     async def _arrived(self, change: Change, before: Json) -> bool:
         """Whether a write whose answer was lost shows. If not, it may still be on its way, so the run stops."""
         with suppress(Problem):
-            return change.observable and change.took_effect(before, await self._read_back(change))
+            return change.observable and self._shows(change, before, await self._read_back(change))
         return False
 
+    def _shows(self, change: Change, before: Json, now: Json) -> bool:
+        return change.took_effect(before, now) and change.is_by(self.run, now)
+
     async def _read_back(self, change: Change) -> Json:
-        return await self._patiently(lambda: self._read(change), asyncio.sleep)  # this is no safe point
+        return await self._patiently(lambda: self._read(change.read), asyncio.sleep)  # this is no safe point
 
     async def _patiently(self, read: Callable[[], Awaitable[T]], rest: Callable[[float], Awaitable[None]]) -> T:
         seconds = min(self.timeout, patience.OUTAGE_SECONDS)
@@ -175,7 +253,15 @@ class Performer:
 
         while True:
             self.reader.unanswered = None
-            seen = await self.reader.evaluate(observe)
+            try:
+                seen = await self.reader.evaluate(observe)
+            except Problem as problem:  # what the wait saw before is no longer the reason
+                self._observed("waiting", [Observation(False, problem.finding.summary)] * len(self.plan.until))
+                raise
+            # With nothing to wait for, the write was read back an instant ago.
+            unread = await self.recheck(self.step) if self.plan.until or isinstance(self.plan.do, RunWorkflow) else []
+            if unread and all(observation.met for observation in seen):
+                seen = [replace(seen[0], met=False, text=unread[0].summary), *seen[1:]] if seen else []
             if all(observation.met for observation in seen):
                 met_since = met_since or time.monotonic()
                 if time.monotonic() - met_since >= self.plan.steady:
@@ -210,13 +296,18 @@ class Performer:
             event="verified" if event == "verified" else "waiting",
             step=self.step,
             text=redact_text(text + suffix),
-            findings=tuple(redact_finding(finding) for observation in seen for finding in observation.findings),
+            findings=tuple(map(redact_finding, [*(f for one in seen for f in one.findings), *self._remarks()])),
             seen=tuple(old if new.seen is None else new.seen for new, old in zip(seen, earlier, strict=True)),
         )
         if last and event == "waiting" and record.seen == last.seen and self.journal.is_long:
             return
         if last is None or record.model_dump(exclude={"at"}) != last.model_dump(exclude={"at"}):
             self.note(record)
+
+    def _remarks(self) -> Iterable[Finding]:
+        if self.plan.do and isinstance(self.state.outcome, records.Applied):
+            return self.plan.do.remarks(self.journal.load(self.state.outcome.after))
+        return ()
 
     def _plain_outcome(self) -> str:
         if self.plan.do is None or isinstance(self.state.outcome, records.Skipped):
@@ -228,10 +319,10 @@ class Performer:
         summary = f"'{self.plan.title}' was not verified within {span(self.timeout)}: {evidence[0]}"
         return Finding("timeout", Severity.ERROR, self.plan.title, summary, evidence[1:])
 
-    async def _read(self, change: Change) -> Json:
+    async def _read(self, rule: Callable[[Snapshot], T]) -> T:
         self.reader.unanswered = None
         try:
-            return await self.reader.evaluate(change.read)
+            return await self.reader.evaluate(rule)
         except Unread:
             if self.reader.unanswered:
                 raise NeedsAnswer(self.reader.unanswered) from None

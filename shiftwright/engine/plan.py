@@ -1,13 +1,17 @@
 """A plan: what the checks found and what would be done, as plain data."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from shiftwright.diagnosis.finding import Finding, Severity, by_urgency
 from shiftwright.engine.change import Preview
 from shiftwright.engine.step import Step
 from shiftwright.engine.value import Json, Value
+
+
+def as_waived(finding: Finding) -> Finding:
+    return replace(finding, severity=Severity.WARNING, summary=f"Waived: {finding.summary}")
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,11 @@ class PlannedStep:
     before: Json
     preview: Preview
     writes: bool  # False for a step that only waits, or whose change is in place already
+
+    @property
+    def shown(self) -> str:
+        """Its diff, or failing that its command."""
+        return self.preview.diff or self.preview.command or ""
 
     @property
     def way_back(self) -> str:
@@ -71,7 +80,7 @@ class Plan:
     @property
     def outline(self) -> str:
         """Each step with its diff, or failing that its command."""
-        shown = ((f"{n}. {p.step.title}", p.preview.diff or p.preview.command) for n, p in enumerate(self.steps, 1))
+        shown = ((f"{n}. {p.step.title}", p.shown) for n, p in enumerate(self.steps, 1))
         return "\n".join(line for step in shown for line in step if line)
 
     @property

@@ -14,10 +14,11 @@ from shiftwright.diagnosis.managed import reserved_changes
 from shiftwright.diagnosis.redaction import HIDDEN
 from shiftwright.diagnosis.snapshot import Snapshot, Unread, findings_of
 from shiftwright.engine.change import Change, Preview
+from shiftwright.engine.guards import guard_findings
 from shiftwright.engine.identity import identify
 from shiftwright.engine.inputs import Inputs
 from shiftwright.engine.lock import lock_address, lock_is_free
-from shiftwright.engine.plan import Checked, Plan, PlannedStep, stays_on_bastion
+from shiftwright.engine.plan import Checked, Plan, PlannedStep, as_waived, stays_on_bastion
 from shiftwright.engine.step import Step
 from shiftwright.engine.value import Json
 from shiftwright.engine.workflow import Workflow, first_line
@@ -63,18 +64,19 @@ async def make_plan(session: Session, workflow: Workflow[Any], given: Inputs, te
 def complete(draft: Draft, cluster: Snapshot, session: Session, terms: Terms) -> Plan:
     """Preview the steps, and add the checks that follow from them."""
     checks = [Checked(title, tuple(findings_of(check))) for title, check in draft.checks]
-    steps: list[PlannedStep] = []
-    concerns: list[Finding] = []
+    steps: Sequence[PlannedStep] = ()
     whole = True
     try:
-        _preview(draft.steps(), cluster, steps, concerns)
+        steps, of_changes = preview_steps(draft.steps(), cluster)
+        checks += _not_yet_said(of_changes, {finding for check in checks for finding in check.findings})
     except Problem as problem:
-        steps, whole = [], False
+        whole = False
+        checks = [check for check in checks if check.findings != (problem.finding,)]
         checks.append(Checked("The steps can be worked out", (problem.finding,)))
-    if writing := [planned for planned in steps if planned.writes]:
-        needed = list(dict.fromkeys(need for planned in writing if planned.step.do for need in planned.step.do.needs()))
-        concerns += reserved_changes(cluster, needed)
-        checks.append(Checked("Nothing else owns or depends on what is changed", tuple(concerns)))
+    if writing := [planned.step.do for planned in steps if planned.writes and planned.step.do]:
+        needed = list(dict.fromkeys(need for change in writing for need in change.needs()))
+        if reserved := tuple(reserved_changes(cluster, needed)):
+            checks.append(Checked("The provider allows these changes", reserved))
         checks.append(Checked("You have the rights", tuple(_permissions(needed, cluster))))
         if terms.applying and session.gate.read_only:
             checks.append(Checked("Changes are allowed", (Refused(f"the changes of {draft.workflow}").finding,)))
@@ -82,25 +84,25 @@ def complete(draft: Draft, cluster: Snapshot, session: Session, terms: Terms) ->
             held = lock_is_free(cluster, lock_address(session.options), heir_of=draft.undoes)
             in_the_way = held if terms.applying else (replace(f, severity=Severity.WARNING) for f in held)
             checks.append(Checked("No other run is at work", tuple(in_the_way)))
-    return Plan(
+    plan = Plan(
         draft.workflow,
         draft.title,
         _without_secrets(draft.inputs, steps) if draft.runbook else draft.inputs,
         identify(session, cluster),
-        tuple(Checked(c.title, tuple(_waive(f, terms) for f in by_urgency(c.findings))) for c in checks),
+        tuple(checks),
         tuple(steps),
         whole,
         terms.accept,
         draft.undoes,
         draft.runbook,
     )
+    return waived(plan, terms.accept)
 
 
-def outlook(steps: Iterable[Step], cluster: Snapshot) -> str:
-    """What these steps would change, as things stand."""
-    planned: list[PlannedStep] = []
-    _preview(steps, cluster, planned, [])
-    return "\n".join(shown for one in planned if (shown := one.preview.diff or one.preview.command))
+def waived(plan: Plan, ids: frozenset[str]) -> Plan:
+    """The plan with its blocking findings of these ids waived, where they can be."""
+    checks = (Checked(c.title, tuple(_waive(f, ids) for f in by_urgency(c.findings))) for c in plan.checks)
+    return replace(plan, checks=tuple(checks), accepted=ids)
 
 
 def _without_secrets(inputs: dict[str, Any], steps: Sequence[PlannedStep]) -> dict[str, Any]:
@@ -112,18 +114,31 @@ def _without_secrets(inputs: dict[str, Any], steps: Sequence[PlannedStep]) -> di
     }
 
 
-def _preview(steps: Iterable[Step], cluster: Snapshot, planned: list[PlannedStep], concerns: list[Finding]) -> None:
+def preview_steps(steps: Iterable[Step], cluster: Snapshot) -> tuple[list[PlannedStep], list[Checked]]:
+    """Each step on the cluster as those before it would leave it, and the checks that their changes carry."""
+    planned: list[PlannedStep] = []
+    found: dict[str, list[Finding]] = {}
     for step in list(steps):
-        if step.do is None:
-            planned.append(PlannedStep(step, None, Preview(), writes=False))
-            continue
-        before = step.do.read(cluster)
-        if step.do.is_in_place(before):
+        change = step.do
+        before = change.read(cluster) if change else None
+        if change is None or change.is_in_place(before):
             planned.append(PlannedStep(step, before, Preview(), writes=False))
             continue
-        planned.append(PlannedStep(step, before, preview_of(step, step.do, before), writes=True))
-        concerns += findings_of(step.do.checks, before, cluster)
-        cluster = step.do.simulate(cluster)
+        planned.append(PlannedStep(step, before, preview_of(step, change, before), writes=True))
+        if type(change).checks is not Change.checks:
+            found.setdefault(first_line(change.checks), []).extend(findings_of(change.checks, before, cluster))
+        if change.is_guarded:
+            found.setdefault(first_line(change.guards), []).extend(guard_findings(change, before, cluster))
+        cluster = change.simulate(cluster)
+    return planned, [Checked(title, tuple(findings)) for title, findings in found.items()]
+
+
+def _not_yet_said(checks: Iterable[Checked], said: set[Finding]) -> Iterator[Checked]:
+    """A check whose findings the workflow's own checks have is left out, so that it cannot read as passed."""
+    for check in checks:
+        new = Checked(check.title, tuple(finding for finding in check.findings if finding not in said))
+        if new.findings or not check.findings:
+            yield new if new.severity is check.severity else check
 
 
 def preview_of(step: Step, change: Change, before: Json) -> Preview:
@@ -144,13 +159,9 @@ def _permissions(needed: Sequence[Access], cluster: Snapshot) -> Iterator[Findin
         yield Finding("permission", Severity.INFO, "you", summary, tuple(map(str, needed)))
 
 
-def _is_waived(finding: Finding, terms: Terms) -> bool:
-    return finding.severity is Severity.ERROR and finding.waivable and finding.id in terms.accept
-
-
-def _waive(finding: Finding, terms: Terms) -> Finding:
-    if _is_waived(finding, terms):
-        return replace(finding, severity=Severity.WARNING, summary=f"Waived: {finding.summary}")
-    if finding.severity is Severity.ERROR and finding.id in terms.accept:
-        return replace(finding, evidence=(*finding.evidence, "This cannot be waived."))
-    return finding
+def _waive(finding: Finding, ids: frozenset[str]) -> Finding:
+    if finding.severity is not Severity.ERROR or finding.id not in ids:
+        return finding
+    if finding.waivable:
+        return as_waived(finding)
+    return replace(finding, evidence=(*finding.evidence, "This cannot be waived."))

@@ -48,7 +48,8 @@ class Approved(Line):
     run: str
     workflow: str
     title: str
-    inputs: dict[str, Any]
+    inputs: dict[str, Any]  # redacted
+    real_inputs: Stored | None = None  # where redaction changed them
     operator: str
     cluster: ClusterIdentity | None
     inventory: str | None = None
@@ -124,6 +125,15 @@ class Saved(Line):
     file: str
 
 
+class Waived(Line):
+    """The operator chose to go on in spite of findings that the plan did not show."""
+
+    event: Literal["waived"] = "waived"
+    step: int
+    operator: str
+    findings: tuple[Finding, ...]
+
+
 class Ended(Line):
     event: Literal["ended"] = "ended"
     status: Literal["done", "failed", "paused"]
@@ -131,5 +141,5 @@ class Ended(Line):
     question: Question | None = None
 
 
-Record = Approved | Started | NotStarted | Intent | Failed | Applied | Skipped | Observed | Saved | Ended
+Record = Approved | Started | NotStarted | Intent | Failed | Applied | Skipped | Observed | Saved | Waived | Ended
 RECORD: TypeAdapter[Record] = TypeAdapter(Annotated[Record, Field(discriminator="event")])

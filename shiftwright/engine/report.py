@@ -33,7 +33,7 @@ def _facts(state: RunState) -> str:
         "Cluster": cluster and f"{cluster.name} ({cluster.server}), as {cluster.user}",
         "Inventory": approved.inventory,
         "Approved": f"{approved.at:%Y-%m-%d %H:%M:%S} UTC; the last record is {took} later",
-        "Waivers": ", ".join(approved.accepted) or "none",
+        "Waivers": ", ".join(dict.fromkeys([*approved.accepted, *(finding.id for finding in state.waived)])) or "none",
         "Note": read_history().note_on(state),
     }
     return "\n".join(f"- **{name}:** {_text(value)}" for name, value in facts.items() if value)
@@ -88,6 +88,8 @@ def _happening(record: records.Record) -> str | None:
             return f"The runner could not start: {'; '.join(finding.summary for finding in record.findings)}"
         case records.Observed():
             return f"{record.event}: {record.text}"
+        case records.Waived():
+            return f"{record.operator} waived: {'; '.join(finding.summary for finding in record.findings)}"
         case records.Saved():
             return f"saved {record.name}"
         case records.Ended():

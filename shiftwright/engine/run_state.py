@@ -8,6 +8,7 @@ from shiftwright.cluster.answers import Question
 from shiftwright.diagnosis.finding import BadInput, Finding, by_urgency
 from shiftwright.engine import records
 from shiftwright.engine.journal import Journal
+from shiftwright.engine.plan import as_waived
 
 RunStatus = Literal["running", "interrupted", "blocked", "paused", "failed", "done"]
 StepStatus = Literal["planned", "running", "interrupted", "paused", "failed", "done"]
@@ -40,6 +41,7 @@ class RunState:
     question: Question | None = None  # what a paused run needs to know
     outcome: tuple[Finding, ...] = ()  # how its last runner ended, or why it could not start
     refused: bool = False  # whether the last runner could not start
+    waived: tuple[Finding, ...] = ()  # after the plan was approved
 
     @property
     def run(self) -> str:
@@ -53,7 +55,8 @@ class RunState:
     @property
     def findings(self) -> list[Finding]:
         """What the run itself found, without the checks of its plan."""
-        return by_urgency([*self.outcome, *(f for step in self.steps if step.observed for f in step.observed.findings)])
+        observed = (finding for step in self.steps if step.observed for finding in step.observed.findings)
+        return by_urgency([*self.outcome, *observed, *map(as_waived, self.waived)])
 
 
 def read_run(journal: Journal) -> RunState:
@@ -86,6 +89,8 @@ def fold(state: RunState, record: records.Record) -> None:
             state.outcome, state.refused = record.findings, True
         case records.Ended():
             state.status, state.outcome, state.question = record.status, record.findings, record.question
+        case records.Waived():
+            state.waived += record.findings
         case records.Approved():
             pass
         case _:

@@ -14,13 +14,14 @@ from shiftwright.cluster.session import Session
 from shiftwright.diagnosis.finding import Finding, Problem, Severity
 from shiftwright.diagnosis.redaction import redact_finding
 from shiftwright.engine import records
-from shiftwright.engine.history import read_history
+from shiftwright.engine.history import already_undone, read_history
 from shiftwright.engine.identity import require_same
 from shiftwright.engine.journal import Journal, writing
 from shiftwright.engine.lock import LOCK_LEFT, LOCKED, NO_LOCK, ClusterLock, operator_name
-from shiftwright.engine.performance import Find, Performance
+from shiftwright.engine.performance import Performance
 from shiftwright.engine.run_state import RunState, read_run
 from shiftwright.engine.state_folder import open_private, state_folder, try_flock
+from shiftwright.engine.workflow import Find
 
 
 @dataclass(frozen=True)
@@ -81,9 +82,12 @@ class Runner:
 
     async def _start(self, held: AsyncExitStack) -> None:
         approved = self._state.approved
-        if later := read_history().undo_of(approved.run):
+        history = read_history()
+        if later := history.undo_of(approved.run):
             summary = f"Run {approved.run} was taken back by run {later.run}, so it cannot go on"
             raise Problem(Finding("undone", Severity.ERROR, approved.run, summary, fix="Make a new plan."))
+        if approved.undoes and (earlier := history.finished_undo_of(approved.undoes)):
+            raise Problem(already_undone(approved.undoes, earlier))
         if approved.operator != operator_name() and not self._leave.take_over:
             summary = f"Run {approved.run} belongs to {approved.operator}"
             fix = "Agree with them who goes on, then add --take-over."

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import wraps
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.snapshot import Snapshot, findings_of
@@ -58,6 +58,10 @@ class Workflow(Generic[G]):
     @property
     def summary(self) -> str:
         return first_line(self.inputs)
+
+
+Find = Callable[[str], Workflow[Any]]
+"""The built-in workflow with an id."""
 
 
 def first_line(documented: object) -> str:

@@ -63,7 +63,7 @@ async def test_a_plan_writes_nothing_and_its_run_and_undo_do_what_it_says(api, n
     assert ids(way_back, Severity.WARNING) == {"no-inverse"}
     assert (await apply(config, way_back))[1].status == "done"
     assert contents(api, ns) == {"settings": BEFORE["settings"]}
-    assert (await undo_plan(config, flow, journal)).steps == ()
+    assert ids(await undo_plan(config, flow, journal)) == {"undone"}
 
 
 async def test_the_printed_commands_have_the_same_effect(api, ns, tmp_path):

@@ -211,19 +211,9 @@ def test_node_maintenance_drains_waits_and_uncordons(cluster, ask):
 def test_node_maintenance_leaves_a_cordon_that_it_found(cluster, ask):
     cluster.create(machine_api.node("spare"))
     cluster.kubectl("cordon", "spare")
-    assert ask("run", "node-maintenance", "--set=node=spare", "--set=reboot=false", "--yes")[1]["status"] == "done"
+    done = ask("run", "node-maintenance", "--set=node=spare", "--set=reboot=false", "--yes")[1]
+    assert (done["status"], ids(done, "warning")) == ("done", {"stays-cordoned"})
     assert is_cordoned(cluster, "spare")
-
-
-@pytest.mark.parametrize(
-    ("others", "errors"), [((), {"last-api-server"}), ((True, False), {"etcd-quorum"}), ((True, True), set())]
-)
-def test_node_maintenance_guards_the_control_plane(cluster, ask, others, errors):
-    role = {"node-role.kubernetes.io/master": ""}
-    cluster.create(*(machine_api.node(f"m{n}", role, ready=ready) for n, ready in enumerate((True, *others))))
-    answer = ask("run", "node-maintenance", "--set=node=m0", "--set=reboot=false", "--plan")[1]
-    cluster.kubectl("delete", "nodes", "-l", "node-role.kubernetes.io/master")
-    assert ids(answer, "error") == errors
 
 
 def test_kubelet_certificates_approves_one_nodes_requests_once_asked(cluster, ask):

@@ -60,12 +60,17 @@ def test_guard_pods_do_not_block_the_drain_of_a_master(masters, maintain):
 
 def test_a_bare_pod_that_looks_like_a_guard_pod_still_blocks(masters, maintain):
     masters.put(pod("shop", "etcd-guard-m0", "m0", {"app": "guard"}))
-    assert found(maintain("m0")[1], "pod-unmanaged")["summary"].endswith("1 pod of m0: shop/etcd-guard-m0")
+    assert found(maintain("m0")[1], "pod-unmanaged")["summary"].endswith("the pod shop/etcd-guard-m0 of m0")
 
 
 def test_etcds_budget_says_that_a_member_is_down(masters, maintain):
     masters.put(guard_pod("m1", ready=False), guard_budget(healthy=2))
-    assert found(maintain("m0")[1], "disruption-budget")["fix"].startswith("Another etcd member is down")
+    masters.put(
+        namespace(api := "openshift-kube-apiserver"), pod(api, "kube-apiserver-guard-m0", "m0", {"app": "guard"})
+    )
+    masters.put(budget(api, "kube-apiserver-guard-pdb", "guard", healthy=2, wanted=2, expected=3))
+    [fix] = [finding["fix"] for finding in maintain("m0")[1]["findings"] if finding["id"] == "disruption-budget"]
+    assert fix.startswith("On another master, etcd is down")
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,13 @@
 """The built-in checks that a runbook can name."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from shiftwright.diagnosis.address import Address
 from shiftwright.diagnosis.daemonset import explain
 from shiftwright.diagnosis.daemonset.workload import split_name
-from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.finding import Finding, Problem, Severity
 from shiftwright.diagnosis.fleet import Host, fleet, host_named
 from shiftwright.diagnosis.inventory.model import TheInventory
 from shiftwright.diagnosis.machines.states import why_not_ready
@@ -17,12 +18,12 @@ from shiftwright.diagnosis.placement.health import work_in_progress
 from shiftwright.diagnosis.snapshot import Snapshot, findings_of
 from shiftwright.diagnosis.units.survey import findings_in, host_findings, survey
 from shiftwright.engine.inputs import Inputs
-from shiftwright.engine.workflow import Check
+from shiftwright.engine.workflow import Check, Find
 from shiftwright.workflows.runbooks import model
 from shiftwright.workflows.runbooks.filling import Filling
 from shiftwright.workflows.runbooks.inputs import values_of
-from shiftwright.workflows.runbooks.nested import Find, Nested
-from shiftwright.workflows.runbooks.steps import chosen
+from shiftwright.workflows.runbooks.nested import Nested
+from shiftwright.workflows.runbooks.steps import Translation, chosen
 
 
 @dataclass(frozen=True)
@@ -116,8 +117,11 @@ def _of_workflows(runbook: model.Runbook, find: Find) -> Check[Inputs]:
     def workflows_can_run(given: Inputs, cluster: Snapshot) -> Iterator[Finding]:
         """The workflows among the steps can run"""
         values = values_of(given)
-        for number, step in enumerate(chosen(runbook, values)):
+        translation = Translation(values, cluster, find)
+        with suppress(Problem):  # the plan reports it
+            list(translation.steps(runbook))
+        for number, (step, before) in enumerate(zip(chosen(runbook, values), translation.before, strict=False)):
             if isinstance(step.do, model.Workflow):
-                yield from Nested(step.do, values, find).findings(cluster, is_first=not number)
+                yield from Nested(step.do, values, find).findings(before, is_first=not number)
 
     return workflows_can_run

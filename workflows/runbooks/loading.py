@@ -11,11 +11,10 @@ from shiftwright.diagnosis.finding import Finding
 from shiftwright.diagnosis.platform import Flavour
 from shiftwright.diagnosis.selectors import parse_selector
 from shiftwright.diagnosis.snapshot import Snapshot
-from shiftwright.engine.workflow import Workflow
+from shiftwright.engine.workflow import Find, Workflow
 from shiftwright.workflows.runbooks import model
 from shiftwright.workflows.runbooks.checks import CHECKS, bound_checks
 from shiftwright.workflows.runbooks.inputs import input_mistakes, inputs_model, values_of
-from shiftwright.workflows.runbooks.nested import Find
 from shiftwright.workflows.runbooks.placeholders import fill, names_in, uses
 from shiftwright.workflows.runbooks.source import BadRunbook, Source, Where, read_source
 from shiftwright.workflows.runbooks.steps import Translation

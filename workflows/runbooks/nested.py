@@ -1,18 +1,16 @@
 """A built-in workflow as a step of a runbook."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 from shiftwright.diagnosis.finding import Finding, Problem, Severity
 from shiftwright.diagnosis.snapshot import Snapshot, findings_of
 from shiftwright.engine.changes.parts import RunWorkflow
-from shiftwright.engine.planner import outlook
-from shiftwright.engine.workflow import Workflow
+from shiftwright.engine.plan import Checked, PlannedStep
+from shiftwright.engine.planner import preview_steps
+from shiftwright.engine.workflow import Find
 from shiftwright.workflows.runbooks import model
 from shiftwright.workflows.runbooks.placeholders import Given, as_text, fill
-
-Find = Callable[[str], Workflow[Any]]
 
 
 @dataclass(frozen=True)
@@ -22,36 +20,35 @@ class Nested:
     find: Find
 
     def change(self, cluster: Snapshot, part: int) -> RunWorkflow:
-        workflow = self.find(self.action.workflow)
-        inputs = workflow.inputs.from_text(self._settings)
-        try:
-            shown = None if workflow.unfit(cluster) else outlook(workflow.plan(inputs, cluster), cluster)
-        except Problem:  # an earlier step may make what it lacks
-            shown = None
-        return RunWorkflow(
-            run_workflow=workflow.id,
-            inputs=self._settings,
-            part=part,
-            optional=self.action.optional,
-            outlook=shown or None,
-        )
+        """`cluster` is as the earlier steps would leave it."""
+        id, optional = self.action.workflow, self.action.optional
+        change = RunWorkflow(run_workflow=id, inputs=self._settings, part=part, optional=optional)
+        return change.foreseen(self._preview(cluster)[0])
 
     def findings(self, cluster: Snapshot, *, is_first: bool) -> Iterator[Finding]:
-        """What its own checks find now. After other steps, the verdict that counts is the one when it is reached."""
+        """What its checks find. After other steps, the verdict that counts is the one when it is reached."""
         workflow = self.find(self.action.workflow)
         if reason := workflow.unfit(cluster):
             severity = Severity.INFO if self.action.optional else Severity.ERROR
             yield Finding("not-applicable", severity, workflow.id, reason)
             return
         inputs = workflow.inputs.from_text(self._settings)
-        for finding in (found for check in workflow.checks for found in findings_of(check, inputs, cluster)):
-            if is_first:
-                yield finding
-            elif finding.severity is Severity.ERROR:
-                # A risk that needs a waiver is seldom one that an earlier step removes.
-                severity = Severity.WARNING if finding.waivable else Severity.INFO
+        findings = [found for check in workflow.checks for found in findings_of(check, inputs, cluster)]
+        for finding in (*findings, *(found for check in self._preview(cluster)[1] for found in check.findings)):
+            if finding.severity is Severity.ERROR and not is_first:
                 summary = f"{workflow.id} will stop, unless an earlier step changes this: {finding.summary}"
-                yield replace(finding, severity=severity, summary=summary)
+                yield replace(finding, severity=Severity.WARNING, summary=summary)
+            elif is_first or finding.severity is not Severity.INFO:
+                yield finding
+
+    def _preview(self, cluster: Snapshot) -> tuple[list[PlannedStep], list[Checked]]:
+        """Empty when the steps cannot be worked out yet. The run then shows them when it gets there, and asks."""
+        workflow = self.find(self.action.workflow)
+        inputs = workflow.inputs.from_text(self._settings)
+        try:
+            return ([], []) if workflow.unfit(cluster) else preview_steps(workflow.plan(inputs, cluster), cluster)
+        except Problem:
+            return [], []
 
     @property
     def _settings(self) -> dict[str, str]:

@@ -15,10 +15,11 @@ from shiftwright.engine.changes.reboot import Reboot
 from shiftwright.engine.conditions.objects import Gone
 from shiftwright.engine.conditions.pods import RolledOut
 from shiftwright.engine.step import Step
+from shiftwright.engine.workflow import Find
 from shiftwright.workflows.runbooks import model
 from shiftwright.workflows.runbooks.edits import edited
 from shiftwright.workflows.runbooks.filling import Filling
-from shiftwright.workflows.runbooks.nested import Find, Nested
+from shiftwright.workflows.runbooks.nested import Nested
 from shiftwright.workflows.runbooks.placeholders import Given
 from shiftwright.workflows.runbooks.waits import condition_of, rebooted
 from shiftwright.workflows.services.steps import drain_steps, restart_step, uncordon_steps
@@ -33,11 +34,13 @@ class Translation:
 
     def __init__(self, given: Given, cluster: Snapshot, find: Find) -> None:
         self.at_first, self.filled, self.find = cluster, Filling(given, cluster), find
+        self.before: list[Snapshot] = []  # the cluster ahead of each of the runbook's steps so far
         self.drained: set[str] = set()
         self.edited_hosts: set[str] = set()
 
     def steps(self, runbook: model.Runbook) -> Iterator[Step]:
         for number, written in enumerate(chosen(runbook, self.filled.given), 1):
+            self.before.append(self.filled.cluster)
             for step in self._steps(written, number):
                 yield step
                 if step.do:

@@ -58,6 +58,13 @@ profiles:
         maxPods: 250
         rotateCertificates: true
         serverTLSBootstrap: true
+      /etc/machine-config-daemon/currentconfig: |
+        {"kind": "MachineConfig", "apiVersion": "machineconfiguration.openshift.io/v1", "spec": {"config": {
+          "ignition": {"version": "3.5.0"},
+          "storage": {"files": [{"path": "/etc/kubernetes/kubelet.conf", "mode": 420, "overwrite": true, "contents": {
+            "source": "data:,apiVersion%3A%20kubelet.config.k8s.io%2Fv1beta1%0Akind%3A%20KubeletConfiguration%0AmaxPods%3A%20250%0ArotateCertificates%3A%20true%0AserverTLSBootstrap%3A%20true%0A"
+          }}]}
+        }}}
 
   master:
     <<: *node

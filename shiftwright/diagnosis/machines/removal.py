@@ -6,7 +6,7 @@ from shiftwright.diagnosis.address import Address, Obj
 from shiftwright.diagnosis.census import Census
 from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.machines.sets import node_name
-from shiftwright.diagnosis.objects import condition, is_deleting, name_of, qualified_name
+from shiftwright.diagnosis.objects import condition, controller_of, is_deleting, name_of, qualified_name
 from shiftwright.diagnosis.scheduling import Fleet, node_of, place, pod_from
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.diagnosis.units.draining import is_unmanaged, serves_static_pod, tenants
@@ -35,9 +35,13 @@ def stranded_on(cluster: Snapshot, going: set[str]) -> Iterator[Finding]:
             for obstacle in placement.obstacles:
                 nodes_by_rule.setdefault(obstacle.rule, []).append(obstacle.node)
             evidence = tuple(f"{rule}: {some(nodes)}" for rule, nodes in nodes_by_rule.items())
-            summary = f"{qualified_name(pod)} runs on {node_of(pod)}, and has nowhere else to run"
+            # By its controller, so that a waiver still covers it after it has moved once, under another name.
+            owner = controller_of(pod)
+            subject = f"{pod['metadata']['namespace']}/{owner['name']}" if owner else qualified_name(pod)
+            summary = f"{f'A pod of {subject}' if owner else subject} has nowhere else to run"
+            evidence = (f"{qualified_name(pod)} runs on {node_of(pod)}", *evidence)
             fix = "Make room for it first. If a run moved it there, undo that one: `shiftwright runs` lists them."
-            yield Finding("nowhere-to-run", Severity.ERROR, qualified_name(pod), summary, evidence, fix, waivable=True)
+            yield Finding("nowhere-to-run", Severity.ERROR, subject, summary, evidence, fix, waivable=True)
     if unowned := [qualified_name(pod) for pod in pods if is_unmanaged(pod)]:
         summary = f"Nothing will start these pods again: {some(unowned)}"
         yield Finding("pod-lost", Severity.WARNING, some(sorted(going)), summary)

@@ -1,13 +1,23 @@
 """What stands in the way of emptying a node, and what would be lost."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 
 from shiftwright.diagnosis.address import Address, Obj
 from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.objects import annotations_of, controller_of, dig, holds, labels_of, qualified_name
+from shiftwright.diagnosis.objects import (
+    annotations_of,
+    controller_of,
+    dig,
+    holds,
+    is_deleting,
+    labels_of,
+    name_of,
+    qualified_name,
+)
 from shiftwright.diagnosis.selectors import selects
-from shiftwright.diagnosis.snapshot import Snapshot
-from shiftwright.text import count, some
+from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.text import some
 
 BUDGETS = "poddisruptionbudgets.policy"
 # By namespace: the static pod for which library-go's guard controller keeps a guard pod on each master.
@@ -48,24 +58,37 @@ def budgets_in_the_way(cluster: Snapshot, node: str, pods: Sequence[Obj]) -> Ite
     """An error for each PodDisruptionBudget for which the API server would refuse to evict one of the pods."""
     budgets = cluster.all(BUDGETS)
     pods = [pod for pod in pods if dig(pod, "status", "phase") != "Pending"]
-    for budget in budgets:
-        if held := [qualified_name(pod) for pod in pods if _covers(budget, pod) and _refuses(budget, pod)]:
+    holding = [
+        (budget, held)
+        for budget in budgets
+        if (held := [qualified_name(pod) for pod in pods if covers(budget, pod) and _refuses(budget, pod)])
+    ]
+    # One master that is out uses up the budget of each of its guard pods. The first, etcd's, stands for them all.
+    of_guards = [budget for budget, _ in holding if budget["metadata"]["namespace"] in _GUARDED]
+    for budget, held in holding:
+        if budget not in of_guards[1:]:
             name, status = qualified_name(budget), budget.get("status") or {}
             summary = f"PodDisruptionBudget {name} allows 0 disruptions, and covers {some(held, 3)} on {node}"
             evidence = (f"Healthy pods: {status.get('currentHealthy', 0)}; wanted: {status.get('desiredHealthy', 0)}",)
             yield Finding("disruption-budget", Severity.ERROR, name, summary, evidence, _way_past(budget), True)
     for pod in pods:
-        if len(names := [qualified_name(budget) for budget in budgets if _covers(budget, pod)]) > 1:
+        if len(names := [qualified_name(budget) for budget in budgets if covers(budget, pod)]) > 1:
             summary = f"{qualified_name(pod)} cannot be evicted: more than one PodDisruptionBudget covers it"
             fix = f"Ask their owner to make the selectors of {some(names)} disjoint."
             yield Finding("disruption-budget", Severity.ERROR, qualified_name(pod), summary, (), fix, True)
 
 
+def unmanaged(node: str, pods: Sequence[Obj]) -> Iterator[Finding]:
+    """An error for each pod that nothing would replace. Each is waived on its own."""
+    for pod in (pod for pod in pods if is_unmanaged(pod) and not is_deleting(pod)):
+        summary = f"Nothing would bring back the pod {qualified_name(pod)} of {node}"
+        save = shlex.join(["oc", "get", "pod", name_of(pod), "-n", pod["metadata"]["namespace"], "-o", "yaml"])
+        fix = f"Save what is needed to create it again: {save}"
+        yield Finding("pod-unmanaged", Severity.ERROR, qualified_name(pod), summary, fix=fix, waivable=True)
+
+
 def obstacles(cluster: Snapshot, node: str, pods: Sequence[Obj]) -> Iterator[Finding]:
-    if bare := [pod for pod in pods if is_unmanaged(pod)]:
-        summary = f"Nothing would bring back {count(len(bare), 'pod')} of {node}: {some(map(qualified_name, bare))}"
-        fix = "Save what is needed to create them again: oc get pod NAME -n NAMESPACE -o yaml"
-        yield Finding("pod-unmanaged", Severity.ERROR, node, summary, fix=fix, waivable=True)
+    yield from unmanaged(node, pods)
     if local := [pod for pod in pods if any("emptyDir" in one for one in dig(pod, "spec", "volumes", default=[]))]:
         summary = f"Leaving {node} empties the emptyDir volumes of {some(map(qualified_name, local))}"
         yield Finding("pod-local-data", Severity.WARNING, node, summary)
@@ -73,7 +96,16 @@ def obstacles(cluster: Snapshot, node: str, pods: Sequence[Obj]) -> Iterator[Fin
         summary = f"This cluster has no eviction API, so {node} cannot be drained safely"
         fix = "Move its pods yourself, then plan again: oadm manage-node NODE --evacuate"
         yield Finding("not-applicable", Severity.ERROR, node, summary, fix=fix)
-    yield from budgets_in_the_way(cluster, node, pods)
+    yield from _budgets_if_readable(cluster, node, pods)
+
+
+def _budgets_if_readable(cluster: Snapshot, node: str, pods: Sequence[Obj]) -> Iterator[Finding]:
+    """The API server enforces them, so budgets that cannot be read are no reason to block."""
+    if isinstance(budgets := cluster.attempt(cluster.all, BUDGETS), Unread):
+        summary = f"PodDisruptionBudgets cannot be read, and one may hold the drain of {node}"
+        yield Finding("not-checked", Severity.WARNING, node, summary, (budgets.finding.summary,))
+    else:
+        yield from budgets_in_the_way(cluster, node, pods)
 
 
 def _refuses(budget: Obj, pod: Obj) -> bool:
@@ -91,7 +123,7 @@ def _way_past(budget: Obj) -> str:
     look = f"oc get pods -n {namespace} -o wide"
     if guarded := _GUARDED.get(namespace):
         return (
-            f"Another {guarded} member is down, or its node is drained. Bring it back first, and leave the budget "
+            f"On another master, {guarded} is down or the node is drained. Bring it back first, and leave the budget "
             f"alone. To see which: {look}"
         )
     if status.get("currentHealthy", 0) < status.get("expectedPods", 0):
@@ -101,7 +133,7 @@ def _way_past(budget: Obj) -> str:
     return "All its pods are Ready, so waiting will not help. Ask its owner to add a replica on another node."
 
 
-def _covers(budget: Obj, pod: Obj) -> bool:
+def covers(budget: Obj, pod: Obj) -> bool:
     selector = dig(budget, "spec", "selector")
     if not selector and budget.get("apiVersion") == "policy/v1beta1":  # there an empty selector matches nothing
         return False

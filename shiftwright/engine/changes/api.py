@@ -2,17 +2,20 @@
 
 import json
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from shiftwright.cluster.failures import Conflict, NotFound
 from shiftwright.diagnosis.address import Access, Address, Obj
 from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.objects import controller_of, dig, is_deleting, name_of
+from shiftwright.diagnosis.losses import losses
+from shiftwright.diagnosis.machines.sets import MACHINES, SETS
+from shiftwright.diagnosis.objects import controller_of, dig, is_deleting
 from shiftwright.diagnosis.ownership import owner_of
 from shiftwright.diagnosis.redaction import hides, redact
 from shiftwright.diagnosis.snapshot import Missing, Snapshot
+from shiftwright.engine.authorship import MANAGER, content_of, manager_for, managers_of, who_changed
 from shiftwright.engine.change import Acting, Change, Drifted, Preview
 from shiftwright.engine.diffs import as_yaml, data_diff
 from shiftwright.engine.merge import (
@@ -24,11 +27,11 @@ from shiftwright.engine.merge import (
     with_string_data_encoded,
     without_empty_maps,
 )
+from shiftwright.engine.targets import not_in_plan
 from shiftwright.engine.value import At, Json
 
 _CONFLICT_RETRIES = 8
 _TO_BE_MADE = ""  # in a plan, the UID of what an earlier step creates
-_HOLDS_DATA = {"namespaces": "everything in it", "persistentvolumeclaims": "the data in its volume"}
 
 
 def oc(verb: str, address: Address, *arguments: str) -> str:
@@ -38,7 +41,7 @@ def oc(verb: str, address: Address, *arguments: str) -> str:
 
 
 class Create(Change):
-    """Its state is None, or the UID of the object of that name and whether it is as wanted."""
+    """Its state is None, or of the object of that name: the UID, whether it is as wanted, its content and managers."""
 
     create: At
     manifest: Obj
@@ -50,9 +53,15 @@ class Create(Change):
     def read(self, cluster: Snapshot) -> Json:
         if (obj := cluster.get(self.create)) is None:
             return None
+        as_wanted = shows([obj], [self.fields]) and not is_deleting(obj)
+        uid, managers = obj["metadata"].get("uid"), managers_of(obj)
+        return {"uid": uid, "as_wanted": as_wanted, "content": content_of(obj), "managers": managers}
+
+    @property
+    def fields(self) -> Obj:
+        """The manifest as the server stores it."""
         stored = with_string_data_encoded(self.manifest) if self.create.resource == "secrets" else self.manifest
-        wanted = {key: value for key, value in stored.items() if key != "apiVersion"}
-        return {"uid": obj["metadata"].get("uid"), "as_wanted": shows([obj], [wanted]) and not is_deleting(obj)}
+        return {key: value for key, value in stored.items() if key != "apiVersion"}
 
     def is_in_place(self, now: Json) -> bool:
         return bool(now and now["as_wanted"])
@@ -61,16 +70,35 @@ class Create(Change):
         # Admission may have rewritten any part of it.
         return now is not None
 
+    def drifted(self, planned: Json, now: Json) -> bool:
+        if not (planned and now):
+            return bool(planned or now)
+        return any(planned[key] != now[key] for key in ("uid", "as_wanted", "content") if key in planned)
+
+    def is_by(self, run: str, now: Json) -> bool:
+        managers = now["managers"]
+        # Earlier releases created under the plain name. A server that keeps no managers leaves only the content.
+        return manager_for(run) in managers or (now["as_wanted"] and (not managers or MANAGER in managers))
+
+    def reverted_by(self, cluster: Snapshot) -> str | None:
+        return who_changed(cluster.attempt(cluster.get, self.create), self.fields)
+
+    def remarks(self, after: Json) -> Iterator[Finding]:
+        if not after["as_wanted"]:
+            summary = f"{self.subject} was created, but not as planned: admission changed it"
+            fix = f"Look at it: {oc('get', self.create, '-o', 'yaml')}"
+            yield Finding("changed-by-admission", Severity.WARNING, self.subject, summary, fix=fix)
+
     def preview(self, before: Json) -> Preview:
         shown = redact(self.manifest)
         command = f"oc create -f - <<'END OF MANIFEST'\n{as_yaml(shown)}END OF MANIFEST"
         return Preview(command=command, diff=data_diff(self.subject, None, shown), object=shown, undo="possible")
 
     async def apply(self, run: Acting, before: Json) -> None:
-        await run.session.kube.create(self.create, self.manifest)
+        await run.session.kube.create(self.create, self.manifest, manager=manager_for(run.run))
 
     def inverse(self, before: Json, after: Json, cluster: Snapshot) -> Sequence[Change]:
-        return [Delete(delete=self.create, uid=after["uid"])]
+        return [Delete(delete=self.create, uid=after["uid"], content=dig(self.read(cluster), "content"))]
 
     def conceals(self, text: str) -> bool:
         return hides(self.manifest, text)
@@ -79,6 +107,7 @@ class Create(Change):
         yield Access("create", self.create.collection)
 
     def checks(self, before: Json, cluster: Snapshot) -> Iterator[Finding]:
+        """The names of the new objects are free."""
         if before is not None:
             summary = f"{self.subject} exists already, and is not what would be created"
             fix = f"Look at it: {oc('get', self.create, '-o', 'yaml')}"
@@ -99,17 +128,17 @@ class Patch(Change):
         return str(self.patch)
 
     @property
-    def _fields(self) -> Obj:
+    def fields(self) -> Obj:
         return with_string_data_encoded(self.merge) if self.patch.resource == "secrets" else self.merge
 
     def read(self, cluster: Snapshot) -> Json:
-        return touched(cluster.one(self.patch), self._fields)
+        return touched(cluster.one(self.patch), self.fields)
 
     def is_in_place(self, now: Json) -> bool:
-        return is_exactly(now, self._fields)
+        return is_exactly(now, self.fields)
 
     def took_effect(self, before: Json, now: Json) -> bool:
-        return self.drifted(before, now) and shows(now, self._fields)
+        return self.drifted(before, now) and shows(now, self.fields)
 
     def drifted(self, planned: Json, now: Json) -> bool:
         return bool(without_empty_maps(planned) != without_empty_maps(now))
@@ -117,7 +146,7 @@ class Patch(Change):
     def preview(self, before: Json) -> Preview:
         old, new, sent = (
             redact(part, is_secret=self.patch.resource == "secrets")
-            for part in (before, merged(before, self._fields), self.merge)
+            for part in (before, merged(before, self.fields), self.merge)
         )
         command = oc("patch", self.patch, "--type=merge", "-p", json.dumps(sent, separators=(",", ":")))
         diff = data_diff(self.subject, without_empty_maps(old), without_empty_maps(new))
@@ -128,18 +157,21 @@ class Patch(Change):
         for retries_left in reversed(range(_CONFLICT_RETRIES)):
             if not (found := await run.session.kube.read(self.patch)):
                 raise Missing(self.patch)
-            if self.drifted(before, touched(found[0], self._fields)):
+            if self.drifted(before, touched(found[0], self.fields)):
                 raise Drifted(self.subject)
             metadata = self.merge.get("metadata", {}) | {"resourceVersion": found[0]["metadata"]["resourceVersion"]}
             try:
-                await run.session.kube.patch(self.patch, self._fields | {"metadata": metadata})
+                await run.session.kube.patch(self.patch, self.fields | {"metadata": metadata})
                 return
             except Conflict:
                 if not retries_left:
                     raise
 
+    def reverted_by(self, cluster: Snapshot) -> str | None:
+        return who_changed(cluster.attempt(cluster.get, self.patch), self.fields)
+
     def inverse(self, before: Json, after: Json, cluster: Snapshot) -> Sequence[Change]:
-        back = reverse(self._fields, before, cluster.one(self.patch))
+        back = reverse(self.fields, before, cluster.one(self.patch))
         return [Patch(patch=self.patch, merge=back)] if back else []
 
     def conceals(self, text: str) -> bool:
@@ -149,13 +181,22 @@ class Patch(Change):
         yield Access("patch", self.patch)
 
     def checks(self, before: Json, cluster: Snapshot) -> Iterator[Finding]:
+        """No operator or deployment tool is known to own what is patched."""
         if owner := owner_of(cluster.one(self.patch)):
             summary = f"{self.subject} belongs to {owner.name}, which may put this change back"
             fix = f"For a lasting fix, make the same change in {owner.lasting_fix}."
             yield Finding("managed-elsewhere", Severity.WARNING, self.subject, summary, fix=fix)
 
+    def guards(self, now: Json, cluster: Snapshot) -> Iterable[Finding]:
+        """No MachineSet in use is scaled to 0."""
+        return losses(cluster, SETS.resource, [cluster.one(self.patch)])
+
+    @property
+    def is_guarded(self) -> bool:
+        return self.patch.resource == SETS.resource and dig(self.merge, "spec", "replicas") == 0
+
     def simulate(self, cluster: Snapshot) -> Snapshot:
-        return cluster.assuming(self.patch, merged(cluster.one(self.patch), self._fields))
+        return cluster.assuming(self.patch, merged(cluster.one(self.patch), self.fields))
 
 
 class Delete(Change):
@@ -164,6 +205,7 @@ class Delete(Change):
     delete: At
     uid: str | None = None  # only the object with this UID, not a later one of the same name
     owned_by: str | None = None  # only objects whose controller has this UID
+    content: str | None = None  # only while the object holds what it held when the plan was made
 
     @property
     def subject(self) -> str:
@@ -172,10 +214,7 @@ class Delete(Change):
     def read(self, cluster: Snapshot) -> Json:
         return {
             obj["metadata"].get("uid", _TO_BE_MADE): str(Address.of(self.delete.resource, obj))
-            for obj in cluster.all(self.delete)
-            if not is_deleting(obj)
-            and self.uid in (None, obj["metadata"].get("uid"))
-            and self.owned_by in (None, dig(controller_of(obj), "uid"))
+            for obj in self._objects(cluster)
         }
 
     def is_in_place(self, now: Json) -> bool:
@@ -194,21 +233,51 @@ class Delete(Change):
 
     async def apply(self, run: Acting, before: Json) -> None:
         for uid, address in before.items():
-            # Either answer means that the object with this UID is gone.
-            with suppress(NotFound, Conflict):
-                await run.session.kube.delete(Address.parse(address), uid=uid)
+            with suppress(NotFound):
+                await self._delete(run, Address.parse(address), uid)
 
     def needs(self) -> Iterator[Access]:
         yield Access("delete", replace(self.delete, labels=None, fields=None))
 
-    def checks(self, before: Json, cluster: Snapshot) -> Iterator[Finding]:
-        if lost := _HOLDS_DATA.get(self.delete.resource):
-            for obj in cluster.all(self.delete):
-                summary = f"Deleting {obj.get('kind')} {name_of(obj)} loses {lost}"
-                fix = "Save what you need first."
-                yield Finding("deletes-data", Severity.ERROR, self.subject, summary, fix=fix, waivable=True)
+    def guards(self, now: Json, cluster: Snapshot) -> Iterator[Finding]:
+        """No namespace, volume, custom resource or node in use is among what is deleted."""
+        return losses(cluster, self.delete.resource, self._objects(cluster))
+
+    def targets(self, state: Json) -> Mapping[str, str]:
+        return dict(state)
+
+    def unplanned(self, now: Json, reviewed: Mapping[str, str], cluster: Snapshot) -> Iterable[Finding]:
+        # With `owned_by`, what the operator approved is the rule.
+        return () if self.owned_by else not_in_plan(self.delete.resource, self._objects(cluster), reviewed, "deleted")
 
     def simulate(self, cluster: Snapshot) -> Snapshot:
-        for address in self.read(cluster).values():
-            cluster = cluster.assuming(address, None)
+        for obj in self._objects(cluster):
+            # A Machine stays until its node is drained, and the steps that follow must not count on that node.
+            leaving = merged(obj, {"metadata": {"deletionTimestamp": cluster.now.isoformat()}})
+            is_machine = self.delete.resource == MACHINES.resource
+            cluster = cluster.assuming(Address.of(self.delete.resource, obj), leaving if is_machine else None)
         return cluster
+
+    def _objects(self, cluster: Snapshot) -> list[Obj]:
+        return [
+            obj
+            for obj in cluster.all(self.delete)
+            if not is_deleting(obj)
+            and self.uid in (None, obj["metadata"].get("uid"))
+            and self.owned_by in (None, dig(controller_of(obj), "uid"))
+        ]
+
+    async def _delete(self, run: Acting, address: Address, uid: str) -> None:
+        kube = run.session.kube
+        if self.content is None:
+            with suppress(Conflict):  # another object has its name
+                await kube.delete(address, uid=uid)
+            return
+        for retries_left in reversed(range(_CONFLICT_RETRIES)):
+            if not (found := [obj for obj in await kube.read(address) if obj["metadata"].get("uid") == uid]):
+                return
+            if content_of(found[0]) != self.content:
+                raise Drifted(str(address))
+            with suppress(*([Conflict] if retries_left else [])):
+                await kube.delete(address, uid=uid, resource_version=found[0]["metadata"]["resourceVersion"])
+                return

@@ -90,6 +90,7 @@ class SaveManifest(Change):
         return [RemoveSaved(remove_saved=self.save_manifest)]
 
     def checks(self, before: Json, cluster: Snapshot) -> Iterator[Finding]:
+        """The files on the bastion can be written."""
         nearest = next(folder for folder in self.save_manifest.parents if os.path.lexists(folder))
         if before is not None:
             summary = f"{self.subject} exists already, with other content"

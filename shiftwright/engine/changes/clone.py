@@ -1,7 +1,12 @@
 """Creating an object after the pattern of another."""
 
+from contextlib import suppress
+
 from shiftwright.diagnosis.address import Obj
+from shiftwright.diagnosis.machines.future_nodes import with_nodes_of
+from shiftwright.diagnosis.machines.sets import SETS
 from shiftwright.diagnosis.redaction import redact
+from shiftwright.diagnosis.snapshot import Snapshot, Unread
 from shiftwright.engine.change import Preview
 from shiftwright.engine.changes.api import Create
 from shiftwright.engine.diffs import as_yaml, text_diff
@@ -20,3 +25,10 @@ class Clone(Create, _Pattern):
     def preview(self, before: Json) -> Preview:
         diff = text_diff(self.subject, as_yaml(redact(self.clone)), as_yaml(redact(self.manifest)))
         return super().preview(before).model_copy(update={"diff": diff})
+
+    def simulate(self, cluster: Snapshot) -> Snapshot:
+        cluster = super().simulate(cluster)
+        if self.create.resource == SETS.resource:
+            with suppress(Unread):  # only the plans of later workflows need the nodes, and they say what they lack
+                return with_nodes_of(cluster, self.manifest, self.clone)
+        return cluster

@@ -2,7 +2,7 @@
 
 import shlex
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Self
 
@@ -13,6 +13,7 @@ from shiftwright.diagnosis.objects import controller_of, is_deleting
 from shiftwright.diagnosis.snapshot import Snapshot, findings_of
 from shiftwright.diagnosis.units.draining import budgets_in_the_way, obstacles, tenants
 from shiftwright.engine.change import Acting, Change, Preview
+from shiftwright.engine.targets import not_in_plan
 from shiftwright.engine.value import Json
 from shiftwright.text import some, span
 
@@ -36,6 +37,10 @@ class Evict(Change):
     @property
     def subject(self) -> str:
         return f"the pods of {self.evict}"
+
+    @property
+    def disrupts(self) -> str:
+        return self.evict
 
     def read(self, cluster: Snapshot) -> Json:
         cluster.one(Address("nodes", name=self.evict))
@@ -70,8 +75,15 @@ class Evict(Change):
     def needs(self) -> Iterator[Access]:
         yield Access("create", Address("pods"), "eviction")
 
-    def checks(self, before: Json, cluster: Snapshot) -> Iterator[Finding]:
+    def guards(self, now: Json, cluster: Snapshot) -> Iterator[Finding]:
+        """The pods can be evicted, and their controllers replace them."""
         return obstacles(cluster, self.evict, self._pods(cluster))
+
+    def targets(self, state: Json) -> Mapping[str, str]:
+        return dict(state)
+
+    def unplanned(self, now: Json, reviewed: Mapping[str, str], cluster: Snapshot) -> Iterator[Finding]:
+        return not_in_plan("pods", self._pods(cluster), reviewed, "evicted")
 
     def _pods(self, cluster: Snapshot) -> list[Obj]:
         return [pod for pod in tenants(cluster, self.evict) if not is_deleting(pod)]

@@ -12,6 +12,7 @@ from pydantic import Field, field_validator, model_validator
 
 from shiftwright.cluster.answers import NeedsAnswer
 from shiftwright.diagnosis.finding import BadInput, Finding, Problem, Severity
+from shiftwright.diagnosis.machine_config import config_drift
 from shiftwright.diagnosis.probes.files import HostFile, ReadFile, checked_path
 from shiftwright.diagnosis.probes.journal import Journal
 from shiftwright.diagnosis.probes.probe import Output
@@ -118,7 +119,12 @@ class EditFile(Change):
         return Preview(command=command, diff=diff, undo="possible")
 
     def checks(self, before: Json, cluster: Snapshot) -> Iterable[Finding]:
+        """The hosts can be reached, and are this cluster's."""
         return host_checks(cluster, self.host, root=True)
+
+    def guards(self, now: Json, cluster: Snapshot) -> Iterable[Finding]:
+        """No MachineConfig owns the files."""
+        return config_drift(cluster, self.host, self.edit_file, self.content)
 
     async def apply(self, run: Acting, before: Json) -> None:
         await log_in(run, self.host, root=True)
@@ -163,6 +169,7 @@ class Run(Change):
         return Preview(command=ssh_command(before, self.run, root=self.root), undo="impossible")
 
     def checks(self, before: Json, cluster: Snapshot) -> Iterable[Finding]:
+        """The hosts can be reached, and are this cluster's."""
         return host_checks(cluster, self.host, root=self.root)
 
     async def apply(self, run: Acting, before: Json) -> None:
@@ -206,6 +213,7 @@ class Fetch(Change):
         return Preview(command=f"{state}\n{log}")
 
     def checks(self, before: Json, cluster: Snapshot) -> Iterable[Finding]:
+        """The hosts can be reached, and are this cluster's."""
         return host_checks(cluster, self.host, root=False)
 
     async def apply(self, run: Acting, before: Json) -> None:

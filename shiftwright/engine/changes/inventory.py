@@ -68,6 +68,7 @@ class InventoryEdit(Change):
         return [ReplaceInventory.to(self.path, bytes(merged))]
 
     def checks(self, before: Json, cluster: Snapshot) -> Iterator[Finding]:
+        """The files on the bastion can be written."""
         if why := why_unwritable(self.path):
             fix = "Run shiftwright as a user who may, or name a copy of the inventory with -i."
             yield Finding("bastion-file", Severity.ERROR, self.subject, why, fix=fix)
@@ -128,6 +129,7 @@ class ReplaceInventory(InventoryEdit):
         return b64decode(self.base64)
 
     def checks(self, before: Json, cluster: Snapshot) -> Iterator[Finding]:
+        """The files on the bastion can be written."""
         yield from super().checks(before, cluster)
         if self.overwrites:
             summary = f"{self.subject} has been edited where the run edited it; undoing would overwrite that"

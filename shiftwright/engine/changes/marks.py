@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from pydantic import Field
 
-from shiftwright.diagnosis.address import Access
+from shiftwright.diagnosis.address import Access, Obj
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.change import Acting, Change, Preview
 from shiftwright.engine.changes.api import Patch
@@ -39,6 +39,13 @@ class Mark(Change):
 
     def inverse(self, before: Json, after: Json, cluster: Snapshot) -> Sequence[Change]:
         return self._patch.inverse(before, after, cluster) if cluster.get(self.mark) else ()
+
+    def reverted_by(self, cluster: Snapshot) -> str | None:
+        return self._patch.reverted_by(cluster)
+
+    @property
+    def fields(self) -> Obj:
+        return self._patch.fields
 
     def needs(self) -> Iterable[Access]:
         return self._patch.needs()

@@ -1,14 +1,18 @@
 """A whole workflow as one step of a runbook.
 
-It is planned and checked when it is reached, since earlier steps may make the nodes that it needs.
+It is reviewed as planned on the cluster that the earlier steps would leave, and planned again when it is reached.
 """
 
 import shlex
-from collections.abc import Sequence
-from typing import ClassVar
+from collections.abc import Iterator, Sequence
+from typing import ClassVar, Self
 
+from pydantic import Field
+
+from shiftwright.diagnosis.address import Access
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.change import Acting, Change, Preview
+from shiftwright.engine.plan import PlannedStep
 from shiftwright.engine.value import Json
 
 
@@ -22,8 +26,21 @@ class RunWorkflow(Change):
     inputs: dict[str, str]
     part: int  # names its journal, inside that of the run
     optional: bool = False  # whether to pass over it on a cluster that it does not apply to
-    outlook: str | None = None  # its diff as things stood when the runbook was planned
+    outlook: str | None = None  # its diffs, as they were reviewed
     undo: bool = False
+    titles: tuple[str, ...] = ()  # of its steps, as they were reviewed
+    changes: tuple[Change, ...] = Field((), exclude=True)  # only for planning the steps that follow
+
+    def foreseen(self, steps: Sequence[PlannedStep]) -> Self:
+        """With the steps that the workflow is expected to take."""
+        writing = [planned for planned in steps if planned.writes]
+        return self.model_copy(
+            update={
+                "outlook": "\n".join(planned.shown for planned in writing) or None,
+                "titles": tuple(planned.step.title for planned in writing),
+                "changes": tuple(planned.step.do for planned in writing),
+            }
+        )
 
     @property
     def subject(self) -> str:
@@ -37,7 +54,8 @@ class RunWorkflow(Change):
 
     def preview(self, before: Json) -> Preview:
         if self.undo:
-            return Preview(command=f"# Takes back {self.subject}; planned and checked when reached", undo="impossible")
+            command = f"# Takes back {self.subject}; planned and checked again when reached"
+            return Preview(command=command, diff=self.outlook, undo="impossible")
         settings = [word for pair in self.inputs.items() for word in ("--set", "=".join(pair))]
         command = shlex.join(["shiftwright", "run", self.run_workflow, *settings])
         return Preview(
@@ -48,4 +66,12 @@ class RunWorkflow(Change):
         await run.delegate(self)
 
     def inverse(self, before: Json, after: Json, cluster: Snapshot) -> Sequence[Change]:
-        return [self.model_copy(update={"undo": True, "outlook": None})]
+        return [self.model_copy(update={"undo": True}).foreseen(())]
+
+    def needs(self) -> Iterator[Access]:
+        return (need for change in self.changes for need in change.needs())
+
+    def simulate(self, cluster: Snapshot) -> Snapshot:
+        for change in self.changes:
+            cluster = change.simulate(cluster)
+        return cluster

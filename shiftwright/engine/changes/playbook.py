@@ -54,6 +54,7 @@ class RunPlaybook(Change):
         return Preview(command=settings + shlex.join([*self.command, self.subject]), undo="impossible")
 
     def checks(self, before: Json, cluster: Snapshot) -> Iterator[Finding]:
+        """No other playbook is running."""
         return playbooks_at_work(cluster)
 
     async def apply(self, run: Acting, before: Json) -> None:

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from shiftwright.diagnosis.address import Address
 from shiftwright.diagnosis.finding import Finding
+from shiftwright.diagnosis.maintenance import control_plane_can_spare
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.change import Acting, Change, Preview
 from shiftwright.engine.changes.hosts import Run
@@ -28,6 +29,10 @@ class Reboot(Change):
     def subject(self) -> str:
         return self.host
 
+    @property
+    def disrupts(self) -> str:
+        return self.reboot
+
     def read(self, cluster: Snapshot) -> Json:
         return self._command.read(cluster) | {"boot": boot_of(cluster.one(Address("nodes", name=self.reboot)))}
 
@@ -41,7 +46,12 @@ class Reboot(Change):
         return self._command.preview(before)
 
     def checks(self, before: Json, cluster: Snapshot) -> Iterable[Finding]:
+        """The hosts can be reached, and are this cluster's."""
         return self._command.checks(before, cluster)
+
+    def guards(self, now: Json, cluster: Snapshot) -> Iterable[Finding]:
+        """etcd keeps its quorum, and an API server stays up."""
+        return control_plane_can_spare(cluster, self.reboot)
 
     async def apply(self, run: Acting, before: Json) -> None:
         await self._command.apply(run, before)

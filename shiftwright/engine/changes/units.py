@@ -12,6 +12,7 @@ from shiftwright.diagnosis.redaction import redact_text
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.diagnosis.units.discovery import look_at, process_of
 from shiftwright.diagnosis.units.parts import Part, called, full_name, is_pod, part_of
+from shiftwright.diagnosis.units.redundancy import restart_is_safe
 from shiftwright.engine.change import Acting, Change, Preview
 from shiftwright.engine.changes.hosts import Fetch, Run
 from shiftwright.engine.changes.on_host import host_checks, log_in, ssh_command, way_in
@@ -49,6 +50,10 @@ class RestartUnit(Change):
     def subject(self) -> str:
         return f"{called(self.restart_unit)} on {self.host}"
 
+    @property
+    def disrupts(self) -> str:
+        return self.host
+
     def read(self, cluster: Snapshot) -> Json:
         cluster.want(ReadVitals(self.host))
         unit, clock = look_at(cluster, self.host, self.restart_unit), cluster.read(ReadVitals(self.host)).clock
@@ -65,7 +70,16 @@ class RestartUnit(Change):
         return Preview(command=ssh_command(before, self._argv, root=True), undo="impossible")
 
     def checks(self, before: Json, cluster: Snapshot) -> Iterable[Finding]:
+        """The hosts can be reached, and are this cluster's."""
         return host_checks(cluster, self.host, root=True)
+
+    @property
+    def is_guarded(self) -> bool:
+        return not self.unless_up
+
+    def guards(self, now: Json, cluster: Snapshot) -> Iterable[Finding]:
+        """etcd keeps its quorum, and an API server stays up."""
+        return restart_is_safe(cluster, self.host, self.restart_unit)
 
     async def apply(self, run: Acting, before: Json) -> None:
         await log_in(run, self.host, root=True)

@@ -1,0 +1,81 @@
+"""What is lost when an object is deleted, besides the object."""
+
+from collections.abc import Iterator, Sequence
+
+from shiftwright.diagnosis.address import Address, Obj
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.machines.removal import stranded
+from shiftwright.diagnosis.machines.sets import MACHINES, SETS, is_control_plane, members, node_name
+from shiftwright.diagnosis.objects import controller_of, dig, is_deleting, name_of, qualified_name
+from shiftwright.diagnosis.quorum import hosts_member
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.diagnosis.units.draining import tenants, unmanaged
+from shiftwright.text import count, some
+
+_NAMESPACES = ("namespaces", "projects.project.openshift.io")
+_DEFINITIONS = "customresourcedefinitions.apiextensions.k8s.io"
+
+
+def losses(cluster: Snapshot, resource: str, objects: Sequence[Obj]) -> Iterator[Finding]:
+    """An error for each of these objects whose deletion takes data, a member of etcd or running pods with it."""
+    for obj in objects:
+        if lost := _data_in(cluster, resource, obj):
+            summary = f"Deleting {obj.get('kind')} {name_of(obj)} loses {lost}"
+            subject, fix = str(Address.of(resource, obj)), "Save what you need first."
+            yield Finding("deletes-data", Severity.ERROR, subject, summary, fix=fix, waivable=True)
+    if resource == SETS.resource:
+        yield from _with_machines(cluster, [one for obj in objects for one in members(obj, cluster.all(MACHINES))])
+    elif resource == MACHINES.resource:
+        yield from _with_machines(cluster, objects)
+    elif resource == "nodes":
+        for node in objects:
+            yield from _with_node(cluster, node)
+
+
+def _data_in(cluster: Snapshot, resource: str, obj: Obj) -> str | None:
+    if resource in _NAMESPACES:
+        claims = cluster.attempt(cluster.all, Address("persistentvolumeclaims", name_of(obj)))
+        named = f", with the PVCs {some(map(name_of, claims))}" if isinstance(claims, list) and claims else ""
+        return f"everything in it{named}"
+    if resource == "persistentvolumeclaims":
+        return "the data in its volume"
+    if resource == "persistentvolumes" and (claim := dig(obj, "spec", "claimRef")):
+        return f"the volume of PVC {claim.get('namespace')}/{claim.get('name')}"
+    if resource == _DEFINITIONS and (instances := cluster.all(name_of(obj))):
+        return f"{count(len(instances), 'object')} of that kind: {some(map(qualified_name, instances))}"
+    return None
+
+
+def _with_machines(cluster: Snapshot, machines: Sequence[Obj]) -> Iterator[Finding]:
+    nodes = {name_of(node): node for node in cluster.all("nodes")}
+    for machine in machines:
+        node = nodes.get(node_name(machine))
+        if is_control_plane(machine) or (node and hosts_member(node)):
+            yield _member_lost("Machine", name_of(machine))
+        if node:
+            yield from unmanaged(name_of(node), tenants(cluster, name_of(node)))
+    if any(map(node_name, machines)):
+        # Pods cannot move to a Machine that is on its way out, as after an earlier step.
+        sets = {name_of(one) for one in cluster.all(SETS)}
+        leaving = [one for one in cluster.all(MACHINES) if is_deleting(one) or _has_lost_its_set(one, sets)]
+        yield from (found for found in stranded(cluster, [*machines, *leaving]) if found.severity is Severity.ERROR)
+
+
+def _with_node(cluster: Snapshot, node: Obj) -> Iterator[Finding]:
+    name = name_of(node)
+    if hosts_member(node):
+        yield _member_lost("Node", name)
+    if pods := tenants(cluster, name):
+        summary = f"Deleting Node {name} deletes its pods without a drain: {some(map(qualified_name, pods))}"
+        yield Finding("no-drain", Severity.ERROR, name, summary, fix="Drain it first.", waivable=True)
+
+
+def _has_lost_its_set(machine: Obj, sets: set[str]) -> bool:
+    owner = controller_of(machine) or {}
+    return owner.get("kind") == "MachineSet" and owner.get("name") not in sets
+
+
+def _member_lost(kind: str, name: str) -> Finding:
+    summary = f"{kind} {name} is a part of the control plane, so deleting it takes away a member of etcd"
+    fix = "Follow OpenShift's procedure for replacing an etcd member, which starts with a backup."
+    return Finding("deletes-control-plane", Severity.ERROR, name, summary, fix=fix, waivable=True)

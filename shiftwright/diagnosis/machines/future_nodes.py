@@ -1,0 +1,27 @@
+"""The Nodes that a new MachineSet will bring, for planning the steps that follow its creation."""
+
+from shiftwright.diagnosis.address import Address, Obj
+from shiftwright.diagnosis.machines.sets import MACHINES, members, node_labels, node_name, node_taints, replicas_of
+from shiftwright.diagnosis.objects import dig, labels_of, name_of
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.diagnosis.topology import is_master
+
+
+def with_nodes_of(cluster: Snapshot, machineset: Obj, source: Obj) -> Snapshot:
+    """Each is like a node of the set that this one was cloned from, or else like any worker."""
+    cluster.want("nodes", MACHINES)
+    workers = [node for node in cluster.all("nodes") if not is_master(node)]
+    of_source = set(map(node_name, members(source, cluster.all(MACHINES))))
+    like = next((node for node in workers if name_of(node) in of_source), next(iter(workers), {}))
+    labels = {key: value for key, value in labels_of(like).items() if key not in node_labels(source)}
+    status = {key: dig(like, "status", key, default={}) for key in ("capacity", "allocatable")}
+    for number in range(1, replicas_of(machineset) + 1):
+        name = f"{name_of(machineset)}-new-{number}"
+        own = {"kubernetes.io/hostname": name, "node-role.kubernetes.io/worker": ""} | node_labels(machineset)
+        node = {
+            "metadata": {"name": name, "labels": labels | own},
+            "spec": {"taints": node_taints(machineset)},
+            "status": status | {"conditions": [{"type": "Ready", "status": "True"}]},
+        }
+        cluster = cluster.assuming(Address("nodes", name=name), node)
+    return cluster

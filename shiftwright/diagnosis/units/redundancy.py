@@ -1,0 +1,88 @@
+"""Whether the cluster can spare a member of etcd or an API server for the length of a restart."""
+
+from collections.abc import Iterator
+
+from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.fleet import Host, fleet
+from shiftwright.diagnosis.probes.systemd import Unit
+from shiftwright.diagnosis.quorum import others_by_endpoints, quorum_finding
+from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.diagnosis.units.dependencies import Placed, everywhere
+from shiftwright.diagnosis.units.discovery import Duties, discover
+from shiftwright.diagnosis.units.fault import naming, repair_command, state_of
+from shiftwright.diagnosis.units.health import health_of
+from shiftwright.diagnosis.units.parts import SERVES_API, Part, is_pod, part_of
+from shiftwright.diagnosis.units.survey import Survey, survey
+from shiftwright.text import some
+
+
+def dragged_along(duties: Duties, unit: Unit) -> list[Unit]:
+    """What runs now and goes down with a unit: what requires it or is part of it, and with the runtime the pods."""
+    names = {unit.name}
+    for _ in duties.units:
+        names |= {
+            other.name
+            for other in duties.units.values()
+            if names.intersection((*other.requires, *other.part_of))
+            or (is_pod(other.name) and any(part_of(name) is Part.RUNTIME for name in names))
+        }
+    return [other for other in duties.units.values() if other.name in names - {unit.name} and other.is_up]
+
+
+def stand_ins(cluster: Snapshot, seen: Survey, host: str, unit: Unit) -> list[Placed]:
+    """The working members of etcd, or API servers, that carry on while this one is down."""
+    parts = next((parts for parts in ((Part.ETCD,), SERVES_API) if part_of(unit.name) in parts), ())
+    placed = everywhere(seen.duties, *parts)
+    return [(where, other) for where, other in placed if where != host and _works(cluster, seen, where, other)]
+
+
+def survey_control_plane(cluster: Snapshot) -> Survey:
+    return survey(cluster, [host for host in fleet(cluster) if host.ssh and {"master", "etcd"} & set(host.roles)])
+
+
+def restart_is_safe(cluster: Snapshot, host: str, name: str) -> Iterator[Finding]:
+    """Whether the cluster can spare the unit, and what goes down with it. One that does not work is no loss."""
+    hosts = cluster.attempt(fleet, cluster)
+    listed = None if isinstance(hosts, Unread) else next((one for one in hosts if one.name == host), None)
+    if listed and not {"master", "etcd"} & set(listed.roles):
+        return
+    duties = discover(cluster, listed or Host(host))
+    units = [unit for unit in duties.units.values() if unit.name == name]
+    units += [other for unit in units for other in dragged_along(duties, unit)]
+    if not (units := [unit for unit in units if unit.is_up and part_of(unit.name) in (Part.ETCD, *SERVES_API)]):
+        return
+    seen = survey_control_plane(cluster) if listed and listed.ssh else survey(cluster, [duties.host])
+    for unit in (unit for unit in units if _works(cluster, seen, host, unit)):
+        yield from can_be_spared(cluster, seen, host, unit)
+
+
+def can_be_spared(cluster: Snapshot, seen: Survey, host: str, unit: Unit) -> Iterator[Finding]:
+    action = f"Restarting {naming(host, unit)}"
+    if unit.is_up and part_of(unit.name) is Part.ETCD:
+        yield quorum_finding(others_by_endpoints(cluster, seen, host), host, action)
+    if not unit.is_up or part_of(unit.name) not in SERVES_API:
+        return
+    if left := [where for where, _ in stand_ins(cluster, seen, host, unit)]:
+        summary = f"While {naming(host, unit)} restarts, {some(left)} can carry on"
+        yield Finding("last-api-server", Severity.INFO, host, summary)
+        return
+    absent = [one.name for one in seen.hosts if "master" in one.roles and one.name != host]
+    fix = f"First: {repair_command(*absent)}" if absent else "Choose a time when the API may be down for a moment."
+    summary, evidence = (
+        f"{action} takes down the last API server that works",
+        (_why_absent(seen, one) for one in absent),
+    )
+    yield Finding("last-api-server", Severity.ERROR, host, summary, tuple(evidence), fix, waivable=True)
+
+
+def _works(cluster: Snapshot, seen: Survey, host: str, unit: Unit) -> bool:
+    is_faulty = any((fault.host, fault.unit.name) == (host, unit.name) for fault in seen.faults)
+    return unit.is_up and not is_faulty and health_of(cluster, host, unit).severity is not Severity.ERROR
+
+
+def _why_absent(seen: Survey, host: str) -> str:
+    if host in seen.silent:
+        return seen.silent[host].summary
+    for unit in seen.duties[host].playing(*SERVES_API):
+        return f"{naming(host, unit)} {'runs, but is unhealthy' if unit.is_up else state_of(unit)}"
+    return f"{host} does not run it"
