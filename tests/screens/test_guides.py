@@ -26,8 +26,6 @@ def start(terminal, workflow):
 
 def answer(terminal, workflow, **typed):
     for field in built_in(workflow).inputs.form():
-        if field.name == "force":  # the backup asks for it only on OpenShift 4
-            continue
         if (workflow, field.name) == ("backup-control-plane", "force"):  # asked only on OpenShift 4
             continue
         terminal.wait_for(f"> {field.name} ", without=["Reading the choices"])
