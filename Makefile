@@ -13,12 +13,12 @@ test: parts
 	$(BIN)/pytest -n 2 --dist loadfile
 
 test-slow: parts
-	$(BIN)/python -m tests.lab.parts oldest newest peers
+	$(BIN)/python -m tests.lab.parts oldest newest
 	$(BIN)/pytest -m slow
 
 # BENCH takes options, as in: make bench BENCH="--runs 1 --pods 2000"
 bench: .venv/installed
-	@$(BIN)/python -m tests.lab.parts current peers >&2
+	@$(BIN)/python -m tests.lab.parts current oc peers >&2
 	@$(BIN)/python -m bench $(BENCH)
 
 soak: parts

@@ -92,7 +92,7 @@ def _conditions():
     programs = [
         " ".join(record.stem.rsplit("-", 2)[:2])
         for name in ("kubernetes-server", "etcd", "k9s", "openshift-cli")
-        for chosen in ("current", "peers")
+        for chosen in ("current", "oc", "peers")
         for record in LAB.glob(f"{chosen}/conda-meta/{name}-[0-9]*.json")
     ]
     commit = subprocess.run(["git", "rev-parse", "--short", "HEAD"], cwd=ROOT, capture_output=True, encoding="utf-8")

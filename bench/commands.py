@@ -27,7 +27,7 @@ def measure(cluster):
     daemonsets = f"/apis/apps/v1/namespaces/{namespace}/daemonsets"
     cluster.send("POST", daemonsets, objects.daemonset())
     try:
-        oc = _cost([part("oc", "peers"), "get", "pods", "-A"], cluster.env)
+        oc = _cost([part("oc", "oc"), "get", "pods", "-A"], cluster.env)
         # Exit code 3 would mean a diagnosis that was quick because it read less than it needs.
         one = _cost([*SHIFTWRIGHT, "diagnose", "daemonset", f"{namespace}/agent"], cluster.env, (0, 1))
         whole = _cost([*SHIFTWRIGHT, "diagnose"], cluster.env, (0, 1))

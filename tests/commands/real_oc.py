@@ -10,6 +10,7 @@ from pathlib import Path
 
 from shiftwright.engine import changes
 from shiftwright.engine.change import Change
+from shiftwright.engine.changes.api import Create
 from tests.lab.parts import part
 
 _CALLS_OC = re.compile(r"^(?:[^#\n]*[;|&(] *| *)oc ", re.MULTILINE)
@@ -56,6 +57,8 @@ def write_with_oc(monkeypatch, kubeconfig):
 
         return printed
 
+    # oc writes under its own field manager, so a run would take those objects for someone else's.
+    monkeypatch.setattr(Create, "is_by", lambda *_: True)
     for kind in kinds_of_change():
         if "apply" in vars(kind):
             monkeypatch.setattr(kind, "apply", instead_of(kind.apply))

@@ -34,13 +34,12 @@ class Case:
 
 
 SLOW = (pytest.mark.slow,)  # for a case whose commands a quick one prints too
-NO_APPS_GROUP = pytest.mark.xfail(strict=True, reason="Up to 3.7 the server has daemonsets, but no daemonsets.apps")
 MOVES = ("move-registry", "move-router", "move-monitoring", "move-logging")
 CASES = [
     Case("diagnose-daemonset", ("daemonset=kube-service-catalog/apiserver",)),
     Case("diagnose-daemonset", ("daemonset=node-checks/gpu-health",)),
     Case("diagnose-daemonset", ("daemonset=security-scan/scanner",)),
-    Case("diagnose-daemonset", ("daemonset=kube-service-catalog/apiserver",), 3, marks=(NO_APPS_GROUP,)),
+    Case("diagnose-daemonset", ("daemonset=kube-service-catalog/apiserver",), 3),
     Case("infra-nodes", parts=("infra-machineset", *MOVES)),
     Case("move-registry", release=3, marks=SLOW),
     Case("move-router", release=3, accept=("router-load-balancer",)),

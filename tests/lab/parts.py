@@ -19,7 +19,7 @@ SETS = {
     # For the slow tests of installing. The sysroot is the glibc of RHEL 7.
     "oldest": ["python=3.11", "pipx", "uv", "sysroot_linux-64=2.17"],
     "newest": ["python=3.15"],
-    "peers": ["k9s=0.50.18", "openshift-cli"],  # for the benchmark alone
+    "peers": ["k9s=0.50.18"],  # for the benchmark alone
 }
 
 

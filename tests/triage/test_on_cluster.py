@@ -154,7 +154,7 @@ def test_a_gathered_file_that_was_cut_short_is_unknown(diagnose, gathered, tmp_p
 def test_what_oc_itself_writes_gives_the_same_findings(cluster, diagnose, tmp_path):
     def inspect(folder, *what):
         """It fails at the logs, as there is no kubelet, and writes all the rest."""
-        command = [part("oc", "peers"), f"--kubeconfig={cluster.kubeconfig('admin')}", "adm", "inspect"]
+        command = [part("oc", "oc"), f"--kubeconfig={cluster.kubeconfig('admin')}", "adm", "inspect"]
         subprocess.run([*command, f"--dest-dir={tmp_path / folder}", *what], capture_output=True)
 
     inspect("all", *(f"ns/{name}" for name in NAMESPACES))

@@ -36,7 +36,9 @@ _TO_BE_MADE = ""  # in a plan, the UID of what an earlier step creates
 
 def oc(verb: str, address: Address, *arguments: str) -> str:
     """The `oc` command for an address, quoted for a shell."""
-    words = ["oc", verb, address.resource, *([address.name] if address.name else [])]
+    # Up to OpenShift 3.7 these are in other groups, and the plural alone means the same on every release.
+    resource = address.plural if address.group in ("apps", "apps.openshift.io") else address.resource
+    words = ["oc", verb, resource, *([address.name] if address.name else [])]
     return shlex.join([*words, *(["-n", address.namespace] if address.namespace else []), *arguments])
 
 
