@@ -18,7 +18,7 @@ from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Reached, Workflow
 from shiftwright.workflows.services.inputs import HostNames, UnitNames
 from shiftwright.workflows.services.mending import Misspelt, mending_steps, questions
-from shiftwright.workflows.services.scope import Scope, is_found, left_to_pacemaker, scope_of
+from shiftwright.workflows.services.scope import Scope, is_found, left_to_pacemaker, not_examined, scope_of
 from shiftwright.workflows.services.steps import enable_step, start_step
 
 
@@ -53,6 +53,7 @@ def hosts_answer(given: RepairUnits, cluster: Snapshot) -> Iterator[Finding]:
 def can_be_repaired(given: RepairUnits, cluster: Snapshot) -> Iterator[Finding]:
     """Each cause is one that the plan removes."""
     scope = scope_of(cluster, given.host, given.units)
+    yield from not_examined(scope)
     for fault in sorted(_faults(scope), key=lambda fault: bool(fault.causes)):
         yield from left_to_pacemaker(scope.seen.duties[fault.host], fault.unit)
         finding = fault.finding
@@ -72,7 +73,8 @@ def nothing_else(given: RepairUnits, cluster: Snapshot) -> Iterator[Finding]:
         others += remarks(cluster, scope.seen, duties.host.name)
     if not given.enable:
         others += (disabled(host, unit) for host, unit in _disabled(scope))
-    return (replace(finding, severity=Severity.WARNING) for finding in others)
+    yield from (replace(finding, severity=Severity.WARNING) for finding in others)
+    yield from not_examined(scope)
 
 
 def _disabled(scope: Scope) -> list[tuple[str, Unit]]:

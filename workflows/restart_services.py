@@ -26,7 +26,7 @@ from shiftwright.engine.inputs import Inputs
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Reached, Workflow
 from shiftwright.workflows.services.inputs import HostNames, UnitNames
-from shiftwright.workflows.services.scope import Scope, is_found, left_to_pacemaker, scope_of
+from shiftwright.workflows.services.scope import Scope, is_found, left_to_pacemaker, not_examined, scope_of
 from shiftwright.workflows.services.steps import drain_steps, restart_step, uncordon_steps
 
 
@@ -92,6 +92,7 @@ def hosts_answer(given: RestartServices, cluster: Snapshot) -> Iterator[Finding]
 def will_come_back(given: RestartServices, cluster: Snapshot) -> Iterator[Finding]:
     """Nothing is known that would keep a unit from starting again."""
     scope, turns = _turns(given, cluster)
+    yield from not_examined(scope)
     faults = {(fault.host, fault.unit.name): fault for fault in scope.seen.faults}
     restarted = {(turn.host, unit.name) for turn in turns for unit in turn.units}
     for turn in turns:
@@ -111,6 +112,7 @@ def will_come_back(given: RestartServices, cluster: Snapshot) -> Iterator[Findin
 def control_plane_stays_up(given: RestartServices, cluster: Snapshot) -> Iterator[Finding]:
     """etcd keeps its quorum, and an API server stays up."""
     scope, turns = _turns(given, cluster)
+    yield from not_examined(scope)
     for turn in turns:
         for unit in turn.going_down:
             yield from can_be_spared(cluster, scope.seen, turn.host, unit)
@@ -118,7 +120,9 @@ def control_plane_stays_up(given: RestartServices, cluster: Snapshot) -> Iterato
 
 def can_be_drained(given: RestartServices, cluster: Snapshot) -> Iterator[Finding]:
     """Pods can be moved before what they run on restarts."""
-    for turn in (turn for turn in _turns(given, cluster)[1] if turn.stops_pods):
+    scope, turns = _turns(given, cluster)
+    yield from not_examined(scope)
+    for turn in (turn for turn in turns if turn.stops_pods):
         node = cluster.attempt(node_of, cluster, turn.host)
         if not isinstance(node, dict):
             why = node.finding.summary if isinstance(node, Unread) else "No Node has its name or address."

@@ -1,6 +1,7 @@
 """What repair-units and restart-services would do, and when they refuse."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -93,6 +94,16 @@ def test_wrong_names(hosts, workflow):
     for answers in ({"host": ","}, {"host": "node1", "units": "a;reboot"}, {"host": "node1", "units": "--all"}):
         with pytest.raises(BadInput):
             workflow.inputs.from_text(answers)
+
+
+@pytest.mark.parametrize("workflow", [REPAIR, RESTART])
+def test_no_check_passes_for_a_host_that_was_not_reached(hosts, workflow):
+    recorded = hosts(node1=node(), node2=None)
+    for check in workflow.checks:
+        alone = replace(workflow, checks=[check])
+        assert {finding.severity for finding in recorded.checks(alone, host="node2").values()} == {"unknown"}
+        assert any("node2" in finding.summary for finding in recorded.checks(alone, host="nodes").values())
+        assert not recorded.checks(alone, host="node1")
 
 
 def test_a_restart_goes_host_by_host_and_leaves_etcd_and_docker_alone(hosts):

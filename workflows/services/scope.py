@@ -95,6 +95,14 @@ def is_found(scope: Scope) -> Iterator[Finding]:
     yield Finding("hosts-examined", Severity.INFO, "hosts", f"Examined {count(len(there), 'unit')} on {where}")
 
 
+def not_examined(scope: Scope) -> Iterator[Finding]:
+    """For each check of the hosts, so that none reads as passed for a host that did not answer."""
+    if silent := [host.name for host in scope.hosts if host.name not in scope.seen.duties]:
+        summary = f"This was not checked on {some(silent)}, which could not be examined"
+        # Beside hosts that answer, a silent one takes a waiver, and an unknown would block in spite of it.
+        yield Finding("not-checked", Severity.WARNING if scope.answering else Severity.UNKNOWN, "hosts", summary)
+
+
 def left_to_pacemaker(duties: Duties, unit: Unit) -> Iterator[Finding]:
     if duties.is_pacemakers(unit):
         summary = f"Pacemaker decides where {unit.name} runs, so {naming(duties.host.name, unit)} is left alone"
