@@ -7,7 +7,7 @@ from typing import Any
 from shiftwright.engine.journal import Journal
 from shiftwright.engine.report import report
 from shiftwright.engine.run_state import read_run
-from shiftwright.engine.undo import plan_undo
+from shiftwright.engine.takeover import plan_undo_of, require_own_files
 from shiftwright.engine.workflow import Workflow
 from shiftwright.screens.history import HistoryPage
 from shiftwright.screens.report import ReportPage
@@ -35,7 +35,8 @@ async def follow(shell: Shell, wish: Open) -> None:
             journal = Journal(wish.run)
             approved = (await asyncio.to_thread(read_run, journal)).approved
             require_own_inventory(shell, approved)
-            planner = partial(plan_undo, shell.session, journal, catalogue.built_in)
+            await asyncio.to_thread(require_own_files, journal, shell.session.options)
+            planner = partial(plan_undo_of, shell.session, journal, catalogue.built_in)
             await shell.push_screen(ChecksPage(f"Undo: {approved.title}", planner))
         case OpenReport():
             await shell.push_screen(ReportPage(wish.run, await asyncio.to_thread(report, Journal(wish.run))))

@@ -2,6 +2,7 @@
 
 import asyncio
 import shlex
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from rich.text import Text
@@ -9,16 +10,21 @@ from rich.text import Text
 from shiftwright.cluster.answers import Question
 from shiftwright.cluster.gate import LocalRequest
 from shiftwright.diagnosis.finding import BadInput, Finding
+from shiftwright.engine.change import Preview
 from shiftwright.engine.journal import Journal
 from shiftwright.engine.launch import resume_detached
 from shiftwright.engine.lock import LOCKED, NO_LOCK
 from shiftwright.engine.records import Approved
 from shiftwright.engine.run_state import RunState
+from shiftwright.engine.takeover import REVIEWED, Review, require_own_files, review_of
 from shiftwright.screens.dialogs import Confirm, ask, shown
 from shiftwright.screens.shell import Shell
+from shiftwright.screens.widgets.diff import diff_lines
 from shiftwright.screens.widgets.findings import all_told
+from shiftwright.screens.widgets.plain import QUIET, STRONG, WARN, plain
 from shiftwright.screens.widgets.prose import GAP, Paragraph
 from shiftwright.screens.wizard.plan import labelled, note_lines, whereabouts
+from shiftwright.workflows import catalogue
 
 # The question, and its yes.
 LOCK_QUESTIONS = {
@@ -53,20 +59,34 @@ async def stop(shell: Shell, state: RunState) -> None:
 
 
 async def resume(shell: Shell, state: RunState) -> None:
-    """The question is the run's own, or else whether to go on, which also covers the lock that was in the way."""
+    """The question is the run's own, or else whether to go on, which also covers the lock that was in the way.
+
+    Before a take-over, and for a journal that other users can write, it shows the steps that are left.
+    """
     require_own_inventory(shell, state.approved)
-    session, waived = shell.session, _lock_findings(state)
-    if state.question and not waived:
-        if not await _answered(shell, state, state.question):
-            return
-    else:
+    session, waived, journal = shell.session, _lock_findings(state), Journal(state.run)
+    await asyncio.to_thread(require_own_files, journal, session.options)
+    is_own_question = state.question and not waived
+    review = None
+    if any(finding.id == LOCKED for finding in waived) or not journal.is_private:
+        review = await asyncio.to_thread(review_of, journal, catalogue.built_in)
+    if review or not is_own_question:
         cluster = state.approved.cluster
         plainly = f"Resume on cluster {cluster.name}?" if cluster else "Resume on the hosts?", "resume"
         question, yes = LOCK_QUESTIONS[waived[0].id] if waived else plainly
         why = [GAP, *all_told(waived)] if waived else []
-        if not await shown(shell, Confirm(question, [*_about(state), *why], yes)):
+        left = [*_left(review, await review.previews(session))] if review else []
+        warning = [*_on_bastion(review)] if review else []
+        if not await shown(shell, Confirm(question, [*warning, *_about(state), *why, *left], yes)):
             return
-    await asyncio.to_thread(resume_detached, session, Journal(state.run), frozenset(f.id for f in waived))
+    if is_own_question and state.question and not await _answered(shell, state, state.question):
+        return
+    if review:
+        session.answers.known[REVIEWED] = review.digest
+    try:
+        await asyncio.to_thread(resume_detached, session, journal, frozenset(f.id for f in waived))
+    finally:
+        session.answers.known.pop(REVIEWED, None)
 
 
 def require_own_inventory(shell: Shell, approved: Approved) -> None:
@@ -74,7 +94,9 @@ def require_own_inventory(shell: Shell, approved: Approved) -> None:
     ours = shell.session.options.inventory
     if ours and approved.inventory and ours.resolve() != Path(approved.inventory).resolve():
         summary = f"Run {approved.run} was made with the inventory {approved.inventory}, and this app has {ours}"
-        raise BadInput(approved.run, summary, f"Start the app with: shiftwright -i {shlex.quote(approved.inventory)}")
+        start = f"the app with: shiftwright -i {shlex.quote(approved.inventory)}"
+        careful = f"Other users can write its journal, and an inventory can start programs. Read it, then start {start}"
+        raise BadInput(approved.run, summary, f"Start {start}" if Journal(approved.run).is_private else careful)
 
 
 async def _answered(shell: Shell, state: RunState, question: Question) -> bool:
@@ -89,6 +111,25 @@ async def _answered(shell: Shell, state: RunState, question: Question) -> bool:
         return False
     shell.session.answers.known[question.key] = answer
     return True
+
+
+def _on_bastion(review: Review) -> Iterator[Paragraph]:
+    """First in the dialog, so that it is seen without scrolling."""
+    if review.on_bastion:
+        yield Paragraph(Text("On this bastion, as you:", f"{STRONG} {WARN}"))
+        yield from (Paragraph(plain(act, WARN), indent=2) for act in review.on_bastion)
+        yield GAP
+
+
+def _left(review: Review, previews: Sequence[Preview]) -> Iterator[Paragraph]:
+    yield GAP
+    yield Paragraph(Text("What is left to do", STRONG))
+    yield from (Paragraph(plain(waiver, WARN)) for waiver in review.waivers)
+    for one, preview in zip(review.steps, previews, strict=True):
+        yield Paragraph(plain(one.step.title), Text(f"{one.number}. "))
+        yield from diff_lines("" if preview.repeats_object else preview.diff or "", 3)
+        if preview.command:
+            yield Paragraph(plain(preview.command), Text("$ ", QUIET), 3)
 
 
 def _lock_findings(state: RunState) -> list[Finding]:

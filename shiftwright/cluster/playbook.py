@@ -1,6 +1,7 @@
 """One start of ansible-playbook, which outlives its runner. Files beside its log tell any later runner how it went."""
 
 import fcntl
+import os
 import subprocess
 import threading
 from collections.abc import Mapping, Sequence
@@ -10,9 +11,11 @@ from typing import BinaryIO
 
 from shiftwright.cluster.ansible_environment import ansible_environment
 from shiftwright.cluster.gate import Gate, LocalRequest
+from shiftwright.cluster.state_files import is_there, open_private, open_to_read, remove, replace_durably
 
 # The shell waits where the runner may not live to. Its number is that of the process group.
-_WATCH = 'echo $$ >"$0.pid"; trap : HUP INT TERM; "$@"; echo $? >"$0.part" && mv "$0.part" "$0.status"'
+# It opens no file by name: its standard error starts as the pid file, and its standard input is the status file.
+_WATCH = 'echo $$ >&2; exec 2>&1; trap : HUP INT TERM; "$@" </dev/null; echo $? >&0'
 # Progress is read from the stock output, whatever ansible.cfg prefers.
 _PLAIN_OUTPUT = {
     "ANSIBLE_STDOUT_CALLBACK": "default",
@@ -35,15 +38,18 @@ class Attempt:
         """`log` is this attempt's, open for appending. Its lock lasts while any of Ansible's processes has it open."""
         gate.permit(LocalRequest("change", f"running {argv[-1]}"))
         fcntl.flock(log, fcntl.LOCK_EX)
-        child = subprocess.Popen(
-            ["/bin/sh", "-c", _WATCH, str(self.log), *argv],
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            cwd=folder,
-            env=ansible_environment() | _PLAIN_OUTPUT | dict(settings),
-            start_new_session=True,
-        )
+        remove(self._beside("status"))
+        remove(self._beside("pid"))
+        with open_private(self._beside("status")) as status, open_private(self._beside("pid")) as pid:
+            child = subprocess.Popen(
+                ["/bin/sh", "-c", _WATCH, str(self.log), *argv],
+                stdin=status,
+                stdout=log,
+                stderr=pid,
+                cwd=folder,
+                env=ansible_environment() | _PLAIN_OUTPUT | dict(settings),
+                start_new_session=True,
+            )
         threading.Thread(target=child.wait, daemon=True).start()
 
     @property
@@ -53,12 +59,19 @@ class Attempt:
 
     @property
     def process_group(self) -> int | None:
-        return self._number("pid")
+        """None unless the process of that number is this attempt's watcher, since anyone may have written it."""
+        number = self._number("pid")
+        try:
+            words = Path(f"/proc/{number}/cmdline").read_bytes().split(b"\0")
+        except OSError:
+            return None
+        is_watcher = words[:2] == [b"/bin/sh", b"-c"] and words[3:4] == [os.fsencode(self.log)]
+        return number if is_watcher else None
 
     @property
     def is_running(self) -> bool:
         try:
-            with self.log.open("rb") as log:
+            with open_to_read(self.log) as log:
                 fcntl.flock(log, fcntl.LOCK_SH | fcntl.LOCK_NB)
         except BlockingIOError:
             return self.status is None
@@ -69,21 +82,18 @@ class Attempt:
     @property
     def is_closed(self) -> bool:
         """Whether the operator has been told that it failed, or has asked for another."""
-        return self._beside("closed").exists()
+        return is_there(self._beside("closed"))
 
     def close(self) -> None:
-        self._beside("closed").touch(0o600)
+        open_private(self._beside("closed")).close()
 
     def rewrite_log(self, content: bytes) -> None:
-        draft = self._beside("new")
-        draft.touch(0o600)
-        draft.write_bytes(content)
-        draft.chmod(self.log.stat().st_mode)
-        draft.replace(self.log)
+        replace_durably(self.log, content)
 
     def _number(self, kind: str) -> int | None:
         try:
-            return int(self._beside(kind).read_bytes())
+            with open_to_read(self._beside(kind)) as file:
+                return int(file.read(20))
         except (OSError, ValueError):
             return None
 

@@ -1,10 +1,12 @@
 """From a plan to a finished run, in this process: what `run`, `undo` and `resume` share."""
 
 import asyncio
+import os
 import signal
 import sys
 from argparse import Namespace
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +26,7 @@ from shiftwright.engine.planner import Terms
 from shiftwright.engine.run_state import RunState, read_run
 from shiftwright.engine.runner import Leave, Runner
 from shiftwright.engine.script import as_script
+from shiftwright.engine.takeover import require_own_files
 from shiftwright.workflows import catalogue
 
 EMPTY: dict[str, Any] = {"run": None, "status": "blocked", "steps": []}
@@ -39,19 +42,23 @@ def terms_of(call: Namespace) -> Terms:
     return Terms(frozenset(waived), will_apply(call))
 
 
-def session_of_run(options: Options, approved: records.Approved, answers: Answers) -> Session:
-    """With the run's own inventory and API server, unless the command line names others."""
-    options = replace(
-        options,
-        inventory=options.inventory or (Path(approved.inventory) if approved.inventory else None),
-        ssh_config=options.ssh_config or (Path(approved.ssh_config) if approved.ssh_config else None),
-        ssh_nodes=options.ssh_nodes or approved.ssh_nodes,
-    )
+def session_of_run(options: Options, journal: Journal, answers: Answers) -> Session:
+    """With the run's API server. Its inventory and ssh_config are taken only from a journal that is private."""
+    is_private, approved = journal.is_private, read_run(journal).approved
+    options = replace(options, ssh_nodes=options.ssh_nodes or approved.ssh_nodes)
+    if is_private:
+        options = replace(
+            options,
+            inventory=options.inventory or (Path(approved.inventory) if approved.inventory else None),
+            ssh_config=options.ssh_config or (Path(approved.ssh_config) if approved.ssh_config else None),
+        )
     try:
-        return Session(replace(options, server=approved.cluster.server if approved.cluster else None), answers)
+        session = Session(replace(options, server=approved.cluster.server if approved.cluster else None), answers)
     except BadInput:
         # The cluster may have a second address. Its UID decides, before anything is written.
-        return Session(options, answers)
+        session = Session(options, answers)
+    require_own_files(journal, session.options)
+    return session
 
 
 async def review_and_apply(call: Namespace, session: Session, plan: Plan) -> Outcome:
@@ -74,6 +81,7 @@ async def review_and_apply(call: Namespace, session: Session, plan: Plan) -> Out
         return unapplied("planned", "Nothing was changed.", 0)
     journal, claim = approve(session, plan, call.timeout, unattended=call.yes)
     with claim:
+        journal.hold()
         unrecorded = await drive(call, session, journal, take_over=LOCKED in terms_of(call).accept)
     return run_outcome(read_run(journal), unrecorded)
 
@@ -121,7 +129,7 @@ def run_outcome(state: RunState, unrecorded: Finding | None = None) -> Outcome:
 
 def _save_script(path: Path, plan: Plan) -> None:
     try:
-        with path.open("x", encoding="utf-8") as file:
+        with open(path, "x", encoding="utf-8", opener=partial(os.open, mode=0o600)) as file:
             file.write(as_script(plan))
     except OSError as error:
         raise BadInput("--script", f"Cannot write {path}: {error.strerror}", "Name a new file.") from error

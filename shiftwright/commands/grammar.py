@@ -113,7 +113,10 @@ def _grammar() -> _Parser:
     resume = _command(commands, "resume", "go on with a run that failed, paused or was interrupted")
     resume.add_argument("run", metavar="RUN", help=_RUN)
     resume.add_argument("--answer", metavar="CHOICE", help="the answer to the question that the run paused at")
-    resume.add_argument("--yes", action="store_true", help=argparse.SUPPRESS)  # harmless: the plan is approved already
+    resume.add_argument(
+        "--reviewed", metavar="DIGEST", help="approve the steps of a shared journal, as they were shown"
+    )
+    resume.add_argument("--yes", action="store_true", help=argparse.SUPPRESS)  # the plan is approved already
     resume.add_argument("--claim", type=int, help=argparse.SUPPRESS)  # how the app hands a run to its runner
     _runner_options(resume)
 

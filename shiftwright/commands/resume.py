@@ -4,20 +4,26 @@ import json
 import os
 import sys
 from argparse import Namespace
+from contextlib import AsyncExitStack
 from dataclasses import replace
+from textwrap import indent
 
-from shiftwright.cluster.answers import Answers
+from shiftwright.cluster.answers import Answers, Question
 from shiftwright.cluster.gate import Gate, LocalRequest
 from shiftwright.cluster.options import Options
+from shiftwright.cluster.session import Session
 from shiftwright.commands import applying
-from shiftwright.commands.outcome import Outcome
-from shiftwright.commands.terminal import terminal_answers
-from shiftwright.diagnosis.finding import BadInput, Problem
+from shiftwright.commands.outcome import Outcome, say
+from shiftwright.commands.terminal import has_terminal, prompt, terminal_answers
+from shiftwright.diagnosis.finding import BadInput, Finding, Problem, Severity
 from shiftwright.engine.history import find_run
-from shiftwright.engine.lock import LOCK_LEFT
+from shiftwright.engine.journal import Journal
+from shiftwright.engine.lock import LOCK_LEFT, operator_name
 from shiftwright.engine.records import NotStarted
 from shiftwright.engine.run_state import RunState, read_run
 from shiftwright.engine.runner import free_left_lock
+from shiftwright.engine.takeover import REVIEWED, SHARED_JOURNAL, Review, chosen_by_others, review_of
+from shiftwright.workflows import catalogue
 
 EMPTY = applying.EMPTY
 
@@ -25,29 +31,74 @@ EMPTY = applying.EMPTY
 async def main(call: Namespace, options: Options) -> Outcome:
     journal = find_run(call.run)
     if (state := read_run(journal)).status == "done":
-        return applying.run_outcome(await _without_left_lock(options, state))
+        return applying.run_outcome(await _without_left_lock(options, journal, state))
     resuming = LocalRequest("change", f"resuming run {journal.run}")
     Gate(options.read_only).permit(resuming)
     handed_over = call.claim is not None
     answers = Answers(json.load(sys.stdin)) if handed_over else terminal_answers(_answer(call.answer, state))
     with os.fdopen(call.claim, "ab") if handed_over else journal.claim() as claim:
         os.set_inheritable(claim.fileno(), False)
-        try:
-            session = applying.session_of_run(options, state.approved, answers)
-            session.gate.permit(resuming)  # the settings may have made its context read-only
-        except Problem as problem:
-            journal.append(NotStarted(findings=(problem.finding,)))
-            raise
-        async with session:
+        async with AsyncExitStack() as opened:
+            try:
+                journal.hold()
+                session = await opened.enter_async_context(applying.session_of_run(options, journal, answers))
+                session.gate.permit(resuming)  # the settings may have made its context read-only
+                if handed_over:
+                    _require_as_reviewed(journal, answers.known.pop(REVIEWED, None))
+                elif call.take_over or not journal.is_private:
+                    await _review(call, session, journal)
+            except Problem as problem:
+                journal.append(NotStarted(findings=(problem.finding,)))
+                raise
             unrecorded = await applying.drive(call, session, journal, take_over=call.take_over)
     return applying.run_outcome(read_run(journal), unrecorded)
 
 
-async def _without_left_lock(options: Options, state: RunState) -> RunState:
+async def _review(call: Namespace, session: Session, journal: Journal) -> None:
+    """Show what the run would do. For a journal that is not private, raise unless the operator agrees."""
+    review = review_of(journal, catalogue.built_in)
+    say(await _review_text(review, session, journal), sys.stderr)
+    is_refused = read_run(journal).approved.operator != operator_name() and not call.take_over  # by the runner
+    if journal.is_private or is_refused:
+        return
+    if call.reviewed:
+        _require_as_reviewed(journal, call.reviewed)
+    elif has_terminal() and (review.on_bastion or not call.yes):
+        if await prompt(Question("review", "Other users can write this journal. Go on?", ("no", "yes"))) != "yes":
+            raise Problem(Finding("stopped", Severity.ERROR, journal.run, f"Run {journal.run} was not resumed"))
+    elif review.on_bastion:
+        fix = f"If you expect each of them, add: --reviewed {review.digest}"
+        raise Problem(chosen_by_others(journal.run, review.on_bastion, fix))
+
+
+def _require_as_reviewed(journal: Journal, digest: str | None) -> None:
+    if digest and digest != review_of(journal, catalogue.built_in).digest:
+        summary = f"The remaining steps of run {journal.run} are not those that were reviewed"
+        fix = "Resume it again, without --reviewed, and read them."
+        raise Problem(Finding(SHARED_JOURNAL, Severity.ERROR, journal.run, summary, fix=fix))
+
+
+async def _review_text(review: Review, session: Session, journal: Journal) -> str:
+    approved, ours = read_run(journal).approved, session.options
+    where = f"cluster {session.target.cluster} ({session.target.server})" if session.target else "the hosts"
+    lines = [f"What is left of run {journal.run}, on {where}"]
+    files = (("Inventory", ours.inventory, approved.inventory), ("ssh_config", ours.ssh_config, approved.ssh_config))
+    for name, own, theirs in files:
+        if theirs and theirs != str(own and own.absolute()):
+            lines.append(f"  {name}: {own or 'none'}; the run used {theirs}")
+    lines += [f"  {waiver}" for waiver in review.waivers]
+    for one, preview in zip(review.steps, await review.previews(session), strict=True):
+        parts = [None if preview.repeats_object else preview.diff, preview.command and f"$ {preview.command}"]
+        parts += [f"ON THIS BASTION, AS YOU: {act}" for act in one.on_bastion]
+        lines += [f"  {one.number}. {one.step.title}", *(indent(part, " " * 5) for part in parts if part)]
+    return "\n".join(lines) + "\n"
+
+
+async def _without_left_lock(options: Options, journal: Journal, state: RunState) -> RunState:
     others = tuple(finding for finding in state.outcome if finding.id != LOCK_LEFT)
     if others == state.outcome:
         return state
-    async with applying.session_of_run(options, state.approved, Answers()) as session:
+    async with applying.session_of_run(options, journal, Answers()) as session:
         return replace(state, outcome=(*others, *await free_left_lock(session, state)))
 
 

@@ -10,7 +10,7 @@ from shiftwright.commands.terminal import terminal_answers
 from shiftwright.engine.history import find_run
 from shiftwright.engine.run_state import read_run
 from shiftwright.engine.runner import free_left_lock
-from shiftwright.engine.undo import plan_undo
+from shiftwright.engine.takeover import plan_undo_of
 from shiftwright.workflows import catalogue
 
 EMPTY = applying.EMPTY
@@ -21,8 +21,8 @@ async def main(call: Namespace, options: Options) -> Outcome:
     state = read_run(journal)
     terms = applying.terms_of(call)
     options = replace(options, read_only=options.read_only or not terms.applying)
-    async with applying.session_of_run(options, state.approved, terminal_answers()) as session:
-        plan = await plan_undo(session, journal, catalogue.built_in, terms)
+    async with applying.session_of_run(options, journal, terminal_answers()) as session:
+        plan = await plan_undo_of(session, journal, catalogue.built_in, terms)
         outcome = await applying.review_and_apply(call, session, plan)
         if terms.applying and not plan.blocked and not any(planned.writes for planned in plan.steps):
             return replace(outcome, findings=[*outcome.findings, *await free_left_lock(session, state)])

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from difflib import get_close_matches
+from pathlib import Path
 
+from shiftwright.cluster.state_files import is_there, names_in, state_folder
 from shiftwright.diagnosis.finding import BadInput, Finding, Problem, Severity
 from shiftwright.engine.journal import Journal
 from shiftwright.engine.run_state import RunState, read_run
-from shiftwright.engine.state_folder import state_folder
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,11 @@ def already_undone(run: str, undo: RunState) -> Finding:
 def read_history() -> History:
     """One damaged journal does not hide the others."""
     runs, unreadable = [], []
-    for name in _names():
+    try:
+        names = _names()
+    except BadInput as bad:
+        return History([], [Finding("journal-unreadable", Severity.WARNING, "runs", bad.finding.summary)])
+    for name in names:
         try:
             runs.append(read_run(Journal(name)))
         except Problem as problem:
@@ -64,6 +69,13 @@ def find_run(run: str) -> Journal:
 def _names() -> list[str]:
     folder = state_folder() / "runs"
     try:
-        return [path.parent.name for path in folder.glob("*/journal.jsonl")]
+        return [name for name in names_in(folder) if _is_run(folder / name)]
     except OSError as error:
         raise BadInput(str(folder), f"Cannot read {folder}: {error.strerror}") from error
+
+
+def _is_run(folder: Path) -> bool:
+    try:
+        return is_there(folder / "journal.jsonl")
+    except OSError:
+        return True  # reading it will say what is wrong

@@ -2,19 +2,21 @@
 
 import hashlib
 import os
+import secrets
 import shutil
 import stat
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from io import BufferedReader
 from pathlib import Path
-from typing import IO, Annotated
+from typing import IO, Annotated, cast
 
 from pydantic import AfterValidator
 
 from shiftwright.cluster.reader import Lookup
 from shiftwright.cluster.session import Session
+from shiftwright.cluster.state_files import NotPlain, folder_at, is_state, open_to_read
 from shiftwright.diagnosis.finding import Finding, Problem, Severity
 
 SUMS = "SHA256SUMS"
@@ -64,29 +66,38 @@ def failing_as(path: Path, verb: str) -> Iterator[None]:
     except OSError as error:
         summary = f"{path} cannot be {verb}: {error.strerror}"
         fix = "Remove the cause on the bastion, such as a full disk, and try again."
+        fix = "Find out who put it there, then remove it." if isinstance(error, NotPlain) else fix
         raise Problem(Finding("bastion-file", Severity.ERROR, str(path), summary, fix=fix)) from error
 
 
 def make_folder(folder: Path) -> None:
     """One that exists keeps its mode."""
     with failing_as(folder, "made"):
-        folder.mkdir(0o700, parents=True, exist_ok=True)
+        if not is_state(folder):
+            folder.mkdir(0o700, parents=True, exist_ok=True)
+            return
+        with suppress(FileExistsError), folder_at(folder.parent, make=True) as above:
+            os.mkdir(folder.name, 0o700, dir_fd=above)
 
 
 @contextmanager
 def new_file(path: Path) -> Iterator[IO[bytes]]:
     """It has mode 0600 from its first byte, and gets its name only once it is whole."""
     make_folder(path.parent)
-    with failing_as(path, "written"), tempfile.TemporaryDirectory(dir=path.parent, prefix=".saving-") as folder:
-        draft = Path(folder, path.name)
-        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
-            if os.fstat(file.fileno()).st_mode & 0o077:
-                summary = f"The file system of {path.parent} does not keep files from other users"
-                raise Problem(Finding("bastion-file", Severity.ERROR, str(path), summary, fix=_ELSEWHERE))
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.rename(path)
+    draft = f".saving-{secrets.token_hex(8)}"
+    with failing_as(path, "written"), folder_at(path.parent) as folder:
+        try:
+            with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder), "wb") as file:
+                if os.fstat(file.fileno()).st_mode & 0o077:
+                    summary = f"The file system of {path.parent} does not keep files from other users"
+                    raise Problem(Finding("bastion-file", Severity.ERROR, str(path), summary, fix=_ELSEWHERE))
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            os.rename(draft, path.name, src_dir_fd=folder, dst_dir_fd=folder)
+        finally:
+            with suppress(FileNotFoundError):
+                os.unlink(draft, dir_fd=folder)
 
 
 def write_file(path: Path, content: bytes) -> None:
@@ -95,8 +106,8 @@ def write_file(path: Path, content: bytes) -> None:
 
 
 def digest_of(path: Path) -> str:
-    with failing_as(path, "read"), path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    with failing_as(path, "read"), open_to_read(path) as file:
+        return hashlib.file_digest(cast(BufferedReader, file), "sha256").hexdigest()
 
 
 def write_sums(folder: Path, sums: dict[str, str]) -> None:
@@ -107,8 +118,8 @@ def write_sums(folder: Path, sums: dict[str, str]) -> None:
 def flaws_in(folder: Path) -> list[str]:
     """What differs from the list of checksums, or is open to other users."""
     try:
-        with failing_as(folder / SUMS, "read"):
-            rows = [line.partition("  ") for line in (folder / SUMS).read_text("utf-8", "replace").splitlines()]
+        with failing_as(folder / SUMS, "read"), open_to_read(folder / SUMS) as sums:
+            rows = [line.partition("  ") for line in sums.read().decode("utf-8", "replace").splitlines()]
             flaws = [f"{name} has changed" for digest, _, name in rows if digest_of(folder / name) != digest]
             modes = {name: stat.S_IMODE((folder / name).stat().st_mode) for _, _, name in rows}
     except Problem as problem:

@@ -1,4 +1,6 @@
+import errno
 import json
+import os
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -57,10 +59,12 @@ def test_a_later_format_is_refused_by_name():
         read_run(journal)
 
 
-def test_a_full_disk_is_a_problem_with_a_next_step():
+def test_a_full_disk_is_a_problem_with_a_next_step(monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
     journal = started_run()
-    journal.path.unlink()
-    journal.path.symlink_to("/dev/full")
+    monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(Problem, match="No space left"):
         journal.append(Ended(status="done"))
 

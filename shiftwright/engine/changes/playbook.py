@@ -12,6 +12,7 @@ from typing import ClassVar
 from shiftwright.cluster.playbook import Attempt
 from shiftwright.cluster.reader import Lookup
 from shiftwright.cluster.session import Session
+from shiftwright.cluster.state_files import is_there, open_private, open_to_read, state_folder
 from shiftwright.diagnosis.finding import Finding, Problem, Severity
 from shiftwright.diagnosis.inventory.secrets import secrets_of, without_secrets
 from shiftwright.diagnosis.scaleup.failures import explain
@@ -20,7 +21,6 @@ from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.change import Acting, Change, Drifted, Preview
 from shiftwright.engine.journal import writing
 from shiftwright.engine.private_folder import failing_as
-from shiftwright.engine.state_folder import open_private, state_folder
 from shiftwright.engine.value import Json
 from shiftwright.text import count, some, span
 
@@ -58,7 +58,8 @@ class RunPlaybook(Change):
         return playbooks_at_work(cluster)
 
     async def apply(self, run: Acting, before: Json) -> None:
-        attempt = next(one for one in map(Attempt, logs_of(self.run_playbook, run.folder)) if not one.is_closed)
+        with failing_as(run.folder, "read"):
+            attempt = next(one for one in map(Attempt, logs_of(self.run_playbook, run.folder)) if not one.is_closed)
         inventory = run.session.reread_inventory()
         secrets = secrets_of(inventory) if inventory else ()
         if not attempt.log.exists():
@@ -70,7 +71,8 @@ class RunPlaybook(Change):
             self._start(run, attempt)
         with failing_as(attempt.log, "kept"):
             transcript = await self._follow(run, attempt, secrets)
-            printed = attempt.log.read_text("utf-8", "replace")
+            with open_to_read(attempt.log) as log:
+                printed = log.read().decode("utf-8", "replace")
             attempt.rewrite_log((await asyncio.to_thread(without_secrets, printed, secrets)).encode())
             if attempt.status != 0:
                 attempt.close()
@@ -90,7 +92,7 @@ class RunPlaybook(Change):
     async def _follow(self, run: Acting, attempt: Attempt, secrets: tuple[str, ...]) -> Transcript:
         """There is no safe point inside a playbook, so a stop waits for its end."""
         transcript, heard = Transcript(), time.monotonic()
-        with attempt.log.open("rb") as log:
+        with open_to_read(attempt.log) as log:
             while True:
                 is_running = attempt.is_running
                 if printed := log.read():
@@ -120,17 +122,25 @@ class _AtWork(Lookup[list[tuple[Path, str]]]):
 
 
 def logs_of(playbook: Path, folder: Path) -> Iterator[Path]:
-    """Where each start has its log, in order and without end."""
-    return (folder / f"ansible-{playbook.parent.name}-{number}.log" for number in itertools.count(1))
+    """Where each start has its log, in order and without end. Raises at one that is no plain file."""
+    for number in itertools.count(1):
+        log = folder / f"ansible-{playbook.parent.name}-{number}.log"
+        with failing_as(log, "read"):
+            is_there(log)
+        yield log
 
 
 def playbooks_at_work(cluster: Snapshot) -> Iterator[Finding]:
     """One can be at work with no runner, and so with no lock."""
     for log, kill in cluster.read(_AtWork()):
         run = log.relative_to(state_folder() / "runs").parts[0]
-        summary, fix = f"The playbook of run {run} is still running", f"Follow it: shiftwright resume {run}. Or: {kill}"
+        summary, fix = (
+            f"The playbook of run {run} is still running",
+            f"Follow it: shiftwright resume {shlex.quote(run)}. Or: {kill}",
+        )
         yield Finding("still-running", Severity.ERROR, run, summary, (f"Its log: {log}",), fix)
 
 
 def _kill(attempt: Attempt) -> str:
-    return f"kill -- -{attempt.process_group}"
+    group = attempt.process_group
+    return f"kill -- -{group}" if group else f"kill what `fuser -v {shlex.quote(str(attempt.log))}` lists"

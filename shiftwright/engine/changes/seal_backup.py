@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import os
 import shlex
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,13 +14,13 @@ from pydantic import ValidationError
 from shiftwright.cluster.gate import LocalRequest
 from shiftwright.cluster.reader import Lookup
 from shiftwright.cluster.session import Session
+from shiftwright.cluster.state_files import is_own, make_private, open_to_read, state_folder
 from shiftwright.diagnosis.finding import Finding, Problem, Severity
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.backup_files import judge
 from shiftwright.engine.change import Acting, Change, Preview
 from shiftwright.engine.diffs import text_diff
 from shiftwright.engine.private_folder import digest_of, failing_as, flaws_in, write_file, write_sums
-from shiftwright.engine.state_folder import make_private, state_folder
 from shiftwright.engine.value import Json, Value
 
 GUIDE = "RESTORE.md"
@@ -96,7 +97,9 @@ class NewestBackup(Lookup[Backup | None]):
         backups = []
         for path in _records().glob("[0-9a-f]*"):
             try:
-                backups.append(Backup.model_validate_json(path.read_bytes()))
+                with open_to_read(path) as file:
+                    if is_own(os.fstat(file.fileno())):  # another user's record is no proof of a backup
+                        backups.append(Backup.model_validate_json(file.read()))
             except (OSError, ValidationError):
                 continue
         ours = sorted((one for one in backups if one.cluster == self.cluster), key=lambda one: one.taken, reverse=True)
