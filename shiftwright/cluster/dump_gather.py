@@ -19,6 +19,7 @@ from shiftwright.diagnosis.finding import BadInput, Finding, Severity
 from shiftwright.diagnosis.objects import annotations_of, dig, moment, name_of, qualified_name
 from shiftwright.diagnosis.platform import ServedAs
 from shiftwright.diagnosis.snapshot import Unread, within
+from shiftwright.text import some
 
 T = TypeVar("T")
 
@@ -49,9 +50,16 @@ class _Filed(NamedTuple):
 def gathered(files: Sequence[SavedFile]) -> "Gathered | None":
     """The must-gather in the files; None if they are laid out in any other way."""
     filed = [one for file in files if file.content is not None and (one := _filed(file))]
-    roots = tuple({one.file.name[: found.start()] for one in filed if (found := _OBJECTS.search(one.file.name))})
-    if not roots:
+    resources: dict[str, set[str]] = {}
+    for one in filed:
+        if found := _OBJECTS.search(one.file.name):
+            resources.setdefault(one.file.name[: found.start()], set()).add(one.resource)
+    if not (roots := tuple(resources)):
         return None
+    # The folders of plug-in images add to the main one. Two main ones are of different times or clusters.
+    if len(whole := sorted(root for root in roots if resources[root] >= {"nodes", _OPERATORS, _VERSIONS})) > 1:
+        summary = f"There are {len(whole)} must-gathers here, which cannot be read as one: {some(whole)}"
+        raise BadInput("--from", summary, "Name the folder of one of them.")
     stamps = (_TIMESTAMP.findall(file.text()) for file in files if file.name.rpartition("/")[2] == "timestamp")
     gather = Gathered(filed, [when for found in stamps for parts in found if (when := moment("".join(parts)))])
     gather.skipped = [file.name for file in files if not file.name.startswith(roots) and file.holds_objects]

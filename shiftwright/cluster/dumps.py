@@ -91,7 +91,7 @@ def _saved_output(path: Path, files: list[SavedFile]) -> Snapshot:
     skipped = [file.name + ".gz" * file.is_gzipped for file in files if file.name and file.place not in used]
     if not saved:
         fix = "Save some with: oc get nodes,namespaces,daemonsets,pods -A -o yaml > FILE"
-        evidence = [f"Skipped: {some(skipped, _MOST_NAMED)}. Name an archive alone."] if skipped else []
+        evidence = [f"Skipped: {some(skipped, _MOST_NAMED)}. Name an archive or a link alone."] if skipped else []
         raise BadInput(str(path), f"{path} holds no Kubernetes objects", fix, evidence)
     cluster = SavedObjects(latest_moment(saved) or datetime.now(UTC), saved, flavour_of(saved))
     cluster.skipped = skipped

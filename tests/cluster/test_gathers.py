@@ -50,6 +50,22 @@ def gather(tmp_path):
     return tmp_path
 
 
+def test_two_must_gathers_are_not_merged_but_a_plug_ins_folder_is(tmp_path):
+    def main_folder(root):
+        write(root / "cluster-scoped-resources/core/nodes/a.yaml", thing("v1", "Node", "a"))
+        for kind in ("ClusterOperator", "ClusterVersion"):
+            path = root / f"cluster-scoped-resources/config.openshift.io/{kind.lower()}s/one.yaml"
+            write(path, thing("config.openshift.io/v1", kind, "one"))
+
+    main_folder(tmp_path / "monday/main")
+    inspect(tmp_path / "monday/storage", "openshift-storage")
+    write(tmp_path / "monday/storage/cluster-scoped-resources/core/nodes/a.yaml", thing("v1", "Node", "a"))
+    assert len(load_dump(tmp_path).all("openshift-storage/pods/*")) == 1
+    main_folder(tmp_path / "tuesday/main")
+    with pytest.raises(BadInput, match=r"2 must-gathers.*monday/main, tuesday/main"):
+        load_dump(tmp_path)
+
+
 @pytest.mark.parametrize("resource", WORKLOADS)
 def test_a_folder_with_only_olm_objects_leaves_the_rest_known(gather, resource):
     cluster = load_dump(gather)
