@@ -11,6 +11,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from shiftwright.diagnosis.finding import Problem
+from shiftwright.diagnosis.secret_values import HIDDEN
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.inputs import FormField, Option, Pick
 from shiftwright.engine.planner import make_plan
@@ -201,6 +202,7 @@ class InputsPage(Stage):
         for field in self._fields:
             lead = f"{'>' if field is self._field else ' '} {field.name}".ljust(width + 2)
             left_out = "(needed)" if field.required else f"{field.default} (default)".strip()
-            answer = one_line(given) if (given := self._answers.get(field.name)) else one_line(left_out, QUIET)
+            given = self._answers.get(field.name)
+            answer = one_line(HIDDEN if field.secret else given) if given else one_line(left_out, QUIET)
             lines.append(Paragraph(answer, one_line(lead, f"{STRONG} {ACCENT}" if field is self._field else "")))
         self._overview.show(lines, reveal=max(0, self._at - 2))

@@ -74,6 +74,7 @@ class Picker(Widget):
         """Start on an input. If it has options, `offer` or `do_without` follows."""
         self._field, self._options, self._fault, self._failure = field, None, "", None
         self.is_loading_options = field.pick is not None or field.kind == "switch"
+        self.entry.password = field.secret
         self.border_title = one_line(field.name, STRONG)
         self._question.show([Paragraph(plain(field.description))])
         self.table.when_empty = "Reading the choices…" if self.is_loading_options else ""

@@ -13,6 +13,7 @@ from typing import Any, TextIO
 
 from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.redaction import redact_finding
+from shiftwright.diagnosis.secret_values import hide_values
 from shiftwright.text import printable
 
 _NEAREST_ASCII = {"…": "...", "→": "->", "·": "-", "×": "x", "—": "-", "–": "-", "‘": "'", "’": "'", "“": '"', "”": '"'}
@@ -41,7 +42,7 @@ class Outcome:
 def emit(outcome: Outcome, *, as_json: bool) -> int:
     if as_json:
         findings = [redact_finding(finding).as_json() for finding in outcome.findings]
-        say(json.dumps({**outcome.data, "findings": findings}, indent=2), sys.stdout)
+        _print(json.dumps({**outcome.data, "findings": findings}, indent=2), sys.stdout)
     else:
         untold = findings_text(finding for finding in outcome.findings if finding not in outcome.told)
         if text := "\n\n".join(filter(None, (outcome.before, untold, outcome.after))):
@@ -50,7 +51,12 @@ def emit(outcome: Outcome, *, as_json: bool) -> int:
 
 
 def say(text: str, stream: TextIO) -> None:
-    """Print outside text safely. A closed pipe or a lost terminal must not end a run."""
+    """Print outside text safely, and without the value of any secret input."""
+    _print(hide_values(text), stream)
+
+
+def _print(text: str, stream: TextIO) -> None:
+    """A closed pipe or a lost terminal must not end a run."""
     try:
         print(printable(text), file=stream, flush=True)
     except OSError:

@@ -35,5 +35,5 @@ def _settings(pairs: list[str]) -> dict[str, str]:
         if not key or not equals:
             raise BadInput("--set", f"{pair!r} is not KEY=VALUE", "See the inputs with: shiftwright workflows")
         if settings.setdefault(key, value) != value:
-            raise BadInput("--set", f"{key} is set twice", f"For a list, write {key}={settings[key]},{value}")
+            raise BadInput("--set", f"{key} is set twice", f"For a list, write {key}=FIRST,SECOND")
     return settings

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic.fields import FieldInfo
 
 from shiftwright.diagnosis.finding import BadInput
+from shiftwright.diagnosis.secret_values import HIDDEN, keep_secret
 from shiftwright.diagnosis.snapshot import Snapshot
 
 
@@ -43,6 +44,11 @@ class Asked:
 
 
 @dataclass(frozen=True)
+class Secret:
+    """In `Annotated[...]`: the value is masked as it is typed, and hidden wherever it lands."""
+
+
+@dataclass(frozen=True)
 class FormField:
     name: str
     kind: Literal["text", "number", "switch", "list"]
@@ -51,6 +57,7 @@ class FormField:
     default: str  # as it would be typed
     pick: Pick | None
     asked: Asked = Asked()
+    secret: bool = False
 
 
 class Inputs(BaseModel):
@@ -77,9 +84,10 @@ class Inputs(BaseModel):
                 _kind(field),
                 field.description or "",
                 field.is_required(),
-                "" if field.is_required() else _as_text(field.default),
+                "" if field.is_required() else _shown_default(field),
                 next((mark for mark in field.metadata if isinstance(mark, Pick)), _choices(field)),
                 next((mark for mark in field.metadata if isinstance(mark, Asked)), Asked()),
+                Secret() in field.metadata,
             )
             for name, field in cls._by_name().items()
         ]
@@ -90,7 +98,7 @@ class Inputs(BaseModel):
         try:
             cls.model_validate(_given(answers))
         except ValidationError as invalid:
-            return {str(next(iter(e["loc"]), "")): cls._explain(e) for e in reversed(invalid.errors())}
+            return {str(next(iter(e["loc"]), "")): cls._explain_safely(e) for e in reversed(invalid.errors())}
         return {}
 
     @classmethod
@@ -98,11 +106,25 @@ class Inputs(BaseModel):
         if faults := cls.faults(answers):
             lines = [f"{name}: {fault}" if name else fault for name, fault in reversed(faults.items())]
             raise BadInput("--set", "; ".join(lines), "See the inputs with: shiftwright workflows")
-        return cls.model_validate(_given(answers))
+        given = cls.model_validate(_given(answers))
+        keep_secret(given.secret_values().values())
+        return given
+
+    def secret_values(self) -> dict[str, str]:
+        """By input, defaults included."""
+        values = self.model_dump(by_alias=True)
+        return {field.name: text for field in self.form() if field.secret and (text := _as_text(values[field.name]))}
 
     @classmethod
     def _by_name(cls) -> dict[str, FieldInfo]:
         return {field.alias or name: field for name, field in cls.model_fields.items()}
+
+    @classmethod
+    def _explain_safely(cls, error: Mapping[str, Any]) -> str:
+        said, typed = cls._explain(error), str(error["input"])
+        if any(field.secret and field.name in error["loc"] for field in cls.form()):
+            return said.replace(repr(typed), "the value").replace(repr(typed.strip()), "the value")
+        return said
 
     @classmethod
     def _explain(cls, error: Mapping[str, Any]) -> str:
@@ -136,6 +158,11 @@ def _choices(field: FieldInfo) -> Pick | None:
     if get_origin(field.annotation) is not Literal:
         return None
     return Pick(lambda _cluster, _answers: map(Option, get_args(field.annotation)))
+
+
+def _shown_default(field: FieldInfo) -> str:
+    default = _as_text(field.default)
+    return HIDDEN if default and Secret() in field.metadata else default
 
 
 def _as_text(value: object) -> str:

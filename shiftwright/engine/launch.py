@@ -10,6 +10,7 @@ from shiftwright.cluster.detach import detach
 from shiftwright.cluster.gate import LocalRequest
 from shiftwright.cluster.session import Session
 from shiftwright.diagnosis.redaction import redact, redact_finding, redact_text
+from shiftwright.diagnosis.secret_values import hide_values
 from shiftwright.engine.changes.parts import RunWorkflow
 from shiftwright.engine.journal import Journal, writing
 from shiftwright.engine.lock import LOCKED, NO_LOCK, operator_name
@@ -46,6 +47,7 @@ def journal_plan(
             real_inputs=None
             if plan.runbook or redact(plan.inputs) == plan.inputs
             else journal.store(plan.inputs, private=True),
+            secrets=journal.store(list(plan.secrets), private=True) if plan.secrets else None,
             operator=operator_name(),
             cluster=plan.cluster,
             inventory=str(options.inventory.absolute()) if options.inventory else None,
@@ -99,7 +101,7 @@ def _stored(journal: Journal, planned: PlannedStep) -> StoredStep:
     return StoredStep(
         title=step.title,
         note=step.note and redact_text(step.note),
-        goals=tuple(condition.goal for condition in step.until),
+        goals=tuple(hide_values(condition.goal) for condition in step.until),
         watch=str(step.watch) if step.watch else None,
         writes=planned.writes,
         part=step.do.part if isinstance(step.do, RunWorkflow) else None,

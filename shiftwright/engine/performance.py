@@ -22,6 +22,7 @@ from shiftwright.engine.lock import operator_name
 from shiftwright.engine.nested import approved_plan
 from shiftwright.engine.performer import Performer, Stopped, load_step
 from shiftwright.engine.run_state import RunState, fold, read_run
+from shiftwright.engine.secrecy import without_secrets
 from shiftwright.engine.undo import inputs_of
 from shiftwright.engine.workflow import Find
 from shiftwright.text import count
@@ -40,6 +41,7 @@ class Performance:
     outermost: RunState | None = None  # for a workflow that is a step of a run
 
     def note(self, record: records.Record) -> None:
+        record = without_secrets(record)
         self.journal.append(record)
         fold(self.state, record)
         self.on_record(self.state, record)

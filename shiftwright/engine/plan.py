@@ -1,7 +1,7 @@
 """A plan: what the checks found and what would be done, as plain data."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from shiftwright.diagnosis.finding import Finding, Severity, by_urgency
@@ -72,6 +72,7 @@ class Plan:
     accepted: frozenset[str]  # the ids of the findings that the operator waives
     undoes: str | None = None  # the run that it takes back
     runbook: str | None = None
+    secrets: tuple[str, ...] = field(default=(), repr=False)  # the values to hide, also in a later process
 
     @property
     def findings(self) -> list[Finding]:

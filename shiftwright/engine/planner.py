@@ -1,7 +1,7 @@
 """From a workflow and its inputs to a plan. Nothing here writes."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -11,14 +11,16 @@ from shiftwright.cluster.session import Session
 from shiftwright.diagnosis.address import Access
 from shiftwright.diagnosis.finding import Finding, Problem, Severity, by_urgency
 from shiftwright.diagnosis.managed import reserved_changes
-from shiftwright.diagnosis.redaction import HIDDEN
+from shiftwright.diagnosis.secret_values import HIDDEN, hide_values, keep_secret
 from shiftwright.diagnosis.snapshot import Snapshot, Unread, findings_of
 from shiftwright.engine.change import Change, Preview
 from shiftwright.engine.guards import guard_findings
 from shiftwright.engine.identity import identify
 from shiftwright.engine.inputs import Inputs
+from shiftwright.engine.journal import Journal
 from shiftwright.engine.lock import lock_address, lock_is_free
 from shiftwright.engine.plan import Checked, Plan, PlannedStep, as_waived, stays_on_bastion
+from shiftwright.engine.secrecy import concealed, recall_secrets, too_short
 from shiftwright.engine.step import Step
 from shiftwright.engine.value import Json
 from shiftwright.engine.workflow import Workflow, first_line
@@ -45,24 +47,34 @@ class Draft:
     steps: Callable[[], Iterable[Step]]
     undoes: str | None = None
     runbook: str | None = None
+    secrets: Mapping[str, str] = field(default_factory=dict, repr=False)  # the values of secret inputs, by name
 
 
 async def make_plan(session: Session, workflow: Workflow[Any], given: Inputs, terms: Terms) -> Plan:
+    secrets = given.secret_values()
+
     def rule(cluster: Snapshot) -> Plan:
         checks = [(first_line(check), partial(check, given, cluster)) for check in workflow.checks]
         inputs = given.model_dump(mode="json", exclude_unset=True, by_alias=True)
         steps = partial(workflow.plan, given, cluster)
-        draft = Draft(workflow.id, workflow.title, inputs, checks, steps, runbook=workflow.runbook)
+        draft = Draft(workflow.id, workflow.title, inputs, checks, steps, runbook=workflow.runbook, secrets=secrets)
         if isinstance(reason := cluster.attempt(workflow.unfit, cluster), str):
             unfit = Finding("not-applicable", Severity.ERROR, workflow.id, reason)
             draft = replace(draft, checks=[("The workflow applies to this cluster", lambda: [unfit])], steps=tuple)
         return complete(draft, cluster, session, terms)
 
-    return await Reader(session).evaluate(rule)
+    plan = await Reader(session).evaluate(rule)
+    # Where an input lands may depend on another input, and then only the steps show that it is a secret.
+    if workflow.runbook and (found := concealed(plan.inputs, plan.steps)):
+        secrets |= found
+        return await Reader(session).evaluate(rule)
+    return plan
 
 
 def complete(draft: Draft, cluster: Snapshot, session: Session, terms: Terms) -> Plan:
     """Preview the steps, and add the checks that follow from them."""
+    secrets = recall_secrets(Journal(draft.undoes)) if draft.undoes else tuple(draft.secrets.values())
+    keep_secret(secrets)
     checks = [Checked(title, tuple(findings_of(check))) for title, check in draft.checks]
     steps: Sequence[PlannedStep] = ()
     whole = True
@@ -84,10 +96,12 @@ def complete(draft: Draft, cluster: Snapshot, session: Session, terms: Terms) ->
             held = lock_is_free(cluster, lock_address(session.options), heir_of=draft.undoes)
             in_the_way = held if terms.applying else (replace(f, severity=Severity.WARNING) for f in held)
             checks.append(Checked("No other run is at work", tuple(in_the_way)))
+    if exposed := tuple(too_short(draft.secrets, steps)):
+        checks.append(Checked("Secret inputs can be hidden", exposed))
     plan = Plan(
         draft.workflow,
         draft.title,
-        _without_secrets(draft.inputs, steps) if draft.runbook else draft.inputs,
+        {name: HIDDEN if draft.runbook and name in draft.secrets else value for name, value in draft.inputs.items()},
         identify(session, cluster),
         tuple(checks),
         tuple(steps),
@@ -95,6 +109,7 @@ def complete(draft: Draft, cluster: Snapshot, session: Session, terms: Terms) ->
         terms.accept,
         draft.undoes,
         draft.runbook,
+        secrets,
     )
     return waived(plan, terms.accept)
 
@@ -105,20 +120,11 @@ def waived(plan: Plan, ids: frozenset[str]) -> Plan:
     return replace(plan, checks=tuple(checks), accepted=ids)
 
 
-def _without_secrets(inputs: dict[str, Any], steps: Sequence[PlannedStep]) -> dict[str, Any]:
-    """A runbook's input may have any name, so it is a secret by where it goes."""
-    changes = [change for planned in steps for change in (planned.step.do, planned.step.undo) if change]
-    return {
-        name: HIDDEN if isinstance(value, str) and any(change.conceals(value) for change in changes) else value
-        for name, value in inputs.items()
-    }
-
-
 def preview_steps(steps: Iterable[Step], cluster: Snapshot) -> tuple[list[PlannedStep], list[Checked]]:
     """Each step on the cluster as those before it would leave it, and the checks that their changes carry."""
     planned: list[PlannedStep] = []
     found: dict[str, list[Finding]] = {}
-    for step in list(steps):
+    for step in map(_titled_safely, list(steps)):
         change = step.do
         before = change.read(cluster) if change else None
         if change is None or change.is_in_place(before):
@@ -133,6 +139,10 @@ def preview_steps(steps: Iterable[Step], cluster: Snapshot) -> tuple[list[Planne
     return planned, [Checked(title, tuple(findings)) for title, findings in found.items()]
 
 
+def _titled_safely(step: Step) -> Step:
+    return step.model_copy(update={"title": hide_values(step.title), "note": step.note and hide_values(step.note)})
+
+
 def _not_yet_said(checks: Iterable[Checked], said: set[Finding]) -> Iterator[Checked]:
     """A check whose findings the workflow's own checks have is left out, so that it cannot read as passed."""
     for check in checks:
@@ -143,7 +153,8 @@ def _not_yet_said(checks: Iterable[Checked], said: set[Finding]) -> Iterator[Che
 
 def preview_of(step: Step, change: Change, before: Json) -> Preview:
     preview = change.preview(before)
-    return preview.model_copy(update={"undo": "possible"}) if step.undo else preview
+    shown = {key: hide_values(text) for key, text in (("command", preview.command), ("diff", preview.diff)) if text}
+    return preview.model_copy(update=shown | ({"undo": "possible"} if step.undo else {}))
 
 
 def _permissions(needed: Sequence[Access], cluster: Snapshot) -> Iterator[Finding]:

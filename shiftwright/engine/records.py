@@ -50,6 +50,7 @@ class Approved(Line):
     title: str
     inputs: dict[str, Any]  # redacted
     real_inputs: Stored | None = None  # where redaction changed them
+    secrets: Stored | None = None  # the values that resume and undo have to hide
     operator: str
     cluster: ClusterIdentity | None
     inventory: str | None = None

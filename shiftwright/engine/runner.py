@@ -20,6 +20,7 @@ from shiftwright.engine.journal import Journal, writing
 from shiftwright.engine.lock import LOCK_LEFT, LOCKED, NO_LOCK, ClusterLock, operator_name
 from shiftwright.engine.performance import Performance
 from shiftwright.engine.run_state import RunState, read_run
+from shiftwright.engine.secrecy import recall_secrets
 from shiftwright.engine.state_folder import open_private, state_folder, try_flock
 from shiftwright.engine.workflow import Find
 
@@ -46,6 +47,7 @@ class Runner:
     ) -> None:
         self._session, self._leave = session, leave
         self._state = read_run(journal)
+        recall_secrets(journal)
         self._lock: ClusterLock | None = None
         self._stopping = False
         self._performance = Performance(

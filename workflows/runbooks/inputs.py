@@ -11,10 +11,11 @@ from shiftwright.diagnosis.finding import Finding
 from shiftwright.diagnosis.fleet import fleet
 from shiftwright.diagnosis.objects import holds, name_of
 from shiftwright.diagnosis.snapshot import Snapshot
-from shiftwright.engine.inputs import Inputs, Option, Pick
+from shiftwright.engine.inputs import Inputs, Option, Pick, Secret
 from shiftwright.text import printable
 from shiftwright.workflows.runbooks.model import Input, Runbook, Scalar
 from shiftwright.workflows.runbooks.placeholders import Given, as_text
+from shiftwright.workflows.runbooks.secret_inputs import is_secret
 from shiftwright.workflows.runbooks.source import Source
 
 _TYPES: dict[str, type] = {"string": str, "integer": int, "boolean": bool}
@@ -23,7 +24,9 @@ _NAME = re.compile(r"[a-z][a-z0-9_]*")
 
 def inputs_model(runbook: Runbook) -> type[Inputs]:
     # Under an alias, an input may have any name, also one that pydantic keeps for itself.
-    fields: dict[str, Any] = {f"input_{name}": _field(name, one) for name, one in runbook.inputs.items()}
+    fields: dict[str, Any] = {
+        f"input_{name}": _field(name, one, secret=is_secret(name, runbook)) for name, one in runbook.inputs.items()
+    }
     return create_model("RunbookInputs", __base__=Inputs, __doc__=runbook.description or runbook.title, **fields)
 
 
@@ -50,8 +53,10 @@ def input_mistakes(source: Source, runbook: Runbook) -> Iterator[Finding]:
                 yield source.mistake((*where, key), f"The {key} of {name} does not fit: {fault}")
 
 
-def _field(name: str, one: Input) -> tuple[Any, Any]:
+def _field(name: str, one: Input, *, secret: bool) -> tuple[Any, Any]:
     marks: list[Any] = [AfterValidator(partial(_checked, one))]
+    if secret:
+        marks.append(Secret())
     if one.choices or one.pick:
         marks.append(Pick(partial(_options, one), free=not one.choices))
     default = ... if one.default is None else one.default

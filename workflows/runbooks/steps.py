@@ -6,6 +6,7 @@ from typing import Any, assert_never
 from shiftwright.diagnosis.address import Address
 from shiftwright.diagnosis.placement.workload import Workload
 from shiftwright.diagnosis.probes.files import ReadFile
+from shiftwright.diagnosis.secret_values import hide_values
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.change import Change
 from shiftwright.engine.changes.api import Create, Delete, Patch
@@ -65,9 +66,9 @@ class Translation:
         filled, action = self.filled, written.do
         match action:
             case None:
-                return [Step(title=title, do=None if written.until else Ask(ask=f"{title}: is it done?"))]
+                return [Step(title=title, do=None if written.until else Ask(ask=hide_values(f"{title}: is it done?")))]
             case model.Ask():
-                return [Step(title=title, do=Ask(ask=filled.text(action.ask)))]
+                return [Step(title=title, do=Ask(ask=hide_values(filled.text(action.ask))))]
             case model.Delete():
                 return [Step(title=title, do=self._plain(action), until=(Gone(gone=filled.address(action.delete)),))]
             case model.Patch() | model.Create() | model.Run():

@@ -17,7 +17,7 @@ from shiftwright.diagnosis.probes.files import HostFile, ReadFile, checked_path
 from shiftwright.diagnosis.probes.journal import Journal
 from shiftwright.diagnosis.probes.probe import Output
 from shiftwright.diagnosis.probes.systemd import ShowUnits, checked_unit
-from shiftwright.diagnosis.redaction import HIDDEN, redact_text
+from shiftwright.diagnosis.redaction import HIDDEN, hides, redact, redact_text
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.change import Acting, Change, Drifted, Preview
 from shiftwright.engine.changes.on_host import host_checks, log_in, ssh_command, way_in
@@ -27,7 +27,11 @@ from shiftwright.engine.value import Json
 _CHANGED_MEANWHILE = 73
 _LINES_KEPT = 5000
 # In a diff. A secret can stand beside the change, under a name that tells nothing.
-_UNCHANGED_VARIABLE = re.compile(r"(?m)^( (?:export )?[A-Z_][A-Z0-9_]*=).+")
+# Flags, a path in a system folder, a small number and a truth value are no such secret.
+_UNCHANGED_VARIABLE = re.compile(
+    r"(?m)^( (?:export )?[A-Z_][A-Z0-9_]*=)"
+    r"""(?!["']? ?--[a-z]|["']?(?:/(?:etc|var|usr|run|opt)/[\w./-]*|\d{0,3}|true|false)["']?$).+"""
+)
 # Arguments: the path, the old and the new SHA-256 (or `absent`), and the backup's suffix. The new bytes are the
 # input; their sum shows that all arrived. A kubelet would take a visible backup among its manifests for a pod.
 _WRITE = "; ".join(
@@ -140,6 +144,9 @@ class EditFile(Change):
     def inverse(self, before: Json, after: Json, cluster: Snapshot) -> Sequence[Change]:
         return [EditFile.to(self.host, self.edit_file, _unpacked(before["content"]))]
 
+    def conceals(self, text: str) -> bool:
+        return hides(self.text, text)
+
     def simulate(self, cluster: Snapshot) -> Snapshot:
         source = ReadFile(self.host, self.edit_file)
         file = cluster.read(source) or HostFile(self.edit_file, b"")
@@ -168,6 +175,9 @@ class Run(Change):
     def preview(self, before: Json) -> Preview:
         return Preview(command=ssh_command(before, self.run, root=self.root), undo="impossible")
 
+    def conceals(self, text: str) -> bool:
+        return hides(self.run, text)
+
     def checks(self, before: Json, cluster: Snapshot) -> Iterable[Finding]:
         """The hosts can be reached, and are this cluster's."""
         return host_checks(cluster, self.host, root=self.root)
@@ -178,7 +188,7 @@ class Run(Change):
         if printed := output.stdout + output.stderr:
             run.save(f"output on {self.host}", redact_text(_readable(printed)).encode())
         if output.status != 0:
-            summary = f"`{redact_text(' '.join(self.run))[:120]}` on {self.host} ended with status {output.status}"
+            summary = f"`{' '.join(redact(self.run))[:120]}` on {self.host} ended with status {output.status}"
             raise _failed(summary, self.host, output)
 
 

@@ -8,7 +8,7 @@ from shiftwright.cluster.answers import NeedsAnswer
 from shiftwright.cluster.ssh.lookups import HowToReach, LogIn
 from shiftwright.diagnosis.finding import Finding, Problem, Severity
 from shiftwright.diagnosis.fleet import inventory_fits_cluster
-from shiftwright.diagnosis.redaction import redact_text
+from shiftwright.diagnosis.redaction import redact, redact_text
 from shiftwright.diagnosis.snapshot import Snapshot, Unread
 from shiftwright.engine.change import Acting
 from shiftwright.engine.value import Json
@@ -22,7 +22,7 @@ def way_in(cluster: Snapshot, host: str) -> Json:
 
 def ssh_command(state: Json, argv: Sequence[str], *, root: bool, terminal: bool = False) -> str:
     """ssh hands its words to the host's shell, so they are quoted twice."""
-    remote = [*(["sudo"] if root and not state["is_root"] else []), *map(redact_text, argv)]
+    remote = [*(["sudo"] if root and not state["is_root"] else []), *redact(argv)]
     words = remote if all(shlex.quote(word) == word for word in remote) else [shlex.join(remote)]
     program, *options = state["ssh"]
     return shlex.join([program, *(["-t"] if terminal else []), *options, *words])
