@@ -1,6 +1,7 @@
 """Text for people: safe in a terminal, and short."""
 
 import re
+import shlex
 from collections.abc import Iterable
 
 # C0 without tab and line feed, DEL, C1, line separators, the bidirectional controls, and lone surrogates.
@@ -10,6 +11,17 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u2
 def printable(text: str) -> str:
     """Outside text with every control character spelt out, so that it cannot move, recolour or reorder anything."""
     return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text.replace("\r\n", "\n"))
+
+
+def quote(value: object) -> str:
+    """A value as one word of a command to paste. Before a leading dash goes a space, so that it is no option."""
+    text = str(value)
+    return shlex.quote(f" {text}" if text.startswith("-") else text)
+
+
+def last_word(value: str) -> str:
+    """The same at the end of a command, for a name that may rightly start with a dash, as a CSR's may."""
+    return f"-- {shlex.quote(value)}" if value.startswith("-") else quote(value)
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:

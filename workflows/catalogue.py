@@ -10,6 +10,7 @@ from typing import Any
 from shiftwright.cluster.settings_file import config_folder
 from shiftwright.diagnosis.finding import BadInput, Finding, Severity
 from shiftwright.engine.workflow import Workflow
+from shiftwright.text import quote
 
 # The id names the file: `add-node` is add_node.py.
 IDS = (
@@ -82,7 +83,7 @@ def _runbooks() -> Catalogue:
                     raise BadInput(str(path), f"Its id {runbook.id} is taken by {first.runbook}")
             except BadInput as bad:
                 summary = f"This runbook is left out. {bad.finding.summary}"
-                fix = f"shiftwright workflows --check {path}"
+                fix = f"shiftwright workflows --check {quote(path)}"
                 broken.append(Finding("runbook-invalid", Severity.WARNING, bad.finding.subject, summary, fix=fix))
         found |= here
     return Catalogue(list(found.values()), broken)

@@ -9,7 +9,7 @@ from shiftwright.diagnosis.objects import controller_of, dig, is_deleting, label
 from shiftwright.diagnosis.platform import Flavour, Platform
 from shiftwright.diagnosis.scheduling import is_finished, node_of, untolerated
 from shiftwright.diagnosis.snapshot import Snapshot
-from shiftwright.text import count, some
+from shiftwright.text import count, quote, some
 
 INFRA_ROLE = "node-role.kubernetes.io/infra"
 
@@ -65,7 +65,8 @@ def _applications(pods: list[Obj], untainted: list[str]) -> Finding:
     if exposed := [name for name in used if name in untainted]:
         fix += (
             " A taint keeps new pods off, but also the router, the registry and monitoring unless they tolerate it, "
-            f"so run their moves again afterwards: oc adm taint nodes {' '.join(exposed)} {INFRA_ROLE}:NoSchedule"
+            f"so run their moves again afterwards: "
+            f"oc adm taint nodes {' '.join(map(quote, exposed))} {INFRA_ROLE}:NoSchedule"
         )
     return Finding("applications-on-infra", Severity.WARNING, "infra nodes", summary, _listed(pods), fix)
 

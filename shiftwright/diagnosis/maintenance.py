@@ -1,6 +1,5 @@
 """Whether the cluster can do without one node for a while."""
 
-import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -21,7 +20,7 @@ from shiftwright.diagnosis.quorum import (
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.diagnosis.topology import is_master, is_only_master
 from shiftwright.diagnosis.units.redundancy import survey_control_plane
-from shiftwright.text import some
+from shiftwright.text import quote, some
 
 
 def node_can_go(cluster: Snapshot, name: str) -> Iterator[Finding]:
@@ -32,7 +31,7 @@ def node_can_go(cluster: Snapshot, name: str) -> Iterator[Finding]:
         evidence = (
             ["Its guard pods stay away until then, so no other master can be drained."] if is_master(node) else []
         )
-        fix = f"Find out why it was cordoned. Once that work is over: oc adm uncordon {shlex.quote(name)}"
+        fix = f"Find out why it was cordoned. Once that work is over: oc adm uncordon {quote(name)}"
         yield Finding("stays-cordoned", Severity.WARNING, name, summary, tuple(evidence), fix)
     if is_only_master(cluster, node):  # it is not drained
         return

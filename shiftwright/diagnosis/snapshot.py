@@ -17,6 +17,7 @@ from shiftwright.diagnosis.finding import Finding, Problem, Severity
 from shiftwright.diagnosis.objects import labels_of
 from shiftwright.diagnosis.platform import Platform, ServedAs, WhichPlatform
 from shiftwright.diagnosis.selectors import has_fields, parse_selector, selects
+from shiftwright.text import quote
 
 T = TypeVar("T")
 
@@ -29,8 +30,8 @@ class Missing(Problem):
     """An object that has to exist is known not to."""
 
     def __init__(self, address: Address) -> None:
-        where = f" -n {address.namespace}" if address.namespace else ""
-        fix = f"Check the name: oc get {address.resource}{where}"
+        where = f" -n {quote(address.namespace)}" if address.namespace else ""
+        fix = f"Check the name: oc get {quote(address.resource)}{where}"
         super().__init__(Finding("not-found", Severity.ERROR, str(address), f"{address} does not exist", fix=fix))
 
 
@@ -163,8 +164,8 @@ class Snapshot:
         self.wanted.add(source)
         fix = "Run this against the cluster itself."
         if isinstance(source, Address):
-            where = f"-n {source.namespace}" if source.namespace else "-A"
-            fix = f"Add it to the saved objects: oc get {source.resource} {where} -o yaml"
+            where = f"-n {quote(source.namespace)}" if source.namespace else "-A"
+            fix = f"Add it to the saved objects: oc get {quote(source.resource)} {where} -o yaml"
             fix += "\nIf that lists nothing, save with: shiftwright diagnose --save FILE"
         return Unread(Finding("not-collected", Severity.UNKNOWN, str(source), f"Not collected: {source}", fix=fix))
 

@@ -19,7 +19,7 @@ from shiftwright.diagnosis.finding import Finding, Problem, Severity
 from shiftwright.diagnosis.objects import dig, moment
 from shiftwright.diagnosis.snapshot import Snapshot, Unread
 from shiftwright.engine import patience
-from shiftwright.text import span
+from shiftwright.text import quote, span
 
 LOCKED = "locked"  # waiving it is --take-over
 NO_LOCK = "no-lock"  # waiving it is --no-lock
@@ -155,7 +155,8 @@ def _held(at: Address, lock: Obj, now: datetime) -> Finding:
     evidence = "It shows no heartbeat." if silent is None else f"Its last heartbeat was {span(silent)} ago."
     if silent is None or silent > SILENT_SECONDS:
         evidence += " Its runner has probably died."
-    fix = f"Wait for that run, or have them resume or undo it (shiftwright resume {run}). To push it aside: --take-over"
+    resume = f"shiftwright resume {quote(run)}"
+    fix = f"Wait for that run, or have them resume or undo it ({resume}). To push it aside: --take-over"
     summary = f"{holder} holds the cluster lock, for run {run} ({workflow})"
     return Finding(LOCKED, Severity.ERROR, str(at), summary, (evidence,), fix, waivable=True)
 

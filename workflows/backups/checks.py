@@ -9,7 +9,7 @@ from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.objects import condition, dig, moment
 from shiftwright.diagnosis.snapshot import Snapshot, Unread
 from shiftwright.engine.private_folder import RoomAt
-from shiftwright.text import size
+from shiftwright.text import quote, size
 from shiftwright.workflows.backups.contents import Contents, read_contents
 from shiftwright.workflows.backups.etcd import Store
 from shiftwright.workflows.backups.layout import ETCDCTL
@@ -69,7 +69,7 @@ def _etcd(store: Store) -> Iterator[Finding]:
         return
     if not member.is_up:
         summary = "etcd runs on none of its hosts, so its current data cannot be saved"
-        fix = f"Start it first: shiftwright run repair-units --set host={host}"
+        fix = f"Start it first: shiftwright run repair-units --set host={quote(host)}"
         yield Finding("backup-etcd-down", Severity.ERROR, host, summary, fix=fix, waivable=True)
     if not member.enter and not member.seat.first(*ETCDCTL):
         fix = "It comes with the package etcd: yum install etcd"
@@ -92,7 +92,7 @@ def _rollouts(cluster: Snapshot, host: str) -> Iterator[Finding]:
             state = "is Progressing" if dig(progressing, "status") == "True" else "does not say that it is settled"
             summary = f"The {name} operator {state}, so the script on {host} would refuse to take a backup"
             evidence = tuple(filter(None, [dig(progressing, "message")]))
-            fix = f"Wait for the rollout: oc get clusteroperator {name}. If it is stuck: {_FORCE}"
+            fix = f"Wait for the rollout: oc get clusteroperator {quote(name)}. If it is stuck: {_FORCE}"
             yield Finding("backup-during-rollout", Severity.ERROR, name, summary, evidence, fix, waivable=True)
 
 

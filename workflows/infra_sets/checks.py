@@ -1,6 +1,5 @@
 """What can go wrong, quietly, with a new infra set."""
 
-import shlex
 from collections.abc import Iterator
 
 from shiftwright.diagnosis.address import Address, Obj
@@ -30,7 +29,7 @@ from shiftwright.diagnosis.objects import dig, labels_of, name_of
 from shiftwright.diagnosis.scheduling import taint_text
 from shiftwright.diagnosis.selectors import selects
 from shiftwright.diagnosis.snapshot import Snapshot, Unread, findings_of
-from shiftwright.text import count, some
+from shiftwright.text import count, quote, some
 from shiftwright.workflows.infra_sets.inputs import InfraMachineSet
 from shiftwright.workflows.infra_sets.manifests import LONGEST_NAME, POOL
 from shiftwright.workflows.infra_sets.sites import Site, sites_of
@@ -179,7 +178,7 @@ def _already_there(given: InfraMachineSet, site: Site, existing: Obj) -> Finding
     is_tainted = any(taint.get("key") == INFRA for taint in node_taints(existing))
     summary = f"{site.zone or 'The cluster'} has the infra set {name} already"
     if (lacking := given.replicas - replicas_of(existing)) > 0:
-        fix = f"Grow it: shiftwright run add-node --set machineset={shlex.quote(name)} --set count={lacking}"
+        fix = f"Grow it: shiftwright run add-node --set machineset={quote(name)} --set count={lacking}"
         return Finding("infra-exists", Severity.ERROR, name, f"{summary}, with too few replicas", fix=fix)
     replace = (
         "To keep the set, give the instance_type= and taint= that it has. To change it, edit it and replace its "

@@ -17,7 +17,7 @@ from shiftwright.engine.changes.certificates import ApproveCsr
 from shiftwright.engine.changes.marks import Mark
 from shiftwright.engine.conditions.nodes import HostAsks, HostServes, NodeReady, NodeRegistered
 from shiftwright.engine.step import Step
-from shiftwright.text import some
+from shiftwright.text import quote, some
 from shiftwright.workflows.new_nodes.inputs import AddNode
 
 _ON_PREMISES = ("None", "BareMetal", "VSphere", "Nutanix", "External")
@@ -109,9 +109,9 @@ def _how_to_boot(applicant: Applicant) -> str:
     if release and release >= (4, 17) and platform in _ON_PREMISES:
         how = [
             "Make a boot image. This starts a pod in the cluster, and needs your registry credentials:",
-            f"  oc adm node-image create --mac-address=MAC --hostname={host}",
+            f"  oc adm node-image create --mac-address=MAC --hostname={quote(host)}",
             "Boot the host from the image. To follow it:",
-            f"  oc adm node-image monitor --ip-addresses {next(iter(applicant.addresses), 'IP')}",
+            f"  oc adm node-image monitor --ip-addresses {quote(next(iter(applicant.addresses), 'IP'))}",
         ]
     else:
         # The managed Secret, and the coreos-installer command, came with 4.6.

@@ -11,6 +11,7 @@ from shiftwright.diagnosis.placement.targets import Targets
 from shiftwright.diagnosis.placement.workload import DAEMONSETS, DEPLOYMENT_CONFIGS, Workload
 from shiftwright.diagnosis.scheduling.volumes import claim_names
 from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.text import quote
 from shiftwright.workflows.placement.checks import Moving
 from shiftwright.workflows.placement.move import Move, Part, patching
 from shiftwright.workflows.placement.recording import Record
@@ -24,7 +25,8 @@ def deployment_config_move(cluster: Snapshot, targets: Targets, name: str, varia
     address = Address(DEPLOYMENT_CONFIGS, "default", name)
     if (config := cluster.get(address)) is None and cluster.get(Address(DAEMONSETS, "default", name)):
         summary = f"{name} is a DaemonSet here, and only a DeploymentConfig is moved"
-        fix = f"Change its selector, which replaces its pods and their local data: oc edit daemonset {name} -n default"
+        command = f"oc edit daemonset {quote(name)} -n default"
+        fix = f"Change its selector, which replaces its pods and their local data: {command}"
         raise Problem(Finding("not-applicable", Severity.ERROR, f"default/{name}", summary, fix=fix))
     config = config or cluster.one(address)
     parts = [Part(config, ("spec", "template", "spec"), targets, [Demand.of(Workload(address, config))])]
@@ -39,10 +41,10 @@ def rolls_out_by_itself(moving: Moving) -> Iterator[Finding]:
         # Without the field, the server adds a ConfigChange trigger.
         triggers = dig(workload.obj, "spec", "triggers", default=[{"type": "ConfigChange"}])
         if dig(workload.obj, "spec", "paused"):
-            command = f"oc rollout resume dc/{workload.name} -n {workload.namespace}"
+            command = f"oc rollout resume dc/{quote(workload.name)} -n {quote(workload.namespace)}"
             state, fix = "is paused", f"Find out why. This also rolls out every change made meanwhile: {command}"
         elif not any(trigger.get("type") == "ConfigChange" for trigger in triggers):
-            command = f"oc rollout latest dc/{workload.name} -n {workload.namespace}"
+            command = f"oc rollout latest dc/{quote(workload.name)} -n {quote(workload.namespace)}"
             state, fix = "has no ConfigChange trigger", f"Accept this, and while the run waits: {command}"
         else:
             continue
@@ -67,6 +69,6 @@ def disk_can_follow(moving: Moving) -> Iterator[Finding]:
             else:
                 summary = f"{what}, so a rollout onto another node takes one replica and the strategy Recreate"
                 patch = '{"spec":{"replicas":1,"strategy":{"type":"Recreate","rollingParams":null}}}'
-                command = f"oc patch dc/{workload.name} -n {workload.namespace} --type=merge -p '{patch}'"
+                command = f"oc patch dc/{quote(workload.name)} -n {quote(workload.namespace)} --type=merge -p '{patch}'"
                 fix = f"Use shared storage, or accept an outage at each restart: {command}"
                 yield Finding("registry-single-writer", Severity.ERROR, subject, summary, fix=fix)

@@ -7,6 +7,7 @@ from shiftwright.diagnosis.admission.review import Refusal, Review
 from shiftwright.diagnosis.objects import dig, name_of
 from shiftwright.diagnosis.quantity import ONE, Amounts, amounts, spell
 from shiftwright.diagnosis.scheduling.pods import containers_of, limits_of, requests_of
+from shiftwright.text import quote
 
 
 def limit_ranges(review: Review) -> Iterator[Refusal]:
@@ -15,7 +16,8 @@ def limit_ranges(review: Review) -> Iterator[Refusal]:
     for limit_range in ranges:
         name = name_of(limit_range)
         if broken := (*conflicts[name], *_violations(review.pod, limit_range)):
-            fix = f"Set resources in the pod template to suit it, or: oc edit limitrange {name} -n {review.namespace}"
+            command = f"oc edit limitrange {quote(name)} -n {quote(review.namespace)}"
+            fix = f"Set resources in the pod template to suit it, or: {command}"
             yield Refusal("limit-range", f"Pods are refused by LimitRange {review.namespace}/{name}", fix, broken)
 
 

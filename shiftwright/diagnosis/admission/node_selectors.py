@@ -8,6 +8,7 @@ from shiftwright.diagnosis.admission.review import Imposed, Refusal, Review, nam
 from shiftwright.diagnosis.objects import annotations_of, dig
 from shiftwright.diagnosis.platform import Flavour
 from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.text import quote
 
 PROJECT_SELECTOR = "openshift.io/node-selector"
 KUBE_SELECTOR = "scheduler.alpha.kubernetes.io/node-selector"
@@ -78,4 +79,4 @@ def _cluster_default(cluster: Snapshot) -> tuple[str, str]:
 
 def _lift(namespace: str, annotation: str) -> str:
     cost = "That frees every new pod of the namespace, and spreads all its DaemonSets"
-    return f"{cost}: oc annotate namespace {namespace} {annotation}= --overwrite"
+    return f"{cost}: oc annotate namespace {quote(namespace)} {quote(annotation)}= --overwrite"

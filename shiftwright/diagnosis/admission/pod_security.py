@@ -8,6 +8,7 @@ from shiftwright.diagnosis.admission.review import Refusal, Review, namespace_ob
 from shiftwright.diagnosis.objects import annotations_of, dig, labels_of
 from shiftwright.diagnosis.platform import Flavour, release_of
 from shiftwright.diagnosis.scheduling.pods import containers_of
+from shiftwright.text import quote
 
 ENFORCE = "pod-security.kubernetes.io/enforce"
 _NEWEST = 34
@@ -53,7 +54,7 @@ def pod_security(review: Review) -> Iterator[Refusal]:
         rule = f"Pods are refused: namespace {review.namespace} enforces the {level} Pod Security Standard"
         fix = (
             "Change the pod template to meet it. If the pod needs this access, and everything in the namespace "
-            f"may have it: oc label namespace {review.namespace} {ENFORCE}={needed} --overwrite"
+            f"may have it: oc label namespace {quote(review.namespace)} {ENFORCE}={quote(needed)} --overwrite"
         )
         if is_microshift and any(refusal.cause == "scc" for refusal in review.refusals):
             fix = (

@@ -10,7 +10,7 @@ from shiftwright.diagnosis.quantity import ONE, Amounts, amounts, spell
 from shiftwright.diagnosis.scheduling.fleet import required_terms
 from shiftwright.diagnosis.scheduling.pods import containers_of, limits_of, requests_of
 from shiftwright.diagnosis.selectors import meets
-from shiftwright.text import count
+from shiftwright.text import count, quote
 
 _COMPUTE = ("cpu", "memory")
 
@@ -27,7 +27,8 @@ def quotas(review: Review) -> Iterator[Refusal]:
             yield Refusal("quota", rule, fix, undeclared)
         if exceeded := tuple(_exceeded(review, hard, amounts(dig(quota, "status", "used")))):
             rule = f"Pods are refused: ResourceQuota {namespace}/{name} has no room for {review.copies} more"
-            fix = f"Ask for less in the pod template, or raise the quota: oc edit resourcequota {name} -n {namespace}"
+            command = f"oc edit resourcequota {quote(name)} -n {quote(namespace)}"
+            fix = f"Ask for less in the pod template, or raise the quota: {command}"
             yield Refusal("quota", rule, fix, exceeded)
 
 

@@ -6,7 +6,7 @@ from shiftwright.diagnosis.address import Address, Obj
 from shiftwright.diagnosis.admission.review import Imposed, Refusal, Review
 from shiftwright.diagnosis.objects import dig, name_of
 from shiftwright.diagnosis.quantity import amounts
-from shiftwright.text import some
+from shiftwright.text import quote, some
 
 PRIORITY_CLASSES = "priorityclasses.scheduling.k8s.io"
 RUNTIME_CLASSES = "runtimeclasses.node.k8s.io"
@@ -21,7 +21,8 @@ def service_account(review: Review) -> Iterator[Refusal]:
     name, namespace = account_of(review.spec), review.namespace
     if review.cluster.get(Address("serviceaccounts", namespace, name)) is None:
         rule = f"Pods are refused: the service account {namespace}/{name} does not exist"
-        fix = f"Correct serviceAccountName in the pod template, or: oc create serviceaccount {name} -n {namespace}"
+        command = f"oc create serviceaccount {quote(name)} -n {quote(namespace)}"
+        fix = f"Correct serviceAccountName in the pod template, or: {command}"
         yield Refusal("service-account", rule, fix, _existing(review, Address("serviceaccounts", namespace)))
 
 
@@ -32,7 +33,7 @@ def priority_class(review: Review) -> Iterator[Refusal]:
     found = review.cluster.get(Address(PRIORITY_CLASSES, name=name))
     if found is None:
         rule = f"Pods are refused: the PriorityClass {name} does not exist"
-        fix = f"Correct priorityClassName in the pod template, or: oc create priorityclass {name} --value=NUMBER"
+        fix = f"Correct priorityClassName in the pod template, or: oc create priorityclass {quote(name)} --value=NUMBER"
         yield Refusal("priority-class", rule, fix, _existing(review, Address(PRIORITY_CLASSES)))
     elif review.spec.get("priority") not in (None, found.get("value")):
         rule = f"Pods are refused: their priority is {review.spec['priority']}, and that of {name} is {found['value']}"

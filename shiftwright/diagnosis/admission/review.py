@@ -6,6 +6,7 @@ from shiftwright.diagnosis.address import Address, Obj
 from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.scheduling import Obstacle
 from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.text import quote
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,6 @@ class Review:
 def namespace_object(cluster: Snapshot, name: str) -> Obj:
     """The namespace of an object that exists. Only saved objects can lack it, and then it is unread."""
     if (namespace := cluster.get(Address("namespaces", name=name))) is None:
-        fix = f"Add it to the saved objects: oc get namespace {name} -o yaml"
+        fix = f"Add it to the saved objects: oc get namespace {quote(name)} -o yaml"
         raise Unread(Finding("not-collected", Severity.UNKNOWN, name, f"Not collected: namespaces/{name}", fix=fix))
     return namespace

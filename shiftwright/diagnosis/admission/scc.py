@@ -10,7 +10,7 @@ from shiftwright.diagnosis.admission.scc_rules import MCS, UID_RANGE, breadth, f
 from shiftwright.diagnosis.objects import annotations_of, dig, labels_of, name_of
 from shiftwright.diagnosis.platform import Flavour
 from shiftwright.diagnosis.snapshot import Unread
-from shiftwright.text import some
+from shiftwright.text import quote, some
 
 SCCS = "securitycontextconstraints.security.openshift.io"
 NO_RANGE_FIX = (
@@ -99,7 +99,7 @@ def _way_in(review: Review, account: str, admitting: list[Obj]) -> str:
     return (
         f"Ask for less in the pod template. If it needs this access, the narrowest SCC that admits it is {narrowest}. "
         f"With it, any pod that runs as {account} in the namespace can have {reach}.{shared} "
-        f"To grant it: oc adm policy add-scc-to-user {narrowest} -z {account} -n {namespace}"
+        f"To grant it: oc adm policy add-scc-to-user {quote(narrowest)} -z {quote(account)} -n {quote(namespace)}"
     )
 
 

@@ -8,6 +8,7 @@ from shiftwright.diagnosis.admission.quota import is_best_effort
 from shiftwright.diagnosis.admission.review import Refusal, Review, namespace_object
 from shiftwright.diagnosis.objects import annotations_of
 from shiftwright.diagnosis.scheduling import toleration_text
+from shiftwright.text import quote
 
 DEFAULTS = "scheduler.alpha.kubernetes.io/defaultTolerations"
 WHITELIST = "scheduler.alpha.kubernetes.io/tolerationsWhitelist"
@@ -33,7 +34,7 @@ def outside_whitelist(review: Review) -> list[Obj]:
 
 def namespace_tolerations(review: Review) -> Iterator[Refusal]:
     namespace = namespace_object(review.cluster, review.namespace)
-    edit = f"oc edit namespace {review.namespace}"
+    edit = f"oc edit namespace {quote(review.namespace)}"
     for annotation in (DEFAULTS, WHITELIST):
         if listed(namespace, annotation) is None:
             rule = f"Pods are refused: the annotation {annotation} is not a JSON list of tolerations"

@@ -20,7 +20,7 @@ from shiftwright.diagnosis.objects import is_deleting, labels_of
 from shiftwright.diagnosis.platform import WhichPlatform
 from shiftwright.diagnosis.scheduling import Fleet, Obstacle, grouped, is_finished, node_of
 from shiftwright.diagnosis.snapshot import Snapshot, Unread
-from shiftwright.text import count, some
+from shiftwright.text import count, quote, some
 
 T = TypeVar("T")
 Found = tuple[dict[str, NodeReport], list[Obstacle], list[Finding]]
@@ -74,7 +74,8 @@ def _report(daemonset: DaemonSet, desired: int, pods: dict[str, Obj], found: Fou
     ]
     if untold:
         summary = f"Cannot tell whether or why a pod is missing from {some(untold)}"
-        fix = f"Look at its pods and events: oc describe daemonset -n {daemonset.namespace} {daemonset.address.name}"
+        command = f"oc describe daemonset -n {quote(daemonset.namespace)} {quote(daemonset.address.name)}"
+        fix = f"Look at its pods and events: {command}"
         findings.append(Finding("unexplained", Severity.UNKNOWN, subject, summary, fix=fix))
     if not findings and not placed:
         findings.append(Finding("unexplained", Severity.ERROR, subject, "The cluster has no node to run a pod on"))

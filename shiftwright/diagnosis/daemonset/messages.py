@@ -7,6 +7,7 @@ from shiftwright.diagnosis.admission import Refusal
 from shiftwright.diagnosis.admission.scc import NO_RANGE_FIX
 from shiftwright.diagnosis.admission.scc_rules import UID_RANGE
 from shiftwright.diagnosis.objects import condition, dig
+from shiftwright.text import quote
 
 _REFUSALS = {
     "admission-refused": r"admission webhook|calling webhook|ValidatingAdmissionPolicy",
@@ -54,7 +55,7 @@ def last_word(pod: Obj) -> str:
 
 def turned_down(pod: Obj) -> list[Refusal]:
     message = last_word(pod)
-    fix = f"Read the pod's events: oc describe pod -n {pod['metadata'].get('namespace')} POD"
+    fix = f"Read the pod's events: oc describe pod -n {quote(pod['metadata'].get('namespace'))} POD"
     return [
         Refusal(cause, "The cluster has turned the pod down", fix, (message,))
         for cause, words in _PLACEMENTS.items()

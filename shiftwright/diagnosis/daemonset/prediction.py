@@ -19,6 +19,7 @@ from shiftwright.diagnosis.scheduling.node_labels import has_label, label_text, 
 from shiftwright.diagnosis.scheduling.room import allocatable, room_obstacles
 from shiftwright.diagnosis.scheduling.spread import hard_constraints, spread_obstacles
 from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.text import quote
 
 DEFAULT_SCHEDULER = "default-scheduler"
 STALE = "stale pod"  # the key of an obstacle that a new pod would not have
@@ -104,7 +105,7 @@ class Predictor:
         cause: str
         if sources:
             cause, origin = sources[0], "which admission added from something that could not be read"
-            fix = f"Look for it in: oc get namespace {self.daemonset.namespace} -o yaml"
+            fix = f"Look for it in: oc get namespace {quote(self.daemonset.namespace)} -o yaml"
         else:
             cause = "node-selector" if self.daemonset.is_outdated(pod) else "namespace-node-selector"
             origin = "which neither the template nor the namespace asks for now"
@@ -139,14 +140,15 @@ class Predictor:
             source = f"LimitRange {namespace}/{name}" if name else f"A LimitRange of namespace {namespace}"
             rule = f"{source} adds {spell(resource, defaulted)} of {resource} to containers that request none"
             fix = (
-                f"Set a {resource} request in the pod template, or lower the default: oc edit limitrange -n {namespace}"
+                f"Set a {resource} request in the pod template, or lower the default: "
+                f"oc edit limitrange -n {quote(namespace)}"
             )
             yield Refusal("limit-range", rule, fix)
         if overhead:
             runtime = pod["spec"].get("runtimeClassName")
             rule = f"RuntimeClass {runtime} adds {spell(resource, overhead)} of {resource} as overhead"
             yield Refusal(
-                "runtime-class", rule, f"Use a lighter runtime, or check: oc get runtimeclass {runtime} -o yaml"
+                "runtime-class", rule, f"Use a lighter runtime, or check: oc get runtimeclass {quote(runtime)} -o yaml"
             )
 
     def _neighbours(self, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:

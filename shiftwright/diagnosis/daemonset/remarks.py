@@ -11,7 +11,7 @@ from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.objects import condition, dig, holds, is_deleting, name_of
 from shiftwright.diagnosis.scheduling import Obstacle, grouped, node_of
 from shiftwright.diagnosis.snapshot import Snapshot
-from shiftwright.text import some
+from shiftwright.text import quote, some
 
 
 def remarks(cluster: Snapshot, daemonset: DaemonSet, selection: Selection, report: Report) -> Iterator[Finding]:
@@ -33,7 +33,7 @@ def remarks(cluster: Snapshot, daemonset: DaemonSet, selection: Selection, repor
 
 def not_ready(subject: str, pods: Iterable[Obj]) -> list[Finding]:
     """A warning for the bound pods that are not Ready, with each one's reason."""
-    fix = f"Read its events and log: oc describe pod -n {subject.partition('/')[0]} POD"
+    fix = f"Read its events and log: oc describe pod -n {quote(subject.partition('/')[0])} POD"
     obstacles = (
         Obstacle("pod-not-ready", node_of(pod), "A pod is bound, but not Ready", _reason(pod), fix)
         for pod in pods

@@ -15,6 +15,7 @@ from shiftwright.diagnosis.objects import dig, is_deleting, labels_of, moment
 from shiftwright.diagnosis.platform import Flavour
 from shiftwright.diagnosis.scheduling import Obstacle, is_finished, requests_of
 from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.text import quote
 
 # Objects that were read settle these, so an event that still blames one is older than its repair.
 _SETTLED = {
@@ -64,7 +65,7 @@ class Shortfall:
         if predicted:
             return []
         note = "This disagrees with the prediction: by the objects that were read, the pod fits."
-        fix = f"Read the pod's events: oc describe pod -n {self.daemonset.namespace} POD"
+        fix = f"Read the pod's events: oc describe pod -n {quote(self.daemonset.namespace)} POD"
         said = said or [Refusal("unexplained", "The pod is not placed", fix, (last_word(pod),))]
         return [replace(reason, notes=(*reason.notes, note)) for reason in said]
 
@@ -126,7 +127,7 @@ class Shortfall:
         if self._is_old:
             fix = (
                 "Restart the active master's controllers; on a single master the API may go down with them: "
-                f"shiftwright run diagnose-daemonset --set daemonset={daemonset} --set fix=controller-stale "
+                f"shiftwright run diagnose-daemonset --set daemonset={quote(daemonset)} --set fix=controller-stale "
                 "-i INVENTORY"
             )
         return Refusal("controller-stale", "The DaemonSet controller has not made the pods", fix, (counts, *notes))

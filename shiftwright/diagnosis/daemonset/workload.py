@@ -11,6 +11,7 @@ from shiftwright.diagnosis.scheduling import is_finished, node_of, pod_from
 from shiftwright.diagnosis.scheduling.node_labels import REQUIRED
 from shiftwright.diagnosis.selectors import selector_text
 from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.text import quote
 
 DAEMONSETS = "daemonsets.apps"
 NAME_PATTERN = r"^[a-z0-9][a-z0-9-]*/[a-z0-9][a-z0-9.-]*$"
@@ -119,7 +120,7 @@ class DaemonSet:
                 raise
             return {}
         if has_some and not own and not cluster.live and not self.is_behind:
-            fix = f"Add them to the saved objects: oc get pods -n {self.namespace} -o yaml"
+            fix = f"Add them to the saved objects: oc get pods -n {quote(self.namespace)} -o yaml"
             raise Unread(Finding("not-collected", Severity.UNKNOWN, str(self), "Not collected: its pods", fix=fix))
         own.sort(key=lambda pod: (is_placed(pod), is_waiting(pod)))
         return {target_of(pod): pod for pod in own if target_of(pod)}

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from shlex import quote
 
 from shiftwright.diagnosis.address import Address, Obj
 from shiftwright.diagnosis.export.portable import has_generated_host
 from shiftwright.diagnosis.export.project import Project
 from shiftwright.diagnosis.objects import annotations_of, dig, labels_of, name_of
 from shiftwright.diagnosis.snapshot import Snapshot
-from shiftwright.text import printable
+from shiftwright.text import printable, quote
 
 _OWN_REGISTRY = re.compile(r"(docker-registry\.default\.svc|image-registry\.openshift-image-registry\.svc|[\d.]+:5000)")
 _LONGEST_ANNOTATION = 250_000  # `apply` keeps a copy of the object in one, and the server allows 256 KiB
@@ -19,7 +18,7 @@ def checklist(cluster: Snapshot, project: Project, title: str) -> str:
     applying = [
         "In this folder, logged in to the **new** cluster: `oc apply -f .` Workloads arrive stopped.",
         *(
-            f"{_named(obj)} is too large for `apply`: use `oc create -f {file}`."
+            f"{_named(obj)} is too large for `apply`: use `oc create -f {quote(file)}`."
             for file, objects in project.manifests.items()
             for obj in objects
             if len(str(obj)) > _LONGEST_ANNOTATION

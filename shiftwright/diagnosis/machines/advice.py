@@ -1,11 +1,10 @@
 """Advice that several rules share. Every value from the cluster is quoted, since the text is pasted into a shell."""
 
-import shlex
-
 from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.machines.requests import Request
 from shiftwright.diagnosis.machines.sets import NAMESPACE, is_control_plane, set_of
 from shiftwright.diagnosis.objects import condition, dig, name_of
+from shiftwright.text import last_word, quote
 
 CONTROL_PLANE = (
     "This is a control-plane Machine, and may hold an etcd member. Do not just delete it: that can cost the quorum. "
@@ -19,12 +18,12 @@ NAME_THE_HOST = (
 
 
 def on_machine(verb: str, machine: Obj, *more: str) -> str:
-    return shlex.join(["oc", verb, "machine", name_of(machine), "-n", NAMESPACE, *more])
+    return " ".join([f"oc {verb} machine {quote(name_of(machine))} -n {NAMESPACE}", *map(quote, more)])
 
 
 def on_request(action: str, name: str) -> str:
     """An `oc` command for a CSR. Its sender chooses its name, which may look like an option."""
-    return shlex.join(["oc", *action.split(), *(["--"] if name.startswith("-") else []), name])
+    return f"oc {action} {last_word(name)}"
 
 
 def denying(request: Request) -> str:
@@ -35,7 +34,7 @@ def admitting(request: Request) -> str:
     """How to have a host's request judged and approved. The addresses that it claims are never filled in."""
     if is_localhost(request.node):
         return NAME_THE_HOST
-    command = shlex.join(["shiftwright", "run", "add-node", "--set", f"host={request.node}"])
+    command = f"shiftwright run add-node --set {quote(f'host={request.node}')}"
     return f"If you know the host, this judges and approves its requests: {command} --set addresses=ITS_ADDRESSES"
 
 

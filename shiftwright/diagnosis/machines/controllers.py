@@ -1,6 +1,5 @@
 """Whether the Machine API is at work, and has what a set needs."""
 
-import shlex
 from collections.abc import Iterator
 
 from shiftwright.diagnosis.address import Address, Obj
@@ -10,7 +9,7 @@ from shiftwright.diagnosis.machines.sets import NAMESPACE, provider_spec
 from shiftwright.diagnosis.objects import condition, dig, holds, is_deleting, labels_of, name_of
 from shiftwright.diagnosis.selectors import selects
 from shiftwright.diagnosis.snapshot import Snapshot, Unread
-from shiftwright.text import count
+from shiftwright.text import count, quote
 
 CONTROLLER_LOG = f"oc logs -n {NAMESPACE} deploy/machine-api-controllers -c machine-controller"
 _OPERATOR = Address("clusteroperators.config.openshift.io", name="machine-api")
@@ -42,7 +41,7 @@ def prerequisites(cluster: Snapshot, machineset: Obj, more: int) -> Iterator[Fin
             yield secret.finding
         elif secret is None:
             summary = f"The Secret {address.name} does not exist in {address.namespace}, and new Machines need it"
-            fix = f"See what is there: oc get secrets -n {shlex.quote(str(address.namespace))}"
+            fix = f"See what is there: oc get secrets -n {quote(str(address.namespace))}"
             yield Finding("secret-missing", Severity.WARNING, str(address), summary, fix=fix)
     if provider_of(spec) is BARE_METAL:
         free = [host for host in cluster.all(_HOSTS) if _is_free(host, spec.get("hostSelector") or {})]

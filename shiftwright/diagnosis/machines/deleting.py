@@ -4,7 +4,6 @@ The drain controller of machine-api-operator never saves `Drained=False`. A fail
 event `DrainRequeued`, which does not name the PodDisruptionBudget. So the budgets themselves are read.
 """
 
-import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
@@ -26,7 +25,7 @@ from shiftwright.diagnosis.objects import (
 )
 from shiftwright.diagnosis.snapshot import Snapshot, Unread
 from shiftwright.diagnosis.units.draining import BUDGETS, budgets_in_the_way, tenants
-from shiftwright.text import some
+from shiftwright.text import quote, some
 
 _PATIENCE = timedelta(minutes=15)
 _NO_DRAIN = "machine.openshift.io/exclude-node-draining"
@@ -60,7 +59,7 @@ def deletion(scene: Scene, machine: Obj) -> Finding:
         if isinstance(cause, Unread) or severity is Severity.ERROR:
             said += attempts
         if not hooks:
-            pods = shlex.join(["oc", "get", "pods", "-A", "--field-selector", f"spec.nodeName={node}"])
+            pods = f"oc get pods -A --field-selector spec.nodeName={quote(node)}"
             fix = f"See which pods are left, and their PodDisruptionBudgets: {pods}; oc get poddisruptionbudgets -A"
     if not said and severity is not Severity.ERROR:
         return Finding("machine-deleting", Severity.INFO, name, f"{name} is being drained and deleted", tuple(notes))

@@ -1,6 +1,5 @@
 """A Machine whose instance runs, but which has no Node."""
 
-import shlex
 from datetime import timedelta
 
 from shiftwright.diagnosis.address import Obj
@@ -13,7 +12,7 @@ from shiftwright.diagnosis.machines.scene import Scene, began, names_of
 from shiftwright.diagnosis.machines.sets import NAMESPACE, addresses_of, provider_spec
 from shiftwright.diagnosis.objects import name_of
 from shiftwright.diagnosis.snapshot import Unread
-from shiftwright.text import some
+from shiftwright.text import quote, some
 
 # A first boot updates the system and reboots. A physical host is also inspected and imaged.
 _BOOT, _BOOT_ON_METAL = timedelta(minutes=15), timedelta(minutes=60)
@@ -77,4 +76,4 @@ def _past_approval(scene: Scene, machine: Obj, is_stuck: bool) -> Finding | None
 def _look_inside(machine: Obj) -> str:
     address = next(iter(addresses_of(machine, "InternalIP")), "ADDRESS")
     journal = "sudo journalctl -u machine-config-daemon-firstboot -u kubelet"
-    return f"Read its serial console in the cloud, or: ssh {shlex.quote(f'core@{address}')} {journal}"
+    return f"Read its serial console in the cloud, or: ssh {quote(f'core@{address}')} {journal}"

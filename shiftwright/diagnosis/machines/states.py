@@ -1,6 +1,5 @@
 """Where a Machine stands, and why. The same rules serve `diagnose machines` and a run that waits."""
 
-import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -17,7 +16,7 @@ from shiftwright.diagnosis.machines.scene import Scene, began
 from shiftwright.diagnosis.machines.sets import NAMESPACE, is_control_plane, node_name, phase_of, template_of
 from shiftwright.diagnosis.objects import condition, dig, holds, labels_of, name_of
 from shiftwright.diagnosis.selectors import selects
-from shiftwright.text import count
+from shiftwright.text import count, quote
 
 _FIRST_READY = timedelta(minutes=10)
 _CLOCK_SKEW = timedelta(minutes=1)
@@ -58,7 +57,7 @@ def shortfall(scene: Scene, machineset: Obj, missing: int, since: datetime | Non
     if not selects(dig(machineset, "spec", "selector", default={}), labels_of(template_of(machineset))):
         invalid.insert(0, "Its selector does not match the labels of its template")
     if invalid:
-        fix = f"oc describe machineset {shlex.quote(name)} -n {NAMESPACE}"
+        fix = f"oc describe machineset {quote(name)} -n {NAMESPACE}"
         return Finding("machineset-short", Severity.ERROR, name, f"{summary}. {invalid[0]}", tuple(invalid[1:]), fix)
     health = list(controller_health(scene.cluster))
     is_stuck = scene.is_past(since, FIRST_LOOK) or any(finding.id == "machine-api-down" for finding in health)
@@ -88,4 +87,4 @@ def _node_trouble(scene: Scene, machine: Obj) -> Finding | None:
     is_lost = condition(node, "Ready").get("status") == "Unknown"
     severity = Severity.ERROR if is_lost or scene.is_past(began(node), _FIRST_READY) else Severity.WARNING
     summary = f"{name} is Running, but its Node {linked} is not Ready: {why_not_ready(node)}"
-    return Finding("machine-node-not-ready", severity, name, summary, fix=f"oc describe node {shlex.quote(linked)}")
+    return Finding("machine-node-not-ready", severity, name, summary, fix=f"oc describe node {quote(linked)}")

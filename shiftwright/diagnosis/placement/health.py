@@ -7,7 +7,7 @@ from shiftwright.diagnosis.address import Address, Obj
 from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.objects import condition, dig, holds, name_of
 from shiftwright.diagnosis.snapshot import Snapshot
-from shiftwright.text import count
+from shiftwright.text import count, quote
 
 LOKISTACKS = "lokistacks.loki.grafana.com"
 CLUSTER_LOGGINGS = "clusterloggings.logging.openshift.io"
@@ -58,9 +58,10 @@ def work_in_progress(cluster: Snapshot) -> Iterator[Finding]:
         summary = f"MachineConfigPool {name} is updating, which drains and reboots its nodes in turn"
         done, total = status.get("updatedMachineCount", 0), status.get("machineCount")
         evidence = (f"{done} of {count(total, 'node')} updated",) if total else ()
-        fix = f"Wait for it to end. A cordoned or NotReady node holds it up: oc describe machineconfigpool {name}"
+        command = f"oc describe machineconfigpool {quote(name)}"
+        fix = f"Wait for it to end. A cordoned or NotReady node holds it up: {command}"
         if holds(pool, "Degraded"):
-            fix = f"It is Degraded, and will not end by itself. See why: oc describe machineconfigpool {name}"
+            fix = f"It is Degraded, and will not end by itself. See why: oc describe machineconfigpool {quote(name)}"
         yield Finding("pool-updating", Severity.ERROR, name, summary, evidence, fix, waivable=True)
 
 

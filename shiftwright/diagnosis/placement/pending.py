@@ -13,6 +13,7 @@ from shiftwright.diagnosis.placement.targets import ROLE, Targets, is_descriptiv
 from shiftwright.diagnosis.scheduling import Fleet, Obstacle, grouped, node_of, obstacles, pod_from
 from shiftwright.diagnosis.scheduling.taints import CONTROL_PLANE_KEYS, is_condition
 from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.text import quote
 
 _MOVED_BY = {
     "openshift-image-registry": "move-registry",
@@ -70,5 +71,5 @@ def _fix(stop: Obstacle, pod: Obj, targets: Targets) -> str:
     if stop.key in CONTROL_PLANE_KEYS:
         return "These nodes are kept for the control plane. Look at what stops the pod on the others, or add a node."
     is_usual = all(key in _USUAL_LABELS for key in targets.selector)
-    chosen = "" if is_usual else f" --set selector={labels_text(targets.selector)}"
+    chosen = "" if is_usual else f" --set selector={quote(labels_text(targets.selector))}"
     return f"If the pods belong on those nodes, this adds the tolerations: shiftwright run {move}{chosen}"

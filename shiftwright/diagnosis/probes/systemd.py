@@ -1,14 +1,13 @@
 """A host's units, as systemd 219 and later show them."""
 
 import re
-import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from shiftwright.diagnosis.finding import BadInput
 from shiftwright.diagnosis.probes.probe import Output, Probe
-from shiftwright.text import some
+from shiftwright.text import quote, some
 
 STEADY_SECONDS = 60  # a process that dies younger than this never really ran
 
@@ -169,7 +168,7 @@ class ShowUnits(Probe[Mapping[str, Unit]]):
     def parse(self, output: Output) -> Mapping[str, Unit]:
         shown = {name: block for block in _blocks(output.text) for name in block.words("Id", "Names")}
         if missing := [name for name in self.units if name not in shown]:
-            fix = f"On the host, try: systemctl show {shlex.quote(missing[0])}"
+            fix = f"On the host, try: systemctl show {quote(missing[0])}"
             raise self.unreadable(f"systemctl did not show {some(missing)}", output, fix)
         return {name: _unit(name, shown[name]) for name in self.units}
 

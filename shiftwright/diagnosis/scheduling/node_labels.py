@@ -1,13 +1,13 @@
 """Node selectors and required node affinity. Mirrors component-helpers/scheduling/corev1/nodeaffinity."""
 
 import re
-import shlex
 from collections.abc import Iterator, Mapping
 
 from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.objects import dig, labels_of, name_of
 from shiftwright.diagnosis.scheduling.obstacle import Obstacle
 from shiftwright.diagnosis.selectors import meets
+from shiftwright.text import quote
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 # By the kubelet, the cloud provider, a CSI driver or an operator.
@@ -43,7 +43,7 @@ def _selector_fix(key: str) -> str:
             "Correct the nodeSelector in the pod template, or add the label to a node that is meant for this pod. "
             "Other pods that select the label will go there too."
         )
-    return f"{choice} See the nodes' values: oc get nodes -L {shlex.quote(key)}"
+    return f"{choice} See the nodes' values: oc get nodes -L {quote(key)}"
 
 
 def unmatched(selector: Mapping[str, str], node: Obj) -> dict[str, str]:

@@ -9,6 +9,7 @@ from shiftwright.diagnosis.scheduling.fleet import Fleet
 from shiftwright.diagnosis.scheduling.node_labels import has_label, missed_terms, terms_text
 from shiftwright.diagnosis.scheduling.obstacle import Obstacle
 from shiftwright.diagnosis.selectors import selects
+from shiftwright.text import quote
 
 _ZONE_LABELS = {
     f"{prefix}/{level}": f"topology.kubernetes.io/{level}"
@@ -29,7 +30,7 @@ def volume_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obsta
     for name in claim_names(pod):
         claim = fleet.cluster.get(Address("persistentvolumeclaims", namespace, name))
         if claim is None:
-            fix = f"Check claimName in the pod template. A new PVC would start empty: oc get pvc -n {namespace}"
+            fix = f"Check claimName in the pod template. A new PVC would start empty: oc get pvc -n {quote(namespace)}"
             yield from _everywhere(nodes, f"The claim {namespace}/{name} does not exist", fix)
         elif trouble := _unusable(fleet, claim):
             state, advice = trouble
@@ -45,7 +46,7 @@ def _everywhere(nodes: list[Obj], rule: str, fix: str) -> Iterator[Obstacle]:
 
 
 def _look_at(claim: Obj, advice: str) -> str:
-    return f"{advice}: oc describe pvc {name_of(claim)} -n {claim['metadata']['namespace']}"
+    return f"{advice}: oc describe pvc {quote(name_of(claim))} -n {quote(claim['metadata']['namespace'])}"
 
 
 def _unusable(fleet: Fleet, claim: Obj) -> tuple[str, str] | None:

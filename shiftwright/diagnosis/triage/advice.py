@@ -8,6 +8,7 @@ from shiftwright.diagnosis.scheduling.taints import CONTROL_PLANE_KEYS, is_dedic
 from shiftwright.diagnosis.snapshot import Unread
 from shiftwright.diagnosis.topology import is_arbiter, is_master
 from shiftwright.diagnosis.triage.workloads import addressed, workload_of
+from shiftwright.text import quote
 
 _WORKER = "node-role.kubernetes.io/worker"
 _MOVED_BY = {
@@ -22,7 +23,7 @@ def next_step(fleet: Fleet, pod: Obj, stop: Obstacle) -> str:
     """For the first obstacle on the node that comes nearest to taking the pod."""
     if stop.key in (_WORKER, *CONTROL_PLANE_KEYS) and _wants_absent_workers(fleet, stop):
         return "The cluster has no worker node. See why none has joined: shiftwright diagnose machines"
-    fix = _among_replicas(fleet, pod, stop) or stop.fix.replace(" NODE", f" {stop.node}")
+    fix = _among_replicas(fleet, pod, stop) or stop.fix.replace(" NODE", f" {quote(stop.node)}")
     namespace, platform = pod["metadata"].get("namespace", ""), fleet.cluster.attempt(lambda: fleet.cluster.platform)
     if isinstance(platform, Unread) or platform.flavour is not Flavour.OPENSHIFT4:
         return fix

@@ -16,6 +16,7 @@ from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.objects import annotations_of, dig, qualified_name
 from shiftwright.diagnosis.snapshot import Snapshot, Unread
 from shiftwright.diagnosis.triage.leads import Lead
+from shiftwright.text import quote
 
 _NOTICE = timedelta(days=30)
 _TOO_SHORT_FOR_PEOPLE = timedelta(days=7)  # nobody renews such a certificate by hand
@@ -71,7 +72,7 @@ def _finding(cluster: Snapshot, certificate: _Certificate, secrets: list[Obj], *
     if is_automatic:
         fix = (
             "A controller renews this certificate, and should have by now. Leave the Secret as it is, and see why "
-            f"it has not: oc get events -n {secrets[0]['metadata'].get('namespace')}"
+            f"it has not: oc get events -n {quote(secrets[0]['metadata'].get('namespace'))}"
         )
     return Finding(id, Severity.WARNING, first, summary, evidence, fix)
 

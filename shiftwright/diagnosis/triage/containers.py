@@ -23,7 +23,7 @@ from shiftwright.diagnosis.triage.workloads import (
     verb,
     workload_of,
 )
-from shiftwright.text import count, some
+from shiftwright.text import count, quote, some
 
 _PULL = (
     "ErrImagePull",
@@ -142,7 +142,7 @@ def _finding(alike: list[_Ailing], pods: list[Obj]) -> Finding:
         ended, restarts = _ending(first.status), max(one.status.get("restartCount", 0) for one in alike)
         how = f"; it last ended with exit code {ended.get('exitCode', 0)} ({ended.get('reason') or 'no reason'})"
         said = [f"{count(restarts, 'restart')}{how if ended else ''}"]
-        fix = f"Read its last log: oc logs {addressed(first.pod)} -c {container} --previous"
+        fix = f"Read its last log: oc logs {addressed(first.pod)} -c {quote(container)} --previous"
         if ended.get("reason") == "OOMKilled":
             summary, fix = f"{summary} runs out of memory", f"See why it grows before you raise its limit. {fix}"
         else:
@@ -158,7 +158,8 @@ def _finding(alike: list[_Ailing], pods: list[Obj]) -> Finding:
         severity, summary = Severity.WARNING, f"{verb(pods, 'is', 'are')} {states[first.id]} after more than 10 minutes"
         said = list(filter(None, [condition(first.pod, "Ready").get("message")]))
         if first.id == "pod-not-ready" and _is_guard(first.pod):
-            where = f"-n {first.pod['metadata'].get('namespace')} --field-selector spec.nodeName={node_of(first.pod)}"
+            namespace, node = quote(first.pod["metadata"].get("namespace")), quote(node_of(first.pod))
+            where = f"-n {namespace} --field-selector spec.nodeName={node}"
             fix = (
                 f"A guard pod only shows whether its node's static pod is ready. Look at that pod: oc get pods {where}"
             )

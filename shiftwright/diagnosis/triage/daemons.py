@@ -16,6 +16,7 @@ from shiftwright.diagnosis.triage.leads import Broken, Lead, Mark
 from shiftwright.diagnosis.triage.pending import is_waiting
 from shiftwright.diagnosis.triage.reach import Reach, across, pods_in
 from shiftwright.diagnosis.triage.workloads import workload_of
+from shiftwright.text import quote
 
 _DAEMONSETS_IN = partial(Address, DAEMONSETS)
 _OF_THE_NAMESPACE = ("cluster-node-selector", "namespace-node-selector", "namespace-tolerations", "quota")
@@ -64,7 +65,8 @@ def _leads(obj: Obj, report: Report) -> Iterator[Lead]:
         if report.desired and len(report.nodes_that_are(Verdict.PLACED)) >= report.desired:
             state = "will lose its pods at the controller's next sync"
         evidence = (*first.evidence, *(f"Also: {one.summary}" for one in (*others, *unknown)), report.tally)
-        fix = f"{first.fix or ''}\nStep by step: shiftwright run diagnose-daemonset --set daemonset={subject}".lstrip()
+        command = f"shiftwright run diagnose-daemonset --set daemonset={quote(subject)}"
+        fix = f"{first.fix or ''}\nStep by step: {command}".lstrip()
         finding = replace(first, summary=f"DaemonSet {subject} {state}. {first.summary}", evidence=evidence, fix=fix)
         blames = ((Broken.NODE, nodes[0]),) if len(nodes) == 1 and cause in ("taint", "unexplained") else ()
         shows: tuple[Mark, ...] = ((Broken.NAMESPACE, namespace),)

@@ -1,6 +1,5 @@
 """The hosts' findings, and what each means for the API and for the host's Node."""
 
-import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -55,7 +54,7 @@ def inventory_leads(cluster: Snapshot) -> Iterator[Lead]:
 def _with_repair(finding: Finding, host: str) -> Finding:
     if finding.severity is not Severity.ERROR or "shiftwright run " in (finding.fix or ""):
         return finding
-    return replace(finding, fix=f"{finding.fix or ''}\nThen start it: {repair_command(shlex.quote(host))}".lstrip())
+    return replace(finding, fix=f"{finding.fix or ''}\nThen start it: {repair_command(host)}".lstrip())
 
 
 def _unit_marks(cluster: Snapshot, finding: Finding, host: str, unit: str) -> tuple[Mark, ...]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.machines.advice import on_request
 from shiftwright.diagnosis.machines.approver import unanswered_requests
 from shiftwright.diagnosis.machines.requests import REQUESTS, Request
 from shiftwright.diagnosis.machines.scene import Scene
@@ -43,7 +44,7 @@ def other_requests(cluster: Snapshot) -> Iterator[Lead]:
         is_overdue = any(scene.is_past(request.made, _PATIENCE) for request in pending)
         summary = f"{count(len(names), 'certificate request')} not from a node awaiting approval: {some(names)}"
         evidence = (f"Sent by {some(dict.fromkeys(request.requester or 'nobody' for request in pending))}",)
-        severity, fix = Severity.WARNING if is_overdue else Severity.INFO, f"oc describe csr {names[0]}"
+        severity, fix = Severity.WARNING if is_overdue else Severity.INFO, on_request("describe csr", names[0])
         yield Lead(Finding("csr-pending", severity, names[0], summary, evidence, fix))
 
 

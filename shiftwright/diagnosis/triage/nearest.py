@@ -1,6 +1,5 @@
 """One Pending pod tried on every node. The node that comes nearest to taking it names the cause."""
 
-import shlex
 from dataclasses import dataclass, replace
 
 from shiftwright.diagnosis.address import Obj
@@ -13,6 +12,7 @@ from shiftwright.diagnosis.scheduling.taints import CONTROL_PLANE_KEYS, CORDON, 
 from shiftwright.diagnosis.snapshot import Snapshot, Unread
 from shiftwright.diagnosis.triage.advice import next_step
 from shiftwright.diagnosis.triage.leads import Broken, Mark
+from shiftwright.text import quote
 
 _MOST_RULES = 8
 
@@ -83,7 +83,7 @@ def _imposed(stop: Obstacle, imposed: Imposed | None) -> Obstacle:
         return stop
     rule = f"Pods also get the node selector {imposed.text}, from {imposed.origin}"
     fix = (
-        f"See whether nodes with that label are missing: oc get nodes -L {shlex.quote(stop.key)}\n"
+        f"See whether nodes with that label are missing: oc get nodes -L {quote(stop.key)}\n"
         f"If the selector is wrong, correct {imposed.origin}. That moves every new pod that gets it."
     )
     return replace(stop, cause=imposed.cause, rule=rule, fix=fix)

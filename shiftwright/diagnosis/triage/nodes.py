@@ -1,6 +1,5 @@
 """Nodes that are not Ready or are under pressure, and the pods that suffer there."""
 
-import shlex
 from collections.abc import Iterator
 
 from shiftwright.diagnosis.address import Obj
@@ -12,7 +11,7 @@ from shiftwright.diagnosis.snapshot import Snapshot, Unread
 from shiftwright.diagnosis.triage.leads import Broken, Lead
 from shiftwright.diagnosis.triage.reach import lost_nodes, pods_in
 from shiftwright.diagnosis.triage.workloads import listed
-from shiftwright.text import count
+from shiftwright.text import count, quote
 
 _PRESSURES = {
     "DiskPressure": "is short of disk space",
@@ -28,8 +27,8 @@ def node_leads(cluster: Snapshot) -> Iterator[Lead]:
         name = name_of(node)
         for kind, meaning in _PRESSURES.items():
             if holds(node, kind):
-                summary, fix = f"Node {name} {meaning} ({kind})", f"See what uses it: oc describe node {name}"
-                fix = f"Look at its network pods: oc describe node {name}" if "Network" in kind else fix
+                summary, fix = f"Node {name} {meaning} ({kind})", f"See what uses it: oc describe node {quote(name)}"
+                fix = f"Look at its network pods: oc describe node {quote(name)}" if "Network" in kind else fix
                 finding = Finding("node-pressure", Severity.ERROR, name, summary, _told(node, kind), fix)
                 causes = ((Broken.NODE_DISK, name),) if "Disk" in kind else ()
                 yield Lead(finding, ((Broken.PRESSURE, name),), (*causes, (Broken.NODE, name)))
@@ -65,7 +64,7 @@ def stranded_pods(cluster: Snapshot, namespace: str | None) -> Iterator[Lead]:
 def _not_ready(node: Obj) -> Lead:
     name = name_of(node)
     why = why_not_ready(node) if condition(node, "Ready") else "its kubelet has never reported"
-    fix = f"Find the cause, step by step: shiftwright run node-not-ready --set {shlex.quote(f'node={name}')}"
+    fix = f"Find the cause, step by step: shiftwright run node-not-ready --set {quote(f'node={name}')}"
     summary = f"Node {name} is NotReady: {' '.join(why.split())[:200]}"
     finding = Finding("node-not-ready", Severity.ERROR, name, summary, _told(node, "Ready"), fix)
     return Lead(finding, ((Broken.NODE, name),), ((Broken.KUBELET, name), (Broken.FOOTING, name)))

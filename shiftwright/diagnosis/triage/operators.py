@@ -12,6 +12,7 @@ from shiftwright.diagnosis.selectors import selects
 from shiftwright.diagnosis.snapshot import Snapshot, Unread
 from shiftwright.diagnosis.triage.leads import Broken, Lead, Mark
 from shiftwright.diagnosis.triage.workloads import is_older
+from shiftwright.text import quote
 
 OPERATORS = "clusteroperators.config.openshift.io"
 POOLS = "machineconfigpools.machineconfiguration.openshift.io"
@@ -37,7 +38,7 @@ def operator_leads(cluster: Snapshot) -> Iterator[Lead]:
             yield from _retrying(cluster, operator)
             continue
         said = _said(operator, *kinds or ["Available"] * bool(condition(operator, "Available")))
-        severity, fix = Severity.ERROR if kinds else Severity.UNKNOWN, f"oc describe clusteroperator {name}"
+        severity, fix = Severity.ERROR if kinds else Severity.UNKNOWN, f"oc describe clusteroperator {quote(name)}"
         finding = Finding(id, severity, name, f"ClusterOperator {name} {state}", said, fix)
         related = dig(operator, "status", "relatedObjects", default=[])
         homes = [f"openshift-{name}", *(one.get("name") for one in related if one.get("resource") == "namespaces")]
@@ -53,7 +54,7 @@ def _retrying(cluster: Snapshot, operator: Obj) -> Iterator[Lead]:
         lasts = is_older(cluster, progress.get("lastTransitionTime"), _RETRY_PATIENCE)
         severity, said = Severity.ERROR if lasts else Severity.WARNING, _said(operator, "Progressing")
         summary = f"ClusterOperator {name} cannot apply its configuration, and keeps trying"
-        fix = f"See whether the message names a setting that was changed: oc describe clusteroperator {name}"
+        fix = f"See whether the message names a setting that was changed: oc describe clusteroperator {quote(name)}"
         yield Lead(Finding("operator-retrying", severity, name, summary, said, fix), ((Broken.OPERATOR, name),))
 
 
@@ -63,7 +64,7 @@ def pool_leads(cluster: Snapshot) -> Iterator[Lead]:
         if kinds or dig(pool, "status", "degradedMachineCount"):
             name, said = name_of(pool), (*_said(pool, *kinds), *_degraded_members(cluster, pool))
             summary = f"MachineConfigPool {name} is degraded, so its nodes get no new configuration"
-            finding = Finding("pool-degraded", Severity.ERROR, name, summary, said, f"oc describe mcp {name}")
+            finding = Finding("pool-degraded", Severity.ERROR, name, summary, said, f"oc describe mcp {quote(name)}")
             yield Lead(finding, ((Broken.POOLS, ""),), _named(Broken.NODE, said))
 
 

@@ -7,7 +7,7 @@ from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.objects import controller_of, labels_of, moment, name_of, qualified_name
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.diagnosis.triage.leads import Broken, Mark
-from shiftwright.text import count, some
+from shiftwright.text import count, quote, some
 
 
 def workload_of(pod: Obj) -> tuple[str, str]:
@@ -46,7 +46,7 @@ def listed(pods: Sequence[Obj]) -> str:
 
 def addressed(pod: Obj) -> str:
     """As `oc` takes it."""
-    return f"{name_of(pod)} -n {pod['metadata'].get('namespace')}"
+    return f"{quote(name_of(pod))} -n {quote(pod['metadata'].get('namespace'))}"
 
 
 def namespaces_of(pods: Iterable[Obj]) -> tuple[Mark, ...]:

@@ -1,6 +1,5 @@
 """What stands in the way of emptying a node, and what would be lost."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 
 from shiftwright.diagnosis.address import Address, Obj
@@ -17,7 +16,7 @@ from shiftwright.diagnosis.objects import (
 )
 from shiftwright.diagnosis.selectors import selects
 from shiftwright.diagnosis.snapshot import Snapshot, Unread
-from shiftwright.text import some
+from shiftwright.text import quote, some
 
 BUDGETS = "poddisruptionbudgets.policy"
 # By namespace: the static pod for which library-go's guard controller keeps a guard pod on each master.
@@ -82,7 +81,7 @@ def unmanaged(node: str, pods: Sequence[Obj]) -> Iterator[Finding]:
     """An error for each pod that nothing would replace. Each is waived on its own."""
     for pod in (pod for pod in pods if is_unmanaged(pod) and not is_deleting(pod)):
         summary = f"Nothing would bring back the pod {qualified_name(pod)} of {node}"
-        save = shlex.join(["oc", "get", "pod", name_of(pod), "-n", pod["metadata"]["namespace"], "-o", "yaml"])
+        save = f"oc get pod {quote(name_of(pod))} -n {quote(pod['metadata']['namespace'])} -o yaml"
         fix = f"Save what is needed to create it again: {save}"
         yield Finding("pod-unmanaged", Severity.ERROR, qualified_name(pod), summary, fix=fix, waivable=True)
 
@@ -120,7 +119,7 @@ def _refuses(budget: Obj, pod: Obj) -> bool:
 
 def _way_past(budget: Obj) -> str:
     namespace, status = budget["metadata"]["namespace"], budget.get("status") or {}
-    look = f"oc get pods -n {namespace} -o wide"
+    look = f"oc get pods -n {quote(namespace)} -o wide"
     if guarded := _GUARDED.get(namespace):
         return (
             f"On another master, {guarded} is down or the node is drained. Bring it back first, and leave the budget "

@@ -1,6 +1,5 @@
 """A unit that is not as it should be."""
 
-import shlex
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -9,6 +8,7 @@ from shiftwright.diagnosis.probes.systemd import Unit
 from shiftwright.diagnosis.units.command_line import CommandLine
 from shiftwright.diagnosis.units.flags import BadFlag
 from shiftwright.diagnosis.units.parts import called, is_pod
+from shiftwright.text import quote
 
 _ENDINGS = {"exited": "exit status", "killed": "signal", "dumped": "signal"}
 
@@ -57,7 +57,7 @@ def state_line(unit: Unit) -> str:
 
 def repair_command(*hosts: str) -> str:
     """The app opens the wizard from this, where it stands in a finding's fix."""
-    return f"shiftwright run repair-units --set {shlex.quote('host=' + ','.join(dict.fromkeys(hosts)))}"
+    return f"shiftwright run repair-units --set {quote('host=' + ','.join(dict.fromkeys(hosts)))}"
 
 
 def state_word(unit: Unit) -> str:

@@ -15,6 +15,7 @@ from shiftwright.diagnosis.units.fault import Cure, Fault, naming, repair_comman
 from shiftwright.diagnosis.units.flags import refusal_in
 from shiftwright.diagnosis.units.last_start import Start, is_error, last_start, quoted, starts_in, telling
 from shiftwright.diagnosis.units.parts import Part, is_pod, part_of
+from shiftwright.text import quote
 
 
 def fault_of(cluster: Snapshot, fleet: Fleet, members: int, host: str, unit: Unit) -> Fault | None:
@@ -68,7 +69,7 @@ def _unexplained(scene: Scene) -> Fault:
         why = "its last start refused a flag, that is not in its command line as that reads now"
         evidence = (f"The last start logged: {quoted(refusal.line)}", f"Command: {scene.command.shown}")
         return scene.fault("unit-failed", why, f"If it has been corrected since: {again}", *evidence, cure=Cure.START)
-    log = f"Read its log from the start: journalctl -u {unit.name}"
+    log = f"Read its log from the start: journalctl -u {quote(unit.name)}"
     if unit.active in ("activating", "deactivating") and not (unit.awaits_restart or start.failed or start.errors):
         summary = f"{who} {state_of(unit)}, and has logged no error"
         fix = f"Look again in a minute. {log}"
@@ -94,7 +95,7 @@ def _brief_lives(cluster: Snapshot, host: str, unit: Unit) -> Fault | None:
         return None
     summary = f"{naming(host, unit)} is in a crash loop: it starts, and dies within {max(lives) + 1:.0f} seconds"
     evidence = (*(f"The start before logged: {line}" for line in earlier[-1].errors), state_line(unit))
-    fix = f"Read its log: journalctl -u {unit.name}"
+    fix = f"Read its log: journalctl -u {quote(unit.name)}"
     finding = Finding("unit-failed", Severity.ERROR, naming(host, unit), summary, evidence, fix)
     return Fault(host, unit, finding, lifetime=max(lives))
 
@@ -102,10 +103,10 @@ def _brief_lives(cluster: Snapshot, host: str, unit: Unit) -> Fault | None:
 def _unloaded(host: str, unit: Unit) -> Fault:
     if unit.masked:
         id, state = "unit-masked", "is masked"
-        fix = f"Find out who masked it, and why. Then: systemctl unmask {unit.name}"
+        fix = f"Find out who masked it, and why. Then: systemctl unmask {quote(unit.name)}"
     else:
         id, state = "unit-config-broken", "has a unit file that systemd rejects"
-        fix = f"See why: systemctl status {unit.name}"
+        fix = f"See why: systemctl status {quote(unit.name)}"
     summary = f"{naming(host, unit)} {state}, so it cannot start"
     return Fault(host, unit, Finding(id, Severity.ERROR, naming(host, unit), summary, fix=fix), Cure.BY_HAND)
 
@@ -117,6 +118,7 @@ def _pod_down(cluster: Snapshot, host: str, unit: Unit) -> Fault:
     why = f": {errors[0]}" if errors else ", though it has a manifest and the node is up"
     if not errors and not isinstance(log, Unread):
         evidence = [f"Its last line: {quoted(line)}" for line in log[-1:]]
-    who, fix = naming(host, unit), f"Read its log on the host: /usr/local/bin/master-logs {unit.name} {unit.name}"
+    who, pod = naming(host, unit), quote(unit.name)
+    fix = f"Read its log on the host: /usr/local/bin/master-logs {pod} {pod}"
     finding = Finding("static-pod-down", Severity.ERROR, who, f"{who} is not running{why}", tuple(evidence), fix)
     return Fault(host, unit, finding, Cure.BY_HAND)

@@ -1,6 +1,5 @@
 """Every host's units and faults, root causes first."""
 
-import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -18,7 +17,7 @@ from shiftwright.diagnosis.units.faults import fault_of
 from shiftwright.diagnosis.units.health import has_endpoint, health_of
 from shiftwright.diagnosis.units.leader import active_controllers
 from shiftwright.diagnosis.units.parts import Part
-from shiftwright.text import count, some
+from shiftwright.text import count, quote, some
 
 
 @dataclass(frozen=True)
@@ -80,7 +79,7 @@ def remarks(cluster: Snapshot, seen: Survey, host: str) -> list[Finding]:
 
 def disabled(host: str, unit: Unit) -> Finding:
     summary = f"{naming(host, unit)} is not enabled, so it may stay down after a reboot"
-    fix = f"Enable it: {repair_command(host)} --set units={shlex.quote(unit.name)} --set enable=true"
+    fix = f"Enable it: {repair_command(host)} --set units={quote(unit.name)} --set enable=true"
     return Finding("unit-disabled", Severity.WARNING, naming(host, unit), summary, fix=fix)
 
 
