@@ -5,7 +5,9 @@ from base64 import b64decode, b64encode
 
 import pytest
 
+from shiftwright.demo.practice import practising
 from shiftwright.workflows import catalogue
+from tests.demo.kubectl import Kubectl
 from tests.lab.command import ids, in_process, shiftwright
 from tests.lab.pilot import operating
 
@@ -69,6 +71,28 @@ def test_no_process_shows_or_journals_a_secret_input(api, tmp_path):
     for text in (*said, *(file.read_text("utf-8") for file in files)):
         assert MARK not in text
         assert b64encode(f"other-{MARK}".encode()).decode() not in text
+
+
+NESTING = """\
+id: nesting
+inputs: {token: {}}
+steps:
+  - {title: Ask, do: {ask: "Now?"}}
+  - {title: Add a set, do: {workflow: infra-machineset, with: {instance_type: "${token}", replicas: 0}}}
+"""
+
+
+def test_a_nested_workflow_gets_the_real_value_and_shows_none(tmp_path):
+    with practising(tmp_path / "practice", 4, 0.02) as practice:
+        at = ("--kubeconfig", practice.kubeconfig)
+        paused = shiftwright("run", runbook(tmp_path, NESTING), f"--set=token={MARK}", "--yes", *at)
+        [run] = (tmp_path / "state/shiftwright/runs").iterdir()
+        done = shiftwright("resume", run.name, "--answer=yes", *at)
+        assert done.returncode == 0, done.stdout
+        assert MARK in json.dumps(Kubectl(practice.kubeconfig).get("machinesets", "-n", "openshift-machine-api"))
+    journals = [file.read_text("utf-8") for file in run.rglob("journal.jsonl")]
+    assert len(journals) == 2
+    assert MARK not in "".join([paused.stdout, paused.stderr, done.stdout, done.stderr, *journals])
 
 
 @pytest.mark.parametrize(
