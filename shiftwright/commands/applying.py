@@ -27,6 +27,7 @@ from shiftwright.engine.run_state import RunState, read_run
 from shiftwright.engine.runner import Leave, Runner
 from shiftwright.engine.script import as_script
 from shiftwright.engine.takeover import require_own_files
+from shiftwright.engine.workflow import Find
 from shiftwright.workflows import catalogue
 
 EMPTY: dict[str, Any] = {"run": None, "status": "blocked", "steps": []}
@@ -86,12 +87,14 @@ async def review_and_apply(call: Namespace, session: Session, plan: Plan) -> Out
     return run_outcome(read_run(journal), unrecorded)
 
 
-async def drive(call: Namespace, session: Session, journal: Journal, *, take_over: bool) -> Finding | None:
+async def drive(
+    call: Namespace, session: Session, journal: Journal, *, take_over: bool, find: Find = catalogue.built_in
+) -> Finding | None:
     """Run to the end, with progress on standard error. A lost terminal does not stop it; Ctrl-C does, safely.
 
     Returns why the run ended, when the journal could not take that.
     """
-    runner = Runner(session, journal, catalogue.built_in, Leave(take_over, call.no_lock, call.timeout), _progress)
+    runner = Runner(session, journal, find, Leave(take_over, call.no_lock, call.timeout), _progress)
     loop = asyncio.get_running_loop()
 
     def stop() -> None:

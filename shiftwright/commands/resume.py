@@ -17,12 +17,13 @@ from shiftwright.commands.outcome import Outcome, say
 from shiftwright.commands.terminal import has_terminal, prompt, terminal_answers
 from shiftwright.diagnosis.finding import BadInput, Finding, Problem, Severity
 from shiftwright.engine.history import find_run
-from shiftwright.engine.journal import Journal
+from shiftwright.engine.journal import REVIEWED, Journal
 from shiftwright.engine.lock import LOCK_LEFT, operator_name
 from shiftwright.engine.records import NotStarted
 from shiftwright.engine.run_state import RunState, read_run
 from shiftwright.engine.runner import free_left_lock
-from shiftwright.engine.takeover import REVIEWED, SHARED_JOURNAL, Review, chosen_by_others, review_of
+from shiftwright.engine.takeover import SHARED_JOURNAL, Review, chosen_by_others, off_the_bastion, review_of
+from shiftwright.engine.workflow import Find
 from shiftwright.workflows import catalogue
 
 EMPTY = applying.EMPTY
@@ -39,40 +40,52 @@ async def main(call: Namespace, options: Options) -> Outcome:
     with os.fdopen(call.claim, "ab") if handed_over else journal.claim() as claim:
         os.set_inheritable(claim.fileno(), False)
         async with AsyncExitStack() as opened:
+            find: Find = catalogue.built_in
             try:
-                journal.hold()
+                _hold(journal)
                 session = await opened.enter_async_context(applying.session_of_run(options, journal, answers))
                 session.gate.permit(resuming)  # the settings may have made its context read-only
                 if handed_over:
                     _require_as_reviewed(journal, answers.known.pop(REVIEWED, None))
-                elif call.take_over or not journal.is_private:
-                    await _review(call, session, journal)
+                elif (call.take_over or journal.is_held) and not await _is_approved(call, session, journal):
+                    find = off_the_bastion(find, journal.run)
             except Problem as problem:
                 journal.append(NotStarted(findings=(problem.finding,)))
                 raise
-            unrecorded = await applying.drive(call, session, journal, take_over=call.take_over)
+            unrecorded = await applying.drive(call, session, journal, take_over=call.take_over, find=find)
     return applying.run_outcome(read_run(journal), unrecorded)
 
 
-async def _review(call: Namespace, session: Session, journal: Journal) -> None:
-    """Show what the run would do. For a journal that is not private, raise unless the operator agrees."""
+def _hold(journal: Journal) -> None:
+    """An undo also reads the run that it takes back."""
+    journal.hold()
+    if (undone := read_run(journal).approved.undoes) and Journal(undone).exists:
+        Journal(undone).hold()
+
+
+async def _is_approved(call: Namespace, session: Session, journal: Journal) -> bool:
+    """Show what the run would do, and tell whether it may act on the bastion. Raises if it may not go on at all."""
     review = review_of(journal, catalogue.built_in)
     say(await _review_text(review, session, journal), sys.stderr)
-    is_refused = read_run(journal).approved.operator != operator_name() and not call.take_over  # by the runner
-    if journal.is_private or is_refused:
-        return
+    if not journal.is_held:
+        return True
+    if read_run(journal).approved.operator != operator_name() and not call.take_over:
+        return False  # the runner refuses it, and says whose it is
     if call.reviewed:
         _require_as_reviewed(journal, call.reviewed)
-    elif has_terminal() and (review.on_bastion or not call.yes):
+        return True
+    if has_terminal() and (review.on_bastion or not call.yes):
         if await prompt(Question("review", "Other users can write this journal. Go on?", ("no", "yes"))) != "yes":
             raise Problem(Finding("stopped", Severity.ERROR, journal.run, f"Run {journal.run} was not resumed"))
-    elif review.on_bastion:
+        return True
+    if review.on_bastion:
         fix = f"If you expect each of them, add: --reviewed {review.digest}"
         raise Problem(chosen_by_others(journal.run, review.on_bastion, fix))
+    return False
 
 
 def _require_as_reviewed(journal: Journal, digest: str | None) -> None:
-    if digest and digest != review_of(journal, catalogue.built_in).digest:
+    if digest and digest not in (journal.digest, review_of(journal, catalogue.built_in).digest):
         summary = f"The remaining steps of run {journal.run} are not those that were reviewed"
         fix = "Resume it again, without --reviewed, and read them."
         raise Problem(Finding(SHARED_JOURNAL, Severity.ERROR, journal.run, summary, fix=fix))
@@ -91,6 +104,8 @@ async def _review_text(review: Review, session: Session, journal: Journal) -> st
         parts = [None if preview.repeats_object else preview.diff, preview.command and f"$ {preview.command}"]
         parts += [f"ON THIS BASTION, AS YOU: {act}" for act in one.on_bastion]
         lines += [f"  {one.number}. {one.step.title}", *(indent(part, " " * 5) for part in parts if part)]
+    if journal.is_held:
+        lines.append(f"To approve these steps without a terminal: --reviewed {review.digest}")
     return "\n".join(lines) + "\n"
 
 

@@ -22,6 +22,8 @@ async def main(call: Namespace, options: Options) -> Outcome:
     terms = applying.terms_of(call)
     options = replace(options, read_only=options.read_only or not terms.applying)
     async with applying.session_of_run(options, journal, terminal_answers()) as session:
+        if not journal.is_running:
+            journal.hold()
         plan = await plan_undo_of(session, journal, catalogue.built_in, terms)
         outcome = await applying.review_and_apply(call, session, plan)
         if terms.applying and not plan.blocked and not any(planned.writes for planned in plan.steps):

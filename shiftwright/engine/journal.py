@@ -10,6 +10,7 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO
@@ -30,7 +31,11 @@ _LEAST_FREE_BYTES = 2**20
 _RUN = re.compile(r"\w[\w.-]*(/part--?\d+)*", re.ASCII)
 _PART = re.compile(r"part-(-?\d+)", re.ASCII)
 _SIDE_FILE = re.compile("[0-9a-f]{64}")
+REVIEWED = "step-reviewed"  # the key under which the app hands its runner the digest of what was approved
 _PLANTED = "shiftwright makes no such file. Find out who did, then remove it."
+
+# For each run that this command holds, its journal and those of its parts. See `Journal.hold`.
+_HELD: ContextVar[dict[str, dict[str, bytes]]] = ContextVar("held journals")
 
 
 @contextmanager
@@ -52,13 +57,10 @@ class Journal:
         self.folder = state_folder() / "runs" / run
         self.path = self.folder / "journal.jsonl"
         self._plan: bytes | None = None  # the first line, if this object wrote it
-        self._held: dict[str, bytes] | None = None  # see `hold`
 
     def part(self, number: int) -> "Journal":
         """The journal of the workflow that is a step of this run."""
-        part = Journal(f"{self.run}/part-{number}")
-        part._held = self._held
-        return part
+        return Journal(f"{self.run}/part-{number}")
 
     @property
     def exists(self) -> bool:
@@ -77,11 +79,20 @@ class Journal:
             with open_to_read(self.path) as file:
                 return state_files.is_own(os.fstat(file.fileno()))
 
+    @property
+    def is_held(self) -> bool:
+        """Whether `hold` found that others can write it."""
+        return self._held is not None
+
+    @property
+    def digest(self) -> str:
+        """Of its whole content, as this process wrote it or holds it."""
+        return hashlib.sha256(json.dumps({run: one.hex() for run, one in self._whole().items()}).encode()).hexdigest()
+
     def hold(self) -> None:
-        """For the run's runner: from now on, ignore what anyone else writes to this journal or those of its parts."""
-        if not self.is_private:
-            with self._reading(self.path):
-                self._held = {self.run: self._plan} if self._plan else dict(self._with_parts())
+        """For the rest of this command, ignore what anyone else writes to this journal or to those of its parts."""
+        if self._held is None and not self.is_private:
+            _HELD.set(_HELD.get({}) | {self.run: self._whole()})
 
     @property
     def is_long(self) -> bool:
@@ -180,6 +191,14 @@ class Journal:
     @property
     def is_asked_to_stop(self) -> bool:
         return os.path.lexists(self.folder / "stop")
+
+    @property
+    def _held(self) -> dict[str, bytes] | None:
+        return _HELD.get({}).get(self.run.partition("/")[0])
+
+    def _whole(self) -> dict[str, bytes]:
+        with self._reading(self.path):
+            return self._held or ({self.run: self._plan} if self._plan else dict(self._with_parts()))
 
     def _lines(self) -> bytes:
         return _content(self.path) if self._held is None else self._held.get(self.run, b"")
