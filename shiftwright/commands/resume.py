@@ -59,8 +59,8 @@ async def main(call: Namespace, options: Options) -> Outcome:
 def _hold(journal: Journal) -> None:
     """An undo also reads the run that it takes back."""
     journal.hold()
-    if (undone := read_run(journal).approved.undoes) and Journal(undone).exists:
-        Journal(undone).hold()
+    if journal.is_held and (undone := read_run(journal).approved.undoes):
+        Journal(undone.partition("/")[0]).hold()
 
 
 async def _is_approved(call: Namespace, session: Session, journal: Journal) -> bool:
