@@ -1,6 +1,7 @@
 """The wizard's last page. It only follows the journal: the run is a process of its own."""
 
 import asyncio
+from contextlib import suppress
 from functools import partial
 from typing import Any, ClassVar
 
@@ -11,10 +12,11 @@ from textual.containers import Container
 from textual.widget import Widget
 
 from shiftwright.diagnosis.address import Address
-from shiftwright.diagnosis.finding import Finding
+from shiftwright.diagnosis.finding import BadInput, Finding
 from shiftwright.engine.history import read_history
 from shiftwright.engine.journal import Journal
 from shiftwright.engine.run_state import RunState, read_run
+from shiftwright.engine.secrecy import recall_secrets
 from shiftwright.engine.workflow import Workflow
 from shiftwright.screens import run_actions
 from shiftwright.screens.objects.panes import pane_of
@@ -86,6 +88,8 @@ class RunPage(Stage):
 
     async def _follow(self) -> None:
         self._undo = (await asyncio.to_thread(read_history)).undo_of(self._state.run)
+        with suppress(BadInput):  # resume and undo report a damaged side file
+            await asyncio.to_thread(recall_secrets, self._journal)  # for the live pane beside the run
         seen: object = None
         while True:
             if (now := self._mark()) != seen:
