@@ -34,7 +34,7 @@ _IN_TEXT = [
         (r"(://[^/\s:@]*:)[^\s/]+@", rf"\1{HIDDEN}@"),
         (r"(?i)\b(bearer |basic )[\w~+/.=-]{16,}", rf"\1{HIDDEN}"),
         (r"sha256~[\w-]{20,}", HIDDEN),
-        (r"\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*", HIDDEN),  # a JSON Web Token
+        (r"(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*", HIDDEN),  # a JSON Web Token
         # KEY = value, as a line of its own or within one; --flag value
         (rf"(?im)^([ \t+-]{{0,80}}{_KEY}[ \t]+=[ \t]*)(?!{_PLACEHOLDER})[^\s=][^\r\n]*", rf"\1{HIDDEN}"),
         (
