@@ -32,6 +32,12 @@ def diagnose(*objects, like=GCP, **options):
     return machine_findings(snapshot(good, node("good"), *objects, **options))
 
 
+def test_a_machine_that_the_cloud_cannot_find_is_not_to_be_deleted_while_its_node_is_ready():
+    lost = machine(AWS, status=running() | {"phase": "Failed", "errorMessage": "can't find created instance"})
+    [finding] = diagnose(lost, node("m1"))
+    assert finding.fix.startswith("Do not delete") and finding.evidence[0] == "Its Node m1 is still Ready."
+
+
 def verdicts(findings):
     return [(finding.id, finding.severity.value) for finding in findings]
 

@@ -43,7 +43,7 @@ def secret(name, life, left, *, issuer=None, owner=None, annotations=None):
         (CSR_SIGNER, 30 * DAY, 16 * DAY, 2 * DAY, {"issuer": "kubelet-signer"}),
         ("client", 30 * DAY, 16 * DAY, 2 * DAY, {"issuer": "openshift-some-operator_client-signer@1700000000"}),
         ("client", 30 * DAY, 7 * DAY, DAY, {"annotations": {"auth.openshift.io/certificate-issuer": "x"}}),
-        ("profiler", HOUR, HOUR * 0.75, -HOUR, {}),
+        ("profiler", HOUR, HOUR * 0.75, -HOUR, {"owner": "ClusterVersion"}),
         ("profiler", DAY, HOUR / 6, -HOUR, {"owner": "ClusterVersion"}),
         ("packageserver", 730 * DAY, 2 * DAY, HOUR, {"owner": "ClusterServiceVersion"}),
     ],
@@ -52,6 +52,12 @@ def test_a_rotated_certificate_is_told_only_when_its_renewal_is_overdue(name, li
     assert found(node("a"), secret(name, life, normal, **marks)) == []
     (finding,) = found(node("a"), secret(name, life, overdue, **marks))
     assert finding["severity"] == "warning" and "Leave the Secret" in finding["fix"]
+
+
+def test_a_short_life_keeps_a_certificate_quiet_but_does_not_show_that_anything_renews_it():
+    assert found(node("a"), secret("apps.example", 7 * DAY, 2 * DAY)) == []
+    (finding,) = found(node("a"), secret("apps.example", 7 * DAY, -HOUR))
+    assert finding["fix"].startswith("Have it issued again")
 
 
 @pytest.mark.parametrize(

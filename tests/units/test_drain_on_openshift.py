@@ -84,6 +84,13 @@ def test_a_budget_blocks_when_the_server_refuses_the_eviction(stage, maintain, i
     assert maintain("w0", "--yes", "--accept=disruption-budget", "--timeout=0.1")[0] == blocks
 
 
+def test_a_replica_is_not_advised_for_a_budget_that_never_allows_an_eviction(stage, maintain):
+    never = budget("shop", "web", "web", healthy=1, wanted=1, expected=1)
+    never["spec"] = {"selector": never["spec"]["selector"], "maxUnavailable": 0}
+    stage.put(pod("shop", "web", "w0", {"app": "web"}, **OWNED), never)
+    assert "at any number of replicas" in found(maintain("w0")[1], "disruption-budget")["fix"]
+
+
 def test_a_pod_under_two_budgets_is_named_before_the_cordon_and_at_the_eviction(stage, maintain):
     stage.put(pod("shop", "web", "w0", {"app": "web"}, **OWNED))
     stage.put(*(budget("shop", name, "web", healthy=3, wanted=1, expected=3) for name in ("one", "two")))

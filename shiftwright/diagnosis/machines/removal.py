@@ -25,12 +25,11 @@ def stranded_on(cluster: Snapshot, going: set[str]) -> Iterator[Finding]:
         return
     cluster.want("nodes", Census())
     staying = [node for node in cluster.all("nodes") if name_of(node) not in going and not _is_down(node)]
-    fleet, homeless = Fleet(cluster, nodes=staying), 0
+    fleet, homeless = Fleet(cluster, nodes=staying), set[str]()
     for pod in pods:
         successor = pod_from(pod, pod["metadata"]["namespace"])
         del successor["spec"]["nodeName"]
         if (placement := place(fleet, successor, 1)).unplaced:
-            homeless += 1
             nodes_by_rule: dict[str, list[str]] = {}
             for obstacle in placement.obstacles:
                 nodes_by_rule.setdefault(obstacle.rule, []).append(obstacle.node)
@@ -41,7 +40,9 @@ def stranded_on(cluster: Snapshot, going: set[str]) -> Iterator[Finding]:
             summary = f"{f'A pod of {subject}' if owner else subject} has nowhere else to run"
             evidence = (f"{qualified_name(pod)} runs on {node_of(pod)}", *evidence)
             fix = "Make room for it first. If a run moved it there, undo that one: `shiftwright runs` lists them."
-            yield Finding("nowhere-to-run", Severity.ERROR, subject, summary, evidence, fix, waivable=True)
+            if subject not in homeless:
+                yield Finding("nowhere-to-run", Severity.ERROR, subject, summary, evidence, fix, waivable=True)
+            homeless.add(subject)
     if unowned := [qualified_name(pod) for pod in pods if is_unmanaged(pod)]:
         summary = f"Nothing will start these pods again: {some(unowned)}"
         yield Finding("pod-lost", Severity.WARNING, some(sorted(going)), summary)

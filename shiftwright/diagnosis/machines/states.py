@@ -28,13 +28,25 @@ def hindrance(scene: Scene, machine: Obj) -> Finding | None:
     if phase == "Deleting":
         return deletion(scene, machine)
     if phase == "Failed":
-        return no_instance(scene, machine)
+        return _failed(scene, machine)
     # Running means only that a Node was linked once.
     if node_name(machine):
         return _node_trouble(scene, machine)
     if phase in ("Provisioned", "Running") or (not phase and dig(machine, "status", "addresses")):
         return no_node(scene, machine)
     return no_instance(scene, machine)
+
+
+def _failed(scene: Scene, machine: Obj) -> Finding | None:
+    """A Node that is Ready shows that the instance runs, whatever the cloud's answer was."""
+    found, linked = no_instance(scene, machine), node_name(machine)
+    if not (found and linked and holds(scene.node(linked) or {}, "Ready")):
+        return found
+    fix = (
+        "Do not delete the Machine while its Node is Ready: that would take a working node away. "
+        "See in the cloud whether the instance was moved or renamed, and whether the credentials still reach it."
+    )
+    return replace(found, evidence=(f"Its Node {linked} is still Ready.", *found.evidence), fix=fix)
 
 
 def ailments(scene: Scene, machine: Obj) -> Iterator[Finding]:

@@ -45,21 +45,31 @@ def secret_leads(cluster: Snapshot, namespace: str | None) -> Iterator[Lead]:
         notices = (_renewal_notice(certificate, secret) for secret in copies[certificate])
         notice = min((one for one in notices if one is not None), default=None)
         if certificate.ends - cluster.now < (_NOTICE if notice is None else notice):
-            yield Lead(_finding(cluster, certificate, copies[certificate], is_automatic=notice is not None))
+            is_automatic = any(_has_renewer(certificate, secret) for secret in copies[certificate])
+            yield Lead(_finding(cluster, certificate, copies[certificate], is_automatic=is_automatic))
 
 
 def _renewal_notice(certificate: _Certificate, secret: Obj) -> timedelta | None:
     """How long before its end an automatic renewal is overdue. None when a person has to renew it."""
     is_short = certificate.life <= _TOO_SHORT_FOR_PEOPLE
-    owners = {owner.get("kind") for owner in dig(secret, "metadata", "ownerReferences", default=[])}
+    owners = _owners(secret)
     if "ClusterServiceVersion" in owners:
         return timedelta(hours=12)  # OLM renews it a day before its end
     if "ClusterVersion" in owners and is_short:
         return timedelta(minutes=-15)  # OLM's profiling job runs every 15 minutes, and renews it in its last 15
+    return min(_NOTICE, certificate.life / 10) if is_short or _has_renewer(certificate, secret) else None
+
+
+def _has_renewer(certificate: _Certificate, secret: Obj) -> bool:
+    """Whether something shows which controller renews it. A short life alone does not."""
+    is_olms = "ClusterServiceVersion" in _owners(secret)
+    is_profiling = "ClusterVersion" in _owners(secret) and certificate.life <= _TOO_SHORT_FOR_PEOPLE
     is_rotated = any(map(_ROTATED_SIGNER.fullmatch, (certificate.subject, certificate.issuer)))
-    if is_short or is_rotated or any(key.startswith(_RENEWERS) for key in annotations_of(secret)):
-        return min(_NOTICE, certificate.life / 10)
-    return None
+    return is_olms or is_profiling or is_rotated or any(key.startswith(_RENEWERS) for key in annotations_of(secret))
+
+
+def _owners(secret: Obj) -> set[str]:
+    return {owner.get("kind") for owner in dig(secret, "metadata", "ownerReferences", default=[])}
 
 
 def _finding(cluster: Snapshot, certificate: _Certificate, secrets: list[Obj], *, is_automatic: bool) -> Finding:

@@ -125,6 +125,9 @@ def _way_past(budget: Obj) -> str:
             f"On another master, {guarded} is down or the node is drained. Bring it back first, and leave the budget "
             f"alone. To see which: {look}"
         )
+    spec = budget.get("spec") or {}
+    if spec.get("maxUnavailable") in (0, "0%") or spec.get("minAvailable") == "100%":
+        return "It allows no eviction at any number of replicas. Ask its owner how the pod may be stopped."
     if status.get("currentHealthy", 0) < status.get("expectedPods", 0):
         return f"Some of its pods are not Ready. Find out why first: {look}"
     if namespace.startswith("openshift-"):
