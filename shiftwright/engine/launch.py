@@ -12,7 +12,7 @@ from shiftwright.cluster.session import Session
 from shiftwright.diagnosis.redaction import redact, redact_finding, redact_text
 from shiftwright.diagnosis.secret_values import hide_values
 from shiftwright.engine.changes.parts import RunWorkflow
-from shiftwright.engine.journal import Journal, writing
+from shiftwright.engine.journal import REVIEWED, Journal, writing
 from shiftwright.engine.lock import LOCKED, NO_LOCK, operator_name
 from shiftwright.engine.plan import Plan, PlannedStep, stays_on_bastion
 from shiftwright.engine.records import Approved, StoredStep
@@ -68,6 +68,7 @@ def journal_plan(
 def start_detached(session: Session, plan: Plan) -> Journal:
     journal, claim = approve(session, plan)
     with claim:
+        session.answers.known[REVIEWED] = journal.digest  # in a shared folder, someone may rewrite it meanwhile
         _hand_over(session, journal, claim, plan.accepted)
     return journal
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from shiftwright.cluster.reader import Lookup
 from shiftwright.cluster.session import Session
+from shiftwright.cluster.state_files import open_to_read
 from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.scaleup.transcript import Transcript
 from shiftwright.diagnosis.snapshot import Snapshot
@@ -67,8 +68,8 @@ class _Changed(Lookup[tuple[list[Path], dict[str, dict[str, None]]]]):
     async def look_up(self, session: Session) -> tuple[list[Path], dict[str, dict[str, None]]]:
         logs, transcript = list(takewhile(Path.exists, logs_of(self.playbook, self.folder))), Transcript()
         for log in logs:
-            with failing_as(log, "read"):
-                transcript.feed(log.read_bytes() + b"\n")
+            with failing_as(log, "read"), open_to_read(log) as file:
+                transcript.feed(file.read() + b"\n")
         return logs, transcript.changed
 
     def __str__(self) -> str:
