@@ -59,7 +59,7 @@ def test_no_process_shows_or_journals_a_secret_input(api, tmp_path):
     assert b64decode(api.get("secret", "login")["data"]["word"]).decode() == f"other-{MARK}"
     [run] = (tmp_path / "state/shiftwright/runs").iterdir()
 
-    refused = json.loads(call("resume", run.name, "--answer=yes", "--json").stdout)
+    refused = json.loads(call("resume", run.name, "--answer=yes", "--take-over", "--json").stdout)
     assert refused["status"] == "failed"
     assert 'Invalid value: "<redacted>"' in refused["findings"][0]["summary"]
     call("report", run.name)
