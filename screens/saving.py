@@ -1,6 +1,7 @@
 """Putting a script or a report in a file whose name the operator gives."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 from rich.text import Text
@@ -18,7 +19,8 @@ async def save_as(shell: Shell, noun: str, name: str, text: str) -> None:
     while name := (await shown(shell, Typed(f"Save the {noun}", [where, *faults], start=name)) or "").strip():
         path = Path(os.path.expanduser(name)).absolute()  # noqa: PTH111  (Path's own raises at an unknown ~user)
         try:
-            with path.open("x", encoding="utf-8", errors="backslashreplace") as file:
+            private = partial(os.open, mode=0o600)
+            with open(path, "x", encoding="utf-8", errors="backslashreplace", opener=private) as file:
                 file.write(text)
         except OSError as error:
             faults = [GAP, Paragraph(plain(f"Cannot write {path}: {error.strerror}", BAD), Text("Not saved: ", BAD))]

@@ -19,7 +19,7 @@ from shiftwright.diagnosis.finding import BadInput, Finding, Severity
 from shiftwright.diagnosis.objects import annotations_of, dig, moment, name_of, qualified_name
 from shiftwright.diagnosis.platform import ServedAs
 from shiftwright.diagnosis.snapshot import Unread, within
-from shiftwright.text import some
+from shiftwright.text import quote, some
 
 T = TypeVar("T")
 
@@ -155,7 +155,7 @@ class Gathered(SavedObjects):
         everywhere = () if address.group in _TAKEN_WHOLE else self.namespaces
         lacking = [name for name in ([address.namespace] if address.namespace else everywhere) if name not in whole]
         if not (None in whole or (whole and not lacking) or self._is_known_empty(address.resource)):
-            where = " ".join(f"ns/{name}" for name in lacking[:5]) if whole else address.resource
+            where = " ".join(quote(f"ns/{name}") for name in lacking[:5]) if whole else address.resource
             fix = f"Gather it too: oc adm inspect {where}"
             raise Unread(Finding("not-collected", Severity.UNKNOWN, str(address), f"Not collected: {address}", (), fix))
 

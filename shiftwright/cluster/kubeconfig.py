@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from shiftwright.cluster.kubeconfig_file import Cluster, Kubeconfig, User, read_kubeconfigs
 from shiftwright.cluster.options import Options
 from shiftwright.diagnosis.finding import BadInput, Finding, Problem, Severity
-from shiftwright.text import some
+from shiftwright.text import quote, some
 
 _PORTS = {"http": 80, "https": 443}
 
@@ -61,7 +61,7 @@ def load_target(options: Options) -> Target:
     target = _target(config, name, files, fixed=bool(options.context)) if name else None
     if target is None or (options.server and not same_server(target.server, options.server)):
         found = f"Context {name} is not" if target else "The kubeconfig has no context"
-        fix = f"Log in to it: oc login {options.server}"
+        fix = f"Log in to it: oc login {quote(options.server)}"
         raise BadInput("kubeconfig", f"{found} for the run's cluster, {options.server}", fix, map(str, files))
     return replace(target, same_server_contexts=tuple(_contexts_for(target.server, config)))
 

@@ -17,6 +17,7 @@ from shiftwright.cluster.kubeconfig import Target
 from shiftwright.cluster.tls import client_expiry
 from shiftwright.diagnosis.objects import dig
 from shiftwright.diagnosis.redaction import HIDDEN
+from shiftwright.text import quote
 
 _MAX_MESSAGE = 2000
 _CANNOT = re.compile(r'User "(?P<user>[^"]*)" cannot (?P<what>.*)')
@@ -137,7 +138,7 @@ def breakdown(target: Target, request: ApiRequest, error: Exception, proxy: str 
         f"Through the proxy {proxy}" if proxy else "",
         f"{request}: the answer was lost. {_MAY_HAVE_BEEN_APPLIED}" if sent and not request.only_reads else "",
     ]
-    fix = f"Check the network, VPN or proxy, and that the API server runs: curl -k {target.server}/healthz"
+    fix = f"Check the network, VPN or proxy, and that the API server runs: curl -k {quote(target.server)}/healthz"
     return Unreachable(target.server, f"The API server at {target.server} is unreachable: {_why(cause)}", fix, evidence)
 
 
@@ -166,7 +167,7 @@ def _untrusted(target: Target, error: ssl.SSLCertVerificationError) -> BadCertif
         fix = "Use an address that the certificate names, or set tls-server-name in the kubeconfig."
     else:
         what = "is not signed by an authority that the kubeconfig trusts"
-        fix = f"Get the cluster's CA, then: oc login {target.server} --certificate-authority=FILE"
+        fix = f"Get the cluster's CA, then: oc login {quote(target.server)} --certificate-authority=FILE"
     return BadCertificate(target.server, f"The certificate of {target.server} {what}", fix, [error.verify_message])
 
 
@@ -177,4 +178,4 @@ def _login_refused(target: Target, code: int) -> LoginExpired:
     evidence = [f"HTTP {code} for context {target.context}", client_expiry(target.user_entry)]
     if target.server.startswith("http://"):
         evidence.append("As with kubectl, no credentials are sent to an http:// address.")
-    return LoginExpired(target.server, summary, f"Log in again: oc login {target.server}", evidence, status=code)
+    return LoginExpired(target.server, summary, f"Log in again: oc login {quote(target.server)}", evidence, status=code)

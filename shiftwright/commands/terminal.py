@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 from shiftwright.cluster.answers import Answers, Question
 from shiftwright.commands.outcome import say
+from shiftwright.diagnosis.secret_values import hide_values
 from shiftwright.text import printable
 
 
@@ -23,7 +24,7 @@ async def prompt(question: Question) -> str | None:
     """None at the end of input. An empty line takes the first choice, which is the safe one."""
     choices = f" [{'/'.join(question.choices)}, default {question.choices[0]}]" if question.choices else ""
     while True:
-        print(printable(f"{question.prompt}{choices}"), end=" ", file=sys.stderr, flush=True)
+        print(printable(hide_values(question.prompt) + choices), end=" ", file=sys.stderr, flush=True)
         with _echo(not question.secret):
             line = await _line()
         if line is None or not question.choices:

@@ -38,12 +38,13 @@ def test_what_a_shape_lacks_is_no_finding(shape):
 @pytest.mark.parametrize(
     ("ended", "expected"),
     [
-        ({"exitCode": 137, "reason": "ContainerStatusUnknown", "finishedAt": None}, []),
-        ({"exitCode": 1, "reason": "Error", "finishedAt": ago(seconds=30)}, ["crash-loop"]),
+        ({"exitCode": 137, "reason": "ContainerStatusUnknown"}, []),
+        ({"exitCode": 1, "reason": "Error"}, ["crash-loop"]),
     ],
 )
 def test_a_container_that_starts_after_its_nodes_third_reboot_is_in_no_crash_loop(ended, expected):
     """A single node is not drained, so each reboot counts as a restart."""
+    ended = ended | {"finishedAt": ago(seconds=30) if expected else None}
     status = running() | {"conditions": [said("Ready", False) | {"lastTransitionTime": ago(seconds=30)}]}
     status["containerStatuses"][0] |= {"ready": False, "restartCount": 3, "lastState": {"terminated": ended}}
     assert tree(found(node("a"), pod("web", status, nodeName="a"))) == expected

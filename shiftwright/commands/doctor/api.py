@@ -9,6 +9,7 @@ from shiftwright.diagnosis.address import Access, Address
 from shiftwright.diagnosis.finding import Finding, Problem, Severity
 from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.lock import lock_address
+from shiftwright.text import quote
 
 _NAMESPACED = ("pods", "events", "daemonsets.apps", "deployments.apps", "configmaps")
 _CLUSTER_WIDE = ("nodes", "namespaces")
@@ -33,13 +34,13 @@ def login(cluster: Snapshot, session: Session) -> Iterator[Finding]:
     platform = cluster.platform
     user = cluster.read(_User())
     if user == "system:anonymous":
-        summary, fix = f"Context {target.context} is not logged in", f"oc login {target.server}"
+        summary, fix = f"Context {target.context} is not logged in", f"oc login {quote(target.server)}"
         yield Finding("not-logged-in", Severity.UNKNOWN, "kubeconfig", summary, fix=fix)
         return
     yield Finding("kubeconfig-ok", Severity.INFO, "kubeconfig", f"{user} on {target.server}, {platform}")
     if target.cluster_entry.insecure_skip_tls_verify:
         summary = f"The certificate of {target.server} is not verified, so the login could go to an impostor"
-        fix = f"Log in again with: oc login {target.server} --certificate-authority=FILE"
+        fix = f"Log in again with: oc login {quote(target.server)} --certificate-authority=FILE"
         yield Finding("tls-unverified", Severity.WARNING, "kubeconfig", summary, fix=fix)
 
 
