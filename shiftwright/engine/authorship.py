@@ -24,8 +24,13 @@ _FILLED_IN: dict[str, Obj] = {
 
 def content_of(obj: Obj) -> str:
     """A digest of the object's spec or data."""
-    content = without_empty_maps(merged(obj, _NOT_CONTENT | _FILLED_IN.get(obj.get("kind", ""), {})))
+    content = _content(obj)
     return hashlib.sha256(json.dumps([dig(obj, "metadata", "uid"), content], sort_keys=True).encode()).hexdigest()
+
+
+def is_edited(obj: Obj) -> bool:
+    """Whether a field manager other than shiftwright owns any of the object's spec or data."""
+    return who_changed(obj, _nulled(_content(obj))) is not None
 
 
 def manager_for(run: str) -> str:
@@ -43,6 +48,14 @@ def who_changed(obj: Json, wanted: Obj) -> str | None:
     paths = list(_differences(obj, wanted))
     owners = (entry for entry in _entries(obj) if any(dig(entry, "fieldsV1", *path) is not None for path in paths))
     return next((name for entry in owners if not (name := entry.get("manager", "")).startswith(MANAGER)), None)
+
+
+def _content(obj: Obj) -> Json:
+    return without_empty_maps(merged(obj, _NOT_CONTENT | _FILLED_IN.get(obj.get("kind", ""), {})))
+
+
+def _nulled(fields: Obj) -> Obj:
+    return {key: _nulled(value) if isinstance(value, dict) else None for key, value in fields.items()}
 
 
 def _entries(obj: Json) -> list[Obj]:

@@ -51,9 +51,9 @@ class Write:
         if isinstance(self.change, Create):
             # What admission rewrote cannot be held to the manifest, only to what was read back.
             is_same = now is not None and now["uid"] == self.after["uid"]
-            return is_same and (
-                now["as_wanted"] if self.after["as_wanted"] else not self.change.drifted(self.after, now)
-            )
+            if self.after["as_wanted"] or self.after.get("edited"):
+                return is_same and bool(now["as_wanted"])
+            return is_same and not self.change.drifted(self.after, now)
         return self.change.took_effect(self.before, now)
 
 
@@ -114,7 +114,7 @@ def _writes(journal: Journal, state: RunState, only: int | None, within: int | N
             after = journal.load(outcome.after) if isinstance(outcome, Applied) else None
             is_due = bool(outcome) and change.preview(before).undo == "possible"
             if isinstance(change, Delete | Evict):
-                is_due = isinstance(outcome, Applied)
+                is_due = bool(outcome and before)
             awaited = [condition for one in steps[number - first :] for condition in one.until]
             yield Write(outermost, step.title, change, before, after, is_due, isinstance(outcome, Skipped), awaited)
 

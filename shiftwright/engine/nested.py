@@ -2,9 +2,12 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 
-from shiftwright.diagnosis.finding import Problem, Severity
+from shiftwright.diagnosis.finding import Finding, Problem, Severity
 from shiftwright.diagnosis.redaction import redact_finding
+from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.engine.changes.api import Delete
 from shiftwright.engine.changes.parts import RunWorkflow
 from shiftwright.engine.diffs import text_diff
 from shiftwright.engine.guards import asking, is_waived
@@ -12,6 +15,7 @@ from shiftwright.engine.journal import Journal
 from shiftwright.engine.performer import Performer
 from shiftwright.engine.plan import Plan, PlannedStep
 from shiftwright.engine.planner import Terms, make_plan, waived
+from shiftwright.engine.targets import to_be_made
 from shiftwright.engine.undo import plan_undo
 from shiftwright.engine.workflow import Find
 
@@ -35,6 +39,8 @@ async def approved_plan(outer: Performer, change: RunWorkflow, find: Find) -> Pl
     if plan is None or not plan.steps:
         outer.report(f"{change.subject} has nothing to change")
         return None
+    if unseen := await outer.reader.evaluate(partial(_unreviewed_targets, outer, change, plan)):
+        await outer.waive(unseen)
     await _agree_to_differences(outer, change, plan)
     return plan
 
@@ -45,6 +51,27 @@ async def _plan(outer: Performer, change: RunWorkflow, find: Find) -> Plan | Non
         return await make_plan(outer.session, workflow, workflow.inputs.from_text(change.inputs), terms)
     done = Journal(outer.run_state.approved.undoes or "").part(change.part)
     return await plan_undo(outer.session, done, find, terms) if done.exists else None
+
+
+def _unreviewed_targets(outer: Performer, change: RunWorkflow, plan: Plan, cluster: Snapshot) -> list[Finding]:
+    """A diff names an object, so it reads the same for a later one of that name, or one that holds more by now."""
+    # An earlier release kept no targets. And a workflow with no outlook is asked about as a whole.
+    if change.removes is None or not change.outlook:
+        return []
+    reviewed = outer.reviewed()
+    findings: list[Finding] = []
+    for planned in plan.steps:
+        if not (planned.writes and (step := planned.step.do)):
+            continue
+        targets = step.targets(planned.before)
+        known = reviewed | {"": ""} if to_be_made(targets) else reviewed  # what the workflow creates has no UID yet
+        findings += step.unplanned(planned.before, known, cluster) if targets else ()
+        if isinstance(step, Delete) and step.content and step.content not in change.contents:
+            summary = f"{step.subject} has changed since the plan (its content is now {step.content[:8]})"
+            fix = "Find out who changed it, and why."
+            findings.append(Finding("drift", Severity.ERROR, step.subject, summary, fix=fix, waivable=True))
+        cluster = step.simulate(cluster)
+    return [finding for finding in map(redact_finding, findings) if not is_waived(finding, outer.run_state)]
 
 
 async def _agree_to_differences(outer: Performer, change: RunWorkflow, plan: Plan) -> None:
@@ -68,4 +95,8 @@ def _was_reviewed(planned: PlannedStep, change: RunWorkflow) -> bool:
     """By its diff. A step with none goes by its title, as its command may name what is only known by now."""
     if not planned.preview.diff and planned.step.title in change.titles:
         return True
-    return _TIME.sub("", planned.shown) in _TIME.sub("", change.outlook or "")
+    return _whole_lines(planned.shown) in _whole_lines(change.outlook or "")
+
+
+def _whole_lines(text: str) -> str:
+    return "\n" + _TIME.sub("", text).strip("\n") + "\n"

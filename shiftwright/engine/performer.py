@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -29,8 +29,9 @@ from shiftwright.engine.journal import Journal
 from shiftwright.engine.launch import is_private
 from shiftwright.engine.lock import operator_name
 from shiftwright.engine.planner import preview_of
-from shiftwright.engine.run_state import RunState, StepState
+from shiftwright.engine.run_state import RunState, StepState, read_run
 from shiftwright.engine.step import Step
+from shiftwright.engine.targets import to_be_made
 from shiftwright.engine.value import Json
 from shiftwright.text import span
 
@@ -49,6 +50,16 @@ def load_step(journal: Journal, stored: records.StoredStep) -> Step:
     except ValidationError as error:
         summary = f"Step '{stored.title}' of run {journal.run} is not one that this shiftwright knows"
         raise BadInput(journal.run, summary, "Use the shiftwright that planned it, or a newer one.") from error
+
+
+def _created(journal: Journal, run: RunState) -> Iterator[tuple[str, str]]:
+    """The UID and address of each object that a run has created, itself or in a workflow that it contains."""
+    for state in run.steps:
+        change = load_step(journal, state.planned).do
+        if isinstance(change, Create) and isinstance(state.outcome, records.Applied):
+            yield journal.load(state.outcome.after)["uid"], change.subject
+        elif isinstance(change, RunWorkflow) and (part := journal.part(change.part)).exists:
+            yield from _created(part, read_run(part))
 
 
 @dataclass
@@ -140,18 +151,17 @@ class Performer:
         now = change.read(cluster)
         if change.is_in_place(now):
             return now, []
-        blockers = new_blockers(change, now, self._reviewed() if change.targets(now) else {}, self.run_state, cluster)
+        blockers = new_blockers(change, now, self.reviewed() if change.targets(now) else {}, self.run_state, cluster)
         return now, blockers
 
-    def _reviewed(self) -> dict[str, str]:
-        """The addresses, by UID, of what the plan showed as removed, and of what the run has created."""
-        reviewed: dict[str, str] = {}
+    def reviewed(self) -> dict[str, str]:
+        """The addresses, by UID, of what the plan showed as removed, even if the run had yet to create it."""
+        shown: dict[str, str] = {}
         for step, state in zip(self.steps, self.run_state.steps, strict=True):
-            if isinstance(step.do, Create) and isinstance(state.outcome, records.Applied):
-                reviewed[self.journal.load(state.outcome.after)["uid"]] = step.do.subject
-            elif step.do:
-                reviewed |= step.do.targets(self.journal.load(state.planned.before))
-        return reviewed
+            shown |= step.do.targets(self.journal.load(state.planned.before)) if step.do else {}
+        if foreseen := to_be_made(shown):
+            shown |= {uid: address for uid, address in _created(self.journal, self.run_state) if address in foreseen}
+        return shown
 
     def _is_recovering(self, change: Change) -> bool:
         """Whether the run has disrupted another node so recently that the cluster may still be getting over it."""

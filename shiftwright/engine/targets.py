@@ -10,6 +10,17 @@ from shiftwright.diagnosis.units.draining import serves_static_pod
 _LONGEST_PREFIX = 58  # the API server cuts a generateName there
 
 
+def by_uid(resource: str, objects: Iterable[Obj]) -> dict[str, str]:
+    """Their addresses. In a plan, what an earlier step creates has no UID yet, and its address stands in."""
+    addressed = ((obj, str(Address.of(resource, obj))) for obj in objects)
+    return {obj["metadata"].get("uid", address): address for obj, address in addressed}
+
+
+def to_be_made(targets: Mapping[str, str]) -> set[str]:
+    """The addresses of those that an earlier step creates. Earlier releases gave them an empty UID."""
+    return {address for uid, address in targets.items() if uid in ("", address)}
+
+
 def not_in_plan(resource: str, objects: Iterable[Obj], reviewed: Mapping[str, str], fate: str) -> Iterator[Finding]:
     """An error for each object that was not reviewed. `reviewed` holds addresses by UID."""
     for obj in objects:

@@ -13,7 +13,7 @@ from shiftwright.cluster.session import Session
 from shiftwright.diagnosis.finding import Finding, Problem, Severity
 from shiftwright.diagnosis.snapshot import Missing, Snapshot
 from shiftwright.engine.change import Change
-from shiftwright.engine.changes.api import Delete
+from shiftwright.engine.changes.api import Create, Delete
 from shiftwright.engine.changes.parts import RunWorkflow
 from shiftwright.engine.condition import Condition
 from shiftwright.engine.conditions.objects import Gone
@@ -56,6 +56,8 @@ class _Undo:
         self.session, self.journal, self.find, self.history = session, journal, find, history
         self.state = read_run(journal)
         self.steps = [load_step(journal, stored) for stored in self.state.approved.steps]
+        outermost = Journal(journal.run.partition("/")[0])
+        self.moot = {number for run, number in _on_what_went(outermost, set()) if run == journal.run}
         # An undo that did not finish has made some of its changes, and they are never made twice.
         self.made = Counter(
             (step.planned.title, change.subject)
@@ -108,13 +110,14 @@ class _WayBack:
         try:
             _require_undoable(state, self.undo.history)
             require_same(state.approved.cluster, self.undo.session, self.cluster)
-            for step, progress in reversed(list(zip(self.undo.steps, state.steps, strict=True))):
+            for number, progress in reversed(list(enumerate(state.steps))):
                 if progress.started:
-                    self.reached.insert(0, self._reach(step, progress, made))
+                    self.reached.insert(0, self._reach(number, progress, made))
         except Problem as problem:
             self.problem = problem
 
-    def _reach(self, step: Step, progress: StepState, made: Counter[tuple[str, str]]) -> Reached:
+    def _reach(self, number: int, progress: StepState, made: Counter[tuple[str, str]]) -> Reached:
+        step = self.undo.steps[number]
         journal, seen = self.undo.journal, progress.observed.seen if progress.observed else ()
         if step.do is None or progress.intent is None or isinstance(progress.outcome, Skipped):
             return Reached(step, None, None, seen, (), journal.folder)
@@ -125,6 +128,9 @@ class _WayBack:
         if way_back == "impossible":
             summary = f"'{step.title}' cannot be taken back, and stays as it is"
             self.findings.append(Finding("no-inverse", Severity.WARNING, step.do.subject, summary))
+        elif number in self.undo.moot and not step.undo:
+            summary = f"The run went on to delete {step.do.subject}, so '{step.title}' leaves nothing to take back"
+            self.findings.append(Finding("no-inverse", Severity.INFO, step.do.subject, summary))
         elif made[key := (_title(step), (step.undo or step.do).subject)] and not step.undo_last:
             made[key] -= 1
             summary = f"'{step.title}' was taken back by an earlier undo"
@@ -165,7 +171,12 @@ class _WayBack:
                 summary = f"'{step.title}' did not succeed, and {change.subject} is someone else's work, so it stays"
                 self.findings.append(Finding("no-inverse", Severity.WARNING, change.subject, summary))
                 return False
-        if change.drifted(after, now) or not change.took_effect(before, now):
+        # Someone may have written into a created object before the run could record it.
+        if (
+            change.drifted(after, now)
+            or (isinstance(change, Create) and after.get("edited"))
+            or not change.took_effect(before, now)
+        ):
             summary = f"{change.subject} has changed since '{step.title}'; undoing it would overwrite that"
             fix = "Find out who changed it, and why."
             self.findings.append(Finding("drift", Severity.ERROR, change.subject, summary, fix=fix, waivable=True))
@@ -182,6 +193,20 @@ class _WayBack:
             return change.foreseen(preview_steps(draft.steps(), self.cluster)[0])
         except Problem:
             return change
+
+
+def _on_what_went(journal: Journal, removed: set[str]) -> Iterator[tuple[str, int]]:
+    """The journal and number of each step whose object a later step removed. `removed` gathers their addresses."""
+    for number, progress in reversed(list(enumerate(read_run(journal).steps))):
+        change = load_step(journal, progress.planned).do
+        if isinstance(change, RunWorkflow):
+            if (part := journal.part(change.part)).exists:
+                yield from _on_what_went(part, removed)
+        elif change and progress.intent:
+            if change.subject in removed:
+                yield journal.run, number
+            if isinstance(progress.outcome, Applied):
+                removed.update(change.targets(journal.load(progress.intent.before)).values())
 
 
 def _require_undoable(state: RunState, history: History) -> None:

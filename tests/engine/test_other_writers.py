@@ -2,16 +2,19 @@
 
 import json
 from contextlib import contextmanager
+from dataclasses import replace
 
 import pytest
 
 from shiftwright.cluster.options import Options
 from shiftwright.cluster.session import Session
 from shiftwright.diagnosis.finding import Severity
-from shiftwright.engine.changes.api import Create, Patch
+from shiftwright.engine.changes.api import Create, Delete, Patch
+from shiftwright.engine.changes.marks import Mark
+from shiftwright.engine.changes.parts import RunWorkflow
 from shiftwright.engine.conditions.objects import Gone, Shows
 from shiftwright.engine.inputs import Inputs
-from shiftwright.engine.planner import Terms, make_plan
+from shiftwright.engine.planner import Terms, make_plan, preview_steps
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Workflow
 from tests.engine.scenario import apply, config_map, plan, resume, undo_plan, workflow
@@ -215,3 +218,112 @@ async def test_inputs_that_the_journal_redacts_still_serve_closing_checks_and_un
     way_back = await undo_plan(config, flow, journal, accept=["not-checked"])
     assert ids(way_back, Severity.WARNING) == {"not-checked"}
     assert (await apply(config, way_back))[1].status == "done" and contents(api, ns) == BEFORE
+
+
+def nesting(*steps, first=()):
+    """A workflow whose last step is a workflow of these steps, and the inner one."""
+
+    def outer(given, cluster):
+        for step in first:
+            cluster = step.do.simulate(cluster)
+        change = RunWorkflow(run_workflow="scenario", inputs={}, part=1).foreseen(preview_steps(steps, cluster)[0])
+        return [*first, Step(title="Nested", do=change)]
+
+    return replace(workflow(), plan=outer), workflow(*steps)
+
+
+def cache(ns, name):
+    manifest = config_map(ns, name)
+    manifest["metadata"]["labels"] = {"kind": "cache"}
+    return Step(title=f"Create {name}", do=Create(create=f"{ns}/configmaps/{name}", manifest=manifest))
+
+
+def mark(ns, name, kind):
+    return Step(title=f"Mark {kind}", do=Mark(mark=f"{ns}/configmaps/{name}", labels={"kind": kind}))
+
+
+def remove_caches(ns):
+    return Step(title="Remove caches", do=Delete(delete=f"{ns}/configmaps/*?labels=kind=cache"))
+
+
+async def test_a_plan_shows_all_that_its_own_earlier_steps_bring_under_a_selector(api, ns):
+    steps = [cache(ns, "one"), cache(ns, "two"), mark(ns, "old", "spare"), mark(ns, "old", "cache"), remove_caches(ns)]
+    planned = await plan(api.kubeconfig(), workflow(*steps))
+    assert planned.steps[-1].shown.split() == [f"-{ns}/configmaps/{name}" for name in ("old", "one", "two")]
+    assert (await apply(api.kubeconfig(), planned))[1].status == "done" and set(contents(api, ns)) == {"settings"}
+
+
+async def test_a_created_object_that_someone_brings_under_a_selector_is_not_deleted_unasked(api, ns):
+    planned = await plan(api.kubeconfig(), workflow(create(ns, "added"), waiting(ns), remove_caches(ns)))
+    label = as_argo(api, ns, "label", "configmap", "added", "kind=cache")
+    state = (await apply(api.kubeconfig(), planned, on_record=meddling(api, ns, label)))[1]
+    assert ids(state) == {"not-in-plan"} and "added" in contents(api, ns)
+
+
+@pytest.mark.parametrize("is_replaced", [True, False])
+async def test_a_nested_workflow_deletes_only_the_very_objects_that_were_reviewed(api, ns, is_replaced):
+    outer, inner = nesting(remove(ns, "added"), remove(ns, "old"), first=[create(ns, "added")])
+    planned = await plan(api.kubeconfig(), outer)
+    if is_replaced:
+        api.kubectl("delete", "configmap", "old", "-n", ns)
+        api.create(config_map(ns, "old", theirs="x"))
+    journal, state = await apply(api.kubeconfig(), planned, inner)
+    if is_replaced:
+        assert ids(state) == {"not-in-plan"} and "old" in contents(api, ns)
+        state = await resume(api.kubeconfig(), journal, inner, answers={state.question.key: "waive"})
+    assert state.status == "done" and set(contents(api, ns)) == {"settings"}
+
+
+async def test_a_nested_diff_is_not_taken_for_a_reviewed_one_that_starts_like_it(api, ns):
+    outer, _ = nesting(patch(ns, level="v45"))
+    state = (await apply(api.kubeconfig(), await plan(api.kubeconfig(), outer), workflow(patch(ns, level="v4"))))[1]
+    assert state.status == "paused" and contents(api, ns) == BEFORE
+
+
+async def test_a_waiver_in_the_undo_of_a_nested_workflow_does_not_cover_data_that_came_later(api, ns):
+    (outer, inner), config = nesting(create(ns, "added")), api.kubeconfig()
+    journal, _ = await apply(config, await plan(config, outer), inner)
+    api.kubectl("patch", "configmap", "added", "-n", ns, "-p", '{"data": {"seen": "x"}}')
+    way_back = await undo_plan(config, inner, journal, accept=["drift"])
+    api.kubectl("patch", "configmap", "added", "-n", ns, "-p", '{"data": {"later": "x"}}')
+    undo, state = await apply(config, way_back, inner)
+    assert state.status == "paused" and "added" in contents(api, ns)
+    assert (await resume(config, undo, inner, answers={state.question.key: "waive"})).status == "done"
+
+
+async def test_an_object_that_was_gone_at_its_step_and_is_created_again_is_not_done(api, ns):
+    planned = await plan(api.kubeconfig(), workflow(remove(ns, "settings"), waiting(ns)))
+    api.kubectl("delete", "configmap", "settings", "-n", ns)
+    again = as_argo(api, ns, "create", "configmap", "settings")
+    assert ids((await apply(api.kubeconfig(), planned, on_record=meddling(api, ns, again)))[1]) == {"change-not-kept"}
+
+
+@pytest.mark.parametrize("is_nested", [False, True])
+async def test_undo_needs_no_waiver_for_an_object_that_the_run_itself_deleted(api, ns, is_nested):
+    first, config = [mark(ns, "old", "spare"), patch(ns, level="4")], api.kubeconfig()
+    outer, inner = nesting(remove(ns, "old"), first=first) if is_nested else [workflow(*first, remove(ns, "old"))] * 2
+    journal, _ = await apply(config, await plan(config, outer), inner)
+    way_back = await undo_plan(config, inner, journal)
+    assert ids(way_back) == set() and (await apply(config, way_back, inner))[1].status == "done"
+    assert contents(api, ns) == {"settings": BEFORE["settings"]}
+
+
+@pytest.mark.parametrize(
+    ("theirs", "status", "errors"),
+    [
+        ({"data": {"theirs": "x"}}, "done", {"drift"}),
+        ({"data": {"a": "2"}}, "failed", {"drift"}),
+        ({"metadata": {"labels": {"team": "shop"}}}, "done", set()),
+    ],
+)
+async def test_what_someone_wrote_into_a_created_object_before_its_record_is_not_the_runs(
+    api, ns, theirs, status, errors
+):
+    flow, config = workflow(create(ns, "added")), api.kubeconfig()
+    journal, _ = await apply(config, await plan(config, flow))
+    lines = journal.path.read_text("utf-8").splitlines(keepends=True)
+    journal.path.write_text("".join(lines[:3]), "utf-8")  # as a runner leaves it that dies just after the write
+    as_argo(api, ns, "patch", "configmap", "added", "-p", json.dumps(theirs))()
+    assert ids(await undo_plan(config, flow, journal)) == errors
+    assert (await resume(config, journal)).status == status
+    assert ids(await undo_plan(config, flow, journal)) == errors

@@ -15,7 +15,7 @@ from shiftwright.diagnosis.objects import controller_of, dig, is_deleting
 from shiftwright.diagnosis.ownership import owner_of
 from shiftwright.diagnosis.redaction import hides, redact
 from shiftwright.diagnosis.snapshot import Missing, Snapshot
-from shiftwright.engine.authorship import MANAGER, content_of, manager_for, managers_of, who_changed
+from shiftwright.engine.authorship import MANAGER, content_of, is_edited, manager_for, managers_of, who_changed
 from shiftwright.engine.change import Acting, Change, Drifted, Preview
 from shiftwright.engine.diffs import as_yaml, data_diff
 from shiftwright.engine.merge import (
@@ -27,11 +27,10 @@ from shiftwright.engine.merge import (
     with_string_data_encoded,
     without_empty_maps,
 )
-from shiftwright.engine.targets import not_in_plan
+from shiftwright.engine.targets import by_uid, not_in_plan, to_be_made
 from shiftwright.engine.value import At, Json
 
 _CONFLICT_RETRIES = 8
-_TO_BE_MADE = ""  # in a plan, the UID of what an earlier step creates
 
 
 def oc(verb: str, address: Address, *arguments: str) -> str:
@@ -56,8 +55,8 @@ class Create(Change):
         if (obj := cluster.get(self.create)) is None:
             return None
         as_wanted = shows([obj], [self.fields]) and not is_deleting(obj)
-        uid, managers = obj["metadata"].get("uid"), managers_of(obj)
-        return {"uid": uid, "as_wanted": as_wanted, "content": content_of(obj), "managers": managers}
+        uid, authors = obj["metadata"].get("uid"), {"managers": managers_of(obj), "edited": is_edited(obj)}
+        return {"uid": uid, "as_wanted": as_wanted, "content": content_of(obj)} | authors
 
     @property
     def fields(self) -> Obj:
@@ -214,16 +213,13 @@ class Delete(Change):
         return str(self.delete)
 
     def read(self, cluster: Snapshot) -> Json:
-        return {
-            obj["metadata"].get("uid", _TO_BE_MADE): str(Address.of(self.delete.resource, obj))
-            for obj in self._objects(cluster)
-        }
+        return by_uid(self.delete.resource, self._objects(cluster))
 
     def is_in_place(self, now: Json) -> bool:
         return not now
 
     def drifted(self, planned: Json, now: Json) -> bool:
-        return self.delete.name is not None and planned != now and _TO_BE_MADE not in planned
+        return self.delete.name is not None and planned != now and not to_be_made(planned)
 
     def took_effect(self, before: Json, now: Json) -> bool:
         return not before.keys() & now.keys()

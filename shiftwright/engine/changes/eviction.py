@@ -13,7 +13,7 @@ from shiftwright.diagnosis.objects import controller_of, is_deleting
 from shiftwright.diagnosis.snapshot import Snapshot, findings_of
 from shiftwright.diagnosis.units.draining import budgets_in_the_way, obstacles, tenants
 from shiftwright.engine.change import Acting, Change, Preview
-from shiftwright.engine.targets import not_in_plan
+from shiftwright.engine.targets import by_uid, not_in_plan
 from shiftwright.engine.value import Json
 from shiftwright.text import some, span
 
@@ -44,7 +44,7 @@ class Evict(Change):
 
     def read(self, cluster: Snapshot) -> Json:
         cluster.one(Address("nodes", name=self.evict))
-        return {pod["metadata"]["uid"]: str(Address.of("pods", pod)) for pod in self._pods(cluster)}
+        return by_uid("pods", self._pods(cluster))
 
     def is_in_place(self, now: Json) -> bool:
         return not now

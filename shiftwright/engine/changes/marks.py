@@ -50,6 +50,9 @@ class Mark(Change):
     def needs(self) -> Iterable[Access]:
         return self._patch.needs()
 
+    def simulate(self, cluster: Snapshot) -> Snapshot:
+        return self._patch.simulate(cluster) if cluster.get(self.mark) else cluster
+
     @property
     def _patch(self) -> Patch:
         marks = {"labels": self.labels, "annotations": self.annotations}

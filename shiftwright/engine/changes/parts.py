@@ -4,7 +4,7 @@ It is reviewed as planned on the cluster that the earlier steps would leave, and
 """
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar, Self
 
 from pydantic import Field
@@ -29,15 +29,20 @@ class RunWorkflow(Change):
     outlook: str | None = None  # its diffs, as they were reviewed
     undo: bool = False
     titles: tuple[str, ...] = ()  # of its steps, as they were reviewed
+    removes: dict[str, str] | None = None  # the addresses, by UID, of what its steps were shown to remove
+    contents: tuple[str, ...] = ()  # the digests of what those objects held, where a step depends on that
     changes: tuple[Change, ...] = Field((), exclude=True)  # only for planning the steps that follow
 
     def foreseen(self, steps: Sequence[PlannedStep]) -> Self:
         """With the steps that the workflow is expected to take."""
         writing = [planned for planned in steps if planned.writes]
+        removing = filter(_targets, writing)
         return self.model_copy(
             update={
                 "outlook": "\n".join(planned.shown for planned in writing) or None,
                 "titles": tuple(planned.step.title for planned in writing),
+                "removes": {uid: at for planned in writing for uid, at in _targets(planned).items()},
+                "contents": tuple(filter(None, (getattr(planned.step.do, "content", None) for planned in removing))),
                 "changes": tuple(planned.step.do for planned in writing),
             }
         )
@@ -68,6 +73,9 @@ class RunWorkflow(Change):
     def inverse(self, before: Json, after: Json, cluster: Snapshot) -> Sequence[Change]:
         return [self.model_copy(update={"undo": True}).foreseen(())]
 
+    def targets(self, state: Json) -> Mapping[str, str]:
+        return self.removes or {}
+
     def needs(self) -> Iterator[Access]:
         return (need for change in self.changes for need in change.needs())
 
@@ -75,3 +83,7 @@ class RunWorkflow(Change):
         for change in self.changes:
             cluster = change.simulate(cluster)
         return cluster
+
+
+def _targets(planned: PlannedStep) -> Mapping[str, str]:
+    return planned.step.do.targets(planned.before) if planned.step.do else {}
