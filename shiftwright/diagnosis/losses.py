@@ -9,7 +9,7 @@ from shiftwright.diagnosis.machines.sets import MACHINES, SETS, is_control_plane
 from shiftwright.diagnosis.objects import controller_of, dig, is_deleting, name_of, qualified_name
 from shiftwright.diagnosis.quorum import hosts_member
 from shiftwright.diagnosis.snapshot import Snapshot
-from shiftwright.diagnosis.units.draining import tenants, unmanaged
+from shiftwright.diagnosis.units.draining import tenants
 from shiftwright.text import count, some
 
 _NAMESPACES = ("namespaces", "projects.project.openshift.io")
@@ -52,13 +52,11 @@ def _with_machines(cluster: Snapshot, machines: Sequence[Obj]) -> Iterator[Findi
         node = nodes.get(node_name(machine))
         if is_control_plane(machine) or (node and hosts_member(node)):
             yield _member_lost("Machine", name_of(machine))
-        if node:
-            yield from unmanaged(name_of(node), tenants(cluster, name_of(node)))
     if any(map(node_name, machines)):
         # Pods cannot move to a Machine that is on its way out, as after an earlier step.
         sets = {name_of(one) for one in cluster.all(SETS)}
         leaving = [one for one in cluster.all(MACHINES) if is_deleting(one) or _has_lost_its_set(one, sets)]
-        yield from (found for found in stranded(cluster, [*machines, *leaving]) if found.severity is Severity.ERROR)
+        yield from (found for found in stranded(cluster, [*machines, *leaving]) if found.severity != Severity.INFO)
 
 
 def _with_node(cluster: Snapshot, node: Obj) -> Iterator[Finding]:

@@ -35,17 +35,21 @@ def new_blockers(
 ) -> list[Finding]:
     """The errors that no waiver of the run covers. `reviewed` holds the addresses that its plan showed, by UID."""
     found = [*guard_findings(change, now, cluster), *findings_of(change.unplanned, now, reviewed, cluster)]
-    errors = (redact_finding(_blocking(change, finding)) for finding in found)
+    found = [redact_finding(_blocking(change, finding)) for finding in found]
+    # A plan only warns of a pod that goes with its Machine. That covers no pod that came later.
+    errors = (
+        replace(finding, severity=Severity.ERROR, waivable=True)
+        if finding.id == "pod-lost" and not _is_among(finding, run.approved.findings)
+        else finding
+        for finding in found
+    )
     return [finding for finding in errors if finding.severity is Severity.ERROR and not is_waived(finding, run)]
 
 
 def is_waived(finding: Finding, run: RunState) -> bool:
     """Whether the operator was shown this very finding, and waived it. The same id on its own is not enough."""
     with_plan = (shown for shown in run.approved.findings if shown.id in run.approved.accepted)
-    return any(
-        (shown.id, shown.subject) == (finding.id, finding.subject) and shown.summary.endswith(finding.summary)
-        for shown in (*with_plan, *run.waived)
-    )
+    return _is_among(finding, (*with_plan, *run.waived))
 
 
 def question_on(step: int, title: str, blockers: Iterable[Finding]) -> Question:
@@ -60,6 +64,14 @@ def asking(step: int, prompt: str, yes: str) -> Question:
 
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
+
+
+def _is_among(finding: Finding, shown: Iterable[Finding]) -> bool:
+    """A plan may have put words before the summary, such as `Waived:`."""
+    return any(
+        (one.id, one.subject) == (finding.id, finding.subject) and one.summary.endswith(finding.summary)
+        for one in shown
+    )
 
 
 def _blocking(change: Change, finding: Finding) -> Finding:

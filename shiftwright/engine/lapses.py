@@ -71,7 +71,7 @@ class Lapse:
         return f"the choice to go on without it ({digest(redact_text(self._summary))[:6]})"
 
     def finding(self, id: str) -> Finding:
-        by = f": the field manager {self.manager} has written it since" if self.manager else ""
+        by = f". Its last writer is the field manager {self.manager}" if self.manager else ""
         fix = "Find out who or what changed it. If that is GitOps or an operator, make the change there instead."
         return Finding(id, Severity.ERROR, self.write.change.subject, self._summary + by, fix=fix)
 

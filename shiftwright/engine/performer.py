@@ -227,7 +227,7 @@ class Performer:
         if change.observable and not self._shows(change, before, after):
             summary = f"The change to {change.subject} was accepted, but does not show when read back"
             if manager := await self.reader.evaluate(change.reverted_by):
-                summary += f": the field manager {manager} has written it since"
+                summary += f". Its last writer is the field manager {manager}"
             fix = "Something dropped it or put it back: look for an operator or an admission webhook that owns it."
             raise Problem(Finding("change-not-kept", Severity.ERROR, change.subject, summary, fix=fix))
         self.note(records.Applied(step=self.step, after=self._store(after)))

@@ -103,7 +103,8 @@ async def test_a_run_that_is_resumed_after_a_restore_names_each_write_that_is_lo
     state = await resume(plane.kubeconfig(), journal, answers={state.question.key: "yes"})
     assert state.status == "failed"
     assert state.question.prompt.splitlines()[1:] == [
-        "- 'Patch' was done, but default/configmaps/settings no longer shows it",
+        "- 'Patch' was done, but default/configmaps/settings no longer shows it"
+        ". Its last writer is the field manager kubectl-create",
         "- 'Create' was done, but default/configmaps/added is gone",
         "- 'Delete' was done, but default/configmaps/old is back",
     ]

@@ -176,6 +176,16 @@ async def test_a_machine_is_kept_when_the_other_node_is_lost_after_the_plan(api,
     assert (state.status, ids(state)) == ("paused", {"nowhere-to-run"}) and is_untouched(infra, machine("a-1"))
 
 
+@pytest.mark.parametrize(("is_late", "status"), [(False, "done"), (True, "paused")])
+async def test_a_bare_pod_goes_with_its_machine_only_if_the_plan_warned_of_it(api, infra, ns, is_late, status):
+    flow, bare = doing(Delete(delete=f"{MACHINES}/b-1")), pod(ns, "bare", "b-1")
+    early = await plan(api.kubeconfig(), flow)
+    infra.put(bare)
+    planned = early if is_late else await plan(api.kubeconfig(), flow)
+    assert ids(planned, Severity.WARNING) == (set() if is_late else {"pod-lost"})
+    assert (await apply(api.kubeconfig(), planned))[1].status == status
+
+
 async def test_a_masters_machine_is_not_deleted_unasked(api, stage):
     stage.put(master("m0"), machine("m0", role="master"))
     assert ids(await plan(api.kubeconfig(), doing(Delete(delete=f"{MACHINES}/m0")))) == {"deletes-control-plane"}

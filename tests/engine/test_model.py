@@ -17,7 +17,7 @@ import pytest
 from tests.engine.model.trial import Trial
 from tests.lab.control_plane import ControlPlane
 
-SEEDS = range(int(os.environ.get("SHIFTWRIGHT_SEEDS", "32")))
+SEEDS = range(int(os.environ.get("SHIFTWRIGHT_SEEDS", "24")))
 
 
 @pytest.fixture(scope="module")

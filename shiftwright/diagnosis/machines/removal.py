@@ -43,9 +43,8 @@ def stranded_on(cluster: Snapshot, going: set[str]) -> Iterator[Finding]:
             if subject not in homeless:
                 yield Finding("nowhere-to-run", Severity.ERROR, subject, summary, evidence, fix, waivable=True)
             homeless.add(subject)
-    if unowned := [qualified_name(pod) for pod in pods if is_unmanaged(pod)]:
-        summary = f"Nothing will start these pods again: {some(unowned)}"
-        yield Finding("pod-lost", Severity.WARNING, some(sorted(going)), summary)
+    for name in map(qualified_name, filter(is_unmanaged, pods)):
+        yield Finding("pod-lost", Severity.WARNING, name, f"Nothing will start the pod {name} again")
     if not homeless:
         summary = f"Other nodes have room for the {count(len(pods), 'pod')} that would be evicted"
         yield Finding("nowhere-to-run", Severity.INFO, some(sorted(going)), summary)
