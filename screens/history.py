@@ -8,9 +8,9 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from shiftwright.diagnosis.finding import Finding
-from shiftwright.engine.history import History, read_history
-from shiftwright.engine.run_state import RunState
+from shiftwright.engine.journal.history import History, read_history
+from shiftwright.engine.journal.run_state import RunState
+from shiftwright.model.finding import Finding
 from shiftwright.screens import run_actions
 from shiftwright.screens.page import Page
 from shiftwright.screens.shell import OpenReport, OpenRun, OpenUndo

@@ -11,8 +11,8 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
 
-from shiftwright.diagnosis.finding import Problem
-from shiftwright.diagnosis.platform import ServedAs
+from shiftwright.model.finding import Problem
+from shiftwright.model.platform import ServedAs
 from shiftwright.screens import switching
 from shiftwright.screens.home_panes import HOME_PANES, PaneStack
 from shiftwright.screens.page import Command, Page
@@ -138,7 +138,7 @@ class Home(Page):
         return self.focused not in (None, self._menu)
 
     async def _discover(self) -> None:
-        await self.shell.load("cluster.watch", "cluster.reader")
+        await self.shell.load("cluster.live.watch", "cluster.reader")
         while lacking := {pane.needs_api for pane in HOME_PANES if pane.needs_api} - self._stack.served:
             with suppress(Problem):
                 self._stack.served |= {

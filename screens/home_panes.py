@@ -8,7 +8,7 @@ from typing import Any
 from textual import getters
 from textual.containers import Container
 
-from shiftwright.diagnosis.address import Address
+from shiftwright.model.address import Address
 from shiftwright.screens.findings.pane import FindingsPane
 from shiftwright.screens.objects.panes import pane_of
 from shiftwright.screens.shell import Shell

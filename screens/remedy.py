@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from shiftwright.diagnosis.finding import Finding
+from shiftwright.model.finding import Finding
 from shiftwright.screens.shell import OpenWorkflow
 
 # A word as shlex.quote writes it, or a bare one up to the punctuation of the sentence around it.

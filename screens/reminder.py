@@ -12,8 +12,8 @@ from shiftwright.screens.widgets.plain import ACCENT, STRONG, WARN, one_line
 from shiftwright.screens.widgets.prose import Paragraph, Prose
 
 if TYPE_CHECKING:
-    from shiftwright.engine.history import History
-    from shiftwright.engine.run_state import RunState
+    from shiftwright.engine.journal.history import History
+    from shiftwright.engine.journal.run_state import RunState
 
 _BUSY_SECONDS, _IDLE_SECONDS = 2, 10
 
@@ -27,8 +27,8 @@ class Reminder(Prose):
         self.run: str | None = None
 
     async def keep_current(self) -> None:
-        await self.shell.load("engine.history")
-        from shiftwright.engine.history import read_history
+        await self.shell.load("engine.journal.history")
+        from shiftwright.engine.journal.history import read_history
 
         while self.screen.is_current:
             unfinished = list(self._unfinished(await asyncio.to_thread(read_history)))

@@ -4,10 +4,10 @@ import asyncio
 from functools import partial
 from typing import Any
 
-from shiftwright.engine.journal import Journal
-from shiftwright.engine.report import report
-from shiftwright.engine.run_state import read_run
-from shiftwright.engine.takeover import plan_undo_of, require_own_files
+from shiftwright.engine.journal.file import Journal
+from shiftwright.engine.journal.report import report
+from shiftwright.engine.journal.run_state import read_run
+from shiftwright.engine.run.takeover import plan_undo_of, require_own_files
 from shiftwright.engine.workflow import Workflow
 from shiftwright.screens.history import HistoryPage
 from shiftwright.screens.report import ReportPage

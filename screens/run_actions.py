@@ -9,14 +9,14 @@ from rich.text import Text
 
 from shiftwright.cluster.answers import Question
 from shiftwright.cluster.gate import LocalRequest
-from shiftwright.diagnosis.finding import BadInput, Finding
 from shiftwright.engine.change import Preview
-from shiftwright.engine.journal import REVIEWED, Journal
-from shiftwright.engine.launch import resume_detached
+from shiftwright.engine.journal.file import REVIEWED, Journal
+from shiftwright.engine.journal.records import Approved
+from shiftwright.engine.journal.run_state import RunState
 from shiftwright.engine.lock import LOCKED, NO_LOCK
-from shiftwright.engine.records import Approved
-from shiftwright.engine.run_state import RunState
-from shiftwright.engine.takeover import Review, require_own_files, review_of
+from shiftwright.engine.run.launch import resume_detached
+from shiftwright.engine.run.takeover import Review, require_own_files, review_of
+from shiftwright.model.finding import BadInput, Finding
 from shiftwright.screens.dialogs import Confirm, ask, shown
 from shiftwright.screens.shell import Shell
 from shiftwright.screens.widgets.diff import diff_lines

@@ -12,14 +12,14 @@ from textual.dom import DOMNode
 from textual.message import Message
 from textual.reactive import var
 
-from shiftwright.cluster.kubeconfig import Target
+from shiftwright.cluster.api.login.kubeconfig import Target
+from shiftwright.cluster.live.shared_watches import Watches
 from shiftwright.cluster.session import Session
-from shiftwright.diagnosis.finding import Finding, Problem
-from shiftwright.screens.watches import Watches
+from shiftwright.model.finding import Finding, Problem
 
 if TYPE_CHECKING:
     from shiftwright.cluster.reader import Reader
-    from shiftwright.screens.saved import SavedReader
+    from shiftwright.cluster.saved.reader import SavedReader
     from shiftwright.workflows.catalogue import Catalogue
 
 
@@ -115,7 +115,7 @@ class Shell(App[None]):
                 self._imported.add(module)
 
     async def catalogue(self) -> "Catalogue":
-        await self.load("cluster.watch", "workflows.catalogue")
+        await self.load("cluster.live.watch", "workflows.catalogue")
         from shiftwright.workflows.catalogue import read_catalogue
 
         async with self._importing:

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from rich.text import Text
 
-from shiftwright.cluster.kubeconfig import load_target
-from shiftwright.cluster.kubeconfig_file import read_kubeconfigs
-from shiftwright.diagnosis.finding import BadInput, Problem
+from shiftwright.cluster.api.login.kubeconfig import load_target
+from shiftwright.cluster.api.login.kubeconfig_file import read_kubeconfigs
+from shiftwright.model.finding import BadInput, Problem
 from shiftwright.screens.dialogs import Choice, shown
 from shiftwright.screens.finder import Finder, Found
 from shiftwright.screens.shell import Practise, Shell, SwitchContext
@@ -37,7 +37,7 @@ async def switch_context(shell: Shell) -> None:
 
 
 async def switch_namespace(shell: Shell) -> None:
-    await shell.load("cluster.watch")
+    await shell.load("cluster.live.watch")
     names: list[str] = []
     with suppress(Problem, TimeoutError):
         names = await asyncio.wait_for(shell.session.kube.visible_namespaces(), _LISTING_SECONDS)

@@ -9,8 +9,8 @@ from rich.text import Text
 from textual import getters
 from textual.binding import Binding, BindingType
 
-from shiftwright.diagnosis.finding import Finding
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.model.finding import Finding
+from shiftwright.model.snapshot import Snapshot
 from shiftwright.screens.dialogs import Notice
 from shiftwright.screens.shell import OpenWorkflow, Shell
 from shiftwright.screens.widgets.findings import told

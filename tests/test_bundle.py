@@ -97,7 +97,8 @@ def test_every_module_loads_on_the_glibc_of_rhel_7(bastion):
 
 @pytest.mark.slow
 def test_it_trusts_the_systems_certificate_authorities(bastion):
-    count = "from shiftwright.cluster.tls import *; print(len(tls_context(b'', b'', verify=True).get_ca_certs()))"
+    count = "from shiftwright.cluster.api.login.tls import *\n"
+    count += "print(len(tls_context(b'', b'', verify=True).get_ca_certs()))"
     assert int(bastion.run(bastion.python, "-c", count).stdout) > 0
 
 

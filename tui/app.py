@@ -16,7 +16,7 @@ from textual.widget import Widget
 
 from shiftwright.cluster.session import Session
 from shiftwright.cluster.settings import chosen_theme
-from shiftwright.diagnosis.finding import Finding, Problem
+from shiftwright.model.finding import Finding, Problem
 from shiftwright.screens.dialogs import Notice, ask
 from shiftwright.screens.shell import Open, Shell, Tell
 from shiftwright.screens.widgets.entry import Entry
@@ -120,12 +120,12 @@ class Shiftwright(Shell, inherit_bindings=False):
                 self.version = str(await self.saved.evaluate(lambda cluster: cluster.platform))
             return
         if self.session.target is None:
-            from shiftwright.diagnosis.inventory.release import release_of
+            from shiftwright.inventory.release import release_of
 
             release = release_of(self.session.inventory) if self.session.inventory else None
             self.version = release and f"OpenShift {release[0]}.{release[1]}"
             return
-        await self.load("cluster.watch")
+        await self.load("cluster.live.watch")
         while True:
             with suppress(Problem):
                 self.version = self.version or str(await self.session.kube.platform())

@@ -6,29 +6,29 @@ from typing import Annotated
 
 from pydantic import Field
 
-from shiftwright.cluster.inventory_file import InventoryNow
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.platform import Flavour
+from shiftwright.cluster.ansible.inventory_file import InventoryNow
 from shiftwright.diagnosis.scaleup import single_master
 from shiftwright.diagnosis.scaleup.masters import api_address, cluster_hostname, control_plane_is_well
 from shiftwright.diagnosis.scaleup.releases import PACKAGED, known_release
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.engine.bastion.private_folder import Folder
 from shiftwright.engine.changes.seal_backup import Backup
 from shiftwright.engine.condition import Condition
 from shiftwright.engine.conditions.scaleup import Balanced, OneLeader, RoleUp
 from shiftwright.engine.inputs import Inputs, Pick
-from shiftwright.engine.private_folder import Folder
-from shiftwright.engine.state_folder import state_folder
+from shiftwright.engine.journal.state_folder import state_folder
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Workflow
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.platform import Flavour
+from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import some
-from shiftwright.workflows.backups.checks import backup_checks
-from shiftwright.workflows.backups.steps import backup_steps
-from shiftwright.workflows.backups.verified import verified_backup
-from shiftwright.workflows.new_nodes.inputs import PLAYBOOK_DIR, Name, staged_in
-from shiftwright.workflows.scaleup import checks, undoing
-from shiftwright.workflows.scaleup.growth import Growth, flavour_of
-from shiftwright.workflows.scaleup.steps import scale_up
+from shiftwright.workflows.add_node.inputs import PLAYBOOK_DIR, Name, staged_in
+from shiftwright.workflows.backup_control_plane.checks import backup_checks
+from shiftwright.workflows.backup_control_plane.steps import backup_steps
+from shiftwright.workflows.backup_control_plane.verified import verified_backup
+from shiftwright.workflows.shared.scaleup import checks, undoing
+from shiftwright.workflows.shared.scaleup.growth import Growth, flavour_of
+from shiftwright.workflows.shared.scaleup.steps import scale_up
 
 
 class AddMaster(Inputs):

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from shiftwright.cluster.settings_file import config_folder
-from shiftwright.diagnosis.finding import BadInput, Finding, Severity
 from shiftwright.engine.workflow import Workflow
+from shiftwright.model.finding import BadInput, Finding, Severity
 from shiftwright.text import quote
 
 # The id names the file: `add-node` is add_node.py.

@@ -5,20 +5,20 @@ from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
-from shiftwright.cluster.failures import Forbidden
-from shiftwright.diagnosis.address import Address
-from shiftwright.diagnosis.export.kinds import KINDS, SLICES
-from shiftwright.diagnosis.export.project import Project, read_project
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.objects import is_deleting, name_of
-from shiftwright.diagnosis.platform import Flavour
-from shiftwright.diagnosis.snapshot import Snapshot, findings_of
+from shiftwright.cluster.api.failures import Forbidden
+from shiftwright.engine.bastion.private_folder import Folder, RoomAt
 from shiftwright.engine.changes.export_project import CHECKLIST, ExportProject
 from shiftwright.engine.conditions.folders import FolderIntact
 from shiftwright.engine.inputs import Asked, Inputs, Option, Pick
-from shiftwright.engine.private_folder import Folder, RoomAt
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Workflow
+from shiftwright.export.kinds import KINDS, SLICES
+from shiftwright.export.project import Project, read_project
+from shiftwright.model.address import Address
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import is_deleting, name_of
+from shiftwright.model.platform import Flavour
+from shiftwright.model.snapshot import Snapshot, findings_of
 from shiftwright.text import count, some
 
 _PLATFORMS_OWN = ("default", "openshift", "management-infra")

@@ -2,22 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 
-from shiftwright.diagnosis.address import Address
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.objects import name_of, qualified_name
 from shiftwright.diagnosis.placement import log_stores
 from shiftwright.diagnosis.placement.health import CLUSTER_LOGGINGS, LOKISTACKS
 from shiftwright.diagnosis.placement.log_stores import FORWARDERS
 from shiftwright.diagnosis.placement.targets import Targets
-from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.workflow import Reached, guards_data
+from shiftwright.model.address import Address
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import name_of, qualified_name
+from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import some
-from shiftwright.workflows.placement import logging_moves
-from shiftwright.workflows.placement.checks import Moving, returning, unmanaged
-from shiftwright.workflows.placement.inputs import Where
-from shiftwright.workflows.placement.logging_moves import ELASTICSEARCH
-from shiftwright.workflows.placement.move import Move
-from shiftwright.workflows.placement.workflow import move_workflow
+from shiftwright.workflows.shared.moves import logging_moves
+from shiftwright.workflows.shared.moves.checks import Moving, returning, unmanaged
+from shiftwright.workflows.shared.moves.inputs import Where
+from shiftwright.workflows.shared.moves.logging_moves import ELASTICSEARCH
+from shiftwright.workflows.shared.moves.move import Move
+from shiftwright.workflows.shared.moves.workflow import move_workflow
 
 _MOVES = {
     LOKISTACKS: logging_moves.loki_move,

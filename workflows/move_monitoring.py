@@ -3,24 +3,24 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from shiftwright.diagnosis.address import Address, Obj
-from shiftwright.diagnosis.finding import Finding
-from shiftwright.diagnosis.objects import dig
 from shiftwright.diagnosis.placement import monitoring
-from shiftwright.diagnosis.placement.config_text import Uneditable, with_settings
 from shiftwright.diagnosis.placement.health import cluster_operator
 from shiftwright.diagnosis.placement.monitoring import CONFIG, KEY, NAMESPACE, SECTIONS
 from shiftwright.diagnosis.placement.monitoring_keys import refused_settings
 from shiftwright.diagnosis.placement.room import Demand
 from shiftwright.diagnosis.placement.targets import Targets
 from shiftwright.diagnosis.placement.workload import DEPLOYMENTS, STATEFULSETS, Workload, workloads_in
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.diagnosis.placement.yaml_edit import Uneditable, with_settings
 from shiftwright.engine.changes.api import Create, Patch
 from shiftwright.engine.workflow import Reached, guards_data
-from shiftwright.workflows.placement.checks import Moving, returning
-from shiftwright.workflows.placement.inputs import Where
-from shiftwright.workflows.placement.move import Move, Part
-from shiftwright.workflows.placement.workflow import move_workflow
+from shiftwright.model.address import Address, Obj
+from shiftwright.model.finding import Finding
+from shiftwright.model.objects import dig
+from shiftwright.model.snapshot import Snapshot
+from shiftwright.workflows.shared.moves.checks import Moving, returning
+from shiftwright.workflows.shared.moves.inputs import Where
+from shiftwright.workflows.shared.moves.move import Move, Part
+from shiftwright.workflows.shared.moves.workflow import move_workflow
 
 
 class MoveMonitoring(Where):

@@ -3,23 +3,23 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.objects import dig
 from shiftwright.diagnosis.placement.health import cluster_operator
 from shiftwright.diagnosis.placement.registry import CONFIG, ephemeral_storage, registry_demand, single_writer_storage
 from shiftwright.diagnosis.placement.targets import Targets
-from shiftwright.diagnosis.platform import Flavour
-from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.workflow import Reached, guards_data
-from shiftwright.workflows.placement.checks import Moving, returning, unmanaged
-from shiftwright.workflows.placement.deployment_config import (
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import dig
+from shiftwright.model.platform import Flavour
+from shiftwright.model.snapshot import Snapshot
+from shiftwright.workflows.shared.moves.checks import Moving, returning, unmanaged
+from shiftwright.workflows.shared.moves.deployment_config import (
     deployment_config_move,
     disk_can_follow,
     rolls_out_by_itself,
 )
-from shiftwright.workflows.placement.inputs import Where
-from shiftwright.workflows.placement.move import Move, Part, patching
-from shiftwright.workflows.placement.workflow import move_workflow
+from shiftwright.workflows.shared.moves.inputs import Where
+from shiftwright.workflows.shared.moves.move import Move, Part, patching
+from shiftwright.workflows.shared.moves.workflow import move_workflow
 
 
 class MoveRegistry(Where):

@@ -4,22 +4,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.objects import dig
 from shiftwright.diagnosis.placement.health import cluster_operator
 from shiftwright.diagnosis.placement.room import Demand
 from shiftwright.diagnosis.placement.router import CONTROLLER, DEPLOYMENT, only_router_stops, traffic_follows
 from shiftwright.diagnosis.placement.targets import Targets
 from shiftwright.diagnosis.placement.workload import Workload
-from shiftwright.diagnosis.platform import Flavour
 from shiftwright.diagnosis.scheduling.ports import host_ports
-from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.workflow import Reached
-from shiftwright.workflows.placement.checks import Moving, returning
-from shiftwright.workflows.placement.deployment_config import deployment_config_move, rolls_out_by_itself
-from shiftwright.workflows.placement.inputs import Where
-from shiftwright.workflows.placement.move import Move, Part, patching
-from shiftwright.workflows.placement.workflow import move_workflow
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import dig
+from shiftwright.model.platform import Flavour
+from shiftwright.model.snapshot import Snapshot
+from shiftwright.workflows.shared.moves.checks import Moving, returning
+from shiftwright.workflows.shared.moves.deployment_config import deployment_config_move, rolls_out_by_itself
+from shiftwright.workflows.shared.moves.inputs import Where
+from shiftwright.workflows.shared.moves.move import Move, Part, patching
+from shiftwright.workflows.shared.moves.workflow import move_workflow
 
 
 class MoveRouter(Where):

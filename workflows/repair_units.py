@@ -5,9 +5,6 @@ from dataclasses import replace
 
 from pydantic import Field
 
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.probes.systemd import Unit
-from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.diagnosis.units.fault import Cure, Fault
 from shiftwright.diagnosis.units.parts import Part, is_pod, part_of
 from shiftwright.diagnosis.units.survey import disabled, remarks
@@ -16,10 +13,13 @@ from shiftwright.engine.conditions.units import UnitUp
 from shiftwright.engine.inputs import Inputs
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Reached, Workflow
-from shiftwright.workflows.services.inputs import HostNames, UnitNames
-from shiftwright.workflows.services.mending import Misspelt, mending_steps, questions
-from shiftwright.workflows.services.scope import Scope, is_found, left_to_pacemaker, not_examined, scope_of
-from shiftwright.workflows.services.steps import enable_step, start_step
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.snapshot import Snapshot
+from shiftwright.probes.systemd import Unit
+from shiftwright.workflows.shared.units.inputs import HostNames, UnitNames
+from shiftwright.workflows.shared.units.mending import Misspelt, mending_steps, questions
+from shiftwright.workflows.shared.units.scope import Scope, is_found, left_to_pacemaker, not_examined, scope_of
+from shiftwright.workflows.shared.units.steps import enable_step, start_step
 
 
 class RepairUnits(Inputs):

@@ -5,12 +5,7 @@ from dataclasses import dataclass, replace
 
 from pydantic import Field
 
-from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.fleet import node_of
-from shiftwright.diagnosis.objects import holds, name_of
-from shiftwright.diagnosis.probes.systemd import Unit
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.diagnosis.hosts import node_of
 from shiftwright.diagnosis.units.command_line import command_line
 from shiftwright.diagnosis.units.configuration import broken_file
 from shiftwright.diagnosis.units.discovery import Duties
@@ -25,9 +20,14 @@ from shiftwright.engine.conditions.units import UnitUp
 from shiftwright.engine.inputs import Inputs
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Reached, Workflow
-from shiftwright.workflows.services.inputs import HostNames, UnitNames
-from shiftwright.workflows.services.scope import Scope, is_found, left_to_pacemaker, not_examined, scope_of
-from shiftwright.workflows.services.steps import drain_steps, restart_step, uncordon_steps
+from shiftwright.model.address import Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import holds, name_of
+from shiftwright.model.snapshot import Snapshot, Unread
+from shiftwright.probes.systemd import Unit
+from shiftwright.workflows.shared.units.inputs import HostNames, UnitNames
+from shiftwright.workflows.shared.units.scope import Scope, is_found, left_to_pacemaker, not_examined, scope_of
+from shiftwright.workflows.shared.units.steps import drain_steps, restart_step, uncordon_steps
 
 
 class RestartServices(Inputs):

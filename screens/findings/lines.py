@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from shiftwright.diagnosis.finding import Severity
+from shiftwright.model.finding import Severity
 from shiftwright.screens.widgets.findings import TONES
 from shiftwright.screens.widgets.listing import Column, Listing
 from shiftwright.screens.widgets.plain import QUIET, STRONG

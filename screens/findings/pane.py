@@ -9,7 +9,7 @@ from rich.text import Text
 from textual.binding import Binding, BindingType
 from textual.message import Message
 
-from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity
 from shiftwright.screens.dialogs import Notice
 from shiftwright.screens.findings.lines import FINDING_LIST, Line, lines_of
 from shiftwright.screens.remedy import remedy_of
@@ -21,7 +21,7 @@ from shiftwright.screens.widgets.table import Table
 from shiftwright.text import count
 
 if TYPE_CHECKING:
-    from shiftwright.cluster.vigil import Vigil
+    from shiftwright.cluster.live.live_reader import Vigil
     from shiftwright.diagnosis.triage import Triage
 
 _NOUNS = {Severity.ERROR: "error", Severity.UNKNOWN: "open question", Severity.WARNING: "warning"}
@@ -76,8 +76,8 @@ class FindingsPane(Pane[Line]):
             self.app.push_screen(Notice(line.finding.id, _explanation(line)))
 
     async def _follow(self) -> None:
-        await self.shell.load("cluster.watch", "cluster.vigil")
-        from shiftwright.cluster.vigil import Vigil
+        await self.shell.load("cluster.live.watch", "cluster.live.live_reader")
+        from shiftwright.cluster.live.live_reader import Vigil
         from shiftwright.diagnosis.triage import triage
 
         rule = partial(triage, namespace=self._namespace)
@@ -112,7 +112,7 @@ class FindingsPane(Pane[Line]):
         self._errors = errors | (self._errors or set()) if self._vigil and self._vigil.lost else errors
 
     def _health(self) -> Health:
-        from shiftwright.cluster.host_watch import Contact
+        from shiftwright.cluster.live.host_watch import Contact
 
         scope = f"namespace {self._namespace}" if self._namespace else ""
         if (vigil := self._vigil) is None:

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from shiftwright.diagnosis.address import Address
+from shiftwright.model.address import Address
 from shiftwright.screens.monitor.board import Board
 from shiftwright.screens.monitor.runs import Runs
 from shiftwright.screens.objects.panes import pane_of

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING
 from rich.text import Text
 from textual import getters
 
-from shiftwright.cluster.kubeconfig import same_server
-from shiftwright.diagnosis.finding import Finding, Problem
-from shiftwright.engine.state_folder import has_ended_here, runs_in_progress
+from shiftwright.cluster.api.login.kubeconfig import same_server
+from shiftwright.engine.journal.state_folder import has_ended_here, runs_in_progress
+from shiftwright.model.finding import Finding, Problem
 from shiftwright.screens.shell import Shell
 from shiftwright.screens.widgets.plain import ACCENT, BAD, QUIET, STRONG, one_line
 from shiftwright.screens.widgets.prose import Paragraph, Prose
 from shiftwright.text import span
 
 if TYPE_CHECKING:
+    from shiftwright.engine.journal.run_state import RunState
     from shiftwright.engine.lock_row import LockRow
-    from shiftwright.engine.run_state import RunState
 
 _LOOK_SECONDS = 2
 # Each refusal is a line in the cluster's audit log, so only a right that was once there is asked for again soon.
@@ -53,7 +53,7 @@ class Runs(Prose):
         while True:
             before = [state.run for state in self.local]  # one that has just ended may have freed the lock unseen
             if (names := await asyncio.to_thread(runs_in_progress)) or self.local:
-                await self.shell.load("engine.run_state")
+                await self.shell.load("engine.journal.run_state")
                 self.local = await asyncio.to_thread(self._of_this_cluster, names)
                 self.refresh_bindings()
             run = self._lock.run if self._lock and self._lock.run not in before else None
@@ -63,8 +63,8 @@ class Runs(Prose):
             await asyncio.sleep(_LOOK_SECONDS)
 
     def _of_this_cluster(self, names: list[str]) -> list["RunState"]:
-        from shiftwright.engine.journal import Journal
-        from shiftwright.engine.run_state import read_run
+        from shiftwright.engine.journal.file import Journal
+        from shiftwright.engine.journal.run_state import read_run
 
         states, target = [], self.shell.session.target
         for name in names:
@@ -79,8 +79,8 @@ class Runs(Prose):
         return states
 
     async def _follow_lock(self) -> None:
-        await self.shell.load("cluster.watch", "engine.lock_row")
-        from shiftwright.cluster.watch import Phase
+        await self.shell.load("cluster.live.watch", "engine.lock_row")
+        from shiftwright.cluster.live.watch import Phase
         from shiftwright.engine.lock import lock_address
         from shiftwright.engine.lock_row import LOCKS
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.objects import controller_of, dig, is_deleting, labels_of, moment
+from shiftwright.model.address import Obj
+from shiftwright.model.objects import controller_of, dig, is_deleting, labels_of, moment
 from shiftwright.screens.objects.listings import age
 from shiftwright.screens.widgets.plain import BAD, GOOD, WARN
 from shiftwright.text import count

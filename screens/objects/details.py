@@ -11,10 +11,10 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from shiftwright.cluster.rows import EVENTS
-from shiftwright.diagnosis.address import Address, Obj
-from shiftwright.diagnosis.finding import Problem
-from shiftwright.diagnosis.objects import dig
+from shiftwright.cluster.slim.rows import EVENTS
+from shiftwright.model.address import Address, Obj
+from shiftwright.model.finding import Problem
+from shiftwright.model.objects import dig
 from shiftwright.screens.objects.descriptions import containers_of, describe
 from shiftwright.screens.objects.event_pane import EventPane
 from shiftwright.screens.objects.listings import OWN_EVENT_LIST

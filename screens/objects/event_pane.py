@@ -1,6 +1,6 @@
 """Events, newest first. Enter shows the whole message."""
 
-from shiftwright.cluster.rows import EventRow
+from shiftwright.cluster.slim.rows import EventRow
 from shiftwright.screens.dialogs import Notice
 from shiftwright.screens.objects.listings import age
 from shiftwright.screens.objects.watch_pane import WatchPane

@@ -4,7 +4,7 @@ import time
 from contextvars import ContextVar
 from typing import Any
 
-from shiftwright.cluster.rows import EventRow, MachineRow, NodeRow, PodRow
+from shiftwright.cluster.slim.rows import EventRow, MachineRow, NodeRow, PodRow
 from shiftwright.screens.widgets.listing import Column, Listing
 from shiftwright.screens.widgets.plain import BAD, GOOD, QUIET, WARN
 from shiftwright.text import span

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from shiftwright.cluster.rows import EVENTS, MACHINES, NODES, PODS
-from shiftwright.diagnosis.address import Address
+from shiftwright.cluster.slim.rows import EVENTS, MACHINES, NODES, PODS
+from shiftwright.model.address import Address
 from shiftwright.screens.objects import listings
 from shiftwright.screens.objects.details import Details
 from shiftwright.screens.objects.event_pane import EventPane

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from shiftwright.cluster.row_cache import Change
-from shiftwright.cluster.shape import Row, Shape
-from shiftwright.diagnosis.address import Address
-from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.cluster.live.row_cache import Change
+from shiftwright.cluster.slim.shape import Row, Shape
+from shiftwright.model.address import Address
+from shiftwright.model.finding import Finding, Severity
 from shiftwright.screens.widgets.listing import Listing
 from shiftwright.screens.widgets.pane import Health, Pane
 from shiftwright.text import some
 
 if TYPE_CHECKING:
-    from shiftwright.cluster.watch import State, Watch
+    from shiftwright.cluster.live.watch import State, Watch
 
 
 class WatchPane(Pane[Row]):
@@ -36,7 +36,7 @@ class WatchPane(Pane[Row]):
             self.table.replace(rows)
             self.report(Health(loaded=True, scope=", ".join(filter(None, (self._scope, limit)))))
             return
-        await self.shell.load("cluster.watch")
+        await self.shell.load("cluster.live.watch")
         with self.shell.watches.following(self.address, self._shape) as (watch, running):
 
             def changed(changes: Sequence[Change[Row]]) -> None:
@@ -55,7 +55,7 @@ class WatchPane(Pane[Row]):
                 unsubscribe()
 
     def _health_of(self, state: "State") -> Health:
-        from shiftwright.cluster.watch import Phase
+        from shiftwright.cluster.live.watch import Phase
 
         if not state.served and state.phase is Phase.LIVE:
             summary = f"This cluster has no API for {self.address.resource}"

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from shiftwright.diagnosis.probes.static_pods import manifest_of
-from shiftwright.diagnosis.probes.systemd import Unit
 from shiftwright.diagnosis.units.command_line import unit_files
 from shiftwright.diagnosis.units.discovery import Duties
 from shiftwright.diagnosis.units.fault import state_line
 from shiftwright.diagnosis.units.parts import is_pod
+from shiftwright.probes.static_pods import manifest_of
+from shiftwright.probes.systemd import Unit
 from shiftwright.screens.units.listing import Line
 from shiftwright.screens.widgets.plain import BAD, QUIET, STRONG, WARN, plain
 from shiftwright.screens.widgets.prose import Paragraph

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from shiftwright.cluster.host_watch import Contact, HostState
-from shiftwright.cluster.watched_unit import WatchedUnit
-from shiftwright.diagnosis.finding import Finding
+from shiftwright.cluster.live.host_watch import Contact, HostState
+from shiftwright.cluster.live.watched_unit import WatchedUnit
 from shiftwright.diagnosis.units.discovery import Duties
 from shiftwright.diagnosis.units.fault import state_word
 from shiftwright.diagnosis.units.parts import Part, is_pod, part_of
+from shiftwright.model.finding import Finding
 from shiftwright.screens.units.listing import Line
 from shiftwright.screens.widgets.plain import BAD, GOOD, QUIET, STRONG, UNSURE, WARN
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from shiftwright.diagnosis.fleet import Host
+from shiftwright.diagnosis.hosts import Host
 from shiftwright.screens.objects.listings import age
 from shiftwright.screens.widgets.listing import Column, Listing
 from shiftwright.screens.widgets.plain import QUIET, WARN

@@ -11,20 +11,20 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from shiftwright.cluster.host_watch import Contact, HostState
-from shiftwright.diagnosis.finding import Finding, Problem
-from shiftwright.diagnosis.fleet import Host
-from shiftwright.diagnosis.probes.journal import FollowJournal
-from shiftwright.diagnosis.probes.static_pods import FollowPodLog
-from shiftwright.diagnosis.probes.systemd import Unit
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.cluster.live.host_watch import Contact, HostState
+from shiftwright.diagnosis.hosts import Host
 from shiftwright.diagnosis.units.command_line import command_line
 from shiftwright.diagnosis.units.parts import called, is_pod
 from shiftwright.diagnosis.units.survey import survey
+from shiftwright.model.finding import Finding, Problem
+from shiftwright.model.snapshot import Snapshot
+from shiftwright.probes.journal import FollowJournal
+from shiftwright.probes.static_pods import FollowPodLog
+from shiftwright.probes.systemd import Unit
 from shiftwright.screens.page import Page
-from shiftwright.screens.units.board import Board
 from shiftwright.screens.units.facts import fact, facts_of
 from shiftwright.screens.units.repair import repair_of
+from shiftwright.screens.units.source import Board
 from shiftwright.screens.widgets.findings import told
 from shiftwright.screens.widgets.plain import BAD, STRONG, one_line, plain
 from shiftwright.screens.widgets.prose import Paragraph, Prose

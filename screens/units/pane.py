@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, ClassVar
 from textual import getters
 from textual.binding import Binding, BindingType
 
-from shiftwright.diagnosis.finding import Finding, Problem, Severity
+from shiftwright.model.finding import Finding, Problem, Severity
 from shiftwright.screens.dialogs import Notice
 from shiftwright.screens.shell import Shell
 from shiftwright.screens.units.listing import UNIT_LIST, Line
@@ -16,7 +16,7 @@ from shiftwright.screens.widgets.table import Table
 from shiftwright.text import count
 
 if TYPE_CHECKING:
-    from shiftwright.screens.units.board import Board
+    from shiftwright.screens.units.source import Board
 
 
 class UnitPane(Pane[Line]):
@@ -80,10 +80,10 @@ class UnitPane(Pane[Line]):
         if session.inventory is None and session.target is None:
             fix = "Name an inventory with -i, or a cluster with --kubeconfig."
             raise Problem(Finding("no-hosts", Severity.UNKNOWN, "shiftwright", "No host is known", fix=fix))
-        await self.shell.load(*["cluster.watch"] * bool(session.target), "screens.units.page")
+        await self.shell.load(*["cluster.live.watch"] * bool(session.target), "screens.units.page")
         if session.inventory or session.options.ssh_nodes:
             await self.shell.load("cluster.ssh.remote")
-        from shiftwright.screens.units.board import Board
+        from shiftwright.screens.units.source import Board
 
         self._board = Board(self.shell, self.table, self.report)
         await self._board.run()

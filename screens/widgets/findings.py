@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from rich.text import Text
 
-from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity
 from shiftwright.screens.widgets.plain import ACCENT, BAD, GOOD, QUIET, STRONG, UNSURE, WARN, plain
 from shiftwright.screens.widgets.prose import GAP, Paragraph
 

@@ -13,7 +13,7 @@ from textual.geometry import Region
 from textual.widget import Widget
 from textual.widgets import Input
 
-from shiftwright.diagnosis.finding import Finding
+from shiftwright.model.finding import Finding
 from shiftwright.screens.shell import Shell
 from shiftwright.screens.widgets.entry import Entry
 from shiftwright.screens.widgets.findings import told

@@ -5,7 +5,7 @@ Only the terminal's own sixteen colours are used. The light theme swaps them for
 
 from rich.text import Text
 
-from shiftwright.diagnosis.redaction import redact_text
+from shiftwright.model.redaction import redact_text
 from shiftwright.text import printable
 
 GOOD, WARN, BAD, UNSURE, ACCENT, QUIET, STRONG = "green", "yellow", "red", "magenta", "cyan", "dim", "bold"

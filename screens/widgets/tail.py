@@ -9,7 +9,7 @@ from contextlib import aclosing
 from rich.text import Text
 from textual import getters
 
-from shiftwright.diagnosis.finding import Finding, Problem
+from shiftwright.model.finding import Finding, Problem
 from shiftwright.screens.shell import Shell
 from shiftwright.screens.widgets.findings import told
 from shiftwright.screens.widgets.plain import GOOD, STRONG, WARN, one_line, plain
@@ -58,7 +58,7 @@ class Tail(Prose):
             except Problem as problem:
                 if problem.finding.id not in _PASSING:
                     raise
-                from shiftwright.cluster.feed import pause_after
+                from shiftwright.cluster.live.reflector import pause_after
 
                 self._failed(problem.finding)
                 await asyncio.sleep(pause_after(failures))

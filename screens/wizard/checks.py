@@ -7,9 +7,9 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.engine.plan import Plan
 from shiftwright.engine.planner import Terms
+from shiftwright.model.finding import Finding, Severity
 from shiftwright.screens.dialogs import Confirm
 from shiftwright.screens.run_actions import LOCK_QUESTIONS
 from shiftwright.screens.shell import OpenWorkflow

@@ -10,12 +10,12 @@ from typing import Any, ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from shiftwright.diagnosis.finding import Problem
-from shiftwright.diagnosis.secret_values import HIDDEN
-from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.inputs import FormField, Option, Pick
 from shiftwright.engine.planner import make_plan
 from shiftwright.engine.workflow import Workflow
+from shiftwright.model.finding import Problem
+from shiftwright.model.secret_values import HIDDEN
+from shiftwright.model.snapshot import Snapshot
 from shiftwright.screens.shell import Shell
 from shiftwright.screens.widgets.markdown import markdown
 from shiftwright.screens.widgets.plain import ACCENT, QUIET, STRONG, one_line

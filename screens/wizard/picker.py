@@ -7,8 +7,8 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.widget import Widget
 
-from shiftwright.diagnosis.finding import Finding
 from shiftwright.engine.inputs import FormField, Option
+from shiftwright.model.finding import Finding
 from shiftwright.screens.widgets.entry import Entry
 from shiftwright.screens.widgets.findings import told
 from shiftwright.screens.widgets.listing import Column, Listing

@@ -10,10 +10,10 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from shiftwright.diagnosis.finding import Severity
-from shiftwright.engine.launch import start_detached
 from shiftwright.engine.plan import ClusterIdentity, Plan, PlannedStep
+from shiftwright.engine.run.launch import start_detached
 from shiftwright.engine.script import as_script
+from shiftwright.model.finding import Severity
 from shiftwright.screens.dialogs import Confirm
 from shiftwright.screens.saving import save_as
 from shiftwright.screens.shell import OpenRun

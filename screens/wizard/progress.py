@@ -7,10 +7,10 @@ from itertools import groupby
 
 from rich.text import Text
 
-from shiftwright.diagnosis.finding import Severity
-from shiftwright.engine.journal import Journal
-from shiftwright.engine.records import Observed
-from shiftwright.engine.run_state import RunState, StepState, read_run
+from shiftwright.engine.journal.file import Journal
+from shiftwright.engine.journal.records import Observed
+from shiftwright.engine.journal.run_state import RunState, StepState, read_run
+from shiftwright.model.finding import Severity
 from shiftwright.screens.widgets.findings import MARGIN, told, verdict
 from shiftwright.screens.widgets.plain import ACCENT, BAD, GOOD, QUIET, STRONG, UNSURE, WARN, plain
 from shiftwright.screens.widgets.prose import GAP, Paragraph

@@ -11,13 +11,13 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.widget import Widget
 
-from shiftwright.diagnosis.address import Address
-from shiftwright.diagnosis.finding import BadInput, Finding
-from shiftwright.engine.history import read_history
-from shiftwright.engine.journal import Journal
-from shiftwright.engine.run_state import RunState, read_run
-from shiftwright.engine.secrecy import recall_secrets
+from shiftwright.engine.journal.file import Journal
+from shiftwright.engine.journal.history import read_history
+from shiftwright.engine.journal.run_state import RunState, read_run
+from shiftwright.engine.journal.secrecy import recall_secrets
 from shiftwright.engine.workflow import Workflow
+from shiftwright.model.address import Address
+from shiftwright.model.finding import BadInput, Finding
 from shiftwright.screens import run_actions
 from shiftwright.screens.objects.panes import pane_of
 from shiftwright.screens.shell import OpenReport, OpenUndo, OpenWorkflow

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from shiftwright.diagnosis.finding import Finding, Problem, Severity
+from shiftwright.model.finding import Finding, Problem, Severity
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from shiftwright.diagnosis.finding import Finding, Problem, Severity
+from shiftwright.model.finding import Finding, Problem, Severity
 
 _log = logging.getLogger(__name__)
 _SELF_REVIEW = re.compile(

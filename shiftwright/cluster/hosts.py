@@ -8,21 +8,21 @@ from contextlib import aclosing
 from typing import TYPE_CHECKING, TypeVar
 
 from shiftwright.cluster.answers import Answers
-from shiftwright.cluster.failures import ApiFailure
+from shiftwright.cluster.api.failures import ApiFailure
 from shiftwright.cluster.gate import Gate, HostRequest
 from shiftwright.cluster.options import Options
 from shiftwright.cluster.ssh.failures import HostFailure
 from shiftwright.cluster.ssh.route import Destination, Route, route_to
-from shiftwright.diagnosis.address import Address
-from shiftwright.diagnosis.finding import BadInput
-from shiftwright.diagnosis.fleet import node_addresses
-from shiftwright.diagnosis.inventory.model import Inventory, Login
-from shiftwright.diagnosis.platform import Flavour
-from shiftwright.diagnosis.probes.probe import Feed, Output, Probe, in_catalogue
-from shiftwright.diagnosis.redaction import redact_text
+from shiftwright.diagnosis.hosts import node_addresses
+from shiftwright.inventory.model import Inventory, Login
+from shiftwright.model.address import Address
+from shiftwright.model.finding import BadInput
+from shiftwright.model.platform import Flavour
+from shiftwright.model.redaction import redact_text
+from shiftwright.probes.probe import Feed, Output, Probe, in_catalogue
 
 if TYPE_CHECKING:
-    from shiftwright.cluster.kube import Kube
+    from shiftwright.cluster.api.client import Kube
     from shiftwright.cluster.ssh.remote import Remote, Remotes
 
 T = TypeVar("T")

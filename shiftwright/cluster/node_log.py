@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass
 
-from shiftwright.cluster.kube import Kube
+from shiftwright.cluster.api.client import Kube
 from shiftwright.cluster.reader import Lookup
 from shiftwright.cluster.session import Session
 

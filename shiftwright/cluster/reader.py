@@ -8,18 +8,18 @@ from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from shiftwright.cluster.answers import NeedsAnswer, Question
-from shiftwright.cluster.failures import ApiFailure, BadCertificate, LoginExpired, Unreachable
-from shiftwright.cluster.outlines import PodParts, outline_of
+from shiftwright.cluster.api.failures import ApiFailure, BadCertificate, LoginExpired, Unreachable
 from shiftwright.cluster.session import Session
-from shiftwright.cluster.slim_lists import TlsSecret, certificate_of, read_slim
-from shiftwright.diagnosis.address import Access, Address, Source
-from shiftwright.diagnosis.census import Census, TlsCertificates, VisibleNamespaces
-from shiftwright.diagnosis.finding import Finding, Problem
-from shiftwright.diagnosis.fleet import SshToNodes
-from shiftwright.diagnosis.inventory.model import TheInventory
-from shiftwright.diagnosis.platform import ServedAs, WhichPlatform
-from shiftwright.diagnosis.probes.probe import Probe
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.cluster.slim.lists import TlsSecret, certificate_of, read_slim
+from shiftwright.cluster.slim.pods import PodParts, outline_of
+from shiftwright.diagnosis.hosts import SshToNodes
+from shiftwright.inventory.model import TheInventory
+from shiftwright.model.address import Access, Address, Source
+from shiftwright.model.finding import Finding, Problem
+from shiftwright.model.platform import ServedAs, WhichPlatform
+from shiftwright.model.snapshot import Snapshot
+from shiftwright.model.sources import Census, TlsCertificates, VisibleNamespaces
+from shiftwright.probes.probe import Probe
 
 T = TypeVar("T")
 _log = logging.getLogger(__name__)

@@ -5,15 +5,15 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from shiftwright.cluster.answers import Answers
+from shiftwright.cluster.api.login.kubeconfig import NoKubeconfig, Target, load_target
 from shiftwright.cluster.gate import Gate
-from shiftwright.cluster.kubeconfig import NoKubeconfig, Target, load_target
 from shiftwright.cluster.options import Options
 from shiftwright.cluster.settings import settled
 
 if TYPE_CHECKING:
+    from shiftwright.cluster.api.client import Kube
     from shiftwright.cluster.hosts import Hosts
-    from shiftwright.cluster.kube import Kube
-    from shiftwright.diagnosis.inventory.model import Inventory
+    from shiftwright.inventory.model import Inventory
 
 _log = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ class Session:
         self.answers = answers or Answers()
         self.inventory: Inventory | None = None
         if options.inventory:
-            from shiftwright.cluster.inventory import load_inventory
+            from shiftwright.cluster.ansible.read_inventory import load_inventory
 
             self.inventory = load_inventory(options.inventory, self.gate)
 
@@ -50,7 +50,7 @@ class Session:
         """Raises NoKubeconfig when there is none."""
         if not isinstance(self._target, Target):
             raise self._target.with_traceback(None)
-        from shiftwright.cluster.kube import Kube
+        from shiftwright.cluster.api.client import Kube
 
         return Kube(self._target, self.gate)
 
@@ -63,7 +63,7 @@ class Session:
     def reread_inventory(self) -> "Inventory | None":
         """After a run has edited it. A pipe can be read only once."""
         if self.inventory and (self.inventory.path.is_file() or self.inventory.path.is_dir()):
-            from shiftwright.cluster.inventory import load_inventory
+            from shiftwright.cluster.ansible.read_inventory import load_inventory
 
             self.inventory = load_inventory(self.inventory.path, self.gate)
             self.hosts.learn(self.inventory.logins)

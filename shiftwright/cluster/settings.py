@@ -6,10 +6,10 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from shiftwright.cluster.kubeconfig import Target, same_server
+from shiftwright.cluster.api.login.kubeconfig import Target, same_server
 from shiftwright.cluster.options import Options
 from shiftwright.cluster.settings_file import Settings, Theme, read_settings
-from shiftwright.diagnosis.finding import BadInput
+from shiftwright.model.finding import BadInput
 
 _NAMED_BY_OC = re.compile(r"[a-z0-9-]*/[^/]+/.+")  # NAMESPACE/CLUSTER/USER
 

@@ -13,7 +13,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Literal
 
-from shiftwright.diagnosis.finding import BadInput
+from shiftwright.model.finding import BadInput
 
 VERSION = 1
 ELSEWHERE = "SHIFTWRIGHT_SETTINGS"

@@ -8,14 +8,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from shiftwright.cluster.kubeconfig import Target, same_server
+from shiftwright.cluster.api.login.kubeconfig import Target, same_server
 from shiftwright.cluster.options import Options
 from shiftwright.cluster.session import Session
 from shiftwright.commands.dispatch import crash
 from shiftwright.commands.interpreter import favour_keys, starting
 from shiftwright.commands.outcome import Outcome
 from shiftwright.commands.terminal import has_terminal
-from shiftwright.diagnosis.finding import BadInput, Finding
+from shiftwright.model.finding import BadInput, Finding
 
 if TYPE_CHECKING:
     from shiftwright.tui.app import First, Shiftwright
@@ -76,9 +76,9 @@ async def _run(
     async with Session(_NOWHERE if call.dump else options) as session:
         app = Shiftwright(session, banner, crash, first, driver_class=driver)
         if call.dump:
-            from shiftwright.cluster.dumps import open_saved
+            from shiftwright.cluster.saved.opening import open_saved
+            from shiftwright.cluster.saved.reader import SavedReader
             from shiftwright.screens.objects.listings import CAPTURED
-            from shiftwright.screens.saved import SavedReader
 
             app.saved = SavedReader(session, call.dump, open_saved(call.dump, options))
             CAPTURED.set(app.saved.snapshot.now.timestamp())
@@ -92,7 +92,7 @@ async def _run(
 
 
 def _is_running(run: str) -> bool:
-    from shiftwright.engine.journal import Journal
+    from shiftwright.engine.journal.file import Journal
 
     return Journal(run).is_running
 

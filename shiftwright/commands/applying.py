@@ -16,18 +16,18 @@ from shiftwright.cluster.session import Session
 from shiftwright.commands.outcome import Outcome, say
 from shiftwright.commands.plan_text import blocked_text, plan_text, step_json
 from shiftwright.commands.terminal import has_terminal, prompt
-from shiftwright.diagnosis.finding import BadInput, Finding, Problem, Severity, by_urgency
-from shiftwright.engine import records
-from shiftwright.engine.journal import Journal
-from shiftwright.engine.launch import approve
+from shiftwright.engine.journal import records
+from shiftwright.engine.journal.file import Journal
+from shiftwright.engine.journal.run_state import RunState, read_run
 from shiftwright.engine.lock import LOCKED, NO_LOCK
 from shiftwright.engine.plan import Plan
 from shiftwright.engine.planner import Terms
-from shiftwright.engine.run_state import RunState, read_run
-from shiftwright.engine.runner import Leave, Runner
+from shiftwright.engine.run.launch import approve
+from shiftwright.engine.run.runner import Leave, Runner
+from shiftwright.engine.run.takeover import require_own_files
 from shiftwright.engine.script import as_script
-from shiftwright.engine.takeover import require_own_files
 from shiftwright.engine.workflow import Find
+from shiftwright.model.finding import BadInput, Finding, Problem, Severity, by_urgency
 from shiftwright.workflows import catalogue
 
 EMPTY: dict[str, Any] = {"run": None, "status": "blocked", "steps": []}

@@ -10,7 +10,7 @@ from argcomplete.completers import FilesCompleter
 
 from shiftwright.cluster.options import Options
 from shiftwright.commands.outcome import Outcome
-from shiftwright.diagnosis.finding import Problem
+from shiftwright.model.finding import Problem
 
 if TYPE_CHECKING:
     from shiftwright.engine.workflow import Workflow
@@ -36,13 +36,13 @@ def _values(prefix: str, action: Action, typed: Namespace) -> Iterable[str]:
     if action.metavar in ("FILE", "PATH", "DIR"):
         yield from FilesCompleter()(prefix)
     elif action.dest == "context":
-        from shiftwright.cluster.kubeconfig import kubeconfig_files
-        from shiftwright.cluster.kubeconfig_file import read_kubeconfigs
+        from shiftwright.cluster.api.login.kubeconfig import kubeconfig_files
+        from shiftwright.cluster.api.login.kubeconfig_file import read_kubeconfigs
 
         named = getattr(typed, "kubeconfig", None)
         yield from read_kubeconfigs(kubeconfig_files(Options(named and named.expanduser())), required=False).contexts
     elif action.dest == "run":
-        from shiftwright.engine.state_folder import state_folder
+        from shiftwright.engine.journal.state_folder import state_folder
 
         yield from sorted((folder.name for folder in (state_folder() / "runs").iterdir()), reverse=True)
     elif action.dest == "workflow":

@@ -13,8 +13,8 @@ from pathlib import Path
 
 from shiftwright import __version__
 from shiftwright.commands.grammar import DEBUG_LOG
-from shiftwright.diagnosis.finding import BadInput, Finding
-from shiftwright.diagnosis.redaction import redact_text
+from shiftwright.model.finding import BadInput, Finding
+from shiftwright.model.redaction import redact_text
 from shiftwright.text import printable
 
 _log = logging.getLogger("shiftwright")

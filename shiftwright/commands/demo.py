@@ -17,9 +17,9 @@ from shiftwright.cluster.settings_file import ELSEWHERE, VERSION
 from shiftwright.commands import app
 from shiftwright.commands.outcome import Outcome, say
 from shiftwright.demo.practice import Practice, practising
-from shiftwright.diagnosis.finding import BadInput
-from shiftwright.engine.history import read_history
-from shiftwright.engine.journal import Journal
+from shiftwright.engine.journal.file import Journal
+from shiftwright.engine.journal.history import read_history
+from shiftwright.model.finding import BadInput
 
 BANNER = "PRACTICE: nothing here is real, and all of it is forgotten when you leave"
 _ENDINGS = (signal.SIGTERM, signal.SIGHUP)

@@ -7,12 +7,12 @@ from shiftwright.cluster.options import Options
 from shiftwright.commands.examine import examine
 from shiftwright.commands.outcome import Outcome, finding_text
 from shiftwright.diagnosis.daemonset import explain
-from shiftwright.diagnosis.finding import Severity
 from shiftwright.diagnosis.machines.survey import machine_findings
-from shiftwright.diagnosis.objects import name_of
-from shiftwright.diagnosis.snapshot import Snapshot, findings_of
 from shiftwright.diagnosis.triage import Linked, Triage, triage
-from shiftwright.diagnosis.triage.daemons import daemonsets_in
+from shiftwright.diagnosis.triage.daemonsets import daemonsets_in
+from shiftwright.model.finding import Severity
+from shiftwright.model.objects import name_of
+from shiftwright.model.snapshot import Snapshot, findings_of
 from shiftwright.text import count
 
 _MOST_CONSEQUENCES = 20

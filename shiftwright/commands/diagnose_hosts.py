@@ -7,14 +7,14 @@ from functools import partial
 from shiftwright.cluster.options import Options
 from shiftwright.commands.examine import examine
 from shiftwright.commands.outcome import Outcome, table
-from shiftwright.diagnosis.finding import Finding, Severity, by_urgency
-from shiftwright.diagnosis.fleet import Host, fleet, node_of
-from shiftwright.diagnosis.platform import Flavour, Platform
-from shiftwright.diagnosis.probes.systemd import Unit
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.diagnosis.hosts import Host, fleet, node_of
 from shiftwright.diagnosis.units.fault import state_word
 from shiftwright.diagnosis.units.survey import Survey, findings_in, survey
 from shiftwright.diagnosis.units.through_api import Glimpse, glimpse
+from shiftwright.model.finding import Finding, Severity, by_urgency
+from shiftwright.model.platform import Flavour, Platform
+from shiftwright.model.snapshot import Snapshot
+from shiftwright.probes.systemd import Unit
 from shiftwright.text import count, some
 
 EMPTY: dict[str, object] = {"hosts": {}}

@@ -3,14 +3,14 @@
 from argparse import Namespace
 from datetime import UTC, datetime
 
+from shiftwright.cluster.ansible.read_inventory import load_inventory
 from shiftwright.cluster.gate import Gate
-from shiftwright.cluster.inventory import load_inventory
 from shiftwright.cluster.options import Options
 from shiftwright.commands.examine import check_destination, save
 from shiftwright.commands.outcome import Outcome, table
-from shiftwright.diagnosis.finding import BadInput, Severity
-from shiftwright.diagnosis.inventory.model import Inventory, TheInventory
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.inventory.model import Inventory, TheInventory
+from shiftwright.model.finding import BadInput, Severity
+from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, some
 
 EMPTY: dict[str, object] = {"groups": {}}
@@ -20,7 +20,7 @@ def main(call: Namespace, options: Options) -> Outcome:
     fix = "Name its file or folder: shiftwright diagnose inventory -i /etc/ansible/hosts"
     check_destination(call, options)
     if call.dump:
-        from shiftwright.cluster.dumps import open_saved
+        from shiftwright.cluster.saved.opening import open_saved
 
         cluster = open_saved(call.dump, options)
     else:

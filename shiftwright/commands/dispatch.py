@@ -15,7 +15,7 @@ from pathlib import Path
 from shiftwright.cluster.options import Options
 from shiftwright.commands.grammar import Usage
 from shiftwright.commands.outcome import Outcome, emit, use_streams
-from shiftwright.diagnosis.finding import BadInput, Finding, Problem, Severity
+from shiftwright.model.finding import BadInput, Finding, Problem, Severity
 
 INTERRUPTED = 130
 
@@ -61,7 +61,7 @@ def refuse(wrong: Usage, *, as_json: bool) -> int:
 
 def crash(error: BaseException) -> Finding:
     """A fault of our own, told without local variables, which may hold tokens."""
-    from shiftwright.diagnosis.redaction import redact_text
+    from shiftwright.model.redaction import redact_text
 
     frames = traceback.extract_tb(error.__traceback__)[-6:]
     places = tuple(f"{'/'.join(Path(frame.filename).parts[-2:])}:{frame.lineno} {frame.name}" for frame in frames)

@@ -10,11 +10,11 @@ from typing import TypeVar
 
 from shiftwright.cluster.options import Options
 from shiftwright.commands.outcome import say
-from shiftwright.diagnosis.finding import BadInput, Problem
-from shiftwright.diagnosis.fleet import SshToNodes
-from shiftwright.diagnosis.inventory.model import TheInventory
-from shiftwright.diagnosis.platform import WhichPlatform
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.diagnosis.hosts import SshToNodes
+from shiftwright.inventory.model import TheInventory
+from shiftwright.model.finding import BadInput, Problem
+from shiftwright.model.platform import WhichPlatform
+from shiftwright.model.snapshot import Snapshot
 
 T = TypeVar("T")
 
@@ -22,7 +22,7 @@ T = TypeVar("T")
 async def examine(call: Namespace, options: Options, rule: Callable[[Snapshot], T]) -> T:
     check_destination(call, options)
     if call.dump:
-        from shiftwright.cluster.dumps import evaluate_saved, open_saved, skipped_files
+        from shiftwright.cluster.saved.opening import evaluate_saved, open_saved, skipped_files
 
         cluster = open_saved(call.dump, options)
         call.remarks = skipped_files(cluster)
@@ -59,7 +59,7 @@ def check_destination(call: Namespace, options: Options) -> None:
 
 def save(cluster: Snapshot, path: Path | None) -> None:
     if path:
-        from shiftwright.cluster.snapshot_file import save_snapshot
+        from shiftwright.cluster.saved.snapshot_file import save_snapshot
 
         save_snapshot(cluster, path)
         say(f"Saved a redacted snapshot to {path}", sys.stderr)

@@ -11,9 +11,9 @@ from dataclasses import dataclass, field
 from textwrap import indent
 from typing import Any, TextIO
 
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.redaction import redact_finding
-from shiftwright.diagnosis.secret_values import hide_values
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.redaction import redact_finding
+from shiftwright.model.secret_values import hide_values
 from shiftwright.text import printable
 
 _NEAREST_ASCII = {"…": "...", "→": "->", "·": "-", "×": "x", "—": "-", "–": "-", "‘": "'", "’": "'", "“": '"', "”": '"'}

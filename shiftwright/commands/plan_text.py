@@ -4,10 +4,10 @@ from textwrap import indent
 from typing import Any
 
 from shiftwright.commands.outcome import finding_text
-from shiftwright.diagnosis.finding import Severity
-from shiftwright.diagnosis.redaction import HIDDEN
 from shiftwright.engine.change import Preview
 from shiftwright.engine.plan import Plan, PlannedStep
+from shiftwright.model.finding import Severity
+from shiftwright.model.secret_values import HIDDEN
 
 _VERDICTS = {Severity.ERROR: "block", Severity.UNKNOWN: "unknown", Severity.WARNING: "warn", Severity.INFO: "ok"}
 _UNDO = {

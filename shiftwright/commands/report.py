@@ -5,8 +5,8 @@ from typing import Any
 
 from shiftwright.cluster.options import Options
 from shiftwright.commands.outcome import Outcome
-from shiftwright.engine.history import find_run
-from shiftwright.engine.report import report
+from shiftwright.engine.journal.history import find_run
+from shiftwright.engine.journal.report import report
 
 EMPTY: dict[str, Any] = {"run": None, "report": None}
 

@@ -15,15 +15,15 @@ from shiftwright.cluster.session import Session
 from shiftwright.commands import applying
 from shiftwright.commands.outcome import Outcome, say
 from shiftwright.commands.terminal import has_terminal, prompt, terminal_answers
-from shiftwright.diagnosis.finding import BadInput, Finding, Problem, Severity
-from shiftwright.engine.history import find_run
-from shiftwright.engine.journal import REVIEWED, Journal
+from shiftwright.engine.journal.file import REVIEWED, Journal
+from shiftwright.engine.journal.history import find_run
+from shiftwright.engine.journal.records import NotStarted
+from shiftwright.engine.journal.run_state import RunState, read_run
 from shiftwright.engine.lock import LOCK_LEFT, operator_name
-from shiftwright.engine.records import NotStarted
-from shiftwright.engine.run_state import RunState, read_run
-from shiftwright.engine.runner import free_left_lock
-from shiftwright.engine.takeover import SHARED_JOURNAL, Review, chosen_by_others, off_the_bastion, review_of
+from shiftwright.engine.run.runner import free_left_lock
+from shiftwright.engine.run.takeover import SHARED_JOURNAL, Review, chosen_by_others, off_the_bastion, review_of
 from shiftwright.engine.workflow import Find
+from shiftwright.model.finding import BadInput, Finding, Problem, Severity
 from shiftwright.workflows import catalogue
 
 EMPTY = applying.EMPTY

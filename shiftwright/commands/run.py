@@ -8,8 +8,8 @@ from shiftwright.cluster.session import Session
 from shiftwright.commands import applying
 from shiftwright.commands.outcome import Outcome
 from shiftwright.commands.terminal import terminal_answers
-from shiftwright.diagnosis.finding import BadInput
 from shiftwright.engine.planner import make_plan
+from shiftwright.model.finding import BadInput
 from shiftwright.workflows import catalogue
 
 EMPTY = applying.EMPTY

@@ -5,8 +5,8 @@ from typing import Any
 
 from shiftwright.cluster.options import Options
 from shiftwright.commands.outcome import Outcome, table
-from shiftwright.engine.history import History, read_history
-from shiftwright.engine.run_state import RunState
+from shiftwright.engine.journal.history import History, read_history
+from shiftwright.engine.journal.run_state import RunState
 
 EMPTY: dict[str, Any] = {"runs": []}
 

@@ -19,7 +19,7 @@ from shiftwright.cluster.options import Options
 from shiftwright.commands.dispatch import crash
 from shiftwright.commands.outcome import Outcome, emit
 from shiftwright.commands.status_text import Status
-from shiftwright.diagnosis.finding import Finding, Problem
+from shiftwright.model.finding import Finding, Problem
 
 if TYPE_CHECKING:
     from shiftwright.cluster.session import Session
@@ -72,16 +72,19 @@ def _seconds_since_start() -> float:
 def _reads(
     status: Status, session: "Session", namespace: str | None
 ) -> list[Callable[[], Coroutine[None, None, None]]]:
-    from shiftwright.cluster import census
-    from shiftwright.diagnosis.fleet import hosts_of
+    from shiftwright.cluster import status_counts
+    from shiftwright.diagnosis.hosts import hosts_of
 
     hosts = hosts_of(session.inventory) if session.inventory and not (namespace and session.target) else []
-    tallies = {("unit", host.name): partial(census.units, session, host) for host in hosts}
+    tallies = {("unit", host.name): partial(status_counts.units, session, host) for host in hosts}
     if session.target or not hosts:
         kube = session.kube
         status.place = f"{namespace}@{kube.target.cluster}" if namespace else kube.target.cluster
-        whole = {("node", ""): partial(census.nodes, kube), ("operator", ""): partial(census.operators, kube)}
-        tallies = {("pod", ""): partial(census.pods, kube, namespace)} | ({} if namespace else whole) | tallies
+        whole = {
+            ("node", ""): partial(status_counts.nodes, kube),
+            ("operator", ""): partial(status_counts.operators, kube),
+        }
+        tallies = {("pod", ""): partial(status_counts.pods, kube, namespace)} | ({} if namespace else whole) | tallies
     elif session.options.inventory:
         status.place = session.options.inventory.name
 
@@ -99,10 +102,10 @@ def _reads(
 
 
 async def _look_at_lock(status: Status, session: "Session") -> None:
-    from shiftwright.cluster.census import rows_at
+    from shiftwright.cluster.status_counts import rows_at
+    from shiftwright.engine.journal.state_folder import has_ended_here
     from shiftwright.engine.lock import lock_address
     from shiftwright.engine.lock_row import LOCKS
-    from shiftwright.engine.state_folder import has_ended_here
 
     with suppress(Problem):  # the line makes no claim that there is no run
         for lock in await rows_at(session.kube, lock_address(session.options), LOCKS):

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass, field
 
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.redaction import redact_text
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.redaction import redact_text
 from shiftwright.text import count
 
 NOUNS = ("node", "operator", "unit", "pod")  # causes before their consequences

@@ -8,8 +8,8 @@ from typing import Any
 from shiftwright.cluster.gate import Gate, LocalRequest
 from shiftwright.cluster.options import Options
 from shiftwright.commands.outcome import Outcome, say
-from shiftwright.engine.history import find_run
-from shiftwright.engine.run_state import read_run
+from shiftwright.engine.journal.history import find_run
+from shiftwright.engine.journal.run_state import read_run
 
 EMPTY: dict[str, Any] = {"run": None, "status": None}
 _PATIENCE = 30  # seconds

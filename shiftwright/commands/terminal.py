@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from shiftwright.cluster.answers import Answers, Question
 from shiftwright.commands.outcome import say
-from shiftwright.diagnosis.secret_values import hide_values
+from shiftwright.model.secret_values import hide_values
 from shiftwright.text import printable
 
 

@@ -7,10 +7,10 @@ from shiftwright.cluster.options import Options
 from shiftwright.commands import applying
 from shiftwright.commands.outcome import Outcome
 from shiftwright.commands.terminal import terminal_answers
-from shiftwright.engine.history import find_run
-from shiftwright.engine.run_state import read_run
-from shiftwright.engine.runner import free_left_lock
-from shiftwright.engine.takeover import plan_undo_of
+from shiftwright.engine.journal.history import find_run
+from shiftwright.engine.journal.run_state import read_run
+from shiftwright.engine.run.runner import free_left_lock
+from shiftwright.engine.run.takeover import plan_undo_of
 from shiftwright.workflows import catalogue
 
 EMPTY = applying.EMPTY

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from shiftwright.diagnosis.address import Address, Obj
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.objects import controller_of, dig, is_deleting, labels_of, name_of, qualified_name
-from shiftwright.diagnosis.platform import Flavour, Platform
 from shiftwright.diagnosis.scheduling import is_finished, node_of, untolerated
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.model.address import Address, Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import controller_of, dig, is_deleting, labels_of, name_of, qualified_name
+from shiftwright.model.platform import Flavour, Platform
+from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, quote, some
 
 INFRA_ROLE = "node-role.kubernetes.io/infra"

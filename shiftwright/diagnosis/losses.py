@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from shiftwright.diagnosis.address import Address, Obj
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.machines.removal import stranded
+from shiftwright.diagnosis.drain.obstacles import tenants
+from shiftwright.diagnosis.drain.room import stranded
 from shiftwright.diagnosis.machines.sets import MACHINES, SETS, is_control_plane, members, node_name
-from shiftwright.diagnosis.objects import controller_of, dig, is_deleting, name_of, qualified_name
 from shiftwright.diagnosis.quorum import hosts_member
-from shiftwright.diagnosis.snapshot import Snapshot
-from shiftwright.diagnosis.units.draining import tenants
+from shiftwright.model.address import Address, Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import controller_of, dig, is_deleting, name_of, qualified_name
+from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, some
 
 _NAMESPACES = ("namespaces", "projects.project.openshift.io")

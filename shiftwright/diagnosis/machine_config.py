@@ -5,11 +5,11 @@ from base64 import b64decode
 from collections.abc import Iterator
 from urllib.parse import unquote_to_bytes
 
-from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.objects import dig
-from shiftwright.diagnosis.probes.files import ReadFile
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.model.address import Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import dig
+from shiftwright.model.snapshot import Snapshot
+from shiftwright.probes.files import ReadFile
 
 # The daemon's copy of the node's rendered MachineConfig. Unlike the object, it can be read while the API is down.
 _CURRENT_CONFIG = "/etc/machine-config-daemon/currentconfig"

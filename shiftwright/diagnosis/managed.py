@@ -5,11 +5,11 @@ Mirrors the webhooks regular-user-validation and node-validation-osd of openshif
 
 from collections.abc import Iterable, Iterator
 
-from shiftwright.diagnosis.address import Access
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.objects import labels_of
-from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.diagnosis.topology import DEDICATED, is_master, managed_service
+from shiftwright.model.address import Access
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import labels_of
+from shiftwright.model.snapshot import Snapshot
 
 _GROUPS = ("machine.openshift.io", "autoscaling.openshift.io", "machineconfiguration.openshift.io")
 _SETTINGS = ("clusterversions", "schedulers", "apiservers", "proxies")

@@ -4,17 +4,17 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from shiftwright.diagnosis.address import Address, Obj
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.objects import condition, dig, holds, name_of
+from shiftwright.diagnosis.drain.obstacles import BUDGETS, covers
 from shiftwright.diagnosis.scheduling import node_of
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
 from shiftwright.diagnosis.topology import Topology, is_arbiter, is_master, topology
-from shiftwright.diagnosis.units.draining import BUDGETS, covers
 from shiftwright.diagnosis.units.fault import naming, repair_command, state_of
 from shiftwright.diagnosis.units.health import health_of
 from shiftwright.diagnosis.units.parts import Part
 from shiftwright.diagnosis.units.survey import Survey
+from shiftwright.model.address import Address, Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import condition, dig, holds, name_of
+from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import count
 
 QUORUM = "etcd-quorum"

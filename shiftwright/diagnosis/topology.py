@@ -2,10 +2,10 @@
 
 from enum import StrEnum
 
-from shiftwright.diagnosis.address import Address, Obj
-from shiftwright.diagnosis.objects import dig, labels_of
-from shiftwright.diagnosis.platform import Flavour, ServedAs
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.model.address import Address, Obj
+from shiftwright.model.objects import dig, labels_of
+from shiftwright.model.platform import Flavour, ServedAs
+from shiftwright.model.snapshot import Snapshot
 
 INFRASTRUCTURE = Address("infrastructures.config.openshift.io", name="cluster")
 MASTER_LABELS = ("node-role.kubernetes.io/master", "node-role.kubernetes.io/control-plane")

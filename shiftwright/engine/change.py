@@ -12,10 +12,10 @@ from typing import ClassVar, Literal, Protocol
 
 from shiftwright.cluster.reader import Reader
 from shiftwright.cluster.session import Session
-from shiftwright.diagnosis.address import Access, Obj
-from shiftwright.diagnosis.finding import Finding, Problem, Severity
-from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.value import Json, Value
+from shiftwright.model.address import Access, Obj
+from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.snapshot import Snapshot
 
 
 class Preview(Value):

@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from datetime import datetime
 
-from shiftwright.diagnosis.finding import Finding
-from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.value import Json, Value
+from shiftwright.model.finding import Finding
+from shiftwright.model.snapshot import Snapshot
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from shiftwright.cluster.answers import NeedsAnswer, Question
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.redaction import redact_finding
-from shiftwright.diagnosis.snapshot import Snapshot, findings_of
 from shiftwright.engine.change import Change
-from shiftwright.engine.run_state import RunState
+from shiftwright.engine.journal.run_state import RunState
 from shiftwright.engine.value import Json
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.redaction import redact_finding
+from shiftwright.model.snapshot import Snapshot, findings_of
 
 # A run's own drain or restart of another node can cause these, and they pass once that node's pods are Ready again.
 PASSING = frozenset({"disruption-budget", "etcd-quorum", "last-api-server"})

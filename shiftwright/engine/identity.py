@@ -1,10 +1,10 @@
 """Making sure that a run stays with the cluster it was planned for."""
 
 from shiftwright.cluster.session import Session
-from shiftwright.diagnosis.finding import Finding, Problem, Severity
-from shiftwright.diagnosis.objects import dig
-from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.plan import ClusterIdentity
+from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.objects import dig
+from shiftwright.model.snapshot import Snapshot
 
 
 def identify(session: Session, cluster: Snapshot) -> ClusterIdentity | None:

@@ -8,9 +8,9 @@ from typing import Any, Literal, Self, get_args, get_origin
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic.fields import FieldInfo
 
-from shiftwright.diagnosis.finding import BadInput
-from shiftwright.diagnosis.secret_values import HIDDEN, keep_secret
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.model.finding import BadInput
+from shiftwright.model.secret_values import HIDDEN, keep_secret
+from shiftwright.model.snapshot import Snapshot
 
 
 @dataclass(frozen=True)

@@ -11,14 +11,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from shiftwright.cluster.failures import Conflict, NotFound, Unreachable
+from shiftwright.cluster.api.failures import Conflict, NotFound, Unreachable
 from shiftwright.cluster.options import Options
 from shiftwright.cluster.session import Session
-from shiftwright.diagnosis.address import Access, Address, Obj
-from shiftwright.diagnosis.finding import Finding, Problem, Severity
-from shiftwright.diagnosis.objects import dig, moment
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
-from shiftwright.engine import patience
+from shiftwright.engine import retry
+from shiftwright.model.address import Access, Address, Obj
+from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.objects import dig, moment
+from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import quote, span
 
 LOCKED = "locked"  # waiving it is --take-over
@@ -72,7 +72,7 @@ class ClusterLock:
             except Unreachable:
                 if not self.may_be_held:
                     raise
-                rival = await patience.patiently(lambda: self._take(heir_of, False), patience.OUTAGE_SECONDS)
+                rival = await retry.patiently(lambda: self._take(heir_of, False), retry.OUTAGE_SECONDS)
         except Problem as problem:
             raise Problem(_unavailable(self._at, problem.finding.summary)) from problem
         if rival:
@@ -95,7 +95,7 @@ class ClusterLock:
         """Free the lock if it names this run, whichever of its runners took it."""
         try:
             async with self._turn:
-                await patience.patiently(self._delete, patience.RELEASE_SECONDS)
+                await retry.patiently(self._delete, retry.RELEASE_SECONDS)
         except Problem as problem:
             summary = f"The cluster lock could not be freed: {problem.finding.summary}"
             fix = f"Resuming or undoing this run frees it: shiftwright resume {self._run}"

@@ -4,9 +4,9 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from shiftwright.cluster.shape import Shape, Slim, seconds
-from shiftwright.diagnosis.objects import moment
+from shiftwright.cluster.slim.shape import Shape, Slim, seconds
 from shiftwright.engine.lock import SILENT_SECONDS
+from shiftwright.model.objects import moment
 
 
 class LockRow(Struct, frozen=True):

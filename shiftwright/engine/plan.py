@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from shiftwright.diagnosis.finding import Finding, Severity, by_urgency
 from shiftwright.engine.change import Preview
 from shiftwright.engine.step import Step
 from shiftwright.engine.value import Json, Value
+from shiftwright.model.finding import Finding, Severity, by_urgency
 
 
 def as_waived(finding: Finding) -> Finding:

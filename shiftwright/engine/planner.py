@@ -8,22 +8,22 @@ from typing import Any
 from shiftwright.cluster.gate import Refused
 from shiftwright.cluster.reader import Reader
 from shiftwright.cluster.session import Session
-from shiftwright.diagnosis.address import Access
-from shiftwright.diagnosis.finding import Finding, Problem, Severity, by_urgency
 from shiftwright.diagnosis.managed import reserved_changes
-from shiftwright.diagnosis.secret_values import HIDDEN, hide_values, keep_secret
-from shiftwright.diagnosis.snapshot import Snapshot, Unread, findings_of
 from shiftwright.engine.change import Change, Preview
 from shiftwright.engine.guards import guard_findings
 from shiftwright.engine.identity import identify
 from shiftwright.engine.inputs import Inputs
-from shiftwright.engine.journal import Journal
+from shiftwright.engine.journal.file import Journal
+from shiftwright.engine.journal.secrecy import concealed, recall_secrets, too_short
 from shiftwright.engine.lock import lock_address, lock_is_free
 from shiftwright.engine.plan import Checked, Plan, PlannedStep, as_waived, stays_on_bastion
-from shiftwright.engine.secrecy import concealed, recall_secrets, too_short
 from shiftwright.engine.step import Step
 from shiftwright.engine.value import Json
 from shiftwright.engine.workflow import Workflow, first_line
+from shiftwright.model.address import Access
+from shiftwright.model.finding import Finding, Problem, Severity, by_urgency
+from shiftwright.model.secret_values import HIDDEN, hide_values, keep_secret
+from shiftwright.model.snapshot import Snapshot, Unread, findings_of
 from shiftwright.text import count
 
 

@@ -2,9 +2,10 @@
 
 import shlex
 
-from shiftwright.diagnosis.finding import Severity
-from shiftwright.diagnosis.redaction import HIDDEN, redact, redact_finding, redact_text
 from shiftwright.engine.plan import Plan, PlannedStep
+from shiftwright.model.finding import Severity
+from shiftwright.model.redaction import redact, redact_finding, redact_text
+from shiftwright.model.secret_values import HIDDEN
 from shiftwright.text import printable
 
 _UNDO = {"possible": "shiftwright can undo this step.", "impossible": "This step cannot be undone.", "needless": ""}

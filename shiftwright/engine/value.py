@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator
 
-from shiftwright.diagnosis.address import Address
+from shiftwright.model.address import Address
 
 Json = Any
 

@@ -6,11 +6,11 @@ from functools import wraps
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.snapshot import Snapshot, findings_of
 from shiftwright.engine.inputs import Inputs
 from shiftwright.engine.step import Step
 from shiftwright.engine.value import Json
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.snapshot import Snapshot, findings_of
 
 G = TypeVar("G", bound=Inputs)
 

@@ -8,15 +8,15 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from shiftwright.cluster.ssh.lookups import HowToReach, SshCommand
-from shiftwright.diagnosis.address import Address
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.fleet import SshToNodes
-from shiftwright.diagnosis.inventory.model import TheInventory
-from shiftwright.diagnosis.platform import Flavour, Platform, ServedAs, WhichPlatform
-from shiftwright.diagnosis.probes.extents import Extent, MeasurePaths
-from shiftwright.diagnosis.probes.files import HostFile, ReadFile
-from shiftwright.diagnosis.snapshot import Snapshot, findings_of
-from shiftwright.engine.private_folder import Room, RoomAt
+from shiftwright.diagnosis.hosts import SshToNodes
+from shiftwright.engine.bastion.private_folder import Room, RoomAt
+from shiftwright.inventory.model import TheInventory
+from shiftwright.model.address import Address
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.platform import Flavour, Platform, ServedAs, WhichPlatform
+from shiftwright.model.snapshot import Snapshot, findings_of
+from shiftwright.probes.disk_usage import Extent, MeasurePaths
+from shiftwright.probes.files import HostFile, ReadFile
 from shiftwright.workflows.backup_control_plane import WORKFLOW
 
 BIN = "/usr/local/bin"

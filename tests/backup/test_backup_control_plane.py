@@ -11,7 +11,7 @@ import pytest
 from shiftwright.cluster.options import Options
 from shiftwright.cluster.reader import Reader
 from shiftwright.cluster.session import Session
-from shiftwright.workflows.backups.verified import verified_backup
+from shiftwright.workflows.backup_control_plane.verified import verified_backup
 from tests.backup.master import CLOUD_KEY, MASTER_CONFIG, V2, V3, back_up, follow_guide, install, stored_in
 from tests.lab.command import ids, shiftwright_json
 

@@ -3,8 +3,8 @@
 import pytest
 import yaml
 
-from shiftwright.diagnosis.platform import Flavour, Platform
-from shiftwright.diagnosis.snapshot import findings_of
+from shiftwright.model.platform import Flavour, Platform
+from shiftwright.model.snapshot import findings_of
 from shiftwright.workflows.export_projects import WORKFLOW, can_be_read
 from tests.backup.saved_masters import SavedMasters
 from tests.lab.command import ids, in_process

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from shiftwright.diagnosis.export.kinds import KINDS
-from shiftwright.diagnosis.export.versions import modernise
+from shiftwright.export.kinds import KINDS
+from shiftwright.export.versions import modernise
 from tests.lab.command import ids, shiftwright, shiftwright_json
 from tests.lab.control_plane import eventually
 from tests.lab.openshift import define, definition

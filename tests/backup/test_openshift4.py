@@ -7,10 +7,10 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
-from shiftwright.cluster.inventory import load_inventory
-from shiftwright.diagnosis.finding import Problem
-from shiftwright.diagnosis.platform import Flavour, Platform
-from shiftwright.diagnosis.probes.probe import Output
+from shiftwright.cluster.ansible.read_inventory import load_inventory
+from shiftwright.model.finding import Problem
+from shiftwright.model.platform import Flavour, Platform
+from shiftwright.probes.probe import Output
 from shiftwright.workflows import backup_control_plane
 from tests.backup.saved_masters import BIN, ETCD_ENV, MASTERS, SavedMasters, operator
 from tests.lab.real_data import real_cluster

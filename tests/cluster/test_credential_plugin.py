@@ -9,9 +9,9 @@ import time
 import pytest
 from aiohttp import web
 
-from shiftwright.cluster import credential_plugin
-from shiftwright.cluster.failures import LoginExpired
-from shiftwright.diagnosis.address import Address
+from shiftwright.cluster.api.failures import LoginExpired
+from shiftwright.cluster.api.login import exec_plugin
+from shiftwright.model.address import Address
 from tests.lab.kubeconfigs import agree, certificate_user, cluster_of, connected, inline, one_login
 from tests.lab.relay import Relay
 
@@ -63,7 +63,7 @@ async def test_a_plugin_that_fails_stops_everything(api, config, script, said):
 
 
 async def test_a_plugin_that_hangs_is_ended(api, config, monkeypatch):
-    monkeypatch.setattr(credential_plugin, "PATIENCE", 0.5)
+    monkeypatch.setattr(exec_plugin, "PATIENCE", 0.5)
     async with connected(one_login(config, cluster_of(api), plugin(config.parent, "time.sleep(600)"))) as kube:
         with pytest.raises(LoginExpired, match="did not finish"):
             await kube.read(NAMESPACES)

@@ -11,12 +11,12 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shiftwright.cluster import dump_files
-from shiftwright.cluster.dump_objects import resource_of
-from shiftwright.cluster.dumps import load_dump
-from shiftwright.diagnosis.finding import BadInput
-from shiftwright.diagnosis.platform import Flavour, Platform
-from shiftwright.diagnosis.snapshot import Unread
+from shiftwright.cluster.saved import files as dump_files
+from shiftwright.cluster.saved.objects import resource_of
+from shiftwright.cluster.saved.opening import load_dump
+from shiftwright.model.finding import BadInput
+from shiftwright.model.platform import Flavour, Platform
+from shiftwright.model.snapshot import Unread
 from tests.lab.command import in_process
 
 

@@ -5,10 +5,10 @@ import asyncio
 import pytest
 from aiohttp import web
 
-from shiftwright.cluster import transport
-from shiftwright.cluster.failures import Throttled, Unreachable
-from shiftwright.diagnosis.address import Address
-from shiftwright.diagnosis.finding import Problem, Severity
+from shiftwright.cluster.api import transport
+from shiftwright.cluster.api.failures import Throttled, Unreachable
+from shiftwright.model.address import Address
+from shiftwright.model.finding import Problem, Severity
 from tests.lab.control_plane import free_port
 from tests.lab.kubeconfigs import cluster_of, connected, one_login
 from tests.lab.relay import status

@@ -10,10 +10,10 @@ from cryptography import x509
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from shiftwright.cluster.dumps import load_dump
-from shiftwright.diagnosis.finding import BadInput
-from shiftwright.diagnosis.objects import name_of
-from shiftwright.diagnosis.snapshot import Unread
+from shiftwright.cluster.saved.opening import load_dump
+from shiftwright.model.finding import BadInput
+from shiftwright.model.objects import name_of
+from shiftwright.model.snapshot import Unread
 from tests.lab.command import ids, in_process, shiftwright
 from tests.lab.real_data import real_cluster
 

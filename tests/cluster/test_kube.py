@@ -3,12 +3,20 @@
 import pytest
 from aiohttp import web
 
-from shiftwright.cluster import kube as kube_module
-from shiftwright.cluster.failures import Conflict, Forbidden, NotFound, Rejected, RequestFailed, Throttled, Unreachable
+from shiftwright.cluster.api import client as kube_module
+from shiftwright.cluster.api.failures import (
+    Conflict,
+    Forbidden,
+    NotFound,
+    Rejected,
+    RequestFailed,
+    Throttled,
+    Unreachable,
+)
 from shiftwright.cluster.gate import Refused
-from shiftwright.diagnosis.address import Access, Address
-from shiftwright.diagnosis.finding import BadInput
-from shiftwright.diagnosis.platform import Flavour, Platform
+from shiftwright.model.address import Access, Address
+from shiftwright.model.finding import BadInput
+from shiftwright.model.platform import Flavour, Platform
 from tests.lab.control_plane import eventually
 from tests.lab.kubeconfigs import connected
 from tests.lab.openshift import become_openshift, define, definition

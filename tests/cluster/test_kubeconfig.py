@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 import trustme
 
-from shiftwright.cluster.failures import BadCertificate, LoginExpired
-from shiftwright.cluster.kubeconfig import NoKubeconfig, load_target
+from shiftwright.cluster.api.failures import BadCertificate, LoginExpired
+from shiftwright.cluster.api.login.kubeconfig import NoKubeconfig, load_target
 from shiftwright.cluster.options import Options
-from shiftwright.diagnosis.address import Address
-from shiftwright.diagnosis.finding import BadInput, Problem
+from shiftwright.model.address import Address
+from shiftwright.model.finding import BadInput, Problem
 from tests.lab.control_plane import eventually, free_port
 from tests.lab.kubeconfigs import agree, certificate_user, cluster_of, connected, inline, one_login, write_kubeconfig
 from tests.lab.relay import Relay

@@ -4,11 +4,11 @@ import asyncio
 
 import pytest
 
-from shiftwright.cluster.failures import Conflict
-from shiftwright.cluster.rows import NODES
-from shiftwright.cluster.watch import Phase, Watch
-from shiftwright.diagnosis.address import Access, Address
-from shiftwright.diagnosis.platform import Flavour, Platform
+from shiftwright.cluster.api.failures import Conflict
+from shiftwright.cluster.live.watch import Phase, Watch
+from shiftwright.cluster.slim.rows import NODES
+from shiftwright.model.address import Access, Address
+from shiftwright.model.platform import Flavour, Platform
 from tests.lab import control_plane
 from tests.lab.kubeconfigs import connected
 from tests.lab.parts import part

@@ -8,8 +8,8 @@ from contextlib import asynccontextmanager, suppress
 import pytest
 from yarl import URL
 
-from shiftwright.cluster.failures import Unreachable
-from shiftwright.cluster.proxies import proxy_for
+from shiftwright.cluster.api.failures import Unreachable
+from shiftwright.cluster.api.proxies import proxy_for
 from tests.lab.control_plane import free_port
 from tests.lab.kubeconfigs import agree, cluster_of, one_login
 

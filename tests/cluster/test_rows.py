@@ -5,8 +5,8 @@ import random
 import msgspec
 import pytest
 
-from shiftwright.cluster.rows import EVENTS, NODES, PODS
-from shiftwright.diagnosis.address import Address
+from shiftwright.cluster.slim.rows import EVENTS, NODES, PODS
+from shiftwright.model.address import Address
 from tests.lab.kubeconfigs import connected
 
 STATES = [

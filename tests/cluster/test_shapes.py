@@ -4,10 +4,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from shiftwright.diagnosis.address import Address
-from shiftwright.diagnosis.platform import Flavour, Platform, WhichPlatform
-from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.diagnosis.topology import DEDICATED, INFRASTRUCTURE, Topology, managed_service, topology
+from shiftwright.model.address import Address
+from shiftwright.model.platform import Flavour, Platform, WhichPlatform
+from shiftwright.model.snapshot import Snapshot
 from tests.lab.kubeconfigs import connected
 from tests.lab.machine_api import node
 from tests.lab.masters import master

@@ -7,13 +7,14 @@ from dataclasses import replace
 import pytest
 from aiohttp import web
 
-from shiftwright.cluster import feed, pulse
-from shiftwright.cluster import kube as kube_module
-from shiftwright.cluster import watch as watch_module
-from shiftwright.cluster.rows import MACHINES, NODES, PODS
-from shiftwright.cluster.shape import Bound
-from shiftwright.cluster.watch import Phase, Watch
-from shiftwright.diagnosis.address import Address
+from shiftwright.cluster.api import client as kube_module
+from shiftwright.cluster.api import etcd_check
+from shiftwright.cluster.live import reflector
+from shiftwright.cluster.live import watch as watch_module
+from shiftwright.cluster.live.watch import Phase, Watch
+from shiftwright.cluster.slim.rows import MACHINES, NODES, PODS
+from shiftwright.cluster.slim.shape import Bound
+from shiftwright.model.address import Address
 from tests.lab.kubeconfigs import cluster_of, connected, one_login
 from tests.lab.openshift import define, definition
 from tests.lab.relay import status
@@ -24,7 +25,7 @@ def hurry(monkeypatch):
     monkeypatch.setattr(kube_module, "PAGE_SIZE", 2)
     monkeypatch.setattr(watch_module, "RIGHTS_SECONDS", 0.5)
     for name, seconds in {"WATCH_SECONDS": 1, "GRACE_SECONDS": 3, "UNSERVED_SECONDS": 0.2, "_LONGEST_PAUSE": 1}.items():
-        monkeypatch.setattr(feed, name, seconds)
+        monkeypatch.setattr(reflector, name, seconds)
 
 
 async def until(holds):
@@ -89,8 +90,8 @@ async def comes_back(api, watch, heal, why):
 
 
 async def test_it_lists_once_and_then_only_renews_the_watch(api, watched, monkeypatch):
-    monkeypatch.setattr(feed, "GRACE_SECONDS", 60)  # kubectl holds up the loop, as a suspension would
-    monkeypatch.setattr(pulse, "STILL_SECONDS", 600)
+    monkeypatch.setattr(reflector, "GRACE_SECONDS", 60)  # kubectl holds up the loop, as a suspension would
+    monkeypatch.setattr(etcd_check, "STILL_SECONDS", 600)
     relay, watch = watched
     assert names(watch) == {"a", "b", "c"}
     heard = []
@@ -206,7 +207,7 @@ async def test_it_follows_the_user_s_rights(api, tmp_path):
 
 
 async def test_an_api_that_comes_later(api, monkeypatch):
-    monkeypatch.setattr("shiftwright.cluster.discovery._ABSENCE_BELIEVED", 0.1)
+    monkeypatch.setattr("shiftwright.cluster.api.discovery._ABSENCE_BELIEVED", 0.1)
     async with watching(api.kubeconfig(), MACHINES) as watch:
         await until(lambda: watch.state.phase is Phase.LIVE)
         assert not watch.state.served
@@ -229,10 +230,10 @@ async def test_a_bounded_shape_keeps_the_highest_and_a_name_narrows(api, nodes):
 
 
 def test_pauses_grow_to_a_limit_with_jitter(monkeypatch):
-    monkeypatch.setattr(feed, "_LONGEST_PAUSE", 10)
-    assert feed.pause_after(1) <= 0.5 < feed.pause_after(4) < 5 <= feed.pause_after(10**6) <= 10
-    assert len({feed.pause_after(3) for _ in range(5)}) > 1
-    assert feed.pause_after(1, retry_after=30) > 30
+    monkeypatch.setattr(reflector, "_LONGEST_PAUSE", 10)
+    assert reflector.pause_after(1) <= 0.5 < reflector.pause_after(4) < 5 <= reflector.pause_after(10**6) <= 10
+    assert len({reflector.pause_after(3) for _ in range(5)}) > 1
+    assert reflector.pause_after(1, retry_after=30) > 30
 
 
 async def test_a_right_that_is_refused_for_a_moment_does_not_narrow_the_rows_for_long(

@@ -2,8 +2,8 @@
 
 from datetime import UTC, datetime
 
-from shiftwright.cluster.dump_flavour import flavour_of
-from shiftwright.cluster.dump_snapshot import SavedObjects, by_resource
+from shiftwright.cluster.saved.flavour import flavour_of
+from shiftwright.cluster.saved.oc_get import SavedObjects, by_resource
 
 RBAC = "rbac.authorization.k8s.io/v1"
 

@@ -5,9 +5,9 @@ import json
 import pytest
 import yaml
 
-from shiftwright.cluster.dumps import load_dump
+from shiftwright.cluster.saved.opening import load_dump
 from shiftwright.diagnosis.daemonset import DaemonSet, Verdict, explain, forecast
-from shiftwright.diagnosis.finding import Severity
+from shiftwright.model.finding import Severity
 from tests.daemonset import stage
 from tests.daemonset.stage import EXPECTED
 from tests.lab.command import ids, shiftwright, shiftwright_json

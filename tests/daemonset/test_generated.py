@@ -10,7 +10,7 @@ from collections import Counter
 import pytest
 
 from shiftwright.diagnosis.daemonset import DaemonSet, Verdict, explain, forecast
-from shiftwright.diagnosis.finding import Severity
+from shiftwright.model.finding import Severity
 from tests.daemonset import stage
 from tests.lab.control_plane import ControlPlane
 

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from shiftwright.cluster.dumps import load_dump
+from shiftwright.cluster.saved.opening import load_dump
 from shiftwright.demo.practice import practising
 from shiftwright.diagnosis.daemonset import Verdict, explain
-from shiftwright.diagnosis.finding import Severity
+from shiftwright.model.finding import Severity
 from tests.daemonset import stage
 from tests.daemonset.saved import RBAC, ids, thing
 from tests.lab.command import shiftwright_json

@@ -2,15 +2,15 @@
 
 import pytest
 
-from shiftwright.cluster.dumps import load_dump
-from shiftwright.cluster.snapshot_file import save_snapshot
+from shiftwright.cluster.saved.opening import load_dump
+from shiftwright.cluster.saved.snapshot_file import save_snapshot
 from shiftwright.diagnosis.daemonset import Verdict, explain
-from shiftwright.diagnosis.finding import Severity
-from shiftwright.diagnosis.platform import Flavour, Platform
-from shiftwright.diagnosis.snapshot import findings_of
-from shiftwright.diagnosis.triage.daemons import daemonset_leads
-from shiftwright.workflows.daemonset_fixes.remedy import Remedy
+from shiftwright.diagnosis.triage.daemonsets import daemonset_leads
+from shiftwright.model.finding import Severity
+from shiftwright.model.platform import Flavour, Platform
+from shiftwright.model.snapshot import findings_of
 from shiftwright.workflows.diagnose_daemonset import WORKFLOW, DiagnoseDaemonSet, daemonsets
+from shiftwright.workflows.diagnose_daemonset.remedy import Remedy
 from tests.daemonset import stage
 from tests.daemonset.saved import NO_WORKLOADS, RBAC, grant, ids, none_of, saved, thing
 

@@ -10,13 +10,13 @@ from pathlib import Path
 import pytest
 import yaml
 
-from shiftwright.cluster.dumps import load_dump
+from shiftwright.cluster.saved.opening import load_dump
 from shiftwright.diagnosis.admission import admit
 from shiftwright.diagnosis.daemonset import DAEMONSETS, DaemonSet, Verdict, explain, forecast
-from shiftwright.diagnosis.finding import Severity
-from shiftwright.diagnosis.objects import name_of
 from shiftwright.diagnosis.scheduling import pod_from
-from shiftwright.workflows.daemonset_fixes.remedy import Remedy
+from shiftwright.model.finding import Severity
+from shiftwright.model.objects import name_of
+from shiftwright.workflows.diagnose_daemonset.remedy import Remedy
 from tests.daemonset import stage
 from tests.daemonset.saved import NO_WORKLOADS, grant, ids, none_of, saved
 from tests.lab.real_data import real_cluster, recording

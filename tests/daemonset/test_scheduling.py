@@ -4,11 +4,11 @@ from datetime import UTC, datetime
 
 import pytest
 
-from shiftwright.diagnosis.address import Address
-from shiftwright.diagnosis.finding import BadInput
-from shiftwright.diagnosis.quantity import amount, spell
 from shiftwright.diagnosis.scheduling import Fleet, obstacles, place, pod_from
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.model.address import Address
+from shiftwright.model.finding import BadInput
+from shiftwright.model.quantity import amount, spell
+from shiftwright.model.snapshot import Snapshot, Unread
 from tests.daemonset import stage
 
 WEB = {"matchLabels": {"app": "web"}}

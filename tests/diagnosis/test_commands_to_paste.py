@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 
 import pytest
 
-from shiftwright.diagnosis.address import Address
 from shiftwright.diagnosis.machines.survey import machine_findings
-from shiftwright.diagnosis.snapshot import Missing
 from shiftwright.diagnosis.triage.machines import other_requests
 from shiftwright.engine.lock import lock_is_free
+from shiftwright.model.address import Address
+from shiftwright.model.snapshot import Missing
 from shiftwright.screens.remedy import remedy_of
 from shiftwright.text import quote
 from tests.machines.samples import request, snapshot, worker_set

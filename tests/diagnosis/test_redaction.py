@@ -6,8 +6,8 @@ from urllib.parse import quote
 import pytest
 import yaml
 
-from shiftwright.diagnosis.redaction import redact, redact_text
-from shiftwright.diagnosis.secret_values import keep_secret
+from shiftwright.model.redaction import redact, redact_text
+from shiftwright.model.secret_values import keep_secret
 from shiftwright.text import printable
 
 

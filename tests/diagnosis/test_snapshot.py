@@ -2,10 +2,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from shiftwright.diagnosis.address import Address
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.objects import name_of
-from shiftwright.diagnosis.snapshot import Missing, Snapshot, Unread
+from shiftwright.model.address import Address
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import name_of
+from shiftwright.model.snapshot import Missing, Snapshot, Unread
 
 
 def pod(namespace, name, node=None, **labels):

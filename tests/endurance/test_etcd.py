@@ -8,8 +8,9 @@ import time
 
 import pytest
 
-from shiftwright.cluster import feed, pulse
-from shiftwright.cluster.watch import Phase
+from shiftwright.cluster.api import etcd_check
+from shiftwright.cluster.live import reflector
+from shiftwright.cluster.live.watch import Phase
 from shiftwright.engine.changes.ask import Ask
 from shiftwright.engine.step import Step
 from tests.cluster.test_watch import add_nodes, names, until, watching
@@ -30,7 +31,7 @@ def plane(tmp_path_factory):
 
 @pytest.fixture
 async def watched(plane, tmp_path, monkeypatch):
-    monkeypatch.setattr(feed, "WATCH_SECONDS", 4)
+    monkeypatch.setattr(reflector, "WATCH_SECONDS", 4)
     async with (
         Relay(plane) as relay,
         watching(one_login(tmp_path / "kubeconfig", cluster_of(plane, server=relay.server))) as watch,
@@ -40,7 +41,7 @@ async def watched(plane, tmp_path, monkeypatch):
 
 
 async def test_a_cache_without_etcd_behind_it_is_stale(plane, watched, monkeypatch):
-    monkeypatch.setattr(pulse, "STILL_SECONDS", 5)
+    monkeypatch.setattr(etcd_check, "STILL_SECONDS", 5)
     relay, watch = watched
     version = relay.requests[-1].query["resourceVersion"]
     await until(lambda: relay.requests[-1].query.get("resourceVersion", version) != version)
@@ -83,7 +84,7 @@ async def test_a_restore_that_is_seen_as_one_break_or_none_leaves_no_ghost(plane
 
         async def between_two_watches(_):
             relay.fault = None
-            time.sleep(feed.WATCH_SECONDS + feed.GRACE_SECONDS)
+            time.sleep(reflector.WATCH_SECONDS + reflector.GRACE_SECONDS)
             restore(plane, tmp_path / "backup")
             restored.set()
 

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from shiftwright.engine import patience
-from shiftwright.engine.journal import Journal
+from shiftwright.engine import retry
+from shiftwright.engine.journal.file import Journal
 from tests.endurance.trial import AFTER, LOCK, Trial
 from tests.lab.command import SHIFTWRIGHT, ids, in_process
 from tests.lab.control_plane import eventually
@@ -36,8 +36,8 @@ def once_at(trial, method, happen):
 @pytest.mark.parametrize("is_in_time", [True, False])
 def test_the_api_server_restarts_just_after_a_write(api, new_trial, monkeypatch, is_in_time):
     trial, restarts = new_trial(), []
-    monkeypatch.setattr(patience, "OUTAGE_SECONDS", 300 * is_in_time)
-    monkeypatch.setattr(patience, "RELEASE_SECONDS", 0)
+    monkeypatch.setattr(retry, "OUTAGE_SECONDS", 300 * is_in_time)
+    monkeypatch.setattr(retry, "RELEASE_SECONDS", 0)
 
     async def crash(request):
         (await trial.bridge.relay.forward(request)).close()

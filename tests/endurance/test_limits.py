@@ -9,16 +9,16 @@ from pathlib import Path
 import pytest
 
 from shiftwright.cluster.settings_file import config_folder
-from shiftwright.diagnosis.finding import Problem
-from shiftwright.engine import journal as journals
-from shiftwright.engine import performer
 from shiftwright.engine.condition import Observation
 from shiftwright.engine.conditions.objects import Gone
-from shiftwright.engine.history import read_history
-from shiftwright.engine.journal import Journal
-from shiftwright.engine.records import Observed
-from shiftwright.engine.run_state import read_run
+from shiftwright.engine.journal import file as journals
+from shiftwright.engine.journal.file import Journal
+from shiftwright.engine.journal.history import read_history
+from shiftwright.engine.journal.records import Observed
+from shiftwright.engine.journal.run_state import read_run
+from shiftwright.engine.run import step_runner
 from shiftwright.engine.step import Step
+from shiftwright.model.finding import Problem
 from tests.engine.scenario import apply, plan, workflow
 from tests.engine.test_journal import started_run
 from tests.lab.command import SHIFTWRIGHT
@@ -114,7 +114,7 @@ async def test_a_long_wait_stops_filling_the_journal_and_still_ends(monkeypatch)
         pass
 
     monkeypatch.setattr(journals, "LONG_BYTES", 5000)
-    monkeypatch.setattr(performer.Performer, "rest", no_rest)
+    monkeypatch.setattr(step_runner.Performer, "rest", no_rest)
     monkeypatch.setattr(Gone, "observe", lambda *_: Observation((look := next(looks)) == 299, f"look {look}"))
     journal, state = await apply(None, await plan(None, workflow(Step(title="Wait", until=[Gone(gone="nodes/a")]))))
     assert (state.status, state.steps[0].observed.text) == ("done", "look 299")

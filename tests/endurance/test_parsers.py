@@ -9,18 +9,19 @@ import pytest
 import trustme
 import yaml
 
+from shiftwright.cluster.api.login.kubeconfig import load_target
 from shiftwright.cluster.gate import Gate
-from shiftwright.cluster.kubeconfig import load_target
 from shiftwright.cluster.options import Options
 from shiftwright.cluster.settings_file import config_folder, read_settings
 from shiftwright.cluster.ssh.route import Destination, route_to
 from shiftwright.demo.practice import practising
-from shiftwright.diagnosis.finding import Problem
-from shiftwright.diagnosis.inventory.login import Login
-from shiftwright.diagnosis.probes import certificates, extents, files, health, journal, readiness, static_pods, systemd
-from shiftwright.diagnosis.probes.probe import Output
-from shiftwright.diagnosis.probes.vitals import ReadVitals
 from shiftwright.diagnosis.scaleup.transcript import Transcript
+from shiftwright.inventory.login import Login
+from shiftwright.model.finding import Problem
+from shiftwright.probes import certificates, files, health, journal, readiness, static_pods, systemd
+from shiftwright.probes import disk_usage as extents
+from shiftwright.probes.probe import Output
+from shiftwright.probes.vitals import ReadVitals
 from shiftwright.workflows import catalogue
 from shiftwright.workflows.runbooks.edits import Editor
 from tests.endurance.damage import damaged, no_hang, reshaped, stretched

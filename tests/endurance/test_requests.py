@@ -4,9 +4,9 @@ import time
 
 import pytest
 
-from shiftwright.cluster import transport
-from shiftwright.engine import patience
-from shiftwright.engine.state_folder import runs_in_progress
+from shiftwright.cluster.api import transport
+from shiftwright.engine import retry
+from shiftwright.engine.journal.state_folder import runs_in_progress
 from tests.endurance import mishaps
 from tests.endurance.trial import LOCK, Trial, is_write
 from tests.lab.command import ids
@@ -16,8 +16,8 @@ from tests.lab.command import ids
 def hurry(monkeypatch):
     """The run gives up at once."""
     monkeypatch.setattr(transport, "_RETRY_BUDGET", 0)
-    monkeypatch.setattr(patience, "OUTAGE_SECONDS", 0)
-    monkeypatch.setattr(patience, "RELEASE_SECONDS", 0)
+    monkeypatch.setattr(retry, "OUTAGE_SECONDS", 0)
+    monkeypatch.setattr(retry, "RELEASE_SECONDS", 0)
 
 
 @pytest.fixture

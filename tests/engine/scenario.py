@@ -12,13 +12,13 @@ from shiftwright.cluster.session import Session
 from shiftwright.engine.changes.api import Create, Delete, Patch
 from shiftwright.engine.conditions.objects import Gone
 from shiftwright.engine.inputs import Inputs
-from shiftwright.engine.journal import Journal
-from shiftwright.engine.launch import approve
+from shiftwright.engine.journal.file import Journal
+from shiftwright.engine.journal.run_state import read_run
 from shiftwright.engine.planner import Terms, make_plan
-from shiftwright.engine.run_state import read_run
-from shiftwright.engine.runner import Leave, Runner
+from shiftwright.engine.run.launch import approve
+from shiftwright.engine.run.runner import Leave, Runner
+from shiftwright.engine.run.undo import plan_undo
 from shiftwright.engine.step import Step
-from shiftwright.engine.undo import plan_undo
 from shiftwright.engine.workflow import Workflow
 
 

@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from shiftwright.diagnosis.finding import Severity
 from shiftwright.engine.changes.api import Create, Delete, Patch
 from shiftwright.engine.changes.eviction import Evict
 from shiftwright.engine.conditions.objects import Gone
-from shiftwright.engine.journal import Journal
-from shiftwright.engine.report import report
+from shiftwright.engine.journal.file import Journal
+from shiftwright.engine.journal.report import report
 from shiftwright.engine.step import Step
+from shiftwright.model.finding import Severity
 from tests.engine.scenario import apply, approved, config_map, plan, resume, workflow
 from tests.engine.test_runs import ids, lock
 from tests.lab import machine_api

@@ -6,14 +6,14 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from shiftwright.diagnosis.finding import BadInput, Problem
 from shiftwright.engine.change import Preview
-from shiftwright.engine.history import find_run, read_history
-from shiftwright.engine.journal import Journal
+from shiftwright.engine.journal.file import Journal
+from shiftwright.engine.journal.history import find_run, read_history
+from shiftwright.engine.journal.records import Ended, Skipped, Started
+from shiftwright.engine.journal.run_state import read_run
 from shiftwright.engine.plan import Plan, PlannedStep
-from shiftwright.engine.records import Ended, Skipped, Started
-from shiftwright.engine.run_state import read_run
 from shiftwright.engine.step import Step
+from shiftwright.model.finding import BadInput, Problem
 from tests.engine.scenario import approved
 
 

@@ -7,7 +7,7 @@ from shiftwright.engine.changes.ask import Ask
 from shiftwright.engine.changes.eviction import Evict
 from shiftwright.engine.changes.marks import Mark
 from shiftwright.engine.conditions.objects import Gone
-from shiftwright.engine.history import read_history
+from shiftwright.engine.journal.history import read_history
 from shiftwright.engine.step import Step
 from tests.engine.scenario import apply, config_map, plan, resume, workflow
 from tests.engine.test_runs import contents, ids, lock, set_data

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shiftwright.engine.merge import is_exactly, merged, reverse, shows, touched, towards
+from shiftwright.engine.changes.merge_patch import is_exactly, merged, reverse, shows, touched, towards
 
 KEYS = st.sampled_from("abc")
 LEAVES = st.sampled_from(["", "x", 0, 2, ["l"], [{"k": "v"}]])

@@ -8,7 +8,6 @@ import pytest
 
 from shiftwright.cluster.options import Options
 from shiftwright.cluster.session import Session
-from shiftwright.diagnosis.finding import Severity
 from shiftwright.engine.changes.api import Create, Delete, Patch
 from shiftwright.engine.changes.marks import Mark
 from shiftwright.engine.changes.parts import RunWorkflow
@@ -17,6 +16,7 @@ from shiftwright.engine.inputs import Inputs
 from shiftwright.engine.planner import Terms, make_plan, preview_steps
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Workflow
+from shiftwright.model.finding import Severity
 from tests.engine.scenario import apply, config_map, plan, resume, undo_plan, workflow
 from tests.engine.test_lapses import create, patch, remove
 from tests.engine.test_runs import BEFORE, contents, ids, set_data

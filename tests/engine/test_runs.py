@@ -11,14 +11,14 @@ from pathlib import Path
 
 import pytest
 
-from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.engine.changes.api import Create, Patch
 from shiftwright.engine.changes.ask import Ask
 from shiftwright.engine.conditions.objects import Gone
-from shiftwright.engine.records import Intent, Observed
-from shiftwright.engine.run_state import read_run
+from shiftwright.engine.journal.records import Intent, Observed
+from shiftwright.engine.journal.run_state import read_run
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import guards_data
+from shiftwright.model.finding import Finding, Severity
 from tests.engine.scenario import apply, approved, config_map, plan, resume, three_changes, undo_plan, workflow
 from tests.lab.control_plane import ControlPlane
 from tests.lab.parts import part

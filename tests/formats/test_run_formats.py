@@ -10,11 +10,11 @@ import yaml
 
 from shiftwright.demo.practice import practising
 from shiftwright.engine.change import Change
+from shiftwright.engine.changes.merge_patch import shows
 from shiftwright.engine.condition import Condition
-from shiftwright.engine.history import read_history
-from shiftwright.engine.journal import Journal
-from shiftwright.engine.merge import shows
-from shiftwright.engine.performer import load_step
+from shiftwright.engine.journal.file import Journal
+from shiftwright.engine.journal.history import read_history
+from shiftwright.engine.run.step_runner import load_step
 from shiftwright.engine.value import _kinds
 from tests.demo.kubectl import Kubectl
 from tests.demo.trainee import Trainee

@@ -1,6 +1,6 @@
 import pytest
 
-from shiftwright.cluster.inventory import load_inventory
+from shiftwright.cluster.ansible.read_inventory import load_inventory
 
 
 @pytest.fixture

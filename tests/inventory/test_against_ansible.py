@@ -6,9 +6,9 @@ from random import Random
 
 import pytest
 
+from shiftwright.cluster.ansible.read_inventory import load_inventory, read_document
 from shiftwright.cluster.gate import Gate
-from shiftwright.cluster.inventory import load_inventory, read_document
-from shiftwright.diagnosis.finding import BadInput, Severity
+from shiftwright.model.finding import BadInput, Severity
 from tests.inventory.generated import write_inventory
 from tests.lab.ansible import RELEASES, ansible
 

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shiftwright.cluster.inventory import load_inventory
-from shiftwright.diagnosis.finding import BadInput
-from shiftwright.diagnosis.inventory.document import Document
+from shiftwright.cluster.ansible.read_inventory import load_inventory
+from shiftwright.inventory.document import Document
+from shiftwright.model.finding import BadInput
 
 CASES = Path(__file__).with_name("cases")
 SAMPLES = [file.read_bytes() for file in sorted(CASES.glob("[0-9]*.*"))]

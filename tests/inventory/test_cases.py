@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from shiftwright.cluster.inventory import load_inventory
+from shiftwright.cluster.ansible.read_inventory import load_inventory
 from tests.lab.command import ids, shiftwright, shiftwright_json
 
 CASES = Path(__file__).with_name("cases")

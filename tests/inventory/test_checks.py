@@ -2,7 +2,7 @@
 
 import pytest
 
-from shiftwright.diagnosis.inventory.model import Login
+from shiftwright.inventory.model import Login
 
 SOUND = """\
 [OSEv3:children]

@@ -7,11 +7,11 @@ from contextlib import asynccontextmanager
 
 import yaml
 
+from shiftwright.cluster.api.client import Kube
+from shiftwright.cluster.api.login.kubeconfig import load_target
 from shiftwright.cluster.gate import Gate
-from shiftwright.cluster.kube import Kube
-from shiftwright.cluster.kubeconfig import load_target
 from shiftwright.cluster.options import Options
-from shiftwright.diagnosis.finding import Problem
+from shiftwright.model.finding import Problem
 from tests.lab.parts import part
 
 

@@ -13,9 +13,9 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from shiftwright.diagnosis.address import Address
-from shiftwright.diagnosis.platform import Flavour, Platform, ServedAs, WhichPlatform
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.model.address import Address
+from shiftwright.model.platform import Flavour, Platform, ServedAs, WhichPlatform
+from shiftwright.model.snapshot import Snapshot
 
 HERE = Path(__file__).parent
 PROVIDERS = sorted(path.stem for path in (HERE / "worker_sets").glob("*.yaml"))

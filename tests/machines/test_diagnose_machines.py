@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 from shiftwright.diagnosis.machines.survey import machine_findings
-from shiftwright.diagnosis.platform import Flavour, Platform, ServedAs, WhichPlatform
+from shiftwright.model.platform import Flavour, Platform, ServedAs, WhichPlatform
 from tests.lab.machine_api import node
 from tests.machines.samples import (
     INFRA,

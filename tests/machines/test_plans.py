@@ -6,10 +6,10 @@ from copy import deepcopy
 import pytest
 
 from shiftwright.diagnosis.machines.survey import machine_findings
-from shiftwright.diagnosis.platform import Flavour, Platform, ServedAs, WhichPlatform
-from shiftwright.diagnosis.snapshot import findings_of
 from shiftwright.engine.condition import Written
 from shiftwright.engine.conditions.machines import MachinesReady
+from shiftwright.model.platform import Flavour, Platform, ServedAs, WhichPlatform
+from shiftwright.model.snapshot import findings_of
 from shiftwright.workflows import add_node, infra_machineset
 from tests.lab.machine_api import node
 from tests.machines.samples import (

@@ -3,11 +3,11 @@
 import pytest
 import yaml
 
-from shiftwright.cluster.dumps import load_dump
+from shiftwright.cluster.saved.opening import load_dump
 from shiftwright.diagnosis.machines.sets import SETS as SAVED_SETS
 from shiftwright.diagnosis.machines.survey import machine_findings
 from shiftwright.diagnosis.machines.webhook import objections
-from shiftwright.diagnosis.objects import dig, moment, name_of
+from shiftwright.model.objects import dig, moment, name_of
 from tests.lab.machine_api import EVENTS, MACHINES, NODES, SETS, node
 from tests.lab.real_data import real_cluster, recording
 from tests.machines.samples import PROVIDERS, gcp_set, provider_spec, snapshot, told, worker_set

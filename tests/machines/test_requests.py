@@ -6,11 +6,11 @@ import pytest
 import yaml
 from cryptography import x509
 
-from shiftwright.diagnosis.finding import Problem
-from shiftwright.diagnosis.machines.applicant import Applicant, objections
-from shiftwright.diagnosis.machines.requests import Request
+from shiftwright.diagnosis.csr.joining_host import Applicant, objections
+from shiftwright.diagnosis.csr.requests import Request
 from shiftwright.engine.condition import Written
 from shiftwright.engine.conditions.nodes import HostAsks, HostServes
+from shiftwright.model.finding import Problem
 from tests.lab.machine_api import node
 from tests.machines.samples import BOOTSTRAP_GROUPS, HERE, NOW, ago, request, snapshot
 

@@ -8,7 +8,7 @@ from itertools import count
 
 import pytest
 
-from shiftwright.engine.history import read_history
+from shiftwright.engine.journal.history import read_history
 from tests.lab import played_hosts
 from tests.lab.control_plane import eventually
 from tests.monitor.scene import AS_TEXT, HOSTILE, monitor

@@ -7,17 +7,17 @@ from pathlib import Path
 import pytest
 import yaml
 
-from shiftwright.diagnosis.address import Address
-from shiftwright.diagnosis.finding import Finding, Problem, Severity
 from shiftwright.diagnosis.infra_nodes import applications_on_infra_nodes
-from shiftwright.diagnosis.objects import dig
 from shiftwright.diagnosis.placement.health import CLUSTER_LOGGINGS
 from shiftwright.diagnosis.placement.pending import why_pending
-from shiftwright.diagnosis.platform import Flavour, Platform, ServedAs, WhichPlatform
-from shiftwright.diagnosis.snapshot import Snapshot, findings_of
 from shiftwright.engine.condition import Written
 from shiftwright.engine.conditions.pods import PodsOn, RolledOut
 from shiftwright.engine.workflow import Reached
+from shiftwright.model.address import Address
+from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.objects import dig
+from shiftwright.model.platform import Flavour, Platform, ServedAs, WhichPlatform
+from shiftwright.model.snapshot import Snapshot, findings_of
 from shiftwright.workflows import catalogue
 from tests.moves import objects
 from tests.moves.objects import (

@@ -5,8 +5,8 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shiftwright.diagnosis.placement.config_text import Uneditable, with_settings
 from shiftwright.diagnosis.placement.monitoring import settings_in
+from shiftwright.diagnosis.placement.yaml_edit import Uneditable, with_settings
 
 PLACED = {"nodeSelector": {"infra": ""}}
 KEPT = {"key": "gpu", "operator": "Exists"}

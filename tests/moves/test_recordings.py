@@ -5,8 +5,8 @@ import json
 import pytest
 import yaml
 
-from shiftwright.diagnosis.snapshot import findings_of
 from shiftwright.engine.condition import Written
+from shiftwright.model.snapshot import findings_of
 from tests.lab import operators
 from tests.lab.real_data import recording
 from tests.moves import objects

@@ -2,9 +2,9 @@
 
 import pytest
 
-from shiftwright.diagnosis.finding import Severity
-from shiftwright.diagnosis.platform import Flavour, Platform, WhichPlatform
-from shiftwright.diagnosis.snapshot import findings_of
+from shiftwright.model.finding import Severity
+from shiftwright.model.platform import Flavour, Platform, WhichPlatform
+from shiftwright.model.snapshot import findings_of
 from shiftwright.workflows import catalogue
 from tests.moves import objects
 from tests.moves.objects import INFRA, ON_INFRA, infra_node, master_node, node, thing

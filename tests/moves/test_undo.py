@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from shiftwright.diagnosis.snapshot import findings_of
 from shiftwright.engine.conditions.workloads import Moved
 from shiftwright.engine.workflow import Reached
+from shiftwright.model.snapshot import findings_of
 from shiftwright.workflows import catalogue
 from tests.moves import objects
 from tests.moves.objects import ON_INFRA, conditions, node, thing

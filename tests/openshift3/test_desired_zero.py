@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from shiftwright.diagnosis.address import Address
 from shiftwright.diagnosis.daemonset import explain
-from shiftwright.diagnosis.platform import Flavour, Platform, ServedAs, WhichPlatform
+from shiftwright.model.address import Address
+from shiftwright.model.platform import Flavour, Platform, ServedAs, WhichPlatform
 from shiftwright.workflows.diagnose_daemonset import WORKFLOW
 from tests.lab.command import ids, in_process
 from tests.openshift3 import catalog

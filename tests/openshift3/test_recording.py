@@ -4,13 +4,13 @@ import asyncio
 
 import pytest
 
-from shiftwright.cluster.inventory import load_inventory
+from shiftwright.cluster.ansible.read_inventory import load_inventory
 from shiftwright.cluster.options import Options
 from shiftwright.cluster.reader import Reader
 from shiftwright.cluster.session import Session
 from shiftwright.demo.practice import practising
-from shiftwright.diagnosis.address import Address
-from shiftwright.workflows.placement.recording import Record
+from shiftwright.model.address import Address
+from shiftwright.workflows.shared.moves.recording import Record
 from tests.lab.command import ids, in_process
 from tests.moves.objects import node
 

@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from shiftwright.diagnosis.finding import Problem
-from shiftwright.diagnosis.probes.files import HostFile, ReadFile
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.model.finding import Problem
+from shiftwright.model.snapshot import Snapshot
+from shiftwright.probes.files import HostFile, ReadFile
 from shiftwright.workflows.runbooks.edits import edited
 from shiftwright.workflows.runbooks.filling import Filling
 from shiftwright.workflows.runbooks.model import Edit

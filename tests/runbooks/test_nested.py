@@ -5,8 +5,8 @@ import json
 import pytest
 
 from shiftwright.demo.practice import practising
-from shiftwright.engine.journal import Journal
-from shiftwright.engine.run_state import read_run
+from shiftwright.engine.journal.file import Journal
+from shiftwright.engine.journal.run_state import read_run
 from tests.demo.kubectl import Kubectl
 from tests.demo.trainee import Trainee
 

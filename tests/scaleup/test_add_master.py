@@ -4,9 +4,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from shiftwright.cluster.inventory import load_inventory
+from shiftwright.cluster.ansible.read_inventory import load_inventory
 from shiftwright.demo.practice import practising
-from shiftwright.engine.state_folder import state_folder
+from shiftwright.engine.journal.state_folder import state_folder
 from tests.demo.kubectl import Kubectl
 from tests.demo.trainee import Trainee
 from tests.lab.command import ids, in_process

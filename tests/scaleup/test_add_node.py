@@ -7,10 +7,10 @@ import subprocess
 
 import pytest
 
-from shiftwright.cluster.inventory import load_inventory
-from shiftwright.cluster.playbook import Attempt
-from shiftwright.engine.history import read_history
-from shiftwright.engine.state_folder import state_folder
+from shiftwright.cluster.ansible.playbook import Attempt
+from shiftwright.cluster.ansible.read_inventory import load_inventory
+from shiftwright.engine.journal.history import read_history
+from shiftwright.engine.journal.state_folder import state_folder
 from tests.demo.trainee import Trainee
 from tests.lab.command import SHIFTWRIGHT, ids, in_process
 from tests.lab.control_plane import eventually

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from shiftwright.cluster.inventory import load_inventory
-from shiftwright.diagnosis.finding import Problem
-from shiftwright.diagnosis.inventory.document import Document
-from shiftwright.diagnosis.inventory.editing import with_host, without_edit
+from shiftwright.cluster.ansible.read_inventory import load_inventory
+from shiftwright.inventory.document import Document
+from shiftwright.inventory.editing import with_host, without_edit
+from shiftwright.model.finding import Problem
 from tests.lab.ansible import ansible
 
 CASES = Path("tests/inventory/cases")

@@ -3,10 +3,10 @@ import sys
 
 import pytest
 
-from shiftwright.cluster.ansible_environment import ansible_environment
+from shiftwright.cluster.ansible.environment import ansible_environment
+from shiftwright.cluster.ansible.inventory_file import replace_file
+from shiftwright.cluster.ansible.playbook import Attempt
 from shiftwright.cluster.gate import Gate, Refused
-from shiftwright.cluster.inventory_file import replace_file
-from shiftwright.cluster.playbook import Attempt
 from tests.lab.control_plane import eventually
 
 

@@ -4,8 +4,8 @@ import tempfile
 
 import pytest
 
-from shiftwright.cluster.inventory import load_inventory
-from shiftwright.engine.history import read_history
+from shiftwright.cluster.ansible.read_inventory import load_inventory
+from shiftwright.engine.journal.history import read_history
 from tests.lab.command import SHIFTWRIGHT, ids, shiftwright_json
 from tests.lab.control_plane import eventually
 from tests.lab.openshift import define, definition

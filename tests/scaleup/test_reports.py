@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 
 import pytest
 
-from shiftwright.cluster.inventory import load_inventory
-from shiftwright.diagnosis.probes.readiness import NodePackages, ReachApi, Readiness, ReadReadiness, Resolve
+from shiftwright.cluster.ansible.read_inventory import load_inventory
 from shiftwright.diagnosis.scaleup.failures import explain
 from shiftwright.diagnosis.scaleup.new_host import NewHost
 from shiftwright.diagnosis.scaleup.transcript import Transcript
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.model.snapshot import Snapshot
+from shiftwright.probes.readiness import NodePackages, ReachApi, Readiness, ReadReadiness, Resolve
 from tests.demo.trainee import Trainee
 from tests.lab.ansible import ansible
 from tests.lab.command import ids, in_process

@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 from shiftwright.cluster.answers import NeedsAnswer, Question
-from shiftwright.cluster.failures import Unreachable
-from shiftwright.cluster.kube import Kube
+from shiftwright.cluster.api.client import Kube
+from shiftwright.cluster.api.failures import Unreachable
 from shiftwright.demo.practice import practising
 from shiftwright.workflows.catalogue import read_catalogue
 from tests.lab.control_plane import free_port

@@ -6,7 +6,7 @@ import time
 
 from textual.app import App
 
-from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity
 from shiftwright.screens.widgets.listing import Column, Listing, share
 from shiftwright.screens.widgets.pane import Health, Pane
 from shiftwright.screens.widgets.plain import plain

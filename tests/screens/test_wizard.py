@@ -7,13 +7,13 @@ from typing import Annotated
 import pytest
 from pydantic import Field
 
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.engine.history import read_history
 from shiftwright.engine.inputs import Inputs, Option, Pick
-from shiftwright.engine.launch import approve
+from shiftwright.engine.journal.history import read_history
 from shiftwright.engine.planner import Terms, make_plan
+from shiftwright.engine.run.launch import approve
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Workflow
+from shiftwright.model.finding import Finding, Severity
 from shiftwright.screens.shell import OpenRun, OpenWorkflow
 from shiftwright.workflows import catalogue
 from tests.lab.pilot import operating

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from shiftwright.commands.grammar import _grammar, parse
-from shiftwright.engine.state_folder import state_folder
+from shiftwright.engine.journal.state_folder import state_folder
 from tests.lab.command import shiftwright
 from tests.lab.kubeconfigs import cluster_of, one_login
 from tests.lab.parts import part

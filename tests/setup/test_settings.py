@@ -8,9 +8,9 @@ from shiftwright.cluster.options import Options
 from shiftwright.cluster.session import Session
 from shiftwright.cluster.settings import chosen_theme
 from shiftwright.commands.examples import epilog
-from shiftwright.diagnosis.finding import BadInput
-from shiftwright.engine.launch import resume_detached
-from shiftwright.engine.run_state import read_run
+from shiftwright.engine.journal.run_state import read_run
+from shiftwright.engine.run.launch import resume_detached
+from shiftwright.model.finding import BadInput
 from tests.engine import scenario
 from tests.lab.command import SHIFTWRIGHT, ids, in_process
 from tests.lab.control_plane import eventually

@@ -9,7 +9,7 @@ import pytest
 from shiftwright.cluster.answers import Answers
 from shiftwright.cluster.options import Options
 from shiftwright.cluster.session import Session
-from shiftwright.diagnosis.finding import Problem
+from shiftwright.model.finding import Problem
 
 
 class Typist:

@@ -5,9 +5,9 @@ from contextlib import aclosing
 
 import pytest
 
-from shiftwright.diagnosis.probes.files import ReadFile
-from shiftwright.diagnosis.probes.journal import FollowSystemd, Journal
-from shiftwright.diagnosis.probes.probe import Feed
+from shiftwright.probes.files import ReadFile
+from shiftwright.probes.journal import FollowSystemd, Journal
+from shiftwright.probes.probe import Feed
 from tests.lab.guest import PASSWORD
 from tests.ssh.reach import Typist, as_user, failing, session, until, whoami
 

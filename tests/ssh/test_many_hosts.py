@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import asyncssh
 import pytest
 
-from shiftwright.cluster import host_watch
-from shiftwright.cluster.host_watch import Contact
-from shiftwright.cluster.unit_watch import UnitWatch
-from shiftwright.diagnosis.fleet import hosts_of
-from shiftwright.diagnosis.probes.systemd import UnitFiles
+from shiftwright.cluster.live import host_watch
+from shiftwright.cluster.live.fleet_watch import UnitWatch
+from shiftwright.cluster.live.host_watch import Contact
+from shiftwright.diagnosis.hosts import hosts_of
+from shiftwright.probes.systemd import UnitFiles
 from tests.lab.played_hosts import PlayedHost, PlayedHosts
 from tests.ssh.reach import Typist, failing, session, until
 

@@ -5,8 +5,8 @@ import os
 import pytest
 
 from shiftwright.cluster.ssh import login
-from shiftwright.diagnosis.finding import Problem
-from shiftwright.diagnosis.probes.systemd import UnitFiles
+from shiftwright.model.finding import Problem
+from shiftwright.probes.systemd import UnitFiles
 from tests.lab.played_hosts import PlayedHost, PlayedHosts
 from tests.ssh.reach import session
 

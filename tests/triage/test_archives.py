@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 
-from shiftwright.cluster import dump_archives
+from shiftwright.cluster.saved import archives
 from tests.lab.command import in_process
 
 NODE = b"apiVersion: v1\nkind: Node\nmetadata: {name: a}\n"
@@ -61,12 +61,12 @@ def test_a_huge_header(refusal):
 
 @pytest.mark.parametrize("pack", [gzip.compress, lambda content: zipped("a.yaml", content)], ids=["gzip", "zip"])
 def test_a_small_file_that_unpacks_to_a_large_one(refusal, monkeypatch, pack):
-    monkeypatch.setattr(dump_archives, "MAX_OBJECTS_MEMBER", 2**20)
+    monkeypatch.setattr(archives, "MAX_OBJECTS_MEMBER", 2**20)
     assert "is larger than 1 MB" in refusal(pack(b"#" * 2**22))
 
 
 def test_too_many_members(refusal, monkeypatch):
-    monkeypatch.setattr(dump_archives, "MAX_MEMBERS", 5)
+    monkeypatch.setattr(archives, "MAX_MEMBERS", 5)
     assert "5 members" in refusal(tar(*[member("a.log")] * 6))
 
 

@@ -7,14 +7,14 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import trustme
 
-from shiftwright.diagnosis.address import Address
-from shiftwright.diagnosis.census import Census, TlsCertificates
-from shiftwright.diagnosis.fleet import SshToNodes
-from shiftwright.diagnosis.inventory.model import TheInventory
-from shiftwright.diagnosis.platform import Flavour, Platform, ServedAs, WhichPlatform
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.diagnosis.hosts import SshToNodes
 from shiftwright.diagnosis.triage import triage
 from shiftwright.diagnosis.triage.operators import OPERATORS, POOLS, VERSIONS
+from shiftwright.inventory.model import TheInventory
+from shiftwright.model.address import Address
+from shiftwright.model.platform import Flavour, Platform, ServedAs, WhichPlatform
+from shiftwright.model.snapshot import Snapshot
+from shiftwright.model.sources import Census, TlsCertificates
 from tests.triage.objects import (
     ago,
     crashing,

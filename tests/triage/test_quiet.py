@@ -12,8 +12,8 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import NameOID
 
-from shiftwright.cluster.outlines import PodParts, outline_of
-from shiftwright.cluster.slim_lists import TlsSecret, certificate_of
+from shiftwright.cluster.slim.lists import TlsSecret, certificate_of
+from shiftwright.cluster.slim.pods import PodParts, outline_of
 from tests.triage.objects import APART, ago, alarms, node, operator, pod, replica, running, said, unschedulable
 from tests.triage.test_causes import found
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from shiftwright.diagnosis.platform import Flavour, Platform, WhichPlatform
 from shiftwright.diagnosis.triage import triage
+from shiftwright.model.platform import Flavour, Platform, WhichPlatform
 from tests.triage.objects import ago, node, operator, pod, running, said, tree
 from tests.triage.test_causes import Whole, found
 

@@ -4,20 +4,20 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from fnmatch import fnmatchcase
 
+from shiftwright.cluster.ansible.read_inventory import load_inventory
 from shiftwright.cluster.gate import Gate
-from shiftwright.cluster.inventory import load_inventory
-from shiftwright.diagnosis.finding import Finding, Problem, Severity
-from shiftwright.diagnosis.inventory.model import TheInventory
-from shiftwright.diagnosis.probes.certificates import ReadCertificates
-from shiftwright.diagnosis.probes.files import HostFile, ReadFile
-from shiftwright.diagnosis.probes.health import AskHealth, Reply
-from shiftwright.diagnosis.probes.journal import Entry, Journal, WonLease
-from shiftwright.diagnosis.probes.probe import Probe
-from shiftwright.diagnosis.probes.static_pods import PodLog, ReadStaticPods, StaticPod
-from shiftwright.diagnosis.probes.systemd import Command, EnvironmentFile, ShowUnits, Unit, UnitFiles
-from shiftwright.diagnosis.probes.vitals import Disk, ReadVitals, Vitals
-from shiftwright.diagnosis.snapshot import Snapshot, findings_of
 from shiftwright.diagnosis.units.survey import host_findings
+from shiftwright.inventory.model import TheInventory
+from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.snapshot import Snapshot, findings_of
+from shiftwright.probes.certificates import ReadCertificates
+from shiftwright.probes.files import HostFile, ReadFile
+from shiftwright.probes.health import AskHealth, Reply
+from shiftwright.probes.journal import Entry, Journal, WonLease
+from shiftwright.probes.probe import Probe
+from shiftwright.probes.static_pods import PodLog, ReadStaticPods, StaticPod
+from shiftwright.probes.systemd import Command, EnvironmentFile, ShowUnits, Unit, UnitFiles
+from shiftwright.probes.vitals import Disk, ReadVitals, Vitals
 
 NOW = datetime(2018, 3, 1, 12, tzinfo=UTC)
 UPTIME = 90_000

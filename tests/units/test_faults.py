@@ -4,10 +4,10 @@ from datetime import timedelta
 
 import pytest
 
-from shiftwright.diagnosis.probes.certificates import Certificate
-from shiftwright.diagnosis.probes.health import Reply
-from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.diagnosis.units.through_api import glimpse
+from shiftwright.model.snapshot import Snapshot
+from shiftwright.probes.certificates import Certificate
+from shiftwright.probes.health import Reply
 from tests.units.recorded import (
     API,
     CONTROLLERS,

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shiftwright.diagnosis.probes.systemd import EnvironmentFile
 from shiftwright.diagnosis.units.command_line import CommandLine
 from shiftwright.diagnosis.units.flags import Refusal, all_mended, bad_flags
 from shiftwright.engine.changes.ask import Ask
 from shiftwright.engine.changes.hosts import EditFile
+from shiftwright.probes.systemd import EnvironmentFile
 from shiftwright.workflows.repair_units import WORKFLOW
 from tests.units.recorded import (
     API,

@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 import trustme
 
-from shiftwright.diagnosis.probes.certificates import ReadCertificates
-from shiftwright.diagnosis.probes.files import ReadFile
-from shiftwright.diagnosis.probes.journal import Journal, WonLease
-from shiftwright.diagnosis.probes.static_pods import PodLog
-from shiftwright.diagnosis.probes.systemd import ShowUnits, UnitFiles
-from shiftwright.diagnosis.probes.vitals import ReadVitals
+from shiftwright.probes.certificates import ReadCertificates
+from shiftwright.probes.files import ReadFile
+from shiftwright.probes.journal import Journal, WonLease
+from shiftwright.probes.static_pods import PodLog
+from shiftwright.probes.systemd import ShowUnits, UnitFiles
+from shiftwright.probes.vitals import ReadVitals
 from tests.lab.command import SHIFTWRIGHT, ids, shiftwright_json
 from tests.lab.control_plane import eventually
 from tests.lab.guest import HA_MASTER, MASTER, NODE

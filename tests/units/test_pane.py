@@ -4,11 +4,11 @@ import asyncio
 
 import pytest
 
-from shiftwright.diagnosis.probes.certificates import ReadCertificates
-from shiftwright.diagnosis.probes.files import ReadFile
-from shiftwright.diagnosis.probes.journal import FollowJournal, FollowSystemd, Journal
-from shiftwright.diagnosis.probes.systemd import ShowUnits, UnitFiles
-from shiftwright.diagnosis.probes.vitals import ReadVitals
+from shiftwright.probes.certificates import ReadCertificates
+from shiftwright.probes.files import ReadFile
+from shiftwright.probes.journal import FollowJournal, FollowSystemd, Journal
+from shiftwright.probes.systemd import ShowUnits, UnitFiles
+from shiftwright.probes.vitals import ReadVitals
 from tests.lab.guest import NODE
 from tests.lab.pilot import operating
 from tests.lab.played_hosts import HA_MASTER, PlayedHost, PlayedHosts

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from shiftwright.diagnosis.address import Address
-from shiftwright.diagnosis.finding import BadInput
-from shiftwright.diagnosis.platform import Flavour, Platform, WhichPlatform
-from shiftwright.diagnosis.probes.health import Reply
+from shiftwright.model.address import Address
+from shiftwright.model.finding import BadInput
+from shiftwright.model.platform import Flavour, Platform, WhichPlatform
+from shiftwright.probes.health import Reply
 from shiftwright.workflows.repair_units import WORKFLOW as REPAIR
 from shiftwright.workflows.restart_services import WORKFLOW as RESTART
 from tests.units.recorded import (

@@ -2,19 +2,19 @@
 
 import pytest
 
-from shiftwright.cluster.dumps import load_dump
-from shiftwright.diagnosis.address import Address
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.fleet import SshToNodes
-from shiftwright.diagnosis.inventory.model import TheInventory
-from shiftwright.diagnosis.maintenance import control_plane_can_spare, node_can_go
-from shiftwright.diagnosis.platform import Flavour, Platform, ServedAs, WhichPlatform
-from shiftwright.diagnosis.probes.health import AskHealth, Reply
-from shiftwright.diagnosis.snapshot import Snapshot, findings_of
+from shiftwright.cluster.saved.opening import load_dump
+from shiftwright.diagnosis.drain.node_can_go import control_plane_can_spare, node_can_go
+from shiftwright.diagnosis.drain.obstacles import BUDGETS, obstacles, tenants
+from shiftwright.diagnosis.hosts import SshToNodes
 from shiftwright.diagnosis.topology import ARBITER_LABEL, is_master
-from shiftwright.diagnosis.units.draining import BUDGETS, obstacles, tenants
 from shiftwright.engine.changes.units import RestartUnit
 from shiftwright.engine.guards import guard_findings
+from shiftwright.inventory.model import TheInventory
+from shiftwright.model.address import Address
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.platform import Flavour, Platform, ServedAs, WhichPlatform
+from shiftwright.model.snapshot import Snapshot, findings_of
+from shiftwright.probes.health import AskHealth, Reply
 from tests.lab.machine_api import node
 from tests.lab.masters import etcd_operator, guard_budget, guard_pod, master, pod
 from tests.lab.real_data import real_cluster

@@ -5,11 +5,11 @@ from fnmatch import fnmatchcase
 
 import pytest
 
-from shiftwright.diagnosis.finding import Problem
-from shiftwright.diagnosis.probes.journal import FollowJournal, FollowSystemd, Journal, WonLease
-from shiftwright.diagnosis.probes.probe import Output
-from shiftwright.diagnosis.probes.systemd import ShowUnits, UnitFiles
 from shiftwright.diagnosis.units.parts import _SERVICES
+from shiftwright.model.finding import Problem
+from shiftwright.probes.journal import FollowJournal, FollowSystemd, Journal, WonLease
+from shiftwright.probes.probe import Output
+from shiftwright.probes.systemd import ShowUnits, UnitFiles
 from tests.lab.played_hosts import show_219
 
 NODE, DOCKER = "origin-node.service", "docker.service"

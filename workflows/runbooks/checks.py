@@ -4,21 +4,21 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from shiftwright.diagnosis.address import Address
 from shiftwright.diagnosis.daemonset import explain
 from shiftwright.diagnosis.daemonset.workload import split_name
-from shiftwright.diagnosis.finding import Finding, Problem, Severity
-from shiftwright.diagnosis.fleet import Host, fleet, host_named
-from shiftwright.diagnosis.inventory.model import TheInventory
+from shiftwright.diagnosis.drain.node_can_go import node_can_go
+from shiftwright.diagnosis.hosts import Host, fleet, host_named
 from shiftwright.diagnosis.machines.states import why_not_ready
 from shiftwright.diagnosis.machines.survey import machine_findings
-from shiftwright.diagnosis.maintenance import node_can_go
-from shiftwright.diagnosis.objects import holds
 from shiftwright.diagnosis.placement.health import work_in_progress
-from shiftwright.diagnosis.snapshot import Snapshot, findings_of
 from shiftwright.diagnosis.units.survey import findings_in, host_findings, survey
 from shiftwright.engine.inputs import Inputs
 from shiftwright.engine.workflow import Check, Find
+from shiftwright.inventory.model import TheInventory
+from shiftwright.model.address import Address
+from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.objects import holds
+from shiftwright.model.snapshot import Snapshot, findings_of
 from shiftwright.workflows.runbooks import model
 from shiftwright.workflows.runbooks.filling import Filling
 from shiftwright.workflows.runbooks.inputs import values_of

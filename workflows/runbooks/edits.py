@@ -3,10 +3,10 @@
 import re
 from collections.abc import Mapping
 
-from shiftwright.diagnosis.finding import Finding, Problem, Severity
-from shiftwright.diagnosis.probes.files import ReadFile
 from shiftwright.diagnosis.units.settings import assignments
 from shiftwright.diagnosis.units.traced import spelt, words_of
+from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.probes.files import ReadFile
 from shiftwright.workflows.runbooks import model
 from shiftwright.workflows.runbooks.filling import Filling
 

@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from shiftwright.diagnosis.address import Address
-from shiftwright.diagnosis.fleet import Host, host_named
-from shiftwright.diagnosis.probes.files import checked_path
-from shiftwright.diagnosis.probes.systemd import UnitFiles
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.diagnosis.hosts import Host, host_named
 from shiftwright.diagnosis.units.discovery import discover
 from shiftwright.diagnosis.units.parts import Part, full_name, is_pod
+from shiftwright.model.address import Address
+from shiftwright.model.snapshot import Snapshot
+from shiftwright.probes.files import checked_path
+from shiftwright.probes.systemd import UnitFiles
 from shiftwright.workflows.runbooks.placeholders import Given, as_text, fill, fill_data, fill_names
 
 _PATH_PART = re.compile(r"(?!.*\.\.)[A-Za-z0-9_./:@-]*")

@@ -7,11 +7,11 @@ from typing import Annotated, Any, cast
 
 from pydantic import AfterValidator, Field, create_model
 
-from shiftwright.diagnosis.finding import Finding
-from shiftwright.diagnosis.fleet import fleet
-from shiftwright.diagnosis.objects import holds, name_of
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.diagnosis.hosts import fleet
 from shiftwright.engine.inputs import Inputs, Option, Pick, Secret
+from shiftwright.model.finding import Finding
+from shiftwright.model.objects import holds, name_of
+from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import printable
 from shiftwright.workflows.runbooks.model import Input, Runbook, Scalar
 from shiftwright.workflows.runbooks.placeholders import Given, as_text

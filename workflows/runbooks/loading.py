@@ -6,12 +6,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from shiftwright.diagnosis.address import Address
-from shiftwright.diagnosis.finding import Finding
-from shiftwright.diagnosis.platform import Flavour
-from shiftwright.diagnosis.selectors import parse_selector
-from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.workflow import Find, Workflow
+from shiftwright.model.address import Address
+from shiftwright.model.finding import Finding
+from shiftwright.model.platform import Flavour
+from shiftwright.model.selectors import parse_selector
+from shiftwright.model.snapshot import Snapshot
 from shiftwright.workflows.runbooks import model
 from shiftwright.workflows.runbooks.checks import CHECKS, bound_checks
 from shiftwright.workflows.runbooks.inputs import input_mistakes, inputs_model, values_of

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from shiftwright.diagnosis.finding import Finding, Problem, Severity
-from shiftwright.diagnosis.snapshot import Snapshot, findings_of
 from shiftwright.engine.changes.parts import RunWorkflow
 from shiftwright.engine.plan import Checked, PlannedStep
 from shiftwright.engine.planner import preview_steps
 from shiftwright.engine.workflow import Find
+from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.snapshot import Snapshot, findings_of
 from shiftwright.workflows.runbooks import model
 from shiftwright.workflows.runbooks.placeholders import Given, as_text, fill
 

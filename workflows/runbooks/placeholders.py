@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from shiftwright.diagnosis.finding import BadInput
+from shiftwright.model.finding import BadInput
 from shiftwright.workflows.runbooks.source import Where
 
 Given = Mapping[str, str | int | bool]

@@ -1,6 +1,6 @@
 """Which of a runbook's inputs are secret, as far as its text tells."""
 
-from shiftwright.diagnosis.redaction import hides, is_secret_name
+from shiftwright.model.redaction import hides, is_secret_name
 from shiftwright.workflows.runbooks import model
 from shiftwright.workflows.runbooks.placeholders import as_text, fill_data, uses
 

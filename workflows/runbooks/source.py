@@ -8,8 +8,8 @@ from typing import Any
 
 import yaml
 
-from shiftwright.cluster.plain_yaml import load_documents, where_and_why
-from shiftwright.diagnosis.finding import BadInput, Finding, Severity
+from shiftwright.model.finding import BadInput, Finding, Severity
+from shiftwright.model.plain_yaml import load_documents, where_and_why
 
 MAX_BYTES = 256 * 1024
 MAX_DEPTH = 40

@@ -3,11 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, assert_never
 
-from shiftwright.diagnosis.address import Address
 from shiftwright.diagnosis.placement.workload import Workload
-from shiftwright.diagnosis.probes.files import ReadFile
-from shiftwright.diagnosis.secret_values import hide_values
-from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.change import Change
 from shiftwright.engine.changes.api import Create, Delete, Patch
 from shiftwright.engine.changes.ask import Ask
@@ -17,13 +13,17 @@ from shiftwright.engine.conditions.objects import Gone
 from shiftwright.engine.conditions.pods import RolledOut
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Find
+from shiftwright.model.address import Address
+from shiftwright.model.secret_values import hide_values
+from shiftwright.model.snapshot import Snapshot
+from shiftwright.probes.files import ReadFile
 from shiftwright.workflows.runbooks import model
 from shiftwright.workflows.runbooks.edits import edited
 from shiftwright.workflows.runbooks.filling import Filling
 from shiftwright.workflows.runbooks.nested import Nested
 from shiftwright.workflows.runbooks.placeholders import Given
 from shiftwright.workflows.runbooks.waits import condition_of, rebooted
-from shiftwright.workflows.services.steps import drain_steps, restart_step, uncordon_steps
+from shiftwright.workflows.shared.units.steps import drain_steps, restart_step, uncordon_steps
 
 
 def chosen(runbook: model.Runbook, given: Given) -> list[model.Step]:

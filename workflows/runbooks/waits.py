@@ -2,13 +2,13 @@
 
 from typing import assert_never
 
-from shiftwright.diagnosis.address import Address
-from shiftwright.diagnosis.objects import dig
 from shiftwright.engine.condition import Condition
 from shiftwright.engine.conditions.nodes import NodeReady
 from shiftwright.engine.conditions.objects import Gone, HasCondition, Rebooted, Shows, boot_of
 from shiftwright.engine.conditions.pods import PodsOn, RolledOut
 from shiftwright.engine.conditions.units import UnitUp
+from shiftwright.model.address import Address
+from shiftwright.model.objects import dig
 from shiftwright.workflows.runbooks import model
 from shiftwright.workflows.runbooks.filling import Filling
 

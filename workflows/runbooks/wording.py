@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 from pydantic import ValidationError
 
-from shiftwright.diagnosis.finding import Finding
+from shiftwright.model.finding import Finding
 from shiftwright.workflows.runbooks import model
 from shiftwright.workflows.runbooks.source import Source
 

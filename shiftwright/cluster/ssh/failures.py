@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from shiftwright.cluster.answers import NeedsAnswer, Question
-from shiftwright.diagnosis.finding import Finding, Problem, Severity
+from shiftwright.model.finding import Finding, Problem, Severity
 
 
 class HostFailure(Problem):

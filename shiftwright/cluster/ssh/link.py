@@ -13,7 +13,7 @@ from shiftwright.cluster.answers import NeedsAnswer
 from shiftwright.cluster.ssh.failures import HostFailure, Unreachable
 from shiftwright.cluster.ssh.login import Logins
 from shiftwright.cluster.ssh.route import Route
-from shiftwright.diagnosis.finding import Problem
+from shiftwright.model.finding import Problem
 
 _LARGEST_OUTPUT = 64 * 1024 * 1024
 # Together below sshd's MaxSessions of 10. It frees a slot late, and can be set lower, hence the pauses.

@@ -12,9 +12,9 @@ from shiftwright.cluster.ssh.passwords import WrongPassword
 from shiftwright.cluster.ssh.route import Route
 from shiftwright.cluster.ssh.shell import Way
 from shiftwright.cluster.ssh.sudo import Sudo
-from shiftwright.diagnosis.finding import Problem
-from shiftwright.diagnosis.inventory.model import Login
-from shiftwright.diagnosis.probes.probe import Feed, Output, Probe, Rights
+from shiftwright.inventory.model import Login
+from shiftwright.model.finding import Problem
+from shiftwright.probes.probe import Feed, Output, Probe, Rights
 
 T = TypeVar("T")
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from shiftwright.cluster.gate import Gate
 from shiftwright.cluster.ssh.config import Config
 from shiftwright.cluster.ssh.failures import BadSettings
-from shiftwright.diagnosis.inventory.model import Login
+from shiftwright.inventory.model import Login
 
 _DEFAULT_KEYS = tuple(f"~/.ssh/id_{kind}" for kind in ("ed25519", "ecdsa", "rsa", "dsa"))
 _USER_KNOWN_HOSTS = ("~/.ssh/known_hosts", "~/.ssh/known_hosts2")

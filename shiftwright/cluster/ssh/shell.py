@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from shiftwright.cluster.ssh.failures import HostFailure, last_lines
 from shiftwright.cluster.ssh.link import Channel, Link
 from shiftwright.cluster.ssh.passwords import WrongPassword
-from shiftwright.diagnosis.probes.probe import Output
+from shiftwright.probes.probe import Output
 
 _BEGUN = re.compile(rb"shiftwright-begin\r*\n")
 _PROMPT = "[shiftwright] password:"

@@ -10,8 +10,8 @@ from shiftwright.cluster.ssh.failures import HostFailure
 from shiftwright.cluster.ssh.link import Link
 from shiftwright.cluster.ssh.passwords import Account, Passwords
 from shiftwright.cluster.ssh.shell import NotStarted, Way
-from shiftwright.diagnosis.finding import Problem
-from shiftwright.diagnosis.inventory.model import Login
+from shiftwright.inventory.model import Login
+from shiftwright.model.finding import Problem
 
 _TRIAL_SECONDS = 30
 

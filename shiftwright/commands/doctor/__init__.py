@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from shiftwright.cluster.kubeconfig import NoKubeconfig, load_target
+from shiftwright.cluster.api.login.kubeconfig import NoKubeconfig, load_target
 from shiftwright.cluster.options import Options
 from shiftwright.cluster.reader import Reader
 from shiftwright.cluster.session import Session
@@ -16,8 +16,8 @@ from shiftwright.cluster.settings_file import Settings, read_settings
 from shiftwright.commands.doctor import api, bastion, hosts
 from shiftwright.commands.outcome import Outcome, table
 from shiftwright.commands.terminal import terminal_answers
-from shiftwright.diagnosis.finding import BadInput, Finding, Severity, by_urgency
-from shiftwright.diagnosis.snapshot import Snapshot, findings_of
+from shiftwright.model.finding import BadInput, Finding, Severity, by_urgency
+from shiftwright.model.snapshot import Snapshot, findings_of
 from shiftwright.text import count
 
 EMPTY: dict[str, object] = {"checks": {}}

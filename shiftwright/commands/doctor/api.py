@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 from shiftwright.cluster.reader import Lookup
 from shiftwright.cluster.session import Session
-from shiftwright.diagnosis.address import Access, Address
-from shiftwright.diagnosis.finding import Finding, Problem, Severity
-from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.lock import lock_address
+from shiftwright.model.address import Access, Address
+from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import quote
 
 _NAMESPACED = ("pods", "events", "daemonsets.apps", "deployments.apps", "configmaps")

@@ -6,13 +6,13 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from shiftwright.cluster.kubeconfig_file import read_kubeconfigs
+from shiftwright.cluster.api.login.kubeconfig_file import read_kubeconfigs
 from shiftwright.cluster.session import Session
 from shiftwright.cluster.settings import fits, is_read_only, patterns_for
 from shiftwright.cluster.settings_file import Settings
 from shiftwright.commands.terminal import has_terminal
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.engine.state_folder import state_folder
+from shiftwright.engine.journal.state_folder import state_folder
+from shiftwright.model.finding import Finding, Severity
 from shiftwright.text import size
 from shiftwright.tui.terminal import speaks_utf8
 

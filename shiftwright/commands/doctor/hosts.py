@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from shiftwright.cluster.ansible import TheAnsible
+from shiftwright.cluster.ansible.installed import TheAnsible
 from shiftwright.cluster.session import Session
 from shiftwright.cluster.ssh.lookups import LogIn
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.fleet import SshToNodes, fleet, inventory_fits_cluster
-from shiftwright.diagnosis.inventory.model import TheInventory
+from shiftwright.diagnosis.hosts import SshToNodes, fleet, inventory_fits_cluster
 from shiftwright.diagnosis.scaleup.releases import ansible_fits, running_release
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.inventory.model import TheInventory
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import count
 
 _LAST_RELEASE = (3, 11)

@@ -5,7 +5,6 @@ The server stops at the first refusal. Here every plugin has its say, so that no
 
 from copy import deepcopy
 
-from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.admission.limit_ranges import limit_ranges
 from shiftwright.diagnosis.admission.node_selectors import namespace_selector
 from shiftwright.diagnosis.admission.pod_security import pod_security
@@ -14,7 +13,8 @@ from shiftwright.diagnosis.admission.references import priority_class, runtime_c
 from shiftwright.diagnosis.admission.review import Refusal, Review
 from shiftwright.diagnosis.admission.scc import constraints
 from shiftwright.diagnosis.admission.tolerations import namespace_tolerations
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.model.address import Obj
+from shiftwright.model.snapshot import Snapshot, Unread
 
 __all__ = ["Refusal", "Review", "admit"]
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from shiftwright.diagnosis.address import Address, Obj
-from shiftwright.diagnosis.objects import dig, name_of
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.model.address import Address, Obj
+from shiftwright.model.objects import dig, name_of
+from shiftwright.model.snapshot import Snapshot
 
 ROLE_BINDINGS = "rolebindings.rbac.authorization.k8s.io"
 CLUSTER_ROLE_BINDINGS = "clusterrolebindings.rbac.authorization.k8s.io"

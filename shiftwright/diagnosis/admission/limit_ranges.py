@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from shiftwright.diagnosis.address import Address, Obj
 from shiftwright.diagnosis.admission.review import Refusal, Review
-from shiftwright.diagnosis.objects import dig, name_of
-from shiftwright.diagnosis.quantity import ONE, Amounts, amounts, spell
 from shiftwright.diagnosis.scheduling.pods import containers_of, limits_of, requests_of
+from shiftwright.model.address import Address, Obj
+from shiftwright.model.objects import dig, name_of
+from shiftwright.model.quantity import ONE, Amounts, amounts, spell
 from shiftwright.text import quote
 
 

@@ -2,11 +2,11 @@
 
 import yaml
 
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.fleet import fleet, inventory_fits_cluster
-from shiftwright.diagnosis.objects import dig
-from shiftwright.diagnosis.probes.files import ReadFile
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.diagnosis.hosts import fleet, inventory_fits_cluster
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import dig
+from shiftwright.model.snapshot import Snapshot, Unread
+from shiftwright.probes.files import ReadFile
 
 MASTER_CONFIG = "/etc/origin/master/master-config.yaml"
 

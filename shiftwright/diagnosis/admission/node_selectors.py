@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from shiftwright.diagnosis.admission.master_config import default_in_master_config
 from shiftwright.diagnosis.admission.review import Imposed, Refusal, Review, namespace_object
-from shiftwright.diagnosis.objects import annotations_of, dig
-from shiftwright.diagnosis.platform import Flavour
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.model.objects import annotations_of, dig
+from shiftwright.model.platform import Flavour
+from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import quote
 
 PROJECT_SELECTOR = "openshift.io/node-selector"

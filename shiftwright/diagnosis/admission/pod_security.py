@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.admission.review import Refusal, Review, namespace_object
-from shiftwright.diagnosis.objects import annotations_of, dig, labels_of
-from shiftwright.diagnosis.platform import Flavour, release_of
 from shiftwright.diagnosis.scheduling.pods import containers_of
+from shiftwright.model.address import Obj
+from shiftwright.model.objects import annotations_of, dig, labels_of
+from shiftwright.model.platform import Flavour, release_of
 from shiftwright.text import quote
 
 ENFORCE = "pod-security.kubernetes.io/enforce"

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from shiftwright.diagnosis.address import Address, Obj
 from shiftwright.diagnosis.admission.references import PRIORITY_CLASSES
 from shiftwright.diagnosis.admission.review import Refusal, Review
-from shiftwright.diagnosis.objects import dig, name_of
-from shiftwright.diagnosis.quantity import ONE, Amounts, amounts, spell
 from shiftwright.diagnosis.scheduling.fleet import required_terms
 from shiftwright.diagnosis.scheduling.pods import containers_of, limits_of, requests_of
-from shiftwright.diagnosis.selectors import meets
+from shiftwright.model.address import Address, Obj
+from shiftwright.model.objects import dig, name_of
+from shiftwright.model.quantity import ONE, Amounts, amounts, spell
+from shiftwright.model.selectors import meets
 from shiftwright.text import count, quote
 
 _COMPUTE = ("cpu", "memory")

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from shiftwright.diagnosis.address import Address, Obj
 from shiftwright.diagnosis.admission.review import Imposed, Refusal, Review
-from shiftwright.diagnosis.objects import dig, name_of
-from shiftwright.diagnosis.quantity import amounts
+from shiftwright.model.address import Address, Obj
+from shiftwright.model.objects import dig, name_of
+from shiftwright.model.quantity import amounts
 from shiftwright.text import quote, some
 
 PRIORITY_CLASSES = "priorityclasses.scheduling.k8s.io"

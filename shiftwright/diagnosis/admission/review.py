@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from shiftwright.diagnosis.address import Address, Obj
-from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.scheduling import Obstacle
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.model.address import Address, Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import quote
 
 

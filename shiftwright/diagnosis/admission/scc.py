@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from shiftwright.diagnosis.address import Address, Obj
 from shiftwright.diagnosis.admission.bindings import group_names, rules_for, user_name
 from shiftwright.diagnosis.admission.references import account_of
 from shiftwright.diagnosis.admission.review import Refusal, Review, namespace_object
 from shiftwright.diagnosis.admission.scc_rules import MCS, UID_RANGE, breadth, fill_in, objections
-from shiftwright.diagnosis.objects import annotations_of, dig, labels_of, name_of
-from shiftwright.diagnosis.platform import Flavour
-from shiftwright.diagnosis.snapshot import Unread
+from shiftwright.model.address import Address, Obj
+from shiftwright.model.objects import annotations_of, dig, labels_of, name_of
+from shiftwright.model.platform import Flavour
+from shiftwright.model.snapshot import Unread
 from shiftwright.text import quote, some
 
 SCCS = "securitycontextconstraints.security.openshift.io"

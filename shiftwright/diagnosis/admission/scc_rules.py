@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.admission.pod_security import SAFE_SYSCTLS, effective, volume_type
-from shiftwright.diagnosis.objects import annotations_of, dig
 from shiftwright.diagnosis.scheduling.pods import containers_of
+from shiftwright.model.address import Obj
+from shiftwright.model.objects import annotations_of, dig
 
 UID_RANGE, MCS = "openshift.io/sa.scc.uid-range", "openshift.io/sa.scc.mcs"
 _HOST = {"hostNetwork": "allowHostNetwork", "hostPID": "allowHostPID", "hostIPC": "allowHostIPC"}

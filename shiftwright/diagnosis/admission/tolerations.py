@@ -3,11 +3,11 @@
 import json
 from collections.abc import Iterator
 
-from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.admission.quota import is_best_effort
 from shiftwright.diagnosis.admission.review import Refusal, Review, namespace_object
-from shiftwright.diagnosis.objects import annotations_of
 from shiftwright.diagnosis.scheduling import toleration_text
+from shiftwright.model.address import Obj
+from shiftwright.model.objects import annotations_of
 from shiftwright.text import quote
 
 DEFAULTS = "scheduler.alpha.kubernetes.io/defaultTolerations"

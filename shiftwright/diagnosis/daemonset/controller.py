@@ -3,20 +3,20 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.admission.node_selectors import kube_selector, project_selector, selector_in_force
 from shiftwright.diagnosis.admission.review import Imposed, namespace_object
 from shiftwright.diagnosis.admission.tolerations import DEFAULTS, listed
 from shiftwright.diagnosis.daemonset.workload import DaemonSet, is_placed, is_waiting
-from shiftwright.diagnosis.finding import Finding
-from shiftwright.diagnosis.objects import dig, labels_of, name_of
-from shiftwright.diagnosis.platform import Flavour
 from shiftwright.diagnosis.scheduling import Fleet, Obstacle, label_obstacles
 from shiftwright.diagnosis.scheduling.node_labels import has_label, unmatched
 from shiftwright.diagnosis.scheduling.ports import host_ports, port_obstacles
 from shiftwright.diagnosis.scheduling.taints import taint_obstacles
-from shiftwright.diagnosis.selectors import meets, parse_selector
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.model.address import Obj
+from shiftwright.model.finding import Finding
+from shiftwright.model.objects import dig, labels_of, name_of
+from shiftwright.model.platform import Flavour
+from shiftwright.model.selectors import meets, parse_selector
+from shiftwright.model.snapshot import Snapshot, Unread
 
 OWN_LABELS = {"node-selector", "node-affinity"}
 IMPOSED_LABELS = {"namespace-node-selector", "cluster-node-selector"}

@@ -4,9 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
 
-from shiftwright.diagnosis.address import Address, Obj
 from shiftwright.diagnosis.admission import admit
-from shiftwright.diagnosis.census import Census
 from shiftwright.diagnosis.daemonset.controller import OWN_LABELS, Selection, select_as_observed
 from shiftwright.diagnosis.daemonset.idle import idleness
 from shiftwright.diagnosis.daemonset.messages import refused_with, turned_down
@@ -15,11 +13,13 @@ from shiftwright.diagnosis.daemonset.remarks import gaps, not_ready, remarks
 from shiftwright.diagnosis.daemonset.report import NodeReport, Report, Verdict
 from shiftwright.diagnosis.daemonset.shortfall import Shortfall
 from shiftwright.diagnosis.daemonset.workload import DaemonSet, is_placed, is_waiting
-from shiftwright.diagnosis.finding import Finding, Severity, by_urgency
-from shiftwright.diagnosis.objects import is_deleting, labels_of
-from shiftwright.diagnosis.platform import WhichPlatform
 from shiftwright.diagnosis.scheduling import Fleet, Obstacle, grouped, is_finished, node_of
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.model.address import Address, Obj
+from shiftwright.model.finding import Finding, Severity, by_urgency
+from shiftwright.model.objects import is_deleting, labels_of
+from shiftwright.model.platform import WhichPlatform
+from shiftwright.model.snapshot import Snapshot, Unread
+from shiftwright.model.sources import Census
 from shiftwright.text import count, quote, some
 
 T = TypeVar("T")

@@ -2,12 +2,12 @@
 
 import re
 
-from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.daemonset.workload import DaemonSet
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.objects import dig, labels_of
-from shiftwright.diagnosis.ownership import Owner, owner_of
 from shiftwright.diagnosis.scheduling.node_labels import REQUIRED
+from shiftwright.model.address import Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import dig, labels_of
+from shiftwright.model.ownership import Owner, owner_of
 
 # The platform sets these labels by itself, so a node without one is not of that kind.
 _SPOT = {"machine.openshift.io/interruptible-instance", "cluster.x-k8s.io/interruptible"}

@@ -2,11 +2,11 @@
 
 import re
 
-from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.admission import Refusal
 from shiftwright.diagnosis.admission.scc import NO_RANGE_FIX
 from shiftwright.diagnosis.admission.scc_rules import UID_RANGE
-from shiftwright.diagnosis.objects import condition, dig
+from shiftwright.model.address import Obj
+from shiftwright.model.objects import condition, dig
 from shiftwright.text import quote
 
 _REFUSALS = {

@@ -3,22 +3,22 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.admission import Refusal, Review, admit
-from shiftwright.diagnosis.census import Census
 from shiftwright.diagnosis.daemonset.controller import NAMESPACE_AWARE, imposed_obstacle, select
 from shiftwright.diagnosis.daemonset.report import NodeReport, Report, Verdict
 from shiftwright.diagnosis.daemonset.workload import DaemonSet, is_placed, pinned
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.objects import annotations_of, condition, dig, name_of
-from shiftwright.diagnosis.platform import Flavour
-from shiftwright.diagnosis.quantity import amounts, spell
 from shiftwright.diagnosis.scheduling import RULES, Fleet, Obstacle, grouped, is_finished, requests_of
 from shiftwright.diagnosis.scheduling.fit import node_obstacles
 from shiftwright.diagnosis.scheduling.node_labels import has_label, label_text, unmatched
 from shiftwright.diagnosis.scheduling.room import allocatable, room_obstacles
 from shiftwright.diagnosis.scheduling.spread import hard_constraints, spread_obstacles
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.model.address import Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import annotations_of, condition, dig, name_of
+from shiftwright.model.platform import Flavour
+from shiftwright.model.quantity import amounts, spell
+from shiftwright.model.snapshot import Snapshot, Unread
+from shiftwright.model.sources import Census
 from shiftwright.text import quote
 
 DEFAULT_SCHEDULER = "default-scheduler"

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.daemonset.controller import IMPOSED_LABELS, NAMESPACE_AWARE, Selection
 from shiftwright.diagnosis.daemonset.report import Report, Verdict
 from shiftwright.diagnosis.daemonset.workload import DaemonSet
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.objects import condition, dig, holds, is_deleting, name_of
 from shiftwright.diagnosis.scheduling import Obstacle, grouped, node_of
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.model.address import Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import condition, dig, holds, is_deleting, name_of
+from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import quote, some
 
 

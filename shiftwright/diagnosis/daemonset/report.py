@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from shiftwright.diagnosis.finding import Finding
 from shiftwright.diagnosis.scheduling import Obstacle
+from shiftwright.model.finding import Finding
 from shiftwright.text import some
 
 CAUSES = (

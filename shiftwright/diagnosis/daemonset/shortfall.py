@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.admission import Refusal
 from shiftwright.diagnosis.admission.node_selectors import PROJECT_SELECTOR, exemption
 from shiftwright.diagnosis.admission.scc import missing_range
@@ -11,10 +10,11 @@ from shiftwright.diagnosis.daemonset.controller import Selection
 from shiftwright.diagnosis.daemonset.messages import last_word, refused_with, turned_down
 from shiftwright.diagnosis.daemonset.prediction import DEFAULT_SCHEDULER, Predictor, unscheduled, was_looked_at
 from shiftwright.diagnosis.daemonset.workload import DaemonSet, is_waiting
-from shiftwright.diagnosis.objects import dig, is_deleting, labels_of, moment
-from shiftwright.diagnosis.platform import Flavour
 from shiftwright.diagnosis.scheduling import Obstacle, is_finished, requests_of
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.model.address import Obj
+from shiftwright.model.objects import dig, is_deleting, labels_of, moment
+from shiftwright.model.platform import Flavour
+from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import quote
 
 # Objects that were read settle these, so an event that still blames one is older than its repair.

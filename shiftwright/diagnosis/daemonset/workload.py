@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from shiftwright.diagnosis.address import Address, Obj
-from shiftwright.diagnosis.finding import BadInput, Finding, Severity
-from shiftwright.diagnosis.objects import annotations_of, controller_of, dig, is_deleting, labels_of, name_of
 from shiftwright.diagnosis.scheduling import is_finished, node_of, pod_from
 from shiftwright.diagnosis.scheduling.node_labels import REQUIRED
-from shiftwright.diagnosis.selectors import selector_text
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.model.address import Address, Obj
+from shiftwright.model.finding import BadInput, Finding, Severity
+from shiftwright.model.objects import annotations_of, controller_of, dig, is_deleting, labels_of, name_of
+from shiftwright.model.selectors import selector_text
+from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import quote
 
 DAEMONSETS = "daemonsets.apps"

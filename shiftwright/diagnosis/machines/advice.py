@@ -1,9 +1,9 @@
 """Advice that several rules share. Every value from the cluster is quoted, since the text is pasted into a shell."""
 
-from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.machines.requests import Request
+from shiftwright.diagnosis.csr.requests import Request
 from shiftwright.diagnosis.machines.sets import NAMESPACE, is_control_plane, set_of
-from shiftwright.diagnosis.objects import condition, dig, name_of
+from shiftwright.model.address import Obj
+from shiftwright.model.objects import condition, dig, name_of
 from shiftwright.text import last_word, quote
 
 CONTROL_PLANE = (

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.csr.requests import Request, plain_address
 from shiftwright.diagnosis.machines.advice import NAME_THE_HOST, admitting, denying, is_localhost, on_request
-from shiftwright.diagnosis.machines.requests import Request, plain_address
-from shiftwright.diagnosis.machines.scene import Scene, names_of
+from shiftwright.diagnosis.machines.index import Scene, names_of
 from shiftwright.diagnosis.machines.sets import addresses_of, node_name, phase_of
 from shiftwright.diagnosis.machines.shapes import LIST_NODE_POOLS, layout
-from shiftwright.diagnosis.objects import condition, dig, moment, name_of
 from shiftwright.diagnosis.topology import Topology
+from shiftwright.model.address import Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import condition, dig, moment, name_of
 from shiftwright.text import some
 
 _CLOCK_SKEW, _WINDOW = timedelta(seconds=10), timedelta(hours=2)

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from shiftwright.diagnosis.address import Address, Obj
-from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.machines.providers import BARE_METAL, provider_of, secret_references
 from shiftwright.diagnosis.machines.sets import NAMESPACE, provider_spec
-from shiftwright.diagnosis.objects import condition, dig, holds, is_deleting, labels_of, name_of
-from shiftwright.diagnosis.selectors import selects
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.model.address import Address, Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import condition, dig, holds, is_deleting, labels_of, name_of
+from shiftwright.model.selectors import selects
+from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import count, quote
 
 CONTROLLER_LOG = f"oc logs -n {NAMESPACE} deploy/machine-api-controllers -c machine-controller"

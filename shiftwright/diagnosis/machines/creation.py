@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
 
-from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.machines.advice import correcting, replacing
 from shiftwright.diagnosis.machines.controllers import CONTROLLER_LOG, controller_health
-from shiftwright.diagnosis.machines.likeness import differences
+from shiftwright.diagnosis.machines.differences import differences
+from shiftwright.diagnosis.machines.index import Scene, began
 from shiftwright.diagnosis.machines.providers import GCP, provider_of, secret_references
-from shiftwright.diagnosis.machines.scene import Scene, began
 from shiftwright.diagnosis.machines.sets import CLUSTER_LABEL, phase_of, provider_spec
 from shiftwright.diagnosis.machines.zones import zones_around
-from shiftwright.diagnosis.objects import condition, dig, labels_of, name_of
+from shiftwright.model.address import Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import condition, dig, labels_of, name_of
 
 FIRST_LOOK = timedelta(minutes=2)
 _PROVISIONING = timedelta(minutes=15)

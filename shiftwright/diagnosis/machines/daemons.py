@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from shiftwright.diagnosis.address import Address, Obj
-from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.machines.sets import INFRA
-from shiftwright.diagnosis.objects import dig, labels_of, name_of, qualified_name
 from shiftwright.diagnosis.scheduling import label_obstacles, taint_text, untolerated
 from shiftwright.diagnosis.scheduling.taints import is_condition
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.model.address import Address, Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import dig, labels_of, name_of, qualified_name
+from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, some
 
 _CONFIG_DAEMON = Address("daemonsets.apps", "openshift-machine-config-operator", "machine-config-daemon")

@@ -8,12 +8,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
 
-from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.drain.obstacles import BUDGETS, budgets_in_the_way, tenants
 from shiftwright.diagnosis.machines.advice import on_machine
-from shiftwright.diagnosis.machines.scene import Scene, began
+from shiftwright.diagnosis.machines.index import Scene, began
 from shiftwright.diagnosis.machines.sets import is_control_plane, node_name
-from shiftwright.diagnosis.objects import (
+from shiftwright.model.address import Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import (
     annotations_of,
     condition,
     dig,
@@ -23,8 +24,7 @@ from shiftwright.diagnosis.objects import (
     name_of,
     qualified_name,
 )
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
-from shiftwright.diagnosis.units.draining import BUDGETS, budgets_in_the_way, tenants
+from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import quote, some
 
 _PATIENCE = timedelta(minutes=15)

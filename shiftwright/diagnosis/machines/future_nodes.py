@@ -1,10 +1,10 @@
 """The Nodes that a new MachineSet will bring, for planning the steps that follow its creation."""
 
-from shiftwright.diagnosis.address import Address, Obj
 from shiftwright.diagnosis.machines.sets import MACHINES, members, node_labels, node_name, node_taints, replicas_of
-from shiftwright.diagnosis.objects import dig, labels_of, name_of
-from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.diagnosis.topology import is_master
+from shiftwright.model.address import Address, Obj
+from shiftwright.model.objects import dig, labels_of, name_of
+from shiftwright.model.snapshot import Snapshot
 
 
 def with_nodes_of(cluster: Snapshot, machineset: Obj, source: Obj) -> Snapshot:

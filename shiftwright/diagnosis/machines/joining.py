@@ -2,16 +2,16 @@
 
 from datetime import timedelta
 
-from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.machines.advice import correcting, replacing
 from shiftwright.diagnosis.machines.approver import left_pending, open_request, strangers
-from shiftwright.diagnosis.machines.likeness import differences, firewall_gap
+from shiftwright.diagnosis.machines.differences import differences, firewall_gap
+from shiftwright.diagnosis.machines.index import Scene, began, names_of
 from shiftwright.diagnosis.machines.providers import BARE_METAL, provider_of
-from shiftwright.diagnosis.machines.scene import Scene, began, names_of
 from shiftwright.diagnosis.machines.sets import NAMESPACE, addresses_of, provider_spec
-from shiftwright.diagnosis.objects import name_of
-from shiftwright.diagnosis.snapshot import Unread
+from shiftwright.model.address import Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import name_of
+from shiftwright.model.snapshot import Unread
 from shiftwright.text import quote, some
 
 # A first boot updates the system and reboots. A physical host is also inspected and imaged.

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.objects import dig
+from shiftwright.model.address import Obj
+from shiftwright.model.objects import dig
 
 
 def _number(spec: Obj, key: str) -> int:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from shiftwright.diagnosis.address import Address, Obj
-from shiftwright.diagnosis.objects import controller_of, dig, is_deleting, labels_of, name_of
-from shiftwright.diagnosis.selectors import selects
+from shiftwright.model.address import Address, Obj
+from shiftwright.model.objects import controller_of, dig, is_deleting, labels_of, name_of
+from shiftwright.model.selectors import selects
 
 NAMESPACE = "openshift-machine-api"
 SETS = Address("machinesets.machine.openshift.io", NAMESPACE)

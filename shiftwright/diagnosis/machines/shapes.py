@@ -1,8 +1,8 @@
 """Clusters whose nodes are not added from inside."""
 
-from shiftwright.diagnosis.objects import labels_of
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
 from shiftwright.diagnosis.topology import Topology, topology
+from shiftwright.model.objects import labels_of
+from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import some
 
 LIST_NODE_POOLS = "oc get nodepools -A"

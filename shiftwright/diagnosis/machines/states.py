@@ -4,18 +4,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.machines.advice import CONTROL_PLANE
 from shiftwright.diagnosis.machines.approver import left_pending, open_request
 from shiftwright.diagnosis.machines.controllers import controller_health
 from shiftwright.diagnosis.machines.creation import FIRST_LOOK, lookup_failure, no_instance
 from shiftwright.diagnosis.machines.deleting import deletion
+from shiftwright.diagnosis.machines.index import Scene, began
 from shiftwright.diagnosis.machines.joining import no_node
-from shiftwright.diagnosis.machines.scene import Scene, began
 from shiftwright.diagnosis.machines.sets import NAMESPACE, is_control_plane, node_name, phase_of, template_of
-from shiftwright.diagnosis.objects import condition, dig, holds, labels_of, name_of
-from shiftwright.diagnosis.selectors import selects
+from shiftwright.model.address import Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import condition, dig, holds, labels_of, name_of
+from shiftwright.model.selectors import selects
 from shiftwright.text import count, quote
 
 _FIRST_READY = timedelta(minutes=10)

@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.finding import Finding, Severity, by_urgency
+from shiftwright.diagnosis.csr.requests import REQUESTS
 from shiftwright.diagnosis.machines.approver import unanswered_requests
 from shiftwright.diagnosis.machines.controllers import controller_health
 from shiftwright.diagnosis.machines.daemons import platform_daemons
-from shiftwright.diagnosis.machines.requests import REQUESTS
-from shiftwright.diagnosis.machines.scene import Scene, began, moments
+from shiftwright.diagnosis.machines.index import Scene, began, moments
 from shiftwright.diagnosis.machines.sets import MACHINES, SETS, members, replicas_of
 from shiftwright.diagnosis.machines.shapes import nodes_come_from_elsewhere
 from shiftwright.diagnosis.machines.states import ailments, hindrance, shortfall
-from shiftwright.diagnosis.objects import is_deleting
-from shiftwright.diagnosis.platform import Flavour
-from shiftwright.diagnosis.snapshot import Snapshot, findings_of
+from shiftwright.model.address import Obj
+from shiftwright.model.finding import Finding, Severity, by_urgency
+from shiftwright.model.objects import is_deleting
+from shiftwright.model.platform import Flavour
+from shiftwright.model.snapshot import Snapshot, findings_of
 from shiftwright.text import count
 
 _NO_MACHINE_API = "This cluster has no Machine API: its nodes are not made from MachineSets"

@@ -7,14 +7,14 @@ filled in: the fields that have no default, and those that must agree with the m
 from collections.abc import Iterator
 from typing import Any
 
-from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.machines.providers import AWS, AZURE, GCP, NUTANIX, VSPHERE, at, provider_of
 from shiftwright.diagnosis.machines.sets import provider_spec, template_of
-from shiftwright.diagnosis.objects import dig, labels_of, name_of
-from shiftwright.diagnosis.platform import Release
-from shiftwright.diagnosis.selectors import selects
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.model.address import Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import dig, labels_of, name_of
+from shiftwright.model.platform import Release
+from shiftwright.model.selectors import selects
+from shiftwright.model.snapshot import Snapshot, Unread
 
 _CONFIGURATIONS = "validatingwebhookconfigurations.admissionregistration.k8s.io"
 _WEBHOOK = "validation.machineset.machine.openshift.io"

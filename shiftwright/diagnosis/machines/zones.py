@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.machines.providers import AWS, AZURE, GCP, IBM, NUTANIX, VSPHERE, Provider, provider_of
 from shiftwright.diagnosis.machines.sets import MACHINES, SETS, has_worked, provider_spec
-from shiftwright.diagnosis.objects import dig, labels_of
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.model.address import Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import dig, labels_of
+from shiftwright.model.snapshot import Snapshot, Unread
 
 INFRASTRUCTURE = "infrastructures.config.openshift.io/cluster"
 _ZONE_LABELS = ("topology.kubernetes.io/zone", "failure-domain.beta.kubernetes.io/zone")

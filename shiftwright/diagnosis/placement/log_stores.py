@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.objects import dig, labels_of, name_of, qualified_name
 from shiftwright.diagnosis.placement.targets import Targets
 from shiftwright.diagnosis.placement.workload import Workload
+from shiftwright.model.address import Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import dig, labels_of, name_of, qualified_name
 from shiftwright.text import count
 
 FORWARDERS = "clusterlogforwarders.observability.openshift.io"

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from shiftwright.diagnosis.address import Address, Obj
-from shiftwright.diagnosis.finding import Finding, Problem, Severity
-from shiftwright.diagnosis.objects import dig
-from shiftwright.diagnosis.placement.config_text import Uneditable, parsed
 from shiftwright.diagnosis.placement.workload import Workload
-from shiftwright.diagnosis.platform import Release
+from shiftwright.diagnosis.placement.yaml_edit import Uneditable, parsed
+from shiftwright.model.address import Address, Obj
+from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.objects import dig
+from shiftwright.model.platform import Release
 
 NAMESPACE = "openshift-monitoring"
 CONFIG = Address("configmaps", NAMESPACE, "cluster-monitoring-config")

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import Any
 
-from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.placement.monitoring import CONFIG, EDIT, KEY
-from shiftwright.diagnosis.platform import Release
+from shiftwright.model.address import Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.platform import Release
 
 _STRICT_SINCE = (4, 18)  # an unknown key is refused
 _EXACT_SINCE = (4, 19)  # so is a key in the wrong case, and a number or boolean in the place of text

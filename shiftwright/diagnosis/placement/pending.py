@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.admission import admit
-from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.infra_nodes import INFRA_ROLE
-from shiftwright.diagnosis.objects import condition, controller_of, dig, is_deleting, qualified_name
 from shiftwright.diagnosis.placement.room import explained
 from shiftwright.diagnosis.placement.targets import ROLE, Targets, is_descriptive, labels_text
 from shiftwright.diagnosis.scheduling import Fleet, Obstacle, grouped, node_of, obstacles, pod_from
 from shiftwright.diagnosis.scheduling.taints import CONTROL_PLANE_KEYS, is_condition
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.model.address import Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import condition, controller_of, dig, is_deleting, qualified_name
+from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import quote
 
 _MOVED_BY = {

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from shiftwright.diagnosis.address import Address, Obj
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.objects import dig, qualified_name
 from shiftwright.diagnosis.placement.room import Demand
 from shiftwright.diagnosis.placement.workload import DEPLOYMENTS, Workload
 from shiftwright.diagnosis.scheduling.volumes import claim_names
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.model.address import Address, Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import dig, qualified_name
+from shiftwright.model.snapshot import Snapshot
 
 CONFIG = Address("configs.imageregistry.operator.openshift.io", name="cluster")
 DEPLOYMENT = Address(DEPLOYMENTS, "openshift-image-registry", "image-registry")

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import timedelta
 
-from shiftwright.diagnosis.address import Address, Obj
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.objects import condition, dig, holds, is_deleting, moment, name_of
 from shiftwright.diagnosis.placement.targets import endures, labels_text
 from shiftwright.diagnosis.placement.workload import Workload, is_draining
 from shiftwright.diagnosis.scheduling import node_of
 from shiftwright.diagnosis.scheduling.node_labels import unmatched
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.model.address import Address, Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import condition, dig, holds, is_deleting, moment, name_of
+from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, some, span
 
 _LATE = timedelta(seconds=30)  # for the kubelet to report a pod that it has killed

@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from shiftwright.diagnosis.address import Address, Obj
 from shiftwright.diagnosis.admission import Review, admit
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.objects import dig, name_of
 from shiftwright.diagnosis.placement.targets import Targets
 from shiftwright.diagnosis.placement.workload import Workload, is_draining
 from shiftwright.diagnosis.scheduling import Fleet, Obstacle, grouped, obstacles, place, pod_from, requests_of
 from shiftwright.diagnosis.scheduling.volumes import claim_names
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.model.address import Address, Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import dig, name_of
+from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, some
 
 # Admission's other verdicts do not depend on where the pod goes.

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from shiftwright.diagnosis.address import Address, Obj
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.objects import dig, labels_of, name_of
 from shiftwright.diagnosis.placement.targets import Targets, joined
 from shiftwright.diagnosis.placement.workload import DEPLOYMENTS, Workload
 from shiftwright.diagnosis.scheduling import node_of, untolerated
 from shiftwright.diagnosis.scheduling.ports import host_ports
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.model.address import Address, Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import dig, labels_of, name_of
+from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import some
 
 CONTROLLER = Address("ingresscontrollers.operator.openshift.io", "openshift-ingress-operator", "default")

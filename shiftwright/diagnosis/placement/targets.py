@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.objects import condition, dig, is_deleting, labels_of, name_of
 from shiftwright.diagnosis.scheduling import taint_text, tolerates
 from shiftwright.diagnosis.scheduling.node_labels import has_label, unmatched
 from shiftwright.diagnosis.scheduling.taints import CONTROL_PLANE_KEYS, is_condition
-from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.diagnosis.topology import Topology, is_arbiter, topology
+from shiftwright.model.address import Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import condition, dig, is_deleting, labels_of, name_of
+from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, some
 
 # Marks that a controller puts on a node while it starts, updates, repairs or removes it.

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from shiftwright.diagnosis.address import Address, Obj
-from shiftwright.diagnosis.objects import controller_of, dig, name_of
 from shiftwright.diagnosis.scheduling import is_finished
-from shiftwright.diagnosis.selectors import selector_text
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.model.address import Address, Obj
+from shiftwright.model.objects import controller_of, dig, name_of
+from shiftwright.model.selectors import selector_text
+from shiftwright.model.snapshot import Snapshot
 
 DEPLOYMENTS = "deployments.apps"
 STATEFULSETS = "statefulsets.apps"

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.inventory.secrets import without_secrets
 from shiftwright.diagnosis.scaleup.transcript import Failure, Transcript
+from shiftwright.inventory.secrets import without_secrets
+from shiftwright.model.finding import Finding, Severity
 
 
 @dataclass(frozen=True)

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.fleet import hosts_of
-from shiftwright.diagnosis.inventory.model import Inventory
-from shiftwright.diagnosis.probes.extents import MeasurePaths
-from shiftwright.diagnosis.probes.files import ReadFile
-from shiftwright.diagnosis.probes.readiness import is_name
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.diagnosis.hosts import hosts_of
 from shiftwright.diagnosis.units.configuration import Config
 from shiftwright.diagnosis.units.survey import survey
+from shiftwright.inventory.model import Inventory
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.snapshot import Snapshot, Unread
+from shiftwright.probes.disk_usage import MeasurePaths
+from shiftwright.probes.files import ReadFile
+from shiftwright.probes.readiness import is_name
 
 MASTER_CONFIG = "/etc/origin/master/master-config.yaml"
 _AUTHORITY = {"masters": "/etc/origin/master/ca.serial.txt", "etcd": "/etc/etcd/ca/ca.crt"}

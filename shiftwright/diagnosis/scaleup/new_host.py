@@ -6,15 +6,15 @@ A fault blocks where the first master shows how this cluster's hosts have to be,
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.inventory.model import Inventory, Release
-from shiftwright.diagnosis.objects import name_of
-from shiftwright.diagnosis.probes.readiness import NodePackages, ReachApi, Readiness, ReadReadiness, Resolve
-from shiftwright.diagnosis.probes.vitals import ReadVitals
 from shiftwright.diagnosis.scaleup.masters import api_address
 from shiftwright.diagnosis.scaleup.nodes import bearer, node_names, own_names, registered
 from shiftwright.diagnosis.scaleup.releases import dotted, release_in, version_in
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.inventory.model import Inventory, Release
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import name_of
+from shiftwright.model.snapshot import Snapshot
+from shiftwright.probes.readiness import NodePackages, ReachApi, Readiness, ReadReadiness, Resolve
+from shiftwright.probes.vitals import ReadVitals
 from shiftwright.text import size, some
 
 # GiB of memory and GB free in /var, from the installer's openshift_health_checker.

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from shiftwright.diagnosis.address import Address, Obj
-from shiftwright.diagnosis.inventory.model import Inventory
-from shiftwright.diagnosis.probes.readiness import NodeFromMaster, ReadReadiness, is_name
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.inventory.model import Inventory
+from shiftwright.model.address import Address, Obj
+from shiftwright.model.snapshot import Snapshot, Unread
+from shiftwright.probes.readiness import NodeFromMaster, ReadReadiness, is_name
 
 _OVERRIDES = ("openshift_kubelet_name_override", "openshift_hostname")
 

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from shiftwright.diagnosis.finding import Finding, Problem, Severity
-from shiftwright.diagnosis.inventory.model import Inventory, Release
-from shiftwright.diagnosis.platform import Flavour, Platform
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.inventory.model import Inventory, Release
+from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.platform import Flavour, Platform
+from shiftwright.model.snapshot import Snapshot
 
 Version = tuple[int, ...]
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from fnmatch import fnmatchcase
 
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.inventory.model import Inventory, Release
-from shiftwright.diagnosis.objects import dig
-from shiftwright.diagnosis.probes.files import ReadFile
-from shiftwright.diagnosis.probes.readiness import ReadReadiness, Resolve
 from shiftwright.diagnosis.scaleup.masters import MASTER_CONFIG, cluster_hostname, master_config
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.inventory.model import Inventory, Release
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import dig
+from shiftwright.model.snapshot import Snapshot, Unread
+from shiftwright.probes.files import ReadFile
+from shiftwright.probes.readiness import ReadReadiness, Resolve
 
 ID = "single-to-multi-master"
 _FACTS = "/etc/ansible/facts.d/openshift.fact"

@@ -4,8 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.objects import name_of
 from shiftwright.diagnosis.scheduling.fleet import Fleet
 from shiftwright.diagnosis.scheduling.neighbours import (
     affinity_obstacles,
@@ -19,6 +17,8 @@ from shiftwright.diagnosis.scheduling.room import allocatable, room_obstacles
 from shiftwright.diagnosis.scheduling.spread import spread_obstacles
 from shiftwright.diagnosis.scheduling.taints import taint_obstacles
 from shiftwright.diagnosis.scheduling.volumes import volume_obstacles
+from shiftwright.model.address import Obj
+from shiftwright.model.objects import name_of
 
 Rule = Callable[[Fleet, Obj, list[Obj]], Iterator[Obstacle]]
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.census import Census
-from shiftwright.diagnosis.objects import dig, labels_of, name_of, qualified_name
-from shiftwright.diagnosis.quantity import Amounts, total
 from shiftwright.diagnosis.scheduling.pods import is_finished, node_of, requests_of
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.model.address import Obj
+from shiftwright.model.objects import dig, labels_of, name_of, qualified_name
+from shiftwright.model.quantity import Amounts, total
+from shiftwright.model.snapshot import Snapshot
+from shiftwright.model.sources import Census
 
 
 class Fleet:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.objects import labels_of, name_of, qualified_name
 from shiftwright.diagnosis.scheduling.fleet import Fleet, required_terms
 from shiftwright.diagnosis.scheduling.obstacle import Obstacle
 from shiftwright.diagnosis.scheduling.pods import node_of
-from shiftwright.diagnosis.selectors import selector_text, selects
+from shiftwright.model.address import Obj
+from shiftwright.model.objects import labels_of, name_of, qualified_name
+from shiftwright.model.selectors import selector_text, selects
 
 _COST = "Without the anti-affinity, one failure could take both pods."
 

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.objects import dig, labels_of, name_of
 from shiftwright.diagnosis.scheduling.obstacle import Obstacle
-from shiftwright.diagnosis.selectors import meets
+from shiftwright.model.address import Obj
+from shiftwright.model.objects import dig, labels_of, name_of
+from shiftwright.model.selectors import meets
 from shiftwright.text import quote
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.model.address import Obj
+from shiftwright.model.finding import Finding, Severity
 from shiftwright.text import some
 
 

@@ -2,9 +2,9 @@
 
 from copy import deepcopy
 
-from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.objects import dig
-from shiftwright.diagnosis.quantity import Amounts, amounts, largest, spell, total
+from shiftwright.model.address import Obj
+from shiftwright.model.objects import dig
+from shiftwright.model.quantity import Amounts, amounts, largest, spell, total
 
 
 def pod_from(template: Obj, namespace: str) -> Obj:

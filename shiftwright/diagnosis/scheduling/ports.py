@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.objects import dig, name_of, qualified_name
 from shiftwright.diagnosis.scheduling.fleet import Fleet
 from shiftwright.diagnosis.scheduling.obstacle import Obstacle
 from shiftwright.diagnosis.scheduling.pods import lasting_containers
+from shiftwright.model.address import Obj
+from shiftwright.model.objects import dig, name_of, qualified_name
 
 _EVERY_ADDRESS = "0.0.0.0"
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.objects import dig, name_of, qualified_name
-from shiftwright.diagnosis.quantity import ONE, Amounts, amounts, spell
 from shiftwright.diagnosis.scheduling.fleet import Fleet
 from shiftwright.diagnosis.scheduling.obstacle import Obstacle
 from shiftwright.diagnosis.scheduling.pods import request_sum, requests_of
+from shiftwright.model.address import Obj
+from shiftwright.model.objects import dig, name_of, qualified_name
+from shiftwright.model.quantity import ONE, Amounts, amounts, spell
 from shiftwright.text import count
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.objects import dig, is_deleting, labels_of, name_of
 from shiftwright.diagnosis.scheduling.fleet import Fleet
 from shiftwright.diagnosis.scheduling.node_labels import label_obstacles
 from shiftwright.diagnosis.scheduling.obstacle import Obstacle
 from shiftwright.diagnosis.scheduling.taints import untolerated
-from shiftwright.diagnosis.selectors import selects
+from shiftwright.model.address import Obj
+from shiftwright.model.objects import dig, is_deleting, labels_of, name_of
+from shiftwright.model.selectors import selects
 from shiftwright.text import count
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.objects import annotations_of, dig, name_of
 from shiftwright.diagnosis.scheduling.obstacle import Obstacle
+from shiftwright.model.address import Obj
+from shiftwright.model.objects import annotations_of, dig, name_of
 
 CORDON = {"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}
 CONTROL_PLANE_KEYS = ("node-role.kubernetes.io/master", "node-role.kubernetes.io/control-plane")

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from shiftwright.diagnosis.address import Address, Obj
-from shiftwright.diagnosis.objects import annotations_of, dig, is_deleting, labels_of, name_of, qualified_name
-from shiftwright.diagnosis.quantity import amount
 from shiftwright.diagnosis.scheduling.fleet import Fleet
 from shiftwright.diagnosis.scheduling.node_labels import has_label, missed_terms, terms_text
 from shiftwright.diagnosis.scheduling.obstacle import Obstacle
-from shiftwright.diagnosis.selectors import selects
+from shiftwright.model.address import Address, Obj
+from shiftwright.model.objects import annotations_of, dig, is_deleting, labels_of, name_of, qualified_name
+from shiftwright.model.quantity import amount
+from shiftwright.model.selectors import selects
 from shiftwright.text import quote
 
 _ZONE_LABELS = {

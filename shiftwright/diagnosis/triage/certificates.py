@@ -10,12 +10,12 @@ from functools import lru_cache
 
 from cryptography import x509
 
-from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.census import TlsCertificates
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.objects import annotations_of, dig, qualified_name
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
-from shiftwright.diagnosis.triage.leads import Lead
+from shiftwright.diagnosis.triage.linking import Lead
+from shiftwright.model.address import Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import annotations_of, dig, qualified_name
+from shiftwright.model.snapshot import Snapshot, Unread
+from shiftwright.model.sources import TlsCertificates
 from shiftwright.text import quote
 
 _NOTICE = timedelta(days=30)

@@ -5,14 +5,10 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 
-from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.objects import condition, dig, is_deleting, labels_of
 from shiftwright.diagnosis.scheduling import is_finished, node_of
 from shiftwright.diagnosis.scheduling.pods import containers_of
-from shiftwright.diagnosis.snapshot import Snapshot
-from shiftwright.diagnosis.triage.leads import Broken, Lead
-from shiftwright.diagnosis.triage.reach import lost_nodes, pods_in
+from shiftwright.diagnosis.triage.linking import Broken, Lead
+from shiftwright.diagnosis.triage.namespaces import lost_nodes, pods_in
 from shiftwright.diagnosis.triage.workloads import (
     addressed,
     is_older,
@@ -23,6 +19,10 @@ from shiftwright.diagnosis.triage.workloads import (
     verb,
     workload_of,
 )
+from shiftwright.model.address import Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import condition, dig, is_deleting, labels_of
+from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, quote, some
 
 _PULL = (

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.fleet import Host, fleet, inventory_fits_cluster, node_of
-from shiftwright.diagnosis.inventory.model import TheInventory
-from shiftwright.diagnosis.objects import name_of
-from shiftwright.diagnosis.snapshot import Snapshot, findings_of
-from shiftwright.diagnosis.triage.leads import Broken, Lead, Mark
+from shiftwright.diagnosis.hosts import Host, fleet, inventory_fits_cluster, node_of
+from shiftwright.diagnosis.triage.linking import Broken, Lead, Mark
 from shiftwright.diagnosis.units.fault import naming, repair_command
 from shiftwright.diagnosis.units.parts import SERVES_API, Part, part_of
 from shiftwright.diagnosis.units.survey import findings_in, survey
+from shiftwright.inventory.model import TheInventory
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import name_of
+from shiftwright.model.snapshot import Snapshot, findings_of
 
 _UNDER_A_NODE = {Part.NODE: Broken.KUBELET} | dict.fromkeys(
     (Part.RUNTIME, Part.OPENVSWITCH, Part.NODE_SETUP), Broken.FOOTING

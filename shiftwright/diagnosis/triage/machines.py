@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.diagnosis.csr.requests import REQUESTS, Request
 from shiftwright.diagnosis.machines.advice import on_request
 from shiftwright.diagnosis.machines.approver import unanswered_requests
-from shiftwright.diagnosis.machines.requests import REQUESTS, Request
-from shiftwright.diagnosis.machines.scene import Scene
+from shiftwright.diagnosis.machines.index import Scene
 from shiftwright.diagnosis.machines.sets import MACHINES, node_name
 from shiftwright.diagnosis.machines.survey import machine_findings
-from shiftwright.diagnosis.objects import name_of
-from shiftwright.diagnosis.snapshot import Snapshot, Unread, findings_of
-from shiftwright.diagnosis.triage.leads import Broken, Lead
+from shiftwright.diagnosis.triage.linking import Broken, Lead
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import name_of
+from shiftwright.model.snapshot import Snapshot, Unread, findings_of
 from shiftwright.text import count, some
 
 _PATIENCE = timedelta(minutes=5)

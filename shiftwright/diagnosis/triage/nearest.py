@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass, replace
 
-from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.admission import admit
 from shiftwright.diagnosis.admission.review import Imposed
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.objects import holds
 from shiftwright.diagnosis.scheduling import RULES, Fleet, Obstacle, grouped, pod_from
 from shiftwright.diagnosis.scheduling.taints import CONTROL_PLANE_KEYS, CORDON, is_condition
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
 from shiftwright.diagnosis.triage.advice import next_step
-from shiftwright.diagnosis.triage.leads import Broken, Mark
+from shiftwright.diagnosis.triage.linking import Broken, Mark
+from shiftwright.model.address import Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import holds
+from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import quote
 
 _MOST_RULES = 8

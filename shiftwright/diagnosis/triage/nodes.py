@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.machines.states import why_not_ready
-from shiftwright.diagnosis.objects import condition, dig, holds, name_of
 from shiftwright.diagnosis.scheduling import is_finished, node_of
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
-from shiftwright.diagnosis.triage.leads import Broken, Lead
-from shiftwright.diagnosis.triage.reach import lost_nodes, pods_in
+from shiftwright.diagnosis.triage.linking import Broken, Lead
+from shiftwright.diagnosis.triage.namespaces import lost_nodes, pods_in
 from shiftwright.diagnosis.triage.workloads import listed
+from shiftwright.model.address import Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import condition, dig, holds, name_of
+from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import count, quote
 
 _PRESSURES = {

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from datetime import timedelta
 
-from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.objects import annotations_of, condition, dig, holds, labels_of, name_of
 from shiftwright.diagnosis.operator_errors import reports_error
-from shiftwright.diagnosis.selectors import selects
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
-from shiftwright.diagnosis.triage.leads import Broken, Lead, Mark
+from shiftwright.diagnosis.triage.linking import Broken, Lead, Mark
 from shiftwright.diagnosis.triage.workloads import is_older
+from shiftwright.model.address import Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import annotations_of, condition, dig, holds, labels_of, name_of
+from shiftwright.model.selectors import selects
+from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import quote
 
 OPERATORS = "clusteroperators.config.openshift.io"

@@ -5,19 +5,15 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.daemonset.messages import last_word, turned_down
 from shiftwright.diagnosis.daemonset.prediction import gated, unscheduled, was_looked_at
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.objects import is_deleting, labels_of
 from shiftwright.diagnosis.scheduling import Fleet, is_finished, node_of, requests_of
 from shiftwright.diagnosis.scheduling.fleet import required_terms
 from shiftwright.diagnosis.scheduling.ports import host_ports
 from shiftwright.diagnosis.scheduling.volumes import claim_names
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
-from shiftwright.diagnosis.triage.leads import Lead, Mark
+from shiftwright.diagnosis.triage.linking import Lead, Mark
+from shiftwright.diagnosis.triage.namespaces import pods_in
 from shiftwright.diagnosis.triage.nearest import Trial, trial_of
-from shiftwright.diagnosis.triage.reach import pods_in
 from shiftwright.diagnosis.triage.rollouts import rollout_waits
 from shiftwright.diagnosis.triage.workloads import (
     addressed,
@@ -28,6 +24,10 @@ from shiftwright.diagnosis.triage.workloads import (
     verb,
     workload_of,
 )
+from shiftwright.model.address import Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import is_deleting, labels_of
+from shiftwright.model.snapshot import Snapshot, Unread
 
 _WISHES = ("nodeSelector", "affinity", "tolerations", "topologySpreadConstraints", "schedulingGates", "schedulerName")
 _MOST_TRIALS = 25_000  # of one pod on one node; beyond it, the scheduler's own words have to do

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.objects import controller_of, is_deleting, qualified_name
 from shiftwright.diagnosis.scheduling import Fleet, is_finished, node_of
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.diagnosis.triage.namespaces import lost_nodes
 from shiftwright.diagnosis.triage.nearest import trial_of
-from shiftwright.diagnosis.triage.reach import lost_nodes
 from shiftwright.diagnosis.triage.workloads import addressed, is_older, listed, subject_of, verb, workload_of
+from shiftwright.model.address import Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import controller_of, is_deleting, qualified_name
+from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import some
 
 _PATIENCE = timedelta(minutes=10)

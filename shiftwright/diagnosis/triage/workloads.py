@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
 
-from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.objects import controller_of, labels_of, moment, name_of, qualified_name
-from shiftwright.diagnosis.snapshot import Snapshot
-from shiftwright.diagnosis.triage.leads import Broken, Mark
+from shiftwright.diagnosis.triage.linking import Broken, Mark
+from shiftwright.model.address import Obj
+from shiftwright.model.objects import controller_of, labels_of, moment, name_of, qualified_name
+from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, quote, some
 
 

@@ -3,18 +3,18 @@
 import re
 from dataclasses import dataclass, replace
 
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.objects import dig
-from shiftwright.diagnosis.probes.files import ReadFile
-from shiftwright.diagnosis.probes.systemd import Unit
-from shiftwright.diagnosis.probes.vitals import ReadVitals
-from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.diagnosis.units.command_line import CommandLine
 from shiftwright.diagnosis.units.configuration import broken_file, config_of, owner_of
 from shiftwright.diagnosis.units.fault import Cure, Fault, naming, repair_command, state_line, state_of
 from shiftwright.diagnosis.units.flags import BadFlag, Refusal, all_mended, bad_flags, flags_of, refusal_in
 from shiftwright.diagnosis.units.last_start import Start, quoted
 from shiftwright.diagnosis.units.surroundings import CHECK_CSRS, REDEPLOY, is_full
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import dig
+from shiftwright.model.snapshot import Snapshot
+from shiftwright.probes.files import ReadFile
+from shiftwright.probes.systemd import Unit
+from shiftwright.probes.vitals import ReadVitals
 
 _RESOLV_CONF = "/etc/origin/node/resolv.conf"
 _SEE_OPERATORS = "The cluster renews it. If the clocks are right, look for a Degraded operator: oc get clusteroperators"

@@ -8,12 +8,13 @@ from functools import cached_property
 from itertools import dropwhile, takewhile
 from typing import Self
 
-from shiftwright.diagnosis.probes.files import ReadFile
-from shiftwright.diagnosis.probes.systemd import Unit
-from shiftwright.diagnosis.redaction import HIDDEN, redact_text
-from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.diagnosis.units.settings import assignments, service_settings
 from shiftwright.diagnosis.units.traced import Letter, Letters, Word, spelt, traced, words_of
+from shiftwright.model.redaction import redact_text
+from shiftwright.model.secret_values import HIDDEN
+from shiftwright.model.snapshot import Snapshot
+from shiftwright.probes.files import ReadFile
+from shiftwright.probes.systemd import Unit
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,13 @@ from typing import Any
 
 import yaml
 
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.inventory.model import TheInventory
-from shiftwright.diagnosis.probes.files import ReadFile
-from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.diagnosis.units.command_line import CommandLine
 from shiftwright.diagnosis.units.fault import naming
 from shiftwright.diagnosis.units.parts import CONTROL_PLANE, Part, part_of
+from shiftwright.inventory.model import TheInventory
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.snapshot import Snapshot
+from shiftwright.probes.files import ReadFile
 
 _NODE_CONFIG = "/etc/origin/node/node-config.yaml"
 

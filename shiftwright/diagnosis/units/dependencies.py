@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.probes.systemd import Unit
 from shiftwright.diagnosis.units.causes import Scene
 from shiftwright.diagnosis.units.discovery import Duties
 from shiftwright.diagnosis.units.fault import Cure, Fault, naming, repair_command, state_line, state_of
 from shiftwright.diagnosis.units.health import etcd_urls
 from shiftwright.diagnosis.units.last_start import Start, quoted
 from shiftwright.diagnosis.units.parts import CONTROL_PLANE, SERVES_API, Part, is_pod, part_of
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.probes.systemd import Unit
 from shiftwright.text import some
 
 Fleet = Mapping[str, Duties]

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from shiftwright.diagnosis.fleet import Host
-from shiftwright.diagnosis.probes.static_pods import ReadStaticPods, StaticPod
-from shiftwright.diagnosis.probes.systemd import ShowUnits, Unit, UnitFiles
-from shiftwright.diagnosis.probes.vitals import ReadVitals
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.diagnosis.hosts import Host
 from shiftwright.diagnosis.units.parts import CONTROL_PLANE, PACEMAKER, Part, is_pod, known_among, part_of
+from shiftwright.model.snapshot import Snapshot
+from shiftwright.probes.static_pods import ReadStaticPods, StaticPod
+from shiftwright.probes.systemd import ShowUnits, Unit, UnitFiles
+from shiftwright.probes.vitals import ReadVitals
 
 _FAMILIES = {"etcd": (Part.ETCD,), "master": CONTROL_PLANE, "node": (Part.NODE,)}
 

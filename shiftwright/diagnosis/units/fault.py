@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from shiftwright.diagnosis.finding import Finding
-from shiftwright.diagnosis.probes.systemd import Unit
 from shiftwright.diagnosis.units.command_line import CommandLine
 from shiftwright.diagnosis.units.flags import BadFlag
 from shiftwright.diagnosis.units.parts import called, is_pod
+from shiftwright.model.finding import Finding
+from shiftwright.probes.systemd import Unit
 from shiftwright.text import quote
 
 _ENDINGS = {"exited": "exit status", "killed": "signal", "dumped": "signal"}

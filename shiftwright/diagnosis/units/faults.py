@@ -2,12 +2,6 @@
 
 from dataclasses import replace
 
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.probes.journal import Journal
-from shiftwright.diagnosis.probes.static_pods import PodLog
-from shiftwright.diagnosis.probes.systemd import STEADY_SECONDS, Unit
-from shiftwright.diagnosis.probes.vitals import ReadVitals
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
 from shiftwright.diagnosis.units.causes import Scene, own_cause
 from shiftwright.diagnosis.units.command_line import CommandLine, command_line
 from shiftwright.diagnosis.units.dependencies import Fleet, consequence, etcd_out_of_reach, everywhere, needs_down
@@ -15,6 +9,12 @@ from shiftwright.diagnosis.units.fault import Cure, Fault, naming, repair_comman
 from shiftwright.diagnosis.units.flags import refusal_in
 from shiftwright.diagnosis.units.last_start import Start, is_error, last_start, quoted, starts_in, telling
 from shiftwright.diagnosis.units.parts import Part, is_pod, part_of
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.snapshot import Snapshot, Unread
+from shiftwright.probes.journal import Journal
+from shiftwright.probes.static_pods import PodLog
+from shiftwright.probes.systemd import STEADY_SECONDS, Unit
+from shiftwright.probes.vitals import ReadVitals
 from shiftwright.text import quote
 
 

@@ -4,16 +4,16 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 
-from shiftwright.diagnosis.finding import BadInput, Finding, Severity
-from shiftwright.diagnosis.objects import dig
-from shiftwright.diagnosis.probes.files import ReadFile
-from shiftwright.diagnosis.probes.health import AskHealth
-from shiftwright.diagnosis.probes.systemd import EnvironmentFile, Unit
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
 from shiftwright.diagnosis.units.command_line import CommandLine, command_line
 from shiftwright.diagnosis.units.configuration import Config, config_of
 from shiftwright.diagnosis.units.fault import naming
 from shiftwright.diagnosis.units.parts import SERVES_API, Part, is_pod, part_of
+from shiftwright.model.finding import BadInput, Finding, Severity
+from shiftwright.model.objects import dig
+from shiftwright.model.snapshot import Snapshot, Unread
+from shiftwright.probes.files import ReadFile
+from shiftwright.probes.health import AskHealth
+from shiftwright.probes.systemd import EnvironmentFile, Unit
 
 _ETCD_CONF, _MASTER_CONFIG = "/etc/etcd/etcd.conf", "/etc/origin/master/master-config.yaml"
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from shiftwright.diagnosis.probes.journal import Entry
-from shiftwright.diagnosis.redaction import redact_text
+from shiftwright.model.redaction import redact_text
+from shiftwright.probes.journal import Entry
 
 # systemd 219 and later word these differently.
 _FAILED = re.compile(

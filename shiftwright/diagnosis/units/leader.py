@@ -3,12 +3,12 @@
 import json
 from collections.abc import Sequence
 
-from shiftwright.diagnosis.fleet import Host
-from shiftwright.diagnosis.objects import annotations_of, moment
-from shiftwright.diagnosis.probes.journal import WonLease
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.diagnosis.hosts import Host
 from shiftwright.diagnosis.units.discovery import discover
 from shiftwright.diagnosis.units.parts import Part
+from shiftwright.model.objects import annotations_of, moment
+from shiftwright.model.snapshot import Snapshot, Unread
+from shiftwright.probes.journal import WonLease
 
 _LOCKS = ("openshift-master-controllers", "kube-controller-manager")
 _LAPSED_SECONDS = 120

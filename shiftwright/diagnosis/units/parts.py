@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from enum import IntEnum, auto
 
-from shiftwright.diagnosis.probes.systemd import checked_unit
+from shiftwright.probes.systemd import checked_unit
 
 PREFIXES = ("atomic-openshift", "origin", "openshift")
 PACEMAKER = "pacemaker.service"

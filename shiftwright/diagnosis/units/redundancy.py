@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.fleet import Host, fleet
-from shiftwright.diagnosis.probes.systemd import Unit
+from shiftwright.diagnosis.hosts import Host, fleet
 from shiftwright.diagnosis.quorum import others_by_endpoints, quorum_finding
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
 from shiftwright.diagnosis.units.dependencies import Placed, everywhere
 from shiftwright.diagnosis.units.discovery import Duties, discover
 from shiftwright.diagnosis.units.fault import naming, repair_command, state_of
 from shiftwright.diagnosis.units.health import health_of
 from shiftwright.diagnosis.units.parts import SERVES_API, Part, is_pod, part_of
 from shiftwright.diagnosis.units.survey import Survey, survey
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.snapshot import Snapshot, Unread
+from shiftwright.probes.systemd import Unit
 from shiftwright.text import some
 
 

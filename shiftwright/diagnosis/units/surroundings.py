@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.probes.certificates import Certificate, ReadCertificates
-from shiftwright.diagnosis.probes.vitals import Disk, ReadVitals
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.snapshot import Snapshot
+from shiftwright.probes.certificates import Certificate, ReadCertificates
+from shiftwright.probes.vitals import Disk, ReadVitals
 from shiftwright.text import some, span
 
 _SKEW_WARNING, _SKEW_ERROR = 30, 300  # seconds; a busy host can take several to answer

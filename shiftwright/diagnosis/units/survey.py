@@ -3,10 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from shiftwright.diagnosis.finding import Finding, Severity, by_urgency
-from shiftwright.diagnosis.fleet import Host, fleet
-from shiftwright.diagnosis.probes.systemd import Unit
-from shiftwright.diagnosis.snapshot import Snapshot, Unread, findings_of
+from shiftwright.diagnosis.hosts import Host, fleet
 from shiftwright.diagnosis.units import surroundings
 from shiftwright.diagnosis.units.command_line import command_line
 from shiftwright.diagnosis.units.configuration import broken_file
@@ -17,6 +14,9 @@ from shiftwright.diagnosis.units.faults import fault_of
 from shiftwright.diagnosis.units.health import has_endpoint, health_of
 from shiftwright.diagnosis.units.leader import active_controllers
 from shiftwright.diagnosis.units.parts import Part
+from shiftwright.model.finding import Finding, Severity, by_urgency
+from shiftwright.model.snapshot import Snapshot, Unread, findings_of
+from shiftwright.probes.systemd import Unit
 from shiftwright.text import count, quote, some
 
 

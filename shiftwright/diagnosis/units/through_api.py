@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.machines.states import why_not_ready
-from shiftwright.diagnosis.objects import holds, name_of
-from shiftwright.diagnosis.probes.systemd import Unit
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
 from shiftwright.diagnosis.units.last_start import is_error, quoted
+from shiftwright.model.address import Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import holds, name_of
+from shiftwright.model.snapshot import Snapshot, Unread
+from shiftwright.probes.systemd import Unit
 
 _KUBELET, _CRIO = (Unit(f"{name}.service", active="active", sub="running") for name in ("kubelet", "crio"))
 _PREFIX = re.compile(r"^.*?\[\d+\]: ")

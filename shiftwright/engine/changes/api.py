@@ -6,19 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from shiftwright.cluster.failures import Conflict, NotFound
-from shiftwright.diagnosis.address import Access, Address, Obj
-from shiftwright.diagnosis.finding import Finding, Severity
+from shiftwright.cluster.api.failures import Conflict, NotFound
 from shiftwright.diagnosis.losses import losses
 from shiftwright.diagnosis.machines.sets import MACHINES, SETS
-from shiftwright.diagnosis.objects import controller_of, dig, is_deleting
-from shiftwright.diagnosis.ownership import owner_of
-from shiftwright.diagnosis.redaction import hides, redact
-from shiftwright.diagnosis.snapshot import Missing, Snapshot
-from shiftwright.engine.authorship import MANAGER, content_of, is_edited, manager_for, managers_of, who_changed
 from shiftwright.engine.change import Acting, Change, Drifted, Preview
-from shiftwright.engine.diffs import as_yaml, data_diff
-from shiftwright.engine.merge import (
+from shiftwright.engine.changes.authorship import MANAGER, content_of, is_edited, manager_for, managers_of, who_changed
+from shiftwright.engine.changes.diffs import as_yaml, data_diff
+from shiftwright.engine.changes.merge_patch import (
     is_exactly,
     merged,
     reverse,
@@ -27,8 +21,14 @@ from shiftwright.engine.merge import (
     with_string_data_encoded,
     without_empty_maps,
 )
-from shiftwright.engine.targets import by_uid, not_in_plan, to_be_made
+from shiftwright.engine.changes.targets import by_uid, not_in_plan, to_be_made
 from shiftwright.engine.value import At, Json
+from shiftwright.model.address import Access, Address, Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import controller_of, dig, is_deleting
+from shiftwright.model.ownership import owner_of
+from shiftwright.model.redaction import hides, redact
+from shiftwright.model.snapshot import Missing, Snapshot
 
 _CONFLICT_RETRIES = 8
 

@@ -3,9 +3,9 @@
 from typing import ClassVar
 
 from shiftwright.cluster.answers import Question
-from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.change import Acting, Change, Preview
 from shiftwright.engine.value import Json
+from shiftwright.model.snapshot import Snapshot
 
 
 class Ask(Change):

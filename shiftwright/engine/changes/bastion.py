@@ -12,13 +12,13 @@ from typing import ClassVar
 from shiftwright.cluster.gate import LocalRequest
 from shiftwright.cluster.reader import Lookup
 from shiftwright.cluster.session import Session
-from shiftwright.diagnosis.address import Obj
-from shiftwright.diagnosis.finding import Finding, Problem, Severity
-from shiftwright.diagnosis.redaction import redact
-from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.change import Acting, Change, Preview
-from shiftwright.engine.diffs import as_yaml, data_diff
+from shiftwright.engine.changes.diffs import as_yaml, data_diff
 from shiftwright.engine.value import Json
+from shiftwright.model.address import Obj
+from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.redaction import redact
+from shiftwright.model.snapshot import Snapshot
 
 
 @dataclass(frozen=True)

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from shiftwright.cluster.answers import NeedsAnswer, Question
-from shiftwright.diagnosis.address import Access, Address, Obj
-from shiftwright.diagnosis.finding import Finding, Problem, Severity
+from shiftwright.diagnosis.csr.joining_host import Applicant, objections
+from shiftwright.diagnosis.csr.requests import REQUESTS, SIGNERS, Purpose, Request
 from shiftwright.diagnosis.machines.advice import on_request
-from shiftwright.diagnosis.machines.applicant import Applicant, objections
-from shiftwright.diagnosis.machines.requests import REQUESTS, SIGNERS, Purpose, Request
-from shiftwright.diagnosis.objects import dig
-from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.change import Acting, Change, Drifted, Preview
 from shiftwright.engine.value import Json
+from shiftwright.model.address import Access, Address, Obj
+from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.objects import dig
+from shiftwright.model.snapshot import Snapshot
 
 
 class ApproveCsr(Change):

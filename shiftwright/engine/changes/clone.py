@@ -2,15 +2,15 @@
 
 from contextlib import suppress
 
-from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.machines.future_nodes import with_nodes_of
 from shiftwright.diagnosis.machines.sets import SETS
-from shiftwright.diagnosis.redaction import redact
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
 from shiftwright.engine.change import Preview
 from shiftwright.engine.changes.api import Create
-from shiftwright.engine.diffs import as_yaml, text_diff
+from shiftwright.engine.changes.diffs import as_yaml, text_diff
 from shiftwright.engine.value import Json, Value
+from shiftwright.model.address import Obj
+from shiftwright.model.redaction import redact
+from shiftwright.model.snapshot import Snapshot, Unread
 
 
 class _Pattern(Value):

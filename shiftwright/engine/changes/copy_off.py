@@ -12,14 +12,14 @@ from typing import ClassVar
 from pydantic import Field
 
 from shiftwright.cluster.gate import LocalRequest
-from shiftwright.diagnosis.finding import Finding, Problem, Severity
-from shiftwright.diagnosis.redaction import redact_text
-from shiftwright.diagnosis.snapshot import Snapshot
-from shiftwright.engine.backup_files import judge
+from shiftwright.engine.bastion.private_folder import digest_of, failing_as, new_file
+from shiftwright.engine.bastion.verify_backup import judge
 from shiftwright.engine.change import Acting, Change, Preview
 from shiftwright.engine.changes.on_host import host_checks, log_in, ssh_command, way_in
-from shiftwright.engine.private_folder import digest_of, failing_as, new_file
 from shiftwright.engine.value import Json
+from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.redaction import redact_text
+from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import size
 
 _PIECE_MIB = 16  # one command's output is held in memory

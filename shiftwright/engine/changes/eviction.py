@@ -6,15 +6,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Self
 
-from shiftwright.cluster.failures import Conflict, NamespaceTerminating, NotFound, Throttled
-from shiftwright.diagnosis.address import Access, Address, Obj
-from shiftwright.diagnosis.finding import Finding, Problem, Severity
-from shiftwright.diagnosis.objects import controller_of, is_deleting
-from shiftwright.diagnosis.snapshot import Snapshot, findings_of
-from shiftwright.diagnosis.units.draining import budgets_in_the_way, obstacles, tenants
+from shiftwright.cluster.api.failures import Conflict, NamespaceTerminating, NotFound, Throttled
+from shiftwright.diagnosis.drain.obstacles import budgets_in_the_way, obstacles, tenants
 from shiftwright.engine.change import Acting, Change, Preview
-from shiftwright.engine.targets import by_uid, not_in_plan
+from shiftwright.engine.changes.targets import by_uid, not_in_plan
 from shiftwright.engine.value import Json
+from shiftwright.model.address import Access, Address, Obj
+from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.objects import controller_of, is_deleting
+from shiftwright.model.snapshot import Snapshot, findings_of
 from shiftwright.text import some, span
 
 _RETRY_SECONDS = 3

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import ClassVar
 
 from shiftwright.cluster.gate import LocalRequest
-from shiftwright.diagnosis.export.checklist import checklist
-from shiftwright.diagnosis.export.project import Project, read_project
-from shiftwright.diagnosis.finding import Finding, Problem, Severity
-from shiftwright.diagnosis.objects import name_of
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.engine.bastion.private_folder import failing_as, write_file, write_sums
 from shiftwright.engine.change import Acting, Change, Preview
-from shiftwright.engine.diffs import as_yaml
-from shiftwright.engine.private_folder import failing_as, write_file, write_sums
+from shiftwright.engine.changes.diffs import as_yaml
 from shiftwright.engine.value import Json
+from shiftwright.export.checklist import checklist
+from shiftwright.export.project import Project, read_project
+from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.objects import name_of
+from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, some
 
 CHECKLIST = "CHECKLIST.md"

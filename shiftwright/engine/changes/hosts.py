@@ -11,18 +11,19 @@ from typing import ClassVar, Self
 from pydantic import Field, field_validator, model_validator
 
 from shiftwright.cluster.answers import NeedsAnswer
-from shiftwright.diagnosis.finding import BadInput, Finding, Problem, Severity
 from shiftwright.diagnosis.machine_config import config_drift
-from shiftwright.diagnosis.probes.files import HostFile, ReadFile, checked_path
-from shiftwright.diagnosis.probes.journal import Journal
-from shiftwright.diagnosis.probes.probe import Output
-from shiftwright.diagnosis.probes.systemd import ShowUnits, checked_unit
-from shiftwright.diagnosis.redaction import HIDDEN, hides, redact, redact_text
-from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.change import Acting, Change, Drifted, Preview
+from shiftwright.engine.changes.diffs import text_diff
 from shiftwright.engine.changes.on_host import host_checks, log_in, ssh_command, way_in
-from shiftwright.engine.diffs import text_diff
 from shiftwright.engine.value import Json
+from shiftwright.model.finding import BadInput, Finding, Problem, Severity
+from shiftwright.model.redaction import hides, redact, redact_text
+from shiftwright.model.secret_values import HIDDEN
+from shiftwright.model.snapshot import Snapshot
+from shiftwright.probes.files import HostFile, ReadFile, checked_path
+from shiftwright.probes.journal import Journal
+from shiftwright.probes.probe import Output
+from shiftwright.probes.systemd import ShowUnits, checked_unit
 
 _CHANGED_MEANWHILE = 73
 _LINES_KEPT = 5000

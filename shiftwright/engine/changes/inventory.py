@@ -9,17 +9,17 @@ from typing import ClassVar, Self
 
 from pydantic import Field
 
-from shiftwright.cluster.inventory_file import InventoryFile, replace_file, why_unwritable
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.inventory.document import Document
-from shiftwright.diagnosis.inventory.editing import NEW, outline_of, with_host, without_edit
-from shiftwright.diagnosis.inventory.model import Setting
-from shiftwright.diagnosis.inventory.secrets import secrets_in, without_secrets
-from shiftwright.diagnosis.inventory.yaml_files import read_variables
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.cluster.ansible.inventory_file import InventoryFile, replace_file, why_unwritable
 from shiftwright.engine.change import Acting, Change, Preview
-from shiftwright.engine.diffs import text_diff
+from shiftwright.engine.changes.diffs import text_diff
 from shiftwright.engine.value import Json
+from shiftwright.inventory.document import Document
+from shiftwright.inventory.editing import NEW, outline_of, with_host, without_edit
+from shiftwright.inventory.model import Setting
+from shiftwright.inventory.secrets import secrets_in, without_secrets
+from shiftwright.inventory.yaml_files import read_variables
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.snapshot import Snapshot
 
 
 class InventoryEdit(Change):

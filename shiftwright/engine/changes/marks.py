@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 
 from pydantic import Field
 
-from shiftwright.diagnosis.address import Access, Obj
-from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.change import Acting, Change, Preview
 from shiftwright.engine.changes.api import Patch
 from shiftwright.engine.value import At, Json
+from shiftwright.model.address import Access, Obj
+from shiftwright.model.snapshot import Snapshot
 
 
 class Mark(Change):

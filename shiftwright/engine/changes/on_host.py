@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from shiftwright.cluster.answers import NeedsAnswer
 from shiftwright.cluster.ssh.lookups import HowToReach, LogIn
-from shiftwright.diagnosis.finding import Finding, Problem, Severity
-from shiftwright.diagnosis.fleet import inventory_fits_cluster
-from shiftwright.diagnosis.redaction import redact, redact_text
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
+from shiftwright.diagnosis.hosts import inventory_fits_cluster
 from shiftwright.engine.change import Acting
 from shiftwright.engine.value import Json
+from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.redaction import redact, redact_text
+from shiftwright.model.snapshot import Snapshot, Unread
 
 
 def way_in(cluster: Snapshot, host: str) -> Json:

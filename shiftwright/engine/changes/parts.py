@@ -9,11 +9,11 @@ from typing import ClassVar, Self
 
 from pydantic import Field
 
-from shiftwright.diagnosis.address import Access
-from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.change import Acting, Change, Preview
 from shiftwright.engine.plan import PlannedStep
 from shiftwright.engine.value import Json
+from shiftwright.model.address import Access
+from shiftwright.model.snapshot import Snapshot
 
 
 class RunWorkflow(Change):

@@ -9,19 +9,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
-from shiftwright.cluster.playbook import Attempt
+from shiftwright.cluster.ansible.playbook import Attempt
 from shiftwright.cluster.reader import Lookup
 from shiftwright.cluster.session import Session
 from shiftwright.cluster.state_files import is_there, open_private, open_to_read, state_folder
-from shiftwright.diagnosis.finding import Finding, Problem, Severity
-from shiftwright.diagnosis.inventory.secrets import secrets_of, without_secrets
 from shiftwright.diagnosis.scaleup.failures import explain
 from shiftwright.diagnosis.scaleup.transcript import Transcript
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.engine.bastion.private_folder import failing_as
 from shiftwright.engine.change import Acting, Change, Drifted, Preview
-from shiftwright.engine.journal import writing
-from shiftwright.engine.private_folder import failing_as
+from shiftwright.engine.journal.file import writing
 from shiftwright.engine.value import Json
+from shiftwright.inventory.secrets import secrets_of, without_secrets
+from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, some, span
 
 _POLL_SECONDS = 0.5

@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from typing import ClassVar
 
-from shiftwright.diagnosis.address import Address
-from shiftwright.diagnosis.finding import Finding
-from shiftwright.diagnosis.maintenance import control_plane_can_spare
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.diagnosis.drain.node_can_go import control_plane_can_spare
 from shiftwright.engine.change import Acting, Change, Preview
 from shiftwright.engine.changes.hosts import Run
 from shiftwright.engine.conditions.objects import boot_of
 from shiftwright.engine.value import Json
+from shiftwright.model.address import Address
+from shiftwright.model.finding import Finding
+from shiftwright.model.snapshot import Snapshot
 
 # A plain `systemctl reboot` may cut the connection before it answers, which would leave its outcome unknown.
 _SOON = ("systemd-run", "--on-active=3", "--timer-property=AccuracySec=1s", "systemctl", "reboot")

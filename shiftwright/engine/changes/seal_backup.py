@@ -15,13 +15,13 @@ from shiftwright.cluster.gate import LocalRequest
 from shiftwright.cluster.reader import Lookup
 from shiftwright.cluster.session import Session
 from shiftwright.cluster.state_files import is_own, make_private, open_to_read, state_folder
-from shiftwright.diagnosis.finding import Finding, Problem, Severity
-from shiftwright.diagnosis.snapshot import Snapshot
-from shiftwright.engine.backup_files import judge
+from shiftwright.engine.bastion.private_folder import digest_of, failing_as, flaws_in, write_file, write_sums
+from shiftwright.engine.bastion.verify_backup import judge
 from shiftwright.engine.change import Acting, Change, Preview
-from shiftwright.engine.diffs import text_diff
-from shiftwright.engine.private_folder import digest_of, failing_as, flaws_in, write_file, write_sums
+from shiftwright.engine.changes.diffs import text_diff
 from shiftwright.engine.value import Json, Value
+from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.snapshot import Snapshot
 
 GUIDE = "RESTORE.md"
 

@@ -5,11 +5,6 @@ from typing import Annotated, ClassVar
 
 from pydantic import AfterValidator
 
-from shiftwright.diagnosis.finding import BadInput, Finding
-from shiftwright.diagnosis.probes.systemd import ShowUnits
-from shiftwright.diagnosis.probes.vitals import ReadVitals
-from shiftwright.diagnosis.redaction import redact_text
-from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.diagnosis.units.discovery import look_at, process_of
 from shiftwright.diagnosis.units.parts import Part, called, full_name, is_pod, part_of
 from shiftwright.diagnosis.units.redundancy import restart_is_safe
@@ -17,6 +12,11 @@ from shiftwright.engine.change import Acting, Change, Preview
 from shiftwright.engine.changes.hosts import Fetch, Run
 from shiftwright.engine.changes.on_host import host_checks, log_in, ssh_command, way_in
 from shiftwright.engine.value import Json
+from shiftwright.model.finding import BadInput, Finding
+from shiftwright.model.redaction import redact_text
+from shiftwright.model.snapshot import Snapshot
+from shiftwright.probes.systemd import ShowUnits
+from shiftwright.probes.vitals import ReadVitals
 
 # sudo's secure_path leaves this folder out.
 _POD_TOOLS = "/usr/local/bin"

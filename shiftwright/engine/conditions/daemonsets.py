@@ -1,13 +1,13 @@
 """Conditions on a DaemonSet's pods."""
 
-from shiftwright.diagnosis.address import Obj
 from shiftwright.diagnosis.daemonset import DaemonSet
 from shiftwright.diagnosis.daemonset.messages import last_word
 from shiftwright.diagnosis.daemonset.workload import is_placed
-from shiftwright.diagnosis.objects import is_deleting
-from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.condition import Condition, Observation, Written
 from shiftwright.engine.value import At
+from shiftwright.model.address import Obj
+from shiftwright.model.objects import is_deleting
+from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, some
 
 

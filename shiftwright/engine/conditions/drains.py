@@ -1,9 +1,9 @@
 """Waiting for evicted pods to end."""
 
-from shiftwright.diagnosis.objects import qualified_name
-from shiftwright.diagnosis.snapshot import Snapshot
-from shiftwright.diagnosis.units.draining import tenants
+from shiftwright.diagnosis.drain.obstacles import tenants
 from shiftwright.engine.condition import Condition, Observation, Written
+from shiftwright.model.objects import qualified_name
+from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import some
 
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from shiftwright.cluster.reader import Lookup
 from shiftwright.cluster.session import Session
-from shiftwright.diagnosis.finding import Finding, Problem, Severity
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.engine.bastion.private_folder import flaws_in
 from shiftwright.engine.condition import Condition, Observation, Written
-from shiftwright.engine.private_folder import flaws_in
+from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.snapshot import Snapshot
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,8 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 
-from shiftwright.diagnosis.address import Address, Obj
-from shiftwright.diagnosis.finding import Finding, Problem, Severity
 from shiftwright.diagnosis.machines.advice import on_machine
-from shiftwright.diagnosis.machines.scene import Scene
+from shiftwright.diagnosis.machines.index import Scene
 from shiftwright.diagnosis.machines.sets import (
     DELETE_FIRST,
     MACHINES,
@@ -21,11 +19,13 @@ from shiftwright.diagnosis.machines.sets import (
     set_of,
 )
 from shiftwright.diagnosis.machines.states import ailments, hindrance, shortfall
-from shiftwright.diagnosis.objects import dig, name_of
 from shiftwright.diagnosis.scheduling import taint_text
-from shiftwright.diagnosis.snapshot import Snapshot, findings_of
 from shiftwright.engine.condition import Condition, Observation, Written
 from shiftwright.engine.conditions.nodes import unfinished
+from shiftwright.model.address import Address, Obj
+from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.objects import dig, name_of
+from shiftwright.model.snapshot import Snapshot, findings_of
 from shiftwright.text import count, some
 
 

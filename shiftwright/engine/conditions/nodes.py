@@ -5,15 +5,15 @@ from datetime import timedelta
 
 from pydantic import Field
 
-from shiftwright.diagnosis.address import Address, Obj
-from shiftwright.diagnosis.finding import Finding, Problem, Severity
-from shiftwright.diagnosis.machines.applicant import Applicant
-from shiftwright.diagnosis.machines.requests import Purpose
+from shiftwright.diagnosis.csr.joining_host import Applicant
+from shiftwright.diagnosis.csr.requests import Purpose
 from shiftwright.diagnosis.machines.states import why_not_ready
-from shiftwright.diagnosis.objects import annotations_of, dig, holds, name_of
 from shiftwright.diagnosis.scheduling.node_labels import label_text, unmatched
-from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.condition import Condition, Observation, Written
+from shiftwright.model.address import Address, Obj
+from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.objects import annotations_of, dig, holds, name_of
+from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import some
 
 _CONFIG = "machineconfiguration.openshift.io"

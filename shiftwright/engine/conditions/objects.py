@@ -2,13 +2,13 @@
 
 import json
 
-from shiftwright.diagnosis.address import Address, Obj
-from shiftwright.diagnosis.objects import condition, dig, holds
-from shiftwright.diagnosis.redaction import redact
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.engine.changes.merge_patch import shows, touched
 from shiftwright.engine.condition import Condition, Observation, Written
-from shiftwright.engine.merge import shows, touched
 from shiftwright.engine.value import At
+from shiftwright.model.address import Address, Obj
+from shiftwright.model.objects import condition, dig, holds
+from shiftwright.model.redaction import redact
+from shiftwright.model.snapshot import Snapshot
 
 
 class Gone(Condition):

@@ -1,14 +1,14 @@
 """Conditions on a workload's pods, whatever changed it."""
 
-from shiftwright.diagnosis.address import Address
-from shiftwright.diagnosis.objects import dig, holds, is_deleting, labels_of, name_of
 from shiftwright.diagnosis.placement.rollout import Destination, awaited, lingers, still_draining
 from shiftwright.diagnosis.placement.workload import Workload
 from shiftwright.diagnosis.scheduling import node_of
-from shiftwright.diagnosis.selectors import parse_selector, selects
-from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.condition import Condition, Observation, Written
 from shiftwright.engine.value import At
+from shiftwright.model.address import Address
+from shiftwright.model.objects import dig, holds, is_deleting, labels_of, name_of
+from shiftwright.model.selectors import parse_selector, selects
+from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, some
 
 

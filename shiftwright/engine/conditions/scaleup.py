@@ -2,15 +2,9 @@
 
 from collections.abc import Sequence
 
-from shiftwright.diagnosis.finding import Finding, Severity
-from shiftwright.diagnosis.fleet import Host
-from shiftwright.diagnosis.objects import dig, name_of
-from shiftwright.diagnosis.probes.files import ReadFile
-from shiftwright.diagnosis.probes.health import AskHealth
-from shiftwright.diagnosis.probes.readiness import ReadReadiness
+from shiftwright.diagnosis.hosts import Host
 from shiftwright.diagnosis.scaleup.masters import master_config
 from shiftwright.diagnosis.scaleup.nodes import registered
-from shiftwright.diagnosis.snapshot import Snapshot, Unread
 from shiftwright.diagnosis.units.discovery import discover
 from shiftwright.diagnosis.units.faults import fault_of
 from shiftwright.diagnosis.units.leader import active_controllers
@@ -18,6 +12,12 @@ from shiftwright.diagnosis.units.parts import CONTROL_PLANE, Part, called
 from shiftwright.engine.condition import Condition, Observation, Written
 from shiftwright.engine.conditions.nodes import unfinished
 from shiftwright.engine.conditions.units import STAYS_UP_SECONDS, UnitUp
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import dig, name_of
+from shiftwright.model.snapshot import Snapshot, Unread
+from shiftwright.probes.files import ReadFile
+from shiftwright.probes.health import AskHealth
+from shiftwright.probes.readiness import ReadReadiness
 from shiftwright.text import some, span
 
 _PARTS = {"master": CONTROL_PLANE, "etcd": (Part.ETCD,), "node": (Part.RUNTIME, Part.OPENVSWITCH, Part.NODE)}

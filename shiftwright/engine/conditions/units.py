@@ -4,13 +4,7 @@ from dataclasses import replace
 
 from pydantic import Field
 
-from shiftwright.diagnosis.finding import Problem, Severity
-from shiftwright.diagnosis.fleet import Host
-from shiftwright.diagnosis.objects import dig
-from shiftwright.diagnosis.probes.journal import Journal
-from shiftwright.diagnosis.probes.systemd import Unit, UnitFiles
-from shiftwright.diagnosis.probes.vitals import ReadVitals
-from shiftwright.diagnosis.snapshot import Snapshot
+from shiftwright.diagnosis.hosts import Host
 from shiftwright.diagnosis.units.discovery import Duties, age_of, look_at, process_of
 from shiftwright.diagnosis.units.fault import Cure, Fault, naming, state_of
 from shiftwright.diagnosis.units.faults import fault_of
@@ -19,6 +13,12 @@ from shiftwright.diagnosis.units.last_start import starts_in
 from shiftwright.diagnosis.units.parts import called, full_name, is_pod
 from shiftwright.engine.changes.units import UnitName
 from shiftwright.engine.condition import Condition, Observation, Written
+from shiftwright.model.finding import Problem, Severity
+from shiftwright.model.objects import dig
+from shiftwright.model.snapshot import Snapshot
+from shiftwright.probes.journal import Journal
+from shiftwright.probes.systemd import Unit, UnitFiles
+from shiftwright.probes.vitals import ReadVitals
 from shiftwright.text import span
 
 STAYS_UP_SECONDS = 10

@@ -1,13 +1,13 @@
 """Conditions on workloads that move to other nodes, and on the operators that move them."""
 
-from shiftwright.diagnosis.finding import Finding, Severity
 from shiftwright.diagnosis.placement.health import health_of, reporter_name
 from shiftwright.diagnosis.placement.rollout import Destination, awaited, still_draining
 from shiftwright.diagnosis.placement.targets import labels_text
 from shiftwright.diagnosis.placement.workload import Workload
-from shiftwright.diagnosis.snapshot import Snapshot
 from shiftwright.engine.condition import Condition, Observation, Written
 from shiftwright.engine.value import At
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import some
 
 

@@ -7,15 +7,15 @@ from random import Random
 from shiftwright.cluster.answers import Answers
 from shiftwright.cluster.options import Options
 from shiftwright.cluster.session import Session
-from shiftwright.diagnosis.finding import Severity
-from shiftwright.engine.journal import Journal
-from shiftwright.engine.launch import approve
+from shiftwright.engine.journal.file import Journal
+from shiftwright.engine.journal.run_state import read_run
 from shiftwright.engine.lock import ClusterLock
-from shiftwright.engine.performer import Performer
 from shiftwright.engine.planner import Terms, make_plan, waived
-from shiftwright.engine.run_state import read_run
-from shiftwright.engine.runner import Leave, Runner
-from shiftwright.engine.undo import plan_undo
+from shiftwright.engine.run.launch import approve
+from shiftwright.engine.run.runner import Leave, Runner
+from shiftwright.engine.run.step_runner import Performer
+from shiftwright.engine.run.undo import plan_undo
+from shiftwright.model.finding import Severity
 from tests.engine.model.oracle import Oracle, asked_of
 from tests.engine.model.plans import QUESTION, RandomPlan, populate
 from tests.engine.model.rival import meddle

@@ -1,0 +1,1 @@
+"""Reading inventories and running playbooks."""

@@ -1,0 +1,112 @@
+"""The inventory's files as they are now, and as an edit would leave them."""
+
+import asyncio
+import os
+import shutil
+import tempfile
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+from shiftwright.cluster.ansible.read_inventory import load_inventory, read_document, source_files
+from shiftwright.cluster.gate import Gate, LocalRequest
+from shiftwright.cluster.reader import Lookup
+from shiftwright.cluster.session import Session
+from shiftwright.inventory.formats import is_dynamic
+from shiftwright.inventory.model import Inventory
+from shiftwright.model.finding import Finding, Problem, Severity
+
+
+@dataclass(frozen=True)
+class InventoryFile(Lookup[bytes]):
+    path: Path
+
+    async def look_up(self, session: Session) -> bytes:
+        return bytes(read_document(self.path))
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+
+@dataclass(frozen=True)
+class InventoryNow(Lookup[Inventory | None]):
+    """Read anew: the app outlives the runs that edit it."""
+
+    async def look_up(self, session: Session) -> Inventory | None:
+        return await asyncio.to_thread(session.reread_inventory)
+
+    def __str__(self) -> str:
+        return "the inventory"
+
+
+@dataclass(frozen=True)
+class StaticFiles(Lookup[tuple[Path, ...]]):
+    """The inventory's files that are neither programs nor pipes."""
+
+    inventory: Path
+
+    async def look_up(self, session: Session) -> tuple[Path, ...]:
+        files = (file.absolute() for file in source_files(self.inventory) if file.is_file())
+        return tuple(file for file in files if not is_dynamic(read_document(file), os.access(file, os.X_OK)))
+
+    def __str__(self) -> str:
+        return f"the files of {self.inventory}"
+
+
+@dataclass(frozen=True)
+class InventoryWith(Lookup[Inventory]):
+    """If `file` held `content`. With `log_in`, the hosts that it adds are from now on reached as Ansible would."""
+
+    inventory: Path
+    file: Path
+    content: bytes = field(repr=False)
+    log_in: bool = False
+
+    async def look_up(self, session: Session) -> Inventory:
+        edited = await asyncio.to_thread(load_inventory, self.inventory, session.gate, {self.file: self.content})
+        if self.log_in:
+            session.hosts.learn(edited.logins)
+        return edited
+
+    def __str__(self) -> str:
+        return f"{self.file} as it would be edited"
+
+
+def why_unwritable(path: Path) -> str | None:
+    real = path.resolve()
+    if not os.access(real, os.W_OK):
+        return f"You may not write {real}"
+    return None if os.access(real.parent, os.W_OK) else f"You may not write in {real.parent}, where its backup goes"
+
+
+def replace_file(gate: Gate, path: Path, content: bytes, *, in_folder: bool) -> Path:
+    """In one step, after a backup, whose path is returned. Links to it, its mode and its owner stay."""
+    gate.permit(LocalRequest("change", f"editing {path}"))
+    real = path.resolve()
+    # With openshift-ansible's own ansible.cfg, a folder's files that end in a tilde are read. Hidden ones never are.
+    backup = real.with_name(f"{'.' * in_folder}{real.name}.shiftwright-{datetime.now(UTC):%Y%m%dT%H%M%S.%f}~")
+    try:
+        _write_like(real, backup, real.read_bytes())
+        _write_like(real, real, content)
+    except OSError as error:
+        summary = f"{path} cannot be written, and is as it was: {error.strerror}"
+        raise Problem(Finding("bastion-file", Severity.ERROR, str(path), summary)) from error
+    return backup
+
+
+def _write_like(model: Path, target: Path, content: bytes) -> None:
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".shiftwright-") as folder:
+        draft, old = Path(folder, "draft"), model.stat()
+        with draft.open("wb") as file:
+            shutil.copystat(model, draft)  # before the content, which may be secret
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        try:
+            os.chown(draft, old.st_uid, old.st_gid)
+        except PermissionError:
+            if target == model:  # a colleague's file that our group may write: only an edit in place keeps it theirs
+                target.write_bytes(content)
+                return
+            draft.chmod(0o600)
+        draft.replace(target)

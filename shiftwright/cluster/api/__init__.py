@@ -1,0 +1,1 @@
+"""The client of the Kubernetes API: transport, discovery and failures."""

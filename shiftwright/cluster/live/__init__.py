@@ -1,0 +1,1 @@
+"""Watches, and rules that are kept current."""

@@ -1,0 +1,1 @@
+"""Saved objects: what `--from` reads and `--save` writes."""

@@ -1,0 +1,207 @@
+"""The documents in saved files, however they were saved."""
+
+import codecs
+import gzip
+import io
+import json
+import os
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+import yaml
+
+from shiftwright.cluster.saved.archives import ARCHIVE, CHUNK, members_of
+from shiftwright.model.finding import BadInput
+from shiftwright.model.plain_yaml import load_documents, where_and_why
+
+MAX_BYTES = 512 * 2**20
+MAX_FILES = 200_000
+SAVE_AGAIN = "Save it again with: oc get KIND -o yaml > FILE"
+
+_SUFFIXES = (".yaml", ".yml", ".json")
+_TEXT_SUFFIXES = ("", ".txt", ".out")
+_LOOKS_SAVED = re.compile(r'(?:\s|---|#.*|```.*)*+[\[{\s]*"?(apiVersion|kind)"?\s*:')
+# Lines that a terminal shows around oc's output. They begin in the first column, where no value of an object does.
+_CHATTER = re.compile(
+    r"""\n(?:
+        Warning:[ ] | [IWE]\d{4}[ ]\d\d:\d\d:  # oc's warnings and log lines
+        | (?:\(\S+\)[ ])?(?:\[\S+@[^]"\n]+\] | [\w.-]+@[^\s"]+ | \w*sh-[\d.]+ | PS[ ]\S+)?[ ]?[$%>\#](?!\S)  # a prompt
+        | (?![\s-])(?:(?!:[ ])[^"{\n]){0,200}?(?<![^\s>$])(?:oc|kubectl)[ ]  # any other prompt, and the command
+    ).*""",
+    re.VERBOSE,
+)
+_ESCAPES = re.compile(r"\x1b(?:\[[0-9;?]*[A-Za-z]|\][^\a\n]*\a)")  # colours and window titles, as `script` records them
+_HIDDEN = (".", "__MACOSX")
+_BLANK = re.compile(r"\s*")
+_MARKS = ((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
+
+
+@dataclass(frozen=True)
+class SavedFile:
+    name: str  # within the folder or archive, with slashes and without .gz; empty for a file that was named itself
+    place: str  # for messages
+    content: Path | bytes | None  # None for one that is not opened, such as a log
+    is_gzipped: bool = False
+
+    @property
+    def size(self) -> int:
+        if self.is_gzipped or self.content is None:
+            return len(self.text())
+        with _reading(self.place):
+            return len(self.content) if isinstance(self.content, bytes) else self.content.stat().st_size
+
+    @property
+    def holds_objects(self) -> bool:
+        if self.content is None:
+            return False
+        if not self.name or self.name.lower().endswith(_SUFFIXES):
+            return True
+        with _reading(self.place), self._opened() as opened:
+            return bool(_LOOKS_SAVED.match(_without_chatter(_decoded(opened.read(2**16)))))
+
+    def text(self) -> str:
+        content = bytearray()
+        with _reading(self.place), self._opened() as opened:
+            while chunk := opened.read(CHUNK):  # a pipe has no size to ask for
+                content += chunk
+                if len(content) > MAX_BYTES:
+                    raise _too_large(self.place)
+                if ARCHIVE.match(content):
+                    raise BadInput(self.place, f"{self.place} is an archive", "Name the archive's own file.")
+                if b"\0\0\0\0" in chunk:
+                    raise BadInput(self.place, f"{self.place} is not text", SAVE_AGAIN)
+        return _decoded(content)
+
+    def documents(self) -> Iterator[tuple[str, Any]]:
+        """Each with its place as `FILE, line N`."""
+        return ((f"{self.place}, line {line}", document) for line, document in _documents(self.place, self.text()))
+
+    @contextmanager
+    def _opened(self) -> Iterator[IO[bytes] | gzip.GzipFile]:
+        with self.content.open("rb") if isinstance(self.content, Path) else io.BytesIO(self.content or b"") as opened:
+            yield gzip.GzipFile(fileobj=opened) if self.is_gzipped else opened
+
+
+def files_under(path: Path) -> list[SavedFile]:
+    """The file itself, or the files in a folder or an archive, but for hidden ones."""
+    with _reading(str(path)):
+        if path.is_dir():
+            return list(_in_folder(path))
+        if path.is_file():
+            with path.open("rb") as opened:
+                if ARCHIVE.match(opened.read(512)):
+                    return list(_in_archive(path))
+    return [SavedFile("", str(path), path)]
+
+
+def check_size(files: Iterable[SavedFile], what: str) -> None:
+    if sum(file.size for file in files) > MAX_BYTES:
+        raise _too_large(what)
+
+
+@contextmanager
+def _reading(place: str) -> Iterator[None]:
+    try:
+        yield
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise BadInput(place, f"{place} is damaged or cut short: {error}", "Copy or download it again.") from None
+    except OSError as error:
+        name = str(error.filename or place)
+        raise BadInput(name, f"Cannot read {name}: {error.strerror}", "Check the path and its permissions.") from None
+
+
+def _in_folder(folder: Path) -> Iterator[SavedFile]:
+    def fail(error: OSError) -> None:
+        raise error
+
+    seen = 0
+    for parent, folders, names in os.walk(folder, onerror=fail):
+        folders[:] = sorted(name for name in folders if not name.startswith(_HIDDEN))
+        if (seen := seen + len(names) + 1) > MAX_FILES:
+            fix = "Name the folder that holds only the saved objects."
+            raise BadInput(str(folder), f"{folder} holds more than {MAX_FILES:,} files", fix)
+        links = [name for name in folders if Path(parent, name).is_symlink()]
+        for file in (Path(parent, name) for name in sorted([*names, *links]) if not _is_hidden(name)):
+            is_read = _may_hold_objects(file.name) and file.is_file()
+            yield _saved(file.relative_to(folder).as_posix(), str(file), file if is_read else None)
+
+
+def _in_archive(path: Path) -> Iterator[SavedFile]:
+    def is_wanted(name: str) -> bool:
+        is_journal = name.endswith(".gz") and not PurePosixPath(name[:-3]).suffix  # as in NODE_logs_kubelet.gz
+        return _may_hold_objects(name) and not is_journal and not _is_hidden(name)
+
+    held = 0
+    for name, content in members_of(path, is_wanted):
+        if (held := held + len(content)) > MAX_BYTES:
+            raise _too_large(str(path))
+        if not _is_hidden(name):
+            yield _saved(name, f"{path}:{name}" if name else str(path), content if is_wanted(name) else None)
+
+
+def _saved(name: str, place: str, content: Path | bytes | None) -> SavedFile:
+    is_gzipped = content is not None and name.endswith(".gz")
+    return SavedFile(name.removesuffix(".gz") if is_gzipped else name, place, content, is_gzipped)
+
+
+def _is_hidden(name: str) -> bool:
+    return any(part.startswith(_HIDDEN) for part in PurePosixPath(name).parts) or name.endswith("~")
+
+
+def _may_hold_objects(name: str) -> bool:
+    return PurePosixPath(name.removesuffix(".gz")).suffix.lower() in (*_SUFFIXES, *_TEXT_SUFFIXES)
+
+
+def _without_chatter(text: str) -> str:
+    """The text with a terminal's own lines left empty, so that the others keep their numbers."""
+    return _CHATTER.sub("\n", "\n" + _ESCAPES.sub("", text))[1:]
+
+
+def _decoded(content: bytes | bytearray) -> str:
+    """PowerShell's `>` writes UTF-16, and older Windows programs their code page."""
+    encoding = next((name for mark, name in _MARKS if content.startswith(mark)), None)
+    if encoding is None and 0 in content[:2]:
+        encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
+    try:
+        text = content.decode(encoding or "utf-8")
+    except UnicodeDecodeError:
+        text = content.removeprefix(codecs.BOM_UTF8).decode(encoding or "cp1252", "replace")
+    return text.replace("\ufeff", "").removesuffix("\x1a")
+
+
+def _documents(file: str, text: str) -> list[tuple[int, Any]]:
+    why, text = None, _without_chatter(text)
+    if text.lstrip().startswith("```"):  # copied from a ticket or a chat
+        text = re.sub(r"(?m)^```\w*\r?$", "", text)
+    if re.match(r"\s*[{\[]", text):
+        try:
+            return list(_json_documents(text))
+        except json.JSONDecodeError as error:
+            why = f"line {error.lineno}: {error.msg}"
+        except (RecursionError, ValueError):
+            why = "line 1: a value is nested too deeply, or a number is too long"
+    try:
+        return list(load_documents(text, appended=True))
+    except yaml.YAMLError as error:
+        summary = f"{file} is not valid YAML or JSON: {why or where_and_why(error)}"
+        spoilt = not why and re.search(r"(?m)^ *[\t\xa0]|:\xa0", text)
+        evidence = ["It has tabs or no-break spaces where YAML needs plain spaces."] if spoilt else []
+        raise BadInput(file, summary, SAVE_AGAIN, evidence) from None
+
+
+def _json_documents(text: str) -> Iterator[tuple[int, Any]]:
+    decoder, line, counted, position = json.JSONDecoder(), 1, 0, 0
+    while (blank := _BLANK.match(text, position)) and (start := blank.end()) < len(text):
+        line, counted = line + text.count("\n", counted, start), start
+        document, position = decoder.raw_decode(text, start)
+        yield line, document
+
+
+def _too_large(path: str) -> BadInput:
+    fix = "Save less: only the namespaces and kinds in question."
+    return BadInput(path, f"{path} is larger than {MAX_BYTES >> 20} MB", fix)

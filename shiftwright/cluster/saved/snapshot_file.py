@@ -1,0 +1,142 @@
+"""The file that `--save` writes: each source that a rule asked for, with its answer or the reason for none.
+
+A source is stored under the name of its class and an answer by its fields, so both are promises. A new field
+needs a default. A reader passes over sources and fields that it does not know.
+"""
+
+import gzip
+import os
+import pkgutil
+import tempfile
+from collections.abc import Iterator
+from datetime import datetime
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Any, TypeGuard, TypeVar, get_args
+
+import msgspec
+
+from shiftwright import __version__, probes
+from shiftwright.diagnosis.hosts import SshToNodes
+from shiftwright.inventory.model import TheInventory
+from shiftwright.model.address import Access, Address, Source
+from shiftwright.model.finding import BadInput, Finding, Severity
+from shiftwright.model.platform import ServedAs, WhichPlatform
+from shiftwright.model.redaction import redact_finding
+from shiftwright.model.snapshot import Snapshot, Unread, within
+from shiftwright.model.sources import Census, TlsCertificates, VisibleNamespaces
+from shiftwright.probes.probe import Probe
+
+T = TypeVar("T")
+
+FORMAT = 1
+_MARK = "shiftwright_snapshot"
+_SOURCES = (Address, Access, Census, TlsCertificates, VisibleNamespaces, WhichPlatform, ServedAs)
+
+
+class _Entry(msgspec.Struct, omit_defaults=True):
+    source: str
+    of: dict[str, Any]
+    answer: Any = None
+    failure: Finding | None = None
+
+
+class _File(msgspec.Struct):
+    shiftwright_snapshot: int
+    saved_by: str
+    taken: Annotated[datetime, msgspec.Meta(tz=True)]
+    live: bool  # whether it was read from a cluster, rather than from other saved objects
+    sources: list[_Entry]
+    left_out: tuple[str, ...] = ()  # by the saved objects that it was read from
+
+
+class _Replayed(Snapshot):
+    def read(self, source: Source[T]) -> T:
+        if isinstance(source, TlsCertificates) and source.namespace and TlsCertificates() in self._answers:
+            self.record(source, within(Address("secrets", source.namespace), self._answers[TlsCertificates()]))
+        return super().read(source)
+
+    def _unread(self, source: Source[Any]) -> Unread:
+        """Nothing more is coming, so nothing is wanted."""
+        fix = "Save a snapshot with plain `shiftwright diagnose --save`, which serves every subject."
+        absent = Finding("not-collected", Severity.UNKNOWN, str(source), f"Not collected: {source}", fix=fix)
+        return Unread(self._failures.get(source, absent))
+
+
+def save_snapshot(cluster: Snapshot, path: Path) -> None:
+    """Only its owner can read it, and it appears whole or not at all."""
+    file = _File(FORMAT, __version__, cluster.now, cluster.live, list(_entries(cluster)), cluster.left_out)
+    content = msgspec.json.encode(file, enc_hook=os.fspath) + b"\n"
+    try:
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".snapshot-") as folder:
+            draft = Path(folder, "draft")
+            draft.touch(0o600)
+            draft.write_bytes(gzip.compress(content, 6) if path.suffix == ".gz" else content)
+            draft.replace(path)
+    except OSError as error:
+        raise BadInput(str(path), f"Cannot write {path}: {error.strerror}", "Name another file for --save.") from None
+
+
+def is_snapshot(document: Any) -> TypeGuard[dict[str, Any]]:
+    return isinstance(document, dict) and _MARK in document
+
+
+def snapshot_in(document: dict[str, Any], place: str) -> Snapshot:
+    if document[_MARK] != FORMAT:
+        summary = f"{place} is a snapshot of format {document[_MARK]!r:.20}, and this release reads format {FORMAT}"
+        raise BadInput(place, summary, "Open it with the release of shiftwright that saved it, or a later one.")
+    try:
+        file = msgspec.convert(document, _File)
+        cluster = _Replayed(file.taken, live=file.live)
+        cluster.left_out = file.left_out
+        for entry in (entry for entry in file.sources if entry.source in _kinds()):
+            kind = _kinds()[entry.source]
+            source = msgspec.convert(entry.of, kind)
+            if entry.failure:
+                cluster.record_failure(source, entry.failure)
+            else:
+                cluster.record(source, msgspec.convert(entry.answer, _answer_type(kind), dec_hook=_path))
+    except (msgspec.ValidationError, RecursionError) as error:
+        raise BadInput(
+            place, f"{place} is a damaged snapshot: {error}", "Save it again, and leave it unedited."
+        ) from None
+    return cluster
+
+
+def _entries(cluster: Snapshot) -> Iterator[_Entry]:
+    from shiftwright.cluster.saved.redact_objects import without_secrets
+
+    asked = sorted((one for one in cluster.asked if type(one).__name__ in _kinds()), key=repr)
+    read = {source: cluster.attempt(cluster.read, source) for source in asked}
+    answers = {source: answer for source, answer in read.items() if not isinstance(answer, Unread)}
+    answers = without_secrets({source: answer for source, answer in answers.items() if not _follows(source, answers)})
+    for source, answer in read.items():
+        name, fields = type(source).__name__, msgspec.to_builtins(source)
+        if isinstance(answer, Unread):
+            yield _Entry(name, fields, failure=redact_finding(answer.finding))
+        elif source in answers:
+            yield _Entry(name, fields, answers[source])
+
+
+def _follows(source: Source[Any], answers: dict[Source[Any], Any]) -> bool:
+    """Whether a wider list holds the answer."""
+    if isinstance(source, Census):
+        return source.address in answers
+    return isinstance(source, Address) and source != source.collection and source.collection in answers
+
+
+@cache
+def _kinds() -> dict[str, type[Source[Any]]]:
+    for module in pkgutil.iter_modules(probes.__path__):
+        import_module(f"{probes.__name__}.{module.name}")
+    known = [kind for kind in Probe.__subclasses__() if kind.__module__.startswith(probes.__name__)]
+    return {kind.__name__: kind for kind in (*_SOURCES, TheInventory, SshToNodes, *known)}
+
+
+def _answer_type(kind: type[Source[Any]]) -> Any:
+    return get_args(vars(kind)["__orig_bases__"][0])[0]
+
+
+def _path(_: type, value: Any) -> Path:
+    return Path(value)

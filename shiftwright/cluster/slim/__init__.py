@@ -1,0 +1,1 @@
+"""Decoding only some fields of API objects, to save memory."""

@@ -1,0 +1,165 @@
+"""The shapes that the panes watch. Times are seconds since the epoch."""
+
+from datetime import datetime
+from sys import intern
+
+from msgspec import Struct
+
+from shiftwright.cluster.slim.pod_rows import PodRow, SlimPod, pod_row
+from shiftwright.cluster.slim.shape import Bound, Condition, LabelledMetadata, Part, Shape, Slim, seconds
+
+__all__ = ["EVENTS", "MACHINES", "NODES", "PODS", "EventRow", "MachineRow", "NodeRow", "PodRow"]
+
+_ROLE_PREFIX = "node-role.kubernetes.io/"
+_ZONE_LABELS = ("topology.kubernetes.io/zone", "failure-domain.beta.kubernetes.io/zone")
+_BAD_WHEN_TRUE = ("MemoryPressure", "DiskPressure", "PIDPressure", "NetworkUnavailable", "OutOfDisk")
+_LONGEST_MESSAGE = 1024
+
+
+class NodeRow(Struct, frozen=True, gc=False):
+    name: str
+    status: str  # as in "Ready,SchedulingDisabled"
+    roles: tuple[str, ...]
+    version: str
+    zone: str
+    taints: tuple[str, ...]  # as in "key=value:NoSchedule"
+    pressures: tuple[str, ...]  # conditions such as DiskPressure
+    created: float
+    troubled: bool  # not Ready, or under pressure; a cordon is no trouble
+
+
+class _Taint(Part, frozen=True):
+    key: str = ""
+    value: str = ""
+    effect: str = ""
+
+
+class _NodeSpec(Part, frozen=True):
+    unschedulable: bool = False
+    taints: tuple[_Taint, ...] = ()
+
+
+class _NodeInfo(Part, frozen=True):
+    kubelet_version: str = ""
+
+
+class _NodeStatus(Part, frozen=True):
+    conditions: tuple[Condition, ...] = ()
+    node_info: _NodeInfo = _NodeInfo()
+
+
+class _Node(Slim, frozen=True):
+    metadata: LabelledMetadata
+    spec: _NodeSpec = _NodeSpec()
+    status: _NodeStatus = _NodeStatus()
+
+
+def _node_row(node: _Node) -> NodeRow:
+    labels = node.metadata.labels or {}
+    conditions = {condition.type: condition.status for condition in node.status.conditions}
+    word = {None: "Unknown", "True": "Ready"}.get(conditions.get("Ready"), "NotReady")
+    roles = {key.removeprefix(_ROLE_PREFIX) for key in labels if key.startswith(_ROLE_PREFIX)}
+    pressures = tuple(kind for kind in _BAD_WHEN_TRUE if conditions.get(kind) == "True")
+    return NodeRow(
+        name=node.metadata.name,
+        status=f"{word},SchedulingDisabled" if node.spec.unschedulable else word,
+        roles=tuple(sorted((roles | {labels.get("kubernetes.io/role", "")}) - {""})),
+        version=node.status.node_info.kubelet_version,
+        zone=next((labels[key] for key in _ZONE_LABELS if key in labels), ""),
+        taints=tuple(f"{t.key}{'=' if t.value else ''}{t.value}:{t.effect}" for t in node.spec.taints),
+        pressures=pressures,
+        created=seconds(node.metadata.creation_timestamp),
+        troubled=word != "Ready" or bool(pressures),
+    )
+
+
+class MachineRow(Struct, frozen=True, gc=False):
+    namespace: str
+    name: str
+    phase: str  # empty until the machine controller has looked at it
+    node: str
+    zone: str
+    type: str
+    created: float
+    troubled: bool  # anything but Running
+
+
+class _Reference(Part, frozen=True):
+    kind: str = ""
+    name: str = ""
+
+
+class _MachineStatus(Part, frozen=True):
+    phase: str | None = None
+    node_ref: _Reference | None = None
+
+
+class _Machine(Slim, frozen=True):
+    metadata: LabelledMetadata
+    status: _MachineStatus | None = None
+
+
+def _machine_row(machine: _Machine) -> MachineRow:
+    labels, status = machine.metadata.labels or {}, machine.status or _MachineStatus()
+    node = status.node_ref.name if status.node_ref else ""
+    return MachineRow(
+        namespace=machine.metadata.namespace,
+        name=machine.metadata.name,
+        phase=status.phase or "",
+        node=node,
+        zone=labels.get("machine.openshift.io/zone", ""),
+        type=labels.get("machine.openshift.io/instance-type", ""),
+        created=seconds(machine.metadata.creation_timestamp),
+        troubled=status.phase != "Running" if status.phase else not node,  # before 4.3 there were no phases
+    )
+
+
+class EventRow(Struct, frozen=True, gc=False):
+    namespace: str
+    name: str
+    time: float  # when it last happened
+    type: str
+    reason: str
+    object: str  # as in "pod/agent-x7k2p"
+    message: str
+    count: int
+    troubled: bool  # a warning
+
+
+class _Series(Part, frozen=True):
+    count: int = 0
+    last_observed_time: datetime | None = None
+
+
+class _Event(Slim, frozen=True):
+    involved_object: _Reference = _Reference()
+    type: str = ""
+    reason: str = ""
+    message: str = ""
+    count: int = 0
+    series: _Series | None = None
+    first_timestamp: datetime | None = None
+    last_timestamp: datetime | None = None
+    event_time: datetime | None = None
+
+
+def _event_row(event: _Event) -> EventRow:
+    series, about = event.series or _Series(), event.involved_object
+    moments = (series.last_observed_time, event.last_timestamp, event.event_time, event.first_timestamp)
+    return EventRow(
+        namespace=intern(event.metadata.namespace),
+        name=event.metadata.name,
+        time=max(map(seconds, moments)) or seconds(event.metadata.creation_timestamp),
+        type=intern(event.type),
+        reason=intern(event.reason),
+        object=f"{about.kind.lower()}/{about.name}".rstrip("/"),
+        message=event.message.strip()[:_LONGEST_MESSAGE],
+        count=series.count or event.count or 1,
+        troubled=event.type == "Warning",
+    )
+
+
+PODS = Shape("pods", SlimPod, pod_row)
+NODES = Shape("nodes", _Node, _node_row)
+MACHINES = Shape("machines.machine.openshift.io", _Machine, _machine_row)
+EVENTS: Shape[EventRow] = Shape("events", _Event, _event_row, Bound(5000, lambda event: event.time))

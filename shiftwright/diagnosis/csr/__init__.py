@@ -1,0 +1,1 @@
+"""Judging the CSRs of kubelets."""

@@ -1,0 +1,1 @@
+"""Whether a node can be drained, and where its pods would go."""

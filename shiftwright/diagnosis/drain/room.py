@@ -1,0 +1,54 @@
+"""Whether the pods on Machines that are about to go have anywhere else to run."""
+
+from collections.abc import Iterator
+
+from shiftwright.diagnosis.drain.obstacles import is_unmanaged, serves_static_pod, tenants
+from shiftwright.diagnosis.machines.sets import node_name
+from shiftwright.diagnosis.scheduling import Fleet, node_of, place, pod_from
+from shiftwright.model.address import Address, Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import condition, controller_of, is_deleting, name_of, qualified_name
+from shiftwright.model.snapshot import Snapshot
+from shiftwright.model.sources import Census
+from shiftwright.text import count, some
+
+
+def stranded(cluster: Snapshot, machines: list[Obj]) -> Iterator[Finding]:
+    return stranded_on(cluster, {node_name(machine) for machine in machines} - {""})
+
+
+def stranded_on(cluster: Snapshot, going: set[str]) -> Iterator[Finding]:
+    cluster.want(*(Address("pods", fields=f"spec.nodeName={node}") for node in going))
+    evicted = (pod for node in sorted(going) for pod in tenants(cluster, node))
+    pods = [pod for pod in evicted if not is_deleting(pod) and not serves_static_pod(pod)]
+    if not pods:
+        return
+    cluster.want("nodes", Census())
+    staying = [node for node in cluster.all("nodes") if name_of(node) not in going and not _is_down(node)]
+    fleet, homeless = Fleet(cluster, nodes=staying), set[str]()
+    for pod in pods:
+        successor = pod_from(pod, pod["metadata"]["namespace"])
+        del successor["spec"]["nodeName"]
+        if (placement := place(fleet, successor, 1)).unplaced:
+            nodes_by_rule: dict[str, list[str]] = {}
+            for obstacle in placement.obstacles:
+                nodes_by_rule.setdefault(obstacle.rule, []).append(obstacle.node)
+            evidence = tuple(f"{rule}: {some(nodes)}" for rule, nodes in nodes_by_rule.items())
+            # By its controller, so that a waiver still covers it after it has moved once, under another name.
+            owner = controller_of(pod)
+            subject = f"{pod['metadata']['namespace']}/{owner['name']}" if owner else qualified_name(pod)
+            summary = f"{f'A pod of {subject}' if owner else subject} has nowhere else to run"
+            evidence = (f"{qualified_name(pod)} runs on {node_of(pod)}", *evidence)
+            fix = "Make room for it first. If a run moved it there, undo that one: `shiftwright runs` lists them."
+            if subject not in homeless:
+                yield Finding("nowhere-to-run", Severity.ERROR, subject, summary, evidence, fix, waivable=True)
+            homeless.add(subject)
+    for name in map(qualified_name, filter(is_unmanaged, pods)):
+        yield Finding("pod-lost", Severity.WARNING, name, f"Nothing will start the pod {name} again")
+    if not homeless:
+        summary = f"Other nodes have room for the {count(len(pods), 'pod')} that would be evicted"
+        yield Finding("nowhere-to-run", Severity.INFO, some(sorted(going)), summary)
+
+
+def _is_down(node: Obj) -> bool:
+    return condition(node, "Ready").get("status") in ("False", "Unknown")

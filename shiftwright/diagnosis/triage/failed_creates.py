@@ -1,0 +1,85 @@
+"""Workloads whose pods the API server refuses. They have no pod to show for it, only their controller's event."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from shiftwright.diagnosis.daemonset.messages import refused_with
+from shiftwright.diagnosis.triage.linking import Broken, Lead
+from shiftwright.diagnosis.triage.namespaces import Reach, across
+from shiftwright.model.address import Address, Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import controller_of, dig, holds, is_deleting, name_of
+from shiftwright.model.snapshot import Snapshot, Unread
+from shiftwright.text import count
+
+FAILED_CREATES = partial(Address, "events", fields="reason=FailedCreate")
+_RESOURCES = {
+    "ReplicaSet": "replicasets.apps",
+    "StatefulSet": "statefulsets.apps",
+    "ReplicationController": "replicationcontrollers",
+    "Job": "jobs.batch",
+}
+
+
+def refusals_in(cluster: Snapshot, namespace: str | None) -> Reach:
+    return cluster.once(across, FAILED_CREATES, namespace)
+
+
+def refusal_leads(cluster: Snapshot, namespace: str | None) -> Iterator[Lead]:
+    """An event outlasts its cause, so it counts only while the workload still lacks pods."""
+    latest: dict[Address, Obj] = {}
+    for event in sorted(refusals_in(cluster, namespace).objects, key=lambda one: str(one.get("lastTimestamp") or "")):
+        about = event.get("involvedObject") or {}
+        if (resource := _RESOURCES.get(about.get("kind", ""))) and about.get("name"):
+            latest[Address(resource, event["metadata"].get("namespace"), about["name"])] = event
+    for address in sorted(latest, key=str):
+        owner, event = cluster.attempt(cluster.get, address), latest[address]
+        if isinstance(owner, Unread):
+            yield Lead(owner.finding)
+        elif owner and not is_deleting(owner) and dig(event, "involvedObject", "uid") in (None, _uid(owner)):
+            yield from _shortfall(owner, event)
+
+
+def _uid(obj: Obj) -> str | None:
+    return dig(obj, "metadata", "uid") or None
+
+
+def lacks_pods(obj: Obj) -> bool:
+    """Whether it is one of these workloads, and has fewer pods than it wants."""
+    return obj.get("kind") in _RESOURCES and _lacking(obj, obj["kind"]) > 0
+
+
+def _lacking(owner: Obj, kind: str) -> int:
+    if kind == "Job":
+        return _workers_lacking(owner)
+    return int(dig(owner, "spec", "replicas", default=1) - dig(owner, "status", "replicas", default=0))
+
+
+def _workers_lacking(job: Obj) -> int:
+    """Without `completions`, the first pod to succeed means that no more are started."""
+    if dig(job, "spec", "suspend") or holds(job, "Complete") or holds(job, "Failed"):
+        return 0
+    at_once, succeeded = dig(job, "spec", "parallelism", default=1), dig(job, "status", "succeeded", default=0)
+    completions = dig(job, "spec", "completions")
+    left = (0 if succeeded else at_once) if completions is None else completions - succeeded
+    return int(min(at_once, left) - dig(job, "status", "active", default=0))
+
+
+def _shortfall(owner: Obj, event: Obj) -> Iterator[Lead]:
+    kind = event["involvedObject"]["kind"]
+    if (lacking := _lacking(owner, kind)) <= 0:
+        return
+    namespace = owner["metadata"].get("namespace", "")
+    edited = controller_of(owner) or {}
+    if edited.get("kind") not in ("Deployment", "DeploymentConfig", "CronJob"):
+        edited = {"kind": kind, "name": name_of(owner)}
+    subject = f"{namespace}/{edited.get('name')}"
+    message = str(event.get("message") or "").removeprefix("Error creating: ")
+    refusal = refused_with(message)
+    summary = f"{edited['kind']} {subject} lacks {count(lacking, 'pod')}. {refusal.rule}"
+    finding = Finding(refusal.cause, Severity.ERROR, subject, summary, refusal.notes, refusal.fix)
+    if refusal.cause != "quota":
+        yield Lead(finding, ((Broken.NAMESPACE, namespace),))
+    else:  # the first workload that it hurts stands for the others
+        quota = (Broken.SETTING, f"{namespace}/quota")
+        yield Lead(finding, ((Broken.NAMESPACE, namespace), quota), (quota,))

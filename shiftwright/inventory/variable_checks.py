@@ -1,0 +1,192 @@
+"""Checks of an inventory's variables."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from shiftwright.inventory.login import NAMES
+from shiftwright.inventory.model import Inventory, Opaque, Place, Setting
+from shiftwright.inventory.names import CLUSTER, INSTALLER_GROUPS, meant_variable
+from shiftwright.inventory.outline import Outline
+from shiftwright.inventory.release import DEPLOYMENT_NAMES, RELEASE_NAMES, typed_number
+from shiftwright.inventory.wording import SYNTAX, UNREAD, at, by_place, error, found, shown, warning
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.text import some
+
+_GROUP_NAME = "openshift_node_group_name"
+_NODE_GROUPS = "openshift_node_groups"
+_DEFAULT_NODE_GROUPS = [
+    f"node-config-{role}{runtime}"
+    for runtime in ("", "-crio")
+    for role in ("master", "infra", "compute", "master-infra", "all-in-one")
+]
+_REMOVED = {
+    "openshift_hostname": (
+        (3, 10),
+        "A node is named by its host name; openshift_kubelet_name_override keeps an old one.",
+    ),
+    "openshift_node_labels": ((3, 11), f"Put the labels in {_NODE_GROUPS}, and choose one with {_GROUP_NAME}."),
+    "openshift_node_kubelet_args": ((3, 11), f"Put the arguments in the edits of a group in {_NODE_GROUPS}."),
+}
+_SINGLE_WORDS = {*RELEASE_NAMES, *DEPLOYMENT_NAMES, *NAMES["address"], *NAMES["user"], *NAMES["key_file"], _GROUP_NAME}
+
+
+def slips(assignments: Sequence[Setting]) -> Iterator[Finding]:
+    """Names and values that Ansible accepts, though not as they were meant."""
+    templates = [setting.value for setting in assignments if isinstance(setting.value, str) and "{{" in setting.value]
+    own = {word for template in templates for word in re.findall(r"\w+", template)}
+    for setting in assignments:
+        name, place = setting.name, setting.place
+        if name not in own and (meant := meant_variable(name)):
+            summary = f"{name} looks like a misspelling of {meant}"
+            yield warning("misspelled-variable", place, summary, f"Rename it to {meant}.", at(place, name))
+        if name in _SINGLE_WORDS and isinstance(setting.value, str) and re.search(r"\s[#;]", setting.value):
+            summary = f"The comment after {name} is part of its value"
+            yield warning(SYNTAX, place, summary, "Move the comment to a line of its own.")
+
+
+def ssh_users(inventory: Inventory) -> Iterator[Finding]:
+    for host, settings in inventory.settings.items():
+        loser, winner = (inventory.value(host, name) for name in NAMES["user"])
+        if all(isinstance(user, str | int) for user in (loser, winner)) and str(loser) != str(winner):
+            place = settings["ansible_user"].place
+            yield warning(
+                "conflicting-ssh-user",
+                place,
+                f"ansible_user is {shown(loser)}, but Ansible logs in as ansible_ssh_user, which is {shown(winner)}",
+                "Use one of the two names throughout the inventory.",
+                at(place, f"ansible_user={shown(loser)}"),
+                at(settings["ansible_ssh_user"].place, f"ansible_ssh_user={shown(winner)}", place),
+            )
+
+
+def deployment_type(inventory: Inventory, outline: Outline, start: Place) -> Iterator[Finding]:
+    hosts = inventory.members(*INSTALLER_GROUPS) or inventory.hosts
+    if CLUSTER in outline.groups:
+        # Hosts outside the cluster's group lack all of its variables, and have a finding that says so.
+        inside = set(inventory.members(CLUSTER))
+        if inside or outline.groups[CLUSTER].settings.keys() & DEPLOYMENT_NAMES:
+            hosts = tuple(host for host in hosts if host in inside)
+    if lacking := _lacking(inventory, hosts, *DEPLOYMENT_NAMES):
+        summary = f"openshift_deployment_type is not set for {some(lacking)}"
+        fix = f"Set openshift_deployment_type to origin or openshift-enterprise in the vars of {CLUSTER}."
+        evidence = at(start, "neither openshift_deployment_type nor deployment_type reaches these hosts")
+        yield _if_read(inventory, lacking, error("missing-deployment-type", start, summary, fix, evidence))
+
+
+def release(inventory: Inventory, start: Place) -> Iterator[Finding]:
+    name = "openshift_release"
+    for host, settings in inventory.settings.items():
+        value = inventory.value(host, name)
+        if isinstance(value, float) and (typed := typed_number(inventory, host, name)) != str(value):
+            place = settings[name].place
+            summary = f"{name} is written as {typed}, which Ansible reads as the number {value}"
+            yield error("release-is-float", place, summary, f"Write it as v{typed}.", at(place, f"{name}={typed}"))
+    if inventory.release is None and inventory.hosts:
+        stated = [settings[name] for settings in inventory.settings.values() if name in settings]
+        yield found(
+            Severity.UNKNOWN if stated or inventory.partly_read else Severity.INFO,
+            UNREAD,
+            stated[0].place if stated else start,
+            "The release cannot be told from the inventory, so the checks that depend on it were left out",
+            f"Set {name} to a plain value such as v3.11 in the vars of {CLUSTER}.",
+        )
+
+
+def several_masters(inventory: Inventory, outline: Outline) -> Iterator[Finding]:
+    masters = outline.listed("masters", "new_masters")
+    if len(masters) < 2:
+        return
+    place, lacking = list(masters.values())[1], _lacking(inventory, masters, "openshift_master_cluster_hostname")
+    evidence = at(place, f"the masters are {some(masters)}")
+    if not inventory.members("lb") and len(lacking) == len(masters):
+        summary = f"Nothing balances the {len(masters)} masters: no [lb] host, and no openshift_master_cluster_hostname"
+        fix = "Set openshift_master_cluster_hostname to your balancer's name; to have one installed, list it in [lb]."
+        yield _if_read(inventory, lacking, warning("no-lb-for-ha", place, summary, fix, evidence))
+    lacking = _lacking(inventory, inventory.members("masters"), "openshift_master_cluster_method")
+    if lacking and inventory.release and inventory.release <= (3, 6):
+        summary = "Up to 3.6, several masters need openshift_master_cluster_method, which is not set"
+        fix = f"Set openshift_master_cluster_method to native in the vars of {CLUSTER}."
+        yield _if_read(inventory, lacking, error("missing-cluster-method", place, summary, fix, evidence))
+
+
+def node_groups(inventory: Inventory, outline: Outline) -> Iterator[Finding]:
+    if inventory.release and inventory.release < (3, 10):
+        return
+    nodes = outline.listed("nodes", "new_nodes")
+    lacking = _lacking(inventory, nodes, _GROUP_NAME)
+    for place, hosts in by_place((nodes[host], host) for host in lacking if inventory.release).items():
+        summary = f"From 3.10 on every node needs {_GROUP_NAME}, which is not set for {some(hosts)}"
+        fix = f"Set {_GROUP_NAME}, for example to node-config-compute, node-config-infra or node-config-master."
+        finding = error("missing-node-group-name", place, summary, fix, at(place, some(hosts)))
+        yield _if_read(inventory, hosts, finding)
+    for host in (host for host in nodes if _GROUP_NAME in inventory.settings[host]):
+        yield from _node_group(inventory, host)
+
+
+def _node_group(inventory: Inventory, host: str) -> Iterator[Finding]:
+    # A host outside the cluster's group misses its list of node groups; the playbooks take the first master's.
+    owner = next(
+        (h for h in (host, *inventory.groups.get("masters", ())[:1]) if _NODE_GROUPS in inventory.settings[h]), host
+    )
+    name, defined = inventory.value(host, _GROUP_NAME), _defined(inventory.value(owner, _NODE_GROUPS))
+    place = inventory.settings[host][_GROUP_NAME].place
+    if name in (None, "") or (isinstance(defined, list) and isinstance(name, str) and name in defined):
+        return
+    if isinstance(name, Opaque):
+        yield _unchecked(inventory.settings[host][_GROUP_NAME], name)
+    elif isinstance(defined, Opaque) or any("{{" in known for known in defined):
+        why = defined if isinstance(defined, Opaque) else Opaque("has names in Jinja")
+        yield _unchecked(inventory.settings[owner][_NODE_GROUPS], why)
+    else:
+        finding = error(
+            "unknown-node-group-name",
+            place,
+            f"Node group {shown(name)} is not defined",
+            f"Choose a defined group, or add this one to {_NODE_GROUPS}, which replaces the whole default list.",
+            at(place, f"{_GROUP_NAME}={shown(name)}"),
+            f"defined: {some(map(shown, defined), 10) or 'none'}",
+        )
+        yield finding if _NODE_GROUPS in inventory.settings[owner] else _if_read(inventory, [host], finding)
+
+
+def _defined(groups: Any) -> list[str] | Opaque:
+    if groups is None:
+        return _DEFAULT_NODE_GROUPS
+    if isinstance(groups, list):
+        return [group["name"] for group in groups if isinstance(group, dict) and isinstance(group.get("name"), str)]
+    # In an INI file, a list with true or false in it is no Python literal, and stays text.
+    if isinstance(groups, str) and (names := re.findall(r"""['"]name['"]\s*:\s*['"]([^'"]+)""", groups)):
+        return names
+    return groups if isinstance(groups, Opaque) else Opaque("is not a list of groups")
+
+
+def removed(inventory: Inventory) -> Iterator[Finding]:
+    hosts = inventory.members(CLUSTER, *INSTALLER_GROUPS)
+    for name, (since, instead) in _REMOVED.items():
+        if not inventory.release or inventory.release < since:
+            continue
+        setters = ((inventory.settings[host][name].place, host) for host in hosts if name in inventory.settings[host])
+        for place, affected in by_place(setters).items():
+            summary = f"The playbooks refuse {name} from 3.{since[1]} on"
+            evidence = at(place, f"{name} is set for {some(affected)}")
+            yield error("removed-variable", place, summary, f"Remove it. {instead}", evidence)
+
+
+def _lacking(inventory: Inventory, hosts: Iterable[str], *names: str) -> list[str]:
+    return [host for host in hosts if all(inventory.value(host, name) in (None, "") for name in names)]
+
+
+def _if_read(inventory: Inventory, hosts: Iterable[str], finding: Finding) -> Finding:
+    """A finding that rests on a variable being absent, which an unread file leaves open."""
+    if not inventory.partly_read.issuperset(hosts):
+        return finding
+    summary = f"{finding.summary}, unless a file that could not be read settles it"
+    fix = "Look in the unread file (ansible-vault view shows an encrypted one). If it is not there: " + str(finding.fix)
+    return replace(finding, id=UNREAD, severity=Severity.UNKNOWN, summary=summary, fix=fix)
+
+
+def _unchecked(setting: Setting, opaque: Opaque) -> Finding:
+    summary = f"Node groups were not checked: {setting.name} {opaque.why}"
+    return found(Severity.UNKNOWN, UNREAD, setting.place, summary, "Check it by hand, or give it a plain value.")

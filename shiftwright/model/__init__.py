@@ -1,0 +1,1 @@
+"""The vocabulary of every layer: findings, addresses, snapshots, selectors, quantities and redaction."""

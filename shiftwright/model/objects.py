@@ -1,0 +1,60 @@
+"""Reading raw API objects."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from shiftwright.model.address import Obj
+
+
+def dig(value: Any, *path: str, default: Any = None) -> Any:
+    """The value at a path of keys; `default` when a key is missing or null."""
+    for key in path:
+        if not isinstance(value, dict):
+            return default
+        value = value.get(key)
+    return default if value is None else value
+
+
+def name_of(obj: Obj) -> str:
+    return str(obj["metadata"]["name"])
+
+
+def qualified_name(obj: Obj) -> str:
+    """`NAMESPACE/NAME`, or the name alone for an object outside namespaces."""
+    namespace = obj["metadata"].get("namespace")
+    return f"{namespace}/{name_of(obj)}" if namespace else name_of(obj)
+
+
+def labels_of(obj: Obj) -> dict[str, str]:
+    return obj.get("metadata", {}).get("labels") or {}
+
+
+def annotations_of(obj: Obj) -> dict[str, str]:
+    return obj.get("metadata", {}).get("annotations") or {}
+
+
+def condition(obj: Obj, kind: str) -> Obj:
+    """The status condition of that type; empty when the object has none."""
+    return next((c for c in dig(obj, "status", "conditions", default=[]) if c.get("type") == kind), {})
+
+
+def holds(obj: Obj, kind: str) -> bool:
+    return condition(obj, kind).get("status") == "True"
+
+
+def controller_of(obj: Obj) -> Obj | None:
+    """The owner reference that manages the object."""
+    return next((o for o in dig(obj, "metadata", "ownerReferences", default=[]) if o.get("controller")), None)
+
+
+def is_deleting(obj: Obj) -> bool:
+    return bool(dig(obj, "metadata", "deletionTimestamp"))
+
+
+def moment(stamp: str | None) -> datetime | None:
+    """An RFC 3339 time stamp; None when it is absent or malformed."""
+    try:
+        parsed = datetime.fromisoformat(stamp or "")
+    except ValueError:
+        return None
+    return parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)

@@ -1,0 +1,102 @@
+"""add-node: by scaling a MachineSet, by approving a host, or on OpenShift 3 by its playbook."""
+
+from collections.abc import Iterator, Sequence
+from typing import Protocol
+
+from shiftwright.diagnosis.drain.room import stranded
+from shiftwright.diagnosis.machines.deleting import budgets_ahead
+from shiftwright.diagnosis.machines.shapes import LIST_NODE_POOLS, layout, nodes_come_from_elsewhere
+from shiftwright.diagnosis.topology import Topology
+from shiftwright.engine.step import Step
+from shiftwright.engine.workflow import Reached, Workflow, guards_data
+from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.platform import Flavour
+from shiftwright.model.snapshot import Snapshot
+from shiftwright.workflows.add_node import approving, installing, scaling
+from shiftwright.workflows.add_node.inputs import AddNode
+from shiftwright.workflows.shared.scaleup import undoing
+from shiftwright.workflows.shared.scaleup.growth import flavour_of
+
+
+class Route(Protocol):
+    def problems(self, given: AddNode, cluster: Snapshot) -> Iterator[Finding]: ...
+    def rivals(self, given: AddNode, cluster: Snapshot) -> Iterator[Finding]: ...
+    def steps(self, given: AddNode, cluster: Snapshot) -> Iterator[Step]: ...
+
+
+def route(given: AddNode, cluster: Snapshot) -> Route:
+    if flavour_of(cluster) is not Flavour.OPENSHIFT3:
+        return scaling if given.machineset else approving
+    if given.machineset:
+        summary, fix = "OpenShift 3 has no MachineSets", "Give host= instead."
+        raise Problem(Finding("not-applicable", Severity.ERROR, given.machineset, summary, fix=fix))
+    return installing
+
+
+def unfit(cluster: Snapshot) -> str | None:
+    if flavour_of(cluster) is Flavour.OPENSHIFT3:
+        return None
+    if reason := nodes_come_from_elsewhere(cluster):
+        is_hosted = layout(cluster) is Topology.HOSTED
+        return f"{reason}. Scale one there: {LIST_NODE_POOLS}" if is_hosted else f"{reason}, so no node can join it"
+    if flavour_of(cluster) is not Flavour.KUBERNETES:
+        return None
+    return f"Adding a node needs OpenShift 4, or OpenShift 3 and its inventory, and this is {cluster.platform}"
+
+
+def node_can_join(given: AddNode, cluster: Snapshot) -> Iterator[Finding]:
+    """The new node can be made, and can join"""
+    if given.node_group and flavour_of(cluster) is Flavour.OPENSHIFT4:
+        summary, fix = "OpenShift 4 has no node groups", "Give labels= instead."
+        yield Finding("input-unfit", Severity.ERROR, "node_group", summary, fix=fix)
+    yield from route(given, cluster).problems(given, cluster)
+
+
+def nothing_interferes(given: AddNode, cluster: Snapshot) -> Iterator[Finding]:
+    """Nothing else would remove it, or join with it"""
+    return route(given, cluster).rivals(given, cluster)
+
+
+def plan(given: AddNode, cluster: Snapshot) -> Iterator[Step]:
+    return route(given, cluster).steps(given, cluster)
+
+
+def undo(given: AddNode, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Step]:
+    """An autoscaler's limits go back first, or it would make up for the Machine that is removed."""
+    if restoring := list(undoing.restore(given, cluster, reached)):
+        yield from restoring
+        return
+    yield from (step for one in reversed(reached) if not scaling.is_scaling(one) for step in one.inverse)
+    if retreat := scaling.retreat(cluster, reached):
+        yield from retreat.steps()
+
+
+def only_the_added_go(given: AddNode, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Finding]:
+    """No Machine is removed that the run did not add"""
+    if retreat := scaling.retreat(cluster, reached):
+        yield from retreat.bystanders()
+
+
+@guards_data
+def pods_can_leave(given: AddNode, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Finding]:
+    """What runs on a node that is removed has somewhere else to run"""
+    if retreat := scaling.retreat(cluster, reached):
+        yield from stranded(cluster, retreat.going)
+
+
+def drain_can_end(given: AddNode, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Finding]:
+    """No PodDisruptionBudget holds the drain"""
+    if retreat := scaling.retreat(cluster, reached):
+        yield from budgets_ahead(cluster, retreat.going)
+
+
+WORKFLOW = Workflow(
+    "add-node",
+    "Add a node",
+    AddNode,
+    plan,
+    checks=[node_can_join, nothing_interferes],
+    unfit=unfit,
+    undo=undo,
+    undo_checks=[only_the_added_go, pods_can_leave, drain_can_end, undoing.left_behind],
+)

@@ -1,0 +1,32 @@
+"""add-node on OpenShift 3."""
+
+from collections.abc import Iterator
+
+from shiftwright.engine.step import Step
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.snapshot import Snapshot, findings_of
+from shiftwright.workflows.add_node.inputs import AddNode
+from shiftwright.workflows.shared.scaleup import checks
+from shiftwright.workflows.shared.scaleup.growth import Growth
+from shiftwright.workflows.shared.scaleup.steps import scale_up
+
+
+def problems(given: AddNode, cluster: Snapshot) -> Iterator[Finding]:
+    if given.addresses:
+        summary = "addresses= is not used on OpenShift 3, where the playbook approves the host"
+        yield Finding("input-unfit", Severity.WARNING, "addresses", summary)
+    for check in (checks.new_hosts, checks.bastion, checks.signers):
+        yield from findings_of(check, _growth(given, cluster))
+
+
+def rivals(given: AddNode, cluster: Snapshot) -> Iterator[Finding]:
+    return checks.inventory(_growth(given, cluster))
+
+
+def steps(given: AddNode, cluster: Snapshot) -> Iterator[Step]:
+    return scale_up(_growth(given, cluster))
+
+
+def _growth(given: AddNode, cluster: Snapshot) -> Growth:
+    assert given.host
+    return Growth(cluster, "node", [given.host], given.playbook_dir, given.node_labels, given.node_group)

@@ -1,0 +1,184 @@
+"""Adding Machines to a MachineSet, and taking exactly those away again."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from shiftwright.diagnosis.machines.controllers import controller_health, prerequisites
+from shiftwright.diagnosis.machines.differences import firewall_gap
+from shiftwright.diagnosis.machines.index import Scene
+from shiftwright.diagnosis.machines.sets import (
+    DELETE_FIRST,
+    MACHINES,
+    NAMESPACE,
+    SETS,
+    machines_address,
+    members,
+    phase_of,
+    provider_spec,
+    ready_of,
+    replicas_of,
+    set_address,
+)
+from shiftwright.diagnosis.machines.states import hindrance
+from shiftwright.diagnosis.machines.webhook import refused
+from shiftwright.diagnosis.machines.zones import zone_of, zones_around
+from shiftwright.engine.changes.api import Delete, Patch
+from shiftwright.engine.changes.marks import Mark
+from shiftwright.engine.conditions.machines import MachinesGone, MachinesReady
+from shiftwright.engine.step import Step
+from shiftwright.engine.workflow import Reached
+from shiftwright.model.address import Address, Obj
+from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.objects import annotations_of, dig, is_deleting, name_of
+from shiftwright.model.snapshot import Snapshot
+from shiftwright.text import count, some
+from shiftwright.workflows.add_node.inputs import AddNode
+
+_AUTOSCALERS = Address("machineautoscalers.autoscaling.openshift.io", NAMESPACE)
+_AUTOSCALED = "machine.openshift.io/cluster-api-autoscaler-node-group-max-size"
+_AN_HOUR = 3600  # as long as the cluster's own alerts give a Machine
+
+
+def problems(given: AddNode, cluster: Snapshot) -> Iterator[Finding]:
+    machineset, scene = _machineset(given, cluster), Scene(cluster, few=True)
+    name, spec = name_of(machineset), provider_spec(machineset)
+    yield from controller_health(cluster)
+    if unknown := zones_around(cluster, spec).unknown(zone_of(cluster, spec), name):
+        yield unknown
+    yield from refused(cluster, machineset, "Correct that in the set, or scale another.")
+    if not ready_of(machineset):
+        gap = firewall_gap(scene, machineset)
+        summary = f"{name} has no ready machine, so nothing proves that its settings work"
+        yield Finding("source-unproven", Severity.WARNING, name, summary, gap.evidence if gap else ())
+    for machine in members(machineset, scene.machines):
+        if phase_of(machine) == "Failed" and (cause := hindrance(scene, machine)):
+            summary = f"The new Machine may fail as this one did. {cause.summary}"
+            yield Finding(cause.id, Severity.WARNING, cause.subject, summary, fix=cause.fix)
+    yield from prerequisites(cluster, machineset, given.count)
+
+
+def rivals(given: AddNode, cluster: Snapshot) -> Iterator[Finding]:
+    machineset = _machineset(given, cluster)
+    name, wanted = name_of(machineset), replicas_of(machineset) + given.count
+    autoscalers = _autoscalers(cluster, name)
+    for autoscaler in autoscalers:
+        if limits := _raised_limits(autoscaler, wanted):
+            summary = f"The MachineAutoscaler {name_of(autoscaler)} would remove an idle node, so its limits are raised"
+            evidence = tuple(f"{key}: {dig(autoscaler, 'spec', key)} becomes {wanted}" for key in limits)
+            yield Finding("autoscaled", Severity.WARNING, name, summary, evidence)
+    if not autoscalers and _AUTOSCALED in annotations_of(machineset):
+        summary = f"{name} is marked for the autoscaler, which may remove an idle node, but has no MachineAutoscaler"
+        fix = "Raise the set's annotation machine.openshift.io/cluster-api-autoscaler-node-group-min-size."
+        yield Finding("autoscaled", Severity.WARNING, name, summary, fix=fix)
+
+
+def steps(given: AddNode, cluster: Snapshot) -> Iterator[Step]:
+    cluster.want(MACHINES, _AUTOSCALERS)
+    machineset = _machineset(given, cluster)
+    name, wanted = name_of(machineset), replicas_of(machineset) + given.count
+    autoscalers = cluster.attempt(_autoscalers, cluster, name)
+    for autoscaler in autoscalers if isinstance(autoscalers, list) else ():
+        if limits := _raised_limits(autoscaler, wanted):
+            yield Step(
+                title=f"Have the autoscaler keep at least {count(wanted, 'Machine')}",
+                do=Patch(patch=Address.of(_AUTOSCALERS.resource, autoscaler), merge={"spec": limits}),
+            )
+    earlier = tuple(machine["metadata"]["uid"] for machine in members(machineset, cluster.all(MACHINES)))
+    yield Step(
+        title=f"Scale {name} from {replicas_of(machineset)} to {wanted}",
+        do=Patch(patch=set_address(name), merge={"spec": {"replicas": wanted}}),
+        until=(MachinesReady(machines_ready=name, count=given.count, besides=earlier),),
+        timeout=_AN_HOUR,
+        watch=machines_address(name),
+    )
+
+
+@dataclass(frozen=True)
+class Retreat:
+    """A scale-down that takes the added Machines."""
+
+    machineset: Obj
+    replicas: int
+    going: list[Obj]
+    staying: list[Obj]
+
+    def steps(self) -> Iterator[Step]:
+        name = name_of(self.machineset)
+        addresses = [Address.of(MACHINES.resource, machine) for machine in self.going]
+        for address in addresses:
+            yield Step(
+                title=f"Mark {address.name} as the Machine to remove",
+                do=Mark(mark=address, annotations=dict.fromkeys(DELETE_FIRST, "true")),
+                steady=2,  # the controller's cache has to show the mark before it sees the smaller count
+            )
+        if self.replicas != replicas_of(self.machineset):
+            yield Step(
+                title=f"Scale {name} from {replicas_of(self.machineset)} to {self.replicas}",
+                do=Patch(patch=set_address(name), merge={"spec": {"replicas": self.replicas}}),
+            )
+        if len(self.staying) < self.replicas:  # the set is short, so its controller will remove nothing
+            yield from (Step(title=f"Delete {address.name}", do=Delete(delete=address)) for address in addresses)
+        if self.going:
+            gone = MachinesGone(machines_gone={machine["metadata"]["uid"]: name_of(machine) for machine in self.going})
+            title = "Wait until the node is drained and gone"
+            yield Step(title=title, until=(gone,), timeout=_AN_HOUR, watch=machines_address(name))
+
+    def bystanders(self) -> Iterator[Finding]:
+        """Mirrors pkg/controller/machineset/delete_policy.go, which ranks a failed Machine as high as a marked one."""
+        name = name_of(self.machineset)
+        if len(self.staying) > self.replicas:
+            summary = f"At {self.replicas} replicas, {name} would also lose a Machine that this run did not add"
+            fix = f"Mark one that may be drained and destroyed with {DELETE_FIRST[0]}=true, and scale by hand."
+            yield Finding("wrong-machine", Severity.ERROR, name, summary, fix=fix, waivable=True)
+        for machine in self.staying if self.going else ():
+            is_marked = any(map(annotations_of(machine).get, DELETE_FIRST))
+            if is_marked or dig(machine, "status", "errorReason") or dig(machine, "status", "errorMessage"):
+                why = "is marked for deletion too" if is_marked else "has an error"
+                summary = f"{name_of(machine)} {why}, so the controller may remove it instead of the added Machine"
+                evidence = ("If it does, the added Machine stays in its place, and the undo ends there.",)
+                fix = "Find out who marked it, and why." if is_marked else "See why: shiftwright diagnose machines"
+                yield Finding("wrong-machine", Severity.ERROR, name_of(machine), summary, evidence, fix, waivable=True)
+
+
+def retreat(cluster: Snapshot, reached: Sequence[Reached]) -> Retreat | None:
+    """None when the run did not scale the set, or the set is back at its old size."""
+    scaled = next((one for one in reached if is_scaling(one) and one.inverse), None)
+    if scaled is None:
+        return None
+    (awaited,) = scaled.step.until
+    assert isinstance(awaited, MachinesReady)
+    cluster.want(MACHINES)
+    machineset = cluster.one(set_address(awaited.machines_ready))
+    machines, seen = members(machineset, cluster.all(MACHINES)), next(iter(scaled.seen), None) or ()
+    newer = [machine for machine in machines if machine["metadata"]["uid"] not in awaited.besides]
+    going = [machine for machine in newer if machine["metadata"]["uid"] in seen][-awaited.count :]
+    if replicas_of(machineset) != dig(scaled.after, "spec", "replicas") and seen:
+        # Others have scaled it since. Their Machines stay.
+        replicas = max(0, replicas_of(machineset) - len(going))
+    else:
+        # The run may have ended before it saw its Machines, or one has been replaced.
+        replicas = max(0, replicas_of(machineset) - awaited.count)
+        surplus = min(awaited.count, len(machines) - replicas) - len(going)
+        going += [machine for machine in newer if machine not in going][: max(0, surplus)]
+    return Retreat(machineset, replicas, going, [machine for machine in machines if machine not in going])
+
+
+def is_scaling(one: Reached) -> bool:
+    return any(isinstance(condition, MachinesReady) for condition in one.step.until)
+
+
+def _machineset(given: AddNode, cluster: Snapshot) -> Obj:
+    sets = [machineset for machineset in cluster.all(SETS) if not is_deleting(machineset)]
+    if named := next((machineset for machineset in sets if name_of(machineset) == given.machineset), None):
+        return named
+    fix = f"The sets are: {some(map(name_of, sets))}" if sets else "This cluster has none. Add a host with host="
+    summary = f"There is no MachineSet {given.machineset}"
+    raise Problem(Finding("not-found", Severity.ERROR, str(given.machineset), summary, fix=fix))
+
+
+def _autoscalers(cluster: Snapshot, name: str) -> list[Obj]:
+    return [one for one in cluster.all(_AUTOSCALERS) if dig(one, "spec", "scaleTargetRef", "name") == name]
+
+
+def _raised_limits(autoscaler: Obj, wanted: int) -> dict[str, int]:
+    return {key: wanted for key in ("minReplicas", "maxReplicas") if dig(autoscaler, "spec", key, default=0) < wanted}

@@ -1,1 +1,0 @@
-"""The parts of backup-control-plane."""

@@ -1,1 +1,0 @@
-"""The fixes of diagnose-daemonset: which are on offer, and what the chosen ones would bring about."""

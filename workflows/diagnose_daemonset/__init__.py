@@ -1,0 +1,194 @@
+"""The workflow diagnose-daemonset."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Annotated
+
+from pydantic import Field, field_validator
+
+from shiftwright.diagnosis.daemonset import DAEMONSETS, Verdict, explain, trouble
+from shiftwright.diagnosis.daemonset.controller import IMPOSED_LABELS
+from shiftwright.diagnosis.daemonset.idle import idleness
+from shiftwright.diagnosis.daemonset.report import CAUSES
+from shiftwright.diagnosis.daemonset.workload import NAME_PATTERN, DaemonSet, split_name
+from shiftwright.diagnosis.scheduling import grouped
+from shiftwright.diagnosis.topology import managed_service
+from shiftwright.engine.changes.api import Patch
+from shiftwright.engine.inputs import Inputs, Option, Pick
+from shiftwright.engine.step import Step
+from shiftwright.engine.workflow import Reached, Workflow
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.snapshot import Snapshot
+from shiftwright.text import count, some
+from shiftwright.workflows.diagnose_daemonset.remedy import Remedy, outlook_after
+
+# By prefix; the list itself is PrivilegedNamespaces in openshift/managed-cluster-validating-webhooks.
+_PROVIDERS_NAMESPACES = re.compile(r"default|openshift|(kube|openshift|redhat)-.*")
+
+
+def daemonsets(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Option]:
+    """Those that want no pod at all come first, then the other troubled ones."""
+    nodes, found = cluster.attempt(cluster.all, "nodes"), []
+    for each in map(DaemonSet, cluster.all(DAEMONSETS)):
+        idle = idleness(each, nodes) if isinstance(nodes, list) else None
+        desired, problem = each.status("desiredNumberScheduled"), None if idle else trouble(each.obj)
+        note = idle.summary if idle else problem or f"{count(desired, 'pod')} ready"
+        found.append((not problem, bool(problem and desired), str(each), note))
+    return (Option(name, note) for _, _, name, note in sorted(found))
+
+
+def fixes(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Option]:
+    if answers.get("daemonset"):
+        remedy = Remedy.of(cluster, answers["daemonset"])
+        for fix in remedy.offers:
+            note = f"{fix.title}. Careful: {'; '.join(fix.risks)}" if fix.risks else fix.title
+            yield Option(fix.name, note, chosen=remedy.is_default(fix))
+
+
+class DiagnoseDaemonSet(Inputs):
+    """Learn why a DaemonSet has no pod on a node, and fix it."""
+
+    daemonset: Annotated[str, Pick(daemonsets, free=True)] = Field(
+        pattern=NAME_PATTERN, description="The DaemonSet, as NAMESPACE/NAME"
+    )
+    fix: Annotated[tuple[str, ...], Pick(fixes)] = Field(
+        (), description="The causes to fix (default: those with a low-risk fix)"
+    )
+
+    @field_validator("fix")
+    @classmethod
+    def _are_causes(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        for name in names:
+            if name not in CAUSES and not name.startswith("taint:"):
+                raise ValueError(f"{name!r} is not a cause; the causes are {', '.join(CAUSES)}")
+        return names
+
+
+def causes(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Finding]:
+    """Every node that should have the pod has it."""
+    remedy = Remedy.of(cluster, given.daemonset, given.fix)
+    report, steps = remedy.report, cluster.attempt(remedy.steps)
+    fixed = {fix.cause for fix in remedy.chosen} if isinstance(steps, list) and steps else set()
+    for finding in report.findings:
+        # A fault blocks only a plan that has nothing to do. One that stays is an error again when the run ends.
+        if finding.severity is Severity.ERROR and fixed:
+            fate = "This plan fixes it." if finding.id in fixed else "This plan does not fix it."
+            yield replace(finding, severity=Severity.WARNING, evidence=(*finding.evidence, fate))
+        else:
+            yield finding
+    yield Finding("verdicts", Severity.INFO, given.daemonset, report.tally, tuple(report.verdict_lines()))
+
+
+def choice(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Finding]:
+    """The fixes are safe, or were chosen by name."""
+    remedy, subject = Remedy.of(cluster, given.daemonset, given.fix), given.daemonset
+    offered, found = {fix.name for fix in remedy.offers}, remedy.report.causes
+    for name in (name for name in given.fix if name not in offered):
+        if name in found:
+            advice = next(obstacle.fix for obstacle in remedy.report.faults if obstacle.cause == name)
+            yield Finding("no-fix", Severity.ERROR, subject, f"There is no safe fix to apply for {name}", fix=advice)
+        else:
+            others = (f"on offer: {', '.join(sorted(offered))}",) if offered else ()
+            yield Finding("no-fix", Severity.WARNING, subject, f"There is nothing to fix under {name}", others)
+    for fix in remedy.offers:
+        if fix.risks and fix in remedy.chosen:
+            yield Finding("risky-fix", Severity.WARNING, subject, f"Chosen by name: {fix.title}", fix.risks)
+        elif fix.risks and fix.name in found:
+            names = ",".join(each.name for each in (*remedy.chosen, fix))
+            how = f"To apply it all the same, choose it by name: --set fix={names}"
+            yield Finding("risky-fix", Severity.WARNING, subject, f"Not a default: {fix.title}", fix.risks, how)
+
+
+def effect(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Finding]:
+    """The fixes take no running pod away."""
+    remedy, subject = Remedy.of(cluster, given.daemonset, given.fix), given.daemonset
+    if not remedy.chosen:
+        return
+    gaining, restarting, outlook = remedy.gaining, remedy.restarting, remedy.outlook
+    placed = remedy.report.nodes_that_are(Verdict.PLACED)
+    gain = f"{some(gaining)} will get a pod" if gaining else f"No {'further ' * bool(placed)}node will get a pod yet"
+    summary = f"{gain}; the fix restarts {count(len(restarting), 'running pod')}"
+    evidence = [line for fix in remedy.chosen for line in fix.affects]
+    evidence += [f"restarted on {some(restarting)}"] if restarting else []
+    yield Finding(
+        "effect", Severity.INFO if gaining and not restarting else Severity.WARNING, subject, summary, tuple(evidence)
+    )
+    # Any fix makes the controller sync, and it then deletes the pods that a newer namespace selector rules out.
+    deselected = [
+        node
+        for node in placed
+        if outlook.nodes[node].verdict is Verdict.EXCLUDED and IMPOSED_LABELS & {*outlook.nodes[node].causes}
+    ]
+    if lost := [obstacle for node in (*restarting, *deselected) for obstacle in outlook.nodes[node].obstacles]:
+        summary = f"The fix would leave {some(dict.fromkeys(obstacle.node for obstacle in lost))} without a pod"
+        why = tuple(dict.fromkeys(obstacle.rule for obstacle in lost))
+        yield Finding("loses-pods", Severity.ERROR, subject, summary, why, lost[0].fix, waivable=True)
+    known = {(obstacle.cause, obstacle.node) for obstacle in remedy.report.faults}
+    blocked = (o for o in outlook.faults if remedy.report.nodes[o.node].verdict is not Verdict.PLACED)
+    yield from grouped((o for o in blocked if (o.cause, o.node) not in known), subject, Severity.WARNING)
+    yield from (finding for finding in outlook.findings if finding.severity is Severity.UNKNOWN)
+
+
+def provider(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Finding]:
+    """The fixes leave a managed service's own namespaces alone."""
+    namespace, _ = split_name(given.daemonset)
+    if not _PROVIDERS_NAMESPACES.fullmatch(namespace) or not Remedy.of(cluster, given.daemonset, given.fix).chosen:
+        return
+    if isinstance(service := cluster.attempt(managed_service, cluster), str):
+        summary = f"On {service}, namespace {namespace} is the provider's, who may refuse or revert a change"
+        fix = "Ask the provider. If you made this namespace yourself: --accept managed-namespace"
+        yield Finding("managed-namespace", Severity.ERROR, given.daemonset, summary, fix=fix, waivable=True)
+
+
+def plan(given: DiagnoseDaemonSet, cluster: Snapshot) -> list[Step]:
+    return Remedy.of(cluster, given.daemonset, given.fix).steps()
+
+
+def nothing_remains(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Finding]:
+    """No cause remains."""
+    report = explain(cluster, *split_name(given.daemonset))
+    yield from report.findings
+    lacking = [*report.nodes_that_are(Verdict.BLOCKED), *report.nodes_that_are(Verdict.UNKNOWN)]
+    if lacking and not report.faults:
+        yield Finding("unexplained", Severity.ERROR, given.daemonset, f"There is still no pod on {some(lacking)}")
+
+
+def undo(given: DiagnoseDaemonSet, cluster: Snapshot, reached: Sequence[Reached]) -> list[Step]:
+    """Taking the annotation off comes last, so that the controller sees the rest undone."""
+    steps = [step for one in reversed(reached) for step in one.inverse]
+    return sorted(steps, key=_touches_resync)
+
+
+def what_undo_costs(given: DiagnoseDaemonSet, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Finding]:
+    """Undoing takes no running pod away."""
+    remedy = Remedy.of(cluster, given.daemonset)
+    placed = remedy.report.nodes_that_are(Verdict.PLACED)
+    steps = undo(given, cluster, reached)
+    outlook = outlook_after(cluster, remedy.daemonset, steps, remedy.report.namespace_aware)
+    if lost := [obstacle for node in placed if node in outlook.nodes for obstacle in outlook.nodes[node].obstacles]:
+        nodes = some(dict.fromkeys(obstacle.node for obstacle in lost))
+        summary = f"The fault comes back: {nodes} will lose the pod, at once or when it is next replaced"
+        yield Finding(
+            "loses-pods", Severity.WARNING, given.daemonset, summary, tuple(dict.fromkeys(o.rule for o in lost))
+        )
+    if placed and any(isinstance(step.do, Patch) and "spec" in step.do.merge for step in steps):
+        summary = f"Changing the pod template back restarts up to {count(len(placed), 'running pod')}"
+        yield Finding("effect", Severity.WARNING, given.daemonset, summary)
+
+
+def _touches_resync(step: Step) -> bool:
+    return isinstance(step.do, Patch) and step.do.patch.resource == DAEMONSETS and "spec" not in step.do.merge
+
+
+WORKFLOW = Workflow(
+    "diagnose-daemonset",
+    "Diagnose a DaemonSet",
+    DiagnoseDaemonSet,
+    plan,
+    checks=(causes, choice, effect, provider),
+    needs_api=True,
+    closing=(nothing_remains,),
+    undo=undo,
+    undo_checks=(what_undo_costs,),
+)

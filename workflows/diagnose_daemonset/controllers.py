@@ -1,0 +1,55 @@
+"""A controller that has stopped syncing. On OpenShift 3 only a restart is known to wake it."""
+
+from collections.abc import Iterator
+
+from shiftwright.diagnosis.daemonset import DaemonSet, Report
+from shiftwright.diagnosis.hosts import fleet
+from shiftwright.diagnosis.units.discovery import Duties, discover
+from shiftwright.diagnosis.units.leader import active_controllers
+from shiftwright.diagnosis.units.parts import Part, called, part_of
+from shiftwright.model.platform import Flavour
+from shiftwright.model.snapshot import Snapshot, Unread
+from shiftwright.text import some
+from shiftwright.workflows.diagnose_daemonset.fix import Fix
+from shiftwright.workflows.shared.units.steps import restart_step
+
+STALE = "controller-stale"
+
+
+def controller_fixes(cluster: Snapshot, daemonset: DaemonSet, report: Report) -> Iterator[Fix]:
+    if STALE not in report.causes:
+        return
+    if cluster.platform.flavour is not Flavour.OPENSHIFT3:
+        yield Fix(STALE, "Make the controller look at the DaemonSet again")
+    elif isinstance(fix := cluster.attempt(_restart, cluster), Fix):
+        yield fix
+
+
+def _restart(cluster: Snapshot) -> Fix | None:
+    masters = [host for host in fleet(cluster) if "master" in host.roles and host.ssh]
+    seen = {host.name: cluster.attempt(discover, cluster, host) for host in masters}
+    silent = [name for name, duties in seen.items() if isinstance(duties, Unread)]
+    units = {
+        name: unit
+        for name, duties in seen.items()
+        if isinstance(duties, Duties)
+        for unit in duties.playing(Part.MASTER, Part.CONTROLLERS)
+        if not duties.is_pacemakers(unit)
+    }
+    active = active_controllers(cluster, list(seen))
+    if not (chosen := {name: unit.name for name, unit in units.items() if active in (None, name)}):
+        return None
+    risks = ["until they are back, nothing in the cluster is scheduled, scaled or deployed"]
+    for name, unit in chosen.items():
+        if part_of(unit) is Part.MASTER:
+            whose = "it is the single master, so the API" if len(masters) == 1 else f"the API on {name}"
+            risks.append(f"{whose} goes down with them: {unit} is one process for both")
+        elif len(masters) == 1:
+            risks.append(
+                f"it is the single master, so no standby takes over; only the API stays, apart from {called(unit)}"
+            )
+    if len(masters) > 1 and active is None:
+        unseen = f", but for {some(silent)}, which did not answer" if silent else ""
+        risks.append(f"no lease tells which master is active, so each is restarted in turn{unseen}")
+    steps = tuple(restart_step(name, unit) for name, unit in chosen.items())
+    return Fix(STALE, f"Restart the controllers on {some(chosen)}", steps, risks=tuple(risks))

@@ -1,0 +1,209 @@
+"""What can go wrong, quietly, with a new infra set."""
+
+from collections.abc import Iterator
+
+from shiftwright.diagnosis.machines.controllers import controller_health, prerequisites
+from shiftwright.diagnosis.machines.daemons import kept_off
+from shiftwright.diagnosis.machines.differences import firewall_gap
+from shiftwright.diagnosis.machines.index import Scene
+from shiftwright.diagnosis.machines.providers import AZURE, gpu_settings, provider_of, spot_settings
+from shiftwright.diagnosis.machines.sets import (
+    CLUSTER_LABEL,
+    INFRA,
+    MACHINES,
+    SETS,
+    members,
+    node_labels,
+    node_name,
+    node_taints,
+    provider_spec,
+    ready_of,
+    replicas_of,
+    template_of,
+)
+from shiftwright.diagnosis.machines.webhook import refused
+from shiftwright.diagnosis.machines.zones import zone_of, zones_around
+from shiftwright.diagnosis.scheduling import taint_text
+from shiftwright.model.address import Address, Obj
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import dig, labels_of, name_of
+from shiftwright.model.selectors import selects
+from shiftwright.model.snapshot import Snapshot, Unread, findings_of
+from shiftwright.text import count, quote, some
+from shiftwright.workflows.infra_machineset.inputs import InfraMachineSet
+from shiftwright.workflows.infra_machineset.manifests import LONGEST_NAME, POOL
+from shiftwright.workflows.infra_machineset.sites import Site, sites_of
+
+_LONGEST_IP_NAME = 63
+_ANY_WORKER = {"kubernetes.io/os": "linux", "beta.kubernetes.io/os": "linux", "node-role.kubernetes.io/worker": ""}
+
+
+def zones_exist(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Finding]:
+    """The zones exist, and a worker set can be carried to each"""
+    nodes = cluster.attempt(cluster.all, "nodes")
+    for site in sites_of(given, cluster):
+        spec, source = provider_spec(site.source), name_of(site.source)
+        zones = zones_around(cluster, spec, () if isinstance(nodes, Unread) else nodes)
+        if unknown := zones.unknown(site.zone, site.zone):
+            yield unknown
+        elif site.zone != zone_of(cluster, spec) and site.zone not in zones.proven and not site.existing:
+            summary = f"Zone {site.zone} is unverified: no node of this cluster runs there"
+            evidence = (f"Nodes run in: {', '.join(sorted(zones.proven)) or 'no known zone'}",)
+            fix = f"Check with {zones.provider.name} that it exists for your account, and offers this machine type."
+            yield Finding("zone-unverified", Severity.WARNING, site.zone, summary, evidence, fix)
+        if site.manifest is None and not site.existing and not unknown:
+            bound = ", ".join(zones.provider.with_zone) or "the placement"
+            summary = (
+                f"{source} is not in {site.zone}, and on {zones.provider.name} these change with the zone: {bound}"
+            )
+            evidence = ("Their values differ from one installation to the next, and cannot be computed.",)
+            fix = f"Clone a worker set that is in {site.zone}: leave out source=, or create one there first."
+            yield Finding("zone-no-source", Severity.ERROR, site.zone, summary, evidence, fix)
+
+
+def sources_work(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Finding]:
+    """The worker sets are fit to clone"""
+    for site, manifest in _new(given, cluster):
+        name, spec = name_of(site.source), provider_spec(manifest)
+        if CLUSTER_LABEL not in labels_of(template_of(manifest)):
+            summary = f"The template of {name} lacks the label {CLUSTER_LABEL}, so its Machines are ignored"
+            yield Finding("machine-invalid", Severity.ERROR, name, summary, fix="Correct it, or name another source=")
+        if not ready_of(site.source):
+            gap = firewall_gap(Scene(cluster), site.source)
+            summary = f"{name} has no ready machine, so nothing proves that its settings work"
+            fix = "See why with: shiftwright diagnose machines" if replicas_of(site.source) else None
+            yield Finding("source-unproven", Severity.WARNING, name, summary, gap.evidence if gap else (), fix)
+        extras = [*node_labels(site.source), *map(taint_text, node_taints(site.source))]
+        for finding_id, settings, consequence in (
+            ("inherits-spot", spot_settings(spec), "spot instances, which the cloud may take away at any time"),
+            ("inherits-gpu", gpu_settings(spec), "GPUs, which infra components do not use"),
+            ("inherits-marks", extras, "these node labels and taints"),
+        ):
+            if settings:
+                summary = f"From {name}, the new nodes inherit {consequence}: {', '.join(settings)}"
+                yield Finding(finding_id, Severity.WARNING, name, summary, fix="Name a plainer set with source=")
+        yield from refused(cluster, manifest, f"Choose another instance_type= or source=, or correct {name}.")
+        yield from _unproven_size(cluster, spec)
+
+
+def names_are_free(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Finding]:
+    """The names are free, and short enough"""
+    for site, manifest in _new(given, cluster):
+        name, spec, labels = name_of(manifest), provider_spec(manifest), labels_of(template_of(manifest))
+        if name != site.name:
+            summary = f"{site.name} is longer than {LONGEST_NAME} characters, so the set is called {name}"
+            yield Finding("name-too-long", Severity.WARNING, name, summary)
+        ip_name = f"{labels.get(CLUSTER_LABEL)}-{name}-xxxxx"
+        if provider_of(spec) is AZURE and spec.get("publicIP") and len(ip_name) > _LONGEST_IP_NAME:
+            summary = f"With publicIP, Azure may refuse a name as long as {ip_name}"
+            yield Finding("name-too-long", Severity.WARNING, name, summary, fix="Clone a set without publicIP.")
+        for other in cluster.all(SETS):
+            if name_of(other) != name and selects(dig(other, "spec", "selector") or None, labels):
+                summary = f"The selector of {name_of(other)} also matches the Machines of {name}"
+                yield Finding("selector-overlap", Severity.WARNING, name_of(other), summary)
+
+
+def enough_nodes(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Finding]:
+    """No zone gets a second infra set, and the nodes will be enough"""
+    sites = sites_of(given, cluster)
+    for site in sites:
+        if site.existing:
+            yield _already_there(given, site, site.existing)
+    present = sum(INFRA in labels_of(node) for node in cluster.all("nodes"))
+    promised = sum(replicas_of(site.existing) for site in sites if site.existing)
+    total = max(present, promised) + (0 if given.save_to and present else given.replicas * len(_new(given, cluster)))
+    if total < 3:
+        evidence = ("The registry, the router and monitoring each need 2 nodes; Elasticsearch needs 3.",)
+        summary, fix = f"There will be only {count(total, 'infra node')}", "Raise replicas=, or add zones."
+        yield Finding("few-infra-nodes", Severity.WARNING, "infra nodes", summary, evidence, fix)
+
+
+def machine_api_works(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Finding]:
+    """The Machine API is healthy, and has what the sets need"""
+    if not given.save_to:
+        yield from controller_health(cluster)
+    for site, _ in (new := _new(given, cluster)):
+        yield from findings_of(prerequisites, cluster, site.source, given.replicas * len(new))
+
+
+def daemons_follow(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Finding]:
+    """The taint keeps applications off, and no DaemonSet that is needed"""
+    nodes = _future_nodes(given, cluster)
+    if nodes and not given.taint:
+        summary = "Without a taint, applications will land on the infra nodes, which then need a subscription"
+        yield Finding("no-taint", Severity.WARNING, "infra nodes", summary, fix="Leave taint=true.")
+    if any(node["spec"]["taints"] for node in nodes):
+        found = (kept_off(daemonset, nodes, "the new nodes") for daemonset in cluster.all("daemonsets.apps"))
+        yield from filter(None, found)
+
+
+def pool_is_possible(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Finding]:
+    """The new nodes will be in one MachineConfigPool"""
+    if not cluster.serves(POOL.resource):
+        if given.pool:
+            summary = "This cluster has no MachineConfigPools"
+            yield Finding("not-applicable", Severity.ERROR, str(POOL), summary, fix="Leave pool=false.")
+        return
+    pools = {name_of(pool): dig(pool, "spec", "nodeSelector") for pool in cluster.all(POOL.collection)}
+    if given.pool and "infra" not in pools:
+        pools["infra"] = {"matchLabels": {INFRA: ""}}
+        present = [name_of(node) for node in cluster.all("nodes") if INFRA in labels_of(node)]
+        summary = "A node that joins the infra pool may be drained and rebooted"
+        evidence = (f"These would join it too: {some(present)}",) if present else ()
+        yield Finding("pool-reboot", Severity.WARNING, str(POOL), summary, evidence)
+    for node in _future_nodes(given, cluster):
+        custom = sorted(
+            name for name, selector in pools.items() if name != "worker" and selects(selector, labels_of(node))
+        )
+        if len(custom) > 1:
+            summary = f"The new nodes would be in the pools {', '.join(custom)}, and a node may be in only one"
+            yield Finding("pool-overlap", Severity.ERROR, str(POOL), summary, fix="Name a plainer set with source=")
+
+
+def _new(given: InfraMachineSet, cluster: Snapshot) -> list[tuple[Site, Obj]]:
+    return [(site, site.manifest) for site in sites_of(given, cluster) if site.manifest and not site.existing]
+
+
+def _unproven_size(cluster: Snapshot, spec: Obj) -> Iterator[Finding]:
+    provider = provider_of(spec)
+    size = provider.size_of(spec)
+    if provider.size and all(provider.size_of(provider_spec(other)) != size for other in cluster.all(SETS)):
+        summary = f"No MachineSet uses {size}, so nothing proves that the zones offer it"
+        fix = "Check its spelling, and that its processor is of the kind that the boot image is for."
+        yield Finding("instance-type", Severity.WARNING, size, summary, fix=fix)
+
+
+def _already_there(given: InfraMachineSet, site: Site, existing: Obj) -> Finding:
+    name, spec = name_of(existing), provider_spec(existing)
+    is_tainted = any(taint.get("key") == INFRA for taint in node_taints(existing))
+    summary = f"{site.zone or 'The cluster'} has the infra set {name} already"
+    if (lacking := given.replicas - replicas_of(existing)) > 0:
+        fix = f"Grow it: shiftwright run add-node --set machineset={quote(name)} --set count={lacking}"
+        return Finding("infra-exists", Severity.ERROR, name, f"{summary}, with too few replicas", fix=fix)
+    replace = (
+        "To keep the set, give the instance_type= and taint= that it has. To change it, edit it and replace its "
+        "Machines one at a time: each node is drained, and the data on its disks is lost."
+    )
+    if given.instance_type not in (None, size := provider_of(spec).size_of(spec)):
+        return Finding("infra-exists", Severity.ERROR, name, f"{summary}, of size {size}", fix=replace)
+    if is_tainted != given.taint:
+        severity, how = (Severity.ERROR, "with") if is_tainted else (Severity.WARNING, "without")
+        return Finding("infra-exists", severity, name, f"{summary}, {how} the infra taint", fix=replace)
+    return Finding("infra-exists", Severity.INFO, name, f"{summary}, so it gets no other")
+
+
+def _future_nodes(given: InfraMachineSet, cluster: Snapshot) -> list[Obj]:
+    """What each new set's nodes will look like, going by a node of its source."""
+    nodes = []
+    for site, manifest in _new(given, cluster):
+        linked = next(filter(None, map(node_name, members(site.source, cluster.all(MACHINES)))), None)
+        sibling = cluster.get(Address("nodes", name=linked)) if linked else None
+        labels = _ANY_WORKER | (_automatic_labels(sibling) if sibling else {}) | node_labels(manifest)
+        nodes.append({"metadata": {"name": site.name, "labels": labels}, "spec": {"taints": node_taints(manifest)}})
+    return nodes
+
+
+def _automatic_labels(node: Obj) -> dict[str, str]:
+    """Those that a kubelet sets, as against those that someone put on this one node."""
+    prefixes = ("kubernetes.io/", "beta.kubernetes.io/", "topology.", "node.kubernetes.io/", "node.openshift.io/")
+    return {key: value for key, value in labels_of(node).items() if key.startswith(prefixes)}

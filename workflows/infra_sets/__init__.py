@@ -1,1 +1,0 @@
-"""The parts of infra-machineset: which worker sets to clone, the clones, and the checks."""

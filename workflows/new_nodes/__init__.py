@@ -1,1 +1,0 @@
-"""The routes of add-node. Each has `problems`, `rivals` and `steps`."""

@@ -1,0 +1,1 @@
+"""Checks and steps that several workflows use."""

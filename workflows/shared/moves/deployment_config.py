@@ -1,0 +1,74 @@
+"""OpenShift 3 has no operators: the registry and the router are DeploymentConfigs, and are changed directly."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from shiftwright.diagnosis.placement.room import Demand
+from shiftwright.diagnosis.placement.targets import Targets
+from shiftwright.diagnosis.placement.workload import DAEMONSETS, DEPLOYMENT_CONFIGS, Workload
+from shiftwright.diagnosis.scheduling.volumes import claim_names
+from shiftwright.model.address import Address
+from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.objects import dig
+from shiftwright.model.snapshot import Snapshot
+from shiftwright.text import quote
+from shiftwright.workflows.shared.moves.checks import Moving
+from shiftwright.workflows.shared.moves.move import Move, Part, patching
+from shiftwright.workflows.shared.moves.recording import Record
+
+# One node at a time can attach these. NFS and GlusterFS do not enforce ReadWriteOnce.
+_DISKS = {"awsElasticBlockStore", "azureDisk", "cinder", "fc", "gcePersistentDisk", "iscsi", "rbd", "vsphereVolume"}
+
+
+def deployment_config_move(cluster: Snapshot, targets: Targets, name: str, variable: str) -> Move:
+    """`variable` is the inventory's own record of the selector."""
+    address = Address(DEPLOYMENT_CONFIGS, "default", name)
+    if (config := cluster.get(address)) is None and cluster.get(Address(DAEMONSETS, "default", name)):
+        summary = f"{name} is a DaemonSet here, and only a DeploymentConfig is moved"
+        command = f"oc edit daemonset {quote(name)} -n default"
+        fix = f"Change its selector, which replaces its pods and their local data: {command}"
+        raise Problem(Finding("not-applicable", Severity.ERROR, f"default/{name}", summary, fix=fix))
+    config = config or cluster.one(address)
+    parts = [Part(config, ("spec", "template", "spec"), targets, [Demand.of(Workload(address, config))])]
+    title = f"Move {name} to the nodes with {targets}"
+    return Move(title, partial(patching, address, parts), parts, record=Record(variable, str(targets)))
+
+
+def rolls_out_by_itself(moving: Moving) -> Iterator[Finding]:
+    for workload in moving.workloads:
+        if workload.address.resource != DEPLOYMENT_CONFIGS or not moving.changes:
+            continue
+        # Without the field, the server adds a ConfigChange trigger.
+        triggers = dig(workload.obj, "spec", "triggers", default=[{"type": "ConfigChange"}])
+        if dig(workload.obj, "spec", "paused"):
+            command = f"oc rollout resume dc/{quote(workload.name)} -n {quote(workload.namespace)}"
+            state, fix = "is paused", f"Find out why. This also rolls out every change made meanwhile: {command}"
+        elif not any(trigger.get("type") == "ConfigChange" for trigger in triggers):
+            command = f"oc rollout latest dc/{quote(workload.name)} -n {quote(workload.namespace)}"
+            state, fix = "has no ConfigChange trigger", f"Accept this, and while the run waits: {command}"
+        else:
+            continue
+        summary = f"DeploymentConfig {workload.name} {state}, so a change to it starts no rollout"
+        yield Finding("no-rollout", Severity.ERROR, str(workload.address), summary, fix=fix, waivable=True)
+
+
+def disk_can_follow(moving: Moving) -> Iterator[Finding]:
+    for workload in moving.workloads:
+        if workload.address.resource != DEPLOYMENT_CONFIGS:
+            continue
+        for name in claim_names(workload.template):
+            claim = moving.cluster.get(Address("persistentvolumeclaims", workload.namespace, name))
+            bound = dig(claim, "spec", "volumeName")
+            volume = moving.cluster.get(Address("persistentvolumes", name=bound)) if bound else None
+            if not _DISKS & dig(volume, "spec", default={}).keys():
+                continue
+            subject, what = str(workload.address), f"The claim {name} is a disk that one node at a time can attach"
+            if dig(workload.obj, "spec", "strategy", "type") == "Recreate" and workload.replicas <= 1:
+                summary = f"{what}, so the old pod stops before the new one starts: pushes and pulls fail in between"
+                yield Finding("registry-outage", Severity.WARNING, subject, summary)
+            else:
+                summary = f"{what}, so a rollout onto another node takes one replica and the strategy Recreate"
+                patch = '{"spec":{"replicas":1,"strategy":{"type":"Recreate","rollingParams":null}}}'
+                command = f"oc patch dc/{quote(workload.name)} -n {quote(workload.namespace)} --type=merge -p '{patch}'"
+                fix = f"Use shared storage, or accept an outage at each restart: {command}"
+                yield Finding("registry-single-writer", Severity.ERROR, subject, summary, fix=fix)

@@ -1,0 +1,154 @@
+"""What has to hold of the inventory, the bastion and the hosts before a playbook starts."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from shiftwright.cluster.ansible.installed import PlaybooksIn, Refereed, TheAnsible
+from shiftwright.cluster.ansible.inventory_file import InventoryFile, StaticFiles
+from shiftwright.cluster.ssh.lookups import HowToReach, LogIn
+from shiftwright.diagnosis.hosts import inventory_fits_cluster
+from shiftwright.diagnosis.scaleup import releases, single_master
+from shiftwright.diagnosis.scaleup.masters import authority
+from shiftwright.diagnosis.scaleup.new_host import NewHost
+from shiftwright.diagnosis.scaleup.releases import NODE_GROUPS_SINCE, dotted
+from shiftwright.inventory.editing import NEW
+from shiftwright.inventory.model import Inventory
+from shiftwright.inventory.names import CLUSTER
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.snapshot import Unread, findings_of
+from shiftwright.text import some
+from shiftwright.workflows.shared.scaleup.growth import GROUPS, LABELS, Growth
+
+_OLD = ("masters", "nodes", "etcd")
+_ALL = (*_OLD, *(NEW + group for group in _OLD))
+
+
+def inventory(growth: Growth) -> Iterator[Finding]:
+    growth.cluster.want(TheAnsible())
+    for check in (_hosts_are_new, _inputs_fit, _own_faults, _is_this_clusters, _edits_hold, _ansible_agrees):
+        yield from findings_of(check, growth)
+
+
+def bastion(growth: Growth) -> Iterator[Finding]:
+    cluster = growth.cluster
+    cluster.want(TheAnsible(), PlaybooksIn(growth.playbook_dir))
+    yield from releases.inventory_release(cluster, growth.inventory)
+    yield from releases.playbooks_fit(cluster.read(PlaybooksIn(growth.playbook_dir)), growth.roles, growth.release)
+    yield from releases.ansible_fits(cluster.read(TheAnsible()), growth.release)
+
+
+def signers(growth: Growth) -> Iterator[Finding]:
+    for group in ("masters", "etcd") if growth.role == "master" else ("masters",):
+        yield from findings_of(authority, growth.cluster, growth.inventory, group)
+
+
+def new_hosts(growth: Growth) -> Iterator[Finding]:
+    cluster, staged = growth.cluster, growth.staged
+    for host in growth.hosts:
+        if isinstance(login := cluster.attempt(cluster.read, LogIn(host, root=True)), Unread):
+            yield replace(login.finding, severity=Severity.ERROR)
+            continue
+        new = NewHost(cluster, staged, growth.release, host, growth.role)
+        looks = (new.name, new.path_to_api, new.network_manager, new.packages, new.room, new.node)
+        summary = f"{host} passes: sudo, its name, the path to the API, NetworkManager, packages, memory and disk"
+        found = [finding for look in looks for finding in findings_of(look)]
+        yield from found or [Finding("host-ready", Severity.INFO, host, summary)]
+
+
+def _hosts_are_new(growth: Growth) -> Iterator[Finding]:
+    inventory, hosts = growth.inventory, growth.hosts
+    for host in hosts:
+        if listed := [group for group in ("masters", "nodes") if host in inventory.members(group)]:
+            summary = f"{host} is in [{listed[0]}] already"
+            fix = "If it never joined, take it out of there. If it is down: shiftwright diagnose hosts"
+            yield Finding("host-listed", Severity.ERROR, host, summary, fix=fix)
+    ours = {NEW + group for role in growth.roles for group in GROUPS[role]}
+    for group in sorted(ours | {"new_masters"}):
+        if others := [host for host in inventory.members(group) if host not in hosts or group not in ours]:
+            summary = f"[{group}] lists {some(others)}, which the playbook would act on too"
+            fix = f"Move a host that has joined to [{group.removeprefix(NEW)}], and comment out one that is to wait."
+            yield Finding("other-new-hosts", Severity.ERROR, str(inventory.path), summary, fix=fix)
+
+
+def _inputs_fit(growth: Growth) -> Iterator[Finding]:
+    release, has_groups = dotted(growth.release), growth.release >= NODE_GROUPS_SINCE
+    if growth.labels and has_groups:
+        summary = f"On {release} a node gets its labels from its node group"
+        fix = "Give node_group= instead of labels=."
+        yield Finding("input-unfit", Severity.ERROR, "labels", summary, fix=fix)
+    if growth.node_group and not has_groups:
+        summary, fix = f"{release} has no node groups", "Give labels= instead of node_group=."
+        yield Finding("input-unfit", Severity.ERROR, "node_group", summary, fix=fix)
+    selector = growth.inventory.value(growth.master, "osm_default_node_selector")
+    for host in growth.hosts if growth.role == "node" and not has_groups and isinstance(selector, str) else ():
+        if selector and not growth.staged.value(host, LABELS):
+            summary = f"{host} gets no labels, and projects run only on nodes with {selector}"
+            yield Finding("no-labels", Severity.WARNING, host, summary, fix=f"Give labels={selector}")
+
+
+def _own_faults(growth: Growth) -> Iterator[Finding]:
+    """Those that the playbook would meet, with the lines as they are numbered now."""
+    known = {(finding.id, finding.summary): finding for finding in growth.inventory.findings}
+    for finding in growth.staged.findings:
+        if finding.id != single_master.ID:  # add-master has more to say; for add-node it is another new host
+            yield replace(known.get((finding.id, finding.summary), finding), waivable=True)
+
+
+def _is_this_clusters(growth: Growth) -> Iterator[Finding]:
+    if growth.cluster.read(HowToReach(growth.master)).has_api:
+        yield from inventory_fits_cluster(growth.cluster)
+
+
+def _edits_hold(growth: Growth) -> Iterator[Finding]:
+    """The edited text is read again: the hosts have to end up last, with everyone else where they were."""
+    before = growth.inventory
+    for one in growth.rounds:
+        staged, settled = growth.inventory_with(one.staged), growth.inventory_with(one.settled)
+        for group in GROUPS[one.role]:
+            old, now = before.members(group), settled.members(group)
+            is_staged = set(one.hosts) <= set(staged.members(NEW + group)) & set(staged.members(CLUSTER))
+            is_moved = set(one.hosts) <= set(now) - set(settled.members(NEW + group))
+            if not (is_staged and is_moved and set(now) == {*old, *one.hosts} and old[:1] in (now[:1], ())):
+                summary = f"The edit would not leave {some(one.hosts)} in [{group}] alone, after its first host"
+                fix = f"Take the host out of any range or child group, and stage it in the file that has [{group}]."
+                yield Finding("inventory-not-editable", Severity.ERROR, str(growth.file), summary, fix=fix)
+                return
+        yield from _variables_stay(one.hosts, one.role, staged, settled)
+
+
+def _variables_stay(hosts: tuple[str, ...], role: str, staged: Inventory, settled: Inventory) -> Iterator[Finding]:
+    for host in hosts:
+        during, after = staged.variables(host), settled.variables(host)
+        if differing := sorted(name for name in during | after if during.get(name) != after.get(name)):
+            group = GROUPS[role][-1]
+            summary = f"{host} gets other variables in [{NEW}{group}] than it will have in [{group}]: {some(differing)}"
+            fix = "The playbook sees only the first. Set them on the host, or for both groups."
+            yield Finding("variables-differ", Severity.WARNING, host, summary, fix=fix)
+
+
+def _ansible_agrees(growth: Growth) -> Iterator[Finding]:
+    cluster, subject = growth.cluster, str(growth.file)
+    if (ansible := cluster.read(TheAnsible())) is None:
+        return
+    if ansible.version and ansible.version < (2, 4):
+        summary = f"Ansible {dotted(ansible.version)} has no ansible-inventory, so only shiftwright has read the edit"
+        yield Finding("inventory-refereed", Severity.WARNING, subject, summary)
+        return
+    files = {path: cluster.read(InventoryFile(path)) for path in cluster.read(StaticFiles(growth.inventory.path))}
+    drafts = [growth.rounds[0].staged, growth.rounds[-1].settled]
+    program = ansible.program.with_name("ansible-inventory")
+    questions = [
+        Refereed(program, tuple((path.name, text) for path, text in (files | {growth.file: draft}).items()))
+        for draft in drafts
+    ]
+    cluster.want(*questions)
+    for draft, question in zip(drafts, questions, strict=True):
+        ours, theirs = growth.inventory_with(draft), cluster.read(question)
+        differing = [group for group in _ALL if set(ours.members(group)) != (theirs or {}).get(group, set())]
+        if differing:
+            what = "rejects the inventory" if theirs is None else f"finds other hosts in {some(differing)}"
+            fix = "Look at `shiftwright diagnose inventory`, and at `ansible-inventory --graph`."
+            summary = f"With the edit made, ansible-inventory {what}"
+            yield Finding("inventory-refereed", Severity.ERROR, subject, summary, fix=fix, waivable=theirs is not None)
+            return
+    yield Finding("inventory-refereed", Severity.INFO, subject, "ansible-inventory reads the edits as they are meant")
