@@ -72,7 +72,7 @@ class Practise:
     release: int
 
 
-Sequel = SwitchContext | Practise
+NextSession = SwitchContext | Practise
 """What the command starts once the app has ended. A session is pinned to its cluster for life."""
 
 
@@ -91,7 +91,7 @@ class Shell(App[None]):
         self.banner = banner
         self.describe_crash = describe_crash
         self.followed: set[str] = set()  # the runs that were on screen
-        self.sequel: Sequel | None = None
+        self.sequel: NextSession | None = None
         self._importing = asyncio.Lock()
         self._catalogue: Catalogue | None = None
         self._imported: set[str] = set()
@@ -102,7 +102,7 @@ class Shell(App[None]):
 
         return self.saved or Reader(self.session)
 
-    def leave_for(self, sequel: Sequel) -> None:
+    def leave_for(self, sequel: NextSession) -> None:
         self.sequel = sequel
         self.exit()
 

@@ -27,7 +27,7 @@ from shiftwright.workflows.backup_control_plane.checks import backup_checks
 from shiftwright.workflows.backup_control_plane.steps import backup_steps
 from shiftwright.workflows.backup_control_plane.verified import verified_backup
 from shiftwright.workflows.shared.scaleup import checks, undoing
-from shiftwright.workflows.shared.scaleup.growth import Growth, flavour_of
+from shiftwright.workflows.shared.scaleup.growth import ScaleUp, flavour_of
 from shiftwright.workflows.shared.scaleup.steps import scale_up
 
 
@@ -41,8 +41,8 @@ class AddMaster(Inputs):
     playbook_dir: Folder = Field(PACKAGED, description=PLAYBOOK_DIR)
     to: Folder | None = Field(None, description="A folder on the bastion for the backup. Default: in the state folder")
 
-    def growth(self, cluster: Snapshot) -> Growth:
-        return Growth(cluster, "master", self.host, self.playbook_dir, with_etcd=self.etcd)
+    def growth(self, cluster: Snapshot) -> ScaleUp:
+        return ScaleUp(cluster, "master", self.host, self.playbook_dir, with_etcd=self.etcd)
 
     def backup_folder(self, cluster: Snapshot) -> Path:
         return self.to or state_folder() / f"control-plane-{cluster.now:%Y%m%dT%H%M%SZ}"
@@ -57,7 +57,7 @@ def unfit(cluster: Snapshot) -> str | None:
     return None
 
 
-def _block(growth: Growth) -> Finding | None:
+def _block(growth: ScaleUp) -> Finding | None:
     cluster, inventory = growth.cluster, growth.inventory
     release = known_release(cluster, inventory)
     if not single_master.is_single(cluster, inventory, release, growth.hosts):

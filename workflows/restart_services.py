@@ -8,7 +8,7 @@ from pydantic import Field
 from shiftwright.diagnosis.hosts import node_of
 from shiftwright.diagnosis.units.command_line import command_line
 from shiftwright.diagnosis.units.configuration import broken_file
-from shiftwright.diagnosis.units.discovery import Duties
+from shiftwright.diagnosis.units.discovery import HostUnits
 from shiftwright.diagnosis.units.fault import Cure, naming
 from shiftwright.diagnosis.units.leader import active_controllers
 from shiftwright.diagnosis.units.parts import CONTROL_PLANE, Part, part_of
@@ -41,7 +41,7 @@ class RestartServices(Inputs):
 class Turn:
     """One host's part of the plan."""
 
-    duties: Duties
+    duties: HostUnits
     units: Sequence[Unit]
 
     @property
@@ -76,7 +76,7 @@ def _turns(given: RestartServices, cluster: Snapshot) -> tuple[Scope, list[Turn]
     return scope, sorted(turns, key=rank)
 
 
-def _own(duties: Duties) -> list[Unit]:
+def _own(duties: HostUnits) -> list[Unit]:
     return sorted(duties.playing(*CONTROL_PLANE, Part.NODE), key=lambda unit: part_of(unit.name))
 
 

@@ -21,7 +21,7 @@ from shiftwright.screens.widgets.table import Table
 from shiftwright.text import count
 
 if TYPE_CHECKING:
-    from shiftwright.cluster.live.live_reader import Vigil
+    from shiftwright.cluster.live.live_reader import LiveReader
     from shiftwright.diagnosis.triage import Triage
 
 _NOUNS = {Severity.ERROR: "error", Severity.UNKNOWN: "open question", Severity.WARNING: "warning"}
@@ -38,7 +38,7 @@ class FindingsPane(Pane[Line]):
     def __init__(self, namespace: str | None) -> None:
         super().__init__(FINDING_LIST)
         self._namespace = namespace
-        self._vigil: Vigil | None = None
+        self._vigil: LiveReader | None = None
         self._seen: Triage | None = None
         self._errors: set[tuple[str, str]] | None = None
 
@@ -77,7 +77,7 @@ class FindingsPane(Pane[Line]):
 
     async def _follow(self) -> None:
         await self.shell.load("cluster.live.watch", "cluster.live.live_reader")
-        from shiftwright.cluster.live.live_reader import Vigil
+        from shiftwright.cluster.live.live_reader import LiveReader
         from shiftwright.diagnosis.triage import triage
 
         rule = partial(triage, namespace=self._namespace)
@@ -87,7 +87,7 @@ class FindingsPane(Pane[Line]):
             return
         if session.inventory or session.options.ssh_nodes:
             await self.shell.load("cluster.ssh.remote")
-        self._vigil = Vigil(session, on_loss=lambda: self.report(self._health()))
+        self._vigil = LiveReader(session, on_loss=lambda: self.report(self._health()))
         await self._vigil.keep(rule, self._show)
 
     def _show(self, seen: "Triage") -> None:

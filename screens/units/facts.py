@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from shiftwright.diagnosis.units.command_line import unit_files
-from shiftwright.diagnosis.units.discovery import Duties
+from shiftwright.diagnosis.units.discovery import HostUnits
 from shiftwright.diagnosis.units.fault import state_line
 from shiftwright.diagnosis.units.parts import is_pod
 from shiftwright.probes.static_pods import manifest_of
@@ -22,7 +22,7 @@ def fact(label: str, text: Text) -> Paragraph:
     return Paragraph(text, Text(label.ljust(9), QUIET))
 
 
-def facts_of(line: Line, unit: Unit, duties: Duties, command: str) -> Iterator[Paragraph]:
+def facts_of(line: Line, unit: Unit, duties: HostUnits, command: str) -> Iterator[Paragraph]:
     process = f", process {unit.main_pid}" if unit.main_pid else ""
     restarts = "" if line.restarts in ("0", "-") else f", restarts {line.restarts}"
     word = "" if line.state == unit.active else f"{line.state}: "
@@ -45,6 +45,6 @@ def facts_of(line: Line, unit: Unit, duties: Duties, command: str) -> Iterator[P
             yield fact(label, Text(", ").join(shown))
 
 
-def _with_state(name: str, duties: Duties) -> Text:
+def _with_state(name: str, duties: HostUnits) -> Text:
     unit = duties.units.get(name)
     return plain(f"{name} ({unit.active})", BAD) if unit and not unit.is_up else plain(name)

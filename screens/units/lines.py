@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from shiftwright.cluster.live.host_watch import Contact, HostState
 from shiftwright.cluster.live.watched_unit import WatchedUnit
-from shiftwright.diagnosis.units.discovery import Duties
+from shiftwright.diagnosis.units.discovery import HostUnits
 from shiftwright.diagnosis.units.fault import state_word
 from shiftwright.diagnosis.units.parts import Part, is_pod, part_of
 from shiftwright.model.finding import Finding
@@ -25,14 +25,14 @@ _ENDINGS = {"exited": "exit status", "killed": "signal", "dumped": "signal"}
 
 
 @dataclass(frozen=True)
-class Hearsay:
+class FromApi:
     """What the API says of a host."""
 
     node_status: str | None = None  # on OpenShift 4, where its units' logs can be had without SSH
     controllers: str = ""  # leader or standby, where that is known
 
 
-def lines_of(state: HostState, place: int, hearsay: Hearsay) -> list[Line]:
+def lines_of(state: HostState, place: int, hearsay: FromApi) -> list[Line]:
     """`place` is the host's among those with as much trouble."""
     body = [*_reason(state), *(_units(state, hearsay) if state.units else _through_api(state, hearsay))]
     lines = [_heading(state, sum(line.troubled for line in body)), *body]
@@ -71,7 +71,7 @@ def _without_host(finding: Finding, host: str) -> str:
     return re.sub(rf" (of|on|to) {re.escape(host)}\b", "", why)
 
 
-def _units(state: HostState, hearsay: Hearsay) -> Iterator[Line]:
+def _units(state: HostState, hearsay: FromApi) -> Iterator[Line]:
     duties = state.duties
     for watched in state.units.values():
         line = _unit(duties, watched, hearsay)
@@ -81,7 +81,7 @@ def _units(state: HostState, hearsay: Hearsay) -> Iterator[Line]:
         yield line
 
 
-def _unit(duties: Duties, watched: WatchedUnit, hearsay: Hearsay) -> Line:
+def _unit(duties: HostUnits, watched: WatchedUnit, hearsay: FromApi) -> Line:
     unit, part = watched.unit, part_of(watched.unit.name)
     word = "crash loop" if watched.crash_looping else state_word(unit)
     has_finished = part is Part.NODE_SETUP and word == "stopped" and unit.result == "success"
@@ -109,7 +109,7 @@ def _unit(duties: Duties, watched: WatchedUnit, hearsay: Hearsay) -> Line:
     )
 
 
-def _through_api(state: HostState, hearsay: Hearsay) -> Iterator[Line]:
+def _through_api(state: HostState, hearsay: FromApi) -> Iterator[Line]:
     """The API knows no units. But a Node is Ready only while its kubelet reports a runtime that answers."""
     if hearsay.node_status is None or (state.host.ssh and state.contact is not Contact.LOST):
         return

@@ -16,7 +16,7 @@ from shiftwright.model.address import Address
 from shiftwright.model.finding import Finding, Problem, Severity
 from shiftwright.model.platform import Flavour
 from shiftwright.screens.shell import Shell
-from shiftwright.screens.units.lines import Hearsay, lines_of
+from shiftwright.screens.units.lines import FromApi, lines_of
 from shiftwright.screens.units.listing import Line
 from shiftwright.screens.widgets.pane import Health
 from shiftwright.screens.widgets.table import Table
@@ -102,7 +102,7 @@ class Board:
         if host := self.hosts.get(name):
             node = self._nodes.get(name) if self.has_node_logs else None
             role = "" if self._leader is None else "leader" if self._leader == name else "standby"
-            lines = lines_of(self.state_of(host), self._places[name], Hearsay(node.status if node else None, role))
+            lines = lines_of(self.state_of(host), self._places[name], FromApi(node.status if node else None, role))
         keys = {line.key for line in lines}
         for line in self._lines.pop(name, ()):
             if line.key not in keys:

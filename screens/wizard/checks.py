@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from shiftwright.engine.plan import Plan
-from shiftwright.engine.planner import Terms
+from shiftwright.engine.planner import PlanOptions
 from shiftwright.model.finding import Finding, Severity
 from shiftwright.screens.dialogs import Confirm
 from shiftwright.screens.run_actions import LOCK_QUESTIONS
@@ -41,7 +41,7 @@ class ChecksPage(Stage):
     def __init__(
         self,
         heading: str,
-        planner: Callable[[Terms], Awaitable[Plan]],
+        planner: Callable[[PlanOptions], Awaitable[Plan]],
         next_workflow: str | None = None,
         description: str = "",
     ) -> None:
@@ -102,7 +102,7 @@ class ChecksPage(Stage):
         return _worth_waiving(self._plan) if self._plan else []
 
     async def _check(self) -> None:
-        self._plan = await self._planner(Terms(self._accepted, applying=not self.shell.session.gate.read_only))
+        self._plan = await self._planner(PlanOptions(self._accepted, applying=not self.shell.session.gate.read_only))
         self._show(_conclusion(self._plan), [*_results(self._plan), *_described(self._description)])
 
     def _failed(self, finding: Finding) -> None:

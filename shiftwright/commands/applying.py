@@ -21,9 +21,9 @@ from shiftwright.engine.journal.file import Journal
 from shiftwright.engine.journal.run_state import RunState, read_run
 from shiftwright.engine.lock import LOCKED, NO_LOCK
 from shiftwright.engine.plan import Plan
-from shiftwright.engine.planner import Terms
+from shiftwright.engine.planner import PlanOptions
 from shiftwright.engine.run.launch import approve
-from shiftwright.engine.run.runner import Leave, Runner
+from shiftwright.engine.run.runner import Runner, RunOptions
 from shiftwright.engine.run.takeover import require_own_files
 from shiftwright.engine.script import as_script
 from shiftwright.engine.workflow import Find
@@ -37,10 +37,10 @@ def will_apply(call: Namespace) -> bool:
     return bool(call.yes or (not call.plan and has_terminal()))
 
 
-def terms_of(call: Namespace) -> Terms:
+def terms_of(call: Namespace) -> PlanOptions:
     waived = {name for text in call.accept for name in text.split(",")}
     waived |= {name for name, given in ((LOCKED, call.take_over), (NO_LOCK, call.no_lock)) if given}
-    return Terms(frozenset(waived), will_apply(call))
+    return PlanOptions(frozenset(waived), will_apply(call))
 
 
 def session_of_run(options: Options, journal: Journal, answers: Answers) -> Session:
@@ -94,7 +94,7 @@ async def drive(
 
     Returns why the run ended, when the journal could not take that.
     """
-    runner = Runner(session, journal, find, Leave(take_over, call.no_lock, call.timeout), _progress)
+    runner = Runner(session, journal, find, RunOptions(take_over, call.no_lock, call.timeout), _progress)
     loop = asyncio.get_running_loop()
 
     def stop() -> None:

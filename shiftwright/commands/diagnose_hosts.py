@@ -10,7 +10,7 @@ from shiftwright.commands.outcome import Outcome, table
 from shiftwright.diagnosis.hosts import Host, fleet, node_of
 from shiftwright.diagnosis.units.fault import state_word
 from shiftwright.diagnosis.units.survey import Survey, findings_in, survey
-from shiftwright.diagnosis.units.through_api import Glimpse, glimpse
+from shiftwright.diagnosis.units.through_api import ApiView, glimpse
 from shiftwright.model.finding import Finding, Severity, by_urgency
 from shiftwright.model.platform import Flavour, Platform
 from shiftwright.model.snapshot import Snapshot
@@ -43,7 +43,7 @@ def _outcome(cluster: Snapshot, *, is_saved: bool) -> Outcome:
     return Outcome(findings, {"hosts": states}, before=_overview(seen, units), after=after)
 
 
-def _glimpses(cluster: Snapshot, hosts: Sequence[str], is_saved: bool) -> dict[str, Glimpse]:
+def _glimpses(cluster: Snapshot, hosts: Sequence[str], is_saved: bool) -> dict[str, ApiView]:
     platform = cluster.attempt(lambda: cluster.platform) if hosts else None
     if not isinstance(platform, Platform) or platform.flavour is not Flavour.OPENSHIFT4:
         return {}
@@ -57,7 +57,7 @@ def _glimpses(cluster: Snapshot, hosts: Sequence[str], is_saved: bool) -> dict[s
     }
 
 
-def _unexamined(hosts: Sequence[Host], glimpses: Mapping[str, Glimpse], is_saved: bool) -> Iterator[Finding]:
+def _unexamined(hosts: Sequence[Host], glimpses: Mapping[str, ApiView], is_saved: bool) -> Iterator[Finding]:
     if not hosts:
         fix = "Check the inventory: shiftwright diagnose inventory"
         yield Finding("no-hosts", Severity.UNKNOWN, "hosts", "No host is known", fix=fix)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from shiftwright.diagnosis.drain.obstacles import tenants
+from shiftwright.diagnosis.drain.obstacles import evictable_pods
 from shiftwright.diagnosis.drain.room import stranded
 from shiftwright.diagnosis.machines.sets import MACHINES, SETS, is_control_plane, members, node_name
 from shiftwright.diagnosis.quorum import hosts_member
@@ -63,7 +63,7 @@ def _with_node(cluster: Snapshot, node: Obj) -> Iterator[Finding]:
     name = name_of(node)
     if hosts_member(node):
         yield _member_lost("Node", name)
-    if pods := tenants(cluster, name):
+    if pods := evictable_pods(cluster, name):
         summary = f"Deleting Node {name} deletes its pods without a drain: {some(map(qualified_name, pods))}"
         yield Finding("no-drain", Severity.ERROR, name, summary, fix="Drain it first.", waivable=True)
 

@@ -32,7 +32,7 @@ class Preview(Value):
         return self.object is not None and "\n@@ -0,0 " in (self.diff or "")
 
 
-class Acting(Protocol):
+class StepContext(Protocol):
     """What the runner lends a change while it is applied."""
 
     session: Session
@@ -105,7 +105,7 @@ class Change(Value, ABC):
     def preview(self, before: Json) -> Preview: ...
 
     @abstractmethod
-    async def apply(self, run: Acting, before: Json) -> None:
+    async def apply(self, run: StepContext, before: Json) -> None:
         """Make the change. Raise a Problem: of severity `unknown` when it may or may not have happened."""
 
     def drifted(self, planned: Json, now: Json) -> bool:

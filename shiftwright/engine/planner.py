@@ -28,7 +28,7 @@ from shiftwright.text import count
 
 
 @dataclass(frozen=True)
-class Terms:
+class PlanOptions:
     """What the operator has said about a plan."""
 
     accept: frozenset[str] = frozenset()  # ids of blocking findings to waive
@@ -50,7 +50,7 @@ class Draft:
     secrets: Mapping[str, str] = field(default_factory=dict, repr=False)  # the values of secret inputs, by name
 
 
-async def make_plan(session: Session, workflow: Workflow[Any], given: Inputs, terms: Terms) -> Plan:
+async def make_plan(session: Session, workflow: Workflow[Any], given: Inputs, terms: PlanOptions) -> Plan:
     secrets = given.secret_values()
 
     def rule(cluster: Snapshot) -> Plan:
@@ -71,7 +71,7 @@ async def make_plan(session: Session, workflow: Workflow[Any], given: Inputs, te
     return plan
 
 
-def complete(draft: Draft, cluster: Snapshot, session: Session, terms: Terms) -> Plan:
+def complete(draft: Draft, cluster: Snapshot, session: Session, terms: PlanOptions) -> Plan:
     """Preview the steps, and add the checks that follow from them."""
     secrets = recall_secrets(Journal(draft.undoes)) if draft.undoes else tuple(draft.secrets.values())
     keep_secret(secrets)

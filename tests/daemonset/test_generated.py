@@ -110,7 +110,7 @@ def compare(folder, seed):
     """The disagreements among one batch of DaemonSets, and how often each verdict and cause came up in their pools."""
     dice, pools = Dice(seed), [f"pool{number}" for number in range(BATCH)]
     nodes = [dice.node(pool, number) for pool in pools for number in range(NODES_IN_POOL)]
-    tenants = [dice.tenant(pool, number) for pool in pools for number in range(5)]
+    evictable_pods = [dice.tenant(pool, number) for pool in pools for number in range(5)]
     daemonsets = {pool: dice.daemonset(pool) for pool in pools}
 
     def foresee(cluster):
@@ -118,7 +118,7 @@ def compare(folder, seed):
         return {pool: forecast(cluster, DaemonSet(each)) for pool, each in daemonsets.items()}
 
     with ControlPlane(folder) as plane:
-        stage.prepare(plane, [*nodes, *tenants])
+        stage.prepare(plane, [*nodes, *evictable_pods])
         foreseen = stage.evaluate(plane, foresee)
         outcomes = stage.launch(plane, list(daemonsets.values()))
         explained = stage.evaluate(plane, lambda cluster: {pool: explain(cluster, "default", pool) for pool in pools})

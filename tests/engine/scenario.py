@@ -14,9 +14,9 @@ from shiftwright.engine.conditions.objects import Gone
 from shiftwright.engine.inputs import Inputs
 from shiftwright.engine.journal.file import Journal
 from shiftwright.engine.journal.run_state import read_run
-from shiftwright.engine.planner import Terms, make_plan
+from shiftwright.engine.planner import PlanOptions, make_plan
 from shiftwright.engine.run.launch import approve
-from shiftwright.engine.run.runner import Leave, Runner
+from shiftwright.engine.run.runner import Runner, RunOptions
 from shiftwright.engine.run.undo import plan_undo
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Workflow
@@ -46,12 +46,12 @@ def three_changes(namespace):
 
 async def plan(kubeconfig, flow, accept=(), read_only=False):
     async with Session(Options(kubeconfig, read_only=read_only)) as session:
-        return await make_plan(session, flow, Nothing(), Terms(frozenset(accept)))
+        return await make_plan(session, flow, Nothing(), PlanOptions(frozenset(accept)))
 
 
 async def undo_plan(kubeconfig, flow, journal, accept=()):
     async with Session(Options(kubeconfig)) as session:
-        return await plan_undo(session, journal, lambda _: flow, Terms(frozenset(accept)))
+        return await plan_undo(session, journal, lambda _: flow, PlanOptions(frozenset(accept)))
 
 
 def approved(kubeconfig, planned):
@@ -63,7 +63,7 @@ def approved(kubeconfig, planned):
 async def resume(kubeconfig, journal, flow=None, answers=None, on_record=lambda *_: None, **leave):
     with journal.claim():
         async with Session(Options(kubeconfig), Answers(answers)) as session:
-            await Runner(session, journal, lambda _: flow or workflow(), Leave(**leave), on_record).run()
+            await Runner(session, journal, lambda _: flow or workflow(), RunOptions(**leave), on_record).run()
     return read_run(journal)
 
 

@@ -13,7 +13,7 @@ from shiftwright.engine.changes.marks import Mark
 from shiftwright.engine.changes.parts import RunWorkflow
 from shiftwright.engine.conditions.objects import Gone, Shows
 from shiftwright.engine.inputs import Inputs
-from shiftwright.engine.planner import Terms, make_plan, preview_steps
+from shiftwright.engine.planner import PlanOptions, make_plan, preview_steps
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Workflow
 from shiftwright.model.finding import Severity
@@ -206,7 +206,7 @@ async def test_inputs_that_the_journal_redacts_still_serve_closing_checks_and_un
     checks = {"closing": [lambda given, *_: seen.append(given.selector) or ()]}
     flow = Workflow("scenario", "Scenario", Labelled, lambda *_: [patch(ns, level="4")], **checks)
     async with Session(Options(config)) as session:
-        planned = await make_plan(session, flow, Labelled(selector=selector), Terms())
+        planned = await make_plan(session, flow, Labelled(selector=selector), PlanOptions())
     journal, state = await apply(config, planned, flow)
     assert (state.findings, seen) == ([], [selector])
     assert ids(await undo_plan(config, flow, journal)) == set()

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from shiftwright.engine.inputs import Inputs, Option, Pick
 from shiftwright.engine.journal.history import read_history
-from shiftwright.engine.planner import Terms, make_plan
+from shiftwright.engine.planner import PlanOptions, make_plan
 from shiftwright.engine.run.launch import approve
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Workflow
@@ -113,7 +113,7 @@ async def test_no_waiver_is_offered_that_would_not_help():
 async def test_a_run_that_a_full_disk_ended_says_so(monkeypatch):
     async with operating() as operator:
         session = operator.app.session
-        journal, claim = approve(session, await make_plan(session, SETTLE, Settle(region="west"), Terms()))
+        journal, claim = approve(session, await make_plan(session, SETTLE, Settle(region="west"), PlanOptions()))
         claim.close()
         monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
         operator.app.post_message(OpenRun(journal.run))

@@ -4,7 +4,7 @@ import pytest
 
 from shiftwright.cluster.saved.opening import load_dump
 from shiftwright.diagnosis.drain.node_can_go import control_plane_can_spare, node_can_go
-from shiftwright.diagnosis.drain.obstacles import BUDGETS, obstacles, tenants
+from shiftwright.diagnosis.drain.obstacles import BUDGETS, evictable_pods, obstacles
 from shiftwright.diagnosis.hosts import SshToNodes
 from shiftwright.diagnosis.topology import ARBITER_LABEL, is_master
 from shiftwright.engine.changes.units import RestartUnit
@@ -112,7 +112,7 @@ def test_each_master_of_a_healthy_real_cluster_can_be_drained_and_rebooted(name)
     for each in (one["metadata"]["name"] for one in cluster.all("nodes") if is_master(one)):
         assert verdict(cluster, each) == KEPT
         assert "pod-unmanaged" not in {
-            found.id for found in findings_of(obstacles, cluster, each, tenants(cluster, each))
+            found.id for found in findings_of(obstacles, cluster, each, evictable_pods(cluster, each))
         }
 
 

@@ -7,7 +7,7 @@ from shiftwright.model.finding import Finding, Severity
 from shiftwright.model.snapshot import Snapshot, findings_of
 from shiftwright.workflows.add_node.inputs import AddNode
 from shiftwright.workflows.shared.scaleup import checks
-from shiftwright.workflows.shared.scaleup.growth import Growth
+from shiftwright.workflows.shared.scaleup.growth import ScaleUp
 from shiftwright.workflows.shared.scaleup.steps import scale_up
 
 
@@ -27,6 +27,6 @@ def steps(given: AddNode, cluster: Snapshot) -> Iterator[Step]:
     return scale_up(_growth(given, cluster))
 
 
-def _growth(given: AddNode, cluster: Snapshot) -> Growth:
+def _growth(given: AddNode, cluster: Snapshot) -> ScaleUp:
     assert given.host
-    return Growth(cluster, "node", [given.host], given.playbook_dir, given.node_labels, given.node_group)
+    return ScaleUp(cluster, "node", [given.host], given.playbook_dir, given.node_labels, given.node_group)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from shiftwright.diagnosis.daemonset import DaemonSet, Report
 from shiftwright.diagnosis.hosts import fleet
-from shiftwright.diagnosis.units.discovery import Duties, discover
+from shiftwright.diagnosis.units.discovery import HostUnits, discover
 from shiftwright.diagnosis.units.leader import active_controllers
 from shiftwright.diagnosis.units.parts import Part, called, part_of
 from shiftwright.model.platform import Flavour
@@ -32,7 +32,7 @@ def _restart(cluster: Snapshot) -> Fix | None:
     units = {
         name: unit
         for name, duties in seen.items()
-        if isinstance(duties, Duties)
+        if isinstance(duties, HostUnits)
         for unit in duties.playing(Part.MASTER, Part.CONTROLLERS)
         if not duties.is_pacemakers(unit)
     }

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 from msgspec import Struct, field
 
 from shiftwright.cluster.api.discovery import Discovery, Served
-from shiftwright.cluster.api.etcd_check import Pulse
+from shiftwright.cluster.api.etcd_check import EtcdCheck
 from shiftwright.cluster.api.explain import not_an_api
 from shiftwright.cluster.api.failures import ApiFailure, Forbidden, Gone, NotFound, Rejected
 from shiftwright.cluster.api.flavour import detect_flavour
@@ -48,7 +48,7 @@ class Kube:
         self.gate = gate
         self.transport = Transport(target, gate)
         self.discovery = Discovery(self.transport)
-        self.pulse = Pulse(self.transport)
+        self.pulse = EtcdCheck(self.transport)
         self._platform: Platform | None = None
         self._detecting = asyncio.Lock()
         self._identity: tuple[object, str] | None = None

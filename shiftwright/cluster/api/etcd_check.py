@@ -20,7 +20,7 @@ _LONGEST_PAUSE = 10.0
 _ETCD_FAILED = "[-]etcd "
 
 
-class Pulse:
+class EtcdCheck:
     """One for all of the watches on a server."""
 
     def __init__(self, transport: Transport) -> None:

@@ -11,7 +11,7 @@ from enum import Enum, auto
 from shiftwright.cluster.hosts import Hosts
 from shiftwright.cluster.live.watched_unit import WatchedUnit
 from shiftwright.diagnosis.hosts import Host
-from shiftwright.diagnosis.units.discovery import Duties, duties_of, may_have_pods
+from shiftwright.diagnosis.units.discovery import HostUnits, duties_of, may_have_pods
 from shiftwright.diagnosis.units.parts import known_among
 from shiftwright.model.finding import Finding, Problem, Severity
 from shiftwright.probes.journal import FollowSystemd
@@ -43,8 +43,8 @@ class HostState:
     read_at: float | None = field(default=None, compare=False)  # by time.time()
 
     @property
-    def duties(self) -> Duties:
-        return Duties(self.host, {name: watched.unit for name, watched in self.units.items()})
+    def duties(self) -> HostUnits:
+        return HostUnits(self.host, {name: watched.unit for name, watched in self.units.items()})
 
 
 class HostWatch:

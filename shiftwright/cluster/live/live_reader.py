@@ -43,7 +43,7 @@ class _Kept:
     failure: Finding | None = None
 
 
-class Vigil(Reader):
+class LiveReader(Reader):
     """`on_loss` is called as soon as a watch fails: the evaluation under way may still wait long for its reads."""
 
     def __init__(self, session: Session, on_loss: Callable[[], None]) -> None:

@@ -28,7 +28,7 @@ _GUARDED = {
 }
 
 
-def tenants(cluster: Snapshot, node: str) -> list[Obj]:
+def evictable_pods(cluster: Snapshot, node: str) -> list[Obj]:
     """The pods that a drain moves. DaemonSet and mirror pods would only come back, and finished ones run nothing."""
     return [
         pod

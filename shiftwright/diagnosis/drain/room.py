@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from shiftwright.diagnosis.drain.obstacles import is_unmanaged, serves_static_pod, tenants
+from shiftwright.diagnosis.drain.obstacles import evictable_pods, is_unmanaged, serves_static_pod
 from shiftwright.diagnosis.machines.sets import node_name
 from shiftwright.diagnosis.scheduling import Fleet, node_of, place, pod_from
 from shiftwright.model.address import Address, Obj
@@ -19,7 +19,7 @@ def stranded(cluster: Snapshot, machines: list[Obj]) -> Iterator[Finding]:
 
 def stranded_on(cluster: Snapshot, going: set[str]) -> Iterator[Finding]:
     cluster.want(*(Address("pods", fields=f"spec.nodeName={node}") for node in going))
-    evicted = (pod for node in sorted(going) for pod in tenants(cluster, node))
+    evicted = (pod for node in sorted(going) for pod in evictable_pods(cluster, node))
     pods = [pod for pod in evicted if not is_deleting(pod) and not serves_static_pod(pod)]
     if not pods:
         return

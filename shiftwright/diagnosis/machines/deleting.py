@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
 
-from shiftwright.diagnosis.drain.obstacles import BUDGETS, budgets_in_the_way, tenants
+from shiftwright.diagnosis.drain.obstacles import BUDGETS, budgets_in_the_way, evictable_pods
 from shiftwright.diagnosis.machines.advice import on_machine
 from shiftwright.diagnosis.machines.index import Scene, began
 from shiftwright.diagnosis.machines.sets import is_control_plane, node_name
@@ -99,7 +99,7 @@ def _drain(cluster: Snapshot, machine: Obj, severity: Severity) -> Finding | Non
         severity = severity if first.subject in passing else Severity.ERROR
         summary = f"The deletion of {name} is held up. {first.summary}"
         return Finding("machine-deleting", severity, name, summary, evidence, first.fix)
-    pods = tenants(cluster, node)
+    pods = evictable_pods(cluster, node)
     # A pod's deletionTimestamp is the end of its grace period, which for a router lasts an hour.
     ends = [moment(dig(pod, "metadata", "deletionTimestamp")) for pod in pods]
     if ends and all(end and end > cluster.now for end in ends):
@@ -110,7 +110,7 @@ def _drain(cluster: Snapshot, machine: Obj, severity: Severity) -> Finding | Non
 
 def _budgets(cluster: Snapshot, node: str) -> list[Finding]:
     cluster.want(BUDGETS)
-    pods = [pod for pod in tenants(cluster, node) if not is_deleting(pod)]
+    pods = [pod for pod in evictable_pods(cluster, node) if not is_deleting(pod)]
     return list(budgets_in_the_way(cluster, node, pods)) if pods else []
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from shiftwright.diagnosis.units.causes import Scene
-from shiftwright.diagnosis.units.discovery import Duties
+from shiftwright.diagnosis.units.discovery import HostUnits
 from shiftwright.diagnosis.units.fault import Cure, Fault, naming, repair_command, state_line, state_of
 from shiftwright.diagnosis.units.health import etcd_urls
 from shiftwright.diagnosis.units.last_start import Start, quoted
@@ -12,7 +12,7 @@ from shiftwright.model.finding import Finding, Severity
 from shiftwright.probes.systemd import Unit
 from shiftwright.text import some
 
-Fleet = Mapping[str, Duties]
+Fleet = Mapping[str, HostUnits]
 """The hosts that answered."""
 
 Placed = tuple[str, Unit]

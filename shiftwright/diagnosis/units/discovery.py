@@ -14,7 +14,7 @@ _FAMILIES = {"etcd": (Part.ETCD,), "master": CONTROL_PLANE, "node": (Part.NODE,)
 
 
 @dataclass(frozen=True)
-class Duties:
+class HostUnits:
     """What a host has to run, in start order. Static pods stand among the units."""
 
     host: Host
@@ -39,7 +39,7 @@ class Duties:
         return unit.disabled and not pulled and not self.is_pacemakers(unit)
 
 
-def discover(cluster: Snapshot, host: Host, also: Sequence[str] = ()) -> Duties:
+def discover(cluster: Snapshot, host: Host, also: Sequence[str] = ()) -> HostUnits:
     """`also` names services that count wherever they are installed. Raises `Unread` for a host that does not answer."""
     installed = cluster.read(UnitFiles(host.name, tuple(also)))
     named = [name for name in also if name in installed]
@@ -56,7 +56,7 @@ def may_have_pods(host: Host, shown: Mapping[str, Unit]) -> bool:
 
 def duties_of(
     host: Host, shown: Mapping[str, Unit], pods: Mapping[str, StaticPod], named: Iterable[str] = ()
-) -> Duties:
+) -> HostUnits:
     units = [unit for unit in shown.values() if unit.exists]
     ours = {unit.name for unit in units if _is_used(unit)} | set(named)
     for role, parts in _FAMILIES.items():
@@ -70,7 +70,7 @@ def duties_of(
     for _ in units:
         ours |= {name for unit in units if unit.name in ours for name in _pulled_in(unit, shown)}
     ordered = _in_start_order([unit for unit in units if unit.name in ours])
-    return Duties(host, {unit.name: unit for unit in (*ordered, *(_as_unit(*pod) for pod in pods.items()))})
+    return HostUnits(host, {unit.name: unit for unit in (*ordered, *(_as_unit(*pod) for pod in pods.items()))})
 
 
 def look_at(cluster: Snapshot, host: str, name: str) -> Unit:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from shiftwright.diagnosis.hosts import Host, fleet
 from shiftwright.diagnosis.quorum import others_by_endpoints, quorum_finding
 from shiftwright.diagnosis.units.dependencies import Placed, everywhere
-from shiftwright.diagnosis.units.discovery import Duties, discover
+from shiftwright.diagnosis.units.discovery import HostUnits, discover
 from shiftwright.diagnosis.units.fault import naming, repair_command, state_of
 from shiftwright.diagnosis.units.health import health_of
 from shiftwright.diagnosis.units.parts import SERVES_API, Part, is_pod, part_of
@@ -16,7 +16,7 @@ from shiftwright.probes.systemd import Unit
 from shiftwright.text import some
 
 
-def dragged_along(duties: Duties, unit: Unit) -> list[Unit]:
+def dragged_along(duties: HostUnits, unit: Unit) -> list[Unit]:
     """What runs now and goes down with a unit: what requires it or is part of it, and with the runtime the pods."""
     names = {unit.name}
     for _ in duties.units:

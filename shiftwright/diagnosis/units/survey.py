@@ -8,7 +8,7 @@ from shiftwright.diagnosis.units import surroundings
 from shiftwright.diagnosis.units.command_line import command_line
 from shiftwright.diagnosis.units.configuration import broken_file
 from shiftwright.diagnosis.units.dependencies import Fleet, everywhere
-from shiftwright.diagnosis.units.discovery import Duties, discover
+from shiftwright.diagnosis.units.discovery import HostUnits, discover
 from shiftwright.diagnosis.units.fault import Fault, naming, repair_command
 from shiftwright.diagnosis.units.faults import fault_of
 from shiftwright.diagnosis.units.health import has_endpoint, health_of
@@ -38,7 +38,7 @@ class Survey:
 def survey(cluster: Snapshot, hosts: Sequence[Host], also: Mapping[str, Sequence[str]] | None = None) -> Survey:
     """`also` names, by host, further services to examine. A host that does not answer is asked nothing more."""
     found = {host.name: cluster.attempt(discover, cluster, host, (also or {}).get(host.name, ())) for host in hosts}
-    duties = {name: one for name, one in found.items() if isinstance(one, Duties)}
+    duties = {name: one for name, one in found.items() if isinstance(one, HostUnits)}
     silent = {name: one.finding for name, one in found.items() if isinstance(one, Unread)}
     seen = Survey(tuple(hosts), duties, silent, (), ())
     members = len(seen.etcd_hosts)
@@ -88,7 +88,7 @@ def _surroundings(cluster: Snapshot, host: str) -> list[Finding]:
     return [finding for check in checks for finding in findings_of(check, cluster, host)]
 
 
-def _missing(duties: Duties) -> Iterator[Finding]:
+def _missing(duties: HostUnits) -> Iterator[Finding]:
     host = duties.host.name
     for role in duties.unfilled_roles:
         summary = f"{host} has the role {role}, but no unit or static pod for that is installed"

@@ -17,12 +17,12 @@ _PREFIX = re.compile(r"^.*?\[\d+\]: ")
 
 
 @dataclass(frozen=True)
-class Glimpse:
+class ApiView:
     running: tuple[Unit, ...]
     finding: Finding | None
 
 
-def glimpse(node: Obj, log_of: Callable[[str, str], Sequence[str]], *, is_saved: bool = False) -> Glimpse:
+def glimpse(node: Obj, log_of: Callable[[str, str], Sequence[str]], *, is_saved: bool = False) -> ApiView:
     """Only a kubelet that runs can serve a log, and it reports Ready only while the runtime answers.
 
     Saved objects hold no logs, so there the lack of one shows nothing.
@@ -31,18 +31,18 @@ def glimpse(node: Obj, log_of: Callable[[str, str], Sequence[str]], *, is_saved:
     log = Snapshot.attempt(log_of, name, _KUBELET.name)
     if holds(node, "Ready"):
         if is_saved:
-            return Glimpse((), None)
+            return ApiView((), None)
         if not isinstance(log, Unread):
-            return Glimpse((_CRIO, _KUBELET), None)
+            return ApiView((_CRIO, _KUBELET), None)
         summary = f"Node {name} is Ready, but its log cannot be read through the API"
         evidence = (log.finding.summary,)
         fix = "That takes permission for nodes/proxy, and an approved serving certificate: oc get csr"
-        return Glimpse((), Finding("node-log-unreadable", Severity.UNKNOWN, name, summary, evidence, fix))
+        return ApiView((), Finding("node-log-unreadable", Severity.UNKNOWN, name, summary, evidence, fix))
     summary = f"Node {name} is not Ready: {why_not_ready(node)}"
     fix = "Look at its units over SSH: shiftwright diagnose hosts --ssh-nodes"
     if isinstance(log, Unread):
         silence = () if is_saved else (f"Its kubelet serves no log: {log.finding.summary}",)
-        return Glimpse((), Finding("node-not-ready", Severity.ERROR, name, summary, silence, fix))
+        return ApiView((), Finding("node-not-ready", Severity.ERROR, name, summary, silence, fix))
     logs = {"kubelet": log, "crio": Snapshot.attempt(log_of, name, _CRIO.name)}
     errors = tuple(
         f"The latest error of {unit}: {quoted(line)}"
@@ -50,4 +50,4 @@ def glimpse(node: Obj, log_of: Callable[[str, str], Sequence[str]], *, is_saved:
         if not isinstance(lines, Unread)
         for line in [*filter(is_error, (_PREFIX.sub("", line) for line in lines))][-1:]
     )
-    return Glimpse((_KUBELET,), Finding("node-not-ready", Severity.ERROR, name, summary, errors, fix))
+    return ApiView((_KUBELET,), Finding("node-not-ready", Severity.ERROR, name, summary, errors, fix))

@@ -9,7 +9,7 @@ from dataclasses import replace
 from shiftwright.cluster.api.failures import Conflict, NotFound
 from shiftwright.diagnosis.losses import losses
 from shiftwright.diagnosis.machines.sets import MACHINES, SETS
-from shiftwright.engine.change import Acting, Change, Drifted, Preview
+from shiftwright.engine.change import Change, Drifted, Preview, StepContext
 from shiftwright.engine.changes.authorship import MANAGER, content_of, is_edited, manager_for, managers_of, who_changed
 from shiftwright.engine.changes.diffs import as_yaml, data_diff
 from shiftwright.engine.changes.merge_patch import (
@@ -95,7 +95,7 @@ class Create(Change):
         command = f"oc create -f - <<'END OF MANIFEST'\n{as_yaml(shown)}END OF MANIFEST"
         return Preview(command=command, diff=data_diff(self.subject, None, shown), object=shown, undo="possible")
 
-    async def apply(self, run: Acting, before: Json) -> None:
+    async def apply(self, run: StepContext, before: Json) -> None:
         await run.session.kube.create(self.create, self.manifest, manager=manager_for(run.run))
 
     def inverse(self, before: Json, after: Json, cluster: Snapshot) -> Sequence[Change]:
@@ -153,7 +153,7 @@ class Patch(Change):
         diff = data_diff(self.subject, without_empty_maps(old), without_empty_maps(new))
         return Preview(command=command, diff=diff, undo="possible")
 
-    async def apply(self, run: Acting, before: Json) -> None:
+    async def apply(self, run: StepContext, before: Json) -> None:
         # Any status update changes the resourceVersion, so a conflict only means: compare the fields again.
         for retries_left in reversed(range(_CONFLICT_RETRIES)):
             if not (found := await run.session.kube.read(self.patch)):
@@ -229,7 +229,7 @@ class Delete(Change):
         command = "\n".join(oc("delete", address, "--wait=false") for address in addresses)
         return Preview(command=command, diff="\n".join(f"-{address}" for address in addresses), undo="impossible")
 
-    async def apply(self, run: Acting, before: Json) -> None:
+    async def apply(self, run: StepContext, before: Json) -> None:
         for uid, address in before.items():
             with suppress(NotFound):
                 await self._delete(run, Address.parse(address), uid)
@@ -265,7 +265,7 @@ class Delete(Change):
             and self.owned_by in (None, dig(controller_of(obj), "uid"))
         ]
 
-    async def _delete(self, run: Acting, address: Address, uid: str) -> None:
+    async def _delete(self, run: StepContext, address: Address, uid: str) -> None:
         kube = run.session.kube
         if self.content is None:
             with suppress(Conflict):  # another object has its name

@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 from shiftwright.cluster.answers import Question
-from shiftwright.engine.change import Acting, Change, Preview
+from shiftwright.engine.change import Change, Preview, StepContext
 from shiftwright.engine.value import Json
 from shiftwright.model.snapshot import Snapshot
 
@@ -29,5 +29,5 @@ class Ask(Change):
     def preview(self, before: Json) -> Preview:
         return Preview(command=f"# Asks: {' '.join(self.ask.split())}")
 
-    async def apply(self, run: Acting, before: Json) -> None:
+    async def apply(self, run: StepContext, before: Json) -> None:
         await run.session.answers.decide(Question(f"step-{run.step + 1}", self.ask, ("no", "yes")))

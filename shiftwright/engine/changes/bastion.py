@@ -12,7 +12,7 @@ from typing import ClassVar
 from shiftwright.cluster.gate import LocalRequest
 from shiftwright.cluster.reader import Lookup
 from shiftwright.cluster.session import Session
-from shiftwright.engine.change import Acting, Change, Preview
+from shiftwright.engine.change import Change, Preview, StepContext
 from shiftwright.engine.changes.diffs import as_yaml, data_diff
 from shiftwright.engine.value import Json
 from shiftwright.model.address import Obj
@@ -71,7 +71,7 @@ class SaveManifest(Change):
         diff = data_diff(self.subject, redact(self.like), shown)
         return Preview(command=command, diff=diff, object=shown, undo="possible")
 
-    async def apply(self, run: Acting, before: Json) -> None:
+    async def apply(self, run: StepContext, before: Json) -> None:
         path = self.save_manifest
         run.session.gate.permit(LocalRequest("change", f"writing {path}"))
         try:
@@ -124,7 +124,7 @@ class RemoveSaved(Change):
     def preview(self, before: Json) -> Preview:
         return Preview(command=shlex.join(["rm", self.subject]), diff=f"-{self.subject}", undo="impossible")
 
-    async def apply(self, run: Acting, before: Json) -> None:
+    async def apply(self, run: StepContext, before: Json) -> None:
         run.session.gate.permit(LocalRequest("change", f"removing {self.subject}"))
         try:
             self.remove_saved.unlink(missing_ok=True)

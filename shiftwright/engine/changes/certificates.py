@@ -7,7 +7,7 @@ from shiftwright.cluster.answers import NeedsAnswer, Question
 from shiftwright.diagnosis.csr.joining_host import Applicant, objections
 from shiftwright.diagnosis.csr.requests import REQUESTS, SIGNERS, Purpose, Request
 from shiftwright.diagnosis.machines.advice import on_request
-from shiftwright.engine.change import Acting, Change, Drifted, Preview
+from shiftwright.engine.change import Change, Drifted, Preview, StepContext
 from shiftwright.engine.value import Json
 from shiftwright.model.address import Access, Address, Obj
 from shiftwright.model.finding import Finding, Problem, Severity
@@ -53,7 +53,7 @@ class ApproveCsr(Change):
             return Preview(command=on_request("adm certificate approve", due["name"]), undo="impossible")
         return Preview(command=f"oc adm certificate approve NAME  # {self.subject}, once it is made", undo="impossible")
 
-    async def apply(self, run: Acting, before: Json) -> None:
+    async def apply(self, run: StepContext, before: Json) -> None:
         if not (due := before["due"]):
             summary = f"{self.host} no longer has a pending {self.approve_csr} request that passes the checks"
             fix = "Its kubelet will ask again. Resume the run then."
@@ -75,7 +75,7 @@ class ApproveCsr(Change):
         yield Access("update", REQUESTS, "approval")
         yield Access("approve", Address("signers.certificates.k8s.io", name=SIGNERS[self.approve_csr]))
 
-    async def _confirm_return(self, run: Acting, due: Obj) -> None:
+    async def _confirm_return(self, run: StepContext, due: Obj) -> None:
         prompt = (
             f"{self.host} is a node already, yet {due['name']} asks for its first certificate. Either the host was "
             "reinstalled or its certificate expired, or someone is posing as it. Do you know that the host sent it?"

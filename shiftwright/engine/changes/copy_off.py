@@ -14,7 +14,7 @@ from pydantic import Field
 from shiftwright.cluster.gate import LocalRequest
 from shiftwright.engine.bastion.private_folder import digest_of, failing_as, new_file
 from shiftwright.engine.bastion.verify_backup import judge
-from shiftwright.engine.change import Acting, Change, Preview
+from shiftwright.engine.change import Change, Preview, StepContext
 from shiftwright.engine.changes.on_host import host_checks, log_in, ssh_command, way_in
 from shiftwright.engine.value import Json
 from shiftwright.model.finding import Finding, Problem, Severity
@@ -63,7 +63,7 @@ class CopyOff(Change):
     def checks(self, before: Json, cluster: Snapshot) -> Iterable[Finding]:
         return host_checks(cluster, self.host, root=True)
 
-    async def apply(self, run: Acting, before: Json) -> None:
+    async def apply(self, run: StepContext, before: Json) -> None:
         run.session.gate.permit(LocalRequest("change", f"writing to {self.copy_off}"))
         await log_in(run, self.host, root=True)
         try:
@@ -87,7 +87,9 @@ class CopyOff(Change):
         stage = shlex.quote(self.stage)
         return f"set -e; umask 077\nrm -rf {stage}; mkdir {stage}; cd {stage}\n{self.script}"
 
-    async def _take(self, run: Acting, pattern: str, files: dict[str, tuple[int, str]]) -> tuple[str, list[Finding]]:
+    async def _take(
+        self, run: StepContext, pattern: str, files: dict[str, tuple[int, str]]
+    ) -> tuple[str, list[Finding]]:
         if not (name := next((name for name in files if fnmatchcase(name, pattern)), None)):
             summary = f"The commands on {self.host} ended without an error, but made no {pattern}"
             fix = "Check that etcd runs there (master-exec succeeds when it finds no pod), then resume the run."
@@ -109,7 +111,7 @@ class CopyOff(Change):
                 raise Problem(flaw)
         return f"{name} ({size(length)})", findings
 
-    async def _run(self, run: Acting, doing: str, *argv: str) -> bytes:
+    async def _run(self, run: StepContext, doing: str, *argv: str) -> bytes:
         # --timeout bounds waits. A short one must not end a script that has stopped a master.
         output = await run.session.hosts.run(self.host, argv, timeout=max(run.timeout, 600))
         if output.status != 0:

@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import Self
 
 from shiftwright.cluster.api.failures import Conflict, NamespaceTerminating, NotFound, Throttled
-from shiftwright.diagnosis.drain.obstacles import budgets_in_the_way, obstacles, tenants
-from shiftwright.engine.change import Acting, Change, Preview
+from shiftwright.diagnosis.drain.obstacles import budgets_in_the_way, evictable_pods, obstacles
+from shiftwright.engine.change import Change, Preview, StepContext
 from shiftwright.engine.changes.targets import by_uid, not_in_plan
 from shiftwright.engine.value import Json
 from shiftwright.model.address import Access, Address, Obj
@@ -30,7 +30,7 @@ class Evict(Change):
     def of(cls, cluster: Snapshot, node: str) -> Self:
         release = cluster.platform.kubernetes_release
         flags = ["--delete-local-data" if release and release < (1, 20) else "--delete-emptydir-data"]
-        if not all(map(controller_of, tenants(cluster, node))):
+        if not all(map(controller_of, evictable_pods(cluster, node))):
             flags.append("--force")
         return cls(evict=node, flags=tuple(flags))
 
@@ -59,7 +59,7 @@ class Evict(Change):
         command = shlex.join(["oc", "adm", "drain", self.evict, "--ignore-daemonsets", *self.flags])
         return Preview(command=command, diff="\n".join(f"-{pod}" for pod in sorted(before.values())), undo="impossible")
 
-    async def apply(self, run: Acting, before: Json) -> None:
+    async def apply(self, run: StepContext, before: Json) -> None:
         waiting, deadline = dict(before), time.monotonic() + run.timeout
         while waiting := {uid: pod for uid, pod in waiting.items() if not await self._goes(run, uid, pod)}:
             budgets = await run.reader.evaluate(lambda cluster: findings_of(self._budgets, cluster))
@@ -86,12 +86,12 @@ class Evict(Change):
         return not_in_plan("pods", self._pods(cluster), reviewed, "evicted")
 
     def _pods(self, cluster: Snapshot) -> list[Obj]:
-        return [pod for pod in tenants(cluster, self.evict) if not is_deleting(pod)]
+        return [pod for pod in evictable_pods(cluster, self.evict) if not is_deleting(pod)]
 
     def _budgets(self, cluster: Snapshot) -> Iterator[Finding]:
         return budgets_in_the_way(cluster, self.evict, self._pods(cluster))
 
-    async def _goes(self, run: Acting, uid: str, pod: str) -> bool:
+    async def _goes(self, run: StepContext, uid: str, pod: str) -> bool:
         kube, address = run.session.kube, Address.parse(pod)
         release = (await kube.platform()).kubernetes_release
         eviction = {

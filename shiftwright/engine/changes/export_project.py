@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from shiftwright.cluster.gate import LocalRequest
 from shiftwright.engine.bastion.private_folder import failing_as, write_file, write_sums
-from shiftwright.engine.change import Acting, Change, Preview
+from shiftwright.engine.change import Change, Preview, StepContext
 from shiftwright.engine.changes.diffs import as_yaml
 from shiftwright.engine.value import Json
 from shiftwright.export.checklist import checklist
@@ -52,7 +52,7 @@ class ExportProject(Change):
         command = f"# Reads project {self.export_project}, and writes to {shlex.quote(self.subject)} with mode 0600"
         return Preview(command=command, diff="\n".join([*listed, f"+{CHECKLIST}"]))
 
-    async def apply(self, run: Acting, before: Json) -> None:
+    async def apply(self, run: StepContext, before: Json) -> None:
         run.session.gate.permit(LocalRequest("change", f"writing to {self.folder}"))
         project, files = await run.reader.evaluate(self._files)
         if lost := [why for resource, why in project.unread.items() if resource not in self.without]:

@@ -12,7 +12,7 @@ from pydantic import Field, field_validator, model_validator
 
 from shiftwright.cluster.answers import NeedsAnswer
 from shiftwright.diagnosis.machine_config import config_drift
-from shiftwright.engine.change import Acting, Change, Drifted, Preview
+from shiftwright.engine.change import Change, Drifted, Preview, StepContext
 from shiftwright.engine.changes.diffs import text_diff
 from shiftwright.engine.changes.on_host import host_checks, log_in, ssh_command, way_in
 from shiftwright.engine.value import Json
@@ -131,7 +131,7 @@ class EditFile(Change):
         """No MachineConfig owns the files."""
         return config_drift(cluster, self.host, self.edit_file, self.content)
 
-    async def apply(self, run: Acting, before: Json) -> None:
+    async def apply(self, run: StepContext, before: Json) -> None:
         await log_in(run, self.host, root=True)
         suffix = f".shiftwright-{datetime.now(UTC):%Y%m%dT%H%M%S.%f}~"
         sums = (_sum(_unpacked(before["content"])), _sum(self.content))
@@ -183,7 +183,7 @@ class Run(Change):
         """The hosts can be reached, and are this cluster's."""
         return host_checks(cluster, self.host, root=self.root)
 
-    async def apply(self, run: Acting, before: Json) -> None:
+    async def apply(self, run: StepContext, before: Json) -> None:
         await log_in(run, self.host, root=self.root)
         output = await run.session.hosts.run(self.host, self.run, root=self.root, timeout=run.timeout)
         if printed := output.stdout + output.stderr:
@@ -227,7 +227,7 @@ class Fetch(Change):
         """The hosts can be reached, and are this cluster's."""
         return host_checks(cluster, self.host, root=False)
 
-    async def apply(self, run: Acting, before: Json) -> None:
+    async def apply(self, run: StepContext, before: Json) -> None:
         try:
             await (self._keep_file(run) if self.fetch.startswith("/") else self._keep_unit(run))
         except NeedsAnswer:
@@ -235,12 +235,12 @@ class Fetch(Change):
         except Problem as problem:
             raise Problem(replace(problem.finding, severity=Severity.ERROR)) from None
 
-    async def _keep_file(self, run: Acting) -> None:
+    async def _keep_file(self, run: StepContext) -> None:
         if (file := await run.session.hosts.probe(ReadFile(self.host, self.fetch, limit=32 * 2**20))) is None:
             raise Problem(Finding("not-found", Severity.ERROR, self.subject, f"{self.subject} does not exist"))
         run.save(self.subject, file.content)
 
-    async def _keep_unit(self, run: Acting) -> None:
+    async def _keep_unit(self, run: StepContext) -> None:
         unit = (await run.session.hosts.probe(ShowUnits(self.host, (self.fetch,))))[self.fetch]
         state = [f"{part.name}: {getattr(unit, part.name)}" for part in fields(unit) if part.repr]
         state += [f"command: {command.line}" for command in unit.exec_start]

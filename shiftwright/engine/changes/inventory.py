@@ -10,7 +10,7 @@ from typing import ClassVar, Self
 from pydantic import Field
 
 from shiftwright.cluster.ansible.inventory_file import InventoryFile, replace_file, why_unwritable
-from shiftwright.engine.change import Acting, Change, Preview
+from shiftwright.engine.change import Change, Preview, StepContext
 from shiftwright.engine.changes.diffs import text_diff
 from shiftwright.engine.value import Json
 from shiftwright.inventory.document import Document
@@ -53,7 +53,7 @@ class InventoryEdit(Change):
         diff = text_diff(self.subject, old, new, context=2)
         return Preview(command=shlex.join(["vi", self.subject]), diff=diff, undo="possible")
 
-    async def apply(self, run: Acting, before: Json) -> None:
+    async def apply(self, run: StepContext, before: Json) -> None:
         inventory = run.session.options.inventory
         in_folder = inventory is not None and inventory.is_dir()
         backup = replace_file(run.session.gate, self.path, self.edited(b64decode(before)), in_folder=in_folder)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from pydantic import Field
 
-from shiftwright.engine.change import Acting, Change, Preview
+from shiftwright.engine.change import Change, Preview, StepContext
 from shiftwright.engine.changes.api import Patch
 from shiftwright.engine.value import At, Json
 from shiftwright.model.address import Access, Obj
@@ -34,7 +34,7 @@ class Mark(Change):
     def preview(self, before: Json) -> Preview:
         return self._patch.preview(before or {})
 
-    async def apply(self, run: Acting, before: Json) -> None:
+    async def apply(self, run: StepContext, before: Json) -> None:
         await self._patch.apply(run, before)
 
     def inverse(self, before: Json, after: Json, cluster: Snapshot) -> Sequence[Change]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from shiftwright.cluster.answers import NeedsAnswer
 from shiftwright.cluster.ssh.lookups import HowToReach, LogIn
 from shiftwright.diagnosis.hosts import inventory_fits_cluster
-from shiftwright.engine.change import Acting
+from shiftwright.engine.change import StepContext
 from shiftwright.engine.value import Json
 from shiftwright.model.finding import Finding, Problem, Severity
 from shiftwright.model.redaction import redact, redact_text
@@ -41,7 +41,7 @@ def host_checks(cluster: Snapshot, host: str, *, root: bool) -> Iterator[Finding
         yield Finding("inventory-unconfirmed", Severity.WARNING, "inventory", summary, (unread.finding.summary,), fix)
 
 
-async def log_in(run: Acting, host: str, *, root: bool) -> None:
+async def log_in(run: StepContext, host: str, *, root: bool) -> None:
     """A failure up to here is an error rather than an unknown, since the change has certainly not been made."""
     try:
         await run.session.hosts.connect(host, root=root)

@@ -9,7 +9,7 @@ from typing import ClassVar, Self
 
 from pydantic import Field
 
-from shiftwright.engine.change import Acting, Change, Preview
+from shiftwright.engine.change import Change, Preview, StepContext
 from shiftwright.engine.plan import PlannedStep
 from shiftwright.engine.value import Json
 from shiftwright.model.address import Access
@@ -67,7 +67,7 @@ class RunWorkflow(Change):
             command=f"{command}  # planned and checked again when reached", diff=self.outlook, undo="possible"
         )
 
-    async def apply(self, run: Acting, before: Json) -> None:
+    async def apply(self, run: StepContext, before: Json) -> None:
         await run.delegate(self)
 
     def inverse(self, before: Json, after: Json, cluster: Snapshot) -> Sequence[Change]:

@@ -16,7 +16,7 @@ from shiftwright.cluster.state_files import is_there, open_private, open_to_read
 from shiftwright.diagnosis.scaleup.failures import explain
 from shiftwright.diagnosis.scaleup.transcript import Transcript
 from shiftwright.engine.bastion.private_folder import failing_as
-from shiftwright.engine.change import Acting, Change, Drifted, Preview
+from shiftwright.engine.change import Change, Drifted, Preview, StepContext
 from shiftwright.engine.journal.file import writing
 from shiftwright.engine.value import Json
 from shiftwright.inventory.secrets import secrets_of, without_secrets
@@ -57,7 +57,7 @@ class RunPlaybook(Change):
         """No other playbook is running."""
         return playbooks_at_work(cluster)
 
-    async def apply(self, run: Acting, before: Json) -> None:
+    async def apply(self, run: StepContext, before: Json) -> None:
         with failing_as(run.folder, "read"):
             attempt = next(one for one in map(Attempt, logs_of(self.run_playbook, run.folder)) if not one.is_closed)
         inventory = run.session.reread_inventory()
@@ -80,7 +80,7 @@ class RunPlaybook(Change):
         ending = f"the playbook ran {count(transcript.tasks, 'task')} and ended without an error"
         run.report("\n".join([ending, *transcript.tallies, f"the whole log: {attempt.log}"]))
 
-    def _start(self, run: Acting, attempt: Attempt) -> None:
+    def _start(self, run: StepContext, attempt: Attempt) -> None:
         with writing(attempt.log), open_private(attempt.log) as log:
             try:
                 attempt.start(run.session.gate, [*self.command, self.subject], self.directory, self.environment, log)
@@ -89,7 +89,7 @@ class RunPlaybook(Change):
                 summary = f"Ansible cannot be started in {self.directory}: {error.strerror}"
                 raise Problem(Finding("playbook-failed", Severity.ERROR, self.subject, summary)) from error
 
-    async def _follow(self, run: Acting, attempt: Attempt, secrets: tuple[str, ...]) -> Transcript:
+    async def _follow(self, run: StepContext, attempt: Attempt, secrets: tuple[str, ...]) -> Transcript:
         """There is no safe point inside a playbook, so a stop waits for its end."""
         transcript, heard = Transcript(), time.monotonic()
         with open_to_read(attempt.log) as log:

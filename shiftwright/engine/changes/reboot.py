@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import ClassVar
 
 from shiftwright.diagnosis.drain.node_can_go import control_plane_can_spare
-from shiftwright.engine.change import Acting, Change, Preview
+from shiftwright.engine.change import Change, Preview, StepContext
 from shiftwright.engine.changes.hosts import Run
 from shiftwright.engine.conditions.objects import boot_of
 from shiftwright.engine.value import Json
@@ -53,7 +53,7 @@ class Reboot(Change):
         """etcd keeps its quorum, and an API server stays up."""
         return control_plane_can_spare(cluster, self.reboot)
 
-    async def apply(self, run: Acting, before: Json) -> None:
+    async def apply(self, run: StepContext, before: Json) -> None:
         await self._command.apply(run, before)
 
     @property

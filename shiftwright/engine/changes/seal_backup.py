@@ -17,7 +17,7 @@ from shiftwright.cluster.session import Session
 from shiftwright.cluster.state_files import is_own, make_private, open_to_read, state_folder
 from shiftwright.engine.bastion.private_folder import digest_of, failing_as, flaws_in, write_file, write_sums
 from shiftwright.engine.bastion.verify_backup import judge
-from shiftwright.engine.change import Acting, Change, Preview
+from shiftwright.engine.change import Change, Preview, StepContext
 from shiftwright.engine.changes.diffs import text_diff
 from shiftwright.engine.value import Json, Value
 from shiftwright.model.finding import Finding, Problem, Severity
@@ -58,7 +58,7 @@ class SealBackup(Change):
         lines += [shlex.join(["install", "-Dm600", str(old), str(folder / name)]) for name, old in self.copies.items()]
         return Preview(command="\n".join(lines), diff=text_diff(str(folder / GUIDE), "", self.guide))
 
-    async def apply(self, run: Acting, before: Json) -> None:
+    async def apply(self, run: StepContext, before: Json) -> None:
         run.session.gate.permit(LocalRequest("change", f"writing to {self.subject}"))
         await asyncio.to_thread(self._seal)
 

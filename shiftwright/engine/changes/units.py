@@ -8,7 +8,7 @@ from pydantic import AfterValidator
 from shiftwright.diagnosis.units.discovery import look_at, process_of
 from shiftwright.diagnosis.units.parts import Part, called, full_name, is_pod, part_of
 from shiftwright.diagnosis.units.redundancy import restart_is_safe
-from shiftwright.engine.change import Acting, Change, Preview
+from shiftwright.engine.change import Change, Preview, StepContext
 from shiftwright.engine.changes.hosts import Fetch, Run
 from shiftwright.engine.changes.on_host import host_checks, log_in, ssh_command, way_in
 from shiftwright.engine.value import Json
@@ -81,7 +81,7 @@ class RestartUnit(Change):
         """etcd keeps its quorum, and an API server stays up."""
         return restart_is_safe(cluster, self.host, self.restart_unit)
 
-    async def apply(self, run: Acting, before: Json) -> None:
+    async def apply(self, run: StepContext, before: Json) -> None:
         await log_in(run, self.host, root=True)
         if is_pod(self.restart_unit):
             await self._keep_pod_log(run)
@@ -101,7 +101,7 @@ class RestartUnit(Change):
             return (f"{_POD_TOOLS}/master-restart", self.restart_unit)
         return ("systemctl", "restart", self.restart_unit)
 
-    async def _keep_pod_log(self, run: Acting) -> None:
+    async def _keep_pod_log(self, run: StepContext) -> None:
         argv = (f"{_POD_TOOLS}/master-logs", self.restart_unit, self.restart_unit, "--tail", "5000")
         output = await run.session.hosts.run(self.host, argv, timeout=120)
         log = (output.stdout + output.stderr).decode("utf-8", "backslashreplace")

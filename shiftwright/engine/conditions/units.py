@@ -5,7 +5,7 @@ from dataclasses import replace
 from pydantic import Field
 
 from shiftwright.diagnosis.hosts import Host
-from shiftwright.diagnosis.units.discovery import Duties, age_of, look_at, process_of
+from shiftwright.diagnosis.units.discovery import HostUnits, age_of, look_at, process_of
 from shiftwright.diagnosis.units.fault import Cure, Fault, naming, state_of
 from shiftwright.diagnosis.units.faults import fault_of
 from shiftwright.diagnosis.units.health import has_endpoint, health_of
@@ -76,7 +76,7 @@ class UnitUp(Condition):
             raise Problem(replace(fault.finding, severity=Severity.ERROR))
 
     def _fault(self, cluster: Snapshot, unit: Unit) -> Fault | None:
-        return fault_of(cluster, {self.host: Duties(Host(self.host), {unit.name: unit})}, 0, self.host, unit)
+        return fault_of(cluster, {self.host: HostUnits(Host(self.host), {unit.name: unit})}, 0, self.host, unit)
 
     def _failures(self, cluster: Snapshot, unit: Unit, written: Written) -> int:
         """How many starts have failed since the step's change."""

@@ -11,8 +11,8 @@ from shiftwright.engine.changes.targets import to_be_made
 from shiftwright.engine.guards import asking, is_waived
 from shiftwright.engine.journal.file import Journal
 from shiftwright.engine.plan import Plan, PlannedStep
-from shiftwright.engine.planner import Terms, make_plan, waived
-from shiftwright.engine.run.step_runner import Performer
+from shiftwright.engine.planner import PlanOptions, make_plan, waived
+from shiftwright.engine.run.step_runner import StepRunner
 from shiftwright.engine.run.undo import plan_undo
 from shiftwright.engine.workflow import Find
 from shiftwright.model.finding import Finding, Problem, Severity
@@ -23,7 +23,7 @@ from shiftwright.model.snapshot import Snapshot
 _TIME = re.compile(r"\d{4}-?\d\d-?\d\d[T_-]?\d\d[:-]?\d\d[:-]?\d\d")
 
 
-async def approved_plan(outer: Performer, change: RunWorkflow, find: Find) -> Plan | None:
+async def approved_plan(outer: StepRunner, change: RunWorkflow, find: Find) -> Plan | None:
     """None when there is nothing to do. What the run's own plan did not show needs an answer, even with `--yes`."""
     plan = await _plan(outer, change, find)
     if plan and plan.blocked:
@@ -45,15 +45,15 @@ async def approved_plan(outer: Performer, change: RunWorkflow, find: Find) -> Pl
     return plan
 
 
-async def _plan(outer: Performer, change: RunWorkflow, find: Find) -> Plan | None:
-    workflow, terms = find(change.run_workflow), Terms(holding_lock=True)
+async def _plan(outer: StepRunner, change: RunWorkflow, find: Find) -> Plan | None:
+    workflow, terms = find(change.run_workflow), PlanOptions(holding_lock=True)
     if not change.undo:
         return await make_plan(outer.session, workflow, workflow.inputs.from_text(change.inputs), terms)
     done = Journal(outer.run_state.approved.undoes or "").part(change.part)
     return await plan_undo(outer.session, done, find, terms) if done.exists else None
 
 
-def _unreviewed_targets(outer: Performer, change: RunWorkflow, plan: Plan, cluster: Snapshot) -> list[Finding]:
+def _unreviewed_targets(outer: StepRunner, change: RunWorkflow, plan: Plan, cluster: Snapshot) -> list[Finding]:
     """A diff names an object, so it reads the same for a later one of that name, or one that holds more by now."""
     # An earlier release kept no targets. And a workflow with no outlook is asked about as a whole.
     if change.removes is None or not change.outlook:
@@ -74,7 +74,7 @@ def _unreviewed_targets(outer: Performer, change: RunWorkflow, plan: Plan, clust
     return [finding for finding in map(redact_finding, findings) if not is_waived(finding, outer.run_state)]
 
 
-async def _agree_to_differences(outer: Performer, change: RunWorkflow, plan: Plan) -> None:
+async def _agree_to_differences(outer: StepRunner, change: RunWorkflow, plan: Plan) -> None:
     approved = outer.run_state.approved
     shown = {finding.id for finding in (*approved.findings, *outer.run_state.waived)}
     news = [f for f in plan.findings if f.severity is not Severity.INFO and f.id not in shown]

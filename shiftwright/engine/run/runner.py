@@ -19,14 +19,14 @@ from shiftwright.engine.journal.run_state import RunState, read_run
 from shiftwright.engine.journal.secrecy import recall_secrets
 from shiftwright.engine.journal.state_folder import open_private, state_folder, try_flock
 from shiftwright.engine.lock import LOCK_LEFT, LOCKED, NO_LOCK, ClusterLock, operator_name
-from shiftwright.engine.run.step_sequence import Performance
+from shiftwright.engine.run.step_sequence import StepSequence
 from shiftwright.engine.workflow import Find
 from shiftwright.model.finding import Finding, Problem, Severity
 from shiftwright.model.redaction import redact_finding
 
 
 @dataclass(frozen=True)
-class Leave:
+class RunOptions:
     """What the operator allows this runner."""
 
     take_over: bool = False
@@ -42,7 +42,7 @@ class Runner:
         session: Session,
         journal: Journal,
         find: Find,
-        leave: Leave,
+        leave: RunOptions,
         on_record: Callable[[RunState, records.Record], None],
     ) -> None:
         self._session, self._leave = session, leave
@@ -50,7 +50,7 @@ class Runner:
         recall_secrets(journal)
         self._lock: ClusterLock | None = None
         self._stopping = False
-        self._performance = Performance(
+        self._performance = StepSequence(
             session,
             journal,
             self._state,

@@ -64,14 +64,14 @@ def _created(journal: Journal, run: RunState) -> Iterator[tuple[str, str]]:
 
 
 @dataclass
-class Performer:
+class StepRunner:
     session: Session
     reader: Reader
     journal: Journal
     note: Callable[[records.Record], None]  # appends to the journal, and updates `state`
     before_write: Callable[[], Awaitable[None]]
     is_stopping: Callable[[], bool]
-    play_part: Callable[["Performer", Change], Awaitable[None]]
+    play_part: Callable[["StepRunner", Change], Awaitable[None]]
     recheck: Callable[[int | None], Awaitable[list[Finding]]]  # of one step's writes, or all; gives the unreadable
     run_state: RunState
     steps: Sequence[Step]

@@ -19,7 +19,7 @@ from shiftwright.engine.lock import operator_name
 from shiftwright.engine.run.launch import journal_plan
 from shiftwright.engine.run.nested import approved_plan
 from shiftwright.engine.run.recheck import Lapse, lapses, writes_of
-from shiftwright.engine.run.step_runner import Performer, Stopped, load_step
+from shiftwright.engine.run.step_runner import StepRunner, Stopped, load_step
 from shiftwright.engine.run.undo import inputs_of
 from shiftwright.engine.workflow import Find
 from shiftwright.model.finding import Finding, Problem, Severity
@@ -29,7 +29,7 @@ from shiftwright.text import count
 
 
 @dataclass(frozen=True)
-class Performance:
+class StepSequence:
     session: Session
     journal: Journal
     state: RunState
@@ -108,7 +108,7 @@ class Performance:
         steps = [load_step(self.journal, state.planned) for state in self.state.steps]
         for number, (step, state) in enumerate(zip(steps, self.state.steps, strict=True)):
             if not state.is_verified:
-                await Performer(
+                await StepRunner(
                     session=self.session,
                     reader=Reader(self.session),
                     journal=self.journal,
@@ -135,7 +135,7 @@ class Performance:
             lambda cluster: tuple(f for check in workflow.closing for f in findings_of(check, given, cluster))
         )
 
-    async def _part(self, outer: Performer, change: Change) -> None:
+    async def _part(self, outer: StepRunner, change: Change) -> None:
         assert isinstance(change, RunWorkflow)
         journal = self.journal.part(change.part)
         if not journal.exists:
@@ -158,7 +158,7 @@ class Performance:
             raise Problem(replace(findings[0], severity=Severity.ERROR))
 
 
-def _relay(outer: Performer, state: RunState, record: records.Record) -> None:
+def _relay(outer: StepRunner, state: RunState, record: records.Record) -> None:
     if isinstance(record, records.Observed):
         title = state.steps[record.step].planned.title
         outer.report(f"{title} ({record.step + 1} of {len(state.steps)}): {record.text}", record.findings)

@@ -24,7 +24,7 @@ from shiftwright.engine.journal.file import Journal
 from shiftwright.engine.journal.run_state import read_run
 from shiftwright.engine.journal.secrecy import recall_secrets
 from shiftwright.engine.plan import Checked, Plan
-from shiftwright.engine.planner import Terms, preview_of, waived
+from shiftwright.engine.planner import PlanOptions, preview_of, waived
 from shiftwright.engine.run.step_runner import load_step
 from shiftwright.engine.run.undo import plan_undo
 from shiftwright.engine.step import Step
@@ -89,7 +89,7 @@ def require_own_files(journal: Journal, options: Options) -> None:
         raise BadInput(journal.run, summary, fix)
 
 
-async def plan_undo_of(session: Session, journal: Journal, find: Find, terms: Terms) -> Plan:
+async def plan_undo_of(session: Session, journal: Journal, find: Find, terms: PlanOptions) -> Plan:
     """As `plan_undo`. What a shared journal would have it do on the bastion blocks, waivably."""
     is_private = journal.is_private
     plan = await plan_undo(session, journal, find, terms)

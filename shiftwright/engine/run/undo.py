@@ -22,7 +22,7 @@ from shiftwright.engine.journal.history import History, already_undone, read_his
 from shiftwright.engine.journal.records import Applied, Approved, Skipped
 from shiftwright.engine.journal.run_state import RunState, StepState, read_run
 from shiftwright.engine.plan import Plan
-from shiftwright.engine.planner import Draft, Terms, complete, preview_steps
+from shiftwright.engine.planner import Draft, PlanOptions, complete, preview_steps
 from shiftwright.engine.run.step_runner import load_step
 from shiftwright.engine.step import Step
 from shiftwright.engine.value import Json
@@ -31,7 +31,7 @@ from shiftwright.model.finding import Finding, Problem, Severity
 from shiftwright.model.snapshot import Missing, Snapshot
 
 
-async def plan_undo(session: Session, journal: Journal, find: Find, terms: Terms) -> Plan:
+async def plan_undo(session: Session, journal: Journal, find: Find, terms: PlanOptions) -> Plan:
     undo = _Undo(session, journal, find, read_history())
     return await Reader(session).evaluate(lambda cluster: complete(undo.draft(cluster)[0], cluster, session, terms))
 

@@ -10,10 +10,10 @@ from shiftwright.cluster.session import Session
 from shiftwright.engine.journal.file import Journal
 from shiftwright.engine.journal.run_state import read_run
 from shiftwright.engine.lock import ClusterLock
-from shiftwright.engine.planner import Terms, make_plan, waived
+from shiftwright.engine.planner import PlanOptions, make_plan, waived
 from shiftwright.engine.run.launch import approve
-from shiftwright.engine.run.runner import Leave, Runner
-from shiftwright.engine.run.step_runner import Performer
+from shiftwright.engine.run.runner import Runner, RunOptions
+from shiftwright.engine.run.step_runner import StepRunner
 from shiftwright.engine.run.undo import plan_undo
 from shiftwright.model.finding import Severity
 from tests.engine.model.oracle import Oracle, asked_of
@@ -57,7 +57,7 @@ class Trial:
 
     async def _run(self):
         self.judge = self.oracle.by_run
-        plan = await make_plan(self.session, self.plan.workflow, Nothing(), Terms(frozenset({"pod-unmanaged"})))
+        plan = await make_plan(self.session, self.plan.workflow, Nothing(), PlanOptions(frozenset({"pod-unmanaged"})))
         assert not plan.blocked, plan.findings
         self.oracle.plan_text = plan.outline
         if state := await self._apply(plan):
@@ -67,7 +67,7 @@ class Trial:
         self.judge = self.oracle.by_undo
         for _ in range(2):
             self._meddle(0.5)
-            plan = await plan_undo(self.session, journal, self.plan.find, Terms())
+            plan = await plan_undo(self.session, journal, self.plan.find, PlanOptions())
             if plan.blocked:
                 self.story.append(f"the undo is blocked: {[finding.summary for finding in plan.findings]}")
                 assert not self.is_alone, "the undo is blocked, though nobody else has written"
@@ -112,7 +112,7 @@ class Trial:
     async def _resume(self, known):
         self.session.answers, self.is_dead = Answers(known, self._prompt), False
         with self.journal.claim(), suppress(Killed):
-            await Runner(self.session, self.journal, self.plan.find, Leave(), lambda *_: None).run()
+            await Runner(self.session, self.journal, self.plan.find, RunOptions(), lambda *_: None).run()
         self._account()
         return read_run(self.journal)
 
@@ -130,7 +130,7 @@ class Trial:
         return question.choices[-1]
 
     def _intercept(self, monkeypatch):
-        append, release, rest = Journal.append, ClusterLock.release, Performer.rest
+        append, release, rest = Journal.append, ClusterLock.release, StepRunner.rest
 
         def eventful_append(journal, record):
             if record.event == "approved" and "/" not in journal.run:
@@ -163,7 +163,7 @@ class Trial:
 
         monkeypatch.setattr(Journal, "append", eventful_append)
         monkeypatch.setattr(ClusterLock, "release", release_if_alive)
-        monkeypatch.setattr(Performer, "rest", eventful_rest)
+        monkeypatch.setattr(StepRunner, "rest", eventful_rest)
         monkeypatch.setattr(os, "fsync", lambda _: None)  # no power is lost here
 
     def _moment(self):

@@ -17,19 +17,19 @@ from shiftwright.inventory.names import CLUSTER
 from shiftwright.model.finding import Finding, Severity
 from shiftwright.model.snapshot import Unread, findings_of
 from shiftwright.text import some
-from shiftwright.workflows.shared.scaleup.growth import GROUPS, LABELS, Growth
+from shiftwright.workflows.shared.scaleup.growth import GROUPS, LABELS, ScaleUp
 
 _OLD = ("masters", "nodes", "etcd")
 _ALL = (*_OLD, *(NEW + group for group in _OLD))
 
 
-def inventory(growth: Growth) -> Iterator[Finding]:
+def inventory(growth: ScaleUp) -> Iterator[Finding]:
     growth.cluster.want(TheAnsible())
     for check in (_hosts_are_new, _inputs_fit, _own_faults, _is_this_clusters, _edits_hold, _ansible_agrees):
         yield from findings_of(check, growth)
 
 
-def bastion(growth: Growth) -> Iterator[Finding]:
+def bastion(growth: ScaleUp) -> Iterator[Finding]:
     cluster = growth.cluster
     cluster.want(TheAnsible(), PlaybooksIn(growth.playbook_dir))
     yield from releases.inventory_release(cluster, growth.inventory)
@@ -37,12 +37,12 @@ def bastion(growth: Growth) -> Iterator[Finding]:
     yield from releases.ansible_fits(cluster.read(TheAnsible()), growth.release)
 
 
-def signers(growth: Growth) -> Iterator[Finding]:
+def signers(growth: ScaleUp) -> Iterator[Finding]:
     for group in ("masters", "etcd") if growth.role == "master" else ("masters",):
         yield from findings_of(authority, growth.cluster, growth.inventory, group)
 
 
-def new_hosts(growth: Growth) -> Iterator[Finding]:
+def new_hosts(growth: ScaleUp) -> Iterator[Finding]:
     cluster, staged = growth.cluster, growth.staged
     for host in growth.hosts:
         if isinstance(login := cluster.attempt(cluster.read, LogIn(host, root=True)), Unread):
@@ -55,7 +55,7 @@ def new_hosts(growth: Growth) -> Iterator[Finding]:
         yield from found or [Finding("host-ready", Severity.INFO, host, summary)]
 
 
-def _hosts_are_new(growth: Growth) -> Iterator[Finding]:
+def _hosts_are_new(growth: ScaleUp) -> Iterator[Finding]:
     inventory, hosts = growth.inventory, growth.hosts
     for host in hosts:
         if listed := [group for group in ("masters", "nodes") if host in inventory.members(group)]:
@@ -70,7 +70,7 @@ def _hosts_are_new(growth: Growth) -> Iterator[Finding]:
             yield Finding("other-new-hosts", Severity.ERROR, str(inventory.path), summary, fix=fix)
 
 
-def _inputs_fit(growth: Growth) -> Iterator[Finding]:
+def _inputs_fit(growth: ScaleUp) -> Iterator[Finding]:
     release, has_groups = dotted(growth.release), growth.release >= NODE_GROUPS_SINCE
     if growth.labels and has_groups:
         summary = f"On {release} a node gets its labels from its node group"
@@ -86,7 +86,7 @@ def _inputs_fit(growth: Growth) -> Iterator[Finding]:
             yield Finding("no-labels", Severity.WARNING, host, summary, fix=f"Give labels={selector}")
 
 
-def _own_faults(growth: Growth) -> Iterator[Finding]:
+def _own_faults(growth: ScaleUp) -> Iterator[Finding]:
     """Those that the playbook would meet, with the lines as they are numbered now."""
     known = {(finding.id, finding.summary): finding for finding in growth.inventory.findings}
     for finding in growth.staged.findings:
@@ -94,12 +94,12 @@ def _own_faults(growth: Growth) -> Iterator[Finding]:
             yield replace(known.get((finding.id, finding.summary), finding), waivable=True)
 
 
-def _is_this_clusters(growth: Growth) -> Iterator[Finding]:
+def _is_this_clusters(growth: ScaleUp) -> Iterator[Finding]:
     if growth.cluster.read(HowToReach(growth.master)).has_api:
         yield from inventory_fits_cluster(growth.cluster)
 
 
-def _edits_hold(growth: Growth) -> Iterator[Finding]:
+def _edits_hold(growth: ScaleUp) -> Iterator[Finding]:
     """The edited text is read again: the hosts have to end up last, with everyone else where they were."""
     before = growth.inventory
     for one in growth.rounds:
@@ -126,7 +126,7 @@ def _variables_stay(hosts: tuple[str, ...], role: str, staged: Inventory, settle
             yield Finding("variables-differ", Severity.WARNING, host, summary, fix=fix)
 
 
-def _ansible_agrees(growth: Growth) -> Iterator[Finding]:
+def _ansible_agrees(growth: ScaleUp) -> Iterator[Finding]:
     cluster, subject = growth.cluster, str(growth.file)
     if (ansible := cluster.read(TheAnsible())) is None:
         return

@@ -47,7 +47,7 @@ class Round:
 
 
 @dataclass(frozen=True)
-class Growth:
+class ScaleUp:
     """Each part is read when it is first needed, so that one check's obstacle does not hide another's verdict."""
 
     cluster: Snapshot

@@ -13,7 +13,7 @@ from shiftwright.engine.step import Step
 from shiftwright.inventory.editing import NEW
 from shiftwright.model.address import Address
 from shiftwright.text import some
-from shiftwright.workflows.shared.scaleup.growth import GROUPS, Growth, Round
+from shiftwright.workflows.shared.scaleup.growth import GROUPS, Round, ScaleUp
 
 _EFFECTS = {
     "node": "It installs packages and certificates on the host, and registers its Node.",
@@ -23,7 +23,7 @@ _EFFECTS = {
 _SILENT_SECONDS = 3600
 
 
-def scale_up(growth: Growth) -> Iterator[Step]:
+def scale_up(growth: ScaleUp) -> Iterator[Step]:
     for one in growth.rounds:
         hosts, groups = some(one.hosts), GROUPS[one.role]
         yield Step(title=f"List {hosts} in {' and '.join(f'[{NEW}{group}]' for group in groups)}", do=one.stage)
@@ -42,7 +42,7 @@ def scale_up(growth: Growth) -> Iterator[Step]:
         yield Step(title=f"Move {hosts} to {' and '.join(f'[{group}]' for group in groups)}", do=one.settle)
 
 
-def _playbook(growth: Growth, one: Round) -> RunPlaybook:
+def _playbook(growth: ScaleUp, one: Round) -> RunPlaybook:
     ansible, playbooks = growth.cluster.read(TheAnsible()), growth.cluster.read(PlaybooksIn(growth.playbook_dir))
     words = [str(ansible.program) if ansible else "ansible-playbook", "-i", str(growth.inventory.path.absolute())]
     if ansible and ansible.ssh_config:
@@ -60,7 +60,7 @@ def _playbook(growth: Growth, one: Round) -> RunPlaybook:
     )
 
 
-def _proofs(growth: Growth, host: str, role: str) -> Iterator[Condition]:
+def _proofs(growth: ScaleUp, host: str, role: str) -> Iterator[Condition]:
     if role != "etcd":
         labels = dict(growth.labels) if growth.release < NODE_GROUPS_SINCE else {}
         names = node_names(growth.cluster, growth.staged, host)

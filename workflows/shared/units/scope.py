@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 from shiftwright.diagnosis.hosts import Host, fleet, host_named
-from shiftwright.diagnosis.units.discovery import Duties
+from shiftwright.diagnosis.units.discovery import HostUnits
 from shiftwright.diagnosis.units.fault import naming
 from shiftwright.diagnosis.units.parts import answers_to, full_name
 from shiftwright.diagnosis.units.survey import Survey, survey
@@ -52,7 +52,7 @@ class Scope:
     seen: Survey  # with the masters and etcd's hosts, on which the chosen ones depend
 
     @property
-    def answering(self) -> list[Duties]:
+    def answering(self) -> list[HostUnits]:
         return [self.seen.duties[host.name] for host in self.hosts if host.name in self.seen.duties]
 
     def has(self, host: str) -> bool:
@@ -103,7 +103,7 @@ def not_examined(scope: Scope) -> Iterator[Finding]:
         yield Finding("not-checked", Severity.WARNING if scope.answering else Severity.UNKNOWN, "hosts", summary)
 
 
-def left_to_pacemaker(duties: Duties, unit: Unit) -> Iterator[Finding]:
+def left_to_pacemaker(duties: HostUnits, unit: Unit) -> Iterator[Finding]:
     if duties.is_pacemakers(unit):
         summary = f"Pacemaker decides where {unit.name} runs, so {naming(duties.host.name, unit)} is left alone"
         fix = "See its view with `pcs status`, and use `pcs resource restart` or `pcs resource cleanup`."
