@@ -12,9 +12,10 @@ test: parts
 	@$(BIN)/python -m compileall -q shiftwright tui screens workflows
 	$(BIN)/pytest -n 2 --dist loadfile
 
+# Three workers for two cores: many of these tests wait for a timeout.
 test-slow: parts
 	$(BIN)/python -m tests.lab.parts oldest newest
-	$(BIN)/pytest -m slow
+	$(BIN)/pytest -m slow -n 3 --dist loadfile
 
 # BENCH takes options, as in: make bench BENCH="--runs 1 --pods 2000"
 bench: .venv/installed
