@@ -13,6 +13,10 @@ from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, some
 
 _NAMESPACES = ("namespaces", "projects.project.openshift.io")
+_CONTENTS = (
+    *("persistentvolumeclaims", "statefulsets.apps", "deployments.apps", "deploymentconfigs.apps.openshift.io"),
+    *("daemonsets.apps", "cronjobs.batch", "pods", "routes.route.openshift.io", "services", "secrets", "configmaps"),
+)
 _DEFINITIONS = "customresourcedefinitions.apiextensions.k8s.io"
 
 
@@ -34,9 +38,8 @@ def losses(cluster: Snapshot, resource: str, objects: Sequence[Obj]) -> Iterator
 
 def _data_in(cluster: Snapshot, resource: str, obj: Obj) -> str | None:
     if resource in _NAMESPACES:
-        claims = cluster.attempt(cluster.all, Address("persistentvolumeclaims", name_of(obj)))
-        named = f", with the PVCs {some(map(name_of, claims))}" if isinstance(claims, list) and claims else ""
-        return f"everything in it{named}"
+        held = _contents(cluster, name_of(obj))
+        return f"everything in it, with {some(held, 12)}" if held else "everything in it"
     if resource == "persistentvolumeclaims":
         return "the data in its volume"
     if resource == "persistentvolumes" and (claim := dig(obj, "spec", "claimRef")):
@@ -44,6 +47,19 @@ def _data_in(cluster: Snapshot, resource: str, obj: Obj) -> str | None:
     if resource == _DEFINITIONS and (instances := cluster.all(name_of(obj))):
         return f"{count(len(instances), 'object')} of that kind: {some(map(qualified_name, instances))}"
     return None
+
+
+def _contents(cluster: Snapshot, namespace: str) -> list[str]:
+    """What people have put in a namespace, of the usual kinds, as far as it can be read."""
+    found = (cluster.attempt(cluster.all, Address(resource, namespace)) for resource in _CONTENTS)
+    objects = [obj for listed in found if isinstance(listed, list) for obj in sorted(listed, key=name_of)]
+    return [f"{obj.get('kind')} {name_of(obj)}" for obj in objects if not is_deleting(obj) and not _is_generated(obj)]
+
+
+def _is_generated(obj: Obj) -> bool:
+    is_login = obj.get("type") in ("kubernetes.io/service-account-token", "kubernetes.io/dockercfg")
+    is_authority = name_of(obj) in ("kube-root-ca.crt", "openshift-service-ca.crt")
+    return is_login or is_authority or bool(dig(obj, "metadata", "ownerReferences"))
 
 
 def _with_machines(cluster: Snapshot, machines: Sequence[Obj]) -> Iterator[Finding]:

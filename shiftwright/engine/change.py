@@ -39,6 +39,7 @@ class StepContext(Protocol):
     reader: Reader
     step: int
     timeout: float
+    patched_uid: str | None  # a patch sets it, so that undo can tell that object from a later one of its name
 
     @property
     def run(self) -> str:

@@ -195,12 +195,22 @@ async def test_deleting_a_project_or_a_definition_says_what_goes_with_it(api, st
     define(api, definition("projects.project.openshift.io", "Project"), definition("orders.example.com", "Order"))
     stage.put({"apiVersion": "project.openshift.io/v1", "kind": "Project", "metadata": {"name": ns}}, claim(ns, "db"))
     project = doing(Delete(delete=f"projects.project.openshift.io/{ns}"))
-    assert (await plan(api.kubeconfig(), project)).findings[0].summary.endswith("everything in it, with the PVCs db")
+    assert (
+        "everything in it, with PersistentVolumeClaim db" in (await plan(api.kubeconfig(), project)).findings[0].summary
+    )
 
     orders = doing(Delete(delete="customresourcedefinitions.apiextensions.k8s.io/orders.example.com"))
     assert ids(await plan(api.kubeconfig(), orders)) == set()
     stage.put({"apiVersion": "example.com/v1", "kind": "Order", "metadata": {"name": "first"}})
     assert (await plan(api.kubeconfig(), orders)).findings[0].summary.endswith("1 object of that kind: first")
+
+
+async def test_the_waiver_for_a_namespace_does_not_cover_what_was_put_in_it_later(api, stage, ns):
+    planned = await plan(api.kubeconfig(), doing(Delete(delete=f"namespaces/{ns}")), accept=["deletes-data"])
+    api.create(config_map(ns, "kube-root-ca.crt"), config_map(ns, "theirs"))
+    state = (await apply(api.kubeconfig(), planned))[1]
+    assert state.status == "paused" and is_untouched(stage, namespace(ns))
+    assert state.findings[0].summary.endswith("with ConfigMap old, ConfigMap settings, ConfigMap theirs")
 
 
 async def test_a_guard_that_cannot_be_checked_blocks(api, infra):

@@ -157,6 +157,47 @@ async def test_undo_keeps_a_created_object_that_someone_has_added_data_to(api, n
     assert "added" in contents(api, ns)
 
 
+async def test_undo_does_not_patch_a_later_object_of_the_same_name_unasked(api, ns):
+    flow, config = workflow(patch(ns, level="4")), api.kubeconfig()
+    journal, _ = await apply(config, await plan(config, flow))
+    api.kubectl("delete", "configmap", "settings", "-n", ns)
+    api.create(config_map(ns, "settings", level="4"))
+    assert ids(await undo_plan(config, flow, journal)) == {"drift"}
+
+
+ROLE = {"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "rules": []}
+AGGREGATED = ROLE | {"aggregationRule": {"clusterRoleSelectors": [{"matchLabels": {"a": "b"}}]}}
+RULES = {"rules": [{"apiGroups": [""], "resources": ["pods"], "verbs": ["get"]}]}
+ACCOUNT = {"apiVersion": "v1", "kind": "ServiceAccount"}
+
+
+@pytest.mark.parametrize(
+    ("manifest", "added", "errors"),
+    [
+        (AGGREGATED, RULES, set()),
+        (ROLE, RULES, {"drift"}),
+        (ACCOUNT, {"imagePullSecrets": [{"name": "NAME-dockercfg-x7k2p"}]}, set()),
+        (ACCOUNT, {"imagePullSecrets": [{"name": "theirs"}]}, {"drift"}),
+    ],
+)
+async def test_what_a_controller_fills_in_is_nobodys_work(api, ns, manifest, added, errors):
+    is_role, config = manifest["kind"] == "ClusterRole", api.kubeconfig()
+    at = f"clusterroles.rbac.authorization.k8s.io/{ns}" if is_role else f"{ns}/serviceaccounts/{ns}"
+    flow = workflow(Step(title="Create", do=Create(create=at, manifest=manifest | {"metadata": {"name": ns}})))
+    journal, _ = await apply(config, await plan(config, flow))
+    api.kubectl("patch", manifest["kind"], ns, "-n", ns, "--type=merge", "-p", json.dumps(added).replace("NAME", ns))
+    assert ids(await undo_plan(config, flow, journal)) == errors
+
+
+@pytest.mark.parametrize(("ttl", "errors"), [({"ttlSecondsAfterFinished": 0}, set()), ({}, {"change-not-kept"})])
+async def test_a_job_may_go_when_its_time_to_live_is_over(api, ns, ttl, errors):
+    pod = {"spec": {"restartPolicy": "Never", "containers": [{"name": "a", "image": "a"}]}}
+    job = {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "a"}, "spec": {"template": pod} | ttl}
+    flow = workflow(Step(title="Create", do=Create(create=f"{ns}/jobs.batch/a", manifest=job)), waiting(ns))
+    expire = meddling(api, ns, lambda: api.kubectl("delete", "job", "a", "-n", ns))
+    assert ids((await apply(api.kubeconfig(), await plan(api.kubeconfig(), flow), on_record=expire))[1]) == errors
+
+
 async def test_an_undone_run_is_not_undone_again_over_a_newer_one(api, ns):
     flow, config = workflow(patch(ns, level="4")), api.kubeconfig()
     first, _ = await apply(config, await plan(config, flow))

@@ -190,6 +190,13 @@ def test_a_rejected_patch_gives_the_reason_and_not_the_object(cluster, ask, tmp_
     cluster.kubectl("delete", "job", "once")
 
 
+def test_deleting_a_deployments_pods_does_not_wait_for_their_replacements_to_go(cluster, ask, tmp_path):
+    step = {"title": "Restart", "do": {"delete": "shop/pods/*?labels=app=frontend"}}
+    (path := tmp_path / "restart.yaml").write_text(json.dumps({"id": "restart", "steps": [step]}), "utf-8")
+    assert ask("run", path, "--yes", "--timeout=60")[1]["status"] == "done"
+    eventually(lambda: homes(cluster))
+
+
 def test_an_input_cannot_widen_an_address(ask, tmp_path):
     path = tmp_path / "drop.yaml"
     path.write_text(

@@ -99,6 +99,9 @@ def test_a_nested_workflow_gets_the_real_value_and_shows_none(tmp_path):
     ("name", "action", "is_secret"),
     [
         ("password", {"run": ["echo", "${password}"], "host": "a"}, True),
+        ("password2", {"run": ["echo", "${password2}"], "host": "a"}, True),
+        ("tls_key", {"run": ["echo", "${tls_key}"], "host": "a"}, True),
+        ("label_key", {"run": ["echo", "${label_key}"], "host": "a"}, False),
         ("it", {"run": ["login", "--password", "${it}"], "host": "a"}, True),
         ("it", {"edit": "/etc/a", "host": "a", "set": {"DB_PASSWORD": "${it}"}}, True),
         ("it", {"patch": "a/secrets/b", "merge": {"stringData": {"c": "${it}"}}}, True),

@@ -1,10 +1,15 @@
 """Which of a runbook's inputs are secret, as far as its text tells."""
 
+import re
+
 from shiftwright.model.redaction import hides, is_secret_name
 from shiftwright.workflows.runbooks import model
 from shiftwright.workflows.runbooks.placeholders import as_text, fill_data, uses
 
 _TARGET_KEYS = ("patch", "create", "delete", "edit", "restore", "restart", "drain", "uncordon", "reboot", "host")
+_ALSO_SECRET = re.compile(
+    r"(?i)(\w+_)?((password|passphrase|token|secret)_?(\d+|new|old|value)|pass|pwd|bindpw|(tls|ssh|signing|encryption)_key)"
+)
 _MARK = "the-value-of-this-input"
 
 
@@ -15,7 +20,8 @@ def is_secret(name: str, runbook: model.Runbook) -> bool:
     targets = [getattr(action, key, None) for action in actions for key in _TARGET_KEYS]
     if one.type == "boolean" or one.choices or one.pick or any(used == name for _, used in uses(targets)):
         return False
-    return is_secret_name(name) or (one.type == "string" and any(_conceals(action, name) for action in actions))
+    is_named_so = is_secret_name(name) or bool(_ALSO_SECRET.fullmatch(name))
+    return is_named_so or (one.type == "string" and any(_conceals(action, name) for action in actions))
 
 
 def _conceals(action: model.Part, name: str) -> bool:

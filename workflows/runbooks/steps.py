@@ -70,7 +70,9 @@ class Translation:
             case model.Ask():
                 return [Step(title=title, do=Ask(ask=hide_values(filled.text(action.ask))))]
             case model.Delete():
-                return [Step(title=title, do=self._plain(action), until=(Gone(gone=filled.address(action.delete)),))]
+                address = filled.address(action.delete)
+                gone = Gone(gone=address, replaced=address.resource == "pods")
+                return [Step(title=title, do=self._plain(action), until=(gone,))]
             case model.Patch() | model.Create() | model.Run():
                 return [Step(title=title, do=self._plain(action))]
             case model.Workflow():

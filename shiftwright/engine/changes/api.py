@@ -10,7 +10,15 @@ from shiftwright.cluster.api.failures import Conflict, NotFound
 from shiftwright.diagnosis.losses import losses
 from shiftwright.diagnosis.machines.sets import MACHINES, SETS
 from shiftwright.engine.change import Change, Drifted, Preview, StepContext
-from shiftwright.engine.changes.authorship import MANAGER, content_of, is_edited, manager_for, managers_of, who_changed
+from shiftwright.engine.changes.authorship import (
+    MANAGER,
+    content_of,
+    is_edited,
+    manager_for,
+    managers_of,
+    who_changed,
+    without_generated,
+)
 from shiftwright.engine.changes.diffs import as_yaml, data_diff
 from shiftwright.engine.changes.merge_patch import (
     is_exactly,
@@ -62,7 +70,7 @@ class Create(Change):
     def fields(self) -> Obj:
         """The manifest as the server stores it."""
         stored = with_string_data_encoded(self.manifest) if self.create.resource == "secrets" else self.manifest
-        return {key: value for key, value in stored.items() if key != "apiVersion"}
+        return {key: value for key, value in without_generated(stored).items() if key != "apiVersion"}
 
     def is_in_place(self, now: Json) -> bool:
         return bool(now and now["as_wanted"])
@@ -163,6 +171,7 @@ class Patch(Change):
             metadata = self.merge.get("metadata", {}) | {"resourceVersion": found[0]["metadata"]["resourceVersion"]}
             try:
                 await run.session.kube.patch(self.patch, self.fields | {"metadata": metadata})
+                run.patched_uid = found[0]["metadata"].get("uid")
                 return
             except Conflict:
                 if not retries_left:

@@ -7,19 +7,27 @@ from collections.abc import Iterator
 from shiftwright.engine.changes.merge_patch import merged, shows, without_empty_maps
 from shiftwright.engine.value import Json
 from shiftwright.model.address import Obj
-from shiftwright.model.objects import dig
+from shiftwright.model.objects import annotations_of, dig, labels_of
 
 MANAGER = "shiftwright"  # the server takes it from the User-Agent, unless a write names another
 _NOT_CONTENT: Obj = dict.fromkeys(("apiVersion", "kind", "metadata", "status"))
+_INJECTS_CA = ("service.beta.openshift.io/inject-cabundle", "config.openshift.io/inject-trusted-cabundle")
 # By kind: what controllers fill in after an object is created.
 _FILLED_IN: dict[str, Obj] = {
-    "ServiceAccount": {"secrets": None, "imagePullSecrets": None},
     "PersistentVolumeClaim": {"spec": {"volumeName": None}},
     "PersistentVolume": {"spec": {"claimRef": None}},
     "Pod": {"spec": {"nodeName": None}},
     "MachineConfigPool": {"spec": {"configuration": None}},
     "Machine": {"spec": {"providerID": None}},
 }
+
+
+def without_generated(obj: Obj) -> Obj:
+    """Without the part that the object asks a controller to write: aggregated rules, a token, or a CA bundle."""
+    marks = labels_of(obj) | annotations_of(obj)
+    is_filled = obj.get("type") == "kubernetes.io/service-account-token" or any(mark in marks for mark in _INJECTS_CA)
+    generated = "rules" if obj.get("aggregationRule") else "data" if is_filled else None
+    return {key: value for key, value in obj.items() if key != generated}
 
 
 def content_of(obj: Obj) -> str:
@@ -51,7 +59,13 @@ def who_changed(obj: Json, wanted: Obj) -> str | None:
 
 
 def _content(obj: Obj) -> Json:
-    return without_empty_maps(merged(obj, _NOT_CONTENT | _FILLED_IN.get(obj.get("kind", ""), {})))
+    content = merged(without_generated(obj), _NOT_CONTENT | _FILLED_IN.get(obj.get("kind", ""), {}))
+    if obj.get("kind") == "ServiceAccount":
+        generated = tuple(f"{dig(obj, 'metadata', 'name')}-{kind}-" for kind in ("token", "dockercfg"))
+        for key in ("secrets", "imagePullSecrets"):
+            if named := [one for one in content.pop(key, None) or [] if not one.get("name", "").startswith(generated)]:
+                content[key] = named
+    return without_empty_maps(content)
 
 
 def _nulled(fields: Obj) -> Obj:

@@ -14,13 +14,16 @@ from shiftwright.model.snapshot import Snapshot
 class Gone(Condition):
     gone: At
     uid: str | None = None  # a later object of the same name does not count
+    replaced: bool = False  # only what the step deleted counts, as a controller makes new ones
 
     @property
     def goal(self) -> str:
-        return f"{self.gone} is gone"
+        return f"what was deleted of {self.gone} is gone" if self.replaced else f"{self.gone} is gone"
 
     def observe(self, cluster: Snapshot, written: Written) -> Observation:
         found = cluster.all(self.gone)
+        if self.replaced:
+            found = [obj for obj in found if obj["metadata"].get("uid") in (written.before or {})]
         left = [obj for obj in found if self.uid in (None, obj["metadata"].get("uid"))]
         if not left:
             other = f"the earlier {self.gone} is gone; a newer one has its name, and was left alone"

@@ -102,6 +102,7 @@ class Applied(Line):
     event: Literal["applied"] = "applied"
     step: int
     after: Stored
+    uid: str | None = None  # of the object that was patched
 
 
 class Skipped(Line):

@@ -21,7 +21,7 @@ from shiftwright.engine.run.step_runner import load_step
 from shiftwright.engine.value import Json
 from shiftwright.model.address import Address
 from shiftwright.model.finding import Finding, Problem, Severity
-from shiftwright.model.objects import controller_of
+from shiftwright.model.objects import controller_of, dig
 from shiftwright.model.ownership import owner_of
 from shiftwright.model.redaction import redact_text
 from shiftwright.model.snapshot import Missing, Snapshot
@@ -132,6 +132,8 @@ def _lapse(write: Write, later: list[Write], cluster: Snapshot) -> Lapse | None:
         if any(_awaits_end(condition, change, address) for condition in write.awaited):
             return None
         if cluster.get(address) is None:
+            if dig(change.fields, "spec", "ttlSecondsAfterFinished") is not None:  # a Job that has ended
+                return None
             return None if any(_may_take(one, address) for one in later) else Lapse(write, f"{address} is gone", None)
         if isinstance(change, Create) and any(_may_take(one, address) for one in later):
             return None

@@ -77,6 +77,7 @@ class StepRunner:
     steps: Sequence[Step]
     step: int
     timeout: float
+    patched_uid: str | None = None
     _reported: Observation | None = None
 
     @property
@@ -231,7 +232,7 @@ class StepRunner:
                 summary += f". Its last writer is the field manager {manager}"
             fix = "Something dropped it or put it back: look for an operator or an admission webhook that owns it."
             raise Problem(Finding("change-not-kept", Severity.ERROR, change.subject, summary, fix=fix))
-        self.note(records.Applied(step=self.step, after=self._store(after)))
+        self.note(records.Applied(step=self.step, after=self._store(after), uid=self.patched_uid))
 
     async def _arrived(self, change: Change, before: Json) -> bool:
         """Whether a write whose answer was lost shows. If not, it may still be on its way, so the run stops."""

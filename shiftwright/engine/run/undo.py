@@ -28,6 +28,7 @@ from shiftwright.engine.step import Step
 from shiftwright.engine.value import Json
 from shiftwright.engine.workflow import Find, Reached, Workflow, first_line
 from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.objects import dig
 from shiftwright.model.snapshot import Missing, Snapshot
 
 
@@ -176,11 +177,18 @@ class _WayBack:
             change.drifted(after, now)
             or (isinstance(change, Create) and after.get("edited"))
             or not change.took_effect(before, now)
+            or self._is_replaced(change, progress)
         ):
             summary = f"{change.subject} has changed since '{step.title}'; undoing it would overwrite that"
             fix = "Find out who changed it, and why."
             self.findings.append(Finding("drift", Severity.ERROR, change.subject, summary, fix=fix, waivable=True))
         return True
+
+    def _is_replaced(self, change: Change, progress: StepState) -> bool:
+        """Whether another object has the name of the one that was patched."""
+        if not (isinstance(progress.outcome, Applied) and progress.outcome.uid):
+            return False
+        return dig(self.cluster.get(change.subject), "metadata", "uid") not in (None, progress.outcome.uid)
 
     def _foreseen(self, change: RunWorkflow) -> RunWorkflow:
         """With the steps that would take back a workflow inside the run. If they cannot be known yet, the run asks."""
