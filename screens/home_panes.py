@@ -8,6 +8,7 @@ from typing import Any
 from textual import getters
 from textual.containers import Container
 
+from shiftwright.model import resources
 from shiftwright.model.address import Address
 from shiftwright.screens.findings.pane import FindingsPane
 from shiftwright.screens.objects.panes import pane_of
@@ -36,7 +37,7 @@ class HomePane:
     needs_api: str | None = None  # offered only once the cluster is seen to serve this resource
 
 
-_MACHINES = "machines.machine.openshift.io"
+_MACHINES = resources.MACHINES
 _FINDINGS = HomePane("f", "findings", FindingsPane, lambda shell: _has_objects(shell) or _has_hosts(shell))
 _UNITS = HomePane("u", "units", lambda _: UnitPane(), _has_hosts)
 

@@ -26,11 +26,11 @@ class Offer:
     id: str
     title: str
     summary: str
-    unfit: str | None = None
+    refusal: str | None = None
 
     @property
     def about(self) -> str:
-        return f"Not here: {self.unfit}" if self.unfit and self.id else self.unfit or self.summary
+        return f"Not here: {self.refusal}" if self.refusal and self.id else self.refusal or self.summary
 
 
 class WorkflowMenu(Prose, inherit_bindings=False):
@@ -83,8 +83,8 @@ class WorkflowMenu(Prose, inherit_bindings=False):
             self.start(self.offers[self._marked])
 
     def start(self, offer: Offer) -> None:
-        if offer.unfit:
-            self.app.push_screen(Notice(f"{offer.title}: cannot be started", [Paragraph(plain(offer.unfit))]))
+        if offer.refusal:
+            self.app.push_screen(Notice(f"{offer.title}: cannot be started", [Paragraph(plain(offer.refusal))]))
         else:
             self.app.post_message(OpenWorkflow(offer.id))
 
@@ -101,12 +101,12 @@ class WorkflowMenu(Prose, inherit_bindings=False):
             self.action_start()
 
         def reasons(cluster: Snapshot) -> list[object]:
-            return [cluster.attempt(workflow.unfit, cluster) for workflow in workflows]
+            return [cluster.attempt(workflow.why_not_applicable, cluster) for workflow in workflows]
 
         await self.shell.load("screens.routes")
         found = await self.shell.reader.evaluate(reasons)
         self.offers = [
-            replace(offer, unfit=reason if isinstance(reason, str) else offer.unfit)
+            replace(offer, refusal=reason if isinstance(reason, str) else offer.refusal)
             for offer, reason in zip(self.offers, found, strict=False)
         ] + broken
         self._draw()
@@ -145,6 +145,6 @@ class WorkflowMenu(Prose, inherit_bindings=False):
     def _cell(self, number: int, width: int) -> Text:
         offer = self.offers[number]
         has_cursor = number == self._marked and self.has_focus
-        cell = one_line(offer.title, f"reverse {STRONG}" if has_cursor else QUIET if offer.unfit else "")
+        cell = one_line(offer.title, f"reverse {STRONG}" if has_cursor else QUIET if offer.refusal else "")
         cell.truncate(width, overflow="ellipsis", pad=True)
         return Text.assemble(cell)

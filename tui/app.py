@@ -120,9 +120,9 @@ class Shiftwright(Shell, inherit_bindings=False):
                 self.version = str(await self.saved.evaluate(lambda cluster: cluster.platform))
             return
         if self.session.target is None:
-            from shiftwright.inventory.release import release_of
+            from shiftwright.inventory.release import inventory_release
 
-            release = release_of(self.session.inventory) if self.session.inventory else None
+            release = inventory_release(self.session.inventory) if self.session.inventory else None
             self.version = release and f"OpenShift {release[0]}.{release[1]}"
             return
         await self.load("cluster.live.watch")

@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 from shiftwright.cluster.ansible.inventory_file import InventoryNow
+from shiftwright.diagnosis.ids import NOT_APPLICABLE
 from shiftwright.diagnosis.scaleup import single_master
 from shiftwright.diagnosis.scaleup.masters import api_address, cluster_hostname, control_plane_is_well
 from shiftwright.diagnosis.scaleup.releases import PACKAGED, known_release
@@ -18,7 +19,7 @@ from shiftwright.engine.inputs import Inputs, Pick
 from shiftwright.engine.journal.state_folder import state_folder
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Workflow
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.platform import Flavour
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import some
@@ -29,6 +30,10 @@ from shiftwright.workflows.backup_control_plane.verified import verified_backup
 from shiftwright.workflows.shared.scaleup import checks, undoing
 from shiftwright.workflows.shared.scaleup.growth import ScaleUp, flavour_of
 from shiftwright.workflows.shared.scaleup.steps import scale_up
+
+EVEN_ETCD_COUNT = declare("even-etcd-count", "`etcd` and `new_etcd` add up to an even number.")
+NO_ETCD_GROUP = declare("no-etcd-group", "3.7 or later, with no etcd host.")
+OUTSIDE_BALANCER = declare("outside-balancer", "No `[lb]` host: add the new masters to your own balancer.")
 
 
 class AddMaster(Inputs):
@@ -48,7 +53,7 @@ class AddMaster(Inputs):
         return self.to or state_folder() / f"control-plane-{cluster.now:%Y%m%dT%H%M%SZ}"
 
 
-def unfit(cluster: Snapshot) -> str | None:
+def why_not_applicable(cluster: Snapshot) -> str | None:
     flavour = flavour_of(cluster)
     if flavour is Flavour.OPENSHIFT4:
         return "This runs OpenShift 3's playbooks. OpenShift 4 keeps the masters it was installed with; see add-node"
@@ -73,11 +78,11 @@ def is_highly_available(given: AddMaster, cluster: Snapshot) -> Iterator[Finding
         yield block
     elif growth.inventory.value(growth.master, "openshift_master_cluster_method") == "pacemaker":
         summary = "Pacemaker runs these masters, and the scale-up playbook restarts the units of the native method"
-        yield Finding("not-applicable", Severity.ERROR, growth.master, summary)
+        yield Finding(NOT_APPLICABLE, Severity.ERROR, growth.master, summary)
     elif not growth.inventory.members("lb") and (name := cluster_hostname(growth.inventory)):
         summary = f"{name} is a balancer of your own, which no playbook changes"
         fix = f"Afterwards add {some(growth.hosts)} to it, and to NO_PROXY where there is a proxy."
-        yield Finding("outside-balancer", Severity.WARNING, name, summary, fix=fix)
+        yield Finding(OUTSIDE_BALANCER, Severity.WARNING, name, summary, fix=fix)
 
 
 def etcd_stays_odd(given: AddMaster, cluster: Snapshot) -> Iterator[Finding]:
@@ -86,11 +91,11 @@ def etcd_stays_odd(given: AddMaster, cluster: Snapshot) -> Iterator[Finding]:
     old, new = len(growth.inventory.members("etcd")), len(growth.new_members)
     if new and not old:
         summary = "[etcd] is empty, so etcd is embedded in the master and can have no further member"
-        yield Finding("no-etcd-group", Severity.ERROR, "etcd", summary, fix="Leave out etcd=true.")
+        yield Finding(NO_ETCD_GROUP, Severity.ERROR, "etcd", summary, fix="Leave out etcd=true.")
     elif new and (old + new) % 2 == 0:
         summary = f"etcd would have {old + new} members, which survive no more failures than {old + new - 1}"
         fix = "Add one host more, or leave out etcd=true."
-        yield Finding("even-etcd-count", Severity.ERROR, "etcd", summary, fix=fix)
+        yield Finding(EVEN_ETCD_COUNT, Severity.ERROR, "etcd", summary, fix=fix)
 
 
 def inventory_is_sound(given: AddMaster, cluster: Snapshot) -> Iterator[Finding]:
@@ -151,7 +156,7 @@ WORKFLOW = Workflow(
         hosts_are_ready,
         backup_can_be_taken,
     ],
-    unfit=unfit,
+    why_not_applicable=why_not_applicable,
     undo=undoing.restore,
     undo_checks=[undoing.left_behind],
 )

@@ -11,6 +11,7 @@ from shiftwright.cluster.settings_file import config_folder
 from shiftwright.engine.workflow import Workflow
 from shiftwright.model.finding import BadInput, Finding, Severity
 from shiftwright.text import quote
+from shiftwright.workflows.ids import RUNBOOK_INVALID
 
 # The id names the file: `add-node` is add_node.py.
 IDS = (
@@ -84,7 +85,7 @@ def _runbooks() -> Catalogue:
             except BadInput as bad:
                 summary = f"This runbook is left out. {bad.finding.summary}"
                 fix = f"shiftwright workflows --check {quote(path)}"
-                broken.append(Finding("runbook-invalid", Severity.WARNING, bad.finding.subject, summary, fix=fix))
+                broken.append(Finding(RUNBOOK_INVALID, Severity.WARNING, bad.finding.subject, summary, fix=fix))
         found |= here
     return Catalogue(list(found.values()), broken)
 

@@ -6,20 +6,30 @@ from typing import Annotated
 from pydantic import Field, StringConstraints
 
 from shiftwright.cluster.api.failures import Forbidden
+from shiftwright.diagnosis.ids import NOT_APPLICABLE
 from shiftwright.engine.bastion.private_folder import Folder, RoomAt
 from shiftwright.engine.changes.export_project import CHECKLIST, ExportProject
 from shiftwright.engine.conditions.folders import FolderIntact
+from shiftwright.engine.ids import NAME_TAKEN
 from shiftwright.engine.inputs import Asked, Inputs, Option, Pick
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Workflow
 from shiftwright.export.kinds import KINDS, SLICES
 from shiftwright.export.project import Project, read_project
 from shiftwright.model.address import Address
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import is_deleting, name_of
 from shiftwright.model.platform import Flavour
 from shiftwright.model.snapshot import Snapshot, findings_of
 from shiftwright.text import count, some
+
+EXPORT_INCOMPLETE = declare(
+    "export-incomplete",
+    "A kind is forbidden, or its API group fails, as when an APIService is not Available; the checklist then "
+    "names it. Or the project is being deleted. A warning for custom resources and EndpointSlices.",
+)
+EXPORT_PLATFORM_PROJECT = declare("export-platform-project", "The project is the platform's own.")
+EXPORT_VOLUME_DATA = declare("export-volume-data", "It has claims, whose data is not exported.")
 
 _PLATFORMS_OWN = ("default", "openshift", "management-infra")
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z0-9]([a-z0-9-]*[a-z0-9])?$")]
@@ -64,7 +74,7 @@ def can_be_read(given: ExportProjects, cluster: Snapshot) -> Iterator[Finding]:
     """Each project can be read whole"""
     if given.openshift == "3" and _is_openshift4(cluster):
         summary = "Objects of OpenShift 4 are not rewritten for OpenShift 3"
-        yield Finding("not-applicable", Severity.ERROR, "openshift", summary, fix="Leave out openshift=3.")
+        yield Finding(NOT_APPLICABLE, Severity.ERROR, "openshift", summary, fix="Leave out openshift=3.")
     for name in given.projects:
         yield from findings_of(_about, given, cluster, name)
 
@@ -75,20 +85,20 @@ def _about(given: ExportProjects, cluster: Snapshot, name: str) -> Iterator[Find
     yield from _unreadable(name, vital)
     if why := project.unread.get(SLICES.resource):
         summary = f"If {name} has EndpointSlices that were made by hand, the export lacks them"
-        yield Finding("export-incomplete", Severity.WARNING, name, summary, (why.summary,))
+        yield Finding(EXPORT_INCOMPLETE, Severity.WARNING, name, summary, (why.summary,))
     if custom := [f"{resource}: {why.summary}" for resource, why in project.unread.items() if resource not in usual]:
         summary = f"If {name} has custom resources, the export may lack some"
-        yield Finding("export-incomplete", Severity.WARNING, name, summary, tuple(custom[:5]))
+        yield Finding(EXPORT_INCOMPLETE, Severity.WARNING, name, summary, tuple(custom[:5]))
     if any(map(is_deleting, project.all("Namespace"))):
         summary = f"{name} is being deleted, so some of its objects may be gone"
-        yield Finding("export-incomplete", Severity.ERROR, name, summary, fix="Export what is left.", waivable=True)
+        yield Finding(EXPORT_INCOMPLETE, Severity.ERROR, name, summary, fix="Export what is left.", waivable=True)
     if _is_platforms(name):
         summary = f"{name} is the platform's own: applied to another cluster, it overwrites what the installer made"
-        yield Finding("export-platform-project", Severity.WARNING, name, summary, fix="Apply only what you added.")
+        yield Finding(EXPORT_PLATFORM_PROJECT, Severity.WARNING, name, summary, fix="Apply only what you added.")
     if claims := project.all("PersistentVolumeClaim"):
         summary = f"The data in {count(len(claims), 'claim')} of {name} is not exported"
         fix = f"Follow {given.to / name / CHECKLIST}"
-        yield Finding("export-volume-data", Severity.INFO, name, summary, (some(map(name_of, claims)),), fix)
+        yield Finding(EXPORT_VOLUME_DATA, Severity.INFO, name, summary, (some(map(name_of, claims)),), fix)
 
 
 def _unreadable(project: str, unread: Mapping[str, Finding]) -> Iterator[Finding]:
@@ -104,7 +114,7 @@ def _unreadable(project: str, unread: Mapping[str, Finding]) -> Iterator[Finding
         else:
             summary = f"The API group {group or 'core'} could not be read, so the {lack}"
             fix = "See whether its APIService is Available, and why not: oc get apiservices. Then plan again."
-        yield Finding("export-incomplete", Severity.ERROR, project, summary, evidence, fix, waivable=True)
+        yield Finding(EXPORT_INCOMPLETE, Severity.ERROR, project, summary, evidence, fix, waivable=True)
 
 
 def folders_are_free(given: ExportProjects, cluster: Snapshot) -> Iterator[Finding]:
@@ -115,7 +125,7 @@ def folders_are_free(given: ExportProjects, cluster: Snapshot) -> Iterator[Findi
             yield room.obstacle
         elif not room.is_empty:
             fix = "Move it away, or name another folder with to=."
-            yield Finding("name-taken", Severity.ERROR, str(folder), f"{folder} is not empty", fix=fix)
+            yield Finding(NAME_TAKEN, Severity.ERROR, str(folder), f"{folder} is not empty", fix=fix)
 
 
 def plan(given: ExportProjects, cluster: Snapshot) -> Iterator[Step]:

@@ -2,22 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 
+from shiftwright.diagnosis.ids import NOT_APPLICABLE
 from shiftwright.diagnosis.placement import log_stores
 from shiftwright.diagnosis.placement.health import CLUSTER_LOGGINGS, LOKISTACKS
 from shiftwright.diagnosis.placement.log_stores import FORWARDERS
 from shiftwright.diagnosis.placement.targets import Targets
 from shiftwright.engine.workflow import Reached, guards_data
 from shiftwright.model.address import Address
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import name_of, qualified_name
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import some
+from shiftwright.workflows.ids import WORKLOAD_MISSING
 from shiftwright.workflows.shared.moves import logging_moves
 from shiftwright.workflows.shared.moves.checks import Moving, returning, unmanaged
 from shiftwright.workflows.shared.moves.inputs import Where
 from shiftwright.workflows.shared.moves.logging_moves import ELASTICSEARCH
 from shiftwright.workflows.shared.moves.move import Move
 from shiftwright.workflows.shared.moves.workflow import move_workflow
+
+LOGS_UNCOLLECTED = declare("logs-uncollected", "TODO")
 
 _MOVES = {
     LOKISTACKS: logging_moves.loki_move,
@@ -51,7 +55,7 @@ def is_managed(moving: Moving) -> Iterator[Finding]:
         yield from unmanaged(address, moving.cluster.one(address))
     if not moving.moves:
         summary = "This cluster has no logging to move: no LokiStack, ClusterLogging or ClusterLogForwarder sets any up"
-        yield Finding("not-applicable", Severity.ERROR, "logging", summary, fix="Nothing: this was the last move.")
+        yield Finding(NOT_APPLICABLE, Severity.ERROR, "logging", summary, fix="Nothing: this was the last move.")
 
 
 @guards_data
@@ -79,13 +83,13 @@ def nodes_are_collected(moving: Moving) -> Iterator[Finding]:
             # With no store either, the run would have nothing at all to show for its change.
             severity = Severity.WARNING if moving.workloads else Severity.ERROR
             fix = "Look at the status of that resource, and at the logging operator's pod."
-            yield Finding("workload-missing", severity, qualified_name(part.config), summary, fix=fix, waivable=True)
+            yield Finding(WORKLOAD_MISSING, severity, qualified_name(part.config), summary, fix=fix, waivable=True)
         for collector in part.workloads:
             reached = part.destination(moving.cluster, collector).nodes
             if missed := [name_of(node) for node in moving.targets.usable if name_of(node) not in reached]:
                 summary = f"The node selector of {collector.name} leaves the logs of {some(missed)} uncollected"
                 fix = f"If you want those logs, the nodeSelector in {qualified_name(part.config)} has to match them."
-                yield Finding("logs-uncollected", Severity.WARNING, str(collector.address), summary, fix=fix)
+                yield Finding(LOGS_UNCOLLECTED, Severity.WARNING, str(collector.address), summary, fix=fix)
 
 
 WORKFLOW = move_workflow(

@@ -13,13 +13,14 @@ from shiftwright.diagnosis.placement.workload import DEPLOYMENTS, STATEFULSETS, 
 from shiftwright.diagnosis.placement.yaml_edit import Uneditable, with_settings
 from shiftwright.engine.changes.api import Create, Patch
 from shiftwright.engine.workflow import Reached, guards_data
+from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Finding
 from shiftwright.model.objects import dig
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.workflows.shared.moves.checks import Moving, returning
 from shiftwright.workflows.shared.moves.inputs import Where
-from shiftwright.workflows.shared.moves.move import Move, Part
+from shiftwright.workflows.shared.moves.move import Move, Placing
 from shiftwright.workflows.shared.moves.workflow import move_workflow
 
 
@@ -38,7 +39,7 @@ def moves(cluster: Snapshot, targets: Targets) -> list[Move]:
         if section.belongs(release, running):
             is_paired = section.paired and release is not None and release >= (4, 10)
             demands = [_demand(cluster, workload, is_paired) for workload in running]
-            parts.append(Part(settings, (section.key,), targets, demands))
+            parts.append(Placing(settings, (section.key,), targets, demands))
     title = f"Move monitoring to the nodes with {targets}"
     return [Move(title, partial(_edit, cluster, parts), parts, [cluster_operator("monitoring")])]
 
@@ -47,7 +48,7 @@ def _demand(cluster: Snapshot, workload: Workload, is_paired: bool) -> Demand:
     if workload.obj:
         return Demand.of(workload, apart=is_paired and workload.replicas == 2)
     # The operator has yet to make it, and will make a pair unless the cluster has a single node.
-    topology = dig(cluster.get("infrastructures.config.openshift.io/cluster"), "status", "infrastructureTopology")
+    topology = dig(cluster.get(f"{resources.INFRASTRUCTURES}/cluster"), "status", "infrastructureTopology")
     return Demand(workload, {}, 1 if topology == "SingleReplica" else 2, is_paired)
 
 
@@ -62,7 +63,7 @@ def _settings(cluster: Snapshot) -> Obj:
         return {}  # `_edit` refuses it; until then, the checks have their say about the workloads
 
 
-def _edit(cluster: Snapshot, parts: Sequence[Part]) -> Create | Patch:
+def _edit(cluster: Snapshot, parts: Sequence[Placing]) -> Create | Patch:
     try:
         monitoring.settings_in(_text(cluster))
         data = {KEY: with_settings(_text(cluster), {part.path[0]: part.settings for part in parts})}

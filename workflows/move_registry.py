@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from shiftwright.diagnosis.ids import NOT_APPLICABLE
 from shiftwright.diagnosis.placement.health import cluster_operator
 from shiftwright.diagnosis.placement.registry import CONFIG, ephemeral_storage, registry_demand, single_writer_storage
 from shiftwright.diagnosis.placement.targets import Targets
@@ -11,6 +12,7 @@ from shiftwright.model.finding import Finding, Severity
 from shiftwright.model.objects import dig
 from shiftwright.model.platform import Flavour
 from shiftwright.model.snapshot import Snapshot
+from shiftwright.workflows.ids import MANAGEMENT_STATE
 from shiftwright.workflows.shared.moves.checks import Moving, returning, unmanaged
 from shiftwright.workflows.shared.moves.deployment_config import (
     deployment_config_move,
@@ -18,7 +20,7 @@ from shiftwright.workflows.shared.moves.deployment_config import (
     rolls_out_by_itself,
 )
 from shiftwright.workflows.shared.moves.inputs import Where
-from shiftwright.workflows.shared.moves.move import Move, Part, patching
+from shiftwright.workflows.shared.moves.move import Move, Placing, patching
 from shiftwright.workflows.shared.moves.workflow import move_workflow
 
 
@@ -32,7 +34,7 @@ def moves(cluster: Snapshot, targets: Targets) -> list[Move]:
     config = cluster.get(CONFIG)
     if config is None or dig(config, "spec", "managementState") == "Removed":
         return []
-    parts = [Part(config, ("spec",), targets, [registry_demand(cluster, config)])]
+    parts = [Placing(config, ("spec",), targets, [registry_demand(cluster, config)])]
     title = f"Move the registry to the nodes with {targets}"
     return [Move(title, partial(patching, CONFIG, parts), parts, [cluster_operator("image-registry")])]
 
@@ -45,11 +47,11 @@ def is_managed(moving: Moving) -> Iterator[Finding]:
         yield from rolls_out_by_itself(moving)
     elif config is None:
         summary = f"This cluster has no image registry to move: {CONFIG} does not exist"
-        yield Finding("not-applicable", Severity.ERROR, str(CONFIG), summary, fix=onward)
+        yield Finding(NOT_APPLICABLE, Severity.ERROR, str(CONFIG), summary, fix=onward)
     else:
         summary = "The registry has managementState Removed, so it has no pods to move"
         fix = f"To have a registry, give it storage and set it to Managed. Otherwise: {onward}"
-        yield Finding("management-state", Severity.ERROR, str(CONFIG), summary, fix=fix)
+        yield Finding(MANAGEMENT_STATE, Severity.ERROR, str(CONFIG), summary, fix=fix)
 
 
 @guards_data

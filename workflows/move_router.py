@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
+from shiftwright.diagnosis.ids import ROUTER_LOAD_BALANCER
 from shiftwright.diagnosis.placement.health import cluster_operator
 from shiftwright.diagnosis.placement.room import Demand
 from shiftwright.diagnosis.placement.router import CONTROLLER, DEPLOYMENT, only_router_stops, traffic_follows
@@ -18,7 +19,7 @@ from shiftwright.model.snapshot import Snapshot
 from shiftwright.workflows.shared.moves.checks import Moving, returning
 from shiftwright.workflows.shared.moves.deployment_config import deployment_config_move, rolls_out_by_itself
 from shiftwright.workflows.shared.moves.inputs import Where
-from shiftwright.workflows.shared.moves.move import Move, Part, patching
+from shiftwright.workflows.shared.moves.move import Move, Placing, patching
 from shiftwright.workflows.shared.moves.workflow import move_workflow
 
 
@@ -33,7 +34,7 @@ def moves(cluster: Snapshot, targets: Targets) -> list[Move]:
     replicas = dig(controller, "spec", "replicas", default=router.replicas if router.obj else 2)
     # The operator writes the spread anew for each template.
     demand = replace(Demand.of(router, apart=True).with_spec(topologySpreadConstraints=None), replicas=replicas)
-    parts = [Part(controller, ("spec", "nodePlacement"), targets, [demand], match_labels=True)]
+    parts = [Placing(controller, ("spec", "nodePlacement"), targets, [demand], match_labels=True)]
     move = Move(
         f"Move the router to the nodes with {targets}",
         partial(patching, CONTROLLER, parts),
@@ -60,7 +61,7 @@ def stays_reachable_after_undo(given: Where, cluster: Snapshot, reached: Sequenc
         yield from only_router_stops(router)
         if router.pod_spec.get("hostNetwork") or host_ports(router.template):
             summary = "The router uses HostNetwork: any outside load balancer has to list the nodes that it returns to"
-            yield Finding("router-load-balancer", Severity.WARNING, str(router.address), summary)
+            yield Finding(ROUTER_LOAD_BALANCER, Severity.WARNING, str(router.address), summary)
 
 
 WORKFLOW = move_workflow(

@@ -6,20 +6,22 @@ from dataclasses import replace
 from pydantic import Field
 
 from shiftwright.diagnosis.units.fault import Cure, Fault
-from shiftwright.diagnosis.units.parts import Part, is_pod, part_of
+from shiftwright.diagnosis.units.parts import UnitRole, is_pod, unit_role
 from shiftwright.diagnosis.units.survey import disabled, remarks
 from shiftwright.engine.changes.hosts import EditFile, Fetch
 from shiftwright.engine.conditions.units import UnitUp
 from shiftwright.engine.inputs import Inputs
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Reached, Workflow
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.probes.systemd import Unit
 from shiftwright.workflows.shared.units.inputs import HostNames, UnitNames
-from shiftwright.workflows.shared.units.mending import Misspelt, mending_steps, questions
+from shiftwright.workflows.shared.units.repairs import Misspelt, questions, repair_steps
 from shiftwright.workflows.shared.units.scope import Scope, is_found, left_to_pacemaker, not_examined, scope_of
 from shiftwright.workflows.shared.units.steps import enable_step, start_step
+
+FAULT_RESTORED = declare("fault-restored", "TODO")
 
 
 class RepairUnits(Inputs):
@@ -37,12 +39,12 @@ def _faults(scope: Scope) -> list[Fault]:
     wanted = {key for key, fault in there.items() if not scope.units or scope.names(fault.unit)}
     for _ in there:
         wanted |= {cause for key in wanted for cause in there[key].causes if cause in there}
-    keys = [(duties.host.name, name) for duties in scope.answering for name in duties.units]
+    keys = [(host_units.host.name, name) for host_units in scope.answering for name in host_units.units]
     return sorted((there[key] for key in keys if key in wanted), key=lambda fault: not _is_etcd(fault.unit))
 
 
 def _is_etcd(unit: Unit) -> bool:
-    return part_of(unit.name) is Part.ETCD and not is_pod(unit.name)
+    return unit_role(unit.name) is UnitRole.ETCD and not is_pod(unit.name)
 
 
 def hosts_answer(given: RepairUnits, cluster: Snapshot) -> Iterator[Finding]:
@@ -55,7 +57,7 @@ def can_be_repaired(given: RepairUnits, cluster: Snapshot) -> Iterator[Finding]:
     scope = scope_of(cluster, given.host, given.units)
     yield from not_examined(scope)
     for fault in sorted(_faults(scope), key=lambda fault: bool(fault.causes)):
-        yield from left_to_pacemaker(scope.seen.duties[fault.host], fault.unit)
+        yield from left_to_pacemaker(scope.seen.host_units[fault.host], fault.unit)
         finding = fault.finding
         if fault.cure is Cure.BY_HAND or not all(scope.has(host) for host, _ in fault.causes):
             evidence = (*finding.evidence, "This plan cannot remove the cause. With a waiver it only tries a start.")
@@ -69,8 +71,8 @@ def nothing_else(given: RepairUnits, cluster: Snapshot) -> Iterator[Finding]:
     scope = scope_of(cluster, given.host, given.units)
     repaired = _faults(scope)
     others = [fault.finding for fault in scope.seen.faults if scope.has(fault.host) and fault not in repaired]
-    for duties in scope.answering:
-        others += remarks(cluster, scope.seen, duties.host.name)
+    for host_units in scope.answering:
+        others += remarks(cluster, scope.seen, host_units.host.name)
     if not given.enable:
         others += (disabled(host, unit) for host, unit in _disabled(scope))
     yield from (replace(finding, severity=Severity.WARNING) for finding in others)
@@ -79,11 +81,11 @@ def nothing_else(given: RepairUnits, cluster: Snapshot) -> Iterator[Finding]:
 
 def _disabled(scope: Scope) -> list[tuple[str, Unit]]:
     return [
-        (duties.host.name, unit)
-        for duties in scope.answering
-        for unit in duties.units.values()
-        if (scope.names(unit) and unit.disabled and not duties.is_pacemakers(unit))
-        or (not scope.units and duties.stays_down_at_boot(unit))
+        (host_units.host.name, unit)
+        for host_units in scope.answering
+        for unit in host_units.units.values()
+        if (scope.names(unit) and unit.disabled and not host_units.is_pacemakers(unit))
+        or (not scope.units and host_units.stays_down_at_boot(unit))
     ]
 
 
@@ -97,7 +99,7 @@ def plan(given: RepairUnits, cluster: Snapshot) -> Iterator[Step]:
         title = f"Save the state and log of {fault.unit.name} on {fault.host}"
         yield Step(title=title, do=Fetch(fetch=fault.unit.name, host=fault.host))
     for host in dict.fromkeys(fault.host for fault in faults):
-        yield from mending_steps(host, [f for f in faults if f.host == host], respell=given.misspelt != "remove")
+        yield from repair_steps(host, [f for f in faults if f.host == host], respell=given.misspelt != "remove")
     yield from _starts([fault for fault in faults if fault.cure is not Cure.FOLLOWS])
     if following := tuple(UnitUp(unit_up=f.unit.name, host=f.host) for f in faults if f.cure is Cure.FOLLOWS):
         yield Step(title="Wait for what depends on them", until=following)
@@ -127,7 +129,7 @@ def fault_returns(given: RepairUnits, cluster: Snapshot, reached: Sequence[Reach
     for change in (step.do for one in reached for step in one.inverse):
         if isinstance(change, EditFile):
             summary = f"{change.subject} gets its bad flag back: its unit runs on, and will fail at its next start"
-            yield Finding("fault-restored", Severity.WARNING, change.subject, summary)
+            yield Finding(FAULT_RESTORED, Severity.WARNING, change.subject, summary)
 
 
 WORKFLOW = Workflow(

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 
 from pydantic import Field
 
-from shiftwright.diagnosis.hosts import node_of
+from shiftwright.diagnosis.hosts import node_of_host
+from shiftwright.diagnosis.ids import NO_DRAIN, NOT_APPLICABLE
 from shiftwright.diagnosis.units.command_line import command_line
 from shiftwright.diagnosis.units.configuration import broken_file
 from shiftwright.diagnosis.units.discovery import HostUnits
 from shiftwright.diagnosis.units.fault import Cure, naming
 from shiftwright.diagnosis.units.leader import active_controllers
-from shiftwright.diagnosis.units.parts import CONTROL_PLANE, Part, part_of
+from shiftwright.diagnosis.units.parts import CONTROL_PLANE, UnitRole, unit_role
 from shiftwright.diagnosis.units.redundancy import can_be_spared, dragged_along, stand_ins
 from shiftwright.engine.changes.api import Patch
 from shiftwright.engine.condition import Condition
@@ -21,13 +22,15 @@ from shiftwright.engine.inputs import Inputs
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Reached, Workflow
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import holds, name_of
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.probes.systemd import Unit
 from shiftwright.workflows.shared.units.inputs import HostNames, UnitNames
 from shiftwright.workflows.shared.units.scope import Scope, is_found, left_to_pacemaker, not_examined, scope_of
 from shiftwright.workflows.shared.units.steps import drain_steps, restart_step, uncordon_steps
+
+UNIT_NEEDS_RELOAD = declare("unit-needs-reload", "TODO")
 
 
 class RestartServices(Inputs):
@@ -41,43 +44,43 @@ class RestartServices(Inputs):
 class Turn:
     """One host's part of the plan."""
 
-    duties: HostUnits
+    host_units: HostUnits
     units: Sequence[Unit]
 
     @property
     def host(self) -> str:
-        return self.duties.host.name
+        return self.host_units.host.name
 
     @property
     def going_down(self) -> list[Unit]:
-        along = (other for unit in self.units for other in (unit, *dragged_along(self.duties, unit)))
+        along = (other for unit in self.units for other in (unit, *dragged_along(self.host_units, unit)))
         return list({unit.name: unit for unit in along}.values())
 
     @property
     def stops_pods(self) -> bool:
-        beneath = any(part_of(unit.name) in (Part.RUNTIME, Part.OPENVSWITCH) for unit in self.units)
-        return beneath and bool(self.duties.playing(Part.NODE))
+        beneath = any(unit_role(unit.name) in (UnitRole.RUNTIME, UnitRole.OPENVSWITCH) for unit in self.units)
+        return beneath and bool(self.host_units.playing(UnitRole.NODE))
 
 
 def _turns(given: RestartServices, cluster: Snapshot) -> tuple[Scope, list[Turn]]:
     """Hosts that run only etcd come first. The active controllers come last of the masters, so they move once."""
     scope = scope_of(cluster, given.host, given.units)
     turns = [
-        Turn(duties, units)
-        for duties in scope.answering
-        if (units := [*filter(scope.names, duties.units.values())] if given.units else _own(duties))
+        Turn(host_units, units)
+        for host_units in scope.answering
+        if (units := [*filter(scope.names, host_units.units.values())] if given.units else _own(host_units))
     ]
-    masters = [turn.host for turn in turns if turn.duties.playing(*CONTROL_PLANE)]
+    masters = [turn.host for turn in turns if turn.host_units.playing(*CONTROL_PLANE)]
     active = active_controllers(cluster, masters) if len(masters) > 1 else None
 
     def rank(turn: Turn) -> int:
-        return 1 + (turn.host == active) if turn.host in masters else 0 if turn.duties.playing(Part.ETCD) else 3
+        return 1 + (turn.host == active) if turn.host in masters else 0 if turn.host_units.playing(UnitRole.ETCD) else 3
 
     return scope, sorted(turns, key=rank)
 
 
-def _own(duties: HostUnits) -> list[Unit]:
-    return sorted(duties.playing(*CONTROL_PLANE, Part.NODE), key=lambda unit: part_of(unit.name))
+def _own(host_units: HostUnits) -> list[Unit]:
+    return sorted(host_units.playing(*CONTROL_PLANE, UnitRole.NODE), key=lambda unit: unit_role(unit.name))
 
 
 def hosts_answer(given: RestartServices, cluster: Snapshot) -> Iterator[Finding]:
@@ -86,7 +89,7 @@ def hosts_answer(given: RestartServices, cluster: Snapshot) -> Iterator[Finding]
     yield from is_found(scope)
     if scope.answering and not turns and not given.units:
         summary = "These hosts run no master and no node. etcd and the rest restart only when named"
-        yield Finding("not-applicable", Severity.ERROR, "units", summary, fix="Name them, as in: --set units=etcd")
+        yield Finding(NOT_APPLICABLE, Severity.ERROR, "units", summary, fix="Name them, as in: --set units=etcd")
 
 
 def will_come_back(given: RestartServices, cluster: Snapshot) -> Iterator[Finding]:
@@ -97,7 +100,7 @@ def will_come_back(given: RestartServices, cluster: Snapshot) -> Iterator[Findin
     restarted = {(turn.host, unit.name) for turn in turns for unit in turn.units}
     for turn in turns:
         for unit in turn.going_down:
-            yield from left_to_pacemaker(turn.duties, unit)
+            yield from left_to_pacemaker(turn.host_units, unit)
             if fault := faults.get((turn.host, unit.name)):
                 is_stuck = fault.cure in (Cure.EDIT, Cure.BY_HAND) or not restarted.issuperset(fault.causes)
                 yield replace(fault.finding, severity=Severity.ERROR if is_stuck else Severity.WARNING, waivable=True)
@@ -106,7 +109,7 @@ def will_come_back(given: RestartServices, cluster: Snapshot) -> Iterator[Findin
             if unit.needs_reload:
                 summary = f"The unit file of {naming(turn.host, unit)} has changed, and systemd still has the old one"
                 fix = "If the change is to take effect, first run there: systemctl daemon-reload"
-                yield Finding("unit-needs-reload", Severity.WARNING, naming(turn.host, unit), summary, fix=fix)
+                yield Finding(UNIT_NEEDS_RELOAD, Severity.WARNING, naming(turn.host, unit), summary, fix=fix)
 
 
 def control_plane_stays_up(given: RestartServices, cluster: Snapshot) -> Iterator[Finding]:
@@ -123,20 +126,20 @@ def can_be_drained(given: RestartServices, cluster: Snapshot) -> Iterator[Findin
     scope, turns = _turns(given, cluster)
     yield from not_examined(scope)
     for turn in (turn for turn in turns if turn.stops_pods):
-        node = cluster.attempt(node_of, cluster, turn.host)
+        node = cluster.attempt(node_of_host, cluster, turn.host)
         if not isinstance(node, dict):
             why = node.finding.summary if isinstance(node, Unread) else "No Node has its name or address."
             summary = (
                 f"{turn.host} cannot be cordoned and drained, so the restart would cut its pods off where they run"
             )
             fix = "Give a kubeconfig that reaches this cluster."
-            yield Finding("no-drain", Severity.ERROR, turn.host, summary, (why,), fix, waivable=True)
+            yield Finding(NO_DRAIN, Severity.ERROR, turn.host, summary, (why,), fix, waivable=True)
 
 
 def plan(given: RestartServices, cluster: Snapshot) -> Iterator[Step]:
     scope, turns = _turns(given, cluster)
     for turn in turns:
-        found = cluster.attempt(node_of, cluster, turn.host)
+        found = cluster.attempt(node_of_host, cluster, turn.host)
         node = found if isinstance(found, dict) else None
         if node and turn.stops_pods:
             yield from drain_steps(cluster, node)
@@ -152,9 +155,9 @@ def plan(given: RestartServices, cluster: Snapshot) -> Iterator[Step]:
 
 
 def _aftermath(turn: Turn, unit: Unit, node: Obj | None) -> Iterator[Condition]:
-    along = dragged_along(turn.duties, unit)
+    along = dragged_along(turn.host_units, unit)
     yield from (UnitUp(unit_up=other.name, host=turn.host) for other in along)
-    if node and holds(node, "Ready") and any(part_of(one.name) is Part.NODE for one in (unit, *along)):
+    if node and holds(node, "Ready") and any(unit_role(one.name) is UnitRole.NODE for one in (unit, *along)):
         yield NodeReady(node_ready=name_of(node))
 
 

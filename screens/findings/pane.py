@@ -38,7 +38,7 @@ class FindingsPane(Pane[Line]):
     def __init__(self, namespace: str | None) -> None:
         super().__init__(FINDING_LIST)
         self._namespace = namespace
-        self._vigil: LiveReader | None = None
+        self._reader: LiveReader | None = None
         self._seen: Triage | None = None
         self._errors: set[tuple[str, str]] | None = None
 
@@ -53,7 +53,7 @@ class FindingsPane(Pane[Line]):
         return f"findings: {', '.join(counts) or ('unknown' if self.health.trouble else 'none')}"
 
     def last_contact(self) -> float | None:
-        return self._vigil.last_contact if self._vigil else None
+        return self._reader.last_contact if self._reader else None
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return bool(self.table.rows) if action == "explain" else super().check_action(action, parameters)
@@ -87,8 +87,8 @@ class FindingsPane(Pane[Line]):
             return
         if session.inventory or session.options.ssh_nodes:
             await self.shell.load("cluster.ssh.remote")
-        self._vigil = LiveReader(session, on_loss=lambda: self.report(self._health()))
-        await self._vigil.keep(rule, self._show)
+        self._reader = LiveReader(session, on_loss=lambda: self.report(self._health()))
+        await self._reader.keep(rule, self._show)
 
     def _show(self, seen: "Triage") -> None:
         health = self._health()
@@ -104,25 +104,29 @@ class FindingsPane(Pane[Line]):
 
     def _ring_for(self, seen: "Triage") -> None:
         """An error that could not be seen at first, or for a while, is not new when it can be."""
-        if self._errors is None and self._vigil and self._vigil.connecting:
+        if self._errors is None and self._reader and self._reader.connecting:
             return
         errors = {(one.id, one.subject) for one in seen.findings if one.severity is Severity.ERROR}
         if self._errors is not None and errors - self._errors:
             self.post_message(self.NewError())
-        self._errors = errors | (self._errors or set()) if self._vigil and self._vigil.lost else errors
+        self._errors = errors | (self._errors or set()) if self._reader and self._reader.lost else errors
 
     def _health(self) -> Health:
         from shiftwright.cluster.live.host_watch import Contact
 
         scope = f"namespace {self._namespace}" if self._namespace else ""
-        if (vigil := self._vigil) is None:
+        if (reader := self._reader) is None:
             return Health(loaded=True, scope=scope)
-        troubles = [state.trouble for state in vigil.hosts if state.contact is Contact.LOST]
-        has_api = self.shell.session.target is not None and vigil.lost is None
-        if not has_api and len(troubles) == len(vigil.hosts) and (trouble := vigil.lost or next(iter(troubles), None)):
-            return Health(self._seen is not None, trouble, vigil.last_contact, scope)
-        stale = ["API stale" * bool(vigil.lost), f"{count(len(troubles), 'host')} stale" * bool(troubles)]
-        awaited = f"{count(vigil.connecting, 'host')} connecting" * bool(vigil.connecting)
+        troubles = [state.trouble for state in reader.hosts if state.contact is Contact.LOST]
+        has_api = self.shell.session.target is not None and reader.lost is None
+        if (
+            not has_api
+            and len(troubles) == len(reader.hosts)
+            and (trouble := reader.lost or next(iter(troubles), None))
+        ):
+            return Health(self._seen is not None, trouble, reader.last_contact, scope)
+        stale = ["API stale" * bool(reader.lost), f"{count(len(troubles), 'host')} stale" * bool(troubles)]
+        awaited = f"{count(reader.connecting, 'host')} connecting" * bool(reader.connecting)
         return Health(loaded=True, scope=", ".join(filter(None, (*stale, awaited, scope))))
 
     def _failed(self, finding: Finding) -> None:

@@ -22,17 +22,17 @@ def age(since: float) -> str:
 
 
 def _is_troubled(row: Any) -> bool:
-    return bool(row.troubled)
+    return bool(row.unhealthy)
 
 
 def _pod_status(pod: PodRow) -> str:
     """On a lost node, the containers are as they were last reported, and only the pod's own condition has changed."""
     looks_well = pod.status == "Running" and pod.ready == pod.total
-    return "Running,NotReady" if pod.troubled and looks_well else pod.status
+    return "Running,NotReady" if pod.unhealthy and looks_well else pod.status
 
 
 def _pod_tone(pod: PodRow) -> str:
-    if pod.troubled:
+    if pod.unhealthy:
         return WARN if pod.status in _ON_ITS_WAY else BAD
     return GOOD if pod.status == "Running" else QUIET
 
@@ -51,7 +51,7 @@ def _pods(columns: list[Column[PodRow]]) -> Listing[PodRow]:
     return Listing(
         "pod",
         columns,
-        order=lambda pod: not pod.troubled,
+        order=lambda pod: not pod.unhealthy,
         words=lambda pod: f"{pod.namespace}/{pod.name} {_pod_status(pod)} {pod.node}",
         is_troubled=_is_troubled,
     )
@@ -73,7 +73,7 @@ NODE_LIST: Listing[NodeRow] = Listing(
         Column(
             "STATUS",
             lambda node: ",".join((node.status, *node.pressures)),
-            lambda node: BAD if node.troubled else GOOD if node.status == "Ready" else WARN,
+            lambda node: BAD if node.unhealthy else GOOD if node.status == "Ready" else WARN,
         ),
         Column("ROLES", lambda node: ",".join(node.roles), least=12),
         Column("ZONE", lambda node: node.zone, spare=2),
@@ -81,7 +81,7 @@ NODE_LIST: Listing[NodeRow] = Listing(
         Column("VERSION", lambda node: node.version, QUIET, spare=3),
         Column("TAINTS", lambda node: ", ".join(node.taints), QUIET, spare=4),
     ],
-    order=lambda node: not node.troubled,
+    order=lambda node: not node.unhealthy,
     is_troubled=_is_troubled,
 )
 
@@ -92,20 +92,20 @@ MACHINE_LIST: Listing[MachineRow] = Listing(
         Column(
             "PHASE",
             lambda machine: machine.phase or "(none)",
-            lambda machine: BAD if machine.phase == "Failed" else WARN if machine.troubled else GOOD,
+            lambda machine: BAD if machine.phase == "Failed" else WARN if machine.unhealthy else GOOD,
         ),
         Column("TYPE", lambda machine: machine.type, spare=3),
         Column("ZONE", lambda machine: machine.zone, spare=2),
         _AGE,
         Column("NODE", lambda machine: machine.node or "(none)", QUIET, spare=4),
     ],
-    order=lambda machine: not machine.troubled,
+    order=lambda machine: not machine.unhealthy,
     is_troubled=_is_troubled,
 )
 
 _OF_AN_EVENT: list[Column[EventRow]] = [
     Column("AGE", lambda event: age(event.time), QUIET, right=True),
-    Column("TYPE", lambda event: event.type, lambda event: WARN if event.troubled else QUIET),
+    Column("TYPE", lambda event: event.type, lambda event: WARN if event.unhealthy else QUIET),
     Column("REASON", lambda event: event.reason, least=16),
 ]
 _MESSAGE: Column[EventRow] = Column("MESSAGE", lambda event: event.message, least=24)

@@ -9,6 +9,7 @@ from shiftwright.cluster.live.row_cache import Change
 from shiftwright.cluster.slim.shape import Row, Shape
 from shiftwright.model.address import Address
 from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.ids import NOT_SERVED
 from shiftwright.screens.widgets.listing import Listing
 from shiftwright.screens.widgets.pane import Health, Pane
 from shiftwright.text import some
@@ -59,7 +60,7 @@ class WatchPane(Pane[Row]):
 
         if not state.served and state.phase is Phase.LIVE:
             summary = f"This cluster has no API for {self.address.resource}"
-            return Health(trouble=Finding("not-served", Severity.UNKNOWN, self.address.resource, summary))
+            return Health(trouble=Finding(NOT_SERVED, Severity.UNKNOWN, self.address.resource, summary))
         scope = self._scope
         if state.namespaces is not None:
             scope = f"only namespace{'s' * (len(state.namespaces) != 1)} {some(state.namespaces, 3)}"

@@ -22,7 +22,7 @@ def fact(label: str, text: Text) -> Paragraph:
     return Paragraph(text, Text(label.ljust(9), QUIET))
 
 
-def facts_of(line: Line, unit: Unit, duties: HostUnits, command: str) -> Iterator[Paragraph]:
+def facts_of(line: Line, unit: Unit, host_units: HostUnits, command: str) -> Iterator[Paragraph]:
     process = f", process {unit.main_pid}" if unit.main_pid else ""
     restarts = "" if line.restarts in ("0", "-") else f", restarts {line.restarts}"
     word = "" if line.state == unit.active else f"{line.state}: "
@@ -41,10 +41,10 @@ def facts_of(line: Line, unit: Unit, duties: HostUnits, command: str) -> Iterato
         yield fact("", Text("changed since systemd read them; systemctl daemon-reload is due", WARN))
     related = {"Requires": unit.requires, "Wants": unit.wants, "After": unit.after, "Used by": unit.required_by}
     for label, names in related.items():
-        if shown := [_with_state(name, duties) for name in sorted(names) if name not in _USUAL]:
+        if shown := [_with_state(name, host_units) for name in sorted(names) if name not in _USUAL]:
             yield fact(label, Text(", ").join(shown))
 
 
-def _with_state(name: str, duties: HostUnits) -> Text:
-    unit = duties.units.get(name)
+def _with_state(name: str, host_units: HostUnits) -> Text:
+    unit = host_units.units.get(name)
     return plain(f"{name} ({unit.active})", BAD) if unit and not unit.is_up else plain(name)

@@ -8,7 +8,7 @@ from shiftwright.cluster.live.host_watch import Contact, HostState
 from shiftwright.cluster.live.watched_unit import WatchedUnit
 from shiftwright.diagnosis.units.discovery import HostUnits
 from shiftwright.diagnosis.units.fault import state_word
-from shiftwright.diagnosis.units.parts import Part, is_pod, part_of
+from shiftwright.diagnosis.units.parts import UnitRole, is_pod, unit_role
 from shiftwright.model.finding import Finding
 from shiftwright.screens.units.listing import Line
 from shiftwright.screens.widgets.plain import BAD, GOOD, QUIET, STRONG, UNSURE, WARN
@@ -35,12 +35,12 @@ class FromApi:
 def lines_of(state: HostState, place: int, hearsay: FromApi) -> list[Line]:
     """`place` is the host's among those with as much trouble."""
     body = [*_reason(state), *(_units(state, hearsay) if state.units else _through_api(state, hearsay))]
-    lines = [_heading(state, sum(line.troubled for line in body)), *body]
-    rank = 0 if any(line.troubled for line in lines) else 1 if any(line.to_enable for line in lines) else 2
+    lines = [_heading(state, sum(line.unhealthy for line in body)), *body]
+    rank = 0 if any(line.unhealthy for line in lines) else 1 if any(line.to_enable for line in lines) else 2
     return [replace(line, order=(rank, place, number)) for number, line in enumerate(lines)]
 
 
-def _heading(state: HostState, troubled: int) -> Line:
+def _heading(state: HostState, unhealthy: int) -> Line:
     host = state.host
     line = Line(host, "", host.name, STRONG, note=", ".join(host.roles))
     if not host.ssh:
@@ -49,9 +49,9 @@ def _heading(state: HostState, troubled: int) -> Line:
         return replace(line, state="connecting", tone=QUIET)
     if state.contact is Contact.LOST and state.trouble:
         word = _LOST.get(state.trouble.id, "unreadable")
-        return replace(line, state=word, tone=BAD, since=state.read_at or 0, troubled=True)
-    if troubled:  # in a low pane, this may be the only line in sight
-        return replace(line, state=f"{troubled} troubled", tone=BAD)
+        return replace(line, state=word, tone=BAD, since=state.read_at or 0, unhealthy=True)
+    if unhealthy:  # in a low pane, this may be the only line in sight
+        return replace(line, state=f"{unhealthy} troubled", tone=BAD)
     return replace(line, state=next(iter(host.roles), ""), tone=QUIET, note=", ".join(host.roles[1:]))
 
 
@@ -59,10 +59,10 @@ def _reason(state: HostState) -> Iterator[Line]:
     is_live = state.contact is Contact.LIVE
     if state.trouble:
         why = _without_host(state.trouble, state.host.name)
-        yield Line(state.host, "!", f"  {why}", UNSURE, "unknown" * is_live, UNSURE, troubled=is_live)
+        yield Line(state.host, "!", f"  {why}", UNSURE, "unknown" * is_live, UNSURE, unhealthy=is_live)
     elif is_live:
-        for role in state.duties.unfilled_roles:
-            yield Line(state.host, f"!{role}", f"  no unit for the role {role}", "", "missing", BAD, troubled=True)
+        for role in state.host_units.unfilled_roles:
+            yield Line(state.host, f"!{role}", f"  no unit for the role {role}", "", "missing", BAD, unhealthy=True)
 
 
 def _without_host(finding: Finding, host: str) -> str:
@@ -72,30 +72,30 @@ def _without_host(finding: Finding, host: str) -> str:
 
 
 def _units(state: HostState, hearsay: FromApi) -> Iterator[Line]:
-    duties = state.duties
+    host_units = state.host_units
     for watched in state.units.values():
-        line = _unit(duties, watched, hearsay)
+        line = _unit(host_units, watched, hearsay)
         if state.contact is not Contact.LIVE:
             note = f"was {line.state}"
-            line = replace(line, name_tone=QUIET, state="stale", tone=QUIET, since=0, note=note, troubled=False)
+            line = replace(line, name_tone=QUIET, state="stale", tone=QUIET, since=0, note=note, unhealthy=False)
         yield line
 
 
-def _unit(duties: HostUnits, watched: WatchedUnit, hearsay: FromApi) -> Line:
-    unit, part = watched.unit, part_of(watched.unit.name)
+def _unit(host_units: HostUnits, watched: WatchedUnit, hearsay: FromApi) -> Line:
+    unit, part = watched.unit, unit_role(watched.unit.name)
     word = "crash loop" if watched.crash_looping else state_word(unit)
-    has_finished = part is Part.NODE_SETUP and word == "stopped" and unit.result == "success"
+    has_finished = part is UnitRole.NODE_SETUP and word == "stopped" and unit.result == "success"
     is_well = (
-        unit.is_up or has_finished or (duties.is_pacemakers(unit) and word == "stopped")
+        unit.is_up or has_finished or (host_units.is_pacemakers(unit) and word == "stopped")
     ) and word != "crash loop"
-    if part is Part.CONTROLLERS and word == "active":
+    if part is UnitRole.CONTROLLERS and word == "active":
         word = hearsay.controllers or word
     notes = [f"{_ENDINGS[unit.exit_code]} {unit.exit_status}"] if unit.exit_code and unit.result != "success" else []
-    notes += ["unit-disabled"] * duties.stays_down_at_boot(unit)
+    notes += ["unit-disabled"] * host_units.stays_down_at_boot(unit)
     notes += ["needs daemon-reload"] * unit.needs_reload
     seen = f"{watched.seen_restarts}+" if watched.seen_restarts else "-"
     return Line(
-        duties.host,
+        host_units.host,
         unit.name,
         f"  {unit.name} pod" if is_pod(unit.name) else f"  {unit.name.removesuffix('.service')}",
         state=word,
@@ -104,8 +104,8 @@ def _unit(duties: HostUnits, watched: WatchedUnit, hearsay: FromApi) -> Line:
         restarts=seen if unit.restarts is None else str(unit.restarts),
         at_boot="static" if is_pod(unit.name) else unit.file_state,
         note="; ".join(notes),
-        troubled=not is_well,
-        to_enable=duties.stays_down_at_boot(unit),
+        unhealthy=not is_well,
+        to_enable=host_units.stays_down_at_boot(unit),
     )
 
 
@@ -117,4 +117,4 @@ def _through_api(state: HostState, hearsay: FromApi) -> Iterator[Line]:
     word, tone = ("node Ready", GOOD) if is_ready else ("unknown", UNSURE)
     note = f"the Node is {hearsay.node_status}"
     for name in ("crio", "kubelet"):
-        yield Line(state.host, f"{name}.service", f"  {name}", "", word, tone, note=note, troubled=not is_ready)
+        yield Line(state.host, f"{name}.service", f"  {name}", "", word, tone, note=note, unhealthy=not is_ready)

@@ -22,7 +22,7 @@ class Line:
     restarts: str = ""
     at_boot: str = ""
     note: str = ""
-    troubled: bool = False
+    unhealthy: bool = False
     to_enable: bool = False
     order: tuple[int, ...] = ()
 
@@ -47,5 +47,5 @@ UNIT_LIST = Listing[Line](
     ),
     order=lambda line: line.order,
     words=lambda line: " ".join((line.host.name, *line.host.roles, line.about, line.state, line.at_boot, line.note)),
-    is_troubled=lambda line: line.troubled,
+    is_troubled=lambda line: line.unhealthy,
 )

@@ -80,10 +80,10 @@ class UnitPage(Page):
         is_live, paragraphs = state.contact is Contact.LIVE, list[Paragraph]()
         if not is_live and (trouble := self._board.trouble_of(self._host)):
             paragraphs += told(trouble)
-        elif self._cause and line and line.troubled:
+        elif self._cause and line and line.unhealthy:
             paragraphs += told(replace(self._cause, evidence=()))
         if line and self._unit in state.units:
-            paragraphs += facts_of(line, state.units[self._unit].unit, state.duties, self._command)
+            paragraphs += facts_of(line, state.units[self._unit].unit, state.host_units, self._command)
         elif line:
             paragraphs.append(fact("State", plain(line.note, line.tone)))
         self._status.show(paragraphs)
@@ -102,7 +102,7 @@ class UnitPage(Page):
                     self._command = problem.finding.summary
                 self._show()
                 with suppress(Problem):
-                    self._cause = await self.shell.reader.evaluate(self._cause_of) if line.troubled else None
+                    self._cause = await self.shell.reader.evaluate(self._cause_of) if line.unhealthy else None
                 self._show()
             await asyncio.sleep(_REREAD_SECONDS)
 

@@ -6,6 +6,7 @@ from textual import getters
 from textual.binding import Binding, BindingType
 
 from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.ids import NO_HOSTS
 from shiftwright.screens.dialogs import Notice
 from shiftwright.screens.shell import Shell
 from shiftwright.screens.units.listing import UNIT_LIST, Line
@@ -79,7 +80,7 @@ class UnitPane(Pane[Line]):
         session = self.shell.session
         if session.inventory is None and session.target is None:
             fix = "Name an inventory with -i, or a cluster with --kubeconfig."
-            raise Problem(Finding("no-hosts", Severity.UNKNOWN, "shiftwright", "No host is known", fix=fix))
+            raise Problem(Finding(NO_HOSTS, Severity.UNKNOWN, "shiftwright", "No host is known", fix=fix))
         await self.shell.load(*["cluster.live.watch"] * bool(session.target), "screens.units.page")
         if session.inventory or session.options.ssh_nodes:
             await self.shell.load("cluster.ssh.remote")

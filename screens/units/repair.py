@@ -7,7 +7,7 @@ from shiftwright.screens.units.listing import Line
 def repair_of(line: Line) -> OpenWorkflow:
     """A unit that is well and enabled is left out, so that the workflow looks for the host's failed ones."""
     answers = {"host": line.host.name}
-    if line.about.endswith(".service") and (line.troubled or line.to_enable):
+    if line.about.endswith(".service") and (line.unhealthy or line.to_enable):
         answers["units"] = line.about
     if line.to_enable:
         answers["enable"] = "true"

@@ -11,9 +11,10 @@ from shiftwright.cluster.live.host_watch import Contact, HostState
 from shiftwright.cluster.slim.rows import NODES, NodeRow
 from shiftwright.diagnosis.hosts import Host, hosts_of
 from shiftwright.diagnosis.units.leader import active_controllers
-from shiftwright.diagnosis.units.parts import Part
+from shiftwright.diagnosis.units.parts import UnitRole
 from shiftwright.model.address import Address
 from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.ids import SSH_NOT_ALLOWED
 from shiftwright.model.platform import Flavour
 from shiftwright.screens.shell import Shell
 from shiftwright.screens.units.lines import FromApi, lines_of
@@ -24,7 +25,7 @@ from shiftwright.screens.widgets.table import Table
 # Controllers that lose the lease exit, so it is read only after one has come or gone, until another has taken over.
 _LEASE_PAUSES = (10, 20, 30, 60, None)
 _SSH_OFF = Finding(
-    "ssh-not-allowed",
+    SSH_NOT_ALLOWED,
     Severity.UNKNOWN,
     "shiftwright",
     "These hosts are known only as Nodes, and SSH to those is off",
@@ -90,7 +91,7 @@ class Board:
     def _changed(self, state: HostState) -> None:
         name, known = state.host.name, dict(self._controllers)
         self._controllers.pop(name, None)
-        for unit in state.duties.playing(Part.CONTROLLERS) if state.contact is Contact.LIVE else ():
+        for unit in state.host_units.playing(UnitRole.CONTROLLERS) if state.contact is Contact.LIVE else ():
             self._controllers |= {name: unit.main_pid} if unit.is_up else {}
         if self._controllers != known:
             self._controllers_changed.set()

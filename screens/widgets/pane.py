@@ -149,8 +149,8 @@ class Pane(Widget, Generic[Row]):
             parts.append(one_line(health.scope, WARN))
         if words := self._filter.value.strip():
             parts.append(one_line(f"{table.matching} match /{words}"))
-        if table.troubled:
-            parts.append(Text(f"{len(table.troubled)} troubled", WARN))
+        if table.unhealthy:
+            parts.append(Text(f"{len(table.unhealthy)} troubled", WARN))
         if self._shows_age and health.loaded and not health.trouble and (contact := self.last_contact()):
             parts.append(Text(time.strftime("as of %H:%M:%S", time.localtime(contact)), QUIET))
         if (title := Text(" · ").join(parts)) != self._title:

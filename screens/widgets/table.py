@@ -55,7 +55,7 @@ class Table(Widget, Generic[Row], can_focus=True):
         super().__init__(id=id)
         self.listing = listing
         self.rows: dict[Key, Row] = {}
-        self.troubled: set[Key] = set()
+        self.unhealthy: set[Key] = set()
         self.when_empty = ""  # shown in place of rows
         self.is_faded = False  # for rows that may no longer be true
         self._headings = int(any(column.title for column in listing.columns))
@@ -81,7 +81,7 @@ class Table(Widget, Generic[Row], can_focus=True):
     def replace(self, rows: Mapping[Key, Row]) -> None:
         self.rows = dict(rows)
         is_troubled = self.listing.is_troubled
-        self.troubled = {key for key, row in rows.items() if is_troubled(row)} if is_troubled else set()
+        self.unhealthy = {key for key, row in rows.items() if is_troubled(row)} if is_troubled else set()
         self._all = sorted(self._entry(key, row) for key, row in rows.items())
         self._reindex()
         self.paint_soon()
@@ -90,14 +90,14 @@ class Table(Widget, Generic[Row], can_focus=True):
         """Add or change a row; None removes it. A row is a value: put a new one, rather than change the old."""
         totals, was_at, is_at = self._totals(), None, None
         if (old := self.rows.pop(key, None)) is not None:
-            self.troubled.discard(key)
+            self.unhealthy.discard(key)
             for entries in self._lists():
                 if (was_at := self._find(entries, key, old)) is not None:
                     del entries[was_at]
         if row is not None:
             self.rows[key] = row
             if self.listing.is_troubled and self.listing.is_troubled(row):
-                self.troubled.add(key)
+                self.unhealthy.add(key)
             entry = self._entry(key, row)
             for entries in self._lists():
                 passes = entries is self._all or all(term in entry[2] for term in self._terms)
@@ -169,7 +169,7 @@ class Table(Widget, Generic[Row], can_focus=True):
         return (self._all, self._index) if self._terms else (self._all,)
 
     def _totals(self) -> tuple[int, int, int]:
-        return len(self.rows), len(self._index), len(self.troubled)
+        return len(self.rows), len(self._index), len(self.unhealthy)
 
     def _reindex(self) -> None:
         self._index = self._all

@@ -56,8 +56,8 @@ class PlanPage(Stage):
         text = Prose(steps[1:], classes="frame")
         text.border_title = Text(f"{count(len(self._plan.steps), 'step')} · nothing has been changed yet", STRONG)
         yield text
-        if hindrance := self._hindrance():
-            yield Prose([Paragraph(Text(hindrance, f"{STRONG} {WARN}"))], focusable=False, classes="line")
+        if why_no_ready_node := self._hindrance():
+            yield Prose([Paragraph(Text(why_no_ready_node, f"{STRONG} {WARN}"))], focusable=False, classes="line")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "apply" or not (self._hindrance() or self._is_starting)

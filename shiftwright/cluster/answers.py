@@ -4,7 +4,9 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.finding import Finding, Problem, Severity, declare
+
+NEEDS_ANSWER = declare("needs-answer", "TODO")
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class NeedsAnswer(Problem):
 
     def __init__(self, question: Question) -> None:
         fix = "Run this in a terminal, where shiftwright can ask."
-        super().__init__(Finding("needs-answer", Severity.UNKNOWN, question.key, question.prompt, fix=fix))
+        super().__init__(Finding(NEEDS_ANSWER, Severity.UNKNOWN, question.key, question.prompt, fix=fix))
         self.question = question
 
 

@@ -11,7 +11,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.finding import Finding, Problem, Severity, declare
+
+READ_ONLY = declare("read-only", "The mode refuses the change.")
 
 _log = logging.getLogger(__name__)
 _SELF_REVIEW = re.compile(
@@ -80,7 +82,7 @@ class LocalRequest:
 class Refused(Problem):
     def __init__(self, what: str) -> None:
         fix = "To make changes, do without --read-only, SHIFTWRIGHT_READ_ONLY, and read_only in the settings file."
-        super().__init__(Finding("read-only", Severity.ERROR, what, f"Read-only mode refuses {what}", fix=fix))
+        super().__init__(Finding(READ_ONLY, Severity.ERROR, what, f"Read-only mode refuses {what}", fix=fix))
 
 
 @dataclass(frozen=True)

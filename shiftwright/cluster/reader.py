@@ -11,20 +11,20 @@ from shiftwright.cluster.answers import NeedsAnswer, Question
 from shiftwright.cluster.api.failures import ApiFailure, BadCertificate, LoginExpired, Unreachable
 from shiftwright.cluster.session import Session
 from shiftwright.cluster.slim.lists import TlsSecret, certificate_of, read_slim
-from shiftwright.cluster.slim.pods import PodParts, outline_of
+from shiftwright.cluster.slim.pods import PodParts, slim_pod
 from shiftwright.diagnosis.hosts import SshToNodes
 from shiftwright.inventory.model import TheInventory
 from shiftwright.model.address import Access, Address, Source
 from shiftwright.model.finding import Finding, Problem
 from shiftwright.model.platform import ServedAs, WhichPlatform
 from shiftwright.model.snapshot import Snapshot
-from shiftwright.model.sources import Census, TlsCertificates, VisibleNamespaces
+from shiftwright.model.sources import SlimPods, TlsCertificates, VisibleNamespaces
 from shiftwright.probes.probe import Probe
 
 T = TypeVar("T")
 _log = logging.getLogger(__name__)
 
-ApiSource = Address | Access | WhichPlatform | ServedAs | Census | VisibleNamespaces | TlsCertificates
+ApiSource = Address | Access | WhichPlatform | ServedAs | SlimPods | VisibleNamespaces | TlsCertificates
 _API_REQUESTS_AT_ONCE = 12
 
 
@@ -98,8 +98,8 @@ class Reader:
                 return await kube.served_as(source.resource)
             case VisibleNamespaces():
                 return await kube.visible_namespaces()
-            case Census():
-                return await read_slim(kube, source.address, PodParts, outline_of)
+            case SlimPods():
+                return await read_slim(kube, source.address, PodParts, slim_pod)
             case TlsCertificates():
                 return await read_slim(kube, source.address, TlsSecret, certificate_of)
 

@@ -15,11 +15,17 @@ from shiftwright.cluster.gate import ApiRequest
 from shiftwright.cluster.session import Session
 from shiftwright.cluster.slim.pod_rows import SlimPod, pod_row
 from shiftwright.cluster.slim.rows import NODES, PODS
-from shiftwright.cluster.slim.shape import Condition, Part, Row, Shape, Slim
+from shiftwright.cluster.slim.shape import Condition, Fields, Row, Shape, Slim
 from shiftwright.diagnosis.hosts import Host
 from shiftwright.diagnosis.operator_errors import reports_error
+from shiftwright.model import resources
 from shiftwright.model.address import Address
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
+
+NO_NAMESPACE = declare("no-namespace", "TODO")
+OPERATOR_SILENT = declare(
+    "operator-silent", "Unknown: a ClusterOperator whose `Available` condition is missing or `Unknown`."
+)
 
 # The server's own summary of each pod, as `oc get` asks for it: a hundredth of the bytes of the pods themselves.
 _AS_TABLE = ",".join(
@@ -29,7 +35,7 @@ _AS_TABLE = ",".join(
 
 class Tally(NamedTuple):
     total: int
-    troubled: int
+    unhealthy: int
     gap: Finding | None = None  # why there may be more than were counted
 
     @classmethod
@@ -38,7 +44,7 @@ class Tally(NamedTuple):
         return cls(len(each), sum(each), gap)
 
 
-class _Conditions(Part, frozen=True):
+class _Conditions(Fields, frozen=True):
     conditions: tuple[Condition, ...] = ()
 
 
@@ -46,7 +52,7 @@ class _Operator(Slim, frozen=True):
     status: _Conditions = _Conditions()
 
 
-class _Heading(Part, frozen=True):
+class _Heading(Fields, frozen=True):
     name: str
 
 
@@ -73,7 +79,7 @@ def _is_troubled(operator: _Operator) -> bool | None:
     return False if said.get("Available") == "True" else None
 
 
-_OPERATORS = Shape("clusteroperators.config.openshift.io", _Operator, _is_troubled)
+_OPERATORS = Shape(resources.CLUSTER_OPERATORS, _Operator, _is_troubled)
 
 
 async def rows_at(kube: Kube, address: Address, shape: Shape[Row]) -> list[Row]:
@@ -84,13 +90,13 @@ async def rows_at(kube: Kube, address: Address, shape: Shape[Row]) -> list[Row]:
 
 
 async def nodes(kube: Kube) -> Tally:
-    return Tally.of(node.troubled for node in await rows_at(kube, Address(NODES.resource), NODES))
+    return Tally.of(node.unhealthy for node in await rows_at(kube, Address(NODES.resource), NODES))
 
 
 async def operators(kube: Kube) -> Tally:
     each = await rows_at(kube, Address(_OPERATORS.resource), _OPERATORS)
     summary = "An operator does not say whether it is available"
-    silent = Finding("operator-silent", Severity.UNKNOWN, "operators", summary, fix="See which: shiftwright diagnose")
+    silent = Finding(OPERATOR_SILENT, Severity.UNKNOWN, "operators", summary, fix="See which: shiftwright diagnose")
     return Tally.of(map(bool, each), silent if None in each else None)
 
 
@@ -120,7 +126,7 @@ async def _absence_of(kube: Kube, namespace: str) -> Finding | None:
     with suppress(Forbidden):
         if not await kube.read(Address("namespaces", name=namespace)):
             summary = f"There is no namespace {namespace}"
-            return Finding("no-namespace", Severity.UNKNOWN, namespace, summary, fix="Check the name given with -n.")
+            return Finding(NO_NAMESPACE, Severity.UNKNOWN, namespace, summary, fix="Check the name given with -n.")
     return None
 
 
@@ -129,14 +135,14 @@ async def units(session: Session, host: Host) -> Tally:
     from shiftwright.cluster.reader import Reader
     from shiftwright.diagnosis.units.discovery import discover
 
-    duties = await Reader(session).evaluate(lambda cluster: discover(cluster, host))
-    return Tally.of([*(not unit.is_up for unit in duties.units.values()), *map(bool, duties.unfilled_roles)])
+    host_units = await Reader(session).evaluate(lambda cluster: discover(cluster, host))
+    return Tally.of([*(not unit.is_up for unit in host_units.units.values()), *map(bool, host_units.unfilled_roles)])
 
 
 async def _pod_troubles(kube: Kube, namespace: str | None) -> list[bool]:
     """Only whole pods show that their node is lost. Across the cluster, the count of nodes tells of that."""
     if namespace:
-        return [pod.troubled for pod in await rows_at(kube, Address(PODS.resource, namespace), PODS)]
+        return [pod.unhealthy for pod in await rows_at(kube, Address(PODS.resource, namespace), PODS)]
     address = Address(PODS.resource)
     if (served := await kube.discovery.find(address.resource)) is None:
         raise not_an_api(kube.target, "it does not serve pods")
@@ -145,7 +151,7 @@ async def _pod_troubles(kube: Kube, namespace: str | None) -> list[bool]:
     request = ApiRequest("GET", served.path(address), query, accept=_AS_TABLE)
     found = kube.transport.decoded(request, await kube.transport.fetch(request, str(address)), _Pods)
     if found.kind == "PodList":
-        return [pod_row(pod).troubled for pod in found.items or ()]
+        return [pod_row(pod).unhealthy for pod in found.items or ()]
     if found.kind != "Table":
         raise not_an_api(kube.target, f"{request}: a {found.kind} in place of pods")
     headings = [heading.name.lower() for heading in found.column_definitions or ()]

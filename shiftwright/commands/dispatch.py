@@ -15,7 +15,12 @@ from pathlib import Path
 from shiftwright.cluster.options import Options
 from shiftwright.commands.grammar import Usage
 from shiftwright.commands.outcome import Outcome, emit, use_streams
-from shiftwright.model.finding import BadInput, Finding, Problem, Severity
+from shiftwright.model.finding import BadInput, Finding, Problem, Severity, declare
+
+INTERNAL_ERROR = declare(
+    "internal-error", "shiftwright itself failed. The evidence holds the place in the code, and no values."
+)
+INTERRUPTED_ID = declare("interrupted", "Ctrl-C came before the answer.")
 
 INTERRUPTED = 130
 
@@ -40,7 +45,7 @@ def dispatch(call: Namespace) -> int:
     except Problem as problem:
         outcome = Outcome([problem.finding], empty, is_failure=True)
     except KeyboardInterrupt:
-        interrupted = Finding("interrupted", Severity.UNKNOWN, "shiftwright", "Interrupted before it had an answer")
+        interrupted = Finding(INTERRUPTED_ID, Severity.UNKNOWN, "shiftwright", "Interrupted before it had an answer")
         outcome = Outcome([interrupted], empty, code=INTERRUPTED, is_failure=True)
     except Exception as error:
         outcome = Outcome([crash(error)], empty, is_failure=True)
@@ -67,7 +72,7 @@ def crash(error: BaseException) -> Finding:
     places = tuple(f"{'/'.join(Path(frame.filename).parts[-2:])}:{frame.lineno} {frame.name}" for frame in frames)
     summary = f"shiftwright itself failed: {type(error).__name__}: {redact_text(str(error))[:300]}"
     fix = "Please report this. If a run was under way, `shiftwright runs` shows where it stands."
-    return Finding("internal-error", Severity.ERROR, "shiftwright", summary, places, fix)
+    return Finding(INTERNAL_ERROR, Severity.ERROR, "shiftwright", summary, places, fix)
 
 
 def _options(call: Namespace) -> Options:

@@ -15,6 +15,7 @@ from shiftwright.cluster.session import Session
 from shiftwright.commands import applying
 from shiftwright.commands.outcome import Outcome, say
 from shiftwright.commands.terminal import has_terminal, prompt, terminal_answers
+from shiftwright.engine.ids import STOPPED
 from shiftwright.engine.journal.file import REVIEWED, Journal
 from shiftwright.engine.journal.history import find_run
 from shiftwright.engine.journal.records import NotStarted
@@ -76,7 +77,7 @@ async def _is_approved(call: Namespace, session: Session, journal: Journal) -> b
         return True
     if has_terminal() and (review.on_bastion or not call.yes):
         if await prompt(Question("review", "Other users can write this journal. Go on?", ("no", "yes"))) != "yes":
-            raise Problem(Finding("stopped", Severity.ERROR, journal.run, f"Run {journal.run} was not resumed"))
+            raise Problem(Finding(STOPPED, Severity.ERROR, journal.run, f"Run {journal.run} was not resumed"))
         return True
     if review.on_bastion:
         fix = f"If you expect each of them, add: --reviewed {review.digest}"

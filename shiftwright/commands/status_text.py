@@ -34,9 +34,9 @@ class Status:
         fix = "`shiftwright diagnose` waits longer, and names the cause."
         self.unread[noun, host] = Finding(NO_ANSWER, Severity.UNKNOWN, what, f"No answer in time on {what}", fix=fix)
 
-    def note(self, noun: str, host: str, total: int, troubled: int, gap: Finding | None = None) -> None:
+    def note(self, noun: str, host: str, total: int, unhealthy: int, gap: Finding | None = None) -> None:
         before = self.counts.get(noun, (0, 0))
-        self.counts[noun] = before[0] + total, before[1] + troubled
+        self.counts[noun] = before[0] + total, before[1] + unhealthy
         if gap:
             self.unread[noun, host] = gap
         else:
@@ -71,7 +71,7 @@ class Status:
 
     def _troubles(self) -> dict[str, str]:
         counts = {noun: self.counts.get(noun, (0, 0)) for noun in NOUNS}
-        return {noun: f"{troubled}/{count(total, noun)}" for noun, (total, troubled) in counts.items() if troubled}
+        return {noun: f"{unhealthy}/{count(total, noun)}" for noun, (total, unhealthy) in counts.items() if unhealthy}
 
     def _gaps(self) -> str:
         hosts = sum(bool(host) for _, host in self.unread)

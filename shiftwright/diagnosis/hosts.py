@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from shiftwright.diagnosis.topology import is_master
 from shiftwright.inventory.model import Inventory, TheInventory
 from shiftwright.model.address import Obj, Source
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import dig, name_of
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import some
+
+INVENTORY_OTHER_CLUSTER = declare("inventory-other-cluster", "Only if that has no Nodes.")
 
 # In the order in which hosts are listed.
 _GROUPS = {
@@ -63,7 +65,7 @@ def hosts_of(inventory: Inventory) -> list[Host]:
     return _by_role([host for host in hosts if host.roles or inventory.login(host.name).connection != "local"])
 
 
-def node_of(cluster: Snapshot, host: str) -> Obj | None:
+def node_of_host(cluster: Snapshot, host: str) -> Obj | None:
     """The Node that a host registered as, which may be under another of its names."""
     inventory = cluster.read(TheInventory())
     if inventory is None or host not in inventory.logins:
@@ -104,10 +106,10 @@ def inventory_fits_cluster(cluster: Snapshot) -> Iterator[Finding]:
     )
     fix = "Name this cluster's inventory with -i, or the inventory's cluster with --kubeconfig or --context."
     if nodes:
-        yield Finding("inventory-other-cluster", Severity.ERROR, str(inventory.path), summary, evidence, fix)
+        yield Finding(INVENTORY_OTHER_CLUSTER, Severity.ERROR, str(inventory.path), summary, evidence, fix)
     else:
         summary = f"The connected cluster has no Nodes, so nothing shows that {inventory.path} belongs to it"
-        yield Finding("inventory-other-cluster", Severity.ERROR, str(inventory.path), summary, evidence, fix, True)
+        yield Finding(INVENTORY_OTHER_CLUSTER, Severity.ERROR, str(inventory.path), summary, evidence, fix, True)
 
 
 def node_addresses(node: Obj, *kinds: str) -> list[str]:

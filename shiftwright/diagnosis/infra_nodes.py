@@ -5,11 +5,19 @@ from collections.abc import Iterator
 
 from shiftwright.diagnosis.scheduling import is_finished, node_of, untolerated
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import controller_of, dig, is_deleting, labels_of, name_of, qualified_name
 from shiftwright.model.platform import Flavour, Platform
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, quote, some
+
+AGENTS_ON_INFRA = declare("agents-on-infra", "TODO")
+APPLICATIONS_ON_INFRA = declare(
+    "applications-on-infra",
+    "Pods from outside the platform's namespaces run on infra nodes. DaemonSets are listed apart, as "
+    "`agents-on-infra`.",
+)
+INFRA_NODES_CLEAR = declare("infra-nodes-clear", "TODO")
 
 INFRA_ROLE = "node-role.kubernetes.io/infra"
 
@@ -45,10 +53,10 @@ def applications_on_infra_nodes(cluster: Snapshot) -> Iterator[Finding]:
     else:
         summary = f"No application runs on the {count(len(nodes), 'infra node')}"
         evidence = (f"No taint keeps applications off {some(untainted)}.",) if untainted else ()
-        yield Finding("infra-nodes-clear", Severity.INFO, "infra nodes", summary, evidence)
+        yield Finding(INFRA_NODES_CLEAR, Severity.INFO, "infra nodes", summary, evidence)
     if agents:
         summary = "DaemonSets from outside the platform run on infra nodes; node agents do not count as applications"
-        yield Finding("agents-on-infra", Severity.INFO, "infra nodes", summary, _listed(agents))
+        yield Finding(AGENTS_ON_INFRA, Severity.INFO, "infra nodes", summary, _listed(agents))
 
 
 def _is_guest(pod: Obj) -> bool:
@@ -68,7 +76,7 @@ def _applications(pods: list[Obj], untainted: list[str]) -> Finding:
             f"so run their moves again afterwards: "
             f"oc adm taint nodes {' '.join(map(quote, exposed))} {INFRA_ROLE}:NoSchedule"
         )
-    return Finding("applications-on-infra", Severity.WARNING, "infra nodes", summary, _listed(pods), fix)
+    return Finding(APPLICATIONS_ON_INFRA, Severity.WARNING, "infra nodes", summary, _listed(pods), fix)
 
 
 def _listed(pods: list[Obj]) -> tuple[str, ...]:

@@ -4,18 +4,23 @@ from collections.abc import Iterator, Sequence
 
 from shiftwright.diagnosis.drain.obstacles import evictable_pods
 from shiftwright.diagnosis.drain.room import stranded
+from shiftwright.diagnosis.ids import NO_DRAIN
 from shiftwright.diagnosis.machines.sets import MACHINES, SETS, is_control_plane, members, node_name
 from shiftwright.diagnosis.quorum import hosts_member
+from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import controller_of, dig, is_deleting, name_of, qualified_name
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, some
 
+DELETES_CONTROL_PLANE = declare("deletes-control-plane", "TODO")
+DELETES_DATA = declare("deletes-data", "TODO")
+
 _NAMESPACES = ("namespaces", "projects.project.openshift.io")
 _CONTENTS = (
-    *("persistentvolumeclaims", "statefulsets.apps", "deployments.apps", "deploymentconfigs.apps.openshift.io"),
-    *("daemonsets.apps", "cronjobs.batch", "pods", "routes.route.openshift.io", "services", "secrets", "configmaps"),
+    *("persistentvolumeclaims", resources.STATEFUL_SETS, resources.DEPLOYMENTS, resources.DEPLOYMENT_CONFIGS),
+    *(resources.DAEMONSETS, "cronjobs.batch", "pods", "routes.route.openshift.io", "services", "secrets", "configmaps"),
 )
 _DEFINITIONS = "customresourcedefinitions.apiextensions.k8s.io"
 
@@ -26,7 +31,7 @@ def losses(cluster: Snapshot, resource: str, objects: Sequence[Obj]) -> Iterator
         if lost := _data_in(cluster, resource, obj):
             summary = f"Deleting {obj.get('kind')} {name_of(obj)} loses {lost}"
             subject, fix = str(Address.of(resource, obj)), "Save what you need first."
-            yield Finding("deletes-data", Severity.ERROR, subject, summary, fix=fix, waivable=True)
+            yield Finding(DELETES_DATA, Severity.ERROR, subject, summary, fix=fix, waivable=True)
     if resource == SETS.resource:
         yield from _with_machines(cluster, [one for obj in objects for one in members(obj, cluster.all(MACHINES))])
     elif resource == MACHINES.resource:
@@ -81,7 +86,7 @@ def _with_node(cluster: Snapshot, node: Obj) -> Iterator[Finding]:
         yield _member_lost("Node", name)
     if pods := evictable_pods(cluster, name):
         summary = f"Deleting Node {name} deletes its pods without a drain: {some(map(qualified_name, pods))}"
-        yield Finding("no-drain", Severity.ERROR, name, summary, fix="Drain it first.", waivable=True)
+        yield Finding(NO_DRAIN, Severity.ERROR, name, summary, fix="Drain it first.", waivable=True)
 
 
 def _has_lost_its_set(machine: Obj, sets: set[str]) -> bool:
@@ -92,4 +97,4 @@ def _has_lost_its_set(machine: Obj, sets: set[str]) -> bool:
 def _member_lost(kind: str, name: str) -> Finding:
     summary = f"{kind} {name} is a part of the control plane, so deleting it takes away a member of etcd"
     fix = "Follow OpenShift's procedure for replacing an etcd member, which starts with a backup."
-    return Finding("deletes-control-plane", Severity.ERROR, name, summary, fix=fix, waivable=True)
+    return Finding(DELETES_CONTROL_PLANE, Severity.ERROR, name, summary, fix=fix, waivable=True)

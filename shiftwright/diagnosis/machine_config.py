@@ -5,6 +5,7 @@ from base64 import b64decode
 from collections.abc import Iterator
 from urllib.parse import unquote_to_bytes
 
+from shiftwright.diagnosis.ids import MANAGED_ELSEWHERE, NOT_CHECKED
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import Finding, Severity
 from shiftwright.model.objects import dig
@@ -26,12 +27,12 @@ def config_drift(cluster: Snapshot, host: str, path: str, content: bytes | None)
         owned = dict(_files_in(dig(json.loads(current.content), "spec", "config", default={})))
     except (ValueError, KeyError, TypeError, AttributeError):
         summary = f"{_CURRENT_CONFIG} on {host} is damaged, so it is not known whether a MachineConfig owns {path}"
-        yield Finding("not-checked", Severity.UNKNOWN, subject, summary)
+        yield Finding(NOT_CHECKED, Severity.UNKNOWN, subject, summary)
         return
     if path in owned and owned[path] != content:
         summary = f"The machine-config operator owns {subject}. A change makes the node and its pool Degraded"
         fix = "Make the change in a MachineConfig, KubeletConfig or ContainerRuntimeConfig of the node's pool."
-        yield Finding("managed-elsewhere", Severity.ERROR, subject, summary, fix=fix, waivable=True)
+        yield Finding(MANAGED_ELSEWHERE, Severity.ERROR, subject, summary, fix=fix, waivable=True)
 
 
 def _files_in(ignition: Obj) -> Iterator[tuple[str, bytes]]:

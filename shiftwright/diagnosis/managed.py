@@ -7,9 +7,15 @@ from collections.abc import Iterable, Iterator
 
 from shiftwright.diagnosis.topology import DEDICATED, is_master, managed_service
 from shiftwright.model.address import Access
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import labels_of
 from shiftwright.model.snapshot import Snapshot
+
+MANAGED_SERVICE = declare(
+    "managed-service",
+    "On ROSA or OpenShift Dedicated, the plan changes Machines, pools, or a master or infra node, which the "
+    "provider keeps for itself. Waivable, as its webhooks let some users through.",
+)
 
 _GROUPS = ("machine.openshift.io", "autoscaling.openshift.io", "machineconfiguration.openshift.io")
 _SETTINGS = ("clusterversions", "schedulers", "apiservers", "proxies")
@@ -22,7 +28,7 @@ def reserved_changes(cluster: Snapshot, writes: Iterable[Access]) -> Iterator[Fi
         summary = f"This is {DEDICATED}, where the provider manages Machines, pools, and master and infra nodes"
         evidence = tuple(f"The plan would {write}" for write in reserved)
         fix = "Change machine pools with rosa or in OpenShift Cluster Manager. For anything else, ask the provider."
-        yield Finding("managed-service", Severity.ERROR, "cluster", summary, evidence, fix, waivable=True)
+        yield Finding(MANAGED_SERVICE, Severity.ERROR, "cluster", summary, evidence, fix, waivable=True)
 
 
 def _is_reserved(cluster: Snapshot, write: Access) -> bool:

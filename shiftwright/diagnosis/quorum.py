@@ -9,8 +9,9 @@ from shiftwright.diagnosis.scheduling import node_of
 from shiftwright.diagnosis.topology import Topology, is_arbiter, is_master, topology
 from shiftwright.diagnosis.units.fault import naming, repair_command, state_of
 from shiftwright.diagnosis.units.health import health_of
-from shiftwright.diagnosis.units.parts import Part
+from shiftwright.diagnosis.units.parts import UnitRole
 from shiftwright.diagnosis.units.survey import Survey
+from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Finding, Severity
 from shiftwright.model.objects import condition, dig, holds, name_of
@@ -19,7 +20,7 @@ from shiftwright.text import count
 
 QUORUM = "etcd-quorum"
 _OPERATOR = Address("etcds.operator.openshift.io", name="cluster")
-_CLUSTER_OPERATOR = Address("clusteroperators.config.openshift.io", name="etcd")
+_CLUSTER_OPERATOR = Address(resources.CLUSTER_OPERATORS, name="etcd")
 _GUARD_BUDGETS, _GUARD_PODS = Address(BUDGETS, "openshift-etcd"), Address("pods", "openshift-etcd")
 # memberHealth.Status() in cluster-etcd-operator, pkg/etcdcli/health.go
 _AVAILABLE = re.compile(r"(?:(\d+) of )?(\d+) members are available((?:, \S+ (?:is unhealthy|has not started))*)")
@@ -129,7 +130,7 @@ def _ready_guards(cluster: Snapshot, node: str) -> int | None:
 def _why_not_healthy(cluster: Snapshot, seen: Survey, host: str) -> str | None:
     if host in seen.silent:
         return seen.silent[host].summary
-    for unit in seen.duties[host].playing(Part.ETCD):
+    for unit in seen.host_units[host].playing(UnitRole.ETCD):
         if not unit.is_up:
             return f"{naming(host, unit)} {state_of(unit)}"
         faults = [fault.finding for fault in seen.faults if (fault.host, fault.unit.name) == (host, unit.name)]

@@ -2,12 +2,13 @@
 
 from enum import StrEnum
 
+from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.objects import dig, labels_of
 from shiftwright.model.platform import Flavour, ServedAs
 from shiftwright.model.snapshot import Snapshot
 
-INFRASTRUCTURE = Address("infrastructures.config.openshift.io", name="cluster")
+INFRASTRUCTURE = Address(resources.INFRASTRUCTURES, name="cluster")
 MASTER_LABELS = ("node-role.kubernetes.io/master", "node-role.kubernetes.io/control-plane")
 ARBITER_LABEL = "node-role.kubernetes.io/arbiter"
 DEDICATED = "ROSA or OpenShift Dedicated"

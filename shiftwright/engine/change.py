@@ -12,6 +12,7 @@ from typing import ClassVar, Literal, Protocol
 
 from shiftwright.cluster.reader import Reader
 from shiftwright.cluster.session import Session
+from shiftwright.engine.ids import DRIFT
 from shiftwright.engine.value import Json, Value
 from shiftwright.model.address import Access, Obj
 from shiftwright.model.finding import Finding, Problem, Severity
@@ -69,7 +70,7 @@ class Drifted(Problem):
     def __init__(self, subject: str, evidence: Iterable[str] = ()) -> None:
         summary = f"{subject} has changed since the plan was made, so it was left alone"
         fix = "Find out who changed it, then make a new plan."
-        super().__init__(Finding("drift", Severity.ERROR, subject, summary, tuple(evidence), fix))
+        super().__init__(Finding(DRIFT, Severity.ERROR, subject, summary, tuple(evidence), fix))
 
 
 class Change(Value, ABC):

@@ -2,9 +2,11 @@
 
 from shiftwright.cluster.session import Session
 from shiftwright.engine.plan import ClusterIdentity
-from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.finding import Finding, Problem, Severity, declare
 from shiftwright.model.objects import dig
 from shiftwright.model.snapshot import Snapshot
+
+WRONG_CLUSTER = declare("wrong-cluster", "TODO")
 
 
 def identify(session: Session, cluster: Snapshot) -> ClusterIdentity | None:
@@ -27,4 +29,4 @@ def require_same(planned: ClusterIdentity | None, session: Session, cluster: Sna
     sides = [("The run's", planned), *([("Connected", now)] if now else [])]
     evidence = tuple(f"{side}: {one.server}, UID {one.uid or 'not read'}" for side, one in sides)
     fix = f"Log in to {planned.server}, or name its --kubeconfig and --context."
-    raise Problem(Finding("wrong-cluster", Severity.ERROR, planned.name, summary, evidence, fix))
+    raise Problem(Finding(WRONG_CLUSTER, Severity.ERROR, planned.name, summary, evidence, fix))

@@ -16,10 +16,12 @@ from shiftwright.cluster.options import Options
 from shiftwright.cluster.session import Session
 from shiftwright.engine import retry
 from shiftwright.model.address import Access, Address, Obj
-from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.finding import Finding, Problem, Severity, declare
 from shiftwright.model.objects import dig, moment
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import quote, span
+
+LOCK_LOST = declare("lock-lost", "TODO")
 
 LOCKED = "locked"  # waiving it is --take-over
 NO_LOCK = "no-lock"  # waiving it is --no-lock
@@ -134,7 +136,7 @@ class ClusterLock:
             return found[0]
         how = f"{dig(found[0], 'data', 'holder')} has taken over" if found else "Someone has removed"
         fix = "Agree with them who goes on. Nothing was written after the lock was lost."
-        raise Problem(Finding("lock-lost", Severity.ERROR, str(self._at), f"{how} the cluster lock", fix=fix))
+        raise Problem(Finding(LOCK_LOST, Severity.ERROR, str(self._at), f"{how} the cluster lock", fix=fix))
 
     def _manifest(self, replacing: Obj | None = None) -> Obj:
         metadata = {"name": self._at.name, "namespace": self._at.namespace}

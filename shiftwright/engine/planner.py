@@ -8,6 +8,7 @@ from typing import Any
 from shiftwright.cluster.gate import Refused
 from shiftwright.cluster.reader import Reader
 from shiftwright.cluster.session import Session
+from shiftwright.diagnosis.ids import NOT_APPLICABLE
 from shiftwright.diagnosis.managed import reserved_changes
 from shiftwright.engine.change import Change, Preview
 from shiftwright.engine.guards import guard_findings
@@ -21,10 +22,12 @@ from shiftwright.engine.step import Step
 from shiftwright.engine.value import Json
 from shiftwright.engine.workflow import Workflow, first_line
 from shiftwright.model.address import Access
-from shiftwright.model.finding import Finding, Problem, Severity, by_urgency
+from shiftwright.model.finding import Finding, Problem, Severity, by_urgency, declare
 from shiftwright.model.secret_values import HIDDEN, hide_values, keep_secret
 from shiftwright.model.snapshot import Snapshot, Unread, findings_of
 from shiftwright.text import count
+
+PERMISSION = declare("permission", "A right that the plan needs is missing.")
 
 
 @dataclass(frozen=True)
@@ -58,8 +61,8 @@ async def make_plan(session: Session, workflow: Workflow[Any], given: Inputs, te
         inputs = given.model_dump(mode="json", exclude_unset=True, by_alias=True)
         steps = partial(workflow.plan, given, cluster)
         draft = Draft(workflow.id, workflow.title, inputs, checks, steps, runbook=workflow.runbook, secrets=secrets)
-        if isinstance(reason := cluster.attempt(workflow.unfit, cluster), str):
-            unfit = Finding("not-applicable", Severity.ERROR, workflow.id, reason)
+        if isinstance(reason := cluster.attempt(workflow.why_not_applicable, cluster), str):
+            unfit = Finding(NOT_APPLICABLE, Severity.ERROR, workflow.id, reason)
             draft = replace(draft, checks=[("The workflow applies to this cluster", lambda: [unfit])], steps=tuple)
         return complete(draft, cluster, session, terms)
 
@@ -164,10 +167,10 @@ def _permissions(needed: Sequence[Access], cluster: Snapshot) -> Iterator[Findin
             yield allowed.finding
         elif not allowed:
             fix = "Log in as a user who may, or ask a cluster administrator for this right."
-            yield Finding("permission", Severity.ERROR, str(access.address), f"You may not {access}", fix=fix)
+            yield Finding(PERMISSION, Severity.ERROR, str(access.address), f"You may not {access}", fix=fix)
     if needed and all(allowed is True for allowed in answers.values()):
         summary = f"The API server grants the {count(len(needed), 'right')} needed"
-        yield Finding("permission", Severity.INFO, "you", summary, tuple(map(str, needed)))
+        yield Finding(PERMISSION, Severity.INFO, "you", summary, tuple(map(str, needed)))
 
 
 def _waive(finding: Finding, ids: frozenset[str]) -> Finding:

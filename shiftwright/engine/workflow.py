@@ -47,7 +47,7 @@ class Workflow(Generic[G]):
     inputs: type[G]
     plan: Callable[[G, Snapshot], Iterable[Step]]
     checks: Sequence[Check[G]] = ()
-    unfit: Callable[[Snapshot], str | None] = _everywhere  # why it does not apply to this cluster, and what does
+    why_not_applicable: Callable[[Snapshot], str | None] = _everywhere  # also names what does apply
     needs_api: bool = False  # True when an inventory alone is of no use to it
     closing: Sequence[Check[G]] = ()  # run after the last step; an error here makes the exit code 1
     undo: Callable[[G, Snapshot, Sequence[Reached]], Iterable[Step]] = _inverses

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from shiftwright.model import resources
+
 
 @dataclass(frozen=True)
 class Kind:
@@ -35,21 +37,21 @@ KINDS = (
     Kind("services", "Service", "v1"),
     Kind("endpoints", "Endpoints", "v1"),
     SLICES,
-    Kind("deploymentconfigs.apps.openshift.io", "DeploymentConfig", "apps.openshift.io/v1"),
-    Kind("deployments.apps", "Deployment", "apps/v1"),
-    Kind("statefulsets.apps", "StatefulSet", "apps/v1"),
-    Kind("daemonsets.apps", "DaemonSet", "apps/v1"),
-    Kind("replicasets.apps", "ReplicaSet", "apps/v1"),
+    Kind(resources.DEPLOYMENT_CONFIGS, "DeploymentConfig", "apps.openshift.io/v1"),
+    Kind(resources.DEPLOYMENTS, "Deployment", "apps/v1"),
+    Kind(resources.STATEFUL_SETS, "StatefulSet", "apps/v1"),
+    Kind(resources.DAEMONSETS, "DaemonSet", "apps/v1"),
+    Kind(resources.REPLICA_SETS, "ReplicaSet", "apps/v1"),
     Kind("replicationcontrollers", "ReplicationController", "v1"),
     Kind("cronjobs.batch", "CronJob"),
     Kind("horizontalpodautoscalers.autoscaling", "HorizontalPodAutoscaler"),
-    Kind("poddisruptionbudgets.policy", "PodDisruptionBudget"),
+    Kind(resources.DISRUPTION_BUDGETS, "PodDisruptionBudget"),
     Kind("buildconfigs.build.openshift.io", "BuildConfig", "build.openshift.io/v1"),
     Kind("routes.route.openshift.io", "Route", "route.openshift.io/v1"),
     Kind("ingresses.networking.k8s.io", "Ingress"),
     # Last, because a new quota refuses everything until its controller has counted.
     Kind("limitranges", "LimitRange", "v1"),
     Kind("resourcequotas", "ResourceQuota", "v1"),
-    Kind("jobs.batch", "Job", "batch/v1", _RUNS_AT_ONCE),
+    Kind(resources.JOBS, "Job", "batch/v1", _RUNS_AT_ONCE),
     Kind("pods", "Pod", "v1", _RUNS_AT_ONCE),
 )

@@ -10,7 +10,7 @@ from shiftwright.inventory.model import TEMPLATED, VAULTED, Inventory, Opaque, P
 from shiftwright.inventory.names import CLUSTER
 from shiftwright.inventory.outline import IMPLICIT, Outline
 from shiftwright.inventory.precedence import VarsFiles, groups_by_host, winners
-from shiftwright.inventory.release import deployment_type_of, release_of
+from shiftwright.inventory.release import deployment_type_of, inventory_release
 from shiftwright.inventory.wording import SYNTAX, UNREAD, found, warning
 from shiftwright.model.finding import Finding, Severity, by_urgency
 
@@ -35,7 +35,7 @@ def assemble(
             or not all(files.whole for files in (host_vars.get(host), *map(group_vars.get, groups)) if files)
         ),
     )
-    inventory = replace(inventory, release=release_of(inventory), deployment_type=deployment_type_of(inventory))
+    inventory = replace(inventory, release=inventory_release(inventory), deployment_type=deployment_type_of(inventory))
     in_files = [setting for files in (*group_vars.values(), *host_vars.values()) for setting in files.settings]
     findings = [
         *outline.findings,

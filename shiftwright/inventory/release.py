@@ -13,7 +13,7 @@ DEPLOYMENT_NAMES = ("openshift_deployment_type", "deployment_type")
 _VERSION = re.compile(r"""['"]?[-v]?([13])\.(\d{1,2})(?!\d)""")
 
 
-def release_of(inventory: Inventory) -> Release | None:
+def inventory_release(inventory: Inventory) -> Release | None:
     """The release that was meant: a bare 3.10 counts as 3.10, though Ansible reads 3.1."""
     versions = (_VERSION.match(text) for text in _stated(inventory, RELEASE_NAMES))
     return next(((3, int(version[2])) for version in versions if version), None)

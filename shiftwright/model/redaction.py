@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from shiftwright.model.finding import Finding
+from shiftwright.model.finding import Finding, Ref
 from shiftwright.model.secret_values import HIDDEN, SHORTEST, hide_values
 
 _WORDS = (
@@ -77,7 +77,22 @@ def redact_text(text: str) -> str:
 def redact_finding(finding: Finding) -> Finding:
     summary, evidence = redact_text(finding.summary), tuple(map(redact_text, finding.evidence))
     subject, fix = hide_values(finding.subject), finding.fix and redact_text(finding.fix)
-    return replace(finding, subject=subject, summary=summary, evidence=evidence, fix=fix)
+    finding = replace(finding, subject=subject, summary=summary, evidence=evidence, fix=fix)
+    remedy = finding.remedy
+    if remedy and redact_text(remedy.command) != remedy.command:  # with a value hidden, it would do something else
+        remedy = None
+    return replace(
+        finding,
+        remedy=remedy,
+        about=finding.about and _without_values(finding.about),
+        breaks=tuple(map(_without_values, finding.breaks)),
+        caused_by=tuple(map(_without_values, finding.caused_by)),
+        may_follow=tuple(map(_without_values, finding.may_follow)),
+    )
+
+
+def _without_values(ref: Ref) -> Ref:
+    return replace(ref, name=hide_values(ref.name), namespace=ref.namespace and hide_values(ref.namespace))
 
 
 def is_secret_name(name: str) -> bool:

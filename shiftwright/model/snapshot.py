@@ -13,10 +13,11 @@ from typing import Any, TypeVar, cast
 
 from shiftwright.model.address import Address, Obj, Source
 from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.ids import NOT_COLLECTED, NOT_FOUND
 from shiftwright.model.objects import labels_of
 from shiftwright.model.platform import Platform, ServedAs, WhichPlatform
 from shiftwright.model.selectors import has_fields, parse_selector, selects
-from shiftwright.model.sources import Census
+from shiftwright.model.sources import SlimPods
 from shiftwright.text import quote
 
 T = TypeVar("T")
@@ -32,7 +33,7 @@ class Missing(Problem):
     def __init__(self, address: Address) -> None:
         where = f" -n {quote(address.namespace)}" if address.namespace else ""
         fix = f"Check the name: oc get {quote(address.resource)}{where}"
-        super().__init__(Finding("not-found", Severity.ERROR, str(address), f"{address} does not exist", fix=fix))
+        super().__init__(Finding(NOT_FOUND, Severity.ERROR, str(address), f"{address} does not exist", fix=fix))
 
 
 class Snapshot:
@@ -59,8 +60,8 @@ class Snapshot:
 
     def read(self, source: Source[T]) -> T:
         self.asked.add(source)
-        if isinstance(source, Census):
-            return cast(T, self._census(source))
+        if isinstance(source, SlimPods):
+            return cast(T, self._slim_pods(source))
         if isinstance(source, Address):
             return cast(T, self._with_assumptions(source, self._objects(source)))
         if source in self._assumed_answers:
@@ -131,15 +132,15 @@ class Snapshot:
         view._assumed_answers = {**self._assumed_answers, source: answer}
         return view
 
-    def _census(self, census: Census) -> list[Obj]:
-        if census in self._answers:
-            return self._with_assumptions(census.address, self._answers[census])
-        if Census() in self._answers:
-            return within(census.address, self._census(Census()))
-        whole = {census.address, Address("pods")}
-        if census not in self._failures and (not self.live or whole & self._answers.keys()):
-            return self.read(census.address)
-        raise self._unread(census.address if census.address in self._failures else census)
+    def _slim_pods(self, slim_pods: SlimPods) -> list[Obj]:
+        if slim_pods in self._answers:
+            return self._with_assumptions(slim_pods.address, self._answers[slim_pods])
+        if SlimPods() in self._answers:
+            return within(slim_pods.address, self._slim_pods(SlimPods()))
+        whole = {slim_pods.address, Address("pods")}
+        if slim_pods not in self._failures and (not self.live or whole & self._answers.keys()):
+            return self.read(slim_pods.address)
+        raise self._unread(slim_pods.address if slim_pods.address in self._failures else slim_pods)
 
     def _objects(self, address: Address) -> list[Obj]:
         if address in self._assumed:
@@ -167,7 +168,7 @@ class Snapshot:
             where = f"-n {quote(source.namespace)}" if source.namespace else "-A"
             fix = f"Add it to the saved objects: oc get {quote(source.resource)} {where} -o yaml"
             fix += "\nIf that lists nothing, save with: shiftwright diagnose --save FILE"
-        return Unread(Finding("not-collected", Severity.UNKNOWN, str(source), f"Not collected: {source}", fix=fix))
+        return Unread(Finding(NOT_COLLECTED, Severity.UNKNOWN, str(source), f"Not collected: {source}", fix=fix))
 
 
 def within(address: Address, objects: Iterable[Obj]) -> list[Obj]:

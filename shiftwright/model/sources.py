@@ -6,7 +6,7 @@ from shiftwright.model.address import Address, Obj, Source
 
 
 @dataclass(frozen=True)
-class Census(Source[list[Obj]]):
+class SlimPods(Source[list[Obj]]):
     """Every pod in outline: its labels, owner, claims on its node, and status, and until it is bound, its wishes.
 
     Outlines share their equal parts. Where whole pods are at hand, they stand in.

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from shiftwright.model.address import Source
 from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.ids import HOST_UNREADABLE
 
 T_co = TypeVar("T_co", covariant=True)
 
@@ -60,7 +61,7 @@ class Probe(Source[T_co]):
 
     def unreadable(self, why: str, output: Output, fix: str | None = None) -> Problem:
         summary = f"Could not read {self}: {why}"
-        return Problem(Finding("host-unreadable", Severity.UNKNOWN, self.host, summary, output.complaints, fix))
+        return Problem(Finding(HOST_UNREADABLE, Severity.UNKNOWN, self.host, summary, output.complaints, fix))
 
 
 @dataclass(frozen=True)

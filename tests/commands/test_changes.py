@@ -16,9 +16,9 @@ from shiftwright.engine.script import as_script
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Workflow
 from tests.commands.real_oc import kinds_of_change, shell, write_with_oc
+from tests.diagnosis.machines.samples import approved, let_anyone_ask, request, send
 from tests.engine import scenario
 from tests.lab.machine_api import node
-from tests.machines.samples import approved, let_anyone_ask, request, send
 
 NODE = "master-0"
 AWKWARD = {"quotes": 'it\'s "$HOME" `id` \\', "lines": "a: 1\nEND OF MANIFEST\n\n", "y": "on", "time": "12:30 é"}

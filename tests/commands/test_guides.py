@@ -7,11 +7,11 @@ from importlib.resources import files
 import pytest
 
 from shiftwright.workflows.catalogue import built_in
-from tests.backup.saved_masters import SavedMasters
 from tests.commands.real_oc import shell
 from tests.lab.command import in_process
 from tests.lab.machine_api import node
 from tests.lab.openshift import define, definition
+from tests.workflows.backup.saved_masters import SavedMasters
 
 OPERATORS = {
     "etcds": "Etcd",

@@ -12,8 +12,8 @@ from shiftwright.workflows.catalogue import read_catalogue
 from tests.commands.real_oc import calls_oc, write_with_oc
 from tests.demo.conftest import QUICK_BEAT
 from tests.demo.trainee import Trainee
-from tests.scaleup.clusters import MASTER4, NODE3, cluster
-from tests.scaleup.playbooks import write_playbooks
+from tests.workflows.scaleup.clusters import MASTER4, NODE3, cluster
+from tests.workflows.scaleup.playbooks import write_playbooks
 
 WORKER = "gpu-1.practice.example"
 NEWCOMER = ("metal-1.practice.example", "addresses=10.0.200.11")

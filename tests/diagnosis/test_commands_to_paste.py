@@ -12,7 +12,7 @@ from shiftwright.model.address import Address
 from shiftwright.model.snapshot import Missing
 from shiftwright.screens.remedy import remedy_of
 from shiftwright.text import quote
-from tests.machines.samples import request, snapshot, worker_set
+from tests.diagnosis.machines.samples import request, snapshot, worker_set
 
 NAMES = ["w1", "w1; echo hello", "w1 --set labels=a=b", "it's $(id)", "a' shiftwright run add-node --set count=9"]
 

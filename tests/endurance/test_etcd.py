@@ -13,7 +13,7 @@ from shiftwright.cluster.live import reflector
 from shiftwright.cluster.live.watch import Phase
 from shiftwright.engine.changes.ask import Ask
 from shiftwright.engine.step import Step
-from tests.cluster.test_watch import add_nodes, names, until, watching
+from tests.cluster.live.test_watch import add_nodes, names, until, watching
 from tests.engine.scenario import apply, config_map, plan, resume, three_changes, workflow
 from tests.lab.control_plane import ControlPlane
 from tests.lab.kubeconfigs import cluster_of, one_login

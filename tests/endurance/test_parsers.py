@@ -24,9 +24,9 @@ from shiftwright.probes.probe import Output
 from shiftwright.probes.vitals import ReadVitals
 from shiftwright.workflows import catalogue
 from shiftwright.workflows.runbooks.edits import Editor
+from tests.diagnosis.units import recorded
 from tests.endurance.damage import damaged, no_hang, reshaped, stretched
 from tests.lab.command import ids, in_process
-from tests.units import recorded
 
 RUNBOOKS = sorted((Path(__file__).parents[2] / "assets/runbooks").glob("*.yaml"))
 SHOWN = b"""\

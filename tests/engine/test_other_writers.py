@@ -18,7 +18,7 @@ from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Workflow
 from shiftwright.model.finding import Severity
 from tests.engine.scenario import apply, config_map, plan, resume, undo_plan, workflow
-from tests.engine.test_lapses import create, patch, remove
+from tests.engine.test_recheck import create, patch, remove
 from tests.engine.test_runs import BEFORE, contents, ids, set_data
 from tests.lab.control_plane import eventually, free_port
 

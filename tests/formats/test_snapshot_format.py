@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.builders import tree
 from tests.lab.command import ids, in_process
-from tests.triage.objects import tree
 
 FIRST = Path(__file__).with_name("snapshot-1.json.gz")  # of the OpenShift 3 practice cluster
 

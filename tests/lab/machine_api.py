@@ -1,7 +1,7 @@
 """A stand-in for OpenShift's machine controllers and the cloud behind them.
 
 Each round takes a Machine one stage on: no status, Provisioning, Provisioned, Running with a Ready Node.
-tests/machines/test_recordings.py holds what it writes against what the real controllers wrote.
+tests/diagnosis/machines/test_recordings.py holds what it writes against what the real controllers wrote.
 """
 
 import threading

@@ -2,8 +2,9 @@
 
 An operator here writes what decides where pods go: the selector and tolerations with their defaults, affinity,
 topology spread, host ports, the grace period and the rollout strategy. It also reports on the rollout in its
-ClusterOperator. tests/moves/test_recordings.py holds this against what the real operators wrote. Left out are the
-router's minReadySeconds, which would only slow the tests, and the operators' errors. Logging's stand-in only copies.
+ClusterOperator. tests/workflows/moves/test_recordings.py holds this against what the real operators wrote.
+Left out are the router's minReadySeconds, which would only slow the tests, and the operators' errors.
+Logging's stand-in only copies.
 
 The real controllers and the real scheduler do the rest. The kubelet marks bound pods Ready and removes deleted ones.
 """

@@ -6,7 +6,7 @@ from itertools import product
 import pytest
 
 from shiftwright.engine.journal.history import read_history
-from tests.daemonset import stage
+from tests.diagnosis.daemonset import stage
 from tests.lab.command import SHIFTWRIGHT, shiftwright_json
 from tests.lab.control_plane import free_port
 from tests.lab.tmux import Terminal

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from shiftwright.demo.practice import practising
-from tests.cluster.test_gathers import inspect, thing, write
+from tests.cluster.saved.test_must_gather import inspect, thing, write
 from tests.lab.command import SHIFTWRIGHT, shiftwright
 from tests.lab.control_plane import free_port
 from tests.lab.tmux import Terminal

@@ -44,7 +44,7 @@ def risks(given, cluster):
 
 
 SETTLE = Workflow("settle", "Settle", Settle, lambda *_: [Step(title="Look [around]")], checks=[risks])
-ELSEWHERE = Workflow("elsewhere", "Elsewhere", Settle, tuple, unfit=lambda _: "It needs OpenShift 9")
+ELSEWHERE = Workflow("elsewhere", "Elsewhere", Settle, tuple, why_not_applicable=lambda _: "It needs OpenShift 9")
 
 
 @pytest.fixture(autouse=True)

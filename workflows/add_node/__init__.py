@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 from shiftwright.diagnosis.drain.room import stranded
+from shiftwright.diagnosis.ids import NOT_APPLICABLE
 from shiftwright.diagnosis.machines.deleting import budgets_ahead
 from shiftwright.diagnosis.machines.shapes import LIST_NODE_POOLS, layout, nodes_come_from_elsewhere
 from shiftwright.diagnosis.topology import Topology
@@ -14,6 +15,7 @@ from shiftwright.model.platform import Flavour
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.workflows.add_node import approving, installing, scaling
 from shiftwright.workflows.add_node.inputs import AddNode
+from shiftwright.workflows.ids import INPUT_UNFIT
 from shiftwright.workflows.shared.scaleup import undoing
 from shiftwright.workflows.shared.scaleup.growth import flavour_of
 
@@ -29,11 +31,11 @@ def route(given: AddNode, cluster: Snapshot) -> Route:
         return scaling if given.machineset else approving
     if given.machineset:
         summary, fix = "OpenShift 3 has no MachineSets", "Give host= instead."
-        raise Problem(Finding("not-applicable", Severity.ERROR, given.machineset, summary, fix=fix))
+        raise Problem(Finding(NOT_APPLICABLE, Severity.ERROR, given.machineset, summary, fix=fix))
     return installing
 
 
-def unfit(cluster: Snapshot) -> str | None:
+def why_not_applicable(cluster: Snapshot) -> str | None:
     if flavour_of(cluster) is Flavour.OPENSHIFT3:
         return None
     if reason := nodes_come_from_elsewhere(cluster):
@@ -48,7 +50,7 @@ def node_can_join(given: AddNode, cluster: Snapshot) -> Iterator[Finding]:
     """The new node can be made, and can join"""
     if given.node_group and flavour_of(cluster) is Flavour.OPENSHIFT4:
         summary, fix = "OpenShift 4 has no node groups", "Give labels= instead."
-        yield Finding("input-unfit", Severity.ERROR, "node_group", summary, fix=fix)
+        yield Finding(INPUT_UNFIT, Severity.ERROR, "node_group", summary, fix=fix)
     yield from route(given, cluster).problems(given, cluster)
 
 
@@ -96,7 +98,7 @@ WORKFLOW = Workflow(
     AddNode,
     plan,
     checks=[node_can_join, nothing_interferes],
-    unfit=unfit,
+    why_not_applicable=why_not_applicable,
     undo=undo,
     undo_checks=[only_the_added_go, pods_can_leave, drain_can_end, undoing.left_behind],
 )

@@ -4,21 +4,30 @@ from collections.abc import Iterator
 
 from shiftwright.diagnosis.csr.joining_host import Applicant
 from shiftwright.diagnosis.csr.requests import Purpose
+from shiftwright.diagnosis.ids import CSR_PENDING
 from shiftwright.diagnosis.machines.advice import NAME_THE_HOST, is_localhost
 from shiftwright.diagnosis.machines.approver import refusals
-from shiftwright.diagnosis.machines.index import Scene
+from shiftwright.diagnosis.machines.index import MachineIndex
 from shiftwright.diagnosis.machines.sets import NAMESPACE, addresses_of
 from shiftwright.diagnosis.machines.zones import INFRASTRUCTURE
 from shiftwright.engine.changes.certificates import ApproveCsr
 from shiftwright.engine.changes.marks import Mark
 from shiftwright.engine.conditions.nodes import HostAsks, HostServes, NodeReady, NodeRegistered
+from shiftwright.engine.ids import NO_ADDRESSES
 from shiftwright.engine.step import Step
 from shiftwright.model.address import Address
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import dig, name_of
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import quote, some
 from shiftwright.workflows.add_node.inputs import AddNode
+
+HOST_NAME = declare("host-name", "The host calls itself `localhost`, or by another node's name.")
+NODE_EXISTS = declare(
+    "node-exists",
+    "A Node of that name exists. Before a new client certificate the run asks, even with `--yes`; answer with "
+    "`shiftwright resume RUN --answer yes`.",
+)
 
 _ON_PREMISES = ("None", "BareMetal", "VSphere", "Nutanix", "External")
 _BOOT, _JOIN = 3600, 1200  # seconds
@@ -29,34 +38,34 @@ def problems(given: AddNode, cluster: Snapshot) -> Iterator[Finding]:
     host = applicant.host
     if applicant.has_joined:
         summary = f"{host} is a Ready node already, and asks for nothing"
-        yield Finding("node-exists", Severity.WARNING, host, summary, fix="If you meant another host, correct host=")
+        yield Finding(NODE_EXISTS, Severity.WARNING, host, summary, fix="If you meant another host, correct host=")
         return
     if is_localhost(host) and not applicant.node:
         summary = f"{host} is what a host calls itself when it got no hostname from DHCP or reverse DNS"
-        yield Finding("host-name", Severity.ERROR, host, summary, fix=NAME_THE_HOST, waivable=True)
+        yield Finding(HOST_NAME, Severity.ERROR, host, summary, fix=NAME_THE_HOST, waivable=True)
     if applicant.node and not applicant.has_certificate("client"):
         summary = f"{host} is a node already, so you will be asked before it gets a new client certificate"
         evidence = ("Either the host was reinstalled or its certificate expired, or someone is posing as it.",)
-        yield Finding("node-exists", Severity.WARNING, host, summary, evidence)
+        yield Finding(NODE_EXISTS, Severity.WARNING, host, summary, evidence)
     if not given.addresses and not applicant.has_certificate("serving"):
         summary = f"No addresses are given, so this run approves no serving request that names an IP address of {host}"
         evidence = ("The cluster's approver does, if the host has a Machine with those addresses.",)
         fix = "Give the host's addresses in addresses="
         if reported := addresses_of(applicant.node or {}, "InternalIP", "ExternalIP"):
             fix = f"Its Node reports {some(reported)}. If they are the host's, give them in addresses="
-        yield Finding("no-addresses", Severity.WARNING, host, summary, evidence, fix)
+        yield Finding(NO_ADDRESSES, Severity.WARNING, host, summary, evidence, fix)
 
 
 def rivals(given: AddNode, cluster: Snapshot) -> Iterator[Finding]:
-    applicant, scene = _applicant(given, cluster), Scene(cluster, few=True)
+    applicant, index = _applicant(given, cluster), MachineIndex(cluster, few=True)
     yield from applicant.mismatches()
     for request in filter(None, (applicant.due("client"), applicant.due("serving"))):
-        if machine := scene.machine_of(applicant.host):
+        if machine := index.machine_of(applicant.host):
             summary = (
                 f"{applicant.host} belongs to the Machine {name_of(machine)}, whose approver has left {request.name}"
             )
-            evidence = tuple(refusals(scene, request, machine))
-            yield Finding("csr-pending", Severity.WARNING, request.name, f"{summary} pending", evidence)
+            evidence = tuple(refusals(index, request, machine))
+            yield Finding(CSR_PENDING, Severity.WARNING, request.name, f"{summary} pending", evidence)
 
 
 def steps(given: AddNode, cluster: Snapshot) -> Iterator[Step]:

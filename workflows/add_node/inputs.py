@@ -12,7 +12,7 @@ from shiftwright.diagnosis.csr.requests import REQUESTS, Request, node_requests,
 from shiftwright.diagnosis.machines.advice import is_localhost
 from shiftwright.diagnosis.machines.sets import SETS, provider_spec, ready_of, replicas_of, role_of
 from shiftwright.diagnosis.machines.zones import zone_of
-from shiftwright.diagnosis.scaleup.releases import NODE_GROUPS_SINCE, PACKAGED, release_of
+from shiftwright.diagnosis.scaleup.releases import NODE_GROUPS_SINCE, PACKAGED, release_to_install
 from shiftwright.engine.bastion.private_folder import Folder
 from shiftwright.engine.inputs import Asked, Inputs, Option, Pick
 from shiftwright.model.objects import name_of
@@ -44,7 +44,7 @@ def _is_later(cluster: Snapshot) -> bool:
 
 def _takes_labels(cluster: Snapshot) -> bool:
     inventory = cluster.read(InventoryNow())
-    return _is_later(cluster) or not inventory or release_of(cluster, inventory) < NODE_GROUPS_SINCE
+    return _is_later(cluster) or not inventory or release_to_install(cluster, inventory) < NODE_GROUPS_SINCE
 
 
 def _scales(answers: Mapping[str, str]) -> bool:

@@ -6,6 +6,7 @@ from shiftwright.engine.step import Step
 from shiftwright.model.finding import Finding, Severity
 from shiftwright.model.snapshot import Snapshot, findings_of
 from shiftwright.workflows.add_node.inputs import AddNode
+from shiftwright.workflows.ids import INPUT_UNFIT
 from shiftwright.workflows.shared.scaleup import checks
 from shiftwright.workflows.shared.scaleup.growth import ScaleUp
 from shiftwright.workflows.shared.scaleup.steps import scale_up
@@ -14,7 +15,7 @@ from shiftwright.workflows.shared.scaleup.steps import scale_up
 def problems(given: AddNode, cluster: Snapshot) -> Iterator[Finding]:
     if given.addresses:
         summary = "addresses= is not used on OpenShift 3, where the playbook approves the host"
-        yield Finding("input-unfit", Severity.WARNING, "addresses", summary)
+        yield Finding(INPUT_UNFIT, Severity.WARNING, "addresses", summary)
     for check in (checks.new_hosts, checks.bastion, checks.signers):
         yield from findings_of(check, _growth(given, cluster))
 

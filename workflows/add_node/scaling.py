@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from shiftwright.diagnosis.machines.controllers import controller_health, prerequisites
 from shiftwright.diagnosis.machines.differences import firewall_gap
-from shiftwright.diagnosis.machines.index import Scene
+from shiftwright.diagnosis.machines.index import MachineIndex
 from shiftwright.diagnosis.machines.sets import (
     DELETE_FIRST,
     MACHINES,
@@ -19,20 +19,25 @@ from shiftwright.diagnosis.machines.sets import (
     replicas_of,
     set_address,
 )
-from shiftwright.diagnosis.machines.states import hindrance
+from shiftwright.diagnosis.machines.states import why_no_ready_node
 from shiftwright.diagnosis.machines.webhook import refused
 from shiftwright.diagnosis.machines.zones import zone_of, zones_around
 from shiftwright.engine.changes.api import Delete, Patch
 from shiftwright.engine.changes.marks import Mark
 from shiftwright.engine.conditions.machines import MachinesGone, MachinesReady
+from shiftwright.engine.ids import WRONG_MACHINE
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Reached
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.finding import Finding, Problem, Severity, declare
+from shiftwright.model.ids import NOT_FOUND
 from shiftwright.model.objects import annotations_of, dig, is_deleting, name_of
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, some
 from shiftwright.workflows.add_node.inputs import AddNode
+from shiftwright.workflows.ids import SOURCE_UNPROVEN
+
+AUTOSCALED = declare("autoscaled", "TODO")
 
 _AUTOSCALERS = Address("machineautoscalers.autoscaling.openshift.io", NAMESPACE)
 _AUTOSCALED = "machine.openshift.io/cluster-api-autoscaler-node-group-max-size"
@@ -40,18 +45,18 @@ _AN_HOUR = 3600  # as long as the cluster's own alerts give a Machine
 
 
 def problems(given: AddNode, cluster: Snapshot) -> Iterator[Finding]:
-    machineset, scene = _machineset(given, cluster), Scene(cluster, few=True)
+    machineset, index = _machineset(given, cluster), MachineIndex(cluster, few=True)
     name, spec = name_of(machineset), provider_spec(machineset)
     yield from controller_health(cluster)
     if unknown := zones_around(cluster, spec).unknown(zone_of(cluster, spec), name):
         yield unknown
     yield from refused(cluster, machineset, "Correct that in the set, or scale another.")
     if not ready_of(machineset):
-        gap = firewall_gap(scene, machineset)
+        gap = firewall_gap(index, machineset)
         summary = f"{name} has no ready machine, so nothing proves that its settings work"
-        yield Finding("source-unproven", Severity.WARNING, name, summary, gap.evidence if gap else ())
-    for machine in members(machineset, scene.machines):
-        if phase_of(machine) == "Failed" and (cause := hindrance(scene, machine)):
+        yield Finding(SOURCE_UNPROVEN, Severity.WARNING, name, summary, gap.evidence if gap else ())
+    for machine in members(machineset, index.machines):
+        if phase_of(machine) == "Failed" and (cause := why_no_ready_node(index, machine)):
             summary = f"The new Machine may fail as this one did. {cause.summary}"
             yield Finding(cause.id, Severity.WARNING, cause.subject, summary, fix=cause.fix)
     yield from prerequisites(cluster, machineset, given.count)
@@ -65,11 +70,11 @@ def rivals(given: AddNode, cluster: Snapshot) -> Iterator[Finding]:
         if limits := _raised_limits(autoscaler, wanted):
             summary = f"The MachineAutoscaler {name_of(autoscaler)} would remove an idle node, so its limits are raised"
             evidence = tuple(f"{key}: {dig(autoscaler, 'spec', key)} becomes {wanted}" for key in limits)
-            yield Finding("autoscaled", Severity.WARNING, name, summary, evidence)
+            yield Finding(AUTOSCALED, Severity.WARNING, name, summary, evidence)
     if not autoscalers and _AUTOSCALED in annotations_of(machineset):
         summary = f"{name} is marked for the autoscaler, which may remove an idle node, but has no MachineAutoscaler"
         fix = "Raise the set's annotation machine.openshift.io/cluster-api-autoscaler-node-group-min-size."
-        yield Finding("autoscaled", Severity.WARNING, name, summary, fix=fix)
+        yield Finding(AUTOSCALED, Severity.WARNING, name, summary, fix=fix)
 
 
 def steps(given: AddNode, cluster: Snapshot) -> Iterator[Step]:
@@ -129,7 +134,7 @@ class Retreat:
         if len(self.staying) > self.replicas:
             summary = f"At {self.replicas} replicas, {name} would also lose a Machine that this run did not add"
             fix = f"Mark one that may be drained and destroyed with {DELETE_FIRST[0]}=true, and scale by hand."
-            yield Finding("wrong-machine", Severity.ERROR, name, summary, fix=fix, waivable=True)
+            yield Finding(WRONG_MACHINE, Severity.ERROR, name, summary, fix=fix, waivable=True)
         for machine in self.staying if self.going else ():
             is_marked = any(map(annotations_of(machine).get, DELETE_FIRST))
             if is_marked or dig(machine, "status", "errorReason") or dig(machine, "status", "errorMessage"):
@@ -137,7 +142,7 @@ class Retreat:
                 summary = f"{name_of(machine)} {why}, so the controller may remove it instead of the added Machine"
                 evidence = ("If it does, the added Machine stays in its place, and the undo ends there.",)
                 fix = "Find out who marked it, and why." if is_marked else "See why: shiftwright diagnose machines"
-                yield Finding("wrong-machine", Severity.ERROR, name_of(machine), summary, evidence, fix, waivable=True)
+                yield Finding(WRONG_MACHINE, Severity.ERROR, name_of(machine), summary, evidence, fix, waivable=True)
 
 
 def retreat(cluster: Snapshot, reached: Sequence[Reached]) -> Retreat | None:
@@ -173,7 +178,7 @@ def _machineset(given: AddNode, cluster: Snapshot) -> Obj:
         return named
     fix = f"The sets are: {some(map(name_of, sets))}" if sets else "This cluster has none. Add a host with host="
     summary = f"There is no MachineSet {given.machineset}"
-    raise Problem(Finding("not-found", Severity.ERROR, str(given.machineset), summary, fix=fix))
+    raise Problem(Finding(NOT_FOUND, Severity.ERROR, str(given.machineset), summary, fix=fix))
 
 
 def _autoscalers(cluster: Snapshot, name: str) -> list[Obj]:

@@ -27,7 +27,7 @@ class BackupControlPlane(Inputs):
     )
 
 
-def unfit(cluster: Snapshot) -> str | None:
+def why_not_applicable(cluster: Snapshot) -> str | None:
     shape = cluster.attempt(topology, cluster)
     if shape is Topology.MICROSHIFT:
         why = "MicroShift has its own backup: stop its service, then run `microshift backup FOLDER` on its host"
@@ -62,5 +62,5 @@ WORKFLOW = Workflow(
     BackupControlPlane,
     plan,
     checks=[everything_is_there, there_is_room],
-    unfit=unfit,
+    why_not_applicable=why_not_applicable,
 )

@@ -5,8 +5,10 @@ from datetime import timedelta
 from pathlib import Path
 
 from shiftwright.engine.bastion.private_folder import RoomAt
+from shiftwright.model import resources
 from shiftwright.model.address import Address
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
+from shiftwright.model.ids import NOT_FOUND
 from shiftwright.model.objects import condition, dig, moment
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import quote, size
@@ -14,6 +16,26 @@ from shiftwright.workflows.backup_control_plane.contents import Contents, read_c
 from shiftwright.workflows.backup_control_plane.etcd import Store
 from shiftwright.workflows.backup_control_plane.layout import ETCDCTL
 from shiftwright.workflows.backup_control_plane.pieces import checks_operators
+
+BACKUP_DURING_ROLLOUT = declare(
+    "backup-during-rollout",
+    "One of the four operators is Progressing, so the script would refuse. A waiver does not force it.",
+)
+BACKUP_ETCD_DOWN = declare("backup-etcd-down", "etcd runs on none of its hosts.")
+BACKUP_FOLDER = declare("backup-folder", "TODO")
+BACKUP_FORCED = declare("backup-forced", "`force=true` skips the script's check.")
+BACKUP_INCOMPLETE = declare(
+    "backup-incomplete", "A master or etcd host does not answer, or has no `master-config.yaml`."
+)
+BACKUP_MAY_BE_REFUSED = declare("backup-may-be-refused", "The four operators cannot be read, so the script may refuse.")
+BACKUP_NO_ROOM = declare(
+    "backup-no-room", "A host has less than twice the data's size free, or the bastion less than its size."
+)
+BACKUP_STOPS_API = declare("backup-stops-api", "etcd is embedded, so the API is down during the copy.")
+BACKUP_STORE = declare("backup-store", "TODO")
+BACKUP_TOO_EARLY = declare(
+    "backup-too-early", "OpenShift 4 is less than a day old, so its certificates are about to rotate."
+)
 
 _OPERATORS = ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "etcd")
 _FORCE = "--set force=true skips the script's check, and gives a backup that may not restore cleanly."
@@ -29,7 +51,7 @@ def sources(cluster: Snapshot, to: Path, *, force: bool = False) -> Iterator[Fin
     for host, gap in contents.gaps.items():
         fix = "Repair that first, or take a backup without it. Such a backup does not count for add-master."
         summary = f"The backup would lack the files of {host}"
-        yield Finding("backup-incomplete", Severity.ERROR, host, summary, (gap,), fix, waivable=True)
+        yield Finding(BACKUP_INCOMPLETE, Severity.ERROR, host, summary, (gap,), fix, waivable=True)
     if contents.store:
         yield from _etcd(contents.store)
         return
@@ -51,34 +73,34 @@ def room(cluster: Snapshot, to: Path) -> Iterator[Finding]:
         if free < need:
             summary = f"The backup may need {size(need)} on {where}, which has {size(free)} free"
             fix = "Free some space there, but remove nothing of etcd's. If the disk under etcd fills up, etcd stops."
-            yield Finding("backup-no-room", Severity.ERROR, where, summary, fix=fix, waivable=True)
-    yield Finding("backup-folder", Severity.INFO, str(contents.folder), f"The backup goes to {contents.folder}")
+            yield Finding(BACKUP_NO_ROOM, Severity.ERROR, where, summary, fix=fix, waivable=True)
+    yield Finding(BACKUP_FOLDER, Severity.INFO, str(contents.folder), f"The backup goes to {contents.folder}")
 
 
 def _etcd(store: Store) -> Iterator[Finding]:
     member, host = store.source, store.source.seat.name
     kind = " and ".join(f"v{api}" for api in store.apis) or "embedded"
-    yield Finding("backup-store", Severity.INFO, host, f"etcd's {kind} data is saved from {host}: {store.why}")
+    yield Finding(BACKUP_STORE, Severity.INFO, host, f"etcd's {kind} data is saved from {host}: {store.why}")
     if member.extent is None and store.apis[:1] != (3,):
         summary = f"{host} has no etcd data in {member.data}"
-        yield Finding("not-found", Severity.ERROR, host, summary, fix="Find where it is: shiftwright diagnose hosts")
+        yield Finding(NOT_FOUND, Severity.ERROR, host, summary, fix="Find where it is: shiftwright diagnose hosts")
     if not store.apis:
         if member.is_up:
             summary = f"etcd is embedded, so {member.unit} is stopped for the copy: the API is down until it is back"
-            yield Finding("backup-stops-api", Severity.WARNING, host, summary, ("Running pods are not touched.",))
+            yield Finding(BACKUP_STOPS_API, Severity.WARNING, host, summary, ("Running pods are not touched.",))
         return
     if not member.is_up:
         summary = "etcd runs on none of its hosts, so its current data cannot be saved"
         fix = f"Start it first: shiftwright run repair-units --set host={quote(host)}"
-        yield Finding("backup-etcd-down", Severity.ERROR, host, summary, fix=fix, waivable=True)
+        yield Finding(BACKUP_ETCD_DOWN, Severity.ERROR, host, summary, fix=fix, waivable=True)
     if not member.enter and not member.seat.first(*ETCDCTL):
         fix = "It comes with the package etcd: yum install etcd"
-        yield Finding("not-found", Severity.ERROR, host, f"{host} has no etcdctl", fix=fix, waivable=True)
+        yield Finding(NOT_FOUND, Severity.ERROR, host, f"{host} has no etcdctl", fix=fix, waivable=True)
 
 
 def _rollouts(cluster: Snapshot, host: str) -> Iterator[Finding]:
     """Predict the script's refusal. It asks the master's own API server, which may answer though ours does not."""
-    addresses = [Address("clusteroperators.config.openshift.io", name=name) for name in _OPERATORS]
+    addresses = [Address(resources.CLUSTER_OPERATORS, name=name) for name in _OPERATORS]
     cluster.want(*addresses)
     for name, address in zip(_OPERATORS, addresses, strict=True):
         if isinstance(operator := cluster.attempt(cluster.get, address), Unread):
@@ -86,26 +108,26 @@ def _rollouts(cluster: Snapshot, host: str) -> Iterator[Finding]:
                 f"The script on {host} stops if the API is down or an operator is Progressing; neither is ruled out"
             )
             fix = f"If it stops and you cannot wait: {_FORCE}"
-            yield Finding("backup-may-be-refused", Severity.WARNING, host, summary, (operator.finding.summary,), fix)
+            yield Finding(BACKUP_MAY_BE_REFUSED, Severity.WARNING, host, summary, (operator.finding.summary,), fix)
             return
         if dig(progressing := condition(operator or {}, "Progressing"), "status") != "False":
             state = "is Progressing" if dig(progressing, "status") == "True" else "does not say that it is settled"
             summary = f"The {name} operator {state}, so the script on {host} would refuse to take a backup"
             evidence = tuple(filter(None, [dig(progressing, "message")]))
             fix = f"Wait for the rollout: oc get clusteroperator {quote(name)}. If it is stuck: {_FORCE}"
-            yield Finding("backup-during-rollout", Severity.ERROR, name, summary, evidence, fix, waivable=True)
+            yield Finding(BACKUP_DURING_ROLLOUT, Severity.ERROR, name, summary, evidence, fix, waivable=True)
 
 
 def _forced(host: str) -> Finding:
     summary = f"The script on {host} will not check for a rollout, and names its files __POSSIBLY_DIRTY__"
     fix = "Keep the last ordinary backup, and take another once the control plane has settled."
-    return Finding("backup-forced", Severity.WARNING, host, summary, fix=fix)
+    return Finding(BACKUP_FORCED, Severity.WARNING, host, summary, fix=fix)
 
 
 def _first_day(cluster: Snapshot, contents: Contents) -> Iterator[Finding]:
-    version = cluster.attempt(cluster.get, "clusterversions.config.openshift.io/version")
+    version = cluster.attempt(cluster.get, f"{resources.CLUSTER_VERSIONS}/version")
     installed = moment(dig(version, "metadata", "creationTimestamp"))
     if installed and contents.taken - installed < timedelta(hours=24):
         summary = "The cluster is less than a day old, so the backup holds certificates that expire within that day"
         fix = "Take another after the first certificate rotation, 24 hours after the install."
-        yield Finding("backup-too-early", Severity.WARNING, "cluster", summary, fix=fix)
+        yield Finding(BACKUP_TOO_EARLY, Severity.WARNING, "cluster", summary, fix=fix)

@@ -6,11 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from shiftwright.diagnosis.units.discovery import discover
-from shiftwright.diagnosis.units.parts import CONTROL_PLANE, SERVES_API, Part
+from shiftwright.diagnosis.units.parts import CONTROL_PLANE, SERVES_API, UnitRole
 from shiftwright.diagnosis.units.settings import assignments
 from shiftwright.diagnosis.units.traced import spelt
 from shiftwright.inventory.model import TheInventory
 from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.ids import NOT_FOUND
 from shiftwright.model.objects import dig
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.probes.disk_usage import Extent, MeasurePaths
@@ -94,7 +95,7 @@ def read_store(cluster: Snapshot, layout: Layout) -> Store:
         summary = "No etcd was found: it is not embedded in the master, and no host that answers has it"
         fix = "Name the inventory with -i, with the etcd hosts in [etcd], and see that they answer."
         evidence = tuple(finding.summary for finding in layout.silent.values())
-        raise Problem(Finding("not-found", Severity.ERROR, "etcd", summary, evidence, fix))
+        raise Problem(Finding(NOT_FOUND, Severity.ERROR, "etcd", summary, evidence, fix))
     cluster.want(*(ReadFile(seat.name, ETCD_CONF) for seat in seats))
     members = [_member(cluster, seat) for seat in seats]
     if config is None:
@@ -117,7 +118,7 @@ def _embedded(cluster: Snapshot, seat: Seat, data: str) -> Member:
     units = discover(cluster, seat.host).playing(*SERVES_API)
     if not units:
         summary = f"etcd is embedded in the master on {seat.name}, which has no master unit to stop for the copy"
-        raise Problem(Finding("not-found", Severity.ERROR, seat.name, summary, fix="shiftwright diagnose hosts"))
+        raise Problem(Finding(NOT_FOUND, Severity.ERROR, seat.name, summary, fix="shiftwright diagnose hosts"))
     data = posixpath.normpath(data)
     extent = cluster.read(MeasurePaths(seat.name, (data,))).get(data)
     return Member(seat, units[0].name, units[0].active != "inactive", data, extent, (), {}, {})
@@ -131,7 +132,7 @@ def _member(cluster: Snapshot, seat: Seat) -> Member:
     tls = {flags: next(filter(None, map(settings.get, names)), usual) for flags, (names, usual) in _TLS.items()}
     paths = (f"{data}/member", f"{_SYSTEM_CONTAINER_DATA}/member", *(path for path in tls.values() if path[0] == "/"))
     has = cluster.read(MeasurePaths(seat.name, paths))
-    playing = sorted(discover(cluster, seat.host).playing(Part.ETCD), key=lambda unit: not unit.is_up)
+    playing = sorted(discover(cluster, seat.host).playing(UnitRole.ETCD), key=lambda unit: not unit.is_up)
     unit: str | None = playing[0].name if playing else "etcd.service"
     enter: tuple[str, ...] = ()
     if ETCD_MANIFEST in seat.has:

@@ -9,6 +9,7 @@ from shiftwright.diagnosis.units.configuration import Config
 from shiftwright.diagnosis.units.parts import PREFIXES
 from shiftwright.inventory.model import TheInventory
 from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.ids import NOT_FOUND
 from shiftwright.model.objects import dig
 from shiftwright.model.platform import Flavour, Platform
 from shiftwright.model.snapshot import Snapshot, Unread
@@ -78,7 +79,7 @@ def read_layout(cluster: Snapshot) -> Layout:
         inventory = cluster.read(TheInventory())
         summary = f"{inventory.path} has no host in [masters]" if inventory else "No Node is labelled as a master"
         fix = "Name the inventory that installed the cluster with -i. A hosted control plane is backed up by its host."
-        raise Problem(Finding("not-found", Severity.ERROR, "masters", summary, fix=fix))
+        raise Problem(Finding(NOT_FOUND, Severity.ERROR, "masters", summary, fix=fix))
     seen = {host: cluster.attempt(cluster.read, MeasurePaths(host.name, CONFIGURATION + _LANDMARKS)) for host in hosts}
     platform = cluster.attempt(lambda: cluster.platform)
     layout = Layout(

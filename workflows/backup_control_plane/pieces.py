@@ -5,8 +5,9 @@ import re
 from dataclasses import dataclass
 from shlex import join, quote
 
-from shiftwright.diagnosis.hosts import node_of
+from shiftwright.diagnosis.hosts import node_of_host
 from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.ids import NOT_FOUND
 from shiftwright.model.objects import holds
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.probes.disk_usage import Extent
@@ -72,7 +73,7 @@ def by_vendors_script(cluster: Snapshot, layout: Layout, stage_name: str, *, for
     if not able:
         summary = f"No master that answers has {BACKUP_SCRIPTS[0]}, or its older name"
         fix = "The etcd operator installs it: oc get clusteroperator etcd"
-        raise Problem(Finding("not-found", Severity.ERROR, BACKUP_SCRIPTS[0], summary, fix=fix))
+        raise Problem(Finding(NOT_FOUND, Severity.ERROR, BACKUP_SCRIPTS[0], summary, fix=fix))
     seat = min(able, key=lambda one: not _is_ready(cluster, one))
     program, stage = seat.first(*BACKUP_SCRIPTS) or "", f"{SCRATCH}/{stage_name}"
     target, files = stage, ["snapshot_*.db", "static_kuberesources_*.tar.gz"]
@@ -130,5 +131,5 @@ def _in_scratch(seat: Seat, size: int) -> Extent | None:
 
 
 def _is_ready(cluster: Snapshot, seat: Seat) -> bool:
-    node = cluster.attempt(node_of, cluster, seat.name)
+    node = cluster.attempt(node_of_host, cluster, seat.name)
     return node is not None and not isinstance(node, Unread) and holds(node, "Ready")

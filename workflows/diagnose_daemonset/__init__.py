@@ -12,16 +12,30 @@ from shiftwright.diagnosis.daemonset.controller import IMPOSED_LABELS
 from shiftwright.diagnosis.daemonset.idle import idleness
 from shiftwright.diagnosis.daemonset.report import CAUSES
 from shiftwright.diagnosis.daemonset.workload import NAME_PATTERN, DaemonSet, split_name
+from shiftwright.diagnosis.ids import UNEXPLAINED
 from shiftwright.diagnosis.scheduling import grouped
 from shiftwright.diagnosis.topology import managed_service
 from shiftwright.engine.changes.api import Patch
 from shiftwright.engine.inputs import Inputs, Option, Pick
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Reached, Workflow
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, some
 from shiftwright.workflows.diagnose_daemonset.remedy import Remedy, outlook_after
+
+EFFECT = declare("effect", "TODO")
+LOSES_PODS = declare(
+    "loses-pods",
+    "Pods would be restarted or deleted, and not come back. It blocks a fix, unless waived with `--accept loses-pods`.",
+)
+MANAGED_NAMESPACE = declare(
+    "managed-namespace",
+    "On a managed service, the namespace's name marks it as the provider's. It blocks a fix, unless waived.",
+)
+NO_FIX = declare("no-fix", "TODO")
+RISKY_FIX = declare("risky-fix", "TODO")
+VERDICTS = declare("verdicts", "TODO")
 
 # By prefix; the list itself is PrivilegedNamespaces in openshift/managed-cluster-validating-webhooks.
 _PROVIDERS_NAMESPACES = re.compile(r"default|openshift|(kube|openshift|redhat)-.*")
@@ -77,7 +91,7 @@ def causes(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Finding]:
             yield replace(finding, severity=Severity.WARNING, evidence=(*finding.evidence, fate))
         else:
             yield finding
-    yield Finding("verdicts", Severity.INFO, given.daemonset, report.tally, tuple(report.verdict_lines()))
+    yield Finding(VERDICTS, Severity.INFO, given.daemonset, report.tally, tuple(report.verdict_lines()))
 
 
 def choice(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Finding]:
@@ -87,17 +101,17 @@ def choice(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Finding]:
     for name in (name for name in given.fix if name not in offered):
         if name in found:
             advice = next(obstacle.fix for obstacle in remedy.report.faults if obstacle.cause == name)
-            yield Finding("no-fix", Severity.ERROR, subject, f"There is no safe fix to apply for {name}", fix=advice)
+            yield Finding(NO_FIX, Severity.ERROR, subject, f"There is no safe fix to apply for {name}", fix=advice)
         else:
             others = (f"on offer: {', '.join(sorted(offered))}",) if offered else ()
-            yield Finding("no-fix", Severity.WARNING, subject, f"There is nothing to fix under {name}", others)
+            yield Finding(NO_FIX, Severity.WARNING, subject, f"There is nothing to fix under {name}", others)
     for fix in remedy.offers:
         if fix.risks and fix in remedy.chosen:
-            yield Finding("risky-fix", Severity.WARNING, subject, f"Chosen by name: {fix.title}", fix.risks)
+            yield Finding(RISKY_FIX, Severity.WARNING, subject, f"Chosen by name: {fix.title}", fix.risks)
         elif fix.risks and fix.name in found:
             names = ",".join(each.name for each in (*remedy.chosen, fix))
             how = f"To apply it all the same, choose it by name: --set fix={names}"
-            yield Finding("risky-fix", Severity.WARNING, subject, f"Not a default: {fix.title}", fix.risks, how)
+            yield Finding(RISKY_FIX, Severity.WARNING, subject, f"Not a default: {fix.title}", fix.risks, how)
 
 
 def effect(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Finding]:
@@ -112,7 +126,7 @@ def effect(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Finding]:
     evidence = [line for fix in remedy.chosen for line in fix.affects]
     evidence += [f"restarted on {some(restarting)}"] if restarting else []
     yield Finding(
-        "effect", Severity.INFO if gaining and not restarting else Severity.WARNING, subject, summary, tuple(evidence)
+        EFFECT, Severity.INFO if gaining and not restarting else Severity.WARNING, subject, summary, tuple(evidence)
     )
     # Any fix makes the controller sync, and it then deletes the pods that a newer namespace selector rules out.
     deselected = [
@@ -123,7 +137,7 @@ def effect(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Finding]:
     if lost := [obstacle for node in (*restarting, *deselected) for obstacle in outlook.nodes[node].obstacles]:
         summary = f"The fix would leave {some(dict.fromkeys(obstacle.node for obstacle in lost))} without a pod"
         why = tuple(dict.fromkeys(obstacle.rule for obstacle in lost))
-        yield Finding("loses-pods", Severity.ERROR, subject, summary, why, lost[0].fix, waivable=True)
+        yield Finding(LOSES_PODS, Severity.ERROR, subject, summary, why, lost[0].fix, waivable=True)
     known = {(obstacle.cause, obstacle.node) for obstacle in remedy.report.faults}
     blocked = (o for o in outlook.faults if remedy.report.nodes[o.node].verdict is not Verdict.PLACED)
     yield from grouped((o for o in blocked if (o.cause, o.node) not in known), subject, Severity.WARNING)
@@ -138,7 +152,7 @@ def provider(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Finding]:
     if isinstance(service := cluster.attempt(managed_service, cluster), str):
         summary = f"On {service}, namespace {namespace} is the provider's, who may refuse or revert a change"
         fix = "Ask the provider. If you made this namespace yourself: --accept managed-namespace"
-        yield Finding("managed-namespace", Severity.ERROR, given.daemonset, summary, fix=fix, waivable=True)
+        yield Finding(MANAGED_NAMESPACE, Severity.ERROR, given.daemonset, summary, fix=fix, waivable=True)
 
 
 def plan(given: DiagnoseDaemonSet, cluster: Snapshot) -> list[Step]:
@@ -151,7 +165,7 @@ def nothing_remains(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Fin
     yield from report.findings
     lacking = [*report.nodes_that_are(Verdict.BLOCKED), *report.nodes_that_are(Verdict.UNKNOWN)]
     if lacking and not report.faults:
-        yield Finding("unexplained", Severity.ERROR, given.daemonset, f"There is still no pod on {some(lacking)}")
+        yield Finding(UNEXPLAINED, Severity.ERROR, given.daemonset, f"There is still no pod on {some(lacking)}")
 
 
 def undo(given: DiagnoseDaemonSet, cluster: Snapshot, reached: Sequence[Reached]) -> list[Step]:
@@ -170,11 +184,11 @@ def what_undo_costs(given: DiagnoseDaemonSet, cluster: Snapshot, reached: Sequen
         nodes = some(dict.fromkeys(obstacle.node for obstacle in lost))
         summary = f"The fault comes back: {nodes} will lose the pod, at once or when it is next replaced"
         yield Finding(
-            "loses-pods", Severity.WARNING, given.daemonset, summary, tuple(dict.fromkeys(o.rule for o in lost))
+            LOSES_PODS, Severity.WARNING, given.daemonset, summary, tuple(dict.fromkeys(o.rule for o in lost))
         )
     if placed and any(isinstance(step.do, Patch) and "spec" in step.do.merge for step in steps):
         summary = f"Changing the pod template back restarts up to {count(len(placed), 'running pod')}"
-        yield Finding("effect", Severity.WARNING, given.daemonset, summary)
+        yield Finding(EFFECT, Severity.WARNING, given.daemonset, summary)
 
 
 def _touches_resync(step: Step) -> bool:

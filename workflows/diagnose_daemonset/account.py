@@ -8,13 +8,14 @@ from shiftwright.diagnosis.admission.scc import SCCS
 from shiftwright.diagnosis.daemonset import DAEMONSETS, DaemonSet, Report
 from shiftwright.engine.changes.api import Create
 from shiftwright.engine.step import Step
+from shiftwright.model import resources
 from shiftwright.model.address import Address
 from shiftwright.model.objects import dig, name_of, qualified_name
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import some
 from shiftwright.workflows.diagnose_daemonset.fix import Fix
 
-_USERS = {"DaemonSet": DAEMONSETS, "Deployment": "deployments.apps", "StatefulSet": "statefulsets.apps"}
+_USERS = {"DaemonSet": DAEMONSETS, "Deployment": resources.DEPLOYMENTS, "StatefulSet": resources.STATEFUL_SETS}
 
 
 def account_fixes(cluster: Snapshot, daemonset: DaemonSet, report: Report) -> Iterator[Fix]:

@@ -6,7 +6,7 @@ from shiftwright.diagnosis.daemonset import DaemonSet, Report
 from shiftwright.diagnosis.hosts import fleet
 from shiftwright.diagnosis.units.discovery import HostUnits, discover
 from shiftwright.diagnosis.units.leader import active_controllers
-from shiftwright.diagnosis.units.parts import Part, called, part_of
+from shiftwright.diagnosis.units.parts import UnitRole, called, unit_role
 from shiftwright.model.platform import Flavour
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import some
@@ -28,20 +28,20 @@ def controller_fixes(cluster: Snapshot, daemonset: DaemonSet, report: Report) ->
 def _restart(cluster: Snapshot) -> Fix | None:
     masters = [host for host in fleet(cluster) if "master" in host.roles and host.ssh]
     seen = {host.name: cluster.attempt(discover, cluster, host) for host in masters}
-    silent = [name for name, duties in seen.items() if isinstance(duties, Unread)]
+    silent = [name for name, host_units in seen.items() if isinstance(host_units, Unread)]
     units = {
         name: unit
-        for name, duties in seen.items()
-        if isinstance(duties, HostUnits)
-        for unit in duties.playing(Part.MASTER, Part.CONTROLLERS)
-        if not duties.is_pacemakers(unit)
+        for name, host_units in seen.items()
+        if isinstance(host_units, HostUnits)
+        for unit in host_units.playing(UnitRole.MASTER, UnitRole.CONTROLLERS)
+        if not host_units.is_pacemakers(unit)
     }
     active = active_controllers(cluster, list(seen))
     if not (chosen := {name: unit.name for name, unit in units.items() if active in (None, name)}):
         return None
     risks = ["until they are back, nothing in the cluster is scheduled, scaled or deployed"]
     for name, unit in chosen.items():
-        if part_of(unit) is Part.MASTER:
+        if unit_role(unit) is UnitRole.MASTER:
             whose = "it is the single master, so the API" if len(masters) == 1 else f"the API on {name}"
             risks.append(f"{whose} goes down with them: {unit} is one process for both")
         elif len(masters) == 1:

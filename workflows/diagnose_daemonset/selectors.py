@@ -10,6 +10,7 @@ from shiftwright.diagnosis.scheduling import is_finished
 from shiftwright.diagnosis.scheduling.node_labels import REQUIRED
 from shiftwright.engine.changes.api import Patch
 from shiftwright.engine.step import Step
+from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.objects import controller_of, dig, name_of
 from shiftwright.model.snapshot import Snapshot, Unread
@@ -17,10 +18,10 @@ from shiftwright.text import some
 from shiftwright.workflows.diagnose_daemonset.fix import Fix
 
 _WORKLOADS = {
-    "Deployment": "deployments.apps",
-    "StatefulSet": "statefulsets.apps",
+    "Deployment": resources.DEPLOYMENTS,
+    "StatefulSet": resources.STATEFUL_SETS,
     "CronJob": "cronjobs.batch",
-    "DeploymentConfig": "deploymentconfigs.apps.openshift.io",
+    "DeploymentConfig": resources.DEPLOYMENT_CONFIGS,
 }
 _PLATFORM_LABELS = ("kubernetes.io/os", "kubernetes.io/arch")
 # Admission reads namespaces from a cache. A pod made before that has caught up gets the old selector.

@@ -27,7 +27,7 @@ from shiftwright.engine.conditions.machines import MachinesGone, MachinesReady
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Reached, Workflow, guards_data
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import labels_of, name_of
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import some
@@ -37,10 +37,12 @@ from shiftwright.workflows.infra_machineset.manifests import POOL, POOL_MANIFEST
 from shiftwright.workflows.infra_machineset.sites import Site, sites_of
 from shiftwright.workflows.infra_machineset.workers import can_be_cloned
 
+POOL_IN_USE = declare("pool-in-use", "TODO")
+
 _AN_HOUR = 3600  # as long as the cluster's own alerts give a Machine
 
 
-def unfit(cluster: Snapshot) -> str | None:
+def why_not_applicable(cluster: Snapshot) -> str | None:
     shape = layout(cluster)
     if reason := nodes_come_from_elsewhere(cluster):
         pool = f"Create a NodePool there, with {INFRA} in its nodeLabels and taints"
@@ -129,7 +131,7 @@ def pool_is_empty(given: InfraMachineSet, cluster: Snapshot, reached: Sequence[R
                 "See what runs on them. They leave the pool only without the infra label: "
                 "they may then reboot, and pods that select that label can no longer start there."
             )
-            yield Finding("pool-in-use", Severity.ERROR, str(POOL), summary, fix=fix, waivable=True)
+            yield Finding(POOL_IN_USE, Severity.ERROR, str(POOL), summary, fix=fix, waivable=True)
 
 
 def _machines_made(cluster: Snapshot, reached: Sequence[Reached]) -> list[Obj]:
@@ -153,7 +155,7 @@ WORKFLOW = Workflow(
         checks.daemons_follow,
         checks.pool_is_possible,
     ],
-    unfit=unfit,
+    why_not_applicable=why_not_applicable,
     needs_api=True,
     undo=undo,
     undo_checks=[pods_can_leave, drain_can_end, pool_is_empty],

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from shiftwright.diagnosis.ids import MACHINE_INVALID, NOT_APPLICABLE
 from shiftwright.diagnosis.machines.controllers import controller_health, prerequisites
 from shiftwright.diagnosis.machines.daemons import kept_off
 from shiftwright.diagnosis.machines.differences import firewall_gap
-from shiftwright.diagnosis.machines.index import Scene
+from shiftwright.diagnosis.machines.index import MachineIndex
 from shiftwright.diagnosis.machines.providers import AZURE, gpu_settings, provider_of, spot_settings
 from shiftwright.diagnosis.machines.sets import (
     CLUSTER_LABEL,
@@ -24,15 +25,28 @@ from shiftwright.diagnosis.machines.sets import (
 from shiftwright.diagnosis.machines.webhook import refused
 from shiftwright.diagnosis.machines.zones import zone_of, zones_around
 from shiftwright.diagnosis.scheduling import taint_text
+from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import dig, labels_of, name_of
 from shiftwright.model.selectors import selects
 from shiftwright.model.snapshot import Snapshot, Unread, findings_of
 from shiftwright.text import count, quote, some
+from shiftwright.workflows.ids import SOURCE_UNPROVEN
+from shiftwright.workflows.infra_machineset.ids import INSTANCE_TYPE
 from shiftwright.workflows.infra_machineset.inputs import InfraMachineSet
 from shiftwright.workflows.infra_machineset.manifests import LONGEST_NAME, POOL
 from shiftwright.workflows.infra_machineset.sites import Site, sites_of
+
+FEW_INFRA_NODES = declare("few-infra-nodes", "There will be fewer than three.")
+INFRA_EXISTS = declare("infra-exists", "The zone's infra set is not what was asked for.")
+NAME_TOO_LONG = declare("name-too-long", "TODO")
+NO_TAINT = declare("no-taint", "TODO")
+POOL_OVERLAP = declare("pool-overlap", "The nodes would be in two custom pools.")
+POOL_REBOOT = declare("pool-reboot", "Joining the pool may reboot a node.")
+SELECTOR_OVERLAP = declare("selector-overlap", "TODO")
+ZONE_NO_SOURCE = declare("zone-no-source", "The source cannot be carried to the zone.")
+ZONE_UNVERIFIED = declare("zone-unverified", "No node of the cluster runs in the zone.")
 
 _LONGEST_IP_NAME = 63
 _ANY_WORKER = {"kubernetes.io/os": "linux", "beta.kubernetes.io/os": "linux", "node-role.kubernetes.io/worker": ""}
@@ -50,7 +64,7 @@ def zones_exist(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Finding]:
             summary = f"Zone {site.zone} is unverified: no node of this cluster runs there"
             evidence = (f"Nodes run in: {', '.join(sorted(zones.proven)) or 'no known zone'}",)
             fix = f"Check with {zones.provider.name} that it exists for your account, and offers this machine type."
-            yield Finding("zone-unverified", Severity.WARNING, site.zone, summary, evidence, fix)
+            yield Finding(ZONE_UNVERIFIED, Severity.WARNING, site.zone, summary, evidence, fix)
         if site.manifest is None and not site.existing and not unknown:
             bound = ", ".join(zones.provider.with_zone) or "the placement"
             summary = (
@@ -58,7 +72,7 @@ def zones_exist(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Finding]:
             )
             evidence = ("Their values differ from one installation to the next, and cannot be computed.",)
             fix = f"Clone a worker set that is in {site.zone}: leave out source=, or create one there first."
-            yield Finding("zone-no-source", Severity.ERROR, site.zone, summary, evidence, fix)
+            yield Finding(ZONE_NO_SOURCE, Severity.ERROR, site.zone, summary, evidence, fix)
 
 
 def sources_work(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Finding]:
@@ -67,12 +81,12 @@ def sources_work(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Finding]
         name, spec = name_of(site.source), provider_spec(manifest)
         if CLUSTER_LABEL not in labels_of(template_of(manifest)):
             summary = f"The template of {name} lacks the label {CLUSTER_LABEL}, so its Machines are ignored"
-            yield Finding("machine-invalid", Severity.ERROR, name, summary, fix="Correct it, or name another source=")
+            yield Finding(MACHINE_INVALID, Severity.ERROR, name, summary, fix="Correct it, or name another source=")
         if not ready_of(site.source):
-            gap = firewall_gap(Scene(cluster), site.source)
+            gap = firewall_gap(MachineIndex(cluster), site.source)
             summary = f"{name} has no ready machine, so nothing proves that its settings work"
             fix = "See why with: shiftwright diagnose machines" if replicas_of(site.source) else None
-            yield Finding("source-unproven", Severity.WARNING, name, summary, gap.evidence if gap else (), fix)
+            yield Finding(SOURCE_UNPROVEN, Severity.WARNING, name, summary, gap.evidence if gap else (), fix)
         extras = [*node_labels(site.source), *map(taint_text, node_taints(site.source))]
         for finding_id, settings, consequence in (
             ("inherits-spot", spot_settings(spec), "spot instances, which the cloud may take away at any time"),
@@ -92,15 +106,15 @@ def names_are_free(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Findin
         name, spec, labels = name_of(manifest), provider_spec(manifest), labels_of(template_of(manifest))
         if name != site.name:
             summary = f"{site.name} is longer than {LONGEST_NAME} characters, so the set is called {name}"
-            yield Finding("name-too-long", Severity.WARNING, name, summary)
+            yield Finding(NAME_TOO_LONG, Severity.WARNING, name, summary)
         ip_name = f"{labels.get(CLUSTER_LABEL)}-{name}-xxxxx"
         if provider_of(spec) is AZURE and spec.get("publicIP") and len(ip_name) > _LONGEST_IP_NAME:
             summary = f"With publicIP, Azure may refuse a name as long as {ip_name}"
-            yield Finding("name-too-long", Severity.WARNING, name, summary, fix="Clone a set without publicIP.")
+            yield Finding(NAME_TOO_LONG, Severity.WARNING, name, summary, fix="Clone a set without publicIP.")
         for other in cluster.all(SETS):
             if name_of(other) != name and selects(dig(other, "spec", "selector") or None, labels):
                 summary = f"The selector of {name_of(other)} also matches the Machines of {name}"
-                yield Finding("selector-overlap", Severity.WARNING, name_of(other), summary)
+                yield Finding(SELECTOR_OVERLAP, Severity.WARNING, name_of(other), summary)
 
 
 def enough_nodes(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Finding]:
@@ -115,7 +129,7 @@ def enough_nodes(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Finding]
     if total < 3:
         evidence = ("The registry, the router and monitoring each need 2 nodes; Elasticsearch needs 3.",)
         summary, fix = f"There will be only {count(total, 'infra node')}", "Raise replicas=, or add zones."
-        yield Finding("few-infra-nodes", Severity.WARNING, "infra nodes", summary, evidence, fix)
+        yield Finding(FEW_INFRA_NODES, Severity.WARNING, "infra nodes", summary, evidence, fix)
 
 
 def machine_api_works(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Finding]:
@@ -131,9 +145,9 @@ def daemons_follow(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Findin
     nodes = _future_nodes(given, cluster)
     if nodes and not given.taint:
         summary = "Without a taint, applications will land on the infra nodes, which then need a subscription"
-        yield Finding("no-taint", Severity.WARNING, "infra nodes", summary, fix="Leave taint=true.")
+        yield Finding(NO_TAINT, Severity.WARNING, "infra nodes", summary, fix="Leave taint=true.")
     if any(node["spec"]["taints"] for node in nodes):
-        found = (kept_off(daemonset, nodes, "the new nodes") for daemonset in cluster.all("daemonsets.apps"))
+        found = (kept_off(daemonset, nodes, "the new nodes") for daemonset in cluster.all(resources.DAEMONSETS))
         yield from filter(None, found)
 
 
@@ -142,7 +156,7 @@ def pool_is_possible(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Find
     if not cluster.serves(POOL.resource):
         if given.pool:
             summary = "This cluster has no MachineConfigPools"
-            yield Finding("not-applicable", Severity.ERROR, str(POOL), summary, fix="Leave pool=false.")
+            yield Finding(NOT_APPLICABLE, Severity.ERROR, str(POOL), summary, fix="Leave pool=false.")
         return
     pools = {name_of(pool): dig(pool, "spec", "nodeSelector") for pool in cluster.all(POOL.collection)}
     if given.pool and "infra" not in pools:
@@ -150,14 +164,14 @@ def pool_is_possible(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Find
         present = [name_of(node) for node in cluster.all("nodes") if INFRA in labels_of(node)]
         summary = "A node that joins the infra pool may be drained and rebooted"
         evidence = (f"These would join it too: {some(present)}",) if present else ()
-        yield Finding("pool-reboot", Severity.WARNING, str(POOL), summary, evidence)
+        yield Finding(POOL_REBOOT, Severity.WARNING, str(POOL), summary, evidence)
     for node in _future_nodes(given, cluster):
         custom = sorted(
             name for name, selector in pools.items() if name != "worker" and selects(selector, labels_of(node))
         )
         if len(custom) > 1:
             summary = f"The new nodes would be in the pools {', '.join(custom)}, and a node may be in only one"
-            yield Finding("pool-overlap", Severity.ERROR, str(POOL), summary, fix="Name a plainer set with source=")
+            yield Finding(POOL_OVERLAP, Severity.ERROR, str(POOL), summary, fix="Name a plainer set with source=")
 
 
 def _new(given: InfraMachineSet, cluster: Snapshot) -> list[tuple[Site, Obj]]:
@@ -170,7 +184,7 @@ def _unproven_size(cluster: Snapshot, spec: Obj) -> Iterator[Finding]:
     if provider.size and all(provider.size_of(provider_spec(other)) != size for other in cluster.all(SETS)):
         summary = f"No MachineSet uses {size}, so nothing proves that the zones offer it"
         fix = "Check its spelling, and that its processor is of the kind that the boot image is for."
-        yield Finding("instance-type", Severity.WARNING, size, summary, fix=fix)
+        yield Finding(INSTANCE_TYPE, Severity.WARNING, size, summary, fix=fix)
 
 
 def _already_there(given: InfraMachineSet, site: Site, existing: Obj) -> Finding:
@@ -179,17 +193,17 @@ def _already_there(given: InfraMachineSet, site: Site, existing: Obj) -> Finding
     summary = f"{site.zone or 'The cluster'} has the infra set {name} already"
     if (lacking := given.replicas - replicas_of(existing)) > 0:
         fix = f"Grow it: shiftwright run add-node --set machineset={quote(name)} --set count={lacking}"
-        return Finding("infra-exists", Severity.ERROR, name, f"{summary}, with too few replicas", fix=fix)
+        return Finding(INFRA_EXISTS, Severity.ERROR, name, f"{summary}, with too few replicas", fix=fix)
     replace = (
         "To keep the set, give the instance_type= and taint= that it has. To change it, edit it and replace its "
         "Machines one at a time: each node is drained, and the data on its disks is lost."
     )
     if given.instance_type not in (None, size := provider_of(spec).size_of(spec)):
-        return Finding("infra-exists", Severity.ERROR, name, f"{summary}, of size {size}", fix=replace)
+        return Finding(INFRA_EXISTS, Severity.ERROR, name, f"{summary}, of size {size}", fix=replace)
     if is_tainted != given.taint:
         severity, how = (Severity.ERROR, "with") if is_tainted else (Severity.WARNING, "without")
-        return Finding("infra-exists", severity, name, f"{summary}, {how} the infra taint", fix=replace)
-    return Finding("infra-exists", Severity.INFO, name, f"{summary}, so it gets no other")
+        return Finding(INFRA_EXISTS, severity, name, f"{summary}, {how} the infra taint", fix=replace)
+    return Finding(INFRA_EXISTS, Severity.INFO, name, f"{summary}, so it gets no other")
 
 
 def _future_nodes(given: InfraMachineSet, cluster: Snapshot) -> list[Obj]:

@@ -9,6 +9,7 @@ from copy import deepcopy
 
 from shiftwright.diagnosis.machines.providers import AZURE, GCP, IBM, provider_of
 from shiftwright.diagnosis.machines.sets import CLUSTER_LABEL, INFRA, ROLE_LABEL, SET_LABEL, TYPE_LABEL, template_of
+from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.objects import dig, labels_of, name_of
 
@@ -16,7 +17,7 @@ from shiftwright.model.objects import dig, labels_of, name_of
 LONGEST_NAME = 57
 TAINT = {"key": INFRA, "effect": "NoSchedule"}
 
-POOL = Address("machineconfigpools.machineconfiguration.openshift.io", name="infra")
+POOL = Address(resources.POOLS, name="infra")
 POOL_MANIFEST: Obj = {
     "apiVersion": "machineconfiguration.openshift.io/v1",
     "kind": "MachineConfigPool",

@@ -6,10 +6,11 @@ from shiftwright.diagnosis.machines.providers import provider_of
 from shiftwright.diagnosis.machines.sets import SETS, provider_spec, replicas_of, role_of
 from shiftwright.diagnosis.machines.zones import in_same_region, zone_of, zones_around
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.finding import Finding, Problem, Severity, declare
 from shiftwright.model.objects import name_of
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import some
+from shiftwright.workflows.infra_machineset.ids import INSTANCE_TYPE
 from shiftwright.workflows.infra_machineset.inputs import InfraMachineSet
 from shiftwright.workflows.infra_machineset.manifests import full_name, infra_set, shortened
 from shiftwright.workflows.infra_machineset.workers import (
@@ -19,6 +20,8 @@ from shiftwright.workflows.infra_machineset.workers import (
     place_of,
     worker_sets,
 )
+
+NO_SOURCE = declare("no-source", "TODO")
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ def _choices(given: InfraMachineSet, cluster: Snapshot) -> list[tuple[str, Obj]]
         summary = "There is no worker MachineSet to clone"
         evidence = tuple(f"{name_of(other)} has the role {role_of(other)}." for other in cluster.all(SETS))
         fix = "Name a set with source=. Without any, add a host: shiftwright run add-node --set host=NAME"
-        raise Problem(Finding("no-source", Severity.ERROR, SETS.plural, summary, evidence[:6], fix))
+        raise Problem(Finding(NO_SOURCE, Severity.ERROR, SETS.plural, summary, evidence[:6], fix))
     best, spec = workers[0], provider_spec(workers[0])
     if given.zones:
         wanted = map(zones_around(cluster, spec).spelling, given.zones)
@@ -69,7 +72,7 @@ def _named(cluster: Snapshot, name: str) -> Obj:
         return source
     summary = f"There is no MachineSet {name}" if source is None else f"{name} is not a set of Linux workers"
     fix = f"The worker sets are: {some(map(name_of, worker_sets(cluster))) or 'none'}"
-    raise Problem(Finding("no-source", Severity.ERROR, name, summary, fix=fix))
+    raise Problem(Finding(NO_SOURCE, Severity.ERROR, name, summary, fix=fix))
 
 
 def _site(given: InfraMachineSet, cluster: Snapshot, zone: str, source: Obj, taken: set[str]) -> Site:
@@ -98,4 +101,4 @@ def _sized(spec: Obj, size: str | None) -> Obj:
     else:
         fix = "Leave out instance_type="
     summary = f"{size} is not a size: {provider.name} has no named instance types"
-    raise Problem(Finding("instance-type", Severity.ERROR, "instance_type", summary, fix=fix))
+    raise Problem(Finding(INSTANCE_TYPE, Severity.ERROR, "instance_type", summary, fix=fix))

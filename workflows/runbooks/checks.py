@@ -8,6 +8,7 @@ from shiftwright.diagnosis.daemonset import explain
 from shiftwright.diagnosis.daemonset.workload import split_name
 from shiftwright.diagnosis.drain.node_can_go import node_can_go
 from shiftwright.diagnosis.hosts import Host, fleet, host_named
+from shiftwright.diagnosis.ids import NODE_NOT_READY
 from shiftwright.diagnosis.machines.states import why_not_ready
 from shiftwright.diagnosis.machines.survey import machine_findings
 from shiftwright.diagnosis.placement.health import work_in_progress
@@ -17,6 +18,7 @@ from shiftwright.engine.workflow import Check, Find
 from shiftwright.inventory.model import TheInventory
 from shiftwright.model.address import Address
 from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.ids import NO_HOSTS, NOT_SERVED
 from shiftwright.model.objects import holds
 from shiftwright.model.snapshot import Snapshot, findings_of
 from shiftwright.workflows.runbooks import model
@@ -36,7 +38,7 @@ class BuiltIn:
 def _node(cluster: Snapshot, name: str) -> Iterator[Finding]:
     node = cluster.one(Address("nodes", name=name))
     if not holds(node, "Ready"):
-        yield Finding("node-not-ready", Severity.ERROR, name, f"Node {name} is not Ready: {why_not_ready(node)}")
+        yield Finding(NODE_NOT_READY, Severity.ERROR, name, f"Node {name} is not Ready: {why_not_ready(node)}")
 
 
 def _host(cluster: Snapshot, name: str) -> list[Finding]:
@@ -47,7 +49,7 @@ def _host(cluster: Snapshot, name: str) -> list[Finding]:
 def _inventory(cluster: Snapshot) -> Iterable[Finding]:
     if inventory := cluster.read(TheInventory()):
         return inventory.findings
-    return [Finding("no-hosts", Severity.ERROR, "inventory", "No inventory was given", fix="Name one with -i.")]
+    return [Finding(NO_HOSTS, Severity.ERROR, "inventory", "No inventory was given", fix="Name one with -i.")]
 
 
 def _exists(cluster: Snapshot, address: str) -> Iterable[Finding]:
@@ -90,7 +92,7 @@ def _of_removals(runbook: model.Runbook) -> Check[Inputs]:
             if not cluster.serves(resource):
                 summary = f"This cluster has no API for {resource}, so such an object would always count as gone"
                 fix = "Write the plural with its group, as in deployments.apps. To list them: oc api-resources -o name"
-                yield Finding("not-served", Severity.ERROR, resource, summary, fix=fix, waivable=True)
+                yield Finding(NOT_SERVED, Severity.ERROR, resource, summary, fix=fix, waivable=True)
 
     return resources_are_served
 

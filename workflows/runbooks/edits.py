@@ -5,10 +5,12 @@ from collections.abc import Mapping
 
 from shiftwright.diagnosis.units.settings import assignments
 from shiftwright.diagnosis.units.traced import spelt, words_of
-from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.finding import Finding, Problem, Severity, declare
 from shiftwright.probes.files import ReadFile
 from shiftwright.workflows.runbooks import model
 from shiftwright.workflows.runbooks.filling import Filling
+
+EDIT_DOES_NOT_FIT = declare("edit-does-not-fit", "The file on the host is not as the `edit` expects.")
 
 
 def edited(edit: model.Edit, host: str, path: str, filled: Filling) -> bytes:
@@ -81,7 +83,7 @@ class Editor:
 
     def unfit(self, summary: str) -> Problem:
         fix = "Look at the file: it is not as the runbook expects."
-        return Problem(Finding("edit-does-not-fit", Severity.ERROR, self.subject, summary, fix=fix))
+        return Problem(Finding(EDIT_DOES_NOT_FIT, Severity.ERROR, self.subject, summary, fix=fix))
 
     def _take(self, wanted: Mapping[str, str], *drafts: str) -> None:
         """The first draft that systemd would read as wanted."""

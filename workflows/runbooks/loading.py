@@ -45,7 +45,7 @@ def load_runbook(path: Path, find: Find, built_in: Sequence[str]) -> Workflow[An
         inputs_model(runbook),
         lambda given, cluster: Translation(values_of(given), cluster, find).steps(runbook),
         checks=bound_checks(runbook, find),
-        unfit=unfit,
+        why_not_applicable=unfit,
         needs_api=runbook.openshift == 4 or any(map(_needs_api, runbook.steps)),
         runbook=str(path.absolute()),
     )
@@ -116,7 +116,7 @@ class _Review:
             if part:
                 yield from self._part((*where, *place), part)
 
-    def _part(self, where: Where, part: model.Part) -> Iterator[Finding]:
+    def _part(self, where: Where, part: model.Strict) -> Iterator[Finding]:
         if (key := model.tag_of(type(part))) in _ADDRESS_KEYS:
             yield from self._address((*where, key), getattr(part, key), part)
         match part:
@@ -134,7 +134,7 @@ class _Review:
                 except ValueError as error:
                     yield self.mistake((*where, "on_nodes"), str(error))
 
-    def _address(self, where: Where, text: str, part: model.Part) -> Iterator[Finding]:
+    def _address(self, where: Where, text: str, part: model.Strict) -> Iterator[Finding]:
         try:
             address = Address.parse(self._sample(text))
             parse_selector(address.labels or "")

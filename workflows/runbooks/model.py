@@ -15,11 +15,11 @@ Seconds = Annotated[float, Field(gt=0, le=86_400)]
 Scalar = str | int | bool
 
 
-class Part(BaseModel):
+class Strict(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True)
 
 
-class Input(Part):
+class Input(Strict):
     """One value that the operator gives. Without a default, it is required."""
 
     type: Literal["string", "integer", "boolean"] = "string"
@@ -32,39 +32,39 @@ class Input(Part):
     pick: Literal["nodes", "hosts", "namespaces"] | None = Field(None, description="What the wizard offers")
 
 
-class Patch(Part):
+class Patch(Strict):
     """A JSON merge patch: null removes a key, and a list is replaced whole."""
 
     patch: AddressText
     merge: dict[str, Any] = Field(min_length=1)
 
 
-class Create(Part):
+class Create(Strict):
     """Create an object. Undo deletes it."""
 
     create: AddressText
     manifest: dict[str, Any]
 
 
-class Delete(Part):
+class Delete(Strict):
     """Delete an object, or those of NAMESPACE/RESOURCE/*?labels=SELECTOR. This cannot be undone."""
 
     delete: AddressText
 
 
-class Drain(Part):
+class Drain(Strict):
     """Cordon a node and evict its pods. Undo uncordons it."""
 
     drain: Text
 
 
-class Uncordon(Part):
+class Uncordon(Strict):
     """Let pods run on a node again. After the runbook's own drain, a node that was cordoned before stays so."""
 
     uncordon: Text
 
 
-class Run(Part):
+class Run(Strict):
     """Run a command on a host, with no shell: each word arrives as it is."""
 
     run: list[str | int] = Field(min_length=1)
@@ -72,14 +72,14 @@ class Run(Part):
     root: bool = True
 
 
-class Restart(Part):
+class Restart(Strict):
     """Save a unit's state and log, restart it, and verify that it stays up."""
 
     restart: Text = Field(description="A unit, or `node` for the node service under whichever name it has")
     host: Host
 
 
-class Edit(Part):
+class Edit(Strict):
     """Edit a file on a host in one of three ways. Undo restores it."""
 
     edit: Text
@@ -91,26 +91,26 @@ class Edit(Part):
     replace: dict[str, str] = Field(default_factory=dict, description="Text that occurs once, and what replaces it")
 
 
-class Restore(Part):
+class Restore(Strict):
     """Put a file on a host back as it was when the plan was made."""
 
     restore: Text
     host: Host
 
 
-class Reboot(Part):
+class Reboot(Strict):
     """Reboot a Node's host, and verify that it has booted anew and is Ready."""
 
     reboot: Text
 
 
-class Ask(Part):
+class Ask(Strict):
     """A question. The run goes on at yes, and otherwise pauses."""
 
     ask: Text
 
 
-class Workflow(Part):
+class Workflow(Strict):
     """A built-in workflow, planned and checked when the step is reached."""
 
     workflow: Text
@@ -118,34 +118,34 @@ class Workflow(Part):
     optional: bool = Field(False, description="Pass over it where it does not apply")
 
 
-class RolledOut(Part):
+class RolledOut(Strict):
     """A workload's pods are all new and Ready."""
 
     rolled_out: AddressText
     changed: bool = Field(False, description="Wait first for the workload to change, as after its operator's config")
 
 
-class PodsOn(Part):
+class PodsOn(Strict):
     """A workload's pods are all Ready, on nodes that match a label selector."""
 
     pods_of: AddressText
     on_nodes: Text
 
 
-class Gone(Part):
+class Gone(Strict):
     """An object, or every object of a list, no longer exists."""
 
     gone: AddressText
 
 
-class Shows(Part):
+class Shows(Strict):
     """An object has these fields."""
 
     shows: AddressText
     fields: dict[str, Any] = Field(min_length=1)
 
 
-class HasCondition(Part):
+class HasCondition(Strict):
     """An object has a status condition."""
 
     has_condition: AddressText
@@ -153,19 +153,19 @@ class HasCondition(Part):
     status: Literal["True", "False", "Unknown"] | bool = "True"
 
 
-class NodeReady(Part):
+class NodeReady(Strict):
     """A Node is Ready."""
 
     node_ready: Text
 
 
-class Rebooted(Part):
+class Rebooted(Strict):
     """A Node has booted since the plan was made, and is Ready."""
 
     rebooted: Text
 
 
-class UnitActive(Part):
+class UnitActive(Strict):
     """A unit has been up for ten seconds, and answers at its health endpoint if it has one."""
 
     unit_active: Text
@@ -176,7 +176,7 @@ Plain = Patch | Create | Delete | Run
 """The actions that are one change, and so can have, and be, an `undo`."""
 
 
-def tag_of(kind: type[Part]) -> str:
+def tag_of(kind: type[Strict]) -> str:
     """A kind is told by its first key."""
     return next(iter(kind.model_fields))
 
@@ -202,7 +202,7 @@ else:
     Action, Wait = _one_of(AnyAction), _one_of(AnyWait)
 
 
-class Step(Part):
+class Step(Strict):
     """With neither `do` nor `until`, it is a manual step that the operator confirms."""
 
     title: Text
@@ -214,7 +214,7 @@ class Step(Part):
     timeout: Seconds = 300
 
 
-class Check(Part):
+class Check(Strict):
     """A built-in check. An error that it finds blocks the plan."""
 
     check: Text
@@ -222,7 +222,7 @@ class Check(Part):
     blocks: bool = Field(True, description="With false, its errors are shown as warnings")
 
 
-class Runbook(Part):
+class Runbook(Strict):
     """A shiftwright runbook."""
 
     version: Literal[1, "1"] = 1

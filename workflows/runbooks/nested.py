@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from shiftwright.diagnosis.ids import NOT_APPLICABLE
 from shiftwright.engine.changes.parts import RunWorkflow
 from shiftwright.engine.plan import Checked, PlannedStep
 from shiftwright.engine.planner import preview_steps
@@ -28,9 +29,9 @@ class Nested:
     def findings(self, cluster: Snapshot, *, is_first: bool) -> Iterator[Finding]:
         """What its checks find. After other steps, the verdict that counts is the one when it is reached."""
         workflow = self.find(self.action.workflow)
-        if reason := workflow.unfit(cluster):
+        if reason := workflow.why_not_applicable(cluster):
             severity = Severity.INFO if self.action.optional else Severity.ERROR
-            yield Finding("not-applicable", severity, workflow.id, reason)
+            yield Finding(NOT_APPLICABLE, severity, workflow.id, reason)
             return
         inputs = workflow.inputs.from_text(self._settings)
         findings = [found for check in workflow.checks for found in findings_of(check, inputs, cluster)]
@@ -46,7 +47,11 @@ class Nested:
         workflow = self.find(self.action.workflow)
         inputs = workflow.inputs.from_text(self._settings)
         try:
-            return ([], []) if workflow.unfit(cluster) else preview_steps(workflow.plan(inputs, cluster), cluster)
+            return (
+                ([], [])
+                if workflow.why_not_applicable(cluster)
+                else preview_steps(workflow.plan(inputs, cluster), cluster)
+            )
         except Problem:
             return [], []
 

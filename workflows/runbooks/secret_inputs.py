@@ -24,14 +24,14 @@ def is_secret(name: str, runbook: model.Runbook) -> bool:
     return is_named_so or (one.type == "string" and any(_conceals(action, name) for action in actions))
 
 
-def _conceals(action: model.Part, name: str) -> bool:
+def _conceals(action: model.Strict, name: str) -> bool:
     written = _written(action)
     given = {used: _MARK if used == name else "x" for _, used in uses(written)}
     is_in_secret = isinstance(action, model.Patch) and "/secrets/" in action.patch
     return hides(fill_data(written, given), _MARK, is_secret=is_in_secret)
 
 
-def _written(action: model.Part) -> object:
+def _written(action: model.Strict) -> object:
     match action:
         case model.Patch():
             return action.merge

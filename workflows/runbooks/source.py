@@ -10,6 +10,7 @@ import yaml
 
 from shiftwright.model.finding import BadInput, Finding, Severity
 from shiftwright.model.plain_yaml import load_documents, where_and_why
+from shiftwright.workflows.ids import RUNBOOK_INVALID
 
 MAX_BYTES = 256 * 1024
 MAX_DEPTH = 40
@@ -138,4 +139,4 @@ def _place(parent: _Open, event: yaml.NodeEvent, path: Path, line: int) -> Where
 
 
 def _mistake(path: Path, line: int, summary: str, fix: str | None = None) -> Finding:
-    return Finding("runbook-invalid", Severity.ERROR, f"{path}:{line}", summary, fix=fix)
+    return Finding(RUNBOOK_INVALID, Severity.ERROR, f"{path}:{line}", summary, fix=fix)

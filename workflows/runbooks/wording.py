@@ -11,7 +11,7 @@ from shiftwright.workflows.runbooks import model
 from shiftwright.workflows.runbooks.source import Source
 
 _KINDS = {kind.__name__: kind for kind in get_args(model.AnyAction | model.AnyWait)}
-_SECTIONS: dict[str, type[model.Part]] = {"steps": model.Step, "checks": model.Check, "inputs": model.Input}
+_SECTIONS: dict[str, type[model.Strict]] = {"steps": model.Step, "checks": model.Check, "inputs": model.Input}
 _WANTED = {
     "string_type": "text; put it in quotes",
     "list_type": "a list, with a dash before each item",

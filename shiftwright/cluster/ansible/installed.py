@@ -18,7 +18,10 @@ from shiftwright.cluster.gate import LocalRequest
 from shiftwright.cluster.reader import Lookup
 from shiftwright.cluster.session import Session
 from shiftwright.diagnosis.scaleup.releases import PACKAGED, Ansible, Playbooks, version_in
-from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.finding import Finding, Problem, Severity, declare
+from shiftwright.model.ids import BASTION_FILE
+
+ANSIBLE_UNREAD = declare("ansible-unread", "The bastion's Ansible did not tell its version.")
 
 _SECONDS = 120
 
@@ -58,7 +61,7 @@ class PlaybooksIn(Lookup[Playbooks]):
             found = (*self.folder.glob("playbooks/*/scaleup.yml"), *self.folder.glob("playbooks/byo/*/scaleup.yml"))
         except OSError as error:
             summary = f"{self.folder} cannot be read: {error.strerror}"
-            raise Problem(Finding("bastion-file", Severity.ERROR, str(self.folder), summary)) from None
+            raise Problem(Finding(BASTION_FILE, Severity.ERROR, str(self.folder), summary)) from None
         paths = frozenset(str(path.relative_to(self.folder)) for path in found)
         return Playbooks(self.folder, paths, self._version(), os.access(self.folder / "ansible.cfg", os.R_OK))
 
@@ -135,4 +138,4 @@ async def _ask(scratch: Path, program: Path, *arguments: str) -> "subprocess.Com
 
 
 def _silent(program: Path, why: str) -> Problem:
-    return Problem(Finding("ansible-unread", Severity.UNKNOWN, str(program), f"Could not ask {program}: {why}"))
+    return Problem(Finding(ANSIBLE_UNREAD, Severity.UNKNOWN, str(program), f"Could not ask {program}: {why}"))

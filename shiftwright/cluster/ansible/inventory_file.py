@@ -15,6 +15,7 @@ from shiftwright.cluster.session import Session
 from shiftwright.inventory.formats import is_dynamic
 from shiftwright.inventory.model import Inventory
 from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.ids import BASTION_FILE
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ def replace_file(gate: Gate, path: Path, content: bytes, *, in_folder: bool) -> 
         _write_like(real, real, content)
     except OSError as error:
         summary = f"{path} cannot be written, and is as it was: {error.strerror}"
-        raise Problem(Finding("bastion-file", Severity.ERROR, str(path), summary)) from error
+        raise Problem(Finding(BASTION_FILE, Severity.ERROR, str(path), summary)) from error
     return backup
 
 

@@ -17,6 +17,7 @@ from shiftwright.cluster.api.lines import batches_of_lines
 from shiftwright.cluster.api.login.kubeconfig import Target
 from shiftwright.cluster.api.transport import LIST, WRITE, Transport, read_up_to
 from shiftwright.cluster.gate import ApiRequest, Gate
+from shiftwright.model import resources
 from shiftwright.model.address import Access, Address, Obj
 from shiftwright.model.objects import dig, name_of
 from shiftwright.model.platform import Flavour, Platform, running_version
@@ -26,7 +27,7 @@ Item = TypeVar("Item")
 PAGE_SIZE = 500
 MAX_TEXT = 8 * 2**20
 MAX_LOG_LINE = 16 * 2**10
-_CLUSTER_VERSION = Address("clusterversions.config.openshift.io", name="version")
+_CLUSTER_VERSION = Address(resources.CLUSTER_VERSIONS, name="version")
 _STRICT = {"fieldValidation": "Strict"}
 
 
@@ -48,13 +49,13 @@ class Kube:
         self.gate = gate
         self.transport = Transport(target, gate)
         self.discovery = Discovery(self.transport)
-        self.pulse = EtcdCheck(self.transport)
+        self.etcd_check = EtcdCheck(self.transport)
         self._platform: Platform | None = None
         self._detecting = asyncio.Lock()
         self._identity: tuple[object, str] | None = None
 
     async def close(self) -> None:
-        self.pulse.close()
+        self.etcd_check.close()
         await self.transport.close()
 
     async def platform(self) -> Platform:

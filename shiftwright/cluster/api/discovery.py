@@ -12,6 +12,7 @@ from shiftwright.cluster.api.explain import not_an_api
 from shiftwright.cluster.api.failures import ApiFailure, NotFound, Rejected
 from shiftwright.cluster.api.transport import Transport
 from shiftwright.cluster.gate import ApiRequest
+from shiftwright.model import resources
 from shiftwright.model.address import Address
 from shiftwright.model.finding import BadInput
 
@@ -28,9 +29,9 @@ LEGACY_GROUPS = frozenset(
     for name in names
 )
 _ONCE_IN_EXTENSIONS = {
-    "daemonsets.apps",
-    "deployments.apps",
-    "replicasets.apps",
+    resources.DAEMONSETS,
+    resources.DEPLOYMENTS,
+    resources.REPLICA_SETS,
     "ingresses.networking.k8s.io",
     "networkpolicies.networking.k8s.io",
 }

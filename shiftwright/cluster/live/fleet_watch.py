@@ -11,6 +11,7 @@ from shiftwright.cluster.hosts import Hosts
 from shiftwright.cluster.live.host_watch import Contact, HostState, HostWatch
 from shiftwright.diagnosis.hosts import Host
 from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.ids import HOST_UNREADABLE
 
 _RETRY_SECONDS = (1, 2, 3, 5)
 _RETRY_REFUSED_SECONDS = 20  # sshd logs each try that does not end in a login, and fail2ban counts them
@@ -75,7 +76,7 @@ class UnitWatch:
                 trouble = problem.finding
             except Exception as error:  # a task that died would leave its host looking live for ever
                 summary = f"Watching {name} failed with {type(error).__name__}, which is a bug in shiftwright"
-                trouble = Finding("host-unreadable", Severity.UNKNOWN, name, summary)
+                trouble = Finding(HOST_UNREADABLE, Severity.UNKNOWN, name, summary)
             state = self.states[name]
             failures = 0 if state.contact is Contact.LIVE else min(failures + 1, len(_RETRY_SECONDS) - 1)
             with suppress(Exception):

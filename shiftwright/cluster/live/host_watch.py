@@ -11,12 +11,14 @@ from enum import Enum, auto
 from shiftwright.cluster.hosts import Hosts
 from shiftwright.cluster.live.watched_unit import WatchedUnit
 from shiftwright.diagnosis.hosts import Host
-from shiftwright.diagnosis.units.discovery import HostUnits, duties_of, may_have_pods
+from shiftwright.diagnosis.units.discovery import HostUnits, host_units_of, may_have_pods
 from shiftwright.diagnosis.units.parts import known_among
-from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.finding import Finding, Problem, Severity, declare
 from shiftwright.probes.journal import FollowSystemd
 from shiftwright.probes.static_pods import ReadStaticPods, StaticPod
 from shiftwright.probes.systemd import STEADY_SECONDS, ShowUnits, Unit, UnitFiles
+
+HOST_TIMEOUT = declare("host-timeout", "TODO")
 
 # The journal misses some changes, such as reset-failed; all those of static pods; and without the right to it, all.
 _SAFETY_POLL_SECONDS, _POD_POLL_SECONDS, _BLIND_POLL_SECONDS = 10, 2, 1
@@ -43,7 +45,7 @@ class HostState:
     read_at: float | None = field(default=None, compare=False)  # by time.time()
 
     @property
-    def duties(self) -> HostUnits:
+    def host_units(self) -> HostUnits:
         return HostUnits(self.host, {name: watched.unit for name, watched in self.units.items()})
 
 
@@ -98,7 +100,7 @@ class HostWatch:
             shown = await self._hosts.probe(ShowUnits(self._host.name, self._names)) if self._names else {}
             pods, trouble = await self._pods(shown)
         # A unit that is not enabled would otherwise vanish at the moment when it stops.
-        units = duties_of(self._host, shown, pods, named=self._units).units
+        units = host_units_of(self._host, shown, pods, named=self._units).units
         self._units = {name: self._next(unit, pods.get(name)) for name, unit in units.items()}
         self._has_pods = bool(pods)
         self._told = HostState(self._host, Contact.LIVE, self._units, trouble, time.time())
@@ -117,7 +119,7 @@ class HostWatch:
         if self._told:
             name = self._host.name
             summary = f"{name} has left a command unanswered for {_OVERDUE_SECONDS:g} seconds"
-            overdue = Finding("host-timeout", Severity.UNKNOWN, name, summary, fix="Check its load, disk and systemd.")
+            overdue = Finding(HOST_TIMEOUT, Severity.UNKNOWN, name, summary, fix="Check its load, disk and systemd.")
             self._publish(replace(self._told, contact=Contact.LOST, trouble=overdue))
 
     async def _pods(self, shown: Mapping[str, Unit]) -> tuple[Mapping[str, StaticPod], Finding | None]:

@@ -22,9 +22,11 @@ from shiftwright.diagnosis.hosts import Host, fleet
 from shiftwright.diagnosis.triage.failed_creates import lacks_pods
 from shiftwright.diagnosis.triage.linking import WHOLE_SERVER
 from shiftwright.model.address import Address, Source
-from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.finding import Finding, Problem, Severity, declare
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.probes.probe import Probe
+
+HOST_CONNECTING = declare("host-connecting", "TODO")
 
 T = TypeVar("T")
 
@@ -236,4 +238,4 @@ def _hosts_in(cluster: Snapshot) -> list[Host] | None:
 
 
 def _still_connecting(host: str) -> Finding:
-    return Finding("host-connecting", Severity.UNKNOWN, host, f"{host} has not answered yet")
+    return Finding(HOST_CONNECTING, Severity.UNKNOWN, host, f"{host} has not answered yet")

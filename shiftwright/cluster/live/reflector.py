@@ -55,7 +55,7 @@ def pause_after(failures: int, retry_after: float | None = None) -> float:
     return pause + min(retry_after or 0, _LONGEST_RETRY_AFTER)
 
 
-class Feed(Generic[Row]):
+class Reflector(Generic[Row]):
     """Keeps the rows of one address true, and calls `on_phase` when its phase or its trouble changes."""
 
     def __init__(self, kube: Kube, address: Address, cache: RowCache[Row], on_phase: Callable[[], None]) -> None:
@@ -77,7 +77,7 @@ class Feed(Generic[Row]):
         while True:
             began, self._watching_since = time.monotonic(), None
             try:
-                async with self._kube.pulse.guard():
+                async with self._kube.etcd_check.guard():
                     await self._follow()
                 failures = 0
                 await asyncio.sleep(began + 1 - time.monotonic())
@@ -173,7 +173,7 @@ class Feed(Generic[Row]):
         finally:
             self._cache.update(changes)
         if self._version != version:
-            self._kube.pulse.beat()
+            self._kube.etcd_check.beat()
 
     def _rows(self, objects: Iterable[Slim]) -> Iterable[tuple[Key, Row]]:
         return ((_key(obj), self._cache.shape.row(obj)) for obj in objects)

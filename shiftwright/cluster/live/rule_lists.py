@@ -9,26 +9,27 @@ import msgspec
 
 from shiftwright.cluster.api.client import Kube
 from shiftwright.cluster.api.discovery import Served
-from shiftwright.cluster.live.reflector import Feed, Phase
+from shiftwright.cluster.live.reflector import Phase, Reflector
 from shiftwright.cluster.live.row_cache import Change, RowCache
 from shiftwright.cluster.slim.lists import TlsSecret, certificate_of
-from shiftwright.cluster.slim.pods import PodParts, outline_of
+from shiftwright.cluster.slim.pods import PodParts, slim_pod
 from shiftwright.cluster.slim.shape import LabelledMetadata, Shape, Slim
 from shiftwright.diagnosis.triage.failed_creates import FAILED_CREATES
+from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj, Source
 from shiftwright.model.finding import Finding, Problem
-from shiftwright.model.sources import Census, TlsCertificates
+from shiftwright.model.sources import SlimPods, TlsCertificates
 
 # Each of these has all of its fields under metadata, spec and status.
 _FOLLOWED = (
     "nodes",
-    "daemonsets.apps",
-    "certificatesigningrequests.certificates.k8s.io",
-    "clusteroperators.config.openshift.io",
-    "clusterversions.config.openshift.io",
-    "machineconfigpools.machineconfiguration.openshift.io",
-    "machines.machine.openshift.io",
-    "machinesets.machine.openshift.io",
+    resources.DAEMONSETS,
+    resources.CSRS,
+    resources.CLUSTER_OPERATORS,
+    resources.CLUSTER_VERSIONS,
+    resources.POOLS,
+    resources.MACHINES,
+    resources.MACHINE_SETS,
 )
 
 
@@ -72,7 +73,7 @@ def _object_of(served: Served, whole: _Whole) -> Obj:
 
 
 def address_to_follow(source: Source[Any]) -> Address | None:
-    if isinstance(source, Census | TlsCertificates):
+    if isinstance(source, SlimPods | TlsCertificates):
         return source.address
     if not isinstance(source, Address):
         return None
@@ -92,7 +93,7 @@ class FollowedList:
         turned: Callable[[], None],
     ) -> None:
         slims: dict[str, tuple[type[Slim], Callable[[Any], Obj]]] = {
-            "pods": (PodParts, outline_of),
+            "pods": (PodParts, slim_pod),
             "secrets": (TlsSecret, certificate_of),
             "events": (_Event, _event_of),
         }
@@ -103,7 +104,7 @@ class FollowedList:
         self._has_spoken = asyncio.Event()
         self._known_trouble: Finding | None = None
         self.was_live = False
-        self.feed = Feed(kube, address, self._cache, self._entered)
+        self.feed = Reflector(kube, address, self._cache, self._entered)
         self._task = asyncio.create_task(self.feed.run())
         self._task.add_done_callback(self._ended)
 

@@ -8,7 +8,7 @@ from typing import Generic
 
 from shiftwright.cluster.api.client import Kube
 from shiftwright.cluster.api.failures import Forbidden
-from shiftwright.cluster.live.reflector import Feed, Phase, pause_after
+from shiftwright.cluster.live.reflector import Phase, Reflector, pause_after
 from shiftwright.cluster.live.row_cache import Change, Key, RowCache
 from shiftwright.cluster.slim.shape import Row, Shape
 from shiftwright.model.address import Access, Address
@@ -36,7 +36,7 @@ class Watch(Generic[Row]):
         self._kube = kube
         self._cache = RowCache(shape)
         self.rows: dict[Key, Row] = self._cache.rows
-        self._feeds: list[Feed[Row]] = []
+        self._feeds: list[Reflector[Row]] = []
         self._state = State()
         self._was_whole = False
 
@@ -62,7 +62,7 @@ class Watch(Generic[Row]):
         """Until cancelled. No failure of the server or the login ends it."""
         refusals = 0
         while True:
-            self._feeds = [Feed(self._kube, self.address, self._cache, self._sum_up)]
+            self._feeds = [Reflector(self._kube, self.address, self._cache, self._sum_up)]
             trouble: Problem = await self._feeds[0].run()
             try:
                 namespaces = await self._narrower()
@@ -81,7 +81,7 @@ class Watch(Generic[Row]):
 
     async def _follow_each(self, namespaces: list[str]) -> bool:
         """Follow the namespaces that let us. True when the user's rights have widened, False when none is left."""
-        tasks: dict[Feed[Row], asyncio.Task[Forbidden]] = {}
+        tasks: dict[Reflector[Row], asyncio.Task[Forbidden]] = {}
         self._state, self._feeds = self.state, []
         # An API server refuses everyone until it has loaded its roles, so a right that we had is soon asked for again.
         share = 1 / 32 if self._was_whole else 1
@@ -91,7 +91,7 @@ class Watch(Generic[Row]):
                     tasks.pop(feed).cancel()
                 followed = {feed.address.namespace for feed in tasks}
                 for namespace in (name for name in namespaces if name not in followed):
-                    feed = Feed(self._kube, replace(self.address, namespace=namespace), self._cache, self._sum_up)
+                    feed = Reflector(self._kube, replace(self.address, namespace=namespace), self._cache, self._sum_up)
                     tasks[feed] = asyncio.create_task(feed.run())
                 await self._drop_forbidden(tasks, share * (RIGHTS_SECONDS + len(namespaces)))
                 share = min(2 * share, 1)
@@ -106,7 +106,7 @@ class Watch(Generic[Row]):
                 task.cancel()
             await asyncio.gather(*tasks.values(), return_exceptions=True)
 
-    async def _drop_forbidden(self, tasks: dict[Feed[Row], asyncio.Task[Forbidden]], seconds: float) -> None:
+    async def _drop_forbidden(self, tasks: dict[Reflector[Row], asyncio.Task[Forbidden]], seconds: float) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 while tasks:
@@ -127,7 +127,7 @@ class Watch(Generic[Row]):
         elif state.phase is Phase.LIVE:
             self._enter(replace(state, phase=Phase.LOADING))
 
-    def _narrowed_to(self, feeds: list[Feed[Row]]) -> tuple[str, ...] | None:
+    def _narrowed_to(self, feeds: list[Reflector[Row]]) -> tuple[str, ...] | None:
         return None if feeds[0].address == self.address else tuple(sorted(f.address.namespace or "" for f in feeds))
 
     def _enter(self, state: State) -> None:

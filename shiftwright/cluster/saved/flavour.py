@@ -7,6 +7,7 @@ label is written by people, and can be on any cluster.
 import re
 from collections.abc import Iterable, Mapping
 
+from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.objects import annotations_of, dig, labels_of, qualified_name
 from shiftwright.model.platform import Flavour, Platform, release_of, running_version
@@ -31,7 +32,7 @@ def flavour_of(saved: Mapping[str, list[Obj]]) -> Platform | None:
         return Platform(Flavour.MICROSHIFT, kubernetes, str(version) if version else None)
     groups = {Address(resource).group for resource in saved}
     if any(map(_ONLY_IN_4.fullmatch, groups)) or any(map(_runs_openshift4, nodes)):
-        versions = map(running_version, saved.get("clusterversions.config.openshift.io", []))
+        versions = map(running_version, saved.get(resources.CLUSTER_VERSIONS, []))
         return Platform(Flavour.OPENSHIFT4, kubernetes, next(versions, None))
     if not (
         any(group.endswith(".openshift.io") for group in groups - {"route.openshift.io"})

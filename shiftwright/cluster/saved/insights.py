@@ -18,7 +18,7 @@ from shiftwright.model.finding import BadInput
 from shiftwright.model.objects import dig
 from shiftwright.model.platform import ServedAs
 from shiftwright.model.snapshot import Unread, within
-from shiftwright.model.sources import Census, VisibleNamespaces
+from shiftwright.model.sources import SlimPods, VisibleNamespaces
 
 
 class _Kind(NamedTuple):
@@ -83,7 +83,7 @@ class Insights(SavedObjects):
         namespaces = sorted({str(pod["metadata"].get("namespace")) for pod in pods})
         self.record(VisibleNamespaces(), namespaces)
         for namespace in namespaces:
-            self.record(Census(namespace), within(Address("pods", namespace), pods))
+            self.record(SlimPods(namespace), within(Address("pods", namespace), pods))
         self.left_out = ("what an Insights archive lacks: most pods, and all workloads, Secrets and whole CSRs",)
 
     def collected(self, resource: str) -> list[Obj]:

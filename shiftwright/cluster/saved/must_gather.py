@@ -13,8 +13,10 @@ from typing import NamedTuple, TypeVar
 from shiftwright.cluster.saved.files import SavedFile, check_size
 from shiftwright.cluster.saved.flavour import flavour_of
 from shiftwright.cluster.saved.oc_get import SavedObjects, by_resource, latest_moment
+from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj, Source
 from shiftwright.model.finding import BadInput, Finding, Severity
+from shiftwright.model.ids import NOT_COLLECTED
 from shiftwright.model.objects import annotations_of, dig, moment, name_of, qualified_name
 from shiftwright.model.platform import ServedAs
 from shiftwright.model.snapshot import Unread, within
@@ -31,8 +33,8 @@ _NAMESPACE = re.compile(r"(?:^|/)namespaces/([^/]+)/\1\.yaml$")
 _POD = re.compile(r"(?:^|/)namespaces/([^/]+)/pods/([^/]+)/\2\.yaml$")
 _TIMESTAMP = re.compile(r"(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)\S* ([+-]\d{4})")  # as Go prints a time
 
-_OPERATORS, _VERSIONS = "clusteroperators.config.openshift.io", "clusterversions.config.openshift.io"
-_REQUESTS, _API_SERVICES = "certificatesigningrequests.certificates.k8s.io", "apiservices.apiregistration.k8s.io"
+_OPERATORS, _VERSIONS = resources.CLUSTER_OPERATORS, resources.CLUSTER_VERSIONS
+_REQUESTS, _API_SERVICES = resources.CSRS, "apiservices.apiregistration.k8s.io"
 # must-gather's script asks for all of these in one command, which writes nothing for a kind that has no objects.
 _ASKED_TOGETHER = ("nodes", _REQUESTS, "persistentvolumes", "storageclasses.storage.k8s.io")
 # Operators relate these groups whole. Each is served where its ClusterOperator exists.
@@ -131,9 +133,7 @@ class Gathered(SavedObjects):
                 raise BadInput(one.file.place, f"{one.file.place} is empty", "")
             return by_resource(documents).get(one.resource, [])
         except BadInput as bad:
-            why = Finding(
-                "not-collected", Severity.UNKNOWN, one.file.place, bad.finding.summary, (), "Gather it again."
-            )
+            why = Finding(NOT_COLLECTED, Severity.UNKNOWN, one.file.place, bad.finding.summary, (), "Gather it again.")
             self._damage[one.resource, one.namespace] = why
             return []
 
@@ -157,7 +157,7 @@ class Gathered(SavedObjects):
         if not (None in whole or (whole and not lacking) or self._is_known_empty(address.resource)):
             where = " ".join(quote(f"ns/{name}") for name in lacking[:5]) if whole else address.resource
             fix = f"Gather it too: oc adm inspect {where}"
-            raise Unread(Finding("not-collected", Severity.UNKNOWN, str(address), f"Not collected: {address}", (), fix))
+            raise Unread(Finding(NOT_COLLECTED, Severity.UNKNOWN, str(address), f"Not collected: {address}", (), fix))
 
     def _is_known_empty(self, resource: str) -> bool:
         if resource in self._filed or not (self.collected(_OPERATORS) and self.collected("nodes")):

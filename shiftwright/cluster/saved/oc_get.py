@@ -8,6 +8,7 @@ from shiftwright.cluster.saved.flavour import never_serves
 from shiftwright.cluster.saved.objects import objects_in
 from shiftwright.model.address import Address, Obj, Source
 from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.ids import NOT_COLLECTED
 from shiftwright.model.objects import annotations_of, dig, moment, qualified_name
 from shiftwright.model.platform import Platform, ServedAs, WhichPlatform
 from shiftwright.model.snapshot import Snapshot
@@ -21,7 +22,7 @@ _PAST = frozenset(
     | {"lastHeartbeatTime", "lastTransitionTime", "lastUpdateTime", "lastUpdated", "lastProbeTime", "startTime"}
 )
 _NO_FLAVOUR = Finding(
-    "not-collected",
+    NOT_COLLECTED,
     Severity.UNKNOWN,
     str(WhichPlatform()),
     "The saved objects do not show whether this is OpenShift or plain Kubernetes",

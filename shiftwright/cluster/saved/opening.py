@@ -18,9 +18,11 @@ from shiftwright.cluster.saved.oc_get import SavedObjects, by_resource, latest_m
 from shiftwright.cluster.saved.snapshot_file import is_snapshot, snapshot_in
 from shiftwright.diagnosis.hosts import SshToNodes
 from shiftwright.inventory.model import TheInventory
-from shiftwright.model.finding import BadInput, Finding, Severity
+from shiftwright.model.finding import BadInput, Finding, Severity, declare
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, some
+
+FILE_SKIPPED = declare("file-skipped", "TODO")
 
 T = TypeVar("T")
 
@@ -43,7 +45,7 @@ def skipped_files(cluster: Snapshot) -> list[Finding]:
         return []
     summary = f"Skipped {count(len(names), 'file')}: {some(names, _MOST_NAMED)}"
     fix = "If one holds objects or is an archive, name it alone with --from."
-    return [Finding("file-skipped", Severity.INFO, names[0], summary, fix=fix)]
+    return [Finding(FILE_SKIPPED, Severity.INFO, names[0], summary, fix=fix)]
 
 
 def evaluate_saved(rule: Callable[[Snapshot], T], cluster: Snapshot, path: Path) -> T:

@@ -16,14 +16,16 @@ from shiftwright.cluster.saved.opening import evaluate_saved, skipped_files
 from shiftwright.cluster.session import Session
 from shiftwright.cluster.slim.shape import Row, Shape
 from shiftwright.model.address import Address, Obj, Source
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import name_of
 from shiftwright.model.snapshot import Snapshot, Unread, within
-from shiftwright.model.sources import Census
+from shiftwright.model.sources import SlimPods
 from shiftwright.text import count
 
 if TYPE_CHECKING:
     from shiftwright.diagnosis.triage import Triage
+
+NOT_EXAMINED = declare("not-examined", "In the app on saved objects: what they leave out.")
 
 T = TypeVar("T")
 
@@ -47,7 +49,7 @@ class SavedReader(Reader):
 
         remarks = [Linked(**vars(finding)) for finding in skipped_files(self.snapshot)]
         for what in self.snapshot.left_out:
-            remarks.append(Linked("not-examined", Severity.INFO, self.path.name, f"Not examined: {what}"))
+            remarks.append(Linked(NOT_EXAMINED, Severity.INFO, self.path.name, f"Not examined: {what}"))
         return replace(seen, findings=(*seen.findings, *remarks))
 
     async def rows(self, address: Address, shape: Shape[Row]) -> tuple[dict[Key, Row], str]:
@@ -89,7 +91,7 @@ def _read(cluster: Snapshot, source: Source[Any]) -> Any:
         return cluster.read(source)
     except Unread:
         if isinstance(source, Address) and source.resource == "pods":
-            return within(source, cluster.read(Census(source.namespace)))
+            return within(source, cluster.read(SlimPods(source.namespace)))
         raise
 
 

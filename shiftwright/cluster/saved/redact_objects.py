@@ -12,7 +12,7 @@ from shiftwright.inventory.model import Inventory, Login, Place, Setting
 from shiftwright.model.address import Address, Source
 from shiftwright.model.redaction import redact, redact_finding
 from shiftwright.model.secret_values import HIDDEN
-from shiftwright.model.sources import Census
+from shiftwright.model.sources import SlimPods
 from shiftwright.probes.probe import Probe
 
 _DROPPED = frozenset(
@@ -28,7 +28,7 @@ def without_secrets(answers: Mapping[Source[Any], Any]) -> dict[Source[Any], Any
     kept = dict(answers)
     by_host: dict[str, dict[Probe[Any], Any]] = {}
     for source, answer in answers.items():
-        if isinstance(source, Address | Census):
+        if isinstance(source, Address | SlimPods):
             kept[source] = _bare(answer)
         elif isinstance(source, Probe):
             by_host.setdefault(source.host, {})[source] = answer

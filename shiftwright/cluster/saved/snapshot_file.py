@@ -22,17 +22,18 @@ from shiftwright.diagnosis.hosts import SshToNodes
 from shiftwright.inventory.model import TheInventory
 from shiftwright.model.address import Access, Address, Source
 from shiftwright.model.finding import BadInput, Finding, Severity
+from shiftwright.model.ids import NOT_COLLECTED
 from shiftwright.model.platform import ServedAs, WhichPlatform
 from shiftwright.model.redaction import redact_finding
 from shiftwright.model.snapshot import Snapshot, Unread, within
-from shiftwright.model.sources import Census, TlsCertificates, VisibleNamespaces
+from shiftwright.model.sources import SlimPods, TlsCertificates, VisibleNamespaces
 from shiftwright.probes.probe import Probe
 
 T = TypeVar("T")
 
 FORMAT = 1
 _MARK = "shiftwright_snapshot"
-_SOURCES = (Address, Access, Census, TlsCertificates, VisibleNamespaces, WhichPlatform, ServedAs)
+_SOURCES = (Address, Access, SlimPods, TlsCertificates, VisibleNamespaces, WhichPlatform, ServedAs)
 
 
 class _Entry(msgspec.Struct, omit_defaults=True):
@@ -60,7 +61,7 @@ class _Replayed(Snapshot):
     def _unread(self, source: Source[Any]) -> Unread:
         """Nothing more is coming, so nothing is wanted."""
         fix = "Save a snapshot with plain `shiftwright diagnose --save`, which serves every subject."
-        absent = Finding("not-collected", Severity.UNKNOWN, str(source), f"Not collected: {source}", fix=fix)
+        absent = Finding(NOT_COLLECTED, Severity.UNKNOWN, str(source), f"Not collected: {source}", fix=fix)
         return Unread(self._failures.get(source, absent))
 
 
@@ -107,12 +108,12 @@ def snapshot_in(document: dict[str, Any], place: str) -> Snapshot:
 def _entries(cluster: Snapshot) -> Iterator[_Entry]:
     from shiftwright.cluster.saved.redact_objects import without_secrets
 
-    asked = sorted((one for one in cluster.asked if type(one).__name__ in _kinds()), key=repr)
+    asked = sorted((one for one in cluster.asked if _stored_name(type(one)) in _kinds()), key=repr)
     read = {source: cluster.attempt(cluster.read, source) for source in asked}
     answers = {source: answer for source, answer in read.items() if not isinstance(answer, Unread)}
     answers = without_secrets({source: answer for source, answer in answers.items() if not _follows(source, answers)})
     for source, answer in read.items():
-        name, fields = type(source).__name__, msgspec.to_builtins(source)
+        name, fields = _stored_name(type(source)), msgspec.to_builtins(source)
         if isinstance(answer, Unread):
             yield _Entry(name, fields, failure=redact_finding(answer.finding))
         elif source in answers:
@@ -121,7 +122,7 @@ def _entries(cluster: Snapshot) -> Iterator[_Entry]:
 
 def _follows(source: Source[Any], answers: dict[Source[Any], Any]) -> bool:
     """Whether a wider list holds the answer."""
-    if isinstance(source, Census):
+    if isinstance(source, SlimPods):
         return source.address in answers
     return isinstance(source, Address) and source != source.collection and source.collection in answers
 
@@ -131,7 +132,11 @@ def _kinds() -> dict[str, type[Source[Any]]]:
     for module in pkgutil.iter_modules(probes.__path__):
         import_module(f"{probes.__name__}.{module.name}")
     known = [kind for kind in Probe.__subclasses__() if kind.__module__.startswith(probes.__name__)]
-    return {kind.__name__: kind for kind in (*_SOURCES, TheInventory, SshToNodes, *known)}
+    return {_stored_name(kind): kind for kind in (*_SOURCES, TheInventory, SshToNodes, *known)}
+
+
+def _stored_name(kind: type) -> str:
+    return "Census" if kind is SlimPods else kind.__name__
 
 
 def _answer_type(kind: type[Source[Any]]) -> Any:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import msgspec
 
 from shiftwright.cluster.api.failures import Gone
-from shiftwright.cluster.slim.shape import Metadata, Part, Slim
+from shiftwright.cluster.slim.shape import Fields, Metadata, Slim
 from shiftwright.model.address import Address, Obj
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class _SecretMetadata(Metadata, frozen=True):
     owner_references: list[dict[str, Any]] | None = None
 
 
-class _PublicHalf(Part, frozen=True):
+class _PublicHalf(Fields, frozen=True):
     certificate: str = msgspec.field(default="", name="tls.crt")
 
 

@@ -4,7 +4,7 @@ from sys import intern
 
 from msgspec import Struct
 
-from shiftwright.cluster.slim.shape import Condition, Part, Slim, seconds
+from shiftwright.cluster.slim.shape import Condition, Fields, Slim, seconds
 
 
 class PodRow(Struct, frozen=True, gc=False):
@@ -16,10 +16,10 @@ class PodRow(Struct, frozen=True, gc=False):
     total: int
     restarts: int
     created: float
-    troubled: bool  # neither running and ready, nor finished well
+    unhealthy: bool  # neither running and ready, nor finished well
 
 
-class _Detail(Part, frozen=True):
+class _Detail(Fields, frozen=True):
     reason: str = ""
     exit_code: int = 0
     signal: int = 0
@@ -29,13 +29,13 @@ class _Detail(Part, frozen=True):
         return self.reason or (f"Signal:{self.signal}" if self.signal else f"ExitCode:{self.exit_code}")
 
 
-class _State(Part, frozen=True):
+class _State(Fields, frozen=True):
     waiting: _Detail | None = None
-    running: Part | None = None
+    running: Fields | None = None
     terminated: _Detail | None = None
 
 
-class _ContainerStatus(Part, frozen=True):
+class _ContainerStatus(Fields, frozen=True):
     name: str = ""
     state: _State = _State()
     ready: bool = False
@@ -47,18 +47,18 @@ class _ContainerStatus(Part, frozen=True):
         return self.state.terminated is not None and self.state.terminated.exit_code == 0
 
 
-class _InitContainer(Part, frozen=True):
+class _InitContainer(Fields, frozen=True):
     name: str = ""
     restart_policy: str | None = None
 
 
-class _Spec(Part, frozen=True):
+class _Spec(Fields, frozen=True):
     node_name: str = ""
-    containers: tuple[Part, ...] | None = None
+    containers: tuple[Fields, ...] | None = None
     init_containers: tuple[_InitContainer, ...] = ()
 
 
-class _Status(Part, frozen=True):
+class _Status(Fields, frozen=True):
     phase: str = ""
     reason: str = ""
     conditions: tuple[Condition, ...] = ()
@@ -103,7 +103,7 @@ def pod_row(pod: SlimPod) -> PodRow:
         total=total,
         restarts=restarts,
         created=seconds(pod.metadata.creation_timestamp),
-        troubled=not well,
+        unhealthy=not well,
     )
 
 

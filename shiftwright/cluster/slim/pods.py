@@ -13,7 +13,9 @@ from msgspec import Raw, Struct
 
 from shiftwright.cluster.slim.shape import Metadata, Slim
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.finding import Finding, Problem, Severity, declare
+
+API_UNREACHABLE = declare("api-unreachable", "Check the network, the proxy and the server.")
 
 _ABSENT, _EMPTY = Raw(b"null"), Raw(b"{}")
 
@@ -112,13 +114,13 @@ _SPEC, _WISHES, _STATUS = msgspec.json.Decoder(_BoundSpec), msgspec.json.Decoder
 _encode = msgspec.json.Encoder().encode
 
 
-def outline_of(pod: PodParts) -> Obj:
+def slim_pod(pod: PodParts) -> Obj:
     try:
         return {"metadata": _metadata(pod.metadata), "spec": _spec(pod.spec), "status": _status(pod.status)}
     except (msgspec.DecodeError, RecursionError) as error:
         name = f"{pod.metadata.namespace}/{pod.metadata.name}"
         summary = f"Pod {name} is not as an API server writes it: {error}"
-        raise Problem(Finding("api-unreachable", Severity.UNKNOWN, name, summary)) from None
+        raise Problem(Finding(API_UNREACHABLE, Severity.UNKNOWN, name, summary)) from None
 
 
 @lru_cache(maxsize=2048)  # replicas are neighbours in a list

@@ -6,7 +6,8 @@ from sys import intern
 from msgspec import Struct
 
 from shiftwright.cluster.slim.pod_rows import PodRow, SlimPod, pod_row
-from shiftwright.cluster.slim.shape import Bound, Condition, LabelledMetadata, Part, Shape, Slim, seconds
+from shiftwright.cluster.slim.shape import Bound, Condition, Fields, LabelledMetadata, Shape, Slim, seconds
+from shiftwright.model import resources
 
 __all__ = ["EVENTS", "MACHINES", "NODES", "PODS", "EventRow", "MachineRow", "NodeRow", "PodRow"]
 
@@ -25,25 +26,25 @@ class NodeRow(Struct, frozen=True, gc=False):
     taints: tuple[str, ...]  # as in "key=value:NoSchedule"
     pressures: tuple[str, ...]  # conditions such as DiskPressure
     created: float
-    troubled: bool  # not Ready, or under pressure; a cordon is no trouble
+    unhealthy: bool  # not Ready, or under pressure; a cordon is no trouble
 
 
-class _Taint(Part, frozen=True):
+class _Taint(Fields, frozen=True):
     key: str = ""
     value: str = ""
     effect: str = ""
 
 
-class _NodeSpec(Part, frozen=True):
+class _NodeSpec(Fields, frozen=True):
     unschedulable: bool = False
     taints: tuple[_Taint, ...] = ()
 
 
-class _NodeInfo(Part, frozen=True):
+class _NodeInfo(Fields, frozen=True):
     kubelet_version: str = ""
 
 
-class _NodeStatus(Part, frozen=True):
+class _NodeStatus(Fields, frozen=True):
     conditions: tuple[Condition, ...] = ()
     node_info: _NodeInfo = _NodeInfo()
 
@@ -69,7 +70,7 @@ def _node_row(node: _Node) -> NodeRow:
         taints=tuple(f"{t.key}{'=' if t.value else ''}{t.value}:{t.effect}" for t in node.spec.taints),
         pressures=pressures,
         created=seconds(node.metadata.creation_timestamp),
-        troubled=word != "Ready" or bool(pressures),
+        unhealthy=word != "Ready" or bool(pressures),
     )
 
 
@@ -81,15 +82,15 @@ class MachineRow(Struct, frozen=True, gc=False):
     zone: str
     type: str
     created: float
-    troubled: bool  # anything but Running
+    unhealthy: bool  # anything but Running
 
 
-class _Reference(Part, frozen=True):
+class _Reference(Fields, frozen=True):
     kind: str = ""
     name: str = ""
 
 
-class _MachineStatus(Part, frozen=True):
+class _MachineStatus(Fields, frozen=True):
     phase: str | None = None
     node_ref: _Reference | None = None
 
@@ -110,7 +111,7 @@ def _machine_row(machine: _Machine) -> MachineRow:
         zone=labels.get("machine.openshift.io/zone", ""),
         type=labels.get("machine.openshift.io/instance-type", ""),
         created=seconds(machine.metadata.creation_timestamp),
-        troubled=status.phase != "Running" if status.phase else not node,  # before 4.3 there were no phases
+        unhealthy=status.phase != "Running" if status.phase else not node,  # before 4.3 there were no phases
     )
 
 
@@ -123,10 +124,10 @@ class EventRow(Struct, frozen=True, gc=False):
     object: str  # as in "pod/agent-x7k2p"
     message: str
     count: int
-    troubled: bool  # a warning
+    unhealthy: bool  # a warning
 
 
-class _Series(Part, frozen=True):
+class _Series(Fields, frozen=True):
     count: int = 0
     last_observed_time: datetime | None = None
 
@@ -155,11 +156,11 @@ def _event_row(event: _Event) -> EventRow:
         object=f"{about.kind.lower()}/{about.name}".rstrip("/"),
         message=event.message.strip()[:_LONGEST_MESSAGE],
         count=series.count or event.count or 1,
-        troubled=event.type == "Warning",
+        unhealthy=event.type == "Warning",
     )
 
 
 PODS = Shape("pods", SlimPod, pod_row)
 NODES = Shape("nodes", _Node, _node_row)
-MACHINES = Shape("machines.machine.openshift.io", _Machine, _machine_row)
+MACHINES = Shape(resources.MACHINES, _Machine, _machine_row)
 EVENTS: Shape[EventRow] = Shape("events", _Event, _event_row, Bound(5000, lambda event: event.time))

@@ -14,11 +14,11 @@ from msgspec import Struct
 Row = TypeVar("Row")
 
 
-class Part(Struct, frozen=True, gc=False, rename="camel"):
+class Fields(Struct, frozen=True, gc=False, rename="camel"):
     """Some of the fields of some part of an API object."""
 
 
-class Metadata(Part, frozen=True):
+class Metadata(Fields, frozen=True):
     name: str = ""
     namespace: str = ""
     resource_version: str = ""
@@ -30,13 +30,13 @@ class LabelledMetadata(Metadata, frozen=True):
     labels: dict[str, str] | None = None
 
 
-class Condition(Part, frozen=True):
+class Condition(Fields, frozen=True):
     type: str = ""
     status: str = ""
     reason: str = ""
 
 
-class Slim(Part, frozen=True):
+class Slim(Fields, frozen=True):
     metadata: Metadata
 
 

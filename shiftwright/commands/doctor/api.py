@@ -6,12 +6,20 @@ from dataclasses import dataclass, replace
 from shiftwright.cluster.reader import Lookup
 from shiftwright.cluster.session import Session
 from shiftwright.engine.lock import lock_address
+from shiftwright.model import resources
 from shiftwright.model.address import Access, Address
-from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.finding import Finding, Problem, Severity, declare
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import quote
 
-_NAMESPACED = ("pods", "events", "daemonsets.apps", "deployments.apps", "configmaps")
+KUBECONFIG_OK = declare("kubeconfig-ok", "TODO")
+NO_LOCK = declare("no-lock", "TODO")
+NOT_LOGGED_IN = declare("not-logged-in", "TODO")
+RIGHTS_MISSING = declare("rights-missing", "TODO")
+RIGHTS_OK = declare("rights-ok", "TODO")
+TLS_UNVERIFIED = declare("tls-unverified", "TODO")
+
+_NAMESPACED = ("pods", "events", resources.DAEMONSETS, resources.DEPLOYMENTS, "configmaps")
 _CLUSTER_WIDE = ("nodes", "namespaces")
 _ADMIN = "Log in as a cluster administrator, or ask one for: oc adm policy add-cluster-role-to-user"
 
@@ -35,13 +43,13 @@ def login(cluster: Snapshot, session: Session) -> Iterator[Finding]:
     user = cluster.read(_User())
     if user == "system:anonymous":
         summary, fix = f"Context {target.context} is not logged in", f"oc login {quote(target.server)}"
-        yield Finding("not-logged-in", Severity.UNKNOWN, "kubeconfig", summary, fix=fix)
+        yield Finding(NOT_LOGGED_IN, Severity.UNKNOWN, "kubeconfig", summary, fix=fix)
         return
-    yield Finding("kubeconfig-ok", Severity.INFO, "kubeconfig", f"{user} on {target.server}, {platform}")
+    yield Finding(KUBECONFIG_OK, Severity.INFO, "kubeconfig", f"{user} on {target.server}, {platform}")
     if target.cluster_entry.insecure_skip_tls_verify:
         summary = f"The certificate of {target.server} is not verified, so the login could go to an impostor"
         fix = f"Log in again with: oc login {quote(target.server)} --certificate-authority=FILE"
-        yield Finding("tls-unverified", Severity.WARNING, "kubeconfig", summary, fix=fix)
+        yield Finding(TLS_UNVERIFIED, Severity.WARNING, "kubeconfig", summary, fix=fix)
 
 
 def rights(cluster: Snapshot, session: Session, may_write: bool) -> Iterator[Finding]:
@@ -49,7 +57,7 @@ def rights(cluster: Snapshot, session: Session, may_write: bool) -> Iterator[Fin
     lock = lock_address(session.options)
     own_pods = Access("list", Address("pods", session.kube.target.namespace or "default"))
     reads = [Access(verb, Address(kind)) for kind in (*_NAMESPACED, *_CLUSTER_WIDE) for verb in ("list", "watch")]
-    writes = [Access("patch", Address(kind)) for kind in (*_CLUSTER_WIDE, "daemonsets.apps")]
+    writes = [Access("patch", Address(kind)) for kind in (*_CLUSTER_WIDE, resources.DAEMONSETS)]
     writes += [Access("delete", Address("pods"))]
     locking = [Access("create", lock.collection), *(Access(verb, lock) for verb in ("get", "update", "delete"))]
     if not may_write:
@@ -62,22 +70,22 @@ def rights(cluster: Snapshot, session: Session, may_write: bool) -> Iterator[Fin
     if no_reads and not cluster.read(own_pods):
         summary = f"You may list pods neither in the whole cluster nor in {own_pods.address.namespace}"
         fix = f"{_ADMIN} cluster-reader USER. If you have a project, choose it: oc project NAME"
-        yield Finding("rights-missing", Severity.UNKNOWN, "rights", summary, fix=fix)
+        yield Finding(RIGHTS_MISSING, Severity.UNKNOWN, "rights", summary, fix=fix)
         return
     if no_reads:
         summary = "You may not read the whole cluster, so some checks will end as unknown"
-        yield Finding("rights-missing", Severity.WARNING, "rights", summary, no_reads, f"{_ADMIN} cluster-reader USER")
+        yield Finding(RIGHTS_MISSING, Severity.WARNING, "rights", summary, no_reads, f"{_ADMIN} cluster-reader USER")
     if no_writes:
         summary = "You may not make the changes of most workflows"
         fix = "Diagnosis needs none of these. To change something, ask for the permissions that its --plan names."
-        yield Finding("rights-missing", Severity.WARNING, "rights", summary, no_writes, fix)
+        yield Finding(RIGHTS_MISSING, Severity.WARNING, "rights", summary, no_writes, fix)
     if no_lock:
         fix = "Set lock_namespace in the settings file, to one in which the whole team may write ConfigMaps."
-        yield Finding("no-lock", Severity.WARNING, "rights", "You may not take the cluster lock", no_lock, fix)
+        yield Finding(NO_LOCK, Severity.WARNING, "rights", "You may not take the cluster lock", no_lock, fix)
     elif locking and cluster.attempt(cluster.get, Address("namespaces", name=lock.namespace)) is None:
         summary = f"The lock's namespace {lock.namespace} does not exist"
         fix = "Create it, or correct lock_namespace in the settings file."
-        yield Finding("no-lock", Severity.ERROR, "rights", summary, fix=fix)
+        yield Finding(NO_LOCK, Severity.ERROR, "rights", summary, fix=fix)
     if not (no_reads or no_writes or no_lock):
         summary = "You may read the cluster" + (", change it and take its lock" if may_write else "")
-        yield Finding("rights-ok", Severity.INFO, "rights", summary)
+        yield Finding(RIGHTS_OK, Severity.INFO, "rights", summary)

@@ -12,9 +12,16 @@ from shiftwright.cluster.settings import fits, is_read_only, patterns_for
 from shiftwright.cluster.settings_file import Settings
 from shiftwright.commands.terminal import has_terminal
 from shiftwright.engine.journal.state_folder import state_folder
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.text import size
 from shiftwright.tui.terminal import speaks_utf8
+
+SETTINGS_OK = declare("settings-ok", "TODO")
+SETTINGS_UNUSED = declare("settings-unused", "TODO")
+STATE_FULL = declare("state-full", "TODO")
+STATE_OK = declare("state-ok", "TODO")
+STATE_UNWRITABLE = declare("state-unwritable", "TODO")
+TERMINAL_FOUND = declare("terminal-found", "TODO")
 
 _COLUMNS, _ROWS = 80, 23
 _ROOM_FOR_RUNS = 50 * 2**20
@@ -22,14 +29,14 @@ _ROOM_FOR_RUNS = 50 * 2**20
 
 def settings(given: Settings, session: Session) -> Iterator[Finding]:
     if not given.exists:
-        yield Finding("settings-ok", Severity.INFO, "settings", f"None; they would go in {given.path}")
+        yield Finding(SETTINGS_OK, Severity.INFO, "settings", f"None; they would go in {given.path}")
         return
     target = session.target
     patterns = patterns_for(given, target)
     mode = "read-only" if is_read_only(given, target, session.options.inventory) else "writable"
     summary = f"{f'Context {target.context} is' if target else 'The hosts are'} {mode}"
     evidence = (f"Read from {given.path}", *(f'[contexts."{pattern}"] applies' for pattern in patterns))
-    yield Finding("settings-ok", Severity.INFO, "settings", summary, evidence)
+    yield Finding(SETTINGS_OK, Severity.INFO, "settings", summary, evidence)
     if target is None:
         return
     config = read_kubeconfigs(filter(Path.is_file, target.files), required=False)
@@ -38,7 +45,7 @@ def settings(given: Settings, session: Session) -> Iterator[Finding]:
         if pattern not in patterns and not any(fits(pattern, [*config.contexts], server) for server in servers):
             summary = f'[contexts."{pattern}"] fits no context or server of this kubeconfig'
             fix = "Unless it is for another kubeconfig, compare it with: oc config get-contexts"
-            yield Finding("settings-unused", Severity.WARNING, "settings", summary, fix=fix)
+            yield Finding(SETTINGS_UNUSED, Severity.WARNING, "settings", summary, fix=fix)
 
 
 def terminal() -> Iterator[Finding]:
@@ -50,7 +57,7 @@ def terminal() -> Iterator[Finding]:
         yield amiss("no-terminal", "There is no terminal", fix)
         return
     name, (columns, rows) = os.environ.get("TERM", ""), os.get_terminal_size(sys.stderr.fileno())
-    yield Finding("terminal-found", Severity.INFO, "terminal", f"{name or 'TERM unset'}, {columns}x{rows}")
+    yield Finding(TERMINAL_FOUND, Severity.INFO, "terminal", f"{name or 'TERM unset'}, {columns}x{rows}")
     if name in ("", "dumb", "unknown"):
         summary = f"TERM is {name or 'not set'}, and the app needs a terminal that moves its cursor"
         yield amiss("terminal-dumb", summary, "If yours does: export TERM=xterm-256color")
@@ -68,8 +75,8 @@ def state() -> Iterator[Finding]:
     fix = "Mend that, or point XDG_STATE_HOME at a folder that you can write and that has room."
     if not (os.access(nearest, os.W_OK | os.X_OK) and nearest.is_dir()):
         summary = f"Runs cannot be recorded, as {nearest} is not a folder that you may write to"
-        yield Finding("state-unwritable", Severity.ERROR, "state", summary, fix=fix)
+        yield Finding(STATE_UNWRITABLE, Severity.ERROR, "state", summary, fix=fix)
     elif (free := shutil.disk_usage(nearest).free) < _ROOM_FOR_RUNS:
-        yield Finding("state-full", Severity.WARNING, "state", f"Only {size(free)} is free in {nearest}", fix=fix)
+        yield Finding(STATE_FULL, Severity.WARNING, "state", f"Only {size(free)} is free in {nearest}", fix=fix)
     else:
-        yield Finding("state-ok", Severity.INFO, "state", f"Runs are kept in {folder}")
+        yield Finding(STATE_OK, Severity.INFO, "state", f"Runs are kept in {folder}")

@@ -9,9 +9,12 @@ from shiftwright.cluster.ssh.lookups import LogIn
 from shiftwright.diagnosis.hosts import SshToNodes, fleet, inventory_fits_cluster
 from shiftwright.diagnosis.scaleup.releases import ansible_fits, running_release
 from shiftwright.inventory.model import TheInventory
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
+from shiftwright.model.ids import NO_INVENTORY
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import count
+
+INVENTORY_READ = declare("inventory-read", "TODO")
 
 _LAST_RELEASE = (3, 11)
 
@@ -21,9 +24,9 @@ def inventory(cluster: Snapshot, session: Session) -> Iterator[Finding]:
         if session.target and running_release(cluster):
             summary = "No inventory is given, and on OpenShift 3 adding a host needs one"
             fix = "Name it with -i /etc/ansible/hosts, or as this context's inventory in the settings file."
-            yield Finding("no-inventory", Severity.WARNING, "inventory", summary, fix=fix)
+            yield Finding(NO_INVENTORY, Severity.WARNING, "inventory", summary, fix=fix)
         return
-    yield Finding("inventory-read", Severity.INFO, "inventory", f"{count(len(given.hosts), 'host')} in {given.path}")
+    yield Finding(INVENTORY_READ, Severity.INFO, "inventory", f"{count(len(given.hosts), 'host')} in {given.path}")
     yield from (finding for finding in given.findings if finding.severity is not Severity.INFO)
     # An API that does not answer is the kubeconfig check's to tell.
     if session.target and not isinstance(cluster.attempt(lambda: cluster.platform), Unread):

@@ -4,6 +4,7 @@ import yaml
 
 from shiftwright.diagnosis.hosts import fleet, inventory_fits_cluster
 from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.ids import NOT_COLLECTED
 from shiftwright.model.objects import dig
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.probes.files import ReadFile
@@ -28,7 +29,7 @@ def default_in_master_config(cluster: Snapshot) -> tuple[str, str]:
             reasons.append(f"{probe} is missing, or is not a master's configuration")
     summary = "The cluster's default node selector is in master-config.yaml, which could not be read"
     fix = f"Name the inventory with -i, or on a master: grep defaultNodeSelector {MASTER_CONFIG}"
-    raise Unread(Finding("not-collected", Severity.UNKNOWN, "master-config.yaml", summary, tuple(reasons), fix))
+    raise Unread(Finding(NOT_COLLECTED, Severity.UNKNOWN, "master-config.yaml", summary, tuple(reasons), fix))
 
 
 def _parsed(content: bytes) -> object:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from shiftwright.diagnosis.scheduling import Obstacle
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.ids import NOT_COLLECTED
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import quote
 
@@ -70,5 +71,5 @@ def namespace_object(cluster: Snapshot, name: str) -> Obj:
     """The namespace of an object that exists. Only saved objects can lack it, and then it is unread."""
     if (namespace := cluster.get(Address("namespaces", name=name))) is None:
         fix = f"Add it to the saved objects: oc get namespace {quote(name)} -o yaml"
-        raise Unread(Finding("not-collected", Severity.UNKNOWN, name, f"Not collected: namespaces/{name}", fix=fix))
+        raise Unread(Finding(NOT_COLLECTED, Severity.UNKNOWN, name, f"Not collected: namespaces/{name}", fix=fix))
     return namespace

@@ -5,6 +5,7 @@ from datetime import timedelta
 from functools import cached_property
 
 from shiftwright.diagnosis.csr.requests import REQUESTS, Purpose, Request, node_requests
+from shiftwright.diagnosis.ids import CSR_MISMATCH
 from shiftwright.diagnosis.machines.advice import NAME_THE_HOST, denying, is_localhost
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Finding, Severity
@@ -114,7 +115,7 @@ class Applicant:
         findings = [self._mismatch(request, found) for request, found in judged[:_MOST_REPORTED]]
         if rest := [request.name for request, _ in judged[_MOST_REPORTED:]]:
             summary = f"These requests do not match {self.host} either, and stay pending: {some(rest)}"
-            findings.append(Finding("csr-mismatch", Severity.WARNING, REQUESTS.plural, summary))
+            findings.append(Finding(CSR_MISMATCH, Severity.WARNING, REQUESTS.plural, summary))
         return findings
 
     def _is_in_use(self, serving: Request | None) -> bool:
@@ -133,4 +134,4 @@ class Applicant:
         else:
             fix = f"If {request.node} is yours too, and has no Machine, add it with a run of its own."
         summary = f"The {request.purpose} request {request.name} stays pending. {found[0]}"
-        return Finding("csr-mismatch", Severity.WARNING, request.name, summary, tuple(found[1:]), fix)
+        return Finding(CSR_MISMATCH, Severity.WARNING, request.name, summary, tuple(found[1:]), fix)

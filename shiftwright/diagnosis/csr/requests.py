@@ -14,12 +14,13 @@ from typing import Literal
 from cryptography import x509
 from cryptography.exceptions import UnsupportedAlgorithm
 
+from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.objects import condition, dig, moment, name_of
 
 Purpose = Literal["client", "serving"]
 
-REQUESTS = Address("certificatesigningrequests.certificates.k8s.io")
+REQUESTS = Address(resources.CSRS)
 SIGNERS: dict[Purpose, str] = {
     "client": "kubernetes.io/kube-apiserver-client-kubelet",
     "serving": "kubernetes.io/kubelet-serving",

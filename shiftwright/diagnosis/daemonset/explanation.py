@@ -13,14 +13,17 @@ from shiftwright.diagnosis.daemonset.remarks import gaps, not_ready, remarks
 from shiftwright.diagnosis.daemonset.report import NodeReport, Report, Verdict
 from shiftwright.diagnosis.daemonset.shortfall import Shortfall
 from shiftwright.diagnosis.daemonset.workload import DaemonSet, is_placed, is_waiting
+from shiftwright.diagnosis.ids import UNEXPLAINED
 from shiftwright.diagnosis.scheduling import Fleet, Obstacle, grouped, is_finished, node_of
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Severity, by_urgency
+from shiftwright.model.finding import Finding, Severity, by_urgency, declare
 from shiftwright.model.objects import is_deleting, labels_of
 from shiftwright.model.platform import WhichPlatform
 from shiftwright.model.snapshot import Snapshot, Unread
-from shiftwright.model.sources import Census
+from shiftwright.model.sources import SlimPods
 from shiftwright.text import count, quote, some
+
+PLACED = declare("placed", "A pod is bound to the node.")
 
 T = TypeVar("T")
 Found = tuple[dict[str, NodeReport], list[Obstacle], list[Finding]]
@@ -76,12 +79,12 @@ def _report(daemonset: DaemonSet, desired: int, pods: dict[str, Obj], found: Fou
         summary = f"Cannot tell whether or why a pod is missing from {some(untold)}"
         command = f"oc describe daemonset -n {quote(daemonset.namespace)} {quote(daemonset.address.name)}"
         fix = f"Look at its pods and events: {command}"
-        findings.append(Finding("unexplained", Severity.UNKNOWN, subject, summary, fix=fix))
+        findings.append(Finding(UNEXPLAINED, Severity.UNKNOWN, subject, summary, fix=fix))
     if not findings and not placed:
-        findings.append(Finding("unexplained", Severity.ERROR, subject, "The cluster has no node to run a pod on"))
+        findings.append(Finding(UNEXPLAINED, Severity.ERROR, subject, "The cluster has no node to run a pod on"))
     if not findings:
         summary = f"Every node that should have a pod has one: {count(len(placed), 'pod')} bound"
-        findings.append(Finding("placed", Severity.INFO, subject, summary))
+        findings.append(Finding(PLACED, Severity.INFO, subject, summary))
     findings += not_ready(subject, (pods[name] for name in placed if name in pods))
     return replace(report, findings=tuple(by_urgency(findings)))
 
@@ -123,7 +126,7 @@ def _without_pods(cluster: Snapshot, daemonset: DaemonSet, selection: Selection,
     found = predictor.for_new_pods(wanted)
     # Its own pods may be what holds a port or a node's room, and a pod may be older than its obstacle.
     if sum(map(bool, found.values())) > len(wanted) - ready or not isinstance(
-        cluster.attempt(cluster.read, Census()), Unread
+        cluster.attempt(cluster.read, SlimPods()), Unread
     ):
         found = {name: [] for name in wanted}
     nodes |= {name: NodeReport(Verdict.BLOCKED if why else Verdict.UNKNOWN, tuple(why)) for name, why in found.items()}

@@ -18,7 +18,7 @@ from shiftwright.model.objects import annotations_of, condition, dig, name_of
 from shiftwright.model.platform import Flavour
 from shiftwright.model.quantity import amounts, spell
 from shiftwright.model.snapshot import Snapshot, Unread
-from shiftwright.model.sources import Census
+from shiftwright.model.sources import SlimPods
 from shiftwright.text import quote
 
 DEFAULT_SCHEDULER = "default-scheduler"
@@ -84,7 +84,7 @@ class Predictor:
             yield from (gated(pod).on(name_of(node)) for node in nodes)
         scheduler = spec.get("schedulerName") or DEFAULT_SCHEDULER
         if (is_new or spec.get("schedulingGates")) and scheduler != DEFAULT_SCHEDULER:
-            users = (p for p in cluster.read(Census()) if dig(p, "spec", "schedulerName") == scheduler)
+            users = (p for p in cluster.read(SlimPods()) if dig(p, "spec", "schedulerName") == scheduler)
             if not any(map(was_looked_at, users)):
                 yield from (unscheduled(pod).on(name_of(node)) for node in nodes)
 

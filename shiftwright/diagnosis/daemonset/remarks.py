@@ -8,10 +8,15 @@ from shiftwright.diagnosis.daemonset.report import Report, Verdict
 from shiftwright.diagnosis.daemonset.workload import DaemonSet
 from shiftwright.diagnosis.scheduling import Obstacle, grouped, node_of
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import condition, dig, holds, is_deleting, name_of
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import quote, some
+
+CONTROLLER_STALE = declare("controller-stale", "annotates the DaemonSet; on OpenShift 3, restarts the controllers.")
+CORDON = declare("cordon", "TODO")
+DISAGREES = declare("disagrees", "The cluster did other than predicted. The verdicts follow the cluster.")
+MISSCHEDULED = declare("misscheduled", "TODO")
 
 
 def remarks(cluster: Snapshot, daemonset: DaemonSet, selection: Selection, report: Report) -> Iterator[Finding]:
@@ -19,7 +24,7 @@ def remarks(cluster: Snapshot, daemonset: DaemonSet, selection: Selection, repor
     yield from _disagreements(cluster, daemonset, selection, report)
     if daemonset.is_behind and not report.faults:
         summary = "The controller has not yet seen the DaemonSet's latest change"
-        yield Finding("controller-stale", Severity.WARNING, subject, summary, fix="Look at kube-controller-manager.")
+        yield Finding(CONTROLLER_STALE, Severity.WARNING, subject, summary, fix="Look at kube-controller-manager.")
     if selection.wanted:
         yield from grouped(report.excluded_only_by(*IMPOSED_LABELS), subject, Severity.WARNING)
     yield from _misscheduled(subject, selection, placed)
@@ -28,7 +33,7 @@ def remarks(cluster: Snapshot, daemonset: DaemonSet, selection: Selection, repor
         name_of(n) for n in cluster.all("nodes") if dig(n, "spec", "unschedulable") and name_of(n) in concerned
     ]:
         summary = f"The cordon on {some(cordoned)} is not a cause: daemon pods tolerate SchedulingDisabled"
-        yield Finding("cordon", Severity.INFO, subject, summary)
+        yield Finding(CORDON, Severity.INFO, subject, summary)
 
 
 def not_ready(subject: str, pods: Iterable[Obj]) -> list[Finding]:
@@ -63,10 +68,10 @@ def _misscheduled(subject: str, selection: Selection, placed: list[str]) -> Iter
         summary = f"The controller will delete the pod on {some(losing)} at its next sync"
         note = "A new namespace selector starts no sync. Any change to the DaemonSet or to one of its pods does."
         fix = "If the pod has to stay, correct the selector before you change the DaemonSet."
-        yield Finding("misscheduled", Severity.WARNING, subject, summary, (*why(losing), note), fix)
+        yield Finding(MISSCHEDULED, Severity.WARNING, subject, summary, (*why(losing), note), fix)
     if kept := why([name for name in placed if name not in losing]):
         summary = "Some nodes keep their pod, but would not get a new one"
-        yield Finding("misscheduled", Severity.WARNING, subject, summary, kept)
+        yield Finding(MISSCHEDULED, Severity.WARNING, subject, summary, kept)
 
 
 def _disagreements(cluster: Snapshot, daemonset: DaemonSet, selection: Selection, report: Report) -> Iterator[Finding]:
@@ -74,7 +79,7 @@ def _disagreements(cluster: Snapshot, daemonset: DaemonSet, selection: Selection
     if cluster.platform.flavour in NAMESPACE_AWARE and not selection.namespace_aware:
         summary = "The cluster disagrees with the prediction: its controller ignores the namespace's node selector"
         evidence = ("OpenShift's controller leaves out the nodes that fail it. The verdicts follow what was observed.",)
-        yield Finding("disagrees", Severity.WARNING, subject, summary, evidence)
+        yield Finding(DISAGREES, Severity.WARNING, subject, summary, evidence)
     losing = selection.deselected(report.nodes_that_are(Verdict.PLACED))
     if counted not in (None, predicted, predicted + len(losing)):
         seen = len(report.nodes) - len(report.nodes_that_are(Verdict.EXCLUDED))
@@ -83,7 +88,7 @@ def _disagreements(cluster: Snapshot, daemonset: DaemonSet, selection: Selection
         if not cluster.live:
             fix = "Check that the saved objects hold every node, and were saved at one time."
         yield Finding(
-            "disagrees", Severity.UNKNOWN if report.desired > seen else Severity.WARNING, subject, summary, fix=fix
+            DISAGREES, Severity.UNKNOWN if report.desired > seen else Severity.WARNING, subject, summary, fix=fix
         )
 
 

@@ -6,14 +6,16 @@ from functools import cached_property
 
 from shiftwright.diagnosis.scheduling import is_finished, node_of, pod_from
 from shiftwright.diagnosis.scheduling.node_labels import REQUIRED
+from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import BadInput, Finding, Severity
+from shiftwright.model.ids import NOT_COLLECTED
 from shiftwright.model.objects import annotations_of, controller_of, dig, is_deleting, labels_of, name_of
 from shiftwright.model.selectors import selector_text
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import quote
 
-DAEMONSETS = "daemonsets.apps"
+DAEMONSETS = resources.DAEMONSETS
 NAME_PATTERN = r"^[a-z0-9][a-z0-9-]*/[a-z0-9][a-z0-9.-]*$"
 
 
@@ -121,7 +123,7 @@ class DaemonSet:
             return {}
         if has_some and not own and not cluster.live and not self.is_behind:
             fix = f"Add them to the saved objects: oc get pods -n {quote(self.namespace)} -o yaml"
-            raise Unread(Finding("not-collected", Severity.UNKNOWN, str(self), "Not collected: its pods", fix=fix))
+            raise Unread(Finding(NOT_COLLECTED, Severity.UNKNOWN, str(self), "Not collected: its pods", fix=fix))
         own.sort(key=lambda pod: (is_placed(pod), is_waiting(pod)))
         return {target_of(pod): pod for pod in own if target_of(pod)}
 

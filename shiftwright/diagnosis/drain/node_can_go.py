@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from shiftwright.diagnosis.drain.room import stranded_on
-from shiftwright.diagnosis.hosts import fleet, host_named, node_of
+from shiftwright.diagnosis.hosts import fleet, host_named, node_of_host
+from shiftwright.diagnosis.ids import LAST_API_SERVER
 from shiftwright.diagnosis.quorum import (
     Others,
     hosts_member,
@@ -16,11 +17,13 @@ from shiftwright.diagnosis.quorum import (
 from shiftwright.diagnosis.topology import is_master, is_only_master
 from shiftwright.diagnosis.units.redundancy import survey_control_plane
 from shiftwright.model.address import Address
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import dig, holds, name_of
 from shiftwright.model.platform import Flavour
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import quote, some
+
+STAYS_CORDONED = declare("stays-cordoned", "TODO")
 
 
 def node_can_go(cluster: Snapshot, name: str) -> Iterator[Finding]:
@@ -32,7 +35,7 @@ def node_can_go(cluster: Snapshot, name: str) -> Iterator[Finding]:
             ["Its guard pods stay away until then, so no other master can be drained."] if is_master(node) else []
         )
         fix = f"Find out why it was cordoned. Once that work is over: oc adm uncordon {quote(name)}"
-        yield Finding("stays-cordoned", Severity.WARNING, name, summary, tuple(evidence), fix)
+        yield Finding(STAYS_CORDONED, Severity.WARNING, name, summary, tuple(evidence), fix)
     if is_only_master(cluster, node):  # it is not drained
         return
     for finding in stranded_on(cluster, {name}):
@@ -44,13 +47,13 @@ def node_can_go(cluster: Snapshot, name: str) -> Iterator[Finding]:
 
 def control_plane_can_spare(cluster: Snapshot, name: str) -> Iterator[Finding]:
     """Whether an API server and etcd's quorum are left while this Node is down. A master with no Node counts as up."""
-    masters = [node_of(cluster, host.name) for host in fleet(cluster) if "master" in host.roles]
+    masters = [node_of_host(cluster, host.name) for host in fleet(cluster) if "master" in host.roles]
     others = [node for node in masters if not (node and name_of(node) == name)]
     down = sorted(name_of(node) for node in others if node and not holds(node, "Ready"))
     if len(others) < len(masters) and len(others) == len(down):
         summary = f"No other master is Ready, so the API goes down with {name}"
         evidence = (f"Not Ready already: {some(down)}",) if down else ()
-        yield Finding("last-api-server", Severity.ERROR, name, summary, evidence, waivable=True)
+        yield Finding(LAST_API_SERVER, Severity.ERROR, name, summary, evidence, waivable=True)
     elif members := _other_members(cluster, name):
         yield quorum_finding(members, name, f"Taking {name} down")
 

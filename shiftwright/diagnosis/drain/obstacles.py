@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from shiftwright.diagnosis.ids import DISRUPTION_BUDGET, NOT_APPLICABLE, NOT_CHECKED
+from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import (
     annotations_of,
     controller_of,
@@ -18,7 +20,10 @@ from shiftwright.model.selectors import selects
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import quote, some
 
-BUDGETS = "poddisruptionbudgets.policy"
+POD_LOCAL_DATA = declare("pod-local-data", "TODO")
+POD_UNMANAGED = declare("pod-unmanaged", "Yes.")
+
+BUDGETS = resources.DISRUPTION_BUDGETS
 # By namespace: the static pod for which library-go's guard controller keeps a guard pod on each master.
 _GUARDED = {
     "openshift-etcd": "etcd",
@@ -69,12 +74,12 @@ def budgets_in_the_way(cluster: Snapshot, node: str, pods: Sequence[Obj]) -> Ite
             name, status = qualified_name(budget), budget.get("status") or {}
             summary = f"PodDisruptionBudget {name} allows 0 disruptions, and covers {some(held, 3)} on {node}"
             evidence = (f"Healthy pods: {status.get('currentHealthy', 0)}; wanted: {status.get('desiredHealthy', 0)}",)
-            yield Finding("disruption-budget", Severity.ERROR, name, summary, evidence, _way_past(budget), True)
+            yield Finding(DISRUPTION_BUDGET, Severity.ERROR, name, summary, evidence, _way_past(budget), True)
     for pod in pods:
         if len(names := [qualified_name(budget) for budget in budgets if covers(budget, pod)]) > 1:
             summary = f"{qualified_name(pod)} cannot be evicted: more than one PodDisruptionBudget covers it"
             fix = f"Ask their owner to make the selectors of {some(names)} disjoint."
-            yield Finding("disruption-budget", Severity.ERROR, qualified_name(pod), summary, (), fix, True)
+            yield Finding(DISRUPTION_BUDGET, Severity.ERROR, qualified_name(pod), summary, (), fix, True)
 
 
 def unmanaged(node: str, pods: Sequence[Obj]) -> Iterator[Finding]:
@@ -83,18 +88,18 @@ def unmanaged(node: str, pods: Sequence[Obj]) -> Iterator[Finding]:
         summary = f"Nothing would bring back the pod {qualified_name(pod)} of {node}"
         save = f"oc get pod {quote(name_of(pod))} -n {quote(pod['metadata']['namespace'])} -o yaml"
         fix = f"Save what is needed to create it again: {save}"
-        yield Finding("pod-unmanaged", Severity.ERROR, qualified_name(pod), summary, fix=fix, waivable=True)
+        yield Finding(POD_UNMANAGED, Severity.ERROR, qualified_name(pod), summary, fix=fix, waivable=True)
 
 
 def obstacles(cluster: Snapshot, node: str, pods: Sequence[Obj]) -> Iterator[Finding]:
     yield from unmanaged(node, pods)
     if local := [pod for pod in pods if any("emptyDir" in one for one in dig(pod, "spec", "volumes", default=[]))]:
         summary = f"Leaving {node} empties the emptyDir volumes of {some(map(qualified_name, local))}"
-        yield Finding("pod-local-data", Severity.WARNING, node, summary)
+        yield Finding(POD_LOCAL_DATA, Severity.WARNING, node, summary)
     if not cluster.serves(BUDGETS):
         summary = f"This cluster has no eviction API, so {node} cannot be drained safely"
         fix = "Move its pods yourself, then plan again: oadm manage-node NODE --evacuate"
-        yield Finding("not-applicable", Severity.ERROR, node, summary, fix=fix)
+        yield Finding(NOT_APPLICABLE, Severity.ERROR, node, summary, fix=fix)
     yield from _budgets_if_readable(cluster, node, pods)
 
 
@@ -102,7 +107,7 @@ def _budgets_if_readable(cluster: Snapshot, node: str, pods: Sequence[Obj]) -> I
     """The API server enforces them, so budgets that cannot be read are no reason to block."""
     if isinstance(budgets := cluster.attempt(cluster.all, BUDGETS), Unread):
         summary = f"PodDisruptionBudgets cannot be read, and one may hold the drain of {node}"
-        yield Finding("not-checked", Severity.WARNING, node, summary, (budgets.finding.summary,))
+        yield Finding(NOT_CHECKED, Severity.WARNING, node, summary, (budgets.finding.summary,))
     else:
         yield from budgets_in_the_way(cluster, node, pods)
 

@@ -6,11 +6,14 @@ from shiftwright.diagnosis.drain.obstacles import evictable_pods, is_unmanaged, 
 from shiftwright.diagnosis.machines.sets import node_name
 from shiftwright.diagnosis.scheduling import Fleet, node_of, place, pod_from
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import condition, controller_of, is_deleting, name_of, qualified_name
 from shiftwright.model.snapshot import Snapshot
-from shiftwright.model.sources import Census
+from shiftwright.model.sources import SlimPods
 from shiftwright.text import count, some
+
+NOWHERE_TO_RUN = declare("nowhere-to-run", "A pod on the node fits on no other.")
+POD_LOST = declare("pod-lost", "TODO")
 
 
 def stranded(cluster: Snapshot, machines: list[Obj]) -> Iterator[Finding]:
@@ -23,7 +26,7 @@ def stranded_on(cluster: Snapshot, going: set[str]) -> Iterator[Finding]:
     pods = [pod for pod in evicted if not is_deleting(pod) and not serves_static_pod(pod)]
     if not pods:
         return
-    cluster.want("nodes", Census())
+    cluster.want("nodes", SlimPods())
     staying = [node for node in cluster.all("nodes") if name_of(node) not in going and not _is_down(node)]
     fleet, homeless = Fleet(cluster, nodes=staying), set[str]()
     for pod in pods:
@@ -41,13 +44,13 @@ def stranded_on(cluster: Snapshot, going: set[str]) -> Iterator[Finding]:
             evidence = (f"{qualified_name(pod)} runs on {node_of(pod)}", *evidence)
             fix = "Make room for it first. If a run moved it there, undo that one: `shiftwright runs` lists them."
             if subject not in homeless:
-                yield Finding("nowhere-to-run", Severity.ERROR, subject, summary, evidence, fix, waivable=True)
+                yield Finding(NOWHERE_TO_RUN, Severity.ERROR, subject, summary, evidence, fix, waivable=True)
             homeless.add(subject)
     for name in map(qualified_name, filter(is_unmanaged, pods)):
-        yield Finding("pod-lost", Severity.WARNING, name, f"Nothing will start the pod {name} again")
+        yield Finding(POD_LOST, Severity.WARNING, name, f"Nothing will start the pod {name} again")
     if not homeless:
         summary = f"Other nodes have room for the {count(len(pods), 'pod')} that would be evicted"
-        yield Finding("nowhere-to-run", Severity.INFO, some(sorted(going)), summary)
+        yield Finding(NOWHERE_TO_RUN, Severity.INFO, some(sorted(going)), summary)
 
 
 def _is_down(node: Obj) -> bool:

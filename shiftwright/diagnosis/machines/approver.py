@@ -4,15 +4,18 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from shiftwright.diagnosis.csr.requests import Request, plain_address
+from shiftwright.diagnosis.ids import CSR_MISMATCH, CSR_PENDING
 from shiftwright.diagnosis.machines.advice import NAME_THE_HOST, admitting, denying, is_localhost, on_request
-from shiftwright.diagnosis.machines.index import Scene, names_of
+from shiftwright.diagnosis.machines.index import MachineIndex, names_of
 from shiftwright.diagnosis.machines.sets import addresses_of, node_name, phase_of
 from shiftwright.diagnosis.machines.shapes import LIST_NODE_POOLS, layout
 from shiftwright.diagnosis.topology import Topology
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import condition, dig, moment, name_of
 from shiftwright.text import some
+
+CSR_FAILED = declare("csr-failed", "TODO")
 
 _CLOCK_SKEW, _WINDOW = timedelta(seconds=10), timedelta(hours=2)
 _PATIENCE = timedelta(minutes=5)
@@ -20,14 +23,14 @@ _MOST_PENDING_BEYOND_NODES = 100
 _LOG = "oc logs -n openshift-cluster-machine-approver deploy/machine-approver -c machine-approver-controller"
 
 
-def refusals(scene: Scene, request: Request, machine: Obj) -> list[str]:
+def refusals(index: MachineIndex, request: Request, machine: Obj) -> list[str]:
     found = request.faults()
     if request.purpose == "serving":
         return [*found, *_serving_refusals(request, machine)]
     names = addresses_of(machine, "InternalDNS")
     if request.node.lower() not in map(_dns_name, names):
         found.append(f"It asks as {request.node}; the Machine's InternalDNS names are {', '.join(names) or 'none'}")
-    if node_name(machine) or scene.node(request.node):
+    if node_name(machine) or index.node(request.node):
         found.append(f"The node {request.node} exists already: its certificate has expired, or this is an impostor")
     elif made := moment(dig(machine, "metadata", "creationTimestamp")):
         if request.made > made + _WINDOW:
@@ -56,57 +59,57 @@ def _dns_name(address: str) -> str:
     return address.lower().removesuffix(".")
 
 
-def left_pending(scene: Scene, request: Request, machine: Obj) -> Finding:
+def left_pending(index: MachineIndex, request: Request, machine: Obj) -> Finding:
     """For a pending request in the name of a Machine."""
     name = name_of(machine)
     effect = "cannot join" if request.purpose == "client" else "cannot serve logs or exec"
     summary = f"{name} {effect}: its {request.purpose} request {request.name} is pending"
-    if found := refusals(scene, request, machine):
+    if found := refusals(index, request, machine):
         fix = admitting(request)
-        return Finding("csr-mismatch", Severity.ERROR, name, f"{summary}. {found[0]}", tuple(found[1:]), fix)
-    evidence = ("It passes the approver's checks, so the approver is slow or not running.", *_flood(scene))
-    severity = Severity.ERROR if scene.is_past(request.made, _PATIENCE) else Severity.WARNING
-    return Finding("csr-pending", severity, name, summary, evidence, _LOG)
+        return Finding(CSR_MISMATCH, Severity.ERROR, name, f"{summary}. {found[0]}", tuple(found[1:]), fix)
+    evidence = ("It passes the approver's checks, so the approver is slow or not running.", *_flood(index))
+    severity = Severity.ERROR if index.is_past(request.made, _PATIENCE) else Severity.WARNING
+    return Finding(CSR_PENDING, severity, name, summary, evidence, _LOG)
 
 
-def open_request(scene: Scene, machine: Obj) -> Request | None:
+def open_request(index: MachineIndex, machine: Obj) -> Request | None:
     """The newest well-formed request that the Machine's next stage depends on, if it is pending."""
     node = node_name(machine)
-    requests = scene.requests_of("serving", node) if node else scene.requests_of("client", *names_of(machine))
+    requests = index.requests_of("serving", node) if node else index.requests_of("client", *names_of(machine))
     latest = next((request for request in reversed(requests) if not request.faults()), None)
     return latest if latest and latest.is_pending else None
 
 
-def strangers(scene: Scene, machine: Obj) -> list[Request]:
+def strangers(index: MachineIndex, machine: Obj) -> list[Request]:
     """Pending first requests, made since the Machine was, under names that no Machine or Node has."""
     made = moment(dig(machine, "metadata", "creationTimestamp"))
     return [
         request
-        for request in _latest_pending(scene)
+        for request in _latest_pending(index)
         if request.purpose == "client" and not (made and request.made < made - _CLOCK_SKEW)
-        if scene.machine_of(request.node) is None and scene.node(request.node) is None
+        if index.machine_of(request.node) is None and index.node(request.node) is None
     ]
 
 
-def unanswered_requests(scene: Scene) -> Iterator[Finding]:
+def unanswered_requests(index: MachineIndex) -> Iterator[Finding]:
     """The pending requests that are not a Machine's next stage, and those that the signer refused."""
-    for request in scene.requests:
+    for request in index.requests:
         if request.is_pending and not request.is_renewal and (faults := request.faults()):
             summary = f"The {request.purpose} request {request.name} is not a kubelet's. {faults[0]}"
-            yield Finding("csr-mismatch", Severity.WARNING, request.name, summary, tuple(faults[1:]), denying(request))
-    yield from _unsigned(scene)
-    silent = [machine for machine in scene.machines if _is_silent(scene, machine)]
-    for request in _latest_pending(scene):
-        machine = scene.machine_of(request.node)
+            yield Finding(CSR_MISMATCH, Severity.WARNING, request.name, summary, tuple(faults[1:]), denying(request))
+    yield from _unsigned(index)
+    silent = [machine for machine in index.machines if _is_silent(index, machine)]
+    for request in _latest_pending(index):
+        machine = index.machine_of(request.node)
         if machine is None:
-            yield _without_machine(scene, request, [m for m in silent if request in strangers(scene, m)])
-        elif request.purpose == "client" and node_name(machine) and _is_since_joining(scene, request):
-            yield left_pending(scene, request, machine)
+            yield _without_machine(index, request, [m for m in silent if request in strangers(index, m)])
+        elif request.purpose == "client" and node_name(machine) and _is_since_joining(index, request):
+            yield left_pending(index, request, machine)
 
 
-def _unsigned(scene: Scene) -> Iterator[Finding]:
+def _unsigned(index: MachineIndex) -> Iterator[Finding]:
     """The signer checks more than the approver, and marks what it refuses as Failed."""
-    for request in {(request.purpose, request.node): request for request in scene.requests}.values():
+    for request in {(request.purpose, request.node): request for request in index.requests}.values():
         if request.state == "Failed":
             failure, faults = condition(request.raw, "Failed"), () if request.is_renewal else tuple(request.faults())
             summary = (
@@ -116,11 +119,11 @@ def _unsigned(scene: Scene) -> Iterator[Finding]:
             fix = f"It yields no certificate. Find out what sent it: {on_request('describe csr', request.name)}"
             # One that is not a kubelet's says nothing about the kubelet's own certificate.
             yield Finding(
-                "csr-failed", Severity.WARNING if faults else Severity.ERROR, request.name, summary, faults, fix
+                CSR_FAILED, Severity.WARNING if faults else Severity.ERROR, request.name, summary, faults, fix
             )
 
 
-def _without_machine(scene: Scene, request: Request, silent: list[Obj]) -> Finding:
+def _without_machine(index: MachineIndex, request: Request, silent: list[Obj]) -> Finding:
     if silent:
         summary = (
             f"{request.name} asks as {request.node}, a hostname that no Machine has, "
@@ -130,40 +133,40 @@ def _without_machine(scene: Scene, request: Request, silent: list[Obj]) -> Findi
         fix = (
             f"See the Machine's hostname on its console: DHCP or reverse DNS may have changed it. {admitting(request)}"
         )
-        return Finding("csr-mismatch", Severity.ERROR, request.name, summary, tuple(names[:6]), fix)
+        return Finding(CSR_MISMATCH, Severity.ERROR, request.name, summary, tuple(names[:6]), fix)
     if is_localhost(request.node) and request.purpose == "client":
         summary = f"A host asks to join as {request.node} ({request.name}): it got no hostname from DHCP or reverse DNS"
-        return Finding("csr-mismatch", Severity.WARNING, request.name, summary, fix=NAME_THE_HOST)
+        return Finding(CSR_MISMATCH, Severity.WARNING, request.name, summary, fix=NAME_THE_HOST)
     summary = f"{request.node} waits for its {request.purpose} request {request.name}"
-    if layout(scene.cluster) is Topology.HOSTED:
-        severity = Severity.WARNING if scene.is_past(request.made, _PATIENCE) else Severity.INFO
+    if layout(index.cluster) is Topology.HOSTED:
+        severity = Severity.WARNING if index.is_past(request.made, _PATIENCE) else Severity.INFO
         evidence = ("With a hosted control plane, the approver and the Machines are on the management cluster.",)
         fix = f"Look at the node's NodePool, on the management cluster: {LIST_NODE_POOLS}"
-        return Finding("csr-pending", severity, request.name, summary, evidence, fix)
+        return Finding(CSR_PENDING, severity, request.name, summary, evidence, fix)
     evidence = ("Without a Machine, the approver only renews a serving certificate that is still valid.",)
     summary += ", and has no Machine"
-    return Finding("csr-pending", Severity.WARNING, request.name, summary, evidence, admitting(request))
+    return Finding(CSR_PENDING, Severity.WARNING, request.name, summary, evidence, admitting(request))
 
 
-def _is_silent(scene: Scene, machine: Obj) -> bool:
-    return phase_of(machine) == "Provisioned" and not scene.requests_of("client", *names_of(machine))
+def _is_silent(index: MachineIndex, machine: Obj) -> bool:
+    return phase_of(machine) == "Provisioned" and not index.requests_of("client", *names_of(machine))
 
 
-def _is_since_joining(scene: Scene, request: Request) -> bool:
-    joined = moment(dig(scene.node(request.node), "metadata", "creationTimestamp"))
+def _is_since_joining(index: MachineIndex, request: Request) -> bool:
+    joined = moment(dig(index.node(request.node), "metadata", "creationTimestamp"))
     return joined is None or request.made >= joined
 
 
-def _latest_pending(scene: Scene) -> list[Request]:
-    latest = {(request.purpose, request.node): request for request in scene.requests if not request.faults()}
+def _latest_pending(index: MachineIndex) -> list[Request]:
+    latest = {(request.purpose, request.node): request for request in index.requests if not request.faults()}
     return [request for request in latest.values() if request.is_pending]
 
 
-def _flood(scene: Scene) -> Iterator[str]:
-    waiting = (request for request in scene.requests if request.is_pending and not request.is_renewal)
-    recent = sum(not scene.is_past(request.made, timedelta(hours=1)) for request in waiting)
+def _flood(index: MachineIndex) -> Iterator[str]:
+    waiting = (request for request in index.requests if request.is_pending and not request.is_renewal)
+    recent = sum(not index.is_past(request.made, timedelta(hours=1)) for request in waiting)
     beyond = recent - _MOST_PENDING_BEYOND_NODES
-    if beyond > len(scene.machines) and beyond > len(scene.cluster.all("nodes")):
+    if beyond > len(index.machines) and beyond > len(index.cluster.all("nodes")):
         yield (
             f"{recent} requests are pending. "
             "The approver stops when they outnumber both the Machines and the Nodes by more than 100."

@@ -4,16 +4,22 @@ from collections.abc import Iterator
 
 from shiftwright.diagnosis.machines.providers import BARE_METAL, provider_of, secret_references
 from shiftwright.diagnosis.machines.sets import NAMESPACE, provider_spec
+from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import condition, dig, holds, is_deleting, labels_of, name_of
 from shiftwright.model.selectors import selects
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import count, quote
 
+MACHINE_API_ABSENT = declare("machine-api-absent", "TODO")
+MACHINE_API_DOWN = declare("machine-api-down", "TODO")
+NO_FREE_HOST = declare("no-free-host", "TODO")
+SECRET_MISSING = declare("secret-missing", "TODO")
+
 CONTROLLER_LOG = f"oc logs -n {NAMESPACE} deploy/machine-api-controllers -c machine-controller"
-_OPERATOR = Address("clusteroperators.config.openshift.io", name="machine-api")
-_CONTROLLERS = Address("deployments.apps", NAMESPACE, "machine-api-controllers")
+_OPERATOR = Address(resources.CLUSTER_OPERATORS, name="machine-api")
+_CONTROLLERS = Address(resources.DEPLOYMENTS, NAMESPACE, "machine-api-controllers")
 _HOSTS = Address("baremetalhosts.metal3.io", NAMESPACE)
 
 
@@ -26,7 +32,7 @@ def controller_health(cluster: Snapshot) -> Iterator[Finding]:
             yield obj.finding
         elif obj is None:
             summary = f"{address} does not exist, so nothing shows that Machines are looked after"
-            yield Finding("machine-api-absent", Severity.WARNING, str(address), summary)
+            yield Finding(MACHINE_API_ABSENT, Severity.WARNING, str(address), summary)
         else:
             yield from trouble(obj)
 
@@ -42,30 +48,30 @@ def prerequisites(cluster: Snapshot, machineset: Obj, more: int) -> Iterator[Fin
         elif secret is None:
             summary = f"The Secret {address.name} does not exist in {address.namespace}, and new Machines need it"
             fix = f"See what is there: oc get secrets -n {quote(str(address.namespace))}"
-            yield Finding("secret-missing", Severity.WARNING, str(address), summary, fix=fix)
+            yield Finding(SECRET_MISSING, Severity.WARNING, str(address), summary, fix=fix)
     if provider_of(spec) is BARE_METAL:
         free = [host for host in cluster.all(_HOSTS) if _is_free(host, spec.get("hostSelector") or {})]
         if len(free) < more:
             summary = f"{count(more, 'free BareMetalHost')} needed and {len(free)} found: a Machine waits without one"
             fix = f"Register a host. To see those that exist: oc get baremetalhosts -n {NAMESPACE}"
-            yield Finding("no-free-host", Severity.WARNING, name_of(machineset), summary, fix=fix)
+            yield Finding(NO_FREE_HOST, Severity.WARNING, name_of(machineset), summary, fix=fix)
 
 
 def _operator_trouble(operator: Obj) -> Iterator[Finding]:
     fix = "oc describe clusteroperator machine-api"
     if (available := condition(operator, "Available")).get("status") == "False":
         summary = "The machine-api operator is not available"
-        yield Finding("machine-api-down", Severity.ERROR, str(_OPERATOR), summary, _said(available), fix, waivable=True)
+        yield Finding(MACHINE_API_DOWN, Severity.ERROR, str(_OPERATOR), summary, _said(available), fix, waivable=True)
     elif holds(operator, "Degraded"):
         summary, said = "The machine-api operator is degraded", _said(condition(operator, "Degraded"))
-        yield Finding("machine-api-down", Severity.WARNING, str(_OPERATOR), summary, said, fix)
+        yield Finding(MACHINE_API_DOWN, Severity.WARNING, str(_OPERATOR), summary, said, fix)
 
 
 def _deployment_trouble(deployment: Obj) -> Iterator[Finding]:
     if not dig(deployment, "status", "availableReplicas"):
         summary = "machine-api-controllers has no available pod, so no Machine is made or updated"
         fix = f"oc get pods -n {NAMESPACE}"
-        yield Finding("machine-api-down", Severity.WARNING, str(_CONTROLLERS), summary, fix=fix)
+        yield Finding(MACHINE_API_DOWN, Severity.WARNING, str(_CONTROLLERS), summary, fix=fix)
 
 
 def _said(entry: Obj) -> tuple[str, ...]:

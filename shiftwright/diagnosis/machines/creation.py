@@ -5,16 +5,22 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
 
+from shiftwright.diagnosis.ids import MACHINE_INVALID
 from shiftwright.diagnosis.machines.advice import correcting, replacing
 from shiftwright.diagnosis.machines.controllers import CONTROLLER_LOG, controller_health
 from shiftwright.diagnosis.machines.differences import differences
-from shiftwright.diagnosis.machines.index import Scene, began
+from shiftwright.diagnosis.machines.ids import MACHINE_STARTING, ZONE_UNKNOWN
+from shiftwright.diagnosis.machines.index import MachineIndex, began
 from shiftwright.diagnosis.machines.providers import GCP, provider_of, secret_references
 from shiftwright.diagnosis.machines.sets import CLUSTER_LABEL, phase_of, provider_spec
 from shiftwright.diagnosis.machines.zones import zones_around
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import condition, dig, labels_of, name_of
+
+MACHINE_CREATE_FAILING = declare("machine-create-failing", "15 min with none.")
+MACHINE_LOOKUP_FAILED = declare("machine-lookup-failed", "TODO")
+MACHINE_NO_STATUS = declare("machine-no-status", "2 min.")
 
 FIRST_LOOK = timedelta(minutes=2)
 _PROVISIONING = timedelta(minutes=15)
@@ -25,13 +31,13 @@ _CAPACITY = re.compile(r"(?i)capacity|AllocationFail|SkuNotAvailable|RESOURCE_PO
 _STILL_STARTING = "requeue in:"  # GCP reports this as FailedCreate while all is well
 
 
-def no_instance(scene: Scene, machine: Obj) -> Finding:
+def no_instance(index: MachineIndex, machine: Obj) -> Finding:
     """For a Machine with no phase, or in Provisioning or Failed."""
-    said = tuple(dict.fromkeys(_statements(scene, machine)))
-    cause = _missing_zone(scene, machine, said) or lookup_failure(machine) or _refusal(scene, machine, said)
+    said = tuple(dict.fromkeys(_statements(index, machine)))
+    cause = _missing_zone(index, machine, said) or lookup_failure(machine) or _refusal(index, machine, said)
     if cause:
         return cause
-    return _provisioning(scene, machine) if phase_of(machine) else _unattended(scene, machine)
+    return _provisioning(index, machine) if phase_of(machine) else _unattended(index, machine)
 
 
 def lookup_failure(machine: Obj) -> Finding | None:
@@ -41,10 +47,10 @@ def lookup_failure(machine: Obj) -> Finding | None:
     name = name_of(machine)
     summary = f"The cloud cannot be asked about {name}: {exists.get('message') or exists.get('reason')}"
     fix = f"Check the credentials Secret, the project and the zone in its providerSpec. More: {CONTROLLER_LOG}"
-    return Finding("machine-lookup-failed", Severity.ERROR, name, summary, fix=fix)
+    return Finding(MACHINE_LOOKUP_FAILED, Severity.ERROR, name, summary, fix=fix)
 
 
-def _statements(scene: Scene, machine: Obj) -> Iterator[str]:
+def _statements(index: MachineIndex, machine: Obj) -> Iterator[str]:
     """What the controller and the cloud have said against it."""
     said = [dig(machine, "status", "errorMessage")]
     said += [
@@ -52,16 +58,16 @@ def _statements(scene: Scene, machine: Obj) -> Iterator[str]:
         for entry in dig(machine, "status", "providerStatus", "conditions", default=[])
         if entry.get("reason") == "MachineCreationFailed"
     ]
-    said += scene.complaints(machine, "FailedCreate")
+    said += index.complaints(machine, "FailedCreate")
     return (str(text) for text in said if text and _STILL_STARTING not in str(text))
 
 
-def _missing_zone(scene: Scene, machine: Obj, said: tuple[str, ...]) -> Finding | None:
+def _missing_zone(index: MachineIndex, machine: Obj, said: tuple[str, ...]) -> Finding | None:
     name, spec = name_of(machine), provider_spec(machine)
-    zones, zone = zones_around(scene.cluster, spec), provider_of(spec).zone_of(spec)
+    zones, zone = zones_around(index.cluster, spec), provider_of(spec).zone_of(spec)
     lookup = condition(machine, "InstanceExists")
     said = (*said, *([str(lookup.get("message"))] if lookup.get("status") == "Unknown" else []))
-    evidence = (*said, *differences(scene, machine).values())
+    evidence = (*said, *differences(index, machine).values())
     fix = correcting(machine, "Correct the zone")
     if not dig(machine, "spec", "providerID") and (unknown := zones.unknown(zone, name)):
         summary = f"{name} cannot be made. {unknown.summary}"
@@ -70,7 +76,7 @@ def _missing_zone(scene: Scene, machine: Obj, said: tuple[str, ...]) -> Finding 
         others = ", ".join(sorted(zones.proven - {zone}))
         summary = f"{name} cannot be made: the cloud has no zone {zone} for it"
         return Finding(
-            "zone-unknown",
+            ZONE_UNKNOWN,
             Severity.ERROR,
             name,
             summary + (f"; nodes run in {others}" if others else ""),
@@ -80,12 +86,12 @@ def _missing_zone(scene: Scene, machine: Obj, said: tuple[str, ...]) -> Finding 
     return None
 
 
-def _refusal(scene: Scene, machine: Obj, said: tuple[str, ...]) -> Finding | None:
+def _refusal(index: MachineIndex, machine: Obj, said: tuple[str, ...]) -> Finding | None:
     name, failed = name_of(machine), phase_of(machine) == "Failed"
     if not said and not failed:
         return None
     first = said[0] if said else dig(machine, "status", "errorReason", default="it gives no reason")
-    evidence = (*said[1:], *differences(scene, machine).values())
+    evidence = (*said[1:], *differences(index, machine).values())
 
     def cause(finding_id: str, summary: str, fix: str) -> Finding:
         final = (
@@ -117,37 +123,35 @@ def _missing_secret(machine: Obj, said: tuple[str, ...]) -> str | None:
     return next((name for name in names if any(f'"{name}" not found' in text for text in said)), None)
 
 
-def _provisioning(scene: Scene, machine: Obj) -> Finding:
+def _provisioning(index: MachineIndex, machine: Obj) -> Finding:
     name = name_of(machine)
-    if not scene.is_past(began(machine), _PROVISIONING):
-        return Finding("machine-starting", Severity.INFO, name, f"{name} is Provisioning: the cloud is creating it")
-    evidence = [*differences(scene, machine).values(), *scene.unread_events()]
+    if not index.is_past(began(machine), _PROVISIONING):
+        return Finding(MACHINE_STARTING, Severity.INFO, name, f"{name} is Provisioning: the cloud is creating it")
+    evidence = [*differences(index, machine).values(), *index.unread_events()]
     if provider_of(provider_spec(machine)) is GCP:
         evidence.append("A late refusal by GCP, for quota or stock, may show only in its own activity log.")
     summary = f"{name} has been Provisioning for over 15 minutes, and the cloud gives no reason"
-    return Finding("machine-create-failing", Severity.ERROR, name, summary, tuple(evidence), CONTROLLER_LOG)
+    return Finding(MACHINE_CREATE_FAILING, Severity.ERROR, name, summary, tuple(evidence), CONTROLLER_LOG)
 
 
-def _unattended(scene: Scene, machine: Obj) -> Finding:
+def _unattended(index: MachineIndex, machine: Obj) -> Finding:
     name = name_of(machine)
     invalid = [
         *([] if labels_of(machine).get(CLUSTER_LABEL) else [f"It lacks the label {CLUSTER_LABEL}"]),
         *([] if provider_spec(machine) else ["It has no providerSpec"]),
-        *scene.complaints(machine, "FailedValidate"),
+        *index.complaints(machine, "FailedValidate"),
     ]
     if invalid:
         summary, fix = f"The controller ignores {name}. {invalid[0]}", correcting(machine, "Correct that")
-        return Finding("machine-invalid", Severity.ERROR, name, summary, tuple(invalid[1:]), fix)
-    health = list(controller_health(scene.cluster))
+        return Finding(MACHINE_INVALID, Severity.ERROR, name, summary, tuple(invalid[1:]), fix)
+    health = list(controller_health(index.cluster))
     evidence = (
         *(finding.summary for finding in health),
-        *differences(scene, machine).values(),
+        *differences(index, machine).values(),
         "Before OpenShift 4.8, a wrong zone, project or credential shows only in the controller's log.",
-        *scene.unread_events(),
+        *index.unread_events(),
     )
-    is_stuck = scene.is_past(began(machine), FIRST_LOOK) or any(f.id == "machine-api-down" for f in health)
+    is_stuck = index.is_past(began(machine), FIRST_LOOK) or any(f.id == "machine-api-down" for f in health)
     summary = f"{name} has no {'phase' if machine.get('status') else 'status'}: the machine controller has not acted"
     severity = Severity.ERROR if is_stuck else Severity.WARNING
-    return Finding(
-        "machine-no-status", severity, name, summary + ("" if is_stuck else " yet"), evidence, CONTROLLER_LOG
-    )
+    return Finding(MACHINE_NO_STATUS, severity, name, summary + ("" if is_stuck else " yet"), evidence, CONTROLLER_LOG)

@@ -5,14 +5,18 @@ from collections.abc import Iterator
 from shiftwright.diagnosis.machines.sets import INFRA
 from shiftwright.diagnosis.scheduling import label_obstacles, taint_text, untolerated
 from shiftwright.diagnosis.scheduling.taints import is_condition
+from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import dig, labels_of, name_of, qualified_name
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, some
 
-_CONFIG_DAEMON = Address("daemonsets.apps", "openshift-machine-config-operator", "machine-config-daemon")
-_DNS = Address("daemonsets.apps", "openshift-dns", "dns-default")
+DAEMONSET_KEPT_OFF = declare("daemonset-kept-off", "TODO")
+DAEMONSET_MISSCHEDULED = declare("daemonset-misscheduled", "TODO")
+
+_CONFIG_DAEMON = Address(resources.DAEMONSETS, "openshift-machine-config-operator", "machine-config-daemon")
+_DNS = Address(resources.DAEMONSETS, "openshift-dns", "dns-default")
 _TOLERATE_IN_DNS = (
     "Tolerate the taint in spec.nodePlacement.tolerations of dns.operator/default. "
     "That list replaces the default, so repeat the master toleration."
@@ -34,7 +38,7 @@ def kept_off(daemonset: Obj, nodes: list[Obj], where: str) -> Finding | None:
     subject = qualified_name(daemonset)
     effect, fix = _effect(daemonset)
     summary = f"The taint {', '.join(sorted(taints))} keeps the DaemonSet {subject} off {where}"
-    return Finding("daemonset-kept-off", Severity.WARNING, subject, summary, effect, fix)
+    return Finding(DAEMONSET_KEPT_OFF, Severity.WARNING, subject, summary, effect, fix)
 
 
 def platform_daemons(cluster: Snapshot) -> Iterator[Finding]:
@@ -51,7 +55,7 @@ def platform_daemons(cluster: Snapshot) -> Iterator[Finding]:
         summary = f"dns-default has {count(stray, 'misscheduled pod')}, placed before the infra taint reached the node"
         evidence = (f"It does not tolerate the taints of {where}.", "This raises KubeDaemonSetMisScheduled.")
         fix = f"{_TOLERATE_IN_DNS} Or delete its pods on those nodes, which then use the DNS pods of other nodes."
-        yield Finding("daemonset-misscheduled", Severity.WARNING, qualified_name(dns), summary, evidence, fix)
+        yield Finding(DAEMONSET_MISSCHEDULED, Severity.WARNING, qualified_name(dns), summary, evidence, fix)
 
 
 def _effect(daemonset: Obj) -> tuple[tuple[str, ...], str]:

@@ -9,11 +9,12 @@ from dataclasses import replace
 from datetime import timedelta
 
 from shiftwright.diagnosis.drain.obstacles import BUDGETS, budgets_in_the_way, evictable_pods
+from shiftwright.diagnosis.ids import DISRUPTION_BUDGET
 from shiftwright.diagnosis.machines.advice import on_machine
-from shiftwright.diagnosis.machines.index import Scene, began
+from shiftwright.diagnosis.machines.index import MachineIndex, began
 from shiftwright.diagnosis.machines.sets import is_control_plane, node_name
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import (
     annotations_of,
     condition,
@@ -27,30 +28,32 @@ from shiftwright.model.objects import (
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import quote, some
 
+MACHINE_DELETING = declare("machine-deleting", "15 min; none if the budget can never allow an eviction.")
+
 _PATIENCE = timedelta(minutes=15)
 _NO_DRAIN = "machine.openshift.io/exclude-node-draining"
 
 
-def deletion(scene: Scene, machine: Obj) -> Finding:
+def deletion(index: MachineIndex, machine: Obj) -> Finding:
     """What the deletion waits for. `info` means that it is on its way."""
     name = name_of(machine)
     held = [
         e for kind in ("Drainable", "Drained", "Terminable") if (e := condition(machine, kind)).get("status") == "False"
     ]
     since = moment(dig(machine, "metadata", "deletionTimestamp")) or began(machine)
-    severity = Severity.ERROR if scene.is_past(since, _PATIENCE) else Severity.WARNING
+    severity = Severity.ERROR if index.is_past(since, _PATIENCE) else Severity.WARNING
     hooks = [
         f"The {stage} hook {hook.get('name')} belongs to {hook.get('owner')}."
         for stage, listed in dig(machine, "spec", "lifecycleHooks", default={}).items()
         for hook in listed or []
     ]
     said = [f"{entry.get('reason')}: {entry.get('message', '')}".removesuffix(": ") for entry in held]
-    said += [*hooks, *scene.complaints(machine, "FailedDelete")]
+    said += [*hooks, *index.complaints(machine, "FailedDelete")]
     fix = _about_hooks(machine) if hooks else on_machine("describe", machine)
     notes: list[str] = []
     if _is_draining(machine):
-        node, attempts = node_name(machine), scene.complaints(machine, "DrainRequeued")[:1]
-        cause = scene.cluster.attempt(_drain, scene.cluster, machine, severity)
+        node, attempts = node_name(machine), index.complaints(machine, "DrainRequeued")[:1]
+        cause = index.cluster.attempt(_drain, index.cluster, machine, severity)
         if isinstance(cause, Finding) and not (said and cause.severity is Severity.INFO):
             return replace(cause, evidence=(*cause.evidence, *attempts, *said))
         if isinstance(cause, Unread):
@@ -62,9 +65,9 @@ def deletion(scene: Scene, machine: Obj) -> Finding:
             pods = f"oc get pods -A --field-selector spec.nodeName={quote(node)}"
             fix = f"See which pods are left, and their PodDisruptionBudgets: {pods}; oc get poddisruptionbudgets -A"
     if not said and severity is not Severity.ERROR:
-        return Finding("machine-deleting", Severity.INFO, name, f"{name} is being drained and deleted", tuple(notes))
+        return Finding(MACHINE_DELETING, Severity.INFO, name, f"{name} is being drained and deleted", tuple(notes))
     summary = f"The deletion of {name} is held up. {said[0] if said else 'What was read does not say why'}"
-    return Finding("machine-deleting", severity, name, summary, (*said[1:], *notes, *scene.unread_events()), fix)
+    return Finding(MACHINE_DELETING, severity, name, summary, (*said[1:], *notes, *index.unread_events()), fix)
 
 
 def budgets_ahead(cluster: Snapshot, machines: list[Obj]) -> Iterator[Finding]:
@@ -74,7 +77,7 @@ def budgets_ahead(cluster: Snapshot, machines: list[Obj]) -> Iterator[Finding]:
         found = cluster.attempt(_budgets, cluster, node)
         if isinstance(found, Unread):
             summary = f"Whether a PodDisruptionBudget would hold the drain is not known: {found.finding.summary}"
-            yield Finding("disruption-budget", Severity.WARNING, BUDGETS, summary)
+            yield Finding(DISRUPTION_BUDGET, Severity.WARNING, BUDGETS, summary)
             continue
         for finding in found:
             effect = f"Until it allows an eviction, {name_of(machine)} stays in Deleting. That cannot be called off."
@@ -98,13 +101,13 @@ def _drain(cluster: Snapshot, machine: Obj, severity: Severity) -> Finding | Non
         evidence = (*first.evidence, *(other.summary for other in others))
         severity = severity if first.subject in passing else Severity.ERROR
         summary = f"The deletion of {name} is held up. {first.summary}"
-        return Finding("machine-deleting", severity, name, summary, evidence, first.fix)
+        return Finding(MACHINE_DELETING, severity, name, summary, evidence, first.fix)
     pods = evictable_pods(cluster, node)
     # A pod's deletionTimestamp is the end of its grace period, which for a router lasts an hour.
     ends = [moment(dig(pod, "metadata", "deletionTimestamp")) for pod in pods]
     if ends and all(end and end > cluster.now for end in ends):
         summary = f"{name} is being drained, and waits for the grace period of {some(map(qualified_name, pods))}"
-        return Finding("machine-deleting", Severity.INFO, name, summary)
+        return Finding(MACHINE_DELETING, Severity.INFO, name, summary)
     return None
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from shiftwright.diagnosis.machines.index import Scene
+from shiftwright.diagnosis.machines.index import MachineIndex
 from shiftwright.diagnosis.machines.providers import GCP, at, provider_of, spelled
 from shiftwright.diagnosis.machines.sets import provider_spec
 from shiftwright.model.address import Obj
@@ -17,9 +17,9 @@ class FirewallGap:
     evidence: tuple[str, ...]
 
 
-def differences(scene: Scene, obj: Obj) -> dict[str, str]:
+def differences(index: MachineIndex, obj: Obj) -> dict[str, str]:
     """By trait, a sentence for each value that no working Machine has."""
-    spec, peers = provider_spec(obj), _peers(scene, obj)
+    spec, peers = provider_spec(obj), _peers(index, obj)
     provider = provider_of(spec)
     traits = {"region": provider.region, "Ignition Secret": "userDataSecret.name", **provider.traits}
     found = {}
@@ -31,7 +31,7 @@ def differences(scene: Scene, obj: Obj) -> dict[str, str]:
     return found
 
 
-def firewall_gap(scene: Scene, obj: Obj) -> FirewallGap | None:
+def firewall_gap(index: MachineIndex, obj: Obj) -> FirewallGap | None:
     """The network tags or security groups that it lacks. Having more than a working Machine is harmless."""
     provider = provider_of(provider_spec(obj))
 
@@ -39,7 +39,7 @@ def firewall_gap(scene: Scene, obj: Obj) -> FirewallGap | None:
         rules = at(provider_spec(other), provider.firewall)
         return set(map(spelled, rules)) if isinstance(rules, list) else set()
 
-    own, peers = rules_of(obj), _peers(scene, obj)
+    own, peers = rules_of(obj), _peers(index, obj)
     if not peers or any(rules_of(peer) <= own for peer in peers):
         return None
     nearest = min(peers, key=lambda peer: len(rules_of(peer) - own))
@@ -53,6 +53,6 @@ def firewall_gap(scene: Scene, obj: Obj) -> FirewallGap | None:
     return FirewallGap(noun, spelled(sorted(rules_of(nearest) - own)), is_total, evidence)
 
 
-def _peers(scene: Scene, obj: Obj) -> list[Obj]:
+def _peers(index: MachineIndex, obj: Obj) -> list[Obj]:
     kind = provider_spec(obj).get("kind")
-    return [peer for peer in scene.working if provider_spec(peer).get("kind") == kind]
+    return [peer for peer in index.working if provider_spec(peer).get("kind") == kind]

@@ -13,7 +13,7 @@ from shiftwright.model.snapshot import Snapshot, Unread
 _EVENTS = Address("events", NAMESPACE)
 
 
-class Scene:
+class MachineIndex:
     """With `few`, Nodes are read one by one: a wait looks at three of five hundred, every two seconds."""
 
     def __init__(self, cluster: Snapshot, *, few: bool = False) -> None:

@@ -2,71 +2,77 @@
 
 from datetime import timedelta
 
+from shiftwright.diagnosis.ids import CSR_MISMATCH
 from shiftwright.diagnosis.machines.advice import correcting, replacing
 from shiftwright.diagnosis.machines.approver import left_pending, open_request, strangers
 from shiftwright.diagnosis.machines.differences import differences, firewall_gap
-from shiftwright.diagnosis.machines.index import Scene, began, names_of
+from shiftwright.diagnosis.machines.ids import MACHINE_STARTING
+from shiftwright.diagnosis.machines.index import MachineIndex, began, names_of
 from shiftwright.diagnosis.machines.providers import BARE_METAL, provider_of
 from shiftwright.diagnosis.machines.sets import NAMESPACE, addresses_of, provider_spec
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import name_of
 from shiftwright.model.snapshot import Unread
 from shiftwright.text import quote, some
+
+MACHINE_BOOT_IMAGE = declare("machine-boot-image", "15 min.")
+MACHINE_FIREWALL = declare("machine-firewall", "15 min if it shares any.")
+MACHINE_NO_CSR = declare("machine-no-csr", "15 min.")
 
 # A first boot updates the system and reboots. A physical host is also inspected and imaged.
 _BOOT, _BOOT_ON_METAL = timedelta(minutes=15), timedelta(minutes=60)
 
 
-def no_node(scene: Scene, machine: Obj) -> Finding:
+def no_node(index: MachineIndex, machine: Obj) -> Finding:
     name = name_of(machine)
     patience = _BOOT_ON_METAL if provider_of(provider_spec(machine)) is BARE_METAL else _BOOT
-    is_stuck = scene.is_past(began(machine), patience)
+    is_stuck = index.is_past(began(machine), patience)
     renamed, notes = [], []
     try:
-        if request := open_request(scene, machine):
-            return left_pending(scene, request, machine)
-        if further := _past_approval(scene, machine, is_stuck):
+        if request := open_request(index, machine):
+            return left_pending(index, request, machine)
+        if further := _past_approval(index, machine, is_stuck):
             return further
-        renamed = [f"{request.name} asks as {request.node}" for request in strangers(scene, machine)]
+        renamed = [f"{request.name} asks as {request.node}" for request in strangers(index, machine)]
         symptom = f"{name} is Provisioned, but its kubelet has sent no certificate request"
     except Unread as unread:
         notes = [f"Whether its kubelet has asked to join is not known: {unread.finding.summary}"]
         symptom = f"{name} is Provisioned, but has no Node"
-    unlike = differences(scene, machine)
-    if gap := firewall_gap(scene, machine):
+    unlike = differences(index, machine)
+    if gap := firewall_gap(index, machine):
         severity = Severity.ERROR if is_stuck or gap.is_total else Severity.WARNING
         summary = f"{symptom}, and its {gap.noun} lack {gap.lacking}"
         fix = correcting(machine, f"Add {gap.lacking} to the {gap.noun}")
-        return Finding("machine-firewall", severity, name, summary, (*gap.evidence, *unlike.values(), *notes), fix)
+        return Finding(MACHINE_FIREWALL, severity, name, summary, (*gap.evidence, *unlike.values(), *notes), fix)
     evidence = (*unlike.values(), *notes)
     if renamed:
         summary = f"Nothing asks to join as {name}, but {some(renamed, 3)}, a hostname that no Machine has"
         fix = f"See its hostname on its console. If DHCP or reverse DNS renamed it, correct that. {replacing(machine)}"
-        return Finding("csr-mismatch", Severity.ERROR if is_stuck else Severity.WARNING, name, summary, evidence, fix)
+        return Finding(CSR_MISMATCH, Severity.ERROR if is_stuck else Severity.WARNING, name, summary, evidence, fix)
     if not is_stuck:
-        return Finding("machine-starting", Severity.INFO, name, f"{symptom} yet", evidence, _look_inside(machine))
+        return Finding(MACHINE_STARTING, Severity.INFO, name, f"{symptom} yet", evidence, _look_inside(machine))
     if "boot image" in unlike:
         summary = f"{symptom}, and no working Machine has its boot image"
         why = "An old image cannot read the Ignition config of a newer release. The serial console would show that."
         fix = correcting(machine, "Read its serial console. If Ignition failed, put the working image")
-        return Finding("machine-boot-image", Severity.ERROR, name, summary, (*evidence, why), fix)
+        return Finding(MACHINE_BOOT_IMAGE, Severity.ERROR, name, summary, (*evidence, why), fix)
     suspects = (
         "The API cannot show why. If SSH is refused, Ignition failed: a firewall or DNS keeps it from port 22623, "
         "or the boot image is too old for this release.",
         "If SSH works, machine-config-daemon-firstboot or an image pull has failed.",
     )
-    return Finding("machine-no-csr", Severity.ERROR, name, symptom, (*evidence, *suspects), _look_inside(machine))
+    return Finding(MACHINE_NO_CSR, Severity.ERROR, name, symptom, (*evidence, *suspects), _look_inside(machine))
 
 
-def _past_approval(scene: Scene, machine: Obj, is_stuck: bool) -> Finding | None:
+def _past_approval(index: MachineIndex, machine: Obj, is_stuck: bool) -> Finding | None:
     name, names = name_of(machine), names_of(machine)
     finding_id, severity = ("machine-no-node", Severity.ERROR) if is_stuck else ("machine-starting", Severity.INFO)
-    if node := next(filter(scene.node, names), None):
+    if node := next(filter(index.node, names), None):
         summary = f"The Node {node} exists, but is not linked to {name}"
         fix = f"Compare their providerID and InternalIP: oc logs -n {NAMESPACE} deploy/machine-api-controllers"
         return Finding(finding_id, severity, name, summary, fix=f"{fix} -c nodelink-controller")
-    if requests := [request for request in scene.requests_of("client", *names) if not request.faults()]:
+    if requests := [request for request in index.requests_of("client", *names) if not request.faults()]:
         last = requests[-1]
         summary = f"The client request {last.name} of {name} is {last.state}, and no Node has registered"
         return Finding(finding_id, severity, name, summary, fix=_look_inside(machine))

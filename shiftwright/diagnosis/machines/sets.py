@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 
+from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.objects import controller_of, dig, is_deleting, labels_of, name_of
 from shiftwright.model.selectors import selects
 
 NAMESPACE = "openshift-machine-api"
-SETS = Address("machinesets.machine.openshift.io", NAMESPACE)
-MACHINES = Address("machines.machine.openshift.io", NAMESPACE)
+SETS = Address(resources.MACHINE_SETS, NAMESPACE)
+MACHINES = Address(resources.MACHINES, NAMESPACE)
 
 CLUSTER_LABEL = "machine.openshift.io/cluster-api-cluster"
 SET_LABEL = "machine.openshift.io/cluster-api-machineset"

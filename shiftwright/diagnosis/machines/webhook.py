@@ -10,11 +10,17 @@ from typing import Any
 from shiftwright.diagnosis.machines.providers import AWS, AZURE, GCP, NUTANIX, VSPHERE, at, provider_of
 from shiftwright.diagnosis.machines.sets import provider_spec, template_of
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import dig, labels_of, name_of
 from shiftwright.model.platform import Release
 from shiftwright.model.selectors import selects
 from shiftwright.model.snapshot import Snapshot, Unread
+
+MACHINESET_REFUSED = declare(
+    "machineset-refused",
+    "The Machine API's webhook would refuse the set: a required field, a disk, or a machine type that does not "
+    "fit its GPUs or confidential computing. A warning if the webhook's configuration cannot be read.",
+)
 
 _CONFIGURATIONS = "validatingwebhookconfigurations.admissionregistration.k8s.io"
 _WEBHOOK = "validation.machineset.machine.openshift.io"
@@ -43,9 +49,9 @@ def refused(cluster: Snapshot, machineset: Obj, fix: str) -> Iterator[Finding]:
     summary = f"The Machine API's webhook would refuse {name}: {reasons[0]}"
     if isinstance(configurations, Unread):
         evidence = (*reasons[1:], f"Whether that webhook is in place is not known: {configurations.finding.summary}")
-        yield Finding("machineset-refused", Severity.WARNING, name, summary, evidence, fix)
+        yield Finding(MACHINESET_REFUSED, Severity.WARNING, name, summary, evidence, fix)
     elif any(hook.get("name") == _WEBHOOK for one in configurations for hook in one.get("webhooks") or []):
-        yield Finding("machineset-refused", Severity.ERROR, name, summary, tuple(reasons[1:]), fix, waivable=True)
+        yield Finding(MACHINESET_REFUSED, Severity.ERROR, name, summary, tuple(reasons[1:]), fix, waivable=True)
 
 
 def objections(cluster: Snapshot, machineset: Obj) -> list[str]:

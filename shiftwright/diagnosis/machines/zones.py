@@ -4,14 +4,16 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from shiftwright.diagnosis.machines.ids import ZONE_UNKNOWN
 from shiftwright.diagnosis.machines.providers import AWS, AZURE, GCP, IBM, NUTANIX, VSPHERE, Provider, provider_of
 from shiftwright.diagnosis.machines.sets import MACHINES, SETS, has_worked, provider_spec
+from shiftwright.model import resources
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import Finding, Severity
 from shiftwright.model.objects import dig, labels_of
 from shiftwright.model.snapshot import Snapshot, Unread
 
-INFRASTRUCTURE = "infrastructures.config.openshift.io/cluster"
+INFRASTRUCTURE = f"{resources.INFRASTRUCTURES}/cluster"
 _ZONE_LABELS = ("topology.kubernetes.io/zone", "failure-domain.beta.kubernetes.io/zone")
 
 # https://cloud.google.com/compute/docs/regions-zones. A region that is not here has no known list.
@@ -53,7 +55,7 @@ class Zones:
         summary = f"Zone {zone} does not exist in {where}"
         if not real:
             return Finding(
-                "zone-unknown",
+                ZONE_UNKNOWN,
                 Severity.ERROR,
                 subject,
                 f"{summary}, which has no zones",
@@ -65,7 +67,7 @@ class Zones:
         evidence = ("GCP gives no event and no errorMessage for this.",) if self.provider is GCP else ()
         # A cloud can open a zone after this list was written.
         waivable = self.provider.can_change_zone and not outside
-        return Finding("zone-unknown", Severity.ERROR, subject, summary, evidence, f"Use one of: {real}", waivable)
+        return Finding(ZONE_UNKNOWN, Severity.ERROR, subject, summary, evidence, f"Use one of: {real}", waivable)
 
 
 def zones_around(cluster: Snapshot, spec: Obj, nodes: Iterable[Obj] = ()) -> Zones:

@@ -3,15 +3,23 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from shiftwright.diagnosis.ids import UPGRADE_IN_PROGRESS
+from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import condition, dig, holds, name_of
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, quote
 
+OPERATOR_UNSETTLED = declare(
+    "operator-unsettled",
+    "The registry's operator is Progressing or Degraded only because of `node-ca` or the image pruner.",
+)
+POOL_UPDATING = declare("pool-updating", "TODO")
+
 LOKISTACKS = "lokistacks.loki.grafana.com"
 CLUSTER_LOGGINGS = "clusterloggings.logging.openshift.io"
-_POOLS = "machineconfigpools.machineconfiguration.openshift.io"
+_POOLS = resources.POOLS
 # The registry's operator also reports on these, which run apart from the registry and which no move touches.
 _BESIDE_THE_REGISTRY = ("NodeCADaemon", "ImagePruner")
 
@@ -24,7 +32,7 @@ class Health:
 
 
 def cluster_operator(name: str) -> Address:
-    return Address("clusteroperators.config.openshift.io", name=name)
+    return Address(resources.CLUSTER_OPERATORS, name=name)
 
 
 def reporter_name(address: Address) -> str:
@@ -46,13 +54,13 @@ def health_of(cluster: Snapshot, address: Address) -> Health:
 
 def work_in_progress(cluster: Snapshot) -> Iterator[Finding]:
     cluster.want(_POOLS)
-    version = cluster.get("clusterversions.config.openshift.io/version") or {}
+    version = cluster.get(f"{resources.CLUSTER_VERSIONS}/version") or {}
     history = dig(version, "status", "history", default=[])
     if holds(version, "Progressing") or (history and history[0].get("state") == "Partial"):
         summary = "A cluster upgrade is in progress, which restarts operators and drains nodes"
         evidence = tuple(filter(None, [condition(version, "Progressing").get("message")]))
         fix = "Wait for it to end: oc adm upgrade"
-        yield Finding("upgrade-in-progress", Severity.ERROR, "clusterversion", summary, evidence, fix, waivable=True)
+        yield Finding(UPGRADE_IN_PROGRESS, Severity.ERROR, "clusterversion", summary, evidence, fix, waivable=True)
     for pool in filter(is_rolling_out, cluster.all(_POOLS)):
         name, status = name_of(pool), pool["status"]
         summary = f"MachineConfigPool {name} is updating, which drains and reboots its nodes in turn"
@@ -62,7 +70,7 @@ def work_in_progress(cluster: Snapshot) -> Iterator[Finding]:
         fix = f"Wait for it to end. A cordoned or NotReady node holds it up: {command}"
         if holds(pool, "Degraded"):
             fix = f"It is Degraded, and will not end by itself. See why: oc describe machineconfigpool {quote(name)}"
-        yield Finding("pool-updating", Severity.ERROR, name, summary, evidence, fix, waivable=True)
+        yield Finding(POOL_UPDATING, Severity.ERROR, name, summary, evidence, fix, waivable=True)
 
 
 def is_rolling_out(pool: Obj) -> bool:
@@ -89,7 +97,7 @@ def _by_conditions(name: str, obj: Obj, good: str, bad: tuple[str, ...]) -> Heal
     if fault is None and holds(obj, good):
         summaries = {kind: f"{name} is {kind}, but not because of the registry's pods" for kind in faults}
         unrelated = [
-            Finding("operator-unsettled", Severity.WARNING, name_of(obj), summary, (_message(obj, kind),))
+            Finding(OPERATOR_UNSETTLED, Severity.WARNING, name_of(obj), summary, (_message(obj, kind),))
             for kind, summary in summaries.items()
         ]
         return Health(True, f"{name} is {good}", tuple(unrelated))

@@ -2,12 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 
+from shiftwright.diagnosis.placement.ids import TOO_FEW_NODES
 from shiftwright.diagnosis.placement.targets import Targets
 from shiftwright.diagnosis.placement.workload import Workload
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import dig, labels_of, name_of, qualified_name
 from shiftwright.text import count
+
+LOGGING_EPHEMERAL_STORAGE = declare(
+    "logging-ephemeral-storage", "Elasticsearch has no volume; blocks when it has no copies either."
+)
 
 FORWARDERS = "clusterlogforwarders.observability.openshift.io"
 
@@ -57,7 +62,7 @@ def elasticsearch_spreads(logging: Obj, members: Sequence[Workload], targets: Ta
             f"{count(len(targets.usable), 'usable node')} with the label {targets} will not do"
         )
         fix = "Add nodes with that label: shiftwright run add-node"
-        yield Finding("too-few-nodes", Severity.ERROR, qualified_name(logging), summary, fix=fix, waivable=True)
+        yield Finding(TOO_FEW_NODES, Severity.ERROR, qualified_name(logging), summary, fix=fix, waivable=True)
 
 
 def elasticsearch_keeps_logs(logging: Obj, members: Sequence[Workload]) -> Iterator[Finding]:
@@ -71,7 +76,7 @@ def elasticsearch_keeps_logs(logging: Obj, members: Sequence[Workload]) -> Itera
     summary = f"Elasticsearch has no persistent storage: each new pod starts empty, and {outcome}"
     fix = "Export the logs that you need, or set spec.logStore.elasticsearch.storage first."
     severity = Severity.ERROR if is_ephemeral and not has_copies else Severity.WARNING
-    yield Finding("logging-ephemeral-storage", severity, qualified_name(logging), summary, fix=fix, waivable=True)
+    yield Finding(LOGGING_EPHEMERAL_STORAGE, severity, qualified_name(logging), summary, fix=fix, waivable=True)
 
 
 def _member_count(logging: Obj, members: Sequence[Workload]) -> int:

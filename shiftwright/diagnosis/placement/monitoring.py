@@ -6,9 +6,14 @@ from dataclasses import dataclass
 from shiftwright.diagnosis.placement.workload import Workload
 from shiftwright.diagnosis.placement.yaml_edit import Uneditable, parsed
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.finding import Finding, Problem, Severity, declare
 from shiftwright.model.objects import dig
 from shiftwright.model.platform import Release
+
+MONITORING_CONFIG_INVALID = declare(
+    "monitoring-config-invalid", "`config.yaml` is not valid YAML, repeats a key, or has a wrong shape."
+)
+MONITORING_HISTORY_LOST = declare("monitoring-history-lost", "TODO")
 
 NAMESPACE = "openshift-monitoring"
 CONFIG = Address("configmaps", NAMESPACE, "cluster-monitoring-config")
@@ -66,9 +71,7 @@ def settings_in(text: str) -> Obj:
 
 def refusal(reason: Uneditable) -> Problem:
     summary = f"Monitoring's {KEY} cannot be edited safely: {reason}"
-    return Problem(
-        Finding("monitoring-config-invalid", Severity.ERROR, str(CONFIG), summary, fix=f"Correct it: {EDIT}")
-    )
+    return Problem(Finding(MONITORING_CONFIG_INVALID, Severity.ERROR, str(CONFIG), summary, fix=f"Correct it: {EDIT}"))
 
 
 def history_without_volume(workload: Workload) -> Iterator[Finding]:
@@ -76,4 +79,4 @@ def history_without_volume(workload: Workload) -> Iterator[Finding]:
         key, history = _HISTORY[workload.name]
         summary = f"{workload.name} has no persistent volume, so replacing its pods discards its {history}"
         fix = f"Export what you need first. To keep it in future, set {key}.volumeClaimTemplate in {KEY}."
-        yield Finding("monitoring-history-lost", Severity.WARNING, str(workload.address), summary, fix=fix)
+        yield Finding(MONITORING_HISTORY_LOST, Severity.WARNING, str(workload.address), summary, fix=fix)

@@ -9,8 +9,18 @@ from typing import Any
 
 from shiftwright.diagnosis.placement.monitoring import CONFIG, EDIT, KEY
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.platform import Release
+
+MONITORING_UNKNOWN_KEY = declare(
+    "monitoring-unknown-key",
+    "Blocks from 4.18, where the operator refuses the file; for a key in the wrong case, from 4.19. Only warns "
+    "after 4.22, whose keys are the newest known.",
+)
+MONITORING_WRONG_TYPE = declare(
+    "monitoring-wrong-type",
+    "The operator refuses a value's type. A number or boolean in the place of text blocks from 4.19.",
+)
 
 _STRICT_SINCE = (4, 18)  # an unknown key is refused
 _EXACT_SINCE = (4, 19)  # so is a key in the wrong case, and a number or boolean in the place of text
@@ -104,7 +114,7 @@ def _wrong_type(path: str, value: object, wanted: type, release: Release) -> Fin
     summary = f"In {KEY}, {path} has to be {_NAMES[wanted]}; the operator {effect}"
     fix = f"{'Put the value in quotes' if needs_quotes else 'Correct it'}: {EDIT}"
     severity = Severity.ERROR if is_refused else Severity.WARNING
-    return Finding("monitoring-wrong-type", severity, str(CONFIG), summary, fix=fix, waivable=True)
+    return Finding(MONITORING_WRONG_TYPE, severity, str(CONFIG), summary, fix=fix, waivable=True)
 
 
 def _unknown_key(path: str, key: str, known: list[str], release: Release) -> Finding:
@@ -125,4 +135,4 @@ def _unknown_key(path: str, key: str, known: list[str], release: Release) -> Fin
         fix = f"If you meant {meant[0]}, correct it: {EDIT}"
     summary = f"{KEY} has the unknown key {path}; the operator {effect}"
     severity = Severity.ERROR if is_refused else Severity.WARNING
-    return Finding("monitoring-unknown-key", severity, str(CONFIG), summary, fix=fix, waivable=True)
+    return Finding(MONITORING_UNKNOWN_KEY, severity, str(CONFIG), summary, fix=fix, waivable=True)

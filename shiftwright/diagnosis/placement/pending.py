@@ -4,16 +4,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from shiftwright.diagnosis.admission import admit
+from shiftwright.diagnosis.ids import UNSCHEDULABLE
 from shiftwright.diagnosis.infra_nodes import INFRA_ROLE
 from shiftwright.diagnosis.placement.room import explained
 from shiftwright.diagnosis.placement.targets import ROLE, Targets, is_descriptive, labels_text
 from shiftwright.diagnosis.scheduling import Fleet, Obstacle, grouped, node_of, obstacles, pod_from
 from shiftwright.diagnosis.scheduling.taints import CONTROL_PLANE_KEYS, is_condition
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import condition, controller_of, dig, is_deleting, qualified_name
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import quote
+
+NODE_SELECTOR = declare("node-selector", "TODO")
 
 _MOVED_BY = {
     "openshift-image-registry": "move-registry",
@@ -52,12 +55,12 @@ def _causes(fleet: Fleet, pod: Obj, severity: Severity) -> list[Finding]:
         fix = "Move the component with a selector that some nodes have: oc get nodes --show-labels"
         if not any(is_descriptive(key) for key in targets.selector if key not in _USUAL_LABELS):
             fix = "Label the nodes that are meant for it, or move the component with a selector that some have."
-        return [Finding("node-selector", severity, subject, f"No node has the labels {targets}", fix=fix)]
+        return [Finding(NODE_SELECTOR, severity, subject, f"No node has the labels {targets}", fix=fix)]
     found = obstacles(fleet, pod, targets.matching)
     if not all(found.values()):
         said = condition(pod, "PodScheduled").get("message", "nothing")
         summary = "No rule known here keeps it off every node"
-        return [Finding("unschedulable", Severity.WARNING, subject, summary, (f"The scheduler says: {said}",))]
+        return [Finding(UNSCHEDULABLE, Severity.WARNING, subject, summary, (f"The scheduler says: {said}",))]
     stops = explained((stop for stops in found.values() for stop in stops), review)
     return grouped((replace(stop, fix=_fix(stop, pod, targets)) for stop in stops), subject, severity)
 

@@ -3,13 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from shiftwright.diagnosis.ids import REGISTRY_OUTAGE, REGISTRY_SINGLE_WRITER
 from shiftwright.diagnosis.placement.room import Demand
 from shiftwright.diagnosis.placement.workload import DEPLOYMENTS, Workload
 from shiftwright.diagnosis.scheduling.volumes import claim_names
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import dig, qualified_name
 from shiftwright.model.snapshot import Snapshot
+
+REGISTRY_EPHEMERAL_STORAGE = declare(
+    "registry-ephemeral-storage", "`emptyDir` or `hostPath`: every pushed image is lost."
+)
+VOLUME = declare("volume", "advice.")
 
 CONFIG = Address("configs.imageregistry.operator.openshift.io", name="cluster")
 DEPLOYMENT = Address(DEPLOYMENTS, "openshift-image-registry", "image-registry")
@@ -44,7 +50,7 @@ def ephemeral_storage(config: Obj, workload: Workload) -> Iterator[Finding]:
         summary = "The registry keeps its images on its own nodes: new pods start empty, and every pushed image is lost"
         evidence = (*signs, "The ImageStreams would remain, and pulls would fail with 'manifest unknown'.")
         fix = "Copy out the images that you need, give the registry persistent storage, push them back, then move it."
-        finding = Finding("registry-ephemeral-storage", Severity.ERROR, str(workload.address), summary, evidence, fix)
+        finding = Finding(REGISTRY_EPHEMERAL_STORAGE, Severity.ERROR, str(workload.address), summary, evidence, fix)
         yield replace(finding, waivable=True)
 
 
@@ -54,7 +60,7 @@ def single_writer_storage(cluster: Snapshot, config: Obj) -> Iterator[Finding]:
         return
     if (claim := _claim(cluster, config)) is None:
         summary = f"The registry's claim {_claim_address(config).name} does not exist"
-        yield Finding("volume", Severity.WARNING, str(CONFIG), summary, fix=f"oc get pvc -n {DEPLOYMENT.namespace}")
+        yield Finding(VOLUME, Severity.WARNING, str(CONFIG), summary, fix=f"oc get pvc -n {DEPLOYMENT.namespace}")
         return
     modes = dig(claim, "spec", "accessModes", default=[])
     if "ReadWriteMany" in modes:
@@ -67,10 +73,10 @@ def single_writer_storage(cluster: Snapshot, config: Obj) -> Iterator[Finding]:
         patch = '{"spec":{"replicas":1,"rolloutStrategy":"Recreate"}}'
         command = f"oc patch {CONFIG} --type=merge -p '{patch}'"
         fix = f"Use ReadWriteMany storage, or accept an outage at each restart: {command}"
-        yield Finding("registry-single-writer", Severity.ERROR, str(CONFIG), summary, fix=fix)
+        yield Finding(REGISTRY_SINGLE_WRITER, Severity.ERROR, str(CONFIG), summary, fix=fix)
     else:
         summary = f"{what}, so the old pod stops before the new one starts: pushes and pulls fail in between"
-        yield Finding("registry-outage", Severity.WARNING, str(CONFIG), summary)
+        yield Finding(REGISTRY_OUTAGE, Severity.WARNING, str(CONFIG), summary)
 
 
 def _claim_address(config: Obj) -> Address:

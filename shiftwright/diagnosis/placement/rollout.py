@@ -9,10 +9,15 @@ from shiftwright.diagnosis.placement.workload import Workload, is_draining
 from shiftwright.diagnosis.scheduling import node_of
 from shiftwright.diagnosis.scheduling.node_labels import unmatched
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import condition, dig, holds, is_deleting, moment, name_of
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, some, span
+
+OLD_PODS_DRAINING = declare(
+    "old-pods-draining",
+    "The move is done, and old routers are still closing connections, or an old pod is past its grace period.",
+)
 
 _LATE = timedelta(seconds=30)  # for the kubelet to report a pod that it has killed
 
@@ -72,7 +77,7 @@ def still_draining(cluster: Snapshot, workload: Workload) -> Iterator[Finding]:
         summary += f", which may drain open connections for up to {span(max(graces))}"
         fix = "Let them end. Deleting them by force, or stopping their nodes, cuts those connections."
     evidence = tuple(f"{name_of(p)} on {node_of(p)}, until {p['metadata']['deletionTimestamp']}" for p in pods)
-    yield Finding("old-pods-draining", Severity.WARNING, str(workload.address), summary, evidence, fix)
+    yield Finding(OLD_PODS_DRAINING, Severity.WARNING, str(workload.address), summary, evidence, fix)
 
 
 def _replicas_awaited(cluster: Snapshot, workload: Workload, to: Destination, pods: list[Obj]) -> Iterator[str]:

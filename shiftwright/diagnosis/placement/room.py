@@ -4,15 +4,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from shiftwright.diagnosis.admission import Review, admit
+from shiftwright.diagnosis.placement.ids import TOO_FEW_NODES
 from shiftwright.diagnosis.placement.targets import Targets
 from shiftwright.diagnosis.placement.workload import Workload, is_draining
 from shiftwright.diagnosis.scheduling import Fleet, Obstacle, grouped, obstacles, place, pod_from, requests_of
 from shiftwright.diagnosis.scheduling.volumes import claim_names
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import dig, name_of
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, some
+
+REPLICAS_FIT = declare("replicas-fit", "TODO")
 
 # Admission's other verdicts do not depend on where the pod goes.
 _ABOUT_PLACEMENT = ("namespace-node-selector", "cluster-node-selector", "namespace-tolerations")
@@ -65,7 +68,7 @@ def room_for(cluster: Snapshot, demands: Sequence[Demand], targets: Targets) -> 
         homes, stops = _place(fleet, demand, review.pod, targets.usable)
         if len(homes) == demand.replicas:
             summary = f"{count(len(homes), 'replica')} of {demand.workload.name} can run on {some(sorted(set(homes)))}"
-            yield from [Finding("replicas-fit", Severity.INFO, subject, summary)] if homes else []
+            yield from [Finding(REPLICAS_FIT, Severity.INFO, subject, summary)] if homes else []
             continue
         causes = grouped(explained(stops, review), subject, Severity.ERROR)
         yield from (cause for cause in causes if cause.id not in _CROWDING)
@@ -127,4 +130,4 @@ def _too_few(demand: Demand, fitting: int, targets: Targets, why: Iterable[str])
     )
     evidence = (*why, *(f"{name} {reason}" for name, reason in targets.left_out.items()))
     fix = "Add such nodes (shiftwright run add-node), or see what stops the pods on these."
-    return Finding("too-few-nodes", Severity.ERROR, str(demand.workload.address), summary, evidence, fix)
+    return Finding(TOO_FEW_NODES, Severity.ERROR, str(demand.workload.address), summary, evidence, fix)

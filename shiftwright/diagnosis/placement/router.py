@@ -2,20 +2,24 @@
 
 from collections.abc import Iterator
 
+from shiftwright.diagnosis.ids import ROUTER_LOAD_BALANCER
 from shiftwright.diagnosis.placement.targets import Targets, joined
 from shiftwright.diagnosis.placement.workload import DEPLOYMENTS, Workload
 from shiftwright.diagnosis.scheduling import node_of, untolerated
 from shiftwright.diagnosis.scheduling.ports import host_ports
+from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import dig, labels_of, name_of
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import some
 
+ROUTER_OUTAGE = declare("router-outage", "TODO")
+
 CONTROLLER = Address("ingresscontrollers.operator.openshift.io", "openshift-ingress-operator", "default")
 DEPLOYMENT = Address(DEPLOYMENTS, "openshift-ingress", "router-default")
 
-_INFRASTRUCTURE = "infrastructures.config.openshift.io/cluster"
+_INFRASTRUCTURE = f"{resources.INFRASTRUCTURES}/cluster"
 _WITH_CLOUD_BALANCER = ("AWS", "Azure", "GCP", "IBMCloud", "PowerVS", "AlibabaCloud")
 _NOT_BALANCED = "node.kubernetes.io/exclude-from-external-load-balancers"
 _LOGIN = (
@@ -34,16 +38,16 @@ def traffic_follows(cluster: Snapshot, controller: Obj, router: Workload, target
         return
     if strategy is None:
         summary = "How traffic reaches the router is not reported: a balancer of your own has to list the target nodes"
-        yield Finding("router-load-balancer", Severity.WARNING, subject, summary, (_LOGIN,))
+        yield Finding(ROUTER_LOAD_BALANCER, Severity.WARNING, subject, summary, (_LOGIN,))
     elif strategy == "LoadBalancerService":
         if shunned := [name_of(node) for node in new if _NOT_BALANCED in labels_of(node)]:
             summary = f"The cloud's load balancer sends nothing to {some(shunned)}: they have the label {_NOT_BALANCED}"
             fix = "Choose other nodes, or find out who keeps these out of every load balancer, and why."
-            yield Finding("router-load-balancer", Severity.ERROR, subject, summary, (_LOGIN,), fix, waivable=True)
+            yield Finding(ROUTER_LOAD_BALANCER, Severity.ERROR, subject, summary, (_LOGIN,), fix, waivable=True)
     elif strategy == "HostNetwork" and (address := _managed_address(cluster)):
         summary = f"The router uses HostNetwork, and the ingress address {address} should follow it to its new nodes"
         fix = "They have to be in that address's subnet, and listed in any load balancer of your own."
-        yield Finding("router-load-balancer", Severity.WARNING, subject, summary, (_LOGIN,), fix)
+        yield Finding(ROUTER_LOAD_BALANCER, Severity.WARNING, subject, summary, (_LOGIN,), fix)
     elif strategy != "Private":
         ports = " and ".join(_ports(controller)) if strategy == "HostNetwork" else "the router's node ports"
         summary = (
@@ -52,7 +56,7 @@ def traffic_follows(cluster: Snapshot, controller: Obj, router: Workload, target
         )
         evidence = (f"now on: {some(homes) or 'no node'}", *(f"to list: {_named(node)}" for node in new), _LOGIN)
         fix = "No API shows its back ends. Add the nodes there beside the old ones, then accept this finding."
-        yield Finding("router-load-balancer", Severity.ERROR, subject, summary, evidence, fix, waivable=True)
+        yield Finding(ROUTER_LOAD_BALANCER, Severity.ERROR, subject, summary, evidence, fix, waivable=True)
 
 
 def only_router_stops(router: Workload) -> Iterator[Finding]:
@@ -60,7 +64,7 @@ def only_router_stops(router: Workload) -> Iterator[Finding]:
     if router.replicas == 1 and dig(router.obj, "spec", "strategy", "rollingUpdate", "maxSurge") in (0, "0%"):
         summary = "The only router stops before the new one starts: every route is down in between"
         fix = "Choose a quiet time. With two nodes on either side, spec.replicas 2 in the IngressController avoids it."
-        yield Finding("router-outage", Severity.WARNING, str(router.address), summary, (_LOGIN,), fix)
+        yield Finding(ROUTER_OUTAGE, Severity.WARNING, str(router.address), summary, (_LOGIN,), fix)
 
 
 def _strategy(cluster: Snapshot, controller: Obj, router: Workload) -> str | None:

@@ -5,15 +5,20 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from shiftwright.diagnosis.placement.ids import TOO_FEW_NODES
 from shiftwright.diagnosis.scheduling import taint_text, tolerates
 from shiftwright.diagnosis.scheduling.node_labels import has_label, unmatched
 from shiftwright.diagnosis.scheduling.taints import CONTROL_PLANE_KEYS, is_condition
 from shiftwright.diagnosis.topology import Topology, is_arbiter, topology
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import condition, dig, is_deleting, labels_of, name_of
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, some
+
+CONTROL_PLANE_TARGET = declare("control-plane-target", "TODO")
+TARGET_NODES = declare("target-nodes", "TODO")
+UNEVEN_TAINT = declare("uneven-taint", "TODO")
 
 # Marks that a controller puts on a node while it starts, updates, repairs or removes it.
 _PASSING = re.compile(
@@ -107,25 +112,25 @@ def target_findings(cluster: Snapshot, targets: Targets) -> Iterator[Finding]:
         key = next(iter(targets.selector))
         near = [f"{name_of(node)} {has_label(node, key)}" for node in cluster.all("nodes") if key in labels_of(node)]
         summary, fix = f"No node has the label {subject}", _how_to_get_nodes(cluster, targets)
-        yield Finding("too-few-nodes", Severity.ERROR, subject, summary, tuple(near[:6]), fix)
+        yield Finding(TOO_FEW_NODES, Severity.ERROR, subject, summary, tuple(near[:6]), fix)
     elif not usable:
         summary = f"No node with the label {subject} can take a pod"
         fix = "Find out why (oc describe node NODE), or set another selector."
-        yield Finding("too-few-nodes", Severity.ERROR, subject, summary, left_out, fix)
+        yield Finding(TOO_FEW_NODES, Severity.ERROR, subject, summary, left_out, fix)
     else:
         summary = f"{count(len(usable), 'node')} can take pods: {some(map(name_of, usable))}"
         aside = (f"{name_of(node)} has a taint of its own, and is not needed" for node in targets.set_aside)
         severity = Severity.WARNING if left_out else Severity.INFO
-        yield Finding("target-nodes", severity, subject, summary, (*left_out, *aside))
+        yield Finding(TARGET_NODES, severity, subject, summary, (*left_out, *aside))
     if (masters := [name_of(node) for node in usable if is_control_plane(node)]) and _has_workers(cluster):
         summary = f"The pods would compete with etcd and the API server on control-plane nodes: {some(masters)}"
         fix = "Choose a selector that leaves these out."
-        yield Finding("control-plane-target", Severity.WARNING, subject, summary, fix=fix)
+        yield Finding(CONTROL_PLANE_TARGET, Severity.WARNING, subject, summary, fix=fix)
     for taint in targets.uneven_taints:
         text, carriers = taint_text(taint), [name_of(node) for node in usable if _carries(node, taint)]
         summary = f"The taint {text} is on only some of the nodes ({some(carriers)}), and will be tolerated too"
         fix = "If it is meant to keep these pods off, add nodes without it or choose a narrower selector."
-        yield Finding("uneven-taint", Severity.WARNING, subject, summary, fix=fix)
+        yield Finding(UNEVEN_TAINT, Severity.WARNING, subject, summary, fix=fix)
 
 
 def _how_to_get_nodes(cluster: Snapshot, targets: Targets) -> str:

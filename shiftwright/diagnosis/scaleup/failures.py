@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from shiftwright.diagnosis.ids import PLAYBOOK_FAILED
 from shiftwright.diagnosis.scaleup.transcript import Failure, Transcript
 from shiftwright.inventory.secrets import without_secrets
 from shiftwright.model.finding import Finding, Severity
@@ -119,7 +120,7 @@ def explain(transcript: Transcript, status: int | None, playbook: str, log: str,
         summary += f": {reason}"
     fix = f"{cause.fix if cause else 'Remove the cause.'} Resuming runs the playbook again from its start."
     evidence = (*said, f"The whole log: {log}")
-    return Finding("playbook-failed", Severity.ERROR, subject, without_secrets(summary, secrets), evidence, fix)
+    return Finding(PLAYBOOK_FAILED, Severity.ERROR, subject, without_secrets(summary, secrets), evidence, fix)
 
 
 def _ending(status: int | None) -> str:

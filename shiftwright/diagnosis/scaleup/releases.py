@@ -9,9 +9,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from shiftwright.inventory.model import Inventory, Release
-from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.finding import Finding, Problem, Severity, declare
 from shiftwright.model.platform import Flavour, Platform
 from shiftwright.model.snapshot import Snapshot
+
+ANSIBLE_MISSING = declare("ansible-missing", "TODO")
+ANSIBLE_VERSION = declare("ansible-version", "TODO")
+PLAYBOOK_MISSING = declare("playbook-missing", "TODO")
+RELEASE_MISMATCH = declare("release-mismatch", "TODO")
+RELEASE_UNKNOWN = declare("release-unknown", "TODO")
 
 Version = tuple[int, ...]
 
@@ -74,12 +80,12 @@ def known_release(cluster: Snapshot, inventory: Inventory) -> Release | None:
     return running_release(cluster) or inventory.release
 
 
-def release_of(cluster: Snapshot, inventory: Inventory) -> Release:
+def release_to_install(cluster: Snapshot, inventory: Inventory) -> Release:
     if release := known_release(cluster, inventory):
         return release
     summary = "Neither the API nor the inventory tells the cluster's release, which decides the playbook"
     fix = "Set openshift_release in the vars of OSEv3, as in openshift_release=v3.11."
-    raise Problem(Finding("release-unknown", Severity.ERROR, str(inventory.path), summary, fix=fix))
+    raise Problem(Finding(RELEASE_UNKNOWN, Severity.ERROR, str(inventory.path), summary, fix=fix))
 
 
 def playbook_of(role: str, release: Release, playbooks: Playbooks) -> str:
@@ -93,7 +99,7 @@ def inventory_release(cluster: Snapshot, inventory: Inventory) -> Iterator[Findi
     if (running := running_release(cluster)) and inventory.release not in (None, running):
         summary = f"The inventory asks for {dotted(inventory.release or ())}, and the cluster runs {dotted(running)}"
         fix = f"Set openshift_release=v{dotted(running)}, and any image tag or package version to match."
-        yield Finding("release-mismatch", Severity.ERROR, str(inventory.path), summary, fix=fix, waivable=True)
+        yield Finding(RELEASE_MISMATCH, Severity.ERROR, str(inventory.path), summary, fix=fix, waivable=True)
 
 
 def playbooks_fit(playbooks: Playbooks, roles: tuple[str, ...], release: Release) -> Iterator[Finding]:
@@ -105,21 +111,21 @@ def playbooks_fit(playbooks: Playbooks, roles: tuple[str, ...], release: Release
     if playbooks.version and theirs != release:
         summary = f"The playbooks are those of {dotted(playbooks.version)}, and the cluster runs {wanted}"
         evidence = ("Playbooks of another release restart units that do not exist, and install other packages.",)
-        yield Finding("release-mismatch", Severity.ERROR, folder, summary, evidence, fix, waivable=True)
+        yield Finding(RELEASE_MISMATCH, Severity.ERROR, folder, summary, evidence, fix, waivable=True)
     missing = [path for role in roles if (path := playbook_of(role, release, playbooks)) not in playbooks.paths]
     for path in missing:
         if "etcd" in path and release < (3, 6):
             summary = f"{wanted} has no playbook that adds an etcd member; the first came with 3.6"
-            yield Finding("playbook-missing", Severity.ERROR, folder, summary, fix="Leave out etcd=true.")
+            yield Finding(PLAYBOOK_MISSING, Severity.ERROR, folder, summary, fix="Leave out etcd=true.")
         else:
             others = tuple(f"It has {other}" for other in sorted(playbooks.paths))
             summary = f"{folder} has no {path}, which is where {wanted} keeps it"
-            yield Finding("playbook-missing", Severity.ERROR, folder, summary, others, fix)
+            yield Finding(PLAYBOOK_MISSING, Severity.ERROR, folder, summary, others, fix)
     if not missing and playbooks.version is None:
         summary = f"The playbooks are laid out as those of {wanted} are, but nothing there names their release"
-        yield Finding("release-mismatch", Severity.UNKNOWN, folder, summary, fix=f"Make sure that they are {branch}.")
+        yield Finding(RELEASE_MISMATCH, Severity.UNKNOWN, folder, summary, fix=f"Make sure that they are {branch}.")
     elif not missing and theirs == release:
-        yield Finding("release-mismatch", Severity.INFO, folder, f"The playbooks and the cluster are both {wanted}")
+        yield Finding(RELEASE_MISMATCH, Severity.INFO, folder, f"The playbooks and the cluster are both {wanted}")
 
 
 def ansible_fits(ansible: Ansible | None, release: Release) -> Iterator[Finding]:
@@ -127,14 +133,14 @@ def ansible_fits(ansible: Ansible | None, release: Release) -> Iterator[Finding]
     needs = f"Ansible from {dotted(oldest)} and below {dotted(too_new)}"
     fix = f"Install {needs}, and put it first on the PATH."
     if ansible is None:
-        yield Finding("ansible-missing", Severity.ERROR, "bastion", "There is no ansible-playbook on the PATH", fix=fix)
+        yield Finding(ANSIBLE_MISSING, Severity.ERROR, "bastion", "There is no ansible-playbook on the PATH", fix=fix)
         return
     program = str(ansible.program)
     if ansible.version is None:
         said = tuple(filter(None, [ansible.complaint]))
-        yield Finding("ansible-version", Severity.ERROR, program, f"{program} tells no version", said, fix, True)
+        yield Finding(ANSIBLE_VERSION, Severity.ERROR, program, f"{program} tells no version", said, fix, True)
     elif oldest <= ansible.version < too_new:
-        yield Finding("ansible-version", Severity.INFO, program, f"{program} is Ansible {dotted(ansible.version)}")
+        yield Finding(ANSIBLE_VERSION, Severity.INFO, program, f"{program} is Ansible {dotted(ansible.version)}")
     else:
         summary = f"This is Ansible {dotted(ansible.version)}, and the playbooks of {dotted(release)} need {needs}"
-        yield Finding("ansible-version", Severity.ERROR, program, summary, fix=fix, waivable=True)
+        yield Finding(ANSIBLE_VERSION, Severity.ERROR, program, summary, fix=fix, waivable=True)

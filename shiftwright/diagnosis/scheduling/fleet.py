@@ -8,7 +8,7 @@ from shiftwright.model.address import Obj
 from shiftwright.model.objects import dig, labels_of, name_of, qualified_name
 from shiftwright.model.quantity import Amounts, total
 from shiftwright.model.snapshot import Snapshot
-from shiftwright.model.sources import Census
+from shiftwright.model.sources import SlimPods
 
 
 class Fleet:
@@ -30,7 +30,7 @@ class Fleet:
         """Every pod that holds a place on one of the nodes."""
         return [
             pod
-            for pod in self.cluster.read(Census())
+            for pod in self.cluster.read(SlimPods())
             if node_of(pod) in self.nodes and not is_finished(pod) and qualified_name(pod) not in self._ignored
         ]
 

@@ -6,6 +6,7 @@ from functools import partial
 from shiftwright.diagnosis.daemonset.messages import refused_with
 from shiftwright.diagnosis.triage.linking import Broken, Lead
 from shiftwright.diagnosis.triage.namespaces import Reach, across
+from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Finding, Severity
 from shiftwright.model.objects import controller_of, dig, holds, is_deleting, name_of
@@ -14,10 +15,10 @@ from shiftwright.text import count
 
 FAILED_CREATES = partial(Address, "events", fields="reason=FailedCreate")
 _RESOURCES = {
-    "ReplicaSet": "replicasets.apps",
-    "StatefulSet": "statefulsets.apps",
+    "ReplicaSet": resources.REPLICA_SETS,
+    "StatefulSet": resources.STATEFUL_SETS,
     "ReplicationController": "replicationcontrollers",
-    "Job": "jobs.batch",
+    "Job": resources.JOBS,
 }
 
 

@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from shiftwright.diagnosis.hosts import Host, fleet, inventory_fits_cluster, node_of
+from shiftwright.diagnosis.hosts import Host, fleet, inventory_fits_cluster, node_of_host
 from shiftwright.diagnosis.triage.linking import Broken, Lead, Mark
 from shiftwright.diagnosis.units.fault import naming, repair_command
-from shiftwright.diagnosis.units.parts import SERVES_API, Part, part_of
+from shiftwright.diagnosis.units.parts import SERVES_API, UnitRole, unit_role
 from shiftwright.diagnosis.units.survey import findings_in, survey
 from shiftwright.inventory.model import TheInventory
 from shiftwright.model.finding import Finding, Severity
 from shiftwright.model.objects import name_of
 from shiftwright.model.snapshot import Snapshot, findings_of
 
-_UNDER_A_NODE = {Part.NODE: Broken.KUBELET} | dict.fromkeys(
-    (Part.RUNTIME, Part.OPENVSWITCH, Part.NODE_SETUP), Broken.FOOTING
+_UNDER_A_NODE = {UnitRole.NODE: Broken.KUBELET} | dict.fromkeys(
+    (UnitRole.RUNTIME, UnitRole.OPENVSWITCH, UnitRole.NODE_SETUP), Broken.FOOTING
 )
 
 
@@ -26,7 +26,7 @@ def reachable_hosts(cluster: Snapshot) -> list[Host]:
 def host_leads(cluster: Snapshot) -> Iterator[Lead]:
     seen = survey(cluster, hosts := reachable_hosts(cluster))
     roles = {host.name: host.roles for host in hosts}
-    units = {naming(host, unit): (host, unit.name) for host, its in seen.duties.items() for unit in its.units.values()}
+    units = {naming(host, unit): (host, unit.name) for host, h in seen.host_units.items() for unit in h.units.values()}
     causes = {naming(fault.host, fault.unit): fault.causes for fault in seen.faults}
     for finding in findings_in(cluster, seen):
         host, unit = units.get(finding.subject, (finding.subject, ""))
@@ -61,7 +61,7 @@ def _unit_marks(cluster: Snapshot, finding: Finding, host: str, unit: str) -> tu
     if finding.severity is not Severity.ERROR and finding.id not in ("unit-dependency-down", "unit-not-ready"):
         return ()
     marks: list[Mark] = [(Broken.UNIT, f"{host}/{unit}")]
-    if (part := part_of(unit)) in (*SERVES_API, Part.ETCD) or unit == "haproxy.service":
+    if (part := unit_role(unit)) in (*SERVES_API, UnitRole.ETCD) or unit == "haproxy.service":
         marks.append((Broken.API, ""))
     return (*marks, *(_of_its_node(cluster, host, _UNDER_A_NODE[part]) if part in _UNDER_A_NODE else ()))
 
@@ -78,5 +78,5 @@ def _host_marks(cluster: Snapshot, finding: Finding, is_master: bool) -> tuple[M
 
 
 def _of_its_node(cluster: Snapshot, host: str, kind: Broken) -> tuple[Mark, ...]:
-    node = cluster.attempt(node_of, cluster, host)
+    node = cluster.attempt(node_of_host, cluster, host)
     return ((kind, name_of(node)),) if isinstance(node, dict) else ()

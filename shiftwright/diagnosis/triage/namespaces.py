@@ -7,7 +7,7 @@ from shiftwright.model.address import Obj, Source
 from shiftwright.model.finding import Finding
 from shiftwright.model.objects import holds, name_of
 from shiftwright.model.snapshot import Snapshot, Unread
-from shiftwright.model.sources import Census, VisibleNamespaces
+from shiftwright.model.sources import SlimPods, VisibleNamespaces
 from shiftwright.text import count, some
 
 
@@ -34,7 +34,7 @@ def across(cluster: Snapshot, source: Callable[[str | None], Source[list[Obj]]],
 
 
 def pods_in(cluster: Snapshot, namespace: str | None) -> Reach:
-    return cluster.once(across, Census, namespace)
+    return cluster.once(across, SlimPods, namespace)
 
 
 def lost_nodes(cluster: Snapshot) -> set[str]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from shiftwright.diagnosis.admission import admit
 from shiftwright.diagnosis.admission.review import Imposed
+from shiftwright.diagnosis.ids import UNSCHEDULABLE
 from shiftwright.diagnosis.scheduling import RULES, Fleet, Obstacle, grouped, pod_from
 from shiftwright.diagnosis.scheduling.taints import CONTROL_PLANE_KEYS, CORDON, is_condition
 from shiftwright.diagnosis.triage.advice import next_step
@@ -26,7 +27,7 @@ class Trial:
 
 def trial_of(fleet: Fleet, pod: Obj) -> Trial:
     if not fleet.nodes:
-        return Trial(Finding("unschedulable", Severity.ERROR, "", "The cluster has no nodes"))
+        return Trial(Finding(UNSCHEDULABLE, Severity.ERROR, "", "The cluster has no nodes"))
     found: dict[str, list[Obstacle]] = {name: [] for name in fleet.nodes}
     gaps = []
     for rule in RULES:

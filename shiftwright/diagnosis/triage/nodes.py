@@ -2,16 +2,21 @@
 
 from collections.abc import Iterator
 
+from shiftwright.diagnosis.ids import NODE_NOT_READY
 from shiftwright.diagnosis.machines.states import why_not_ready
 from shiftwright.diagnosis.scheduling import is_finished, node_of
 from shiftwright.diagnosis.triage.linking import Broken, Lead
 from shiftwright.diagnosis.triage.namespaces import lost_nodes, pods_in
 from shiftwright.diagnosis.triage.workloads import listed
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import condition, dig, holds, name_of
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import count, quote
+
+NODE_PRESSURE = declare("node-pressure", "TODO")
+PODS_EVICTED = declare("pods-evicted", "TODO")
+PODS_STRANDED = declare("pods-stranded", "TODO")
 
 _PRESSURES = {
     "DiskPressure": "is short of disk space",
@@ -29,7 +34,7 @@ def node_leads(cluster: Snapshot) -> Iterator[Lead]:
             if holds(node, kind):
                 summary, fix = f"Node {name} {meaning} ({kind})", f"See what uses it: oc describe node {quote(name)}"
                 fix = f"Look at its network pods: oc describe node {quote(name)}" if "Network" in kind else fix
-                finding = Finding("node-pressure", Severity.ERROR, name, summary, _told(node, kind), fix)
+                finding = Finding(NODE_PRESSURE, Severity.ERROR, name, summary, _told(node, kind), fix)
                 causes = ((Broken.NODE_DISK, name),) if "Disk" in kind else ()
                 yield Lead(finding, ((Broken.PRESSURE, name),), (*causes, (Broken.NODE, name)))
         if not holds(node, "Ready"):
@@ -51,12 +56,10 @@ def stranded_pods(cluster: Snapshot, namespace: str | None) -> Iterator[Lead]:
             evicted.setdefault(node_of(pod), []).append(pod)
     for name, pods in stranded.items():
         summary = f"{count(len(pods), 'pod')} on {name} cannot be counted on while it is not Ready"
-        yield Lead(
-            Finding("pods-stranded", Severity.WARNING, name, summary, (listed(pods),)), (), ((Broken.NODE, name),)
-        )
+        yield Lead(Finding(PODS_STRANDED, Severity.WARNING, name, summary, (listed(pods),)), (), ((Broken.NODE, name),))
     for name, pods in evicted.items():
         finding = Finding(
-            "pods-evicted", Severity.WARNING, name, f"{name} evicted {count(len(pods), 'pod')}", (listed(pods),)
+            PODS_EVICTED, Severity.WARNING, name, f"{name} evicted {count(len(pods), 'pod')}", (listed(pods),)
         )
         yield Lead(finding, (), ((Broken.PRESSURE, name),))
 
@@ -66,7 +69,7 @@ def _not_ready(node: Obj) -> Lead:
     why = why_not_ready(node) if condition(node, "Ready") else "its kubelet has never reported"
     fix = f"Find the cause, step by step: shiftwright run node-not-ready --set {quote(f'node={name}')}"
     summary = f"Node {name} is NotReady: {' '.join(why.split())[:200]}"
-    finding = Finding("node-not-ready", Severity.ERROR, name, summary, _told(node, "Ready"), fix)
+    finding = Finding(NODE_NOT_READY, Severity.ERROR, name, summary, _told(node, "Ready"), fix)
     return Lead(finding, ((Broken.NODE, name),), ((Broken.KUBELET, name), (Broken.FOOTING, name)))
 
 

@@ -4,19 +4,29 @@ import re
 from collections.abc import Iterator
 from datetime import timedelta
 
+from shiftwright.diagnosis.ids import UPGRADE_IN_PROGRESS
 from shiftwright.diagnosis.operator_errors import reports_error
 from shiftwright.diagnosis.triage.linking import Broken, Lead, Mark
 from shiftwright.diagnosis.triage.workloads import is_older
+from shiftwright.model import resources
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import annotations_of, condition, dig, holds, labels_of, name_of
 from shiftwright.model.selectors import selects
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import quote
 
-OPERATORS = "clusteroperators.config.openshift.io"
-POOLS = "machineconfigpools.machineconfiguration.openshift.io"
-VERSIONS = "clusterversions.config.openshift.io"
+OPERATOR_RETRYING = declare(
+    "operator-retrying",
+    "A ClusterOperator that is `Progressing` with a reason that names an error, as when it refuses its "
+    "configuration. A warning for the first 30 seconds.",
+)
+POOL_DEGRADED = declare("pool-degraded", "TODO")
+VERSION_FAILING = declare("version-failing", "TODO")
+
+OPERATORS = resources.CLUSTER_OPERATORS
+POOLS = resources.POOLS
+VERSIONS = resources.CLUSTER_VERSIONS
 
 _RETRY_PATIENCE = timedelta(seconds=30)  # a passing error, such as a conflict, is over at the next try
 _NODE_STATE = "machineconfiguration.openshift.io/"
@@ -55,7 +65,7 @@ def _retrying(cluster: Snapshot, operator: Obj) -> Iterator[Lead]:
         severity, said = Severity.ERROR if lasts else Severity.WARNING, _said(operator, "Progressing")
         summary = f"ClusterOperator {name} cannot apply its configuration, and keeps trying"
         fix = f"See whether the message names a setting that was changed: oc describe clusteroperator {quote(name)}"
-        yield Lead(Finding("operator-retrying", severity, name, summary, said, fix), ((Broken.OPERATOR, name),))
+        yield Lead(Finding(OPERATOR_RETRYING, severity, name, summary, said, fix), ((Broken.OPERATOR, name),))
 
 
 def pool_leads(cluster: Snapshot) -> Iterator[Lead]:
@@ -64,7 +74,7 @@ def pool_leads(cluster: Snapshot) -> Iterator[Lead]:
         if kinds or dig(pool, "status", "degradedMachineCount"):
             name, said = name_of(pool), (*_said(pool, *kinds), *_degraded_members(cluster, pool))
             summary = f"MachineConfigPool {name} is degraded, so its nodes get no new configuration"
-            finding = Finding("pool-degraded", Severity.ERROR, name, summary, said, f"oc describe mcp {quote(name)}")
+            finding = Finding(POOL_DEGRADED, Severity.ERROR, name, summary, said, f"oc describe mcp {quote(name)}")
             yield Lead(finding, ((Broken.POOLS, ""),), _named(Broken.NODE, said))
 
 
@@ -72,14 +82,14 @@ def version_leads(cluster: Snapshot) -> Iterator[Lead]:
     for version in cluster.all(VERSIONS):
         if holds(version, "Failing"):
             summary, said = "The cluster cannot reach or keep its version", _said(version, "Failing")
-            finding = Finding("version-failing", Severity.ERROR, "clusterversion", summary, said, "oc adm upgrade")
+            finding = Finding(VERSION_FAILING, Severity.ERROR, "clusterversion", summary, said, "oc adm upgrade")
             yield Lead(finding, blames=_named(Broken.OPERATOR, said))
         elif holds(version, "Progressing"):
             summary, said = (
                 "An upgrade is under way: nodes and operators restart in turn",
                 _said(version, "Progressing"),
             )
-            yield Lead(Finding("upgrade-in-progress", Severity.INFO, "clusterversion", summary, said))
+            yield Lead(Finding(UPGRADE_IN_PROGRESS, Severity.INFO, "clusterversion", summary, said))
 
 
 def _degraded_members(cluster: Snapshot, pool: Obj) -> Iterator[str]:

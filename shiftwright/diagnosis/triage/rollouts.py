@@ -8,10 +8,17 @@ from shiftwright.diagnosis.triage.namespaces import lost_nodes
 from shiftwright.diagnosis.triage.nearest import trial_of
 from shiftwright.diagnosis.triage.workloads import addressed, is_older, listed, subject_of, verb, workload_of
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import controller_of, is_deleting, qualified_name
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import some
+
+ROLLOUT_WAITING = declare(
+    "rollout-waiting",
+    "Information: a new pod would fit once a terminating pod of its own workload has gone. A warning after 10 "
+    "minutes. If the old pod is on a lost node, or 10 minutes past its grace period, the scheduling cause is an "
+    "error.",
+)
 
 _PATIENCE = timedelta(minutes=10)
 
@@ -55,4 +62,4 @@ def _finding(cluster: Snapshot, new: list[Obj], leaving: list[Obj]) -> Finding:
     evidence = (f"Terminating: {some(map(qualified_name, leaving))}", f"The grace period ends at {ends}", listed(new))
     fix = f"Wait. The old pod may still be serving its connections: oc describe pod {addressed(leaving[0])}"
     severity = Severity.WARNING if is_slow else Severity.INFO
-    return Finding("rollout-waiting", severity, subject_of(new), summary, evidence, fix if is_slow else None)
+    return Finding(ROLLOUT_WAITING, severity, subject_of(new), summary, evidence, fix if is_slow else None)

@@ -21,7 +21,7 @@ _SEE_OPERATORS = "The cluster renews it. If the clocks are right, look for a Deg
 
 
 @dataclass(frozen=True)
-class Scene:
+class UnitEvidence:
     cluster: Snapshot
     host: str
     unit: Unit
@@ -39,12 +39,12 @@ class Scene:
         return self.start.find(pattern) if self.start.failed or self.unit.active != "inactive" else None
 
 
-def own_cause(scene: Scene) -> Fault | None:
+def own_cause(scene: UnitEvidence) -> Fault | None:
     rules = (_kubelet_argument, _bad_flag, _broken_file, _resolv_conf, _cgroup_driver, _certificate, _no_space)
     return next(filter(None, (rule(scene) for rule in rules)), None)
 
 
-def _bad_flag(scene: Scene) -> Fault | None:
+def _bad_flag(scene: UnitEvidence) -> Fault | None:
     command, refusal = scene.command, refusal_in(scene.start)
     if not refusal or not (flags := tuple(bad_flags(command, refusal))):
         return None
@@ -62,7 +62,7 @@ def _bad_flag(scene: Scene) -> Fault | None:
     return replace(_flag_fault(scene, lead, fix, *evidence), cure=cure, flags=flags, command=command)
 
 
-def _flag_fault(scene: Scene, lead: str, fix: str, *evidence: str) -> Fault:
+def _flag_fault(scene: UnitEvidence, lead: str, fix: str, *evidence: str) -> Fault:
     """The flag comes first, where a narrow pane still shows it."""
     fault = scene.fault("unit-bad-flag", "", fix, *evidence)
     summary = f"{lead}: {fault.finding.subject} {state_of(scene.unit)}"
@@ -85,7 +85,7 @@ def _may_be_scapegoat(flag: BadFlag, command: CommandLine) -> bool:
     return "start" in command.argv and len(given) > 1 and given[0] == flag.words
 
 
-def _kubelet_argument(scene: Scene) -> Fault | None:
+def _kubelet_argument(scene: UnitEvidence) -> Fault | None:
     found = scene.logged(r"unknown flag: --([\w-]+)") or scene.logged(r"kubeletArguments\W+([\w-]+).*not a valid flag")
     config = found and config_of(scene.cluster, scene.host, scene.command)
     if not found or not config or found[1] not in dig(config.data, "kubeletArguments", default=()):
@@ -99,14 +99,14 @@ def _kubelet_argument(scene: Scene) -> Fault | None:
     return _flag_fault(scene, f"Unknown kubelet argument --{found[1]} ({config.path}, line {line})", fix, _log(found))
 
 
-def _broken_file(scene: Scene) -> Fault | None:
+def _broken_file(scene: UnitEvidence) -> Fault | None:
     if not (finding := broken_file(scene.cluster, scene.host, scene.command)):
         return None
     said = [f"The last start logged: {line}" for line in scene.start.errors[:1] if scene.start.failed]
     return Fault(scene.host, scene.unit, replace(finding, evidence=(*said, state_line(scene.unit))), Cure.BY_HAND)
 
 
-def _resolv_conf(scene: Scene) -> Fault | None:
+def _resolv_conf(scene: UnitEvidence) -> Fault | None:
     found = scene.logged(rf"unable to read config file: open {re.escape(_RESOLV_CONF)}")
     if not found or scene.cluster.read(ReadFile(scene.host, _RESOLV_CONF)):
         return None
@@ -118,7 +118,7 @@ def _resolv_conf(scene: Scene) -> Fault | None:
     return scene.fault("unit-resolv-conf", f"{_RESOLV_CONF} does not exist", fix, _log(found))
 
 
-def _cgroup_driver(scene: Scene) -> Fault | None:
+def _cgroup_driver(scene: UnitEvidence) -> Fault | None:
     found = scene.logged(r"kubelet cgroup driver: \W*(\w+)\W* is different from docker cgroup driver: \W*(\w+)")
     if not found:
         return None
@@ -127,7 +127,7 @@ def _cgroup_driver(scene: Scene) -> Fault | None:
     return scene.fault("unit-cgroup-driver", why, fix, _log(found))
 
 
-def _certificate(scene: Scene) -> Fault | None:
+def _certificate(scene: UnitEvidence) -> Fault | None:
     found = scene.logged(r"client certificate is expired|x509: certificate has expired")
     if not found:
         return None
@@ -142,7 +142,7 @@ def _certificate(scene: Scene) -> Fault | None:
     return scene.fault("certificate-expired", "a certificate that it needs has expired", fix, *evidence)
 
 
-def _no_space(scene: Scene) -> Fault | None:
+def _no_space(scene: UnitEvidence) -> Fault | None:
     found = scene.logged(r"(?i)no space left on device")
     if not found or not any(map(is_full, scene.cluster.read(ReadVitals(scene.host)).disks)):
         return None

@@ -9,7 +9,7 @@ import yaml
 
 from shiftwright.diagnosis.units.command_line import CommandLine
 from shiftwright.diagnosis.units.fault import naming
-from shiftwright.diagnosis.units.parts import CONTROL_PLANE, Part, part_of
+from shiftwright.diagnosis.units.parts import CONTROL_PLANE, UnitRole, unit_role
 from shiftwright.inventory.model import TheInventory
 from shiftwright.model.finding import Finding, Severity
 from shiftwright.model.snapshot import Snapshot
@@ -48,7 +48,7 @@ class Config:
 def config_of(cluster: Snapshot, host: str, command: CommandLine) -> Config | None:
     """The master's, node's or kubelet's configuration file."""
     unit = command.unit
-    if part_of(unit.name) not in (*CONTROL_PLANE, Part.NODE):
+    if unit_role(unit.name) not in (*CONTROL_PLANE, UnitRole.NODE):
         return None
     path = command.option("--config") or (_NODE_CONFIG if command.variable("BOOTSTRAP_CONFIG_NAME") else "")
     if not path or "\n" in path or "\0" in path:

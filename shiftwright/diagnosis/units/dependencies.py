@@ -2,15 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 
-from shiftwright.diagnosis.units.causes import Scene
+from shiftwright.diagnosis.units.causes import UnitEvidence
 from shiftwright.diagnosis.units.discovery import HostUnits
 from shiftwright.diagnosis.units.fault import Cure, Fault, naming, repair_command, state_line, state_of
 from shiftwright.diagnosis.units.health import etcd_urls
 from shiftwright.diagnosis.units.last_start import Start, quoted
-from shiftwright.diagnosis.units.parts import CONTROL_PLANE, SERVES_API, Part, is_pod, part_of
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.diagnosis.units.parts import CONTROL_PLANE, SERVES_API, UnitRole, is_pod, unit_role
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.probes.systemd import Unit
 from shiftwright.text import some
+
+UNIT_DEPENDENCY_DOWN = declare(
+    "unit-dependency-down", "A consequence of the unit that it names, which may be on another host."
+)
 
 Fleet = Mapping[str, HostUnits]
 """The hosts that answered."""
@@ -21,26 +25,26 @@ _NO_ETCD = r"dial tcp (\S+):(2379|4001): .*(connection refused|i/o timeout|no ro
 _NO_API = r"dial tcp \S+:8?443: .*(connection refused|i/o timeout|no route to host)"
 
 
-def everywhere(fleet: Fleet, *parts: Part) -> list[Placed]:
-    return [(host, unit) for host, duties in fleet.items() for unit in duties.playing(*parts)]
+def everywhere(fleet: Fleet, *parts: UnitRole) -> list[Placed]:
+    return [(host, unit) for host, host_units in fleet.items() for unit in host_units.playing(*parts)]
 
 
 def needs_down(fleet: Fleet, members: int, host: str, unit: Unit, start: Start) -> list[Placed]:
     """What the unit needs and does not have. `members` counts etcd's, with those that did not answer."""
-    duties, part = fleet[host], part_of(unit.name)
-    needed = [duties.units[name] for name in (*unit.requires, *unit.wants) if name in duties.units]
+    host_units, part = fleet[host], unit_role(unit.name)
+    needed = [host_units.units[name] for name in (*unit.requires, *unit.wants) if name in host_units.units]
     if is_pod(unit.name):
-        needed = duties.playing(Part.RUNTIME, Part.NODE)
-    elif part is Part.NODE:
-        needed = [other for other in needed if part_of(other.name) not in (*CONTROL_PLANE, Part.NODE_SETUP)]
+        needed = host_units.playing(UnitRole.RUNTIME, UnitRole.NODE)
+    elif part is UnitRole.NODE:
+        needed = [other for other in needed if unit_role(other.name) not in (*CONTROL_PLANE, UnitRole.NODE_SETUP)]
     lacking = [(host, other) for other in needed if not other.is_up and (not unit.is_up or other.name in unit.requires)]
     if part in CONTROL_PLANE:
-        down = [(where, etcd) for where, etcd in everywhere(fleet, Part.ETCD) if not etcd.is_up]
+        down = [(where, etcd) for where, etcd in everywhere(fleet, UnitRole.ETCD) if not etcd.is_up]
         if members - len(down) <= members // 2 or (
-            start.find(_NO_ETCD) and len(down) == len(everywhere(fleet, Part.ETCD))
+            start.find(_NO_ETCD) and len(down) == len(everywhere(fleet, UnitRole.ETCD))
         ):
             lacking += down
-    if part is Part.NODE and start.find(_NO_API):
+    if part is UnitRole.NODE and start.find(_NO_API):
         servers = [(where, api) for where, api in everywhere(fleet, *SERVES_API) if not is_pod(api.name)]
         lacking += [] if any(api.is_up for _, api in servers) else servers
     return list({(where, other.name): (where, other) for where, other in lacking}.values())
@@ -52,7 +56,7 @@ def consequence(host: str, unit: Unit, lacking: Sequence[Placed], start: Start) 
     said = [f"The last start logged: {line}" for line in start.errors[:1] if unit.active != "inactive"]
     fix = f"Repair that first: {repair_command(*(where for where, _ in lacking), host)}"
     finding = Finding(
-        "unit-dependency-down",
+        UNIT_DEPENDENCY_DOWN,
         Severity.WARNING if unit.is_up else Severity.ERROR,
         naming(host, unit),
         f"{naming(host, unit)} {state} {causes}",
@@ -63,12 +67,12 @@ def consequence(host: str, unit: Unit, lacking: Sequence[Placed], start: Start) 
     return Fault(host, unit, finding, cure, tuple((where, other.name) for where, other in lacking))
 
 
-def etcd_out_of_reach(fleet: Fleet, scene: Scene) -> Fault | None:
+def etcd_out_of_reach(fleet: Fleet, scene: UnitEvidence) -> Fault | None:
     """The master's log says that etcd does not answer, and no etcd was seen to be down."""
-    if part_of(scene.unit.name) not in CONTROL_PLANE or not (found := scene.logged(_NO_ETCD)):
+    if unit_role(scene.unit.name) not in CONTROL_PLANE or not (found := scene.logged(_NO_ETCD)):
         return None
     dialled, log = f"{found[1]}:{found[2]}", f"The last start logged: {quoted(found.string)}"
-    running = [(where, etcd) for where, etcd in everywhere(fleet, Part.ETCD) if etcd.is_up]
+    running = [(where, etcd) for where, etcd in everywhere(fleet, UnitRole.ETCD) if etcd.is_up]
     urls = [url for where, etcd in running for url in etcd_urls(scene.cluster, where, etcd)]
     listening = {url.partition("//")[2] for url in urls}
     is_local = any(where == scene.host for where, _ in running) and f"0.0.0.0:{found[2]}" in listening

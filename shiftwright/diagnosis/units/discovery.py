@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from shiftwright.diagnosis.hosts import Host
-from shiftwright.diagnosis.units.parts import CONTROL_PLANE, PACEMAKER, Part, is_pod, known_among, part_of
+from shiftwright.diagnosis.units.parts import CONTROL_PLANE, PACEMAKER, UnitRole, is_pod, known_among, unit_role
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.probes.static_pods import ReadStaticPods, StaticPod
 from shiftwright.probes.systemd import ShowUnits, Unit, UnitFiles
 from shiftwright.probes.vitals import ReadVitals
 
-_FAMILIES = {"etcd": (Part.ETCD,), "master": CONTROL_PLANE, "node": (Part.NODE,)}
+_FAMILIES = {"etcd": (UnitRole.ETCD,), "master": CONTROL_PLANE, "node": (UnitRole.NODE,)}
 
 
 @dataclass(frozen=True)
@@ -20,8 +20,8 @@ class HostUnits:
     host: Host
     units: Mapping[str, Unit]
 
-    def playing(self, *parts: Part) -> list[Unit]:
-        return [unit for unit in self.units.values() if part_of(unit.name) in parts]
+    def playing(self, *parts: UnitRole) -> list[Unit]:
+        return [unit for unit in self.units.values() if unit_role(unit.name) in parts]
 
     @property
     def unfilled_roles(self) -> list[str]:
@@ -30,7 +30,7 @@ class HostUnits:
         return [role for role in self.host.roles if role in _FAMILIES and not self.playing(*_FAMILIES[role])]
 
     def is_pacemakers(self, unit: Unit) -> bool:
-        return PACEMAKER in self.units and part_of(unit.name) is Part.MASTER
+        return PACEMAKER in self.units and unit_role(unit.name) is UnitRole.MASTER
 
     def stays_down_at_boot(self, unit: Unit) -> bool:
         """Disabled, and not pulled in by a unit that is enabled."""
@@ -46,24 +46,24 @@ def discover(cluster: Snapshot, host: Host, also: Sequence[str] = ()) -> HostUni
     names = tuple(dict.fromkeys((*known_among(installed), *named)))
     shown = cluster.read(ShowUnits(host.name, names)) if names else {}
     pods = cluster.read(ReadStaticPods(host.name)) if may_have_pods(host, shown) else {}
-    return duties_of(host, shown, pods, named)
+    return host_units_of(host, shown, pods, named)
 
 
 def may_have_pods(host: Host, shown: Mapping[str, Unit]) -> bool:
-    in_use = any(part_of(name) in CONTROL_PLANE and _is_used(unit) for name, unit in shown.items())
+    in_use = any(unit_role(name) in CONTROL_PLANE and _is_used(unit) for name, unit in shown.items())
     return "master" in host.roles and not in_use and "kubelet.service" not in shown
 
 
-def duties_of(
+def host_units_of(
     host: Host, shown: Mapping[str, Unit], pods: Mapping[str, StaticPod], named: Iterable[str] = ()
 ) -> HostUnits:
     units = [unit for unit in shown.values() if unit.exists]
     ours = {unit.name for unit in units if _is_used(unit)} | set(named)
     for role, parts in _FAMILIES.items():
-        family = [unit for unit in units if part_of(unit.name) in parts]
+        family = [unit for unit in units if unit_role(unit.name) in parts]
         if any(_is_alive(unit) for unit in family):
             ours -= {unit.name for unit in family if _is_superseded(unit, family) and unit.name not in named}
-        filled = any(part_of(name) in parts for name in (*ours, *pods))
+        filled = any(unit_role(name) in parts for name in (*ours, *pods))
         if role in host.roles and family and not filled:
             ours.add(min(family, key=lambda unit: (unit.masked, -unit.started_at)).name)
     ours |= {unit.name for unit in units if _twin(unit.name) in ours}
@@ -122,7 +122,7 @@ def _is_superseded(unit: Unit, family: Sequence[Unit]) -> bool:
 
 def _twin(name: str) -> str | None:
     """The other of the api and controllers pair."""
-    other = {Part.API: "controllers", Part.CONTROLLERS: "api"}.get(part_of(name))
+    other = {UnitRole.API: "controllers", UnitRole.CONTROLLERS: "api"}.get(unit_role(name))
     return other and f"{name.rpartition('-')[0]}-{other}.service"
 
 
@@ -130,13 +130,13 @@ def _pulled_in(unit: Unit, shown: Mapping[str, Unit]) -> list[str]:
     """A wish for a masked unit comes to nothing, and for the single master can outlive its use."""
     wished = (name for name in unit.wants if name in shown and not shown[name].masked)
     return [
-        *(name for name in wished if part_of(name) not in CONTROL_PLANE),
+        *(name for name in wished if unit_role(name) not in CONTROL_PLANE),
         *filter(shown.__contains__, unit.requires),
     ]
 
 
 def _in_start_order(units: Sequence[Unit]) -> list[Unit]:
-    waiting, ordered = sorted(units, key=lambda unit: part_of(unit.name)), []
+    waiting, ordered = sorted(units, key=lambda unit: unit_role(unit.name)), []
     while waiting:
         names = {unit.name for unit in waiting}
         ready = next((unit for unit in waiting if names.isdisjoint((*unit.after, *unit.requires))), waiting[0])

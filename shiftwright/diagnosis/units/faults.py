@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from shiftwright.diagnosis.units.causes import Scene, own_cause
+from shiftwright.diagnosis.units.causes import UnitEvidence, own_cause
 from shiftwright.diagnosis.units.command_line import CommandLine, command_line
 from shiftwright.diagnosis.units.dependencies import Fleet, consequence, etcd_out_of_reach, everywhere, needs_down
 from shiftwright.diagnosis.units.fault import Cure, Fault, naming, repair_command, state_line, state_of
 from shiftwright.diagnosis.units.flags import refusal_in
 from shiftwright.diagnosis.units.last_start import Start, is_error, last_start, quoted, starts_in, telling
-from shiftwright.diagnosis.units.parts import Part, is_pod, part_of
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.diagnosis.units.parts import UnitRole, is_pod, unit_role
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.probes.journal import Journal
 from shiftwright.probes.static_pods import PodLog
@@ -17,9 +17,14 @@ from shiftwright.probes.systemd import STEADY_SECONDS, Unit
 from shiftwright.probes.vitals import ReadVitals
 from shiftwright.text import quote
 
+STATIC_POD_DOWN = declare("static-pod-down", "TODO")
+UNIT_FAILED = declare("unit-failed", "TODO")
+UNIT_NOT_READY = declare("unit-not-ready", "Still starting, with no error yet (`unknown`).")
+UNIT_STOPPED = declare("unit-stopped", "TODO")
+
 
 def fault_of(cluster: Snapshot, fleet: Fleet, members: int, host: str, unit: Unit) -> Fault | None:
-    if part_of(unit.name) is Part.NODE_SETUP and unit.active != "failed":
+    if unit_role(unit.name) is UnitRole.NODE_SETUP and unit.active != "failed":
         return None
     if _stands_by(fleet, host, unit):
         return None
@@ -44,25 +49,27 @@ def fault_of(cluster: Snapshot, fleet: Fleet, members: int, host: str, unit: Uni
 
 def _stands_by(fleet: Fleet, host: str, unit: Unit) -> bool:
     """Pacemaker runs the master on one host at a time."""
-    runs_elsewhere = any(other.is_up for _, other in everywhere(fleet, Part.MASTER))
+    runs_elsewhere = any(other.is_up for _, other in everywhere(fleet, UnitRole.MASTER))
     return fleet[host].is_pacemakers(unit) and unit.active == "inactive" and runs_elsewhere
 
 
-def _scene(cluster: Snapshot, host: str, unit: Unit) -> tuple[Scene, list[str]]:
+def _scene(cluster: Snapshot, host: str, unit: Unit) -> tuple[UnitEvidence, list[str]]:
     """With what could not be read: the unit is down all the same."""
     journal = cluster.attempt(cluster.read, Journal(host, unit.name))
     command = cluster.attempt(lambda: command_line(cluster, host, unit, editable=True))
     gaps = [read.finding.summary for read in (journal, command) if isinstance(read, Unread)]
     start = Start() if isinstance(journal, Unread) else last_start(journal, was_activating=unit.active == "activating")
-    return Scene(cluster, host, unit, CommandLine(unit, {}) if isinstance(command, Unread) else command, start), gaps
+    return UnitEvidence(
+        cluster, host, unit, CommandLine(unit, {}) if isinstance(command, Unread) else command, start
+    ), gaps
 
 
-def _unexplained(scene: Scene) -> Fault:
+def _unexplained(scene: UnitEvidence) -> Fault:
     unit, start, host = scene.unit, scene.start, scene.host
     who, again = naming(host, unit), repair_command(host)
     if unit.active == "inactive" and unit.result == "success":
         finding = Finding(
-            "unit-stopped", Severity.ERROR, who, f"{who} is stopped", (state_line(unit),), f"Start it: {again}"
+            UNIT_STOPPED, Severity.ERROR, who, f"{who} is stopped", (state_line(unit),), f"Start it: {again}"
         )
         return Fault(host, unit, finding)
     if refusal := refusal_in(start):
@@ -73,7 +80,7 @@ def _unexplained(scene: Scene) -> Fault:
     if unit.active in ("activating", "deactivating") and not (unit.awaits_restart or start.failed or start.errors):
         summary = f"{who} {state_of(unit)}, and has logged no error"
         fix = f"Look again in a minute. {log}"
-        return Fault(host, unit, Finding("unit-not-ready", Severity.UNKNOWN, who, summary, (state_line(unit),), fix))
+        return Fault(host, unit, Finding(UNIT_NOT_READY, Severity.UNKNOWN, who, summary, (state_line(unit),), fix))
     ending = [quoted(entry.message) for entry in start.entries if Start((entry,)).failed]
     first, *others = [*start.errors, *ending[:1]] or ["the journal holds no line from its last start"]
     if not start.errors:
@@ -96,7 +103,7 @@ def _brief_lives(cluster: Snapshot, host: str, unit: Unit) -> Fault | None:
     summary = f"{naming(host, unit)} is in a crash loop: it starts, and dies within {max(lives) + 1:.0f} seconds"
     evidence = (*(f"The start before logged: {line}" for line in earlier[-1].errors), state_line(unit))
     fix = f"Read its log: journalctl -u {quote(unit.name)}"
-    finding = Finding("unit-failed", Severity.ERROR, naming(host, unit), summary, evidence, fix)
+    finding = Finding(UNIT_FAILED, Severity.ERROR, naming(host, unit), summary, evidence, fix)
     return Fault(host, unit, finding, lifetime=max(lives))
 
 
@@ -120,5 +127,5 @@ def _pod_down(cluster: Snapshot, host: str, unit: Unit) -> Fault:
         evidence = [f"Its last line: {quoted(line)}" for line in log[-1:]]
     who, pod = naming(host, unit), quote(unit.name)
     fix = f"Read its log on the host: /usr/local/bin/master-logs {pod} {pod}"
-    finding = Finding("static-pod-down", Severity.ERROR, who, f"{who} is not running{why}", tuple(evidence), fix)
+    finding = Finding(STATIC_POD_DOWN, Severity.ERROR, who, f"{who} is not running{why}", tuple(evidence), fix)
     return Fault(host, unit, finding, Cure.BY_HAND)

@@ -7,19 +7,23 @@ from dataclasses import replace
 from shiftwright.diagnosis.units.command_line import CommandLine, command_line
 from shiftwright.diagnosis.units.configuration import Config, config_of
 from shiftwright.diagnosis.units.fault import naming
-from shiftwright.diagnosis.units.parts import SERVES_API, Part, is_pod, part_of
-from shiftwright.model.finding import BadInput, Finding, Severity
+from shiftwright.diagnosis.units.parts import SERVES_API, UnitRole, is_pod, unit_role
+from shiftwright.model.finding import BadInput, Finding, Severity, declare
 from shiftwright.model.objects import dig
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.probes.files import ReadFile
 from shiftwright.probes.health import AskHealth
 from shiftwright.probes.systemd import EnvironmentFile, Unit
 
+HEALTH_UNVERIFIED = declare("health-unverified", "TODO")
+UNIT_HEALTHY = declare("unit-healthy", "TODO")
+UNIT_UNHEALTHY = declare("unit-unhealthy", "TODO")
+
 _ETCD_CONF, _MASTER_CONFIG = "/etc/etcd/etcd.conf", "/etc/origin/master/master-config.yaml"
 
 
 def has_endpoint(name: str) -> bool:
-    return part_of(name) in (Part.ETCD, *SERVES_API) or name == "kubelet.service"
+    return unit_role(name) in (UnitRole.ETCD, *SERVES_API) or name == "kubelet.service"
 
 
 def health_of(cluster: Snapshot, host: str, unit: Unit) -> Finding:
@@ -29,15 +33,13 @@ def health_of(cluster: Snapshot, host: str, unit: Unit) -> Finding:
         if question := _question(cluster, host, unit):
             reply = cluster.read(question)
             if reply.healthy:
-                return Finding("unit-healthy", Severity.INFO, who, f"{question.url} {reply.said}")
+                return Finding(UNIT_HEALTHY, Severity.INFO, who, f"{question.url} {reply.said}")
             fix = "Read its log. For an API server, look at etcd first; for etcd, at its peers."
-            return Finding(
-                "unit-unhealthy", Severity.ERROR, who, f"{who} runs, but {question.url} {reply.said}", fix=fix
-            )
+            return Finding(UNIT_UNHEALTHY, Severity.ERROR, who, f"{who} runs, but {question.url} {reply.said}", fix=fix)
     except Unread as unread:
         why = unread.finding.summary
     summary = f"{who} runs, but its health endpoint could not be asked, so only the process is known to be up"
-    return Finding("health-unverified", Severity.WARNING, who, summary, (why,))
+    return Finding(HEALTH_UNVERIFIED, Severity.WARNING, who, summary, (why,))
 
 
 def etcd_urls(cluster: Snapshot, host: str, unit: Unit) -> list[str]:
@@ -49,9 +51,9 @@ def etcd_urls(cluster: Snapshot, host: str, unit: Unit) -> list[str]:
 
 def _question(cluster: Snapshot, host: str, unit: Unit) -> AskHealth | None:
     with suppress(BadInput):  # an address or path in the host's files that makes no sense
-        if part_of(unit.name) is Part.ETCD:
+        if unit_role(unit.name) is UnitRole.ETCD:
             return _etcd_question(cluster, host, unit)
-        if part_of(unit.name) is Part.NODE:
+        if unit_role(unit.name) is UnitRole.NODE:
             return AskHealth(host, "http://127.0.0.1:10248/healthz")
         return _api_question(cluster, host, unit)
     return None
@@ -82,7 +84,7 @@ def _api_question(cluster: Snapshot, host: str, unit: Unit) -> AskHealth | None:
     bound = dig(config and config.data, "servingInfo", "bindAddress")
     url = f"https://{bound}" if bound else None
     # The single master ignores --listen once it has a configuration file; the split API lets it override that.
-    if part_of(unit.name) is Part.API:
+    if unit_role(unit.name) is UnitRole.API:
         url = command.option("--listen") or url
     return AskHealth(host, f"{_local(url)}/healthz/ready") if url else None
 

@@ -9,7 +9,7 @@ PREFIXES = ("atomic-openshift", "origin", "openshift")
 PACEMAKER = "pacemaker.service"
 
 
-class Part(IntEnum):
+class UnitRole(IntEnum):
     """In start order, unless the units' own ordering says otherwise."""
 
     ETCD = auto()
@@ -23,30 +23,34 @@ class Part(IntEnum):
     NODE = auto()
 
 
-SERVES_API = (Part.MASTER, Part.API)
-CONTROL_PLANE = (*SERVES_API, Part.CONTROLLERS)
-STATIC_PODS = {"etcd": Part.ETCD, "api": Part.API, "controllers": Part.CONTROLLERS}
+SERVES_API = (UnitRole.MASTER, UnitRole.API)
+CONTROL_PLANE = (*SERVES_API, UnitRole.CONTROLLERS)
+STATIC_PODS = {"etcd": UnitRole.ETCD, "api": UnitRole.API, "controllers": UnitRole.CONTROLLERS}
 
-_NICKNAMES = {**{name: (part,) for name, part in STATIC_PODS.items()}, "master": CONTROL_PLANE, "node": (Part.NODE,)}
+_NICKNAMES = {
+    **{name: (part,) for name, part in STATIC_PODS.items()},
+    "master": CONTROL_PLANE,
+    "node": (UnitRole.NODE,),
+}
 _SUFFIXES = {
-    "master": Part.MASTER,
-    "master-api": Part.API,
-    "master-controllers": Part.CONTROLLERS,
-    "node-dep": Part.NODE_SETUP,
-    "node": Part.NODE,
+    "master": UnitRole.MASTER,
+    "master-api": UnitRole.API,
+    "master-controllers": UnitRole.CONTROLLERS,
+    "node-dep": UnitRole.NODE_SETUP,
+    "node": UnitRole.NODE,
 }
 _SERVICES = {
-    **dict.fromkeys(("etcd", "etcd_container"), Part.ETCD),
+    **dict.fromkeys(("etcd", "etcd_container"), UnitRole.ETCD),
     **{f"{prefix}-{suffix}": part for prefix in PREFIXES for suffix, part in _SUFFIXES.items()},
-    **dict.fromkeys(("docker", "crio", "cri-o"), Part.RUNTIME),
-    "openvswitch": Part.OPENVSWITCH,
-    **dict.fromkeys(("dnsmasq", "haproxy", "pacemaker"), Part.OTHER),
-    "kubelet": Part.NODE,
+    **dict.fromkeys(("docker", "crio", "cri-o"), UnitRole.RUNTIME),
+    "openvswitch": UnitRole.OPENVSWITCH,
+    **dict.fromkeys(("dnsmasq", "haproxy", "pacemaker"), UnitRole.OTHER),
+    "kubelet": UnitRole.NODE,
 }
 
 
-def part_of(name: str) -> Part:
-    return STATIC_PODS.get(name) or _SERVICES.get(name.removesuffix(".service"), Part.OTHER)
+def unit_role(name: str) -> UnitRole:
+    return STATIC_PODS.get(name) or _SERVICES.get(name.removesuffix(".service"), UnitRole.OTHER)
 
 
 def known_among(installed: Iterable[str]) -> tuple[str, ...]:
@@ -67,7 +71,7 @@ def full_name(name: str) -> str:
 
 def answers_to(name: str, given: str) -> bool:
     """A unit goes by its name, and by that of its part: `etcd`, `master`, `api`, `controllers` or `node`."""
-    return name == full_name(given) or part_of(name) in _NICKNAMES.get(given, ())
+    return name == full_name(given) or unit_role(name) in _NICKNAMES.get(given, ())
 
 
 def called(name: str) -> str:

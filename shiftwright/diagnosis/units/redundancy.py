@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from shiftwright.diagnosis.hosts import Host, fleet
+from shiftwright.diagnosis.ids import LAST_API_SERVER
 from shiftwright.diagnosis.quorum import others_by_endpoints, quorum_finding
 from shiftwright.diagnosis.units.dependencies import Placed, everywhere
 from shiftwright.diagnosis.units.discovery import HostUnits, discover
 from shiftwright.diagnosis.units.fault import naming, repair_command, state_of
 from shiftwright.diagnosis.units.health import health_of
-from shiftwright.diagnosis.units.parts import SERVES_API, Part, is_pod, part_of
+from shiftwright.diagnosis.units.parts import SERVES_API, UnitRole, is_pod, unit_role
 from shiftwright.diagnosis.units.survey import Survey, survey
 from shiftwright.model.finding import Finding, Severity
 from shiftwright.model.snapshot import Snapshot, Unread
@@ -16,23 +17,23 @@ from shiftwright.probes.systemd import Unit
 from shiftwright.text import some
 
 
-def dragged_along(duties: HostUnits, unit: Unit) -> list[Unit]:
+def dragged_along(host_units: HostUnits, unit: Unit) -> list[Unit]:
     """What runs now and goes down with a unit: what requires it or is part of it, and with the runtime the pods."""
     names = {unit.name}
-    for _ in duties.units:
+    for _ in host_units.units:
         names |= {
             other.name
-            for other in duties.units.values()
+            for other in host_units.units.values()
             if names.intersection((*other.requires, *other.part_of))
-            or (is_pod(other.name) and any(part_of(name) is Part.RUNTIME for name in names))
+            or (is_pod(other.name) and any(unit_role(name) is UnitRole.RUNTIME for name in names))
         }
-    return [other for other in duties.units.values() if other.name in names - {unit.name} and other.is_up]
+    return [other for other in host_units.units.values() if other.name in names - {unit.name} and other.is_up]
 
 
 def stand_ins(cluster: Snapshot, seen: Survey, host: str, unit: Unit) -> list[Placed]:
     """The working members of etcd, or API servers, that carry on while this one is down."""
-    parts = next((parts for parts in ((Part.ETCD,), SERVES_API) if part_of(unit.name) in parts), ())
-    placed = everywhere(seen.duties, *parts)
+    parts = next((parts for parts in ((UnitRole.ETCD,), SERVES_API) if unit_role(unit.name) in parts), ())
+    placed = everywhere(seen.host_units, *parts)
     return [(where, other) for where, other in placed if where != host and _works(cluster, seen, where, other)]
 
 
@@ -46,25 +47,25 @@ def restart_is_safe(cluster: Snapshot, host: str, name: str) -> Iterator[Finding
     listed = None if isinstance(hosts, Unread) else next((one for one in hosts if one.name == host), None)
     if listed and not {"master", "etcd"} & set(listed.roles):
         return
-    duties = discover(cluster, listed or Host(host))
-    units = [unit for unit in duties.units.values() if unit.name == name]
-    units += [other for unit in units for other in dragged_along(duties, unit)]
-    if not (units := [unit for unit in units if unit.is_up and part_of(unit.name) in (Part.ETCD, *SERVES_API)]):
+    host_units = discover(cluster, listed or Host(host))
+    units = [unit for unit in host_units.units.values() if unit.name == name]
+    units += [other for unit in units for other in dragged_along(host_units, unit)]
+    if not (units := [unit for unit in units if unit.is_up and unit_role(unit.name) in (UnitRole.ETCD, *SERVES_API)]):
         return
-    seen = survey_control_plane(cluster) if listed and listed.ssh else survey(cluster, [duties.host])
+    seen = survey_control_plane(cluster) if listed and listed.ssh else survey(cluster, [host_units.host])
     for unit in (unit for unit in units if _works(cluster, seen, host, unit)):
         yield from can_be_spared(cluster, seen, host, unit)
 
 
 def can_be_spared(cluster: Snapshot, seen: Survey, host: str, unit: Unit) -> Iterator[Finding]:
     action = f"Restarting {naming(host, unit)}"
-    if unit.is_up and part_of(unit.name) is Part.ETCD:
+    if unit.is_up and unit_role(unit.name) is UnitRole.ETCD:
         yield quorum_finding(others_by_endpoints(cluster, seen, host), host, action)
-    if not unit.is_up or part_of(unit.name) not in SERVES_API:
+    if not unit.is_up or unit_role(unit.name) not in SERVES_API:
         return
     if left := [where for where, _ in stand_ins(cluster, seen, host, unit)]:
         summary = f"While {naming(host, unit)} restarts, {some(left)} can carry on"
-        yield Finding("last-api-server", Severity.INFO, host, summary)
+        yield Finding(LAST_API_SERVER, Severity.INFO, host, summary)
         return
     absent = [one.name for one in seen.hosts if "master" in one.roles and one.name != host]
     fix = f"First: {repair_command(*absent)}" if absent else "Choose a time when the API may be down for a moment."
@@ -72,7 +73,7 @@ def can_be_spared(cluster: Snapshot, seen: Survey, host: str, unit: Unit) -> Ite
         f"{action} takes down the last API server that works",
         (_why_absent(seen, one) for one in absent),
     )
-    yield Finding("last-api-server", Severity.ERROR, host, summary, tuple(evidence), fix, waivable=True)
+    yield Finding(LAST_API_SERVER, Severity.ERROR, host, summary, tuple(evidence), fix, waivable=True)
 
 
 def _works(cluster: Snapshot, seen: Survey, host: str, unit: Unit) -> bool:
@@ -83,6 +84,6 @@ def _works(cluster: Snapshot, seen: Survey, host: str, unit: Unit) -> bool:
 def _why_absent(seen: Survey, host: str) -> str:
     if host in seen.silent:
         return seen.silent[host].summary
-    for unit in seen.duties[host].playing(*SERVES_API):
+    for unit in seen.host_units[host].playing(*SERVES_API):
         return f"{naming(host, unit)} {'runs, but is unhealthy' if unit.is_up else state_of(unit)}"
     return f"{host} does not run it"

@@ -3,11 +3,15 @@
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.probes.certificates import Certificate, ReadCertificates
 from shiftwright.probes.vitals import Disk, ReadVitals
 from shiftwright.text import some, span
+
+CERTIFICATE_EXPIRED = declare("certificate-expired", "TODO")
+CERTIFICATE_EXPIRING = declare("certificate-expiring", "TODO")
+CLOCK_SKEW = declare("clock-skew", "30 seconds from the bastion's clock (warning), or 5 minutes (error).")
 
 _SKEW_WARNING, _SKEW_ERROR = 30, 300  # seconds; a busy host can take several to answer
 _NOTICE = timedelta(days=30)
@@ -46,7 +50,7 @@ def clock(cluster: Snapshot, host: str) -> Iterator[Finding]:
         evidence = (f"It says {vitals.clock:%Y-%m-%d %H:%M:%S} UTC. Certificates, tokens and leases depend on it.",)
         fix = "See which of the two is wrong, and why: chronyc tracking, or ntpstat"
         yield Finding(
-            "clock-skew", Severity.ERROR if skew >= _SKEW_ERROR else Severity.WARNING, host, summary, evidence, fix
+            CLOCK_SKEW, Severity.ERROR if skew >= _SKEW_ERROR else Severity.WARNING, host, summary, evidence, fix
         )
 
 
@@ -57,10 +61,10 @@ def certificates(cluster: Snapshot, host: str) -> Iterator[Finding]:
         first = (used or expired)[0]
         summary = f"The certificate {first.path} on {host} expired on {first.ends:%Y-%m-%d}"
         severity = Severity.ERROR if used else Severity.WARNING
-        yield Finding("certificate-expired", severity, host, summary, _listed(expired), _renewal(first))
+        yield Finding(CERTIFICATE_EXPIRED, severity, host, summary, _listed(expired), _renewal(first))
     if soon := [one for one in found if cluster.now < one.ends <= cluster.now + _notice(one)]:
         summary = f"The certificate {soon[0].path} on {host} expires on {soon[0].ends:%Y-%m-%d}"
-        yield Finding("certificate-expiring", Severity.WARNING, host, summary, _listed(soon), _renewal(soon[0]))
+        yield Finding(CERTIFICATE_EXPIRING, Severity.WARNING, host, summary, _listed(soon), _renewal(soon[0]))
 
 
 def _renewal(certificate: Certificate) -> str:

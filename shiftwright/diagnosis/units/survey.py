@@ -13,17 +13,21 @@ from shiftwright.diagnosis.units.fault import Fault, naming, repair_command
 from shiftwright.diagnosis.units.faults import fault_of
 from shiftwright.diagnosis.units.health import has_endpoint, health_of
 from shiftwright.diagnosis.units.leader import active_controllers
-from shiftwright.diagnosis.units.parts import Part
-from shiftwright.model.finding import Finding, Severity, by_urgency
+from shiftwright.diagnosis.units.parts import UnitRole
+from shiftwright.model.finding import Finding, Severity, by_urgency, declare
 from shiftwright.model.snapshot import Snapshot, Unread, findings_of
 from shiftwright.probes.systemd import Unit
 from shiftwright.text import count, quote, some
+
+CONTROLLERS_ACTIVE = declare("controllers-active", "Which master leads (`info`).")
+UNIT_DISABLED = declare("unit-disabled", "Not enabled, and no enabled unit pulls it in (warning).")
+UNIT_MISSING = declare("unit-missing", "TODO")
 
 
 @dataclass(frozen=True)
 class Survey:
     hosts: tuple[Host, ...]
-    duties: Fleet
+    host_units: Fleet
     silent: Mapping[str, Finding]  # by host, why it could not be examined
     faults: tuple[Fault, ...]  # root causes first; each names its host
     gaps: tuple[Finding, ...]  # units that run, of which something could not be read
@@ -31,21 +35,21 @@ class Survey:
     @property
     def etcd_hosts(self) -> list[str]:
         """Those that run etcd, and those that should and did not answer."""
-        running = {host for host, _ in everywhere(self.duties, Part.ETCD)}
+        running = {host for host, _ in everywhere(self.host_units, UnitRole.ETCD)}
         return [host.name for host in self.hosts if host.name in running or "etcd" in host.roles]
 
 
 def survey(cluster: Snapshot, hosts: Sequence[Host], also: Mapping[str, Sequence[str]] | None = None) -> Survey:
     """`also` names, by host, further services to examine. A host that does not answer is asked nothing more."""
     found = {host.name: cluster.attempt(discover, cluster, host, (also or {}).get(host.name, ())) for host in hosts}
-    duties = {name: one for name, one in found.items() if isinstance(one, HostUnits)}
+    host_units = {name: one for name, one in found.items() if isinstance(one, HostUnits)}
     silent = {name: one.finding for name, one in found.items() if isinstance(one, Unread)}
-    seen = Survey(tuple(hosts), duties, silent, (), ())
+    seen = Survey(tuple(hosts), host_units, silent, (), ())
     members = len(seen.etcd_hosts)
     verdicts = [
-        cluster.attempt(fault_of, cluster, duties, members, host, unit)
-        for host in duties
-        for unit in duties[host].units.values()
+        cluster.attempt(fault_of, cluster, host_units, members, host, unit)
+        for host in host_units
+        for unit in host_units[host].units.values()
     ]
     faults = sorted((one for one in verdicts if isinstance(one, Fault)), key=lambda fault: bool(fault.causes))
     return replace(seen, faults=tuple(faults), gaps=tuple(one.finding for one in verdicts if isinstance(one, Unread)))
@@ -57,21 +61,21 @@ def host_findings(cluster: Snapshot) -> list[Finding]:
 
 
 def findings_in(cluster: Snapshot, seen: Survey) -> list[Finding]:
-    findings = [finding for host in seen.duties for finding in _surroundings(cluster, host)]
+    findings = [finding for host in seen.host_units for finding in _surroundings(cluster, host)]
     findings += [fault.finding for fault in seen.faults if not fault.causes]
-    findings += [finding for host in seen.duties for finding in remarks(cluster, seen, host)]
+    findings += [finding for host in seen.host_units for finding in remarks(cluster, seen, host)]
     findings += [fault.finding for fault in seen.faults if fault.causes]
     findings += [*seen.silent.values(), *seen.gaps]
-    for host, duties in seen.duties.items():
-        findings += [disabled(host, unit) for unit in duties.units.values() if duties.stays_down_at_boot(unit)]
+    for host, host_units in seen.host_units.items():
+        findings += [disabled(host, unit) for unit in host_units.units.values() if host_units.stays_down_at_boot(unit)]
     return by_urgency([*findings, *_leader(cluster, seen)])
 
 
 def remarks(cluster: Snapshot, seen: Survey, host: str) -> list[Finding]:
     """What is wrong with a host besides the units that are down."""
     faulty = {fault.unit.name for fault in seen.faults if fault.host == host}
-    findings = [*_surroundings(cluster, host), *_missing(seen.duties[host])]
-    for unit in seen.duties[host].units.values():
+    findings = [*_surroundings(cluster, host), *_missing(seen.host_units[host])]
+    for unit in seen.host_units[host].units.values():
         if unit.is_up and unit.name not in faulty:
             findings += findings_of(_running, cluster, host, unit)
     return findings
@@ -80,7 +84,7 @@ def remarks(cluster: Snapshot, seen: Survey, host: str) -> list[Finding]:
 def disabled(host: str, unit: Unit) -> Finding:
     summary = f"{naming(host, unit)} is not enabled, so it may stay down after a reboot"
     fix = f"Enable it: {repair_command(host)} --set units={quote(unit.name)} --set enable=true"
-    return Finding("unit-disabled", Severity.WARNING, naming(host, unit), summary, fix=fix)
+    return Finding(UNIT_DISABLED, Severity.WARNING, naming(host, unit), summary, fix=fix)
 
 
 def _surroundings(cluster: Snapshot, host: str) -> list[Finding]:
@@ -88,12 +92,12 @@ def _surroundings(cluster: Snapshot, host: str) -> list[Finding]:
     return [finding for check in checks for finding in findings_of(check, cluster, host)]
 
 
-def _missing(duties: HostUnits) -> Iterator[Finding]:
-    host = duties.host.name
-    for role in duties.unfilled_roles:
+def _missing(host_units: HostUnits) -> Iterator[Finding]:
+    host = host_units.host.name
+    for role in host_units.unfilled_roles:
         summary = f"{host} has the role {role}, but no unit or static pod for that is installed"
         fix = "Check the host's groups in the inventory, and whether its installation finished."
-        yield Finding("unit-missing", Severity.ERROR, host, summary, fix=fix)
+        yield Finding(UNIT_MISSING, Severity.ERROR, host, summary, fix=fix)
 
 
 def _running(cluster: Snapshot, host: str, unit: Unit) -> Iterator[Finding]:
@@ -104,11 +108,11 @@ def _running(cluster: Snapshot, host: str, unit: Unit) -> Iterator[Finding]:
 
 
 def _leader(cluster: Snapshot, seen: Survey) -> Iterator[Finding]:
-    masters = [host for host, unit in everywhere(seen.duties, Part.CONTROLLERS) if unit.is_up]
+    masters = [host for host, unit in everywhere(seen.host_units, UnitRole.CONTROLLERS) if unit.is_up]
     if len(masters) < 2:
         return
     if active := active_controllers(cluster, masters):
         summary = f"The controllers on {active} are active; standing by: {some(m for m in masters if m != active)}"
     else:
         summary = f"Controllers run on {count(len(masters), 'master')}; no lease or journal says which are active"
-    yield Finding("controllers-active", Severity.INFO, active or "masters", summary)
+    yield Finding(CONTROLLERS_ACTIVE, Severity.INFO, active or "masters", summary)

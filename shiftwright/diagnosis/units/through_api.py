@@ -4,13 +4,16 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from shiftwright.diagnosis.ids import NODE_NOT_READY
 from shiftwright.diagnosis.machines.states import why_not_ready
 from shiftwright.diagnosis.units.last_start import is_error, quoted
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import holds, name_of
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.probes.systemd import Unit
+
+NODE_LOG_UNREADABLE = declare("node-log-unreadable", "TODO")
 
 _KUBELET, _CRIO = (Unit(f"{name}.service", active="active", sub="running") for name in ("kubelet", "crio"))
 _PREFIX = re.compile(r"^.*?\[\d+\]: ")
@@ -22,7 +25,7 @@ class ApiView:
     finding: Finding | None
 
 
-def glimpse(node: Obj, log_of: Callable[[str, str], Sequence[str]], *, is_saved: bool = False) -> ApiView:
+def api_view(node: Obj, log_of: Callable[[str, str], Sequence[str]], *, is_saved: bool = False) -> ApiView:
     """Only a kubelet that runs can serve a log, and it reports Ready only while the runtime answers.
 
     Saved objects hold no logs, so there the lack of one shows nothing.
@@ -37,12 +40,12 @@ def glimpse(node: Obj, log_of: Callable[[str, str], Sequence[str]], *, is_saved:
         summary = f"Node {name} is Ready, but its log cannot be read through the API"
         evidence = (log.finding.summary,)
         fix = "That takes permission for nodes/proxy, and an approved serving certificate: oc get csr"
-        return ApiView((), Finding("node-log-unreadable", Severity.UNKNOWN, name, summary, evidence, fix))
+        return ApiView((), Finding(NODE_LOG_UNREADABLE, Severity.UNKNOWN, name, summary, evidence, fix))
     summary = f"Node {name} is not Ready: {why_not_ready(node)}"
     fix = "Look at its units over SSH: shiftwright diagnose hosts --ssh-nodes"
     if isinstance(log, Unread):
         silence = () if is_saved else (f"Its kubelet serves no log: {log.finding.summary}",)
-        return ApiView((), Finding("node-not-ready", Severity.ERROR, name, summary, silence, fix))
+        return ApiView((), Finding(NODE_NOT_READY, Severity.ERROR, name, summary, silence, fix))
     logs = {"kubelet": log, "crio": Snapshot.attempt(log_of, name, _CRIO.name)}
     errors = tuple(
         f"The latest error of {unit}: {quoted(line)}"
@@ -50,4 +53,4 @@ def glimpse(node: Obj, log_of: Callable[[str, str], Sequence[str]], *, is_saved:
         if not isinstance(lines, Unread)
         for line in [*filter(is_error, (_PREFIX.sub("", line) for line in lines))][-1:]
     )
-    return ApiView((_KUBELET,), Finding("node-not-ready", Severity.ERROR, name, summary, errors, fix))
+    return ApiView((_KUBELET,), Finding(NODE_NOT_READY, Severity.ERROR, name, summary, errors, fix))

@@ -18,6 +18,7 @@ from shiftwright.cluster.reader import Lookup
 from shiftwright.cluster.session import Session
 from shiftwright.cluster.state_files import NotPlain, folder_at, is_state, open_to_read
 from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.ids import BASTION_FILE
 
 SUMS = "SHA256SUMS"
 _ELSEWHERE = "Name another folder with to=."
@@ -51,7 +52,7 @@ class RoomAt(Lookup[Room]):
         nearest = next(one for one in (self.folder, *self.folder.parents) if os.path.lexists(one))
         if not os.access(f"{nearest}/.", os.R_OK | os.W_OK):
             summary = f"{nearest} is not a folder that you may write to"
-            return Room(False, 0, Finding("bastion-file", Severity.ERROR, str(nearest), summary, fix=_ELSEWHERE))
+            return Room(False, 0, Finding(BASTION_FILE, Severity.ERROR, str(nearest), summary, fix=_ELSEWHERE))
         with failing_as(nearest, "read"):
             return Room(nearest != self.folder or not any(nearest.iterdir()), shutil.disk_usage(nearest).free, None)
 
@@ -67,7 +68,7 @@ def failing_as(path: Path, verb: str) -> Iterator[None]:
         summary = f"{path} cannot be {verb}: {error.strerror}"
         fix = "Remove the cause on the bastion, such as a full disk, and try again."
         fix = "Find out who put it there, then remove it." if isinstance(error, NotPlain) else fix
-        raise Problem(Finding("bastion-file", Severity.ERROR, str(path), summary, fix=fix)) from error
+        raise Problem(Finding(BASTION_FILE, Severity.ERROR, str(path), summary, fix=fix)) from error
 
 
 def make_folder(folder: Path) -> None:
@@ -90,7 +91,7 @@ def new_file(path: Path) -> Iterator[IO[bytes]]:
             with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder), "wb") as file:
                 if os.fstat(file.fileno()).st_mode & 0o077:
                     summary = f"The file system of {path.parent} does not keep files from other users"
-                    raise Problem(Finding("bastion-file", Severity.ERROR, str(path), summary, fix=_ELSEWHERE))
+                    raise Problem(Finding(BASTION_FILE, Severity.ERROR, str(path), summary, fix=_ELSEWHERE))
                 yield file
                 file.flush()
                 os.fsync(file.fileno())

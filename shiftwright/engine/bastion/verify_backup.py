@@ -10,7 +10,10 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import IO
 
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.engine.ids import BACKUP_DAMAGED
+from shiftwright.model.finding import Finding, Severity, declare
+
+BACKUP_NO_KEYS = declare("backup-no-keys", "The snapshot is sound, but holds no key that looks like a cluster's.")
 
 _BLOCK = 2**20
 _BOLT_MAGIC = struct.pack("<I", 0xED0CDAED), struct.pack(">I", 0xED0CDAED)  # at byte 16, in the host's byte order
@@ -45,7 +48,7 @@ def _snapshot(name: str, file: IO[bytes], size: int) -> Iterator[Finding]:
     elif not has_keys:
         summary = f"{name} is a sound snapshot, but no key in it looks like a cluster's"
         fix = "Check that this etcd is the cluster's, and storage-backend in master-config.yaml."
-        yield Finding("backup-no-keys", Severity.WARNING, name, summary, fix=fix)
+        yield Finding(BACKUP_NO_KEYS, Severity.WARNING, name, summary, fix=fix)
 
 
 def _archive(path: Path, holds: Sequence[str]) -> Iterator[Finding]:
@@ -66,4 +69,4 @@ def _archive(path: Path, holds: Sequence[str]) -> Iterator[Finding]:
 
 def _damaged(name: str, flaw: str) -> Finding:
     fix = "Look for a full or failing disk on the host, then resume the run, which makes the file again."
-    return Finding("backup-damaged", Severity.ERROR, name, f"{name} {flaw}", fix=fix)
+    return Finding(BACKUP_DAMAGED, Severity.ERROR, name, f"{name} {flaw}", fix=fix)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from shiftwright.cluster.api.failures import Conflict, NotFound
+from shiftwright.diagnosis.ids import MANAGED_ELSEWHERE
 from shiftwright.diagnosis.losses import losses
 from shiftwright.diagnosis.machines.sets import MACHINES, SETS
 from shiftwright.engine.change import Change, Drifted, Preview, StepContext
@@ -30,13 +31,16 @@ from shiftwright.engine.changes.merge_patch import (
     without_empty_maps,
 )
 from shiftwright.engine.changes.targets import by_uid, not_in_plan, to_be_made
+from shiftwright.engine.ids import NAME_TAKEN
 from shiftwright.engine.value import At, Json
 from shiftwright.model.address import Access, Address, Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import controller_of, dig, is_deleting
 from shiftwright.model.ownership import owner_of
 from shiftwright.model.redaction import hides, redact
 from shiftwright.model.snapshot import Missing, Snapshot
+
+CHANGED_BY_ADMISSION = declare("changed-by-admission", "A warning: an object was created, but not as planned.")
 
 _CONFLICT_RETRIES = 8
 
@@ -96,7 +100,7 @@ class Create(Change):
         if not after["as_wanted"]:
             summary = f"{self.subject} was created, but not as planned: admission changed it"
             fix = f"Look at it: {oc('get', self.create, '-o', 'yaml')}"
-            yield Finding("changed-by-admission", Severity.WARNING, self.subject, summary, fix=fix)
+            yield Finding(CHANGED_BY_ADMISSION, Severity.WARNING, self.subject, summary, fix=fix)
 
     def preview(self, before: Json) -> Preview:
         shown = redact(self.manifest)
@@ -120,7 +124,7 @@ class Create(Change):
         if before is not None:
             summary = f"{self.subject} exists already, and is not what would be created"
             fix = f"Look at it: {oc('get', self.create, '-o', 'yaml')}"
-            yield Finding("name-taken", Severity.ERROR, self.subject, summary, fix=fix)
+            yield Finding(NAME_TAKEN, Severity.ERROR, self.subject, summary, fix=fix)
 
     def simulate(self, cluster: Snapshot) -> Snapshot:
         return cluster.assuming(self.create, self.manifest)
@@ -195,7 +199,7 @@ class Patch(Change):
         if owner := owner_of(cluster.one(self.patch)):
             summary = f"{self.subject} belongs to {owner.name}, which may put this change back"
             fix = f"For a lasting fix, make the same change in {owner.lasting_fix}."
-            yield Finding("managed-elsewhere", Severity.WARNING, self.subject, summary, fix=fix)
+            yield Finding(MANAGED_ELSEWHERE, Severity.WARNING, self.subject, summary, fix=fix)
 
     def guards(self, now: Json, cluster: Snapshot) -> Iterable[Finding]:
         """No MachineSet in use is scaled to 0."""

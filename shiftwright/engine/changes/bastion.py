@@ -14,9 +14,11 @@ from shiftwright.cluster.reader import Lookup
 from shiftwright.cluster.session import Session
 from shiftwright.engine.change import Change, Preview, StepContext
 from shiftwright.engine.changes.diffs import as_yaml, data_diff
+from shiftwright.engine.ids import NAME_TAKEN
 from shiftwright.engine.value import Json
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.ids import BASTION_FILE
 from shiftwright.model.redaction import redact
 from shiftwright.model.snapshot import Snapshot
 
@@ -94,12 +96,10 @@ class SaveManifest(Change):
         nearest = next(folder for folder in self.save_manifest.parents if os.path.lexists(folder))
         if before is not None:
             summary = f"{self.subject} exists already, with other content"
-            yield Finding(
-                "name-taken", Severity.ERROR, self.subject, summary, fix="Move it away, or use another folder."
-            )
+            yield Finding(NAME_TAKEN, Severity.ERROR, self.subject, summary, fix="Move it away, or use another folder.")
         elif not os.access(f"{nearest}/.", os.W_OK):
             summary = f"{nearest} is not a folder that you may write to"
-            yield Finding("bastion-file", Severity.ERROR, str(nearest), summary, fix="Use another folder.")
+            yield Finding(BASTION_FILE, Severity.ERROR, str(nearest), summary, fix="Use another folder.")
 
     @property
     def _content(self) -> bytes:
@@ -133,4 +133,4 @@ class RemoveSaved(Change):
 
 
 def _failure(path: Path, verb: str, error: OSError) -> Problem:
-    return Problem(Finding("bastion-file", Severity.ERROR, str(path), f"{path} cannot be {verb}: {error.strerror}"))
+    return Problem(Finding(BASTION_FILE, Severity.ERROR, str(path), f"{path} cannot be {verb}: {error.strerror}"))

@@ -11,6 +11,7 @@ from shiftwright.engine.change import Change, Drifted, Preview, StepContext
 from shiftwright.engine.value import Json
 from shiftwright.model.address import Access, Address, Obj
 from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.ids import NOT_FOUND
 from shiftwright.model.objects import dig
 from shiftwright.model.snapshot import Snapshot
 
@@ -57,7 +58,7 @@ class ApproveCsr(Change):
         if not (due := before["due"]):
             summary = f"{self.host} no longer has a pending {self.approve_csr} request that passes the checks"
             fix = "Its kubelet will ask again. Resume the run then."
-            raise Problem(Finding("not-found", Severity.ERROR, self.subject, summary, fix=fix))
+            raise Problem(Finding(NOT_FOUND, Severity.ERROR, self.subject, summary, fix=fix))
         kube, address = run.session.kube, Address(REQUESTS.resource, name=due["name"])
         if self.approve_csr == "client" and await kube.read(Address("nodes", name=self.host)):
             await self._confirm_return(run, due)

@@ -15,7 +15,9 @@ from shiftwright.cluster.gate import LocalRequest
 from shiftwright.engine.bastion.private_folder import digest_of, failing_as, new_file
 from shiftwright.engine.bastion.verify_backup import judge
 from shiftwright.engine.change import Change, Preview, StepContext
+from shiftwright.engine.changes.ids import COMMAND_FAILED
 from shiftwright.engine.changes.on_host import host_checks, log_in, ssh_command, way_in
+from shiftwright.engine.ids import BACKUP_DAMAGED
 from shiftwright.engine.value import Json
 from shiftwright.model.finding import Finding, Problem, Severity
 from shiftwright.model.redaction import redact_text
@@ -93,7 +95,7 @@ class CopyOff(Change):
         if not (name := next((name for name in files if fnmatchcase(name, pattern)), None)):
             summary = f"The commands on {self.host} ended without an error, but made no {pattern}"
             fix = "Check that etcd runs there (master-exec succeeds when it finds no pod), then resume the run."
-            raise Problem(Finding("backup-damaged", Severity.ERROR, self.host, summary, fix=fix))
+            raise Problem(Finding(BACKUP_DAMAGED, Severity.ERROR, self.host, summary, fix=fix))
         (length, digest), path, piece = files[name], self.copy_off / name, _PIECE_MIB * 2**20
         with new_file(path) as file:
             for start in range(0, length, piece):
@@ -105,7 +107,7 @@ class CopyOff(Change):
             findings = await asyncio.to_thread(lambda: list(judge(path, self.yields[pattern])))
             if await asyncio.to_thread(digest_of, path) != digest:
                 summary = f"The copy of {name} differs from the file on {self.host}"
-                findings = [Finding("backup-damaged", Severity.ERROR, name, summary, fix="Resume the run.")]
+                findings = [Finding(BACKUP_DAMAGED, Severity.ERROR, name, summary, fix="Resume the run.")]
             if flaw := next((finding for finding in findings if finding.severity is Severity.ERROR), None):
                 path.unlink()
                 raise Problem(flaw)
@@ -120,5 +122,5 @@ class CopyOff(Change):
             summary = f"{doing} the backup's files on {self.host} ended with status {output.status}"
             evidence = tuple(redact_text(line)[:500] for line in said)
             fix = "Remove the cause on the host, then resume the run."
-            raise Problem(Finding("command-failed", Severity.ERROR, self.host, summary, evidence, fix))
+            raise Problem(Finding(COMMAND_FAILED, Severity.ERROR, self.host, summary, evidence, fix))
         return output.stdout

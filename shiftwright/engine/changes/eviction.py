@@ -10,6 +10,7 @@ from shiftwright.cluster.api.failures import Conflict, NamespaceTerminating, Not
 from shiftwright.diagnosis.drain.obstacles import budgets_in_the_way, evictable_pods, obstacles
 from shiftwright.engine.change import Change, Preview, StepContext
 from shiftwright.engine.changes.targets import by_uid, not_in_plan
+from shiftwright.engine.ids import TIMEOUT
 from shiftwright.engine.value import Json
 from shiftwright.model.address import Access, Address, Obj
 from shiftwright.model.finding import Finding, Problem, Severity
@@ -66,7 +67,7 @@ class Evict(Change):
             named = next((finding for finding in budgets if finding.severity is Severity.ERROR), None)
             why = named.summary if named else f"The API server refuses for now to evict {some(waiting.values(), 3)}"
             if time.monotonic() > deadline:
-                finding = named or Finding("timeout", Severity.ERROR, self.evict, why)
+                finding = named or Finding(TIMEOUT, Severity.ERROR, self.evict, why)
                 summary = f"{self.evict} was not drained within {span(run.timeout)}. {why}"
                 raise Problem(replace(finding, summary=summary, waivable=False))
             run.report(why, (replace(finding, severity=Severity.WARNING) for finding in budgets))

@@ -10,6 +10,7 @@ from shiftwright.cluster.gate import LocalRequest
 from shiftwright.engine.bastion.private_folder import failing_as, write_file, write_sums
 from shiftwright.engine.change import Change, Preview, StepContext
 from shiftwright.engine.changes.diffs import as_yaml
+from shiftwright.engine.ids import NAME_TAKEN
 from shiftwright.engine.value import Json
 from shiftwright.export.checklist import checklist
 from shiftwright.export.project import Project, read_project
@@ -83,7 +84,7 @@ class ExportProject(Change):
         mark = self.folder / CHECKLIST
         if there and not (mark in there and mark.read_bytes().startswith(self._title.encode())):
             summary = f"{self.folder} has been filled since the plan was made, and was left alone"
-            raise Problem(Finding("name-taken", Severity.ERROR, self.subject, summary, fix="Move it away, and resume."))
+            raise Problem(Finding(NAME_TAKEN, Severity.ERROR, self.subject, summary, fix="Move it away, and resume."))
         for path in there:
             if path.name.endswith((".yaml", ".yaml.held")):
                 path.unlink()

@@ -14,9 +14,11 @@ from shiftwright.cluster.answers import NeedsAnswer
 from shiftwright.diagnosis.machine_config import config_drift
 from shiftwright.engine.change import Change, Drifted, Preview, StepContext
 from shiftwright.engine.changes.diffs import text_diff
+from shiftwright.engine.changes.ids import COMMAND_FAILED
 from shiftwright.engine.changes.on_host import host_checks, log_in, ssh_command, way_in
 from shiftwright.engine.value import Json
 from shiftwright.model.finding import BadInput, Finding, Problem, Severity
+from shiftwright.model.ids import NOT_FOUND
 from shiftwright.model.redaction import hides, redact, redact_text
 from shiftwright.model.secret_values import HIDDEN
 from shiftwright.model.snapshot import Snapshot
@@ -237,7 +239,7 @@ class Fetch(Change):
 
     async def _keep_file(self, run: StepContext) -> None:
         if (file := await run.session.hosts.probe(ReadFile(self.host, self.fetch, limit=32 * 2**20))) is None:
-            raise Problem(Finding("not-found", Severity.ERROR, self.subject, f"{self.subject} does not exist"))
+            raise Problem(Finding(NOT_FOUND, Severity.ERROR, self.subject, f"{self.subject} does not exist"))
         run.save(self.subject, file.content)
 
     async def _keep_unit(self, run: StepContext) -> None:
@@ -261,7 +263,7 @@ def _failed(summary: str, subject: str, output: Output) -> Problem:
     said = output.complaints or output.text.splitlines()[-5:]
     evidence = tuple(redact_text(line)[:500] for line in said)
     fix = "Remove the cause on the host, then resume the run."
-    return Problem(Finding("command-failed", Severity.ERROR, subject, summary, evidence, fix))
+    return Problem(Finding(COMMAND_FAILED, Severity.ERROR, subject, summary, evidence, fix))
 
 
 def _evidence(lines: Iterable[str]) -> bytes:

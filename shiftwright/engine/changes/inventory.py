@@ -12,6 +12,7 @@ from pydantic import Field
 from shiftwright.cluster.ansible.inventory_file import InventoryFile, replace_file, why_unwritable
 from shiftwright.engine.change import Change, Preview, StepContext
 from shiftwright.engine.changes.diffs import text_diff
+from shiftwright.engine.ids import DRIFT
 from shiftwright.engine.value import Json
 from shiftwright.inventory.document import Document
 from shiftwright.inventory.editing import NEW, outline_of, with_host, without_edit
@@ -19,6 +20,7 @@ from shiftwright.inventory.model import Setting
 from shiftwright.inventory.secrets import secrets_in, without_secrets
 from shiftwright.inventory.yaml_files import read_variables
 from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.ids import BASTION_FILE
 from shiftwright.model.snapshot import Snapshot
 
 
@@ -71,7 +73,7 @@ class InventoryEdit(Change):
         """The files on the bastion can be written."""
         if why := why_unwritable(self.path):
             fix = "Run shiftwright as a user who may, or name a copy of the inventory with -i."
-            yield Finding("bastion-file", Severity.ERROR, self.subject, why, fix=fix)
+            yield Finding(BASTION_FILE, Severity.ERROR, self.subject, why, fix=fix)
 
     def simulate(self, cluster: Snapshot) -> Snapshot:
         source = InventoryFile(self.path)
@@ -134,4 +136,4 @@ class ReplaceInventory(InventoryEdit):
         if self.overwrites:
             summary = f"{self.subject} has been edited where the run edited it; undoing would overwrite that"
             fix = "Read the diff. Take the run's edit out by hand, or accept the loss: the file is backed up first."
-            yield Finding("drift", Severity.ERROR, self.subject, summary, fix=fix, waivable=True)
+            yield Finding(DRIFT, Severity.ERROR, self.subject, summary, fix=fix, waivable=True)

@@ -9,9 +9,11 @@ from shiftwright.cluster.ssh.lookups import HowToReach, LogIn
 from shiftwright.diagnosis.hosts import inventory_fits_cluster
 from shiftwright.engine.change import StepContext
 from shiftwright.engine.value import Json
-from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.finding import Finding, Problem, Severity, declare
 from shiftwright.model.redaction import redact, redact_text
 from shiftwright.model.snapshot import Snapshot, Unread
+
+INVENTORY_UNCONFIRMED = declare("inventory-unconfirmed", "TODO")
 
 
 def way_in(cluster: Snapshot, host: str) -> Json:
@@ -38,7 +40,7 @@ def host_checks(cluster: Snapshot, host: str, *, root: bool) -> Iterator[Finding
     except Unread as unread:  # with the API down is just when hosts have to be repaired
         summary = "The cluster's Nodes cannot be read, so nothing confirms that the inventory is this cluster's"
         fix = "Check the host names in the plan."
-        yield Finding("inventory-unconfirmed", Severity.WARNING, "inventory", summary, (unread.finding.summary,), fix)
+        yield Finding(INVENTORY_UNCONFIRMED, Severity.WARNING, "inventory", summary, (unread.finding.summary,), fix)
 
 
 async def log_in(run: StepContext, host: str, *, root: bool) -> None:

@@ -13,10 +13,12 @@ from shiftwright.cluster.ansible.playbook import Attempt
 from shiftwright.cluster.reader import Lookup
 from shiftwright.cluster.session import Session
 from shiftwright.cluster.state_files import is_there, open_private, open_to_read, state_folder
+from shiftwright.diagnosis.ids import PLAYBOOK_FAILED
 from shiftwright.diagnosis.scaleup.failures import explain
 from shiftwright.diagnosis.scaleup.transcript import Transcript
 from shiftwright.engine.bastion.private_folder import failing_as
 from shiftwright.engine.change import Change, Drifted, Preview, StepContext
+from shiftwright.engine.ids import STILL_RUNNING, TIMEOUT
 from shiftwright.engine.journal.file import writing
 from shiftwright.engine.value import Json
 from shiftwright.inventory.secrets import secrets_of, without_secrets
@@ -87,7 +89,7 @@ class RunPlaybook(Change):
             except OSError as error:
                 attempt.close()
                 summary = f"Ansible cannot be started in {self.directory}: {error.strerror}"
-                raise Problem(Finding("playbook-failed", Severity.ERROR, self.subject, summary)) from error
+                raise Problem(Finding(PLAYBOOK_FAILED, Severity.ERROR, self.subject, summary)) from error
 
     async def _follow(self, run: StepContext, attempt: Attempt, secrets: tuple[str, ...]) -> Transcript:
         """There is no safe point inside a playbook, so a stop waits for its end."""
@@ -107,7 +109,7 @@ class RunPlaybook(Change):
                     task = without_secrets(f"Its task: {transcript.task or 'none yet'}", secrets)
                     fix = f"Resume the run to go on following it, or end it: {_kill(attempt)}"
                     evidence = (task, f"The log: {attempt.log}")
-                    raise Problem(Finding("timeout", Severity.ERROR, self.subject, summary, evidence, fix))
+                    raise Problem(Finding(TIMEOUT, Severity.ERROR, self.subject, summary, evidence, fix))
                 await asyncio.sleep(_POLL_SECONDS)
 
 
@@ -138,7 +140,7 @@ def playbooks_at_work(cluster: Snapshot) -> Iterator[Finding]:
             f"The playbook of run {run} is still running",
             f"Follow it: shiftwright resume {shlex.quote(run)}. Or: {kill}",
         )
-        yield Finding("still-running", Severity.ERROR, run, summary, (f"Its log: {log}",), fix)
+        yield Finding(STILL_RUNNING, Severity.ERROR, run, summary, (f"Its log: {log}",), fix)
 
 
 def _kill(attempt: Attempt) -> str:

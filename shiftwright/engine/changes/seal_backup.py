@@ -19,6 +19,7 @@ from shiftwright.engine.bastion.private_folder import digest_of, failing_as, fla
 from shiftwright.engine.bastion.verify_backup import judge
 from shiftwright.engine.change import Change, Preview, StepContext
 from shiftwright.engine.changes.diffs import text_diff
+from shiftwright.engine.ids import BACKUP_DAMAGED
 from shiftwright.engine.value import Json, Value
 from shiftwright.model.finding import Finding, Problem, Severity
 from shiftwright.model.snapshot import Snapshot
@@ -81,7 +82,7 @@ class SealBackup(Change):
         if found and all(finding.severity is not Severity.ERROR for finding in judge(found, self.files[pattern])):
             return found
         summary = f"{pattern} has been removed from {self.subject}, or damaged, since it was copied"
-        raise Problem(Finding("backup-damaged", Severity.ERROR, self.subject, summary, fix="Take a new backup."))
+        raise Problem(Finding(BACKUP_DAMAGED, Severity.ERROR, self.subject, summary, fix="Take a new backup."))
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from shiftwright.diagnosis.drain.obstacles import serves_static_pod
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import controller_of
+
+NOT_IN_PLAN = declare("not-in-plan", "TODO")
 
 _LONGEST_PREFIX = 58  # the API server cuts a generateName there
 
@@ -28,7 +30,7 @@ def not_in_plan(resource: str, objects: Iterable[Obj], reviewed: Mapping[str, st
         if uid not in reviewed and not (resource == "pods" and _is_replacement(obj, reviewed.values())):
             summary = f"{address} (UID {uid[:8]}) was not in the plan, and would be {fate}"
             fix = "Look at it. To go on with it, waive this; to see it in a plan, make a new one."
-            yield Finding("not-in-plan", Severity.ERROR, address, summary, fix=fix, waivable=True)
+            yield Finding(NOT_IN_PLAN, Severity.ERROR, address, summary, fix=fix, waivable=True)
 
 
 def _is_replacement(pod: Obj, reviewed: Iterable[str]) -> bool:

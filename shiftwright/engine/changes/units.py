@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 from pydantic import AfterValidator
 
 from shiftwright.diagnosis.units.discovery import look_at, process_of
-from shiftwright.diagnosis.units.parts import Part, called, full_name, is_pod, part_of
+from shiftwright.diagnosis.units.parts import UnitRole, called, full_name, is_pod, unit_role
 from shiftwright.diagnosis.units.redundancy import restart_is_safe
 from shiftwright.engine.change import Change, Preview, StepContext
 from shiftwright.engine.changes.hosts import Fetch, Run
@@ -88,7 +88,7 @@ class RestartUnit(Change):
             await Run(run=self._argv, host=self.host).apply(run, before)
             return
         unit = (await run.session.hosts.probe(ShowUnits(self.host, (self.restart_unit,))))[self.restart_unit]
-        for name in (unit.name, *(other for other in unit.required_by if part_of(other) is not Part.OTHER)):
+        for name in (unit.name, *(other for other in unit.required_by if unit_role(other) is not UnitRole.OTHER)):
             await Fetch(fetch=name, host=self.host).apply(run, before)
         if unit.result.startswith("start-limit") or (unit.active == "failed" and unit.restart_policy != "no"):
             await Run(run=("systemctl", "reset-failed", unit.name), host=self.host).apply(run, before)

@@ -9,6 +9,7 @@ from shiftwright.cluster.session import Session
 from shiftwright.engine.bastion.private_folder import flaws_in
 from shiftwright.engine.condition import Condition, Observation, Written
 from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.ids import BASTION_FILE
 from shiftwright.model.snapshot import Snapshot
 
 
@@ -35,6 +36,6 @@ class FolderIntact(Condition):
             summary = f"{self.folder_intact} is not as it was written: {flaws[0]}"
             fix = "Do not rely on it. Run the workflow again, to another folder."
             raise Problem(
-                Finding("bastion-file", Severity.ERROR, str(self.folder_intact), summary, tuple(flaws[1:]), fix)
+                Finding(BASTION_FILE, Severity.ERROR, str(self.folder_intact), summary, tuple(flaws[1:]), fix)
             )
         return Observation(True, self.goal)

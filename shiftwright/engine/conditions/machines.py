@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from shiftwright.diagnosis.machines.advice import on_machine
-from shiftwright.diagnosis.machines.index import Scene
+from shiftwright.diagnosis.machines.index import MachineIndex
 from shiftwright.diagnosis.machines.sets import (
     DELETE_FIRST,
     MACHINES,
@@ -18,15 +18,18 @@ from shiftwright.diagnosis.machines.sets import (
     set_address,
     set_of,
 )
-from shiftwright.diagnosis.machines.states import ailments, hindrance, shortfall
+from shiftwright.diagnosis.machines.states import faults_despite_node, shortfall, why_no_ready_node
 from shiftwright.diagnosis.scheduling import taint_text
 from shiftwright.engine.condition import Condition, Observation, Written
 from shiftwright.engine.conditions.nodes import unfinished
+from shiftwright.engine.ids import WRONG_MACHINE
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.finding import Finding, Problem, Severity, declare
 from shiftwright.model.objects import dig, name_of
 from shiftwright.model.snapshot import Snapshot, findings_of
 from shiftwright.text import count, some
+
+TAINT_MISSING = declare("taint-missing", "TODO")
 
 
 class MachinesReady(Condition):
@@ -46,29 +49,29 @@ class MachinesReady(Condition):
 
     def observe(self, cluster: Snapshot, written: Written) -> Observation:
         cluster.want(MACHINES)
-        scene, machineset = Scene(cluster, few=True), cluster.one(set_address(self.machines_ready))
-        machines = [m for m in members(machineset, scene.machines) if m["metadata"]["uid"] not in self.besides]
+        index, machineset = MachineIndex(cluster, few=True), cluster.one(set_address(self.machines_ready))
+        machines = [m for m in members(machineset, index.machines) if m["metadata"]["uid"] not in self.besides]
         cluster.want(*(Address("nodes", name=node) for node in map(node_name, machines) if node))
         for machine in machines:
-            if phase_of(machine) == "Failed" and (cause := hindrance(scene, machine)):
+            if phase_of(machine) == "Failed" and (cause := why_no_ready_node(index, machine)):
                 raise Problem(cause)
-        waits = [self._follow(scene, machineset, machine) for machine in machines]
+        waits = [self._follow(index, machineset, machine) for machine in machines]
         if len(machines) < self.count:
-            short = shortfall(scene, machineset, self.count - len(machines), written.at)
+            short = shortfall(index, machineset, self.count - len(machines), written.at)
             waits.append(Observation(False, short.summary, (short,)))
         awaited = [wait.text for wait in waits if not wait.met]
         text = "; ".join(awaited) or f"{self.goal}: {some(map(node_name, machines))}"
         findings = tuple(finding for wait in waits for finding in wait.findings if not _is_progress(finding))
         return Observation(not awaited, text, findings, [machine["metadata"]["uid"] for machine in machines])
 
-    def _follow(self, scene: Scene, machineset: Obj, machine: Obj) -> Observation:
-        if cause := hindrance(scene, machine):
+    def _follow(self, index: MachineIndex, machineset: Obj, machine: Obj) -> Observation:
+        if cause := why_no_ready_node(index, machine):
             return Observation(False, cause.summary, (cause,))
-        node = scene.node(node_name(machine))
+        node = index.node(node_name(machine))
         assert node is not None
         if lack := unfinished(node, node_labels(machineset), self.pool):
             return Observation(False, lack)
-        remarks = [*_lost_taints(machineset, node), *findings_of(ailments, scene, machine)]
+        remarks = [*_lost_taints(machineset, node), *findings_of(faults_despite_node, index, machine)]
         return Observation(True, "", tuple(replace(remark, severity=Severity.WARNING) for remark in remarks))
 
 
@@ -82,10 +85,10 @@ class MachinesGone(Condition):
         return f"{some(self.machines_gone.values())} {'is' if len(self.machines_gone) == 1 else 'are'} gone"
 
     def observe(self, cluster: Snapshot, written: Written) -> Observation:
-        scene = Scene(cluster, few=True)
-        left = [machine for machine in scene.machines if machine["metadata"]["uid"] in self.machines_gone]
-        causes = [cause for m in left if phase_of(m) == "Deleting" and (cause := hindrance(scene, m))]
-        if left and not causes and all(_is_needed(scene, machine) for machine in left):
+        index = MachineIndex(cluster, few=True)
+        left = [machine for machine in index.machines if machine["metadata"]["uid"] in self.machines_gone]
+        causes = [cause for m in left if phase_of(m) == "Deleting" and (cause := why_no_ready_node(index, m))]
+        if left and not causes and all(_is_needed(index, machine) for machine in left):
             raise Problem(_spared(left))
         untouched = [f"the controller has not begun to delete {name_of(m)}" for m in left if phase_of(m) != "Deleting"]
         text = "; ".join([*(cause.summary for cause in causes), *untouched])
@@ -98,10 +101,10 @@ def _is_progress(finding: Finding) -> bool:
     return is_early and finding.id in ("machineset-short", "machine-no-status", "machine-starting")
 
 
-def _is_needed(scene: Scene, machine: Obj) -> bool:
+def _is_needed(index: MachineIndex, machine: Obj) -> bool:
     """Whether its set has no Machine too many, so that the controller will remove none."""
-    machineset = scene.cluster.get(set_address(set_of(machine))) if set_of(machine) else None
-    return machineset is not None and len(members(machineset, scene.machines)) <= replicas_of(machineset)
+    machineset = index.cluster.get(set_address(set_of(machine))) if set_of(machine) else None
+    return machineset is not None and len(members(machineset, index.machines)) <= replicas_of(machineset)
 
 
 def _spared(machines: list[Obj]) -> Finding:
@@ -110,7 +113,7 @@ def _spared(machines: list[Obj]) -> Finding:
     unmark = (on_machine("annotate", machine, *(f"{key}-" for key in DELETE_FIRST)) for machine in machines)
     fix = "\n".join(["Take the marks off, or the next scale-down removes what stays:", *unmark])
     evidence = ("The controller removed another Machine instead, or the set was scaled up again.",)
-    return Finding("wrong-machine", Severity.ERROR, names, summary, evidence, fix)
+    return Finding(WRONG_MACHINE, Severity.ERROR, names, summary, evidence, fix)
 
 
 def _lost_taints(machineset: Obj, node: Obj) -> Iterator[Finding]:
@@ -120,4 +123,4 @@ def _lost_taints(machineset: Obj, node: Obj) -> Iterator[Finding]:
         fix = shlex.join(["oc", "adm", "taint", "node", name_of(node), taint])
         if taint.endswith(":NoExecute"):
             fix = f"This adds it, and evicts the pods there that do not tolerate it: {fix}"
-        yield Finding("taint-missing", Severity.WARNING, name_of(node), summary, fix=fix)
+        yield Finding(TAINT_MISSING, Severity.WARNING, name_of(node), summary, fix=fix)

@@ -7,9 +7,11 @@ from pydantic import Field
 
 from shiftwright.diagnosis.csr.joining_host import Applicant
 from shiftwright.diagnosis.csr.requests import Purpose
+from shiftwright.diagnosis.ids import CSR_PENDING
 from shiftwright.diagnosis.machines.states import why_not_ready
 from shiftwright.diagnosis.scheduling.node_labels import label_text, unmatched
 from shiftwright.engine.condition import Condition, Observation, Written
+from shiftwright.engine.ids import NO_ADDRESSES
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Finding, Problem, Severity
 from shiftwright.model.objects import annotations_of, dig, holds, name_of
@@ -117,7 +119,7 @@ class HostServes(Condition):
         for later in filter(None, (applicant.due("client"), applicant.due("serving"))):
             summary = f"{self.host_serves} has sent a further {later.purpose} request, {later.name}, which is pending"
             fix = "If the host's kubelet was restarted, it waits for this one: run add-node again."
-            warnings.append(Finding("csr-pending", Severity.WARNING, later.name, summary, fix=fix))
+            warnings.append(Finding(CSR_PENDING, Severity.WARNING, later.name, summary, fix=fix))
         if any(request.state == "Approved" for request in applicant.matching("serving")):
             return Observation(True, self.goal, tuple(warnings))
         if applicant.has_certificate("serving"):
@@ -140,4 +142,4 @@ def _require_no_addresses(applicant: Applicant) -> None:
         claimed = some(request.foreign_addresses([applicant.host]))
         summary = f"The serving request {request.name} names {claimed}, and no addresses were given"
         fix = "If those addresses are the host's, run this again with them in addresses="
-        raise Problem(Finding("no-addresses", Severity.ERROR, applicant.host, summary, fix=fix))
+        raise Problem(Finding(NO_ADDRESSES, Severity.ERROR, applicant.host, summary, fix=fix))

@@ -8,7 +8,7 @@ from shiftwright.diagnosis.scaleup.nodes import registered
 from shiftwright.diagnosis.units.discovery import discover
 from shiftwright.diagnosis.units.faults import fault_of
 from shiftwright.diagnosis.units.leader import active_controllers
-from shiftwright.diagnosis.units.parts import CONTROL_PLANE, Part, called
+from shiftwright.diagnosis.units.parts import CONTROL_PLANE, UnitRole, called
 from shiftwright.engine.condition import Condition, Observation, Written
 from shiftwright.engine.conditions.nodes import unfinished
 from shiftwright.engine.conditions.units import STAYS_UP_SECONDS, UnitUp
@@ -20,7 +20,11 @@ from shiftwright.probes.health import AskHealth
 from shiftwright.probes.readiness import ReadReadiness
 from shiftwright.text import some, span
 
-_PARTS = {"master": CONTROL_PLANE, "etcd": (Part.ETCD,), "node": (Part.RUNTIME, Part.OPENVSWITCH, Part.NODE)}
+_PARTS = {
+    "master": CONTROL_PLANE,
+    "etcd": (UnitRole.ETCD,),
+    "node": (UnitRole.RUNTIME, UnitRole.OPENVSWITCH, UnitRole.NODE),
+}
 _HAPROXY = "/etc/haproxy/haproxy.cfg"
 
 
@@ -54,12 +58,12 @@ class RoleUp(Condition):
     def observe(self, cluster: Snapshot, written: Written) -> Observation:
         # Static pods are looked for only on masters.
         roles = ("master", "etcd") if self.role_up == "etcd" else (self.role_up,)
-        duties = discover(cluster, Host(self.host, roles))
-        if self.role_up in duties.unfilled_roles:
+        host_units = discover(cluster, Host(self.host, roles))
+        if self.role_up in host_units.unfilled_roles:
             return Observation(False, f"{self.host} has no {self.role_up} unit or static pod")
-        units, seen = duties.playing(*_PARTS[self.role_up]), []
+        units, seen = host_units.playing(*_PARTS[self.role_up]), []
         for unit in units:
-            if not unit.is_up and (fault := fault_of(cluster, {self.host: duties}, 0, self.host, unit)):
+            if not unit.is_up and (fault := fault_of(cluster, {self.host: host_units}, 0, self.host, unit)):
                 return Observation(False, fault.finding.summary)
             seen.append(UnitUp(unit_up=unit.name, host=self.host).observe(cluster, Written(written.at)))
         if waiting := next((one for one in seen if not one.met), None):

@@ -5,6 +5,7 @@ from shiftwright.diagnosis.placement.rollout import Destination, awaited, still_
 from shiftwright.diagnosis.placement.targets import labels_text
 from shiftwright.diagnosis.placement.workload import Workload
 from shiftwright.engine.condition import Condition, Observation, Written
+from shiftwright.engine.ids import HEALTH_UNKNOWN
 from shiftwright.engine.value import At
 from shiftwright.model.finding import Finding, Severity
 from shiftwright.model.snapshot import Snapshot
@@ -63,6 +64,6 @@ class Healthy(Condition):
         if health.healthy is None and self.may_be_silent:
             summary = f"{health.text}, so only the pods can show that the move worked"
             return Observation(
-                True, health.text, (Finding("health-unknown", Severity.WARNING, str(self.healthy), summary),)
+                True, health.text, (Finding(HEALTH_UNKNOWN, Severity.WARNING, str(self.healthy), summary),)
             )
         return Observation(bool(health.healthy), health.text, health.unrelated)

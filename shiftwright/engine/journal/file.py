@@ -19,11 +19,14 @@ from pydantic import ValidationError
 
 from shiftwright.cluster import state_files
 from shiftwright.cluster.state_files import NotPlain, folder_at, is_there, open_private, open_to_read, state_folder
+from shiftwright.engine.ids import STILL_RUNNING
 from shiftwright.engine.journal.records import FORMAT, RECORD, Approved, Record, Saved, Stored
 from shiftwright.engine.journal.state_folder import has_runner, try_flock
 from shiftwright.engine.value import Json
-from shiftwright.model.finding import BadInput, Finding, Problem, Severity
+from shiftwright.model.finding import BadInput, Finding, Problem, Severity, declare
 from shiftwright.model.redaction import redact
+
+JOURNAL_UNWRITABLE = declare("journal-unwritable", "TODO")
 
 MAX_BYTES = 32 * 2**20  # of a journal, and of each value in a side file
 LONG_BYTES = 4 * 2**20
@@ -46,7 +49,7 @@ def writing(path: Path) -> Iterator[None]:
         summary = f"Cannot write {path}: {error.strerror}. No change is made without its record"
         fix = "Free space there, or point XDG_STATE_HOME at a folder that you can write."
         fix = _PLANTED if isinstance(error, NotPlain) else fix
-        raise Problem(Finding("journal-unwritable", Severity.ERROR, str(path), summary, fix=fix)) from error
+        raise Problem(Finding(JOURNAL_UNWRITABLE, Severity.ERROR, str(path), summary, fix=fix)) from error
 
 
 class Journal:
@@ -109,7 +112,7 @@ class Journal:
             return None
         summary = f"The disk of {state_folder()} is full. A run halts before any change that it cannot record"
         fix = "Free space there, then resume or undo the run."
-        return Finding("journal-unwritable", Severity.ERROR, str(state_folder()), summary, fix=fix)
+        return Finding(JOURNAL_UNWRITABLE, Severity.ERROR, str(state_folder()), summary, fix=fix)
 
     def make_folder(self) -> None:
         with writing(self.folder):
@@ -178,7 +181,7 @@ class Journal:
             time.sleep(0.02)
         claim.close()
         fix = f"Let it finish, or halt it: shiftwright stop {self.run}"
-        raise Problem(Finding("still-running", Severity.ERROR, self.run, f"Run {self.run} is still running", fix=fix))
+        raise Problem(Finding(STILL_RUNNING, Severity.ERROR, self.run, f"Run {self.run} is still running", fix=fix))
 
     @property
     def is_running(self) -> bool:
@@ -223,7 +226,7 @@ class Journal:
         if size > MAX_BYTES:
             summary = f"The record of run {self.run} would be over the limit of {MAX_BYTES >> 20} MiB"
             fix = "No change is made without its record. Do the work in several smaller runs."
-            raise Problem(Finding("journal-unwritable", Severity.ERROR, str(self.path), summary, fix=fix))
+            raise Problem(Finding(JOURNAL_UNWRITABLE, Severity.ERROR, str(self.path), summary, fix=fix))
 
     def _parse(self, number: int, line: bytes) -> Record:
         try:

@@ -5,9 +5,12 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from shiftwright.cluster.state_files import is_there, names_in, state_folder
+from shiftwright.engine.ids import UNDONE
 from shiftwright.engine.journal.file import Journal
 from shiftwright.engine.journal.run_state import RunState, read_run
-from shiftwright.model.finding import BadInput, Finding, Problem, Severity
+from shiftwright.model.finding import BadInput, Finding, Problem, Severity, declare
+
+JOURNAL_UNREADABLE = declare("journal-unreadable", "TODO")
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class History:
 def already_undone(run: str, undo: RunState) -> Finding:
     summary = f"Run {run} was already taken back, by run {undo.run}"
     fix = "To take back a later run of the same workflow, undo that one: `shiftwright runs` lists them."
-    return Finding("undone", Severity.ERROR, run, summary, fix=fix)
+    return Finding(UNDONE, Severity.ERROR, run, summary, fix=fix)
 
 
 def read_history() -> History:
@@ -49,12 +52,12 @@ def read_history() -> History:
     try:
         names = _names()
     except BadInput as bad:
-        return History([], [Finding("journal-unreadable", Severity.WARNING, "runs", bad.finding.summary)])
+        return History([], [Finding(JOURNAL_UNREADABLE, Severity.WARNING, "runs", bad.finding.summary)])
     for name in names:
         try:
             runs.append(read_run(Journal(name)))
         except Problem as problem:
-            unreadable.append(Finding("journal-unreadable", Severity.WARNING, name, problem.finding.summary))
+            unreadable.append(Finding(JOURNAL_UNREADABLE, Severity.WARNING, name, problem.finding.summary))
     return History(sorted(runs, key=lambda state: state.approved.at, reverse=True), unreadable)
 
 

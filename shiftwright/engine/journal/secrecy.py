@@ -7,9 +7,11 @@ from typing import Any
 from shiftwright.engine.journal import records
 from shiftwright.engine.journal.file import Journal
 from shiftwright.engine.plan import PlannedStep
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.redaction import redact_finding
 from shiftwright.model.secret_values import HIDDEN, SHORTEST, hide_values, keep_secret
+
+SECRET_TOO_SHORT = declare("secret-too-short", "A warning: a secret input is too short to be hidden everywhere.")
 
 
 def concealed(inputs: Mapping[str, Any], steps: Sequence[PlannedStep]) -> dict[str, str]:
@@ -30,7 +32,7 @@ def too_short(secrets: Mapping[str, str], steps: Sequence[PlannedStep]) -> Itera
         if len(value) < SHORTEST and any(value in text for text in shown):
             summary = f"The input {name} has under {SHORTEST} characters, so it is hidden only where a secret goes"
             fix = "If it is a secret, give a longer one, or share neither this plan nor the run's report."
-            yield Finding("secret-too-short", Severity.WARNING, name, summary, fix=fix)
+            yield Finding(SECRET_TOO_SHORT, Severity.WARNING, name, summary, fix=fix)
 
 
 def recall_secrets(journal: Journal) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from shiftwright.engine.changes.diffs import text_diff
 from shiftwright.engine.changes.parts import RunWorkflow
 from shiftwright.engine.changes.targets import to_be_made
 from shiftwright.engine.guards import asking, is_waived
+from shiftwright.engine.ids import DRIFT
 from shiftwright.engine.journal.file import Journal
 from shiftwright.engine.plan import Plan, PlannedStep
 from shiftwright.engine.planner import PlanOptions, make_plan, waived
@@ -69,7 +70,7 @@ def _unreviewed_targets(outer: StepRunner, change: RunWorkflow, plan: Plan, clus
         if isinstance(step, Delete) and step.content and step.content not in change.contents:
             summary = f"{step.subject} has changed since the plan (its content is now {step.content[:8]})"
             fix = "Find out who changed it, and why."
-            findings.append(Finding("drift", Severity.ERROR, step.subject, summary, fix=fix, waivable=True))
+            findings.append(Finding(DRIFT, Severity.ERROR, step.subject, summary, fix=fix, waivable=True))
         cluster = step.simulate(cluster)
     return [finding for finding in map(redact_finding, findings) if not is_waived(finding, outer.run_state)]
 

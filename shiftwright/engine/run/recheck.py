@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from shiftwright.diagnosis.ids import NOT_CHECKED
 from shiftwright.engine.change import Change
 from shiftwright.engine.changes.api import Create, Delete, Patch
 from shiftwright.engine.changes.authorship import managers_of
@@ -95,7 +96,7 @@ def lapses(writes: Sequence[Write], cluster: Snapshot) -> tuple[list[Lapse], lis
                 gone.append(lapse)
         except Problem as problem:
             summary, evidence = f"'{write.title}' was done, and could not be read again", (problem.finding.summary,)
-            unread.append(Finding("not-checked", Severity.UNKNOWN, write.change.subject, summary, evidence))
+            unread.append(Finding(NOT_CHECKED, Severity.UNKNOWN, write.change.subject, summary, evidence))
     return gone, unread
 
 

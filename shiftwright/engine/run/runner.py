@@ -12,6 +12,7 @@ from shiftwright.cluster.gate import LocalRequest
 from shiftwright.cluster.reader import Reader
 from shiftwright.cluster.session import Session
 from shiftwright.engine.identity import require_same
+from shiftwright.engine.ids import UNDONE
 from shiftwright.engine.journal import records
 from shiftwright.engine.journal.file import Journal, writing
 from shiftwright.engine.journal.history import already_undone, read_history
@@ -87,7 +88,7 @@ class Runner:
         history = read_history()
         if later := history.undo_of(approved.run):
             summary = f"Run {approved.run} was taken back by run {later.run}, so it cannot go on"
-            raise Problem(Finding("undone", Severity.ERROR, approved.run, summary, fix="Make a new plan."))
+            raise Problem(Finding(UNDONE, Severity.ERROR, approved.run, summary, fix="Make a new plan."))
         if approved.undoes and (earlier := history.finished_undo_of(approved.undoes)):
             raise Problem(already_undone(approved.undoes, earlier))
         if approved.operator != operator_name() and not self._leave.take_over:

@@ -23,6 +23,7 @@ from shiftwright.engine.changes.parts import RunWorkflow
 from shiftwright.engine.changes.targets import to_be_made
 from shiftwright.engine.condition import Condition, Observation, Written
 from shiftwright.engine.guards import PASSING, Held, new_blockers, question_on
+from shiftwright.engine.ids import TIMEOUT
 from shiftwright.engine.journal import records
 from shiftwright.engine.journal.file import Journal
 from shiftwright.engine.journal.run_state import RunState, StepState, read_run
@@ -31,10 +32,12 @@ from shiftwright.engine.planner import preview_of
 from shiftwright.engine.run.launch import is_private
 from shiftwright.engine.step import Step
 from shiftwright.engine.value import Json
-from shiftwright.model.finding import BadInput, Finding, Problem, Severity
+from shiftwright.model.finding import BadInput, Finding, Problem, Severity, declare
 from shiftwright.model.redaction import redact_finding, redact_text
 from shiftwright.model.snapshot import Missing, Snapshot, Unread
 from shiftwright.text import span
+
+CHANGE_NOT_KEPT = declare("change-not-kept", "TODO")
 
 T = TypeVar("T")
 
@@ -231,7 +234,7 @@ class StepRunner:
             if manager := await self.reader.evaluate(change.reverted_by):
                 summary += f". Its last writer is the field manager {manager}"
             fix = "Something dropped it or put it back: look for an operator or an admission webhook that owns it."
-            raise Problem(Finding("change-not-kept", Severity.ERROR, change.subject, summary, fix=fix))
+            raise Problem(Finding(CHANGE_NOT_KEPT, Severity.ERROR, change.subject, summary, fix=fix))
         self.note(records.Applied(step=self.step, after=self._store(after), uid=self.patched_uid))
 
     async def _arrived(self, change: Change, before: Json) -> bool:
@@ -329,7 +332,7 @@ class StepRunner:
     def _timed_out(self, seen: Sequence[Observation]) -> Finding:
         evidence = tuple(dict.fromkeys(observation.text for observation in seen if not observation.met))
         summary = f"'{self.plan.title}' was not verified within {span(self.timeout)}: {evidence[0]}"
-        return Finding("timeout", Severity.ERROR, self.plan.title, summary, evidence[1:])
+        return Finding(TIMEOUT, Severity.ERROR, self.plan.title, summary, evidence[1:])
 
     async def _read(self, rule: Callable[[Snapshot], T]) -> T:
         self.reader.unanswered = None

@@ -8,9 +8,11 @@ from functools import partial
 from shiftwright.cluster.answers import NeedsAnswer, Question
 from shiftwright.cluster.reader import Reader
 from shiftwright.cluster.session import Session
+from shiftwright.diagnosis.ids import NOT_CHECKED
 from shiftwright.engine.change import Change
 from shiftwright.engine.changes.parts import RunWorkflow
 from shiftwright.engine.guards import Held, digest
+from shiftwright.engine.ids import STOPPED
 from shiftwright.engine.journal import records
 from shiftwright.engine.journal.file import Journal
 from shiftwright.engine.journal.run_state import RunState, fold, read_run
@@ -59,7 +61,7 @@ class StepSequence:
                 unread = [] if is_part else await self._recheck(None)
                 ended = records.Ended(status="done", findings=(*unread, *await self._closing()))
         except Stopped:
-            stopped = Finding("stopped", Severity.WARNING, self.journal.run, "The run was stopped at a safe point")
+            stopped = Finding(STOPPED, Severity.WARNING, self.journal.run, "The run was stopped at a safe point")
             ended = records.Ended(status="paused", findings=(stopped,))
         except NeedsAnswer as needs:
             blockers = needs.findings if isinstance(needs, Held) else ()
@@ -130,7 +132,7 @@ class StepSequence:
         workflow = self.find(approved.workflow)
         if (given := inputs_of(self.journal, approved, workflow)) is None:
             summary = "The closing checks were not made: this release reads the run's inputs differently"
-            return (Finding("not-checked", Severity.UNKNOWN, approved.run, summary),)
+            return (Finding(NOT_CHECKED, Severity.UNKNOWN, approved.run, summary),)
         return await Reader(self.session).evaluate(
             lambda cluster: tuple(f for check in workflow.closing for f in findings_of(check, given, cluster))
         )

@@ -10,12 +10,14 @@ from pydantic import ValidationError
 
 from shiftwright.cluster.reader import Reader
 from shiftwright.cluster.session import Session
+from shiftwright.diagnosis.ids import NOT_APPLICABLE, NOT_CHECKED
 from shiftwright.engine.change import Change
 from shiftwright.engine.changes.api import Create, Delete
 from shiftwright.engine.changes.parts import RunWorkflow
 from shiftwright.engine.condition import Condition
 from shiftwright.engine.conditions.objects import Gone
 from shiftwright.engine.identity import require_same
+from shiftwright.engine.ids import DRIFT, STILL_RUNNING
 from shiftwright.engine.inputs import Inputs
 from shiftwright.engine.journal.file import Journal
 from shiftwright.engine.journal.history import History, already_undone, read_history
@@ -27,9 +29,12 @@ from shiftwright.engine.run.step_runner import load_step
 from shiftwright.engine.step import Step
 from shiftwright.engine.value import Json
 from shiftwright.engine.workflow import Find, Reached, Workflow, first_line
-from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.finding import Finding, Problem, Severity, declare
 from shiftwright.model.objects import dig
 from shiftwright.model.snapshot import Missing, Snapshot
+
+ALREADY_UNDONE = declare("already-undone", "TODO")
+NO_INVERSE = declare("no-inverse", "TODO")
 
 
 async def plan_undo(session: Session, journal: Journal, find: Find, terms: PlanOptions) -> Plan:
@@ -79,7 +84,7 @@ class _Undo:
             workflow = self.find(approved.workflow)
         elif not approved.runbook:
             summary = f"The run's inputs cannot be read, so {approved.workflow}'s own checks of an undo are not made"
-            way_back.findings.append(Finding("not-checked", Severity.ERROR, approved.run, summary, waivable=True))
+            way_back.findings.append(Finding(NOT_CHECKED, Severity.ERROR, approved.run, summary, waivable=True))
         arguments = given or Inputs(), cluster, way_back.reached
         checks = [("What the run changed is as it left it", partial(iter, way_back.findings))]
         own = [(first_line(check), partial(check, *arguments)) for check in workflow.undo_checks]
@@ -128,14 +133,14 @@ class _WayBack:
         way_back = (progress.intent.preview or progress.planned.preview).undo
         if way_back == "impossible":
             summary = f"'{step.title}' cannot be taken back, and stays as it is"
-            self.findings.append(Finding("no-inverse", Severity.WARNING, step.do.subject, summary))
+            self.findings.append(Finding(NO_INVERSE, Severity.WARNING, step.do.subject, summary))
         elif number in self.undo.moot and not step.undo:
             summary = f"The run went on to delete {step.do.subject}, so '{step.title}' leaves nothing to take back"
-            self.findings.append(Finding("no-inverse", Severity.INFO, step.do.subject, summary))
+            self.findings.append(Finding(NO_INVERSE, Severity.INFO, step.do.subject, summary))
         elif made[key := (_title(step), (step.undo or step.do).subject)] and not step.undo_last:
             made[key] -= 1
             summary = f"'{step.title}' was taken back by an earlier undo"
-            self.findings.append(Finding("already-undone", Severity.INFO, step.do.subject, summary))
+            self.findings.append(Finding(ALREADY_UNDONE, Severity.INFO, step.do.subject, summary))
         elif way_back == "possible":
             try:
                 after, changes = self._inverse(step, step.do, progress, before, after)
@@ -164,13 +169,13 @@ class _WayBack:
     ) -> bool:
         if not change.drifted(before, now):
             summary = f"{change.subject} is as it was before the run"
-            self.findings.append(Finding("already-undone", Severity.INFO, change.subject, summary))
+            self.findings.append(Finding(ALREADY_UNDONE, Severity.INFO, change.subject, summary))
             return False
         if progress.outcome is None:
             shows = change.is_in_place(now) if progress.failed else change.took_effect(before, now)
             if not change.is_by(self.undo.journal.run, now) or (progress.failed and not shows):
                 summary = f"'{step.title}' did not succeed, and {change.subject} is someone else's work, so it stays"
-                self.findings.append(Finding("no-inverse", Severity.WARNING, change.subject, summary))
+                self.findings.append(Finding(NO_INVERSE, Severity.WARNING, change.subject, summary))
                 return False
         # Someone may have written into a created object before the run could record it.
         if (
@@ -181,7 +186,7 @@ class _WayBack:
         ):
             summary = f"{change.subject} has changed since '{step.title}'; undoing it would overwrite that"
             fix = "Find out who changed it, and why."
-            self.findings.append(Finding("drift", Severity.ERROR, change.subject, summary, fix=fix, waivable=True))
+            self.findings.append(Finding(DRIFT, Severity.ERROR, change.subject, summary, fix=fix, waivable=True))
         return True
 
     def _is_replaced(self, change: Change, progress: StepState) -> bool:
@@ -222,11 +227,11 @@ def _require_undoable(state: RunState, history: History) -> None:
         raise Problem(already_undone(state.run, earlier))
     if state.status == "running":
         fix = f"Halt it first: shiftwright stop {state.run}"
-        raise Problem(Finding("still-running", Severity.ERROR, state.run, f"Run {state.run} is still running", fix=fix))
+        raise Problem(Finding(STILL_RUNNING, Severity.ERROR, state.run, f"Run {state.run} is still running", fix=fix))
     if state.approved.undoes:
         summary = f"Run {state.run} is itself an undo"
         fix = f"To make the change again, run {state.approved.workflow} again: its checks have to pass anew."
-        raise Problem(Finding("not-applicable", Severity.ERROR, state.run, summary, fix=fix))
+        raise Problem(Finding(NOT_APPLICABLE, Severity.ERROR, state.run, summary, fix=fix))
 
 
 def _title(original: Step) -> str:

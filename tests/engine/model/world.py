@@ -4,10 +4,10 @@ import itertools
 import json
 from dataclasses import dataclass
 
+from tests.diagnosis.machines.samples import request
 from tests.engine.scenario import config_map
 from tests.lab.masters import namespace, pod
 from tests.lab.operators import Api
-from tests.machines.samples import request
 
 REQUESTS = "/apis/certificates.k8s.io/v1/certificatesigningrequests"
 NAMES = ("a", "ab", "b", "c", "d", "e")  # of ConfigMaps; one is the start of another

@@ -13,13 +13,18 @@ from shiftwright.diagnosis.scheduling import tolerates
 from shiftwright.diagnosis.scheduling.spread import hard_constraints
 from shiftwright.diagnosis.topology import managed_service
 from shiftwright.engine.conditions.workloads import Moved
+from shiftwright.engine.ids import HEALTH_UNKNOWN
 from shiftwright.engine.workflow import Reached
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import dig
 from shiftwright.model.snapshot import Snapshot
+from shiftwright.workflows.ids import MANAGEMENT_STATE, WORKLOAD_MISSING
 from shiftwright.workflows.shared.moves.inputs import Where
-from shiftwright.workflows.shared.moves.move import Move, Part
+from shiftwright.workflows.shared.moves.move import Move, Placing
+
+MANAGED_PLACEMENT = declare("managed-placement", "The cluster is a managed service.")
+UNHEALTHY_BEFORE = declare("unhealthy-before", "TODO")
 
 _RESTORED = "Undo restores the placement from before the move, with the operator's default selector and spread."
 
@@ -38,7 +43,7 @@ class Moving:
         return any(move.changes for move in self.moves)
 
     @property
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[Placing]:
         return [part for move in self.moves for part in move.parts]
 
     @property
@@ -65,10 +70,10 @@ def runs_now(moving: Moving) -> Iterator[Finding]:
     for workload in moving.workloads:
         if not workload.obj:
             summary = f"{workload.address} does not exist, so its operator may be down; the run will wait for it"
-            yield Finding("workload-missing", Severity.WARNING, str(workload.address), summary)
+            yield Finding(WORKLOAD_MISSING, Severity.WARNING, str(workload.address), summary)
         elif workload.replicas == 0:
             summary = f"{workload.address} is scaled to 0, so only its pod template can be verified"
-            yield Finding("workload-missing", Severity.WARNING, str(workload.address), summary)
+            yield Finding(WORKLOAD_MISSING, Severity.WARNING, str(workload.address), summary)
     pods = [pod for workload in moving.workloads if not workload.is_daemonset for pod in workload.pods(cluster)]
     for cause in why_pending(cluster, pods, Severity.WARNING):
         is_repaired = cause.id in ("taint", "node-selector") and moving.changes
@@ -77,10 +82,10 @@ def runs_now(moving: Moving) -> Iterator[Finding]:
         health = health_of(cluster, address)
         yield from health.unrelated
         if health.healthy is None:
-            yield Finding("health-unknown", Severity.WARNING, str(address), health.text)
+            yield Finding(HEALTH_UNKNOWN, Severity.WARNING, str(address), health.text)
         elif not health.healthy:
             fix = "Unless the move is the cure, repair that first: the run is done only when it is healthy."
-            yield Finding("unhealthy-before", Severity.WARNING, str(address), health.text, fix=fix)
+            yield Finding(UNHEALTHY_BEFORE, Severity.WARNING, str(address), health.text, fix=fix)
 
 
 def cluster_is_quiet(moving: Moving) -> Iterator[Finding]:
@@ -94,7 +99,7 @@ def is_yours_to_move(moving: Moving) -> Iterator[Finding]:
     if moving.changes and isinstance(service := moving.cluster.attempt(managed_service, moving.cluster), str):
         summary = f"This cluster is {service}: its provider may place this component itself, and put it back"
         fix = "Accept this only if the provider documents the move, to nodes of your own."
-        yield Finding("managed-placement", Severity.ERROR, service, summary, fix=fix, waivable=True)
+        yield Finding(MANAGED_PLACEMENT, Severity.ERROR, service, summary, fix=fix, waivable=True)
 
 
 def lasts(moving: Moving) -> Iterator[Finding]:
@@ -108,7 +113,7 @@ def unmanaged(address: Address, config: Obj) -> Iterator[Finding]:
         return
     summary = f"{address} has managementState Unmanaged, so its operator would ignore the move"
     fix = "Find out why. Setting spec.managementState to Managed overwrites changes made to its workloads by hand."
-    yield Finding("management-state", Severity.ERROR, str(address), summary, fix=fix)
+    yield Finding(MANAGEMENT_STATE, Severity.ERROR, str(address), summary, fix=fix)
 
 
 def returning(cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[tuple[Workload, Destination]]:

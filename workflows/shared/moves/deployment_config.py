@@ -3,18 +3,21 @@
 from collections.abc import Iterator
 from functools import partial
 
+from shiftwright.diagnosis.ids import NOT_APPLICABLE, REGISTRY_OUTAGE, REGISTRY_SINGLE_WRITER
 from shiftwright.diagnosis.placement.room import Demand
 from shiftwright.diagnosis.placement.targets import Targets
 from shiftwright.diagnosis.placement.workload import DAEMONSETS, DEPLOYMENT_CONFIGS, Workload
 from shiftwright.diagnosis.scheduling.volumes import claim_names
 from shiftwright.model.address import Address
-from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.finding import Finding, Problem, Severity, declare
 from shiftwright.model.objects import dig
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import quote
 from shiftwright.workflows.shared.moves.checks import Moving
-from shiftwright.workflows.shared.moves.move import Move, Part, patching
+from shiftwright.workflows.shared.moves.move import Move, Placing, patching
 from shiftwright.workflows.shared.moves.recording import Record
+
+NO_ROLLOUT = declare("no-rollout", "OpenShift 3: the DeploymentConfig is paused or has no ConfigChange trigger.")
 
 # One node at a time can attach these. NFS and GlusterFS do not enforce ReadWriteOnce.
 _DISKS = {"awsElasticBlockStore", "azureDisk", "cinder", "fc", "gcePersistentDisk", "iscsi", "rbd", "vsphereVolume"}
@@ -27,9 +30,9 @@ def deployment_config_move(cluster: Snapshot, targets: Targets, name: str, varia
         summary = f"{name} is a DaemonSet here, and only a DeploymentConfig is moved"
         command = f"oc edit daemonset {quote(name)} -n default"
         fix = f"Change its selector, which replaces its pods and their local data: {command}"
-        raise Problem(Finding("not-applicable", Severity.ERROR, f"default/{name}", summary, fix=fix))
+        raise Problem(Finding(NOT_APPLICABLE, Severity.ERROR, f"default/{name}", summary, fix=fix))
     config = config or cluster.one(address)
-    parts = [Part(config, ("spec", "template", "spec"), targets, [Demand.of(Workload(address, config))])]
+    parts = [Placing(config, ("spec", "template", "spec"), targets, [Demand.of(Workload(address, config))])]
     title = f"Move {name} to the nodes with {targets}"
     return Move(title, partial(patching, address, parts), parts, record=Record(variable, str(targets)))
 
@@ -49,7 +52,7 @@ def rolls_out_by_itself(moving: Moving) -> Iterator[Finding]:
         else:
             continue
         summary = f"DeploymentConfig {workload.name} {state}, so a change to it starts no rollout"
-        yield Finding("no-rollout", Severity.ERROR, str(workload.address), summary, fix=fix, waivable=True)
+        yield Finding(NO_ROLLOUT, Severity.ERROR, str(workload.address), summary, fix=fix, waivable=True)
 
 
 def disk_can_follow(moving: Moving) -> Iterator[Finding]:
@@ -65,10 +68,10 @@ def disk_can_follow(moving: Moving) -> Iterator[Finding]:
             subject, what = str(workload.address), f"The claim {name} is a disk that one node at a time can attach"
             if dig(workload.obj, "spec", "strategy", "type") == "Recreate" and workload.replicas <= 1:
                 summary = f"{what}, so the old pod stops before the new one starts: pushes and pulls fail in between"
-                yield Finding("registry-outage", Severity.WARNING, subject, summary)
+                yield Finding(REGISTRY_OUTAGE, Severity.WARNING, subject, summary)
             else:
                 summary = f"{what}, so a rollout onto another node takes one replica and the strategy Recreate"
                 patch = '{"spec":{"replicas":1,"strategy":{"type":"Recreate","rollingParams":null}}}'
                 command = f"oc patch dc/{quote(workload.name)} -n {quote(workload.namespace)} --type=merge -p '{patch}'"
                 fix = f"Use shared storage, or accept an outage at each restart: {command}"
-                yield Finding("registry-single-writer", Severity.ERROR, subject, summary, fix=fix)
+                yield Finding(REGISTRY_SINGLE_WRITER, Severity.ERROR, subject, summary, fix=fix)

@@ -23,7 +23,7 @@ _SCHEDULING = ("nodeSelector", "tolerations", "affinity", "topologySpreadConstra
 
 
 @dataclass(frozen=True)
-class Part:
+class Placing:
     """A place in a configuration that takes `nodeSelector` and `tolerations`."""
 
     config: Obj
@@ -102,7 +102,7 @@ class Part:
 class Move:
     title: str
     change: Callable[[], Change]  # worked out for the plan alone, not for each check
-    parts: Sequence[Part]
+    parts: Sequence[Placing]
     reporters: Sequence[Address] = ()  # have to be healthy afterwards
     bystanders: Sequence[Address] = ()  # have to be healthy afterwards if they are now
     note: str | None = None
@@ -117,7 +117,7 @@ Moves = Callable[[Snapshot, Targets], Sequence[Move]]
 """A component, as the moves that take it to the targets."""
 
 
-def patching(address: Address, parts: Sequence[Part]) -> Patch:
+def patching(address: Address, parts: Sequence[Placing]) -> Patch:
     """The merge patch that gives each part its settings, and takes the old selector keys away."""
     merge: Obj = {}
     for part in parts:

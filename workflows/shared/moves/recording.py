@@ -20,8 +20,14 @@ from shiftwright.inventory.editing import outline_of
 from shiftwright.inventory.model import Inventory
 from shiftwright.inventory.names import CLUSTER
 from shiftwright.inventory.variable_edits import with_value_at, with_variable
-from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.finding import Finding, Problem, Severity, declare
 from shiftwright.model.snapshot import Snapshot
+
+INVENTORY_NOT_UPDATED = declare(
+    "inventory-not-updated",
+    "OpenShift 3: there is no inventory, or it is dynamic, unwritable, partly encrypted or another cluster's, or "
+    "it sets `openshift_hosted_routers`.",
+)
 
 # With the list, the playbooks take each router's selector from its entry.
 _OVERRIDDEN_BY = {"openshift_hosted_router_selector": "openshift_hosted_routers"}
@@ -41,7 +47,7 @@ class Record:
             summary = "The inventory will not record the selector, so the next playbook run may move the pods back"
             fix = f"Set {self.variable}='{self.selector}' in the inventory yourself."
             yield Finding(
-                "inventory-not-updated", Severity.WARNING, self.variable, summary, (problem.finding.summary,), fix
+                INVENTORY_NOT_UPDATED, Severity.WARNING, self.variable, summary, (problem.finding.summary,), fix
             )
 
     def steps(self, cluster: Snapshot) -> list[Step]:
@@ -96,4 +102,4 @@ class Record:
 
 
 def _obstacle(why: str) -> Problem:
-    return Problem(Finding("inventory-not-updated", Severity.WARNING, "inventory", why))
+    return Problem(Finding(INVENTORY_NOT_UPDATED, Severity.WARNING, "inventory", why))

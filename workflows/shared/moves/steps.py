@@ -14,7 +14,7 @@ from shiftwright.engine.step import Step
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.objects import controller_of, dig, name_of
 from shiftwright.model.snapshot import Snapshot
-from shiftwright.workflows.shared.moves.move import Move, Part
+from shiftwright.workflows.shared.moves.move import Move, Placing
 
 _TIMEOUT = 1200  # monitoring and the log stores restart one pod after another
 _STEADY = 3  # an operator reports on a rollout a moment after it starts or ends one
@@ -62,7 +62,7 @@ def _moved(destinations: list[Destination]) -> tuple[Condition, ...]:
     return (Moved(moved=tuple(distinct)),) if distinct else ()
 
 
-def _stranded(cluster: Snapshot, part: Part, workload: Workload) -> Iterator[Obj]:
+def _stranded(cluster: Snapshot, part: Placing, workload: Workload) -> Iterator[Obj]:
     """The pods without a node that no rollout will replace."""
     is_ordered = (
         workload.address.resource == STATEFULSETS and dig(workload.obj, "spec", "podManagementPolicy") != "Parallel"

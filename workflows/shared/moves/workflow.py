@@ -32,7 +32,7 @@ def move_workflow(
 ) -> Workflow[Where]:
     """`not_on_3` says what to do instead on OpenShift 3. A move with nothing to do `then` ends the journey."""
 
-    def unfit(cluster: Snapshot) -> str | None:
+    def why_not_applicable(cluster: Snapshot) -> str | None:
         if cluster.platform.flavour is Flavour.MICROSHIFT:
             return "MicroShift runs on one node, and has no operators that place its components"
         if not cluster.platform.is_openshift:
@@ -71,7 +71,7 @@ def move_workflow(
         plan,
         # The last stop lists the applications even when it has nothing to move, and so no run to close.
         checks=every if then else [*every, _no_applications],
-        unfit=unfit,
+        why_not_applicable=why_not_applicable,
         needs_api=True,
         closing=[_no_applications],
         undo_checks=[shared.room_to_return, *undo_checks],

@@ -14,10 +14,19 @@ from shiftwright.diagnosis.scaleup.releases import NODE_GROUPS_SINCE, dotted
 from shiftwright.inventory.editing import NEW
 from shiftwright.inventory.model import Inventory
 from shiftwright.inventory.names import CLUSTER
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.snapshot import Unread, findings_of
 from shiftwright.text import some
+from shiftwright.workflows.ids import INPUT_UNFIT
 from shiftwright.workflows.shared.scaleup.growth import GROUPS, LABELS, ScaleUp
+from shiftwright.workflows.shared.scaleup.ids import INVENTORY_NOT_EDITABLE
+
+HOST_LISTED = declare("host-listed", "TODO")
+HOST_READY = declare("host-ready", "TODO")
+INVENTORY_REFEREED = declare("inventory-refereed", "TODO")
+NO_LABELS = declare("no-labels", "TODO")
+OTHER_NEW_HOSTS = declare("other-new-hosts", "TODO")
+VARIABLES_DIFFER = declare("variables-differ", "TODO")
 
 _OLD = ("masters", "nodes", "etcd")
 _ALL = (*_OLD, *(NEW + group for group in _OLD))
@@ -52,7 +61,7 @@ def new_hosts(growth: ScaleUp) -> Iterator[Finding]:
         looks = (new.name, new.path_to_api, new.network_manager, new.packages, new.room, new.node)
         summary = f"{host} passes: sudo, its name, the path to the API, NetworkManager, packages, memory and disk"
         found = [finding for look in looks for finding in findings_of(look)]
-        yield from found or [Finding("host-ready", Severity.INFO, host, summary)]
+        yield from found or [Finding(HOST_READY, Severity.INFO, host, summary)]
 
 
 def _hosts_are_new(growth: ScaleUp) -> Iterator[Finding]:
@@ -61,13 +70,13 @@ def _hosts_are_new(growth: ScaleUp) -> Iterator[Finding]:
         if listed := [group for group in ("masters", "nodes") if host in inventory.members(group)]:
             summary = f"{host} is in [{listed[0]}] already"
             fix = "If it never joined, take it out of there. If it is down: shiftwright diagnose hosts"
-            yield Finding("host-listed", Severity.ERROR, host, summary, fix=fix)
+            yield Finding(HOST_LISTED, Severity.ERROR, host, summary, fix=fix)
     ours = {NEW + group for role in growth.roles for group in GROUPS[role]}
     for group in sorted(ours | {"new_masters"}):
         if others := [host for host in inventory.members(group) if host not in hosts or group not in ours]:
             summary = f"[{group}] lists {some(others)}, which the playbook would act on too"
             fix = f"Move a host that has joined to [{group.removeprefix(NEW)}], and comment out one that is to wait."
-            yield Finding("other-new-hosts", Severity.ERROR, str(inventory.path), summary, fix=fix)
+            yield Finding(OTHER_NEW_HOSTS, Severity.ERROR, str(inventory.path), summary, fix=fix)
 
 
 def _inputs_fit(growth: ScaleUp) -> Iterator[Finding]:
@@ -75,15 +84,15 @@ def _inputs_fit(growth: ScaleUp) -> Iterator[Finding]:
     if growth.labels and has_groups:
         summary = f"On {release} a node gets its labels from its node group"
         fix = "Give node_group= instead of labels=."
-        yield Finding("input-unfit", Severity.ERROR, "labels", summary, fix=fix)
+        yield Finding(INPUT_UNFIT, Severity.ERROR, "labels", summary, fix=fix)
     if growth.node_group and not has_groups:
         summary, fix = f"{release} has no node groups", "Give labels= instead of node_group=."
-        yield Finding("input-unfit", Severity.ERROR, "node_group", summary, fix=fix)
+        yield Finding(INPUT_UNFIT, Severity.ERROR, "node_group", summary, fix=fix)
     selector = growth.inventory.value(growth.master, "osm_default_node_selector")
     for host in growth.hosts if growth.role == "node" and not has_groups and isinstance(selector, str) else ():
         if selector and not growth.staged.value(host, LABELS):
             summary = f"{host} gets no labels, and projects run only on nodes with {selector}"
-            yield Finding("no-labels", Severity.WARNING, host, summary, fix=f"Give labels={selector}")
+            yield Finding(NO_LABELS, Severity.WARNING, host, summary, fix=f"Give labels={selector}")
 
 
 def _own_faults(growth: ScaleUp) -> Iterator[Finding]:
@@ -111,7 +120,7 @@ def _edits_hold(growth: ScaleUp) -> Iterator[Finding]:
             if not (is_staged and is_moved and set(now) == {*old, *one.hosts} and old[:1] in (now[:1], ())):
                 summary = f"The edit would not leave {some(one.hosts)} in [{group}] alone, after its first host"
                 fix = f"Take the host out of any range or child group, and stage it in the file that has [{group}]."
-                yield Finding("inventory-not-editable", Severity.ERROR, str(growth.file), summary, fix=fix)
+                yield Finding(INVENTORY_NOT_EDITABLE, Severity.ERROR, str(growth.file), summary, fix=fix)
                 return
         yield from _variables_stay(one.hosts, one.role, staged, settled)
 
@@ -123,7 +132,7 @@ def _variables_stay(hosts: tuple[str, ...], role: str, staged: Inventory, settle
             group = GROUPS[role][-1]
             summary = f"{host} gets other variables in [{NEW}{group}] than it will have in [{group}]: {some(differing)}"
             fix = "The playbook sees only the first. Set them on the host, or for both groups."
-            yield Finding("variables-differ", Severity.WARNING, host, summary, fix=fix)
+            yield Finding(VARIABLES_DIFFER, Severity.WARNING, host, summary, fix=fix)
 
 
 def _ansible_agrees(growth: ScaleUp) -> Iterator[Finding]:
@@ -132,7 +141,7 @@ def _ansible_agrees(growth: ScaleUp) -> Iterator[Finding]:
         return
     if ansible.version and ansible.version < (2, 4):
         summary = f"Ansible {dotted(ansible.version)} has no ansible-inventory, so only shiftwright has read the edit"
-        yield Finding("inventory-refereed", Severity.WARNING, subject, summary)
+        yield Finding(INVENTORY_REFEREED, Severity.WARNING, subject, summary)
         return
     files = {path: cluster.read(InventoryFile(path)) for path in cluster.read(StaticFiles(growth.inventory.path))}
     drafts = [growth.rounds[0].staged, growth.rounds[-1].settled]
@@ -149,6 +158,6 @@ def _ansible_agrees(growth: ScaleUp) -> Iterator[Finding]:
             what = "rejects the inventory" if theirs is None else f"finds other hosts in {some(differing)}"
             fix = "Look at `shiftwright diagnose inventory`, and at `ansible-inventory --graph`."
             summary = f"With the edit made, ansible-inventory {what}"
-            yield Finding("inventory-refereed", Severity.ERROR, subject, summary, fix=fix, waivable=theirs is not None)
+            yield Finding(INVENTORY_REFEREED, Severity.ERROR, subject, summary, fix=fix, waivable=theirs is not None)
             return
-    yield Finding("inventory-refereed", Severity.INFO, subject, "ansible-inventory reads the edits as they are meant")
+    yield Finding(INVENTORY_REFEREED, Severity.INFO, subject, "ansible-inventory reads the edits as they are meant")

@@ -8,14 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from shiftwright.cluster.ansible.inventory_file import InventoryFile, InventoryNow, InventoryWith, StaticFiles
-from shiftwright.diagnosis.scaleup.releases import NODE_GROUPS_SINCE, release_of
+from shiftwright.diagnosis.scaleup.releases import NODE_GROUPS_SINCE, release_to_install
 from shiftwright.engine.changes.inventory import ListHosts
 from shiftwright.inventory.document import Document
 from shiftwright.inventory.editing import NEW, outline_of
 from shiftwright.inventory.model import Inventory, Release
-from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.finding import Finding, Problem, Severity, declare
+from shiftwright.model.ids import NO_INVENTORY
 from shiftwright.model.platform import Flavour
 from shiftwright.model.snapshot import Snapshot, Unread
+from shiftwright.workflows.shared.scaleup.ids import INVENTORY_NOT_EDITABLE
+
+NO_MASTERS_GROUP = declare("no-masters-group", "`masters` is empty; an error if there are no hosts at all.")
 
 GROUPS = {"node": ("nodes",), "master": ("nodes", "masters"), "etcd": ("etcd",)}
 NODE_GROUP, LABELS = "openshift_node_group_name", "openshift_node_labels"
@@ -63,16 +67,16 @@ class ScaleUp:
         if (inventory := self.cluster.read(InventoryNow())) is None:
             summary = f"On OpenShift 3 a {self.role} is added by the installer's playbooks, which need the inventory"
             fix = "Name the one that the cluster was installed with: -i /etc/ansible/hosts"
-            raise Problem(Finding("no-inventory", Severity.ERROR, "inventory", summary, fix=fix))
+            raise Problem(Finding(NO_INVENTORY, Severity.ERROR, "inventory", summary, fix=fix))
         if not inventory.members("masters"):
             summary = "No host is in [masters], and a new host's certificates are made on a master"
             fix = "Use the whole inventory that the cluster was installed with, also for a scale-up."
-            raise Problem(Finding("no-masters-group", Severity.ERROR, str(inventory.path), summary, fix=fix))
+            raise Problem(Finding(NO_MASTERS_GROUP, Severity.ERROR, str(inventory.path), summary, fix=fix))
         return inventory
 
     @property
     def release(self) -> Release:
-        return release_of(self.cluster, self.inventory)
+        return release_to_install(self.cluster, self.inventory)
 
     @property
     def master(self) -> str:
@@ -103,7 +107,7 @@ class ScaleUp:
         if not (files := staging or listing):
             summary = f"{self.inventory.path} has no plain file that lists the nodes, so no host can be added to it"
             fix = "Save it as a file with `ansible-inventory --list --yaml`, and name that with -i."
-            raise Problem(Finding("inventory-not-editable", Severity.ERROR, str(self.inventory.path), summary, fix=fix))
+            raise Problem(Finding(INVENTORY_NOT_EDITABLE, Severity.ERROR, str(self.inventory.path), summary, fix=fix))
         return files[-1]
 
     @cached_property

@@ -15,9 +15,11 @@ from shiftwright.engine.changes.playbook import RunPlaybook, logs_of, playbooks_
 from shiftwright.engine.inputs import Inputs
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Reached
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import some
+
+LEFT_BEHIND = declare("left-behind", "TODO")
 
 _NODE = (
     "If its Node was registered and is to go, and the host was not in use before: oc adm drain NODE "
@@ -55,7 +57,7 @@ def left_behind(given: Inputs, cluster: Snapshot, reached: Sequence[Reached]) ->
         summary = f"What the playbook did for {hosts} stays, though the inventory will no longer show it"
         evidence = [f"Changed on {host}: {some(tasks, 12)}" for host, tasks in changed.items()]
         evidence = [*(evidence or ["No task reported a change."]), *(f"The whole log: {log}" for log in logs)]
-        yield Finding("left-behind", Severity.WARNING, hosts, summary, tuple(evidence), _REMOVAL[group])
+        yield Finding(LEFT_BEHIND, Severity.WARNING, hosts, summary, tuple(evidence), _REMOVAL[group])
 
 
 @dataclass(frozen=True)

@@ -27,9 +27,9 @@ def _hosts(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Option]:
 def _units(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Option]:
     names = [name.strip() for name in answers.get("host", "").split(",") if name.strip()]
     seen = survey(cluster, hosts_named(cluster, names))
-    if seen.silent and not seen.duties:
+    if seen.silent and not seen.host_units:
         raise Unread(next(iter(seen.silent.values())))
-    placed = [(host, unit) for host, duties in seen.duties.items() for unit in duties.units.values()]
+    placed = [(host, unit) for host, host_units in seen.host_units.items() for unit in host_units.units.values()]
     for name in dict.fromkeys(unit.name for _, unit in sorted(placed, key=lambda pair: pair[1].is_up)):
         down = [f"{state_word(unit)} on {host}" for host, unit in placed if unit.name == name and not unit.is_up]
         yield Option(name, some(down, 2) or "active")

@@ -5,15 +5,19 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 from shiftwright.diagnosis.hosts import Host, fleet, host_named
+from shiftwright.diagnosis.ids import MANAGED_ELSEWHERE, NOT_CHECKED
 from shiftwright.diagnosis.units.discovery import HostUnits
 from shiftwright.diagnosis.units.fault import naming
 from shiftwright.diagnosis.units.parts import answers_to, full_name
 from shiftwright.diagnosis.units.survey import Survey, survey
 from shiftwright.inventory.model import TheInventory
-from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.finding import Finding, Problem, Severity, declare
+from shiftwright.model.ids import NOT_FOUND
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.probes.systemd import Unit
 from shiftwright.text import count, some
+
+HOSTS_EXAMINED = declare("hosts-examined", "TODO")
 
 
 def groups_of(cluster: Snapshot) -> Mapping[str, Sequence[str]]:
@@ -40,7 +44,7 @@ def hosts_named(cluster: Snapshot, names: Sequence[str]) -> list[Host]:
             near = short or get_close_matches(name, [*known, *groups], 1)
             summary = f"The group {name} has no hosts" if name in groups else f"There is no host or group {name}"
             fix = f"Did you mean {some(near)}?" if near and name not in groups else f"The hosts are: {some(known)}"
-            raise Problem(Finding("not-found", Severity.ERROR, name, summary, fix=fix))
+            raise Problem(Finding(NOT_FOUND, Severity.ERROR, name, summary, fix=fix))
         wanted.update(members)
     return [host for host in hosts if host.name in wanted]
 
@@ -53,7 +57,7 @@ class Scope:
 
     @property
     def answering(self) -> list[HostUnits]:
-        return [self.seen.duties[host.name] for host in self.hosts if host.name in self.seen.duties]
+        return [self.seen.host_units[host.name] for host in self.hosts if host.name in self.seen.host_units]
 
     def has(self, host: str) -> bool:
         return any(one.name == host for one in self.hosts)
@@ -63,7 +67,7 @@ class Scope:
 
     @property
     def unmatched(self) -> list[str]:
-        there = [unit for duties in self.answering for unit in duties.units]
+        there = [unit for host_units in self.answering for unit in host_units.units]
         return [name for name in self.units if not any(answers_to(unit, name) for unit in there)]
 
 
@@ -87,24 +91,24 @@ def is_found(scope: Scope) -> Iterator[Finding]:
     yield from (gap for gap in scope.seen.gaps if scope.has(gap.subject))
     if not scope.answering:
         return
-    there = list(dict.fromkeys(name for duties in scope.answering for name in duties.units))
-    where = some(duties.host.name for duties in scope.answering)
+    there = list(dict.fromkeys(name for host_units in scope.answering for name in host_units.units))
+    where = some(host_units.host.name for host_units in scope.answering)
     for name in scope.unmatched:
         fix = f"The cluster's units there are: {some(there, 10) or 'none'}"
-        yield Finding("not-found", Severity.ERROR, name, f"There is no unit {name} on {where}", fix=fix)
-    yield Finding("hosts-examined", Severity.INFO, "hosts", f"Examined {count(len(there), 'unit')} on {where}")
+        yield Finding(NOT_FOUND, Severity.ERROR, name, f"There is no unit {name} on {where}", fix=fix)
+    yield Finding(HOSTS_EXAMINED, Severity.INFO, "hosts", f"Examined {count(len(there), 'unit')} on {where}")
 
 
 def not_examined(scope: Scope) -> Iterator[Finding]:
     """For each check of the hosts, so that none reads as passed for a host that did not answer."""
-    if silent := [host.name for host in scope.hosts if host.name not in scope.seen.duties]:
+    if silent := [host.name for host in scope.hosts if host.name not in scope.seen.host_units]:
         summary = f"This was not checked on {some(silent)}, which could not be examined"
         # Beside hosts that answer, a silent one takes a waiver, and an unknown would block in spite of it.
-        yield Finding("not-checked", Severity.WARNING if scope.answering else Severity.UNKNOWN, "hosts", summary)
+        yield Finding(NOT_CHECKED, Severity.WARNING if scope.answering else Severity.UNKNOWN, "hosts", summary)
 
 
-def left_to_pacemaker(duties: HostUnits, unit: Unit) -> Iterator[Finding]:
-    if duties.is_pacemakers(unit):
-        summary = f"Pacemaker decides where {unit.name} runs, so {naming(duties.host.name, unit)} is left alone"
+def left_to_pacemaker(host_units: HostUnits, unit: Unit) -> Iterator[Finding]:
+    if host_units.is_pacemakers(unit):
+        summary = f"Pacemaker decides where {unit.name} runs, so {naming(host_units.host.name, unit)} is left alone"
         fix = "See its view with `pcs status`, and use `pcs resource restart` or `pcs resource cleanup`."
-        yield Finding("managed-elsewhere", Severity.ERROR, naming(duties.host.name, unit), summary, fix=fix)
+        yield Finding(MANAGED_ELSEWHERE, Severity.ERROR, naming(host_units.host.name, unit), summary, fix=fix)

@@ -10,8 +10,10 @@ from urllib.parse import urlsplit
 
 from shiftwright.cluster.api.login.kubeconfig_file import Cluster, Kubeconfig, User, read_kubeconfigs
 from shiftwright.cluster.options import Options
-from shiftwright.model.finding import BadInput, Finding, Problem, Severity
+from shiftwright.model.finding import BadInput, Finding, Problem, Severity, declare
 from shiftwright.text import quote, some
+
+NO_KUBECONFIG = declare("no-kubeconfig", "TODO")
 
 _PORTS = {"http": 80, "https": 443}
 
@@ -23,7 +25,7 @@ class NoKubeconfig(Problem):
         looked = tuple(f"{path} {'names no context' if path.exists() else 'does not exist'}" for path in files)
         fix = "Log in with `oc login SERVER`, or name a kubeconfig with --kubeconfig FILE."
         super().__init__(
-            Finding("no-kubeconfig", Severity.UNKNOWN, "kubeconfig", "No cluster is configured", looked, fix)
+            Finding(NO_KUBECONFIG, Severity.UNKNOWN, "kubeconfig", "No cluster is configured", looked, fix)
         )
 
 

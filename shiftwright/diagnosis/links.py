@@ -1,0 +1,61 @@
+"""The references by which findings of different rules are linked, where the object alone is too coarse.
+
+A cause names one in `breaks`, and its consequence the same in `caused_by` or `may_follow`.
+"""
+
+from shiftwright.model.finding import Ref
+
+API_SERVER = Ref("APIServer", "cluster")
+ANY_POOL = Ref("MachineConfigPool", "", part="any")
+
+
+def unit(host: str, name: str) -> Ref:
+    return Ref("Unit", f"{host}/{name}")
+
+
+def host_disk(host: str) -> Ref:
+    return Ref("Host", host, part="disk")
+
+
+def host_certificate(host: str) -> Ref:
+    return Ref("Host", host, part="certificate")
+
+
+def node_ready(node: str) -> Ref:
+    return Ref("Node", node, part="Ready")
+
+
+def node_pressure(node: str) -> Ref:
+    return Ref("Node", node, part="pressure")
+
+
+def node_disk(node: str) -> Ref:
+    return Ref("Node", node, part="disk")
+
+
+def kubelet(node: str) -> Ref:
+    return Ref("Node", node, part="kubelet")
+
+
+def node_dependency(node: str) -> Ref:
+    """Anything else that a node needs to be Ready: its runtime, disk, certificate or Machine."""
+    return Ref("Node", node, part="dependency")
+
+
+def operator(name: str) -> Ref:
+    return Ref("ClusterOperator", name)
+
+
+def pods_of(namespace: str) -> Ref:
+    """Some pod of the namespace. That says too little for `caused_by`."""
+    return Ref("Namespace", namespace, part="pods")
+
+
+def managed_pods_of(namespace: str) -> Ref:
+    """Pods of one of the namespace's Deployments, StatefulSets or DaemonSets: no bare pod, and no Job's."""
+    return Ref("Namespace", namespace, part="workloads")
+
+
+def namespace_setting(namespace: str, cause: str) -> Ref:
+    """What a namespace imposes on all of its pods, such as its quota."""
+    return Ref("Namespace", namespace, part=cause)

@@ -1,0 +1,20 @@
+"""The names of API resources outside the core group, as `oc get` takes them, and of well-known node labels."""
+
+DAEMONSETS = "daemonsets.apps"
+DEPLOYMENTS = "deployments.apps"
+REPLICA_SETS = "replicasets.apps"
+STATEFUL_SETS = "statefulsets.apps"
+JOBS = "jobs.batch"
+DISRUPTION_BUDGETS = "poddisruptionbudgets.policy"
+CSRS = "certificatesigningrequests.certificates.k8s.io"
+
+CLUSTER_OPERATORS = "clusteroperators.config.openshift.io"
+CLUSTER_VERSIONS = "clusterversions.config.openshift.io"
+INFRASTRUCTURES = "infrastructures.config.openshift.io"
+DEPLOYMENT_CONFIGS = "deploymentconfigs.apps.openshift.io"
+POOLS = "machineconfigpools.machineconfiguration.openshift.io"
+MACHINES = "machines.machine.openshift.io"
+MACHINE_SETS = "machinesets.machine.openshift.io"
+
+ZONE_LABELS = ("topology.kubernetes.io/zone", "failure-domain.beta.kubernetes.io/zone")
+CONTROL_PLANE_LABELS = ("node-role.kubernetes.io/master", "node-role.kubernetes.io/control-plane")

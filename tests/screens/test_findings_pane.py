@@ -1,0 +1,105 @@
+"""The live findings, against a real API server."""
+
+import asyncio
+
+import pytest
+
+from shiftwright.cluster.live import live_reader
+from shiftwright.screens.findings.pane import FindingsPane
+from tests.builders import account, crashing, failed_create, namespace, node, pod, put, running, said
+from tests.lab.openshift import set_status
+from tests.lab.pilot import operating
+
+QUIET = "Nothing wrong was found in 1 node, 1 pod."
+NOON = "2026-01-01T12:00:00Z"
+
+
+@pytest.fixture(scope="module")
+def filled(api):
+    put(api, namespace("shop"), account("shop"), node("a"), pod("web-0", running(), of="web", nodeName="a"))
+    return api
+
+
+@pytest.fixture
+def cluster(filled):
+    set_status(filled, "node", "a", node("a")["status"])
+    set_status(filled, "pod", "web-0", running(), "shop")
+    return filled
+
+
+@pytest.fixture
+def bells(monkeypatch):
+    rung = []
+    monkeypatch.setattr(FindingsPane, "on_findings_pane_new_error", lambda _: rung.append(True), raising=False)
+    return rung
+
+
+async def test_a_fault_comes_and_goes_by_itself(cluster, bells):
+    async with operating(kubeconfig=cluster.kubeconfig()) as operator:
+        await operator.sees("findings: none", QUIET)
+        set_status(cluster, "pod", "web-0", crashing(), "shop")
+        await operator.sees("findings: 1 error", "ERROR", "1 pod of StatefulSet shop/web is in a crash loop")
+        await operator.press("f", "enter")
+        await operator.sees("9 restarts", "oc logs web-0 -n shop -c main --previous")
+        await operator.press("escape")
+        set_status(cluster, "pod", "web-0", running(), "shop")
+        await operator.sees(QUIET)
+    assert bells == [True]
+
+
+async def test_refused_pods_show_and_clear_though_no_pod_ever_changes(cluster, monkeypatch):
+    monkeypatch.setattr(live_reader, "_FAR_CHANGE_SECONDS", 0.05)
+    async with operating(kubeconfig=cluster.kubeconfig()) as operator:
+        await operator.sees(QUIET)
+        cluster.kubectl("create", "job", "report", "-n", "shop", "--image=images.example/report")
+        cluster.create(failed_create(cluster.get("job", "report", "-n", "shop")))
+        await operator.sees("findings: 1 error", "Job shop/report lacks 1 pod")
+        cluster.kubectl("delete", "job", "report", "-n", "shop")
+        await operator.sees(QUIET)
+
+
+async def test_enter_on_a_consequence_opens_the_workflow_for_its_cause(cluster):
+    set_status(cluster, "node", "a", {"conditions": [said("Ready", False, "[red]PLEG[/] \x1b[2J is not healthy")]})
+    async with operating(kubeconfig=cluster.kubeconfig()) as operator:
+        screen = await operator.sees("Node a is NotReady: [red]PLEG[/]", "→ 1 pod on a cannot be counted on")
+        assert "\x1b" not in screen
+        await operator.press("f", "down", "enter")
+        await operator.sees("Revive a NotReady node", "[Inputs]", "> node a")
+
+
+async def test_an_idle_cluster_sees_only_watches(cluster, monkeypatch):
+    def requests():
+        return [entry["requestURI"] for entry in cluster.audit() if entry["verb"] != "watch"]
+
+    async def rounds(number):
+        wanted = len(told) + number
+        while len(told) < wanted:
+            await asyncio.sleep(0.05)
+
+    told, show = [], FindingsPane._show
+    monkeypatch.setattr(FindingsPane, "_show", lambda pane, seen: (told.append(seen), show(pane, seen)))
+    for name in ("_CLOCK_SECONDS", "_LEAST_REST", "_FAR_CHANGE_SECONDS"):
+        monkeypatch.setattr(live_reader, name, 0.05)
+    async with operating(kubeconfig=cluster.kubeconfig()) as operator:
+        await operator.sees(QUIET, "Workflows", without=["Loading…"])
+        await rounds(5)
+        before = requests()
+        set_status(cluster, "node", "a", {"conditions": [said("Ready", True) | {"lastHeartbeatTime": NOON}]})
+        await rounds(10)
+        assert [uri for uri in requests()[len(before) :] if "/configmaps" not in uri] == []
+
+
+async def test_without_rights_it_never_says_that_all_is_well(cluster):
+    async with operating(kubeconfig=cluster.kubeconfig("viewer")) as operator:
+        await operator.sees("findings: 1 open question", "UNKNOWN", "You may not read", without=["Nothing wrong"])
+
+
+@pytest.mark.slow
+async def test_it_says_stale_while_the_server_is_away_and_then_catches_up(cluster):
+    async with operating(kubeconfig=cluster.kubeconfig()) as operator:
+        await operator.sees(QUIET)
+        cluster.stop("kube-apiserver")
+        await operator.sees("findings: unknown · stale", without=["Nothing wrong"])
+        await asyncio.to_thread(cluster.start_api_server)
+        set_status(cluster, "pod", "web-0", crashing(), "shop")
+        await operator.sees("findings: 1 error · live")

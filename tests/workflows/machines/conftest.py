@@ -1,0 +1,3 @@
+from tests.diagnosis.machines.conftest import lab, openshift
+
+__all__ = ["lab", "openshift"]

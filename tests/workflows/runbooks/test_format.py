@@ -1,0 +1,132 @@
+"""What `workflows --check` says of a file, and which runbooks are offered."""
+
+import json
+from pathlib import Path
+
+import jsonschema
+import pytest
+import yaml
+
+from shiftwright.workflows import catalogue
+from tests.lab.command import ids, in_process
+
+ROOT = Path(__file__).parents[3]
+SHIPPED = sorted((ROOT / "assets/runbooks").glob("*.yaml"))
+GOOD = """\
+id: mine
+inputs:
+  role: {type: string, default: infra}
+steps:
+  - title: Pin the registry to ${role} nodes
+    do:
+      patch: configs.imageregistry.operator.openshift.io/cluster
+      merge: {spec: {nodeSelector: {"node-role.kubernetes.io/${role}": ""}}}
+    until:
+      - pods_of: openshift-image-registry/deployments.apps/image-registry
+        on_nodes: node-role.kubernetes.io/${role}
+"""
+BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(
+    f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 12)
+)
+
+
+def acting(action):
+    return f"id: mine\ninputs:\n  word: {{}}\nsteps:\n  - title: Act\n    do: {action}\n"
+
+
+@pytest.fixture
+def check(tmp_path, capsys):
+    def checked(content):
+        path = tmp_path / "mine.yaml"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return in_process(capsys, "workflows", "--check", path)
+
+    return checked
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "told"),
+    [
+        (GOOD.replace("until:", "untill:"), 9, "Did you mean until?"),
+        (GOOD.replace("  patch:", "  pach:"), 7, "Did you mean patch?"),
+        (GOOD.replace("merge:", "marge:"), 8, "Did you mean merge?"),
+        (GOOD.replace("pods_of", "pod_of"), 10, "Did you mean pods_of?"),
+        (GOOD.replace("io/${role}\n", "io/${rol}\n"), 11, "Did you mean role?"),
+        (GOOD.replace("type: string", "type: strng"), 3, "Did you mean string?"),
+        (GOOD.replace("default: infra", "default: 4.10"), 3, "in quotes"),
+        (GOOD.replace("steps:", "checks:\n  - check: no-upgrades\nsteps:"), 5, "Did you mean no-upgrade?"),
+        (GOOD.replace("steps:", "checks:\n  - check: node\nsteps:"), 5, "needs a target"),
+        (GOOD.replace("    do:", "    when: role\n    do:"), 6, "not the name of a boolean input"),
+        (GOOD.replace("    do:", "\tdo:"), 6, "not YAML"),
+        (GOOD.replace("io/cluster", "io"), 7, "names no object"),
+        (GOOD.replace("id: mine", "id: add-node"), 1, "built-in workflow"),
+        (GOOD + "id: other\n", 12, "given twice"),
+        (GOOD + "---\n" + GOOD, 13, "second YAML document"),
+        ("version: 2\n" + GOOD, 1, "newer shiftwright"),
+        (f"```yaml\n{GOOD}```\n", 1, "Markdown fence"),
+        (GOOD.replace("id: ", "id:\xa0"), 1, "no-break space"),
+        ("", 1, "mapping"),
+        (acting("{workflow: move-registy}"), 6, "Did you mean move-registry?"),
+        (acting("{workflow: move-registry, with: {selecter: a=b}}"), 6, "Did you mean selector?"),
+        (acting("{run: systemctl restart crio, host: a}"), 6, "a list"),
+        (acting("{run: [sh, -c, 'echo ${word}'], host: a}"), 6, "part of a script"),
+        (acting("{run: [sudo, /bin/bash, -ec, '${word}'], host: a}"), 6, "part of a script"),
+        (acting("{run: ['${word}'], host: a}"), 6, "name the program"),
+        (acting("{edit: etc/hosts, host: a, set: {A: b}}"), 6, "absolute path"),
+        (acting("{patch: nodes/a, merge: {metadata: 3}}"), 6, "mapping"),
+        (BOMB, 5, "50,000 values"),
+        ("a: " + "[" * 50, 1, "40 levels"),
+        ("a: " + "[" * 50_000, 1, "nesting"),
+    ],
+)
+def test_a_mistake_is_told_once_with_its_line(check, text, line, told):
+    code, answer = check(text)
+    [finding] = answer["findings"]
+    assert (code, finding["subject"].rpartition(":")[2]) == (1, str(line))
+    assert told.lower() in f"{finding['summary']} {finding['fix']}".lower()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        GOOD,
+        GOOD.replace("\n", "\r\n"),
+        GOOD.encode("utf-8-sig"),
+        GOOD.encode("utf-16"),
+        f'version: "1"\n{GOOD}',
+        f"---\n{GOOD}...\n",
+        acting("""{run: [sh, -c, 'echo "$1" $${HOME}', sh, '${word}'], host: a}"""),
+    ],
+)
+def test_a_good_file_passes_however_it_was_saved(check, content):
+    code, answer = check(content)
+    assert (code, answer["findings"], answer["workflows"][0]["id"]) == (0, [], "mine")
+
+
+@pytest.mark.parametrize(("content", "told"), [(b"# caf\xe9\n", "UTF-8"), (b"#" * 300_000, "256 KiB")])
+def test_a_file_that_cannot_be_read_is_refused(check, content, told):
+    code, answer = check(content)
+    assert code == 2
+    assert told in answer["findings"][0]["summary"]
+
+
+def test_a_broken_runbook_hides_no_other_and_a_teams_own_replaces_a_shipped_one(capsys):
+    folder = catalogue.runbook_folder()
+    folder.mkdir(parents=True)
+    (folder / "a.yaml").write_text("id: [", "utf-8")
+    (folder / "b.yml").write_text(GOOD, "utf-8")
+    (folder / "c.yaml").write_text(GOOD.replace("id: mine", "id: node-maintenance\ndescription: Ours"), "utf-8")
+    code, answer = in_process(capsys, "workflows")
+    summaries = {workflow["id"]: workflow["summary"] for workflow in answer["workflows"]}
+    assert (code, ids(answer, "warning")) == (0, {"runbook-invalid"})
+    assert summaries.keys() >= {"mine", *(path.stem for path in SHIPPED), *catalogue.IDS}
+    assert summaries["node-maintenance"] == "Ours"
+
+
+def test_the_published_schema_is_current_and_agrees_with_the_loader(capsys):
+    schema = json.loads((ROOT / "docs/runbook.schema.json").read_text("utf-8"))
+    assert in_process(capsys, "workflows", "--schema")[1]["schema"] == schema
+    validator = jsonschema.Draft202012Validator(schema)
+    for text in (GOOD, *(path.read_text("utf-8") for path in SHIPPED)):
+        validator.validate(yaml.safe_load(text))
+    assert not validator.is_valid(yaml.safe_load(GOOD.replace("merge:", "marge:")))

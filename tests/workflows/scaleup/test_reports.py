@@ -1,0 +1,116 @@
+"""Public reports of scale-ups that failed. The cause is named beforehand, and again from the playbook's own words."""
+
+import subprocess
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import pytest
+
+from shiftwright.cluster.ansible.read_inventory import load_inventory
+from shiftwright.diagnosis.scaleup.failures import explain
+from shiftwright.diagnosis.scaleup.new_host import NewHost
+from shiftwright.diagnosis.scaleup.transcript import Transcript
+from shiftwright.model.snapshot import Snapshot
+from shiftwright.probes.readiness import NodePackages, ReachApi, Readiness, ReadReadiness, Resolve
+from tests.demo.trainee import Trainee
+from tests.lab.ansible import ansible
+from tests.lab.command import ids, in_process
+from tests.workflows.scaleup import clusters
+from tests.workflows.scaleup.clusters import MASTER1, MASTER2, MASTER4, NODE3, cluster
+from tests.workflows.scaleup.playbooks import play, write_playbooks
+
+SAID = {
+    "second-master": ("openshift_facts received a different value for openshift.master.ha", "with one master"),
+    "no-resolv-conf": ("open /etc/origin/node/resolv.conf: no such file or directory", "NetworkManager"),
+    "unit-of-another-release": (
+        "Unable to restart service origin-master-api: Failed to restart origin-master-api.service: Unit not found.",
+        "a unit that this master does not have",
+    ),
+    "first-master-lost": ("CA certificate /etc/etcd/ca/ca.crt doesn't exist on CA host m2", "certificate authority"),
+    "only-new-hosts": ("'dict object' has no attribute 'oo_first_master'", "has no [masters]"),
+    "etcd-too-early": ("'openshift_is_atomic' is undefined", "still listed in [new_masters]"),
+    "no-csr": ("Could not find csr for nodes: node3", "never asked to join"),
+    "newer-packages": ("Package x is obsoleted by origin-node, trying to install", "a newer release"),
+    "unheard-of": ("The disk is on fire", "The disk is on fire"),
+}
+
+
+@pytest.mark.parametrize("release", ["2.9", pytest.param("current", marks=pytest.mark.slow)])
+def test_each_message_is_explained_from_real_output_and_ignored_failures_are_not(tmp_path, release):
+    ignored = {"name": "Try", "fail": {"msg": "Host key verification failed"}, "ignore_errors": True}
+    failing = {"name": "Do [it]", "fail": {"msg": "{{ said[inventory_hostname][0] }}"}, "with_items": [1]}
+    failing["vars"] = {"said": {host: list(words) for host, words in SAID.items()}}
+    installer = write_playbooks(tmp_path, "3.11", node=[play("all", ignored, failing)])
+    command = [ansible("ansible-playbook", release), "-i", ",".join(SAID), "playbooks/openshift-node/scaleup.yml"]
+    (installer / "ansible.cfg").unlink()
+    done = subprocess.run(command, cwd=installer, capture_output=True, stdin=subprocess.DEVNULL)
+    for host, (_, cause) in SAID.items():
+        transcript = Transcript()
+        for line in done.stdout.splitlines(keepends=True):
+            if not any(f"[{other}]".encode() in line for other in SAID if other != host):
+                transcript.feed(line)
+        summary = explain(transcript, done.returncode, "scaleup.yml", "log", ()).summary
+        assert summary.startswith(f"The task 'Do [it]' failed on {host}: ") and cause in summary
+
+
+def finding(answer, id):
+    return next(one for one in answer["findings"] if one["id"] == id and one["severity"] == "error")
+
+
+def test_playbooks_of_another_release_and_a_first_master_without_the_authority(tmp_path, capsys, no_ansible):
+    def lose_authority(profiles):
+        del profiles[MASTER1]["files"]["/etc/origin/master/ca.serial.txt"]
+
+    with cluster(tmp_path / "practice", masters=3, balancer=True, change=lose_authority) as practice:
+        inputs = (f"--set=host={NODE3}", f"--set=playbook_dir={write_playbooks(tmp_path / 'installer', '3.7')}")
+        answer = Trainee(practice, capsys).asks("run", "add-node", *inputs, "--plan")[1]
+    assert "those of 3.7.173, and the cluster runs 3.6" in finding(answer, "release-mismatch")["summary"]
+    assert finding(answer, "ca-missing")["fix"] == f"Put {MASTER2}, which has it, first in [masters]."
+
+
+def test_an_inventory_of_only_the_new_hosts(tmp_path, capsys, no_ansible):
+    (tmp_path / "hosts").write_text(f"[OSEv3:children]\nnew_nodes\n[new_nodes]\n{NODE3}\n")
+    code, answer = in_process(capsys, "run", "add-node", f"--set=host={NODE3}", "--plan", "-i", tmp_path / "hosts")
+    assert (code, ids(answer)) == (1, {"no-masters-group"})
+
+
+def test_a_master_that_is_staged_for_etcd_too_early(tmp_path, capsys, no_ansible):
+    with cluster(tmp_path / "practice", "3.11", masters=3, balancer=True) as practice:
+        practice.inventory.write_text(practice.inventory.read_text() + f"[new_etcd]\n{MASTER4}\n")
+        answer = Trainee(practice, capsys).asks("run", "add-master", f"--set=host={MASTER4}", "--plan")[1]
+    assert "new-etcd-with-new-master" in ids(answer, "error")
+
+
+WELL = Readiness(NODE3, NODE3, 2**34, ("192.0.2.33",), "eth0", True, ())
+API = (MASTER1, 8443)
+
+
+@pytest.mark.parametrize(
+    ("check", "answers", "expected"),
+    [
+        ("path_to_api", {ReachApi(NODE3, *API): "nothing answers"}, "error host-api-path"),
+        ("path_to_api", {ReachApi(host, *API): "no route" for host in (NODE3, MASTER1)}, "warning host-api-path"),
+        ("name", {ReadReadiness(NODE3): replace(WELL, full_name="localhost.localdomain")}, "error host-name"),
+        ("name", {ReadReadiness(NODE3): replace(WELL, full_name="node1.practice.example")}, "error host-name"),
+        ("name", {Resolve(MASTER1, NODE3): {"192.0.2.99": (NODE3,)}}, "warning host-dns"),
+        ("name", {Resolve(NODE3, NODE3): {"192.0.2.33": ("other",)}}, "warning host-dns"),
+        ("packages", {NodePackages(NODE3): ("3.6.1", "3.7.0")}, "error host-packages"),
+        ("packages", {NodePackages(NODE3): ("1.5.1",)}, "warning host-packages"),
+        ("network_manager", {ReadReadiness(NODE3): replace(WELL, opt_outs=("PEERDNS=no",))}, "error host-network"),
+    ],
+)
+def test_a_host_that_could_not_join(tmp_path, check, answers, expected):
+    (tmp_path / "hosts").write_text(clusters.inventory("3.6") + f"[new_nodes]\n{NODE3}\n")
+    well = {ReadReadiness(host): WELL for host in (NODE3, MASTER1)} | {NodePackages(NODE3): ("1.5.1", "3.6.1")}
+    well |= {ReachApi(host, *API): None for host in (NODE3, MASTER1)}
+    well |= {Resolve(host, NODE3): {"192.0.2.33": (NODE3,)} for host in (NODE3, MASTER1)}
+
+    def found(known):
+        snapshot = Snapshot(datetime.now(UTC))
+        for source, answer in known.items():
+            snapshot.record(source, answer)
+        host = NewHost(snapshot, load_inventory(tmp_path / "hosts"), (3, 6), NODE3, "node")
+        return [f"{one.severity} {one.id}" for one in getattr(host, check)()]
+
+    (only,) = found(well | answers)
+    assert only.startswith(expected) and not found(well)

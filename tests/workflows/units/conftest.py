@@ -1,0 +1,3 @@
+from tests.diagnosis.units.conftest import hosts
+
+__all__ = ["hosts"]
