@@ -1,10 +1,14 @@
-"""Nodes, pods and operators as their controllers would leave them."""
+"""API objects for tests, as their controllers would leave them.
+
+Each builder takes `metadata` for further metadata, and further keyword arguments as fields of the spec.
+"""
 
 from datetime import UTC, datetime, timedelta
 
 from tests.lab.openshift import set_status
 
 LONG_AGO = "2020-01-01T00:00:00Z"
+MACHINE_API = "machine.openshift.io/v1beta1"
 UNREACHABLE = {"key": "node.kubernetes.io/unreachable", "effect": "NoSchedule"}
 _OWN_KIND = {"labelSelector": {"matchLabels": {"app": "web"}}, "topologyKey": "kubernetes.io/hostname"}
 APART = {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [_OWN_KIND]}}
@@ -14,58 +18,107 @@ def ago(**span):
     return f"{datetime.now(UTC) - timedelta(**span):%Y-%m-%dT%H:%M:%SZ}"
 
 
-def said(kind, status, message="", reason="Said"):
+def condition(kind, status, message="", reason="Said"):
     return {"type": kind, "status": str(status), "reason": reason, "message": message, "lastTransitionTime": LONG_AGO}
 
 
-def node(name, *conditions, ready=True, labels=None, taints=()):
-    room = {"cpu": "4", "memory": "8Gi", "pods": "110"}
-    state = said("Ready", True) if ready else said("Ready", "Unknown", "Kubelet stopped posting node status.")
+said = condition
+
+
+def api_object(api_version, kind, name, namespace=None, *, labels=None, metadata=None, **body):
+    """Any object. A namespace, labels or a part of the body that is None is left out."""
+    named = {"name": name, "namespace": namespace, "labels": labels}
+    made = {"apiVersion": api_version, "kind": kind, "metadata": _given(named) | (metadata or {})}
+    return made | _given(body)
+
+
+def _given(fields):
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+def owner(kind, name):
+    """The owner reference of a controller."""
+    group = {"Job": "batch/v1", "MachineSet": MACHINE_API, "Node": "v1", "ReplicationController": "v1"}
     return {
-        "apiVersion": "v1",
-        "kind": "Node",
-        "metadata": {"name": name, "labels": {"kubernetes.io/hostname": name, **(labels or {})}},
-        "spec": {"taints": [*taints, *([] if ready else [UNREACHABLE])]},
-        "status": {"capacity": room, "allocatable": room, "conditions": [state, *conditions]},
+        "apiVersion": group.get(kind, "apps/v1"),
+        "kind": kind,
+        "name": name,
+        "uid": f"uid-{name}",
+        "controller": True,
     }
 
 
-def namespace(name):
-    return {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}
+def node(name, *conditions, ready=True, labels=None, taints=(), allocatable=None, status=None, metadata=None, **spec):
+    """`ready=False` is a lost node, with its taint. For another state, give a Ready condition among `conditions`.
+
+    `allocatable` and `status` are merged over the usual ones.
+    """
+    amounts = {"cpu": "4", "memory": "8Gi", "pods": "110"} | (allocatable or {})
+    if not any(one["type"] == "Ready" for one in conditions):
+        lost = condition("Ready", "Unknown", "Kubelet stopped posting node status.")
+        conditions = (condition("Ready", True) if ready else lost, *conditions)
+    return api_object(
+        "v1",
+        "Node",
+        name,
+        labels={"kubernetes.io/hostname": name, **(labels or {})},
+        metadata=metadata,
+        spec={"taints": [*taints, *([] if ready else [UNREACHABLE])], **spec},
+        status={"capacity": amounts, "allocatable": amounts, "conditions": list(conditions)} | (status or {}),
+    )
 
 
-def account(namespace):
-    return {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "default", "namespace": namespace}}
+def namespace(name, **more):
+    return api_object("v1", "Namespace", name, **more)
 
 
-def pod(name, status, *, of=None, namespace="shop", image="images.example/web:1", cpu="10m", **spec):
-    """`of` names its StatefulSet."""
-    owner = {"apiVersion": "apps/v1", "kind": "StatefulSet", "name": of, "uid": f"uid-{of}", "controller": True}
-    container = {"name": "main", "image": image, "resources": {"requests": {"cpu": cpu}}}
-    return {
-        "apiVersion": "v1",
-        "kind": "Pod",
-        "metadata": {"name": name, "namespace": namespace, "ownerReferences": [owner] if of else []},
-        "spec": {"containers": [container], **spec},
-        "status": status,
-    }
+def account(namespace, name="default"):
+    return api_object("v1", "ServiceAccount", name, namespace)
+
+
+def pod_spec(*, image="images.example/web:1", cpu="10m", **spec):
+    """One container, unless `containers` is given. With `cpu=None` it requests nothing."""
+    container = {"name": "main", "image": image} | ({"resources": {"requests": {"cpu": cpu}}} if cpu else {})
+    return {"containers": [container], **spec}
+
+
+def pod(name, status=None, *, of=None, namespace="shop", labels=None, metadata=None, **spec):
+    """`of` is its controller: a StatefulSet's name, or (kind, name). `spec` is as for `pod_spec`."""
+    owners = [owner("StatefulSet", of) if isinstance(of, str) else owner(*of)] if of else []
+    metadata = {"ownerReferences": owners} | (metadata or {})
+    return api_object(
+        "v1", "Pod", name, namespace, labels=labels, metadata=metadata, spec=pod_spec(**spec), status=status
+    )
+
+
+def daemonset(name="agent", status=None, *, namespace="shop", metadata=None, **spec):
+    """Its pods have the label app=NAME. `spec` is theirs, as for `pod_spec`."""
+    template = {"metadata": {"labels": {"app": name}}, "spec": pod_spec(**spec)}
+    own = {"selector": {"matchLabels": {"app": name}}, "template": template}
+    return api_object("apps/v1", "DaemonSet", name, namespace, metadata=metadata, spec=own, status=status)
+
+
+def machine(name, status=None, *, of=None, role="worker", labels=None, metadata=None, **spec):
+    """`of` names its MachineSet. A `role` of None leaves that label out."""
+    usual = {"machine.openshift.io/cluster-api-machine-role": role, "machine.openshift.io/cluster-api-machineset": of}
+    metadata = ({"ownerReferences": [owner("MachineSet", of)]} if of else {}) | (metadata or {})
+    given = {"labels": _given(usual) | (labels or {}), "metadata": metadata, "spec": spec, "status": status}
+    return api_object(MACHINE_API, "Machine", name, "openshift-machine-api", **given)
 
 
 def replica(deployment, revision, suffix, status, **given):
-    made = pod(f"{deployment}-{revision}-{suffix}", status, of=f"{deployment}-{revision}", **given)
-    made["metadata"]["ownerReferences"][0]["kind"] = "ReplicaSet"
-    made["metadata"]["labels"] = {"app": "web", "pod-template-hash": revision}
-    return made
+    name, labels = f"{deployment}-{revision}", {"app": "web", "pod-template-hash": revision}
+    return pod(f"{name}-{suffix}", status, of=("ReplicaSet", name), labels=labels, **given)
 
 
 def _reported(state, ready=False, **more):
     container = {"name": "main", "image": "any", "imageID": "", "ready": ready, "restartCount": 0, "state": state}
-    conditions = [said("PodScheduled", True), said("Ready", ready)]
+    conditions = [condition("PodScheduled", True), condition("Ready", ready)]
     return {"phase": "Running", "conditions": conditions, "containerStatuses": [container | more]}
 
 
-def running():
-    return _reported({"running": {"startedAt": LONG_AGO}}, ready=True)
+def running(ready=True):
+    return _reported({"running": {"startedAt": LONG_AGO}}, ready=ready)
 
 
 def waiting(reason, message=""):
@@ -78,23 +131,25 @@ def crashing(reason="Error"):
 
 
 def unschedulable():
-    return {"phase": "Pending", "conditions": [said("PodScheduled", False, "0/2 nodes are available", "Unschedulable")]}
+    return {
+        "phase": "Pending",
+        "conditions": [condition("PodScheduled", False, "0/2 nodes are available", "Unschedulable")],
+    }
 
 
 def operator(name, *conditions):
-    metadata, status = {"name": name}, {"conditions": list(conditions or [said("Available", True)])}
-    typed = {"apiVersion": "config.openshift.io/v1", "kind": "ClusterOperator"}
-    return typed | {"metadata": metadata, "spec": {}, "status": status}
+    status = {"conditions": list(conditions or [condition("Available", True)])}
+    return api_object("config.openshift.io/v1", "ClusterOperator", name, spec={}, status=status)
 
 
-def failed_create(owner):
+def failed_create(workload):
     """What its controller says when a quota refuses a pod."""
-    name, uid = owner["metadata"]["name"], owner["metadata"]["uid"]
+    name, uid = workload["metadata"]["name"], workload["metadata"]["uid"]
     return {
         "apiVersion": "v1",
         "kind": "Event",
         "metadata": {"name": f"{name}.1", "namespace": "shop"},
-        "involvedObject": {"kind": owner["kind"], "namespace": "shop", "name": name, "uid": uid},
+        "involvedObject": {"kind": workload["kind"], "namespace": "shop", "name": name, "uid": uid},
         "reason": "FailedCreate",
         "message": f'Error creating: pods "{name}-x" is forbidden: exceeded quota: room',
     }
