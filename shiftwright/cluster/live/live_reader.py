@@ -15,7 +15,8 @@ from typing import Any, TypeVar
 
 from shiftwright.cluster.live.fleet_watch import UnitWatch
 from shiftwright.cluster.live.host_watch import Contact, HostState
-from shiftwright.cluster.live.rule_lists import FollowedList, address_to_follow
+from shiftwright.cluster.live.rule_lists import FollowedList
+from shiftwright.cluster.live.rule_shapes import followed_as
 from shiftwright.cluster.reader import Reader
 from shiftwright.cluster.session import Session
 from shiftwright.diagnosis.hosts import Host, fleet
@@ -144,11 +145,9 @@ class LiveReader(Reader):
         if isinstance(source, Probe) and (state := self._units.states.get(source.host)):
             if state.contact is not Contact.LIVE:  # to wait for it would hold up all of the rest
                 raise Problem(state.trouble or _still_connecting(source.host))
-        elif (address := address_to_follow(source)) and not api_down:
-            kube = self._session.kube
-            if served := await kube.discovery.find(address.resource):
-                self._lists[source] = FollowedList(kube, address, served, self._stirred, self._turned)
-                return await self._from_list(source)
+        elif not api_down and (followed := await followed_as(source, self._session)):
+            self._lists[source] = FollowedList(self._session.kube, *followed, self._stirred, self._turned)
+            return await self._from_list(source)
         return await super().fetch(source, api_down)
 
     async def _from_list(self, source: Source[Any]) -> Any:
