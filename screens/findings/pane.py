@@ -1,6 +1,5 @@
 """What `diagnose` would say now. Enter opens the workflow that mends the cause."""
 
-from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar
@@ -10,6 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.message import Message
 
 from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.verdicts import severity_counts
 from shiftwright.screens.dialogs import Notice
 from shiftwright.screens.findings.lines import FINDING_LIST, Line, lines_of
 from shiftwright.screens.remedy import remedy_of
@@ -23,8 +23,6 @@ from shiftwright.text import count
 if TYPE_CHECKING:
     from shiftwright.cluster.live.live_reader import LiveReader
     from shiftwright.diagnosis.triage import Triage
-
-_NOUNS = {Severity.ERROR: "error", Severity.UNKNOWN: "open question", Severity.WARNING: "warning"}
 
 
 class FindingsPane(Pane[Line]):
@@ -48,8 +46,7 @@ class FindingsPane(Pane[Line]):
     def tally(self) -> str:
         if self._seen is None:
             return "findings"
-        severities = Counter(finding.severity for finding in self._seen.findings)
-        counts = [count(severities[severity], noun) for severity, noun in _NOUNS.items() if severities[severity]]
+        counts = severity_counts(self._seen.findings)
         return f"findings: {', '.join(counts) or ('unknown' if self.health.trouble else 'none')}"
 
     def last_contact(self) -> float | None:

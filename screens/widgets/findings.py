@@ -5,19 +5,19 @@ from collections.abc import Iterable, Iterator, Mapping
 from rich.text import Text
 
 from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.verdicts import FINDING_WORDS
 from shiftwright.screens.widgets.plain import ACCENT, BAD, GOOD, QUIET, STRONG, UNSURE, WARN, plain
 from shiftwright.screens.widgets.prose import GAP, Paragraph
 
 MARGIN = 9  # the widest verdict word and two blanks
 TONES = {Severity.ERROR: BAD, Severity.UNKNOWN: UNSURE, Severity.WARNING: WARN, Severity.INFO: GOOD}
-_WORDS = {Severity.ERROR: "ERROR", Severity.UNKNOWN: "UNKNOWN", Severity.WARNING: "WARNING", Severity.INFO: "note"}
 
 
 def verdict(word: str, tone: str) -> Text:
     return Text(word.ljust(MARGIN), f"{STRONG} {tone}")
 
 
-def told(finding: Finding, words: Mapping[Severity, str] = _WORDS) -> Iterator[Paragraph]:
+def told(finding: Finding, words: Mapping[Severity, str] = FINDING_WORDS) -> Iterator[Paragraph]:
     summary = plain(finding.summary, "" if finding.severity is Severity.INFO else STRONG)
     is_named = finding.subject.rpartition("/")[2] in finding.summary or finding.subject in ("shiftwright", "you")
     about = Text() if is_named else plain(f"  ({finding.subject})", QUIET)

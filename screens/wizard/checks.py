@@ -10,6 +10,7 @@ from textual.binding import Binding, BindingType
 from shiftwright.engine.plan import Plan
 from shiftwright.engine.planner import PlanOptions
 from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.verdicts import CHECK_WORDS, severity_counts
 from shiftwright.screens.dialogs import Confirm
 from shiftwright.screens.run_actions import LOCK_QUESTIONS
 from shiftwright.screens.shell import OpenWorkflow
@@ -21,7 +22,7 @@ from shiftwright.screens.wizard.plan import PlanPage
 from shiftwright.screens.wizard.stage import Stage
 from shiftwright.text import count
 
-VERDICTS = {Severity.ERROR: "BLOCK", Severity.UNKNOWN: "UNKNOWN", Severity.WARNING: "WARN", Severity.INFO: "ok"}
+VERDICTS = {severity: word if severity is Severity.INFO else word.upper() for severity, word in CHECK_WORDS.items()}
 _NOT_YET = "It can be waived once the blockers that cannot are mended."
 
 
@@ -129,9 +130,7 @@ def _conclusion(plan: Plan) -> Text:
     else:
         head = f"A plan of {count(len(plan.steps), 'step')} is ready" if plan.steps else "There is nothing to change"
         tone = WARN if tally[Severity.WARNING] or tally[Severity.UNKNOWN] else GOOD
-    rest = [
-        count(tally[s], noun) for s, noun in ((Severity.WARNING, "warning"), (Severity.UNKNOWN, "unknown")) if tally[s]
-    ]
+    rest = severity_counts(finding for finding in plan.findings if finding.severity is not Severity.ERROR)
     return Text.assemble((head, f"{STRONG} {tone}"), *(f" · {part}" for part in rest))
 
 

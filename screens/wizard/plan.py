@@ -14,6 +14,7 @@ from shiftwright.engine.plan import ClusterIdentity, Plan, PlannedStep
 from shiftwright.engine.run.launch import start_detached
 from shiftwright.engine.script import as_script
 from shiftwright.model.finding import Severity
+from shiftwright.model.verdicts import UNDO_WORDS
 from shiftwright.screens.dialogs import Confirm
 from shiftwright.screens.saving import save_as
 from shiftwright.screens.shell import OpenRun
@@ -25,11 +26,7 @@ from shiftwright.screens.wizard.stage import Stage
 from shiftwright.text import count, some
 
 _INDENT = 4
-_UNDO = {
-    "possible": Text("can be undone", GOOD),
-    "impossible": Text("CANNOT BE UNDONE", f"{STRONG} {BAD}"),
-    "passing": Text("no undo, but changes no setting", WARN),
-}
+_UNDO_TONES = {"possible": GOOD, "impossible": f"{STRONG} {BAD}", "passing": WARN}
 
 
 class PlanPage(Stage):
@@ -125,8 +122,8 @@ def note_lines(note: str | None, indent: int, *, of_runbook: bool) -> list[Parag
 def _step(number: int, planned: PlannedStep, plan: Plan) -> Iterator[Paragraph]:
     step, preview = planned.step, planned.preview
     yield Paragraph(plain(step.title, STRONG), Text(f"{number}.".ljust(_INDENT), f"{STRONG} {ACCENT}"))
-    if way_back := _UNDO.get(planned.way_back):
-        yield Paragraph(way_back, indent=_INDENT)
+    if undo := UNDO_WORDS[planned.way_back]:
+        yield Paragraph(Text(undo, _UNDO_TONES[planned.way_back]), indent=_INDENT)
     yield from note_lines(step.note, _INDENT, of_runbook=bool(plan.runbook))
     if step.do and not planned.writes:
         yield Paragraph(Text("Nothing to change, as things stand.", QUIET), indent=_INDENT)

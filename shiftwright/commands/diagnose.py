@@ -10,10 +10,9 @@ from shiftwright.diagnosis.daemonset import explain
 from shiftwright.diagnosis.machines.survey import machine_findings
 from shiftwright.diagnosis.triage import Linked, Triage, triage
 from shiftwright.diagnosis.triage.daemonsets import daemonsets_in
-from shiftwright.model.finding import Severity
 from shiftwright.model.objects import name_of
 from shiftwright.model.snapshot import Snapshot, findings_of
-from shiftwright.text import count
+from shiftwright.model.verdicts import severity_counts
 
 _MOST_CONSEQUENCES = 20
 
@@ -46,9 +45,7 @@ def _tree(top: Linked) -> str:
 
 
 def _closing(seen: Triage) -> str:
-    severities = [finding.severity for finding in seen.findings]
-    nouns = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.UNKNOWN: "open question"}
-    counts = [count(severities.count(severity), noun) for severity, noun in nouns.items() if severity in severities]
+    counts = severity_counts(seen.findings)
     verdict = ", ".join(counts) or "Nothing wrong was found"
     lines = [f"{verdict}. Examined: {', '.join(seen.examined) or 'nothing'}."]
     return "\n".join([*lines, *(f"Not examined: {what}." for what in seen.skipped)])

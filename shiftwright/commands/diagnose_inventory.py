@@ -9,8 +9,9 @@ from shiftwright.cluster.options import Options
 from shiftwright.commands.examine import check_destination, save
 from shiftwright.commands.outcome import Outcome, table
 from shiftwright.inventory.model import Inventory, TheInventory
-from shiftwright.model.finding import BadInput, Severity
+from shiftwright.model.finding import BadInput
 from shiftwright.model.snapshot import Snapshot
+from shiftwright.model.verdicts import severity_counts
 from shiftwright.text import count, some
 
 EMPTY: dict[str, object] = {"groups": {}}
@@ -49,7 +50,5 @@ def _overview(inventory: Inventory) -> str:
 
 
 def _tally(inventory: Inventory) -> str:
-    severities = [finding.severity for finding in inventory.findings]
-    nouns = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.UNKNOWN: "open question"}
-    counts = [count(severities.count(severity), noun) for severity, noun in nouns.items() if severity in severities]
+    counts = severity_counts(inventory.findings)
     return f"{', '.join(counts)}." if counts else "No mistakes found in what was read."

@@ -8,21 +8,14 @@ from shiftwright.engine.change import Preview
 from shiftwright.engine.plan import Plan, PlannedStep
 from shiftwright.model.finding import Severity
 from shiftwright.model.secret_values import HIDDEN
-
-_VERDICTS = {Severity.ERROR: "block", Severity.UNKNOWN: "unknown", Severity.WARNING: "warn", Severity.INFO: "ok"}
-_UNDO = {
-    "possible": "Can be undone.",
-    "impossible": "CANNOT BE UNDONE.",
-    "passing": "It has no undo, but changes no setting.",
-    "needless": "",
-}
+from shiftwright.model.verdicts import CHECK_WORDS, UNDO_WORDS
 
 
 def plan_text(plan: Plan) -> str:
     where = f"cluster {plan.cluster.name} ({plan.cluster.server})" if plan.cluster else "the inventory's hosts"
     lines = [f"{plan.title}, on {where}", "", "Checks"]
     for check in plan.checks:
-        lines.append(f"  {_VERDICTS[check.severity]:<8}{check.title}")
+        lines.append(f"  {CHECK_WORDS[check.severity]:<8}{check.title}")
         lines += [indent(finding_text(finding), " " * 10) for finding in check.findings]
     if plan.steps:
         lines += ["", "Plan"]
@@ -62,6 +55,6 @@ def _step_text(planned: PlannedStep) -> str:
         preview.command and f"$ {preview.command}",
         "Secrets are hidden in it, so it cannot be pasted as it is." if HIDDEN in (preview.command or "") else None,
         *(f"Done when {condition.goal}." for condition in step.until),
-        _UNDO[planned.way_back],
+        UNDO_WORDS[planned.way_back],
     ]
     return "\n".join(filter(None, parts))

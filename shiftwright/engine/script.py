@@ -6,9 +6,8 @@ from shiftwright.engine.plan import Plan, PlannedStep
 from shiftwright.model.finding import Severity
 from shiftwright.model.redaction import redact, redact_finding, redact_text
 from shiftwright.model.secret_values import HIDDEN
+from shiftwright.model.verdicts import UNDO_WORDS
 from shiftwright.text import printable
-
-_UNDO = {"possible": "shiftwright can undo this step.", "impossible": "This step cannot be undone.", "needless": ""}
 
 
 def as_script(plan: Plan) -> str:
@@ -39,7 +38,7 @@ def _step(number: int, planned: PlannedStep) -> str:
     step, preview = planned.step, planned.preview
     goals = [f"Done when {condition.goal}." for condition in step.until]
     about = [f"Step {number}: {step.title}", step.note, None if preview.repeats_object else preview.diff, *goals]
-    lines = [_comment(redact_text("\n".join(filter(None, (*about, _UNDO[preview.undo])))))]
+    lines = [_comment(redact_text("\n".join(filter(None, (*about, UNDO_WORDS[preview.undo])))))]
     command = preview.command or ""
     by_hand = command.startswith("#") or HIDDEN in command or printable(command) != command
     if by_hand:

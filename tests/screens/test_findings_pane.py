@@ -91,7 +91,7 @@ async def test_an_idle_cluster_sees_only_watches(cluster, monkeypatch):
 
 async def test_without_rights_it_never_says_that_all_is_well(cluster):
     async with operating(kubeconfig=cluster.kubeconfig("viewer")) as operator:
-        await operator.sees("findings: 1 open question", "UNKNOWN", "You may not read", without=["Nothing wrong"])
+        await operator.sees("findings: 1 unknown", "UNKNOWN", "You may not read", without=["Nothing wrong"])
 
 
 @pytest.mark.slow

@@ -8,11 +8,11 @@ from shiftwright.engine.journal.file import Journal
 from shiftwright.engine.journal.history import read_history
 from shiftwright.engine.journal.run_state import RunState, StepState, read_run
 from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.verdicts import UNDO_WORDS
 from shiftwright.text import printable, span
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~!#@]|(?<=:)/(?=/)")
 _LOCKS = {"cluster": "with the cluster lock", "local": "with a local lock", "waived": "WITHOUT the cluster lock"}
-_UNDO = {"possible": "It can be undone.", "impossible": "It cannot be undone.", "needless": ""}
 
 
 def report(journal: Journal) -> str:
@@ -59,7 +59,7 @@ def _step(journal: Journal, step: StepState) -> Iterator[str]:
     if preview.command:
         yield _code(preview.command, "sh")
     if isinstance(step.outcome, records.Applied):
-        yield f"The change was made. {_UNDO[preview.undo]}".strip()
+        yield f"The change was made. {UNDO_WORDS[preview.undo]}".strip()
     elif step.intent:
         yield "The change failed." if step.failed else "The change was started, and its outcome was not recorded."
     elif step.planned.writes:
