@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, to_builtins
 
 from shiftwright.cluster.api.client import Kube
 from shiftwright.cluster.api.explain import not_an_api
@@ -17,7 +17,7 @@ from shiftwright.cluster.slim.pod_rows import SlimPod, pod_row
 from shiftwright.cluster.slim.rows import NODES, PODS
 from shiftwright.cluster.slim.shape import Condition, Fields, Row, Shape, Slim
 from shiftwright.diagnosis.hosts import Host
-from shiftwright.diagnosis.operator_errors import reports_error
+from shiftwright.diagnosis.operators import OperatorState, operator_state
 from shiftwright.model import resources
 from shiftwright.model.address import Address
 from shiftwright.model.finding import Finding, Severity, declare
@@ -71,12 +71,8 @@ class _Pods(Struct, rename="camel"):
 
 def _is_troubled(operator: _Operator) -> bool | None:
     """None for one that does not say."""
-    said = {condition.type: condition.status for condition in operator.status.conditions}
-    if said.get("Available") == "False" or "True" in (said.get("Degraded"), said.get("Failing")):
-        return True
-    if any(reports_error(one.type, one.status, one.reason) for one in operator.status.conditions):
-        return True
-    return False if said.get("Available") == "True" else None
+    state = operator_state({"status": to_builtins(operator.status)})
+    return None if state is OperatorState.UNKNOWN else state is not OperatorState.HEALTHY
 
 
 _OPERATORS = Shape(resources.CLUSTER_OPERATORS, _Operator, _is_troubled)

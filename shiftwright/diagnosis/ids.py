@@ -17,6 +17,7 @@ NODE_NOT_READY = declare("node-not-ready", "Goes over SSH, as the procedure does
 NOT_APPLICABLE = declare("not-applicable", "`openshift=3` on OpenShift 4 or MicroShift.")
 NOT_CHECKED = declare("not-checked", "A check could not be made, or an earlier write could not be read again.")
 PLAYBOOK_FAILED = declare("playbook-failed", "TODO")
+POD_NOT_READY = declare("pod-not-ready", "A pod is bound to a node, and is not Ready.")
 REGISTRY_OUTAGE = declare("registry-outage", "TODO")
 REGISTRY_SINGLE_WRITER = declare(
     "registry-single-writer",
@@ -27,7 +28,6 @@ ROUTER_LOAD_BALANCER = declare(
     "An outside balancer or DNS has to list the new nodes first. A warning when the installer's virtual address "
     "follows the router.",
 )
-UNEXPLAINED = declare("unexplained", "advice.")
 UNSCHEDULABLE = declare(
     "unschedulable", "The scheduler refuses a pod for a reason that no rule here finds; its own words are given."
 )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 from pathlib import Path
 
+from shiftwright.diagnosis.operators import may_be_progressing
 from shiftwright.engine.bastion.private_folder import RoomAt
 from shiftwright.model import resources
 from shiftwright.model.address import Address
@@ -110,7 +111,8 @@ def _rollouts(cluster: Snapshot, host: str) -> Iterator[Finding]:
             fix = f"If it stops and you cannot wait: {_FORCE}"
             yield Finding(BACKUP_MAY_BE_REFUSED, Severity.WARNING, host, summary, (operator.finding.summary,), fix)
             return
-        if dig(progressing := condition(operator or {}, "Progressing"), "status") != "False":
+        if may_be_progressing(operator or {}):
+            progressing = condition(operator or {}, "Progressing")
             state = "is Progressing" if dig(progressing, "status") == "True" else "does not say that it is settled"
             summary = f"The {name} operator {state}, so the script on {host} would refuse to take a backup"
             evidence = tuple(filter(None, [dig(progressing, "message")]))

@@ -7,12 +7,11 @@ from typing import Annotated
 
 from pydantic import Field, field_validator
 
+from shiftwright.diagnosis.causes import CAUSES, UNEXPLAINED
 from shiftwright.diagnosis.daemonset import DAEMONSETS, Verdict, explain, trouble
 from shiftwright.diagnosis.daemonset.controller import IMPOSED_LABELS
 from shiftwright.diagnosis.daemonset.idle import idleness
-from shiftwright.diagnosis.daemonset.report import CAUSES
 from shiftwright.diagnosis.daemonset.workload import NAME_PATTERN, DaemonSet, split_name
-from shiftwright.diagnosis.ids import UNEXPLAINED
 from shiftwright.diagnosis.scheduling import grouped
 from shiftwright.diagnosis.topology import managed_service
 from shiftwright.engine.changes.api import Patch

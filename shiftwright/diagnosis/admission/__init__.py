@@ -13,6 +13,17 @@ from shiftwright.diagnosis.admission.references import priority_class, runtime_c
 from shiftwright.diagnosis.admission.review import Refusal, Review
 from shiftwright.diagnosis.admission.scc import constraints
 from shiftwright.diagnosis.admission.tolerations import namespace_tolerations
+from shiftwright.diagnosis.causes import (
+    LIMIT_RANGE,
+    NAMESPACE_NODE_SELECTOR,
+    NAMESPACE_TOLERATIONS,
+    POD_SECURITY,
+    PRIORITY_CLASS,
+    QUOTA,
+    RUNTIME_CLASS,
+    SCC,
+    SERVICE_ACCOUNT,
+)
 from shiftwright.model.address import Obj
 from shiftwright.model.snapshot import Snapshot, Unread
 
@@ -20,15 +31,15 @@ __all__ = ["Refusal", "Review", "admit"]
 
 # In the server's order: those that change the pod, then those that only judge it.
 _PLUGINS = {
-    "limit-range": limit_ranges,
-    "service-account": service_account,
-    "namespace-node-selector": namespace_selector,
-    "priority-class": priority_class,
-    "runtime-class": runtime_class,
-    "namespace-tolerations": namespace_tolerations,
-    "scc": constraints,
-    "pod-security": pod_security,
-    "quota": quotas,
+    LIMIT_RANGE: limit_ranges,
+    SERVICE_ACCOUNT: service_account,
+    NAMESPACE_NODE_SELECTOR: namespace_selector,
+    PRIORITY_CLASS: priority_class,
+    RUNTIME_CLASS: runtime_class,
+    NAMESPACE_TOLERATIONS: namespace_tolerations,
+    SCC: constraints,
+    POD_SECURITY: pod_security,
+    QUOTA: quotas,
 }
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from shiftwright.diagnosis.admission.review import Refusal, Review
+from shiftwright.diagnosis.causes import LIMIT_RANGE
 from shiftwright.diagnosis.scheduling.pods import containers_of, limits_of, requests_of
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.objects import dig, name_of
@@ -18,7 +19,7 @@ def limit_ranges(review: Review) -> Iterator[Refusal]:
         if broken := (*conflicts[name], *_violations(review.pod, limit_range)):
             command = f"oc edit limitrange {quote(name)} -n {quote(review.namespace)}"
             fix = f"Set resources in the pod template to suit it, or: {command}"
-            yield Refusal("limit-range", f"Pods are refused by LimitRange {review.namespace}/{name}", fix, broken)
+            yield Refusal(LIMIT_RANGE, f"Pods are refused by LimitRange {review.namespace}/{name}", fix, broken)
 
 
 def _apply_defaults(review: Review, limit_range: Obj) -> Iterator[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from shiftwright.diagnosis.admission.master_config import default_in_master_config
 from shiftwright.diagnosis.admission.review import Imposed, Refusal, Review, namespace_object
+from shiftwright.diagnosis.causes import CLUSTER_NODE_SELECTOR, NAMESPACE_NODE_SELECTOR
 from shiftwright.model.objects import annotations_of, dig
 from shiftwright.model.platform import Flavour
 from shiftwright.model.snapshot import Snapshot, Unread
@@ -25,7 +26,7 @@ def project_selector(cluster: Snapshot, namespace: str) -> Imposed:
         return annotated
     where, text = _cluster_default(cluster)
     origin = f"the cluster's default node selector ({where})"
-    return Imposed("cluster-node-selector", origin, text, exemption(namespace), PROJECT_SELECTOR)
+    return Imposed(CLUSTER_NODE_SELECTOR, origin, text, exemption(namespace), PROJECT_SELECTOR)
 
 
 def exemption(namespace: str) -> str:
@@ -44,7 +45,7 @@ def namespace_selector(review: Review) -> Iterator[Refusal]:
         try:
             imposed = project_selector(cluster, review.namespace)
         except Unread as unread:
-            review.unread["cluster-node-selector"] = unread.finding
+            review.unread[CLUSTER_NODE_SELECTOR] = unread.finding
     if imposed is None or not imposed.text:
         return
     terms = [_TERM.fullmatch(term) for term in imposed.text.split(",")]
@@ -64,7 +65,7 @@ def _annotated(cluster: Snapshot, namespace: str, annotation: str) -> Imposed | 
     fix = f"If the selector is a mistake, correct it or lift it. {_lift(namespace, annotation)}"
     if annotation == KUBE_SELECTOR and cluster.platform.is_openshift:
         fix += f"\nWhile this annotation exists, even empty, {PROJECT_SELECTOR} and the cluster's default do not apply."
-    return Imposed("namespace-node-selector", origin, annotations[annotation] or "", fix, annotation)
+    return Imposed(NAMESPACE_NODE_SELECTOR, origin, annotations[annotation] or "", fix, annotation)
 
 
 def _cluster_default(cluster: Snapshot) -> tuple[str, str]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from shiftwright.diagnosis.admission.review import Refusal, Review, namespace_object
+from shiftwright.diagnosis.causes import POD_SECURITY, SCC
 from shiftwright.diagnosis.scheduling.pods import containers_of
 from shiftwright.model.address import Obj
 from shiftwright.model.objects import annotations_of, dig, labels_of
@@ -56,12 +57,12 @@ def pod_security(review: Review) -> Iterator[Refusal]:
             "Change the pod template to meet it. If the pod needs this access, and everything in the namespace "
             f"may have it: oc label namespace {quote(review.namespace)} {ENFORCE}={quote(needed)} --overwrite"
         )
-        if is_microshift and any(refusal.cause == "scc" for refusal in review.refusals):
+        if is_microshift and any(refusal.cause == SCC for refusal in review.refusals):
             fix = (
                 "Settle the SCC first, and ask again. MicroShift sets a namespace's level from the SCCs of its "
                 "service accounts, unless the label was set by hand or the namespace is one of the platform's."
             )
-        yield Refusal("pod-security", rule, fix, tuple(dict.fromkeys(broken)))
+        yield Refusal(POD_SECURITY, rule, fix, tuple(dict.fromkeys(broken)))
 
 
 def volume_type(volume: Obj) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from shiftwright.diagnosis.admission.references import PRIORITY_CLASSES
 from shiftwright.diagnosis.admission.review import Refusal, Review
+from shiftwright.diagnosis.causes import QUOTA
 from shiftwright.diagnosis.scheduling.fleet import required_terms
 from shiftwright.diagnosis.scheduling.pods import containers_of, limits_of, requests_of
 from shiftwright.model.address import Address, Obj
@@ -24,12 +25,12 @@ def quotas(review: Review) -> Iterator[Refusal]:
         if undeclared := tuple(_undeclared(review.pod, hard)):
             rule = f"Pods are refused: ResourceQuota {namespace}/{name} tracks amounts that they do not declare"
             fix = "Declare them for every container in the pod template, or add a LimitRange with defaults."
-            yield Refusal("quota", rule, fix, undeclared)
+            yield Refusal(QUOTA, rule, fix, undeclared)
         if exceeded := tuple(_exceeded(review, hard, amounts(dig(quota, "status", "used")))):
             rule = f"Pods are refused: ResourceQuota {namespace}/{name} has no room for {review.copies} more"
             command = f"oc edit resourcequota {quote(name)} -n {quote(namespace)}"
             fix = f"Ask for less in the pod template, or raise the quota: {command}"
-            yield Refusal("quota", rule, fix, exceeded)
+            yield Refusal(QUOTA, rule, fix, exceeded)
 
 
 def is_best_effort(pod: Obj) -> bool:

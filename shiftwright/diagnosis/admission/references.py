@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from shiftwright.diagnosis.admission.review import Imposed, Refusal, Review
+from shiftwright.diagnosis.causes import PRIORITY_CLASS, RUNTIME_CLASS, SERVICE_ACCOUNT
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.objects import dig, name_of
 from shiftwright.model.quantity import amounts
@@ -23,7 +24,7 @@ def service_account(review: Review) -> Iterator[Refusal]:
         rule = f"Pods are refused: the service account {namespace}/{name} does not exist"
         command = f"oc create serviceaccount {quote(name)} -n {quote(namespace)}"
         fix = f"Correct serviceAccountName in the pod template, or: {command}"
-        yield Refusal("service-account", rule, fix, _existing(review, Address("serviceaccounts", namespace)))
+        yield Refusal(SERVICE_ACCOUNT, rule, fix, _existing(review, Address("serviceaccounts", namespace)))
 
 
 def priority_class(review: Review) -> Iterator[Refusal]:
@@ -34,10 +35,10 @@ def priority_class(review: Review) -> Iterator[Refusal]:
     if found is None:
         rule = f"Pods are refused: the PriorityClass {name} does not exist"
         fix = f"Correct priorityClassName in the pod template, or: oc create priorityclass {quote(name)} --value=NUMBER"
-        yield Refusal("priority-class", rule, fix, _existing(review, Address(PRIORITY_CLASSES)))
+        yield Refusal(PRIORITY_CLASS, rule, fix, _existing(review, Address(PRIORITY_CLASSES)))
     elif review.spec.get("priority") not in (None, found.get("value")):
         rule = f"Pods are refused: their priority is {review.spec['priority']}, and that of {name} is {found['value']}"
-        yield Refusal("priority-class", rule, "Remove priority from the pod template.")
+        yield Refusal(PRIORITY_CLASS, rule, "Remove priority from the pod template.")
 
 
 def runtime_class(review: Review) -> Iterator[Refusal]:
@@ -46,12 +47,12 @@ def runtime_class(review: Review) -> Iterator[Refusal]:
     if found is None:
         rule = f"Pods are refused: the RuntimeClass {name} does not exist"
         fix = "Correct or remove runtimeClassName in the pod template, or install the runtime and its RuntimeClass."
-        yield Refusal("runtime-class", rule, fix, _existing(review, Address(RUNTIME_CLASSES)))
+        yield Refusal(RUNTIME_CLASS, rule, fix, _existing(review, Address(RUNTIME_CLASSES)))
         return
     overhead = dig(found, "overhead", "podFixed")
     if spec.get("overhead") and amounts(spec["overhead"]) != amounts(overhead):
         rule = "Pods are refused: their overhead is not that of their RuntimeClass"
-        yield Refusal("runtime-class", rule, "Remove overhead from the pod template.")
+        yield Refusal(RUNTIME_CLASS, rule, "Remove overhead from the pod template.")
     elif overhead:
         spec["overhead"] = overhead
     spec["tolerations"] = [*(spec.get("tolerations") or []), *dig(found, "scheduling", "tolerations", default=[])]
@@ -60,7 +61,7 @@ def runtime_class(review: Review) -> Iterator[Refusal]:
         fix = (
             f"Give the pod template the same nodeSelector as RuntimeClass {name}, or set up that runtime on the nodes."
         )
-        yield from review.inject(Imposed("runtime-class", f"the RuntimeClass {name}", text, fix), labels)
+        yield from review.inject(Imposed(RUNTIME_CLASS, f"the RuntimeClass {name}", text, fix), labels)
 
 
 def _existing(review: Review, address: Address) -> tuple[str, ...]:

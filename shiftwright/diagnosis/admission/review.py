@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from shiftwright.diagnosis.scheduling import Obstacle
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, FindingId, Severity
 from shiftwright.model.ids import NOT_COLLECTED
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import quote
@@ -14,7 +14,7 @@ from shiftwright.text import quote
 class Refusal:
     """Something that stops the pod whichever node it is meant for."""
 
-    cause: str
+    cause: FindingId
     rule: str
     fix: str
     notes: tuple[str, ...] = ()
@@ -28,7 +28,7 @@ class Refusal:
 class Imposed:
     """A node selector that the pod's author did not write."""
 
-    cause: str
+    cause: FindingId
     origin: str
     text: str
     fix: str
@@ -43,7 +43,7 @@ class Review:
     refusals: list[Refusal] = field(default_factory=list)
     injected: dict[str, Imposed] = field(default_factory=dict)  # by nodeSelector key
     defaulted: dict[str, str] = field(default_factory=dict)  # the LimitRange that supplied a request, by resource
-    unread: dict[str, Finding] = field(default_factory=dict)  # by the cause that could not be ruled out
+    unread: dict[FindingId, Finding] = field(default_factory=dict)  # by the cause that could not be ruled out
 
     @property
     def spec(self) -> Obj:

@@ -6,6 +6,7 @@ from shiftwright.diagnosis.admission.bindings import group_names, rules_for, use
 from shiftwright.diagnosis.admission.references import account_of
 from shiftwright.diagnosis.admission.review import Refusal, Review, namespace_object
 from shiftwright.diagnosis.admission.scc_rules import MCS, UID_RANGE, breadth, fill_in, objections
+from shiftwright.diagnosis.causes import SCC
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.objects import annotations_of, dig, labels_of, name_of
 from shiftwright.model.platform import Flavour
@@ -44,7 +45,7 @@ def missing_range(review: Review) -> Refusal | None:
     annotations = annotations_of(namespace_object(review.cluster, review.namespace))
     if (lacking := [name for name in (UID_RANGE, MCS) if name not in annotations]) and _in_force(review):
         rule = f"Pods are refused: namespace {review.namespace} has no annotation {lacking[0]}"
-        return Refusal("scc", rule, NO_RANGE_FIX, key=UID_RANGE)
+        return Refusal(SCC, rule, NO_RANGE_FIX, key=UID_RANGE)
     return None
 
 
@@ -80,7 +81,7 @@ def _judge(review: Review, known: list[Obj]) -> Iterator[Refusal]:
     elif required:
         fix = f"Correct the annotation {_REQUIRED} in the pod template, or make the pod suit that SCC."
     rule = f"Pods are refused: no SCC that the service account {review.namespace}/{account} may use admits them"
-    yield Refusal("scc", rule, fix, tuple(notes) or ("The account may use no SCC.",))
+    yield Refusal(SCC, rule, fix, tuple(notes) or ("The account may use no SCC.",))
     fill_in(review.pod, admitting[0] if admitting else _RESTRICTED_V2)
 
 

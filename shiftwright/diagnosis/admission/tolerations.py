@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from shiftwright.diagnosis.admission.quota import is_best_effort
 from shiftwright.diagnosis.admission.review import Refusal, Review, namespace_object
+from shiftwright.diagnosis.causes import NAMESPACE_TOLERATIONS
 from shiftwright.diagnosis.scheduling import toleration_text
 from shiftwright.model.address import Obj
 from shiftwright.model.objects import annotations_of
@@ -38,7 +39,7 @@ def namespace_tolerations(review: Review) -> Iterator[Refusal]:
     for annotation in (DEFAULTS, WHITELIST):
         if listed(namespace, annotation) is None:
             rule = f"Pods are refused: the annotation {annotation} is not a JSON list of tolerations"
-            yield Refusal("namespace-tolerations", rule, f"Correct the annotation: {edit}")
+            yield Refusal(NAMESPACE_TOLERATIONS, rule, f"Correct the annotation: {edit}")
     defaults, own = listed(namespace, DEFAULTS) or [], review.spec.get("tolerations") or []
     added = [*defaults, *([] if is_best_effort(review.pod) else [_MEMORY_PRESSURE])]
     review.spec["tolerations"] = own + [each for each in added if not any(_covers(held, each) for held in own)]
@@ -47,7 +48,7 @@ def namespace_tolerations(review: Review) -> Iterator[Refusal]:
         notes = (f"{WHITELIST} allows {allowed}", *(_refused_text(each, defaults) for each in refused))
         rule = f"Pods are refused: they have tolerations that the whitelist of namespace {review.namespace} lacks"
         fix = f"If every pod of the namespace may have them, add them to the annotation {WHITELIST}: {edit}"
-        yield Refusal("namespace-tolerations", rule, fix, notes)
+        yield Refusal(NAMESPACE_TOLERATIONS, rule, fix, notes)
 
 
 def _refused_text(toleration: Obj, defaults: list[Obj]) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from shiftwright.diagnosis.admission.node_selectors import kube_selector, project_selector, selector_in_force
 from shiftwright.diagnosis.admission.review import Imposed, namespace_object
 from shiftwright.diagnosis.admission.tolerations import DEFAULTS, listed
+from shiftwright.diagnosis.causes import CLUSTER_NODE_SELECTOR, NAMESPACE_NODE_SELECTOR, NODE_AFFINITY, NODE_SELECTOR
 from shiftwright.diagnosis.daemonset.workload import DaemonSet, is_placed, is_waiting
 from shiftwright.diagnosis.scheduling import Fleet, Obstacle, label_obstacles
 from shiftwright.diagnosis.scheduling.node_labels import has_label, unmatched
@@ -18,8 +19,8 @@ from shiftwright.model.platform import Flavour
 from shiftwright.model.selectors import meets, parse_selector
 from shiftwright.model.snapshot import Snapshot, Unread
 
-OWN_LABELS = {"node-selector", "node-affinity"}
-IMPOSED_LABELS = {"namespace-node-selector", "cluster-node-selector"}
+OWN_LABELS = {NODE_SELECTOR, NODE_AFFINITY}
+IMPOSED_LABELS = {NAMESPACE_NODE_SELECTOR, CLUSTER_NODE_SELECTOR}
 NAMESPACE_AWARE = (Flavour.OPENSHIFT4, Flavour.MICROSHIFT)  # their controller leaves out what the selector rules out
 # What Kubernetes called not-ready and unreachable before 1.9.
 _OLD_TOLERATIONS = [

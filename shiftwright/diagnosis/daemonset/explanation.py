@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from shiftwright.diagnosis.admission import admit
+from shiftwright.diagnosis.causes import UNEXPLAINED
 from shiftwright.diagnosis.daemonset.controller import OWN_LABELS, Selection, select_as_observed
 from shiftwright.diagnosis.daemonset.idle import idleness
 from shiftwright.diagnosis.daemonset.messages import refused_with, turned_down
@@ -13,7 +14,6 @@ from shiftwright.diagnosis.daemonset.remarks import gaps, not_ready, remarks
 from shiftwright.diagnosis.daemonset.report import NodeReport, Report, Verdict
 from shiftwright.diagnosis.daemonset.shortfall import Shortfall
 from shiftwright.diagnosis.daemonset.workload import DaemonSet, is_placed, is_waiting
-from shiftwright.diagnosis.ids import UNEXPLAINED
 from shiftwright.diagnosis.scheduling import Fleet, Obstacle, grouped, is_finished, node_of
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Finding, Severity, by_urgency, declare

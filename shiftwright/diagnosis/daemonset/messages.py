@@ -5,21 +5,38 @@ import re
 from shiftwright.diagnosis.admission import Refusal
 from shiftwright.diagnosis.admission.scc import NO_RANGE_FIX
 from shiftwright.diagnosis.admission.scc_rules import UID_RANGE
+from shiftwright.diagnosis.causes import (
+    ADMISSION_REFUSED,
+    HOST_PORT,
+    LIMIT_RANGE,
+    NAMESPACE_NODE_SELECTOR,
+    NAMESPACE_TOLERATIONS,
+    POD_AFFINITY,
+    POD_SECURITY,
+    PRIORITY_CLASS,
+    QUOTA,
+    RESOURCES,
+    RUNTIME_CLASS,
+    SCC,
+    SERVICE_ACCOUNT,
+    TOPOLOGY_SPREAD,
+    VOLUME,
+)
 from shiftwright.model.address import Obj
 from shiftwright.model.objects import condition, dig
 from shiftwright.text import quote
 
 _REFUSALS = {
-    "admission-refused": r"admission webhook|calling webhook|ValidatingAdmissionPolicy",
-    "scc": r"security context constraint|required (scc|SCC)",
-    "pod-security": r"violates PodSecurity",
-    "quota": r"(exceeded|failed|insufficient) quota|status unknown for quota",
-    "service-account": r"looking up service account|No API token found",
-    "priority-class": r"PriorityClass",
-    "runtime-class": r"RuntimeClass|runtimeClass",
-    "namespace-node-selector": r"node label selector|invalid selector|unable to parse requirement",
-    "namespace-tolerations": r"pod tolerations",
-    "limit-range": r"usage per (Container|Pod)|limit to request ratio|must be less than or equal to \S+ limit",
+    ADMISSION_REFUSED: r"admission webhook|calling webhook|ValidatingAdmissionPolicy",
+    SCC: r"security context constraint|required (scc|SCC)",
+    POD_SECURITY: r"violates PodSecurity",
+    QUOTA: r"(exceeded|failed|insufficient) quota|status unknown for quota",
+    SERVICE_ACCOUNT: r"looking up service account|No API token found",
+    PRIORITY_CLASS: r"PriorityClass",
+    RUNTIME_CLASS: r"RuntimeClass|runtimeClass",
+    NAMESPACE_NODE_SELECTOR: r"node label selector|invalid selector|unable to parse requirement",
+    NAMESPACE_TOLERATIONS: r"pod tolerations",
+    LIMIT_RANGE: r"usage per (Container|Pod)|limit to request ratio|must be less than or equal to \S+ limit",
 }
 _NOT_THE_TEMPLATE = {
     r"failed calling (admission )?webhook": "The webhook did not answer. Look at the pods behind its Service.",
@@ -28,19 +45,19 @@ _NOT_THE_TEMPLATE = {
 }
 # Node affinity is left out: the scheduler blames it for every node but the one that a daemon pod is pinned to.
 _PLACEMENTS = {
-    "resources": r"Insufficient |Too many pods|OutOf[a-z]",
-    "host-port": r"free ports|NodePorts|PodFitsHostPorts",
-    "pod-affinity": r"pod affinity|anti-affinity",
-    "topology-spread": r"topology spread",
-    "volume": r"(?i)persistent ?volume|volume (node affinity|zone)|max volume count|no available disk",
+    RESOURCES: r"Insufficient |Too many pods|OutOf[a-z]",
+    HOST_PORT: r"free ports|NodePorts|PodFitsHostPorts",
+    POD_AFFINITY: r"pod affinity|anti-affinity",
+    TOPOLOGY_SPREAD: r"topology spread",
+    VOLUME: r"(?i)persistent ?volume|volume (node affinity|zone)|max volume count|no available disk",
 }
 
 
 def refused_with(message: str) -> Refusal:
     rule = "The API server refused the controller's last pod"
     if "unable to find annotation openshift.io/sa.scc." in message:
-        return Refusal("scc", f"{rule}: the namespace has no UID range", NO_RANGE_FIX, (message,), UID_RANGE)
-    cause = next((cause for cause, words in _REFUSALS.items() if re.search(words, message)), "admission-refused")
+        return Refusal(SCC, f"{rule}: the namespace has no UID range", NO_RANGE_FIX, (message,), UID_RANGE)
+    cause = next((cause for cause, words in _REFUSALS.items() if re.search(words, message)), ADMISSION_REFUSED)
     fix = "Compare the pod template with the object that the message names. The controller retries by itself."
     fix = next((advice for words, advice in _NOT_THE_TEMPLATE.items() if re.search(words, message)), fix)
     return Refusal(cause, rule, fix, (message,))

@@ -4,6 +4,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from shiftwright.diagnosis.admission import Refusal, Review, admit
+from shiftwright.diagnosis.causes import (
+    CLUSTER_NODE_SELECTOR,
+    LIMIT_RANGE,
+    NAMESPACE_NODE_SELECTOR,
+    NODE_SELECTOR,
+    RUNTIME_CLASS,
+    SCHEDULER_MISSING,
+    SCHEDULING_GATE,
+)
 from shiftwright.diagnosis.daemonset.controller import NAMESPACE_AWARE, imposed_obstacle, select
 from shiftwright.diagnosis.daemonset.report import NodeReport, Report, Verdict
 from shiftwright.diagnosis.daemonset.workload import DaemonSet, is_placed, pinned
@@ -100,14 +109,13 @@ class Predictor:
 
     def _of_unseen_origin(self, pod: Obj, node: Obj, key: str, value: str) -> Obstacle:
         unread = self.review.unread
-        sources = [c for c in ("namespace-node-selector", "runtime-class", "cluster-node-selector") if c in unread]
+        sources = [c for c in (NAMESPACE_NODE_SELECTOR, RUNTIME_CLASS, CLUSTER_NODE_SELECTOR) if c in unread]
         self.unread += (unread[cause] for cause in sources)
-        cause: str
         if sources:
             cause, origin = sources[0], "which admission added from something that could not be read"
             fix = f"Look for it in: oc get namespace {quote(self.daemonset.namespace)} -o yaml"
         else:
-            cause = "node-selector" if self.daemonset.is_outdated(pod) else "namespace-node-selector"
+            cause = NODE_SELECTOR if self.daemonset.is_outdated(pod) else NAMESPACE_NODE_SELECTOR
             origin = "which neither the template nor the namespace asks for now"
             fix = (
                 "A pod keeps the selector it was made with: delete the unplaced pods. If the new ones get it too, "
@@ -143,12 +151,12 @@ class Predictor:
                 f"Set a {resource} request in the pod template, or lower the default: "
                 f"oc edit limitrange -n {quote(namespace)}"
             )
-            yield Refusal("limit-range", rule, fix)
+            yield Refusal(LIMIT_RANGE, rule, fix)
         if overhead:
             runtime = pod["spec"].get("runtimeClassName")
             rule = f"RuntimeClass {runtime} adds {spell(resource, overhead)} of {resource} as overhead"
             yield Refusal(
-                "runtime-class", rule, f"Use a lighter runtime, or check: oc get runtimeclass {quote(runtime)} -o yaml"
+                RUNTIME_CLASS, rule, f"Use a lighter runtime, or check: oc get runtimeclass {quote(runtime)} -o yaml"
             )
 
     def _neighbours(self, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
@@ -172,7 +180,7 @@ def was_looked_at(pod: Obj) -> bool:
 def gated(pod: Obj) -> Refusal:
     names = ", ".join(gate.get("name", "") for gate in pod["spec"]["schedulingGates"])
     fix = "Find the controller that should lift the gate, or remove schedulingGates from the pod template."
-    return Refusal("scheduling-gate", f"The scheduling gate {names} holds the pods", fix)
+    return Refusal(SCHEDULING_GATE, f"The scheduling gate {names} holds the pods", fix)
 
 
 def unscheduled(pod: Obj) -> Refusal:
@@ -180,4 +188,4 @@ def unscheduled(pod: Obj) -> Refusal:
     fix = "Start that scheduler, or remove schedulerName from the pod template."
     if scheduler == DEFAULT_SCHEDULER:
         fix = "If the pods are more than seconds old, read the log of kube-scheduler."
-    return Refusal("scheduler-missing", f"There is no sign that the scheduler {scheduler} is at work", fix)
+    return Refusal(SCHEDULER_MISSING, f"There is no sign that the scheduler {scheduler} is at work", fix)

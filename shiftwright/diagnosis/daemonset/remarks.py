@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from shiftwright.diagnosis.causes import CONTROLLER_STALE
 from shiftwright.diagnosis.daemonset.controller import IMPOSED_LABELS, NAMESPACE_AWARE, Selection
 from shiftwright.diagnosis.daemonset.report import Report, Verdict
 from shiftwright.diagnosis.daemonset.workload import DaemonSet
+from shiftwright.diagnosis.ids import POD_NOT_READY
 from shiftwright.diagnosis.scheduling import Obstacle, grouped, node_of
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import Finding, Severity, declare
@@ -13,7 +15,6 @@ from shiftwright.model.objects import condition, dig, holds, is_deleting, name_o
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import quote, some
 
-CONTROLLER_STALE = declare("controller-stale", "annotates the DaemonSet; on OpenShift 3, restarts the controllers.")
 CORDON = declare("cordon", "TODO")
 DISAGREES = declare("disagrees", "The cluster did other than predicted. The verdicts follow the cluster.")
 MISSCHEDULED = declare("misscheduled", "TODO")
@@ -40,7 +41,7 @@ def not_ready(subject: str, pods: Iterable[Obj]) -> list[Finding]:
     """A warning for the bound pods that are not Ready, with each one's reason."""
     fix = f"Read its events and log: oc describe pod -n {quote(subject.partition('/')[0])} POD"
     obstacles = (
-        Obstacle("pod-not-ready", node_of(pod), "A pod is bound, but not Ready", _reason(pod), fix)
+        Obstacle(POD_NOT_READY, node_of(pod), "A pod is bound, but not Ready", _reason(pod), fix)
         for pod in pods
         if is_deleting(pod) or not holds(pod, "Ready")
     )

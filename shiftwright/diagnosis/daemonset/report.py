@@ -5,16 +5,12 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
+from shiftwright.diagnosis.causes import CLUSTER_NODE_SELECTOR, NAMESPACE_NODE_SELECTOR, NODE_AFFINITY, NODE_SELECTOR
 from shiftwright.diagnosis.scheduling import Obstacle
-from shiftwright.model.finding import Finding
+from shiftwright.model.finding import Finding, FindingId
 from shiftwright.text import some
 
-CAUSES = (
-    "node-selector", "node-affinity", "taint", "namespace-node-selector", "cluster-node-selector",
-    "namespace-tolerations", "resources", "host-port", "pod-affinity", "topology-spread", "volume", "quota",
-    "limit-range", "service-account", "pod-security", "scc", "priority-class", "runtime-class", "admission-refused",
-    "scheduling-gate", "scheduler-missing", "controller-stale", "unexplained",
-)  # fmt: skip
+_ABOUT_LABELS = (NODE_SELECTOR, NODE_AFFINITY, NAMESPACE_NODE_SELECTOR, CLUSTER_NODE_SELECTOR)
 
 
 class Verdict(StrEnum):
@@ -30,7 +26,7 @@ class NodeReport:
     obstacles: tuple[Obstacle, ...] = ()
 
     @property
-    def causes(self) -> list[str]:
+    def causes(self) -> list[FindingId]:
         return sorted({obstacle.cause for obstacle in self.obstacles})
 
 
@@ -43,7 +39,7 @@ class Report:
     namespace_aware: bool = False  # whether the controller leaves out nodes that fail the namespace's selector
 
     @property
-    def causes(self) -> list[str]:
+    def causes(self) -> list[FindingId]:
         return sorted({obstacle.cause for obstacle in self.faults})
 
     def nodes_that_are(self, verdict: Verdict) -> list[str]:
@@ -77,7 +73,7 @@ class Report:
 
 def _reasons(node: NodeReport) -> tuple[str, ...]:
     """Short enough for nodes to share. What is found on each, other than a label, is left to the findings."""
-    unmeant = [str(each) for each in node.obstacles if each.cause in ("node-selector", "node-affinity")]
+    unmeant = [str(each) for each in node.obstacles if each.cause in (NODE_SELECTOR, NODE_AFFINITY)]
     if unmeant and node.verdict is Verdict.EXCLUDED:
         return tuple(unmeant)
-    return tuple(dict.fromkeys(str(each) if "node-" in each.cause else each.rule for each in node.obstacles))
+    return tuple(dict.fromkeys(str(each) if each.cause in _ABOUT_LABELS else each.rule for each in node.obstacles))

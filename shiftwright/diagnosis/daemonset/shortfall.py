@@ -6,6 +6,17 @@ from shiftwright.diagnosis.admission import Refusal
 from shiftwright.diagnosis.admission.node_selectors import PROJECT_SELECTOR, exemption
 from shiftwright.diagnosis.admission.scc import missing_range
 from shiftwright.diagnosis.admission.scc_rules import UID_RANGE
+from shiftwright.diagnosis.causes import (
+    CLUSTER_NODE_SELECTOR,
+    CONTROLLER_STALE,
+    LIMIT_RANGE,
+    NAMESPACE_NODE_SELECTOR,
+    NAMESPACE_TOLERATIONS,
+    PRIORITY_CLASS,
+    RUNTIME_CLASS,
+    SERVICE_ACCOUNT,
+    UNEXPLAINED,
+)
 from shiftwright.diagnosis.daemonset.controller import Selection
 from shiftwright.diagnosis.daemonset.messages import last_word, refused_with, turned_down
 from shiftwright.diagnosis.daemonset.prediction import DEFAULT_SCHEDULER, Predictor, unscheduled, was_looked_at
@@ -19,8 +30,8 @@ from shiftwright.text import quote
 
 # Objects that were read settle these, so an event that still blames one is older than its repair.
 _SETTLED = {
-    "limit-range", "namespace-node-selector", "namespace-tolerations",
-    "priority-class", "runtime-class", "service-account",
+    LIMIT_RANGE, NAMESPACE_NODE_SELECTOR, NAMESPACE_TOLERATIONS,
+    PRIORITY_CLASS, RUNTIME_CLASS, SERVICE_ACCOUNT,
 }  # fmt: skip
 _SCHEDULER_PATIENCE = 30  # seconds
 
@@ -66,7 +77,7 @@ class Shortfall:
             return []
         note = "This disagrees with the prediction: by the objects that were read, the pod fits."
         fix = f"Read the pod's events: oc describe pod -n {quote(self.daemonset.namespace)} POD"
-        said = said or [Refusal("unexplained", "The pod is not placed", fix, (last_word(pod),))]
+        said = said or [Refusal(UNEXPLAINED, "The pod is not placed", fix, (last_word(pod),))]
         return [replace(reason, notes=(*reason.notes, note)) for reason in said]
 
     def _not_created(self, has_obstacles: bool) -> list[Refusal]:
@@ -78,9 +89,9 @@ class Shortfall:
         predicted = {refusal.cause for refusal in review.refusals}
         if isinstance(message, str):
             said = refused_with(message)
-            if said.cause == "namespace-node-selector" and "cluster-node-selector" in {*predicted, *review.unread}:
+            if said.cause == NAMESPACE_NODE_SELECTOR and CLUSTER_NODE_SELECTOR in {*predicted, *review.unread}:
                 fix = exemption(daemonset.namespace)
-                said = replace(said, cause="cluster-node-selector", fix=fix, key=PROJECT_SELECTOR)
+                said = replace(said, cause=CLUSTER_NODE_SELECTOR, fix=fix, key=PROJECT_SELECTOR)
             if said.key == UID_RANGE:
                 if self.cluster.attempt(missing_range, review):  # still so, or not known
                     return [said]
@@ -130,7 +141,7 @@ class Shortfall:
                 f"shiftwright run diagnose-daemonset --set daemonset={quote(daemonset)} --set fix=controller-stale "
                 "-i INVENTORY"
             )
-        return Refusal("controller-stale", "The DaemonSet controller has not made the pods", fix, (counts, *notes))
+        return Refusal(CONTROLLER_STALE, "The DaemonSet controller has not made the pods", fix, (counts, *notes))
 
 
 def _likeness(pod: Obj) -> str:

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from shiftwright.diagnosis.machines.providers import BARE_METAL, provider_of, secret_references
 from shiftwright.diagnosis.machines.sets import NAMESPACE, provider_spec
+from shiftwright.diagnosis.operators import OperatorState, failing_conditions, operator_state
 from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Finding, Severity, declare
-from shiftwright.model.objects import condition, dig, holds, is_deleting, labels_of, name_of
+from shiftwright.model.objects import condition, dig, is_deleting, labels_of, name_of
 from shiftwright.model.selectors import selects
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import count, quote
@@ -59,12 +60,13 @@ def prerequisites(cluster: Snapshot, machineset: Obj, more: int) -> Iterator[Fin
 
 def _operator_trouble(operator: Obj) -> Iterator[Finding]:
     fix = "oc describe clusteroperator machine-api"
-    if (available := condition(operator, "Available")).get("status") == "False":
+    messages = tuple(filter(None, (condition(operator, kind).get("message") for kind in failing_conditions(operator))))
+    if (state := operator_state(operator)) is OperatorState.UNAVAILABLE:
         summary = "The machine-api operator is not available"
-        yield Finding(MACHINE_API_DOWN, Severity.ERROR, str(_OPERATOR), summary, _said(available), fix, waivable=True)
-    elif holds(operator, "Degraded"):
-        summary, said = "The machine-api operator is degraded", _said(condition(operator, "Degraded"))
-        yield Finding(MACHINE_API_DOWN, Severity.WARNING, str(_OPERATOR), summary, said, fix)
+        yield Finding(MACHINE_API_DOWN, Severity.ERROR, str(_OPERATOR), summary, messages, fix, waivable=True)
+    elif state is OperatorState.DEGRADED:
+        summary = "The machine-api operator is degraded"
+        yield Finding(MACHINE_API_DOWN, Severity.WARNING, str(_OPERATOR), summary, messages, fix)
 
 
 def _deployment_trouble(deployment: Obj) -> Iterator[Finding]:
@@ -72,10 +74,6 @@ def _deployment_trouble(deployment: Obj) -> Iterator[Finding]:
         summary = "machine-api-controllers has no available pod, so no Machine is made or updated"
         fix = f"oc get pods -n {NAMESPACE}"
         yield Finding(MACHINE_API_DOWN, Severity.WARNING, str(_CONTROLLERS), summary, fix=fix)
-
-
-def _said(entry: Obj) -> tuple[str, ...]:
-    return (str(entry["message"]),) if entry.get("message") else ()
 
 
 def _is_free(host: Obj, selector: Obj) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from shiftwright.diagnosis.ids import UPGRADE_IN_PROGRESS
+from shiftwright.diagnosis.operators import is_upgrading, unsettled_conditions
 from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Finding, Severity, declare
@@ -46,17 +47,18 @@ def health_of(cluster: Snapshot, address: Address) -> Health:
     if obj is None:
         return Health(None, f"{name} does not exist")
     if address.resource == LOKISTACKS:
-        return _by_conditions(name, obj, "Ready", ("Degraded", "Failed", "Pending"))
+        return _by_conditions(
+            name, obj, "Ready", [kind for kind in ("Degraded", "Failed", "Pending") if holds(obj, kind)]
+        )
     if address.resource == CLUSTER_LOGGINGS:
         return _elasticsearch(cluster, obj)
-    return _by_conditions(name, obj, "Available", ("Degraded", "Progressing"))
+    return _by_conditions(name, obj, "Available", unsettled_conditions(obj))
 
 
 def work_in_progress(cluster: Snapshot) -> Iterator[Finding]:
     cluster.want(_POOLS)
     version = cluster.get(f"{resources.CLUSTER_VERSIONS}/version") or {}
-    history = dig(version, "status", "history", default=[])
-    if holds(version, "Progressing") or (history and history[0].get("state") == "Partial"):
+    if is_upgrading(version):
         summary = "A cluster upgrade is in progress, which restarts operators and drains nodes"
         evidence = tuple(filter(None, [condition(version, "Progressing").get("message")]))
         fix = "Wait for it to end: oc adm upgrade"
@@ -89,10 +91,9 @@ def is_rolling_out(pool: Obj) -> bool:
     return status.get("updatedMachineCount", 0) < total or (is_retargeted and not is_counted) or not has_node_out
 
 
-def _by_conditions(name: str, obj: Obj, good: str, bad: tuple[str, ...]) -> Health:
+def _by_conditions(name: str, obj: Obj, good: str, faults: list[str]) -> Health:
     if not dig(obj, "status", "conditions"):
         return Health(None, f"{name} reports no status")
-    faults = [kind for kind in bad if holds(obj, kind)]
     fault = next((kind for kind in faults if not _is_unrelated(condition(obj, kind))), None)
     if fault is None and holds(obj, good):
         summaries = {kind: f"{name} is {kind}, but not because of the registry's pods" for kind in faults}

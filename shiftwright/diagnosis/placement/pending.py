@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from shiftwright.diagnosis.admission import admit
+from shiftwright.diagnosis.causes import HOST_PORT, NODE_SELECTOR, POD_AFFINITY, TAINT
 from shiftwright.diagnosis.ids import UNSCHEDULABLE
 from shiftwright.diagnosis.infra_nodes import INFRA_ROLE
 from shiftwright.diagnosis.placement.room import explained
@@ -11,12 +12,10 @@ from shiftwright.diagnosis.placement.targets import ROLE, Targets, is_descriptiv
 from shiftwright.diagnosis.scheduling import Fleet, Obstacle, grouped, node_of, obstacles, pod_from
 from shiftwright.diagnosis.scheduling.taints import CONTROL_PLANE_KEYS, is_condition
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Severity, declare
+from shiftwright.model.finding import Finding, Severity
 from shiftwright.model.objects import condition, controller_of, dig, is_deleting, qualified_name
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import quote
-
-NODE_SELECTOR = declare("node-selector", "TODO")
 
 _MOVED_BY = {
     "openshift-image-registry": "move-registry",
@@ -67,9 +66,9 @@ def _causes(fleet: Fleet, pod: Obj, severity: Severity) -> list[Finding]:
 
 def _fix(stop: Obstacle, pod: Obj, targets: Targets) -> str:
     move = _MOVED_BY.get(pod["metadata"]["namespace"])
-    if move == "move-router" and stop.cause in ("host-port", "pod-affinity"):
+    if move == "move-router" and stop.cause in (HOST_PORT, POD_AFFINITY):
         return f"{stop.fix} A lower spec.replicas in the IngressController also ends this, but costs redundancy."
-    if not move or stop.cause != "taint" or is_condition({"key": stop.key}):
+    if not move or stop.cause != TAINT or is_condition({"key": stop.key}):
         return stop.fix
     if stop.key in CONTROL_PLANE_KEYS:
         return "These nodes are kept for the control plane. Look at what stops the pod on the others, or add a node."

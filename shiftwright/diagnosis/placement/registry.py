@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from shiftwright.diagnosis.causes import VOLUME
 from shiftwright.diagnosis.ids import REGISTRY_OUTAGE, REGISTRY_SINGLE_WRITER
 from shiftwright.diagnosis.placement.room import Demand
 from shiftwright.diagnosis.placement.workload import DEPLOYMENTS, Workload
@@ -15,7 +16,7 @@ from shiftwright.model.snapshot import Snapshot
 REGISTRY_EPHEMERAL_STORAGE = declare(
     "registry-ephemeral-storage", "`emptyDir` or `hostPath`: every pushed image is lost."
 )
-VOLUME = declare("volume", "advice.")
+
 
 CONFIG = Address("configs.imageregistry.operator.openshift.io", name="cluster")
 DEPLOYMENT = Address(DEPLOYMENTS, "openshift-image-registry", "image-registry")

@@ -4,6 +4,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from shiftwright.diagnosis.admission import Review, admit
+from shiftwright.diagnosis.causes import (
+    CLUSTER_NODE_SELECTOR,
+    HOST_PORT,
+    NAMESPACE_NODE_SELECTOR,
+    NAMESPACE_TOLERATIONS,
+    NODE_SELECTOR,
+    POD_AFFINITY,
+    RESOURCES,
+    TOPOLOGY_SPREAD,
+)
 from shiftwright.diagnosis.placement.ids import TOO_FEW_NODES
 from shiftwright.diagnosis.placement.targets import Targets
 from shiftwright.diagnosis.placement.workload import Workload, is_draining
@@ -18,14 +28,14 @@ from shiftwright.text import count, some
 REPLICAS_FIT = declare("replicas-fit", "TODO")
 
 # Admission's other verdicts do not depend on where the pod goes.
-_ABOUT_PLACEMENT = ("namespace-node-selector", "cluster-node-selector", "namespace-tolerations")
-_CROWDING = ("pod-affinity", "host-port", "topology-spread")
+_ABOUT_PLACEMENT = (NAMESPACE_NODE_SELECTOR, CLUSTER_NODE_SELECTOR, NAMESPACE_TOLERATIONS)
+_CROWDING = (POD_AFFINITY, HOST_PORT, TOPOLOGY_SPREAD)
 _OWN_NODE = "Each replica needs a node of its own: add one, or uncordon one. Leave the running pods, as they serve."
 _FIXES = {
-    "resources": "Use larger or more nodes, or move other pods off these.",
-    "host-port": _OWN_NODE,
-    "pod-affinity": _OWN_NODE,
-    "topology-spread": "Add a node that takes the pod in the zone or other domain that has the fewest.",
+    RESOURCES: "Use larger or more nodes, or move other pods off these.",
+    HOST_PORT: _OWN_NODE,
+    POD_AFFINITY: _OWN_NODE,
+    TOPOLOGY_SPREAD: "Add a node that takes the pod in the zone or other domain that has the fewest.",
 }
 
 
@@ -84,7 +94,7 @@ def room_for(cluster: Snapshot, demands: Sequence[Demand], targets: Targets) -> 
 def explained(stops: Iterable[Obstacle], review: Review) -> Iterator[Obstacle]:
     """The obstacles in words for someone who cannot edit the pod template, as an operator owns it."""
     for stop in stops:
-        if stop.cause == "node-selector" and (imposed := review.injected.get(stop.key)):
+        if stop.cause == NODE_SELECTOR and (imposed := review.injected.get(stop.key)):
             rule = f"Pods also get the node selector {imposed.text}, from {imposed.origin}"
             yield replace(stop, cause=imposed.cause, rule=rule, fix=imposed.fix)
         else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from shiftwright.diagnosis.causes import POD_AFFINITY
 from shiftwright.diagnosis.scheduling.fleet import Fleet, required_terms
 from shiftwright.diagnosis.scheduling.obstacle import Obstacle
 from shiftwright.diagnosis.scheduling.pods import node_of
@@ -32,7 +33,7 @@ def affinity_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obs
             domain = labels_of(node).get(key)
             if domain is None or not (first or domain in present):
                 found = f"has no label {key}" if domain is None else "no such pod there"
-                yield Obstacle("pod-affinity", name_of(node), rule, found, fix)
+                yield Obstacle(POD_AFFINITY, name_of(node), rule, found, fix, edits_template=True)
 
 
 def anti_affinity_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
@@ -61,7 +62,7 @@ def _where_taken(nodes: list[Obj], key: str, taken: dict[str, Obj], rule: str, f
     for node in nodes:
         if key in labels_of(node) and (other := taken.get(labels_of(node)[key])):
             found = f"pod {qualified_name(other)} is on {node_of(other)}"
-            yield Obstacle("pod-affinity", name_of(node), rule, found, fix, holder=other)
+            yield Obstacle(POD_AFFINITY, name_of(node), rule, found, fix, holder=other)
 
 
 def _domains(fleet: Fleet, pods: list[Obj], key: str) -> dict[str, Obj]:

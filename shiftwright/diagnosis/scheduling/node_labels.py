@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from shiftwright.diagnosis.causes import NODE_AFFINITY, NODE_SELECTOR
 from shiftwright.diagnosis.scheduling.obstacle import Obstacle
 from shiftwright.model.address import Obj
 from shiftwright.model.objects import dig, labels_of, name_of
@@ -19,17 +20,21 @@ def label_obstacles(spec: Obj, node: Obj) -> Iterator[Obstacle]:
     name = name_of(node)
     if spec.get("nodeName") and spec["nodeName"] != name:
         fix = "Check nodeName in the pod template: the pod can run on that node only."
-        yield Obstacle("node-selector", name, f"nodeName allows only the node {spec['nodeName']}", "", fix)
+        yield Obstacle(
+            NODE_SELECTOR, name, f"nodeName allows only the node {spec['nodeName']}", "", fix, edits_template=True
+        )
     for key, value in unmatched(spec.get("nodeSelector") or {}, node).items():
         fix = _selector_fix(key)
         rule = f"nodeSelector wants {label_text(key, value)}"
-        yield Obstacle("node-selector", name, rule, has_label(node, key), fix, key=key)
+        yield Obstacle(NODE_SELECTOR, name, rule, has_label(node, key), fix, key=key, edits_template=True)
     required = dig(spec, "affinity", "nodeAffinity", REQUIRED)
     if required is not None and (missed := missed_terms(required, node)) is not None:
         terms = required.get("nodeSelectorTerms") or []
         fix = "Compare affinity.nodeAffinity in the pod template with the nodes: oc get nodes --show-labels"
         notes = tuple(note for term in terms for note in _contradictions(term))
-        yield Obstacle("node-affinity", name, f"Node affinity wants {terms_text(required)}", missed, fix, notes)
+        yield Obstacle(
+            NODE_AFFINITY, name, f"Node affinity wants {terms_text(required)}", missed, fix, notes, edits_template=True
+        )
 
 
 def _selector_fix(key: str) -> str:

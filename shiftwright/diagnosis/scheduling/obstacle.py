@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, FindingId, Severity
 from shiftwright.text import some
 
 
 @dataclass(frozen=True)
 class Obstacle:
-    cause: str  # a finding id, such as `taint`
+    cause: FindingId
     node: str
     rule: str  # what the pod wants; the same words on every node that fails it
     found: str  # what this node has instead
@@ -18,6 +18,7 @@ class Obstacle:
     notes: tuple[str, ...] = ()  # where the wanted value came from
     key: str = ""  # the label, taint or resource in question
     holder: Obj | None = field(default=None, compare=False, repr=False)  # the pod that is in the way
+    edits_template: bool = False  # whether `fix` suggests a change to the pod template
 
     def __str__(self) -> str:
         return f"{self.rule}: {self.found}" if self.found else self.rule
@@ -25,7 +26,7 @@ class Obstacle:
 
 def grouped(obstacles: Iterable[Obstacle], subject: str, severity: Severity, most: int = 8) -> list[Finding]:
     """One finding for each rule, with a line of evidence for each set of nodes that fail it alike."""
-    by_rule: dict[tuple[str, str], list[Obstacle]] = {}
+    by_rule: dict[tuple[FindingId, str], list[Obstacle]] = {}
     for obstacle in obstacles:
         by_rule.setdefault((obstacle.cause, obstacle.rule), []).append(obstacle)
     findings = []

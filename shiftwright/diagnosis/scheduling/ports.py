@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from shiftwright.diagnosis.causes import HOST_PORT
 from shiftwright.diagnosis.scheduling.fleet import Fleet
 from shiftwright.diagnosis.scheduling.obstacle import Obstacle
 from shiftwright.diagnosis.scheduling.pods import lasting_containers
@@ -42,4 +43,13 @@ def port_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacl
             holder = next((p for p in fleet.pods_on(name) if any(map(wanted.clashes_with, host_ports(p)))), None)
             if holder:
                 found = f"held by pod {qualified_name(holder)}"
-                yield Obstacle("host-port", name, f"Host port {wanted} is taken", found, fix, notes, holder=holder)
+                yield Obstacle(
+                    HOST_PORT,
+                    name,
+                    f"Host port {wanted} is taken",
+                    found,
+                    fix,
+                    notes,
+                    holder=holder,
+                    edits_template=True,
+                )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from shiftwright.diagnosis.causes import RESOURCES
 from shiftwright.diagnosis.scheduling.fleet import Fleet
 from shiftwright.diagnosis.scheduling.obstacle import Obstacle
 from shiftwright.diagnosis.scheduling.pods import request_sum, requests_of
@@ -23,11 +24,11 @@ def room_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacl
         if running >= slots:
             fix = "Add a node, or see which pods need not be on this one."
             found = f"allows {count(slots, 'pod')} and has {running}"
-            yield Obstacle("resources", name, "The node has no room for one more pod", found, fix, key="pods")
+            yield Obstacle(RESOURCES, name, "The node has no room for one more pod", found, fix, key="pods")
         for resource, value in wanted.items():
             if value > has.get(resource, 0) - fleet.requested_on(name).get(resource, 0):
                 yield Obstacle(
-                    "resources",
+                    RESOURCES,
                     name,
                     f"The pod requests {spell(resource, value)} of {resource}, more than is free",
                     _arithmetic(fleet, node, resource),
@@ -35,6 +36,7 @@ def room_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacl
                     "pod uses less: otherwise it is starved or evicted.",
                     (f"{resource} request: {request_sum(pod, resource)}",),
                     key=resource,
+                    edits_template=True,
                 )
 
 

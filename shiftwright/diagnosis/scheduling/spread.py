@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from shiftwright.diagnosis.causes import TOPOLOGY_SPREAD
 from shiftwright.diagnosis.scheduling.fleet import Fleet
 from shiftwright.diagnosis.scheduling.node_labels import label_obstacles
 from shiftwright.diagnosis.scheduling.obstacle import Obstacle
@@ -30,10 +31,10 @@ def spread_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obsta
         itself = int(selects(constraint.get("labelSelector"), labels_of(pod)))
         for node in nodes:
             if (domain := labels_of(node).get(key)) is None:
-                yield Obstacle("topology-spread", name_of(node), rule, f"has no label {key}", fix)
+                yield Obstacle(TOPOLOGY_SPREAD, name_of(node), rule, f"has no label {key}", fix, edits_template=True)
             elif (there := counts.get(domain, 0) + itself) - fewest > most:
                 found = f"{domain} would have {count(there, 'pod')} while another has {fewest}"
-                yield Obstacle("topology-spread", name_of(node), rule, found, fix)
+                yield Obstacle(TOPOLOGY_SPREAD, name_of(node), rule, found, fix, edits_template=True)
 
 
 def _counts(fleet: Fleet, pod: Obj, constraint: Obj) -> dict[str, int]:

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
+from shiftwright.diagnosis.causes import TAINT
 from shiftwright.diagnosis.scheduling.obstacle import Obstacle
 from shiftwright.model.address import Obj
 from shiftwright.model.objects import annotations_of, dig, name_of
+from shiftwright.text import quote
 
 CORDON = {"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}
 CONTROL_PLANE_KEYS = ("node-role.kubernetes.io/master", "node-role.kubernetes.io/control-plane")
@@ -56,25 +58,26 @@ def taint_obstacles(spec: Obj, node: Obj) -> Iterator[Obstacle]:
             if toleration.get("key") == taint.get("key")
         )
         rule = f"The taint {taint_text(taint)} is not tolerated"
-        yield Obstacle("taint", name, rule, "", _taint_fix(taint), near, key=taint.get("key", ""))
+        fix, key = _taint_fix(taint, name), taint.get("key", "")
+        yield Obstacle(TAINT, name, rule, "", fix, near, key=key, edits_template=is_dedication(taint))
     if dig(node, "spec", "unschedulable") and not tolerates(tolerations, CORDON):
-        yield Obstacle("taint", name, "The node is cordoned", "", _cordon_fix(node), key=CORDON["key"])
+        yield Obstacle(TAINT, name, "The node is cordoned", "", _cordon_fix(node), key=CORDON["key"])
 
 
-def _taint_fix(taint: Obj) -> str:
+def _taint_fix(taint: Obj, node: str) -> str:
     if is_dedication(taint):
         return "If the pod belongs on every node that has this taint, add a toleration to the pod template."
     if taint.get("key") in _OF_THE_CONTROL_PLANE:
         return "Only a node agent should tolerate this taint: other pods would compete with etcd. They need a worker."
     if taint.get("key") == _SCALING_DOWN:
         return "The cluster autoscaler is removing this node. The pod needs another."
-    return "Kubernetes sets this taint from the node's state. Repair the node: oc describe node NODE"
+    return f"Kubernetes sets this taint from the node's state. Repair the node: oc describe node {quote(node)}"
 
 
 def _cordon_fix(node: Obj) -> str:
     if annotations_of(node).get("machineconfiguration.openshift.io/state") in ("Working", "Degraded"):
         return "The Machine Config Operator is updating this node, and uncordons it when it is done: oc get mcp"
-    return "Find out why it was cordoned. Once that work is over: oc adm uncordon NODE"
+    return f"Find out why it was cordoned. Once that work is over: oc adm uncordon {quote(name_of(node))}"
 
 
 def _mismatch(toleration: Obj, taint: Obj) -> str | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from shiftwright.diagnosis.causes import VOLUME
 from shiftwright.diagnosis.scheduling.fleet import Fleet
 from shiftwright.diagnosis.scheduling.node_labels import has_label, missed_terms, terms_text
 from shiftwright.diagnosis.scheduling.obstacle import Obstacle
@@ -31,7 +32,7 @@ def volume_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obsta
         claim = fleet.cluster.get(Address("persistentvolumeclaims", namespace, name))
         if claim is None:
             fix = f"Check claimName in the pod template. A new PVC would start empty: oc get pvc -n {quote(namespace)}"
-            yield from _everywhere(nodes, f"The claim {namespace}/{name} does not exist", fix)
+            yield from _everywhere(nodes, f"The claim {namespace}/{name} does not exist", fix, edits_template=True)
         elif trouble := _unusable(fleet, claim):
             state, advice = trouble
             yield from _everywhere(nodes, f"The claim {namespace}/{name} {state}", _look_at(claim, advice))
@@ -41,8 +42,8 @@ def volume_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obsta
             yield from _unbound(fleet, claim, nodes)
 
 
-def _everywhere(nodes: list[Obj], rule: str, fix: str) -> Iterator[Obstacle]:
-    return (Obstacle("volume", name_of(node), rule, "", fix) for node in nodes)
+def _everywhere(nodes: list[Obj], rule: str, fix: str, *, edits_template: bool = False) -> Iterator[Obstacle]:
+    return (Obstacle(VOLUME, name_of(node), rule, "", fix, edits_template=edits_template) for node in nodes)
 
 
 def _look_at(claim: Obj, advice: str) -> str:
@@ -82,12 +83,12 @@ def _bound(fleet: Fleet, claim: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
     zones = {key: value for key, value in labels_of(volume).items() if key in _ZONE_LABELS}
     for node in nodes:
         if required and (missed := missed_terms(required, node)):
-            yield Obstacle("volume", name_of(node), f"{what} wants {terms_text(required)}", missed, fix)
+            yield Obstacle(VOLUME, name_of(node), f"{what} wants {terms_text(required)}", missed, fix)
         labels = labels_of(node)
         for key, value in zones.items() if labels.keys() & _ZONE_LABELS.keys() else ():
             if labels.get(key, labels.get(_ZONE_LABELS[key])) not in value.split("__"):
                 found = has_label(node, key if key in labels else _ZONE_LABELS[key])
-                yield Obstacle("volume", name_of(node), f"{what} is in {key}={value}", found, fix)
+                yield Obstacle(VOLUME, name_of(node), f"{what} is in {key}={value}", found, fix)
 
 
 def _unbound(fleet: Fleet, claim: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
@@ -102,13 +103,13 @@ def _unbound(fleet: Fleet, claim: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
     for node in nodes:
         if chosen and chosen != name_of(node):
             fix = _look_at(claim, _NOT_PROVISIONED)
-            yield Obstacle("volume", name_of(node), f"{what} is being provisioned for {chosen}", "", fix)
+            yield Obstacle(VOLUME, name_of(node), f"{what} is being provisioned for {chosen}", "", fix)
         elif not _provisions_on(storage, node) and not any(
             _would_bind(volume, claim, node) for volume in fleet.cluster.all("persistentvolumes")
         ):
             rule = f"{what} waits for a volume of StorageClass {name}"
             fix = f"Create a PersistentVolume of class {name} that the node reaches."
-            yield Obstacle("volume", name_of(node), rule, "none is free there, and the class makes none there", fix)
+            yield Obstacle(VOLUME, name_of(node), rule, "none is free there, and the class makes none there", fix)
 
 
 def _class_of(obj: Obj) -> str:

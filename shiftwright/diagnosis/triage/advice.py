@@ -1,5 +1,6 @@
 """The next step for a Pending pod, where its workload or the cluster says more than the obstacle alone."""
 
+from shiftwright.diagnosis.causes import TAINT
 from shiftwright.diagnosis.scheduling import Fleet, Obstacle
 from shiftwright.diagnosis.scheduling.taints import CONTROL_PLANE_KEYS, is_dedication
 from shiftwright.diagnosis.topology import is_arbiter, is_master
@@ -8,7 +9,6 @@ from shiftwright.model.address import Obj
 from shiftwright.model.objects import controller_of, is_deleting
 from shiftwright.model.platform import Flavour
 from shiftwright.model.snapshot import Unread
-from shiftwright.text import quote
 
 _WORKER = "node-role.kubernetes.io/worker"
 _MOVED_BY = {
@@ -23,19 +23,21 @@ def next_step(fleet: Fleet, pod: Obj, stop: Obstacle) -> str:
     """For the first obstacle on the node that comes nearest to taking the pod."""
     if stop.key in (_WORKER, *CONTROL_PLANE_KEYS) and _wants_absent_workers(fleet, stop):
         return "The cluster has no worker node. See why none has joined: shiftwright diagnose machines"
-    fix = _among_replicas(fleet, pod, stop) or stop.fix.replace(" NODE", f" {quote(stop.node)}")
+    if fix := _among_replicas(fleet, pod, stop):
+        return fix
+    fix = stop.fix
     namespace, platform = pod["metadata"].get("namespace", ""), fleet.cluster.attempt(lambda: fleet.cluster.platform)
     if isinstance(platform, Unread) or platform.flavour is not Flavour.OPENSHIFT4:
         return fix
-    if stop.cause == "taint" and is_dedication({"key": stop.key}) and namespace in _MOVED_BY:
+    if stop.cause == TAINT and is_dedication({"key": stop.key}) and namespace in _MOVED_BY:
         return f"If it belongs on those nodes, give it their tolerations: shiftwright run {_MOVED_BY[namespace]}"
-    if namespace.startswith("openshift-") and "pod template" in fix:
+    if namespace.startswith("openshift-") and stop.edits_template:
         return f"{fix}\nWhere an operator owns the pod template, it undoes edits: change the operator's configuration."
     return fix
 
 
 def _wants_absent_workers(fleet: Fleet, stop: Obstacle) -> bool:
-    is_for_workers = stop.cause == "taint" or stop.key == _WORKER
+    is_for_workers = stop.cause == TAINT or stop.key == _WORKER
     return is_for_workers and all(is_master(node) or is_arbiter(node) for node in fleet.nodes.values())
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from shiftwright.diagnosis.admission import admit
 from shiftwright.diagnosis.admission.review import Imposed
+from shiftwright.diagnosis.causes import NODE_AFFINITY, NODE_SELECTOR, TAINT
 from shiftwright.diagnosis.ids import UNSCHEDULABLE
 from shiftwright.diagnosis.scheduling import RULES, Fleet, Obstacle, grouped, pod_from
 from shiftwright.diagnosis.scheduling.taints import CONTROL_PLANE_KEYS, CORDON, is_condition
@@ -56,27 +57,27 @@ def trial_of(fleet: Fleet, pod: Obj) -> Trial:
 
 
 def _is_illness(stop: Obstacle) -> bool:
-    return stop.cause == "taint" and is_condition({"key": stop.key}) and stop.key != CORDON["key"]
+    return stop.cause == TAINT and is_condition({"key": stop.key}) and stop.key != CORDON["key"]
 
 
 def _distance(stops: list[Obstacle]) -> tuple[bool, bool, bool, int]:
     """A node that the pod did not ask for, or that is set aside for others, is further than one that is full."""
     return (
-        any(stop.cause in ("node-selector", "node-affinity") for stop in stops),
-        any(stop.key in CONTROL_PLANE_KEYS for stop in stops if stop.cause == "taint"),
-        any(stop.cause == "taint" and not is_condition({"key": stop.key}) for stop in stops),
+        any(stop.cause in (NODE_SELECTOR, NODE_AFFINITY) for stop in stops),
+        any(stop.key in CONTROL_PLANE_KEYS for stop in stops if stop.cause == TAINT),
+        any(stop.cause == TAINT and not is_condition({"key": stop.key}) for stop in stops),
         len(stops),
     )
 
 
 def _traced(cluster: Snapshot, pod: Obj, stops: list[Obstacle]) -> list[Obstacle]:
     """A node selector may have come from the namespace or the cluster, and not from the pod's template."""
-    if stops[0].cause != "node-selector":
+    if stops[0].cause != NODE_SELECTOR:
         return stops
     bare = pod_from(pod, pod["metadata"].get("namespace", "default"))
     bare["spec"].pop("nodeSelector", None)
     injected = admit(cluster, bare).injected
-    return [_imposed(stop, injected.get(stop.key)) if stop.cause == "node-selector" else stop for stop in stops]
+    return [_imposed(stop, injected.get(stop.key)) if stop.cause == NODE_SELECTOR else stop for stop in stops]
 
 
 def _imposed(stop: Obstacle, imposed: Imposed | None) -> Obstacle:
@@ -87,4 +88,4 @@ def _imposed(stop: Obstacle, imposed: Imposed | None) -> Obstacle:
         f"See whether nodes with that label are missing: oc get nodes -L {quote(stop.key)}\n"
         f"If the selector is wrong, correct {imposed.origin}. That moves every new pod that gets it."
     )
-    return replace(stop, cause=imposed.cause, rule=rule, fix=fix)
+    return replace(stop, cause=imposed.cause, rule=rule, fix=fix, edits_template=False)

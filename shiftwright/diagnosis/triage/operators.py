@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from shiftwright.diagnosis.ids import UPGRADE_IN_PROGRESS
-from shiftwright.diagnosis.operator_errors import reports_error
+from shiftwright.diagnosis.operators import OperatorState, failing_conditions, is_upgrading, operator_state
 from shiftwright.diagnosis.triage.linking import Broken, Lead, Mark
 from shiftwright.diagnosis.triage.workloads import is_older
 from shiftwright.model import resources
@@ -36,13 +36,13 @@ _EVERYONES = ("openshift-config", "openshift-config-managed", "kube-system", "de
 
 def operator_leads(cluster: Snapshot) -> Iterator[Lead]:
     for operator in cluster.all(OPERATORS):
-        name, is_down = name_of(operator), condition(operator, "Available").get("status") == "False"
-        kinds = ["Available"] * is_down + ["Degraded"] * holds(operator, "Degraded")
+        name, health, kinds = name_of(operator), operator_state(operator), failing_conditions(operator)
+        is_down = health is OperatorState.UNAVAILABLE
         if kinds:
             id, state = (
                 ("operator-unavailable", "is not available") if is_down else ("operator-degraded", "is degraded")
             )
-        elif not holds(operator, "Available"):
+        elif health is OperatorState.UNKNOWN:
             id, state = "operator-silent", "does not say whether it is available"
         else:
             yield from _retrying(cluster, operator)
@@ -60,7 +60,7 @@ def operator_leads(cluster: Snapshot) -> Iterator[Lead]:
 def _retrying(cluster: Snapshot, operator: Obj) -> Iterator[Lead]:
     """An operator may refuse its configuration, keep the old one, and say so only under Progressing."""
     name, progress = name_of(operator), condition(operator, "Progressing")
-    if reports_error("Progressing", str(progress.get("status")), str(progress.get("reason"))):
+    if operator_state(operator) is OperatorState.RETRYING:
         lasts = is_older(cluster, progress.get("lastTransitionTime"), _RETRY_PATIENCE)
         severity, said = Severity.ERROR if lasts else Severity.WARNING, _said(operator, "Progressing")
         summary = f"ClusterOperator {name} cannot apply its configuration, and keeps trying"
@@ -84,10 +84,10 @@ def version_leads(cluster: Snapshot) -> Iterator[Lead]:
             summary, said = "The cluster cannot reach or keep its version", _said(version, "Failing")
             finding = Finding(VERSION_FAILING, Severity.ERROR, "clusterversion", summary, said, "oc adm upgrade")
             yield Lead(finding, blames=_named(Broken.OPERATOR, said))
-        elif holds(version, "Progressing"):
+        elif is_upgrading(version):
             summary, said = (
                 "An upgrade is under way: nodes and operators restart in turn",
-                _said(version, "Progressing"),
+                _said(version, "Progressing") if holds(version, "Progressing") else (),
             )
             yield Lead(Finding(UPGRADE_IN_PROGRESS, Severity.INFO, "clusterversion", summary, said))
 

@@ -7,6 +7,7 @@ from datetime import timedelta
 
 from shiftwright.diagnosis.daemonset.messages import last_word, turned_down
 from shiftwright.diagnosis.daemonset.prediction import gated, unscheduled, was_looked_at
+from shiftwright.diagnosis.ids import UNSCHEDULABLE
 from shiftwright.diagnosis.scheduling import Fleet, is_finished, node_of, requests_of
 from shiftwright.diagnosis.scheduling.fleet import required_terms
 from shiftwright.diagnosis.scheduling.ports import host_ports
@@ -109,11 +110,11 @@ def _why(cluster: Snapshot, pod: Obj, trial: Trial | None) -> _Why | None:
     if not was_looked_at(pod):
         absent, is_overdue = unscheduled(pod), is_older(cluster, made, _SCHEDULER_PATIENCE)
         return _Why(Finding(absent.cause, Severity.ERROR, "", absent.rule, (), absent.fix)) if is_overdue else None
-    cause = next((refusal.cause for refusal in turned_down(pod)), "unschedulable")
+    cause = next((refusal.cause for refusal in turned_down(pod)), UNSCHEDULABLE)
     fix = f"Read its events: oc describe pod {addressed(pod)}"
     if trial and not trial.gaps:
         word = (*word, "No rule known here keeps it off every node: it may be placed at the next try.")
-    summary = f"The scheduler finds no node{f' ({cause})' if cause != 'unschedulable' else ''}"
+    summary = f"The scheduler finds no node{f' ({cause})' if cause != UNSCHEDULABLE else ''}"
     return _Why(
         Finding(cause, Severity.ERROR, "", summary, (*word, *(trial.gaps if trial else ())), fix),
         trial.blames if trial else (),
