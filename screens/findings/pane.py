@@ -1,6 +1,7 @@
 """What `diagnose` would say now. Enter opens the workflow that mends the cause."""
 
 from collections.abc import Iterator
+from contextlib import ExitStack
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
@@ -8,7 +9,9 @@ from rich.text import Text
 from textual.binding import Binding, BindingType
 from textual.message import Message
 
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.address import Address
+from shiftwright.model.finding import Finding, FindingId, Severity
+from shiftwright.model.sources import SlimPods
 from shiftwright.model.verdicts import severity_counts
 from shiftwright.screens.dialogs import Notice
 from shiftwright.screens.findings.lines import FINDING_LIST, Line, lines_of
@@ -38,7 +41,7 @@ class FindingsPane(Pane[Line]):
         self._namespace = namespace
         self._reader: LiveReader | None = None
         self._seen: Triage | None = None
-        self._errors: set[tuple[str, str]] | None = None
+        self._errors: set[tuple[FindingId, str]] | None = None
 
     def on_mount(self) -> None:
         self.call_after_refresh(self.shell.work, self, self._follow, group="watch", failed=self._failed)
@@ -47,7 +50,7 @@ class FindingsPane(Pane[Line]):
         if self._seen is None:
             return "findings"
         counts = severity_counts(self._seen.findings)
-        return f"findings: {', '.join(counts) or ('unknown' if self.health.trouble else 'none')}"
+        return f"findings: {', '.join(counts) or ('unknown' if self.health.failure else 'none')}"
 
     def last_contact(self) -> float | None:
         return self._reader.last_contact if self._reader else None
@@ -73,29 +76,34 @@ class FindingsPane(Pane[Line]):
             self.app.push_screen(Notice(line.finding.id, _explanation(line)))
 
     async def _follow(self) -> None:
-        await self.shell.load("cluster.live.watch", "cluster.live.live_reader")
-        from shiftwright.cluster.live.live_reader import LiveReader
-        from shiftwright.diagnosis.triage import triage
+        session, watches = self.shell.session, self.shell.watches
+        with ExitStack() as stack:
+            with watches.delaying_lists():
+                await self.shell.load("cluster.live.watch", "cluster.live.live_reader")
+                from shiftwright.cluster.live.live_reader import LiveReader
+                from shiftwright.diagnosis.triage import triage
 
-        rule = partial(triage, namespace=self._namespace)
-        session = self.shell.session
-        if saved := self.shell.saved:
-            self._show(saved.with_remarks(await saved.evaluate(rule)))
-            return
-        if session.inventory or session.options.ssh_nodes:
-            await self.shell.load("cluster.ssh.remote")
-        self._reader = LiveReader(session, on_loss=lambda: self.report(self._health()))
-        await self._reader.keep(rule, self._show)
+                rule = partial(triage, namespace=self._namespace)
+                if saved := self.shell.saved:
+                    self._show(saved.with_remarks(await saved.evaluate(rule)))
+                    return
+                reader = LiveReader(session, watches, on_loss=lambda: self.report(self._health()))
+                stack.callback(reader.close)
+                await reader.subscribe_early(SlimPods(self._namespace), Address("nodes"))
+            if session.inventory or session.options.ssh_nodes:
+                await self.shell.load("cluster.ssh.remote")
+            self._reader = reader
+            await reader.keep(rule, self._show)
 
     def _show(self, seen: "Triage") -> None:
         health = self._health()
-        if not health.trouble:  # with every source lost, what was last known says more
+        if not health.failure:  # with every source lost, what was last known says more
             self._ring_for(seen)
             if seen != self._seen:
                 self._seen = seen
                 self.table.replace(lines_of(seen.findings))
         self.report(health)
-        if not health.trouble:
+        if not health.failure:
             self.table.when_empty = f"Nothing wrong was found in {', '.join(seen.examined)}."
         self._retitle()
 
@@ -114,15 +122,15 @@ class FindingsPane(Pane[Line]):
         scope = f"namespace {self._namespace}" if self._namespace else ""
         if (reader := self._reader) is None:
             return Health(loaded=True, scope=scope)
-        troubles = [state.trouble for state in reader.hosts if state.contact is Contact.LOST]
+        failures = [state.failure for state in reader.hosts if state.contact is Contact.LOST]
         has_api = self.shell.session.target is not None and reader.lost is None
         if (
             not has_api
-            and len(troubles) == len(reader.hosts)
-            and (trouble := reader.lost or next(iter(troubles), None))
+            and len(failures) == len(reader.hosts)
+            and (failure := reader.lost or next(iter(failures), None))
         ):
-            return Health(self._seen is not None, trouble, reader.last_contact, scope)
-        stale = ["API stale" * bool(reader.lost), f"{count(len(troubles), 'host')} stale" * bool(troubles)]
+            return Health(self._seen is not None, failure, reader.last_contact, scope)
+        stale = ["API stale" * bool(reader.lost), f"{count(len(failures), 'host')} stale" * bool(failures)]
         awaited = f"{count(reader.connecting, 'host')} connecting" * bool(reader.connecting)
         return Health(loaded=True, scope=", ".join(filter(None, (*stale, awaited, scope))))
 

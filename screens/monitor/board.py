@@ -56,6 +56,6 @@ class Board(Widget):
 
     def _lines_of(self, pane: Pane[Any]) -> int:
         """The title, the headings, the rows, and a line for the filter or else to set it off from the next."""
-        notice = _LINES_OF_A_NOTICE if pane.health.trouble else 0
+        notice = _LINES_OF_A_NOTICE if pane.health.failure else 0
         headings = any(column.title for column in pane.table.listing.columns)
         return min(self.size.height, 2 + headings + len(pane.table.rows) + notice)

@@ -61,7 +61,7 @@ class Details(Page):
     def on_table_changed(self) -> None:
         """Events leave to the log whatever room they do not need."""
         events = self.query_one(EventPane)
-        is_whole = self.has_class("-with-log") and not events.health.trouble
+        is_whole = self.has_class("-with-log") and not events.health.failure
         events.styles.max_height = len(events.table.rows) + 3 if is_whole else None
 
     def action_container(self) -> None:
@@ -126,7 +126,7 @@ class Details(Page):
             fix = "See whether the node is Ready and its kubelet runs: n and u on the home screen."
             raise Problem(replace(problem.finding, summary=summary, fix=fix)) from None
 
-    def _retitle(self, trouble: str = "") -> None:
+    def _retitle(self, failure: str = "") -> None:
         name = "/".join(filter(None, (self._address.namespace, self._address.name)))
         title = one_line(f"{self._kind} {name}", STRONG)
-        self._status.border_title = Text.assemble((f"{trouble} · ", f"{STRONG} {BAD}"), title) if trouble else title
+        self._status.border_title = Text.assemble((f"{failure} · ", f"{STRONG} {BAD}"), title) if failure else title

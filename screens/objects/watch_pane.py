@@ -60,7 +60,7 @@ class WatchPane(Pane[Row]):
 
         if not state.served and state.phase is Phase.LIVE:
             summary = f"This cluster has no API for {self.address.resource}"
-            return Health(trouble=Finding(NOT_SERVED, Severity.UNKNOWN, self.address.resource, summary))
+            return Health(failure=Finding(NOT_SERVED, Severity.UNKNOWN, self.address.resource, summary))
         scope = self._scope
         if state.namespaces is not None:
             scope = f"only namespace{'s' * (len(state.namespaces) != 1)} {some(state.namespaces, 3)}"
@@ -69,4 +69,4 @@ class WatchPane(Pane[Row]):
         return Health(state.phase is Phase.LIVE, scope=scope)
 
     def _failed(self, finding: Finding) -> None:
-        self.report(replace(self.health, trouble=finding))
+        self.report(replace(self.health, failure=finding))

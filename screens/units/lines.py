@@ -33,7 +33,7 @@ class FromApi:
 
 
 def lines_of(state: HostState, place: int, hearsay: FromApi) -> list[Line]:
-    """`place` is the host's among those with as much trouble."""
+    """`place` is the host's among those that are as unhealthy."""
     body = [*_reason(state), *(_units(state, hearsay) if state.units else _through_api(state, hearsay))]
     lines = [_heading(state, sum(line.unhealthy for line in body)), *body]
     rank = 0 if any(line.unhealthy for line in lines) else 1 if any(line.to_enable for line in lines) else 2
@@ -47,8 +47,8 @@ def _heading(state: HostState, unhealthy: int) -> Line:
         return replace(line, state="no SSH", tone=QUIET)
     if state.contact is Contact.CONNECTING:
         return replace(line, state="connecting", tone=QUIET)
-    if state.contact is Contact.LOST and state.trouble:
-        word = _LOST.get(state.trouble.id, "unreadable")
+    if state.contact is Contact.LOST and state.failure:
+        word = _LOST.get(state.failure.id, "unreadable")
         return replace(line, state=word, tone=BAD, since=state.read_at or 0, unhealthy=True)
     if unhealthy:  # in a low pane, this may be the only line in sight
         return replace(line, state=f"{unhealthy} troubled", tone=BAD)
@@ -57,8 +57,8 @@ def _heading(state: HostState, unhealthy: int) -> Line:
 
 def _reason(state: HostState) -> Iterator[Line]:
     is_live = state.contact is Contact.LIVE
-    if state.trouble:
-        why = _without_host(state.trouble, state.host.name)
+    if state.failure:
+        why = _without_host(state.failure, state.host.name)
         yield Line(state.host, "!", f"  {why}", UNSURE, "unknown" * is_live, UNSURE, unhealthy=is_live)
     elif is_live:
         for role in state.host_units.unfilled_roles:

@@ -78,8 +78,8 @@ class UnitPage(Page):
     def _show(self) -> None:
         state, line = self._board.state_of(self._host), self._board.line_of(self._host, self._unit)
         is_live, paragraphs = state.contact is Contact.LIVE, list[Paragraph]()
-        if not is_live and (trouble := self._board.trouble_of(self._host)):
-            paragraphs += told(trouble)
+        if not is_live and (failure := self._board.failure_of(self._host)):
+            paragraphs += told(failure)
         elif self._cause and line and line.unhealthy:
             paragraphs += told(replace(self._cause, evidence=()))
         if line and self._unit in state.units:

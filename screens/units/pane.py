@@ -1,4 +1,4 @@
-"""Every host with its units, live. Hosts in trouble come first, and the others by role."""
+"""Every host with its units, live. Hosts in failure come first, and the others by role."""
 
 from typing import TYPE_CHECKING, ClassVar
 
@@ -46,7 +46,7 @@ class UnitPane(Pane[Line]):
         if action == "repair":
             return line is not None and line.host.ssh and not self.shell.session.gate.read_only
         if action == "try_again":
-            return line is not None and line.host.ssh and self._trouble_of(line) is not None
+            return line is not None and line.host.ssh and self._failure_of(line) is not None
         return super().check_action(action, parameters)
 
     def on_table_changed(self) -> None:
@@ -60,8 +60,8 @@ class UnitPane(Pane[Line]):
         line: Line = chosen.row
         if line.unit and self._board:
             self.app.push_screen(UnitPage(self._board, line.host, line.unit))
-        elif trouble := self._trouble_of(line):
-            self.app.push_screen(Notice(line.host.name, told(trouble)))
+        elif failure := self._failure_of(line):
+            self.app.push_screen(Notice(line.host.name, told(failure)))
         else:
             self.table.action_move(1)
 
@@ -73,8 +73,8 @@ class UnitPane(Pane[Line]):
         if self._board and (line := self.table.current):
             self._board.watch.try_again(line.host.name)
 
-    def _trouble_of(self, line: Line) -> Finding | None:
-        return self._board.trouble_of(line.host) if self._board else None
+    def _failure_of(self, line: Line) -> Finding | None:
+        return self._board.failure_of(line.host) if self._board else None
 
     async def _follow(self) -> None:
         session = self.shell.session

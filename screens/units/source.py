@@ -6,8 +6,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from shiftwright.cluster.live.fleet_watch import UnitWatch
 from shiftwright.cluster.live.host_watch import Contact, HostState
+from shiftwright.cluster.live.unit_watch import UnitWatch
 from shiftwright.cluster.slim.rows import NODES, NodeRow
 from shiftwright.diagnosis.hosts import Host, hosts_of
 from shiftwright.diagnosis.units.leader import active_controllers
@@ -35,7 +35,7 @@ _SSH_OFF = Finding(
 
 class Board:
     def __init__(self, shell: Shell, table: Table[Line], report: Callable[[Health], None]) -> None:
-        self.watch = UnitWatch(shell.session.hosts)
+        self.watch = UnitWatch(shell.watches.hosts)
         self.hosts: dict[str, Host] = {}
         self.has_node_logs = False
         self._shell, self._table, self._report = shell, table, report
@@ -70,8 +70,8 @@ class Board:
     def state_of(self, host: Host) -> HostState:
         return self.watch.states.get(host.name) or HostState(host)
 
-    def trouble_of(self, host: Host) -> Finding | None:
-        return self.state_of(host).trouble if host.ssh else _SSH_OFF
+    def failure_of(self, host: Host) -> Finding | None:
+        return self.state_of(host).failure if host.ssh else _SSH_OFF
 
     def has_log_of(self, host: Host) -> bool:
         """Whether the API may serve its journal: an inventory also lists hosts that are no Node."""
@@ -121,12 +121,12 @@ class Board:
         if not states:
             is_blind = self._api.loaded and self.hosts and not self.has_node_logs
             scope = "no SSH without --ssh-nodes" if self.hosts else ""
-            trouble = self._api.trouble or (_SSH_OFF if is_blind else None)
-            return Health(self._api.loaded and not is_blind, trouble, self._api.as_of, scope)
+            failure = self._api.failure or (_SSH_OFF if is_blind else None)
+            return Health(self._api.loaded and not is_blind, failure, self._api.as_of, scope)
         contacts = Counter(state.contact for state in states)
         last_read = max((state.read_at for state in states if state.read_at), default=None)
         if contacts[Contact.LOST] == len(states):
-            return Health(last_read is not None, next(iter(states)).trouble, last_read)
+            return Health(last_read is not None, next(iter(states)).failure, last_read)
         words = {Contact.LOST: "stale", Contact.CONNECTING: "connecting"}
         scope = ", ".join(f"{contacts[contact]} {word}" for contact, word in words.items() if contacts[contact])
         return Health(contacts[Contact.LIVE] > 0, scope=scope)

@@ -31,8 +31,8 @@ class Health:
     """The state of a pane's source."""
 
     loaded: bool = False  # whether the rows have been whole at some time
-    trouble: Finding | None = None  # why they are not current
-    as_of: float | None = None  # in trouble: when they last were, by time.time()
+    failure: Finding | None = None  # why they are not current
+    as_of: float | None = None  # after a failure: when they last were, by time.time()
     scope: str = ""  # as in "only namespace shop"
 
 
@@ -121,12 +121,12 @@ class Pane(Widget, Generic[Row]):
 
     def _show_health(self) -> None:
         health, table = self.health, self.table
-        self._notice.display = health.trouble is not None
-        self._notice.show(told(health.trouble) if health.trouble else ())
-        table.is_faded = health.trouble is not None
-        table.when_empty = "" if health.trouble else f"No {table.listing.noun}s." if health.loaded else "Reading…"
+        self._notice.display = health.failure is not None
+        self._notice.show(told(health.failure) if health.failure else ())
+        table.is_faded = health.failure is not None
+        table.when_empty = "" if health.failure else f"No {table.listing.noun}s." if health.loaded else "Reading…"
         table.paint_soon()
-        if health.trouble and health.as_of:
+        if health.failure and health.as_of:
             self._clock.resume()
         else:
             self._clock.pause()
@@ -136,12 +136,12 @@ class Pane(Widget, Generic[Row]):
         health, table = self.health, self.table
         parts = [Text(self.tally(), STRONG)]
         is_saved = isinstance(self.app, Shell) and self.app.saved is not None
-        if is_saved and (health.trouble or health.loaded):
-            parts.append(Text("unknown", f"{STRONG} {UNSURE}") if health.trouble else Text("saved", WARN))
-        elif health.trouble and health.loaded:
+        if is_saved and (health.failure or health.loaded):
+            parts.append(Text("unknown", f"{STRONG} {UNSURE}") if health.failure else Text("saved", WARN))
+        elif health.failure and health.loaded:
             age = f" for {span(time.time() - health.as_of)}" if health.as_of else ""
             parts.append(Text(f"stale{age}", f"{STRONG} {BAD}"))
-        elif health.trouble:
+        elif health.failure:
             parts.append(Text("stale: never read", f"{STRONG} {UNSURE}"))
         else:
             parts.append(Text("live", GOOD) if health.loaded else Text("loading"))
@@ -151,7 +151,7 @@ class Pane(Widget, Generic[Row]):
             parts.append(one_line(f"{table.matching} match /{words}"))
         if table.unhealthy:
             parts.append(Text(f"{len(table.unhealthy)} troubled", WARN))
-        if self._shows_age and health.loaded and not health.trouble and (contact := self.last_contact()):
+        if self._shows_age and health.loaded and not health.failure and (contact := self.last_contact()):
             parts.append(Text(time.strftime("as of %H:%M:%S", time.localtime(contact)), QUIET))
         if (title := Text(" · ").join(parts)) != self._title:
             # Setting border_title would send the whole pane to the terminal again, where this sends the title.

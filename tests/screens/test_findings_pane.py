@@ -78,7 +78,7 @@ async def test_an_idle_cluster_sees_only_watches(cluster, monkeypatch):
 
     told, show = [], FindingsPane._show
     monkeypatch.setattr(FindingsPane, "_show", lambda pane, seen: (told.append(seen), show(pane, seen)))
-    for name in ("_CLOCK_SECONDS", "_LEAST_REST", "_FAR_CHANGE_SECONDS"):
+    for name in ("_CLOCK_SECONDS", "_LEAST_PAUSE", "_FAR_CHANGE_SECONDS"):
         monkeypatch.setattr(live_reader, name, 0.05)
     async with operating(kubeconfig=cluster.kubeconfig()) as operator:
         await operator.sees(QUIET, "Workflows", without=["Loading…"])

@@ -76,7 +76,7 @@ async def test_the_cursor_stays_on_its_row_and_the_filter_follows_changes():
 async def test_a_pane_without_its_source_never_looks_healthy():
     app, lost = OnePane(), Finding("lost", Severity.UNKNOWN, "api", "The api is away", fix="Call someone")
     async with app.run_test(size=(60, 12)) as pilot:
-        app.pane.report(Health(trouble=lost))
+        app.pane.report(Health(failure=lost))
         text = await app.text(pilot)
         assert "stale" in text and "Next: Call someone" in text
         assert "0 things" not in text and "No things" not in text

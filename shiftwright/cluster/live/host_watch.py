@@ -31,7 +31,7 @@ _OVERDUE_SECONDS = 15.0
 class Contact(Enum):
     CONNECTING = auto()
     LIVE = auto()
-    LOST = auto()  # unreachable, or unreadable in some other way, which `trouble` names
+    LOST = auto()  # unreachable, or unreadable in some other way, which `failure` names
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class HostState:
     host: Host
     contact: Contact = Contact.CONNECTING
     units: Mapping[str, WatchedUnit] = field(default_factory=dict)  # in start order, with static pods
-    trouble: Finding | None = None  # while live: why the static pods are not among them
+    failure: Finding | None = None  # while live: why the static pods are not among them
     read_at: float | None = field(default=None, compare=False)  # by time.time()
 
     @property
@@ -98,12 +98,12 @@ class HostWatch:
     async def _look(self) -> None:
         with self._stale_if_overdue():
             shown = await self._hosts.probe(ShowUnits(self._host.name, self._names)) if self._names else {}
-            pods, trouble = await self._pods(shown)
+            pods, failure = await self._pods(shown)
         # A unit that is not enabled would otherwise vanish at the moment when it stops.
         units = host_units_of(self._host, shown, pods, named=self._units).units
         self._units = {name: self._next(unit, pods.get(name)) for name, unit in units.items()}
         self._has_pods = bool(pods)
-        self._told = HostState(self._host, Contact.LIVE, self._units, trouble, time.time())
+        self._told = HostState(self._host, Contact.LIVE, self._units, failure, time.time())
         self._publish(self._told)
 
     @contextmanager
@@ -120,7 +120,7 @@ class HostWatch:
             name = self._host.name
             summary = f"{name} has left a command unanswered for {_OVERDUE_SECONDS:g} seconds"
             overdue = Finding(HOST_TIMEOUT, Severity.UNKNOWN, name, summary, fix="Check its load, disk and systemd.")
-            self._publish(replace(self._told, contact=Contact.LOST, trouble=overdue))
+            self._publish(replace(self._told, contact=Contact.LOST, failure=overdue))
 
     async def _pods(self, shown: Mapping[str, Unit]) -> tuple[Mapping[str, StaticPod], Finding | None]:
         if not may_have_pods(self._host, shown):

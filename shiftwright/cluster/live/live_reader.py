@@ -1,7 +1,7 @@
 """One rule, evaluated again whenever what it read may have changed. While nothing changes, the API sees only watches.
 
 The large lists are followed. Whatever else the rule reads is kept until one of those changes near it. A host's answers
-are kept until one of its units changes, and for a minute or so at most, since disks and clocks send no news.
+are kept until one of its units changes, and for a minute or so at most, since disks and clocks send no events.
 """
 
 import asyncio
@@ -13,21 +13,24 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
-from shiftwright.cluster.live.fleet_watch import UnitWatch
 from shiftwright.cluster.live.host_watch import Contact, HostState
 from shiftwright.cluster.live.rule_lists import FollowedList
 from shiftwright.cluster.live.rule_shapes import followed_as
+from shiftwright.cluster.live.shared_watches import Watches
+from shiftwright.cluster.live.unit_watch import UnitWatch
 from shiftwright.cluster.reader import Reader
 from shiftwright.cluster.session import Session
 from shiftwright.diagnosis.hosts import Host, fleet
 from shiftwright.diagnosis.triage.failed_creates import lacks_pods
 from shiftwright.diagnosis.triage.linking import WHOLE_SERVER
 from shiftwright.model.address import Address, Source
-from shiftwright.model.finding import Finding, Problem, Severity, declare
+from shiftwright.model.finding import Finding, Problem, Ref, Severity, declare
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.probes.probe import Probe
 
-HOST_CONNECTING = declare("host-connecting", "TODO")
+HOST_CONNECTING = declare(
+    "host-connecting", "The first SSH connection to a host is still being made, so its units were not examined yet."
+)
 
 T = TypeVar("T")
 
@@ -36,35 +39,44 @@ _FAR_CHANGE_SECONDS = 60.0  # for how long an answer outlasts a change in anothe
 _FAILURE_SECONDS, _REFUSAL_SECONDS = 10.0, 300.0
 _BUSY_HOST_SECONDS, _QUIET_HOST_SECONDS, _SECONDS_PER_HOST = 5.0, 60.0, 3.0
 _CONNECTING_SECONDS = 3.0
-_LEAST_REST, _LONGEST_REST, _REST_PER_WORK = 1.0, 15.0, 20
+_EARLY_SECONDS = 3.0  # the longest that discovery may delay the panes' lists
+_LEAST_PAUSE, _LONGEST_PAUSE, _PAUSE_PER_WORK = 1.0, 15.0, 20
 
 
 @dataclass(frozen=True)
-class _Kept:
+class _Cached:
     asked_at: float
     answer: Any = None
     failure: Finding | None = None
 
 
 class LiveReader(Reader):
-    """`on_loss` is called as soon as a watch fails: the evaluation under way may still wait long for its reads."""
+    """Keeps a rule's result current. Close it when done.
 
-    def __init__(self, session: Session, on_loss: Callable[[], None]) -> None:
+    `on_loss` is called as soon as a watch fails, because the evaluation under way may still wait long for its reads.
+    """
+
+    def __init__(self, session: Session, watches: Watches, on_loss: Callable[[], None]) -> None:
         super().__init__(session)
-        self._on_loss = on_loss
+        self._watches, self._on_loss = watches, on_loss
         self._lists: dict[Source[Any], FollowedList] = {}
-        self._kept: dict[Source[Any], _Kept] = {}
+        self._early: dict[Source[Any], FollowedList] = {}  # subscribed to before the rule has asked for them
+        self._cached: dict[Source[Any], _Cached] = {}
         self._withdrawn: dict[Source[Any], Finding] = {}  # lists that could once be followed, and now may not
-        self._units = UnitWatch(session.hosts)
+        self._units = UnitWatch(watches.hosts)
         self._changed_in: dict[str, float] = {}  # by namespace; the empty name stands for the whole cluster
         self._changed_on: dict[str, float] = {}  # by host
-        self._news, self._alarm = asyncio.Event(), asyncio.Event()
+        self._changed, self._urgent = asyncio.Event(), asyncio.Event()
         self.lost: Finding | None = None  # why the API's half of the last result is not current
 
     @property
     def last_contact(self) -> float | None:
-        """By time.time(): of the watch that has been silent for longest, or without one, of any host."""
-        watches = [one.feed.last_contact for one in self._lists.values() if one.feed.last_contact and not one.is_over]
+        """When the quietest watch last heard from the server, by time.time(). With no watch, when any host answered."""
+        watches = [
+            one.subscription.last_contact
+            for one in self._lists.values()
+            if one.subscription.last_contact and not one.is_over
+        ]
         hosts = [state.read_at for state in self._units.states.values() if state.read_at]
         return min(watches) if watches else max(hosts, default=None)
 
@@ -75,11 +87,23 @@ class LiveReader(Reader):
     @property
     def connecting(self) -> int:
         """How many hosts the last result had to do without, since they had not answered yet."""
-        failures = (kept.failure for kept in self._kept.values() if kept.failure)
-        return len({why.subject for why in failures if why.id == "host-connecting"})
+        failures = (cached.failure for cached in self._cached.values() if cached.failure)
+        return len({why.subject for why in failures if why.id == HOST_CONNECTING})
 
-    async def keep(self, rule: Callable[[Snapshot], T], tell: Callable[[T], None]) -> None:
-        """Until cancelled. The rests between evaluations grow with their cost."""
+    async def subscribe_early(self, *sources: Source[Any]) -> None:
+        """Follow sources that the rule will ask for, so that they share their first list with the panes."""
+        with suppress(Problem, TimeoutError):  # the first evaluation reports a server that is away
+            async with asyncio.timeout(_EARLY_SECONDS):
+                for source in sources:
+                    if followed := await self._follow(source):
+                        self._early[source] = followed
+
+    def close(self) -> None:
+        for followed in (*self._lists.values(), *self._early.values()):
+            followed.close()
+
+    async def keep(self, rule: Callable[[Snapshot], T], show: Callable[[T], None]) -> None:
+        """Evaluate the rule and pass each result to `show`, until cancelled. The pauses grow with the rule's cost."""
         work = 0.0
 
         def timed(cluster: Snapshot) -> T:
@@ -92,63 +116,68 @@ class LiveReader(Reader):
 
         async with self._units:
             self._units.subscribe(self._host_changed)
-            try:
-                while True:
-                    work = 0.0
-                    tell(await self._round(timed))
-                    await asyncio.sleep(_LEAST_REST)
-                    await _until(self._alarm, min(_LONGEST_REST, work * _REST_PER_WORK) - _LEAST_REST)
-                    await _until(self._news, min(_CLOCK_SECONDS, self._next_expiry() - time.monotonic()))
-            finally:
-                for followed in self._lists.values():
-                    followed.close()
+            while True:
+                work = 0.0
+                show(await self._round(timed))
+                while self._early:
+                    self._early.popitem()[1].close()
+                await asyncio.sleep(_LEAST_PAUSE)
+                await _until(self._urgent, min(_LONGEST_PAUSE, work * _PAUSE_PER_WORK) - _LEAST_PAUSE)
+                await _until(self._changed, min(_CLOCK_SECONDS, self._next_expiry() - time.monotonic()))
 
     async def fetch(self, source: Source[Any], api_down: Sequence[Finding] = ()) -> Any:
         if source in self._lists:
             return await self._from_list(source)
-        if source not in self._kept:
+        if source not in self._cached:
             asked_at = time.monotonic()
             try:
-                answer = await self._fresh(source, api_down or self._server_troubles())
+                answer = await self._fresh(source, api_down or self._server_failures())
             except Problem as problem:
                 if source in self._lists:
                     raise
-                self._kept[source] = _Kept(asked_at, failure=problem.finding)
+                self._cached[source] = _Cached(asked_at, failure=problem.finding)
             else:
                 if source in self._lists:
                     return answer
-                self._kept[source] = _Kept(asked_at, answer)
-        if failure := self._kept[source].failure:
+                self._cached[source] = _Cached(asked_at, answer)
+        if failure := self._cached[source].failure:
             raise Problem(failure)
-        return self._kept[source].answer
+        return self._cached[source].answer
 
     async def _round(self, rule: Callable[[Snapshot], T]) -> T:
-        self._news.clear()
-        self._alarm.clear()
+        self._changed.clear()
+        self._urgent.clear()
         self._forget_expired()
         cluster = Snapshot(datetime.now(UTC), live=True)
-        for source in [*self._lists, *self._kept]:
+        for source in [*self._lists, *self._cached]:
             await self._collect(source, cluster, [])
         if (hosts := await self.evaluate(_hosts_in, cluster)) is not None:
             await self._cover(hosts)
         result = await self.evaluate(rule, cluster)
         for source in self._lists.keys() - cluster.asked:
             self._lists.pop(source).close()
-        self._kept = {source: kept for source, kept in self._kept.items() if source in cluster.asked}
+        self._cached = {source: cached for source, cached in self._cached.items() if source in cluster.asked}
         self._withdrawn = {source: why for source, why in self._withdrawn.items() if source in cluster.asked}
-        failures = [kept.failure for kept in self._kept.values() if kept.failure and kept.failure.id in WHOLE_SERVER]
-        troubles = [one.feed.trouble for one in self._lists.values() if one.feed.trouble]
-        self.lost = next(iter([*troubles, *self._withdrawn.values(), *failures]), None)
+        failures = [
+            cached.failure for cached in self._cached.values() if cached.failure and cached.failure.id in WHOLE_SERVER
+        ]
+        failures = [one.subscription.failure for one in self._lists.values() if one.subscription.failure]
+        self.lost = next(iter([*failures, *self._withdrawn.values(), *failures]), None)
         return result
 
     async def _fresh(self, source: Source[Any], api_down: Sequence[Finding]) -> Any:
         if isinstance(source, Probe) and (state := self._units.states.get(source.host)):
             if state.contact is not Contact.LIVE:  # to wait for it would hold up all of the rest
-                raise Problem(state.trouble or _still_connecting(source.host))
-        elif not api_down and (followed := await followed_as(source, self._session)):
-            self._lists[source] = FollowedList(self._session.kube, *followed, self._stirred, self._turned)
+                raise Problem(state.failure or _still_connecting(source.host))
+        elif not api_down and (followed := self._early.pop(source, None) or await self._follow(source)):
+            self._lists[source] = followed
             return await self._from_list(source)
         return await super().fetch(source, api_down)
+
+    async def _follow(self, source: Source[Any]) -> FollowedList | None:
+        if followed := await followed_as(source, self._session):
+            return FollowedList(self._watches.reflectors, *followed, self._list_changed, self._list_failed_or_recovered)
+        return None
 
     async def _from_list(self, source: Source[Any]) -> Any:
         followed = self._lists[source]
@@ -157,71 +186,73 @@ class LiveReader(Reader):
         except Problem as problem:
             if followed.is_over:
                 del self._lists[source]
-                self._kept[source] = _Kept(time.monotonic(), failure=problem.finding)
+                self._cached[source] = _Cached(time.monotonic(), failure=problem.finding)
                 if followed.was_live:
                     self._withdrawn[source] = problem.finding
             raise
         self._withdrawn.pop(source, None)
         return objects
 
-    def _server_troubles(self) -> list[Finding]:
-        """When every watch has failed, a read would only wait for its time limit."""
-        troubles = [one.feed.trouble for one in self._lists.values()]
-        return [one for one in troubles if one] if all(troubles) else []
+    def _server_failures(self) -> list[Finding]:
+        """The watches' failures if all have failed, since a read would then only wait for its time limit."""
+        failures = [one.subscription.failure for one in self._lists.values()]
+        return [one for one in failures if one] if all(failures) else []
 
     async def _cover(self, hosts: list[Host]) -> None:
         is_first = not self._units.states
         self._units.cover(hosts)
-        deadline = time.monotonic() + _CONNECTING_SECONDS * is_first
+        deadline = time.monotonic() + (_CONNECTING_SECONDS if is_first else 0)
         while time.monotonic() < deadline and any(state.contact is Contact.CONNECTING for state in self.hosts):
             await asyncio.sleep(0.1)
 
-    def _stirred(self, namespaces: Iterable[str]) -> None:
+    def _list_changed(self, namespaces: Iterable[str]) -> None:
         self._changed_in |= dict.fromkeys(namespaces, time.monotonic())
-        self._news.set()
+        self._changed.set()
 
-    def _turned(self) -> None:
-        self._stirred([""])
-        self._alarm.set()
+    def _list_failed_or_recovered(self) -> None:
+        self._list_changed([""])
+        self._urgent.set()
         if self.lost is None:
-            self.lost = next((one.feed.trouble for one in self._lists.values() if one.feed.trouble), None)
+            self.lost = next(
+                (one.subscription.failure for one in self._lists.values() if one.subscription.failure), None
+            )
             if self.lost:
                 self._on_loss()
 
     def _host_changed(self, state: HostState) -> None:
         self._changed_on[state.host.name] = time.monotonic()
-        self._news.set()
+        self._changed.set()
 
-    def _expiry(self, source: Source[Any], kept: _Kept, last_change: float) -> float:
-        since = kept.asked_at
+    def _expiry(self, source: Source[Any], cached: _Cached, last_change: float) -> float:
+        since = cached.asked_at
         if isinstance(source, Probe):
             if self._changed_on.get(source.host, 0) > since:
-                return since + (0 if kept.failure else _BUSY_HOST_SECONDS)
+                return since + (0 if cached.failure else _BUSY_HOST_SECONDS)
             return since + max(_QUIET_HOST_SECONDS, _SECONDS_PER_HOST * len(self._units.states))
-        if kept.failure and kept.failure.id != "no-kubeconfig":
-            is_refused = kept.failure.id == "forbidden" and source not in self._withdrawn
+        if cached.failure and cached.failure.id != "no-kubeconfig":
+            is_refused = cached.failure.id == "forbidden" and source not in self._withdrawn
             return since + (_REFUSAL_SECONDS if is_refused else _FAILURE_SECONDS)
         near = ("", getattr(source, "namespace", None) or "")
         if any(self._changed_in.get(namespace, 0) > since for namespace in near):
             return since
         # A workload without pods can be scaled down or deleted, and no watch would tell.
-        is_unsettled = isinstance(source, Address) and source.name and any(map(lacks_pods, kept.answer or ()))
+        is_unsettled = isinstance(source, Address) and source.name and any(map(lacks_pods, cached.answer or ()))
         return since + _FAR_CHANGE_SECONDS if last_change > since or is_unsettled else math.inf
 
     def _expiries(self) -> dict[Source[Any], float]:
         last_change = max(self._changed_in.values(), default=0)
-        return {source: self._expiry(source, kept, last_change) for source, kept in self._kept.items()}
+        return {source: self._expiry(source, cached, last_change) for source, cached in self._cached.items()}
 
     def _next_expiry(self) -> float:
         return min(self._expiries().values(), default=math.inf)
 
     def _forget_expired(self) -> None:
-        """All of a host's answers go together, since they are read against each other."""
+        """Drop expired answers. All of a host's go together, since they are compared with each other."""
         now = time.monotonic()
         expired = {source for source, expiry in self._expiries().items() if expiry <= now}
         hosts = {source.host for source in expired if isinstance(source, Probe)}
-        expired |= {source for source in self._kept if isinstance(source, Probe) and source.host in hosts}
-        self._kept = {source: kept for source, kept in self._kept.items() if source not in expired}
+        expired |= {source for source in self._cached if isinstance(source, Probe) and source.host in hosts}
+        self._cached = {source: cached for source, cached in self._cached.items() if source not in expired}
         self._changed_in = {name: at for name, at in self._changed_in.items() if at > now - 2 * _REFUSAL_SECONDS}
 
 
@@ -237,4 +268,4 @@ def _hosts_in(cluster: Snapshot) -> list[Host] | None:
 
 
 def _still_connecting(host: str) -> Finding:
-    return Finding(HOST_CONNECTING, Severity.UNKNOWN, host, f"{host} has not answered yet")
+    return Finding(HOST_CONNECTING, Severity.UNKNOWN, host, f"{host} has not answered yet", about=Ref("Host", host))

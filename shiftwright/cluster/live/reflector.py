@@ -3,11 +3,11 @@
 import asyncio
 import random
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Container
 from contextlib import aclosing
 from enum import StrEnum
 from sys import intern
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 from msgspec import Raw, Struct
@@ -18,10 +18,13 @@ from shiftwright.cluster.api.explain import refusal, status_in
 from shiftwright.cluster.api.failures import ApiFailure, Forbidden, Gone, NotFound, Throttled, Unreachable
 from shiftwright.cluster.api.lines import batches_of_lines
 from shiftwright.cluster.gate import ApiRequest
-from shiftwright.cluster.live.row_cache import Key, RowCache
-from shiftwright.cluster.slim.shape import Row, Slim
+from shiftwright.cluster.live.row_cache import Key
+from shiftwright.cluster.slim.shape import Slim
 from shiftwright.model.address import Address
 from shiftwright.model.finding import Finding, Problem
+
+if TYPE_CHECKING:
+    from shiftwright.cluster.live.subscription import Subscription
 
 T = TypeVar("T")
 
@@ -31,8 +34,8 @@ GRACE_SECONDS = 7.0
 UNSERVED_SECONDS = 120.0
 _FIRST_PAUSE, _LONGEST_PAUSE, _LONGEST_RETRY_AFTER = 0.5, 10.0, 300.0
 _LONGEST_EVENT = 16 * 2**20
-# A key takes a dozen turns of the event loop. Were a list to give up only one at a time, the key would wait for it.
-_ROWS_AT_ONCE, _BREATH_SECONDS = 50, 0.002
+# A key press takes a dozen turns of the event loop, so a list sleeps between slices instead of yielding one turn.
+_ROWS_AT_ONCE, _YIELD_SECONDS = 50, 0.002
 
 
 class Phase(StrEnum):
@@ -55,26 +58,63 @@ def pause_after(failures: int, retry_after: float | None = None) -> float:
     return pause + min(retry_after or 0, _LONGEST_RETRY_AFTER)
 
 
-class Reflector(Generic[Row]):
-    """Keeps the rows of one address true, and calls `on_phase` when its phase or its trouble changes."""
+class Reflector:
+    """Lists and watches one address for as long as it has subscriptions, and decodes each object in the shape of each.
 
-    def __init__(self, kube: Kube, address: Address, cache: RowCache[Row], on_phase: Callable[[], None]) -> None:
+    It keeps no objects, so a subscription that comes after the list was asked for costs a new list.
+    """
+
+    def __init__(self, kube: Kube, address: Address, before_list: Callable[[], Awaitable[object]] | None) -> None:
         self.address = address
-        self.phase = Phase.LOADING
-        self.trouble: Finding | None = None
-        self.last_contact: float | None = None
-        self.served = True
+        self.subscriptions: list[Subscription[Any]] = []
         self._kube = kube
-        self._cache = cache
-        self._on_phase = on_phase
+        self._before_list = before_list
+        self._task: asyncio.Task[Forbidden] | None = None
+        self._phase, self._served = Phase.LOADING, True
+        self._failure: Finding | None = None
+        self._has_listed = False
         self._version: str | None = None
         self._watching_since: float | None = None
         self._asked_at = 0.0  # by the wall clock, which also runs while a machine sleeps
+        self._retry_at = 0.0
 
-    async def run(self) -> Forbidden:
-        """Goes on through every failure but a lack of rights, which it returns."""
+    def add(self, subscription: "Subscription[Any]") -> None:
+        self.subscriptions.append(subscription)
+        if self._task is None or self._has_listed or self._phase is Phase.LIVE:
+            self._stop()
+            self._version, self._has_listed = None, False
+            self._task = asyncio.create_task(self._run())
+            self._task.add_done_callback(self._end)
+            if self._phase is Phase.LIVE:
+                self._enter(Phase.LOADING)
+        if self._phase is Phase.STALE:
+            self._enter(Phase.STALE, self._failure)
+
+    def remove(self, subscription: "Subscription[Any]") -> None:
+        self.subscriptions = [one for one in self.subscriptions if one is not subscription]
+        if not self.subscriptions:
+            self._stop()
+
+    def _stop(self) -> None:
+        if self._task:
+            self._task.cancel()
+            self._task = None
+
+    def _end(self, task: asyncio.Task[Forbidden]) -> None:
+        """Hand the 403, or a bug of ours, to every subscription."""
+        if task.cancelled() or task is not self._task:
+            return
+        ended, self.subscriptions = [one.ended for one in self.subscriptions if not one.ended.done()], []
+        for future in ended:
+            if error := task.exception():
+                future.set_exception(error)
+            else:
+                future.set_result(task.result())
+
+    async def _run(self) -> Forbidden:
         failures = 0
         while True:
+            await asyncio.sleep(self._retry_at - time.monotonic())
             began, self._watching_since = time.monotonic(), None
             try:
                 async with self._kube.etcd_check.guard():
@@ -86,8 +126,8 @@ class Reflector(Generic[Row]):
             except Problem as problem:
                 held = self._watching_since and time.monotonic() - self._watching_since > _LONGEST_PAUSE
                 failures = 1 if held else failures + 1
+                self._retry_at = time.monotonic() + pause_after(failures, getattr(problem, "retry_after", None))
                 self._recover_from(problem, failures)
-                await asyncio.sleep(pause_after(failures, getattr(problem, "retry_after", None)))
 
     def _recover_from(self, problem: Problem, failures: int) -> None:
         # A server that was away may be back on an etcd restored from backup, where our version means nothing.
@@ -103,14 +143,14 @@ class Reflector(Generic[Row]):
 
     async def _follow(self) -> None:
         served = await self._kube.discovery.find(self.address.resource)
-        self.served = served is not None
+        self._served = served is not None
         if served is None:
-            self._cache.keep_only(lambda _: False)
-            self.last_contact = time.time()
+            self._drop_all_but((), None)
+            self._note_contact()
             self._enter(Phase.LIVE)
             await asyncio.sleep(UNSERVED_SECONDS)
             return
-        if self.phase is Phase.LIVE and self._version and time.time() - self._asked_at > WATCH_SECONDS + GRACE_SECONDS:
+        if self._phase is Phase.LIVE and self._version and time.time() - self._asked_at > WATCH_SECONDS + GRACE_SECONDS:
             self._version = None  # we were suspended, and would not have noticed a restore
             self._enter(Phase.LOADING)
         if self._version is None:
@@ -118,20 +158,38 @@ class Reflector(Generic[Row]):
         await self._watch(served)
 
     async def _list(self, served: Served) -> None:
+        if self._before_list:
+            await self._before_list()
+            self._before_list = None
+        self._has_listed = True
         listed: set[Key] = set()
         version = ""
-        async with aclosing(_one_ahead(self._kube.pages(served, self.address, self._cache.shape.slim))) as pages:
+        # For a single shape the page is decoded straight into it, which spares a pass over the JSON.
+        item: type[Any] = self.subscriptions[0].cache.shape.slim if len(self.subscriptions) == 1 else Raw
+        async with aclosing(_one_ahead(self._kube.pages(served, self.address, item))) as pages:
             async for page in pages:
-                version, self.last_contact = page.metadata.resource_version, time.time()
-                objects = page.items or []
-                for first in range(0, len(objects), _ROWS_AT_ONCE):
-                    rows = dict(self._rows(objects[first : first + _ROWS_AT_ONCE]))
-                    listed.update(rows)
-                    self._cache.update(rows.items())
-                    await asyncio.sleep(_BREATH_SECONDS)
-        namespace = self.address.namespace if served.namespaced else None
-        self._cache.keep_only(lambda key: key in listed or namespace not in (None, key[0]))
+                version, items = page.metadata.resource_version, page.items or []
+                self._note_contact()
+                for first in range(0, len(items), _ROWS_AT_ONCE):
+                    for one in self.subscriptions:
+                        objects = items[first : first + _ROWS_AT_ONCE]
+                        if item is Raw:
+                            objects = self._decoded(served, objects, one.cache.shape.slim)
+                        keyed = {_key(obj): obj for obj in objects}
+                        listed.update(keyed)
+                        one.put(keyed.items())
+                    await asyncio.sleep(_YIELD_SECONDS)
+        self._drop_all_but(listed, self.address.namespace if served.namespaced else None)
         self._version = version
+
+    def _decoded(self, served: Served, objects: list[Raw], slim: type[Slim]) -> list[Slim]:
+        request = ApiRequest("GET", served.path(self.address.collection))
+        return [self._kube.transport.decoded(request, obj, slim) for obj in objects]
+
+    def _drop_all_but(self, listed: Container[Key], namespace: str | None) -> None:
+        """Remove the rows that were not listed. A cache may also hold those of other namespaces, which stay."""
+        for one in self.subscriptions:
+            one.put([(key, None) for key in one.cache.rows if key not in listed and namespace in (None, key[0])])
 
     async def _watch(self, served: Served) -> None:
         query = filters_of(self.address) | {
@@ -143,18 +201,19 @@ class Reflector(Generic[Row]):
         request = ApiRequest("GET", served.path(self.address.collection), query)
         version, self._asked_at = self._version, time.time()
         async with self._kube.transport.stream(request, str(self.address), WATCH_SECONDS + GRACE_SECONDS) as stream:
-            self._watching_since, self.last_contact = time.monotonic(), time.time()
+            self._watching_since = time.monotonic()
+            self._note_contact()
             self._enter(Phase.LIVE)
             async for lines in batches_of_lines(stream.iter_any(), _LONGEST_EVENT):
                 self._apply(request, lines)
-                self.last_contact = time.time()
+                self._note_contact()
                 await asyncio.sleep(0)
         if self._version == version and time.monotonic() - self._watching_since < 0.5:
             raise self._broken("ends as soon as it begins")
-        self.last_contact = time.time()
+        self._note_contact()
 
     def _apply(self, request: ApiRequest, lines: list[bytes]) -> None:
-        changes: list[tuple[Key, Row | None]] = []
+        changes: dict[Subscription[Any], list[tuple[Key, Slim | None]]] = {one: [] for one in self.subscriptions}
         version = self._version
         try:
             for line in filter(bytes.strip, lines):
@@ -162,21 +221,18 @@ class Reflector(Generic[Row]):
                 if event.type == "ERROR":
                     raise self._refusal(request, bytes(event.object))
                 exists = event.type in ("ADDED", "MODIFIED")
-                obj = msgspec.json.decode(event.object, type=self._cache.shape.slim if exists else Slim)
-                if exists:
-                    changes.extend(self._rows([obj]))
-                elif event.type == "DELETED":
-                    changes.append((_key(obj), None))
-                self._version = obj.metadata.resource_version or self._version
+                for one, changed in changes.items():
+                    obj = msgspec.json.decode(event.object, type=one.cache.shape.slim if exists else Slim)
+                    if exists or event.type == "DELETED":
+                        changed.append((_key(obj), obj if exists else None))
+                    self._version = obj.metadata.resource_version or self._version
         except (ValueError, RecursionError, msgspec.DecodeError):
             raise self._broken("sent a line that was cut or malformed") from None
         finally:
-            self._cache.update(changes)
+            for one, changed in changes.items():
+                one.put(changed)
         if self._version != version:
             self._kube.etcd_check.beat()
-
-    def _rows(self, objects: Iterable[Slim]) -> Iterable[tuple[Key, Row]]:
-        return ((_key(obj), self._cache.shape.row(obj)) for obj in objects)
 
     def _refusal(self, request: ApiRequest, status: bytes) -> ApiFailure:
         code = status_in(status).get("code")
@@ -186,13 +242,19 @@ class Reflector(Generic[Row]):
         fix = "shiftwright keeps trying. If it lasts, look at any proxy or load balancer before the API server."
         return Unreachable(self._kube.target.server, f"The watch of {self.address} {how}", fix)
 
-    def _enter(self, phase: Phase, trouble: Finding | None = None) -> None:
-        self.phase, self.trouble = phase, trouble
-        self._on_phase()
+    def _enter(self, phase: Phase, failure: Finding | None = None) -> None:
+        self._phase, self._failure = phase, failure
+        for one in self.subscriptions:
+            one.phase, one.failure, one.served = phase, failure, self._served
+            one.on_phase()
+
+    def _note_contact(self) -> None:
+        for one in self.subscriptions:
+            one.last_contact = time.time()
 
 
 async def _one_ahead(items: AsyncIterator[T]) -> AsyncGenerator[T, None]:
-    """The server works on the next page while we work on this one."""
+    """Yield each item while the next is being fetched."""
     coming = asyncio.ensure_future(anext(items, None))
     try:
         while (item := await coming) is not None:

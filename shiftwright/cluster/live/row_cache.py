@@ -1,4 +1,4 @@
-"""Rows by key, and who wants to hear when they change."""
+"""Rows by key, with subscribers that are called when they change."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Generic, NamedTuple
@@ -22,7 +22,7 @@ class RowCache(Generic[Row]):
         self.subscribers: list[Callable[[Sequence[Change[Row]]], None]] = []
 
     def update(self, rows: Iterable[tuple[Key, Row | None]]) -> None:
-        """Set or remove rows. Most updates to an object leave its row as it was, and nobody hears of those."""
+        """Set or remove rows. Most updates to an object leave its row as it was, and no subscriber hears of those."""
         before: dict[Key, Row | None] = {}
         for key, row in rows:
             if (old := self.rows.get(key)) != row:
@@ -35,12 +35,12 @@ class RowCache(Generic[Row]):
             before.setdefault(key, self.rows.pop(key))
         changes = [Change(key, old, new) for key, old in before.items() if (new := self.rows.get(key)) != old]
         if changes:
-            self.tell(changes)
+            self.notify(changes)
 
     def keep_only(self, wanted: Callable[[Key], bool]) -> None:
         self.update([(key, None) for key in self.rows if not wanted(key)])
 
-    def tell(self, changes: Sequence[Change[Row]]) -> None:
+    def notify(self, changes: Sequence[Change[Row]]) -> None:
         for subscriber in list(self.subscribers):
             subscriber(changes)
 

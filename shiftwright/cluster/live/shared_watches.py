@@ -1,9 +1,13 @@
-"""One watch for each address, however many panes show it."""
+"""The watches of one app: one for each address and one for each host, however many panes and rules use them.
+
+Nothing here imports a network library before it is used, so that the first frame need not wait for one.
+"""
 
 import asyncio
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from shiftwright.cluster.session import Session
@@ -11,28 +15,59 @@ from shiftwright.cluster.slim.shape import Row, Shape
 from shiftwright.model.address import Address
 
 if TYPE_CHECKING:
+    from shiftwright.cluster.live.subscription import Reflectors
+    from shiftwright.cluster.live.unit_watch import HostWatches
     from shiftwright.cluster.live.watch import Watch
 
 
 class Watches:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._running: dict[Address, tuple[Watch[Any], asyncio.Task[None]]] = {}
-        self._users: Counter[Address] = Counter()
+        self._running: dict[tuple[Address, Shape[Any]], tuple[Watch[Any], asyncio.Task[None]]] = {}
+        self._users: Counter[tuple[Address, Shape[Any]]] = Counter()
+        self._delays: set[asyncio.Event] = set()
+
+    @cached_property
+    def reflectors(self) -> "Reflectors":
+        """The API watches. Raises NoKubeconfig when there is none."""
+        from shiftwright.cluster.live.subscription import Reflectors
+
+        return Reflectors(self._session.kube, self._wait_for_delays)
+
+    @cached_property
+    def hosts(self) -> "HostWatches":
+        from shiftwright.cluster.live.unit_watch import HostWatches
+
+        return HostWatches(self._session.hosts)
+
+    @contextmanager
+    def delaying_lists(self) -> Iterator[None]:
+        """Keep new watches from listing until the block ends, so that whoever subscribes in it shares their list."""
+        self._delays.add(over := asyncio.Event())
+        try:
+            yield
+        finally:
+            self._delays.remove(over)
+            over.set()
 
     @contextmanager
     def following(self, address: Address, shape: Shape[Row]) -> Iterator[tuple["Watch[Row]", asyncio.Task[None]]]:
-        """The watch and its task, which ends only by a fault of ours. It stops when its last user leaves."""
+        """Yield the watch and its task, which only a bug ends. It stops when its last user leaves."""
         from shiftwright.cluster.live.watch import Watch
 
-        if address not in self._running:
-            watch = Watch(self._session.kube, address, shape)
-            self._running[address] = watch, asyncio.create_task(watch.run())
-        self._users[address] += 1
+        key = address, shape
+        if key not in self._running:
+            watch = Watch(self.reflectors, address, shape)
+            self._running[key] = watch, asyncio.create_task(watch.run())
+        self._users[key] += 1
         try:
-            yield self._running[address]
+            yield self._running[key]
         finally:
-            self._users[address] -= 1
-            if not self._users[address]:
-                del self._users[address]
-                self._running.pop(address)[1].cancel()
+            self._users[key] -= 1
+            if not self._users[key]:
+                del self._users[key]
+                self._running.pop(key)[1].cancel()
+
+    async def _wait_for_delays(self) -> None:
+        while self._delays:
+            await next(iter(self._delays)).wait()

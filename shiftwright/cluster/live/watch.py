@@ -1,4 +1,4 @@
-"""The watch cache: slim rows that follow the server, and an honest word on how fresh they are."""
+"""The watch cache: slim rows that follow the server, and how fresh they are."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -6,17 +6,17 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Generic
 
-from shiftwright.cluster.api.client import Kube
 from shiftwright.cluster.api.failures import Forbidden
-from shiftwright.cluster.live.reflector import Phase, Reflector, pause_after
+from shiftwright.cluster.live.reflector import Phase, pause_after
 from shiftwright.cluster.live.row_cache import Change, Key, RowCache
+from shiftwright.cluster.live.subscription import Reflectors, Subscription
 from shiftwright.cluster.slim.shape import Row, Shape
 from shiftwright.model.address import Access, Address
 from shiftwright.model.finding import Finding, Problem
 
 __all__ = ["Change", "Key", "Phase", "State", "Watch"]
 
-RIGHTS_SECONDS = 30.0  # how often a narrowed watch asks whether the user's rights have changed
+PERMISSIONS_SECONDS = 30.0  # how often a narrowed watch asks whether the user's permissions have changed
 
 
 @dataclass(frozen=True)
@@ -29,20 +29,20 @@ class State:
 
 
 class Watch(Generic[Row]):
-    """While the state is stale, `rows` holds what was last known."""
+    """The rows of one address, or of the namespaces that the user may list. While stale, they are the last known."""
 
-    def __init__(self, kube: Kube, address: Address, shape: Shape[Row]) -> None:
+    def __init__(self, reflectors: Reflectors, address: Address, shape: Shape[Row]) -> None:
         self.address = address
-        self._kube = kube
+        self._reflectors, self._kube = reflectors, reflectors.kube
         self._cache = RowCache(shape)
         self.rows: dict[Key, Row] = self._cache.rows
-        self._feeds: list[Reflector[Row]] = []
+        self._subscriptions: list[Subscription[Row]] = []
         self._state = State()
         self._was_whole = False
 
     @property
     def state(self) -> State:
-        contacts = [feed.last_contact for feed in self._feeds if feed.last_contact]
+        contacts = [one.last_contact for one in self._subscriptions if one.last_contact]
         return replace(self._state, last_contact=min(contacts)) if contacts else self._state
 
     def subscribe(self, callback: Callable[[Sequence[Change[Row]]], None]) -> Callable[[], None]:
@@ -59,45 +59,47 @@ class Watch(Generic[Row]):
         return unsubscribe
 
     async def run(self) -> None:
-        """Until cancelled. No failure of the server or the login ends it."""
+        """Follow the address until cancelled. No failure of the server or the login ends it."""
         refusals = 0
         while True:
-            self._feeds = [Reflector(self._kube, self.address, self._cache, self._sum_up)]
-            trouble: Problem = await self._feeds[0].run()
+            self._subscriptions = [Subscription(self._reflectors, self.address, self._cache, self._update_state)]
+            failure: Problem = await self._subscriptions[0].run()
             try:
-                namespaces = await self._narrower()
+                namespaces = await self._namespaces_to_try()
                 if await self._follow_each(namespaces):
                     refusals = 0
                     continue
             except Problem as problem:
-                trouble, namespaces = problem, []
+                failure, namespaces = problem, []
             refusals = 1 if self._state.phase is Phase.LIVE else refusals + 1
-            self._enter(replace(self.state, phase=Phase.STALE, finding=trouble.finding))
+            self._enter(replace(self.state, phase=Phase.STALE, finding=failure.finding))
             await asyncio.sleep(pause_after(refusals) + len(namespaces) / 10)
 
-    async def _narrower(self) -> list[str]:
+    async def _namespaces_to_try(self) -> list[str]:
         served = None if self.address.namespace else await self._kube.discovery.find(self.address.resource)
         return await self._kube.visible_namespaces() if served and served.namespaced else []
 
     async def _follow_each(self, namespaces: list[str]) -> bool:
-        """Follow the namespaces that let us. True when the user's rights have widened, False when none is left."""
-        tasks: dict[Reflector[Row], asyncio.Task[Forbidden]] = {}
-        self._state, self._feeds = self.state, []
-        # An API server refuses everyone until it has loaded its roles, so a right that we had is soon asked for again.
+        """Follow the namespaces that allow it. True once all may be watched together, False when none is left."""
+        tasks: dict[Subscription[Row], asyncio.Task[Forbidden]] = {}
+        self._state, self._subscriptions = self.state, []
+        # An API server refuses everyone until it has loaded its roles, so a permission that we had is soon asked for again.
         share = 1 / 32 if self._was_whole else 1
         try:
             while True:
-                for feed in [feed for feed in tasks if feed.address.namespace not in namespaces]:
-                    tasks.pop(feed).cancel()
-                followed = {feed.address.namespace for feed in tasks}
+                for one in [one for one in tasks if one.address.namespace not in namespaces]:
+                    tasks.pop(one).cancel()
+                followed = {one.address.namespace for one in tasks}
                 for namespace in (name for name in namespaces if name not in followed):
-                    feed = Reflector(self._kube, replace(self.address, namespace=namespace), self._cache, self._sum_up)
-                    tasks[feed] = asyncio.create_task(feed.run())
-                await self._drop_forbidden(tasks, share * (RIGHTS_SECONDS + len(namespaces)))
+                    one = Subscription(
+                        self._reflectors, replace(self.address, namespace=namespace), self._cache, self._update_state
+                    )
+                    tasks[one] = asyncio.create_task(one.run())
+                await self._drop_forbidden(tasks, share * (PERMISSIONS_SECONDS + len(namespaces)))
                 share = min(2 * share, 1)
                 if not tasks:
                     return False
-                with suppress(Problem):  # the feeds report a server that is away
+                with suppress(Problem):  # the subscriptions report a server that is away
                     if await self._kube.allowed(Access("watch", self.address)):
                         return True
                     namespaces = await self._kube.visible_namespaces()
@@ -106,29 +108,35 @@ class Watch(Generic[Row]):
                 task.cancel()
             await asyncio.gather(*tasks.values(), return_exceptions=True)
 
-    async def _drop_forbidden(self, tasks: dict[Reflector[Row], asyncio.Task[Forbidden]], seconds: float) -> None:
+    async def _drop_forbidden(self, tasks: dict[Subscription[Row], asyncio.Task[Forbidden]], seconds: float) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 while tasks:
-                    self._feeds = list(tasks)
-                    self._sum_up()
+                    self._subscriptions = list(tasks)
+                    self._update_state()
                     await asyncio.wait(tasks.values(), return_when=asyncio.FIRST_COMPLETED)
-                    for feed in [feed for feed, task in tasks.items() if task.done()]:
-                        tasks.pop(feed).result()
+                    for one in [one for one, task in tasks.items() if task.done()]:
+                        tasks.pop(one).result()
 
-    def _sum_up(self) -> None:
+    def _update_state(self) -> None:
         # A namespace counts once it has answered, so that trying a forbidden one again disturbs nothing.
-        feeds = [feed for feed in self._feeds if feed.last_contact or feed.trouble or self._state.phase != Phase.LIVE]
-        state = replace(self.state, served=all(feed.served for feed in feeds))
-        if trouble := next((feed.trouble for feed in feeds if feed.trouble), None):
-            self._enter(replace(state, phase=Phase.STALE, finding=trouble))
-        elif feeds and all(feed.phase is Phase.LIVE for feed in feeds):
-            self._enter(replace(state, phase=Phase.LIVE, finding=None, namespaces=self._narrowed_to(feeds)))
+        subscriptions = [
+            one for one in self._subscriptions if one.last_contact or one.failure or self._state.phase != Phase.LIVE
+        ]
+        state = replace(self.state, served=all(one.served for one in subscriptions))
+        if failure := next((one.failure for one in subscriptions if one.failure), None):
+            self._enter(replace(state, phase=Phase.STALE, finding=failure))
+        elif subscriptions and all(one.phase is Phase.LIVE for one in subscriptions):
+            self._enter(replace(state, phase=Phase.LIVE, finding=None, namespaces=self._narrowed_to(subscriptions)))
         elif state.phase is Phase.LIVE:
             self._enter(replace(state, phase=Phase.LOADING))
 
-    def _narrowed_to(self, feeds: list[Reflector[Row]]) -> tuple[str, ...] | None:
-        return None if feeds[0].address == self.address else tuple(sorted(f.address.namespace or "" for f in feeds))
+    def _narrowed_to(self, subscriptions: list[Subscription[Row]]) -> tuple[str, ...] | None:
+        return (
+            None
+            if subscriptions[0].address == self.address
+            else tuple(sorted(f.address.namespace or "" for f in subscriptions))
+        )
 
     def _enter(self, state: State) -> None:
         before, self._state = self._state, state
@@ -136,6 +144,6 @@ class Watch(Generic[Row]):
             return
         self._was_whole |= state.phase is Phase.LIVE and state.namespaces is None
         if state.phase is Phase.LIVE and state.namespaces is not None:
-            covered = {feed.address.namespace for feed in self._feeds}
+            covered = {one.address.namespace for one in self._subscriptions}
             self._cache.keep_only(lambda key: key[0] in covered)
-        self._cache.tell(())
+        self._cache.notify(())

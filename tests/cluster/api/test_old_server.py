@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from shiftwright.cluster.api.failures import Conflict
+from shiftwright.cluster.live.subscription import Reflectors
 from shiftwright.cluster.live.watch import Phase, Watch
 from shiftwright.cluster.slim.rows import NODES
 from shiftwright.model.address import Access, Address
@@ -47,7 +48,7 @@ async def test_discovery_writes_and_a_watch(old):
         await kube.delete(address)
         assert await kube.read(address) == []
 
-        watch = Watch(kube, Address("nodes"), NODES)
+        watch = Watch(Reflectors(kube), Address("nodes"), NODES)
         running = asyncio.create_task(watch.run())
         while watch.state.phase is Phase.LOADING:
             await asyncio.sleep(0.05)

@@ -11,6 +11,7 @@ from shiftwright.cluster.api import client as kube_module
 from shiftwright.cluster.api import etcd_check
 from shiftwright.cluster.live import reflector
 from shiftwright.cluster.live import watch as watch_module
+from shiftwright.cluster.live.subscription import Reflectors
 from shiftwright.cluster.live.watch import Phase, Watch
 from shiftwright.cluster.slim.rows import MACHINES, NODES, PODS
 from shiftwright.cluster.slim.shape import Bound
@@ -23,7 +24,7 @@ from tests.lab.relay import status
 @pytest.fixture(autouse=True)
 def hurry(monkeypatch):
     monkeypatch.setattr(kube_module, "PAGE_SIZE", 2)
-    monkeypatch.setattr(watch_module, "RIGHTS_SECONDS", 0.5)
+    monkeypatch.setattr(watch_module, "PERMISSIONS_SECONDS", 0.5)
     for name, seconds in {"WATCH_SECONDS": 1, "GRACE_SECONDS": 3, "UNSERVED_SECONDS": 0.2, "_LONGEST_PAUSE": 1}.items():
         monkeypatch.setattr(reflector, name, seconds)
 
@@ -38,7 +39,7 @@ async def until(holds):
 async def watching(kubeconfig, shape=NODES, address=None):
     """A running watch. At the end, the changes that it announced must add up to its rows."""
     async with connected(kubeconfig, read_only=True) as kube:
-        watch, told = Watch(kube, address or Address(shape.resource), shape), {}
+        watch, told = Watch(Reflectors(kube), address or Address(shape.resource), shape), {}
 
         def follow(changes):
             for key, old, new in changes:
@@ -174,7 +175,7 @@ async def test_an_expired_login_and_a_new_one(api, nodes, tmp_path):
 
 
 @pytest.mark.slow
-async def test_it_follows_the_user_s_rights(api, tmp_path):
+async def test_it_follows_the_user_s_permissions(api, tmp_path):
     for namespace in ("mine", "theirs"):
         api.kubectl("create", "namespace", namespace)
         api.kubectl("create", "serviceaccount", "default", "-n", namespace)
@@ -236,11 +237,11 @@ def test_pauses_grow_to_a_limit_with_jitter(monkeypatch):
     assert reflector.pause_after(1, retry_after=30) > 30
 
 
-async def test_a_right_that_is_refused_for_a_moment_does_not_narrow_the_rows_for_long(
+async def test_a_permission_that_is_refused_for_a_moment_does_not_narrow_the_rows_for_long(
     api, relay, tmp_path, monkeypatch
 ):
     """As when an API server has started, and has not yet loaded its roles."""
-    monkeypatch.setattr(watch_module, "RIGHTS_SECONDS", 96)
+    monkeypatch.setattr(watch_module, "PERMISSIONS_SECONDS", 96)
 
     async def refuse(request):
         return status(403, "no") if request.path == "/api/v1/pods" else None

@@ -7,8 +7,8 @@ import asyncssh
 import pytest
 
 from shiftwright.cluster.live import host_watch
-from shiftwright.cluster.live.fleet_watch import UnitWatch
 from shiftwright.cluster.live.host_watch import Contact
+from shiftwright.cluster.live.unit_watch import HostWatches, UnitWatch
 from shiftwright.diagnosis.hosts import hosts_of
 from shiftwright.probes.systemd import UnitFiles
 from tests.cluster.ssh.reach import Typist, failing, session, until
@@ -58,7 +58,10 @@ async def test_hanging_hosts_hold_up_no_other_and_each_host_has_one_connection(t
     well = [PlayedHost(f"well{n}") for n in range(10)]
     async with PlayedHosts(tmp_path, hung + well) as played:
         played.ssh_config.write_text(played.ssh_config.read_text() + "  ConnectTimeout 600\n")
-        async with session(played.ssh_config, played.inventory) as opened, UnitWatch(opened.hosts) as watch:
+        async with (
+            session(played.ssh_config, played.inventory) as opened,
+            UnitWatch(HostWatches(opened.hosts)) as watch,
+        ):
             watch.cover(hosts_of(opened.inventory))
             await until(lambda: all(watch.states[host.name].contact is Contact.LIVE for host in well))
             assert {watch.states[host.name].contact for host in hung} == {Contact.CONNECTING}
@@ -71,7 +74,7 @@ async def test_a_host_that_wedges_behind_a_living_sshd_is_stale_until_it_answers
     async with (
         PlayedHosts(tmp_path, [host]) as played,
         session(played.ssh_config, played.inventory) as opened,
-        UnitWatch(opened.hosts) as watch,
+        UnitWatch(HostWatches(opened.hosts)) as watch,
     ):
         watch.cover(hosts_of(opened.inventory))
         await until(lambda: watch.states["wedged"].contact is Contact.LIVE)
@@ -79,7 +82,7 @@ async def test_a_host_that_wedges_behind_a_living_sshd_is_stale_until_it_answers
         host.change("docker.service", ActiveState="failed", SubState="failed")
         await until(lambda: watch.states["wedged"].contact is Contact.LOST)
         stale = watch.states["wedged"]
-        assert stale.trouble.id == "host-timeout" and stale.units["docker.service"].unit.is_up
+        assert stale.failure.id == "host-timeout" and stale.units["docker.service"].unit.is_up
         host.awake.set()
         await until(lambda: watch.states["wedged"].contact is Contact.LIVE)
         assert not watch.states["wedged"].units["docker.service"].unit.is_up
@@ -122,3 +125,20 @@ async def test_under_read_only_nothing_but_the_catalogue_is_sent(tmp_path):
         assert played.hosts[0].logins == 0
         await opened.hosts.probe(UnitFiles("h"))
     assert played.hosts[0].commands == [list(UnitFiles("h").argv())]
+
+
+async def test_a_second_watcher_joins_a_host_s_watch_and_keeps_it_when_the_first_leaves(tmp_path):
+    host = PlayedHost("node1")
+    async with PlayedHosts(tmp_path, [host]) as played, session(played.ssh_config, played.inventory) as opened:
+        shared, heard = HostWatches(opened.hosts), []
+        async with UnitWatch(shared) as second:
+            second.subscribe(heard.append)
+            async with UnitWatch(shared) as first:
+                first.cover(hosts_of(opened.inventory))
+                await until(lambda: first.states["node1"].contact is Contact.LIVE)
+                second.cover(hosts_of(opened.inventory))
+                assert heard == [first.states["node1"]]
+            host.change("docker.service", ActiveState="failed", SubState="failed")
+            await until(lambda: not heard[-1].units["docker.service"].unit.is_up)
+            await until(lambda: any("--follow" in command for command in host.commands))
+    assert sum("--follow" in command for command in host.commands) == 1
