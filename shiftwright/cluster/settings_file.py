@@ -3,7 +3,6 @@
 It decides which clusters may be changed, so whatever is not understood is an error, never a default.
 """
 
-import codecs
 import os
 import re
 import stat
@@ -80,16 +79,16 @@ def _document(path: Path) -> dict[str, Any]:
         raise ValueError("it is not a plain file")
     import tomllib
 
+    from shiftwright.model.decoding import decode, first_line_not_utf8
+
     with path.open("rb") as file:
         content = file.read(_MAX_BYTES + 1)
     if len(content) > _MAX_BYTES:
         raise ValueError("it is larger than 1 MB")
-    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if not (decoded := decode(content)).is_unicode:  # a misread name would leave its context writable
+        raise ValueError(f"line {first_line_not_utf8(content)} is not UTF-8")
     try:
-        return tomllib.loads(content.decode("utf-16" if is_wide else "utf-8-sig"))
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise ValueError(f"line {line} is not UTF-8") from None
+        return tomllib.loads(decoded.text)
     except tomllib.TOMLDecodeError as error:
         raise ValueError(f"it is not valid TOML: {error}") from None
     except RecursionError:

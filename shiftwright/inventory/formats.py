@@ -80,11 +80,11 @@ def encoding_faults(document: Document, as_yaml: bool) -> Iterator[Finding]:
     start = Place(document.name, 1)
     if document.encoding != "utf-8":
         encoding = document.encoding.upper().replace("-LE", "LE").replace("-BE", "BE")
-        source = encoding[:6] if document.mark else encoding
+        source = encoding[:6] if document.has_bom else encoding
         summary = f"The file is saved as {encoding[:6]}, which Ansible cannot read"
         yield error(ENCODING, start, summary, f"Save it as UTF-8, or convert it with: iconv -f {source} -t UTF-8")
         return
-    if document.mark and not as_yaml:
+    if document.has_bom and not as_yaml:
         yield error(
             "utf8-bom",
             start,

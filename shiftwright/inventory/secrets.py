@@ -1,15 +1,14 @@
 """The secret values of an inventory. A playbook can print them anywhere, without the name that gives them away."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from shiftwright.inventory.model import Inventory, Setting
-from shiftwright.model.redaction import redact_text
+from shiftwright.model.redaction import is_secret_name, redact_text
 from shiftwright.model.secret_values import HIDDEN
 
-_SECRET_NAME = re.compile(r"(?i)(pass|password|passwd|secret|token|(secret|access|account)_?key|htpasswd_users)$")
-_SHORTEST = 4  # hiding every "1" or "yes" would leave nothing to read
+_MORE_SECRET_NAMES = ("pass", "htpasswd_users")  # endings that only inventories use, as in bindpass
+_SHORTEST = 4  # lower than for a secret input, where the operator is warned and can give a longer one
 
 
 def secrets_of(inventory: Inventory) -> tuple[str, ...]:
@@ -17,7 +16,7 @@ def secrets_of(inventory: Inventory) -> tuple[str, ...]:
 
 
 def secrets_in(settings: Iterable[Setting]) -> tuple[str, ...]:
-    """The longest first, as one may contain another."""
+    """The values of the settings that are named like secrets. The longest comes first, as one may contain another."""
     found = {text for setting in settings for text in _within({setting.name: setting.value}, False)}
     return tuple(sorted((text for text in found if len(text) >= _SHORTEST), key=len, reverse=True))
 
@@ -28,10 +27,14 @@ def without_secrets(text: str, secrets: tuple[str, ...]) -> str:
     return redact_text(text)
 
 
+def _is_secret_variable(name: str) -> bool:
+    return is_secret_name(name) or name.lower().endswith(_MORE_SECRET_NAMES)
+
+
 def _within(value: Any, is_secret: bool) -> Iterator[str]:
     if isinstance(value, dict):
         for name, item in value.items():
-            yield from _within(item, is_secret or bool(_SECRET_NAME.search(str(name))))
+            yield from _within(item, is_secret or _is_secret_variable(str(name)))
     elif isinstance(value, list):
         for item in value:
             yield from _within(item, is_secret)

@@ -1,6 +1,5 @@
 """A runbook's text as data, with the line of every part."""
 
-import codecs
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any
 
 import yaml
 
+from shiftwright.model.decoding import decode, first_line_not_utf8
 from shiftwright.model.finding import BadInput, Finding, Severity
 from shiftwright.model.plain_yaml import load_documents, where_and_why
 from shiftwright.workflows.ids import RUNBOOK_INVALID
@@ -78,11 +78,9 @@ def _text(path: Path) -> str:
         raise BadInput(str(path), f"Cannot read {path}: {getattr(error, 'strerror', error)}") from error
     if len(content) > MAX_BYTES:
         raise BadInput(str(path), f"{path} is over the limit of {MAX_BYTES // 1024} KiB", "Split it into several.")
-    try:
-        return content.decode("utf-16" if content[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise BadInput(f"{path}:{line}", "This line is not UTF-8", "Save the file as UTF-8.") from error
+    if not (decoded := decode(content)).is_unicode:  # its text is written to the cluster, so no code page is guessed
+        raise BadInput(f"{path}:{first_line_not_utf8(content)}", "This line is not UTF-8", "Save the file as UTF-8.")
+    return decoded.text
 
 
 @dataclass

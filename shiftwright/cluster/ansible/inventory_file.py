@@ -3,12 +3,12 @@
 import asyncio
 import os
 import shutil
-import tempfile
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
 from shiftwright.cluster.ansible.read_inventory import load_inventory, read_document, source_files
+from shiftwright.cluster.atomic_write import atomic_write
 from shiftwright.cluster.gate import Gate, LocalRequest
 from shiftwright.cluster.reader import Lookup
 from shiftwright.cluster.session import Session
@@ -96,18 +96,16 @@ def replace_file(gate: Gate, path: Path, content: bytes, *, in_folder: bool) -> 
 
 
 def _write_like(model: Path, target: Path, content: bytes) -> None:
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".shiftwright-") as folder:
-        draft, old = Path(folder, "draft"), model.stat()
-        with draft.open("wb") as file:
-            shutil.copystat(model, draft)  # before the content, which may be secret
+    """Write `target` with the owner, mode and ACL of `model`."""
+    old = model.stat()
+    try:
+        with atomic_write(target) as file:
+            os.fchown(file.fileno(), old.st_uid, old.st_gid)
+            shutil.copystat(model, f"/dev/fd/{file.fileno()}")  # it takes only names, and a name can be swapped
             file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        try:
-            os.chown(draft, old.st_uid, old.st_gid)
-        except PermissionError:
-            if target == model:  # a colleague's file that our group may write: only an edit in place keeps it theirs
-                target.write_bytes(content)
-                return
-            draft.chmod(0o600)
-        draft.replace(target)
+    except PermissionError:  # a colleague's file that our group may write
+        if target == model:
+            target.write_bytes(content)  # only an edit in place keeps it theirs
+        else:
+            with atomic_write(target) as file:
+                file.write(content)

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from shiftwright.cluster.ansible.environment import ansible_environment
+from shiftwright.cluster.atomic_write import write_state_file
 from shiftwright.cluster.gate import Gate, LocalRequest
-from shiftwright.cluster.state_files import is_there, open_private, open_to_read, remove, replace_durably
+from shiftwright.cluster.state_files import is_there, open_private, open_to_read, remove
 
 # The shell waits where the runner may not live to. Its number is that of the process group.
 # It opens no file by name: its standard error starts as the pid file, and its standard input is the status file.
@@ -88,7 +89,7 @@ class Attempt:
         open_private(self._beside("closed")).close()
 
     def rewrite_log(self, content: bytes) -> None:
-        replace_durably(self.log, content)
+        write_state_file(self.log, content)
 
     def _number(self, kind: str) -> int | None:
         try:

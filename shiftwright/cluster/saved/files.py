@@ -1,6 +1,5 @@
 """The documents in saved files, however they were saved."""
 
-import codecs
 import gzip
 import io
 import json
@@ -16,6 +15,7 @@ from typing import IO, Any
 import yaml
 
 from shiftwright.cluster.saved.archives import ARCHIVE, CHUNK, members_of
+from shiftwright.model.decoding import decode
 from shiftwright.model.finding import BadInput
 from shiftwright.model.plain_yaml import load_documents, where_and_why
 
@@ -27,7 +27,7 @@ _SUFFIXES = (".yaml", ".yml", ".json")
 _TEXT_SUFFIXES = ("", ".txt", ".out")
 _LOOKS_SAVED = re.compile(r'(?:\s|---|#.*|```.*)*+[\[{\s]*"?(apiVersion|kind)"?\s*:')
 # Lines that a terminal shows around oc's output. They begin in the first column, where no value of an object does.
-_CHATTER = re.compile(
+_TERMINAL_LINES = re.compile(
     r"""\n(?:
         Warning:[ ] | [IWE]\d{4}[ ]\d\d:\d\d:  # oc's warnings and log lines
         | (?:\(\S+\)[ ])?(?:\[\S+@[^]"\n]+\] | [\w.-]+@[^\s"]+ | \w*sh-[\d.]+ | PS[ ]\S+)?[ ]?[$%>\#](?!\S)  # a prompt
@@ -38,7 +38,7 @@ _CHATTER = re.compile(
 _ESCAPES = re.compile(r"\x1b(?:\[[0-9;?]*[A-Za-z]|\][^\a\n]*\a)")  # colours and window titles, as `script` records them
 _HIDDEN = (".", "__MACOSX")
 _BLANK = re.compile(r"\s*")
-_MARKS = ((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
+_BYTE_ORDER_MARKS = ("\ufeff", "ï»¿")  # in the middle of joined files; and UTF-8's, where a code page follows it
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class SavedFile:
         if not self.name or self.name.lower().endswith(_SUFFIXES):
             return True
         with _reading(self.place), self._opened() as opened:
-            return bool(_LOOKS_SAVED.match(_without_chatter(_decoded(opened.read(2**16)))))
+            return bool(_LOOKS_SAVED.match(_without_terminal_lines(_text_of(opened.read(2**16)))))
 
     def text(self) -> str:
         content = bytearray()
@@ -75,7 +75,7 @@ class SavedFile:
                     raise BadInput(self.place, f"{self.place} is an archive", "Name the archive's own file.")
                 if b"\0\0\0\0" in chunk:
                     raise BadInput(self.place, f"{self.place} is not text", SAVE_AGAIN)
-        return _decoded(content)
+        return _text_of(content)
 
     def documents(self) -> Iterator[tuple[str, Any]]:
         """Each with its place as `FILE, line N`."""
@@ -157,25 +157,21 @@ def _may_hold_objects(name: str) -> bool:
     return PurePosixPath(name.removesuffix(".gz")).suffix.lower() in (*_SUFFIXES, *_TEXT_SUFFIXES)
 
 
-def _without_chatter(text: str) -> str:
+def _without_terminal_lines(text: str) -> str:
     """The text with a terminal's own lines left empty, so that the others keep their numbers."""
-    return _CHATTER.sub("\n", "\n" + _ESCAPES.sub("", text))[1:]
+    return _TERMINAL_LINES.sub("\n", "\n" + _ESCAPES.sub("", text))[1:]
 
 
-def _decoded(content: bytes | bytearray) -> str:
-    """PowerShell's `>` writes UTF-16, and older Windows programs their code page."""
-    encoding = next((name for mark, name in _MARKS if content.startswith(mark)), None)
-    if encoding is None and 0 in content[:2]:
-        encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
-    try:
-        text = content.decode(encoding or "utf-8")
-    except UnicodeDecodeError:
-        text = content.removeprefix(codecs.BOM_UTF8).decode(encoding or "cp1252", "replace")
-    return text.replace("\ufeff", "").removesuffix("\x1a")
+def _text_of(content: bytes | bytearray) -> str:
+    """The text without what joining files on Windows leaves in it."""
+    text = decode(content).text
+    for mark in _BYTE_ORDER_MARKS:
+        text = text.replace(mark, "")
+    return text.removesuffix("\x1a")
 
 
 def _documents(file: str, text: str) -> list[tuple[int, Any]]:
-    why, text = None, _without_chatter(text)
+    why, text = None, _without_terminal_lines(text)
     if text.lstrip().startswith("```"):  # copied from a ticket or a chat
         text = re.sub(r"(?m)^```\w*\r?$", "", text)
     if re.match(r"\s*[{\[]", text):
@@ -189,8 +185,8 @@ def _documents(file: str, text: str) -> list[tuple[int, Any]]:
         return list(load_documents(text, appended=True))
     except yaml.YAMLError as error:
         summary = f"{file} is not valid YAML or JSON: {why or where_and_why(error)}"
-        spoilt = not why and re.search(r"(?m)^ *[\t\xa0]|:\xa0", text)
-        evidence = ["It has tabs or no-break spaces where YAML needs plain spaces."] if spoilt else []
+        has_bad_spaces = not why and re.search(r"(?m)^ *[\t\xa0]|:\xa0", text)
+        evidence = ["It has tabs or no-break spaces where YAML needs plain spaces."] if has_bad_spaces else []
         raise BadInput(file, summary, SAVE_AGAIN, evidence) from None
 
 

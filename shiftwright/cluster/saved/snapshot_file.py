@@ -7,7 +7,6 @@ needs a default. A reader passes over sources and fields that it does not know.
 import gzip
 import os
 import pkgutil
-import tempfile
 from collections.abc import Iterator
 from datetime import datetime
 from functools import cache
@@ -18,6 +17,7 @@ from typing import Annotated, Any, TypeGuard, TypeVar, get_args
 import msgspec
 
 from shiftwright import __version__, probes
+from shiftwright.cluster.atomic_write import atomic_write
 from shiftwright.diagnosis.hosts import SshToNodes
 from shiftwright.inventory.model import TheInventory
 from shiftwright.model.address import Access, Address, Source
@@ -70,11 +70,8 @@ def save_snapshot(cluster: Snapshot, path: Path) -> None:
     file = _File(FORMAT, __version__, cluster.now, cluster.live, list(_entries(cluster)), cluster.left_out)
     content = msgspec.json.encode(file, enc_hook=os.fspath) + b"\n"
     try:
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".snapshot-") as folder:
-            draft = Path(folder, "draft")
-            draft.touch(0o600)
-            draft.write_bytes(gzip.compress(content, 6) if path.suffix == ".gz" else content)
-            draft.replace(path)
+        with atomic_write(path) as draft:
+            draft.write(gzip.compress(content, 6) if path.suffix == ".gz" else content)
     except OSError as error:
         raise BadInput(str(path), f"Cannot write {path}: {error.strerror}", "Name another file for --save.") from None
 

@@ -1,4 +1,4 @@
-"""How to reach one host: the inventory's word first, then ssh_config's, as under Ansible."""
+"""How to reach one host: the inventory's settings first, then those of ssh_config, as under Ansible."""
 
 import getopt
 import os
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from shiftwright.cluster.gate import Gate
-from shiftwright.cluster.ssh.config import Config
+from shiftwright.cluster.ssh.config import HOP, Config
 from shiftwright.cluster.ssh.failures import BadSettings
 from shiftwright.inventory.model import Login
 
@@ -16,7 +16,6 @@ _USER_KNOWN_HOSTS = ("~/.ssh/known_hosts", "~/.ssh/known_hosts2")
 _SYSTEM_KNOWN_HOSTS = ("/etc/ssh/ssh_known_hosts", "/etc/ssh/ssh_known_hosts2")
 _SSH_OPTIONS = "1246ab:c:e:fgi:kl:m:no:p:qstvxAB:CD:E:F:GI:J:KL:MNO:P:Q:R:S:TVw:W:XYy"
 _KEYWORD_OF = {"-i": "identityfile", "-l": "user", "-p": "port", "-J": "proxyjump", "-c": "ciphers", "-m": "macs"}
-_HOP = re.compile(r"(?:ssh://)?(?:(?P<user>.+)@)?(?:\[(?P<v6>[^\]]+)\]|(?P<host>[^:]+))(?::(?P<port>[0-9]{1,5}))?/?")
 _MOST_HOPS = 8
 _CONNECT_SECONDS = 15
 
@@ -62,7 +61,7 @@ class Route:
 
 
 def route_to(destination: Destination, ssh_config: Path | None, gate: Gate) -> Route:
-    """Blocks, since ssh_config can run commands and look names up."""
+    """Work out the route. This blocks, since ssh_config can run commands and look names up."""
     return _route(destination, ssh_config, gate, 0)
 
 
@@ -79,14 +78,14 @@ def _route(destination: Destination, ssh_config: Path | None, gate: Gate, hops: 
     config.read(ssh_config)
     if destination.usual_user:
         config.set("user", destination.usual_user)
-    by_address = destination.node_address and config.hostname == login.address
+    by_address = destination.node_address and config.hostname == login.address.lower()
     if not 0 < config.number("port", 22) < 65536:
         raise BadSettings(name, f"{config.word('port')} is not a port", "Correct it in ssh_config or the inventory.")
     users_files = _paths(config, "userknownhostsfile", _USER_KNOWN_HOSTS)
     proxy_command = config.word("proxycommand", "none")
     return Route(
         name=name,
-        hostname=str(destination.node_address) if by_address else config.hostname.lower(),
+        hostname=str(destination.node_address) if by_address else config.hostname,
         other_hostname=login.address if by_address else None,
         port=config.number("port", 22),
         user=config.user,
@@ -105,7 +104,7 @@ def _route(destination: Destination, ssh_config: Path | None, gate: Gate, hops: 
         family=config.word("addressfamily", "any").lower(),
         bind_address=config.word("bindaddress") or None,
         seconds=_seconds(config.word("connecttimeout")) or _CONNECT_SECONDS,
-        jump=_jump(config.word("proxyjump", "none"), name, ssh_config, gate, hops),
+        jump=_jump(config.expand(config.word("proxyjump", "none")), name, ssh_config, gate, hops),
         proxy_command=None if proxy_command.lower() == "none" else config.command(proxy_command),
     )
 
@@ -129,8 +128,8 @@ def _jump(hops_text: str, name: str, ssh_config: Path | None, gate: Gate, hops: 
     if hops_text.lower() == "none":
         return None
     earlier, _, last = hops_text.rpartition(",")
-    if hops >= _MOST_HOPS or not (hop := _HOP.fullmatch(last)):
-        why = "leads round in a circle" if hops >= _MOST_HOPS else "is not [USER@]HOST[:PORT]"
+    if hops >= _MOST_HOPS or not (hop := HOP.fullmatch(last)):
+        why = "is a loop" if hops >= _MOST_HOPS else "is not [USER@]HOST[:PORT]"
         raise BadSettings(name, f"ProxyJump {hops_text} {why}", "Correct it. A jump host needs `ProxyJump none`.")
     host, port = hop["v6"] or hop["host"], int(hop["port"] or 0)
     login = Login(host, port, hop["user"], ssh_args=("-J", earlier) if earlier else ())
@@ -152,9 +151,7 @@ def _methods(config: Config) -> tuple[str, ...]:
     allowed = {
         "publickey": config.word("pubkeyauthentication", "yes").lower() not in ("no", "false"),
         "password": config.is_on("passwordauthentication", True),
-        "keyboard-interactive": config.is_on(
-            "kbdinteractiveauthentication", config.is_on("challengeresponseauthentication", True)
-        ),
+        "keyboard-interactive": config.is_on("kbdinteractiveauthentication", True),
     }
     preferred = config.word("preferredauthentications", ",".join(allowed)).split(",")
     return tuple(method for method in allowed if allowed[method] and method in preferred)
@@ -162,5 +159,5 @@ def _methods(config: Config) -> tuple[str, ...]:
 
 def _seconds(time: str) -> int:
     """A time as in sshd_config(5): `90`, `1m30s`."""
-    units = {"": 1, "s": 1, "m": 60, "h": 3600}
-    return sum(int(number) * units[unit] for number, unit in re.findall("([0-9]{1,6})([smh]?)", time.lower()))
+    units = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+    return sum(int(number) * units[unit] for number, unit in re.findall("([0-9]{1,6})([smhdw]?)", time.lower()))

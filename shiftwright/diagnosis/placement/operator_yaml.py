@@ -7,7 +7,7 @@ import re
 from typing import Any
 
 import yaml
-from yaml import Node, ScalarNode
+from yaml import Node
 
 _TAG = "tag:yaml.org,2002:"
 _TRUE = "y|Y|yes|Yes|YES|true|True|TRUE|on|On|ON"
@@ -34,24 +34,12 @@ class Loader(yaml.SafeLoader):
             super().scan_to_next_token()
 
 
-class Dumper(yaml.SafeDumper):
-    yaml_implicit_resolvers = _RESOLVERS
-
-    def ignore_aliases(self, data: object) -> bool:
-        return True
-
-    def represent_str(self, data: str) -> ScalarNode:
-        is_word = re.fullmatch(r"[A-Za-z][\w./-]+", data)
-        return self.represent_scalar(_TAG + "str", data, style=None if is_word else '"')
-
-
 def _whole_number(_: Loader, node: Node) -> int:
     return int(re.sub(r"^([-+]?)0(?=\d)", r"\g<1>0o", node.value.replace("_", "")), 0)
 
 
 Loader.add_constructor(_TAG + "bool", lambda _, node: node.value in _TRUE.split("|"))
 Loader.add_constructor(_TAG + "int", _whole_number)
-Dumper.add_representer(str, Dumper.represent_str)
 
 
 def first_document(text: str, loader: type[Loader] = Loader) -> Node | None:

@@ -13,8 +13,9 @@ from typing import Any
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
-from shiftwright.diagnosis.placement.operator_yaml import Dumper, Loader, first_document, value_of
+from shiftwright.diagnosis.placement.operator_yaml import Loader, first_document, value_of
 from shiftwright.model.address import Obj
+from shiftwright.model.yaml_dumper import Dumper
 
 _MOST_NODES = 100_000
 _DASH = re.compile(r"\n( *)-")

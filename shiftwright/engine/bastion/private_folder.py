@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import secrets
 import shutil
 import stat
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from typing import IO, Annotated, cast
 
 from pydantic import AfterValidator
 
+from shiftwright.cluster.atomic_write import atomic_write
 from shiftwright.cluster.reader import Lookup
 from shiftwright.cluster.session import Session
 from shiftwright.cluster.state_files import NotPlain, folder_at, is_state, open_to_read
@@ -85,20 +85,11 @@ def make_folder(folder: Path) -> None:
 def new_file(path: Path) -> Iterator[IO[bytes]]:
     """It has mode 0600 from its first byte, and gets its name only once it is whole."""
     make_folder(path.parent)
-    draft = f".saving-{secrets.token_hex(8)}"
-    with failing_as(path, "written"), folder_at(path.parent) as folder:
-        try:
-            with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder), "wb") as file:
-                if os.fstat(file.fileno()).st_mode & 0o077:
-                    summary = f"The file system of {path.parent} does not keep files from other users"
-                    raise Problem(Finding(BASTION_FILE, Severity.ERROR, str(path), summary, fix=_ELSEWHERE))
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            os.rename(draft, path.name, src_dir_fd=folder, dst_dir_fd=folder)
-        finally:
-            with suppress(FileNotFoundError):
-                os.unlink(draft, dir_fd=folder)
+    with failing_as(path, "written"), atomic_write(path) as file:
+        if os.fstat(file.fileno()).st_mode & 0o077:
+            summary = f"The file system of {path.parent} does not keep files from other users"
+            raise Problem(Finding(BASTION_FILE, Severity.ERROR, str(path), summary, fix=_ELSEWHERE))
+        yield file
 
 
 def write_file(path: Path, content: bytes) -> None:

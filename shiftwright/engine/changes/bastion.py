@@ -3,12 +3,12 @@
 import hashlib
 import os
 import shlex
-import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
+from shiftwright.cluster.atomic_write import atomic_write
 from shiftwright.cluster.gate import LocalRequest
 from shiftwright.cluster.reader import Lookup
 from shiftwright.cluster.session import Session
@@ -78,13 +78,8 @@ class SaveManifest(Change):
         run.session.gate.permit(LocalRequest("change", f"writing {path}"))
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=path.parent, prefix=".saving-") as folder:
-                draft = Path(folder, path.name)
-                with draft.open("wb") as file:
-                    file.write(self._content)
-                    file.flush()
-                    os.fsync(file.fileno())
-                draft.rename(path)
+            with atomic_write(path, 0o666) as file:
+                file.write(self._content)
         except OSError as error:
             raise _failure(path, "written", error) from error
 

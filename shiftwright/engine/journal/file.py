@@ -18,6 +18,7 @@ from typing import BinaryIO
 from pydantic import ValidationError
 
 from shiftwright.cluster import state_files
+from shiftwright.cluster.atomic_write import write_state_file
 from shiftwright.cluster.state_files import NotPlain, folder_at, is_there, open_private, open_to_read, state_folder
 from shiftwright.engine.ids import STILL_RUNNING
 from shiftwright.engine.journal.records import FORMAT, RECORD, Approved, Record, Saved, Stored
@@ -164,7 +165,7 @@ class Journal:
         """Write a side file, and return its name: the hash of its content."""
         path = self.folder / hashlib.sha256(content).hexdigest()
         with writing(path):
-            state_files.replace_durably(path, content)
+            write_state_file(path, content)
         return path.name
 
     def claim(self) -> BinaryIO:

@@ -121,7 +121,7 @@ def test_other_layouts_and_shared_anchors_come_out_right(text):
     ],
 )
 def test_a_rewritten_flow_section_means_the_same_to_the_operator(written, rewritten):
-    assert f"  at: {rewritten}\n" in with_settings(f"one: {{at: {written}}}\n", {"one": PLACED})
+    assert f"  at: {rewritten}\n" in with_settings(f"one: {{at: {written}}}\n", {"one": PLACED}).replace("'", '"')
 
 
 @pytest.mark.parametrize(("line", "end"), [("a: 1", "---\n"), ("a: 1", "--- # end\n"), ("a:\t1\t# audit", "")])

@@ -9,7 +9,6 @@ import json
 import os
 import ssl
 import sys
-import tempfile
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -20,6 +19,7 @@ from shiftwright.cluster.api.failures import LoginExpired
 from shiftwright.cluster.api.login.exec_plugin import Grant, run_plugin
 from shiftwright.cluster.api.login.kubeconfig import Target
 from shiftwright.cluster.api.login.kubeconfig_file import Plugin, Variable
+from shiftwright.cluster.atomic_write import atomic_write
 from shiftwright.cluster.gate import Gate
 
 _PROTOCOL = "client.authentication.k8s.io/v1"
@@ -80,9 +80,8 @@ def _write_back(files: Iterable[str], before: dict[str, str], after: dict[str, s
                 continue
             for key in filter(before.get, ("refresh-token", "id-token")):
                 content = content.replace(before[key].encode(), after[key].encode())
-            with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as successor:
-                successor.write(content)
-            Path(successor.name).replace(path)
+            with atomic_write(path) as file:
+                file.write(content)
 
 
 def _act_as_plugin() -> None:
