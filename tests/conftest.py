@@ -5,7 +5,10 @@ import pytest
 from hypothesis import settings
 
 from tests.lab.control_plane import ControlPlane
+from tests.lab.declared import only_declared_reads
 from tests.lab.guest import Guest
+
+__all__ = ["only_declared_reads"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -2,30 +2,15 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Sequence
-from dataclasses import dataclass
 
 from shiftwright.cluster.api.client import Kube
-from shiftwright.cluster.reader import Lookup
-from shiftwright.cluster.session import Session
 
 _LINES = 200
 _POLL_SECONDS = 3  # the endpoint cannot follow
 GAP = f"-- more than {_LINES} lines came at once, so some may be missing here --"
 
 
-@dataclass(frozen=True)
-class NodeLog(Lookup[list[str]]):
-    node: str
-    unit: str
-
-    async def look_up(self, session: Session) -> list[str]:
-        return await _latest(session.kube, self.node, self.unit)
-
-    def __str__(self) -> str:
-        return f"the log of {self.unit} on Node {self.node}"
-
-
-async def _latest(kube: Kube, node: str, unit: str) -> list[str]:
+async def latest_lines(kube: Kube, node: str, unit: str) -> list[str]:
     name, tail = unit.removesuffix(".service"), str(_LINES)
     # Older kubelets know only `unit` and `tail`, newer ones only the other two (oc, pkg/cli/admin/node/logs.go).
     query = {"unit": name, "query": name, "tail": tail, "tailLines": tail}
@@ -38,7 +23,7 @@ async def follow_node_log(kube: Kube, node: str, unit: str) -> AsyncGenerator[st
     """The latest lines, and then each new one."""
     seen: list[str] = []
     while True:
-        lines = await _latest(kube, node, unit)
+        lines = await latest_lines(kube, node, unit)
         for line in _after(seen, lines):
             yield line
         seen = lines or seen

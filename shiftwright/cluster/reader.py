@@ -2,45 +2,42 @@
 
 import asyncio
 import logging
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
+from itertools import count
 from typing import Any, TypeVar
 
 from shiftwright.cluster.answers import NeedsAnswer, Question
 from shiftwright.cluster.api.failures import ApiFailure, BadCertificate, LoginExpired, Unreachable
 from shiftwright.cluster.session import Session
-from shiftwright.cluster.slim.lists import TlsSecret, certificate_of, read_slim
-from shiftwright.cluster.slim.pods import PodParts, slim_pod
-from shiftwright.diagnosis.hosts import SshToNodes
-from shiftwright.inventory.model import TheInventory
-from shiftwright.model.address import Access, Address, Source
-from shiftwright.model.finding import Finding, Problem
-from shiftwright.model.platform import ServedAs, WhichPlatform
+from shiftwright.cluster.sources import kind_of
+from shiftwright.model.address import Address, Source
+from shiftwright.model.finding import Finding, Problem, Severity, declare
 from shiftwright.model.snapshot import Snapshot
-from shiftwright.model.sources import SlimPods, TlsCertificates, VisibleNamespaces
-from shiftwright.probes.probe import Probe
+
+TOO_MANY_READS = declare("too-many-reads", "A rule kept asking for more, one read after another, and was stopped.")
 
 T = TypeVar("T")
 _log = logging.getLogger(__name__)
 
-ApiSource = Address | Access | WhichPlatform | ServedAs | SlimPods | VisibleNamespaces | TlsCertificates
+MOST_PASSES = 40
 _API_REQUESTS_AT_ONCE = 12
-
-
-class Lookup(Source[T], ABC):
-    """A source that knows how to read itself, for what is neither an API object nor a probe."""
-
-    @abstractmethod
-    async def look_up(self, session: Session) -> T:
-        """Raises Problem when it cannot be read."""
+# Reads of one resource become one list after this many of them, or after this many passes with one.
+_MOST_READS, _MOST_PASSES_BY_NAME = 24, 3
+_LARGE = ("pods", "events", "secrets", "configmaps")  # never listed across the cluster for that reason
 
 
 class Reader:
-    """The reading half of a session."""
+    """The reading half of a session.
 
-    def __init__(self, session: Session) -> None:
+    With `bounded`, as for diagnosis, the passes are limited and many reads of one resource become one list.
+    A workflow's plan is not bounded, since it may rightly visit hundreds of hosts in turn.
+    """
+
+    def __init__(self, session: Session, *, bounded: bool = False) -> None:
         self._session = session
+        self._bounded = bounded
         self._api_slots = asyncio.Semaphore(_API_REQUESTS_AT_ONCE)
         self.unanswered: Question | None = None  # the last question that kept a source from being read
 
@@ -51,7 +48,8 @@ class Reader:
         """
         snapshot = snapshot or Snapshot(datetime.now(UTC), live=True)
         api_down: list[Finding] = []
-        while True:
+        widening = _Widening(snapshot)
+        for number in count(1):
             snapshot.wanted.clear()
             try:
                 # In a thread, because a rule over a large cluster would otherwise freeze the screen.
@@ -61,18 +59,25 @@ class Reader:
                     raise
             else:
                 if not snapshot.wanted:
-                    return result
-            await asyncio.gather(*(self._collect(source, snapshot, api_down) for source in snapshot.wanted))
+                    break
+            sources = widening.of(snapshot.wanted) if self._bounded else snapshot.wanted
+            await asyncio.gather(*(self._collect(source, snapshot, api_down) for source in sources))
+            if self._bounded and number >= MOST_PASSES:
+                summary = f"Reading stopped after {MOST_PASSES} rounds of requests, so some faults cannot be ruled out"
+                fix = "Look at one namespace with -n, or as a user who may list what the rules read."
+                snapshot.refusal = Finding(TOO_MANY_READS, Severity.UNKNOWN, "cluster", summary, fix=fix)
+        return result
 
     async def fetch(self, source: Source[Any], api_down: Sequence[Finding] = ()) -> Any:
         """One answer. Raises Problem."""
-        if not isinstance(source, ApiSource):
-            return await self._from_elsewhere(source)
+        kind = kind_of(type(source))
+        if not kind.from_api:
+            return await kind.fetch(self._session, source)
         async with self._api_slots:
             # One time-out tells as much as ten in a row.
             if api_down:
                 raise Problem(api_down[0])
-            return await self._from_api(source)
+            return await kind.fetch(self._session, source)
 
     async def _collect(self, source: Source[Any], snapshot: Snapshot, api_down: list[Finding]) -> None:
         try:
@@ -85,35 +90,30 @@ class Reader:
             _log.debug("unread [%s] %s", problem.finding.id, problem.finding.subject)
             snapshot.record_failure(source, problem.finding)
 
-    async def _from_api(self, source: ApiSource) -> Any:
-        kube = self._session.kube
-        match source:
-            case Address():
-                return await kube.read(source)
-            case Access():
-                return await kube.allowed(source)
-            case WhichPlatform():
-                return await kube.platform()
-            case ServedAs():
-                return await kube.served_as(source.resource)
-            case VisibleNamespaces():
-                return await kube.visible_namespaces()
-            case SlimPods():
-                return await read_slim(kube, source.address, PodParts, slim_pod)
-            case TlsCertificates():
-                return await read_slim(kube, source.address, TlsSecret, certificate_of)
 
-    async def _from_elsewhere(self, source: Source[Any]) -> Any:
-        match source:
-            case TheInventory():
-                return self._session.inventory
-            case SshToNodes():
-                return self._session.options.ssh_nodes
-            case Probe():
-                return await self._session.hosts.probe(source)
-            case Lookup():
-                return await source.look_up(self._session)
-        raise TypeError(f"nothing can read {source!r}")
+class _Widening:
+    """Counts the reads that a list would answer. If that list is refused, the next pass asks for them again."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._reads: Counter[Address] = Counter()
+        self._passes: Counter[Address] = Counter()
+
+    def of(self, wanted: Iterable[Source[Any]]) -> set[Source[Any]]:
+        lists = {source: self._lists_for(source) for source in wanted}
+        self._reads.update(wider for its in lists.values() for wider in its)
+        self._passes.update({wider for its in lists.values() for wider in its})
+        return {next((one for one in its if self._is_due(one)), source) for source, its in lists.items()}
+
+    def _lists_for(self, source: Source[Any]) -> list[Address]:
+        """The narrowest first."""
+        if not isinstance(source, Address) or source.labels or source.fields:
+            return []
+        lists = [source.collection, *([] if source.resource in _LARGE else [Address(source.resource)])]
+        return [one for one in dict.fromkeys(lists) if one != source and not self._snapshot.has_tried(one)]
+
+    def _is_due(self, wider: Address) -> bool:
+        return self._reads[wider] > _MOST_READS or self._passes[wider] > _MOST_PASSES_BY_NAME
 
 
 def _is_whole_server(failure: ApiFailure) -> bool:

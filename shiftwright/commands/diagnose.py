@@ -8,8 +8,8 @@ from shiftwright.commands.examine import examine
 from shiftwright.commands.outcome import Outcome, finding_text
 from shiftwright.diagnosis.daemonset import explain
 from shiftwright.diagnosis.machines.survey import machine_findings
+from shiftwright.diagnosis.rules.daemonsets import daemonsets_in
 from shiftwright.diagnosis.triage import Linked, Triage, triage
-from shiftwright.diagnosis.triage.daemonsets import daemonsets_in
 from shiftwright.model.objects import name_of
 from shiftwright.model.snapshot import Snapshot, findings_of
 from shiftwright.model.verdicts import severity_counts

@@ -15,6 +15,7 @@ from shiftwright.model.finding import Finding, Severity, by_urgency
 from shiftwright.model.ids import NO_HOSTS, NOT_COLLECTED, SSH_NOT_ALLOWED
 from shiftwright.model.platform import Flavour, Platform
 from shiftwright.model.snapshot import Snapshot
+from shiftwright.model.sources import NodeLog
 from shiftwright.probes.systemd import Unit
 from shiftwright.text import count, some
 
@@ -48,8 +49,6 @@ def _api_views(cluster: Snapshot, hosts: Sequence[str], is_saved: bool) -> dict[
     platform = cluster.attempt(lambda: cluster.platform) if hosts else None
     if not isinstance(platform, Platform) or platform.flavour is not Flavour.OPENSHIFT4:
         return {}
-    from shiftwright.cluster.node_log import NodeLog
-
     nodes = {host: cluster.attempt(node_of_host, cluster, host) for host in hosts}
     return {
         host: api_view(node, lambda name, unit: cluster.read(NodeLog(name, unit)), is_saved=is_saved)

@@ -71,4 +71,4 @@ async def _live(options: Options, rule: Callable[[Snapshot], T], cluster: Snapsh
     from shiftwright.commands.terminal import terminal_answers
 
     async with Session(replace(options, read_only=True), terminal_answers()) as session:
-        return await Reader(session).evaluate(rule, cluster)
+        return await Reader(session, bounded=True).evaluate(rule, cluster)

@@ -58,6 +58,19 @@ def fleet(cluster: Snapshot) -> list[Host]:
     return _by_role([Host(name_of(node), _node_roles(node), ssh) for node in cluster.all("nodes")])
 
 
+def has_inventory(cluster: Snapshot) -> bool:
+    return isinstance(cluster.attempt(cluster.read, TheInventory()), Inventory)
+
+
+def may_use_ssh(cluster: Snapshot) -> bool:
+    return has_inventory(cluster) or cluster.attempt(cluster.read, SshToNodes()) is True
+
+
+def ssh_hosts(cluster: Snapshot) -> list[Host]:
+    """The hosts that may be asked over SSH."""
+    return [host for host in fleet(cluster) if host.ssh]
+
+
 def hosts_of(inventory: Inventory) -> list[Host]:
     members = {role: set(inventory.members(*groups)) for role, groups in _GROUPS.items()}
     hosts = [Host(name, tuple(role for role in members if name in members[role])) for name in inventory.hosts]

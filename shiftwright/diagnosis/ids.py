@@ -17,7 +17,7 @@ NODE_NOT_READY = declare("node-not-ready", "Goes over SSH, as the procedure does
 NOT_APPLICABLE = declare("not-applicable", "`openshift=3` on OpenShift 4 or MicroShift.")
 NOT_CHECKED = declare("not-checked", "A check could not be made, or an earlier write could not be read again.")
 PLAYBOOK_FAILED = declare("playbook-failed", "TODO")
-POD_NOT_READY = declare("pod-not-ready", "A pod is bound to a node, and is not Ready.")
+POD_NOT_READY = declare("pod-not-ready", "A pod has a node and is not Ready. `diagnose` waits 10 minutes.")
 REGISTRY_OUTAGE = declare("registry-outage", "TODO")
 REGISTRY_SINGLE_WRITER = declare(
     "registry-single-writer",
@@ -32,3 +32,8 @@ UNSCHEDULABLE = declare(
     "unschedulable", "The scheduler refuses a pod for a reason that no rule here finds; its own words are given."
 )
 UPGRADE_IN_PROGRESS = declare("upgrade-in-progress", "TODO")
+CERTIFICATE_EXPIRED = declare("certificate-expired", "A certificate on a host or in a TLS Secret has expired.")
+CERTIFICATE_EXPIRING = declare(
+    "certificate-expiring",
+    "A certificate on a host or in a TLS Secret ends within 30 days, or its automatic renewal is overdue.",
+)

@@ -42,6 +42,11 @@ def holds(obj: Obj, kind: str) -> bool:
     return condition(obj, kind).get("status") == "True"
 
 
+def since(obj: Obj, kind: str) -> datetime | None:
+    """When the condition of that type last changed."""
+    return moment(condition(obj, kind).get("lastTransitionTime"))
+
+
 def controller_of(obj: Obj) -> Obj | None:
     """The owner reference that manages the object."""
     return next((o for o in dig(obj, "metadata", "ownerReferences", default=[]) if o.get("controller")), None)

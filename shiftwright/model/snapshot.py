@@ -8,8 +8,8 @@ again until it asks for nothing new; with saved objects, `Unread` is the final a
 from collections.abc import Callable, Hashable, Iterable
 from copy import copy
 from dataclasses import replace
-from datetime import datetime
-from typing import Any, TypeVar, cast
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple, TypeVar, cast
 
 from shiftwright.model.address import Address, Obj, Source
 from shiftwright.model.finding import Finding, Problem, Severity
@@ -26,6 +26,10 @@ T = TypeVar("T")
 class Unread(Problem):
     """A source is not in the snapshot. The finding says why, and its severity is `unknown`."""
 
+    def __init__(self, finding: Finding, *, pending: bool = False) -> None:
+        super().__init__(finding)
+        self.pending = pending  # it has not been tried yet: a reader will fetch it, and run the rule again
+
 
 class Missing(Problem):
     """An object that has to exist is known not to."""
@@ -34,6 +38,12 @@ class Missing(Problem):
         where = f" -n {quote(address.namespace)}" if address.namespace else ""
         fix = f"Check the name: oc get {quote(address.resource)}{where}"
         super().__init__(Finding(NOT_FOUND, Severity.ERROR, str(address), f"{address} does not exist", fix=fix))
+
+
+class _Settled(NamedTuple):
+    result: Any
+    asked: set[Source[Any]]
+    at: datetime
 
 
 class Snapshot:
@@ -45,9 +55,13 @@ class Snapshot:
         self.left_out: tuple[str, ...] = ()  # what may exist beyond the saved objects, with no trace in them
         self.wanted: set[Source[Any]] = set()
         self.asked: set[Source[Any]] = set()  # whether or not there was an answer
-        self._settled: dict[Hashable, Any] = {}
+        self.refusal: Finding | None = None  # why nothing more will be fetched
+        self._asking = [self.asked]  # and then one set for each `once` under way
+        self._settled: dict[Hashable, _Settled] = {}
         self._answers: dict[Source[Any], Any] = {}
         self._failures: dict[Source[Any], Finding] = {}
+        self._narrowed: dict[Address, list[Obj]] = {}
+        self._indexes: dict[Address, dict[tuple[str | None, str | None], list[Obj]]] = {}
         self._assumed: dict[Address, Obj | None] = {}
         self._assumed_answers: dict[Source[Any], Any] = {}
 
@@ -55,11 +69,14 @@ class Snapshot:
         """Store an answer. That for an address is a list; for a name that does not exist, an empty one."""
         self._answers[source] = answer
 
+    def has_tried(self, source: Source[Any]) -> bool:
+        return source in self._answers or source in self._failures
+
     def record_failure(self, source: Source[Any], why: Finding) -> None:
         self._failures[source] = replace(why, severity=Severity.UNKNOWN)
 
     def read(self, source: Source[T]) -> T:
-        self.asked.add(source)
+        self._asking[-1].add(source)
         if isinstance(source, SlimPods):
             return cast(T, self._slim_pods(source))
         if isinstance(source, Address):
@@ -78,17 +95,33 @@ class Snapshot:
     def once(self, rule: Callable[..., T], *arguments: Hashable) -> T:
         """`rule(self, *arguments)`, which is not run again once it has asked for nothing new."""
         key = rule, arguments
-        if key in self._settled:
-            return cast(T, self._settled[key])
+        if settled := self._settled.get(key):
+            self._asking[-1] |= settled.asked
+            return cast(T, settled.result)
         earlier = set(self.wanted)
         self.wanted.clear()
+        self._asking.append(set())
         try:
             result = rule(self, *arguments)
             if not self.wanted:
-                self._settled[key] = result
+                self._settled[key] = _Settled(result, self._asking[-1], self.now)
             return result
         finally:
             self.wanted |= earlier
+            asked = self._asking.pop()
+            self._asking[-1] |= asked
+
+    def reuse(self, earlier: "Snapshot", longest: timedelta) -> None:
+        """Take over each result of `once` that is recent, and whose sources have the very same answers here."""
+        before, now = earlier._answers | earlier._failures, self._answers | self._failures
+        changed = {_topic(one) for one in before.keys() | now.keys() if not _is_same(before.get(one), now.get(one))}
+        for key, settled in earlier._settled.items():
+            if (
+                self.now - settled.at < longest
+                and not earlier.refusal
+                and changed.isdisjoint(map(_topic, settled.asked))
+            ):
+                self._settled[key] = settled
 
     @staticmethod
     def attempt(read: Callable[..., T], *arguments: Any) -> T | Unread:
@@ -145,12 +178,26 @@ class Snapshot:
     def _objects(self, address: Address) -> list[Obj]:
         if address in self._assumed:
             return []
-        if address not in self._answers:
-            wider = next((a for a in (address.collection, Address(address.resource)) if a in self._answers), None)
-            if wider is None:
-                raise self._unread(address)
-            self._answers[address] = within(address, self._answers[wider])
-        return cast(list[Obj], self._answers[address])
+        if address in self._answers:
+            return cast(list[Obj], self._answers[address])
+        wider = next((one for one in (address.collection, Address(address.resource)) if one in self._answers), None)
+        if wider is None:
+            raise self._unread(address)
+        if self.live:
+            self._asking[-1].add(wider)
+        if address not in self._narrowed:
+            self._narrowed[address] = within(address, self._index(wider).get((address.namespace, address.name), ()))
+        return self._narrowed[address]
+
+    def _index(self, wider: Address) -> dict[tuple[str | None, str | None], list[Obj]]:
+        """The objects of a list by namespace and name, where None stands for any."""
+        if wider not in self._indexes:
+            index = self._indexes[wider] = {}
+            for obj in self._answers[wider]:
+                namespace, name = obj["metadata"].get("namespace"), obj["metadata"].get("name")
+                for key in {(namespace, name), (namespace, None), (None, name), (None, None)}:
+                    index.setdefault(key, []).append(obj)
+        return self._indexes[wider]
 
     def _with_assumptions(self, address: Address, objects: list[Obj]) -> list[Obj]:
         assumed = {at: obj for at, obj in self._assumed.items() if at.resource == address.resource}
@@ -162,13 +209,26 @@ class Snapshot:
     def _unread(self, source: Source[Any]) -> Unread:
         if source in self._failures:
             return Unread(self._failures[source])
+        if self.refusal:
+            return Unread(self.refusal)
         self.wanted.add(source)
         fix = "Run this against the cluster itself."
         if isinstance(source, Address):
             where = f"-n {quote(source.namespace)}" if source.namespace else "-A"
             fix = f"Add it to the saved objects: oc get {quote(source.resource)} {where} -o yaml"
             fix += "\nIf that lists nothing, save with: shiftwright diagnose --save FILE"
-        return Unread(Finding(NOT_COLLECTED, Severity.UNKNOWN, str(source), f"Not collected: {source}", fix=fix))
+        absent = Finding(NOT_COLLECTED, Severity.UNKNOWN, str(source), f"Not collected: {source}", fix=fix)
+        return Unread(absent, pending=self.live)
+
+
+def _topic(source: Source[Any]) -> Hashable:
+    """What the sources have in common that may answer for each other."""
+    address = source.address if isinstance(source, SlimPods) else source
+    return address.resource if isinstance(address, Address) else source
+
+
+def _is_same(one: object, other: object) -> bool:
+    return one is other or (isinstance(one, Finding) and one == other)
 
 
 def within(address: Address, objects: Iterable[Obj]) -> list[Obj]:

@@ -1,15 +1,38 @@
-"""Sources for rules that look at a whole cluster, where whole objects would be too much."""
+"""Sources besides API objects and probes. `cluster/sources.py` says how each is fetched and saved."""
 
 from dataclasses import dataclass
 
 from shiftwright.model.address import Address, Obj, Source
 
+_CONTAINERS = ("containers", "initContainers")
+_STATUSES = ("containerStatuses", "initContainerStatuses")
+POD_FIELDS = (
+    "metadata.{name,namespace,labels,ownerReferences,creationTimestamp,deletionTimestamp}",
+    "spec.{nodeName,schedulerName,resources,overhead,affinity.podAntiAffinity,volumes.persistentVolumeClaim}",
+    *(f"spec.{key}.{{name,image,resources,ports,restartPolicy}}" for key in _CONTAINERS),
+    "status.{phase,reason,message}",
+    "status.conditions.{type,status,reason,message,lastTransitionTime}",
+    *(f"status.{key}.{{name,ready,started,restartCount}}" for key in _STATUSES),
+    *(
+        f"status.{key}.{state}.{rest}"
+        for key in _STATUSES
+        for state in ("state", "lastState")
+        for rest in ("waiting", "running.{}", "terminated.{reason,exitCode,finishedAt}")
+    ),
+)
+"""What `SlimPods` keeps of every pod. A rule adds to it with `watch("pods", FIELD)`."""
+
+UNBOUND_POD_FIELDS = (
+    "spec.{affinity,nodeSelector,tolerations,topologySpreadConstraints,schedulingGates,hostNetwork,runtimeClassName}",
+)
+"""What it also keeps until the pod has a node."""
+
 
 @dataclass(frozen=True)
 class SlimPods(Source[list[Obj]]):
-    """Every pod in outline: its labels, owner, claims on its node, and status, and until it is bound, its wishes.
+    """Every pod, with only the fields above. A condition that is `True` has no time.
 
-    Outlines share their equal parts. Where whole pods are at hand, they stand in.
+    Replicas share their equal parts. Where whole pods are at hand, they answer for it.
     """
 
     namespace: str | None = None
@@ -42,3 +65,14 @@ class TlsCertificates(Source[list[Obj]]):
 
     def __str__(self) -> str:
         return "the certificates in Secrets"
+
+
+@dataclass(frozen=True)
+class NodeLog(Source[list[str]]):
+    """The last lines of a unit's journal, through the API server."""
+
+    node: str
+    unit: str
+
+    def __str__(self) -> str:
+        return f"the log of {self.unit} on Node {self.node}"

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from shiftwright.diagnosis.machines.survey import machine_findings
-from shiftwright.diagnosis.triage.machines import other_requests
+from shiftwright.diagnosis.rules.csrs import other_requests
 from shiftwright.engine.lock import lock_is_free
 from shiftwright.model.address import Address
 from shiftwright.model.snapshot import Missing
@@ -22,10 +22,10 @@ def test_a_csr_that_is_not_a_nodes_is_named_as_one_argument(name):
     csr = request("client", "w1", username="someone", signerName="example.com/own")
     csr["metadata"]["name"] = name
     csr["spec"]["request"] = ""
-    [lead] = other_requests(snapshot(csr))
-    assert shlex.split(lead.finding.fix) == ["oc", "describe", "csr", *["--"] * name.startswith("-"), name]
-    assert ";" not in list(shlex.shlex(lead.finding.fix, posix=True, punctuation_chars=True))
-    assert remedy_of(lead.finding) is None
+    [finding] = other_requests.check(snapshot(csr))
+    assert shlex.split(finding.fix) == ["oc", "describe", "csr", *["--"] * name.startswith("-"), name]
+    assert ";" not in list(shlex.shlex(finding.fix, posix=True, punctuation_chars=True))
+    assert remedy_of(finding) is None
 
 
 @pytest.mark.parametrize("name", NAMES[:4])

@@ -55,6 +55,7 @@ async def undo_plan(kubeconfig, flow, journal, accept=()):
 
 
 def approved(kubeconfig, planned):
+    assert not planned.blocked, planned.findings
     journal, claim = approve(Session(Options(kubeconfig)), planned)
     claim.close()
     return journal

@@ -61,7 +61,7 @@ async def test_refused_pods_show_and_clear_though_no_pod_ever_changes(cluster, m
 async def test_enter_on_a_consequence_opens_the_workflow_for_its_cause(cluster):
     set_status(cluster, "node", "a", {"conditions": [said("Ready", False, "[red]PLEG[/] \x1b[2J is not healthy")]})
     async with operating(kubeconfig=cluster.kubeconfig()) as operator:
-        screen = await operator.sees("Node a is NotReady: [red]PLEG[/]", "→ 1 pod on a cannot be counted on")
+        screen = await operator.sees("Node a is NotReady: [red]PLEG[/]", "→ 1 pod is on the NotReady node a")
         assert "\x1b" not in screen
         await operator.press("f", "down", "enter")
         await operator.sees("Revive a NotReady node", "[Inputs]", "> node a")

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from shiftwright.cluster.reader import Lookup
 from shiftwright.cluster.session import Session
+from shiftwright.cluster.sources import Lookup
 from shiftwright.engine.bastion.private_folder import RoomAt, failing_as
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.workflows.backup_control_plane import pieces

@@ -15,8 +15,8 @@ from typing import Any
 
 from shiftwright.cluster.ansible.environment import ansible_environment
 from shiftwright.cluster.gate import LocalRequest
-from shiftwright.cluster.reader import Lookup
 from shiftwright.cluster.session import Session
+from shiftwright.cluster.sources import Lookup
 from shiftwright.diagnosis.scaleup.releases import PACKAGED, Ansible, Playbooks, version_in
 from shiftwright.model.finding import Finding, Problem, Severity, declare
 from shiftwright.model.ids import BASTION_FILE

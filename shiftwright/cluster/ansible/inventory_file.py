@@ -10,8 +10,8 @@ from pathlib import Path
 from shiftwright.cluster.ansible.read_inventory import load_inventory, read_document, source_files
 from shiftwright.cluster.atomic_write import atomic_write
 from shiftwright.cluster.gate import Gate, LocalRequest
-from shiftwright.cluster.reader import Lookup
 from shiftwright.cluster.session import Session
+from shiftwright.cluster.sources import Lookup
 from shiftwright.inventory.formats import is_dynamic
 from shiftwright.inventory.model import Inventory
 from shiftwright.model.finding import Finding, Problem, Severity

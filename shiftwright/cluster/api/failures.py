@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import ClassVar
 
 from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.ids import API_UNREACHABLE, BAD_CERTIFICATE, FORBIDDEN, LOGIN_EXPIRED, NOT_FOUND
 
 
 class ApiFailure(Problem):
@@ -30,7 +31,7 @@ class ApiFailure(Problem):
 class Unreachable(ApiFailure):
     """No usable answer: no connection, a timeout, or 5xx. A write may have been applied all the same."""
 
-    id, severity = "api-unreachable", Severity.UNKNOWN
+    id, severity = API_UNREACHABLE, Severity.UNKNOWN
 
 
 class RequestFailed(Unreachable):
@@ -40,21 +41,21 @@ class RequestFailed(Unreachable):
 
 
 class Forbidden(ApiFailure):
-    id, severity = "forbidden", Severity.UNKNOWN
+    id, severity = FORBIDDEN, Severity.UNKNOWN
 
 
 class LoginExpired(ApiFailure):
     """The server refuses the login, or no login could be had."""
 
-    id, severity = "login-expired", Severity.UNKNOWN
+    id, severity = LOGIN_EXPIRED, Severity.UNKNOWN
 
 
 class BadCertificate(ApiFailure):
-    id, severity = "bad-certificate", Severity.UNKNOWN
+    id, severity = BAD_CERTIFICATE, Severity.UNKNOWN
 
 
 class NotFound(ApiFailure):
-    id = "not-found"
+    id = NOT_FOUND
     names_an_object = False  # True when it is the API server's own word on an object, not a 404 for a path
 
 

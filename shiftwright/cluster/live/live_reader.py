@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any, TypeVar
 
 from shiftwright.cluster.live.host_watch import Contact, HostState
@@ -21,7 +21,7 @@ from shiftwright.cluster.live.unit_watch import UnitWatch
 from shiftwright.cluster.reader import Reader
 from shiftwright.cluster.session import Session
 from shiftwright.diagnosis.hosts import Host, fleet
-from shiftwright.diagnosis.triage.failed_creates import lacks_pods
+from shiftwright.diagnosis.rules.failed_creates import lacks_pods
 from shiftwright.diagnosis.triage.linking import WHOLE_SERVER
 from shiftwright.model.address import Address, Source
 from shiftwright.model.finding import Finding, Problem, Ref, Severity, declare
@@ -35,6 +35,7 @@ HOST_CONNECTING = declare(
 T = TypeVar("T")
 
 _CLOCK_SECONDS = 60.0  # some findings come with age alone
+_RESULT_LIFE = timedelta(seconds=30)  # of a rule whose sources have not changed
 _FAR_CHANGE_SECONDS = 60.0  # for how long an answer outlasts a change in another namespace
 _FAILURE_SECONDS, _REFUSAL_SECONDS = 10.0, 300.0
 _BUSY_HOST_SECONDS, _QUIET_HOST_SECONDS, _SECONDS_PER_HOST = 5.0, 60.0, 3.0
@@ -57,7 +58,7 @@ class LiveReader(Reader):
     """
 
     def __init__(self, session: Session, watches: Watches, on_loss: Callable[[], None]) -> None:
-        super().__init__(session)
+        super().__init__(session, bounded=True)
         self._watches, self._on_loss = watches, on_loss
         self._lists: dict[Source[Any], FollowedList] = {}
         self._early: dict[Source[Any], FollowedList] = {}  # subscribed to before the rule has asked for them
@@ -67,6 +68,7 @@ class LiveReader(Reader):
         self._changed_in: dict[str, float] = {}  # by namespace; the empty name stands for the whole cluster
         self._changed_on: dict[str, float] = {}  # by host
         self._changed, self._urgent = asyncio.Event(), asyncio.Event()
+        self._last: Snapshot | None = None
         self.lost: Finding | None = None  # why the API's half of the last result is not current
 
     @property
@@ -151,6 +153,9 @@ class LiveReader(Reader):
         cluster = Snapshot(datetime.now(UTC), live=True)
         for source in [*self._lists, *self._cached]:
             await self._collect(source, cluster, [])
+        if self._last:
+            cluster.reuse(self._last, _RESULT_LIFE)
+        self._last = cluster
         if (hosts := await self.evaluate(_hosts_in, cluster)) is not None:
             await self._cover(hosts)
         result = await self.evaluate(rule, cluster)
@@ -158,11 +163,9 @@ class LiveReader(Reader):
             self._lists.pop(source).close()
         self._cached = {source: cached for source, cached in self._cached.items() if source in cluster.asked}
         self._withdrawn = {source: why for source, why in self._withdrawn.items() if source in cluster.asked}
-        failures = [
-            cached.failure for cached in self._cached.values() if cached.failure and cached.failure.id in WHOLE_SERVER
-        ]
-        failures = [one.subscription.failure for one in self._lists.values() if one.subscription.failure]
-        self.lost = next(iter([*failures, *self._withdrawn.values(), *failures]), None)
+        reads = [one.failure for one in self._cached.values() if one.failure and one.failure.id in WHOLE_SERVER]
+        watches = [one.subscription.failure for one in self._lists.values() if one.subscription.failure]
+        self.lost = next(iter([*watches, *self._withdrawn.values(), *reads]), None)
         return result
 
     async def _fresh(self, source: Source[Any], api_down: Sequence[Finding]) -> Any:

@@ -16,7 +16,8 @@ from shiftwright.cluster.saved.opening import evaluate_saved, skipped_files
 from shiftwright.cluster.session import Session
 from shiftwright.cluster.slim.shape import Row, Shape
 from shiftwright.model.address import Address, Obj, Source
-from shiftwright.model.finding import Finding, Severity, declare
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.ids import NOT_EXAMINED
 from shiftwright.model.objects import name_of
 from shiftwright.model.snapshot import Snapshot, Unread, within
 from shiftwright.model.sources import SlimPods
@@ -25,7 +26,6 @@ from shiftwright.text import count
 if TYPE_CHECKING:
     from shiftwright.diagnosis.triage import Triage
 
-NOT_EXAMINED = declare("not-examined", "In the app on saved objects: what they leave out.")
 
 T = TypeVar("T")
 

@@ -1,4 +1,4 @@
-"""One host's answers, cut down for a snapshot. Files keep their line numbers, since findings name them."""
+"""The hosts' answers, cut down for a snapshot. Files keep their line numbers, since findings name them."""
 
 import json
 import re
@@ -24,14 +24,22 @@ _ASSIGNMENT = re.compile(r""""(\w+)=[^"]*"|'(\w+)=[^']*'|(\w+)=(?:"[^"]*"|'[^']*
 _SHORTEST_SECRET = 6
 
 
-def host_answers(answers: Mapping[Probe[Any], Any]) -> dict[Probe[Any], Any]:
+def redact_probes(answers: Mapping[Probe[Any], Any]) -> dict[Probe[Any], Any]:
+    """Each host's answers are redacted together: a secret in one of its files may also stand in its journal."""
+    by_host: dict[str, dict[Probe[Any], Any]] = {}
+    for probe, answer in answers.items():
+        by_host.setdefault(probe.host, {})[probe] = answer
+    return {probe: answer for its in by_host.values() for probe, answer in _of_one_host(its).items()}
+
+
+def _of_one_host(answers: Mapping[Probe[Any], Any]) -> dict[Probe[Any], Any]:
     units = [one for answer in answers.values() if isinstance(answer, Mapping) for one in answer.values()]
     files = [answer for answer in answers.values() if isinstance(answer, HostFile)]
-    sieve = _Sieve([unit for unit in units if isinstance(unit, Unit)], files)
-    return {probe: sieve.sifted(answer) for probe, answer in answers.items()}
+    redactor = _Redactor([unit for unit in units if isinstance(unit, Unit)], files)
+    return {probe: redactor.redacted(answer) for probe, answer in answers.items()}
 
 
-class _Sieve:
+class _Redactor:
     def __init__(self, units: list[Unit], files: list[HostFile]) -> None:
         self._unit_files = {path for unit in units for path in unit_files(unit)}
         self._variable_files = {"/etc/etcd/etcd.conf", *(one.path for unit in units for one in unit.environment_files)}
@@ -45,7 +53,7 @@ class _Sieve:
             lines += [spelt(value) for key, value in service_settings(file.text, file.path) if key == "ExecStart"]
         self._used = {name for line in lines for name in re.findall(r"\$\{?(\w+)", self._text(line))}
 
-    def sifted(self, value: Any) -> Any:
+    def redacted(self, value: Any) -> Any:
         if isinstance(value, str):
             return self._text(value)
         if isinstance(value, HostFile):
@@ -54,10 +62,10 @@ class _Sieve:
             variables = {name: text if self._is_read(name) else HIDDEN for name, text in value.environment.items()}
             value = replace(value, environment=variables, exec_start_pre=())
         if is_dataclass(value) and not isinstance(value, type):
-            return replace(value, **{field.name: self.sifted(getattr(value, field.name)) for field in fields(value)})
+            return replace(value, **{field.name: self.redacted(getattr(value, field.name)) for field in fields(value)})
         if isinstance(value, Mapping):
-            return {key: self.sifted(inner) for key, inner in value.items()}
-        return tuple(map(self.sifted, value)) if isinstance(value, tuple | list) else value
+            return {key: self.redacted(inner) for key, inner in value.items()}
+        return tuple(map(self.redacted, value)) if isinstance(value, tuple | list) else value
 
     def _is_read(self, variable: str) -> bool:
         return not _is_secret(variable) and (variable in self._used or bool(_READ_BY_NAME.fullmatch(variable)))
@@ -85,12 +93,12 @@ class _Sieve:
         return "\n".join(next(filter(None, choices), "") for choices in lines)
 
     def _environment(self, line: str) -> str:
-        def sifted(found: re.Match[str]) -> str:
+        def redacted(found: re.Match[str]) -> str:
             name = found[1] or found[2] or found[3]
             return found[0] if self._is_read(name) else f"{name}={HIDDEN}"
 
         key, rest = re.findall(r"(?s)^(\s*Environment\s*=)?(.*)", line)[0]
-        return str(key) + _ASSIGNMENT.sub(sifted, rest)
+        return str(key) + _ASSIGNMENT.sub(redacted, rest)
 
 
 def _is_secret(name: str) -> bool:

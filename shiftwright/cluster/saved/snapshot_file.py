@@ -18,22 +18,19 @@ import msgspec
 
 from shiftwright import __version__, probes
 from shiftwright.cluster.atomic_write import atomic_write
-from shiftwright.diagnosis.hosts import SshToNodes
-from shiftwright.inventory.model import TheInventory
-from shiftwright.model.address import Access, Address, Source
+from shiftwright.cluster.sources import KINDS, SourceKind, kind_of
+from shiftwright.model.address import Address, Source
 from shiftwright.model.finding import BadInput, Finding, Severity
 from shiftwright.model.ids import NOT_COLLECTED
-from shiftwright.model.platform import ServedAs, WhichPlatform
 from shiftwright.model.redaction import redact_finding
 from shiftwright.model.snapshot import Snapshot, Unread, within
-from shiftwright.model.sources import SlimPods, TlsCertificates, VisibleNamespaces
+from shiftwright.model.sources import SlimPods, TlsCertificates
 from shiftwright.probes.probe import Probe
 
 T = TypeVar("T")
 
 FORMAT = 1
 _MARK = "shiftwright_snapshot"
-_SOURCES = (Address, Access, SlimPods, TlsCertificates, VisibleNamespaces, WhichPlatform, ServedAs)
 
 
 class _Entry(msgspec.Struct, omit_defaults=True):
@@ -41,6 +38,10 @@ class _Entry(msgspec.Struct, omit_defaults=True):
     of: dict[str, Any]
     answer: Any = None
     failure: Finding | None = None
+
+
+class _Object(msgspec.Struct):
+    metadata: dict[str, Any]
 
 
 class _File(msgspec.Struct):
@@ -88,12 +89,15 @@ def snapshot_in(document: dict[str, Any], place: str) -> Snapshot:
         file = msgspec.convert(document, _File)
         cluster = _Replayed(file.taken, live=file.live)
         cluster.left_out = file.left_out
-        for entry in (entry for entry in file.sources if entry.source in _kinds()):
-            kind = _kinds()[entry.source]
+        stored = _stored()
+        for entry in (entry for entry in file.sources if entry.source in stored):
+            kind = stored[entry.source]
             source = msgspec.convert(entry.of, kind)
             if entry.failure:
                 cluster.record_failure(source, entry.failure)
             else:
+                if kind in (Address, SlimPods):
+                    msgspec.convert(entry.answer, list[_Object])
                 cluster.record(source, msgspec.convert(entry.answer, _answer_type(kind), dec_hook=_path))
     except (msgspec.ValidationError, RecursionError) as error:
         raise BadInput(
@@ -103,12 +107,14 @@ def snapshot_in(document: dict[str, Any], place: str) -> Snapshot:
 
 
 def _entries(cluster: Snapshot) -> Iterator[_Entry]:
-    from shiftwright.cluster.saved.redact_objects import without_secrets
-
-    asked = sorted((one for one in cluster.asked if _stored_name(type(one)) in _kinds()), key=repr)
+    stored = _stored().values()
+    asked = sorted((one for one in cluster.asked if type(one) in stored), key=repr)
     read = {source: cluster.attempt(cluster.read, source) for source in asked}
-    answers = {source: answer for source, answer in read.items() if not isinstance(answer, Unread)}
-    answers = without_secrets({source: answer for source, answer in answers.items() if not _follows(source, answers)})
+    known = {source: answer for source, answer in read.items() if not isinstance(answer, Unread)}
+    by_kind: dict[SourceKind, dict[Source[Any], Any]] = {}
+    for source in (one for one in known if not _follows(one, known)):
+        by_kind.setdefault(kind_of(type(source)), {})[source] = known[source]
+    answers = {source: one for kind, its in by_kind.items() if kind.redact for source, one in kind.redact(its).items()}
     for source, answer in read.items():
         name, fields = _stored_name(type(source)), msgspec.to_builtins(source)
         if isinstance(answer, Unread):
@@ -124,16 +130,20 @@ def _follows(source: Source[Any], answers: dict[Source[Any], Any]) -> bool:
     return isinstance(source, Address) and source != source.collection and source.collection in answers
 
 
+def _stored() -> dict[str, type[Source[Any]]]:
+    """The sources that have a redactor, by the name under which they are stored."""
+    return {_stored_name(one): one for one in (*KINDS, *_probes()) if one is not Probe and kind_of(one).redact}
+
+
 @cache
-def _kinds() -> dict[str, type[Source[Any]]]:
+def _probes() -> list[type]:
     for module in pkgutil.iter_modules(probes.__path__):
         import_module(f"{probes.__name__}.{module.name}")
-    known = [kind for kind in Probe.__subclasses__() if kind.__module__.startswith(probes.__name__)]
-    return {_stored_name(kind): kind for kind in (*_SOURCES, TheInventory, SshToNodes, *known)}
+    return [kind for kind in Probe.__subclasses__() if kind.__module__.startswith(probes.__name__)]
 
 
-def _stored_name(kind: type) -> str:
-    return "Census" if kind is SlimPods else kind.__name__
+def _stored_name(source: type) -> str:
+    return kind_of(source).stored_as or source.__name__
 
 
 def _answer_type(kind: type[Source[Any]]) -> Any:

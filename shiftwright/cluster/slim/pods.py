@@ -1,107 +1,35 @@
-"""A pod in outline: what the rules need of every pod, in about a fiftieth of the memory of the whole.
+"""Slim pods: the fields that the rules need of every pod, in about a fiftieth of the memory of the whole.
 
 A part is cut down by decoding it into a struct of the wanted fields. Its JSON is then the key under which
 replicas share one copy.
 """
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from sys import intern
 from typing import Any
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import Raw
 
+from shiftwright.cluster.slim.kept import ABSENT, struct_of
 from shiftwright.cluster.slim.shape import Metadata, Slim
+from shiftwright.diagnosis.triage.rule import needs_of
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Problem, Severity, declare
+from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.ids import API_UNREACHABLE
+from shiftwright.model.needs import FieldTree, field_tree
+from shiftwright.model.sources import POD_FIELDS, UNBOUND_POD_FIELDS
 
-API_UNREACHABLE = declare("api-unreachable", "Check the network, the proxy and the server.")
-
-_ABSENT, _EMPTY = Raw(b"null"), Raw(b"{}")
-
-
-class _Kept(Struct, gc=False, rename="camel", omit_defaults=True):
-    pass
-
-
-class _Container(_Kept):
-    name: str = ""
-    image: str = ""
-    resources: Raw = _ABSENT
-    ports: Raw = _ABSENT
-    restart_policy: str | None = None
-
-
-class _Volume(_Kept):
-    persistent_volume_claim: Raw = _ABSENT
-
-
-class _Repulsion(_Kept):
-    pod_anti_affinity: Raw = _ABSENT
-
-
-class _BoundSpec(_Kept):
-    node_name: str = ""
-    scheduler_name: str = ""
-    containers: list[_Container] | None = None
-    init_containers: list[_Container] | None = None
-    volumes: list[_Volume] | None = None
-    resources: Raw = _ABSENT
-    overhead: Raw = _ABSENT
-    affinity: _Repulsion | None = None
-
-
-class _Wishes(_Kept):
-    affinity: Raw = _ABSENT
-    node_selector: Raw = _ABSENT
-    tolerations: Raw = _ABSENT
-    topology_spread_constraints: Raw = _ABSENT
-    scheduling_gates: Raw = _ABSENT
-    host_network: bool = False
-    runtime_class_name: str | None = None
-
-
-class _Ended(_Kept):
-    reason: str = ""
-    exit_code: int = 0
-    finished_at: str | None = None
-
-
-class _State(_Kept):
-    waiting: Raw = _ABSENT
-    running: _Kept | None = None
-    terminated: _Ended | None = None
-
-
-class _ContainerStatus(_Kept):
-    name: str = ""
-    ready: bool = False
-    started: bool | None = None
-    restart_count: int = 0
-    state: _State | None = None
-    last_state: _State | None = None
-
-
-class _Condition(_Kept):
-    type: str = ""
-    status: str = ""
-    reason: str = ""
-    message: str = ""
-    last_transition_time: str | None = None
-
-
-class _Status(_Kept):
-    phase: str = ""
-    reason: str = ""
-    message: str = ""
-    conditions: list[_Condition] | None = None
-    container_statuses: list[_ContainerStatus] | None = None
-    init_container_statuses: list[_ContainerStatus] | None = None
+_EMPTY, _TRUE = Raw(b"{}"), Raw(b'"True"')
+_encode = msgspec.json.Encoder().encode
 
 
 class _Metadata(Metadata, frozen=True):
-    labels: Raw = _ABSENT
-    owner_references: Raw = _ABSENT
+    labels: Raw = ABSENT
+    owner_references: Raw = ABSENT
+    uid: Raw = ABSENT
+    annotations: Raw = ABSENT
+    finalizers: Raw = ABSENT
 
 
 class PodParts(Slim, frozen=True):
@@ -110,17 +38,30 @@ class PodParts(Slim, frozen=True):
     status: Raw = _EMPTY
 
 
-_SPEC, _WISHES, _STATUS = msgspec.json.Decoder(_BoundSpec), msgspec.json.Decoder(_Wishes), msgspec.json.Decoder(_Status)
-_encode = msgspec.json.Encoder().encode
-
-
 def slim_pod(pod: PodParts) -> Obj:
     try:
         return {"metadata": _metadata(pod.metadata), "spec": _spec(pod.spec), "status": _status(pod.status)}
-    except (msgspec.DecodeError, RecursionError) as error:
+    except (msgspec.DecodeError, RecursionError, AttributeError) as error:
         name = f"{pod.metadata.namespace}/{pod.metadata.name}"
         summary = f"Pod {name} is not as an API server writes it: {error}"
         raise Problem(Finding(API_UNREACHABLE, Severity.UNKNOWN, name, summary)) from None
+
+
+@cache
+def pod_fields(*more: str) -> FieldTree:
+    return field_tree(
+        [*POD_FIELDS, *more, *(one for need in needs_of("pods") if need.is_watched for one in need.fields)]
+    )
+
+
+@cache
+def _decoder(part: str, *more: str) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(struct_of(pod_fields(*more)[part] or {}))
+
+
+@cache
+def _further_metadata() -> tuple[str, ...]:
+    return tuple(key for key in ("uid", "annotations", "finalizers") if key in (pod_fields()["metadata"] or ()))
 
 
 @lru_cache(maxsize=2048)  # replicas are neighbours in a list
@@ -136,23 +77,23 @@ def _metadata(given: _Metadata) -> Obj:
         "labels": _shared(bytes(given.labels)),
         "ownerReferences": _shared(bytes(given.owner_references)),
     }
+    for key in _further_metadata():
+        if (raw := getattr(given, key)) is not ABSENT:
+            metadata[key] = _shared(bytes(raw))
     return metadata | {"deletionTimestamp": given.deletion_timestamp} if given.deletion_timestamp else metadata
 
 
 def _spec(raw: Raw) -> Obj:
-    spec = _SPEC.decode(raw)
-    node, spec.node_name = spec.node_name, ""
-    spec.volumes = [one for one in spec.volumes or () if one.persistent_volume_claim is not _ABSENT] or None
-    if spec.affinity and spec.affinity.pod_anti_affinity is _ABSENT:
-        spec.affinity = None
-    shared: Obj = _shared(_encode(spec))
-    return shared | ({"nodeName": intern(node)} if node else _shared(_encode(_WISHES.decode(raw))))
+    spec = _decoder("spec").decode(raw)
+    node, spec.nodeName = _shared(bytes(spec.nodeName)), ABSENT
+    shared: Obj = _shared(_encode(spec if node else _decoder("spec", *UNBOUND_POD_FIELDS).decode(raw)))
+    return shared | {"nodeName": node} if node else shared
 
 
 def _status(raw: Raw) -> Obj:
-    status = _STATUS.decode(raw)
+    status = _decoder("status").decode(raw)
     for entry in status.conditions or ():
-        if entry.status == "True":
-            entry.last_transition_time = None
+        if entry.status == _TRUE:
+            entry.lastTransitionTime = ABSENT
     shared: Obj = _shared(_encode(status))
     return shared

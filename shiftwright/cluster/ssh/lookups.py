@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from shiftwright.cluster.reader import Lookup
 from shiftwright.cluster.session import Session
+from shiftwright.cluster.sources import Lookup
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from copy import deepcopy
 
 from shiftwright.model.address import Obj
-from shiftwright.model.objects import dig
+from shiftwright.model.objects import dig, is_deleting
 from shiftwright.model.quantity import Amounts, amounts, largest, spell, total
 
 
@@ -34,6 +34,11 @@ def lasting_containers(pod: Obj) -> list[Obj]:
     """The containers that run for the pod's whole life: sidecars, then the main ones."""
     sidecars = filter(_is_sidecar, dig(pod, "spec", "initContainers", default=[]))
     return [*sidecars, *dig(pod, "spec", "containers", default=[])]
+
+
+def is_waiting(pod: Obj) -> bool:
+    """Whether it is Pending, with no node yet."""
+    return not (node_of(pod) or is_finished(pod) or is_deleting(pod))
 
 
 def node_of(pod: Obj) -> str:

@@ -1,6 +1,6 @@
-"""Every rule that applies, across the API and the hosts, with consequences beneath their causes."""
+"""Running every rule, and setting consequences beneath their causes."""
 
 from shiftwright.diagnosis.triage.linking import Linked
-from shiftwright.diagnosis.triage.rules import Triage, triage
+from shiftwright.diagnosis.triage.run import Triage, triage
 
 __all__ = ["Linked", "Triage", "triage"]

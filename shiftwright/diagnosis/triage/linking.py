@@ -5,48 +5,23 @@ No rule knows another's findings. Each says what it shows to be broken, and what
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from enum import Enum, auto
 from typing import Any
 
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.diagnosis.links import API_SERVER
+from shiftwright.model.finding import Finding, Ref, Severity
+from shiftwright.model.ids import API_UNREACHABLE, BAD_CERTIFICATE, FORBIDDEN, LOGIN_EXPIRED, NOT_COLLECTED
 from shiftwright.model.redaction import redact_finding
 from shiftwright.text import count, some
 
+WHOLE_SERVER = (API_UNREACHABLE, LOGIN_EXPIRED, BAD_CERTIFICATE)
+_GAPS = {FORBIDDEN: "You may not read", NOT_COLLECTED: "Not collected:"}
 _URGENCY = list(Severity)
-_MOST_NAMED = 12
-
-
-class Broken(Enum):
-    """What can be broken. With a name it makes a `Mark`."""
-
-    API = auto()
-    UNIT = auto()  # HOST/UNIT
-    DISK = auto()  # of a host
-    CERTIFICATE = auto()  # of a host
-    KUBELET = auto()  # the node's own unit; this and the next four go by the Node's name
-    FOOTING = auto()  # anything else that a node stands on: its runtime, disk, certificate or Machine
-    NODE = auto()
-    PRESSURE = auto()
-    NODE_DISK = auto()
-    NAMESPACE = auto()  # some of its pods
-    SETTING = auto()  # NAMESPACE/CAUSE: what a namespace imposes on all of its pods
-    POOLS = auto()
-    OPERATOR = auto()
-
-
-Mark = tuple[Broken, str]
-
-
-@dataclass(frozen=True)
-class Lead:
-    finding: Finding
-    shows: tuple[Mark, ...] = ()
-    blames: tuple[Mark, ...] = ()  # the nearest cause first
+_MOST_NAMED, _MOST_RELATED = 12, 3
 
 
 @dataclass(frozen=True)
 class Linked(Finding):
-    """A finding, without secrets, and what follows from it. It is as urgent as the worst of that."""
+    """A finding without secrets, and what certainly follows from it. It is as urgent as the worst of that."""
 
     consequences: tuple["Linked", ...] = ()
 
@@ -64,28 +39,35 @@ class Linked(Finding):
         return super().as_json() | {"evidence": [*self.evidence, *effects], "consequences": nested}
 
 
-def linked(leads: Sequence[Lead]) -> list[Linked]:
+def linked(findings: Sequence[Finding]) -> list[Linked]:
     """The top findings: errors first, and otherwise in the order given."""
-    leads = _with_gaps_joined(list({lead.finding: lead for lead in leads}.values()))
-    showing: dict[Mark, int] = {}
-    for number, lead in enumerate(leads):
-        for mark in lead.shows:
-            showing.setdefault(mark, number)
+    findings = _with_gaps_joined(list(dict.fromkeys(findings)))
+    breaking: dict[Ref, list[int]] = {}
+    for number, finding in enumerate(findings):
+        own = [finding.about] if finding.about and finding.severity is Severity.ERROR else []
+        for ref in (*finding.breaks, *own):
+            breaking.setdefault(ref, []).append(number)
     cause_of: dict[int, int] = {}
     effects: dict[int | None, list[int]] = {}
-    for number, lead in enumerate(leads):
-        suspects = (showing[mark] for mark in lead.blames if mark in showing)
+    for number, finding in enumerate(findings):
+        suspects = (breaking[ref][0] for ref in finding.caused_by if ref in breaking)
         cause = next((one for one in suspects if _top_of(one, cause_of) != number), None)
         if cause is not None:
             cause_of[number] = cause
         effects.setdefault(cause, []).append(number)
 
+    def with_related(number: int) -> Finding:
+        finding, top = findings[number], _top_of(number, cause_of)
+        others = dict.fromkeys(one for ref in finding.may_follow for one in breaking.get(ref, ())[:_MOST_NAMED])
+        related = [findings[one] for one in others if _top_of(one, cause_of) != top][:_MOST_RELATED]
+        return replace(finding, evidence=(*finding.evidence, *(f"May be related: {one.summary}" for one in related)))
+
     def following(cause: int | None) -> list[Linked]:
         found = []
         for number in effects.get(cause, ()):
-            own, below = redact_finding(leads[number].finding), tuple(following(number))
+            own, below = redact_finding(with_related(number)), tuple(following(number))
             severity = min((one.severity for one in (own, *below)), key=_URGENCY.index)
-            found.append(Linked(own.id, severity, own.subject, own.summary, own.evidence, own.fix, False, below))
+            found.append(Linked(**vars(replace(own, severity=severity, waivable=False)), consequences=below))
         return sorted(found, key=lambda finding: _URGENCY.index(finding.severity))
 
     return following(None)
@@ -97,26 +79,24 @@ def _top_of(number: int, cause_of: dict[int, int]) -> int:
     return number
 
 
-_GAPS = {"forbidden": "You may not read", "not-collected": "Not collected:"}
-WHOLE_SERVER = ("api-unreachable", "login-expired", "bad-certificate")
-
-
-def _with_gaps_joined(leads: list[Lead]) -> list[Lead]:
-    """One finding for each way in which reading the API failed."""
+def _with_gaps_joined(findings: list[Finding]) -> list[Finding]:
+    """The findings, with one for each way in which reading the API failed."""
     kept = []
     gaps: dict[str, list[Finding]] = {}
-    for lead in leads:
-        if lead.finding.id in (*_GAPS, *WHOLE_SERVER):
-            gaps.setdefault(lead.finding.id, []).append(lead.finding)
+    for finding in findings:
+        if finding.id in (*_GAPS, *WHOLE_SERVER):
+            gaps.setdefault(finding.id, []).append(finding)
         else:
-            kept.append(lead)
-    for id, (first, *others) in gaps.items():
-        if others and id in _GAPS:
+            kept.append(finding)
+    for first, *others in gaps.values():
+        if others and first.id in _GAPS:
             subjects = list(dict.fromkeys(one.subject for one in (first, *others)))
-            summary = f"{_GAPS[id]} {some(subjects, 4)}, so faults there cannot be ruled out"
+            summary = f"{_GAPS[first.id]} {some(subjects, 4)}, so faults there cannot be ruled out"
             evidence = list(dict.fromkeys(one.summary for one in (first, *others)))
             if evidence[_MOST_NAMED:]:
                 evidence[_MOST_NAMED:] = [f"and {count(len(evidence) - _MOST_NAMED, 'other')}"]
-            first = replace(first, subject="cluster", summary=summary, evidence=tuple(evidence))
-        kept.append(Lead(first, blames=((Broken.API, ""),) if id in ("api-unreachable", "bad-certificate") else ()))
+            first = replace(first, subject="cluster", summary=summary, evidence=tuple(evidence), about=None)
+        kept.append(
+            replace(first, caused_by=(API_SERVER,)) if first.id in (API_UNREACHABLE, BAD_CERTIFICATE) else first
+        )
     return kept

@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
+from shiftwright.diagnosis.ids import CERTIFICATE_EXPIRED, CERTIFICATE_EXPIRING
 from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.probes.certificates import Certificate, ReadCertificates
 from shiftwright.probes.vitals import Disk, ReadVitals
 from shiftwright.text import some, span
 
-CERTIFICATE_EXPIRED = declare("certificate-expired", "TODO")
-CERTIFICATE_EXPIRING = declare("certificate-expiring", "TODO")
 CLOCK_SKEW = declare("clock-skew", "30 seconds from the bastion's clock (warning), or 5 minutes (error).")
 
 _SKEW_WARNING, _SKEW_ERROR = 30, 300  # seconds; a busy host can take several to answer

@@ -14,8 +14,8 @@ from typing import IO, Annotated, cast
 from pydantic import AfterValidator
 
 from shiftwright.cluster.atomic_write import atomic_write
-from shiftwright.cluster.reader import Lookup
 from shiftwright.cluster.session import Session
+from shiftwright.cluster.sources import Lookup
 from shiftwright.cluster.state_files import NotPlain, folder_at, is_state, open_to_read
 from shiftwright.model.finding import Finding, Problem, Severity
 from shiftwright.model.ids import BASTION_FILE

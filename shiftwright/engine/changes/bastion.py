@@ -10,8 +10,8 @@ from typing import ClassVar
 
 from shiftwright.cluster.atomic_write import atomic_write
 from shiftwright.cluster.gate import LocalRequest
-from shiftwright.cluster.reader import Lookup
 from shiftwright.cluster.session import Session
+from shiftwright.cluster.sources import Lookup
 from shiftwright.engine.change import Change, Preview, StepContext
 from shiftwright.engine.changes.diffs import as_yaml, data_diff
 from shiftwright.engine.ids import NAME_TAKEN

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import ClassVar
 
 from shiftwright.cluster.ansible.playbook import Attempt
-from shiftwright.cluster.reader import Lookup
 from shiftwright.cluster.session import Session
+from shiftwright.cluster.sources import Lookup
 from shiftwright.cluster.state_files import is_there, open_private, open_to_read, state_folder
 from shiftwright.diagnosis.ids import PLAYBOOK_FAILED
 from shiftwright.diagnosis.scaleup.failures import explain

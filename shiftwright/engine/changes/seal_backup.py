@@ -12,8 +12,8 @@ from typing import ClassVar
 from pydantic import ValidationError
 
 from shiftwright.cluster.gate import LocalRequest
-from shiftwright.cluster.reader import Lookup
 from shiftwright.cluster.session import Session
+from shiftwright.cluster.sources import Lookup
 from shiftwright.cluster.state_files import is_own, make_private, open_to_read, state_folder
 from shiftwright.engine.bastion.private_folder import digest_of, failing_as, flaws_in, write_file, write_sums
 from shiftwright.engine.bastion.verify_backup import judge

@@ -4,8 +4,8 @@ import asyncio
 from dataclasses import dataclass
 from pathlib import Path
 
-from shiftwright.cluster.reader import Lookup
 from shiftwright.cluster.session import Session
+from shiftwright.cluster.sources import Lookup
 from shiftwright.engine.bastion.private_folder import flaws_in
 from shiftwright.engine.condition import Condition, Observation, Written
 from shiftwright.model.finding import Finding, Problem, Severity

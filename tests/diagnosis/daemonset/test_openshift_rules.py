@@ -5,7 +5,7 @@ import pytest
 from shiftwright.cluster.saved.opening import load_dump
 from shiftwright.cluster.saved.snapshot_file import save_snapshot
 from shiftwright.diagnosis.daemonset import Verdict, explain
-from shiftwright.diagnosis.triage.daemonsets import daemonset_leads
+from shiftwright.diagnosis.rules import daemonsets as rules
 from shiftwright.model.finding import Severity
 from shiftwright.model.platform import Flavour, Platform
 from shiftwright.model.snapshot import findings_of
@@ -127,8 +127,10 @@ def test_a_selector_that_will_delete_every_pod_is_an_error(platform):
 
 @pytest.mark.parametrize(("selector", "said"), [("pool=none", ["namespace-node-selector"]), ("pool=main", [])])
 def test_diagnose_sees_that_selector_while_the_status_is_healthy(selector, said):
-    leads = daemonset_leads(cluster(agent(1, ["edge"], nodeSelector={"tier": "edge"}), {PROJECT: selector}), None)
-    assert [lead.finding.id for lead in leads] == said
+    found = rules.daemonsets.check(
+        cluster(agent(1, ["edge"], nodeSelector={"tier": "edge"}), {PROJECT: selector}), None
+    )
+    assert [finding.id for finding in found] == said
 
 
 def test_a_selector_that_will_delete_some_pods_is_a_warning_and_blocks_a_fix_that_would_sync():

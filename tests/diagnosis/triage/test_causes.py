@@ -9,10 +9,10 @@ import trustme
 
 from shiftwright.diagnosis.hosts import SshToNodes
 from shiftwright.diagnosis.triage import triage
-from shiftwright.diagnosis.triage.operators import OPERATORS, POOLS, VERSIONS
 from shiftwright.inventory.model import TheInventory
 from shiftwright.model.address import Address
 from shiftwright.model.platform import Flavour, Platform, ServedAs, WhichPlatform
+from shiftwright.model.resources import CLUSTER_OPERATORS, CLUSTER_VERSIONS, POOLS
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.model.sources import SlimPods, TlsCertificates
 from tests.builders import (
@@ -31,7 +31,7 @@ from tests.builders import (
 )
 from tests.diagnosis.units import recorded
 
-RESOURCES = {"ClusterOperator": OPERATORS, "MachineConfigPool": POOLS, "ClusterVersion": VERSIONS}
+RESOURCES = {"ClusterOperator": CLUSTER_OPERATORS, "MachineConfigPool": POOLS, "ClusterVersion": CLUSTER_VERSIONS}
 RESOURCES |= {"CertificateSigningRequest": "certificatesigningrequests.certificates.k8s.io"}
 RESOURCES |= {"ReplicaSet": "replicasets.apps", "Job": "jobs.batch"}
 RESOURCES |= {"Infrastructure": "infrastructures.config.openshift.io"}

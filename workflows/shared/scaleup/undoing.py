@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
-from shiftwright.cluster.reader import Lookup
 from shiftwright.cluster.session import Session
+from shiftwright.cluster.sources import Lookup
 from shiftwright.cluster.state_files import open_to_read
 from shiftwright.diagnosis.scaleup.transcript import Transcript
 from shiftwright.engine.bastion.private_folder import failing_as

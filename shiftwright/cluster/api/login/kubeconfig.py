@@ -10,10 +10,9 @@ from urllib.parse import urlsplit
 
 from shiftwright.cluster.api.login.kubeconfig_file import Cluster, Kubeconfig, User, read_kubeconfigs
 from shiftwright.cluster.options import Options
-from shiftwright.model.finding import BadInput, Finding, Problem, Severity, declare
+from shiftwright.model.finding import BadInput, Finding, Problem, Severity
+from shiftwright.model.ids import NO_KUBECONFIG
 from shiftwright.text import quote, some
-
-NO_KUBECONFIG = declare("no-kubeconfig", "TODO")
 
 _PORTS = {"http": 80, "https": 443}
 

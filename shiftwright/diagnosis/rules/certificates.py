@@ -10,11 +10,13 @@ from functools import lru_cache
 
 from cryptography import x509
 
-from shiftwright.diagnosis.triage.linking import Lead
+from shiftwright.diagnosis.ids import CERTIFICATE_EXPIRED, CERTIFICATE_EXPIRING
+from shiftwright.diagnosis.triage.rule import Layer, rule
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Ref, Severity
+from shiftwright.model.needs import watch
 from shiftwright.model.objects import annotations_of, dig, qualified_name
-from shiftwright.model.snapshot import Snapshot, Unread
+from shiftwright.model.snapshot import Snapshot
 from shiftwright.model.sources import TlsCertificates
 from shiftwright.text import quote
 
@@ -34,11 +36,16 @@ class _Certificate:
     ends: datetime
 
 
-def secret_leads(cluster: Snapshot, namespace: str | None) -> Iterator[Lead]:
-    """Warnings, since nothing shows whether a Secret is in use. Few may read Secrets, so that is no finding."""
-    secrets = cluster.attempt(cluster.read, TlsCertificates(namespace))
+@rule(
+    Layer.PODS,
+    watch("secrets", selector=TlsCertificates().address.fields),
+    namespaced=True,
+    optional="certificates in Secrets",
+)
+def secret_certificates(cluster: Snapshot, namespace: str | None) -> Iterator[Finding]:
+    """Find certificates near their end. They are warnings, since nothing shows whether a Secret is in use."""
     copies: dict[_Certificate, list[Obj]] = {}
-    for secret in [] if isinstance(secrets, Unread) else secrets:
+    for secret in cluster.read(TlsCertificates(namespace)):
         if not _is_old_revision(secret) and (read := _read(str(dig(secret, "data", "tls.crt", default="")))):
             copies.setdefault(read, []).append(secret)
     for certificate in sorted(copies, key=lambda one: one.ends):
@@ -46,7 +53,7 @@ def secret_leads(cluster: Snapshot, namespace: str | None) -> Iterator[Lead]:
         notice = min((one for one in notices if one is not None), default=None)
         if certificate.ends - cluster.now < (_NOTICE if notice is None else notice):
             is_automatic = any(_has_renewer(certificate, secret) for secret in copies[certificate])
-            yield Lead(_finding(cluster, certificate, copies[certificate], is_automatic=is_automatic))
+            yield _finding(cluster, certificate, copies[certificate], is_automatic=is_automatic)
 
 
 def _renewal_notice(certificate: _Certificate, secret: Obj) -> timedelta | None:
@@ -75,7 +82,7 @@ def _owners(secret: Obj) -> set[str]:
 def _finding(cluster: Snapshot, certificate: _Certificate, secrets: list[Obj], *, is_automatic: bool) -> Finding:
     first, *others = map(qualified_name, secrets)
     ends = certificate.ends
-    id, verb = ("certificate-expired", "expired") if ends <= cluster.now else ("certificate-expiring", "expires")
+    id, verb = (CERTIFICATE_EXPIRED, "expired") if ends <= cluster.now else (CERTIFICATE_EXPIRING, "expires")
     summary = f"The certificate in Secret {first} {verb} on {ends:%Y-%m-%d}"
     evidence = (f"{certificate.subject} ends {ends:%Y-%m-%d %H:%M} UTC", *(f"Also in {name}" for name in others[:8]))
     fix = f"Have it issued again by {certificate.issuer or 'its issuer'}, and put the new one in the Secret."
@@ -84,11 +91,12 @@ def _finding(cluster: Snapshot, certificate: _Certificate, secrets: list[Obj], *
             "A controller renews this certificate, and should have by now. Leave the Secret as it is, and see why "
             f"it has not: oc get events -n {quote(secrets[0]['metadata'].get('namespace'))}"
         )
-    return Finding(id, Severity.WARNING, first, summary, evidence, fix)
+    about, expired = Ref.of("Secret", secrets[0]), ends if ends <= cluster.now else None
+    return Finding(id, Severity.WARNING, first, summary, evidence, fix, about=about, since=expired)
 
 
 def _is_old_revision(secret: Obj) -> bool:
-    """The control plane's operators keep a numbered copy for each rollout."""
+    """Whether it is one of the numbered copies that the control plane's operators keep for each rollout."""
     owners = dig(secret, "metadata", "ownerReferences", default=[])
     return any(str(owner.get("name")).startswith("revision-status-") for owner in owners)
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
+from shiftwright.diagnosis.namespaces import not_ready_nodes
+from shiftwright.diagnosis.pods.nearest import trial_of
+from shiftwright.diagnosis.pods.workloads import about, addressed, is_older, listed, subject_of, verb, workload_of
 from shiftwright.diagnosis.scheduling import Fleet, is_finished, node_of
-from shiftwright.diagnosis.triage.namespaces import lost_nodes
-from shiftwright.diagnosis.triage.nearest import trial_of
-from shiftwright.diagnosis.triage.workloads import addressed, is_older, listed, subject_of, verb, workload_of
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import controller_of, is_deleting, qualified_name
@@ -20,7 +20,7 @@ ROLLOUT_WAITING = declare(
     "error.",
 )
 
-_PATIENCE = timedelta(minutes=10)
+_GRACE = timedelta(minutes=10)
 
 
 def rollout_waits(cluster: Snapshot, pods: list[Obj], waiting: list[Obj]) -> Iterator[tuple[Finding, list[Obj]]]:
@@ -33,7 +33,7 @@ def rollout_waits(cluster: Snapshot, pods: list[Obj], waiting: list[Obj]) -> Ite
     for pod in pods:
         if node_of(pod) and not is_finished(pod) and (workload := workload_of(pod)) in new:
             placed.setdefault(workload, []).append(pod)
-    lost = lost_nodes(cluster)
+    lost = not_ready_nodes(cluster)
     for workload, its in placed.items():
         leaving = [pod for pod in its if is_deleting(pod) and node_of(pod) not in lost and not _is_stuck(cluster, pod)]
         first = new[workload][0]
@@ -43,12 +43,12 @@ def rollout_waits(cluster: Snapshot, pods: list[Obj], waiting: list[Obj]) -> Ite
 
 
 def _is_stuck(cluster: Snapshot, pod: Obj) -> bool:
-    """The deletionTimestamp is the end of the grace period."""
-    return is_older(cluster, pod["metadata"]["deletionTimestamp"], _PATIENCE)
+    """Whether it is long past its grace period, whose end is the deletionTimestamp."""
+    return is_older(cluster, pod["metadata"]["deletionTimestamp"], _GRACE)
 
 
 def _fits_without(cluster: Snapshot, pod: Obj, leaving: list[Obj]) -> bool:
-    """As far as can be read."""
+    """Whether the pod would fit once the others have gone, as far as can be read."""
     try:
         return trial_of(Fleet(cluster, ignoring=leaving), pod).finding is None
     except Unread:
@@ -56,10 +56,12 @@ def _fits_without(cluster: Snapshot, pod: Obj, leaving: list[Obj]) -> bool:
 
 
 def _finding(cluster: Snapshot, new: list[Obj], leaving: list[Obj]) -> Finding:
-    is_slow = any(is_older(cluster, pod["metadata"].get("creationTimestamp"), _PATIENCE) for pod in new)
+    is_slow = any(is_older(cluster, pod["metadata"].get("creationTimestamp"), _GRACE) for pod in new)
     summary = f"{verb(new, 'waits', 'wait')} for the place of a terminating pod of the same workload"
     ends = min(str(pod["metadata"]["deletionTimestamp"]) for pod in leaving)
     evidence = (f"Terminating: {some(map(qualified_name, leaving))}", f"The grace period ends at {ends}", listed(new))
     fix = f"Wait. The old pod may still be serving its connections: oc describe pod {addressed(leaving[0])}"
     severity = Severity.WARNING if is_slow else Severity.INFO
-    return Finding(ROLLOUT_WAITING, severity, subject_of(new), summary, evidence, fix if is_slow else None)
+    return Finding(
+        ROLLOUT_WAITING, severity, subject_of(new), summary, evidence, fix if is_slow else None, about=about(new)
+    )

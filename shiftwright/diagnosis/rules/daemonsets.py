@@ -5,30 +5,43 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from shiftwright.diagnosis import links
 from shiftwright.diagnosis.admission.node_selectors import selector_in_force
 from shiftwright.diagnosis.daemonset import DAEMONSETS, DaemonSet, Report, Verdict, explain
 from shiftwright.diagnosis.daemonset.controller import NAMESPACE_AWARE
-from shiftwright.diagnosis.triage.linking import Broken, Lead, Mark
-from shiftwright.diagnosis.triage.namespaces import Reach, across, pods_in
-from shiftwright.diagnosis.triage.pending import is_waiting
-from shiftwright.diagnosis.triage.workloads import workload_of
+from shiftwright.diagnosis.namespaces import Listed, across, pods_in
+from shiftwright.diagnosis.pods.workloads import workload_of
+from shiftwright.diagnosis.scheduling.pods import is_waiting
+from shiftwright.diagnosis.triage import needs
+from shiftwright.diagnosis.triage.rule import Layer, rule
+from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.finding import Finding, Problem, Ref, Remedy, Severity
+from shiftwright.model.needs import read, watch
 from shiftwright.model.objects import controller_of, is_deleting, name_of
 from shiftwright.model.snapshot import Snapshot
-from shiftwright.text import quote
 
 _DAEMONSETS_IN = partial(Address, DAEMONSETS)
 _OF_THE_NAMESPACE = ("cluster-node-selector", "namespace-node-selector", "namespace-tolerations", "quota")
 
 
-def daemonsets_in(cluster: Snapshot, namespace: str | None) -> Reach:
+def daemonsets_in(cluster: Snapshot, namespace: str | None) -> Listed:
     return cluster.once(across, _DAEMONSETS_IN, namespace)
 
 
-def daemonset_leads(cluster: Snapshot, namespace: str | None) -> Iterator[Lead]:
+@rule(
+    Layer.PODS,
+    watch(resources.DAEMONSETS, "metadata.managedFields.manager", "spec", "status"),
+    read("events", "involvedObject", "reason", "message", "lastTimestamp", "eventTime", verbs=["list"]),
+    needs.WHOLE_PODS,
+    needs.INFRASTRUCTURE,
+    *needs.SCHEDULING,
+    *needs.ADMISSION,
+    namespaced=True,
+)
+def daemonsets(cluster: Snapshot, namespace: str | None) -> Iterator[Finding]:
     found = daemonsets_in(cluster, namespace)
-    yield from map(Lead, found.gaps)
+    yield from found.gaps
     if not found.objects:
         return
     unplaced = {
@@ -44,18 +57,18 @@ def daemonset_leads(cluster: Snapshot, namespace: str | None) -> Iterator[Lead]:
             yield from _about_to_lose_pods(cluster, daemonset)
         else:
             try:
-                yield from _leads(obj, cluster.once(explain, daemonset.namespace, name_of(obj)))
+                yield from _findings(obj, cluster.once(explain, daemonset.namespace, name_of(obj)))
             except Problem as problem:
-                yield Lead(problem.finding)
+                yield problem.finding
 
 
-def _leads(obj: Obj, report: Report) -> Iterator[Lead]:
+def _findings(obj: Obj, report: Report) -> Iterator[Finding]:
     """One finding for each cause. What could not be read goes into its evidence."""
     subject, namespace = str(DaemonSet(obj)), DaemonSet(obj).namespace
     errors = [finding for finding in report.findings if finding.severity is Severity.ERROR]
     unknown = [finding for finding in report.findings if finding.severity is Severity.UNKNOWN]
     if not errors:
-        yield from (Lead(replace(one, summary=f"DaemonSet {subject}: {one.summary}")) for one in unknown)
+        yield from (replace(one, summary=f"DaemonSet {subject}: {one.summary}") for one in unknown)
     by_cause: dict[str, list[Finding]] = {}
     for finding in errors:
         by_cause.setdefault(finding.id, []).append(finding)
@@ -65,20 +78,20 @@ def _leads(obj: Obj, report: Report) -> Iterator[Lead]:
         if report.desired and len(report.nodes_that_are(Verdict.PLACED)) >= report.desired:
             state = "will lose its pods at the controller's next sync"
         evidence = (*first.evidence, *(f"Also: {one.summary}" for one in (*others, *unknown)), report.tally)
-        command = f"shiftwright run diagnose-daemonset --set daemonset={quote(subject)}"
-        fix = f"{first.fix or ''}\nStep by step: {command}".lstrip()
-        finding = replace(first, summary=f"DaemonSet {subject} {state}. {first.summary}", evidence=evidence, fix=fix)
-        blames = ((Broken.NODE, nodes[0]),) if len(nodes) == 1 and cause in ("taint", "unexplained") else ()
-        shows: tuple[Mark, ...] = ((Broken.NAMESPACE, namespace),)
-        if cause in _OF_THE_NAMESPACE:  # the first DaemonSet that it hurts stands for the others
-            setting = (Broken.SETTING, f"{namespace}/{cause}")
-            shows, blames = (*shows, setting), (setting,)
-        yield Lead(finding, shows, blames)
+        summary = f"DaemonSet {subject} {state}. {first.summary}"
+        caused_by = (links.node_ready(nodes[0]),) if len(nodes) == 1 and cause in ("taint", "unexplained") else ()
+        breaks: tuple[Ref, ...] = (links.pods_of(namespace), links.managed_pods_of(namespace))
+        if cause in _OF_THE_NAMESPACE:  # the first DaemonSet that it holds back stands for the others
+            setting = links.namespace_setting(namespace, cause)
+            breaks, caused_by = (*breaks, setting), (setting,)
+        finding = replace(first, summary=summary, evidence=evidence, about=Ref.of("DaemonSet", obj))
+        finding = replace(finding, breaks=breaks, caused_by=caused_by)
+        yield finding.offering("Step by step", Remedy.of("diagnose-daemonset", daemonset=subject))
 
 
-def _about_to_lose_pods(cluster: Snapshot, daemonset: DaemonSet) -> Iterator[Lead]:
+def _about_to_lose_pods(cluster: Snapshot, daemonset: DaemonSet) -> Iterator[Finding]:
     """Errors of a DaemonSet that has its pods. Its status does not show a namespace selector that is newer."""
     with suppress(Problem):
         if cluster.platform.flavour in NAMESPACE_AWARE and selector_in_force(cluster, daemonset.namespace).text:
-            leads = _leads(daemonset.obj, cluster.once(explain, daemonset.namespace, name_of(daemonset.obj)))
-            yield from (lead for lead in leads if lead.finding.severity is Severity.ERROR)
+            findings = _findings(daemonset.obj, cluster.once(explain, daemonset.namespace, name_of(daemonset.obj)))
+            yield from (finding for finding in findings if finding.severity is Severity.ERROR)

@@ -1,13 +1,16 @@
-"""Speaking of many pods at once."""
+"""The workloads of pods, and how a finding names many pods at once."""
 
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
 
-from shiftwright.diagnosis.triage.linking import Broken, Mark
+from shiftwright.diagnosis import links
 from shiftwright.model.address import Obj
+from shiftwright.model.finding import Ref
 from shiftwright.model.objects import controller_of, labels_of, moment, name_of, qualified_name
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, quote, some
+
+_SERVING = ("ReplicaSet", "ReplicationController", "StatefulSet", "DaemonSet", "Node")  # a Node owns its static pods
 
 
 def workload_of(pod: Obj) -> tuple[str, str]:
@@ -28,7 +31,7 @@ def subject_of(pods: Sequence[Obj]) -> str:
 
 
 def naming(pods: Sequence[Obj]) -> str:
-    """`Pod shop/cart`, `3 pods of Deployment shop/web`, or `9 pods of shop/web, shop/cart`."""
+    """The pods in words: `Pod shop/cart`, `3 pods of Deployment shop/web`, or `9 pods of shop/web, shop/cart`."""
     workloads = list(dict.fromkeys(map(workload_of, pods)))
     names = some((name for _, name in workloads), 3)
     if all(kind == "Pod" for kind, _ in workloads):
@@ -45,13 +48,26 @@ def listed(pods: Sequence[Obj]) -> str:
 
 
 def addressed(pod: Obj) -> str:
-    """As `oc` takes it."""
+    """`NAME -n NAMESPACE`, quoted for a command."""
     return f"{quote(name_of(pod))} -n {quote(pod['metadata'].get('namespace'))}"
 
 
-def namespaces_of(pods: Iterable[Obj]) -> tuple[Mark, ...]:
-    return tuple(dict.fromkeys((Broken.NAMESPACE, pod["metadata"].get("namespace", "")) for pod in pods))
+def about(pods: Sequence[Obj]) -> Ref:
+    """The workload of the first pod."""
+    kind, name = workload_of(pods[0])
+    return Ref(kind, name.partition("/")[2], pods[0]["metadata"].get("namespace"))
 
 
-def is_older(cluster: Snapshot, stamp: str | None, patience: timedelta) -> bool:
-    return (since := moment(stamp)) is not None and cluster.now - since > patience
+def broken_with(pods: Iterable[Obj]) -> tuple[Ref, ...]:
+    """What a finding on these pods shows to be broken."""
+    refs: dict[Ref, None] = {}
+    for pod in pods:
+        namespace, owner = pod["metadata"].get("namespace", ""), controller_of(pod)
+        refs[links.pods_of(namespace)] = None
+        if owner and owner.get("kind") in _SERVING:
+            refs[links.managed_pods_of(namespace)] = None
+    return tuple(refs)
+
+
+def is_older(cluster: Snapshot, stamp: str | None, age: timedelta) -> bool:
+    return (since := moment(stamp)) is not None and cluster.now - since > age

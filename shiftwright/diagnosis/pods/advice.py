@@ -1,10 +1,10 @@
 """The next step for a Pending pod, where its workload or the cluster says more than the obstacle alone."""
 
 from shiftwright.diagnosis.causes import TAINT
+from shiftwright.diagnosis.pods.workloads import addressed, workload_of
 from shiftwright.diagnosis.scheduling import Fleet, Obstacle
 from shiftwright.diagnosis.scheduling.taints import CONTROL_PLANE_KEYS, is_dedication
 from shiftwright.diagnosis.topology import is_arbiter, is_master
-from shiftwright.diagnosis.triage.workloads import addressed, workload_of
 from shiftwright.model.address import Obj
 from shiftwright.model.objects import controller_of, is_deleting
 from shiftwright.model.platform import Flavour

@@ -1,0 +1,73 @@
+"""Running every rule on a snapshot, each apart from the others."""
+
+import traceback
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from shiftwright.diagnosis.hosts import has_inventory, may_use_ssh, ssh_hosts
+from shiftwright.diagnosis.namespaces import pods_in
+from shiftwright.diagnosis.triage.linking import Linked, linked
+from shiftwright.diagnosis.triage.rule import Rule, all_rules, not_examined
+from shiftwright.model.finding import Finding, Problem, Severity, declare
+from shiftwright.model.ids import NO_KUBECONFIG, NOT_EXAMINED
+from shiftwright.model.snapshot import Snapshot, Unread
+from shiftwright.text import count
+
+RULE_FAILED = declare(
+    "rule-failed",
+    "One rule stopped on an error of its own, or on an object that no API server writes. The others still ran.",
+)
+
+
+@dataclass(frozen=True)
+class Triage:
+    findings: tuple[Linked, ...]  # the top ones
+    examined: tuple[str, ...] = ()  # as in "12 nodes"
+    skipped: tuple[str, ...] = ()  # what nobody asked for or few may read, each with the reason
+
+
+def triage(cluster: Snapshot, namespace: str | None = None) -> Triage:
+    """Run every rule. With a namespace, the namespaced rules look only there."""
+    found = {rule: cluster.once(findings_of_rule, rule, namespace) for rule in all_rules()}
+    findings = [finding for its in found.values() for finding in its]
+    if has_inventory(cluster) and any(finding.id == NO_KUBECONFIG for finding in findings):
+        findings = [finding for finding in findings if finding.id not in (NO_KUBECONFIG, NOT_EXAMINED)]
+        findings.append(not_examined("the API (there is no kubeconfig)"))
+    skipped = dict.fromkeys(finding.subject for finding in findings if finding.id == NOT_EXAMINED)
+    top = linked([finding for finding in findings if finding.id != NOT_EXAMINED])
+    return Triage(tuple(top), tuple(_examined(cluster, namespace)), (*skipped, *cluster.left_out))
+
+
+def findings_of_rule(cluster: Snapshot, rule: Rule, namespace: str | None) -> list[Finding]:
+    """What one rule finds. Whatever stops it is its last finding."""
+    findings: list[Finding] = []
+    try:
+        findings.extend(rule.check(cluster, namespace) if rule.namespaced else rule.check(cluster))
+    except Problem as problem:
+        if rule.optional and isinstance(problem, Unread):
+            return [*findings, not_examined(f"{rule.optional} (they could not be read)")]
+        findings.append(problem.finding)
+    except Exception as error:
+        findings.append(_failure(cluster, rule, error))
+    return findings
+
+
+def _failure(cluster: Snapshot, rule: Rule, error: Exception) -> Finding:
+    """The evidence gives the place in the code, and no values: they may be secrets."""
+    frames = traceback.extract_tb(error.__traceback__)[-3:]
+    evidence = (f"{type(error).__name__} at {', '.join(f'{Path(one.filename).name}:{one.lineno}' for one in frames)}",)
+    summary = f"The rule {rule.name} failed, so the faults that it looks for cannot be ruled out"
+    fix = "Report this as a bug in shiftwright, with the line above."
+    if not cluster.live:
+        fix = f"If the saved objects were edited, save them again. Otherwise: {fix}"
+    return Finding(RULE_FAILED, Severity.UNKNOWN, rule.name, summary, evidence, fix)
+
+
+def _examined(cluster: Snapshot, namespace: str | None) -> Iterator[str]:
+    if not isinstance(nodes := cluster.attempt(cluster.all, "nodes"), Unread):
+        yield count(len(nodes), "node")
+    if (pods := pods_in(cluster, namespace)).objects or not pods.gaps:
+        yield count(len(pods.objects), "pod") + (f" in {namespace}" if namespace else "")
+    if may_use_ssh(cluster) and not isinstance(hosts := cluster.attempt(ssh_hosts, cluster), Unread):
+        yield count(len(hosts), "host")
