@@ -59,6 +59,7 @@ def write_with_oc(monkeypatch, kubeconfig):
 
     # oc writes under its own field manager, so a run would take those objects for someone else's.
     monkeypatch.setattr(Create, "is_by", lambda *_: True)
+    monkeypatch.setattr("shiftwright.engine.changes.api.is_edited", lambda _: False)
     for kind in kinds_of_change():
         if "apply" in vars(kind):
             monkeypatch.setattr(kind, "apply", instead_of(kind.apply))
