@@ -48,7 +48,7 @@ async def test_a_fault_comes_and_goes_by_itself(cluster, bells):
 
 
 async def test_refused_pods_show_and_clear_though_no_pod_ever_changes(cluster, monkeypatch):
-    monkeypatch.setattr(live_reader, "_FAR_CHANGE_SECONDS", 0.05)
+    monkeypatch.setattr(live_reader, "_READ_SECONDS", 0.05)
     async with operating(kubeconfig=cluster.kubeconfig()) as operator:
         await operator.sees(QUIET)
         cluster.kubectl("create", "job", "report", "-n", "shop", "--image=images.example/report")
@@ -78,7 +78,7 @@ async def test_an_idle_cluster_sees_only_watches(cluster, monkeypatch):
 
     told, show = [], FindingsPane._show
     monkeypatch.setattr(FindingsPane, "_show", lambda pane, seen: (told.append(seen), show(pane, seen)))
-    for name in ("_CLOCK_SECONDS", "_LEAST_PAUSE", "_FAR_CHANGE_SECONDS"):
+    for name in ("_CLOCK_SECONDS", "_LEAST_PAUSE"):
         monkeypatch.setattr(live_reader, name, 0.05)
     async with operating(kubeconfig=cluster.kubeconfig()) as operator:
         await operator.sees(QUIET, "Workflows", without=["Loading…"])

@@ -21,9 +21,8 @@ from shiftwright.cluster.live.unit_watch import UnitWatch
 from shiftwright.cluster.reader import Reader
 from shiftwright.cluster.session import Session
 from shiftwright.diagnosis.hosts import Host, fleet
-from shiftwright.diagnosis.rules.failed_creates import lacks_pods
 from shiftwright.diagnosis.triage.linking import WHOLE_SERVER
-from shiftwright.model.address import Address, Source
+from shiftwright.model.address import Source
 from shiftwright.model.finding import Finding, Problem, Ref, Severity, declare
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.probes.probe import Probe
@@ -36,7 +35,7 @@ T = TypeVar("T")
 
 _CLOCK_SECONDS = 60.0  # some findings come with age alone
 _RESULT_LIFE = timedelta(seconds=30)  # of a rule whose sources have not changed
-_FAR_CHANGE_SECONDS = 60.0  # for how long an answer outlasts a change in another namespace
+_READ_SECONDS = 60.0  # the longest life of an answer that no watch keeps current
 _FAILURE_SECONDS, _REFUSAL_SECONDS = 10.0, 300.0
 _BUSY_HOST_SECONDS, _QUIET_HOST_SECONDS, _SECONDS_PER_HOST = 5.0, 60.0, 3.0
 _CONNECTING_SECONDS = 3.0
@@ -226,7 +225,7 @@ class LiveReader(Reader):
         self._changed_on[state.host.name] = time.monotonic()
         self._changed.set()
 
-    def _expiry(self, source: Source[Any], cached: _Cached, last_change: float) -> float:
+    def _expiry(self, source: Source[Any], cached: _Cached) -> float:
         since = cached.asked_at
         if isinstance(source, Probe):
             if self._changed_on.get(source.host, 0) > since:
@@ -238,13 +237,10 @@ class LiveReader(Reader):
         near = ("", getattr(source, "namespace", None) or "")
         if any(self._changed_in.get(namespace, 0) > since for namespace in near):
             return since
-        # A workload without pods can be scaled down or deleted, and no watch would tell.
-        is_unsettled = isinstance(source, Address) and source.name and any(map(lacks_pods, cached.answer or ()))
-        return since + _FAR_CHANGE_SECONDS if last_change > since or is_unsettled else math.inf
+        return since + _READ_SECONDS
 
     def _expiries(self) -> dict[Source[Any], float]:
-        last_change = max(self._changed_in.values(), default=0)
-        return {source: self._expiry(source, cached, last_change) for source, cached in self._cached.items()}
+        return {source: self._expiry(source, cached) for source, cached in self._cached.items()}
 
     def _next_expiry(self) -> float:
         return min(self._expiries().values(), default=math.inf)

@@ -53,11 +53,6 @@ def _uid(obj: Obj) -> str | None:
     return dig(obj, "metadata", "uid") or None
 
 
-def lacks_pods(obj: Obj) -> bool:
-    """Whether it is one of these workloads, and has fewer pods than it wants."""
-    return obj.get("kind") in _RESOURCES and _lacking(obj, obj["kind"]) > 0
-
-
 def _lacking(owner: Obj, kind: str) -> int:
     if kind == "Job":
         return _workers_lacking(owner)

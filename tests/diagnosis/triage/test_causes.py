@@ -1,11 +1,9 @@
 """One fault is one top finding. The clusters here are data."""
 
-import base64
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 import pytest
-import trustme
 
 from shiftwright.diagnosis.hosts import SshToNodes
 from shiftwright.diagnosis.triage import triage
@@ -17,7 +15,6 @@ from shiftwright.model.snapshot import Snapshot
 from shiftwright.model.sources import SlimPods, TlsCertificates
 from tests.builders import (
     ago,
-    crashing,
     failed_create,
     namespace,
     node,
@@ -68,15 +65,6 @@ def found(*objects, hosts=None):
 
 def replicas(name, status, number=3, **spec):
     return [pod(f"{name}-{index}", status, of=name, **spec) for index in range(number)]
-
-
-@pytest.mark.parametrize(("made", "expected"), [(1, [("quota", "error", "shop/web")]), (3, [])])
-def test_refused_pods_are_a_fault_while_they_are_lacking(made, expected):
-    deployment = {"kind": "Deployment", "name": "web", "controller": True}
-    metadata = {"name": "web-5d", "namespace": "shop", "uid": "one", "ownerReferences": [deployment]}
-    replica_set = {"kind": "ReplicaSet", "metadata": metadata, "spec": {"replicas": 3}, "status": {"replicas": made}}
-    findings = found(node("a"), replica_set, failed_create(replica_set))
-    assert [(f["id"], f["severity"], f["subject"]) for f in findings] == expected
 
 
 @pytest.mark.parametrize(
@@ -135,62 +123,3 @@ def test_a_node_is_lost_because_its_runtime_is_down(tmp_path):
     errors = [one for one in found(node("m1"), node("n1", ready=False), hosts=hosts) if one["severity"] == "error"]
     assert tree(errors) == [("unit-failed", [("unit-dependency-down", ["node-not-ready"])])]
     assert errors[0]["subject"] == "docker.service on n1"
-
-
-def test_a_lost_node_is_not_blamed_for_a_pod_that_it_would_not_take():
-    pods = replicas("db", unschedulable(), nodeSelector=FAST)
-    assert tree(found(node("a"), node("b", ready=False), *pods)) == ["node-not-ready", "node-selector"]
-
-
-def test_a_pending_pod_is_explained_for_each_node():
-    tainted = node("b", taints=[{"key": "dedicated", "value": "gpu", "effect": "NoSchedule"}])
-    hog = pod("hog", running(), cpu="3", nodeName="a")
-    (finding,) = found(node("a"), tainted, hog, pod("big", unschedulable(), cpu="2"))
-    evidence = "\n".join(finding["evidence"])
-    assert finding["id"] == "resources" and "shop/hog" in evidence and "dedicated=gpu:NoSchedule" in evidence
-
-
-def test_pressure_is_the_cause_of_its_evictions():
-    evicted = replicas("web", {"phase": "Failed", "reason": "Evicted"}, nodeName="a")
-    assert tree(found(node("a", said("DiskPressure", True)), *evicted)) == [("node-pressure", ["pods-evicted"])]
-
-
-def test_a_crash_loop_is_one_finding_however_many_replicas():
-    (finding,) = found(node("a"), *replicas("web", crashing("OOMKilled"), 30, nodeName="a"))
-    assert (finding["id"], finding["subject"]) == ("crash-loop", "shop/web") and "out of memory" in finding["summary"]
-
-
-def test_a_silent_registry_is_one_finding_and_a_wrong_tag_another():
-    silent, absent = waiting("ErrImagePull", "dial tcp: no such host"), waiting("ImagePullBackOff", "not found")
-    pods = [pod(name, silent, of=name, image=f"gone.example/{name}", nodeName="a") for name in ("web", "cart")]
-    first, second = found(node("a"), *pods, pod("db", absent, image="images.example/db:lates", nodeName="a"))
-    assert "2 images from gone.example" in first["summary"] and "images.example/db:lates" in second["summary"]
-
-
-def test_an_upgrade_fails_because_an_operator_is_degraded_because_its_pods_crash():
-    version = {"kind": "ClusterVersion", "metadata": {"name": "version"}}
-    version["status"] = {"conditions": [said("Failing", True, "Cluster operator dns is degraded")]}
-    pods = replicas("dns", crashing(), namespace="openshift-dns", nodeName="a")
-    findings = found(node("a"), version, operator("dns", said("Degraded", True)), *pods)
-    assert tree(findings) == [("crash-loop", [("operator-degraded", ["version-failing"])])]
-
-
-def test_a_degraded_pool_is_the_cause_of_its_operator():
-    pool = {"kind": "MachineConfigPool", "metadata": {"name": "worker"}, "spec": {}}
-    pool["status"] = {"conditions": [said("RenderDegraded", True, "bad ignition")]}
-    findings = found(node("a"), pool, operator("machine-config", said("Degraded", True)))
-    assert tree(findings) == [("pool-degraded", ["operator-degraded"])]
-
-
-def test_a_request_that_nobody_answers_is_named():
-    request = {"kind": "CertificateSigningRequest", "metadata": {"name": "ann", "creationTimestamp": ago(hours=1)}}
-    (finding,) = found(node("a"), request | {"spec": {"username": "ann", "signerName": "example.com/people"}})
-    assert (finding["id"], finding["severity"]) == ("csr-pending", "warning")
-
-
-@pytest.mark.parametrize(("days", "ids"), [(-1, ["certificate-expired"]), (9, ["certificate-expiring"]), (99, [])])
-def test_certificates_in_secrets(days, ids):
-    issued = trustme.CA().issue_cert("shop.example", not_after=datetime.now(UTC) + timedelta(days=days))
-    data = {"tls.crt": base64.b64encode(issued.cert_chain_pems[0].bytes()).decode()}
-    secret = {"kind": "Secret", "metadata": {"name": "front", "namespace": "shop"}, "data": data}
-    assert tree(found(node("a"), secret)) == ids

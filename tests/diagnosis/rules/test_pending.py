@@ -1,0 +1,33 @@
+from tests.builders import APART, ago, namespace, node, pod, replica, running, unschedulable
+from tests.lab.cases import case
+
+FAST = {"disk": "fast"}
+
+
+@case("node-not-ready", "node-selector")
+def test_a_lost_node_is_not_blamed_for_a_pod_that_it_would_not_take():
+    return [node("a"), node("b", ready=False), pod("db-0", unschedulable(), of="db", nodeSelector=FAST)]
+
+
+@case(("node-not-ready", ["taint"]))
+def test_a_lost_node_is_the_cause_for_a_pod_that_it_would_take():
+    return [node("a"), node("b", ready=False, labels=FAST), pod("db-0", unschedulable(), of="db", nodeSelector=FAST)]
+
+
+@case("resources", says=["shop/hog", "dedicated=gpu:NoSchedule"])
+def test_a_pending_pod_is_explained_for_each_node():
+    tainted = node("b", taints=[{"key": "dedicated", "value": "gpu", "effect": "NoSchedule"}])
+    return [node("a"), tainted, pod("hog", running(), cpu="3", nodeName="a"), pod("big", unschedulable(), cpu="2")]
+
+
+@case("namespace-node-selector", says=["openshift.io/node-selector"])
+def test_a_selector_is_traced_to_the_namespace():
+    shop = namespace("shop", metadata={"annotations": {"openshift.io/node-selector": "disk=fast"}})
+    return [node("a"), shop, pod("db-0", unschedulable(), of="db", nodeSelector=FAST)]
+
+
+@case("rollout-waiting")
+def test_a_new_pod_waits_for_the_place_of_the_old():
+    leaving, young = {"deletionTimestamp": ago(minutes=-30)}, {"creationTimestamp": ago(minutes=1)}
+    old = replica("web", "1", "a", running(), affinity=APART, nodeName="a", metadata=leaving)
+    return [node("a"), old, replica("web", "2", "b", unschedulable(), affinity=APART, metadata=young)]

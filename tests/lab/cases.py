@@ -1,0 +1,94 @@
+"""A rule's cases: some objects, and the findings that they must give.
+
+Each is a test by itself, on the objects as data. tests/diagnosis/rules/test_every_way.py also runs it live, from a
+snapshot and in the findings pane.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from shiftwright.cluster.saved.objects import resource_of
+from shiftwright.diagnosis.hosts import SshToNodes
+from shiftwright.diagnosis.triage import triage
+from shiftwright.inventory.model import TheInventory
+from shiftwright.model.address import Address
+from shiftwright.model.platform import Flavour, Platform, ServedAs, WhichPlatform
+from shiftwright.model.snapshot import Snapshot
+from shiftwright.model.sources import TlsCertificates
+from tests.builders import namespace, tree
+
+CASES = {}
+
+
+@dataclass(frozen=True)
+class Case:
+    make: Callable
+    finds: list
+    says: tuple
+    never: tuple
+
+    def objects(self):
+        """With a Namespace for each that is used and not given."""
+        objects = list(self.make())
+        given = {obj["metadata"]["name"] for obj in objects if obj["kind"] == "Namespace"}
+        used = {obj["metadata"].get("namespace") for obj in objects} - given - {None}
+        return [*map(namespace, sorted(used)), *objects]
+
+    def check(self, findings):
+        assert tree(findings) == self.finds, text_of(findings)
+        for words in self.says:
+            assert words in text_of(findings[:1])
+        for words in self.never:
+            assert words not in text_of(findings)
+
+
+def case(*finds, says=(), never=()):
+    """Make a test of a function that returns objects.
+
+    `finds` are the ids of the top findings, each alone or as (id, [consequences]). With none, the rules must be quiet.
+    The first finding has to say each of `says`, and no finding any of `never`.
+    """
+
+    def register(make):
+        its = CASES[f"{make.__module__.rpartition('.')[2]}.{make.__name__}"] = Case(make, list(finds), says, never)
+
+        def test():
+            its.check([finding.as_json() for finding in triage(Objects(its.objects())).findings])
+
+        return test
+
+    return register
+
+
+def text_of(findings):
+    return "\n".join(
+        "\n".join([one["summary"], *one["evidence"], one["fix"] or "", text_of(one["consequences"])])
+        for one in findings
+    )
+
+
+def resource(obj):
+    return resource_of(obj["apiVersion"], obj["kind"])
+
+
+class Objects(Snapshot):
+    """An OpenShift 4 cluster that holds these objects and no others."""
+
+    def __init__(self, objects):
+        super().__init__(datetime.now(UTC))
+        self._held = {}
+        for obj in sorted(objects, key=lambda one: (one["metadata"].get("namespace", ""), one["metadata"]["name"])):
+            self._held.setdefault(resource(obj), []).append(obj)
+        self.record(TheInventory(), None)
+        self.record(SshToNodes(), False)
+        self.record(WhichPlatform(), Platform(Flavour.OPENSHIFT4, "v1.34.3", "4.20.2"))
+        secrets = self._held.get("secrets", [])
+        self.record(TlsCertificates(), [one for one in secrets if one.get("type") == "kubernetes.io/tls"])
+
+    def read(self, source):
+        if isinstance(source, Address):
+            self.record(Address(source.resource), self._held.get(source.resource, []))
+        elif isinstance(source, ServedAs):
+            self.record(source, "v1" if source.resource in self._held else None)
+        return super().read(source)
