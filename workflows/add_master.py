@@ -19,6 +19,7 @@ from shiftwright.engine.inputs import Inputs, Pick
 from shiftwright.engine.journal.state_folder import state_folder
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Workflow
+from shiftwright.inventory.ids import EVEN_ETCD_COUNT, NO_ETCD_GROUP
 from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.platform import Flavour
 from shiftwright.model.snapshot import Snapshot
@@ -31,9 +32,10 @@ from shiftwright.workflows.shared.scaleup import checks, undoing
 from shiftwright.workflows.shared.scaleup.growth import ScaleUp, flavour_of
 from shiftwright.workflows.shared.scaleup.steps import scale_up
 
-EVEN_ETCD_COUNT = declare("even-etcd-count", "`etcd` and `new_etcd` add up to an even number.")
-NO_ETCD_GROUP = declare("no-etcd-group", "3.7 or later, with no etcd host.")
-OUTSIDE_BALANCER = declare("outside-balancer", "No `[lb]` host: add the new masters to your own balancer.")
+OUTSIDE_BALANCER = declare(
+    "outside-balancer",
+    "The inventory has no `[lb]` host, so you have to add the new masters to your own load balancer.",
+)
 
 
 class AddMaster(Inputs):

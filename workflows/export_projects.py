@@ -25,11 +25,11 @@ from shiftwright.text import count, some
 
 EXPORT_INCOMPLETE = declare(
     "export-incomplete",
-    "A kind is forbidden, or its API group fails, as when an APIService is not Available; the checklist then "
-    "names it. Or the project is being deleted. A warning for custom resources and EndpointSlices.",
+    "A kind is forbidden, its API group fails, or the project is being deleted. It blocks the export, waivably; for "
+    "custom resources and EndpointSlices it only warns.",
 )
-EXPORT_PLATFORM_PROJECT = declare("export-platform-project", "The project is the platform's own.")
-EXPORT_VOLUME_DATA = declare("export-volume-data", "It has claims, whose data is not exported.")
+EXPORT_PLATFORM_PROJECT = declare("export-platform-project", "The project to export belongs to the platform.")
+EXPORT_VOLUME_DATA = declare("export-volume-data", "The project has PVCs, whose data is not exported.")
 
 _PLATFORMS_OWN = ("default", "openshift", "management-infra")
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z0-9]([a-z0-9-]*[a-z0-9])?$")]

@@ -21,7 +21,9 @@ from shiftwright.workflows.shared.moves.logging_moves import ELASTICSEARCH
 from shiftwright.workflows.shared.moves.move import Move
 from shiftwright.workflows.shared.moves.workflow import move_workflow
 
-LOGS_UNCOLLECTED = declare("logs-uncollected", "TODO")
+LOGS_UNCOLLECTED = declare(
+    "logs-uncollected", "The log collector's node selector does not match some of the target nodes."
+)
 
 _MOVES = {
     LOKISTACKS: logging_moves.loki_move,

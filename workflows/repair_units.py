@@ -21,7 +21,9 @@ from shiftwright.workflows.shared.units.repairs import Misspelt, questions, repa
 from shiftwright.workflows.shared.units.scope import Scope, is_found, left_to_pacemaker, not_examined, scope_of
 from shiftwright.workflows.shared.units.steps import enable_step, start_step
 
-FAULT_RESTORED = declare("fault-restored", "TODO")
+FAULT_RESTORED = declare(
+    "fault-restored", "An undo puts a bad flag back into a file, so its unit will fail at its next start."
+)
 
 
 class RepairUnits(Inputs):

@@ -30,7 +30,7 @@ from shiftwright.workflows.shared.units.inputs import HostNames, UnitNames
 from shiftwright.workflows.shared.units.scope import Scope, is_found, left_to_pacemaker, not_examined, scope_of
 from shiftwright.workflows.shared.units.steps import drain_steps, restart_step, uncordon_steps
 
-UNIT_NEEDS_RELOAD = declare("unit-needs-reload", "TODO")
+UNIT_NEEDS_RELOAD = declare("unit-needs-reload", "A unit file has changed, and systemd has not read it yet.")
 
 
 class RestartServices(Inputs):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from shiftwright.model.finding import Finding, Problem, Severity, declare
 
-NEEDS_ANSWER = declare("needs-answer", "TODO")
+NEEDS_ANSWER = declare("needs-answer", "A question or a password prompt has no answer yet.")
 
 
 @dataclass(frozen=True)

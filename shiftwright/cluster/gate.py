@@ -13,7 +13,7 @@ from typing import Literal
 
 from shiftwright.model.finding import Finding, Problem, Severity, declare
 
-READ_ONLY = declare("read-only", "The mode refuses the change.")
+READ_ONLY = declare("read-only", "Read-only mode refuses a change.")
 
 _log = logging.getLogger(__name__)
 _SELF_REVIEW = re.compile(

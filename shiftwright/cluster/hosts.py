@@ -17,6 +17,7 @@ from shiftwright.diagnosis.hosts import node_addresses
 from shiftwright.inventory.model import Inventory, Login
 from shiftwright.model.address import Address
 from shiftwright.model.finding import BadInput
+from shiftwright.model.ids import SSH_NOT_ALLOWED
 from shiftwright.model.platform import Flavour
 from shiftwright.model.redaction import redact_text
 from shiftwright.probes.probe import Feed, Output, Probe, in_catalogue
@@ -92,7 +93,7 @@ class Hosts:
         if host in self._nodes and not self._options.ssh_nodes:
             summary = f"{host} is known only as a Node, and SSH to those is off"
             fix = "Allow it with --ssh-nodes, or name an inventory with -i."
-            raise HostFailure("ssh-not-allowed", host, summary, fix)
+            raise HostFailure(SSH_NOT_ALLOWED, host, summary, fix)
         return self._nodes.get(host) or Destination(host, Login(host))
 
     async def close(self) -> None:

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from shiftwright import __version__
+from shiftwright.commands.dispatch import INTERNAL_ERROR
 from shiftwright.commands.grammar import DEBUG_LOG
 from shiftwright.model.finding import BadInput, Finding
 from shiftwright.model.redaction import redact_text
@@ -44,6 +45,6 @@ def start_log(call: Namespace) -> None:
 
 def log_end(findings: Sequence[Finding], code: int) -> None:
     for finding in findings:
-        places = finding.evidence if finding.id == "internal-error" else ()
+        places = finding.evidence if finding.id == INTERNAL_ERROR else ()
         _log.debug("%s [%s] %s", finding.severity, finding.id, ", ".join((finding.subject, *places)))
     _log.debug("exit %d", code)

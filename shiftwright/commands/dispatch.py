@@ -20,7 +20,7 @@ from shiftwright.model.finding import BadInput, Finding, Problem, Severity, decl
 INTERNAL_ERROR = declare(
     "internal-error", "shiftwright itself failed. The evidence holds the place in the code, and no values."
 )
-INTERRUPTED_ID = declare("interrupted", "Ctrl-C came before the answer.")
+INTERRUPTED_ID = declare("interrupted", "Ctrl-C came before the command had its result.")
 
 INTERRUPTED = 130
 

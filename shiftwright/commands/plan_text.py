@@ -5,6 +5,7 @@ from typing import Any
 
 from shiftwright.commands.outcome import finding_text
 from shiftwright.engine.change import Preview
+from shiftwright.engine.lock import LOCKED, NO_LOCK
 from shiftwright.engine.plan import Plan, PlannedStep
 from shiftwright.model.finding import Severity
 from shiftwright.model.secret_values import HIDDEN
@@ -30,7 +31,7 @@ def blocked_text(plan: Plan) -> str:
         return "No plan could be made, as something needed could not be read. Nothing was changed."
     text = f"Blocked by: {', '.join(dict.fromkeys(finding.id for finding in errors))}. Nothing was changed."
     if all(finding.waivable for finding in errors):
-        flags = {"locked": "--take-over", "no-lock": "--no-lock"}
+        flags = {LOCKED: "--take-over", NO_LOCK: "--no-lock"}
         waivers = dict.fromkeys(flags.get(finding.id, f"--accept {finding.id}") for finding in errors)
         text += f"\nIf you take the risk, add: {' '.join(waivers)}"
     return text

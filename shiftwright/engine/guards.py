@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from shiftwright.cluster.answers import NeedsAnswer, Question
 from shiftwright.engine.change import Change
+from shiftwright.engine.ids import DATA_AT_RISK
 from shiftwright.engine.journal.run_state import RunState
 from shiftwright.engine.value import Json
 from shiftwright.model.finding import Finding, Severity
@@ -78,4 +79,4 @@ def _blocking(change: Change, finding: Finding) -> Finding:
     if finding.severity is not Severity.UNKNOWN:
         return finding
     summary = f"Harm to {change.subject} cannot be ruled out. {finding.summary}"
-    return replace(finding, id="data-at-risk", severity=Severity.ERROR, summary=summary, waivable=True)
+    return replace(finding, id=DATA_AT_RISK, severity=Severity.ERROR, summary=summary, waivable=True)

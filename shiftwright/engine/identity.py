@@ -6,7 +6,9 @@ from shiftwright.model.finding import Finding, Problem, Severity, declare
 from shiftwright.model.objects import dig
 from shiftwright.model.snapshot import Snapshot
 
-WRONG_CLUSTER = declare("wrong-cluster", "TODO")
+WRONG_CLUSTER = declare(
+    "wrong-cluster", "The kubeconfig leads to another cluster than the one that the run was planned for."
+)
 
 
 def identify(session: Session, cluster: Snapshot) -> ClusterIdentity | None:

@@ -21,11 +21,17 @@ from shiftwright.model.objects import dig, moment
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import quote, span
 
-LOCK_LOST = declare("lock-lost", "TODO")
+LOCK_LOST = declare("lock-lost", "Someone took over or removed the cluster lock during the run.")
+LOCKED = declare(
+    "locked", "Another run holds the lock, or the run belongs to another operator. `--take-over` waives it."
+)
+NO_LOCK = declare(
+    "no-lock",
+    "The cluster lock cannot be taken: the API is down, or a permission or its namespace is missing. `--no-lock` "
+    "waives it.",
+)
+LOCK_LEFT = declare("lock-left", "A run could not free the cluster lock.")
 
-LOCKED = "locked"  # waiving it is --take-over
-NO_LOCK = "no-lock"  # waiving it is --no-lock
-LOCK_LEFT = "lock-left"
 _HEARTBEAT_SECONDS = 20
 SILENT_SECONDS = 3 * _HEARTBEAT_SECONDS  # after this long without a heartbeat, the runner has probably died
 

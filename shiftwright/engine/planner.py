@@ -27,7 +27,9 @@ from shiftwright.model.secret_values import HIDDEN, hide_values, keep_secret
 from shiftwright.model.snapshot import Snapshot, Unread, findings_of
 from shiftwright.text import count
 
-PERMISSION = declare("permission", "A right that the plan needs is missing.")
+PERMISSION = declare(
+    "permission", "A permission that the plan needs is missing. As `info`, the API server grants all of them."
+)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from functools import wraps
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from shiftwright.engine.ids import DATA_AT_RISK
 from shiftwright.engine.inputs import Inputs
 from shiftwright.engine.step import Step
 from shiftwright.engine.value import Json
@@ -76,7 +77,7 @@ def guards_data(check: Callable[..., Iterable[Finding]]) -> Callable[..., Iterab
         for finding in findings_of(check, *arguments):
             if finding.severity is Severity.UNKNOWN:
                 summary = f"Loss of data cannot be ruled out. {finding.summary}"
-                yield replace(finding, id="data-at-risk", severity=Severity.ERROR, summary=summary, waivable=True)
+                yield replace(finding, id=DATA_AT_RISK, severity=Severity.ERROR, summary=summary, waivable=True)
             else:
                 yield finding
 

@@ -5,13 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from shiftwright.inventory import group_checks, variable_checks
+from shiftwright.inventory.findings import found, warning
+from shiftwright.inventory.ids import INVENTORY_SYNTAX, INVENTORY_UNREAD
 from shiftwright.inventory.login import login_of
 from shiftwright.inventory.model import TEMPLATED, VAULTED, Inventory, Opaque, Place, Setting
 from shiftwright.inventory.names import CLUSTER
 from shiftwright.inventory.outline import IMPLICIT, Outline
 from shiftwright.inventory.precedence import VarsFiles, groups_by_host, winners
 from shiftwright.inventory.release import deployment_type_of, inventory_release
-from shiftwright.inventory.wording import SYNTAX, UNREAD, found, warning
 from shiftwright.model.finding import Finding, Severity, by_urgency
 
 
@@ -57,7 +58,9 @@ def _checks(inventory: Inventory, outline: Outline) -> Iterator[Finding]:
     yield from variable_checks.node_groups(inventory, outline)
     if not outline.has_every_host:
         summary = "Some hosts could not be read, so the size and make-up of the groups were not checked"
-        yield found(Severity.UNKNOWN, UNREAD, Place(str(inventory.path)), summary, "Fix that part, and check again.")
+        yield found(
+            Severity.UNKNOWN, INVENTORY_UNREAD, Place(str(inventory.path)), summary, "Fix that part, and check again."
+        )
         return
     yield from group_checks.outside_the_cluster(outline)
     yield from group_checks.masters(outline, start)
@@ -75,5 +78,5 @@ def _unusable(setting: Setting, opaque: Opaque) -> Finding:
     summary = f"{setting.name} {opaque.why}"
     if opaque in (VAULTED, TEMPLATED):
         fix = "shiftwright logs in without this value. Give it in ssh_config, or type the secret when asked."
-        return found(Severity.INFO, UNREAD, setting.place, summary, fix)
-    return warning(SYNTAX, setting.place, summary, "Correct the value. A comment needs a line of its own.")
+        return found(Severity.INFO, INVENTORY_UNREAD, setting.place, summary, fix)
+    return warning(INVENTORY_SYNTAX, setting.place, summary, "Correct the value. A comment needs a line of its own.")

@@ -6,10 +6,11 @@ from pathlib import PurePath
 from typing import Any
 
 from shiftwright.inventory.document import Document
+from shiftwright.inventory.findings import at, error, found, warning
+from shiftwright.inventory.ids import INVENTORY_ENCODING, INVENTORY_SYNTAX, INVENTORY_UNREAD, UTF8_BOM
 from shiftwright.inventory.ini import HEADER, read_ini
 from shiftwright.inventory.model import VAULTED, Place, Setting
 from shiftwright.inventory.outline import Outline
-from shiftwright.inventory.wording import ENCODING, SYNTAX, UNREAD, at, error, found, warning
 from shiftwright.inventory.yaml_files import read_yaml
 from shiftwright.model.finding import Finding, Problem, Severity
 
@@ -38,15 +39,17 @@ def read_static(document: Document, outline: Outline) -> None:
     place, suffix = Place(document.name), PurePath(document.name).suffix
     if document.is_encrypted:
         fix = "Keep only the secrets encrypted, in group_vars, or name a copy made with: ansible-vault view"
-        raise Problem(found(Severity.UNKNOWN, UNREAD, place, "This file is encrypted with Ansible Vault", fix))
+        raise Problem(
+            found(Severity.UNKNOWN, INVENTORY_UNREAD, place, "This file is encrypted with Ansible Vault", fix)
+        )
     if document.is_binary or suffix == ".toml":
         fix = "Name the inventory that you give to ansible-playbook, such as /etc/ansible/hosts."
-        raise Problem(found(Severity.UNKNOWN, UNREAD, place, "This is not an INI, YAML or JSON file", fix))
+        raise Problem(found(Severity.UNKNOWN, INVENTORY_UNREAD, place, "This is not an INI, YAML or JSON file", fix))
     as_yaml = is_yaml(document)
     outline.findings.extend(encoding_faults(document, as_yaml))
     if as_yaml and suffix not in YAML_SUFFIXES:
         summary = f"This file is YAML, but Ansible reads a name that ends in {suffix} as INI"
-        outline.findings.append(error(SYNTAX, Place(document.name, 1), summary, "Rename it to end in .yml."))
+        outline.findings.append(error(INVENTORY_SYNTAX, Place(document.name, 1), summary, "Rename it to end in .yml."))
     (read_yaml if as_yaml else read_ini)(document, outline)
 
 
@@ -82,11 +85,13 @@ def encoding_faults(document: Document, as_yaml: bool) -> Iterator[Finding]:
         encoding = document.encoding.upper().replace("-LE", "LE").replace("-BE", "BE")
         source = encoding[:6] if document.has_bom else encoding
         summary = f"The file is saved as {encoding[:6]}, which Ansible cannot read"
-        yield error(ENCODING, start, summary, f"Save it as UTF-8, or convert it with: iconv -f {source} -t UTF-8")
+        yield error(
+            INVENTORY_ENCODING, start, summary, f"Save it as UTF-8, or convert it with: iconv -f {source} -t UTF-8"
+        )
         return
     if document.has_bom and not as_yaml:
         yield error(
-            "utf8-bom",
+            UTF8_BOM,
             start,
             "The file starts with a byte order mark, so Ansible rejects it or takes its first line for a host",
             r"Save it as UTF-8 without a BOM, or remove the mark with: sed -i '1s/^\xEF\xBB\xBF//'",
@@ -99,7 +104,7 @@ def encoding_faults(document: Document, as_yaml: bool) -> Iterator[Finding]:
         fix = "Save it as UTF-8, or convert it with: iconv -f LATIN1 -t UTF-8"
         evidence = [at(place, "not UTF-8") for place in places]
         if as_yaml:
-            yield error(ENCODING, places[0], "The file is not UTF-8, so Ansible rejects it", fix, *evidence)
+            yield error(INVENTORY_ENCODING, places[0], "The file is not UTF-8, so Ansible rejects it", fix, *evidence)
         else:
             summary = "The file is not UTF-8: Ansible on Python 2 rejects it, and later ones garble the values"
-            yield warning(ENCODING, places[0], summary, fix, *evidence)
+            yield warning(INVENTORY_ENCODING, places[0], summary, fix, *evidence)

@@ -2,11 +2,23 @@
 
 from collections.abc import Iterator, Mapping
 
+from shiftwright.inventory.findings import at, by_place, error, found, warning
+from shiftwright.inventory.ids import (
+    EVEN_ETCD_COUNT,
+    GROUP_NOT_IN_OSEV3,
+    HOST_IN_OLD_AND_NEW_GROUP,
+    MASTER_NOT_IN_NODES,
+    MISSPELLED_GROUP,
+    NEW_ETCD_WITH_NEW_MASTER,
+    NEW_MASTER_NOT_IN_NEW_NODES,
+    NO_ETCD_GROUP,
+    NO_MASTERS_GROUP,
+    SINGLE_TO_MULTI_MASTER,
+)
 from shiftwright.inventory.model import Inventory, Place
 from shiftwright.inventory.names import CLUSTER, INSTALLER_GROUPS, meant_group
 from shiftwright.inventory.outline import Outline
 from shiftwright.inventory.precedence import VarsFiles
-from shiftwright.inventory.wording import at, by_place, error, found, warning
 from shiftwright.model.finding import Finding, Severity
 from shiftwright.text import count, some
 
@@ -21,7 +33,7 @@ def misspelled_groups(outline: Outline, group_vars: Mapping[str, VarsFiles]) -> 
         if name in outline.family(meant) or (hosts and hosts <= outline.listed(meant).keys()):
             continue  # a group of the operator's own, whose hosts the installer does see
         summary = f"Group {name} looks like {meant}; the installer ignores it under this name"
-        yield warning("misspelled-group", place, summary, f"Rename it to {meant}.", at(place, name))
+        yield warning(MISSPELLED_GROUP, place, summary, f"Rename it to {meant}.", at(place, name))
 
 
 def in_old_and_new(outline: Outline) -> Iterator[Finding]:
@@ -30,7 +42,7 @@ def in_old_and_new(outline: Outline) -> Iterator[Finding]:
         joined = outline.listed(old)
         for place, hosts in _those(outline.listed(new), among=joined).items():
             yield warning(
-                "host-in-old-and-new-group",
+                HOST_IN_OLD_AND_NEW_GROUP,
                 place,
                 f"Both [{old}] and [{new}] list {some(hosts)}",
                 f"Keep a host in [{new}] alone until its scale-up has run, and in [{old}] alone after that.",
@@ -48,7 +60,7 @@ def outside_the_cluster(outline: Outline) -> Iterator[Finding]:
         effect = f"the cluster's variables miss {some(left_out)}" if left_out else "its hosts are in it only by chance"
         yield found(
             Severity.ERROR if left_out else Severity.WARNING,
-            "group-not-in-osev3",
+            GROUP_NOT_IN_OSEV3,
             place,
             f"[{name}] is not under {CLUSTER}, so {effect}",
             f"Add {name} to the children of {CLUSTER}.",
@@ -62,11 +74,11 @@ def masters(outline: Outline, start: Place) -> Iterator[Finding]:
         place = outline.groups["masters"].place if "masters" in outline.groups else start
         summary = "No host is in [masters], and every playbook needs one" if outline.hosts else "There are no hosts"
         fix = "Use the whole inventory that the cluster was installed with, also for a scale-up."
-        yield found(Severity.WARNING if outline.hosts else Severity.ERROR, "no-masters-group", place, summary, fix)
+        yield found(Severity.WARNING if outline.hosts else Severity.ERROR, NO_MASTERS_GROUP, place, summary, fix)
     if len(old) == 1 and (added := [host for host in new if host not in old]):
         (only,), place = old, new[added[0]]
         yield error(
-            "single-to-multi-master",
+            SINGLE_TO_MULTI_MASTER,
             place,
             f"The cluster has one master, and adding another ({some(added)}) is not supported",
             "Empty [new_masters]. For several masters, install a new cluster with three and move the projects to it.",
@@ -77,18 +89,18 @@ def masters(outline: Outline, start: Place) -> Iterator[Finding]:
     for place, hosts in _those(old, not_among=outline.listed("nodes")).items():
         summary = f"[nodes] lacks master {some(hosts)}, which then cannot reach the pod network"
         fix = "List every master in [nodes] too."
-        yield warning("master-not-in-nodes", place, summary, fix, at(place, "in [masters]"))
+        yield warning(MASTER_NOT_IN_NODES, place, summary, fix, at(place, "in [masters]"))
     for place, hosts in _those(new, not_among=outline.listed("new_nodes")).items():
         summary = f"[new_nodes] lacks new master {some(hosts)}"
         fix = "List every new master in [new_nodes] too."
-        yield error("new-master-not-in-new-nodes", place, summary, fix, at(place, "in [new_masters]"))
+        yield error(NEW_MASTER_NOT_IN_NEW_NODES, place, summary, fix, at(place, "in [new_masters]"))
 
 
 def etcd(inventory: Inventory, outline: Outline, start: Place) -> Iterator[Finding]:
     staged = outline.listed("new_masters", "new_nodes")
     for place, hosts in _those(outline.listed("new_etcd"), among=staged).items():
         yield error(
-            "new-etcd-with-new-master",
+            NEW_ETCD_WITH_NEW_MASTER,
             place,
             f"The etcd scale-up fails while [new_masters] or [new_nodes] still lists {some(hosts)}",
             "Run the master or node scale-up first, move the host to [masters] and [nodes], then add it to [new_etcd].",
@@ -100,12 +112,12 @@ def etcd(inventory: Inventory, outline: Outline, start: Place) -> Iterator[Findi
         place = list(members.values())[-1]
         summary = f"etcd would have {len(members)} members, which survive no more failures than {len(members) - 1}"
         fix = "Make [etcd] and [new_etcd] add up to 1, 3 or 5 hosts. Keep every running member listed."
-        yield warning("even-etcd-count", place, summary, fix, at(place, f"the last of {some(members)}"))
+        yield warning(EVEN_ETCD_COUNT, place, summary, fix, at(place, f"the last of {some(members)}"))
     if not outline.listed("etcd") and inventory.release and inventory.release >= (3, 7):
         place = outline.groups["etcd"].place if "etcd" in outline.groups else start
         summary = "No host is in [etcd], and from 3.7 on the master has no etcd of its own"
         fix = f"List the etcd hosts (often the masters) in [etcd], and add etcd to the children of {CLUSTER}."
-        yield error("no-etcd-group", place, summary, fix, at(place, f"the release is 3.{inventory.release[1]}"))
+        yield error(NO_ETCD_GROUP, place, summary, fix, at(place, f"the release is 3.{inventory.release[1]}"))
 
 
 def _those(

@@ -9,11 +9,12 @@ from itertools import pairwise, takewhile
 from typing import Any
 
 from shiftwright.inventory.document import Document
+from shiftwright.inventory.findings import at, error, shown, warning
+from shiftwright.inventory.ids import BAD_HOST_LINE, COMMENTED_GROUP_HEADER, INVENTORY_SYNTAX, UNDEFINED_CHILD_GROUP
 from shiftwright.inventory.model import VAULTED, Opaque, Place, Setting
 from shiftwright.inventory.names import is_familiar, meant_group
 from shiftwright.inventory.outline import Outline
 from shiftwright.inventory.patterns import is_address
-from shiftwright.inventory.wording import SYNTAX, at, error, shown, warning
 from shiftwright.model.finding import Finding
 
 HEADER = re.compile(r"\[(?P<group>[^\s:\]]+)(?::(?P<kind>\w+))?\]\s*(?:#.*)?")
@@ -131,7 +132,7 @@ class _Reading:
         if meant != section and (meant.kind == "vars") == bool(_ASSIGNMENT.match(line)):
             self._report(
                 warning(
-                    "commented-group-header",
+                    COMMENTED_GROUP_HEADER,
                     header,
                     f"{meant} is commented out but the lines under it are not, so they belong to {section}",
                     f"Uncomment {meant}, or comment out the lines under it as well.",
@@ -157,7 +158,9 @@ class _Reading:
         if not equals:
             self._reject(place, f"This line of [{group}:vars] is not name=value, so Ansible rejects the file", fix)
         elif not re.fullmatch(r"[\w.-]+", name):
-            self._report(warning(SYNTAX, place, f"This line of [{group}:vars] does not start with a name", fix))
+            self._report(
+                warning(INVENTORY_SYNTAX, place, f"This line of [{group}:vars] does not start with a name", fix)
+            )
         else:
             self.outline.assign(group, Setting(name, literal(text), place, text))
 
@@ -181,7 +184,7 @@ class _Reading:
             self.outline.enlist(group, pattern, settings, place)
 
     def _reject(self, place: Place, summary: str, fix: str) -> None:
-        self._report(error(SYNTAX, place, summary, fix))
+        self._report(error(INVENTORY_SYNTAX, place, summary, fix))
 
     def _report(self, finding: Finding) -> None:
         self.outline.findings.append(finding)
@@ -218,14 +221,14 @@ def _bad_host_line(words: list[str], stray: int | None, place: Place) -> Finding
         before = words[stray - 1].partition("=")[0]
         what = f"word {stray + 1}{f', after {shown(before)},' if is_familiar(before) else ''} is not name=value"
     summary = f"Ansible rejects the whole file at this host line: {what}"
-    return error("bad-host-line", place, summary, fix, at(place, what))
+    return error(BAD_HOST_LINE, place, summary, fix, at(place, what))
 
 
 def _undefined_child(parent: str, child: str, place: Place) -> Finding:
     meant = meant_group(child)
     fix = f"Add a [{child}] section, which may be empty, or take {child} out of [{parent}:children]."
     return error(
-        "undefined-child-group",
+        UNDEFINED_CHILD_GROUP,
         place,
         f"[{parent}:children] names {child}, which has no section, so Ansible rejects the file",
         f"If you mean {meant}, correct the name. {fix}" if meant else fix,

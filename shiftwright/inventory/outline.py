@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from shiftwright.inventory.findings import at, by_place, error, warning
+from shiftwright.inventory.ids import DUPLICATE_HOST, INVENTORY_SYNTAX
 from shiftwright.inventory.model import Place, Setting
 from shiftwright.inventory.patterns import MOST_HOSTS, BadPattern, expand
-from shiftwright.inventory.wording import SYNTAX, at, by_place, error, warning
 from shiftwright.model.finding import Finding
 from shiftwright.text import some
 
@@ -44,7 +45,9 @@ class Outline:
         if child == "all" or parent in self.family(child):
             summary = f"Group {child} would contain itself, so Ansible rejects the file"
             fix = f"Take {child} out of the children of {parent}."
-            self.findings.append(error(SYNTAX, place, summary, fix, at(place, f"{child} is a child of {parent}")))
+            self.findings.append(
+                error(INVENTORY_SYNTAX, place, summary, fix, at(place, f"{child} is a child of {parent}"))
+            )
         else:
             self.groups[parent].children.setdefault(child, place)
 
@@ -84,7 +87,9 @@ class Outline:
     def _expanded(self, pattern: str, place: Place) -> tuple[list[str], int | None]:
         if _NOT_A_HOST.search(pattern):
             summary = "A variable or a value stands where a host belongs, and Ansible takes it for a host's name"
-            self.findings.append(error(SYNTAX, place, summary, "Move it to a group's vars, or put it after its host."))
+            self.findings.append(
+                error(INVENTORY_SYNTAX, place, summary, "Move it to a group's vars, or put it after its host.")
+            )
             return [], None
         try:
             hosts, port = expand(pattern)
@@ -97,17 +102,17 @@ class Outline:
         except BadPattern as why:
             self.has_every_host = False
             fix = "Write it like node1.example.com, node[01:10].example.com:2222 or [2001:db8::1]:22."
-            self.findings.append(error(SYNTAX, place, f"This host cannot be read: {why}", fix))
+            self.findings.append(error(INVENTORY_SYNTAX, place, f"This host cannot be read: {why}", fix))
             return [], None
         if not hosts:
             summary = "This range runs backwards, so it stands for no host"
-            self.findings.append(warning(SYNTAX, place, summary, "Put the lower number first."))
+            self.findings.append(warning(INVENTORY_SYNTAX, place, summary, "Put the lower number first."))
         return hosts, port
 
 
 def duplicate(group: str, hosts: list[str], first: Place, again: Place) -> Finding:
     return warning(
-        "duplicate-host",
+        DUPLICATE_HOST,
         again,
         f"[{group}] lists {some(hosts)} twice; the later variables win",
         "Keep one entry, with the variables you mean. If the hosts differ, correct the name or the range.",

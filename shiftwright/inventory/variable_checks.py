@@ -5,12 +5,25 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from shiftwright.inventory.findings import at, by_place, error, found, shown, warning
+from shiftwright.inventory.ids import (
+    CONFLICTING_SSH_USER,
+    INVENTORY_SYNTAX,
+    INVENTORY_UNREAD,
+    MISSING_CLUSTER_METHOD,
+    MISSING_DEPLOYMENT_TYPE,
+    MISSING_NODE_GROUP_NAME,
+    MISSPELLED_VARIABLE,
+    NO_LB_FOR_HA,
+    RELEASE_IS_FLOAT,
+    REMOVED_VARIABLE,
+    UNKNOWN_NODE_GROUP_NAME,
+)
 from shiftwright.inventory.login import NAMES
 from shiftwright.inventory.model import Inventory, Opaque, Place, Setting
 from shiftwright.inventory.names import CLUSTER, INSTALLER_GROUPS, meant_variable
 from shiftwright.inventory.outline import Outline
 from shiftwright.inventory.release import DEPLOYMENT_NAMES, RELEASE_NAMES, typed_number
-from shiftwright.inventory.wording import SYNTAX, UNREAD, at, by_place, error, found, shown, warning
 from shiftwright.model.finding import Finding, Severity
 from shiftwright.text import some
 
@@ -40,10 +53,10 @@ def slips(assignments: Sequence[Setting]) -> Iterator[Finding]:
         name, place = setting.name, setting.place
         if name not in own and (meant := meant_variable(name)):
             summary = f"{name} looks like a misspelling of {meant}"
-            yield warning("misspelled-variable", place, summary, f"Rename it to {meant}.", at(place, name))
+            yield warning(MISSPELLED_VARIABLE, place, summary, f"Rename it to {meant}.", at(place, name))
         if name in _SINGLE_WORDS and isinstance(setting.value, str) and re.search(r"\s[#;]", setting.value):
             summary = f"The comment after {name} is part of its value"
-            yield warning(SYNTAX, place, summary, "Move the comment to a line of its own.")
+            yield warning(INVENTORY_SYNTAX, place, summary, "Move the comment to a line of its own.")
 
 
 def ssh_users(inventory: Inventory) -> Iterator[Finding]:
@@ -52,7 +65,7 @@ def ssh_users(inventory: Inventory) -> Iterator[Finding]:
         if all(isinstance(user, str | int) for user in (loser, winner)) and str(loser) != str(winner):
             place = settings["ansible_user"].place
             yield warning(
-                "conflicting-ssh-user",
+                CONFLICTING_SSH_USER,
                 place,
                 f"ansible_user is {shown(loser)}, but Ansible logs in as ansible_ssh_user, which is {shown(winner)}",
                 "Use one of the two names throughout the inventory.",
@@ -72,7 +85,7 @@ def deployment_type(inventory: Inventory, outline: Outline, start: Place) -> Ite
         summary = f"openshift_deployment_type is not set for {some(lacking)}"
         fix = f"Set openshift_deployment_type to origin or openshift-enterprise in the vars of {CLUSTER}."
         evidence = at(start, "neither openshift_deployment_type nor deployment_type reaches these hosts")
-        yield _if_read(inventory, lacking, error("missing-deployment-type", start, summary, fix, evidence))
+        yield _if_read(inventory, lacking, error(MISSING_DEPLOYMENT_TYPE, start, summary, fix, evidence))
 
 
 def release(inventory: Inventory, start: Place) -> Iterator[Finding]:
@@ -82,12 +95,12 @@ def release(inventory: Inventory, start: Place) -> Iterator[Finding]:
         if isinstance(value, float) and (typed := typed_number(inventory, host, name)) != str(value):
             place = settings[name].place
             summary = f"{name} is written as {typed}, which Ansible reads as the number {value}"
-            yield error("release-is-float", place, summary, f"Write it as v{typed}.", at(place, f"{name}={typed}"))
+            yield error(RELEASE_IS_FLOAT, place, summary, f"Write it as v{typed}.", at(place, f"{name}={typed}"))
     if inventory.release is None and inventory.hosts:
         stated = [settings[name] for settings in inventory.settings.values() if name in settings]
         yield found(
             Severity.UNKNOWN if stated or inventory.partly_read else Severity.INFO,
-            UNREAD,
+            INVENTORY_UNREAD,
             stated[0].place if stated else start,
             "The release cannot be told from the inventory, so the checks that depend on it were left out",
             f"Set {name} to a plain value such as v3.11 in the vars of {CLUSTER}.",
@@ -103,12 +116,12 @@ def several_masters(inventory: Inventory, outline: Outline) -> Iterator[Finding]
     if not inventory.members("lb") and len(lacking) == len(masters):
         summary = f"Nothing balances the {len(masters)} masters: no [lb] host, and no openshift_master_cluster_hostname"
         fix = "Set openshift_master_cluster_hostname to your balancer's name; to have one installed, list it in [lb]."
-        yield _if_read(inventory, lacking, warning("no-lb-for-ha", place, summary, fix, evidence))
+        yield _if_read(inventory, lacking, warning(NO_LB_FOR_HA, place, summary, fix, evidence))
     lacking = _lacking(inventory, inventory.members("masters"), "openshift_master_cluster_method")
     if lacking and inventory.release and inventory.release <= (3, 6):
         summary = "Up to 3.6, several masters need openshift_master_cluster_method, which is not set"
         fix = f"Set openshift_master_cluster_method to native in the vars of {CLUSTER}."
-        yield _if_read(inventory, lacking, error("missing-cluster-method", place, summary, fix, evidence))
+        yield _if_read(inventory, lacking, error(MISSING_CLUSTER_METHOD, place, summary, fix, evidence))
 
 
 def node_groups(inventory: Inventory, outline: Outline) -> Iterator[Finding]:
@@ -119,7 +132,7 @@ def node_groups(inventory: Inventory, outline: Outline) -> Iterator[Finding]:
     for place, hosts in by_place((nodes[host], host) for host in lacking if inventory.release).items():
         summary = f"From 3.10 on every node needs {_GROUP_NAME}, which is not set for {some(hosts)}"
         fix = f"Set {_GROUP_NAME}, for example to node-config-compute, node-config-infra or node-config-master."
-        finding = error("missing-node-group-name", place, summary, fix, at(place, some(hosts)))
+        finding = error(MISSING_NODE_GROUP_NAME, place, summary, fix, at(place, some(hosts)))
         yield _if_read(inventory, hosts, finding)
     for host in (host for host in nodes if _GROUP_NAME in inventory.settings[host]):
         yield from _node_group(inventory, host)
@@ -141,7 +154,7 @@ def _node_group(inventory: Inventory, host: str) -> Iterator[Finding]:
         yield _unchecked(inventory.settings[owner][_NODE_GROUPS], why)
     else:
         finding = error(
-            "unknown-node-group-name",
+            UNKNOWN_NODE_GROUP_NAME,
             place,
             f"Node group {shown(name)} is not defined",
             f"Choose a defined group, or add this one to {_NODE_GROUPS}, which replaces the whole default list.",
@@ -171,7 +184,7 @@ def removed(inventory: Inventory) -> Iterator[Finding]:
         for place, affected in by_place(setters).items():
             summary = f"The playbooks refuse {name} from 3.{since[1]} on"
             evidence = at(place, f"{name} is set for {some(affected)}")
-            yield error("removed-variable", place, summary, f"Remove it. {instead}", evidence)
+            yield error(REMOVED_VARIABLE, place, summary, f"Remove it. {instead}", evidence)
 
 
 def _lacking(inventory: Inventory, hosts: Iterable[str], *names: str) -> list[str]:
@@ -184,9 +197,11 @@ def _if_read(inventory: Inventory, hosts: Iterable[str], finding: Finding) -> Fi
         return finding
     summary = f"{finding.summary}, unless a file that could not be read settles it"
     fix = "Look in the unread file (ansible-vault view shows an encrypted one). If it is not there: " + str(finding.fix)
-    return replace(finding, id=UNREAD, severity=Severity.UNKNOWN, summary=summary, fix=fix)
+    return replace(finding, id=INVENTORY_UNREAD, severity=Severity.UNKNOWN, summary=summary, fix=fix)
 
 
 def _unchecked(setting: Setting, opaque: Opaque) -> Finding:
     summary = f"Node groups were not checked: {setting.name} {opaque.why}"
-    return found(Severity.UNKNOWN, UNREAD, setting.place, summary, "Check it by hand, or give it a plain value.")
+    return found(
+        Severity.UNKNOWN, INVENTORY_UNREAD, setting.place, summary, "Check it by hand, or give it a plain value."
+    )

@@ -7,9 +7,10 @@ from typing import Any
 
 import yaml
 
+from shiftwright.inventory.findings import error
+from shiftwright.inventory.ids import INVENTORY_NOT_EDITABLE
 from shiftwright.inventory.model import Place
 from shiftwright.inventory.names import CLUSTER
-from shiftwright.inventory.wording import error
 from shiftwright.model.finding import Problem
 
 Entry = tuple[yaml.Node, yaml.Node]
@@ -92,7 +93,7 @@ class YamlLines:
     def _refusal(self, line: int, why: str) -> Problem:
         summary = f"This file cannot be edited safely: {why}"
         fix = "Write that part as plain YAML, with one key on each line."
-        return Problem(error("inventory-not-editable", Place(self.name, line), summary, fix))
+        return Problem(error(INVENTORY_NOT_EDITABLE, Place(self.name, line), summary, fix))
 
 
 def _entries(node: yaml.Node | None) -> list[Entry]:

@@ -10,9 +10,10 @@ import yaml
 from yaml import MappingNode, Node, ScalarNode
 
 from shiftwright.inventory.document import Document
+from shiftwright.inventory.findings import at, error, shown, warning
+from shiftwright.inventory.ids import INVENTORY_SYNTAX
 from shiftwright.inventory.model import VAULTED, Place, Setting
 from shiftwright.inventory.outline import Outline, duplicate
-from shiftwright.inventory.wording import SYNTAX, at, error, shown, warning
 from shiftwright.model.finding import Problem
 
 _NULL = "tag:yaml.org,2002:null"
@@ -87,16 +88,20 @@ def _loaded(document: Document) -> Iterator[tuple[_Loader, Node | None]]:
         loader = _Loader(document)
         top = loader.get_single_node()
         if top and top.tag != _NULL and not isinstance(top, MappingNode):
-            raise Problem(error(SYNTAX, loader.place(top), "This YAML file is not a mapping", "Write name: value."))
+            raise Problem(
+                error(INVENTORY_SYNTAX, loader.place(top), "This YAML file is not a mapping", "Write name: value.")
+            )
         yield loader, top
     except yaml.MarkedYAMLError as why:
         place = Place(document.name, why.problem_mark.line + 1 if why.problem_mark else 0)
         # PyYAML quotes what it stumbled on, which can be a password.
         reason = re.split(r"(?:, but \w+)? ?['\"]", why.problem or "")[0]
-        raise Problem(error(SYNTAX, place, "This is not valid YAML", fix, at(place, reason))) from None
+        raise Problem(error(INVENTORY_SYNTAX, place, "This is not valid YAML", fix, at(place, reason))) from None
     except (yaml.YAMLError, ValueError, LookupError, AttributeError, TypeError, RecursionError):
         summary = "This YAML file holds a control character, an impossible date or number, or too deep a nesting"
-        raise Problem(error(SYNTAX, Place(document.name), summary, "Remove it, or put the value in quotes.")) from None
+        raise Problem(
+            error(INVENTORY_SYNTAX, Place(document.name), summary, "Remove it, or put the value in quotes.")
+        ) from None
 
 
 def read_variables(document: Document) -> list[Setting]:
@@ -133,7 +138,7 @@ class _Reading:
             place = self.loader.place(key)
             if key.value not in ("hosts", "vars", "children"):
                 summary = f"Ansible skips {shown(key.value)} in group {name}"
-                self.outline.findings.append(warning(SYNTAX, place, summary, "Use hosts, vars or children."))
+                self.outline.findings.append(warning(INVENTORY_SYNTAX, place, summary, "Use hosts, vars or children."))
                 continue
             if isinstance(body, ScalarNode) and body.tag == _TEXT and key.value != "vars":
                 body = MappingNode("", [(body, ScalarNode(_NULL, ""))])
@@ -168,7 +173,9 @@ class _Reading:
         for first, again in self.loader.repeats.get(node, ()) if node else ():
             summary = f"{shown(again.value)} is given twice, so all that is under the first is lost"
             evidence = at(self.loader.place(first), "first given")
-            self.outline.findings.append(warning(SYNTAX, self.loader.place(again), summary, "Merge them.", evidence))
+            self.outline.findings.append(
+                warning(INVENTORY_SYNTAX, self.loader.place(again), summary, "Merge them.", evidence)
+            )
         return entries
 
     def _is_name(self, key: ScalarNode) -> bool:
@@ -183,4 +190,4 @@ class _Reading:
         return isinstance(node, MappingNode) or node.tag == _NULL
 
     def _report(self, place: Place, summary: str, fix: str) -> None:
-        self.outline.findings.append(error(SYNTAX, place, summary, fix))
+        self.outline.findings.append(error(INVENTORY_SYNTAX, place, summary, fix))

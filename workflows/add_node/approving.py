@@ -22,12 +22,8 @@ from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import quote, some
 from shiftwright.workflows.add_node.inputs import AddNode
 
-HOST_NAME = declare("host-name", "The host calls itself `localhost`, or by another node's name.")
-NODE_EXISTS = declare(
-    "node-exists",
-    "A Node of that name exists. Before a new client certificate the run asks, even with `--yes`; answer with "
-    "`shiftwright resume RUN --answer yes`.",
-)
+HOST_NAME = declare("host-name", "A new host calls itself `localhost`, or by another node's name. It blocks, waivably.")
+NODE_EXISTS = declare("node-exists", "A Node with the new host's name exists already.")
 
 _ON_PREMISES = ("None", "BareMetal", "VSphere", "Nutanix", "External")
 _BOOT, _JOIN = 3600, 1200  # seconds

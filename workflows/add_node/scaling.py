@@ -37,7 +37,7 @@ from shiftwright.text import count, some
 from shiftwright.workflows.add_node.inputs import AddNode
 from shiftwright.workflows.ids import SOURCE_UNPROVEN
 
-AUTOSCALED = declare("autoscaled", "TODO")
+AUTOSCALED = declare("autoscaled", "The MachineSet is autoscaled, so an idle new node might be removed again.")
 
 _AUTOSCALERS = Address("machineautoscalers.autoscaling.openshift.io", NAMESPACE)
 _AUTOSCALED = "machine.openshift.io/cluster-api-autoscaler-node-group-max-size"

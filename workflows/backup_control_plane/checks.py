@@ -20,20 +20,29 @@ from shiftwright.workflows.backup_control_plane.pieces import checks_operators
 
 BACKUP_DURING_ROLLOUT = declare(
     "backup-during-rollout",
-    "One of the four operators is Progressing, so the script would refuse. A waiver does not force it.",
+    "A control plane operator is Progressing, so the backup script would refuse. It blocks, waivably, but a waiver "
+    "does not force the script.",
 )
-BACKUP_ETCD_DOWN = declare("backup-etcd-down", "etcd runs on none of its hosts.")
-BACKUP_FOLDER = declare("backup-folder", "TODO")
-BACKUP_FORCED = declare("backup-forced", "`force=true` skips the script's check.")
+BACKUP_ETCD_DOWN = declare(
+    "backup-etcd-down", "etcd runs on none of its hosts, so its current data cannot be saved. It blocks, waivably."
+)
+BACKUP_FOLDER = declare("backup-folder", "The folder that the backup goes to.")
+BACKUP_FORCED = declare("backup-forced", "`force=true` skips the backup script's check for a rollout.")
 BACKUP_INCOMPLETE = declare(
-    "backup-incomplete", "A master or etcd host does not answer, or has no `master-config.yaml`."
+    "backup-incomplete",
+    "A master or etcd host does not answer, or has no `master-config.yaml`. It blocks the backup, waivably.",
 )
-BACKUP_MAY_BE_REFUSED = declare("backup-may-be-refused", "The four operators cannot be read, so the script may refuse.")
+BACKUP_MAY_BE_REFUSED = declare(
+    "backup-may-be-refused", "The control plane's ClusterOperators cannot be read, so the backup script may refuse."
+)
 BACKUP_NO_ROOM = declare(
-    "backup-no-room", "A host has less than twice the data's size free, or the bastion less than its size."
+    "backup-no-room",
+    "A host has less than twice the backup's size free, or the bastion less than its size. It blocks, waivably.",
 )
-BACKUP_STOPS_API = declare("backup-stops-api", "etcd is embedded, so the API is down during the copy.")
-BACKUP_STORE = declare("backup-store", "TODO")
+BACKUP_STOPS_API = declare(
+    "backup-stops-api", "etcd is embedded in the master, so the API is down while its data is copied."
+)
+BACKUP_STORE = declare("backup-store", "Which of etcd's stores is saved, from which host, and why.")
 BACKUP_TOO_EARLY = declare(
     "backup-too-early", "OpenShift 4 is less than a day old, so its certificates are about to rotate."
 )

@@ -23,7 +23,9 @@ from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, some
 from shiftwright.workflows.diagnose_daemonset.remedy import Remedy, outlook_after
 
-EFFECT = declare("effect", "TODO")
+EFFECT = declare(
+    "effect", "Which nodes get a pod from a DaemonSet's fix or its undo, and how many running pods restart."
+)
 LOSES_PODS = declare(
     "loses-pods",
     "Pods would be restarted or deleted, and not come back. It blocks a fix, unless waived with `--accept loses-pods`.",
@@ -32,9 +34,9 @@ MANAGED_NAMESPACE = declare(
     "managed-namespace",
     "On a managed service, the namespace's name marks it as the provider's. It blocks a fix, unless waived.",
 )
-NO_FIX = declare("no-fix", "TODO")
-RISKY_FIX = declare("risky-fix", "TODO")
-VERDICTS = declare("verdicts", "TODO")
+NO_FIX = declare("no-fix", "A cause that was named in `fix=` has no safe fix (an error), or was not found (a warning).")
+RISKY_FIX = declare("risky-fix", "A DaemonSet's fix has risks, so it is applied only when it is named in `fix=`.")
+VERDICTS = declare("verdicts", "For each node, whether it has the DaemonSet's pod, and why not.")
 
 # By prefix; the list itself is PrivilegedNamespaces in openshift/managed-cluster-validating-webhooks.
 _PROVIDERS_NAMESPACES = re.compile(r"default|openshift|(kube|openshift|redhat)-.*")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from shiftwright.diagnosis.admission.bindings import CLUSTER_ROLE_BINDINGS, ROLE_BINDINGS, names_account, user_name
 from shiftwright.diagnosis.admission.references import account_of
 from shiftwright.diagnosis.admission.scc import SCCS
+from shiftwright.diagnosis.causes import SERVICE_ACCOUNT
 from shiftwright.diagnosis.daemonset import DAEMONSETS, DaemonSet, Report
 from shiftwright.engine.changes.api import Create
 from shiftwright.engine.step import Step
@@ -19,7 +20,7 @@ _USERS = {"DaemonSet": DAEMONSETS, "Deployment": resources.DEPLOYMENTS, "Statefu
 
 
 def account_fixes(cluster: Snapshot, daemonset: DaemonSet, report: Report) -> Iterator[Fix]:
-    if "service-account" not in report.causes:
+    if SERVICE_ACCOUNT not in report.causes:
         return
     namespace, name = daemonset.namespace, account_of(daemonset.template_spec)
     title = f"Create the service account {namespace}/{name}"
@@ -33,7 +34,7 @@ def account_fixes(cluster: Snapshot, daemonset: DaemonSet, report: Report) -> It
     users = list(_other_users(cluster, daemonset, name))
     affects = (f"It also lets {some(users)} start pods",) if users else ()
     step = Step(title=title, do=create, watch=daemonset.pods_address)
-    yield Fix("service-account", title, (step,), affects=affects, risks=risks)
+    yield Fix(SERVICE_ACCOUNT, title, (step,), affects=affects, risks=risks)
 
 
 def _grants(cluster: Snapshot, namespace: str, name: str) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from shiftwright.diagnosis.causes import CONTROLLER_STALE
 from shiftwright.diagnosis.daemonset import DaemonSet, Report
 from shiftwright.diagnosis.hosts import fleet
 from shiftwright.diagnosis.units.discovery import HostUnits, discover
@@ -13,14 +14,12 @@ from shiftwright.text import some
 from shiftwright.workflows.diagnose_daemonset.fix import Fix
 from shiftwright.workflows.shared.units.steps import restart_step
 
-STALE = "controller-stale"
-
 
 def controller_fixes(cluster: Snapshot, daemonset: DaemonSet, report: Report) -> Iterator[Fix]:
-    if STALE not in report.causes:
+    if CONTROLLER_STALE not in report.causes:
         return
     if cluster.platform.flavour is not Flavour.OPENSHIFT3:
-        yield Fix(STALE, "Make the controller look at the DaemonSet again")
+        yield Fix(CONTROLLER_STALE, "Make the controller look at the DaemonSet again")
     elif isinstance(fix := cluster.attempt(_restart, cluster), Fix):
         yield fix
 
@@ -52,4 +51,4 @@ def _restart(cluster: Snapshot) -> Fix | None:
         unseen = f", but for {some(silent)}, which did not answer" if silent else ""
         risks.append(f"no lease tells which master is active, so each is restarted in turn{unseen}")
     steps = tuple(restart_step(name, unit) for name, unit in chosen.items())
-    return Fix(STALE, f"Restart the controllers on {some(chosen)}", steps, risks=tuple(risks))
+    return Fix(CONTROLLER_STALE, f"Restart the controllers on {some(chosen)}", steps, risks=tuple(risks))

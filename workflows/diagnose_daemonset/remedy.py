@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from shiftwright.diagnosis.causes import CONTROLLER_STALE
 from shiftwright.diagnosis.daemonset import DaemonSet, Report, Verdict, explain, forecast
 from shiftwright.diagnosis.daemonset.workload import is_placed, is_waiting, split_name
 from shiftwright.engine.changes.api import Delete, Patch
@@ -13,7 +14,7 @@ from shiftwright.model.objects import dig
 from shiftwright.model.ownership import owner_of
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.workflows.diagnose_daemonset.account import account_fixes
-from shiftwright.workflows.diagnose_daemonset.controllers import STALE, controller_fixes
+from shiftwright.workflows.diagnose_daemonset.controllers import controller_fixes
 from shiftwright.workflows.diagnose_daemonset.fix import Fix
 from shiftwright.workflows.diagnose_daemonset.selectors import selector_fixes
 from shiftwright.workflows.diagnose_daemonset.tolerations import toleration_fixes
@@ -86,7 +87,7 @@ class Remedy:
     def _needs_edit(self, fix: Fix) -> bool:
         """Whether it works only by changing the DaemonSet. OpenShift's controller does not watch namespaces."""
         is_unnoticed = self.report.namespace_aware and fix.cause.endswith("-node-selector")
-        return bool(fix.tolerations) or is_unnoticed or (fix.cause == STALE and not fix.steps)
+        return bool(fix.tolerations) or is_unnoticed or (fix.cause == CONTROLLER_STALE and not fix.steps)
 
     def _changes(self) -> Iterator[Step]:
         for fix in self.chosen:
@@ -102,7 +103,7 @@ class Remedy:
 
     def _prompts(self) -> Iterator[Step]:
         """What makes the controller act on the changes."""
-        if not self.chosen or any(fix.cause == STALE and fix.steps for fix in self.chosen):
+        if not self.chosen or any(fix.cause == CONTROLLER_STALE and fix.steps for fix in self.chosen):
             return
         daemonset, pods = self.daemonset, self.daemonset.pods(self.cluster)
         has_stale_pods = any(is_waiting(pods.get(node)) for node in self.gaining)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from shiftwright.diagnosis.admission.node_selectors import KUBE_SELECTOR, PROJECT_SELECTOR, project_selector
+from shiftwright.diagnosis.causes import CLUSTER_NODE_SELECTOR
 from shiftwright.diagnosis.daemonset import DAEMONSETS, DaemonSet, Report, forecast
 from shiftwright.diagnosis.daemonset.controller import IMPOSED_LABELS, OWN_LABELS, Selection, select
 from shiftwright.diagnosis.daemonset.prediction import STALE
@@ -45,7 +46,7 @@ def selector_fixes(cluster: Snapshot, daemonset: DaemonSet, report: Report) -> I
 def _lift(cluster: Snapshot, daemonset: DaemonSet, cause: str, annotations: list[str], is_aware: bool) -> Fix:
     namespace = daemonset.namespace
     title = f"Lift the node selector of namespace {namespace}"
-    if cause == "cluster-node-selector":
+    if cause == CLUSTER_NODE_SELECTOR:
         title = f"Exempt namespace {namespace} from the cluster's default node selector"
     patch = _annotate(namespace, dict.fromkeys(annotations, ""))
     affects, risks = [], []

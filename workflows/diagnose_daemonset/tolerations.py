@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from shiftwright.diagnosis.causes import TAINT
 from shiftwright.diagnosis.daemonset import DaemonSet, Report, Verdict
 from shiftwright.diagnosis.scheduling import taint_text, untolerated
 from shiftwright.diagnosis.scheduling.taints import CONTROL_PLANE_KEYS, is_condition
@@ -16,8 +17,8 @@ _OS = "kubernetes.io/os"
 
 def toleration_fixes(cluster: Snapshot, daemonset: DaemonSet, report: Report) -> Iterator[Fix]:
     """`taint` for all of them, and `taint:KEY` for each where there are several."""
-    obstacles = report.excluded_only_by("taint") if report.desired else report.faults
-    names = {obstacle.node for obstacle in obstacles if obstacle.cause == "taint"}
+    obstacles = report.excluded_only_by(TAINT) if report.desired else report.faults
+    names = {obstacle.node for obstacle in obstacles if obstacle.cause == TAINT}
     if not names:
         return
     nodes = {name_of(node): node for node in cluster.all("nodes")}
@@ -35,7 +36,7 @@ def toleration_fixes(cluster: Snapshot, daemonset: DaemonSet, report: Report) ->
     pairs = [(nodes[name], taint) for name, found in taints.items() for taint in found]
     keys = sorted({taint["key"] for _, taint in pairs})
     if keys:
-        yield _tolerate("taint", pairs)
+        yield _tolerate(TAINT, pairs)
     for key in keys if len(keys) > 1 else ():
         yield _tolerate(f"taint:{key}", [(node, taint) for node, taint in pairs if taint["key"] == key])
 

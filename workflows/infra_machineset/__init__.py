@@ -37,7 +37,9 @@ from shiftwright.workflows.infra_machineset.manifests import POOL, POOL_MANIFEST
 from shiftwright.workflows.infra_machineset.sites import Site, sites_of
 from shiftwright.workflows.infra_machineset.workers import can_be_cloned
 
-POOL_IN_USE = declare("pool-in-use", "TODO")
+POOL_IN_USE = declare(
+    "pool-in-use", "The MachineConfigPool that an undo would delete holds other nodes too. It blocks, waivably."
+)
 
 _AN_HOUR = 3600  # as long as the cluster's own alerts give a Machine
 

@@ -38,15 +38,28 @@ from shiftwright.workflows.infra_machineset.inputs import InfraMachineSet
 from shiftwright.workflows.infra_machineset.manifests import LONGEST_NAME, POOL
 from shiftwright.workflows.infra_machineset.sites import Site, sites_of
 
-FEW_INFRA_NODES = declare("few-infra-nodes", "There will be fewer than three.")
-INFRA_EXISTS = declare("infra-exists", "The zone's infra set is not what was asked for.")
-NAME_TOO_LONG = declare("name-too-long", "TODO")
-NO_TAINT = declare("no-taint", "TODO")
-POOL_OVERLAP = declare("pool-overlap", "The nodes would be in two custom pools.")
-POOL_REBOOT = declare("pool-reboot", "Joining the pool may reboot a node.")
-SELECTOR_OVERLAP = declare("selector-overlap", "TODO")
-ZONE_NO_SOURCE = declare("zone-no-source", "The source cannot be carried to the zone.")
-ZONE_UNVERIFIED = declare("zone-unverified", "No node of the cluster runs in the zone.")
+FEW_INFRA_NODES = declare("few-infra-nodes", "There will be fewer than three infra nodes.")
+INFRA_EXISTS = declare(
+    "infra-exists", "A zone has an infra MachineSet already. It blocks or warns if that set is not what was asked for."
+)
+NAME_TOO_LONG = declare(
+    "name-too-long", "A new MachineSet's name was shortened, or may be too long for an Azure public IP."
+)
+NO_TAINT = declare("no-taint", "The new infra nodes get no taint, so applications will be scheduled on them.")
+POOL_OVERLAP = declare("pool-overlap", "The new nodes would be in two custom MachineConfigPools.")
+POOL_REBOOT = declare("pool-reboot", "A node that joins the infra MachineConfigPool may be drained and rebooted.")
+SELECTOR_OVERLAP = declare("selector-overlap", "Another MachineSet's selector also matches the new Machines.")
+ZONE_NO_SOURCE = declare(
+    "zone-no-source", "No worker MachineSet can be cloned into the zone, as its subnet or the like cannot be computed."
+)
+ZONE_UNVERIFIED = declare(
+    "zone-unverified", "No node of the cluster runs in the zone, so nothing proves that it can be used."
+)
+INHERITS_SPOT = declare("inherits-spot", "The MachineSet to clone uses spot instances.")
+INHERITS_GPU = declare("inherits-gpu", "The MachineSet to clone has GPUs.")
+INHERITS_MARKS = declare(
+    "inherits-marks", "The MachineSet to clone has node labels or taints, which the new nodes inherit."
+)
 
 _LONGEST_IP_NAME = 63
 _ANY_WORKER = {"kubernetes.io/os": "linux", "beta.kubernetes.io/os": "linux", "node-role.kubernetes.io/worker": ""}
@@ -89,9 +102,9 @@ def sources_work(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Finding]
             yield Finding(SOURCE_UNPROVEN, Severity.WARNING, name, summary, gap.evidence if gap else (), fix)
         extras = [*node_labels(site.source), *map(taint_text, node_taints(site.source))]
         for finding_id, settings, consequence in (
-            ("inherits-spot", spot_settings(spec), "spot instances, which the cloud may take away at any time"),
-            ("inherits-gpu", gpu_settings(spec), "GPUs, which infra components do not use"),
-            ("inherits-marks", extras, "these node labels and taints"),
+            (INHERITS_SPOT, spot_settings(spec), "spot instances, which the cloud may take away at any time"),
+            (INHERITS_GPU, gpu_settings(spec), "GPUs, which infra components do not use"),
+            (INHERITS_MARKS, extras, "these node labels and taints"),
         ):
             if settings:
                 summary = f"From {name}, the new nodes inherit {consequence}: {', '.join(settings)}"

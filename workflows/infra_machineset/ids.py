@@ -2,4 +2,6 @@
 
 from shiftwright.model.finding import declare
 
-INSTANCE_TYPE = declare("instance-type", "The provider has no size written so; no set uses this one.")
+INSTANCE_TYPE = declare(
+    "instance-type", "The instance type is not valid for the provider (an error), or no MachineSet uses it (a warning)."
+)

@@ -21,7 +21,7 @@ from shiftwright.workflows.infra_machineset.workers import (
     worker_sets,
 )
 
-NO_SOURCE = declare("no-source", "TODO")
+NO_SOURCE = declare("no-source", "There is no worker MachineSet to clone, or `source` names none.")
 
 
 @dataclass(frozen=True)

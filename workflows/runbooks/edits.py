@@ -10,7 +10,7 @@ from shiftwright.probes.files import ReadFile
 from shiftwright.workflows.runbooks import model
 from shiftwright.workflows.runbooks.filling import Filling
 
-EDIT_DOES_NOT_FIT = declare("edit-does-not-fit", "The file on the host is not as the `edit` expects.")
+EDIT_DOES_NOT_FIT = declare("edit-does-not-fit", "A file on a host is not as a runbook's `edit` expects.")
 
 
 def edited(edit: model.Edit, host: str, path: str, filled: Filling) -> bytes:

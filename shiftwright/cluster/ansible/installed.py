@@ -21,7 +21,9 @@ from shiftwright.diagnosis.scaleup.releases import PACKAGED, Ansible, Playbooks,
 from shiftwright.model.finding import Finding, Problem, Severity, declare
 from shiftwright.model.ids import BASTION_FILE
 
-ANSIBLE_UNREAD = declare("ansible-unread", "The bastion's Ansible did not tell its version.")
+ANSIBLE_UNREAD = declare(
+    "ansible-unread", "One of the bastion's Ansible programs could not be started, or gave no answer."
+)
 
 _SECONDS = 120
 

@@ -13,11 +13,12 @@ from shiftwright.cluster.ansible.environment import ansible_environment
 from shiftwright.cluster.gate import Gate, LocalRequest, Refused
 from shiftwright.inventory.assembly import assemble
 from shiftwright.inventory.document import Document
+from shiftwright.inventory.findings import found, warning
 from shiftwright.inventory.formats import YAML_SUFFIXES, encoding_faults, is_dynamic, read_listing, read_static
+from shiftwright.inventory.ids import INVENTORY_SYNTAX, INVENTORY_UNREAD
 from shiftwright.inventory.model import Inventory, Place, Setting
 from shiftwright.inventory.outline import Outline
 from shiftwright.inventory.precedence import VarsFiles
-from shiftwright.inventory.wording import SYNTAX, UNREAD, found, warning
 from shiftwright.inventory.yaml_files import read_variables
 from shiftwright.model.finding import BadInput, Finding, Problem, Severity
 
@@ -42,7 +43,7 @@ def load_inventory(path: Path, gate: Gate = _READ_ONLY, drafts: Mapping[Path, by
             failures.append(problem.finding)
         if is_folder and file.suffix == ".ini":
             summary = "Ansible before 2.19 skips a file in a folder if its name ends in .ini"
-            outline.findings.append(warning(SYNTAX, Place(str(file)), summary, "Drop .ini from the name."))
+            outline.findings.append(warning(INVENTORY_SYNTAX, Place(str(file)), summary, "Drop .ini from the name."))
     if failures and not outline.hosts:
         first = failures[0]
         raise BadInput(first.subject, first.summary, first.fix, first.evidence)
@@ -133,7 +134,9 @@ def _vars_folder(
     for first, *others in filter(None, chosen.values()):
         for other in others:
             summary = f"Ansible skips this, because it finds {first.name} first"
-            findings.append(warning(SYNTAX, Place(str(other)), summary, f"Move its variables into {first.name}."))
+            findings.append(
+                warning(INVENTORY_SYNTAX, Place(str(other)), summary, f"Move its variables into {first.name}.")
+            )
     return {name: _vars_files(paths[0], findings, drafts) for name, paths in chosen.items() if paths}
 
 
@@ -191,4 +194,4 @@ def _failed(path: Path, why: OSError) -> Problem:
 
 
 def _unread(path: Path, summary: str, fix: str, severity: Severity = Severity.UNKNOWN) -> Problem:
-    return Problem(found(severity, UNREAD, Place(str(path)), summary, fix))
+    return Problem(found(severity, INVENTORY_UNREAD, Place(str(path)), summary, fix))

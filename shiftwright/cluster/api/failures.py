@@ -3,14 +3,29 @@
 from collections.abc import Iterable
 from typing import ClassVar
 
-from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.finding import Finding, FindingId, Problem, Severity, declare
 from shiftwright.model.ids import API_UNREACHABLE, BAD_CERTIFICATE, FORBIDDEN, LOGIN_EXPIRED, NOT_FOUND
+
+REQUEST_FAILED = declare(
+    "request-failed", "The API server answers, but an APIService or a conversion webhook behind it does not."
+)
+CONFLICT = declare(
+    "conflict", "The API server refused a write: the object has changed since it was read, or exists already."
+)
+GONE = declare("gone", "The API server no longer has the resourceVersion that a list or a watch was to go on from.")
+THROTTLED = declare(
+    "throttled",
+    "The API server answered 429: too many requests, or an eviction that a PodDisruptionBudget refuses for now.",
+)
+REJECTED = declare(
+    "rejected", "The API server refused a request: by validation, by admission, or because a webhook is down."
+)
 
 
 class ApiFailure(Problem):
     """`status` is the HTTP status, or None when no answer came."""
 
-    id: ClassVar[str] = "api-failure"
+    id: ClassVar[FindingId]
     severity: ClassVar[Severity] = Severity.ERROR
 
     def __init__(
@@ -37,7 +52,7 @@ class Unreachable(ApiFailure):
 class RequestFailed(Unreachable):
     """The API server answers, but could not serve this request. A write may have been applied all the same."""
 
-    id = "request-failed"
+    id = REQUEST_FAILED
 
 
 class Forbidden(ApiFailure):
@@ -62,23 +77,23 @@ class NotFound(ApiFailure):
 class Conflict(ApiFailure):
     """The object has changed since it was read, or already exists."""
 
-    id = "conflict"
+    id = CONFLICT
 
 
 class Gone(ApiFailure):
     """The server no longer has the version that a watch or a paged list goes on from."""
 
-    id = "gone"
+    id = GONE
 
 
 class Throttled(ApiFailure):
-    """Too many requests, or an eviction that a disruption budget forbids for now."""
+    """Too many requests, or an eviction that a PodDisruptionBudget forbids for now."""
 
-    id = "throttled"
+    id = THROTTLED
 
 
 class Rejected(ApiFailure):
-    id = "rejected"
+    id = REJECTED
 
 
 class NamespaceTerminating(Rejected):

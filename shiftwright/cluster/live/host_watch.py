@@ -10,15 +10,14 @@ from enum import Enum, auto
 
 from shiftwright.cluster.hosts import Hosts
 from shiftwright.cluster.live.watched_unit import WatchedUnit
+from shiftwright.cluster.ssh.failures import HOST_TIMEOUT
 from shiftwright.diagnosis.hosts import Host
 from shiftwright.diagnosis.units.discovery import HostUnits, host_units_of, may_have_pods
 from shiftwright.diagnosis.units.parts import known_among
-from shiftwright.model.finding import Finding, Problem, Severity, declare
+from shiftwright.model.finding import Finding, Problem, Severity
 from shiftwright.probes.journal import FollowSystemd
 from shiftwright.probes.static_pods import ReadStaticPods, StaticPod
 from shiftwright.probes.systemd import STEADY_SECONDS, ShowUnits, Unit, UnitFiles
-
-HOST_TIMEOUT = declare("host-timeout", "TODO")
 
 # The journal misses some changes, such as reset-failed; all those of static pods; and without the right to it, all.
 _SAFETY_POLL_SECONDS, _POD_POLL_SECONDS, _BLIND_POLL_SECONDS = 10, 2, 1

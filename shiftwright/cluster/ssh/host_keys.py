@@ -14,7 +14,7 @@ from asyncssh import SSHKey
 from shiftwright.cluster.answers import Answers, NeedsAnswer, Question
 from shiftwright.cluster.gate import Gate, LocalRequest, Refused
 from shiftwright.cluster.ssh.config import read_ssh_file
-from shiftwright.cluster.ssh.failures import HostFailure, Unanswered
+from shiftwright.cluster.ssh.failures import HOST_KEY_CHANGED, HOST_KEY_UNKNOWN, HostFailure, Unanswered
 from shiftwright.cluster.ssh.route import Route
 
 
@@ -95,7 +95,7 @@ class HostKeys:
 def rejected(route: Route, why: str) -> HostFailure:
     summary = f"The host key of {route.name} is refused: {why}"
     fix = "Find out why the host uses it. Give it a new key or certificate, and record that in known_hosts."
-    return HostFailure("host-key-changed", route.name, summary, fix)
+    return HostFailure(HOST_KEY_CHANGED, route.name, summary, fix)
 
 
 def _unknown(route: Route, offered: SSHKey) -> HostFailure:
@@ -105,7 +105,7 @@ def _unknown(route: Route, offered: SSHKey) -> HostFailure:
         "On the host's console, compare it with: for key in /etc/ssh/ssh_host_*.pub; do ssh-keygen -lf $key; done. "
         "Then accept it, in shiftwright on a terminal or by logging in once with ssh."
     )
-    return HostFailure("host-key-unknown", route.name, summary, fix, evidence)
+    return HostFailure(HOST_KEY_UNKNOWN, route.name, summary, fix, evidence)
 
 
 def _changed(route: Route, offered: SSHKey, trust: Trust) -> HostFailure:
@@ -114,7 +114,7 @@ def _changed(route: Route, offered: SSHKey, trust: Trust) -> HostFailure:
     path = trust.recorded[0][0]
     forget = f"run: ssh-keygen -R {quote(_entry_name(route))} -f {quote(str(path))}" if path else "start again."
     fix = f"Another machine may be answering in its place. Only if the host was reinstalled, {forget}"
-    return HostFailure("host-key-changed", route.name, summary, fix, evidence)
+    return HostFailure(HOST_KEY_CHANGED, route.name, summary, fix, evidence)
 
 
 def _describe(key: SSHKey) -> str:

@@ -12,7 +12,7 @@ import asyncssh
 from asyncssh import SSHCertificate, SSHKey, SSHKeyPair
 
 from shiftwright.cluster.answers import Answers, NeedsAnswer, Question
-from shiftwright.cluster.ssh.failures import HostFailure, Unanswered
+from shiftwright.cluster.ssh.failures import SSH_KEY_LOCKED, HostFailure, Unanswered
 from shiftwright.cluster.ssh.route import Route
 
 _AGENT_SECONDS = 5
@@ -56,7 +56,7 @@ class Keyring:
     async def unlock(self, path: Path) -> None:
         question = Question(f"passphrase:{path}", f"Passphrase for the SSH key {path}", secret=True)
         fix = f"Add it to an agent with `ssh-add {path}`, or run shiftwright on a terminal, where it can ask."
-        locked = HostFailure("ssh-key-locked", str(path), f"The SSH key {path} needs its passphrase", fix)
+        locked = HostFailure(SSH_KEY_LOCKED, str(path), f"The SSH key {path} needs its passphrase", fix)
         async with self._turns[path]:
             for _ in range(_PASSPHRASE_TRIES):
                 if path in self._keys:

@@ -9,8 +9,8 @@ from contextlib import asynccontextmanager, suppress
 import asyncssh
 from asyncssh import SSHClientConnection
 
-from shiftwright.cluster.answers import NeedsAnswer
-from shiftwright.cluster.ssh.failures import HostFailure, Unreachable
+from shiftwright.cluster.answers import NEEDS_ANSWER, NeedsAnswer
+from shiftwright.cluster.ssh.failures import HOST_COMMAND_REFUSED, HOST_LOGIN_REFUSED, HostFailure, Unreachable
 from shiftwright.cluster.ssh.login import Logins
 from shiftwright.cluster.ssh.route import Route
 from shiftwright.model.finding import Problem
@@ -126,7 +126,7 @@ class Link:
             return outcome.is_closed()
         if isinstance(outcome, NeedsAnswer) and outcome.question.key in self._logins.answers.known:
             return True
-        refused = outcome.finding.id in ("host-login-refused", "needs-answer")
+        refused = outcome.finding.id in (HOST_LOGIN_REFUSED, NEEDS_ANSWER)
         return time.monotonic() - self._settled_at > (_HOLD_REFUSAL_SECONDS if refused else _HOLD_SECONDS)
 
     async def _connect(self) -> SSHClientConnection | Problem:
@@ -158,7 +158,7 @@ class Link:
                 if not pauses or error.code > asyncssh.OPEN_RESOURCE_SHORTAGE:
                     summary = f"sshd on {self.name} will not start a command: {error.reason}"
                     fix = "Check MaxSessions and PermitTTY in its sshd_config."
-                    raise HostFailure("host-command-refused", self.name, summary, fix) from None
+                    raise HostFailure(HOST_COMMAND_REFUSED, self.name, summary, fix) from None
                 await asyncio.sleep(pauses.pop(0))
             else:
                 assert isinstance(channel, Channel)

@@ -9,7 +9,7 @@ from asyncssh import SSHClientConnection
 
 from shiftwright.cluster.answers import Answers, NeedsAnswer
 from shiftwright.cluster.gate import Gate
-from shiftwright.cluster.ssh.failures import HostFailure
+from shiftwright.cluster.ssh.failures import HOST_KEY_CHANGED, HOST_LOGIN_REFUSED, HostFailure
 from shiftwright.cluster.ssh.handshake import Denied, Dropped, Handshake, Untrusted
 from shiftwright.cluster.ssh.host_keys import HostKeys, rejected
 from shiftwright.cluster.ssh.keyring import Keyring, Offer
@@ -82,7 +82,7 @@ class Logins:
         summary = f"{route.name} refused the login as {route.user}"
         fix = "Check the user and the key, in the inventory (ansible_user, ansible_ssh_private_key_file) or ssh_config."
         evidence = [f"Tried {route.address}", *(offer.notes or ["No key was found"]), denied.reason]
-        raise locked or HostFailure("host-login-refused", route.name, summary, fix, evidence)
+        raise locked or HostFailure(HOST_LOGIN_REFUSED, route.name, summary, fix, evidence)
 
     async def _try(
         self, route: Route, tunnel: SSHClientConnection | None, offer: Offer, password: str | None = None
@@ -98,7 +98,7 @@ class Logins:
                     raise
                 await asyncio.sleep(pauses.pop(0) * random.uniform(0.5, 1.5))
             except HostFailure as failure:
-                if failure.finding.id != "host-key-changed" or not trust.authorities:
+                if failure.finding.id != HOST_KEY_CHANGED or not trust.authorities:
                     raise
                 trust = replace(trust, authorities=())  # like ssh, go on from a bad certificate to the plain key
 

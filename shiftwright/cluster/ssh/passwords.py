@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 
 from shiftwright.cluster.answers import Answers, NeedsAnswer, Question
-from shiftwright.cluster.ssh.failures import HostFailure, Unanswered
+from shiftwright.cluster.ssh.failures import HOST_LOGIN_REFUSED, SUDO_REFUSED, HostFailure, Unanswered
 
 T = TypeVar("T")
 
@@ -84,7 +84,7 @@ class Passwords:
             fix = "Run shiftwright on a terminal, where it can ask, or set ansible_become_password in the inventory."
         if refusers:
             summary = f"{what} refused the password of {account.user}, so it is not tried on {account.host} again"
-        id = "sudo-refused" if account.purpose == "sudo" else "host-login-refused"
+        id = SUDO_REFUSED if account.purpose == "sudo" else HOST_LOGIN_REFUSED
         return HostFailure(id, account.host, summary, fix, [f"Refused by {host}" for host in refusers])
 
     def _record(self, account: Account, password: str) -> _Record:

@@ -12,9 +12,10 @@ import time
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass, field
 
-from shiftwright.cluster.ssh.failures import HostFailure, last_lines
+from shiftwright.cluster.ssh.failures import HOST_COMMAND_REFUSED, HOST_TIMEOUT, HostFailure, last_lines
 from shiftwright.cluster.ssh.link import Channel, Link
 from shiftwright.cluster.ssh.passwords import WrongPassword
+from shiftwright.model.ids import HOST_UNREADABLE
 from shiftwright.probes.probe import Output
 
 _BEGUN = re.compile(rb"shiftwright-begin\r*\n")
@@ -53,7 +54,7 @@ class NotStarted(HostFailure):
 
     def __init__(self, host: str, said: Sequence[str]) -> None:
         summary = f"{host} accepted the login but did not start the command" + (f": {said[-1]}" if said else "")
-        super().__init__("host-command-refused", host, summary, "Log in with ssh to see what it wants.", said)
+        super().__init__(HOST_COMMAND_REFUSED, host, summary, "Log in with ssh to see what it wants.", said)
 
 
 async def run(link: Link, way: Way, argv: Sequence[str], stdin: bytes, seconds: int) -> Output:
@@ -71,7 +72,7 @@ async def run(link: Link, way: Way, argv: Sequence[str], stdin: bytes, seconds: 
         except TimeoutError:
             raise _timed_out(link, argv, seconds, "and may still be running") from None
     if channel.overflowed:
-        raise HostFailure("host-unreadable", link.name, f"{argv[0]} on {link.name} printed too much to read", None)
+        raise HostFailure(HOST_UNREADABLE, link.name, f"{argv[0]} on {link.name} printed too much to read", None)
     if channel.status is None:
         raise link.lost()
     status, stdout, stderr = _unpack(link, channel) if way.tty else (channel.status, channel.stdout, channel.stderr)
@@ -95,7 +96,7 @@ async def follow(link: Link, way: Way, argv: Sequence[str]) -> AsyncGenerator[by
     if channel.status is None and not channel.overflowed:
         raise link.lost()
     summary = f"{argv[0]} on {link.name} stopped, with status {channel.status}"
-    raise HostFailure("host-unreadable", link.name, summary, None, last_lines(bytes(channel.stderr)))
+    raise HostFailure(HOST_UNREADABLE, link.name, summary, None, last_lines(bytes(channel.stderr)))
 
 
 async def _begin(link: Link, way: Way, channel: Channel) -> None:
@@ -111,7 +112,7 @@ async def _begin(link: Link, way: Way, channel: Channel) -> None:
                 await channel.until(lambda: _BEGUN.search(channel.stdout) or prompts() > 1)
     except TimeoutError:
         summary = f"{link.name} did not start a command within {_SECONDS_TO_BEGIN} seconds"
-        raise HostFailure("host-timeout", link.name, summary, "Check its load, disk and name service.") from None
+        raise HostFailure(HOST_TIMEOUT, link.name, summary, "Check its load, disk and name service.") from None
     if begun := _BEGUN.search(channel.stdout):
         del channel.stdout[: begun.end()]
         channel.stderr[:] = channel.stderr.rpartition(_PROMPT.encode())[2]
@@ -133,10 +134,10 @@ def _unpack(link: Link, channel: Channel) -> tuple[int, bytes, bytes]:
         return int(status), stdout, stderr
     except ValueError:
         summary = f"Something else wrote to the terminal that sudo on {link.name} requires, and garbled a result"
-        raise HostFailure("host-unreadable", link.name, summary, "Try again.") from None
+        raise HostFailure(HOST_UNREADABLE, link.name, summary, "Try again.") from None
 
 
 def _timed_out(link: Link, argv: Sequence[str], seconds: int, fate: str) -> HostFailure:
     program = next((word for word in argv if word != "env" and "=" not in word), argv[0])
     summary = f"{program} on {link.name} did not finish within {seconds} seconds, {fate}"
-    return HostFailure("host-timeout", link.name, summary, "See on the host what it was waiting for.")
+    return HostFailure(HOST_TIMEOUT, link.name, summary, "See on the host what it was waiting for.")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from asyncssh import SSHClientConnection
 
 from shiftwright.cluster.ssh import shell
-from shiftwright.cluster.ssh.failures import HostFailure
+from shiftwright.cluster.ssh.failures import SUDO_REFUSED, HostFailure
 from shiftwright.cluster.ssh.link import Link
 from shiftwright.cluster.ssh.passwords import Account, Passwords
 from shiftwright.cluster.ssh.shell import NotStarted, Way
@@ -45,7 +45,7 @@ class Sudo:
         try:
             return await self.way()
         except Problem as problem:
-            if problem.finding.id != "sudo-refused":
+            if problem.finding.id != SUDO_REFUSED:
                 raise
             return None
 
@@ -98,4 +98,4 @@ class Sudo:
         host, user = self._link.name, self._link.route.user
         summary = f"{user} cannot become root on {host}" + (f": {said[0]}" if said else "")
         fix = "Log in as root, or as a user whom sudo lets run any command, as Ansible needs too."
-        return HostFailure("sudo-refused", host, summary, fix, said[1:])
+        return HostFailure(SUDO_REFUSED, host, summary, fix, said[1:])

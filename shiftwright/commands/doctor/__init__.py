@@ -16,7 +16,7 @@ from shiftwright.cluster.settings_file import Settings, read_settings
 from shiftwright.commands.doctor import api, bastion, hosts
 from shiftwright.commands.outcome import Outcome, table
 from shiftwright.commands.terminal import terminal_answers
-from shiftwright.model.finding import BadInput, Finding, Severity, by_urgency
+from shiftwright.model.finding import BAD_INPUT, BadInput, Finding, Severity, by_urgency
 from shiftwright.model.snapshot import Snapshot, findings_of
 from shiftwright.text import count
 
@@ -84,7 +84,7 @@ def _outcome(found: Found) -> Outcome:
     rows = [(name, verdicts[name], _gist(found.get(name, ()))) for name in _ORDER]
     gists = {gist for _, _, gist in rows}
     told = [finding for finding in findings if finding.summary in gists and not (finding.fix or finding.evidence)]
-    code = 2 if any(finding.id == "bad-input" for finding in findings) else None
+    code = 2 if any(finding.id == BAD_INPUT for finding in findings) else None
     return Outcome(findings, {"checks": verdicts}, table(("CHECK", "RESULT", "FOUND"), rows), told=told, code=code)
 
 

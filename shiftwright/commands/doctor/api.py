@@ -5,19 +5,22 @@ from dataclasses import dataclass, replace
 
 from shiftwright.cluster.session import Session
 from shiftwright.cluster.sources import Lookup
-from shiftwright.engine.lock import lock_address
+from shiftwright.engine.lock import NO_LOCK, lock_address
 from shiftwright.model import resources
 from shiftwright.model.address import Access, Address
 from shiftwright.model.finding import Finding, Problem, Severity, declare
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import quote
 
-KUBECONFIG_OK = declare("kubeconfig-ok", "TODO")
-NO_LOCK = declare("no-lock", "TODO")
-NOT_LOGGED_IN = declare("not-logged-in", "TODO")
-RIGHTS_MISSING = declare("rights-missing", "TODO")
-RIGHTS_OK = declare("rights-ok", "TODO")
-TLS_UNVERIFIED = declare("tls-unverified", "TODO")
+KUBECONFIG_OK = declare("kubeconfig-ok", "The API server answers, and knows the user.")
+NOT_LOGGED_IN = declare("not-logged-in", "The API server sees an anonymous user.")
+RIGHTS_MISSING = declare(
+    "rights-missing", "The user lacks permissions to read the cluster, or to make the usual changes."
+)
+RIGHTS_OK = declare("rights-ok", "The user has the permissions that the doctor asked about.")
+TLS_UNVERIFIED = declare(
+    "tls-unverified", "The kubeconfig has `insecure-skip-tls-verify`, so the server's certificate is not verified."
+)
 
 _NAMESPACED = ("pods", "events", resources.DAEMONSETS, resources.DEPLOYMENTS, "configmaps")
 _CLUSTER_WIDE = ("nodes", "namespaces")

@@ -14,7 +14,9 @@ from shiftwright.model.ids import NO_INVENTORY
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import count
 
-INVENTORY_READ = declare("inventory-read", "TODO")
+INVENTORY_READ = declare("inventory-read", "The inventory was read. It says how many hosts it has.")
+SSH_OK = declare("ssh-ok", "The SSH login works on every host.")
+SUDO_OK = declare("sudo-ok", "The SSH user can become root on every host.")
 
 _LAST_RELEASE = (3, 11)
 
@@ -69,5 +71,5 @@ def _logins(cluster: Snapshot, hosts: Sequence[str], *, root: bool) -> Iterator[
     failures = [answer.finding for answer in answers if isinstance(answer, Unread)]
     yield from failures
     if hosts and not failures:
-        check, deed = ("sudo", "Became root on") if root else ("ssh", "Logged in to")
-        yield Finding(f"{check}-ok", Severity.INFO, check, f"{deed} {count(len(hosts), 'host')}")
+        id, check, action = (SUDO_OK, "sudo", "Became root on") if root else (SSH_OK, "ssh", "Logged in to")
+        yield Finding(id, Severity.INFO, check, f"{action} {count(len(hosts), 'host')}")

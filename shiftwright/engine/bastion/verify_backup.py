@@ -13,7 +13,7 @@ from typing import IO
 from shiftwright.engine.ids import BACKUP_DAMAGED
 from shiftwright.model.finding import Finding, Severity, declare
 
-BACKUP_NO_KEYS = declare("backup-no-keys", "The snapshot is sound, but holds no key that looks like a cluster's.")
+BACKUP_NO_KEYS = declare("backup-no-keys", "The etcd snapshot is intact, but holds no key that looks like a cluster's.")
 
 _BLOCK = 2**20
 _BOLT_MAGIC = struct.pack("<I", 0xED0CDAED), struct.pack(">I", 0xED0CDAED)  # at byte 16, in the host's byte order

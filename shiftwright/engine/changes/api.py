@@ -40,7 +40,7 @@ from shiftwright.model.ownership import owner_of
 from shiftwright.model.redaction import hides, redact
 from shiftwright.model.snapshot import Missing, Snapshot
 
-CHANGED_BY_ADMISSION = declare("changed-by-admission", "A warning: an object was created, but not as planned.")
+CHANGED_BY_ADMISSION = declare("changed-by-admission", "An object was created, but admission changed it.")
 
 _CONFLICT_RETRIES = 8
 

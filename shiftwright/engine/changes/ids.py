@@ -2,4 +2,4 @@
 
 from shiftwright.model.finding import declare
 
-COMMAND_FAILED = declare("command-failed", "TODO")
+COMMAND_FAILED = declare("command-failed", "A command on a host ended with an error.")

@@ -13,7 +13,9 @@ from shiftwright.model.finding import Finding, Problem, Severity, declare
 from shiftwright.model.redaction import redact, redact_text
 from shiftwright.model.snapshot import Snapshot, Unread
 
-INVENTORY_UNCONFIRMED = declare("inventory-unconfirmed", "TODO")
+INVENTORY_UNCONFIRMED = declare(
+    "inventory-unconfirmed", "The Nodes cannot be read, so nothing confirms that the inventory belongs to this cluster."
+)
 
 
 def way_in(cluster: Snapshot, host: str) -> Json:

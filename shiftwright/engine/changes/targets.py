@@ -7,7 +7,9 @@ from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import controller_of
 
-NOT_IN_PLAN = declare("not-in-plan", "TODO")
+NOT_IN_PLAN = declare(
+    "not-in-plan", "A step would delete or evict an object that the plan did not show. It blocks, waivably."
+)
 
 _LONGEST_PREFIX = 58  # the API server cuts a generateName there
 

@@ -29,7 +29,7 @@ from shiftwright.model.objects import dig, name_of
 from shiftwright.model.snapshot import Snapshot, findings_of
 from shiftwright.text import count, some
 
-TAINT_MISSING = declare("taint-missing", "TODO")
+TAINT_MISSING = declare("taint-missing", "A new Node lacks a taint of its MachineSet.")
 
 
 class MachinesReady(Condition):

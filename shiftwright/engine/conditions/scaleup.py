@@ -12,13 +12,19 @@ from shiftwright.diagnosis.units.parts import CONTROL_PLANE, UnitRole, called
 from shiftwright.engine.condition import Condition, Observation, Written
 from shiftwright.engine.conditions.nodes import unfinished
 from shiftwright.engine.conditions.units import STAYS_UP_SECONDS, UnitUp
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, FindingId, Severity, declare
 from shiftwright.model.objects import dig, name_of
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.probes.files import ReadFile
 from shiftwright.probes.health import AskHealth
 from shiftwright.probes.readiness import ReadReadiness
 from shiftwright.text import some, span
+
+BALANCER_UNVERIFIED = declare("balancer-unverified", "After a master was added, the load balancer could not be asked.")
+LEADER_UNVERIFIED = declare(
+    "leader-unverified",
+    "No lease could be read that says which master's controllers are active. Up to 3.6 it is only in etcd.",
+)
 
 _PARTS = {
     "master": CONTROL_PLANE,
@@ -92,7 +98,7 @@ class Balanced(Condition):
                 if servers.isdisjoint((master.lower(), its.name, its.full_name, *its.addresses)):
                     return Observation(False, f"{_HAPROXY} on {balancer} has no server line for {master}")
         if isinstance(reply := cluster.attempt(cluster.read, AskHealth(self.asker, self.url)), Unread):
-            return _unverified("balancer-unverified", self.url, "the balancer could not be asked", [reply.finding])
+            return _unverified(BALANCER_UNVERIFIED, self.url, "the balancer could not be asked", [reply.finding])
         return Observation(reply.healthy, self.goal if reply.healthy else f"{self.url} {reply.said}")
 
 
@@ -113,14 +119,14 @@ class OneLeader(Condition):
             return Observation(True, f"the controllers on {active} hold the lease")
         if self.lease_in_etcd:
             text = "every master's controllers hold an election; its winner is known only to etcd"
-            return _unverified("leader-unverified", "masters", text, [])
+            return _unverified(LEADER_UNVERIFIED, "masters", text, [])
         lock = cluster.attempt(cluster.get, "kube-system/configmaps/openshift-master-controllers")
         if lock is None or isinstance(lock, Unread):
             text = "no lease could be read that says which controllers are active"
-            return _unverified("leader-unverified", "masters", text, [lock.finding] if lock else [])
+            return _unverified(LEADER_UNVERIFIED, "masters", text, [lock.finding] if lock else [])
         return Observation(False, "no master's controllers have renewed the lease")
 
 
-def _unverified(id: str, subject: str, text: str, causes: Sequence[Finding]) -> Observation:
+def _unverified(id: FindingId, subject: str, text: str, causes: Sequence[Finding]) -> Observation:
     evidence = tuple(cause.summary for cause in causes)
     return Observation(True, text, (Finding(id, Severity.WARNING, subject, text[0].upper() + text[1:], evidence),))

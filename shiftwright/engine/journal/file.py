@@ -27,7 +27,10 @@ from shiftwright.engine.value import Json
 from shiftwright.model.finding import BadInput, Finding, Problem, Severity, declare
 from shiftwright.model.redaction import redact
 
-JOURNAL_UNWRITABLE = declare("journal-unwritable", "TODO")
+JOURNAL_UNWRITABLE = declare(
+    "journal-unwritable",
+    "The run's journal cannot be written, as when the disk is full. No change is made without its record.",
+)
 
 MAX_BYTES = 32 * 2**20  # of a journal, and of each value in a side file
 LONG_BYTES = 4 * 2**20

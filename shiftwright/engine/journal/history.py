@@ -10,7 +10,7 @@ from shiftwright.engine.journal.file import Journal
 from shiftwright.engine.journal.run_state import RunState, read_run
 from shiftwright.model.finding import BadInput, Finding, Problem, Severity, declare
 
-JOURNAL_UNREADABLE = declare("journal-unreadable", "TODO")
+JOURNAL_UNREADABLE = declare("journal-unreadable", "A run's journal is damaged or cannot be read.")
 
 
 @dataclass(frozen=True)

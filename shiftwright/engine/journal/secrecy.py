@@ -11,7 +11,7 @@ from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.redaction import redact_finding
 from shiftwright.model.secret_values import HIDDEN, SHORTEST, hide_values, keep_secret
 
-SECRET_TOO_SHORT = declare("secret-too-short", "A warning: a secret input is too short to be hidden everywhere.")
+SECRET_TOO_SHORT = declare("secret-too-short", "A secret input is too short to be hidden everywhere.")
 
 
 def concealed(inputs: Mapping[str, Any], steps: Sequence[PlannedStep]) -> dict[str, str]:

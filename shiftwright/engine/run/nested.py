@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from functools import partial
 
+from shiftwright.diagnosis.ids import NOT_APPLICABLE
 from shiftwright.engine.changes.api import Delete
 from shiftwright.engine.changes.diffs import text_diff
 from shiftwright.engine.changes.parts import RunWorkflow
@@ -29,7 +30,7 @@ async def approved_plan(outer: StepRunner, change: RunWorkflow, find: Find) -> P
     plan = await _plan(outer, change, find)
     if plan and plan.blocked:
         errors = [finding for finding in plan.findings if finding.severity is Severity.ERROR]
-        if change.optional and (unfit := [finding for finding in errors if finding.id == "not-applicable"]):
+        if change.optional and (unfit := [finding for finding in errors if finding.id == NOT_APPLICABLE]):
             outer.report(f"{change.subject} does not apply here", [replace(f, severity=Severity.INFO) for f in unfit])
             return None
         outer.report(f"{change.subject} is blocked", [f for f in plan.findings if f.severity != Severity.INFO])

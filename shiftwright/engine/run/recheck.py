@@ -21,7 +21,7 @@ from shiftwright.engine.journal.run_state import RunState, read_run
 from shiftwright.engine.run.step_runner import load_step
 from shiftwright.engine.value import Json
 from shiftwright.model.address import Address
-from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.finding import Finding, FindingId, Problem, Severity
 from shiftwright.model.objects import controller_of, dig
 from shiftwright.model.ownership import owner_of
 from shiftwright.model.redaction import redact_text
@@ -71,7 +71,7 @@ class Lapse:
         """The name under which a journal keeps the operator's choice to go on without the write."""
         return f"the choice to go on without it ({digest(redact_text(self._summary))[:6]})"
 
-    def finding(self, id: str) -> Finding:
+    def finding(self, id: FindingId) -> Finding:
         by = f". Its last writer is the field manager {self.manager}" if self.manager else ""
         fix = "Find out who or what changed it. If that is GitOps or an operator, make the change there instead."
         return Finding(id, Severity.ERROR, self.write.change.subject, self._summary + by, fix=fix)

@@ -23,7 +23,7 @@ from shiftwright.engine.changes.parts import RunWorkflow
 from shiftwright.engine.changes.targets import to_be_made
 from shiftwright.engine.condition import Condition, Observation, Written
 from shiftwright.engine.guards import PASSING, Held, new_blockers, question_on
-from shiftwright.engine.ids import TIMEOUT
+from shiftwright.engine.ids import CHANGE_NOT_KEPT, TIMEOUT
 from shiftwright.engine.journal import records
 from shiftwright.engine.journal.file import Journal
 from shiftwright.engine.journal.run_state import RunState, StepState, read_run
@@ -32,12 +32,10 @@ from shiftwright.engine.planner import preview_of
 from shiftwright.engine.run.launch import is_private
 from shiftwright.engine.step import Step
 from shiftwright.engine.value import Json
-from shiftwright.model.finding import BadInput, Finding, Problem, Severity, declare
+from shiftwright.model.finding import BadInput, Finding, Problem, Severity
 from shiftwright.model.redaction import redact_finding, redact_text
 from shiftwright.model.snapshot import Missing, Snapshot, Unread
 from shiftwright.text import span
-
-CHANGE_NOT_KEPT = declare("change-not-kept", "TODO")
 
 T = TypeVar("T")
 

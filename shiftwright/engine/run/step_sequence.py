@@ -12,7 +12,7 @@ from shiftwright.diagnosis.ids import NOT_CHECKED
 from shiftwright.engine.change import Change
 from shiftwright.engine.changes.parts import RunWorkflow
 from shiftwright.engine.guards import Held, digest
-from shiftwright.engine.ids import STOPPED
+from shiftwright.engine.ids import CHANGE_NOT_KEPT, DRIFT, STOPPED
 from shiftwright.engine.journal import records
 from shiftwright.engine.journal.file import Journal
 from shiftwright.engine.journal.run_state import RunState, fold, read_run
@@ -53,7 +53,7 @@ class StepSequence:
         doubts: list[Finding] = []
         try:
             gone, doubts = ([], []) if is_part else await self._read_again()
-            doubts += [lapse.finding("drift") for lapse in gone]
+            doubts += [lapse.finding(DRIFT) for lapse in gone]
             if unanswered := await self._ask_to_go_on(gone):
                 ended = records.Ended(status="failed", question=unanswered)
             else:
@@ -80,7 +80,7 @@ class StepSequence:
         """Raises if a write of this step, or of any, is gone. Returns an unknown for each that cannot be read."""
         gone, unread = await self._read_again(step)
         for lapse in self._unanswered(gone):
-            raise Problem(lapse.finding("change-not-kept"))
+            raise Problem(lapse.finding(CHANGE_NOT_KEPT))
         return unread
 
     def _unanswered(self, gone: list[Lapse]) -> list[Lapse]:
@@ -91,7 +91,7 @@ class StepSequence:
     async def _ask_to_go_on(self, gone: list[Lapse]) -> Question | None:
         """Later steps may rely on a lost write. Returns the question, unless it was answered, now or before."""
         unasked = {
-            lapse.choice: (lapse.write.step, redact_finding(lapse.finding("")).summary)
+            lapse.choice: (lapse.write.step, redact_finding(lapse.finding(DRIFT)).summary)
             for lapse in self._unanswered(gone)
         }
         if unasked:

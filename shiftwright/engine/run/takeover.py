@@ -29,11 +29,14 @@ from shiftwright.engine.run.step_runner import load_step
 from shiftwright.engine.run.undo import plan_undo
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Find, Workflow
-from shiftwright.model.finding import BadInput, Finding, Problem, Severity
+from shiftwright.model.finding import BadInput, Finding, Problem, Severity, declare
 from shiftwright.model.redaction import redact, redact_text
 from shiftwright.model.snapshot import Snapshot
 
-SHARED_JOURNAL = "shared-journal"
+SHARED_JOURNAL = declare(
+    "shared-journal",
+    "A journal that other users can write would act on the bastion, or has changed since it was reviewed.",
+)
 
 
 @dataclass(frozen=True)

@@ -33,8 +33,8 @@ from shiftwright.model.finding import Finding, Problem, Severity, declare
 from shiftwright.model.objects import dig
 from shiftwright.model.snapshot import Missing, Snapshot
 
-ALREADY_UNDONE = declare("already-undone", "TODO")
-NO_INVERSE = declare("no-inverse", "TODO")
+ALREADY_UNDONE = declare("already-undone", "Undo skips a step whose change has been taken back already.")
+NO_INVERSE = declare("no-inverse", "Undo skips a step that cannot be taken back, or that left nothing to take back.")
 
 
 async def plan_undo(session: Session, journal: Journal, find: Find, terms: PlanOptions) -> Plan:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from shiftwright.diagnosis.causes import NODE_SELECTOR, TAINT
 from shiftwright.diagnosis.placement.health import health_of, work_in_progress
 from shiftwright.diagnosis.placement.pending import why_pending
 from shiftwright.diagnosis.placement.rollout import Destination
@@ -23,8 +24,11 @@ from shiftwright.workflows.ids import MANAGEMENT_STATE, WORKLOAD_MISSING
 from shiftwright.workflows.shared.moves.inputs import Where
 from shiftwright.workflows.shared.moves.move import Move, Placing
 
-MANAGED_PLACEMENT = declare("managed-placement", "The cluster is a managed service.")
-UNHEALTHY_BEFORE = declare("unhealthy-before", "TODO")
+MANAGED_PLACEMENT = declare(
+    "managed-placement",
+    "On a managed service, the provider may place the component itself. It blocks a move, waivably.",
+)
+UNHEALTHY_BEFORE = declare("unhealthy-before", "The component's operator or log store is unhealthy before the move.")
 
 _RESTORED = "Undo restores the placement from before the move, with the operator's default selector and spread."
 
@@ -76,7 +80,7 @@ def runs_now(moving: Moving) -> Iterator[Finding]:
             yield Finding(WORKLOAD_MISSING, Severity.WARNING, str(workload.address), summary)
     pods = [pod for workload in moving.workloads if not workload.is_daemonset for pod in workload.pods(cluster)]
     for cause in why_pending(cluster, pods, Severity.WARNING):
-        is_repaired = cause.id in ("taint", "node-selector") and moving.changes
+        is_repaired = cause.id in (TAINT, NODE_SELECTOR) and moving.changes
         yield replace(cause, fix="This move sets the selector and tolerations that it needs.") if is_repaired else cause
     for address in dict.fromkeys(address for move in moving.moves for address in move.reporters):
         health = health_of(cluster, address)
@@ -134,7 +138,7 @@ def room_to_return(given: Where, cluster: Snapshot, reached: Sequence[Reached]) 
         targets = Targets.of(cluster, demand.template["spec"]["nodeSelector"] or {})
         for finding in room_for(cluster, [demand], targets):
             # The taints that the pods cease to tolerate are no fault; too-few-nodes lists them.
-            if finding.severity is not Severity.INFO and finding.id != "taint":
+            if finding.severity is not Severity.INFO and finding.id != TAINT:
                 yield replace(finding, evidence=(*finding.evidence, _RESTORED), waivable=True)
 
 

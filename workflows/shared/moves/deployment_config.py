@@ -17,7 +17,11 @@ from shiftwright.workflows.shared.moves.checks import Moving
 from shiftwright.workflows.shared.moves.move import Move, Placing, patching
 from shiftwright.workflows.shared.moves.recording import Record
 
-NO_ROLLOUT = declare("no-rollout", "OpenShift 3: the DeploymentConfig is paused or has no ConfigChange trigger.")
+NO_ROLLOUT = declare(
+    "no-rollout",
+    "The DeploymentConfig is paused or has no ConfigChange trigger, so a change starts no rollout. It blocks, "
+    "waivably.",
+)
 
 # One node at a time can attach these. NFS and GlusterFS do not enforce ReadWriteOnce.
 _DISKS = {"awsElasticBlockStore", "azureDisk", "cinder", "fc", "gcePersistentDisk", "iscsi", "rbd", "vsphereVolume"}

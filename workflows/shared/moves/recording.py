@@ -25,8 +25,8 @@ from shiftwright.model.snapshot import Snapshot
 
 INVENTORY_NOT_UPDATED = declare(
     "inventory-not-updated",
-    "OpenShift 3: there is no inventory, or it is dynamic, unwritable, partly encrypted or another cluster's, or "
-    "it sets `openshift_hosted_routers`.",
+    "A move on OpenShift 3 cannot record its selector: there is no inventory, or it is dynamic, unwritable, partly "
+    "encrypted or another cluster's, or it sets `openshift_hosted_routers`.",
 )
 
 # With the list, the playbooks take each router's selector from its entry.

@@ -7,11 +7,12 @@ from shiftwright.cluster.ansible.installed import PlaybooksIn, Refereed, TheAnsi
 from shiftwright.cluster.ansible.inventory_file import InventoryFile, StaticFiles
 from shiftwright.cluster.ssh.lookups import HowToReach, LogIn
 from shiftwright.diagnosis.hosts import inventory_fits_cluster
-from shiftwright.diagnosis.scaleup import releases, single_master
+from shiftwright.diagnosis.scaleup import releases
 from shiftwright.diagnosis.scaleup.masters import authority
 from shiftwright.diagnosis.scaleup.new_host import NewHost
 from shiftwright.diagnosis.scaleup.releases import NODE_GROUPS_SINCE, dotted
 from shiftwright.inventory.editing import NEW
+from shiftwright.inventory.ids import INVENTORY_NOT_EDITABLE, SINGLE_TO_MULTI_MASTER
 from shiftwright.inventory.model import Inventory
 from shiftwright.inventory.names import CLUSTER
 from shiftwright.model.finding import Finding, Severity, declare
@@ -19,14 +20,21 @@ from shiftwright.model.snapshot import Unread, findings_of
 from shiftwright.text import some
 from shiftwright.workflows.ids import INPUT_UNFIT
 from shiftwright.workflows.shared.scaleup.growth import GROUPS, LABELS, ScaleUp
-from shiftwright.workflows.shared.scaleup.ids import INVENTORY_NOT_EDITABLE
 
-HOST_LISTED = declare("host-listed", "TODO")
-HOST_READY = declare("host-ready", "TODO")
-INVENTORY_REFEREED = declare("inventory-refereed", "TODO")
-NO_LABELS = declare("no-labels", "TODO")
-OTHER_NEW_HOSTS = declare("other-new-hosts", "TODO")
-VARIABLES_DIFFER = declare("variables-differ", "TODO")
+HOST_LISTED = declare("host-listed", "The host to add is in `[masters]` or `[nodes]` already.")
+HOST_READY = declare("host-ready", "The host to add passes every check.")
+INVENTORY_REFEREED = declare(
+    "inventory-refereed",
+    "Whether `ansible-inventory` reads the edited inventory as it is meant. It blocks if Ansible finds other hosts, "
+    "or, waivably, rejects it.",
+)
+NO_LABELS = declare("no-labels", "The new node gets no labels, so the default node selector keeps pods off it.")
+OTHER_NEW_HOSTS = declare(
+    "other-new-hosts", "A `[new_*]` group lists other hosts, which the playbook would act on too."
+)
+VARIABLES_DIFFER = declare(
+    "variables-differ", "The new host has other variables in its `[new_*]` group than it will have afterwards."
+)
 
 _OLD = ("masters", "nodes", "etcd")
 _ALL = (*_OLD, *(NEW + group for group in _OLD))
@@ -99,7 +107,7 @@ def _own_faults(growth: ScaleUp) -> Iterator[Finding]:
     """Those that the playbook would meet, with the lines as they are numbered now."""
     known = {(finding.id, finding.summary): finding for finding in growth.inventory.findings}
     for finding in growth.staged.findings:
-        if finding.id != single_master.ID:  # add-master has more to say; for add-node it is another new host
+        if finding.id != SINGLE_TO_MULTI_MASTER:  # add-master has more to say; for add-node it is another new host
             yield replace(known.get((finding.id, finding.summary), finding), waivable=True)
 
 

@@ -12,14 +12,12 @@ from shiftwright.diagnosis.scaleup.releases import NODE_GROUPS_SINCE, release_to
 from shiftwright.engine.changes.inventory import ListHosts
 from shiftwright.inventory.document import Document
 from shiftwright.inventory.editing import NEW, outline_of
+from shiftwright.inventory.ids import INVENTORY_NOT_EDITABLE, NO_MASTERS_GROUP
 from shiftwright.inventory.model import Inventory, Release
-from shiftwright.model.finding import Finding, Problem, Severity, declare
-from shiftwright.model.ids import NO_INVENTORY
+from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.ids import NO_INVENTORY, NOT_COLLECTED
 from shiftwright.model.platform import Flavour
 from shiftwright.model.snapshot import Snapshot, Unread
-from shiftwright.workflows.shared.scaleup.ids import INVENTORY_NOT_EDITABLE
-
-NO_MASTERS_GROUP = declare("no-masters-group", "`masters` is empty; an error if there are no hosts at all.")
 
 GROUPS = {"node": ("nodes",), "master": ("nodes", "masters"), "etcd": ("etcd",)}
 NODE_GROUP, LABELS = "openshift_node_group_name", "openshift_node_labels"
@@ -29,7 +27,7 @@ def flavour_of(cluster: Snapshot) -> Flavour:
     """An inventory stands for OpenShift 3, unless the API says that this is OpenShift 4."""
     platform = cluster.attempt(lambda: cluster.platform)
     if isinstance(platform, Unread):
-        if platform.finding.id == "not-collected" or cluster.read(InventoryNow()) is None:
+        if platform.finding.id == NOT_COLLECTED or cluster.read(InventoryNow()) is None:
             raise platform
         return Flavour.OPENSHIFT3
     return Flavour.OPENSHIFT3 if not platform.is_openshift and cluster.read(InventoryNow()) else platform.flavour

@@ -12,12 +12,12 @@ from shiftwright.diagnosis.units.parts import answers_to, full_name
 from shiftwright.diagnosis.units.survey import Survey, survey
 from shiftwright.inventory.model import TheInventory
 from shiftwright.model.finding import Finding, Problem, Severity, declare
-from shiftwright.model.ids import NOT_FOUND
+from shiftwright.model.ids import NOT_COLLECTED, NOT_FOUND
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.probes.systemd import Unit
 from shiftwright.text import count, some
 
-HOSTS_EXAMINED = declare("hosts-examined", "TODO")
+HOSTS_EXAMINED = declare("hosts-examined", "Which hosts were examined, and how many units.")
 
 
 def groups_of(cluster: Snapshot) -> Mapping[str, Sequence[str]]:
@@ -32,7 +32,7 @@ def hosts_named(cluster: Snapshot, names: Sequence[str]) -> list[Host]:
     """In the order of the fleet. With neither an inventory nor an API, a name is whatever SSH makes of it."""
     hosts = cluster.attempt(fleet, cluster)
     if isinstance(hosts, Unread):
-        if hosts.finding.id == "not-collected":  # not asked for yet: a group's name must not be taken for a host's
+        if hosts.finding.id == NOT_COLLECTED:  # not asked for yet: a group's name must not be taken for a host's
             raise hosts
         return [Host(name) for name in names]
     groups, known, wanted = groups_of(cluster), [host.name for host in hosts], set[str]()

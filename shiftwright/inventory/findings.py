@@ -9,24 +9,20 @@ from collections.abc import Iterable
 from typing import Any
 
 from shiftwright.inventory.model import Place
-from shiftwright.model.finding import Finding, Severity
-
-SYNTAX = "inventory-syntax"
-ENCODING = "inventory-encoding"
-UNREAD = "inventory-unread"
+from shiftwright.model.finding import Finding, FindingId, Severity
 
 _PLAIN = re.compile(r"[\w.@+-]{1,80}")
 
 
-def found(severity: Severity, id: str, place: Place, summary: str, fix: str, *evidence: str) -> Finding:
+def found(severity: Severity, id: FindingId, place: Place, summary: str, fix: str, *evidence: str) -> Finding:
     return Finding(id, severity, str(place), summary, evidence, fix)
 
 
-def error(id: str, place: Place, summary: str, fix: str, *evidence: str) -> Finding:
+def error(id: FindingId, place: Place, summary: str, fix: str, *evidence: str) -> Finding:
     return found(Severity.ERROR, id, place, summary, fix, *evidence)
 
 
-def warning(id: str, place: Place, summary: str, fix: str, *evidence: str) -> Finding:
+def warning(id: FindingId, place: Place, summary: str, fix: str, *evidence: str) -> Finding:
     return found(Severity.WARNING, id, place, summary, fix, *evidence)
 
 
