@@ -1,7 +1,8 @@
-"""One rule, evaluated again whenever what it read may have changed. While nothing changes, the API sees only watches.
+"""One rule, evaluated again whenever what it read may have changed.
 
-The large lists are followed. Whatever else the rule reads is kept until one of those changes near it. A host's answers
-are kept until one of its units changes, and for a minute or so at most, since disks and clocks send no events.
+The large lists are followed. Whatever else the rule reads is kept until one of those changes near it, and for a
+minute at most. A host's answers are kept until one of its units changes, and for a minute or so at most, since
+disks and clocks send no events.
 """
 
 import asyncio
