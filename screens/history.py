@@ -14,7 +14,7 @@ from shiftwright.model.finding import Finding
 from shiftwright.screens import run_actions
 from shiftwright.screens.page import Page
 from shiftwright.screens.shell import OpenReport, OpenRun, OpenUndo
-from shiftwright.screens.widgets.findings import told
+from shiftwright.screens.widgets.findings import render_finding
 from shiftwright.screens.widgets.listing import Column, Listing
 from shiftwright.screens.widgets.pane import Health, Pane
 from shiftwright.screens.widgets.plain import QUIET
@@ -97,7 +97,7 @@ class HistoryPage(Page):
         self.post_message(OpenRun(chosen.key))
 
     def on_table_changed(self) -> None:
-        lines = [line for finding in self._history.unreadable for line in told(finding)]
+        lines = [line for finding in self._history.unreadable for line in render_finding(finding)]
         if row := self._pane.table.current:
             approved = row.state.approved
             facts = {

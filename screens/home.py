@@ -14,8 +14,9 @@ from textual.containers import Container
 from shiftwright.model.finding import Problem
 from shiftwright.model.platform import ServedAs
 from shiftwright.screens import switching
-from shiftwright.screens.home_panes import HOME_PANES, PaneStack
+from shiftwright.screens.home_panes import PaneStack
 from shiftwright.screens.page import Command, Page
+from shiftwright.screens.panes import pane_kinds
 from shiftwright.screens.reminder import Reminder
 from shiftwright.screens.shell import OpenHistory, OpenRun
 from shiftwright.screens.widgets.plain import ACCENT, STRONG
@@ -40,7 +41,10 @@ class Home(Page):
     )
     AUTO_FOCUS = "WorkflowMenu"
     BINDINGS: ClassVar[list[BindingType]] = [
-        *(Binding(pane.key, f"show('{pane.name}')", pane.name, tooltip=f"show {pane.name}") for pane in HOME_PANES),
+        *(
+            Binding(pane.key, f"show('{pane.name}')", pane.label, tooltip=f"show {pane.label}")
+            for pane in pane_kinds().values()
+        ),
         Binding("r", "unfinished", "unfinished run", show=False),
         Binding("h", "history", "history", tooltip=_HISTORY),
         Binding("d", "practise", "practice cluster"),
@@ -139,7 +143,8 @@ class Home(Page):
 
     async def _discover(self) -> None:
         await self.shell.load("cluster.live.watch", "cluster.reader")
-        while lacking := {pane.needs_api for pane in HOME_PANES if pane.needs_api} - self._stack.served:
+        optional = {pane.optional_resource for pane in pane_kinds().values() if pane.optional_resource}
+        while lacking := optional - self._stack.served:
             with suppress(Problem):
                 self._stack.served |= {
                     resource for resource in lacking if await self.shell.reader.fetch(ServedAs(resource))

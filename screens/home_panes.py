@@ -1,54 +1,18 @@
-"""The panes that the home screen can show beside the workflows, and the stack that holds them."""
+"""The stack of panes beside the workflows on the home screen."""
 
 import asyncio
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 from textual import getters
 from textual.containers import Container
 
-from shiftwright.model import resources
-from shiftwright.model.address import Address
-from shiftwright.screens.findings.pane import FindingsPane
-from shiftwright.screens.objects.panes import pane_of
+from shiftwright.screens.panes import findings, pane_kinds, pods, units
+from shiftwright.screens.panes.kind import PaneKind
 from shiftwright.screens.shell import Shell
-from shiftwright.screens.units.pane import UnitPane
-from shiftwright.screens.widgets.findings import told
+from shiftwright.screens.widgets.findings import render_finding
 from shiftwright.screens.widgets.pane import Pane
 from shiftwright.screens.widgets.plain import one_line
 from shiftwright.screens.widgets.prose import Prose
-
-
-def _has_objects(shell: Shell) -> bool:
-    return bool(shell.session.target or shell.saved)
-
-
-def _has_hosts(shell: Shell) -> bool:
-    return bool(shell.session.inventory or shell.session.target)
-
-
-@dataclass(frozen=True)
-class HomePane:
-    key: str  # not one of a, b, c, d, g, h, i, j, k, q, r, s, t, x
-    name: str
-    make: Callable[[str | None], Pane[Any] | None]  # given the namespace; the widget stays until that changes
-    is_offered: Callable[[Shell], bool] = _has_objects
-    needs_api: str | None = None  # offered only once the cluster is seen to serve this resource
-
-
-_MACHINES = resources.MACHINES
-_FINDINGS = HomePane("f", "findings", FindingsPane, lambda shell: _has_objects(shell) or _has_hosts(shell))
-_UNITS = HomePane("u", "units", lambda _: UnitPane(), _has_hosts)
-
-HOME_PANES = (
-    _FINDINGS,
-    HomePane("p", "pods", lambda namespace: pane_of(Address("pods", namespace))),
-    HomePane("n", "nodes", lambda _: pane_of(Address("nodes"))),
-    HomePane("m", "Machines", lambda _: pane_of(Address(_MACHINES)), needs_api=_MACHINES),
-    HomePane("e", "events", lambda namespace: pane_of(Address("events", namespace))),
-    _UNITS,
-)
 
 
 class PaneStack(Container):
@@ -59,16 +23,21 @@ class PaneStack(Container):
     def __init__(self) -> None:
         super().__init__(id="stack")
         self.served: set[str] = set()
-        self._made: dict[HomePane, Pane[Any]] = {}
-        self._chosen: HomePane | None = None
+        self._made: dict[PaneKind, Pane[Any]] = {}
+        self._chosen: PaneKind | None = None
         self._marked = Prose(focusable=False, id="marked", classes="frame")
 
     @property
-    def offered(self) -> dict[str, HomePane]:
-        return {p.name: p for p in HOME_PANES if p.is_offered(self.shell) and p.needs_api in (None, *self.served)}
+    def offered(self) -> dict[str, PaneKind]:
+        return {
+            name: kind
+            for name, kind in pane_kinds().items()
+            if kind.is_on_home(self.shell.session, saved=self.shell.saved is not None)
+            and kind.optional_resource in (None, *self.served)
+        }
 
     def on_mount(self) -> None:
-        self._chosen = next((pane for pane in self.offered.values() if pane is not _FINDINGS), None)
+        self._chosen = self.offered.get(pods.PANE.name) or self.offered.get(units.PANE.name)
         self.mount(self._marked)
         self._arrange()
         self.watch(self.shell, "namespace", self._remake, init=False)
@@ -78,8 +47,8 @@ class PaneStack(Container):
 
     async def turn_to(self, name: str | None = None) -> Pane[Any]:
         """Focus a pane; by default the chosen one."""
-        pane = self.offered[name] if name else self._chosen or _FINDINGS
-        if pane is not _FINDINGS and not (pane is _UNITS and self._keeps_units):
+        pane = self.offered[name] if name else self._chosen or findings.PANE
+        if pane is not findings.PANE and not (pane is units.PANE and self._keeps_units):
             self._chosen = pane
         self._arrange()
         widget = self._made[pane]
@@ -89,13 +58,13 @@ class PaneStack(Container):
         return widget
 
     def on_table_changed(self) -> None:
-        """A row has room for only the start of a finding, so the marked one is told in full beneath."""
-        findings = self._made.get(_FINDINGS)
-        line = findings.table.current if findings and findings.has_focus_within else None
+        """Show the marked finding in full beneath the table, as a row holds only its start."""
+        pane = self._made.get(findings.PANE)
+        line = pane.table.current if pane and pane.has_focus_within else None
         self.set_class(line is not None, "-on-finding")
         if line:
             self._marked.border_title = one_line(line.finding.id)
-            self._marked.show(told(line.finding))
+            self._marked.show(render_finding(line.finding))
 
     def on_descendant_focus(self) -> None:
         self.on_table_changed()
@@ -109,11 +78,17 @@ class PaneStack(Container):
         return self.screen.has_class("-tall") and bool(options.inventory or options.ssh_nodes)
 
     def _arrange(self) -> None:
-        wanted = {_FINDINGS, self._chosen, _UNITS if self._keeps_units else None}
-        for pane in self.offered.values():
-            if pane in wanted and pane not in self._made and (made := pane.make(self.shell.namespace)):
-                self._made[pane] = made
-                above = self._marked if pane is _FINDINGS else self._made.get(_UNITS) if pane is not _UNITS else None
+        wanted = {findings.PANE, self._chosen, units.PANE if self._keeps_units else None}
+        for pane in sorted(self.offered.values(), key=lambda pane: pane is not findings.PANE):
+            if pane in wanted and pane not in self._made:
+                self._made[pane] = made = pane.make(self.shell.namespace)
+                above = (
+                    self._marked
+                    if pane is findings.PANE
+                    else self._made.get(units.PANE)
+                    if pane is not units.PANE
+                    else None
+                )
                 self.mount(made, before=above)
         for pane, widget in self._made.items():
             widget.display = pane in wanted

@@ -20,10 +20,10 @@ from shiftwright.model.finding import BadInput, Finding
 from shiftwright.screens.dialogs import Confirm, ask, shown
 from shiftwright.screens.shell import Shell
 from shiftwright.screens.widgets.diff import diff_lines
-from shiftwright.screens.widgets.findings import all_told
+from shiftwright.screens.widgets.findings import render_findings
 from shiftwright.screens.widgets.plain import QUIET, STRONG, WARN, plain
 from shiftwright.screens.widgets.prose import GAP, Paragraph
-from shiftwright.screens.wizard.plan import labelled, note_lines, whereabouts
+from shiftwright.screens.wizard.plan import labelled, note_lines, target_lines
 from shiftwright.workflows import catalogue
 
 # The question, and its yes.
@@ -74,7 +74,7 @@ async def resume(shell: Shell, state: RunState) -> None:
         cluster = state.approved.cluster
         plainly = f"Resume on cluster {cluster.name}?" if cluster else "Resume on the hosts?", "resume"
         question, yes = LOCK_QUESTIONS[waived[0].id] if waived else plainly
-        why = [GAP, *all_told(waived)] if waived else []
+        why = [GAP, *render_findings(waived)] if waived else []
         left = [*_left(review, await review.previews(session))] if review else []
         warning = [*_on_bastion(review)] if review else []
         if not await shown(shell, Confirm(question, [*warning, *_about(state), *why, *left], yes)):
@@ -140,4 +140,4 @@ def _about(state: RunState) -> list[Paragraph]:
     approved = state.approved
     step = [labelled("At", state.current.planned.title)] if state.current else []
     run = labelled("Run", f"{approved.title}, started by {approved.operator}")
-    return [*whereabouts(approved.cluster, approved.inventory), run, *step]
+    return [*target_lines(approved.cluster, approved.inventory), run, *step]

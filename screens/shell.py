@@ -91,7 +91,7 @@ class Shell(App[None]):
         self.banner = banner
         self.describe_crash = describe_crash
         self.followed: set[str] = set()  # the runs that were on screen
-        self.sequel: NextSession | None = None
+        self.next_session: NextSession | None = None
         self._importing = asyncio.Lock()
         self._catalogue: Catalogue | None = None
         self._imported: set[str] = set()
@@ -102,8 +102,8 @@ class Shell(App[None]):
 
         return self.saved or Reader(self.session)
 
-    def leave_for(self, sequel: NextSession) -> None:
-        self.sequel = sequel
+    def leave_for(self, next_session: NextSession) -> None:
+        self.next_session = next_session
         self.exit()
 
     async def load(self, *modules: str) -> None:

@@ -13,7 +13,7 @@ from shiftwright.model.finding import Finding
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.screens.dialogs import Notice
 from shiftwright.screens.shell import OpenWorkflow, Shell
-from shiftwright.screens.widgets.findings import told
+from shiftwright.screens.widgets.findings import render_finding
 from shiftwright.screens.widgets.plain import ACCENT, QUIET, STRONG, one_line, plain
 from shiftwright.screens.widgets.prose import GAP, Paragraph, Prose
 
@@ -113,7 +113,7 @@ class WorkflowMenu(Prose, inherit_bindings=False):
 
     def _failed(self, finding: Finding) -> None:
         if not self.offers:
-            self.show(told(finding))
+            self.show(render_finding(finding))
 
     def _draw(self) -> None:
         if not self.offers or not (width := self.size.width):

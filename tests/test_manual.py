@@ -56,7 +56,7 @@ def test_every_finding_id_is_in_the_manual():
 
 
 def test_the_example_workflow_needs_one_file_one_line_and_one_test(api, capsys, tmp_path, monkeypatch):
-    workflow, test = blocks(ROOT / "docs/extending.md", "python")
+    workflow, test = blocks(ROOT / "docs/extending.md", "python")[:2]
     (tmp_path / "pause_pool.py").write_text(workflow, "utf-8")
     monkeypatch.setattr(shiftwright.workflows, "__path__", [*shiftwright.workflows.__path__, str(tmp_path)])
     monkeypatch.setattr(catalogue, "IDS", (*catalogue.IDS, "pause-pool"))

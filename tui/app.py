@@ -20,7 +20,7 @@ from shiftwright.model.finding import Finding, Problem
 from shiftwright.screens.dialogs import Notice, ask
 from shiftwright.screens.shell import Open, Shell, Tell
 from shiftwright.screens.widgets.entry import Entry
-from shiftwright.screens.widgets.findings import told
+from shiftwright.screens.widgets.findings import render_finding
 from shiftwright.screens.widgets.prose import Paragraph
 from shiftwright.tui.light import Light, has_light_background
 
@@ -77,7 +77,7 @@ class Shiftwright(Shell, inherit_bindings=False):
     def on_ready(self) -> None:
         self.work(self, self._identify, group="identity")
         if self.refusal:
-            self.push_screen(Notice("The context was not switched", told(self.refusal)))
+            self.push_screen(Notice("The context was not switched", render_finding(self.refusal)))
 
     async def on_event(self, event: events.Event) -> None:
         """Act on each key before looking at the next.
@@ -111,7 +111,7 @@ class Shiftwright(Shell, inherit_bindings=False):
         self.work(self, go, group="navigation")
 
     def on_tell(self, message: Tell) -> None:
-        self.push_screen(Notice("That did not work", told(message.finding)))
+        self.push_screen(Notice("That did not work", render_finding(message.finding)))
 
     async def _identify(self) -> None:
         """It asks the server nothing more until the login changes."""

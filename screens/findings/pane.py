@@ -16,7 +16,7 @@ from shiftwright.model.verdicts import severity_counts
 from shiftwright.screens.dialogs import Notice
 from shiftwright.screens.findings.lines import FINDING_LIST, Line, lines_of
 from shiftwright.screens.remedy import remedy_of
-from shiftwright.screens.widgets.findings import told
+from shiftwright.screens.widgets.findings import render_finding
 from shiftwright.screens.widgets.pane import Health, Pane
 from shiftwright.screens.widgets.plain import QUIET
 from shiftwright.screens.widgets.prose import GAP, Paragraph
@@ -139,10 +139,10 @@ class FindingsPane(Pane[Line]):
 
 
 def _explanation(line: Line) -> Iterator[Paragraph]:
-    yield from told(line.finding)
+    yield from render_finding(line.finding)
     if line.depth:
-        yield from (GAP, Paragraph(Text("It follows from:", QUIET)), *told(line.cause))
+        yield from (GAP, Paragraph(Text("It follows from:", QUIET)), *render_finding(line.cause))
     if line.finding.consequences:
         yield from (GAP, Paragraph(Text("It leads to:", QUIET)))
         for _, consequence in line.finding.beneath():
-            yield from told(consequence)
+            yield from render_finding(consequence)

@@ -1,21 +1,19 @@
 """The monitor's one screen."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from shiftwright.model.address import Address
 from shiftwright.screens.monitor.board import Board
 from shiftwright.screens.monitor.runs import Runs
-from shiftwright.screens.objects.panes import pane_of
 from shiftwright.screens.page import Page
+from shiftwright.screens.panes import findings, pane_kinds, pods
+from shiftwright.screens.panes.kind import PaneKind
 from shiftwright.screens.shell import OpenRun
 from shiftwright.screens.widgets.footer import Footer
-from shiftwright.screens.widgets.pane import Pane
 
-PANES = ("findings", "nodes", "units", "pods", "events")  # from the top down
 _HEIGHT_FOR_A_FOOTER = 12
 
 
@@ -27,7 +25,10 @@ class Monitor(Page):
     AUTO_FOCUS = "Table"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("tab", "app.focus_next", "next pane"),
-        *(Binding(name[0], f"turn_to('{name}')", f"go to the {name}", show=False) for name in PANES),
+        *(
+            Binding(pane.key, f"turn_to('{name}')", f"go to the {pane.label}", show=False)
+            for name, pane in pane_kinds().items()
+        ),
         Binding("z", "zoom", "zoom", tooltip="give the pane all of the room, and back"),
         Binding("r", "follow", "follow the run"),
     ]
@@ -39,7 +40,7 @@ class Monitor(Page):
         self._runs = Runs()
 
     def body(self) -> ComposeResult:
-        self._board = Board({name: self._pane(name) for name in PANES if self._shows(name)})
+        self._board = Board({kind.name: kind.make(self.shell.namespace) for kind in self._shown()})
         yield self._runs
         yield self._board
 
@@ -71,25 +72,9 @@ class Monitor(Page):
     def action_follow(self) -> None:
         self.post_message(OpenRun(self._runs.local[-1].run))
 
-    def _shows(self, name: str) -> bool:
-        session = self.shell.session
+    def _shown(self) -> list[PaneKind]:
+        kinds = pane_kinds().values()
         if self._chosen:
-            return name in self._chosen or (name == "findings" and self._rings)
-        if name == "units":
-            return bool(session.inventory or session.options.ssh_nodes)
-        if session.target is None and session.inventory is None:
-            return name == "pods"  # it says that no cluster is configured, and what to do
-        return name == "findings" or session.target is not None
-
-    def _pane(self, name: str) -> Pane[Any]:
-        if name == "findings":
-            from shiftwright.screens.findings.pane import FindingsPane
-
-            return FindingsPane(self.shell.namespace)
-        if name == "units":
-            from shiftwright.screens.units.pane import UnitPane
-
-            return UnitPane()
-        pane = pane_of(Address(name, None if name == "nodes" else self.shell.namespace))
-        assert pane
-        return pane
+            return [kind for kind in kinds if kind.name in self._chosen or (kind is findings.PANE and self._rings)]
+        # With nothing configured, the pod pane says so, and what to do.
+        return [kind for kind in kinds if kind.is_in_monitor(self.shell.session)] or [pods.PANE]

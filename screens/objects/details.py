@@ -1,11 +1,11 @@
-"""One pod, node or Machine: its status, its events, and a pod's log."""
+"""The page of one object: its status, its events, and a pod's log."""
 
 import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import replace
 from functools import partial
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -15,11 +15,12 @@ from shiftwright.cluster.slim.rows import EVENTS
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Problem
 from shiftwright.model.objects import dig
-from shiftwright.screens.objects.descriptions import containers_of, describe
+from shiftwright.screens.objects.descriptions import all_facts, containers_of
 from shiftwright.screens.objects.event_pane import EventPane
-from shiftwright.screens.objects.listings import OWN_EVENT_LIST
 from shiftwright.screens.page import Page
-from shiftwright.screens.widgets.findings import told
+from shiftwright.screens.panes.events import EVENTS_OF_ONE_OBJECT
+from shiftwright.screens.panes.kind import ResourcePaneKind
+from shiftwright.screens.widgets.findings import render_finding
 from shiftwright.screens.widgets.plain import BAD, QUIET, STRONG, one_line, plain
 from shiftwright.screens.widgets.prose import Paragraph, Prose
 from shiftwright.screens.widgets.tail import Tail
@@ -35,19 +36,19 @@ class Details(Page):
         Binding("p", "previous", "previous log", tooltip="the log from before the last restart, and back"),
     ]
 
-    def __init__(self, address: Address) -> None:
+    def __init__(self, kind: ResourcePaneKind[Any], address: Address) -> None:
         super().__init__()
-        self._address, self._kind = address, address.plural.removesuffix("s").title()
+        self._address, self._kind, self._describe = address, kind.kind, kind.describe
         self._status = Prose([Paragraph(Text("Reading…", QUIET))], id="status", classes="frame")
         self._log = Tail() if address.resource == "pods" else None
         self._containers: list[str] = []
         self._previous = False
-        self._life: object = None  # changes when a container starts anew
+        self._container_states: object = None  # changes when a container starts anew
 
     def body(self) -> ComposeResult:
         about = f"involvedObject.kind={self._kind},involvedObject.name={self._address.name}"
         yield self._status
-        yield EventPane(Address(EVENTS.resource, self._address.namespace, fields=about), EVENTS, OWN_EVENT_LIST)
+        yield EventPane(Address(EVENTS.resource, self._address.namespace, fields=about), EVENTS, EVENTS_OF_ONE_OBJECT)
         if self._log:
             yield self._log
 
@@ -59,7 +60,7 @@ class Details(Page):
         return {"container": len(self._containers) > 1, "previous": bool(self._containers)}.get(action, True)
 
     def on_table_changed(self) -> None:
-        """Events leave to the log whatever room they do not need."""
+        """Give the log the lines that the events do not need."""
         events = self.query_one(EventPane)
         is_whole = self.has_class("-with-log") and not events.health.failure
         events.styles.max_height = len(events.table.rows) + 3 if is_whole else None
@@ -79,15 +80,15 @@ class Details(Page):
             try:
                 found = await self.shell.reader.fetch(self._address)
             except Problem as problem:
-                self._status.show([*told(problem.finding), *facts])
+                self._status.show([*render_finding(problem.finding), *facts])
                 self._retitle("stale")
-                if self._log and self._life is not None:
-                    self._life = None  # so that it is followed anew
+                if self._log and self._container_states is not None:
+                    self._container_states = None  # so that it is followed anew
                     self._log.lose()
             else:
                 for obj in found:
-                    described = describe({"kind": self._kind} | obj)
-                    facts = [Paragraph(plain(f.text, f.tone), Text(f.label.ljust(11), QUIET)) for f in described]
+                    described = all_facts(obj, self._describe)
+                    facts = [Paragraph(plain(f.text, f.tone), Text(f"{f.label:<11} ", QUIET)) for f in described]
                     self._notice_containers(obj)
                 self._status.show(facts)
                 self._retitle("" if found else "deleted")
@@ -101,9 +102,9 @@ class Details(Page):
         self._containers = self._containers or containers_of(pod)
         statuses = [*dig(pod, "status", "containerStatuses", default=[])]
         statuses += dig(pod, "status", "initContainerStatuses", default=[])
-        life = [(status.get("restartCount"), [*(status.get("state") or ())]) for status in statuses]
-        if life != self._life and self._containers:
-            self._life = life
+        states = [(status.get("restartCount"), [*(status.get("state") or ())]) for status in statuses]
+        if states != self._container_states and self._containers:
+            self._container_states = states
             self._follow_log()
             self.refresh_bindings()
 
@@ -126,7 +127,7 @@ class Details(Page):
             fix = "See whether the node is Ready and its kubelet runs: n and u on the home screen."
             raise Problem(replace(problem.finding, summary=summary, fix=fix)) from None
 
-    def _retitle(self, failure: str = "") -> None:
+    def _retitle(self, state: str = "") -> None:
         name = "/".join(filter(None, (self._address.namespace, self._address.name)))
         title = one_line(f"{self._kind} {name}", STRONG)
-        self._status.border_title = Text.assemble((f"{failure} · ", f"{STRONG} {BAD}"), title) if failure else title
+        self._status.border_title = Text.assemble((f"{state} · ", f"{STRONG} {BAD}"), title) if state else title

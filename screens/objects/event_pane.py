@@ -2,7 +2,7 @@
 
 from shiftwright.cluster.slim.rows import EventRow
 from shiftwright.screens.dialogs import Notice
-from shiftwright.screens.objects.listings import age
+from shiftwright.screens.objects.age import age
 from shiftwright.screens.objects.watch_pane import WatchPane
 from shiftwright.screens.widgets.plain import QUIET, plain
 from shiftwright.screens.widgets.prose import GAP, Paragraph

@@ -32,9 +32,9 @@ class FromApi:
     controllers: str = ""  # leader or standby, where that is known
 
 
-def lines_of(state: HostState, place: int, hearsay: FromApi) -> list[Line]:
+def lines_of(state: HostState, place: int, from_api: FromApi) -> list[Line]:
     """`place` is the host's among those that are as unhealthy."""
-    body = [*_reason(state), *(_units(state, hearsay) if state.units else _through_api(state, hearsay))]
+    body = [*_reason(state), *(_units(state, from_api) if state.units else _through_api(state, from_api))]
     lines = [_heading(state, sum(line.unhealthy for line in body)), *body]
     rank = 0 if any(line.unhealthy for line in lines) else 1 if any(line.to_enable for line in lines) else 2
     return [replace(line, order=(rank, place, number)) for number, line in enumerate(lines)]
@@ -51,7 +51,7 @@ def _heading(state: HostState, unhealthy: int) -> Line:
         word = _LOST.get(state.failure.id, "unreadable")
         return replace(line, state=word, tone=BAD, since=state.read_at or 0, unhealthy=True)
     if unhealthy:  # in a low pane, this may be the only line in sight
-        return replace(line, state=f"{unhealthy} troubled", tone=BAD)
+        return replace(line, state=f"{unhealthy} unhealthy", tone=BAD)
     return replace(line, state=next(iter(host.roles), ""), tone=QUIET, note=", ".join(host.roles[1:]))
 
 
@@ -71,25 +71,25 @@ def _without_host(finding: Finding, host: str) -> str:
     return re.sub(rf" (of|on|to) {re.escape(host)}\b", "", why)
 
 
-def _units(state: HostState, hearsay: FromApi) -> Iterator[Line]:
+def _units(state: HostState, from_api: FromApi) -> Iterator[Line]:
     host_units = state.host_units
     for watched in state.units.values():
-        line = _unit(host_units, watched, hearsay)
+        line = _unit(host_units, watched, from_api)
         if state.contact is not Contact.LIVE:
             note = f"was {line.state}"
             line = replace(line, name_tone=QUIET, state="stale", tone=QUIET, since=0, note=note, unhealthy=False)
         yield line
 
 
-def _unit(host_units: HostUnits, watched: WatchedUnit, hearsay: FromApi) -> Line:
+def _unit(host_units: HostUnits, watched: WatchedUnit, from_api: FromApi) -> Line:
     unit, part = watched.unit, unit_role(watched.unit.name)
     word = "crash loop" if watched.crash_looping else state_word(unit)
     has_finished = part is UnitRole.NODE_SETUP and word == "stopped" and unit.result == "success"
-    is_well = (
+    is_healthy = (
         unit.is_up or has_finished or (host_units.is_pacemakers(unit) and word == "stopped")
     ) and word != "crash loop"
     if part is UnitRole.CONTROLLERS and word == "active":
-        word = hearsay.controllers or word
+        word = from_api.controllers or word
     notes = [f"{_ENDINGS[unit.exit_code]} {unit.exit_status}"] if unit.exit_code and unit.result != "success" else []
     notes += ["unit-disabled"] * host_units.stays_down_at_boot(unit)
     notes += ["needs daemon-reload"] * unit.needs_reload
@@ -99,22 +99,22 @@ def _unit(host_units: HostUnits, watched: WatchedUnit, hearsay: FromApi) -> Line
         unit.name,
         f"  {unit.name} pod" if is_pod(unit.name) else f"  {unit.name.removesuffix('.service')}",
         state=word,
-        tone=GOOD if is_well else WARN if word in ("starting", "stopping") else BAD,
+        tone=GOOD if is_healthy else WARN if word in ("starting", "stopping") else BAD,
         since=unit.since.timestamp() if unit.since else 0,
         restarts=seen if unit.restarts is None else str(unit.restarts),
         at_boot="static" if is_pod(unit.name) else unit.file_state,
         note="; ".join(notes),
-        unhealthy=not is_well,
+        unhealthy=not is_healthy,
         to_enable=host_units.stays_down_at_boot(unit),
     )
 
 
-def _through_api(state: HostState, hearsay: FromApi) -> Iterator[Line]:
+def _through_api(state: HostState, from_api: FromApi) -> Iterator[Line]:
     """The API knows no units. But a Node is Ready only while its kubelet reports a runtime that answers."""
-    if hearsay.node_status is None or (state.host.ssh and state.contact is not Contact.LOST):
+    if from_api.node_status is None or (state.host.ssh and state.contact is not Contact.LOST):
         return
-    is_ready = hearsay.node_status.startswith("Ready")
+    is_ready = from_api.node_status.startswith("Ready")
     word, tone = ("node Ready", GOOD) if is_ready else ("unknown", UNSURE)
-    note = f"the Node is {hearsay.node_status}"
+    note = f"the Node is {from_api.node_status}"
     for name in ("crio", "kubelet"):
         yield Line(state.host, f"{name}.service", f"  {name}", "", word, tone, note=note, unhealthy=not is_ready)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from shiftwright.diagnosis.hosts import Host
-from shiftwright.screens.objects.listings import age
+from shiftwright.screens.objects.age import age
 from shiftwright.screens.widgets.listing import Column, Listing
 from shiftwright.screens.widgets.plain import QUIET, WARN
 
@@ -47,5 +47,5 @@ UNIT_LIST = Listing[Line](
     ),
     order=lambda line: line.order,
     words=lambda line: " ".join((line.host.name, *line.host.roles, line.about, line.state, line.at_boot, line.note)),
-    is_troubled=lambda line: line.unhealthy,
+    is_unhealthy=lambda line: line.unhealthy,
 )

@@ -25,7 +25,7 @@ from shiftwright.screens.page import Page
 from shiftwright.screens.units.facts import fact, facts_of
 from shiftwright.screens.units.repair import repair_of
 from shiftwright.screens.units.source import Board
-from shiftwright.screens.widgets.findings import told
+from shiftwright.screens.widgets.findings import render_finding
 from shiftwright.screens.widgets.plain import BAD, STRONG, one_line, plain
 from shiftwright.screens.widgets.prose import Paragraph, Prose
 from shiftwright.screens.widgets.tail import Tail
@@ -79,9 +79,9 @@ class UnitPage(Page):
         state, line = self._board.state_of(self._host), self._board.line_of(self._host, self._unit)
         is_live, paragraphs = state.contact is Contact.LIVE, list[Paragraph]()
         if not is_live and (failure := self._board.failure_of(self._host)):
-            paragraphs += told(failure)
+            paragraphs += render_finding(failure)
         elif self._cause and line and line.unhealthy:
-            paragraphs += told(replace(self._cause, evidence=()))
+            paragraphs += render_finding(replace(self._cause, evidence=()))
         if line and self._unit in state.units:
             paragraphs += facts_of(line, state.units[self._unit].unit, state.host_units, self._command)
         elif line:

@@ -11,7 +11,7 @@ from shiftwright.screens.dialogs import Notice
 from shiftwright.screens.shell import Shell
 from shiftwright.screens.units.listing import UNIT_LIST, Line
 from shiftwright.screens.units.repair import repair_of
-from shiftwright.screens.widgets.findings import told
+from shiftwright.screens.widgets.findings import render_finding
 from shiftwright.screens.widgets.pane import Health, Pane
 from shiftwright.screens.widgets.table import Table
 from shiftwright.text import count
@@ -61,7 +61,7 @@ class UnitPane(Pane[Line]):
         if line.unit and self._board:
             self.app.push_screen(UnitPage(self._board, line.host, line.unit))
         elif failure := self._failure_of(line):
-            self.app.push_screen(Notice(line.host.name, told(failure)))
+            self.app.push_screen(Notice(line.host.name, render_finding(failure)))
         else:
             self.table.action_move(1)
 

@@ -17,7 +17,7 @@ def verdict(word: str, tone: str) -> Text:
     return Text(word.ljust(MARGIN), f"{STRONG} {tone}")
 
 
-def told(finding: Finding, words: Mapping[Severity, str] = FINDING_WORDS) -> Iterator[Paragraph]:
+def render_finding(finding: Finding, words: Mapping[Severity, str] = FINDING_WORDS) -> Iterator[Paragraph]:
     summary = plain(finding.summary, "" if finding.severity is Severity.INFO else STRONG)
     is_named = finding.subject.rpartition("/")[2] in finding.summary or finding.subject in ("shiftwright", "you")
     about = Text() if is_named else plain(f"  ({finding.subject})", QUIET)
@@ -31,8 +31,8 @@ def told(finding: Finding, words: Mapping[Severity, str] = FINDING_WORDS) -> Ite
         yield Paragraph(plain(finding.fix), Text("Next: ", ACCENT), MARGIN)
 
 
-def all_told(findings: Iterable[Finding]) -> Iterator[Paragraph]:
+def render_findings(findings: Iterable[Finding]) -> Iterator[Paragraph]:
     for number, finding in enumerate(findings):
         if number:
             yield GAP
-        yield from told(finding)
+        yield from render_finding(finding)

@@ -26,7 +26,7 @@ class Listing(Generic[Row]):
     columns: Sequence[Column[Row]]
     order: Callable[[Row], Any]
     words: Callable[[Row], str] | None = None  # what a filter searches, where that is cheaper than every cell
-    is_troubled: Callable[[Row], bool] | None = None
+    is_unhealthy: Callable[[Row], bool] | None = None
 
     def searched(self, row: Row) -> str:
         return (self.words(row) if self.words else " ".join(column.text(row) for column in self.columns)).lower()

@@ -16,7 +16,7 @@ from textual.widgets import Input
 from shiftwright.model.finding import Finding
 from shiftwright.screens.shell import Shell
 from shiftwright.screens.widgets.entry import Entry
-from shiftwright.screens.widgets.findings import told
+from shiftwright.screens.widgets.findings import render_finding
 from shiftwright.screens.widgets.listing import Listing, Row
 from shiftwright.screens.widgets.plain import BAD, GOOD, QUIET, STRONG, UNSURE, WARN, one_line
 from shiftwright.screens.widgets.prose import Prose
@@ -122,7 +122,7 @@ class Pane(Widget, Generic[Row]):
     def _show_health(self) -> None:
         health, table = self.health, self.table
         self._notice.display = health.failure is not None
-        self._notice.show(told(health.failure) if health.failure else ())
+        self._notice.show(render_finding(health.failure) if health.failure else ())
         table.is_faded = health.failure is not None
         table.when_empty = "" if health.failure else f"No {table.listing.noun}s." if health.loaded else "Reading…"
         table.paint_soon()
@@ -150,7 +150,7 @@ class Pane(Widget, Generic[Row]):
         if words := self._filter.value.strip():
             parts.append(one_line(f"{table.matching} match /{words}"))
         if table.unhealthy:
-            parts.append(Text(f"{len(table.unhealthy)} troubled", WARN))
+            parts.append(Text(f"{len(table.unhealthy)} unhealthy", WARN))
         if self._shows_age and health.loaded and not health.failure and (contact := self.last_contact()):
             parts.append(Text(time.strftime("as of %H:%M:%S", time.localtime(contact)), QUIET))
         if (title := Text(" · ").join(parts)) != self._title:

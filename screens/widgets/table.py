@@ -80,8 +80,8 @@ class Table(Widget, Generic[Row], can_focus=True):
 
     def replace(self, rows: Mapping[Key, Row]) -> None:
         self.rows = dict(rows)
-        is_troubled = self.listing.is_troubled
-        self.unhealthy = {key for key, row in rows.items() if is_troubled(row)} if is_troubled else set()
+        is_unhealthy = self.listing.is_unhealthy
+        self.unhealthy = {key for key, row in rows.items() if is_unhealthy(row)} if is_unhealthy else set()
         self._all = sorted(self._entry(key, row) for key, row in rows.items())
         self._reindex()
         self.paint_soon()
@@ -96,7 +96,7 @@ class Table(Widget, Generic[Row], can_focus=True):
                     del entries[was_at]
         if row is not None:
             self.rows[key] = row
-            if self.listing.is_troubled and self.listing.is_troubled(row):
+            if self.listing.is_unhealthy and self.listing.is_unhealthy(row):
                 self.unhealthy.add(key)
             entry = self._entry(key, row)
             for entries in self._lists():

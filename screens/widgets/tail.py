@@ -11,7 +11,7 @@ from textual import getters
 
 from shiftwright.model.finding import Finding, Problem
 from shiftwright.screens.shell import Shell
-from shiftwright.screens.widgets.findings import told
+from shiftwright.screens.widgets.findings import render_finding
 from shiftwright.screens.widgets.plain import GOOD, STRONG, WARN, one_line, plain
 from shiftwright.screens.widgets.prose import Paragraph, Prose
 from shiftwright.text import count
@@ -94,7 +94,7 @@ class Tail(Prose):
     def _failed(self, finding: Finding) -> None:
         self._draw()
         if not self._has_failed:
-            self.extend(list(told(finding)), keep=KEPT_LINES)
+            self.extend(list(render_finding(finding)), keep=KEPT_LINES)
         self._has_failed = True
         self._retitle("stale", WARN)
 

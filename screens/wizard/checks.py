@@ -14,7 +14,7 @@ from shiftwright.model.verdicts import CHECK_WORDS, severity_counts
 from shiftwright.screens.dialogs import Confirm
 from shiftwright.screens.run_actions import LOCK_QUESTIONS
 from shiftwright.screens.shell import OpenWorkflow
-from shiftwright.screens.widgets.findings import TONES, told, verdict
+from shiftwright.screens.widgets.findings import TONES, render_finding, verdict
 from shiftwright.screens.widgets.markdown import markdown
 from shiftwright.screens.widgets.plain import BAD, GOOD, QUIET, STRONG, UNSURE, WARN, plain
 from shiftwright.screens.widgets.prose import GAP, Paragraph, Prose
@@ -94,7 +94,9 @@ class ChecksPage(Stage):
                 self._accepted |= {waived}
                 self.action_check()
 
-        covered = [line for finding in self._waivable() if finding.id == waived for line in told(finding, VERDICTS)]
+        covered = [
+            line for finding in self._waivable() if finding.id == waived for line in render_finding(finding, VERDICTS)
+        ]
         risk = Paragraph(Text("The risk is then yours. The waiver is recorded with the run."))
         question, yes = LOCK_QUESTIONS.get(waived, (f"Waive {waived}?", "waive it"))
         self.app.push_screen(Confirm(question, [*covered, GAP, risk], yes), answered)
@@ -107,7 +109,7 @@ class ChecksPage(Stage):
         self._show(_conclusion(self._plan), [*_results(self._plan), *_described(self._description)])
 
     def _failed(self, finding: Finding) -> None:
-        self._show(Text("The checks could not be made", f"{STRONG} {BAD}"), list(told(finding)))
+        self._show(Text("The checks could not be made", f"{STRONG} {BAD}"), list(render_finding(finding)))
 
     def _show(self, title: Text, paragraphs: list[Paragraph]) -> None:
         self._text.border_title = title
@@ -142,7 +144,7 @@ def _results(plan: Plan) -> Iterator[Paragraph]:
     """A check's title says what should hold, which would mislead above a failure: only those that pass show it."""
     for finding in plan.findings:
         if finding.severity is not Severity.INFO:
-            yield from told(finding, VERDICTS)
+            yield from render_finding(finding, VERDICTS)
             if finding.severity is Severity.ERROR and finding.waivable:
                 way = f"It can be waived: w ({finding.id})" if _worth_waiving(plan) else _NOT_YET
                 yield Paragraph(plain(way, QUIET), verdict("", ""))
@@ -152,4 +154,4 @@ def _results(plan: Plan) -> Iterator[Paragraph]:
         if passed:
             yield Paragraph(plain(check.title), verdict("ok", TONES[Severity.INFO]))
         for finding in (finding for finding in check.findings if finding.severity is Severity.INFO):
-            yield from told(finding, {Severity.INFO: "" if passed else "note"})
+            yield from render_finding(finding, {Severity.INFO: "" if passed else "note"})

@@ -10,7 +10,7 @@ from textual.widget import Widget
 from shiftwright.engine.inputs import FormField, Option
 from shiftwright.model.finding import Finding
 from shiftwright.screens.widgets.entry import Entry
-from shiftwright.screens.widgets.findings import told
+from shiftwright.screens.widgets.findings import render_finding
 from shiftwright.screens.widgets.listing import Column, Listing
 from shiftwright.screens.widgets.plain import ACCENT, BAD, QUIET, STRONG, one_line, plain
 from shiftwright.screens.widgets.prose import Paragraph, Prose
@@ -187,7 +187,7 @@ class Picker(Widget):
 
     def _explain(self) -> None:
         """Under the table: what is wrong, or all of a note that its row has to cut."""
-        remarks = list(told(self._failure)) if self._failure else []
+        remarks = list(render_finding(self._failure)) if self._failure else []
         row = self.table.current
         widest = max((len(one.value) for one in self.table.rows.values()), default=0)
         if self._fault:

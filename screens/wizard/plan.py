@@ -75,7 +75,7 @@ class PlanPage(Stage):
 
     def _stakes(self) -> Iterator[Paragraph]:
         plan = self._plan
-        yield from whereabouts(plan.cluster, self.shell.session.options.inventory, self.shell.user)
+        yield from target_lines(plan.cluster, self.shell.session.options.inventory, self.shell.user)
         yield labelled("Plan", f"{plan.title}: {count(sum(step.writes for step in plan.steps), 'change')}")
         for way_back, tone in (("impossible", BAD), ("passing", WARN)):
             if titles := [step.step.title for step in plan.steps if step.way_back == way_back]:
@@ -104,7 +104,7 @@ def labelled(label: str, text: str, tone: str = "") -> Paragraph:
     return Paragraph(plain(text, tone), Text(label.ljust(11), QUIET))
 
 
-def whereabouts(cluster: ClusterIdentity | None, inventory: object, user: str | None = None) -> Iterator[Paragraph]:
+def target_lines(cluster: ClusterIdentity | None, inventory: object, user: str | None = None) -> Iterator[Paragraph]:
     """What a change would be made to, for a confirmation."""
     if cluster:
         yield labelled("Cluster", cluster.name, STRONG)

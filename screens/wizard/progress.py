@@ -11,7 +11,7 @@ from shiftwright.engine.journal.file import Journal
 from shiftwright.engine.journal.records import Observed
 from shiftwright.engine.journal.run_state import RunState, StepState, read_run
 from shiftwright.model.finding import Severity
-from shiftwright.screens.widgets.findings import MARGIN, told, verdict
+from shiftwright.screens.widgets.findings import MARGIN, render_finding, verdict
 from shiftwright.screens.widgets.plain import ACCENT, BAD, GOOD, QUIET, STRONG, UNSURE, WARN, plain
 from shiftwright.screens.widgets.prose import GAP, Paragraph
 from shiftwright.screens.wizard.plan import note_lines
@@ -36,7 +36,7 @@ def outcome(state: RunState) -> Iterator[Paragraph]:
     """Why a run is not running."""
     if state.status == "interrupted" and not state.refused:
         if full := Journal(state.run).lack_of_room():
-            yield from (*told(full), GAP)
+            yield from (*render_finding(full), GAP)
         text = "The runner died before the run had ended. Resuming first looks at what the last step did."
         yield Paragraph(Text(text, STRONG), verdict("ERROR", BAD))
         yield GAP
@@ -44,7 +44,7 @@ def outcome(state: RunState) -> Iterator[Paragraph]:
         if finding.id == "needs-answer":
             yield Paragraph(plain(finding.summary.partition("\n")[0], STRONG), verdict("QUESTION", WARN))
         else:
-            yield from told(finding)
+            yield from render_finding(finding)
         if finding.severity is not Severity.INFO or finding is state.outcome[-1]:
             yield GAP
 
@@ -86,7 +86,7 @@ def step_lines(state: RunState, step: StepState, earlier: Iterable[str] = ()) ->
     if step.observed:
         yield Paragraph(plain(step.observed.text, QUIET if step.is_verified else ""), _lead(step), MARGIN)
         for finding in step.observed.findings:
-            yield from told(finding)
+            yield from render_finding(finding)
     for saved in step.saved:
         yield Paragraph(plain(saved.name, QUIET), Text("saved: ", QUIET), MARGIN)
 

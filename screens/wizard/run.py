@@ -19,9 +19,9 @@ from shiftwright.engine.workflow import Workflow
 from shiftwright.model.address import Address
 from shiftwright.model.finding import BadInput, Finding
 from shiftwright.screens import run_actions
-from shiftwright.screens.objects.panes import pane_of
+from shiftwright.screens.objects.object_pane import pane_of
 from shiftwright.screens.shell import OpenReport, OpenUndo, OpenWorkflow
-from shiftwright.screens.widgets.findings import told
+from shiftwright.screens.widgets.findings import render_finding
 from shiftwright.screens.widgets.plain import BAD, QUIET, STRONG, plain
 from shiftwright.screens.widgets.prose import Paragraph, Prose
 from shiftwright.screens.wizard.progress import Lately, headline, outcome, read_lately, step_lines
@@ -121,7 +121,7 @@ class RunPage(Stage):
 
     def _lost(self, finding: Finding) -> None:
         self._progress.border_title = Text("stale: the run cannot be followed", f"{STRONG} {BAD}")
-        self._progress.show(told(finding), reveal=0)
+        self._progress.show(render_finding(finding), reveal=0)
 
     def _draw(self) -> None:
         state = self._state

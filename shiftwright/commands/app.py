@@ -41,17 +41,17 @@ def main(call: Namespace, options: Options, banner: str | None = None, first: "F
         there = replace(options, context=to.context, inventory=inventory)
         return asyncio.run(_run(call, there, banner, first, app, refusal))
 
-    while isinstance(app.sequel, SwitchContext):
+    while isinstance(app.next_session, SwitchContext):
         here = app.session.target
         assert here
         try:
-            app = switch(app.sequel.target)
+            app = switch(app.next_session.target)
         except BadInput as bad:
             app = switch(here, bad.finding)
-    if isinstance(app.sequel, Practise):
+    if isinstance(app.next_session, Practise):
         from shiftwright.commands import demo
 
-        return demo.main(Namespace(**vars(call) | {"openshift": app.sequel.release, "serve": None}), options)
+        return demo.main(Namespace(**vars(call) | {"openshift": app.next_session.release, "serve": None}), options)
     if app.crash:
         return Outcome([app.crash], is_failure=True)
     return Outcome(after="\n".join(map(_goes_on, filter(_is_running, sorted(app.followed)))), code=app.return_code or 0)
@@ -78,7 +78,7 @@ async def _run(
         if call.dump:
             from shiftwright.cluster.saved.opening import open_saved
             from shiftwright.cluster.saved.reader import SavedReader
-            from shiftwright.screens.objects.listings import CAPTURED
+            from shiftwright.screens.objects.age import CAPTURED
 
             app.saved = SavedReader(session, call.dump, open_saved(call.dump, options))
             CAPTURED.set(app.saved.snapshot.now.timestamp())

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 
 from shiftwright import __version__
 from shiftwright.commands.examples import epilog
+from shiftwright.screens import panes
 
 DEBUG_LOG = "SHIFTWRIGHT_DEBUG_LOG"
 _RUN = "a run's id, as `shiftwright runs` lists it"
@@ -90,9 +91,8 @@ def _grammar() -> _Parser:
     monitor = _command(commands, "monitor", "live panes, always read-only")
     _namespace_option(monitor)
     shown = monitor.add_mutually_exclusive_group()
-    panes = ("pods", "units", "nodes", "events", "findings")
-    help_text = f"show only these of {', '.join(panes)}"
-    shown.add_argument("--pane", action="append", default=[], choices=panes, metavar="PANE", help=help_text)
+    help_text = f"show only these of {', '.join(panes.NAMES)}"
+    shown.add_argument("--pane", action="append", default=[], choices=panes.NAMES, metavar="PANE", help=help_text)
     shown.add_argument("--status-line", action="store_true", help="print one short line for tmux, and exit")
     monitor.add_argument("--bell", action="store_true", help="ring the bell at each new error finding")
 
@@ -127,7 +127,7 @@ def _grammar() -> _Parser:
     _command(commands, "report", "write up a run as Markdown, for a ticket").add_argument(
         "run", metavar="RUN", help=_RUN
     )
-    _command(commands, "doctor", "check the kubeconfig, rights, inventory, SSH, sudo, Ansible and terminal")
+    _command(commands, "doctor", "check the kubeconfig, permissions, inventory, SSH, sudo, Ansible and terminal")
     completion = _command(commands, "completion", "print the shell code that makes Tab complete these commands")
     completion.add_argument("shell", choices=("bash", "zsh"))
     return root

@@ -16,5 +16,7 @@ POOLS = "machineconfigpools.machineconfiguration.openshift.io"
 MACHINES = "machines.machine.openshift.io"
 MACHINE_SETS = "machinesets.machine.openshift.io"
 
+MACHINE_API_NAMESPACE = "openshift-machine-api"  # the only one in which Machines take effect
+
 ZONE_LABELS = ("topology.kubernetes.io/zone", "failure-domain.beta.kubernetes.io/zone")
 CONTROL_PLANE_LABELS = ("node-role.kubernetes.io/master", "node-role.kubernetes.io/control-plane")

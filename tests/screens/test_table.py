@@ -15,7 +15,7 @@ THINGS = Listing(
     "thing",
     [Column("NAME", lambda row: row[0], least=10, keep_end=True), Column("STATE", lambda row: row[1])],
     order=lambda row: row[1] == "fine",
-    is_troubled=lambda row: row[1] != "fine",
+    is_unhealthy=lambda row: row[1] != "fine",
 )
 
 

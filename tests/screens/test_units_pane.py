@@ -30,11 +30,11 @@ async def test_a_crash_loop_of_systemd_219_brings_its_host_to_the_top(tmp_path):
         assert order == sorted(order)
 
         node.change(UNIT, Result="exit-code", **LOOPING)
-        screen = await operator.sees("atomic-openshift-node crash loop", "1 troubled", without=["activating"])
+        screen = await operator.sees("atomic-openshift-node crash loop", "1 unhealthy", without=["activating"])
         pane = screen.partition("2 hosts")[2]
         assert pane.index("node1") < pane.index("master1")
         node.change(UNIT)
-        await operator.sees("2 hosts · live", without=["troubled"])
+        await operator.sees("2 hosts · live", without=["unhealthy"])
 
 
 async def test_the_active_controllers_are_told_without_an_api(tmp_path):

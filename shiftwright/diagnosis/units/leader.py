@@ -6,11 +6,14 @@ from collections.abc import Sequence
 from shiftwright.diagnosis.hosts import Host
 from shiftwright.diagnosis.units.discovery import discover
 from shiftwright.diagnosis.units.parts import UnitRole
+from shiftwright.model.address import Address
 from shiftwright.model.objects import annotations_of, moment
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.probes.journal import WonLease
 
-_LOCKS = ("openshift-master-controllers", "kube-controller-manager")
+LEADER_RECORDS = tuple(
+    Address("configmaps", "kube-system", name) for name in ("openshift-master-controllers", "kube-controller-manager")
+)
 _LAPSED_SECONDS = 120
 
 
@@ -30,7 +33,7 @@ def _won_lease(cluster: Snapshot, host: str) -> bool:
 
 
 def _by_lease(cluster: Snapshot, masters: Sequence[str]) -> str | None:
-    locks = [cluster.attempt(cluster.get, f"kube-system/configmaps/{name}") for name in _LOCKS]
+    locks = [cluster.attempt(cluster.get, record) for record in LEADER_RECORDS]
     for lock in locks:
         if lock is None or isinstance(lock, Unread):
             continue

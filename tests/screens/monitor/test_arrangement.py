@@ -2,15 +2,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shiftwright.screens.monitor.arrangement import arrange
-from shiftwright.screens.monitor.page import PANES
+from shiftwright.screens.panes import NAMES
 
 ENDLESS = float("inf")
 
 
 @given(st.data(), st.integers(10, 400), st.integers(1, 120), st.booleans())
 def test_panes_fill_the_screen_without_overlap_and_keep_their_titles(data, width, height, zoomed):
-    chosen = data.draw(st.sets(st.sampled_from(PANES), min_size=1))
-    wanted = {name: data.draw(st.integers(3, 200) | st.just(ENDLESS)) for name in PANES if name in chosen}
+    chosen = data.draw(st.sets(st.sampled_from(NAMES), min_size=1))
+    wanted = {name: data.draw(st.integers(3, 200) | st.just(ENDLESS)) for name in NAMES if name in chosen}
     focus = data.draw(st.sampled_from(list(wanted)))
     places = arrange(wanted, focus, width, height, zoomed=zoomed)
     for y in range(height):
@@ -27,5 +27,5 @@ def test_a_short_list_leaves_its_room_to_the_pods():
 
 
 def test_a_wall_screen_puts_panes_side_by_side():
-    places = arrange(dict.fromkeys(PANES, ENDLESS), "pods", 240, 60, zoomed=False)
+    places = arrange(dict.fromkeys(NAMES, ENDLESS), "pods", 240, 60, zoomed=False)
     assert places["nodes"].y == places["units"].y and places["pods"].y == places["events"].y

@@ -99,7 +99,7 @@ def test_every_pane_says_stale_while_the_server_is_away(shop):
 )
 def test_plain_terminals(shop, flags, env):
     with monitor(shop, *flags, env=env) as terminal:
-        screen = terminal.wait_for(*ALL, "2 pods - live - 1 troubled", "ERROR")
+        screen = terminal.wait_for(*ALL, "2 pods - live - 1 unhealthy", "ERROR")
         assert screen.isascii()
         assert bool(re.search(r"\x1b\[[\d;]*3[1-6]m", terminal.text(styled=True))) == ("NO_COLOR" not in env)
         terminal.press("p")
