@@ -101,7 +101,7 @@ def etcd_stays_odd(given: AddMaster, cluster: Snapshot) -> Iterator[Finding]:
 
 
 def inventory_is_sound(given: AddMaster, cluster: Snapshot) -> Iterator[Finding]:
-    """The inventory is sound, and can take the hosts"""
+    """The inventory is valid, and can take the hosts"""
     return checks.inventory(given.growth(cluster))
 
 
@@ -118,7 +118,7 @@ def masters_are_well(given: AddMaster, cluster: Snapshot) -> Iterator[Finding]:
 
 
 def hosts_are_ready(given: AddMaster, cluster: Snapshot) -> Iterator[Finding]:
-    """The new hosts are fit to join"""
+    """The new hosts are ready to join"""
     return checks.new_hosts(given.growth(cluster))
 
 

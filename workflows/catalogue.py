@@ -45,7 +45,7 @@ def built_in(workflow_id: str) -> Workflow[Any]:
 
 
 def find(name: str) -> Workflow[Any]:
-    """By id, or by the path of a runbook."""
+    """A workflow by its id, or a runbook by its id or path."""
     if name in IDS:
         return built_in(name)
     if name.lower().endswith(_SUFFIXES) or "/" in name:
@@ -72,7 +72,7 @@ def runbook_folder() -> Path:
 
 
 def _runbooks() -> Catalogue:
-    """A team's runbook takes the place of a shipped one with the same id."""
+    """The shipped runbooks and the team's. A team's runbook takes the place of a shipped one with the same id."""
     found: dict[str, Workflow[Any]] = {}
     broken = []
     for folder in (Path(str(files("shiftwright.assets"))) / "runbooks", runbook_folder()):

@@ -1,6 +1,7 @@
 """`export-projects`"""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field, StringConstraints
@@ -17,7 +18,7 @@ from shiftwright.engine.workflow import Workflow
 from shiftwright.export.kinds import KINDS, SLICES
 from shiftwright.export.project import Project, read_project
 from shiftwright.model.address import Address
-from shiftwright.model.finding import Finding, Severity, declare
+from shiftwright.model.finding import Finding, Ref, Severity, declare
 from shiftwright.model.objects import is_deleting, name_of
 from shiftwright.model.platform import Flavour
 from shiftwright.model.snapshot import Snapshot, findings_of
@@ -76,10 +77,13 @@ def can_be_read(given: ExportProjects, cluster: Snapshot) -> Iterator[Finding]:
         summary = "Objects of OpenShift 4 are not rewritten for OpenShift 3"
         yield Finding(NOT_APPLICABLE, Severity.ERROR, "openshift", summary, fix="Leave out openshift=3.")
     for name in given.projects:
-        yield from findings_of(_about, given, cluster, name)
+        yield from (
+            replace(one, about=one.about or Ref("Namespace", name))
+            for one in findings_of(_project_findings, given, cluster, name)
+        )
 
 
-def _about(given: ExportProjects, cluster: Snapshot, name: str) -> Iterator[Finding]:
+def _project_findings(given: ExportProjects, cluster: Snapshot, name: str) -> Iterator[Finding]:
     project, usual = _read(given, cluster, name), {kind.resource for kind in KINDS}
     vital = {resource: why for resource, why in project.unread.items() if resource in usual - {SLICES.resource}}
     yield from _unreadable(name, vital)
@@ -95,10 +99,10 @@ def _about(given: ExportProjects, cluster: Snapshot, name: str) -> Iterator[Find
     if _is_platforms(name):
         summary = f"{name} is the platform's own: applied to another cluster, it overwrites what the installer made"
         yield Finding(EXPORT_PLATFORM_PROJECT, Severity.WARNING, name, summary, fix="Apply only what you added.")
-    if claims := project.all("PersistentVolumeClaim"):
-        summary = f"The data in {count(len(claims), 'claim')} of {name} is not exported"
+    if pvcs := project.all("PersistentVolumeClaim"):
+        summary = f"The data in {count(len(pvcs), 'PVC')} of {name} is not exported"
         fix = f"Follow {given.to / name / CHECKLIST}"
-        yield Finding(EXPORT_VOLUME_DATA, Severity.INFO, name, summary, (some(map(name_of, claims)),), fix)
+        yield Finding(EXPORT_VOLUME_DATA, Severity.INFO, name, summary, (some(map(name_of, pvcs)),), fix)
 
 
 def _unreadable(project: str, unread: Mapping[str, Finding]) -> Iterator[Finding]:

@@ -71,7 +71,7 @@ def logs_survive(moving: Moving) -> Iterator[Finding]:
 
 @guards_data
 def logs_survive_undo(given: Where, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Finding]:
-    """The stored logs survive the way back."""
+    """The stored logs survive the undo."""
     members = log_stores.elasticsearch_members([workload for workload, _ in returning(cluster, reached)])
     for logging in cluster.all(Address(CLUSTER_LOGGINGS, members[0].namespace)) if members else ():
         yield from log_stores.elasticsearch_keeps_logs(logging, members)

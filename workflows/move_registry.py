@@ -8,7 +8,7 @@ from shiftwright.diagnosis.placement.health import cluster_operator
 from shiftwright.diagnosis.placement.registry import CONFIG, ephemeral_storage, registry_demand, single_writer_storage
 from shiftwright.diagnosis.placement.targets import Targets
 from shiftwright.engine.workflow import Reached, guards_data
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Ref, Remedy, Severity
 from shiftwright.model.objects import dig
 from shiftwright.model.platform import Flavour
 from shiftwright.model.snapshot import Snapshot
@@ -41,17 +41,20 @@ def moves(cluster: Snapshot, targets: Targets) -> list[Move]:
 
 def is_managed(moving: Moving) -> Iterator[Finding]:
     """There is a registry, and it will follow its configuration."""
-    config, onward = moving.cluster.get(CONFIG), "Go on with the router: shiftwright run move-router"
+    config, router = moving.cluster.get(CONFIG), Remedy.of("move-router")
     if moving.moves:
         yield from unmanaged(CONFIG, config or {})
         yield from rolls_out_by_itself(moving)
     elif config is None:
         summary = f"This cluster has no image registry to move: {CONFIG} does not exist"
-        yield Finding(NOT_APPLICABLE, Severity.ERROR, str(CONFIG), summary, fix=onward)
+        yield Finding(NOT_APPLICABLE, Severity.ERROR, str(CONFIG), summary).offering("Go on with the router", router)
     else:
         summary = "The registry has managementState Removed, so it has no pods to move"
-        fix = f"To have a registry, give it storage and set it to Managed. Otherwise: {onward}"
-        yield Finding(MANAGEMENT_STATE, Severity.ERROR, str(CONFIG), summary, fix=fix)
+        fix = "To have a registry, give it storage and set it to Managed."
+        removed = Finding(
+            MANAGEMENT_STATE, Severity.ERROR, str(CONFIG), summary, fix=fix, about=Ref.of("Config", config)
+        )
+        yield removed.offering("Otherwise go on with the router", router)
 
 
 @guards_data

@@ -13,7 +13,7 @@ from shiftwright.engine.conditions.units import UnitUp
 from shiftwright.engine.inputs import Inputs
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Reached, Workflow
-from shiftwright.model.finding import Finding, Severity, declare
+from shiftwright.model.finding import Finding, Ref, Severity, declare
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.probes.systemd import Unit
 from shiftwright.workflows.shared.units.inputs import HostNames, UnitNames
@@ -27,7 +27,7 @@ FAULT_RESTORED = declare(
 
 
 class RepairUnits(Inputs):
-    """Find why units are down, mend the cause, and start them in order."""
+    """Find why units are down, fix the cause, and start them in order."""
 
     host: HostNames = Field(min_length=1, description="Hosts, or groups of the inventory")
     units: UnitNames = Field((), description="Units to repair (default: those that are down)")
@@ -36,7 +36,10 @@ class RepairUnits(Inputs):
 
 
 def _faults(scope: Scope) -> list[Fault]:
-    """In start order: etcd everywhere, then host by host. A named unit brings in those that it waits for."""
+    """The faults to repair.
+
+    In start order: etcd everywhere, then host by host. A named unit brings in those that it waits for.
+    """
     there = {(fault.host, fault.unit.name): fault for fault in scope.seen.faults if scope.has(fault.host)}
     wanted = {key for key, fault in there.items() if not scope.units or scope.names(fault.unit)}
     for _ in there:
@@ -65,7 +68,7 @@ def can_be_repaired(given: RepairUnits, cluster: Snapshot) -> Iterator[Finding]:
             evidence = (*finding.evidence, "This plan cannot remove the cause. With a waiver it only tries a start.")
             yield replace(finding, severity=Severity.ERROR, evidence=evidence, waivable=True)
         else:
-            yield replace(finding, severity=Severity.WARNING, fix=None)
+            yield replace(finding, severity=Severity.WARNING, fix=None, remedy=None)
 
 
 def nothing_else(given: RepairUnits, cluster: Snapshot) -> Iterator[Finding]:
@@ -96,7 +99,7 @@ def plan(given: RepairUnits, cluster: Snapshot) -> Iterator[Step]:
     faults = _faults(scope)
     if given.misspelt == "ask":
         yield from questions(faults)
-    # Once its file is mended, a unit in a crash loop starts by itself.
+    # Once its file is fixed, a unit in a crash loop starts by itself.
     for fault in (fault for fault in faults if fault.cure is Cure.EDIT):
         title = f"Save the state and log of {fault.unit.name} on {fault.host}"
         yield Step(title=title, do=Fetch(fetch=fault.unit.name, host=fault.host))
@@ -110,7 +113,10 @@ def plan(given: RepairUnits, cluster: Snapshot) -> Iterator[Step]:
 
 
 def _starts(faults: Sequence[Fault]) -> Iterator[Step]:
-    """No member of etcd gets ready before most have started, so all start before any is awaited."""
+    """The steps that start the units.
+
+    No member of etcd gets ready before most have started, so all start before any is awaited.
+    """
     members = [start_step(fault) for fault in faults if _is_etcd(fault.unit)]
     if len(members) > 1:
         yield from (step.model_copy(update={"until": ()}) for step in members)
@@ -131,7 +137,7 @@ def fault_returns(given: RepairUnits, cluster: Snapshot, reached: Sequence[Reach
     for change in (step.do for one in reached for step in one.inverse):
         if isinstance(change, EditFile):
             summary = f"{change.subject} gets its bad flag back: its unit runs on, and will fail at its next start"
-            yield Finding(FAULT_RESTORED, Severity.WARNING, change.subject, summary)
+            yield Finding(FAULT_RESTORED, Severity.WARNING, change.subject, summary, about=Ref("Host", change.host))
 
 
 WORKFLOW = Workflow(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from pydantic import Field
 
+from shiftwright.diagnosis import links
 from shiftwright.diagnosis.hosts import node_of_host
 from shiftwright.diagnosis.ids import NO_DRAIN, NOT_APPLICABLE
 from shiftwright.diagnosis.units.command_line import command_line
@@ -22,7 +23,7 @@ from shiftwright.engine.inputs import Inputs
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Reached, Workflow
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Severity, declare
+from shiftwright.model.finding import Finding, Ref, Severity, declare
 from shiftwright.model.objects import holds, name_of
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.probes.systemd import Unit
@@ -34,7 +35,7 @@ UNIT_NEEDS_RELOAD = declare("unit-needs-reload", "A unit file has changed, and s
 
 
 class RestartServices(Inputs):
-    """Restart services one host at a time, and wait for each to be well."""
+    """Restart services one host at a time, and wait for each to be healthy."""
 
     host: HostNames = Field(min_length=1, description="Hosts, or groups of the inventory")
     units: UnitNames = Field((), description="Units to restart (default: the master's and the node's)")
@@ -63,7 +64,10 @@ class Turn:
 
 
 def _turns(given: RestartServices, cluster: Snapshot) -> tuple[Scope, list[Turn]]:
-    """Hosts that run only etcd come first. The active controllers come last of the masters, so they move once."""
+    """The hosts and their units, in the order of the restart.
+
+    Hosts that run only etcd come first. The active controllers come last of the masters, so they move once.
+    """
     scope = scope_of(cluster, given.host, given.units)
     turns = [
         Turn(host_units, units)
@@ -109,7 +113,14 @@ def will_come_back(given: RestartServices, cluster: Snapshot) -> Iterator[Findin
             if unit.needs_reload:
                 summary = f"The unit file of {naming(turn.host, unit)} has changed, and systemd still has the old one"
                 fix = "If the change is to take effect, first run there: systemctl daemon-reload"
-                yield Finding(UNIT_NEEDS_RELOAD, Severity.WARNING, naming(turn.host, unit), summary, fix=fix)
+                yield Finding(
+                    UNIT_NEEDS_RELOAD,
+                    Severity.WARNING,
+                    naming(turn.host, unit),
+                    summary,
+                    fix=fix,
+                    about=links.unit(turn.host, unit.name),
+                )
 
 
 def control_plane_stays_up(given: RestartServices, cluster: Snapshot) -> Iterator[Finding]:
@@ -133,7 +144,9 @@ def can_be_drained(given: RestartServices, cluster: Snapshot) -> Iterator[Findin
                 f"{turn.host} cannot be cordoned and drained, so the restart would cut its pods off where they run"
             )
             fix = "Give a kubeconfig that reaches this cluster."
-            yield Finding(NO_DRAIN, Severity.ERROR, turn.host, summary, (why,), fix, waivable=True)
+            yield Finding(
+                NO_DRAIN, Severity.ERROR, turn.host, summary, (why,), fix, waivable=True, about=Ref("Host", turn.host)
+            )
 
 
 def plan(given: RestartServices, cluster: Snapshot) -> Iterator[Step]:
@@ -170,7 +183,7 @@ def all_are_up(given: RestartServices, cluster: Snapshot) -> Iterator[Finding]:
 
 
 def uncordon(given: RestartServices, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Step]:
-    """All that can be taken back is a cordon that the run did not get to lift."""
+    """Undo a cordon that the run did not get to lift. Nothing else can be taken back."""
     last = {one.step.do.subject: one for one in reached if isinstance(one.step.do, Patch) and one.inverse}
     for one in last.values():
         if isinstance(one.step.do, Patch) and one.step.do.merge["spec"]["unschedulable"]:

@@ -21,10 +21,10 @@ checks:
     target: ${node}
     blocks: false
 steps:
-  - title: Approve the requests of ${node}, client and then serving
+  - title: Approve the CSRs of ${node}, client and then serving
     instructions: |
-      Only requests that name this node, and no address but those that you gave, are approved.
-      If the node has a Machine, the cluster approves the serving request itself.
+      Only CSRs that name this node, and no address but those that you gave, are approved.
+      If the node has a Machine, the cluster approves the serving CSR itself.
       A kubelet that has given up asks again after `sudo systemctl restart kubelet`.
     do:
       workflow: add-node

@@ -4,7 +4,7 @@ title: Drain and reboot a node
 description: |
   Drain a node, reboot it, and let pods run there again.
 
-  Disruption budgets are honoured. Before you take down a master, run **backup-control-plane**.
+  PodDisruptionBudgets are honoured. Before you take down a master, run **backup-control-plane**.
 inputs:
   node:
     description: The node

@@ -4,8 +4,8 @@ title: Revive a NotReady node
 description: |
   Repair the units of a NotReady node, and wait until it is Ready.
 
-  It needs SSH to the node: an inventory, or `--ssh-nodes`. If the checks name pending certificate
-  requests, use **kubelet-certificates** instead.
+  It needs SSH to the node: an inventory, or `--ssh-nodes`. If the checks name pending CSRs,
+  use **kubelet-certificates** instead.
 inputs:
   node:
     description: The node

@@ -72,7 +72,7 @@ class Answers:
         self._declined.clear()
 
     def close(self) -> None:
-        """Nobody is there any more: give up the open question, and ask no others."""
+        """Cancel the question that is being asked, and ask no others, as nobody is there any more."""
         self.prompt = None
         if self._asking:
             self._asking.cancel()

@@ -10,7 +10,10 @@ from shiftwright.cluster.gate import Gate, LocalRequest
 
 
 def detach(gate: Gate, arguments: list[str], *, stdin: bytes, log: BinaryIO, inherit: int) -> None:
-    """`stdin` may hold secrets: it goes over a pipe. `inherit` is a file descriptor that the child keeps."""
+    """Start the process.
+
+    `stdin` may hold secrets: it goes over a pipe. `inherit` is a file descriptor that the child keeps.
+    """
     gate.permit(LocalRequest("change", "starting a run"))
     # -P keeps a folder called shiftwright in the working directory from being imported instead.
     command = [sys.executable, "-P", "-m", "shiftwright", *arguments]

@@ -87,7 +87,7 @@ class Refused(Problem):
 
 @dataclass(frozen=True)
 class Gate:
-    """The mode is fixed when the process starts."""
+    """Permits or refuses requests. The mode is fixed when the process starts."""
 
     read_only: bool = True
 
@@ -99,7 +99,7 @@ class Gate:
 
 
 def _without_arguments(request: ApiRequest | HostRequest | LocalRequest) -> str:
-    """A command line can hold a password in a form that no pattern knows."""
+    """A request as text for the log. A command line can hold a password in a form that no pattern knows."""
     if isinstance(request, LocalRequest):
         return f"{request.purpose} on the bastion"
     if isinstance(request, HostRequest) and not request.probe:

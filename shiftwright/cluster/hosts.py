@@ -91,7 +91,7 @@ class Hosts:
             except ApiFailure:  # hosts matter most when the API is down
                 return Destination(host, Login(host))
         if host in self._nodes and not self._options.ssh_nodes:
-            summary = f"{host} is known only as a Node, and SSH to those is off"
+            summary = f"{host} is not in an inventory, and SSH to nodes is off"
             fix = "Allow it with --ssh-nodes, or name an inventory with -i."
             raise HostFailure(SSH_NOT_ALLOWED, host, summary, fix)
         return self._nodes.get(host) or Destination(host, Login(host))

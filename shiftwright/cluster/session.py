@@ -47,7 +47,7 @@ class Session:
 
     @cached_property
     def kube(self) -> "Kube":
-        """Raises NoKubeconfig when there is none."""
+        """The API client. Raises NoKubeconfig when there is none."""
         if not isinstance(self._target, Target):
             raise self._target.with_traceback(None)
         from shiftwright.cluster.api.client import Kube
@@ -61,7 +61,7 @@ class Session:
         return Hosts(self.options, self.gate, self.answers, self.inventory, self.kube if self.target else None)
 
     def reread_inventory(self) -> "Inventory | None":
-        """After a run has edited it. A pipe can be read only once."""
+        """Read the inventory again, after a run has edited it. A pipe can be read only once."""
         if self.inventory and (self.inventory.path.is_file() or self.inventory.path.is_dir()):
             from shiftwright.cluster.ansible.read_inventory import load_inventory
 

@@ -49,7 +49,10 @@ def fits(pattern: str, names: Sequence[str], server: str) -> bool:
 
 
 def is_read_only(settings: Settings, target: Target | None, inventory: Path | None) -> bool:
-    """The hosts of a read-only context stay so with no kubeconfig, or beside another cluster's."""
+    """Whether the settings forbid changes.
+
+    The hosts of a read-only context stay so with no kubeconfig, or beside another cluster's.
+    """
     own = patterns_for(settings, target)
     for pattern, entry in settings.contexts.items():
         is_this_cluster = target and fits(pattern, target.same_server_contexts, target.server)
@@ -59,7 +62,7 @@ def is_read_only(settings: Settings, target: Target | None, inventory: Path | No
 
 
 def chosen_theme() -> Theme | None:
-    """A broken file is reported where it matters, when a session opens."""
+    """The theme of the settings. A broken file is reported where it matters, when a session opens."""
     try:
         return read_settings().theme
     except BadInput:

@@ -28,7 +28,7 @@ Theme = Literal["dark", "light"]
 
 @dataclass(frozen=True)
 class ContextSettings:
-    """None is for what the entry leaves open."""
+    """The settings of one entry. None is for what it does not set."""
 
     read_only: bool = False
     inventory: Path | None = None
@@ -51,7 +51,7 @@ def config_folder() -> Path:
 
 
 def read_settings() -> Settings:
-    """Raises BadInput unless the file is wholly understood, or certainly absent."""
+    """Read the settings file. Raises BadInput unless the file is wholly understood, or certainly absent."""
     named = os.environ.get(ELSEWHERE)
     path = Path(named).absolute() if named else config_folder() / "settings.toml"
     try:

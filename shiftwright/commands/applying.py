@@ -44,7 +44,7 @@ def terms_of(call: Namespace) -> PlanOptions:
 
 
 def session_of_run(options: Options, journal: Journal, answers: Answers) -> Session:
-    """With the run's API server. Its inventory and ssh_config are taken only from a journal that is private."""
+    """A session on the run's API server. Its inventory and ssh_config are taken only from a private journal."""
     is_private, approved = journal.is_private, read_run(journal).approved
     options = replace(options, ssh_nodes=options.ssh_nodes or approved.ssh_nodes)
     if is_private:

@@ -70,7 +70,10 @@ def _leading_to(practice: Practice) -> Options:
 
 
 def _close_before_dying(stack: ExitStack) -> None:
-    """An app that outlives its terminal hangs, so the signal still kills, only a moment later."""
+    """Clean up when a signal ends the process.
+
+    An app that outlives its terminal hangs, so the signal still kills, only a moment later.
+    """
 
     def close_and_die(number: int, _: object) -> None:
         for ending in _ENDINGS:
@@ -86,7 +89,10 @@ def _close_before_dying(stack: ExitStack) -> None:
 
 
 def _keep_apart_from_real_work(practice: Practice) -> None:
-    """Runners inherit this environment. It is never put back, as the process ends with the practice."""
+    """Point the environment at the practice cluster.
+
+    Runners inherit this environment. It is never put back, as the process ends with the practice.
+    """
     os.environ.pop("SSH_AUTH_SOCK", None)
     os.environ["XDG_STATE_HOME"] = str(practice.folder / "state")
     theme, settings = chosen_theme(), practice.folder / "settings.toml"

@@ -73,7 +73,7 @@ _EXAMPLES = {
         f"resume {_RUN}": "from where it stopped",
         f"resume {_RUN} --take-over": "when someone else holds the lock",
     },
-    "undo": {f"undo {_RUN} --plan": "see the way back", f"undo {_RUN}": "show it, ask, then apply it"},
+    "undo": {f"undo {_RUN} --plan": "see what it would change", f"undo {_RUN}": "show it, ask, then apply it"},
     "report": {f"report {_RUN} > ticket.md": "what changed, and the proof"},
     "doctor": {
         "doctor": "the current context and its settings",

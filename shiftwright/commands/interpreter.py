@@ -8,7 +8,10 @@ from contextlib import contextmanager
 
 @contextmanager
 def starting() -> Iterator[None]:
-    """For the imports: what they make lives for ever, so no collection, now or later, need look at it."""
+    """Turn garbage collection off.
+
+    For the imports: what they make lives for ever, so no collection, now or later, need look at it.
+    """
     gc.disable()
     try:
         yield
@@ -18,5 +21,8 @@ def starting() -> Iterator[None]:
 
 
 def favour_keys() -> None:
-    """A key takes a dozen turns of the event loop. After each, a busy thread would keep the interpreter for 5 ms."""
+    """Make threads yield sooner.
+
+    A key takes a dozen turns of the event loop. After each, a busy thread would keep the interpreter for 5 ms.
+    """
     sys.setswitchinterval(0.0005)

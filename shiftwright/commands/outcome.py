@@ -21,7 +21,10 @@ _NEAREST_ASCII = {"…": "...", "→": "->", "·": "-", "×": "x", "—": "-", "
 
 @dataclass(frozen=True)
 class Outcome:
-    """The text form is `before`, the findings, and `after`. All of it is made printable on the way out."""
+    """A command's result.
+
+    The text form is `before`, the findings, and `after`. All of it is made printable on the way out.
+    """
 
     findings: Sequence[Finding] = ()
     data: Mapping[str, Any] = field(default_factory=dict)  # the JSON keys besides `findings`
@@ -56,7 +59,7 @@ def say(text: str, stream: TextIO) -> None:
 
 
 def _print(text: str, stream: TextIO) -> None:
-    """A closed pipe or a lost terminal must not end a run."""
+    """Print text. A closed pipe or a lost terminal must not end a run."""
     try:
         print(printable(text), file=stream, flush=True)
     except OSError:
@@ -82,7 +85,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def use_streams(*, ascii_only: bool) -> None:
-    """Whatever the locale, printing never fails on a character."""
+    """Set up standard output and error. Whatever the locale, printing never fails on a character."""
     codecs.register_error("nearest", _nearest)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -58,7 +58,7 @@ async def main(call: Namespace, options: Options) -> Outcome:
 
 
 def _hold(journal: Journal) -> None:
-    """An undo also reads the run that it takes back."""
+    """Ignore what others write to the journal from now on, and for an undo to that of the run that it takes back."""
     journal.hold()
     if journal.is_held and (undone := read_run(journal).approved.undoes):
         Journal(undone.partition("/")[0]).hold()

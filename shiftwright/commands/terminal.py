@@ -21,7 +21,7 @@ def terminal_answers(known: dict[str, str] | None = None) -> Answers:
 
 
 async def prompt(question: Question) -> str | None:
-    """None at the end of input. An empty line takes the first choice, which is the safe one."""
+    """Ask on the terminal. None at the end of input. An empty line takes the first choice, which is the safe one."""
     choices = f" [{'/'.join(question.choices)}, default {question.choices[0]}]" if question.choices else ""
     while True:
         print(printable(hide_values(question.prompt) + choices), end=" ", file=sys.stderr, flush=True)

@@ -34,7 +34,7 @@ class Preview(Value):
 
 
 class StepContext(Protocol):
-    """What the runner lends a change while it is applied."""
+    """What the runner gives a change while it is applied."""
 
     session: Session
     reader: Reader
@@ -48,7 +48,7 @@ class StepContext(Protocol):
 
     @property
     def folder(self) -> Path:
-        """The run's own, for files that grow while the change is at work."""
+        """The run's folder, for files that grow while the change is applied."""
 
     @property
     def is_stopping(self) -> Callable[[], bool]: ...
@@ -127,7 +127,7 @@ class Change(Value, ABC):
         return False
 
     def needs(self) -> Iterable[Access]:
-        """The API rights that applying it takes."""
+        """The API permissions that applying it takes."""
         return ()
 
     def checks(self, before: Json, cluster: Snapshot) -> Iterable[Finding]:
@@ -135,7 +135,7 @@ class Change(Value, ABC):
         return ()
 
     def guards(self, now: Json, cluster: Snapshot) -> Iterable[Finding]:
-        """The same for what has to hold at the write: checked for the plan, and again directly before it."""
+        """Like `checks`, for what has to hold at the write: checked for the plan, and again directly before it."""
         return ()
 
     def targets(self, state: Json) -> Mapping[str, str]:

@@ -34,7 +34,9 @@ class Condition(Value, ABC):
 
     @abstractmethod
     def observe(self, cluster: Snapshot, written: Written) -> Observation:
-        """Called on a fresh snapshot every second or two.
+        """See whether the condition holds.
+
+        Called on a fresh snapshot every second or two.
 
         Unread and Missing keep the step waiting. Any other Problem of severity `error` fails it at once.
         """

@@ -68,7 +68,7 @@ def digest(text: str) -> str:
 
 
 def _is_among(finding: Finding, shown: Iterable[Finding]) -> bool:
-    """A plan may have put words before the summary, such as `Waived:`."""
+    """Whether this finding is one of those shown. A plan may have put words before the summary, such as `Waived:`."""
     return any(
         (one.id, one.subject) == (finding.id, finding.subject) and one.summary.endswith(finding.summary)
         for one in shown

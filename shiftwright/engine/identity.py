@@ -19,7 +19,10 @@ def identify(session: Session, cluster: Snapshot) -> ClusterIdentity | None:
 
 
 def require_same(planned: ClusterIdentity | None, session: Session, cluster: Snapshot) -> None:
-    """The UID decides where both are known, so that a rebuilt cluster at the old address does not pass."""
+    """Raise unless this is the cluster that the run was planned for.
+
+    The UID decides where both are known, so that a rebuilt cluster at the old address does not pass.
+    """
     if planned is None:
         return
     now = identify(session, cluster)

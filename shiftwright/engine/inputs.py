@@ -61,7 +61,7 @@ class FormField:
 
 
 class Inputs(BaseModel):
-    """Subclass it with one described field for each input. A list is a `tuple[str, ...]`."""
+    """A workflow's inputs. Subclass it with one described field for each input. A list is a `tuple[str, ...]`."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
 
@@ -111,7 +111,7 @@ class Inputs(BaseModel):
         return given
 
     def secret_values(self) -> dict[str, str]:
-        """By input, defaults included."""
+        """The values of the secret inputs by name, defaults included."""
         values = self.model_dump(by_alias=True)
         return {field.name: text for field in self.form() if field.secret and (text := _as_text(values[field.name]))}
 

@@ -16,7 +16,7 @@ from shiftwright.cluster.options import Options
 from shiftwright.cluster.session import Session
 from shiftwright.engine import retry
 from shiftwright.model.address import Access, Address, Obj
-from shiftwright.model.finding import Finding, Problem, Severity, declare
+from shiftwright.model.finding import Finding, Problem, Ref, Severity, declare
 from shiftwright.model.objects import dig, moment
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import quote, span
@@ -41,7 +41,7 @@ def lock_address(options: Options) -> Address:
 
 
 def operator_name() -> str:
-    """Who is at work, as colleagues know them: through sudo, the person rather than root."""
+    """The operator as USER@HOST. Under sudo it is the person, not root."""
     try:
         user = os.environ.get("SUDO_USER") or getpass.getuser()
     except (KeyError, OSError):
@@ -50,7 +50,7 @@ def operator_name() -> str:
 
 
 def lock_is_free(cluster: Snapshot, at: Address, heir_of: str | None) -> Iterator[Finding]:
-    """The check before a run. The lock that the run `heir_of` left behind is not in the way."""
+    """Check that the lock can be taken. The lock that the run `inherits_from` left behind is not in the way."""
     rights = [Access("create", at.collection), Access("update", at), Access("delete", at)]
     cluster.want(at, *rights)
     try:
@@ -73,7 +73,10 @@ class ClusterLock:
         self.may_be_held = False  # also when the answer to taking it was lost
 
     async def take(self, *, heir_of: str | None, take_over: bool) -> None:
-        """Raises a Problem with the id LOCKED or NO_LOCK. The caller has made sure that no runner of ours lives."""
+        """Take the lock.
+
+        Raises a Problem with the id LOCKED or NO_LOCK. The caller has made sure that no runner of ours lives.
+        """
         try:
             try:
                 rival = await self._take(heir_of, take_over)
@@ -111,7 +114,7 @@ class ClusterLock:
         return []
 
     async def _take(self, heir_of: str | None, take_over: bool) -> Obj | None:
-        """The lock, when it stays another's."""
+        """Try to take the lock. Returns the lock if another run keeps it."""
         while True:
             found = next(iter(await self._kube.read(self._at)), None)
             if found and not (take_over or _is_ours(found, self._run) or _is_ours(found, heir_of)):
@@ -164,9 +167,10 @@ def _held(at: Address, lock: Obj, now: datetime) -> Finding:
     if silent is None or silent > SILENT_SECONDS:
         evidence += " Its runner has probably died."
     resume = f"shiftwright resume {quote(run)}"
-    fix = f"Wait for that run, or have them resume or undo it ({resume}). To push it aside: --take-over"
+    fix = f"Wait for that run, or have them resume or undo it ({resume}). To take the lock from it: --take-over"
+    about = Ref.of("ConfigMap", lock)
     summary = f"{holder} holds the cluster lock, for run {run} ({workflow})"
-    return Finding(LOCKED, Severity.ERROR, str(at), summary, (evidence,), fix, waivable=True)
+    return Finding(LOCKED, Severity.ERROR, str(at), summary, (evidence,), fix, waivable=True, about=about)
 
 
 def _unavailable(at: Address, why: str) -> Finding:

@@ -1,4 +1,4 @@
-"""The cluster lock as a watch sees it, for those who only look on."""
+"""The cluster lock as a row of a watch, for the monitor."""
 
 from datetime import datetime
 

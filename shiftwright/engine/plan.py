@@ -46,7 +46,7 @@ class PlannedStep:
 
 
 def stays_on_bastion(steps: Iterable[PlannedStep]) -> bool:
-    """Such a run takes only the local lock."""
+    """Whether the steps change only the bastion's files. Such a run takes only the local lock."""
     return all(planned.step.do.on_bastion for planned in steps if planned.step.do)
 
 
@@ -86,6 +86,9 @@ class Plan:
 
     @property
     def blocked(self) -> bool:
-        """An unknown does not block, except that "nothing to do" cannot be said without knowing."""
+        """Whether the plan cannot run.
+
+        An unknown does not block, except that "nothing to do" cannot be said without knowing.
+        """
         severities = {finding.severity for finding in self.findings}
         return not self.whole or Severity.ERROR in severities or (Severity.UNKNOWN in severities and not self.steps)

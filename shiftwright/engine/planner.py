@@ -94,13 +94,13 @@ def complete(draft: Draft, cluster: Snapshot, session: Session, terms: PlanOptio
         needed = list(dict.fromkeys(need for change in writing for need in change.needs()))
         if reserved := tuple(reserved_changes(cluster, needed)):
             checks.append(Checked("The provider allows these changes", reserved))
-        checks.append(Checked("You have the rights", tuple(_permissions(needed, cluster))))
+        checks.append(Checked("You have the permissions", tuple(_permissions(needed, cluster))))
         if terms.applying and session.gate.read_only:
             checks.append(Checked("Changes are allowed", (Refused(f"the changes of {draft.workflow}").finding,)))
         elif session.target and not terms.holding_lock and not stays_on_bastion(steps):
             held = lock_is_free(cluster, lock_address(session.options), heir_of=draft.undoes)
             in_the_way = held if terms.applying else (replace(f, severity=Severity.WARNING) for f in held)
-            checks.append(Checked("No other run is at work", tuple(in_the_way)))
+            checks.append(Checked("No other run holds the lock", tuple(in_the_way)))
     if exposed := tuple(too_short(draft.secrets, steps)):
         checks.append(Checked("Secret inputs can be hidden", exposed))
     plan = Plan(
@@ -149,7 +149,10 @@ def _titled_safely(step: Step) -> Step:
 
 
 def _not_yet_said(checks: Iterable[Checked], said: set[Finding]) -> Iterator[Checked]:
-    """A check whose findings the workflow's own checks have is left out, so that it cannot read as passed."""
+    """The checks without the findings that are reported already.
+
+    A check whose findings the workflow's own checks have is left out, so that it cannot read as passed.
+    """
     for check in checks:
         new = Checked(check.title, tuple(finding for finding in check.findings if finding not in said))
         if new.findings or not check.findings:
@@ -168,10 +171,10 @@ def _permissions(needed: Sequence[Access], cluster: Snapshot) -> Iterator[Findin
         if isinstance(allowed, Unread):
             yield allowed.finding
         elif not allowed:
-            fix = "Log in as a user who may, or ask a cluster administrator for this right."
+            fix = "Log in as a user who may, or ask a cluster administrator for this permission."
             yield Finding(PERMISSION, Severity.ERROR, str(access.address), f"You may not {access}", fix=fix)
     if needed and all(allowed is True for allowed in answers.values()):
-        summary = f"The API server grants the {count(len(needed), 'right')} needed"
+        summary = f"The API server grants the {count(len(needed), 'permission')} needed"
         yield Finding(PERMISSION, Severity.INFO, "you", summary, tuple(map(str, needed)))
 
 

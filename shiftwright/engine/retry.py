@@ -1,4 +1,4 @@
-"""Sitting out a short absence of the API server, as when it restarts, rather than end a run on it."""
+"""Retrying through a short outage of the API server, as when it restarts."""
 
 import asyncio
 import random
@@ -19,7 +19,10 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 4.0
 async def patiently(
     attempt: Callable[[], Awaitable[T]], seconds: float, rest: Callable[[float], Awaitable[None]] = asyncio.sleep
 ) -> T:
-    """`attempt` has to be safe to repeat: a read, or a write that first reads what is there."""
+    """Call `attempt` until it succeeds or the time is up.
+
+    `attempt` has to be safe to repeat: a read, or a write that first reads what is there.
+    """
     give_up, usual = time.monotonic() + seconds, _FIRST_PAUSE
     while True:
         try:

@@ -16,7 +16,7 @@ from shiftwright.model.snapshot import Snapshot, findings_of
 G = TypeVar("G", bound=Inputs)
 
 Check = Callable[[G, Snapshot], Iterable[Finding]]
-"""The first line of its docstring is its title. An error blocks the plan; `info` is evidence that all is well."""
+"""The first line of its docstring is its title. An error blocks the plan; `info` is evidence that it passed."""
 
 
 @dataclass(frozen=True)

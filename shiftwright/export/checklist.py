@@ -69,19 +69,19 @@ def _prerequisites(project: Project) -> Iterator[str]:
 
 
 def _volumes(cluster: Snapshot, project: Project) -> Iterator[str]:
-    claims = project.all("PersistentVolumeClaim")
-    if claims:
+    pvcs = project.all("PersistentVolumeClaim")
+    if pvcs:
         yield "Stop the project's workloads on the old cluster before the last copy."
-    for claim in claims:
-        facts = [dig(claim, "spec", "resources", "requests", "storage")]
-        old_style = annotations_of(claim).get("volume.beta.kubernetes.io/storage-class")
-        if storage_class := dig(claim, "spec", "storageClassName") or old_style:
+    for pvc in pvcs:
+        facts = [dig(pvc, "spec", "resources", "requests", "storage")]
+        old_style = annotations_of(pvc).get("volume.beta.kubernetes.io/storage-class")
+        if storage_class := dig(pvc, "spec", "storageClassName") or old_style:
             facts.append(f"storage class {storage_class}, which has to exist")
-        if volume := dig(claim, "spec", "volumeName"):
+        if volume := dig(pvc, "spec", "volumeName"):
             nfs = dig(cluster.attempt(cluster.get, Address("persistentvolumes", name=volume)), "spec", "nfs")
             facts.append(f"now on volume {volume}" + (f", {nfs.get('server')}:{nfs.get('path')}" if nfs else ""))
-        yield f"Copy the data of claim {name_of(claim)} ({'; '.join(filter(None, facts))}), as with `oc rsync`."
-    if claims and (uids := annotations_of(project.all("Namespace")[0]).get("openshift.io/sa.scc.uid-range")):
+        yield f"Copy the data of PVC {name_of(pvc)} ({'; '.join(filter(None, facts))}), as with `oc rsync`."
+    if pvcs and (uids := annotations_of(project.all("Namespace")[0]).get("openshift.io/sa.scc.uid-range")):
         yield f"The files belong to the user ids {uids}. The new project gets other ids: change the owner to match."
     for obj, pod in _pods(project):
         for volume in pod.get("volumes") or ():

@@ -22,7 +22,7 @@ _HOLD_DATA = ("PersistentVolumeClaim", "Secret")
 
 
 def is_generated(obj: Obj) -> bool:
-    """`obj` has its `kind`."""
+    """Whether a cluster makes this object by itself. `obj` has its `kind`."""
     if is_deleting(obj) or annotations_of(obj).keys() & set(_MADE_BY):
         return True
     if controller_of(obj) and obj["kind"] not in _HOLD_DATA:
@@ -66,7 +66,10 @@ def _is_customised(account: Obj) -> bool:
 
 
 def _is_usual_binding(binding: Obj) -> bool:
-    """`oc policy add-role-to-user` adds to these, which is how another project gets to pull this one's images."""
+    """Whether a default RoleBinding has only its default subjects.
+
+    `oc policy add-role-to-user` adds to these, which is how another project gets to pull this one's images.
+    """
     if name_of(binding) not in _BINDINGS:
         return False
     namespace = binding["metadata"]["namespace"]

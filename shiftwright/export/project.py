@@ -33,7 +33,10 @@ class Project:
 
 
 def read_project(cluster: Snapshot, name: str, *, for_openshift4: bool) -> Project:
-    """Raises when the project itself cannot be read. Any other kind that cannot is noted in `unread`."""
+    """Read a project.
+
+    Raises when the project itself cannot be read. Any other kind that cannot is noted in `unread`.
+    """
     project = Project(name)
     cluster.one(Address("namespaces", name=name))
     custom = cluster.attempt(_custom_kinds, cluster)

@@ -54,7 +54,7 @@ def _ingress(spec: Obj) -> None:
 
 
 def _binding(binding: Obj) -> None:
-    """From OpenShift's own policy, which came before RBAC."""
+    """Rewrite a RoleBinding of OpenShift's own policy, which came before RBAC."""
     binding.pop("userNames", None)
     binding.pop("groupNames", None)
     role = binding["roleRef"]

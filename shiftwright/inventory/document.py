@@ -12,7 +12,10 @@ _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 
 @dataclass(frozen=True, repr=False)
 class Document:
-    """Lines keep their ends, and are split where Ansible splits them. To edit, `replace` the lines."""
+    """One file of an inventory.
+
+    Lines keep their ends, and are split where Ansible splits them. To edit, `replace` the lines.
+    """
 
     name: str
     lines: tuple[str, ...]
@@ -21,7 +24,10 @@ class Document:
 
     @classmethod
     def parse(cls, name: str, data: bytes) -> Self:
-        """A file in a code page is held as Ansible holds it: as UTF-8, with the other bytes escaped."""
+        """Split a file into lines.
+
+        A file in a code page is held as Ansible holds it: as UTF-8, with the other bytes escaped.
+        """
         decoded = decode(data)
         encoding = decoded.encoding.replace("_", "-") if decoded.is_unicode else "utf-8"
         if encoding in ("utf-16", "utf-32"):  # writing it back needs the byte order

@@ -24,7 +24,10 @@ def outline_of(document: Document) -> Outline:
 
 
 def with_host(document: Document, group: str, host: str, variables: Mapping[str, Any]) -> Document:
-    """With the host last in the group. Its entry in `new_GROUP` moves there whole, with variables and comment."""
+    """The document with a host added.
+
+    With the host last in the group. Its entry in `new_GROUP` moves there whole, with variables and comment.
+    """
     end = "\r\n" if "".join(document.lines[:1]).endswith("\r\n") else "\n"
     lines = list(document.lines)
     is_open_ended = bool(lines) and not lines[-1].endswith(("\n", "\r"))

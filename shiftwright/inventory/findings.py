@@ -1,4 +1,4 @@
-"""How inventory findings are put.
+"""Helpers that make inventory findings.
 
 No finding quotes a line, because any line can hold a secret, and a faulty one cannot even be split
 reliably. They name hosts, groups and variables, and give the values of a few harmless variables.

@@ -79,7 +79,7 @@ def _unwrapped(value: Any) -> Any:
 
 
 def encoding_faults(document: Document, as_yaml: bool) -> Iterator[Finding]:
-    """Where the way a file was saved trips Ansible up. We read it all the same."""
+    """Findings for an encoding that Ansible rejects or misreads. We read the file all the same."""
     start = Place(document.name, 1)
     if document.encoding != "utf-8":
         encoding = document.encoding.upper().replace("-LE", "LE").replace("-BE", "BE")

@@ -39,7 +39,10 @@ class Section:
 
 
 def literal(text: str) -> Any:
-    """A value is a Python literal if it can be: `True` and `3.10` are, `true` and `v3.10` stay text."""
+    """The value of a variable.
+
+    A value is a Python literal if it can be: `True` and `3.10` are, `true` and `v3.10` stay text.
+    """
     if "$ANSIBLE_VAULT" in text:
         return VAULTED
     try:

@@ -58,6 +58,9 @@ class IniLines:
 
 
 def _written(value: Any) -> str:
-    """Ansible splits a host's line as a shell would, then reads each value as a Python literal."""
+    """A value as it has to be written.
+
+    Ansible splits a host's line as a shell would, then reads each value as a Python literal.
+    """
     text = str(value)
     return f'"{text}"' if "'" in text and not re.search(r'["\\]', text) else shlex.quote(text)

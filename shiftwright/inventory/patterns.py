@@ -43,7 +43,10 @@ def is_address(text: str) -> bool:
 
 
 def _without_port(pattern: str) -> tuple[str, int | None]:
-    """As in Ansible, what is not a valid address keeps its colon and number as part of its name."""
+    """Split the port from a pattern.
+
+    As in Ansible, what is not a valid address keeps its colon and number as part of its name.
+    """
     address, colon, port = pattern.rpartition(":")
     if colon and port.isascii() and port.isdigit():
         if address.startswith("[") and address.endswith("]"):

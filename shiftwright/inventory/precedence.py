@@ -39,7 +39,10 @@ def winners(
     group_vars: Mapping[str, VarsFiles],
     host_vars: Mapping[str, VarsFiles],
 ) -> dict[str, Setting]:
-    """Groups in the inventory lose to group_vars, which lose to the host's line, which loses to host_vars."""
+    """The host's effective settings.
+
+    Groups in the inventory lose to group_vars, which lose to the host's line, which loses to host_vars.
+    """
     settings: dict[str, Setting] = {}
     for group in groups:
         settings |= outline.groups[group].settings

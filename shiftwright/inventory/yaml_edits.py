@@ -49,7 +49,7 @@ class YamlLines:
             self._add(entry, [line + self.end for line in yaml.safe_dump({name: value}, sort_keys=False).splitlines()])
 
     def _group(self, name: str) -> Entry | None:
-        """A group can be named in several places. This is the last that has something under it."""
+        """The last entry of this group that has something under it. A group can be named in several places."""
         named = [
             entry for entry in _groups(yaml.compose("".join(self.lines), yaml.SafeLoader)) if entry[0].value == name
         ]

@@ -64,7 +64,10 @@ def plan(given: AddNode, cluster: Snapshot) -> Iterator[Step]:
 
 
 def undo(given: AddNode, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Step]:
-    """An autoscaler's limits go back first, or it would make up for the Machine that is removed."""
+    """The steps that undo a run.
+
+    An autoscaler's limits go back first, or it would make up for the Machine that is removed.
+    """
     if restoring := list(undoing.restore(given, cluster, reached)):
         yield from restoring
         return

@@ -1,4 +1,4 @@
-"""Letting a host join that no Machine stands for: boot it, then approve its two certificate requests."""
+"""Letting a host join that has no Machine: boot it, then approve its two CSRs."""
 
 from collections.abc import Iterator
 
@@ -16,7 +16,7 @@ from shiftwright.engine.conditions.nodes import HostAsks, HostServes, NodeReady,
 from shiftwright.engine.ids import NO_ADDRESSES
 from shiftwright.engine.step import Step
 from shiftwright.model.address import Address
-from shiftwright.model.finding import Finding, Severity, declare
+from shiftwright.model.finding import Finding, Ref, Severity, declare
 from shiftwright.model.objects import dig, name_of
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import quote, some
@@ -34,22 +34,31 @@ def problems(given: AddNode, cluster: Snapshot) -> Iterator[Finding]:
     host = applicant.host
     if applicant.has_joined:
         summary = f"{host} is a Ready node already, and asks for nothing"
-        yield Finding(NODE_EXISTS, Severity.WARNING, host, summary, fix="If you meant another host, correct host=")
+        yield Finding(
+            NODE_EXISTS,
+            Severity.WARNING,
+            host,
+            summary,
+            fix="If you meant another host, correct host=",
+            about=Ref("Node", host),
+        )
         return
     if is_localhost(host) and not applicant.node:
         summary = f"{host} is what a host calls itself when it got no hostname from DHCP or reverse DNS"
-        yield Finding(HOST_NAME, Severity.ERROR, host, summary, fix=NAME_THE_HOST, waivable=True)
+        yield Finding(
+            HOST_NAME, Severity.ERROR, host, summary, fix=NAME_THE_HOST, waivable=True, about=Ref("Host", host)
+        )
     if applicant.node and not applicant.has_certificate("client"):
         summary = f"{host} is a node already, so you will be asked before it gets a new client certificate"
         evidence = ("Either the host was reinstalled or its certificate expired, or someone is posing as it.",)
-        yield Finding(NODE_EXISTS, Severity.WARNING, host, summary, evidence)
+        yield Finding(NODE_EXISTS, Severity.WARNING, host, summary, evidence, about=Ref("Node", host))
     if not given.addresses and not applicant.has_certificate("serving"):
-        summary = f"No addresses are given, so this run approves no serving request that names an IP address of {host}"
+        summary = f"No addresses are given, so this run approves no serving CSR that names an IP address of {host}"
         evidence = ("The cluster's approver does, if the host has a Machine with those addresses.",)
         fix = "Give the host's addresses in addresses="
         if reported := addresses_of(applicant.node or {}, "InternalIP", "ExternalIP"):
             fix = f"Its Node reports {some(reported)}. If they are the host's, give them in addresses="
-        yield Finding(NO_ADDRESSES, Severity.WARNING, host, summary, evidence, fix)
+        yield Finding(NO_ADDRESSES, Severity.WARNING, host, summary, evidence, fix, about=Ref("Host", host))
 
 
 def rivals(given: AddNode, cluster: Snapshot) -> Iterator[Finding]:
@@ -61,7 +70,16 @@ def rivals(given: AddNode, cluster: Snapshot) -> Iterator[Finding]:
                 f"{applicant.host} belongs to the Machine {name_of(machine)}, whose approver has left {request.name}"
             )
             evidence = tuple(refusals(index, request, machine))
-            yield Finding(CSR_PENDING, Severity.WARNING, request.name, f"{summary} pending", evidence)
+            about = Ref("CertificateSigningRequest", request.name)
+            yield Finding(
+                CSR_PENDING,
+                Severity.WARNING,
+                request.name,
+                f"{summary} pending",
+                evidence,
+                about=about,
+                since=request.made,
+            )
 
 
 def steps(given: AddNode, cluster: Snapshot) -> Iterator[Step]:
@@ -91,7 +109,7 @@ def _certificate(applicant: Applicant, purpose: Purpose) -> Iterator[Step]:
         if purpose == "client" and not applicant.node:
             yield Step(title=f"Boot {host}", note=_how_to_boot(applicant), until=asks, timeout=_BOOT)
         else:
-            yield Step(title=f"Wait for the {purpose} request of {host}", until=asks, timeout=_JOIN)
+            yield Step(title=f"Wait for the {purpose} CSR of {host}", until=asks, timeout=_JOIN)
     names = ", ".join((host, *addresses))
     rule = (
         "OpenShift's node bootstrapper sent it"
@@ -99,7 +117,7 @@ def _certificate(applicant: Applicant, purpose: Purpose) -> Iterator[Step]:
         else f"the node sent it, and it names only {names}"
     )
     yield Step(
-        title=f"Approve the {purpose} request of {host}",
+        title=f"Approve the {purpose} CSR of {host}",
         note=f"Only its newest, and only if {rule}.",
         do=ApproveCsr(approve_csr=purpose, host=host, addresses=addresses),
     )

@@ -63,7 +63,7 @@ def _node_groups(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Opti
 
 
 def _sets(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Option]:
-    """Worker sets that work come first, the smallest at the top."""
+    """The MachineSets to offer. Worker sets that work come first, the smallest at the top."""
     if _is_openshift3(cluster):
         return
     for one in sorted(cluster.all(SETS), key=lambda s: (role_of(s) != "worker", not ready_of(s), replicas_of(s))):
@@ -85,10 +85,10 @@ def _hosts(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Option]:
 
 
 def _addresses(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Option]:
-    """Never chosen beforehand: the operator has to vouch for each."""
+    """The addresses that the host's CSR names. None is chosen beforehand: the operator has to confirm each."""
     host = answers.get("host", "")
-    claimed = (address for r in _asking(cluster) if r.node == host for address in r.foreign_addresses([host]))
-    return (Option(address, "its request claims this; is it so?") for address in dict.fromkeys(claimed))
+    named = (address for r in _asking(cluster) if r.node == host for address in r.foreign_addresses([host]))
+    return (Option(address, "its CSR names this; is it the host's?") for address in dict.fromkeys(named))
 
 
 def _name(text: str) -> str:
@@ -128,7 +128,7 @@ class AddNode(Inputs):
         None, description="The host that is to join, by the name that its Node will have"
     )
     addresses: Annotated[tuple[_Address, ...], Pick(_addresses, free=True), Asked(_is_later, _joins)] = Field(
-        (), description="OpenShift 4: the host's IP addresses and other names. Its request may name no others"
+        (), description="OpenShift 4: the host's IP addresses and other names. Its CSR may name no others"
     )
     labels: Annotated[tuple[_Label, ...], Asked(_takes_labels, _joins)] = Field(
         (), description="KEY=VALUE, for the host's Node"

@@ -1,7 +1,7 @@
 """Adding Machines to a MachineSet, and taking exactly those away again."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from shiftwright.diagnosis.machines.controllers import controller_health, prerequisites
 from shiftwright.diagnosis.machines.differences import firewall_gap
@@ -29,7 +29,7 @@ from shiftwright.engine.ids import WRONG_MACHINE
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Reached
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Problem, Severity, declare
+from shiftwright.model.finding import Finding, Problem, Ref, Severity, declare
 from shiftwright.model.ids import NOT_FOUND
 from shiftwright.model.objects import annotations_of, dig, is_deleting, name_of
 from shiftwright.model.snapshot import Snapshot
@@ -53,12 +53,19 @@ def problems(given: AddNode, cluster: Snapshot) -> Iterator[Finding]:
     yield from refused(cluster, machineset, "Correct that in the set, or scale another.")
     if not ready_of(machineset):
         gap = firewall_gap(index, machineset)
-        summary = f"{name} has no ready machine, so nothing proves that its settings work"
-        yield Finding(SOURCE_UNPROVEN, Severity.WARNING, name, summary, gap.evidence if gap else ())
+        summary = f"{name} has no ready Machine, so nothing proves that its settings work"
+        yield Finding(
+            SOURCE_UNPROVEN,
+            Severity.WARNING,
+            name,
+            summary,
+            gap.evidence if gap else (),
+            about=Ref.of("MachineSet", machineset),
+        )
     for machine in members(machineset, index.machines):
         if phase_of(machine) == "Failed" and (cause := why_no_ready_node(index, machine)):
             summary = f"The new Machine may fail as this one did. {cause.summary}"
-            yield Finding(cause.id, Severity.WARNING, cause.subject, summary, fix=cause.fix)
+            yield replace(cause, severity=Severity.WARNING, summary=summary, evidence=(), waivable=False)
     yield from prerequisites(cluster, machineset, given.count)
 
 
@@ -70,11 +77,11 @@ def rivals(given: AddNode, cluster: Snapshot) -> Iterator[Finding]:
         if limits := _raised_limits(autoscaler, wanted):
             summary = f"The MachineAutoscaler {name_of(autoscaler)} would remove an idle node, so its limits are raised"
             evidence = tuple(f"{key}: {dig(autoscaler, 'spec', key)} becomes {wanted}" for key in limits)
-            yield Finding(AUTOSCALED, Severity.WARNING, name, summary, evidence)
+            yield Finding(AUTOSCALED, Severity.WARNING, name, summary, evidence, about=Ref.of("MachineSet", machineset))
     if not autoscalers and _AUTOSCALED in annotations_of(machineset):
         summary = f"{name} is marked for the autoscaler, which may remove an idle node, but has no MachineAutoscaler"
         fix = "Raise the set's annotation machine.openshift.io/cluster-api-autoscaler-node-group-min-size."
-        yield Finding(AUTOSCALED, Severity.WARNING, name, summary, fix=fix)
+        yield Finding(AUTOSCALED, Severity.WARNING, name, summary, fix=fix, about=Ref.of("MachineSet", machineset))
 
 
 def steps(given: AddNode, cluster: Snapshot) -> Iterator[Step]:
@@ -129,12 +136,23 @@ class Retreat:
             yield Step(title=title, until=(gone,), timeout=_AN_HOUR, watch=machines_address(name))
 
     def bystanders(self) -> Iterator[Finding]:
-        """Mirrors pkg/controller/machineset/delete_policy.go, which ranks a failed Machine as high as a marked one."""
+        """Findings for other Machines that the scale-down might remove.
+
+        Mirrors pkg/controller/machineset/delete_policy.go, which ranks a failed Machine as high as a marked one.
+        """
         name = name_of(self.machineset)
         if len(self.staying) > self.replicas:
             summary = f"At {self.replicas} replicas, {name} would also lose a Machine that this run did not add"
             fix = f"Mark one that may be drained and destroyed with {DELETE_FIRST[0]}=true, and scale by hand."
-            yield Finding(WRONG_MACHINE, Severity.ERROR, name, summary, fix=fix, waivable=True)
+            yield Finding(
+                WRONG_MACHINE,
+                Severity.ERROR,
+                name,
+                summary,
+                fix=fix,
+                waivable=True,
+                about=Ref.of("MachineSet", self.machineset),
+            )
         for machine in self.staying if self.going else ():
             is_marked = any(map(annotations_of(machine).get, DELETE_FIRST))
             if is_marked or dig(machine, "status", "errorReason") or dig(machine, "status", "errorMessage"):
@@ -142,11 +160,20 @@ class Retreat:
                 summary = f"{name_of(machine)} {why}, so the controller may remove it instead of the added Machine"
                 evidence = ("If it does, the added Machine stays in its place, and the undo ends there.",)
                 fix = "Find out who marked it, and why." if is_marked else "See why: shiftwright diagnose machines"
-                yield Finding(WRONG_MACHINE, Severity.ERROR, name_of(machine), summary, evidence, fix, waivable=True)
+                yield Finding(
+                    WRONG_MACHINE,
+                    Severity.ERROR,
+                    name_of(machine),
+                    summary,
+                    evidence,
+                    fix,
+                    waivable=True,
+                    about=Ref.of("Machine", machine),
+                )
 
 
 def retreat(cluster: Snapshot, reached: Sequence[Reached]) -> Retreat | None:
-    """None when the run did not scale the set, or the set is back at its old size."""
+    """The scale-down that undoes a run. None when the run did not scale the set, or the set is back at its old size."""
     scaled = next((one for one in reached if is_scaling(one) and one.inverse), None)
     if scaled is None:
         return None

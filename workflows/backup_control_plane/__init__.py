@@ -48,7 +48,7 @@ def everything_is_there(given: BackupControlPlane, cluster: Snapshot) -> Iterato
 
 
 def there_is_room(given: BackupControlPlane, cluster: Snapshot) -> Iterator[Finding]:
-    """There is room on the hosts and on the bastion"""
+    """The hosts and the bastion have enough disk space"""
     return checks.room(cluster, given.to)
 
 

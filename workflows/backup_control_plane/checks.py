@@ -8,7 +8,7 @@ from shiftwright.diagnosis.operators import may_be_progressing
 from shiftwright.engine.bastion.private_folder import RoomAt
 from shiftwright.model import resources
 from shiftwright.model.address import Address
-from shiftwright.model.finding import Finding, Severity, declare
+from shiftwright.model.finding import Finding, Ref, Remedy, Severity, declare
 from shiftwright.model.ids import NOT_FOUND
 from shiftwright.model.objects import condition, dig, moment
 from shiftwright.model.snapshot import Snapshot, Unread
@@ -61,7 +61,9 @@ def sources(cluster: Snapshot, to: Path, *, force: bool = False) -> Iterator[Fin
     for host, gap in contents.gaps.items():
         fix = "Repair that first, or take a backup without it. Such a backup does not count for add-master."
         summary = f"The backup would lack the files of {host}"
-        yield Finding(BACKUP_INCOMPLETE, Severity.ERROR, host, summary, (gap,), fix, waivable=True)
+        yield Finding(
+            BACKUP_INCOMPLETE, Severity.ERROR, host, summary, (gap,), fix, waivable=True, about=Ref("Host", host)
+        )
     if contents.store:
         yield from _etcd(contents.store)
         return
@@ -97,15 +99,24 @@ def _etcd(store: Store) -> Iterator[Finding]:
     if not store.apis:
         if member.is_up:
             summary = f"etcd is embedded, so {member.unit} is stopped for the copy: the API is down until it is back"
-            yield Finding(BACKUP_STOPS_API, Severity.WARNING, host, summary, ("Running pods are not touched.",))
+            yield Finding(
+                BACKUP_STOPS_API,
+                Severity.WARNING,
+                host,
+                summary,
+                ("Running pods are not touched.",),
+                about=Ref("Host", host),
+            )
         return
     if not member.is_up:
         summary = "etcd runs on none of its hosts, so its current data cannot be saved"
-        fix = f"Start it first: shiftwright run repair-units --set host={quote(host)}"
-        yield Finding(BACKUP_ETCD_DOWN, Severity.ERROR, host, summary, fix=fix, waivable=True)
+        down = Finding(BACKUP_ETCD_DOWN, Severity.ERROR, host, summary, waivable=True, about=Ref("Host", host))
+        yield down.offering("Start it first", Remedy.of("repair-units", host=host))
     if not member.enter and not member.seat.first(*ETCDCTL):
         fix = "It comes with the package etcd: yum install etcd"
-        yield Finding(NOT_FOUND, Severity.ERROR, host, f"{host} has no etcdctl", fix=fix, waivable=True)
+        yield Finding(
+            NOT_FOUND, Severity.ERROR, host, f"{host} has no etcdctl", fix=fix, waivable=True, about=Ref("Host", host)
+        )
 
 
 def _rollouts(cluster: Snapshot, host: str) -> Iterator[Finding]:
@@ -126,7 +137,18 @@ def _rollouts(cluster: Snapshot, host: str) -> Iterator[Finding]:
             summary = f"The {name} operator {state}, so the script on {host} would refuse to take a backup"
             evidence = tuple(filter(None, [dig(progressing, "message")]))
             fix = f"Wait for the rollout: oc get clusteroperator {quote(name)}. If it is stuck: {_FORCE}"
-            yield Finding(BACKUP_DURING_ROLLOUT, Severity.ERROR, name, summary, evidence, fix, waivable=True)
+            about, since = Ref("ClusterOperator", name), moment(dig(progressing, "lastTransitionTime"))
+            yield Finding(
+                BACKUP_DURING_ROLLOUT,
+                Severity.ERROR,
+                name,
+                summary,
+                evidence,
+                fix,
+                waivable=True,
+                about=about,
+                since=since,
+            )
 
 
 def _forced(host: str) -> Finding:

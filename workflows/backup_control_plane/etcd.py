@@ -60,7 +60,10 @@ class Member:
         return self._url("ETCD_ADVERTISE_CLIENT_URLS", "ETCD_LISTEN_CLIENT_URLS") or "http://localhost:2379"
 
     def etcdctl(self, api: int, *words: str, online: bool = True) -> str:
-        """`etcdctl2` and `etcdctl3` are functions of a login shell, so everything is spelt out."""
+        """An etcdctl command for this member.
+
+        `etcdctl2` and `etcdctl3` are functions of a login shell, so everything is spelt out.
+        """
         files = self.tls.items() if self.client_url.startswith("https:") else ()
         way = [word for (v3, v2), path in files for word in (v3 if api == 3 else v2, path)]
         reach = (*way, "--endpoints", self.client_url) if online else ()
@@ -110,7 +113,7 @@ def read_store(cluster: Snapshot, layout: Layout) -> Store:
 
 
 def master_units(cluster: Snapshot, seat: Seat) -> list[str]:
-    """In start order. There are none where the control plane is static pods."""
+    """The master's units in start order. There are none where the control plane is static pods."""
     return [unit.name for unit in discover(cluster, seat.host).playing(*CONTROL_PLANE) if "." in unit.name]
 
 

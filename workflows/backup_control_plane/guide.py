@@ -16,7 +16,7 @@ Section = tuple[str, list[str]]
 
 
 def on(host: str | None, *commands: str) -> str:
-    """Chained, so that a pasted block ends at the first command that fails."""
+    """A block of commands for one host. Chained, so that a pasted block ends at the first command that fails."""
     where = f"On {host}, as root:" if host else "On the bastion:"
     return "\n".join([where, "", "```sh", " &&\n".join(commands), "```"])
 

@@ -73,7 +73,7 @@ class Layout:
 
 
 def read_layout(cluster: Snapshot) -> Layout:
-    """Raises `Unread` when no master answers."""
+    """Find the masters and etcd hosts, and what they hold. Raises `Unread` when no master answers."""
     hosts = [host for host in fleet(cluster) if {"master", "etcd"} & set(host.roles)]
     if not any("master" in host.roles for host in hosts):
         inventory = cluster.read(TheInventory())
@@ -93,7 +93,7 @@ def read_layout(cluster: Snapshot) -> Layout:
 
 
 def master_config(cluster: Snapshot, layout: Layout) -> tuple[Seat, dict[str, object]] | None:
-    """That of the first master that has a sound one."""
+    """The master-config.yaml of the first master that has a valid one."""
     for seat in layout.masters:
         path = seat.first(*MASTER_CONFIGS)
         file = cluster.read(ReadFile(seat.name, path)) if path else None

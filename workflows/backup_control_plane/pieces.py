@@ -1,4 +1,4 @@
-"""The pieces of a backup: on which host each is made, by what commands, and what they have to leave."""
+"""The artifacts of a backup: on which host each is made, by what commands, and what files they have to leave."""
 
 import posixpath
 import re
@@ -38,7 +38,7 @@ class Piece:
     stage: str
     script: str
     yields: dict[str, tuple[str, ...]]
-    extent: Extent | None  # the most that it will take, and the room where it is made
+    extent: Extent | None  # the most that it will take, and the free space where it is made
     note: str | None = None
 
 
@@ -62,7 +62,7 @@ def etcd_data(store: Store, stage_name: str) -> list[Piece]:
     member = store.source
     if not store.apis:
         return [_embedded(member, f"{posixpath.dirname(member.data)}/{stage_name}")]
-    # A container sees only its data folder, and the room there is what the installer asks for too.
+    # A container sees only its data folder, and the free space there is what the installer asks for too.
     stage = f"{member.data}/{stage_name}"
     return [(_snapshot if api == 3 else _v2_store)(member, stage) for api in store.apis]
 
@@ -115,7 +115,10 @@ def _v2_store(member: Member, stage: str) -> Piece:
 
 
 def _embedded(member: Member, stage: str) -> Piece:
-    """A copy at rest holds both stores, and needs no etcdctl, which such a master often lacks."""
+    """Copy embedded etcd's data while the master is stopped.
+
+    A copy at rest holds both stores, and needs no etcdctl, which such a master often lacks.
+    """
     unit, lines = member.unit, [f"cp -a {quote(member.data + '/.')} data"]
     if member.is_up:
         guard = f"trap 'systemctl start {unit}' EXIT; trap 'exit 1' HUP INT TERM PIPE"

@@ -32,7 +32,7 @@ def sections(guide: Guide, store: Store) -> Iterator[Section]:
         heading = f"Restore etcd's v{api} store" if api == store.apis[0] else instead
         yield heading, list((_from_snapshot if api == 3 else _from_v2)(guide, store))
     starts = [on(host, *start) for host, (_, start) in masters.items()]
-    yield "Start the masters", [*starts, "Then see that all is well, with `shiftwright diagnose`."]
+    yield "Start the masters", [*starts, "Then check that the cluster is healthy, with `shiftwright diagnose`."]
     yield guide.tidying(files)
 
 
@@ -53,12 +53,15 @@ def _stop(member: Member) -> list[str]:
 
 
 def _start(member: Member) -> str:
-    """Without waiting, as the first member is not ready until a second one runs."""
+    """The command that starts etcd. Without waiting, as the first member is not ready until a second one runs."""
     return f"systemctl start --no-block {member.unit}" if member.unit else f"mv {_PODS}-stopped/etcd.yaml {_PODS}/"
 
 
 def _set_aside(member: Member) -> list[str]:
-    """Only what is in the data folder moves, since the folder may be a mount point."""
+    """The commands that move etcd's data aside.
+
+    Only what is in the data folder moves, since the folder may be a mount point.
+    """
     return [f"cd {quote(member.data)}", '{ test ! -e member || mv member "member.replaced-$(date +%s)"; }']
 
 
@@ -99,7 +102,10 @@ def _from_snapshot(guide: Guide, store: Store) -> Iterator[str]:
 
 
 def _from_v2(guide: Guide, store: Store) -> Iterator[str]:
-    """The saved store has no members, so one host starts as a cluster of its own and the others join it."""
+    """The commands that restore the v2 store.
+
+    The saved store has no members, so one host starts as a cluster of its own and the others join it.
+    """
     first = store.source
     unpack = [*_set_aside(first), f"tar -xzf {guide.landing}/{V2_DATA}", *_hand_over(first)]
     force = [_setting("ETCD_FORCE_NEW_CLUSTER=true"), _start(first), _until_healthy(first, 2)]
@@ -122,7 +128,7 @@ def _from_v2(guide: Guide, store: Store) -> Iterator[str]:
 
 
 def _setting(line: str) -> str:
-    """The last assignment wins."""
+    """The command that appends a setting to etcd.conf. The last assignment wins."""
     return f"printf '\\n%s\\n' {quote(line)} >>{ETCD_CONF}"
 
 

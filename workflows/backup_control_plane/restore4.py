@@ -83,7 +83,10 @@ def _from_4_18(guide: Guide, seat: Seat, members: Members) -> Iterator[Section]:
 
 
 def _with_fencing(guide: Guide, seat: Seat, members: Members) -> Iterator[Section]:
-    """The etcd operator installs scripts for Pacemaker under the usual names, but not in the first such releases."""
+    """The restore of a two-node cluster.
+
+    The etcd operator installs scripts for Pacemaker under the usual names, but not in the first such releases.
+    """
     script = guide.cluster.read(ReadFile(seat.name, _RESTORE))
     if not script or "pcs " not in script.text:
         why = (

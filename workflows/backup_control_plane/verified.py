@@ -6,6 +6,6 @@ from shiftwright.workflows.backup_control_plane.layout import fingerprint, read_
 
 
 def verified_backup(cluster: Snapshot) -> Backup | None:
-    """The newest whole one made from this bastion whose files are unchanged. `Unread` when no master answers."""
+    """The newest complete backup from this bastion whose files are unchanged. `Unread` when no master answers."""
     authority = fingerprint(cluster, read_layout(cluster))
     return cluster.read(NewestBackup(authority)) if authority else None

@@ -18,7 +18,7 @@ from shiftwright.engine.changes.api import Patch
 from shiftwright.engine.inputs import Inputs, Option, Pick
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Reached, Workflow
-from shiftwright.model.finding import Finding, Severity, declare
+from shiftwright.model.finding import Finding, Ref, Severity, declare
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, some
 from shiftwright.workflows.diagnose_daemonset.remedy import Remedy, outlook_after
@@ -43,7 +43,7 @@ _PROVIDERS_NAMESPACES = re.compile(r"default|openshift|(kube|openshift|redhat)-.
 
 
 def daemonsets(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Option]:
-    """Those that want no pod at all come first, then the other troubled ones."""
+    """The DaemonSets to offer. Those that want no pod at all come first, then the other unhealthy ones."""
     nodes, found = cluster.attempt(cluster.all, "nodes"), []
     for each in map(DaemonSet, cluster.all(DAEMONSETS)):
         idle = idleness(each, nodes) if isinstance(nodes, list) else None
@@ -80,6 +80,11 @@ class DiagnoseDaemonSet(Inputs):
         return names
 
 
+def _about(given: DiagnoseDaemonSet) -> Ref:
+    namespace, name = split_name(given.daemonset)
+    return Ref("DaemonSet", name, namespace)
+
+
 def causes(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Finding]:
     """Every node that should have the pod has it."""
     remedy = Remedy.of(cluster, given.daemonset, given.fix)
@@ -92,7 +97,9 @@ def causes(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Finding]:
             yield replace(finding, severity=Severity.WARNING, evidence=(*finding.evidence, fate))
         else:
             yield finding
-    yield Finding(VERDICTS, Severity.INFO, given.daemonset, report.tally, tuple(report.verdict_lines()))
+    yield Finding(
+        VERDICTS, Severity.INFO, given.daemonset, report.tally, tuple(report.verdict_lines()), about=_about(given)
+    )
 
 
 def choice(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Finding]:
@@ -102,17 +109,30 @@ def choice(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Finding]:
     for name in (name for name in given.fix if name not in offered):
         if name in found:
             advice = next(obstacle.fix for obstacle in remedy.report.faults if obstacle.cause == name)
-            yield Finding(NO_FIX, Severity.ERROR, subject, f"There is no safe fix to apply for {name}", fix=advice)
+            yield Finding(
+                NO_FIX,
+                Severity.ERROR,
+                subject,
+                f"There is no safe fix to apply for {name}",
+                fix=advice,
+                about=_about(given),
+            )
         else:
             others = (f"on offer: {', '.join(sorted(offered))}",) if offered else ()
-            yield Finding(NO_FIX, Severity.WARNING, subject, f"There is nothing to fix under {name}", others)
+            yield Finding(
+                NO_FIX, Severity.WARNING, subject, f"There is nothing to fix under {name}", others, about=_about(given)
+            )
     for fix in remedy.offers:
         if fix.risks and fix in remedy.chosen:
-            yield Finding(RISKY_FIX, Severity.WARNING, subject, f"Chosen by name: {fix.title}", fix.risks)
+            yield Finding(
+                RISKY_FIX, Severity.WARNING, subject, f"Chosen by name: {fix.title}", fix.risks, about=_about(given)
+            )
         elif fix.risks and fix.name in found:
             names = ",".join(each.name for each in (*remedy.chosen, fix))
             how = f"To apply it all the same, choose it by name: --set fix={names}"
-            yield Finding(RISKY_FIX, Severity.WARNING, subject, f"Not a default: {fix.title}", fix.risks, how)
+            yield Finding(
+                RISKY_FIX, Severity.WARNING, subject, f"Not a default: {fix.title}", fix.risks, how, about=_about(given)
+            )
 
 
 def effect(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Finding]:
@@ -122,12 +142,18 @@ def effect(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Finding]:
         return
     gaining, restarting, outlook = remedy.gaining, remedy.restarting, remedy.outlook
     placed = remedy.report.nodes_that_are(Verdict.PLACED)
-    gain = f"{some(gaining)} will get a pod" if gaining else f"No {'further ' * bool(placed)}node will get a pod yet"
+    no_node = "No further node" if placed else "No node"
+    gain = f"{some(gaining)} will get a pod" if gaining else f"{no_node} will get a pod yet"
     summary = f"{gain}; the fix restarts {count(len(restarting), 'running pod')}"
     evidence = [line for fix in remedy.chosen for line in fix.affects]
     evidence += [f"restarted on {some(restarting)}"] if restarting else []
     yield Finding(
-        EFFECT, Severity.INFO if gaining and not restarting else Severity.WARNING, subject, summary, tuple(evidence)
+        EFFECT,
+        Severity.INFO if gaining and not restarting else Severity.WARNING,
+        subject,
+        summary,
+        tuple(evidence),
+        about=_about(given),
     )
     # Any fix makes the controller sync, and it then deletes the pods that a newer namespace selector rules out.
     deselected = [
@@ -138,7 +164,9 @@ def effect(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Finding]:
     if lost := [obstacle for node in (*restarting, *deselected) for obstacle in outlook.nodes[node].obstacles]:
         summary = f"The fix would leave {some(dict.fromkeys(obstacle.node for obstacle in lost))} without a pod"
         why = tuple(dict.fromkeys(obstacle.rule for obstacle in lost))
-        yield Finding(LOSES_PODS, Severity.ERROR, subject, summary, why, lost[0].fix, waivable=True)
+        yield Finding(
+            LOSES_PODS, Severity.ERROR, subject, summary, why, lost[0].fix, waivable=True, about=_about(given)
+        )
     known = {(obstacle.cause, obstacle.node) for obstacle in remedy.report.faults}
     blocked = (o for o in outlook.faults if remedy.report.nodes[o.node].verdict is not Verdict.PLACED)
     yield from grouped((o for o in blocked if (o.cause, o.node) not in known), subject, Severity.WARNING)
@@ -153,7 +181,9 @@ def provider(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Finding]:
     if isinstance(service := cluster.attempt(managed_service, cluster), str):
         summary = f"On {service}, namespace {namespace} is the provider's, who may refuse or revert a change"
         fix = "Ask the provider. If you made this namespace yourself: --accept managed-namespace"
-        yield Finding(MANAGED_NAMESPACE, Severity.ERROR, given.daemonset, summary, fix=fix, waivable=True)
+        yield Finding(
+            MANAGED_NAMESPACE, Severity.ERROR, given.daemonset, summary, fix=fix, waivable=True, about=_about(given)
+        )
 
 
 def plan(given: DiagnoseDaemonSet, cluster: Snapshot) -> list[Step]:
@@ -166,11 +196,17 @@ def nothing_remains(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Fin
     yield from report.findings
     lacking = [*report.nodes_that_are(Verdict.BLOCKED), *report.nodes_that_are(Verdict.UNKNOWN)]
     if lacking and not report.faults:
-        yield Finding(UNEXPLAINED, Severity.ERROR, given.daemonset, f"There is still no pod on {some(lacking)}")
+        yield Finding(
+            UNEXPLAINED,
+            Severity.ERROR,
+            given.daemonset,
+            f"There is still no pod on {some(lacking)}",
+            about=_about(given),
+        )
 
 
 def undo(given: DiagnoseDaemonSet, cluster: Snapshot, reached: Sequence[Reached]) -> list[Step]:
-    """Taking the annotation off comes last, so that the controller sees the rest undone."""
+    """The steps that undo a run. Taking the annotation off comes last, so that the controller sees the rest undone."""
     steps = [step for one in reversed(reached) for step in one.inverse]
     return sorted(steps, key=_touches_resync)
 
@@ -185,11 +221,16 @@ def what_undo_costs(given: DiagnoseDaemonSet, cluster: Snapshot, reached: Sequen
         nodes = some(dict.fromkeys(obstacle.node for obstacle in lost))
         summary = f"The fault comes back: {nodes} will lose the pod, at once or when it is next replaced"
         yield Finding(
-            LOSES_PODS, Severity.WARNING, given.daemonset, summary, tuple(dict.fromkeys(o.rule for o in lost))
+            LOSES_PODS,
+            Severity.WARNING,
+            given.daemonset,
+            summary,
+            tuple(dict.fromkeys(o.rule for o in lost)),
+            about=_about(given),
         )
     if placed and any(isinstance(step.do, Patch) and "spec" in step.do.merge for step in steps):
         summary = f"Changing the pod template back restarts up to {count(len(placed), 'running pod')}"
-        yield Finding(EFFECT, Severity.WARNING, given.daemonset, summary)
+        yield Finding(EFFECT, Severity.WARNING, given.daemonset, summary, about=_about(given))
 
 
 def _touches_resync(step: Step) -> bool:

@@ -28,9 +28,9 @@ def account_fixes(cluster: Snapshot, daemonset: DaemonSet, report: Report) -> It
     create = Create(create=Address("serviceaccounts", namespace, name), manifest=manifest)
     try:
         grants = list(_grants(cluster, namespace, name))
-        risks = (f"the account would at once have the rights of {some(grants)}",) if grants else ()
+        risks = (f"the account would at once have the permissions of {some(grants)}",) if grants else ()
     except Unread as unread:
-        risks = (f"which rights the account would have is not known: {unread.finding.summary}",)
+        risks = (f"which permissions the account would have is not known: {unread.finding.summary}",)
     users = list(_other_users(cluster, daemonset, name))
     affects = (f"It also lets {some(users)} start pods",) if users else ()
     step = Step(title=title, do=create, watch=daemonset.pods_address)

@@ -16,7 +16,7 @@ _OS = "kubernetes.io/os"
 
 
 def toleration_fixes(cluster: Snapshot, daemonset: DaemonSet, report: Report) -> Iterator[Fix]:
-    """`taint` for all of them, and `taint:KEY` for each where there are several."""
+    """The fixes for taints: `taint` for all of them, and `taint:KEY` for each where there are several."""
     obstacles = report.excluded_only_by(TAINT) if report.desired else report.faults
     names = {obstacle.node for obstacle in obstacles if obstacle.cause == TAINT}
     if not names:

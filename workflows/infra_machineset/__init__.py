@@ -101,7 +101,7 @@ def _saving(sites: list[Site], folder: Path, pool: bool) -> Iterator[Step]:
 
 
 def undo(given: InfraMachineSet, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Step]:
-    """The sets, then their Machines, and only then the pool that those nodes are in."""
+    """Delete the sets, then their Machines, and only then the pool that those nodes are in."""
     yield from (step for one in reversed(reached) if isinstance(one.step.do, Clone) for step in one.inverse)
     if machines := _machines_made(cluster, reached):
         # The garbage collector would get to them too, but this names them in the plan and proves their end.

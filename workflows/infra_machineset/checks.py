@@ -1,6 +1,7 @@
 """What can go wrong, quietly, with a new infra set."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from shiftwright.diagnosis.ids import MACHINE_INVALID, NOT_APPLICABLE
 from shiftwright.diagnosis.machines.controllers import controller_health, prerequisites
@@ -27,11 +28,11 @@ from shiftwright.diagnosis.machines.zones import zone_of, zones_around
 from shiftwright.diagnosis.scheduling import taint_text
 from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Severity, declare
+from shiftwright.model.finding import Finding, Ref, Remedy, Severity, declare
 from shiftwright.model.objects import dig, labels_of, name_of
 from shiftwright.model.selectors import selects
 from shiftwright.model.snapshot import Snapshot, Unread, findings_of
-from shiftwright.text import count, quote, some
+from shiftwright.text import count, some
 from shiftwright.workflows.ids import SOURCE_UNPROVEN
 from shiftwright.workflows.infra_machineset.ids import INSTANCE_TYPE
 from shiftwright.workflows.infra_machineset.inputs import InfraMachineSet
@@ -89,17 +90,21 @@ def zones_exist(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Finding]:
 
 
 def sources_work(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Finding]:
-    """The worker sets are fit to clone"""
+    """The worker sets can be cloned"""
     for site, manifest in _new(given, cluster):
-        name, spec = name_of(site.source), provider_spec(manifest)
+        name, spec, about = name_of(site.source), provider_spec(manifest), Ref.of("MachineSet", site.source)
         if CLUSTER_LABEL not in labels_of(template_of(manifest)):
             summary = f"The template of {name} lacks the label {CLUSTER_LABEL}, so its Machines are ignored"
-            yield Finding(MACHINE_INVALID, Severity.ERROR, name, summary, fix="Correct it, or name another source=")
+            yield Finding(
+                MACHINE_INVALID, Severity.ERROR, name, summary, fix="Correct it, or name another source=", about=about
+            )
         if not ready_of(site.source):
             gap = firewall_gap(MachineIndex(cluster), site.source)
-            summary = f"{name} has no ready machine, so nothing proves that its settings work"
+            summary = f"{name} has no ready Machine, so nothing proves that its settings work"
             fix = "See why with: shiftwright diagnose machines" if replicas_of(site.source) else None
-            yield Finding(SOURCE_UNPROVEN, Severity.WARNING, name, summary, gap.evidence if gap else (), fix)
+            yield Finding(
+                SOURCE_UNPROVEN, Severity.WARNING, name, summary, gap.evidence if gap else (), fix, about=about
+            )
         extras = [*node_labels(site.source), *map(taint_text, node_taints(site.source))]
         for finding_id, settings, consequence in (
             (INHERITS_SPOT, spot_settings(spec), "spot instances, which the cloud may take away at any time"),
@@ -108,7 +113,9 @@ def sources_work(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Finding]
         ):
             if settings:
                 summary = f"From {name}, the new nodes inherit {consequence}: {', '.join(settings)}"
-                yield Finding(finding_id, Severity.WARNING, name, summary, fix="Name a plainer set with source=")
+                yield Finding(
+                    finding_id, Severity.WARNING, name, summary, fix="Name a plainer set with source=", about=about
+                )
         yield from refused(cluster, manifest, f"Choose another instance_type= or source=, or correct {name}.")
         yield from _unproven_size(cluster, spec)
 
@@ -127,7 +134,9 @@ def names_are_free(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Findin
         for other in cluster.all(SETS):
             if name_of(other) != name and selects(dig(other, "spec", "selector") or None, labels):
                 summary = f"The selector of {name_of(other)} also matches the Machines of {name}"
-                yield Finding(SELECTOR_OVERLAP, Severity.WARNING, name_of(other), summary)
+                yield Finding(
+                    SELECTOR_OVERLAP, Severity.WARNING, name_of(other), summary, about=Ref.of("MachineSet", other)
+                )
 
 
 def enough_nodes(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Finding]:
@@ -135,7 +144,7 @@ def enough_nodes(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Finding]
     sites = sites_of(given, cluster)
     for site in sites:
         if site.existing:
-            yield _already_there(given, site, site.existing)
+            yield replace(_already_there(given, site, site.existing), about=Ref.of("MachineSet", site.existing))
     present = sum(INFRA in labels_of(node) for node in cluster.all("nodes"))
     promised = sum(replicas_of(site.existing) for site in sites if site.existing)
     total = max(present, promised) + (0 if given.save_to and present else given.replicas * len(_new(given, cluster)))
@@ -205,17 +214,17 @@ def _already_there(given: InfraMachineSet, site: Site, existing: Obj) -> Finding
     is_tainted = any(taint.get("key") == INFRA for taint in node_taints(existing))
     summary = f"{site.zone or 'The cluster'} has the infra set {name} already"
     if (lacking := given.replicas - replicas_of(existing)) > 0:
-        fix = f"Grow it: shiftwright run add-node --set machineset={quote(name)} --set count={lacking}"
-        return Finding(INFRA_EXISTS, Severity.ERROR, name, f"{summary}, with too few replicas", fix=fix)
-    replace = (
+        short = Finding(INFRA_EXISTS, Severity.ERROR, name, f"{summary}, with too few replicas")
+        return short.offering("Grow it", Remedy.of("add-node", machineset=name, count=lacking))
+    fix = (
         "To keep the set, give the instance_type= and taint= that it has. To change it, edit it and replace its "
         "Machines one at a time: each node is drained, and the data on its disks is lost."
     )
     if given.instance_type not in (None, size := provider_of(spec).size_of(spec)):
-        return Finding(INFRA_EXISTS, Severity.ERROR, name, f"{summary}, of size {size}", fix=replace)
+        return Finding(INFRA_EXISTS, Severity.ERROR, name, f"{summary}, of size {size}", fix=fix)
     if is_tainted != given.taint:
         severity, how = (Severity.ERROR, "with") if is_tainted else (Severity.WARNING, "without")
-        return Finding(INFRA_EXISTS, severity, name, f"{summary}, {how} the infra taint", fix=replace)
+        return Finding(INFRA_EXISTS, severity, name, f"{summary}, {how} the infra taint", fix=fix)
     return Finding(INFRA_EXISTS, Severity.INFO, name, f"{summary}, so it gets no other")
 
 
@@ -231,6 +240,6 @@ def _future_nodes(given: InfraMachineSet, cluster: Snapshot) -> list[Obj]:
 
 
 def _automatic_labels(node: Obj) -> dict[str, str]:
-    """Those that a kubelet sets, as against those that someone put on this one node."""
+    """The node's labels that a kubelet sets, without those that someone put on this one node."""
     prefixes = ("kubernetes.io/", "beta.kubernetes.io/", "topology.", "node.kubernetes.io/", "node.openshift.io/")
     return {key: value for key, value in labels_of(node).items() if key.startswith(prefixes)}

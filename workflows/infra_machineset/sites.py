@@ -1,4 +1,4 @@
-"""One site for each wanted zone: the worker set to clone there, and the infra set that it gets or has."""
+"""For each wanted zone: the worker set to clone there, and the infra set that it gets or has."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ from shiftwright.diagnosis.machines.providers import provider_of
 from shiftwright.diagnosis.machines.sets import SETS, provider_spec, replicas_of, role_of
 from shiftwright.diagnosis.machines.zones import in_same_region, zone_of, zones_around
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Problem, Severity, declare
+from shiftwright.model.finding import Finding, Problem, Remedy, Severity, declare
 from shiftwright.model.objects import name_of
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import some
@@ -52,8 +52,8 @@ def _choices(given: InfraMachineSet, cluster: Snapshot) -> list[tuple[str, Obj]]
     if not workers:
         summary = "There is no worker MachineSet to clone"
         evidence = tuple(f"{name_of(other)} has the role {role_of(other)}." for other in cluster.all(SETS))
-        fix = "Name a set with source=. Without any, add a host: shiftwright run add-node --set host=NAME"
-        raise Problem(Finding(NO_SOURCE, Severity.ERROR, SETS.plural, summary, evidence[:6], fix))
+        none = Finding(NO_SOURCE, Severity.ERROR, SETS.plural, summary, evidence[:6], "Name a set with source=.")
+        raise Problem(none.offering("Without any, add a host", Remedy.of("add-node", "host")))
     best, spec = workers[0], provider_spec(workers[0])
     if given.zones:
         wanted = map(zones_around(cluster, spec).spelling, given.zones)

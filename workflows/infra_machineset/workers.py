@@ -51,7 +51,7 @@ def best_of_each_place(cluster: Snapshot) -> list[Obj]:
 
 
 def default_workers(cluster: Snapshot) -> list[Obj]:
-    """Up to three. Zones that have an infra set come first, so that a second run makes no more."""
+    """Up to three sets to clone. Zones that have an infra set come first, so that a second run makes no more."""
     served = {place_of(cluster, provider_spec(infra)) for infra in infra_sets(cluster)}
     workers = best_of_each_place(cluster)
     workers = [worker for worker in workers if _is_in_a_real_zone(cluster, provider_spec(worker))] or workers

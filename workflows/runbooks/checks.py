@@ -17,9 +17,9 @@ from shiftwright.engine.inputs import Inputs
 from shiftwright.engine.workflow import Check, Find
 from shiftwright.inventory.model import TheInventory
 from shiftwright.model.address import Address
-from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.finding import Finding, Problem, Ref, Severity
 from shiftwright.model.ids import NO_HOSTS, NOT_SERVED
-from shiftwright.model.objects import holds
+from shiftwright.model.objects import condition, holds, moment
 from shiftwright.model.snapshot import Snapshot, findings_of
 from shiftwright.workflows.runbooks import model
 from shiftwright.workflows.runbooks.filling import Filling
@@ -38,7 +38,9 @@ class BuiltIn:
 def _node(cluster: Snapshot, name: str) -> Iterator[Finding]:
     node = cluster.one(Address("nodes", name=name))
     if not holds(node, "Ready"):
-        yield Finding(NODE_NOT_READY, Severity.ERROR, name, f"Node {name} is not Ready: {why_not_ready(node)}")
+        summary = f"Node {name} is not Ready: {why_not_ready(node)}"
+        since = moment(condition(node, "Ready").get("lastTransitionTime"))
+        yield Finding(NODE_NOT_READY, Severity.ERROR, name, summary, about=Ref("Node", name), since=since)
 
 
 def _host(cluster: Snapshot, name: str) -> list[Finding]:

@@ -53,7 +53,10 @@ class Filling:
         return host_named(self.cluster, self.name(text))
 
     def unit(self, text: str, host: str) -> str:
-        """`etcd`, `api` and `controllers` are static pods, on a host that has no such service."""
+        """The full name of a unit.
+
+        `etcd`, `api` and `controllers` are static pods, on a host that has no such service.
+        """
         name = self.name(text)
         if name == "node" and (units := discover(self.cluster, Host(host, ("node",))).playing(UnitRole.NODE)):
             return units[0].name

@@ -177,7 +177,7 @@ Plain = Patch | Create | Delete | Run
 
 
 def tag_of(kind: type[Strict]) -> str:
-    """A kind is told by its first key."""
+    """The first key of an action or condition, which tells its kind."""
     return next(iter(kind.model_fields))
 
 

@@ -21,7 +21,7 @@ class Nested:
     find: Find
 
     def change(self, cluster: Snapshot, part: int) -> RunWorkflow:
-        """`cluster` is as the earlier steps would leave it."""
+        """The change that runs the workflow. `cluster` is as the earlier steps would leave it."""
         id, optional = self.action.workflow, self.action.optional
         change = RunWorkflow(run_workflow=id, inputs=self._settings, part=part, optional=optional)
         return change.foreseen(self._preview(cluster)[0])
@@ -43,7 +43,10 @@ class Nested:
                 yield finding
 
     def _preview(self, cluster: Snapshot) -> tuple[list[PlannedStep], list[Checked]]:
-        """Empty when the steps cannot be worked out yet. The run then shows them when it gets there, and asks."""
+        """The workflow's steps and their checks.
+
+        Empty when the steps cannot be worked out yet. The run then shows them when it gets there, and asks.
+        """
         workflow = self.find(self.action.workflow)
         inputs = workflow.inputs.from_text(self._settings)
         try:

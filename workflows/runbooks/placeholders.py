@@ -32,7 +32,10 @@ def fill(text: str, given: Given) -> str:
 
 
 def fill_data(data: Any, given: Given) -> Any:
-    """A value that is one placeholder and nothing else keeps the input's type."""
+    """Fill in the placeholders of JSON data.
+
+    A value that is one placeholder and nothing else keeps the input's type.
+    """
     if isinstance(data, dict):
         return {fill(key, given): fill_data(value, given) for key, value in data.items()}
     if isinstance(data, list):
@@ -44,7 +47,7 @@ def fill_data(data: Any, given: Given) -> Any:
 
 
 def fill_names(text: str, given: Given, *, what: str, allowed: re.Pattern[str] = _NAME_PART) -> str:
-    """For text with a syntax of its own, such as an address: no input may bring a separator into it."""
+    """Fill in text with a syntax of its own, such as an address. No input may bring a separator into it."""
     for name in names_in(text):
         value = as_text(given[name])
         if not value or value in (".", "..") or not allowed.fullmatch(value):

@@ -14,7 +14,7 @@ _MARK = "the-value-of-this-input"
 
 
 def is_secret(name: str, runbook: model.Runbook) -> bool:
-    """By its name, or by where a step puts it. What a step acts on is never secret: the operator has to see it."""
+    """Whether an input is secret, by its name or by where a step puts it. What a step acts on never is."""
     one = runbook.inputs[name]
     actions = [action for step in runbook.steps for action in (step.do, step.undo) if action]
     targets = [getattr(action, key, None) for action in actions for key in _TARGET_KEYS]

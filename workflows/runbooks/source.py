@@ -38,7 +38,7 @@ class Source:
     lines: dict[Where, int]
 
     def mistake(self, where: Sequence[str | int], summary: str, fix: str | None = None) -> Finding:
-        """On the line of the innermost part of `where` that the file has."""
+        """A finding on the line of the innermost part of `where` that the file has."""
         found: Where = ()
         for step in where:
             found = (*found, step) if (*found, step) in self.lines else found
@@ -95,7 +95,7 @@ class _Open:
 
 
 def _index(path: Path, text: str) -> dict[Where, int]:
-    """Also the place where the limits are kept, before any value is built."""
+    """The line of each part. It also checks the limits, before any value is built."""
     lines: dict[Where, int] = {}
     stack: list[_Open] = []
     sizes: dict[str | None, int] = {}

@@ -31,7 +31,10 @@ def chosen(runbook: model.Runbook, given: Given) -> list[model.Step]:
 
 
 class Translation:
-    """Each step is worked out on the cluster as the steps before it would leave it."""
+    """Turns a runbook's steps into the engine's.
+
+    Each step is worked out on the cluster as the steps before it would leave it.
+    """
 
     def __init__(self, given: Given, cluster: Snapshot, find: Find) -> None:
         self.at_first, self.filled, self.find = cluster, Filling(given, cluster), find
@@ -48,7 +51,7 @@ class Translation:
                     self.filled = Filling(self.filled.given, step.do.simulate(self.filled.cluster))
 
     def _steps(self, written: model.Step, number: int) -> Iterator[Step]:
-        """An action may take several. What the author wrote about the step goes with the last."""
+        """The steps for one step of the runbook. Its title, instructions and conditions go with the last."""
         title, note = self.filled.text(written.title), written.instructions and self.filled.text(written.instructions)
         *leading, last = self._action(written, title, number)
         until = [condition_of(wait, self.filled) for wait in written.until]
@@ -58,7 +61,7 @@ class Translation:
         if isinstance(written.undo, model.Plain):
             own["undo"] = self._plain(written.undo)
         if isinstance(last.do, Patch) and (rolled_out := RolledOut(rolled_out=last.do.patch)) in until:
-            # The way back to a broken state cannot end in Ready pods.
+            # An undo to a broken state cannot end in Ready pods.
             own["undo_until"] = (rolled_out,) if Workload.at(self.at_first, last.do.patch).is_ready else ()
         yield from (*leading, last.model_copy(update=own))
 

@@ -30,7 +30,7 @@ _SECONDS = 120
 
 @dataclass(frozen=True)
 class TheAnsible(Lookup[Ansible | None]):
-    """None when there is no ansible-playbook on the PATH."""
+    """The bastion's Ansible. None when there is no ansible-playbook on the PATH."""
 
     async def look_up(self, session: Session) -> Ansible | None:
         if not (found := shutil.which("ansible-playbook")):
@@ -68,7 +68,10 @@ class PlaybooksIn(Lookup[Playbooks]):
         return Playbooks(self.folder, paths, self._version(), os.access(self.folder / "ansible.cfg", os.R_OK))
 
     def _version(self) -> tuple[int, ...] | None:
-        """A clone has its spec file. The package leaves that out, and has the version in its documents' folder."""
+        """The version of the playbooks.
+
+        A clone has its spec file. The package leaves that out, and has the version in its documents' folder.
+        """
         with suppress(OSError):
             spec = (self.folder / "openshift-ansible.spec").read_text("utf-8", "replace")
             return version_in("".join(re.findall(r"^Version:.*", spec, re.MULTILINE)))
@@ -112,7 +115,10 @@ def _members(listing: Mapping[str, Any], group: str) -> frozenset[str]:
 
 
 async def _ask(scratch: Path, program: Path, *arguments: str) -> "subprocess.CompletedProcess[str]":
-    """Without the operator's ansible.cfg and with only the static readers, so that none of their scripts runs."""
+    """Run one of Ansible's programs.
+
+    Without the operator's ansible.cfg and with only the static readers, so that none of their scripts runs.
+    """
     (scratch / "ansible.cfg").touch()
     environment = {name: text for name, text in ansible_environment().items() if not name.startswith("ANSIBLE_")} | {
         "ANSIBLE_CONFIG": str(scratch / "ansible.cfg"),

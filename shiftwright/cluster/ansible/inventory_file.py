@@ -31,7 +31,7 @@ class InventoryFile(Lookup[bytes]):
 
 @dataclass(frozen=True)
 class InventoryNow(Lookup[Inventory | None]):
-    """Read anew: the app outlives the runs that edit it."""
+    """The inventory, read again: the app outlives the runs that edit it."""
 
     async def look_up(self, session: Session) -> Inventory | None:
         return await asyncio.to_thread(session.reread_inventory)
@@ -56,7 +56,10 @@ class StaticFiles(Lookup[tuple[Path, ...]]):
 
 @dataclass(frozen=True)
 class InventoryWith(Lookup[Inventory]):
-    """If `file` held `content`. With `log_in`, the hosts that it adds are from now on reached as Ansible would."""
+    """The inventory as an edit would leave it.
+
+    If `file` held `content`. With `log_in`, the hosts that it adds are from now on reached as Ansible would.
+    """
 
     inventory: Path
     file: Path
@@ -81,11 +84,12 @@ def why_unwritable(path: Path) -> str | None:
 
 
 def replace_file(gate: Gate, path: Path, content: bytes, *, in_folder: bool) -> Path:
-    """In one step, after a backup, whose path is returned. Links to it, its mode and its owner stay."""
+    """Replace the file in one step, after a backup, whose path is returned. Links to it, its mode and its owner stay."""
     gate.permit(LocalRequest("change", f"editing {path}"))
     real = path.resolve()
     # With openshift-ansible's own ansible.cfg, a folder's files that end in a tilde are read. Hidden ones never are.
-    backup = real.with_name(f"{'.' * in_folder}{real.name}.shiftwright-{datetime.now(UTC):%Y%m%dT%H%M%S.%f}~")
+    dot = "." if in_folder else ""
+    backup = real.with_name(f"{dot}{real.name}.shiftwright-{datetime.now(UTC):%Y%m%dT%H%M%S.%f}~")
     try:
         _write_like(real, backup, real.read_bytes())
         _write_like(real, real, content)

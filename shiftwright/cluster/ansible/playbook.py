@@ -36,7 +36,10 @@ class Attempt:
     log: Path
 
     def start(self, gate: Gate, argv: Sequence[str], folder: Path, settings: Mapping[str, str], log: BinaryIO) -> None:
-        """`log` is this attempt's, open for appending. Its lock lasts while any of Ansible's processes has it open."""
+        """Start ansible-playbook.
+
+        `log` is this attempt's, open for appending. Its lock lasts while any of Ansible's processes has it open.
+        """
         gate.permit(LocalRequest("change", f"running {argv[-1]}"))
         fcntl.flock(log, fcntl.LOCK_EX)
         remove(self._beside("status"))
@@ -55,12 +58,15 @@ class Attempt:
 
     @property
     def status(self) -> int | None:
-        """None while it runs, and for ever if it was killed together with its watcher."""
+        """Ansible's exit status. None while it runs, and for ever if it was killed together with its watcher."""
         return self._number("status")
 
     @property
     def process_group(self) -> int | None:
-        """None unless the process of that number is this attempt's watcher, since anyone may have written it."""
+        """The process group to kill.
+
+        None unless the process of that number is this attempt's watcher, since anyone may have written it.
+        """
         number = self._number("pid")
         try:
             words = Path(f"/proc/{number}/cmdline").read_bytes().split(b"\0")

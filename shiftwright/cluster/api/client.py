@@ -42,7 +42,7 @@ class Page(Struct, Generic[Item]):
 
 
 class Kube:
-    """Every method raises an `ApiFailure`, or the gate's `Refused`, rather than guess."""
+    """The API client. Every method raises an `ApiFailure`, or the gate's `Refused`, rather than guess."""
 
     def __init__(self, target: Target, gate: Gate) -> None:
         self.target = target
@@ -237,7 +237,10 @@ def _one(served: Served, address: Address, subresource: str | None = None) -> st
 
 
 def _agreed(served: Served, obj: Obj) -> tuple[Served, Obj]:
-    """An object goes to the version that it is written for, unless this server keeps it in an older group."""
+    """The API version to send an object to.
+
+    An object goes to the version that it is written for, unless this server keeps it in an older group.
+    """
     group, _, version = str(obj.get("apiVersion", "")).rpartition("/")
     if version.isalnum() and group == served.api_version.rpartition("/")[0]:
         return replace(served, root=f"{served.root.rpartition('/')[0]}/{version}"), obj

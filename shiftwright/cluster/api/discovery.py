@@ -102,7 +102,10 @@ class Discovery:
         }
 
     async def find(self, resource: str) -> Served | None:
-        """None means that the server has no such API. One that it has but cannot describe is a failure."""
+        """Where the server keeps a resource.
+
+        None means that the server has no such API. One that it has but cannot describe is a failure.
+        """
         return await self._find(resource, float("-inf")) or await self._find(
             resource, time.monotonic() - _ABSENCE_BELIEVED
         )

@@ -21,7 +21,7 @@ _ETCD_FAILED = "[-]etcd "
 
 
 class EtcdCheck:
-    """One for all of the watches on a server."""
+    """Asks the API server about etcd when its watches go quiet. One serves all the watches on a server."""
 
     def __init__(self, transport: Transport) -> None:
         self._transport = transport
@@ -79,6 +79,6 @@ class EtcdCheck:
 
     def _loss(self) -> Unreachable:
         server = self._transport.target.server
-        summary = f"The API server at {server} cannot reach etcd, so all that it tells is old"
+        summary = f"The API server at {server} cannot reach etcd, so its data is stale"
         fix = "Look at etcd on the masters: shiftwright diagnose hosts"
         return Unreachable(server, summary, fix, [f"GET /healthz: {_ETCD_FAILED}failed"])

@@ -32,7 +32,7 @@ _MAY_HAVE_BEEN_APPLIED = "The change may or may not have been applied."
 # Refusals that come as HTTP 500, before anything is written.
 _REFUSED_WITH_500 = {
     "failed calling webhook": "Look at the pods behind the webhook that the message names.",
-    "more than one PodDisruptionBudget": "Ask their owner to make the budgets' selectors disjoint.",
+    "more than one PodDisruptionBudget": "Ask their owner to make the PodDisruptionBudgets' selectors disjoint.",
 }
 # What kube-aggregator's proxy answers for an APIService that is down.
 _FROM_AGGREGATOR = ("service unavailable", "error trying to reach service")
@@ -68,7 +68,7 @@ def refusal(
     if code == 403:
         if cannot is None:
             return _denied(request, subject, status, message)
-        fix = "Ask a cluster administrator for that right, or log in as a user who has it: oc login"
+        fix = "Ask a cluster administrator for that permission, or log in as a user who has it: oc login"
         summary = f"Forbidden: {cannot['user']} may not {cannot['what']}".replace(' in API group ""', "")
         return Forbidden(subject, summary, fix, [message], status=code)
     if one_request := _failed_alone(request, subject, code, status, message):

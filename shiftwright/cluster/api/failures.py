@@ -23,7 +23,7 @@ REJECTED = declare(
 
 
 class ApiFailure(Problem):
-    """`status` is the HTTP status, or None when no answer came."""
+    """A failed request. `status` is the HTTP status, or None when no answer came."""
 
     id: ClassVar[FindingId]
     severity: ClassVar[Severity] = Severity.ERROR

@@ -9,7 +9,10 @@ from shiftwright.model.finding import BadInput
 
 
 def proxy_for(server: URL, proxy_url: str) -> URL | None:
-    """The kubeconfig's proxy-url always applies; the environment's proxy never does to loopback."""
+    """The proxy to use, if any.
+
+    The kubeconfig's proxy-url always applies; the environment's proxy never does to loopback.
+    """
     if proxy_url:
         return _parsed(proxy_url, "The kubeconfig's proxy-url")
     variable = f"{server.scheme.upper()}_PROXY"

@@ -7,7 +7,7 @@ from yarl import URL
 
 
 class SocksConnector(ProxyConnector):
-    """It fails with the errors of an ordinary connection."""
+    """A connector through a SOCKS proxy that fails with the errors of an ordinary connection."""
 
     @classmethod
     def through(cls, proxy: URL) -> Self:

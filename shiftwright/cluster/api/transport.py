@@ -81,7 +81,7 @@ class Transport:
     async def stream(
         self, request: ApiRequest, subject: str, patience: float | None
     ) -> AsyncIterator[aiohttp.StreamReader]:
-        """The answer as it comes. With no `patience`, it may stay quiet for ever once it has begun."""
+        """The answer as it comes. With no `read_timeout`, it may stay quiet for ever once it has begun."""
         timeout = aiohttp.ClientTimeout(connect=PROMPT, sock_read=patience)
         async with self._answer(request, subject, None, timeout) as response:
             yield response.content
@@ -194,7 +194,7 @@ async def read_up_to(stream: aiohttp.StreamReader, size: int) -> bytes:
 
 
 async def _only_once(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
-    """Left alone, aiohttp repeats a PUT or DELETE whose connection broke."""
+    """Send a write at most once. Left alone, aiohttp repeats a PUT or DELETE whose connection broke."""
     try:
         return await send(request)
     except aiohttp.ClientConnectorError:

@@ -220,7 +220,7 @@ class Config:
 
 
 def read_ssh_file(path: Path) -> bytes:
-    """Raises OSError, or BadSettings past the limit. Like ssh, it takes /dev/null or a pipe."""
+    """Read a file of ssh's. Raises OSError, or BadSettings past the limit. Like ssh, it takes /dev/null or a pipe."""
     with path.open("rb") as file:
         content = b"".join(islice(iter(lambda: file.read(2**20), b""), _MAX_MEGABYTES + 1))
     if len(content) > _MAX_MEGABYTES * 2**20:

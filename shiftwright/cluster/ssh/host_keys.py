@@ -33,7 +33,7 @@ class HostKeys:
         self._gate = gate
         self._answers = answers
         self._accepted: defaultdict[str, list[SSHKey]] = defaultdict(list)
-        self._waiting: set[str] = set()  # the keys of the open questions
+        self._waiting: set[str] = set()  # the keys of the unanswered questions
 
     async def under_known_name(self, route: Route) -> Route:
         """The route by the Node's name, if that is what the operator's ssh has been using."""
@@ -80,7 +80,10 @@ class HostKeys:
             self._remember(route, offered)
 
     def _remember(self, route: Route, key: SSHKey) -> None:
-        """Where it cannot be written, as under read-only, the key is trusted until the process ends."""
+        """Add the key to known_hosts.
+
+        Where it cannot be written, as under read-only, the key is trusted until the process ends.
+        """
         name = _entry_name(route)
         if route.remember_in is None or not name.isascii() or not name.isprintable() or set(name) & set(" ,*?!|#@"):
             return
@@ -126,7 +129,10 @@ def _entry_name(route: Route) -> str:
 
 
 def _look_up(route: Route) -> Trust:
-    """As in OpenSSH, an entry without the port vouches for a key, but does not make another key a changed one."""
+    """What the known_hosts files say of a host.
+
+    As in OpenSSH, an entry without the port vouches for a key, but does not make another key a changed one.
+    """
     keys: list[SSHKey] = []
     authorities: list[SSHKey] = []
     revoked: list[SSHKey] = []

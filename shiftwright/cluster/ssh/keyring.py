@@ -38,7 +38,10 @@ class Keyring:
 
     @asynccontextmanager
     async def offer(self, route: Route) -> AsyncIterator[Offer]:
-        """The route's own keys come before the agent's others, since a server allows only six tries."""
+        """The keys to try.
+
+        The route's own keys come before the agent's others, since a server allows only six tries.
+        """
         offer, agent = Offer(), asyncssh.SSHAgentClient(route.agent) if route.agent else None
         try:
             held = await _agent_keys(agent, offer) if agent else []
@@ -107,7 +110,7 @@ def _public_half(path: Path) -> bytes | None:
 
 
 def _certificates(route: Route) -> list[SSHCertificate]:
-    """Read at each login, because they are often short-lived."""
+    """The route's certificates. Read at each login, because they are often short-lived."""
     found = []
     for path in (*route.certificate_files, *(Path(f"{key}-cert.pub") for key in route.key_files)):
         with suppress(ValueError, OSError):

@@ -68,7 +68,7 @@ class Channel(asyncssh.SSHClientSession[bytes]):
 
 
 class Link:
-    """`find_route` is asked at each connect, so that corrected settings take effect."""
+    """The connection to one host. `find_route` is asked at each connect, so that corrected settings take effect."""
 
     route: Route  # that of the latest connection
 
@@ -82,7 +82,7 @@ class Link:
         self._commands, self._feeds = asyncio.Semaphore(_COMMANDS_AT_ONCE), asyncio.Semaphore(_FEEDS_AT_ONCE)
 
     async def connection(self) -> SSHClientConnection:
-        """Callers share one attempt, which goes on when one of them is cancelled."""
+        """Connect if need be. Callers share one attempt, which goes on when one of them is cancelled."""
         if self._connecting is None or (self._connecting.done() and self._is_over(self._connecting)):
             self._connecting = asyncio.create_task(self._connect())
         outcome = await asyncio.shield(self._connecting)

@@ -1,4 +1,4 @@
-"""Getting in: handshakes, with the operator's answers in between, where no server is kept waiting."""
+"""Logging in: handshakes, with the operator's answers in between, where no server is kept waiting."""
 
 import asyncio
 import random
@@ -103,6 +103,9 @@ class Logins:
                 trust = replace(trust, authorities=())  # like ssh, go on from a bad certificate to the plain key
 
     async def _wait_for_turn(self) -> None:
-        """A turn ends by the clock, so that dead hosts cannot keep all of them."""
+        """Limit how many ProxyCommands start at once.
+
+        A turn ends by the clock, so that dead hosts cannot keep all of them.
+        """
         await self._proxied.acquire()
         asyncio.get_running_loop().call_later(_LONGEST_TURN, self._proxied.release)

@@ -15,7 +15,7 @@ class SshCommand:
 
 @dataclass(frozen=True)
 class HowToReach(Lookup[SshCommand]):
-    """Worked out from the settings alone; nothing is sent to the host."""
+    """The `ssh` command for a host. Worked out from the settings alone; nothing is sent to the host."""
 
     host: str
 

@@ -1,4 +1,6 @@
-"""A mistyped password, sent to fifty hosts at once, locks the account everywhere.
+"""Trying passwords.
+
+A mistyped password, sent to fifty hosts at once, locks the account everywhere.
 
 So a password goes to one host first, and one that was refused is never sent again.
 """

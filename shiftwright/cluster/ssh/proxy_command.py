@@ -27,7 +27,7 @@ class ProxyCommand:
         self.last_words: list[str] = []
 
     def end(self) -> None:
-        """With whatever it has started."""
+        """Kill the command and whatever it has started."""
         if self._complaints.closed:
             return
         with suppress(OSError):

@@ -1,4 +1,4 @@
-"""The hosts of one process, each with its link and its way to root."""
+"""The hosts of one process, each with its connection and its sudo."""
 
 import asyncio
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
@@ -41,7 +41,7 @@ class Remote:
         except Problem:
             if way:
                 raise
-        # The user's own rights were not enough, so now a password is worth asking for.
+        # The user's own permissions were not enough, so now a password is worth asking for.
         return probe.answer(await self.run(probe.argv(), True, b"", probe.seconds))
 
     async def follow(self, feed: Feed[Any]) -> AsyncGenerator[bytes, None]:

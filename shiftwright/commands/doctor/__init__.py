@@ -81,22 +81,22 @@ def _examine(session: Session, settings: Settings, only_reads: bool, unusable: F
 def _outcome(found: Found) -> Outcome:
     findings = by_urgency(finding for name in _ORDER for finding in found.get(name, ()))
     verdicts = {name: _verdict(found.get(name, ())) for name in _ORDER}
-    rows = [(name, verdicts[name], _gist(found.get(name, ()))) for name in _ORDER]
-    gists = {gist for _, _, gist in rows}
-    told = [finding for finding in findings if finding.summary in gists and not (finding.fix or finding.evidence)]
+    rows = [(name, verdicts[name], _summary(found.get(name, ()))) for name in _ORDER]
+    summaries = {summary for _, _, summary in rows}
+    told = [finding for finding in findings if finding.summary in summaries and not (finding.fix or finding.evidence)]
     code = 2 if any(finding.id == BAD_INPUT for finding in findings) else None
     return Outcome(findings, {"checks": verdicts}, table(("CHECK", "RESULT", "FOUND"), rows), told=told, code=code)
 
 
 def _verdict(findings: Sequence[Finding]) -> str:
-    """A check that says nothing had nothing to look at."""
+    """The result of one check. A check that says nothing had nothing to look at."""
     if not findings:
         return "skipped"
     worst = by_urgency(findings)[0].severity
     return "ok" if worst is Severity.INFO else worst.value
 
 
-def _gist(findings: Sequence[Finding]) -> str:
-    if troubles := [finding for finding in by_urgency(findings) if finding.severity is not Severity.INFO]:
-        return f"{count(len(troubles), 'finding')} below"
+def _summary(findings: Sequence[Finding]) -> str:
+    if problems := [finding for finding in by_urgency(findings) if finding.severity is not Severity.INFO]:
+        return f"{count(len(problems), 'finding')} below"
     return findings[0].summary if findings else ""

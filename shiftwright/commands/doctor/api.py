@@ -1,4 +1,4 @@
-"""The doctor's checks of the kubeconfig, the login and its rights."""
+"""The doctor's checks of the kubeconfig, the login and its permissions."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -56,7 +56,7 @@ def login(cluster: Snapshot, session: Session) -> Iterator[Finding]:
 
 
 def rights(cluster: Snapshot, session: Session, may_write: bool) -> Iterator[Finding]:
-    """The broad ones. Each plan checks those that its own steps need."""
+    """Check the general permissions. Each plan checks those that its own steps need."""
     lock = lock_address(session.options)
     own_pods = Access("list", Address("pods", session.kube.target.namespace or "default"))
     reads = [Access(verb, Address(kind)) for kind in (*_NAMESPACED, *_CLUSTER_WIDE) for verb in ("list", "watch")]

@@ -47,7 +47,7 @@ def sudo(cluster: Snapshot) -> Iterator[Finding]:
 
 
 def ansible(cluster: Snapshot, session: Session) -> Iterator[Finding]:
-    """Only adding a host to OpenShift 3 needs it, so nothing here is worse than a warning."""
+    """Check Ansible. Only adding a host to OpenShift 3 needs it, so nothing here is worse than a warning."""
     release = running_release(cluster) if session.target else None
     if release or session.inventory:
         release = release or (session.inventory and session.inventory.release) or _LAST_RELEASE

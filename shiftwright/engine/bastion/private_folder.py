@@ -72,7 +72,7 @@ def failing_as(path: Path, verb: str) -> Iterator[None]:
 
 
 def make_folder(folder: Path) -> None:
-    """One that exists keeps its mode."""
+    """Make a folder with mode 0700. One that exists keeps its mode."""
     with failing_as(folder, "made"):
         if not is_state(folder):
             folder.mkdir(0o700, parents=True, exist_ok=True)
@@ -83,7 +83,7 @@ def make_folder(folder: Path) -> None:
 
 @contextmanager
 def new_file(path: Path) -> Iterator[IO[bytes]]:
-    """It has mode 0600 from its first byte, and gets its name only once it is whole."""
+    """Open a new file that has mode 0600 from its first byte, and gets its name only once it is whole."""
     make_folder(path.parent)
     with failing_as(path, "written"), atomic_write(path) as file:
         if os.fstat(file.fileno()).st_mode & 0o077:
@@ -103,7 +103,7 @@ def digest_of(path: Path) -> str:
 
 
 def write_sums(folder: Path, sums: dict[str, str]) -> None:
-    """As `sha256sum -c` reads them."""
+    """Write SHA256SUMS, as `sha256sum -c` reads it."""
     write_file(folder / SUMS, "".join(f"{digest}  {name}\n" for name, digest in sorted(sums.items())).encode())
 
 

@@ -21,7 +21,7 @@ _KEY_PREFIXES = (b"/kubernetes.io/", b"/openshift.io/", b"/registry/")
 
 
 def judge(path: Path, holds: Sequence[str]) -> Iterator[Finding]:
-    """`holds` are patterns, each of which has to fit a file in the archive."""
+    """Check that a snapshot or an archive is intact. Each pattern in `holds` has to match a file in the archive."""
     if path.suffix == ".db":
         with path.open("rb") as file:
             yield from _snapshot(path.name, file, path.stat().st_size)
@@ -33,7 +33,10 @@ def judge(path: Path, holds: Sequence[str]) -> Iterator[Finding]:
 
 
 def _snapshot(name: str, file: IO[bytes], size: int) -> Iterator[Finding]:
-    """etcd sends the database in whole pages, and then its SHA-256 (clientv3/snapshot, hasChecksum)."""
+    """Check an etcd snapshot.
+
+    etcd sends the database in whole pages, and then its SHA-256 (clientv3/snapshot, hasChecksum).
+    """
     left, digest, head, has_keys, tail = size - 32, hashlib.sha256(), b"", False, b""
     while left > 0 and (block := file.read(min(_BLOCK, left))):
         left -= len(block)
@@ -46,7 +49,7 @@ def _snapshot(name: str, file: IO[bytes], size: int) -> Iterator[Finding]:
     elif file.read(32) != digest.digest():
         yield _damaged(name, "does not match the checksum that etcd put at its end")
     elif not has_keys:
-        summary = f"{name} is a sound snapshot, but no key in it looks like a cluster's"
+        summary = f"{name} is an intact snapshot, but no key in it looks like a cluster's"
         fix = "Check that this etcd is the cluster's, and storage-backend in master-config.yaml."
         yield Finding(BACKUP_NO_KEYS, Severity.WARNING, name, summary, fix=fix)
 

@@ -34,7 +34,7 @@ from shiftwright.engine.changes.targets import by_uid, not_in_plan, to_be_made
 from shiftwright.engine.ids import NAME_TAKEN
 from shiftwright.engine.value import At, Json
 from shiftwright.model.address import Access, Address, Obj
-from shiftwright.model.finding import Finding, Severity, declare
+from shiftwright.model.finding import Finding, Ref, Severity, declare
 from shiftwright.model.objects import controller_of, dig, is_deleting
 from shiftwright.model.ownership import owner_of
 from shiftwright.model.redaction import hides, redact
@@ -54,7 +54,10 @@ def oc(verb: str, address: Address, *arguments: str) -> str:
 
 
 class Create(Change):
-    """Its state is None, or of the object of that name: the UID, whether it is as wanted, its content and managers."""
+    """Create an object.
+
+    Its state is None, or of the object of that name: the UID, whether it is as wanted, its content and managers.
+    """
 
     create: At
     manifest: Obj
@@ -100,7 +103,7 @@ class Create(Change):
         if not after["as_wanted"]:
             summary = f"{self.subject} was created, but not as planned: admission changed it"
             fix = f"Look at it: {oc('get', self.create, '-o', 'yaml')}"
-            yield Finding(CHANGED_BY_ADMISSION, Severity.WARNING, self.subject, summary, fix=fix)
+            yield Finding(CHANGED_BY_ADMISSION, Severity.WARNING, self.subject, summary, fix=fix, about=self._about)
 
     def preview(self, before: Json) -> Preview:
         shown = redact(self.manifest)
@@ -124,10 +127,14 @@ class Create(Change):
         if before is not None:
             summary = f"{self.subject} exists already, and is not what would be created"
             fix = f"Look at it: {oc('get', self.create, '-o', 'yaml')}"
-            yield Finding(NAME_TAKEN, Severity.ERROR, self.subject, summary, fix=fix)
+            yield Finding(NAME_TAKEN, Severity.ERROR, self.subject, summary, fix=fix, about=self._about)
 
     def simulate(self, cluster: Snapshot) -> Snapshot:
         return cluster.assuming(self.create, self.manifest)
+
+    @property
+    def _about(self) -> Ref:
+        return Ref(self.manifest.get("kind", ""), self.create.name or "", self.create.namespace)
 
 
 class Patch(Change):
@@ -196,10 +203,11 @@ class Patch(Change):
 
     def checks(self, before: Json, cluster: Snapshot) -> Iterator[Finding]:
         """No operator or deployment tool is known to own what is patched."""
-        if owner := owner_of(cluster.one(self.patch)):
+        if owner := owner_of(obj := cluster.one(self.patch)):
             summary = f"{self.subject} belongs to {owner.name}, which may put this change back"
             fix = f"For a lasting fix, make the same change in {owner.lasting_fix}."
-            yield Finding(MANAGED_ELSEWHERE, Severity.WARNING, self.subject, summary, fix=fix)
+            about = Ref.of(obj.get("kind", ""), obj)
+            yield Finding(MANAGED_ELSEWHERE, Severity.WARNING, self.subject, summary, fix=fix, about=about)
 
     def guards(self, now: Json, cluster: Snapshot) -> Iterable[Finding]:
         """No MachineSet in use is scaled to 0."""
@@ -214,7 +222,7 @@ class Patch(Change):
 
 
 class Delete(Change):
-    """One object, or those that a filtered list holds when the step is reached. Its state is their names by UID."""
+    """Delete one object, or those that a filtered list holds when the step is reached. Its state is names by UID."""
 
     delete: At
     uid: str | None = None  # only the object with this UID, not a later one of the same name

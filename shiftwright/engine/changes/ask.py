@@ -9,7 +9,10 @@ from shiftwright.model.snapshot import Snapshot
 
 
 class Ask(Change):
-    """The run goes on at `yes`. With any other answer, or none, it pauses; `--yes` does not answer it."""
+    """Ask a question.
+
+    The run goes on at `yes`. With any other answer, or none, it pauses; `--yes` does not answer it.
+    """
 
     observable: ClassVar[bool] = False
     repeatable: ClassVar[bool] = True

@@ -23,7 +23,7 @@ _FILLED_IN: dict[str, Obj] = {
 
 
 def without_generated(obj: Obj) -> Obj:
-    """Without the part that the object asks a controller to write: aggregated rules, a token, or a CA bundle."""
+    """The object without the part that a controller writes: aggregated rules, a token, or a CA bundle."""
     marks = labels_of(obj) | annotations_of(obj)
     is_filled = obj.get("type") == "kubernetes.io/service-account-token" or any(mark in marks for mark in _INJECTS_CA)
     generated = "rules" if obj.get("aggregationRule") else "data" if is_filled else None
@@ -47,7 +47,7 @@ def manager_for(run: str) -> str:
 
 
 def managers_of(obj: Obj) -> list[str]:
-    """Empty before Kubernetes 1.18."""
+    """The object's field managers. Empty before Kubernetes 1.18."""
     return [entry.get("manager", "") for entry in _entries(obj)]
 
 
@@ -73,7 +73,7 @@ def _nulled(fields: Obj) -> Obj:
 
 
 def _entries(obj: Json) -> list[Obj]:
-    """Newest first."""
+    """The object's managedFields but for those of its status, newest first."""
     entries = [
         entry for entry in dig(obj, "metadata", "managedFields", default=[]) if entry.get("subresource") != "status"
     ]
@@ -81,7 +81,7 @@ def _entries(obj: Json) -> list[Obj]:
 
 
 def _differences(found: Json, wanted: Obj, path: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
-    """Their paths as managedFields spells them. A list counts as one field."""
+    """The paths of the fields that differ, as managedFields spells them. A list counts as one field."""
     for key, value in wanted.items():
         if isinstance(value, dict) and value:
             yield from _differences(dig(found, key), value, (*path, f"f:{key}"))

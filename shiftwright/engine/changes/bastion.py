@@ -45,7 +45,7 @@ class Digest(Lookup[str | None]):
 
 
 class SaveManifest(Change):
-    """Its state is the file's digest."""
+    """Save a manifest as a new file. Its state is the file's digest."""
 
     on_bastion: ClassVar[bool] = True
 

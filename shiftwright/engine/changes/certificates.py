@@ -1,4 +1,4 @@
-"""Approving one certificate signing request of one host."""
+"""Approving one CSR of one host."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -17,7 +17,9 @@ from shiftwright.model.snapshot import Snapshot
 
 
 class ApproveCsr(Change):
-    """The host's newest request that passes every check when the step is reached, and no other.
+    """Approve a CSR.
+
+    The host's newest request that passes every check when the step is reached, and no other.
 
     Its state is that request, the UIDs of the host's approved ones, and whether the host needs none.
     """
@@ -56,7 +58,7 @@ class ApproveCsr(Change):
 
     async def apply(self, run: StepContext, before: Json) -> None:
         if not (due := before["due"]):
-            summary = f"{self.host} no longer has a pending {self.approve_csr} request that passes the checks"
+            summary = f"{self.host} no longer has a pending {self.approve_csr} CSR that passes the checks"
             fix = "Its kubelet will ask again. Resume the run then."
             raise Problem(Finding(NOT_FOUND, Severity.ERROR, self.subject, summary, fix=fix))
         kube, address = run.session.kube, Address(REQUESTS.resource, name=due["name"])

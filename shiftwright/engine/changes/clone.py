@@ -14,13 +14,16 @@ from shiftwright.model.snapshot import Snapshot, Unread
 
 
 class _Pattern(Value):
-    """A last base gives the first field, by which a stored change is told from a plain `Create`."""
+    """The object that is cloned.
+
+    A last base gives the first field, by which a stored change is told from a plain `Create`.
+    """
 
     clone: Obj
 
 
 class Clone(Create, _Pattern):
-    """Reviewed as its difference from the pattern."""
+    """Create an object, which is reviewed as its difference from the one that it is cloned from."""
 
     def preview(self, before: Json) -> Preview:
         diff = text_diff(self.subject, as_yaml(redact(self.clone)), as_yaml(redact(self.manifest)))

@@ -19,7 +19,7 @@ from shiftwright.engine.changes.ids import COMMAND_FAILED
 from shiftwright.engine.changes.on_host import host_checks, log_in, ssh_command, way_in
 from shiftwright.engine.ids import BACKUP_DAMAGED
 from shiftwright.engine.value import Json
-from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.finding import Finding, Problem, Ref, Severity
 from shiftwright.model.redaction import redact_text
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import size
@@ -30,7 +30,10 @@ _LISTED = re.compile(r"^(\d+) ([0-9a-f]{64})  (\w[\w.@+-]*)$", re.MULTILINE)
 
 
 class CopyOff(Change):
-    """`script` runs as root in the new folder `stage`, and leaves the files there."""
+    """Make files on a host and copy them.
+
+    `script` runs as root in the new folder `stage`, and leaves the files there.
+    """
 
     observable: ClassVar[bool] = False
     repeatable: ClassVar[bool] = True
@@ -122,5 +125,7 @@ class CopyOff(Change):
             summary = f"{doing} the backup's files on {self.host} ended with status {output.status}"
             evidence = tuple(redact_text(line)[:500] for line in said)
             fix = "Remove the cause on the host, then resume the run."
-            raise Problem(Finding(COMMAND_FAILED, Severity.ERROR, self.host, summary, evidence, fix))
+            raise Problem(
+                Finding(COMMAND_FAILED, Severity.ERROR, self.host, summary, evidence, fix, about=Ref("Host", self.host))
+            )
         return output.stdout

@@ -1,4 +1,4 @@
-"""Moving the pods off a node through the eviction API, which honours disruption budgets."""
+"""Moving the pods off a node through the eviction API, which honours PodDisruptionBudgets."""
 
 import shlex
 import time
@@ -13,7 +13,7 @@ from shiftwright.engine.changes.targets import by_uid, not_in_plan
 from shiftwright.engine.ids import TIMEOUT
 from shiftwright.engine.value import Json
 from shiftwright.model.address import Access, Address, Obj
-from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.finding import Finding, Problem, Ref, Severity
 from shiftwright.model.objects import controller_of, is_deleting
 from shiftwright.model.snapshot import Snapshot, findings_of
 from shiftwright.text import some, span
@@ -22,7 +22,7 @@ _RETRY_SECONDS = 3
 
 
 class Evict(Change):
-    """The pods that the node has when the step is reached. Its state is their addresses by UID. Cordon it first."""
+    """Evict the pods that the cordoned node has when the step is reached. Its state is their addresses by UID."""
 
     evict: str
     flags: tuple[str, ...] = ()  # what `oc adm drain` needs to do the same
@@ -67,7 +67,7 @@ class Evict(Change):
             named = next((finding for finding in budgets if finding.severity is Severity.ERROR), None)
             why = named.summary if named else f"The API server refuses for now to evict {some(waiting.values(), 3)}"
             if time.monotonic() > deadline:
-                finding = named or Finding(TIMEOUT, Severity.ERROR, self.evict, why)
+                finding = named or Finding(TIMEOUT, Severity.ERROR, self.evict, why, about=Ref("Node", self.evict))
                 summary = f"{self.evict} was not drained within {span(run.timeout)}. {why}"
                 raise Problem(replace(finding, summary=summary, waivable=False))
             run.report(why, (replace(finding, severity=Severity.WARNING) for finding in budgets))

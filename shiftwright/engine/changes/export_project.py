@@ -23,7 +23,7 @@ CHECKLIST = "CHECKLIST.md"
 
 
 class ExportProject(Change):
-    """Its state is the names of the objects, by file."""
+    """Write a project's manifests and checklist. Its state is the names of the objects, by file."""
 
     observable: ClassVar[bool] = False
     repeatable: ClassVar[bool] = True
@@ -73,7 +73,7 @@ class ExportProject(Change):
         return read_project(cluster, self.export_project, for_openshift4=self.for_openshift4)
 
     def _files(self, cluster: Snapshot) -> tuple[Project, dict[str, bytes]]:
-        """The checklist comes first, as it marks the folder as this step's."""
+        """The project and its files. The checklist comes first, as it marks the folder as this step's."""
         project = self._project(cluster)
         texts = {CHECKLIST: checklist(cluster, project, self._title)}
         texts |= {file: "---\n".join(map(as_yaml, objects)) for file, objects in project.manifests.items()}

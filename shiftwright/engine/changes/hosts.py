@@ -17,7 +17,7 @@ from shiftwright.engine.changes.diffs import text_diff
 from shiftwright.engine.changes.ids import COMMAND_FAILED
 from shiftwright.engine.changes.on_host import host_checks, log_in, ssh_command, way_in
 from shiftwright.engine.value import Json
-from shiftwright.model.finding import BadInput, Finding, Problem, Severity
+from shiftwright.model.finding import BadInput, Finding, Problem, Ref, Severity
 from shiftwright.model.ids import NOT_FOUND
 from shiftwright.model.redaction import hides, redact, redact_text
 from shiftwright.model.secret_values import HIDDEN
@@ -142,7 +142,7 @@ class EditFile(Change):
         if output.status == _CHANGED_MEANWHILE:
             raise Drifted(self.subject)
         if output.status != 0:
-            raise _failed(f"Could not write {self.subject}, which is as it was", self.subject, output)
+            raise _failed(f"Could not write {self.subject}, which is as it was", self.subject, self.host, output)
 
     def inverse(self, before: Json, after: Json, cluster: Snapshot) -> Sequence[Change]:
         return [EditFile.to(self.host, self.edit_file, _unpacked(before["content"]))]
@@ -192,7 +192,7 @@ class Run(Change):
             run.save(f"output on {self.host}", redact_text(_readable(printed)).encode())
         if output.status != 0:
             summary = f"`{' '.join(redact(self.run))[:120]}` on {self.host} ended with status {output.status}"
-            raise _failed(summary, self.host, output)
+            raise _failed(summary, self.subject, self.host, output)
 
 
 class Fetch(Change):
@@ -259,11 +259,11 @@ def _valid(name: str, *, is_path: bool) -> str:
         raise ValueError(bad.finding.summary) from None
 
 
-def _failed(summary: str, subject: str, output: Output) -> Problem:
+def _failed(summary: str, subject: str, host: str, output: Output) -> Problem:
     said = output.complaints or output.text.splitlines()[-5:]
     evidence = tuple(redact_text(line)[:500] for line in said)
     fix = "Remove the cause on the host, then resume the run."
-    return Problem(Finding(COMMAND_FAILED, Severity.ERROR, subject, summary, evidence, fix))
+    return Problem(Finding(COMMAND_FAILED, Severity.ERROR, subject, summary, evidence, fix, about=Ref("Host", host)))
 
 
 def _evidence(lines: Iterable[str]) -> bytes:

@@ -25,7 +25,7 @@ from shiftwright.model.snapshot import Snapshot
 
 
 class InventoryEdit(Change):
-    """The file is backed up beside itself, and keeps its mode, owner and links."""
+    """An edit of one file. The file is backed up beside itself, and keeps its mode, owner and links."""
 
     private: ClassVar[bool] = True
     on_bastion: ClassVar[bool] = True
@@ -63,7 +63,7 @@ class InventoryEdit(Change):
         run.report(f"the file is written, and its backup is {backup}")
 
     def inverse(self, before: Json, after: Json, cluster: Snapshot) -> Sequence[Change]:
-        """Whatever else has been corrected in the file since then stays, if it can."""
+        """Take the edit back. Whatever else has been corrected in the file since then stays, if it can."""
         merged = without_edit(*(self._parsed(b64decode(state)) for state in (before, after, self.read(cluster))))
         if merged is None:
             return [ReplaceInventory(replace_inventory=self.path, base64=before, overwrites=True)]

@@ -12,7 +12,10 @@ from shiftwright.model.snapshot import Snapshot
 
 
 class Mark(Change):
-    """Unlike a patch, it can be planned for an object that does not exist yet. Until then its state is None."""
+    """Set labels and annotations.
+
+    Unlike a patch, it can be planned for an object that does not exist yet. Until then its state is None.
+    """
 
     mark: At
     labels: dict[str, str] = Field(default_factory=dict)

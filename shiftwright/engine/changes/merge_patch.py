@@ -24,7 +24,10 @@ def merged(target: Json, patch: Json) -> Json:
 
 
 def with_string_data_encoded(secret: Obj) -> Obj:
-    """The server moves a Secret's `stringData` into `data`, so only there can it be read, compared and restored."""
+    """A Secret with its `stringData` moved into `data`.
+
+    The server moves a Secret's `stringData` into `data`, so only there can it be read, compared and restored.
+    """
     texts, data = secret.get("stringData"), secret.get("data") or {}
     if not (isinstance(texts, dict) and isinstance(data, dict)):
         return secret

@@ -1,4 +1,4 @@
-"""What the changes on a host have in common: the guard against the wrong cluster, and the way in."""
+"""What the changes on a host have in common: the guard against the wrong cluster, and the SSH login."""
 
 import shlex
 from collections.abc import Iterator, Sequence
@@ -25,7 +25,7 @@ def way_in(cluster: Snapshot, host: str) -> Json:
 
 
 def ssh_command(state: Json, argv: Sequence[str], *, root: bool, terminal: bool = False) -> str:
-    """ssh hands its words to the host's shell, so they are quoted twice."""
+    """The `ssh` command to print. ssh hands its words to the host's shell, so they are quoted twice."""
     remote = [*(["sudo"] if root and not state["is_root"] else []), *redact(argv)]
     words = remote if all(shlex.quote(word) == word for word in remote) else [shlex.join(remote)]
     program, *options = state["ssh"]
@@ -46,7 +46,10 @@ def host_checks(cluster: Snapshot, host: str, *, root: bool) -> Iterator[Finding
 
 
 async def log_in(run: StepContext, host: str, *, root: bool) -> None:
-    """A failure up to here is an error rather than an unknown, since the change has certainly not been made."""
+    """Log in to the host.
+
+    A failure up to here is an error rather than an unknown, since the change has certainly not been made.
+    """
     try:
         await run.session.hosts.connect(host, root=root)
     except NeedsAnswer:

@@ -17,7 +17,7 @@ from shiftwright.model.snapshot import Snapshot
 
 
 class RunWorkflow(Change):
-    """With `undo`, it takes back what the same part of the undone run did."""
+    """Run a built-in workflow. With `undo`, it takes back what the same part of the undone run did."""
 
     observable: ClassVar[bool] = False
     repeatable: ClassVar[bool] = True
@@ -34,7 +34,7 @@ class RunWorkflow(Change):
     changes: tuple[Change, ...] = Field((), exclude=True)  # only for planning the steps that follow
 
     def foreseen(self, steps: Sequence[PlannedStep]) -> Self:
-        """With the steps that the workflow is expected to take."""
+        """A copy that holds the steps that the workflow is expected to take."""
         writing = [planned for planned in steps if planned.writes]
         removing = filter(_targets, writing)
         return self.model_copy(

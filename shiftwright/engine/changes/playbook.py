@@ -30,7 +30,10 @@ _POLL_SECONDS = 0.5
 
 
 class RunPlaybook(Change):
-    """Ansible outlives the runner. Applied again, this follows the last start, unless that was reported as failed."""
+    """Run a playbook.
+
+    Ansible outlives the runner. Applied again, this follows the last start, unless that was reported as failed.
+    """
 
     observable: ClassVar[bool] = False
     repeatable: ClassVar[bool] = True
@@ -92,7 +95,10 @@ class RunPlaybook(Change):
                 raise Problem(Finding(PLAYBOOK_FAILED, Severity.ERROR, self.subject, summary)) from error
 
     async def _follow(self, run: StepContext, attempt: Attempt, secrets: tuple[str, ...]) -> Transcript:
-        """There is no safe point inside a playbook, so a stop waits for its end."""
+        """Report the playbook's progress until it ends.
+
+        There is no safe point inside a playbook, so a stop waits for its end.
+        """
         transcript, heard = Transcript(), time.monotonic()
         with open_to_read(attempt.log) as log:
             while True:
@@ -100,8 +106,10 @@ class RunPlaybook(Change):
                 if printed := log.read():
                     heard = time.monotonic()
                     transcript.feed(printed)
-                stop = f"\nthe run stops after the playbook; to cut that short: {_kill(attempt)}"
-                run.report(without_secrets(transcript.progress, secrets) + stop * (is_running and run.is_stopping()))
+                progress = without_secrets(transcript.progress, secrets)
+                if is_running and run.is_stopping():
+                    progress += f"\nthe run stops after the playbook; to cut that short: {_kill(attempt)}"
+                run.report(progress)
                 if not is_running:
                     return transcript
                 if time.monotonic() - heard > run.timeout:
@@ -133,7 +141,7 @@ def logs_of(playbook: Path, folder: Path) -> Iterator[Path]:
 
 
 def playbooks_at_work(cluster: Snapshot) -> Iterator[Finding]:
-    """One can be at work with no runner, and so with no lock."""
+    """An error for each playbook that still runs. One can run with no runner, and so with no lock."""
     for log, kill in cluster.read(_AtWork()):
         run = log.relative_to(state_folder() / "runs").parts[0]
         summary, fix = (

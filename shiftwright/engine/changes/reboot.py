@@ -17,7 +17,7 @@ _SOON = ("systemd-run", "--on-active=3", "--timer-property=AccuracySec=1s", "sys
 
 
 class Reboot(Change):
-    """Its state holds the Node's boot id, so that an earlier reboot is not taken for this one."""
+    """Reboot a host. Its state holds the Node's boot id, so that an earlier reboot is not taken for this one."""
 
     observable: ClassVar[bool] = False
     passing: ClassVar[bool] = True

@@ -77,7 +77,7 @@ class SealBackup(Change):
         write_file(_records() / hashlib.sha256(bytes(folder)).hexdigest(), self.seal_backup.model_dump_json().encode())
 
     def _checked(self, pattern: str) -> Path:
-        """Again, because a run can be resumed days after its first steps."""
+        """The copied file, verified again, because a run can be resumed days after its first steps."""
         found = max(self.seal_backup.folder.glob(pattern), default=None)
         if found and all(finding.severity is not Severity.ERROR for finding in judge(found, self.files[pattern])):
             return found
@@ -87,7 +87,7 @@ class SealBackup(Change):
 
 @dataclass(frozen=True)
 class NewestBackup(Lookup[Backup | None]):
-    """Among those of a cluster whose files still match their checksums."""
+    """The newest backup of a cluster whose files still match their checksums."""
 
     cluster: str
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from shiftwright.diagnosis.drain.obstacles import serves_static_pod
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Severity, declare
+from shiftwright.model.finding import Finding, Ref, Severity, declare
 from shiftwright.model.objects import controller_of
 
 NOT_IN_PLAN = declare(
@@ -15,7 +15,7 @@ _LONGEST_PREFIX = 58  # the API server cuts a generateName there
 
 
 def by_uid(resource: str, objects: Iterable[Obj]) -> dict[str, str]:
-    """Their addresses. In a plan, what an earlier step creates has no UID yet, and its address stands in."""
+    """The objects' addresses by UID. What an earlier step of a plan creates has no UID, so its address stands in."""
     addressed = ((obj, str(Address.of(resource, obj))) for obj in objects)
     return {obj["metadata"].get("uid", address): address for obj, address in addressed}
 
@@ -32,7 +32,8 @@ def not_in_plan(resource: str, objects: Iterable[Obj], reviewed: Mapping[str, st
         if uid not in reviewed and not (resource == "pods" and _is_replacement(obj, reviewed.values())):
             summary = f"{address} (UID {uid[:8]}) was not in the plan, and would be {fate}"
             fix = "Look at it. To go on with it, waive this; to see it in a plan, make a new one."
-            yield Finding(NOT_IN_PLAN, Severity.ERROR, address, summary, fix=fix, waivable=True)
+            about = Ref.of(obj.get("kind", ""), obj)
+            yield Finding(NOT_IN_PLAN, Severity.ERROR, address, summary, fix=fix, waivable=True, about=about)
 
 
 def _is_replacement(pod: Obj, reviewed: Iterable[str]) -> bool:

@@ -34,7 +34,9 @@ UnitName = Annotated[str, AfterValidator(_unit_or_pod)]
 
 
 class RestartUnit(Change):
-    """The state and log of the unit, and of those that restart with it, are first kept with the run.
+    """Restart a unit or a static pod.
+
+    The state and log of the unit, and of those that restart with it, are first kept with the run.
 
     Its state tells the process that runs now from any later one.
     """

@@ -24,7 +24,7 @@ from shiftwright.engine.condition import Condition, Observation, Written
 from shiftwright.engine.conditions.nodes import unfinished
 from shiftwright.engine.ids import WRONG_MACHINE
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Problem, Severity, declare
+from shiftwright.model.finding import Finding, Problem, Ref, Severity, declare
 from shiftwright.model.objects import dig, name_of
 from shiftwright.model.snapshot import Snapshot, findings_of
 from shiftwright.text import count, some
@@ -76,7 +76,7 @@ class MachinesReady(Condition):
 
 
 class MachinesGone(Condition):
-    """The Machines with these UIDs. The controller drains a node, and deletes it, before it lets its Machine go."""
+    """The Machines with these UIDs are gone. The controller first drains and deletes their Nodes."""
 
     machines_gone: dict[str, str]  # names by UID
 
@@ -111,7 +111,7 @@ def _spared(machines: list[Obj]) -> Finding:
     names = some(map(name_of, machines))
     summary = f"{set_of(machines[0])} has no Machine too many, so {names} will stay"
     unmark = (on_machine("annotate", machine, *(f"{key}-" for key in DELETE_FIRST)) for machine in machines)
-    fix = "\n".join(["Take the marks off, or the next scale-down removes what stays:", *unmark])
+    fix = "\n".join(["Remove the annotations, or the next scale-down deletes those Machines:", *unmark])
     evidence = ("The controller removed another Machine instead, or the set was scaled up again.",)
     return Finding(WRONG_MACHINE, Severity.ERROR, names, summary, evidence, fix)
 
@@ -123,4 +123,4 @@ def _lost_taints(machineset: Obj, node: Obj) -> Iterator[Finding]:
         fix = shlex.join(["oc", "adm", "taint", "node", name_of(node), taint])
         if taint.endswith(":NoExecute"):
             fix = f"This adds it, and evicts the pods there that do not tolerate it: {fix}"
-        yield Finding(TAINT_MISSING, Severity.WARNING, name_of(node), summary, fix=fix)
+        yield Finding(TAINT_MISSING, Severity.WARNING, name_of(node), summary, fix=fix, about=Ref.of("Node", node))

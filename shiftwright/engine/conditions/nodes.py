@@ -1,4 +1,4 @@
-"""Waiting for a host to ask, and for its Node to be Ready."""
+"""Waiting for a host's CSRs, and for its Node to be Ready."""
 
 from collections.abc import Mapping
 from datetime import timedelta
@@ -13,7 +13,7 @@ from shiftwright.diagnosis.scheduling.node_labels import label_text, unmatched
 from shiftwright.engine.condition import Condition, Observation, Written
 from shiftwright.engine.ids import NO_ADDRESSES
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.finding import Finding, Problem, Ref, Severity
 from shiftwright.model.objects import annotations_of, dig, holds, name_of
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import some
@@ -75,13 +75,13 @@ class HostAsks(Condition):
 
     @property
     def goal(self) -> str:
-        return f"{self.host} has sent a {self.host_asks} request that passes every check"
+        return f"{self.host} has sent a {self.host_asks} CSR that passes every check"
 
     def observe(self, cluster: Snapshot, written: Written) -> Observation:
         applicant = Applicant(cluster, self.host, self.addresses)
         warnings = tuple(applicant.mismatches())
         if due := applicant.due(self.host_asks):
-            return Observation(True, f"{due.name} is the {self.host_asks} request of {self.host}", warnings)
+            return Observation(True, f"{due.name} is the {self.host_asks} CSR of {self.host}", warnings)
         if applicant.has_certificate(self.host_asks):
             return Observation(True, _settled(applicant, self.host_asks), warnings)
         if self.host_asks == "serving" and not self.addresses:
@@ -89,7 +89,7 @@ class HostAsks(Condition):
         return Observation(False, self._why_not(applicant), warnings)
 
     def _why_not(self, applicant: Applicant) -> str:
-        text = f"{self.host} has sent no {self.host_asks} request that passes the checks"
+        text = f"{self.host} has sent no {self.host_asks} CSR that passes the checks"
         own = [
             r for r in applicant.requests if r.node == self.host and r.purpose == self.host_asks and not r.is_renewal
         ]
@@ -99,7 +99,7 @@ class HostAsks(Condition):
         if client and applicant.due("client"):
             return f"{text}; it has started over with {client.name}, so run add-node again"
         if client and client.state != "Pending" and not dig(client.raw, "status", "certificate"):
-            return f"{text}; its client request {client.name} is {client.state}, and has not been signed"
+            return f"{text}; its client CSR {client.name} is {client.state}, and has not been signed"
         return text
 
 
@@ -117,16 +117,19 @@ class HostServes(Condition):
         applicant = Applicant(cluster, self.host_serves, self.addresses)
         warnings = applicant.mismatches()
         for later in filter(None, (applicant.due("client"), applicant.due("serving"))):
-            summary = f"{self.host_serves} has sent a further {later.purpose} request, {later.name}, which is pending"
+            summary = f"{self.host_serves} has sent a further {later.purpose} CSR, {later.name}, which is pending"
             fix = "If the host's kubelet was restarted, it waits for this one: run add-node again."
-            warnings.append(Finding(CSR_PENDING, Severity.WARNING, later.name, summary, fix=fix))
+            about = Ref("CertificateSigningRequest", later.name)
+            warnings.append(
+                Finding(CSR_PENDING, Severity.WARNING, later.name, summary, fix=fix, about=about, since=later.made)
+            )
         if any(request.state == "Approved" for request in applicant.matching("serving")):
             return Observation(True, self.goal, tuple(warnings))
         if applicant.has_certificate("serving"):
             return Observation(True, _settled(applicant, "serving"), tuple(warnings))
         latest = applicant.last_serving
         found = f"{latest.name}, is {latest.state}" if latest else "once approved, is gone"
-        return Observation(False, f"the serving request of {self.host_serves}, {found}", tuple(warnings))
+        return Observation(False, f"the serving CSR of {self.host_serves}, {found}", tuple(warnings))
 
 
 def _settled(applicant: Applicant, purpose: Purpose) -> str:
@@ -139,7 +142,9 @@ def _require_no_addresses(applicant: Applicant) -> None:
     """End the wait once it is clear that nobody else approves a request which this run may not."""
     request = applicant.last_serving
     if request and request.is_pending and applicant.cluster.now - request.made > _APPROVER_PATIENCE:
-        claimed = some(request.foreign_addresses([applicant.host]))
-        summary = f"The serving request {request.name} names {claimed}, and no addresses were given"
+        named = some(request.foreign_addresses([applicant.host]))
+        summary = f"The serving CSR {request.name} names {named}, and no addresses were given"
         fix = "If those addresses are the host's, run this again with them in addresses="
-        raise Problem(Finding(NO_ADDRESSES, Severity.ERROR, applicant.host, summary, fix=fix))
+        raise Problem(
+            Finding(NO_ADDRESSES, Severity.ERROR, applicant.host, summary, fix=fix, about=Ref("Host", applicant.host))
+        )

@@ -71,7 +71,10 @@ class HasCondition(Condition):
 
 
 class Rebooted(Condition):
-    """A Node stays Ready for a while after its host goes down, so only a new boot id proves anything."""
+    """The Node has a new boot id and is Ready.
+
+    A Node stays Ready for a while after its host goes down, so only a new boot id proves anything.
+    """
 
     rebooted: str
     boot: str | None  # the id when the plan was made; a Reboot's own state is newer

@@ -52,7 +52,7 @@ class HostJoined(Condition):
 
 
 class RoleUp(Condition):
-    """The units or static pods of a role, whatever the playbook has called them."""
+    """The units or static pods of a role are up, whatever the playbook has called them."""
 
     role_up: str
     host: str

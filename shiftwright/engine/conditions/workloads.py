@@ -13,7 +13,10 @@ from shiftwright.text import some
 
 
 class Moved(Condition):
-    """The template is asked first: until its operator reacts, the old workload looks perfectly rolled out."""
+    """The workloads' new pods are Ready where they should be.
+
+    The template is asked first: until its operator reacts, the old workload looks perfectly rolled out.
+    """
 
     moved: tuple[Destination, ...]
 
@@ -50,7 +53,7 @@ class Moved(Condition):
 
 
 class Healthy(Condition):
-    """A ClusterOperator or a log store, by its own status."""
+    """A ClusterOperator or a log store is healthy, by its own status."""
 
     healthy: At
     may_be_silent: bool = False  # for one that reported nothing before the change either

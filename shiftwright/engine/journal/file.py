@@ -93,7 +93,7 @@ class Journal:
 
     @property
     def digest(self) -> str:
-        """Of its whole content, as this process wrote it or holds it."""
+        """The SHA-256 of its whole content, as this process wrote it or holds it."""
         return hashlib.sha256(json.dumps({run: one.hex() for run, one in self._whole().items()}).encode()).hexdigest()
 
     def hold(self) -> None:
@@ -103,12 +103,12 @@ class Journal:
 
     @property
     def is_long(self) -> bool:
-        """Whether the room that is left should be kept for what resume and undo need."""
+        """Whether the space that is left should be kept for what resume and undo need."""
         with writing(self.path):
             return self.path.lstat().st_size > LONG_BYTES
 
     def lack_of_room(self) -> Finding | None:
-        """A cause of a run's end that its journal cannot hold."""
+        """The finding for a full disk, which the journal itself cannot record."""
         try:
             if shutil.disk_usage(self.folder).free >= _LEAST_FREE_BYTES:
                 return None
@@ -133,7 +133,7 @@ class Journal:
         return [records[0].model_copy(update={"run": self.run}), *records[1:]]
 
     def append(self, record: Record) -> None:
-        """Only the holder of the claim appends."""
+        """Add a line and sync it to disk. Only the holder of the runner's lock appends."""
         with writing(self.path), open_private(self.path) as file:
             size = os.fstat(file.fileno()).st_size
             if size and os.pread(file.fileno(), 1, size - 1) != b"\n":
@@ -226,7 +226,7 @@ class Journal:
             raise BadInput(self.run, f"Cannot read {path}{what}: {error.strerror}", fix) from error
 
     def _require_room(self, size: int) -> None:
-        """Never write what could not be read back."""
+        """Raise rather than write what would be too large to read back."""
         if size > MAX_BYTES:
             summary = f"The record of run {self.run} would be over the limit of {MAX_BYTES >> 20} MiB"
             fix = "No change is made without its record. Do the work in several smaller runs."

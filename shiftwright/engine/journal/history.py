@@ -47,7 +47,7 @@ def already_undone(run: str, undo: RunState) -> Finding:
 
 
 def read_history() -> History:
-    """One damaged journal does not hide the others."""
+    """Read every run. One damaged journal does not hide the others."""
     runs, unreadable = [], []
     try:
         names = _names()

@@ -82,7 +82,7 @@ class NotStarted(Line):
 
 
 class Intent(Line):
-    """Synced to disk before the write is sent."""
+    """A write is about to be sent. Synced to disk before the write is sent."""
 
     event: Literal["intent"] = "intent"
     step: int

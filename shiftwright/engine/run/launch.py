@@ -23,7 +23,7 @@ from shiftwright.model.secret_values import hide_values
 def approve(
     session: Session, plan: Plan, timeout: float | None = None, *, unattended: bool = False
 ) -> tuple[Journal, BinaryIO]:
-    """Journal the plan. The caller gets the new run's claim, and closes it."""
+    """Journal the plan. Returns the journal and the runner's lock, which the caller closes."""
     assert not plan.blocked
     if any(planned.writes for planned in plan.steps):
         session.gate.permit(LocalRequest("change", f"the changes of {plan.workflow}"))
@@ -74,7 +74,10 @@ def start_detached(session: Session, plan: Plan) -> Journal:
 
 
 def resume_detached(session: Session, journal: Journal, accept: frozenset[str] = frozenset()) -> None:
-    """`accept` may hold LOCKED and NO_LOCK. Answers that the session knows go along."""
+    """Resume a run in a detached process.
+
+    `accept` may hold LOCKED and NO_LOCK. Answers that the session knows go along.
+    """
     session.gate.permit(LocalRequest("change", f"resuming run {journal.run}"))
     with journal.claim() as claim:
         _hand_over(session, journal, claim, accept)

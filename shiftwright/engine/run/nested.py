@@ -26,7 +26,10 @@ _TIME = re.compile(r"\d{4}-?\d\d-?\d\d[T_-]?\d\d[:-]?\d\d[:-]?\d\d")
 
 
 async def approved_plan(outer: StepRunner, change: RunWorkflow, find: Find) -> Plan | None:
-    """None when there is nothing to do. What the run's own plan did not show needs an answer, even with `--yes`."""
+    """Plan the nested workflow, and get approval for what is new.
+
+    None when there is nothing to do. What the run's own plan did not show needs an answer, even with `--yes`.
+    """
     plan = await _plan(outer, change, find)
     if plan and plan.blocked:
         errors = [finding for finding in plan.findings if finding.severity is Severity.ERROR]
@@ -56,7 +59,10 @@ async def _plan(outer: StepRunner, change: RunWorkflow, find: Find) -> Plan | No
 
 
 def _unreviewed_targets(outer: StepRunner, change: RunWorkflow, plan: Plan, cluster: Snapshot) -> list[Finding]:
-    """A diff names an object, so it reads the same for a later one of that name, or one that holds more by now."""
+    """Findings for the objects to remove that the reviewed plan did not show.
+
+    A diff names an object, so it reads the same for a later one of that name, or one that holds more by now.
+    """
     # An earlier release kept no targets. And a workflow with no outlook is asked about as a whole.
     if change.removes is None or not change.outlook:
         return []
@@ -94,7 +100,7 @@ async def _agree_to_differences(outer: StepRunner, change: RunWorkflow, plan: Pl
 
 
 def _was_reviewed(planned: PlannedStep, change: RunWorkflow) -> bool:
-    """By its diff. A step with none goes by its title, as its command may name what is only known by now."""
+    """Whether the reviewed plan had this step's diff; or, for a step with no diff, its title."""
     if not planned.preview.diff and planned.step.title in change.titles:
         return True
     return _whole_lines(planned.shown) in _whole_lines(change.outlook or "")

@@ -82,7 +82,7 @@ class Lapse:
 
 
 def writes_of(journal: Journal, state: RunState, only: int | None = None) -> Iterator[Write]:
-    """Those that were reached and can be read back, in order, with those of the workflows that the run contains."""
+    """The run's writes that were reached and can be read back, in order, with those of its nested workflows."""
     yield from _writes(journal, state, only, None)
 
 
@@ -121,7 +121,10 @@ def _writes(journal: Journal, state: RunState, only: int | None, within: int | N
 
 
 def _lapse(write: Write, later: list[Write], cluster: Snapshot) -> Lapse | None:
-    """None also when the run itself ends the write: by a later step, as an uncordon does, or by waiting for that."""
+    """How the write was lost, or None if it still shows.
+
+    None also when the run itself ends the write: by a later step, as an uncordon does, or by waiting for that.
+    """
     change = write.change
     if isinstance(change, Delete | Evict):
         return _return(write, later, cluster)
@@ -149,7 +152,10 @@ def _lapse(write: Write, later: list[Write], cluster: Snapshot) -> Lapse | None:
 
 
 def _return(write: Write, later: list[Write], cluster: Snapshot) -> Lapse | None:
-    """A deleted object is back after a restore, or under a new UID when something other than its controller made it."""
+    """How a deletion was lost, or None if it holds.
+
+    A deleted object is back after a restore, or under a new UID when something other than its controller made it.
+    """
     change = write.change
     try:
         now = change.read(cluster)

@@ -36,7 +36,7 @@ class RunOptions:
 
 
 class Runner:
-    """The caller holds the journal's claim. `on_record` sees each line once it is on disk."""
+    """Runs one journal. The caller holds the journal's claim. `on_record` sees each line once it is on disk."""
 
     def __init__(
         self,
@@ -122,7 +122,7 @@ class Runner:
             local = held.enter_context(open_private(path))
         if not try_flock(local, fcntl.LOCK_EX):
             others = [s.run for s in read_history().runs if s.status == "running" and s.run != approved.run]
-            summary = f"Another run is at work from this bastion: {', '.join(others) or 'just ending'}"
+            summary = f"Another run is in progress on this bastion: {', '.join(others) or 'just ending'}"
             raise Problem(Finding(LOCKED, Severity.ERROR, str(path), summary, fix="Wait for it, or stop it."))
         return "waived" if on_cluster else "local"
 
@@ -135,7 +135,7 @@ class Runner:
 
 
 async def free_left_lock(session: Session, state: RunState) -> list[Finding]:
-    """For a run with no runner and no step to make. A warning if its lock stays."""
+    """Free the lock of a run with no runner and no step to make. Returns a warning if the lock stays."""
     approved = state.approved
     if not approved.cluster or approved.on_bastion or not any(stored.writes for stored in approved.steps):
         return []

@@ -49,7 +49,7 @@ class StepSequence:
         self.on_record(self.state, record)
 
     async def play(self, *, is_part: bool = False) -> records.Ended:
-        """How the steps ended. The caller journals that, once it has let go of what it holds."""
+        """Run the steps, and return how they ended. The caller journals that, once it has freed the lock."""
         doubts: list[Finding] = []
         try:
             gone, doubts = ([], []) if is_part else await self._read_again()
@@ -84,12 +84,12 @@ class StepSequence:
         return unread
 
     def _unanswered(self, gone: list[Lapse]) -> list[Lapse]:
-        """Those that the operator has not chosen to go on without."""
+        """The lost writes that the operator has not chosen to go on without."""
         chosen = {saved.name for step in (self.outermost or self.state).steps for saved in step.saved}
         return [lapse for lapse in gone if lapse.choice not in chosen]
 
     async def _ask_to_go_on(self, gone: list[Lapse]) -> Question | None:
-        """Later steps may rely on a lost write. Returns the question, unless it was answered, now or before."""
+        """Ask whether to go on without lost writes. Returns the question, unless it was answered, now or before."""
         unasked = {
             lapse.choice: (lapse.write.step, redact_finding(lapse.finding(DRIFT)).summary)
             for lapse in self._unanswered(gone)

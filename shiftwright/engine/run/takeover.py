@@ -59,12 +59,12 @@ class Review:
 
     @property
     def digest(self) -> str:
-        """Of all that it shows, so that an approval covers nothing that was written afterwards."""
+        """The digest of all that it shows, so that an approval covers nothing that was written afterwards."""
         steps = [(one.step.model_dump(mode="json"), one.on_bastion) for one in self.steps]
         return hashlib.sha256(json.dumps([steps, self.waivers]).encode()).hexdigest()[:32]
 
     async def previews(self, session: Session) -> list[Preview]:
-        """One for each step, from its change and the live state. The journal's own previews are not used."""
+        """A preview of each step, from its change and the live state. The journal's own previews are not used."""
         return await Reader(session).evaluate(partial(_previews, [one.step for one in self.steps]))
 
 
@@ -76,7 +76,9 @@ def review_of(journal: Journal, find: Find) -> Review:
 
 
 def require_own_files(journal: Journal, options: Options) -> None:
-    """An inventory and an ssh_config can name programs, so the reader of a shared journal has to give them.
+    """Raise unless the operator named the inventory and ssh_config that a shared journal used.
+
+    An inventory and an ssh_config can name programs, so the reader of a shared journal has to give them.
 
     Without them the run's host names may lead to other machines.
     """
@@ -105,7 +107,7 @@ async def plan_undo_of(session: Session, journal: Journal, find: Find, terms: Pl
 
 
 def off_the_bastion(find: Find, run: str) -> Find:
-    """For a run that nobody has reviewed: a workflow inside it is blocked if it turns out to act on the bastion."""
+    """A `find` for a run that nobody has reviewed: its workflows are blocked if they would act on the bastion."""
 
     def plan(workflow: Workflow[Any], given: Inputs, cluster: Snapshot) -> list[Step]:
         steps = list(workflow.plan(given, cluster))

@@ -43,7 +43,7 @@ async def plan_undo(session: Session, journal: Journal, find: Find, terms: PlanO
 
 
 def inputs_of(journal: Journal, approved: Approved, workflow: Workflow[Any]) -> Inputs | None:
-    """None when the journal has them only redacted, or this release reads them differently."""
+    """The run's inputs. None when the journal has them only redacted, or this release reads them differently."""
     try:
         given: Inputs = workflow.inputs.model_validate(_real_inputs(journal, approved))
     except ValidationError:
@@ -77,7 +77,7 @@ class _Undo:
         approved = self.state.approved
         way_back = _WayBack(self, cluster)
         way_back.trace()
-        # A runbook has no rules of its own for the way back, so its file may have changed or gone.
+        # A runbook has no rules of its own for an undo, so its file may have changed or gone.
         workflow: Workflow[Any] = Workflow(approved.workflow, "", Inputs, lambda *_: ())
         given = None if approved.runbook else inputs_of(self.journal, approved, self.find(approved.workflow))
         if given is not None:
@@ -147,7 +147,7 @@ class _WayBack:
             except Missing as missing:
                 summary = f"{missing.finding.subject} is gone, so '{step.title}' cannot be taken back"
                 fix = "Waive this to take back the other steps."
-                self.findings.append(replace(missing.finding, summary=summary, fix=fix, waivable=True))
+                self.findings.append(replace(missing.finding, summary=summary, fix=fix, remedy=None, waivable=True))
         for change in changes:
             self.cluster = change.simulate(self.cluster)
         return Reached(step, before, after, seen, tuple(_steps(step, changes)), journal.folder)
@@ -196,7 +196,7 @@ class _WayBack:
         return dig(self.cluster.get(change.subject), "metadata", "uid") not in (None, progress.outcome.uid)
 
     def _foreseen(self, change: RunWorkflow) -> RunWorkflow:
-        """With the steps that would take back a workflow inside the run. If they cannot be known yet, the run asks."""
+        """The change with the steps that would undo its workflow. If they cannot be known yet, the run asks."""
         undo = self.undo
         if not (part := undo.journal.part(change.part)).exists:
             return change

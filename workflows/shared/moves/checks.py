@@ -17,7 +17,7 @@ from shiftwright.engine.conditions.workloads import Moved
 from shiftwright.engine.ids import HEALTH_UNKNOWN
 from shiftwright.engine.workflow import Reached
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Severity, declare
+from shiftwright.model.finding import Finding, Ref, Severity, declare
 from shiftwright.model.objects import dig
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.workflows.ids import MANAGEMENT_STATE, WORKLOAD_MISSING
@@ -43,7 +43,10 @@ class Moving:
 
     @property
     def changes(self) -> bool:
-        """False for a component that is configured as wanted already. Then no pod restarts, and nothing is at risk."""
+        """Whether the move changes anything.
+
+        False for a component that is configured as wanted already. Then no pod restarts, and nothing is at risk.
+        """
         return any(move.changes for move in self.moves)
 
     @property
@@ -81,14 +84,18 @@ def runs_now(moving: Moving) -> Iterator[Finding]:
     pods = [pod for workload in moving.workloads if not workload.is_daemonset for pod in workload.pods(cluster)]
     for cause in why_pending(cluster, pods, Severity.WARNING):
         is_repaired = cause.id in (TAINT, NODE_SELECTOR) and moving.changes
-        yield replace(cause, fix="This move sets the selector and tolerations that it needs.") if is_repaired else cause
+        yield (
+            replace(cause, fix="This move sets the selector and tolerations that it needs.", remedy=None)
+            if is_repaired
+            else cause
+        )
     for address in dict.fromkeys(address for move in moving.moves for address in move.reporters):
         health = health_of(cluster, address)
         yield from health.unrelated
         if health.healthy is None:
             yield Finding(HEALTH_UNKNOWN, Severity.WARNING, str(address), health.text)
         elif not health.healthy:
-            fix = "Unless the move is the cure, repair that first: the run is done only when it is healthy."
+            fix = "Unless the move fixes it, repair that first: the run is done only when it is healthy."
             yield Finding(UNHEALTHY_BEFORE, Severity.WARNING, str(address), health.text, fix=fix)
 
 
@@ -117,7 +124,9 @@ def unmanaged(address: Address, config: Obj) -> Iterator[Finding]:
         return
     summary = f"{address} has managementState Unmanaged, so its operator would ignore the move"
     fix = "Find out why. Setting spec.managementState to Managed overwrites changes made to its workloads by hand."
-    yield Finding(MANAGEMENT_STATE, Severity.ERROR, str(address), summary, fix=fix)
+    yield Finding(
+        MANAGEMENT_STATE, Severity.ERROR, str(address), summary, fix=fix, about=Ref.of(config.get("kind", ""), config)
+    )
 
 
 def returning(cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[tuple[Workload, Destination]]:

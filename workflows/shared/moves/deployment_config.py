@@ -9,7 +9,7 @@ from shiftwright.diagnosis.placement.targets import Targets
 from shiftwright.diagnosis.placement.workload import DAEMONSETS, DEPLOYMENT_CONFIGS, Workload
 from shiftwright.diagnosis.scheduling.volumes import claim_names
 from shiftwright.model.address import Address
-from shiftwright.model.finding import Finding, Problem, Severity, declare
+from shiftwright.model.finding import Finding, Problem, Ref, Severity, declare
 from shiftwright.model.objects import dig
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import quote
@@ -28,7 +28,7 @@ _DISKS = {"awsElasticBlockStore", "azureDisk", "cinder", "fc", "gcePersistentDis
 
 
 def deployment_config_move(cluster: Snapshot, targets: Targets, name: str, variable: str) -> Move:
-    """`variable` is the inventory's own record of the selector."""
+    """The move of a DeploymentConfig. `variable` is the inventory's own record of the selector."""
     address = Address(DEPLOYMENT_CONFIGS, "default", name)
     if (config := cluster.get(address)) is None and cluster.get(Address(DAEMONSETS, "default", name)):
         summary = f"{name} is a DaemonSet here, and only a DeploymentConfig is moved"
@@ -56,7 +56,15 @@ def rolls_out_by_itself(moving: Moving) -> Iterator[Finding]:
         else:
             continue
         summary = f"DeploymentConfig {workload.name} {state}, so a change to it starts no rollout"
-        yield Finding(NO_ROLLOUT, Severity.ERROR, str(workload.address), summary, fix=fix, waivable=True)
+        yield Finding(
+            NO_ROLLOUT,
+            Severity.ERROR,
+            str(workload.address),
+            summary,
+            fix=fix,
+            waivable=True,
+            about=Ref.of("DeploymentConfig", workload.obj),
+        )
 
 
 def disk_can_follow(moving: Moving) -> Iterator[Finding]:
@@ -64,18 +72,19 @@ def disk_can_follow(moving: Moving) -> Iterator[Finding]:
         if workload.address.resource != DEPLOYMENT_CONFIGS:
             continue
         for name in claim_names(workload.template):
-            claim = moving.cluster.get(Address("persistentvolumeclaims", workload.namespace, name))
-            bound = dig(claim, "spec", "volumeName")
+            pvc = moving.cluster.get(Address("persistentvolumeclaims", workload.namespace, name))
+            bound = dig(pvc, "spec", "volumeName")
             volume = moving.cluster.get(Address("persistentvolumes", name=bound)) if bound else None
             if not _DISKS & dig(volume, "spec", default={}).keys():
                 continue
-            subject, what = str(workload.address), f"The claim {name} is a disk that one node at a time can attach"
+            subject, what = str(workload.address), f"PVC {name} is a disk that one node at a time can attach"
+            about = Ref.of("DeploymentConfig", workload.obj)
             if dig(workload.obj, "spec", "strategy", "type") == "Recreate" and workload.replicas <= 1:
                 summary = f"{what}, so the old pod stops before the new one starts: pushes and pulls fail in between"
-                yield Finding(REGISTRY_OUTAGE, Severity.WARNING, subject, summary)
+                yield Finding(REGISTRY_OUTAGE, Severity.WARNING, subject, summary, about=about)
             else:
                 summary = f"{what}, so a rollout onto another node takes one replica and the strategy Recreate"
                 patch = '{"spec":{"replicas":1,"strategy":{"type":"Recreate","rollingParams":null}}}'
                 command = f"oc patch dc/{quote(workload.name)} -n {quote(workload.namespace)} --type=merge -p '{patch}'"
                 fix = f"Use shared storage, or accept an outage at each restart: {command}"
-                yield Finding(REGISTRY_SINGLE_WRITER, Severity.ERROR, subject, summary, fix=fix)
+                yield Finding(REGISTRY_SINGLE_WRITER, Severity.ERROR, subject, summary, fix=fix, about=about)

@@ -75,7 +75,10 @@ class Placing:
         return Destination(at, self.targets.selector, dropped, taints)
 
     def origin(self, cluster: Snapshot, workload: Workload) -> Destination:
-        """The way back: what the move brings has to go again, and the pods have to run if they do now."""
+        """Where an undo returns the workload to.
+
+        The way back: what the move brings has to go again, and the pods have to run if they do now.
+        """
         specs = [workload.pod_spec, *(pod["spec"] for pod in workload.pods(cluster))]
         selectors = [self.old_selector, *(spec.get("nodeSelector") or {} for spec in specs)]
         tolerations = [self.old_tolerations, *(spec.get("tolerations") or [] for spec in specs)]

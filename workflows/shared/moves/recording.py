@@ -57,7 +57,7 @@ class Record:
             return []
 
     def _step(self, cluster: Snapshot) -> Step | None:
-        """None when the inventory says so already."""
+        """The step that edits the inventory. None when the inventory says so already."""
         if (inventory := cluster.read(InventoryNow())) is None:
             raise _obstacle("No inventory was named with -i")
         if other := next(inventory_fits_cluster(cluster), None):

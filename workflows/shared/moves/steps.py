@@ -21,7 +21,10 @@ _STEADY = 3  # an operator reports on a rollout a moment after it starts or ends
 
 
 def steps_of(cluster: Snapshot, move: Move) -> Iterator[Step]:
-    """A component that is there already gets its step too: that writes nothing, and proves where the pods are."""
+    """The steps of one move.
+
+    A component that is there already gets its step too: that writes nothing, and proves where the pods are.
+    """
     workloads = [(part, workload) for part in move.parts for workload in part.workloads]
     destinations = [part.destination(cluster, workload) for part, workload in workloads]
     origins = [part.origin(cluster, workload) for part, workload in workloads if workload.obj and part.changes]

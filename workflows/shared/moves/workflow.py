@@ -30,7 +30,10 @@ def move_workflow(
     not_on_3: str | None = None,
     then: str | None = None,
 ) -> Workflow[Where]:
-    """`not_on_3` says what to do instead on OpenShift 3. A move with nothing to do `then` ends the journey."""
+    """Make a move's workflow.
+
+    `not_on_3` says what to do instead on OpenShift 3. A move with nothing to do `then` ends the journey.
+    """
 
     def why_not_applicable(cluster: Snapshot) -> str | None:
         if cluster.platform.flavour is Flavour.MICROSHIFT:
@@ -47,7 +50,7 @@ def move_workflow(
         return {(finding.id, finding.subject) for finding in found if finding.severity is Severity.ERROR}
 
     def chosen_targets(cluster: Snapshot, selector: str) -> Targets:
-        """Nodes with a taint of their own are used only when the others will not do."""
+        """The target nodes. Nodes with a taint of their own are used only when the others will not do."""
         every = Where(selector=selector).targets(cluster)
         fewer = every.without_reserved_nodes()
         will_do = fewer.set_aside and fewer.usable and errors_on(cluster, fewer) <= errors_on(cluster, every)

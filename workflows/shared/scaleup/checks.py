@@ -15,7 +15,7 @@ from shiftwright.inventory.editing import NEW
 from shiftwright.inventory.ids import INVENTORY_NOT_EDITABLE, SINGLE_TO_MULTI_MASTER
 from shiftwright.inventory.model import Inventory
 from shiftwright.inventory.names import CLUSTER
-from shiftwright.model.finding import Finding, Severity, declare
+from shiftwright.model.finding import Finding, Ref, Severity, declare
 from shiftwright.model.snapshot import Unread, findings_of
 from shiftwright.text import some
 from shiftwright.workflows.ids import INPUT_UNFIT
@@ -69,7 +69,7 @@ def new_hosts(growth: ScaleUp) -> Iterator[Finding]:
         looks = (new.name, new.path_to_api, new.network_manager, new.packages, new.room, new.node)
         summary = f"{host} passes: sudo, its name, the path to the API, NetworkManager, packages, memory and disk"
         found = [finding for look in looks for finding in findings_of(look)]
-        yield from found or [Finding(HOST_READY, Severity.INFO, host, summary)]
+        yield from found or [Finding(HOST_READY, Severity.INFO, host, summary, about=Ref("Host", host))]
 
 
 def _hosts_are_new(growth: ScaleUp) -> Iterator[Finding]:
@@ -78,7 +78,7 @@ def _hosts_are_new(growth: ScaleUp) -> Iterator[Finding]:
         if listed := [group for group in ("masters", "nodes") if host in inventory.members(group)]:
             summary = f"{host} is in [{listed[0]}] already"
             fix = "If it never joined, take it out of there. If it is down: shiftwright diagnose hosts"
-            yield Finding(HOST_LISTED, Severity.ERROR, host, summary, fix=fix)
+            yield Finding(HOST_LISTED, Severity.ERROR, host, summary, fix=fix, about=Ref("Host", host))
     ours = {NEW + group for role in growth.roles for group in GROUPS[role]}
     for group in sorted(ours | {"new_masters"}):
         if others := [host for host in inventory.members(group) if host not in hosts or group not in ours]:
@@ -100,11 +100,13 @@ def _inputs_fit(growth: ScaleUp) -> Iterator[Finding]:
     for host in growth.hosts if growth.role == "node" and not has_groups and isinstance(selector, str) else ():
         if selector and not growth.staged.value(host, LABELS):
             summary = f"{host} gets no labels, and projects run only on nodes with {selector}"
-            yield Finding(NO_LABELS, Severity.WARNING, host, summary, fix=f"Give labels={selector}")
+            yield Finding(
+                NO_LABELS, Severity.WARNING, host, summary, fix=f"Give labels={selector}", about=Ref("Host", host)
+            )
 
 
 def _own_faults(growth: ScaleUp) -> Iterator[Finding]:
-    """Those that the playbook would meet, with the lines as they are numbered now."""
+    """The inventory's findings that the playbook would meet, with the lines as they are numbered now."""
     known = {(finding.id, finding.summary): finding for finding in growth.inventory.findings}
     for finding in growth.staged.findings:
         if finding.id != SINGLE_TO_MULTI_MASTER:  # add-master has more to say; for add-node it is another new host
@@ -117,7 +119,10 @@ def _is_this_clusters(growth: ScaleUp) -> Iterator[Finding]:
 
 
 def _edits_hold(growth: ScaleUp) -> Iterator[Finding]:
-    """The edited text is read again: the hosts have to end up last, with everyone else where they were."""
+    """Check the edits.
+
+    The edited text is read again: the hosts have to end up last, with everyone else where they were.
+    """
     before = growth.inventory
     for one in growth.rounds:
         staged, settled = growth.inventory_with(one.staged), growth.inventory_with(one.settled)
@@ -140,7 +145,7 @@ def _variables_stay(hosts: tuple[str, ...], role: str, staged: Inventory, settle
             group = GROUPS[role][-1]
             summary = f"{host} gets other variables in [{NEW}{group}] than it will have in [{group}]: {some(differing)}"
             fix = "The playbook sees only the first. Set them on the host, or for both groups."
-            yield Finding(VARIABLES_DIFFER, Severity.WARNING, host, summary, fix=fix)
+            yield Finding(VARIABLES_DIFFER, Severity.WARNING, host, summary, fix=fix, about=Ref("Host", host))
 
 
 def _ansible_agrees(growth: ScaleUp) -> Iterator[Finding]:

@@ -24,7 +24,7 @@ NODE_GROUP, LABELS = "openshift_node_group_name", "openshift_node_labels"
 
 
 def flavour_of(cluster: Snapshot) -> Flavour:
-    """An inventory stands for OpenShift 3, unless the API says that this is OpenShift 4."""
+    """The kind of cluster. An inventory stands for OpenShift 3, unless the API says that this is OpenShift 4."""
     platform = cluster.attempt(lambda: cluster.platform)
     if isinstance(platform, Unread):
         if platform.finding.id == NOT_COLLECTED or cluster.read(InventoryNow()) is None:
@@ -50,7 +50,10 @@ class Round:
 
 @dataclass(frozen=True)
 class ScaleUp:
-    """Each part is read when it is first needed, so that one check's obstacle does not hide another's verdict."""
+    """One scale-up.
+
+    Each part is read when it is first needed, so that one check's obstacle does not hide another's verdict.
+    """
 
     cluster: Snapshot
     role: str
@@ -82,7 +85,7 @@ class ScaleUp:
 
     @cached_property
     def hosts(self) -> tuple[str, ...]:
-        """As the inventory spells them, if it has them."""
+        """The new hosts, as the inventory spells them if it has them."""
         known = {host.lower(): host for host in self.inventory.hosts}
         return tuple(dict.fromkeys(known.get(host, host) for host in self.given))
 
@@ -96,7 +99,7 @@ class ScaleUp:
 
     @cached_property
     def file(self) -> Path:
-        """The one to edit: where the hosts are staged already, or else the last that lists nodes."""
+        """The inventory file to edit: where the hosts are staged already, or else the last that lists nodes."""
         paths = self.cluster.read(StaticFiles(self.inventory.path))
         self.cluster.want(*map(InventoryFile, paths))
         outlines = {p: outline_of(Document.parse(str(p), self.cluster.read(InventoryFile(p)))) for p in paths}
@@ -114,7 +117,7 @@ class ScaleUp:
 
     @property
     def staged(self) -> Inventory:
-        """As the first playbook will see it. Read it before any probe of a new host, whose login it gives."""
+        """The inventory as the first playbook will see it. Read it before any probe of a new host: it gives the login."""
         return self.cluster.read(InventoryWith(self.inventory.path, self.file, self.rounds[0].staged, log_in=True))
 
     def inventory_with(self, content: bytes) -> Inventory:
@@ -139,7 +142,7 @@ class ScaleUp:
         return {NODE_GROUP: self.node_group or (has if isinstance(has, str) else self._usual_group())}
 
     def _usual_group(self) -> str:
-        """That of the first master; for a node, the commonest among the compute nodes."""
+        """The default node group: the first master's, or for a node the commonest among the compute nodes."""
         peers = [self.master] if self.role == "master" else self.inventory.members("nodes")
         names = [name for host in peers if isinstance(name := self.inventory.value(host, NODE_GROUP), str)]
         if self.role == "master":

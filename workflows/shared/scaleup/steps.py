@@ -34,7 +34,7 @@ def scale_up(growth: ScaleUp) -> Iterator[Step]:
             timeout=_SILENT_SECONDS,
         )
         yield Step(
-            title=f"Verify {'etcd on ' * (one.role == 'etcd')}{hosts}",
+            title=f"Verify etcd on {hosts}" if one.role == "etcd" else f"Verify {hosts}",
             until=tuple(proof for host in one.hosts for proof in _proofs(growth, host, one.role)),
             timeout=600,
             watch=None if one.role == "etcd" else Address("nodes"),

@@ -1,4 +1,4 @@
-"""The way back: the inventory can be restored, and what a playbook did can only be listed."""
+"""Undoing a scale-up: the inventory can be restored, and what a playbook did can only be listed."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ _REMOVAL = {
 
 
 def restore(given: Inputs, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Step]:
-    """In one edit, so that the hosts are not staged again on the way."""
+    """Restore the inventory in one edit, so that the hosts are not staged again on the way."""
     edits = [step.do for one in reached for step in one.inverse if isinstance(step.do, ReplaceInventory)]
     if edits:
         whole = edits[0].model_copy(update={"overwrites": any(edit.overwrites for edit in edits)})

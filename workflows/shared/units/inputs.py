@@ -17,7 +17,7 @@ from shiftwright.workflows.shared.units.scope import groups_of, hosts_named
 
 
 def _hosts(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Option]:
-    """No host is asked anything, so that a dead one cannot hold up the form."""
+    """The hosts and groups to offer. No host is asked anything, so that a dead one cannot hold up the form."""
     yield from (Option(host.name, ", ".join(host.roles)) for host in fleet(cluster))
     for group, members in groups_of(cluster).items():
         if len(members) > 1:

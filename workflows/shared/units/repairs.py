@@ -25,18 +25,18 @@ def questions(faults: Sequence[Fault]) -> Iterator[Step]:
 
 
 def repair_steps(host: str, faults: Sequence[Fault], *, respell: bool) -> Iterator[Step]:
-    """Each file is written once, though several units may read it."""
+    """The steps that edit one host's files. Each file is written once, though several units may read it."""
     texts: dict[str, str] = {}
-    deeds: dict[str, dict[str, None]] = {}
+    actions: dict[str, dict[str, None]] = {}
     for fault in faults:
         if fault.cure is not Cure.EDIT or not fault.command:
             continue
         texts |= all_mended(fault.command.with_files(texts), fault.flags, respell=respell) or {}
         for flag in fault.flags:
-            deed = f"change {flag.name} to {flag.meant}" if respell and flag.meant else f"take out {flag.name}"
-            deeds.setdefault(flag.path or "", {})[deed] = None
+            action = f"change {flag.name} to {flag.meant}" if respell and flag.meant else f"take out {flag.name}"
+            actions.setdefault(flag.path or "", {})[action] = None
     for path, text in texts.items():
-        what = " and ".join(deeds[path])
+        what = " and ".join(actions[path])
         yield Step(
             title=f"{what[0].upper()}{what[1:]} in {path} on {host}",
             do=EditFile.to(host, path, text.encode("utf-8", "surrogateescape")),

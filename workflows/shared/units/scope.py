@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
+from shiftwright.diagnosis import links
 from shiftwright.diagnosis.hosts import Host, fleet, host_named
 from shiftwright.diagnosis.ids import MANAGED_ELSEWHERE, NOT_CHECKED
 from shiftwright.diagnosis.units.discovery import HostUnits
@@ -21,7 +22,7 @@ HOSTS_EXAMINED = declare("hosts-examined", "Which hosts were examined, and how m
 
 
 def groups_of(cluster: Snapshot) -> Mapping[str, Sequence[str]]:
-    """Without an inventory, the Nodes make up the groups `masters` and `nodes`."""
+    """The hosts of each group. Without an inventory, the Nodes make up the groups `masters` and `nodes`."""
     hosts = fleet(cluster)
     inventory = cluster.read(TheInventory())
     by_role = {f"{role}s": [host.name for host in hosts if role in host.roles] for role in ("master", "node")}
@@ -29,7 +30,10 @@ def groups_of(cluster: Snapshot) -> Mapping[str, Sequence[str]]:
 
 
 def hosts_named(cluster: Snapshot, names: Sequence[str]) -> list[Host]:
-    """In the order of the fleet. With neither an inventory nor an API, a name is whatever SSH makes of it."""
+    """The hosts that these names and groups stand for.
+
+    In the order of the fleet. With neither an inventory nor an API, a name is whatever SSH makes of it.
+    """
     hosts = cluster.attempt(fleet, cluster)
     if isinstance(hosts, Unread):
         if hosts.finding.id == NOT_COLLECTED:  # not asked for yet: a group's name must not be taken for a host's
@@ -84,7 +88,10 @@ def scope_of(cluster: Snapshot, names: Sequence[str], units: Sequence[str]) -> S
 
 
 def is_found(scope: Scope) -> Iterator[Finding]:
-    """To go on without a host that does not answer takes a waiver, or the run would be called done."""
+    """Check that the hosts answer and have the units.
+
+    To go on without a host that does not answer takes a waiver, or the run would be called done.
+    """
     for host in scope.hosts:
         if why := scope.seen.silent.get(host.name):
             yield replace(why, severity=Severity.ERROR, waivable=True) if scope.answering else why
@@ -100,7 +107,7 @@ def is_found(scope: Scope) -> Iterator[Finding]:
 
 
 def not_examined(scope: Scope) -> Iterator[Finding]:
-    """For each check of the hosts, so that none reads as passed for a host that did not answer."""
+    """A finding that each check adds for the hosts that did not answer, so that it does not read as passed."""
     if silent := [host.name for host in scope.hosts if host.name not in scope.seen.host_units]:
         summary = f"This was not checked on {some(silent)}, which could not be examined"
         # Beside hosts that answer, a silent one takes a waiver, and an unknown would block in spite of it.
@@ -111,4 +118,11 @@ def left_to_pacemaker(host_units: HostUnits, unit: Unit) -> Iterator[Finding]:
     if host_units.is_pacemakers(unit):
         summary = f"Pacemaker decides where {unit.name} runs, so {naming(host_units.host.name, unit)} is left alone"
         fix = "See its view with `pcs status`, and use `pcs resource restart` or `pcs resource cleanup`."
-        yield Finding(MANAGED_ELSEWHERE, Severity.ERROR, naming(host_units.host.name, unit), summary, fix=fix)
+        yield Finding(
+            MANAGED_ELSEWHERE,
+            Severity.ERROR,
+            naming(host_units.host.name, unit),
+            summary,
+            fix=fix,
+            about=links.unit(host_units.host.name, unit.name),
+        )

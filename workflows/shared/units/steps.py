@@ -19,7 +19,10 @@ from shiftwright.model.snapshot import Snapshot
 
 
 def restart_step(host: str, unit: str, *then: Condition) -> Step:
-    """`unit` is a unit's full name, or a static pod's. `then` is what else has to hold before the run goes on."""
+    """The step that restarts a unit.
+
+    `unit` is a unit's full name, or a static pod's. `then` is what else has to hold before the run goes on.
+    """
     return Step(
         title=f"Restart {called(unit)} on {host}",
         do=RestartUnit(restart_unit=unit, host=host),
@@ -29,7 +32,10 @@ def restart_step(host: str, unit: str, *then: Condition) -> Step:
 
 
 def start_step(fault: Fault) -> Step:
-    """A unit that starts with another, or by itself, is only watched. One that used to die late is watched longer."""
+    """The step that starts a unit.
+
+    A unit that starts with another, or by itself, is only watched. One that used to die late is watched longer.
+    """
     host, name = fault.host, fault.unit.name
     return Step(
         title=f"Start {called(name)} on {host}",
@@ -65,7 +71,7 @@ def drain_steps(cluster: Snapshot, node: Obj) -> Iterator[Step]:
 
 
 def uncordon_steps(node: Obj) -> Iterator[Step]:
-    """A node that was cordoned before the run stays so."""
+    """The step that uncordons the node. A node that was cordoned before the run stays so."""
     if not dig(node, "spec", "unschedulable"):
         yield Step(title=f"Uncordon {name_of(node)}", do=_cordon(name_of(node), None))
 

@@ -32,7 +32,10 @@ class Login:
 
 
 class Credentials:
-    """Only the user's side is ever read again: the server, its authority and its proxy stay as at the start."""
+    """The current login.
+
+    Only the user's side is ever read again: the server, its authority and its proxy stay as at the start.
+    """
 
     def __init__(self, target: Target, gate: Gate) -> None:
         self.target = target

@@ -38,7 +38,10 @@ class _ExecCredential(Struct, rename="camel"):
 
 
 async def run_plugin(plugin: Plugin, cluster: Cluster, gate: Gate) -> Grant:
-    """Raises `LoginExpired`: a plugin that fails never leads to an anonymous request."""
+    """Get a token or certificate from the plugin.
+
+    Raises `LoginExpired`: a plugin that fails never leads to an anonymous request.
+    """
     gate.permit(LocalRequest("credential-plugin", plugin.command))
     if plugin.api_version not in _VERSIONS:
         raise _failed(plugin, f"speaks {plugin.api_version}, where {' or '.join(_VERSIONS)} is needed")

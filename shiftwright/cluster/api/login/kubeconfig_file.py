@@ -191,7 +191,7 @@ def _anchored(entry: Any, folder: Path) -> Any:
 
 
 def _without_nulls(value: Any) -> Any:
-    """Go reads null as the empty value, and writes `args: null` itself."""
+    """The data without its nulls. Go reads null as the empty value, and writes `args: null` itself."""
     if isinstance(value, dict):
         return {
             key: inner if key in _OPAQUE_KEYS else _without_nulls(inner)

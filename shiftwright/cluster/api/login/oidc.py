@@ -73,7 +73,10 @@ def _renewed(settings: dict[str, str]) -> dict[str, str]:
 
 
 def _write_back(files: Iterable[str], before: dict[str, str], after: dict[str, str]) -> None:
-    """A refresh token may be good for one use. Without its successor in the file, `oc` would be logged out."""
+    """Write the renewed tokens into the kubeconfigs.
+
+    A refresh token may be good for one use. Without its successor in the file, `oc` would be logged out.
+    """
     for path in (Path(name).resolve() for name in files):
         with suppress(OSError):
             if before["refresh-token"].encode() not in (content := path.read_bytes()):

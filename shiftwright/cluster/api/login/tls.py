@@ -77,7 +77,10 @@ def client_expiry(user: User) -> str:
 
 
 def _trust_the_system(context: ssl.SSLContext) -> None:
-    """A Python that was built elsewhere, such as the offline bundle's, does not know where this system's CAs are."""
+    """Trust the system's CAs.
+
+    A Python that was built elsewhere, such as the offline bundle's, does not know where this system's CAs are.
+    """
     context.load_default_certs()
     own = ssl.get_default_verify_paths()
     if not (own.cafile or own.openssl_cafile_env in os.environ):
@@ -96,7 +99,10 @@ def _load_client_pair(context: ssl.SSLContext, pair: bytes) -> None:
 
 @contextmanager
 def _path_to(secret: bytes) -> Iterator[str]:
-    """OpenSSL reads keys only by path. Linux has files that exist in memory alone; elsewhere one lasts an instant."""
+    """A temporary path to a key.
+
+    OpenSSL reads keys only by path. Linux has files that exist in memory alone; elsewhere one lasts an instant.
+    """
     in_memory = hasattr(os, "memfd_create")
     with os.fdopen(os.memfd_create("key"), "wb") if in_memory else tempfile.NamedTemporaryFile() as file:
         file.write(secret)
