@@ -29,8 +29,8 @@ from shiftwright.workflows.backup_control_plane.checks import backup_checks
 from shiftwright.workflows.backup_control_plane.steps import backup_steps
 from shiftwright.workflows.backup_control_plane.verified import verified_backup
 from shiftwright.workflows.shared.scaleup import checks, undoing
-from shiftwright.workflows.shared.scaleup.growth import ScaleUp, flavour_of
-from shiftwright.workflows.shared.scaleup.steps import scale_up
+from shiftwright.workflows.shared.scaleup.scale_up import ScaleUp, flavour_of
+from shiftwright.workflows.shared.scaleup.steps import scale_up_steps
 
 OUTSIDE_BALANCER = declare(
     "outside-balancer",
@@ -48,7 +48,7 @@ class AddMaster(Inputs):
     playbook_dir: Folder = Field(PACKAGED, description=PLAYBOOK_DIR)
     to: Folder | None = Field(None, description="A folder on the bastion for the backup. Default: in the state folder")
 
-    def growth(self, cluster: Snapshot) -> ScaleUp:
+    def scaleup(self, cluster: Snapshot) -> ScaleUp:
         return ScaleUp(cluster, "master", self.host, self.playbook_dir, with_etcd=self.etcd)
 
     def backup_folder(self, cluster: Snapshot) -> Path:
@@ -64,10 +64,10 @@ def why_not_applicable(cluster: Snapshot) -> str | None:
     return None
 
 
-def _block(growth: ScaleUp) -> Finding | None:
-    cluster, inventory = growth.cluster, growth.inventory
+def _block(scaleup: ScaleUp) -> Finding | None:
+    cluster, inventory = scaleup.cluster, scaleup.inventory
     release = known_release(cluster, inventory)
-    if not single_master.is_single(cluster, inventory, release, growth.hosts):
+    if not single_master.is_single(cluster, inventory, release, scaleup.hosts):
         return None
     backup = cluster.attempt(verified_backup, cluster)
     return single_master.block(cluster, inventory, release, backup.taken if isinstance(backup, Backup) else None)
@@ -75,22 +75,22 @@ def _block(growth: ScaleUp) -> Finding | None:
 
 def is_highly_available(given: AddMaster, cluster: Snapshot) -> Iterator[Finding]:
     """The cluster was installed for several masters"""
-    growth = given.growth(cluster)
-    if block := _block(growth):
+    scaleup = given.scaleup(cluster)
+    if block := _block(scaleup):
         yield block
-    elif growth.inventory.value(growth.master, "openshift_master_cluster_method") == "pacemaker":
+    elif scaleup.inventory.value(scaleup.master, "openshift_master_cluster_method") == "pacemaker":
         summary = "Pacemaker runs these masters, and the scale-up playbook restarts the units of the native method"
-        yield Finding(NOT_APPLICABLE, Severity.ERROR, growth.master, summary)
-    elif not growth.inventory.members("lb") and (name := cluster_hostname(growth.inventory)):
+        yield Finding(NOT_APPLICABLE, Severity.ERROR, scaleup.master, summary)
+    elif not scaleup.inventory.members("lb") and (name := cluster_hostname(scaleup.inventory)):
         summary = f"{name} is a balancer of your own, which no playbook changes"
-        fix = f"Afterwards add {some(growth.hosts)} to it, and to NO_PROXY where there is a proxy."
+        fix = f"Afterwards add {some(scaleup.hosts)} to it, and to NO_PROXY where there is a proxy."
         yield Finding(OUTSIDE_BALANCER, Severity.WARNING, name, summary, fix=fix)
 
 
 def etcd_stays_odd(given: AddMaster, cluster: Snapshot) -> Iterator[Finding]:
     """No new etcd member makes their number even"""
-    growth = given.growth(cluster)
-    old, new = len(growth.inventory.members("etcd")), len(growth.new_members)
+    scaleup = given.scaleup(cluster)
+    old, new = len(scaleup.inventory.members("etcd")), len(scaleup.new_members)
     if new and not old:
         summary = "[etcd] is empty, so etcd is embedded in the master and can have no further member"
         yield Finding(NO_ETCD_GROUP, Severity.ERROR, "etcd", summary, fix="Leave out etcd=true.")
@@ -100,26 +100,26 @@ def etcd_stays_odd(given: AddMaster, cluster: Snapshot) -> Iterator[Finding]:
         yield Finding(EVEN_ETCD_COUNT, Severity.ERROR, "etcd", summary, fix=fix)
 
 
-def inventory_is_sound(given: AddMaster, cluster: Snapshot) -> Iterator[Finding]:
+def inventory_is_valid(given: AddMaster, cluster: Snapshot) -> Iterator[Finding]:
     """The inventory is valid, and can take the hosts"""
-    return checks.inventory(given.growth(cluster))
+    return checks.inventory(given.scaleup(cluster))
 
 
 def bastion_is_ready(given: AddMaster, cluster: Snapshot) -> Iterator[Finding]:
     """The playbooks and Ansible fit the cluster's release"""
-    return checks.bastion(given.growth(cluster))
+    return checks.bastion(given.scaleup(cluster))
 
 
-def masters_are_well(given: AddMaster, cluster: Snapshot) -> Iterator[Finding]:
+def masters_are_healthy(given: AddMaster, cluster: Snapshot) -> Iterator[Finding]:
     """The masters and etcd are up, and can sign certificates"""
-    growth = given.growth(cluster)
-    yield from checks.signers(growth)
-    yield from control_plane_is_well(cluster, growth.inventory)
+    scaleup = given.scaleup(cluster)
+    yield from checks.signers(scaleup)
+    yield from control_plane_is_well(cluster, scaleup.inventory)
 
 
 def hosts_are_ready(given: AddMaster, cluster: Snapshot) -> Iterator[Finding]:
     """The new hosts are ready to join"""
-    return checks.new_hosts(given.growth(cluster))
+    return checks.new_hosts(given.scaleup(cluster))
 
 
 def backup_can_be_taken(given: AddMaster, cluster: Snapshot) -> Iterator[Finding]:
@@ -129,18 +129,18 @@ def backup_can_be_taken(given: AddMaster, cluster: Snapshot) -> Iterator[Finding
 
 
 def plan(given: AddMaster, cluster: Snapshot) -> Iterator[Step]:
-    growth = given.growth(cluster)
-    if (block := _block(growth)) and not block.waivable:
+    scaleup = given.scaleup(cluster)
+    if (block := _block(scaleup)) and not block.waivable:
         return
     yield from backup_steps(cluster, given.backup_folder(cluster))
-    yield from scale_up(growth)
-    masters = (*growth.inventory.members("masters"), *growth.hosts)
+    yield from scale_up_steps(scaleup)
+    masters = (*scaleup.inventory.members("masters"), *scaleup.hosts)
     proofs: list[Condition] = [RoleUp(role_up="master", host=master) for master in masters]
-    balancers, (name, port) = growth.inventory.members("lb"), api_address(growth.inventory)
-    if balancer := name if cluster_hostname(growth.inventory) else next(iter(balancers), None):
+    balancers, (name, port) = scaleup.inventory.members("lb"), api_address(scaleup.inventory)
+    if balancer := name if cluster_hostname(scaleup.inventory) else next(iter(balancers), None):
         url = f"https://{balancer}:{port}/healthz/ready"
-        proofs.append(Balanced(balanced=growth.hosts, url=url, asker=growth.hosts[0], balancers=balancers))
-    proofs.append(OneLeader(one_leader=masters, lease_in_etcd=growth.release < (3, 7)))
+        proofs.append(Balanced(balanced=scaleup.hosts, url=url, asker=scaleup.hosts[0], balancers=balancers))
+    proofs.append(OneLeader(one_leader=masters, lease_in_etcd=scaleup.release < (3, 7)))
     yield Step(title="Verify each API server, the balancer and the controllers", until=tuple(proofs), timeout=600)
 
 
@@ -152,9 +152,9 @@ WORKFLOW = Workflow(
     checks=[
         is_highly_available,
         etcd_stays_odd,
-        inventory_is_sound,
+        inventory_is_valid,
         bastion_is_ready,
-        masters_are_well,
+        masters_are_healthy,
         hosts_are_ready,
         backup_can_be_taken,
     ],

@@ -8,7 +8,7 @@ from pydantic import Field, StringConstraints
 
 from shiftwright.cluster.api.failures import Forbidden
 from shiftwright.diagnosis.ids import NOT_APPLICABLE
-from shiftwright.engine.bastion.private_folder import Folder, RoomAt
+from shiftwright.engine.bastion.private_folder import Folder, FolderSpaceAt
 from shiftwright.engine.changes.export_project import CHECKLIST, ExportProject
 from shiftwright.engine.conditions.folders import FolderIntact
 from shiftwright.engine.ids import NAME_TAKEN
@@ -123,11 +123,11 @@ def _unreadable(project: str, unread: Mapping[str, Finding]) -> Iterator[Finding
 
 def folders_are_free(given: ExportProjects, cluster: Snapshot) -> Iterator[Finding]:
     """Nothing on the bastion is overwritten"""
-    cluster.want(*(RoomAt(given.to / name) for name in given.projects))
+    cluster.want(*(FolderSpaceAt(given.to / name) for name in given.projects))
     for folder in (given.to / name for name in given.projects):
-        if (room := cluster.read(RoomAt(folder))).obstacle:
-            yield room.obstacle
-        elif not room.is_empty:
+        if (space := cluster.read(FolderSpaceAt(folder))).obstacle:
+            yield space.obstacle
+        elif not space.is_empty:
             fix = "Move it away, or name another folder with to=."
             yield Finding(NAME_TAKEN, Severity.ERROR, str(folder), f"{folder} is not empty", fix=fix)
 

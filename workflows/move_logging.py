@@ -15,8 +15,8 @@ from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import some
 from shiftwright.workflows.ids import WORKLOAD_MISSING
 from shiftwright.workflows.shared.moves import logging_moves
-from shiftwright.workflows.shared.moves.checks import Moving, returning, unmanaged
-from shiftwright.workflows.shared.moves.inputs import Where
+from shiftwright.workflows.shared.moves.checks import MoveContext, returning, unmanaged
+from shiftwright.workflows.shared.moves.inputs import MoveInputs
 from shiftwright.workflows.shared.moves.logging_moves import ELASTICSEARCH
 from shiftwright.workflows.shared.moves.move import Move
 from shiftwright.workflows.shared.moves.workflow import move_workflow
@@ -32,7 +32,7 @@ _MOVES = {
 }
 
 
-class MoveLogging(Where):
+class MoveLogging(MoveInputs):
     """Move the log store to infra nodes, and let the collectors run there too."""
 
 
@@ -51,44 +51,44 @@ def moves(cluster: Snapshot, targets: Targets) -> list[Move]:
     return [move for move in found if move.parts]
 
 
-def is_managed(moving: Moving) -> Iterator[Finding]:
+def is_managed(context: MoveContext) -> Iterator[Finding]:
     """Logging is installed, and will follow its configuration."""
-    for address in _resources(moving.cluster):
-        yield from unmanaged(address, moving.cluster.one(address))
-    if not moving.moves:
+    for address in _resources(context.cluster):
+        yield from unmanaged(address, context.cluster.one(address))
+    if not context.moves:
         summary = "This cluster has no logging to move: no LokiStack, ClusterLogging or ClusterLogForwarder sets any up"
         yield Finding(NOT_APPLICABLE, Severity.ERROR, "logging", summary, fix="Nothing: this was the last move.")
 
 
 @guards_data
-def logs_survive(moving: Moving) -> Iterator[Finding]:
+def logs_survive(context: MoveContext) -> Iterator[Finding]:
     """The stored logs survive the move, and the loss of a node."""
-    for part in moving.parts:
+    for part in context.parts:
         if part.path == ELASTICSEARCH and part.changes:
-            yield from log_stores.elasticsearch_spreads(part.config, part.workloads, moving.targets)
+            yield from log_stores.elasticsearch_spreads(part.config, part.workloads, context.targets)
             yield from log_stores.elasticsearch_keeps_logs(part.config, part.workloads)
 
 
 @guards_data
-def logs_survive_undo(given: Where, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Finding]:
+def logs_survive_undo(given: MoveInputs, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Finding]:
     """The stored logs survive the undo."""
     members = log_stores.elasticsearch_members([workload for workload, _ in returning(cluster, reached)])
     for logging in cluster.all(Address(CLUSTER_LOGGINGS, members[0].namespace)) if members else ():
         yield from log_stores.elasticsearch_keeps_logs(logging, members)
 
 
-def nodes_are_collected(moving: Moving) -> Iterator[Finding]:
+def nodes_are_collected(context: MoveContext) -> Iterator[Finding]:
     """The collectors reach the target nodes."""
-    for part in (part for part in moving.parts if not part.pinned):
+    for part in (part for part in context.parts if not part.pinned):
         if not part.workloads:
             summary = f"{qualified_name(part.config)} has no collector DaemonSet, so no collector can be verified"
             # With no store either, the run would have nothing at all to show for its change.
-            severity = Severity.WARNING if moving.workloads else Severity.ERROR
+            severity = Severity.WARNING if context.workloads else Severity.ERROR
             fix = "Look at the status of that resource, and at the logging operator's pod."
             yield Finding(WORKLOAD_MISSING, severity, qualified_name(part.config), summary, fix=fix, waivable=True)
         for collector in part.workloads:
-            reached = part.destination(moving.cluster, collector).nodes
-            if missed := [name_of(node) for node in moving.targets.usable if name_of(node) not in reached]:
+            reached = part.destination(context.cluster, collector).nodes
+            if missed := [name_of(node) for node in context.targets.usable if name_of(node) not in reached]:
                 summary = f"The node selector of {collector.name} leaves the logs of {some(missed)} uncollected"
                 fix = f"If you want those logs, the nodeSelector in {qualified_name(part.config)} has to match them."
                 yield Finding(LOGS_UNCOLLECTED, Severity.WARNING, str(collector.address), summary, fix=fix)

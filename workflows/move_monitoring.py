@@ -18,13 +18,13 @@ from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Finding
 from shiftwright.model.objects import dig
 from shiftwright.model.snapshot import Snapshot
-from shiftwright.workflows.shared.moves.checks import Moving, returning
-from shiftwright.workflows.shared.moves.inputs import Where
-from shiftwright.workflows.shared.moves.move import Move, Placing
+from shiftwright.workflows.shared.moves.checks import MoveContext, returning
+from shiftwright.workflows.shared.moves.inputs import MoveInputs
+from shiftwright.workflows.shared.moves.move import Move, Placement
 from shiftwright.workflows.shared.moves.workflow import move_workflow
 
 
-class MoveMonitoring(Where):
+class MoveMonitoring(MoveInputs):
     """Move Prometheus, Alertmanager and the rest of monitoring to infra nodes."""
 
 
@@ -39,7 +39,7 @@ def moves(cluster: Snapshot, targets: Targets) -> list[Move]:
         if section.belongs(release, running):
             is_paired = section.paired and release is not None and release >= (4, 10)
             demands = [_demand(cluster, workload, is_paired) for workload in running]
-            parts.append(Placing(settings, (section.key,), targets, demands))
+            parts.append(Placement(settings, (section.key,), targets, demands))
     title = f"Move monitoring to the nodes with {targets}"
     return [Move(title, partial(_edit, cluster, parts), parts, [cluster_operator("monitoring")])]
 
@@ -63,7 +63,7 @@ def _settings(cluster: Snapshot) -> Obj:
         return {}  # `_edit` refuses it; until then, the checks have their say about the workloads
 
 
-def _edit(cluster: Snapshot, parts: Sequence[Placing]) -> Create | Patch:
+def _edit(cluster: Snapshot, parts: Sequence[Placement]) -> Create | Patch:
     try:
         monitoring.settings_in(_text(cluster))
         data = {KEY: with_settings(_text(cluster), {part.path[0]: part.settings for part in parts})}
@@ -75,24 +75,24 @@ def _edit(cluster: Snapshot, parts: Sequence[Placing]) -> Create | Patch:
     return Create(create=CONFIG, manifest={"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data})
 
 
-def config_is_accepted(moving: Moving) -> Iterator[Finding]:
+def config_is_accepted(context: MoveContext) -> Iterator[Finding]:
     """The operator will take config.yaml."""
-    settings = _settings(moving.cluster)
-    moved = {part.path[0]: (settings.get(part.path[0]) or {}) | part.settings for part in moving.parts}
-    return refused_settings(settings | moved, moving.cluster.platform.openshift_release)
+    settings = _settings(context.cluster)
+    moved = {part.path[0]: (settings.get(part.path[0]) or {}) | part.settings for part in context.parts}
+    return refused_settings(settings | moved, context.cluster.platform.openshift_release)
 
 
 @guards_data
-def history_survives(moving: Moving) -> Iterator[Finding]:
+def history_survives(context: MoveContext) -> Iterator[Finding]:
     """Metrics and silences are on volumes."""
-    for part in moving.parts:
+    for part in context.parts:
         if part.changes and not dig(part.config, *part.path, "volumeClaimTemplate"):
             for workload in part.workloads:
                 yield from monitoring.history_without_volume(workload)
 
 
 @guards_data
-def history_survives_undo(given: Where, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Finding]:
+def history_survives_undo(given: MoveInputs, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Finding]:
     """Metrics and silences are on volumes."""
     for workload, _ in returning(cluster, reached):
         yield from monitoring.history_without_volume(workload)

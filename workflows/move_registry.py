@@ -13,18 +13,18 @@ from shiftwright.model.objects import dig
 from shiftwright.model.platform import Flavour
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.workflows.ids import MANAGEMENT_STATE
-from shiftwright.workflows.shared.moves.checks import Moving, returning, unmanaged
+from shiftwright.workflows.shared.moves.checks import MoveContext, returning, unmanaged
 from shiftwright.workflows.shared.moves.deployment_config import (
     deployment_config_move,
     disk_can_follow,
     rolls_out_by_itself,
 )
-from shiftwright.workflows.shared.moves.inputs import Where
-from shiftwright.workflows.shared.moves.move import Move, Placing, patching
+from shiftwright.workflows.shared.moves.inputs import MoveInputs
+from shiftwright.workflows.shared.moves.move import Move, Placement, patching
 from shiftwright.workflows.shared.moves.workflow import move_workflow
 
 
-class MoveRegistry(Where):
+class MoveRegistry(MoveInputs):
     """Move the image registry to infra nodes."""
 
 
@@ -34,17 +34,17 @@ def moves(cluster: Snapshot, targets: Targets) -> list[Move]:
     config = cluster.get(CONFIG)
     if config is None or dig(config, "spec", "managementState") == "Removed":
         return []
-    parts = [Placing(config, ("spec",), targets, [registry_demand(cluster, config)])]
+    parts = [Placement(config, ("spec",), targets, [registry_demand(cluster, config)])]
     title = f"Move the registry to the nodes with {targets}"
     return [Move(title, partial(patching, CONFIG, parts), parts, [cluster_operator("image-registry")])]
 
 
-def is_managed(moving: Moving) -> Iterator[Finding]:
+def is_managed(context: MoveContext) -> Iterator[Finding]:
     """There is a registry, and it will follow its configuration."""
-    config, router = moving.cluster.get(CONFIG), Remedy.of("move-router")
-    if moving.moves:
+    config, router = context.cluster.get(CONFIG), Remedy.of("move-router")
+    if context.moves:
         yield from unmanaged(CONFIG, config or {})
-        yield from rolls_out_by_itself(moving)
+        yield from rolls_out_by_itself(context)
     elif config is None:
         summary = f"This cluster has no image registry to move: {CONFIG} does not exist"
         yield Finding(NOT_APPLICABLE, Severity.ERROR, str(CONFIG), summary).offering("Go on with the router", router)
@@ -58,17 +58,17 @@ def is_managed(moving: Moving) -> Iterator[Finding]:
 
 
 @guards_data
-def images_survive(moving: Moving) -> Iterator[Finding]:
+def images_survive(context: MoveContext) -> Iterator[Finding]:
     """The images are on storage that follows the pods."""
-    if moving.changes:
-        config = moving.cluster.get(CONFIG) or {}
-        yield from ephemeral_storage(config, moving.workloads[0])
-        yield from single_writer_storage(moving.cluster, config)
-        yield from disk_can_follow(moving)
+    if context.changes:
+        config = context.cluster.get(CONFIG) or {}
+        yield from ephemeral_storage(config, context.workloads[0])
+        yield from single_writer_storage(context.cluster, config)
+        yield from disk_can_follow(context)
 
 
 @guards_data
-def images_survive_undo(given: Where, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Finding]:
+def images_survive_undo(given: MoveInputs, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Finding]:
     """The images are on storage that follows the pods."""
     for workload, _ in returning(cluster, reached):
         yield from ephemeral_storage(cluster.get(CONFIG) or {}, workload)

@@ -16,14 +16,14 @@ from shiftwright.model.finding import Finding, Severity
 from shiftwright.model.objects import dig
 from shiftwright.model.platform import Flavour
 from shiftwright.model.snapshot import Snapshot
-from shiftwright.workflows.shared.moves.checks import Moving, returning
+from shiftwright.workflows.shared.moves.checks import MoveContext, returning
 from shiftwright.workflows.shared.moves.deployment_config import deployment_config_move, rolls_out_by_itself
-from shiftwright.workflows.shared.moves.inputs import Where
-from shiftwright.workflows.shared.moves.move import Move, Placing, patching
+from shiftwright.workflows.shared.moves.inputs import MoveInputs
+from shiftwright.workflows.shared.moves.move import Move, Placement, patching
 from shiftwright.workflows.shared.moves.workflow import move_workflow
 
 
-class MoveRouter(Where):
+class MoveRouter(MoveInputs):
     """Move the default router to infra nodes."""
 
 
@@ -34,28 +34,28 @@ def moves(cluster: Snapshot, targets: Targets) -> list[Move]:
     replicas = dig(controller, "spec", "replicas", default=router.replicas if router.obj else 2)
     # The operator writes the spread anew for each template.
     demand = replace(Demand.of(router, apart=True).with_spec(topologySpreadConstraints=None), replicas=replicas)
-    parts = [Placing(controller, ("spec", "nodePlacement"), targets, [demand], match_labels=True)]
+    parts = [Placement(controller, ("spec", "nodePlacement"), targets, [demand], match_labels=True)]
     move = Move(
         f"Move the router to the nodes with {targets}",
         partial(patching, CONTROLLER, parts),
         parts,
         reporters=[cluster_operator("ingress")],
-        bystanders=[cluster_operator("console"), cluster_operator("authentication")],
+        dependents=[cluster_operator("console"), cluster_operator("authentication")],
     )
     return [move]
 
 
-def stays_reachable(moving: Moving) -> Iterator[Finding]:
+def stays_reachable(context: MoveContext) -> Iterator[Finding]:
     """Routes, the console and login stay reachable."""
-    yield from rolls_out_by_itself(moving)
-    if moving.changes:
-        yield from only_router_stops(moving.workloads[0])
+    yield from rolls_out_by_itself(context)
+    if context.changes:
+        yield from only_router_stops(context.workloads[0])
         yield from traffic_follows(
-            moving.cluster, moving.cluster.get(CONTROLLER) or {}, moving.workloads[0], moving.targets
+            context.cluster, context.cluster.get(CONTROLLER) or {}, context.workloads[0], context.targets
         )
 
 
-def stays_reachable_after_undo(given: Where, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Finding]:
+def stays_reachable_after_undo(given: MoveInputs, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Finding]:
     """Routes, the console and login stay reachable."""
     for router, _ in returning(cluster, reached):
         yield from only_router_stops(router)

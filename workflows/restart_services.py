@@ -42,7 +42,7 @@ class RestartServices(Inputs):
 
 
 @dataclass(frozen=True)
-class Turn:
+class HostRestart:
     """One host's part of the plan."""
 
     host_units: HostUnits
@@ -63,24 +63,30 @@ class Turn:
         return beneath and bool(self.host_units.playing(UnitRole.NODE))
 
 
-def _turns(given: RestartServices, cluster: Snapshot) -> tuple[Scope, list[Turn]]:
+def _restarts(given: RestartServices, cluster: Snapshot) -> tuple[Scope, list[HostRestart]]:
     """The hosts and their units, in the order of the restart.
 
     Hosts that run only etcd come first. The active controllers come last of the masters, so they move once.
     """
     scope = scope_of(cluster, given.host, given.units)
-    turns = [
-        Turn(host_units, units)
+    restarts = [
+        HostRestart(host_units, units)
         for host_units in scope.answering
         if (units := [*filter(scope.names, host_units.units.values())] if given.units else _own(host_units))
     ]
-    masters = [turn.host for turn in turns if turn.host_units.playing(*CONTROL_PLANE)]
+    masters = [restart.host for restart in restarts if restart.host_units.playing(*CONTROL_PLANE)]
     active = active_controllers(cluster, masters) if len(masters) > 1 else None
 
-    def rank(turn: Turn) -> int:
-        return 1 + (turn.host == active) if turn.host in masters else 0 if turn.host_units.playing(UnitRole.ETCD) else 3
+    def rank(restart: HostRestart) -> int:
+        return (
+            1 + (restart.host == active)
+            if restart.host in masters
+            else 0
+            if restart.host_units.playing(UnitRole.ETCD)
+            else 3
+        )
 
-    return scope, sorted(turns, key=rank)
+    return scope, sorted(restarts, key=rank)
 
 
 def _own(host_units: HostUnits) -> list[Unit]:
@@ -89,95 +95,104 @@ def _own(host_units: HostUnits) -> list[Unit]:
 
 def hosts_answer(given: RestartServices, cluster: Snapshot) -> Iterator[Finding]:
     """The hosts answer, and have these units."""
-    scope, turns = _turns(given, cluster)
+    scope, restarts = _restarts(given, cluster)
     yield from is_found(scope)
-    if scope.answering and not turns and not given.units:
+    if scope.answering and not restarts and not given.units:
         summary = "These hosts run no master and no node. etcd and the rest restart only when named"
         yield Finding(NOT_APPLICABLE, Severity.ERROR, "units", summary, fix="Name them, as in: --set units=etcd")
 
 
 def will_come_back(given: RestartServices, cluster: Snapshot) -> Iterator[Finding]:
     """Nothing is known that would keep a unit from starting again."""
-    scope, turns = _turns(given, cluster)
+    scope, restarts = _restarts(given, cluster)
     yield from not_examined(scope)
     faults = {(fault.host, fault.unit.name): fault for fault in scope.seen.faults}
-    restarted = {(turn.host, unit.name) for turn in turns for unit in turn.units}
-    for turn in turns:
-        for unit in turn.going_down:
-            yield from left_to_pacemaker(turn.host_units, unit)
-            if fault := faults.get((turn.host, unit.name)):
+    restarted = {(restart.host, unit.name) for restart in restarts for unit in restart.units}
+    for restart in restarts:
+        for unit in restart.going_down:
+            yield from left_to_pacemaker(restart.host_units, unit)
+            if fault := faults.get((restart.host, unit.name)):
                 is_stuck = fault.cure in (Cure.EDIT, Cure.BY_HAND) or not restarted.issuperset(fault.causes)
                 yield replace(fault.finding, severity=Severity.ERROR if is_stuck else Severity.WARNING, waivable=True)
-            elif broken := broken_file(cluster, turn.host, command_line(cluster, turn.host, unit)):
+            elif broken := broken_file(cluster, restart.host, command_line(cluster, restart.host, unit)):
                 yield replace(broken, waivable=True)
             if unit.needs_reload:
-                summary = f"The unit file of {naming(turn.host, unit)} has changed, and systemd still has the old one"
+                summary = (
+                    f"The unit file of {naming(restart.host, unit)} has changed, and systemd still has the old one"
+                )
                 fix = "If the change is to take effect, first run there: systemctl daemon-reload"
                 yield Finding(
                     UNIT_NEEDS_RELOAD,
                     Severity.WARNING,
-                    naming(turn.host, unit),
+                    naming(restart.host, unit),
                     summary,
                     fix=fix,
-                    about=links.unit(turn.host, unit.name),
+                    about=links.unit(restart.host, unit.name),
                 )
 
 
 def control_plane_stays_up(given: RestartServices, cluster: Snapshot) -> Iterator[Finding]:
     """etcd keeps its quorum, and an API server stays up."""
-    scope, turns = _turns(given, cluster)
+    scope, restarts = _restarts(given, cluster)
     yield from not_examined(scope)
-    for turn in turns:
-        for unit in turn.going_down:
-            yield from can_be_spared(cluster, scope.seen, turn.host, unit)
+    for restart in restarts:
+        for unit in restart.going_down:
+            yield from can_be_spared(cluster, scope.seen, restart.host, unit)
 
 
 def can_be_drained(given: RestartServices, cluster: Snapshot) -> Iterator[Finding]:
     """Pods can be moved before what they run on restarts."""
-    scope, turns = _turns(given, cluster)
+    scope, restarts = _restarts(given, cluster)
     yield from not_examined(scope)
-    for turn in (turn for turn in turns if turn.stops_pods):
-        node = cluster.attempt(node_of_host, cluster, turn.host)
+    for restart in (restart for restart in restarts if restart.stops_pods):
+        node = cluster.attempt(node_of_host, cluster, restart.host)
         if not isinstance(node, dict):
             why = node.finding.summary if isinstance(node, Unread) else "No Node has its name or address."
             summary = (
-                f"{turn.host} cannot be cordoned and drained, so the restart would cut its pods off where they run"
+                f"{restart.host} cannot be cordoned and drained, so the restart would cut its pods off where they run"
             )
             fix = "Give a kubeconfig that reaches this cluster."
             yield Finding(
-                NO_DRAIN, Severity.ERROR, turn.host, summary, (why,), fix, waivable=True, about=Ref("Host", turn.host)
+                NO_DRAIN,
+                Severity.ERROR,
+                restart.host,
+                summary,
+                (why,),
+                fix,
+                waivable=True,
+                about=Ref("Host", restart.host),
             )
 
 
 def plan(given: RestartServices, cluster: Snapshot) -> Iterator[Step]:
-    scope, turns = _turns(given, cluster)
-    for turn in turns:
-        found = cluster.attempt(node_of_host, cluster, turn.host)
+    scope, restarts = _restarts(given, cluster)
+    for restart in restarts:
+        found = cluster.attempt(node_of_host, cluster, restart.host)
         node = found if isinstance(found, dict) else None
-        if node and turn.stops_pods:
+        if node and restart.stops_pods:
             yield from drain_steps(cluster, node)
         # The checks saw the other hosts when the plan was made, which may be long ago by now.
-        peers = [pair for unit in turn.going_down for pair in stand_ins(cluster, scope.seen, turn.host, unit)]
+        peers = [pair for unit in restart.going_down for pair in stand_ins(cluster, scope.seen, restart.host, unit)]
         if peers:
             until = tuple(UnitUp(unit_up=unit.name, host=host, seconds=0) for host, unit in peers)
-            yield Step(title=f"See that the others can carry on without {turn.host}", until=until)
-        for unit in turn.units:
-            yield restart_step(turn.host, unit.name, *_aftermath(turn, unit, node))
-        if node and turn.stops_pods:
+            yield Step(title=f"See that the others can carry on without {restart.host}", until=until)
+        for unit in restart.units:
+            yield restart_step(restart.host, unit.name, *_conditions_after(restart, unit, node))
+        if node and restart.stops_pods:
             yield from uncordon_steps(node)
 
 
-def _aftermath(turn: Turn, unit: Unit, node: Obj | None) -> Iterator[Condition]:
-    along = dragged_along(turn.host_units, unit)
-    yield from (UnitUp(unit_up=other.name, host=turn.host) for other in along)
+def _conditions_after(restart: HostRestart, unit: Unit, node: Obj | None) -> Iterator[Condition]:
+    along = dragged_along(restart.host_units, unit)
+    yield from (UnitUp(unit_up=other.name, host=restart.host) for other in along)
     if node and holds(node, "Ready") and any(unit_role(one.name) is UnitRole.NODE for one in (unit, *along)):
         yield NodeReady(node_ready=name_of(node))
 
 
 def all_are_up(given: RestartServices, cluster: Snapshot) -> Iterator[Finding]:
     """None of the units is down at the end."""
-    scope, turns = _turns(given, cluster)
-    restarted = {(turn.host, unit.name) for turn in turns for unit in turn.units}
+    scope, restarts = _restarts(given, cluster)
+    restarted = {(restart.host, unit.name) for restart in restarts for unit in restart.units}
     yield from (fault.finding for fault in scope.seen.faults if (fault.host, fault.unit.name) in restarted)
     yield from (why for host, why in scope.seen.silent.items() if scope.has(host))
 

@@ -77,8 +77,8 @@ class PlanPage(Stage):
         plan = self._plan
         yield from target_lines(plan.cluster, self.shell.session.options.inventory, self.shell.user)
         yield labelled("Plan", f"{plan.title}: {count(sum(step.writes for step in plan.steps), 'change')}")
-        for way_back, tone in (("impossible", BAD), ("passing", WARN)):
-            if titles := [step.step.title for step in plan.steps if step.way_back == way_back]:
+        for undo_kind, tone in (("impossible", BAD), ("passing", WARN)):
+            if titles := [step.step.title for step in plan.steps if step.undo_kind == undo_kind]:
                 yield labelled("No undo", some(titles, 3), tone)
         if plan.accepted:
             yield labelled("Waived", ", ".join(sorted(plan.accepted)), WARN)
@@ -122,8 +122,8 @@ def note_lines(note: str | None, indent: int, *, of_runbook: bool) -> list[Parag
 def _step(number: int, planned: PlannedStep, plan: Plan) -> Iterator[Paragraph]:
     step, preview = planned.step, planned.preview
     yield Paragraph(plain(step.title, STRONG), Text(f"{number}.".ljust(_INDENT), f"{STRONG} {ACCENT}"))
-    if undo := UNDO_WORDS[planned.way_back]:
-        yield Paragraph(Text(undo, _UNDO_TONES[planned.way_back]), indent=_INDENT)
+    if undo := UNDO_WORDS[planned.undo_kind]:
+        yield Paragraph(Text(undo, _UNDO_TONES[planned.undo_kind]), indent=_INDENT)
     yield from note_lines(step.note, _INDENT, of_runbook=bool(plan.runbook))
     if step.do and not planned.writes:
         yield Paragraph(Text("Nothing to change, as things stand.", QUIET), indent=_INDENT)

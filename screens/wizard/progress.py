@@ -35,7 +35,7 @@ def headline(state: RunState) -> Text:
 def outcome(state: RunState) -> Iterator[Paragraph]:
     """Why a run is not running."""
     if state.status == "interrupted" and not state.refused:
-        if full := Journal(state.run).lack_of_room():
+        if full := Journal(state.run).disk_full():
             yield from (*render_finding(full), GAP)
         text = "The runner died before the run had ended. Resuming first looks at what the last step did."
         yield Paragraph(Text(text, STRONG), verdict("ERROR", BAD))

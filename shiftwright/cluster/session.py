@@ -8,7 +8,7 @@ from shiftwright.cluster.answers import Answers
 from shiftwright.cluster.api.login.kubeconfig import NoKubeconfig, Target, load_target
 from shiftwright.cluster.gate import Gate
 from shiftwright.cluster.options import Options
-from shiftwright.cluster.settings import settled
+from shiftwright.cluster.settings import with_settings
 
 if TYPE_CHECKING:
     from shiftwright.cluster.api.client import Kube
@@ -30,7 +30,7 @@ class Session:
             self._target = load_target(options)
         except NoKubeconfig as absent:
             self._target = absent
-        self.options = options = settled(options, self.target)
+        self.options = options = with_settings(options, self.target)
         _log.debug("%s, server %s", options, self.target and self.target.server)
         self.gate = Gate(options.read_only)
         self.answers = answers or Answers()

@@ -14,7 +14,7 @@ from shiftwright.model.finding import BadInput
 _NAMED_BY_OC = re.compile(r"[a-z0-9-]*/[^/]+/.+")  # NAMESPACE/CLUSTER/USER
 
 
-def settled(options: Options, target: Target | None) -> Options:
+def with_settings(options: Options, target: Target | None) -> Options:
     """The options with the target's settings. The command line wins, except that nothing lifts read-only."""
     if target is None and options.read_only:
         return options

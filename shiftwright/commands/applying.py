@@ -37,7 +37,7 @@ def will_apply(call: Namespace) -> bool:
     return bool(call.yes or (not call.plan and has_terminal()))
 
 
-def terms_of(call: Namespace) -> PlanOptions:
+def plan_options_of(call: Namespace) -> PlanOptions:
     waived = {name for text in call.accept for name in text.split(",")}
     waived |= {name for name, given in ((LOCKED, call.take_over), (NO_LOCK, call.no_lock)) if given}
     return PlanOptions(frozenset(waived), will_apply(call))
@@ -80,10 +80,10 @@ async def review_and_apply(call: Namespace, session: Session, plan: Plan) -> Out
     where = f"cluster {plan.cluster.name}" if plan.cluster else "these hosts"
     if not call.yes and await prompt(Question("apply", f"Apply this to {where}?", ("no", "yes"))) != "yes":
         return unapplied("planned", "Nothing was changed.", 0)
-    journal, claim = approve(session, plan, call.timeout, unattended=call.yes)
-    with claim:
+    journal, runner_lock = approve(session, plan, call.timeout, unattended=call.yes)
+    with runner_lock:
         journal.hold()
-        unrecorded = await drive(call, session, journal, take_over=LOCKED in terms_of(call).accept)
+        unrecorded = await drive(call, session, journal, take_over=LOCKED in plan_options_of(call).accept)
     return run_outcome(read_run(journal), unrecorded)
 
 
@@ -124,7 +124,7 @@ def run_outcome(state: RunState, unrecorded: Finding | None = None) -> Outcome:
     return Outcome(
         findings,
         {"run": state.run, "status": status, "steps": steps},
-        after=_last_words(state, status, faults_remain),
+        after=_closing_text(state, status, faults_remain),
         told=state.approved.findings,
         code=0 if status == "done" and not faults_remain else 1,
     )
@@ -139,7 +139,7 @@ def _save_script(path: Path, plan: Plan) -> None:
     say(f"The plan is saved as {path}", sys.stderr)
 
 
-def _last_words(state: RunState, status: str, faults_remain: bool) -> str:
+def _closing_text(state: RunState, status: str, faults_remain: bool) -> str:
     resume, undo = f"shiftwright resume {state.run}", f"shiftwright undo {state.run}"
     wrote = any(step.intent and step.planned.preview.undo == "possible" for step in state.steps)
     way_back = f"\nTo take it back: {undo}" if wrote and not state.approved.undoes else ""

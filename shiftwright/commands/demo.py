@@ -23,7 +23,7 @@ from shiftwright.model.finding import BadInput
 
 BANNER = "PRACTICE: nothing here is real, and all of it is forgotten when you leave"
 _ENDINGS = (signal.SIGTERM, signal.SIGHUP)
-_PATIENCE = 15  # seconds
+_WAIT_SECONDS = 15  # seconds
 
 
 def main(call: Namespace, options: Options) -> Outcome:
@@ -106,6 +106,6 @@ def _stop_runners() -> None:
     journals = [Journal(state.run) for state in read_history().runs if state.status == "running"]
     for journal in journals:
         journal.ask_to_stop()
-    deadline = time.monotonic() + _PATIENCE
+    deadline = time.monotonic() + _WAIT_SECONDS
     while any(journal.is_running for journal in journals) and time.monotonic() < deadline:
         time.sleep(0.1)

@@ -20,7 +20,7 @@ def starting() -> Iterator[None]:
         gc.enable()
 
 
-def favour_keys() -> None:
+def shorten_thread_switches() -> None:
     """Make threads yield sooner.
 
     A key takes a dozen turns of the event loop. After each, a busy thread would keep the interpreter for 5 ms.

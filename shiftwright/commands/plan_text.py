@@ -56,6 +56,6 @@ def _step_text(planned: PlannedStep) -> str:
         preview.command and f"$ {preview.command}",
         "Secrets are hidden in it, so it cannot be pasted as it is." if HIDDEN in (preview.command or "") else None,
         *(f"Done when {condition.goal}." for condition in step.until),
-        UNDO_WORDS[planned.way_back],
+        UNDO_WORDS[planned.undo_kind],
     ]
     return "\n".join(filter(None, parts))

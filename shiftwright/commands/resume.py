@@ -22,7 +22,13 @@ from shiftwright.engine.journal.records import NotStarted
 from shiftwright.engine.journal.run_state import RunState, read_run
 from shiftwright.engine.lock import LOCK_LEFT, operator_name
 from shiftwright.engine.run.runner import free_left_lock
-from shiftwright.engine.run.takeover import SHARED_JOURNAL, Review, chosen_by_others, off_the_bastion, review_of
+from shiftwright.engine.run.takeover import (
+    SHARED_JOURNAL,
+    Review,
+    review_of,
+    shared_journal_finding,
+    without_bastion_changes,
+)
 from shiftwright.engine.workflow import Find
 from shiftwright.model.finding import BadInput, Finding, Problem, Severity
 from shiftwright.workflows import catalogue
@@ -38,8 +44,8 @@ async def main(call: Namespace, options: Options) -> Outcome:
     Gate(options.read_only).permit(resuming)
     handed_over = call.claim is not None
     answers = Answers(json.load(sys.stdin)) if handed_over else terminal_answers(_answer(call.answer, state))
-    with os.fdopen(call.claim, "ab") if handed_over else journal.claim() as claim:
-        os.set_inheritable(claim.fileno(), False)
+    with os.fdopen(call.claim, "ab") if handed_over else journal.take_runner_lock() as runner_lock:
+        os.set_inheritable(runner_lock.fileno(), False)
         async with AsyncExitStack() as opened:
             find: Find = catalogue.built_in
             try:
@@ -49,7 +55,7 @@ async def main(call: Namespace, options: Options) -> Outcome:
                 if handed_over:
                     _require_as_reviewed(journal, answers.known.pop(REVIEWED, None))
                 elif (call.take_over or journal.is_held) and not await _is_approved(call, session, journal):
-                    find = off_the_bastion(find, journal.run)
+                    find = without_bastion_changes(find, journal.run)
             except Problem as problem:
                 journal.append(NotStarted(findings=(problem.finding,)))
                 raise
@@ -81,7 +87,7 @@ async def _is_approved(call: Namespace, session: Session, journal: Journal) -> b
         return True
     if review.on_bastion:
         fix = f"If you expect each of them, add: --reviewed {review.digest}"
-        raise Problem(chosen_by_others(journal.run, review.on_bastion, fix))
+        raise Problem(shared_journal_finding(journal.run, review.on_bastion, fix))
     return False
 
 

@@ -18,10 +18,10 @@ EMPTY = applying.EMPTY
 async def main(call: Namespace, options: Options) -> Outcome:
     workflow = catalogue.find(call.workflow)
     given = workflow.inputs.from_text(_settings(call.set))
-    terms = applying.terms_of(call)
-    options = replace(options, read_only=options.read_only or not terms.applying)
+    plan_options = applying.plan_options_of(call)
+    options = replace(options, read_only=options.read_only or not plan_options.applying)
     async with Session(options, terminal_answers()) as session:
-        plan = await make_plan(session, workflow, given, terms)
+        plan = await make_plan(session, workflow, given, plan_options)
         outcome = await applying.review_and_apply(call, session, plan)
     if workflow.next and outcome.data["status"] == "done":
         return replace(outcome, after=f"{outcome.after}\nNext: shiftwright run {workflow.next}")

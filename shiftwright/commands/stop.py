@@ -12,7 +12,7 @@ from shiftwright.engine.journal.history import find_run
 from shiftwright.engine.journal.run_state import read_run
 
 EMPTY: dict[str, Any] = {"run": None, "status": None}
-_PATIENCE = 30  # seconds
+_WAIT_SECONDS = 30  # seconds
 
 
 def main(call: Namespace, options: Options) -> Outcome:
@@ -21,8 +21,8 @@ def main(call: Namespace, options: Options) -> Outcome:
     if was_running:
         Gate(options.read_only).permit(LocalRequest("change", f"stopping run {journal.run}"))
         journal.ask_to_stop()
-        say(f"Asked run {journal.run} to halt. Waiting up to {_PATIENCE} s for its next safe point.", sys.stderr)
-        deadline = time.monotonic() + _PATIENCE
+        say(f"Asked run {journal.run} to halt. Waiting up to {_WAIT_SECONDS} s for its next safe point.", sys.stderr)
+        deadline = time.monotonic() + _WAIT_SECONDS
         while journal.is_running and time.monotonic() < deadline:
             time.sleep(0.1)
     status = read_run(journal).status

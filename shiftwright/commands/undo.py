@@ -19,13 +19,13 @@ EMPTY = applying.EMPTY
 async def main(call: Namespace, options: Options) -> Outcome:
     journal = find_run(call.run)
     state = read_run(journal)
-    terms = applying.terms_of(call)
-    options = replace(options, read_only=options.read_only or not terms.applying)
+    plan_options = applying.plan_options_of(call)
+    options = replace(options, read_only=options.read_only or not plan_options.applying)
     async with applying.session_of_run(options, journal, terminal_answers()) as session:
         if not journal.is_running:
             journal.hold()
-        plan = await plan_undo_of(session, journal, catalogue.built_in, terms)
+        plan = await plan_undo_of(session, journal, catalogue.built_in, plan_options)
         outcome = await applying.review_and_apply(call, session, plan)
-        if terms.applying and not plan.blocked and not any(planned.writes for planned in plan.steps):
+        if plan_options.applying and not plan.blocked and not any(planned.writes for planned in plan.steps):
             return replace(outcome, findings=[*outcome.findings, *await free_left_lock(session, state)])
         return outcome

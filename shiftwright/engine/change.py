@@ -59,7 +59,7 @@ class StepContext(Protocol):
     def save(self, name: str, content: bytes) -> None:
         """Keep evidence with the run, readable by its owner only."""
 
-    async def rest(self, seconds: float) -> None:
+    async def sleep(self, seconds: float) -> None:
         """Sleep at a safe point: this raises when the run is asked to stop."""
 
     async def delegate(self, change: "Change") -> None:

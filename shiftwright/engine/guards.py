@@ -14,10 +14,10 @@ from shiftwright.model.redaction import redact_finding
 from shiftwright.model.snapshot import Snapshot, findings_of
 
 # A run's own drain or restart of another node can cause these, and they pass once that node's pods are Ready again.
-PASSING = frozenset({"disruption-budget", "etcd-quorum", "last-api-server"})
+TRANSIENT = frozenset({"disruption-budget", "etcd-quorum", "last-api-server"})
 
 
-class Held(NeedsAnswer):
+class BlockedByGuard(NeedsAnswer):
     """The run pauses on findings that its plan did not show."""
 
     def __init__(self, question: Question, findings: Sequence[Finding]) -> None:

@@ -49,14 +49,14 @@ def operator_name() -> str:
     return f"{user}@{socket.gethostname()}"
 
 
-def lock_is_free(cluster: Snapshot, at: Address, heir_of: str | None) -> Iterator[Finding]:
+def lock_is_free(cluster: Snapshot, at: Address, inherits_from: str | None) -> Iterator[Finding]:
     """Check that the lock can be taken. The lock that the run `inherits_from` left behind is not in the way."""
-    rights = [Access("create", at.collection), Access("update", at), Access("delete", at)]
-    cluster.want(at, *rights)
+    permissions = [Access("create", at.collection), Access("update", at), Access("delete", at)]
+    cluster.want(at, *permissions)
     try:
-        if (lock := cluster.get(at)) and not _is_ours(lock, heir_of):
+        if (lock := cluster.get(at)) and not _is_ours(lock, inherits_from):
             yield _held(at, lock, cluster.now)
-        elif denied := [access for access in rights if not cluster.read(access)]:
+        elif denied := [access for access in permissions if not cluster.read(access)]:
             yield _unavailable(at, f"You may not {denied[0]}")
     except Unread as unread:
         yield _unavailable(at, unread.finding.summary)
@@ -72,22 +72,22 @@ class ClusterLock:
         self.is_held = False
         self.may_be_held = False  # also when the answer to taking it was lost
 
-    async def take(self, *, heir_of: str | None, take_over: bool) -> None:
+    async def take(self, *, inherits_from: str | None, take_over: bool) -> None:
         """Take the lock.
 
         Raises a Problem with the id LOCKED or NO_LOCK. The caller has made sure that no runner of ours lives.
         """
         try:
             try:
-                rival = await self._take(heir_of, take_over)
+                other_lock = await self._take(inherits_from, take_over)
             except Unreachable:
                 if not self.may_be_held:
                     raise
-                rival = await retry.patiently(lambda: self._take(heir_of, False), retry.OUTAGE_SECONDS)
+                other_lock = await retry.with_retries(lambda: self._take(inherits_from, False), retry.OUTAGE_SECONDS)
         except Problem as problem:
             raise Problem(_unavailable(self._at, problem.finding.summary)) from problem
-        if rival:
-            raise Problem(_held(self._at, rival, datetime.now(UTC)))
+        if other_lock:
+            raise Problem(_held(self._at, other_lock, datetime.now(UTC)))
         self.is_held = self.may_be_held = True
 
     async def confirm(self) -> None:
@@ -106,18 +106,18 @@ class ClusterLock:
         """Free the lock if it names this run, whichever of its runners took it."""
         try:
             async with self._turn:
-                await retry.patiently(self._delete, retry.RELEASE_SECONDS)
+                await retry.with_retries(self._delete, retry.RELEASE_SECONDS)
         except Problem as problem:
             summary = f"The cluster lock could not be freed: {problem.finding.summary}"
             fix = f"Resuming or undoing this run frees it: shiftwright resume {self._run}"
             return [Finding(LOCK_LEFT, Severity.WARNING, str(self._at), summary, fix=fix)]
         return []
 
-    async def _take(self, heir_of: str | None, take_over: bool) -> Obj | None:
+    async def _take(self, inherits_from: str | None, take_over: bool) -> Obj | None:
         """Try to take the lock. Returns the lock if another run keeps it."""
         while True:
             found = next(iter(await self._kube.read(self._at)), None)
-            if found and not (take_over or _is_ours(found, self._run) or _is_ours(found, heir_of)):
+            if found and not (take_over or _is_ours(found, self._run) or _is_ours(found, inherits_from)):
                 return found
             try:
                 await (self._kube.replace if found else self._kube.create)(self._at, self._manifest(found))

@@ -40,7 +40,7 @@ class PlannedStep:
         return self.preview.diff or self.preview.command or ""
 
     @property
-    def way_back(self) -> str:
+    def undo_kind(self) -> str:
         """The preview's `undo`, or `passing` for a change that has none and needs none."""
         return "passing" if self.step.do and self.step.do.passing else self.preview.undo
 
@@ -79,7 +79,7 @@ class Plan:
         return by_urgency(finding for check in self.checks for finding in check.findings)
 
     @property
-    def outline(self) -> str:
+    def text(self) -> str:
         """Each step with its diff, or failing that its command."""
         shown = ((f"{n}. {p.step.title}", p.shown) for n, p in enumerate(self.steps, 1))
         return "\n".join(line for step in shown for line in step if line)

@@ -15,7 +15,7 @@ from shiftwright.engine.guards import guard_findings
 from shiftwright.engine.identity import identify
 from shiftwright.engine.inputs import Inputs
 from shiftwright.engine.journal.file import Journal
-from shiftwright.engine.journal.secrecy import concealed, recall_secrets, too_short
+from shiftwright.engine.journal.secrecy import recall_secrets, secrets_in_steps, too_short
 from shiftwright.engine.lock import lock_address, lock_is_free
 from shiftwright.engine.plan import Checked, Plan, PlannedStep, as_waived, stays_on_bastion
 from shiftwright.engine.step import Step
@@ -55,7 +55,7 @@ class Draft:
     secrets: Mapping[str, str] = field(default_factory=dict, repr=False)  # the values of secret inputs, by name
 
 
-async def make_plan(session: Session, workflow: Workflow[Any], given: Inputs, terms: PlanOptions) -> Plan:
+async def make_plan(session: Session, workflow: Workflow[Any], given: Inputs, plan_options: PlanOptions) -> Plan:
     secrets = given.secret_values()
 
     def rule(cluster: Snapshot) -> Plan:
@@ -64,19 +64,21 @@ async def make_plan(session: Session, workflow: Workflow[Any], given: Inputs, te
         steps = partial(workflow.plan, given, cluster)
         draft = Draft(workflow.id, workflow.title, inputs, checks, steps, runbook=workflow.runbook, secrets=secrets)
         if isinstance(reason := cluster.attempt(workflow.why_not_applicable, cluster), str):
-            unfit = Finding(NOT_APPLICABLE, Severity.ERROR, workflow.id, reason)
-            draft = replace(draft, checks=[("The workflow applies to this cluster", lambda: [unfit])], steps=tuple)
-        return complete(draft, cluster, session, terms)
+            not_applicable = Finding(NOT_APPLICABLE, Severity.ERROR, workflow.id, reason)
+            draft = replace(
+                draft, checks=[("The workflow applies to this cluster", lambda: [not_applicable])], steps=tuple
+            )
+        return complete(draft, cluster, session, plan_options)
 
     plan = await Reader(session).evaluate(rule)
     # Where an input lands may depend on another input, and then only the steps show that it is a secret.
-    if workflow.runbook and (found := concealed(plan.inputs, plan.steps)):
+    if workflow.runbook and (found := secrets_in_steps(plan.inputs, plan.steps)):
         secrets |= found
         return await Reader(session).evaluate(rule)
     return plan
 
 
-def complete(draft: Draft, cluster: Snapshot, session: Session, terms: PlanOptions) -> Plan:
+def complete(draft: Draft, cluster: Snapshot, session: Session, plan_options: PlanOptions) -> Plan:
     """Preview the steps, and add the checks that follow from them."""
     secrets = recall_secrets(Journal(draft.undoes)) if draft.undoes else tuple(draft.secrets.values())
     keep_secret(secrets)
@@ -95,11 +97,11 @@ def complete(draft: Draft, cluster: Snapshot, session: Session, terms: PlanOptio
         if reserved := tuple(reserved_changes(cluster, needed)):
             checks.append(Checked("The provider allows these changes", reserved))
         checks.append(Checked("You have the permissions", tuple(_permissions(needed, cluster))))
-        if terms.applying and session.gate.read_only:
+        if plan_options.applying and session.gate.read_only:
             checks.append(Checked("Changes are allowed", (Refused(f"the changes of {draft.workflow}").finding,)))
-        elif session.target and not terms.holding_lock and not stays_on_bastion(steps):
-            held = lock_is_free(cluster, lock_address(session.options), heir_of=draft.undoes)
-            in_the_way = held if terms.applying else (replace(f, severity=Severity.WARNING) for f in held)
+        elif session.target and not plan_options.holding_lock and not stays_on_bastion(steps):
+            held = lock_is_free(cluster, lock_address(session.options), inherits_from=draft.undoes)
+            in_the_way = held if plan_options.applying else (replace(f, severity=Severity.WARNING) for f in held)
             checks.append(Checked("No other run holds the lock", tuple(in_the_way)))
     if exposed := tuple(too_short(draft.secrets, steps)):
         checks.append(Checked("Secret inputs can be hidden", exposed))
@@ -111,12 +113,12 @@ def complete(draft: Draft, cluster: Snapshot, session: Session, terms: PlanOptio
         tuple(checks),
         tuple(steps),
         whole,
-        terms.accept,
+        plan_options.accept,
         draft.undoes,
         draft.runbook,
         secrets,
     )
-    return waived(plan, terms.accept)
+    return waived(plan, plan_options.accept)
 
 
 def waived(plan: Plan, ids: frozenset[str]) -> Plan:

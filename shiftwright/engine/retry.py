@@ -16,8 +16,8 @@ RELEASE_SECONDS = 10.0
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 4.0
 
 
-async def patiently(
-    attempt: Callable[[], Awaitable[T]], seconds: float, rest: Callable[[float], Awaitable[None]] = asyncio.sleep
+async def with_retries(
+    attempt: Callable[[], Awaitable[T]], seconds: float, sleep: Callable[[float], Awaitable[None]] = asyncio.sleep
 ) -> T:
     """Call `attempt` until it succeeds or the time is up.
 
@@ -32,5 +32,5 @@ async def patiently(
             passes = problem.finding.id in (Unreachable.id, RequestFailed.id) or isinstance(problem, Throttled)
             if not passes or time.monotonic() + pause > give_up:
                 raise
-        await rest(pause)
+        await sleep(pause)
         usual = min(2 * usual, _LONGEST_PAUSE)

@@ -7,11 +7,13 @@ from pydantic import BeforeValidator, SerializeAsAny
 
 from shiftwright.engine.change import Change
 from shiftwright.engine.condition import Condition
-from shiftwright.engine.value import At, Value, revive
+from shiftwright.engine.value import At, Value, deserialize
 
-AnyChange = Annotated[SerializeAsAny[Change], BeforeValidator(partial(revive, Change, "shiftwright.engine.changes"))]
+AnyChange = Annotated[
+    SerializeAsAny[Change], BeforeValidator(partial(deserialize, Change, "shiftwright.engine.changes"))
+]
 AnyCondition = Annotated[
-    SerializeAsAny[Condition], BeforeValidator(partial(revive, Condition, "shiftwright.engine.conditions"))
+    SerializeAsAny[Condition], BeforeValidator(partial(deserialize, Condition, "shiftwright.engine.conditions"))
 ]
 
 

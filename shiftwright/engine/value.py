@@ -28,7 +28,7 @@ At = Annotated[Address, PlainValidator(_address, json_schema_input_type=str), Pl
 V = TypeVar("V", bound=Value)
 
 
-def revive(family: type[V], package: str, data: object) -> V:
+def deserialize(family: type[V], package: str, data: object) -> V:
     """The change or condition that stored data stands for.
 
     A kind is told by its first field, as in `{patch: ..., merge: ...}`. The kinds are the classes in

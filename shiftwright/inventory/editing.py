@@ -6,21 +6,21 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from typing import Any
 
+from shiftwright.inventory.declarations import Declarations
 from shiftwright.inventory.document import Document
 from shiftwright.inventory.formats import is_yaml, read_static
 from shiftwright.inventory.ini_edits import IniLines
 from shiftwright.inventory.names import CLUSTER
-from shiftwright.inventory.outline import Outline
 from shiftwright.inventory.yaml_edits import YamlLines
 
 NEW = "new_"
 
 
-def outline_of(document: Document) -> Outline:
+def declarations_of(document: Document) -> Declarations:
     """What this one file declares."""
-    outline = Outline()
-    read_static(document, outline)
-    return outline
+    declared = Declarations()
+    read_static(document, declared)
+    return declared
 
 
 def with_host(document: Document, group: str, host: str, variables: Mapping[str, Any]) -> Document:
@@ -34,12 +34,12 @@ def with_host(document: Document, group: str, host: str, variables: Mapping[str,
     if is_open_ended:
         lines[-1] += end
     editor = YamlLines(document.name, lines, end) if is_yaml(document) else IniLines(lines, end)
-    before = outline_of(document)
+    before = declarations_of(document)
     entry = editor.take(NEW + group, host)
     if group not in before.groups or host not in before.groups[group].hosts:
         editor.append(group, host, entry)
-    if group not in outline_of(replace(document, lines=tuple(lines))).family(CLUSTER):
-        editor.adopt(group)
+    if group not in declarations_of(replace(document, lines=tuple(lines))).with_descendants(CLUSTER):
+        editor.add_child(group)
     own = before.hosts.get(host, {})
     for name, value in variables.items():
         if name not in own or own[name].value != value:
@@ -68,5 +68,5 @@ def without_edit(before: Document, after: Document, now: Document) -> Document |
 
 
 def _listings(document: Document) -> set[tuple[str, str]]:
-    groups = outline_of(document).groups
+    groups = declarations_of(document).groups
     return {(name, member) for name, group in groups.items() for member in (*group.hosts, *group.settings)}

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 from pathlib import PurePath
 from typing import Any
 
+from shiftwright.inventory.declarations import Declarations
 from shiftwright.inventory.document import Document
 from shiftwright.inventory.findings import at, error, found, warning
 from shiftwright.inventory.ids import INVENTORY_ENCODING, INVENTORY_SYNTAX, INVENTORY_UNREAD, UTF8_BOM
 from shiftwright.inventory.ini import HEADER, read_ini
 from shiftwright.inventory.model import VAULTED, Place, Setting
-from shiftwright.inventory.outline import Outline
 from shiftwright.inventory.yaml_files import read_yaml
 from shiftwright.model.finding import Finding, Problem, Severity
 
@@ -34,7 +34,7 @@ def is_dynamic(document: Document, executable: bool) -> bool:
     return is_yaml(document) and any(re.match(r"plugin: *['\"]?\w", line) for line in document.lines)
 
 
-def read_static(document: Document, outline: Outline) -> None:
+def read_static(document: Document, declared: Declarations) -> None:
     """Add a file to the outline. A file that yields nothing at all is a `Problem`."""
     place, suffix = Place(document.name), PurePath(document.name).suffix
     if document.is_encrypted:
@@ -46,26 +46,26 @@ def read_static(document: Document, outline: Outline) -> None:
         fix = "Name the inventory that you give to ansible-playbook, such as /etc/ansible/hosts."
         raise Problem(found(Severity.UNKNOWN, INVENTORY_UNREAD, place, "This is not an INI, YAML or JSON file", fix))
     as_yaml = is_yaml(document)
-    outline.findings.extend(encoding_faults(document, as_yaml))
+    declared.findings.extend(encoding_faults(document, as_yaml))
     if as_yaml and suffix not in YAML_SUFFIXES:
         summary = f"This file is YAML, but Ansible reads a name that ends in {suffix} as INI"
-        outline.findings.append(error(INVENTORY_SYNTAX, Place(document.name, 1), summary, "Rename it to end in .yml."))
-    (read_yaml if as_yaml else read_ini)(document, outline)
+        declared.findings.append(error(INVENTORY_SYNTAX, Place(document.name, 1), summary, "Rename it to end in .yml."))
+    (read_yaml if as_yaml else read_ini)(document, declared)
 
 
-def read_listing(name: str, listing: Mapping[str, Any], outline: Outline) -> None:
+def read_listing(name: str, listing: Mapping[str, Any], declared: Declarations) -> None:
     """Add what `ansible-inventory --list` printed for a dynamic inventory. It has no lines."""
     place = Place(name)
     variables = listing.get("_meta", {}).get("hostvars", {})
     groups = {group: body for group, body in listing.items() if group != "_meta"}
     for group, body in groups.items():
-        outline.declare(group, place)
+        declared.declare(group, place)
         for host in body.get("hosts", ()):
             settings = [Setting(key, _unwrapped(value), place) for key, value in variables.get(host, {}).items()]
-            outline.enlist(group, host, settings, place)
+            declared.add_hosts(group, host, settings, place)
         for child in body.get("children", ()):
-            outline.declare(child, place)
-            outline.adopt(group, child, place)
+            declared.declare(child, place)
+            declared.add_child(group, child, place)
 
 
 def _unwrapped(value: Any) -> Any:

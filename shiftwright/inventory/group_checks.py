@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from shiftwright.inventory.declarations import Declarations
 from shiftwright.inventory.findings import at, by_place, error, found, warning
 from shiftwright.inventory.ids import (
     EVEN_ETCD_COUNT,
@@ -17,30 +18,29 @@ from shiftwright.inventory.ids import (
 )
 from shiftwright.inventory.model import Inventory, Place
 from shiftwright.inventory.names import CLUSTER, INSTALLER_GROUPS, meant_group
-from shiftwright.inventory.outline import Outline
 from shiftwright.inventory.precedence import VarsFiles
 from shiftwright.model.finding import Finding, Severity
 from shiftwright.text import count, some
 
 
-def misspelled_groups(outline: Outline, group_vars: Mapping[str, VarsFiles]) -> Iterator[Finding]:
+def misspelled_groups(declared: Declarations, group_vars: Mapping[str, VarsFiles]) -> Iterator[Finding]:
     places = {name: files.place for name, files in group_vars.items()}
-    places |= {name: group.place for name, group in outline.groups.items()}
+    places |= {name: group.place for name, group in declared.groups.items()}
     for name, place in places.items():
         if not (meant := meant_group(name)):
             continue
-        hosts = outline.listed(name).keys()
-        if name in outline.family(meant) or (hosts and hosts <= outline.listed(meant).keys()):
+        hosts = declared.listed(name).keys()
+        if name in declared.with_descendants(meant) or (hosts and hosts <= declared.listed(meant).keys()):
             continue  # a group of the operator's own, whose hosts the installer does see
         summary = f"Group {name} looks like {meant}; the installer ignores it under this name"
         yield warning(MISSPELLED_GROUP, place, summary, f"Rename it to {meant}.", at(place, name))
 
 
-def in_old_and_new(outline: Outline) -> Iterator[Finding]:
-    for new in (name for name in outline.groups if name.startswith("new_")):
+def in_old_and_new(declared: Declarations) -> Iterator[Finding]:
+    for new in (name for name in declared.groups if name.startswith("new_")):
         old = new.removeprefix("new_")
-        joined = outline.listed(old)
-        for place, hosts in _those(outline.listed(new), among=joined).items():
+        joined = declared.listed(old)
+        for place, hosts in _those(declared.listed(new), among=joined).items():
             yield warning(
                 HOST_IN_OLD_AND_NEW_GROUP,
                 place,
@@ -51,12 +51,12 @@ def in_old_and_new(outline: Outline) -> Iterator[Finding]:
             )
 
 
-def outside_the_cluster(outline: Outline) -> Iterator[Finding]:
-    family, inside = outline.family(CLUSTER), outline.listed(CLUSTER)
+def outside_the_cluster(declared: Declarations) -> Iterator[Finding]:
+    with_descendants, inside = declared.with_descendants(CLUSTER), declared.listed(CLUSTER)
     for name in INSTALLER_GROUPS:
-        if name in family or not (hosts := outline.listed(name)):
+        if name in with_descendants or not (hosts := declared.listed(name)):
             continue
-        place, left_out = outline.groups[name].place, [host for host in hosts if host not in inside]
+        place, left_out = declared.groups[name].place, [host for host in hosts if host not in inside]
         effect = f"the cluster's variables miss {some(left_out)}" if left_out else "its hosts are in it only by chance"
         yield found(
             Severity.ERROR if left_out else Severity.WARNING,
@@ -68,13 +68,13 @@ def outside_the_cluster(outline: Outline) -> Iterator[Finding]:
         )
 
 
-def masters(outline: Outline, start: Place) -> Iterator[Finding]:
-    old, new = outline.listed("masters"), outline.listed("new_masters")
+def masters(declared: Declarations, start: Place) -> Iterator[Finding]:
+    old, new = declared.listed("masters"), declared.listed("new_masters")
     if not old:
-        place = outline.groups["masters"].place if "masters" in outline.groups else start
-        summary = "No host is in [masters], and every playbook needs one" if outline.hosts else "There are no hosts"
+        place = declared.groups["masters"].place if "masters" in declared.groups else start
+        summary = "No host is in [masters], and every playbook needs one" if declared.hosts else "There are no hosts"
         fix = "Use the whole inventory that the cluster was installed with, also for a scale-up."
-        yield found(Severity.WARNING if outline.hosts else Severity.ERROR, NO_MASTERS_GROUP, place, summary, fix)
+        yield found(Severity.WARNING if declared.hosts else Severity.ERROR, NO_MASTERS_GROUP, place, summary, fix)
     if len(old) == 1 and (added := [host for host in new if host not in old]):
         (only,), place = old, new[added[0]]
         yield error(
@@ -86,19 +86,19 @@ def masters(outline: Outline, start: Place) -> Iterator[Finding]:
             at(place, f"{added[0]} is in [new_masters]"),
             "Playbooks up to 3.7 stop with: received a different value for openshift.master.ha",
         )
-    for place, hosts in _those(old, not_among=outline.listed("nodes")).items():
+    for place, hosts in _those(old, not_among=declared.listed("nodes")).items():
         summary = f"[nodes] lacks master {some(hosts)}, which then cannot reach the pod network"
         fix = "List every master in [nodes] too."
         yield warning(MASTER_NOT_IN_NODES, place, summary, fix, at(place, "in [masters]"))
-    for place, hosts in _those(new, not_among=outline.listed("new_nodes")).items():
+    for place, hosts in _those(new, not_among=declared.listed("new_nodes")).items():
         summary = f"[new_nodes] lacks new master {some(hosts)}"
         fix = "List every new master in [new_nodes] too."
         yield error(NEW_MASTER_NOT_IN_NEW_NODES, place, summary, fix, at(place, "in [new_masters]"))
 
 
-def etcd(inventory: Inventory, outline: Outline, start: Place) -> Iterator[Finding]:
-    staged = outline.listed("new_masters", "new_nodes")
-    for place, hosts in _those(outline.listed("new_etcd"), among=staged).items():
+def etcd(inventory: Inventory, declared: Declarations, start: Place) -> Iterator[Finding]:
+    staged = declared.listed("new_masters", "new_nodes")
+    for place, hosts in _those(declared.listed("new_etcd"), among=staged).items():
         yield error(
             NEW_ETCD_WITH_NEW_MASTER,
             place,
@@ -107,14 +107,14 @@ def etcd(inventory: Inventory, outline: Outline, start: Place) -> Iterator[Findi
             at(place, "in [new_etcd]"),
             at(staged[hosts[0]], "still staged as a master or node", place),
         )
-    members = outline.listed("etcd", "new_etcd")
+    members = declared.listed("etcd", "new_etcd")
     if members and len(members) % 2 == 0:
         place = list(members.values())[-1]
         summary = f"etcd would have {len(members)} members, which survive no more failures than {len(members) - 1}"
         fix = "Make [etcd] and [new_etcd] add up to 1, 3 or 5 hosts. Keep every running member listed."
         yield warning(EVEN_ETCD_COUNT, place, summary, fix, at(place, f"the last of {some(members)}"))
-    if not outline.listed("etcd") and inventory.release and inventory.release >= (3, 7):
-        place = outline.groups["etcd"].place if "etcd" in outline.groups else start
+    if not declared.listed("etcd") and inventory.release and inventory.release >= (3, 7):
+        place = declared.groups["etcd"].place if "etcd" in declared.groups else start
         summary = "No host is in [etcd], and from 3.7 on the master has no etcd of its own"
         fix = f"List the etcd hosts (often the masters) in [etcd], and add etcd to the children of {CLUSTER}."
         yield error(NO_ETCD_GROUP, place, summary, fix, at(place, f"the release is 3.{inventory.release[1]}"))

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from itertools import pairwise, takewhile
 from typing import Any
 
+from shiftwright.inventory.declarations import Declarations
 from shiftwright.inventory.document import Document
 from shiftwright.inventory.findings import at, error, shown, warning
 from shiftwright.inventory.ids import BAD_HOST_LINE, COMMENTED_GROUP_HEADER, INVENTORY_SYNTAX, UNDEFINED_CHILD_GROUP
 from shiftwright.inventory.model import VAULTED, Opaque, Place, Setting
 from shiftwright.inventory.names import is_familiar, meant_group
-from shiftwright.inventory.outline import Outline
 from shiftwright.inventory.patterns import is_address
 from shiftwright.model.finding import Finding
 
@@ -56,8 +56,8 @@ def literal(text: str) -> Any:
     return text if value is ... or isinstance(value, complex | bytes) else value
 
 
-def read_ini(document: Document, outline: Outline) -> None:
-    reading = _Reading(outline, set(outline.groups))
+def read_ini(document: Document, declared: Declarations) -> None:
+    reading = _Reading(declared, set(declared.groups))
     for number, line in enumerate(document.readable, 1):
         reading.read(line.strip(), Place(document.name, number))
     reading.finish()
@@ -65,7 +65,7 @@ def read_ini(document: Document, outline: Outline) -> None:
 
 @dataclass
 class _Reading:
-    outline: Outline
+    declared: Declarations
     defined: set[str]  # groups with a section of hosts or children, here or in an earlier file
     section: Section | None = field(default=Section("ungrouped", "hosts"))  # None under a header of no use
     switched_off: tuple[Section, Place] | None = None
@@ -78,7 +78,7 @@ class _Reading:
         if line[0] in "#;":
             self._comment(line, place)
         elif len(line) > _LONGEST_LINE:
-            self.outline.has_every_host = self.outline.has_every_variable = False
+            self.declared.has_every_host = self.declared.has_every_variable = False
             self._reject(place, f"This line is longer than {_LONGEST_LINE} characters", "Move the value to group_vars.")
         elif header := HEADER.fullmatch(line):
             self._open(Section.of(header), place)
@@ -97,7 +97,7 @@ class _Reading:
         for child, parents in self.awaited.items():
             for parent, place in parents:
                 self._report(_undefined_child(parent, child, place))
-                self.outline.adopt(parent, child, place)  # a later file may still define it
+                self.declared.add_child(parent, child, place)  # a later file may still define it
         for group, place in self.only_vars.items():
             if group not in self.awaited:
                 meant = meant_group(group)
@@ -110,7 +110,7 @@ class _Reading:
             self.section = None
             self._reject(place, f"{section} is no kind of section that Ansible knows", "End it in :vars or :children.")
             return
-        group = self.outline.declare(section.group, place)
+        group = self.declared.declare(section.group, place)
         if section.kind == "vars":
             if section.group not in self.defined:
                 self.only_vars.setdefault(section.group, place)
@@ -120,7 +120,7 @@ class _Reading:
             group.place = place
         # Ansible adds a child when both are known, so sections can set the order of a parent's hosts.
         for parent, named_at in self.awaited.pop(section.group, ()):
-            self.outline.adopt(parent, section.group, named_at)
+            self.declared.add_child(parent, section.group, named_at)
 
     def _comment(self, line: str, place: Place) -> None:
         if header := _SWITCHED_OFF.fullmatch(line):
@@ -153,7 +153,7 @@ class _Reading:
             if named[1] not in self.defined:
                 self.awaited.setdefault(named[1], []).append((parent, place))
             if named[1] in self.defined or named[1] in self.only_vars:
-                self.outline.adopt(parent, named[1], place)
+                self.declared.add_child(parent, named[1], place)
 
     def _variable(self, group: str, line: str, place: Place) -> None:
         name, equals, text = (part.strip() for part in line.partition("="))
@@ -165,7 +165,7 @@ class _Reading:
                 warning(INVENTORY_SYNTAX, place, f"This line of [{group}:vars] does not start with a name", fix)
             )
         else:
-            self.outline.assign(group, Setting(name, literal(text), place, text))
+            self.declared.assign(group, Setting(name, literal(text), place, text))
 
     def _host(self, group: str, line: str, place: Place) -> None:
         words, closed = _words(line)
@@ -184,13 +184,13 @@ class _Reading:
         if pattern.endswith(":"):
             self._reject(place, "A host cannot end in a colon, so Ansible rejects the file", "Add a port, or drop it.")
         else:
-            self.outline.enlist(group, pattern, settings, place)
+            self.declared.add_hosts(group, pattern, settings, place)
 
     def _reject(self, place: Place, summary: str, fix: str) -> None:
         self._report(error(INVENTORY_SYNTAX, place, summary, fix))
 
     def _report(self, finding: Finding) -> None:
-        self.outline.findings.append(finding)
+        self.declared.findings.append(finding)
 
 
 def _words(line: str) -> tuple[list[str], bool]:

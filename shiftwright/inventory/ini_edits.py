@@ -22,7 +22,7 @@ class IniLines:
     def append(self, group: str, host: str, entry: list[str]) -> None:
         self._extend(Section(group, "hosts"), entry or [host + self.end])
 
-    def adopt(self, group: str) -> None:
+    def add_child(self, group: str) -> None:
         self._extend(Section(CLUSTER, "children"), [group + self.end])
 
     def assign(self, group: str, host: str, name: str, value: Any) -> None:

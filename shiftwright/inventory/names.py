@@ -32,14 +32,14 @@ def meant_variable(name: str) -> str | None:
 def _nearest(name: str, known: Iterable[str]) -> str | None:
     """The known name that is one slip away, or two for a long one. Case and separators come free."""
     typed = _bare(name)
-    for slips in range(3 if len(typed) >= _LONG else 2):
+    for typos in range(3 if len(typed) >= _LONG else 2):
         for candidate in known:
             meant = _bare(candidate)
             if candidate == name:
                 return None
-            if slips and typed.rstrip("0123456789") == meant:
+            if typos and typed.rstrip("0123456789") == meant:
                 continue  # nodes2 is a name of its own
-            if typed == meant + "s" if slips and len(meant) <= _SHORT else _within(typed, meant, slips):
+            if typed == meant + "s" if typos and len(meant) <= _SHORT else _within(typed, meant, typos):
                 return candidate
     return None
 
@@ -49,13 +49,13 @@ def _bare(name: str) -> str:
     return re.sub(r"[_.-]", "", name.lower())
 
 
-def _within(one: str, other: str, slips: int) -> bool:
+def _within(one: str, other: str, typos: int) -> bool:
     """Whether so many dropped, added, wrong or swapped letters turn one into the other."""
-    if one == other or not slips or abs(len(one) - len(other)) > slips:
+    if one == other or not typos or abs(len(one) - len(other)) > typos:
         return one == other
     same = next((index for index, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), None)
     if same is None:
         return True
     one, other = one[same:], other[same:]
     repairs = [(one[1:], other), (one, other[1:]), (one[1:], other[1:]), (one[1:2] + one[0] + one[2:], other)]
-    return any(_within(*repair, slips - 1) for repair in repairs)
+    return any(_within(*repair, typos - 1) for repair in repairs)

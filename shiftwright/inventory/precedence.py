@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
 
+from shiftwright.inventory.declarations import IMPLICIT, Declarations
 from shiftwright.inventory.model import Place, Setting
-from shiftwright.inventory.outline import IMPLICIT, Outline
 
 
 @dataclass(frozen=True)
@@ -17,23 +17,25 @@ class VarsFiles:
     whole: bool = True
 
 
-def groups_by_host(outline: Outline) -> dict[str, list[str]]:
+def groups_by_host(declared: Declarations) -> dict[str, list[str]]:
     """Each host's groups, the weakest first: by depth, then by ansible_group_priority, then by name."""
-    depth = dict.fromkeys(outline.groups, 1) | {"all": 0}
-    children_first = TopologicalSorter({name: group.children for name, group in outline.groups.items()}).static_order()
+    depth = dict.fromkeys(declared.groups, 1) | {"all": 0}
+    children_first = TopologicalSorter({name: group.children for name, group in declared.groups.items()}).static_order()
     for name in reversed([name for name in children_first if name in depth]):
-        for child in outline.groups[name].children.keys() & depth.keys():
+        for child in declared.groups[name].children.keys() & depth.keys():
             depth[child] = max(depth[child], depth[name] + 1)
-    groups = {host: ["all"] for host in outline.hosts}
-    grouped = outline.listed(*(name for name in outline.groups if name not in IMPLICIT))
-    for name in sorted(outline.groups.keys() - {"all"}, key=lambda name: (depth[name], _priority(outline, name), name)):
-        for host in outline.hosts.keys() - grouped.keys() if name == "ungrouped" else outline.listed(name):
+    groups = {host: ["all"] for host in declared.hosts}
+    grouped = declared.listed(*(name for name in declared.groups if name not in IMPLICIT))
+    for name in sorted(
+        declared.groups.keys() - {"all"}, key=lambda name: (depth[name], _priority(declared, name), name)
+    ):
+        for host in declared.hosts.keys() - grouped.keys() if name == "ungrouped" else declared.listed(name):
             groups[host].append(name)
     return groups
 
 
-def winners(
-    outline: Outline,
+def effective_settings(
+    declared: Declarations,
     host: str,
     groups: Sequence[str],
     group_vars: Mapping[str, VarsFiles],
@@ -45,19 +47,19 @@ def winners(
     """
     settings: dict[str, Setting] = {}
     for group in groups:
-        settings |= outline.groups[group].settings
+        settings |= declared.groups[group].settings
     settings.pop("ansible_group_priority", None)
     for group in groups:
         if group in group_vars:
             settings |= {setting.name: setting for setting in group_vars[group].settings}
-    settings |= outline.hosts[host]
+    settings |= declared.hosts[host]
     if host in host_vars:
         settings |= {setting.name: setting for setting in host_vars[host].settings}
     return settings
 
 
-def _priority(outline: Outline, group: str) -> int:
+def _priority(declared: Declarations, group: str) -> int:
     try:
-        return int(outline.groups[group].settings["ansible_group_priority"].value)
+        return int(declared.groups[group].settings["ansible_group_priority"].value)
     except (KeyError, TypeError, ValueError, OverflowError):
         return 1

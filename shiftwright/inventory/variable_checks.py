@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from shiftwright.inventory.declarations import Declarations
 from shiftwright.inventory.findings import at, by_place, error, found, shown, warning
 from shiftwright.inventory.ids import (
     CONFLICTING_SSH_USER,
@@ -22,7 +23,6 @@ from shiftwright.inventory.ids import (
 from shiftwright.inventory.login import NAMES
 from shiftwright.inventory.model import Inventory, Opaque, Place, Setting
 from shiftwright.inventory.names import CLUSTER, INSTALLER_GROUPS, meant_variable
-from shiftwright.inventory.outline import Outline
 from shiftwright.inventory.release import DEPLOYMENT_NAMES, RELEASE_NAMES, typed_number
 from shiftwright.model.finding import Finding, Severity
 from shiftwright.text import some
@@ -45,7 +45,7 @@ _REMOVED = {
 _SINGLE_WORDS = {*RELEASE_NAMES, *DEPLOYMENT_NAMES, *NAMES["address"], *NAMES["user"], *NAMES["key_file"], _GROUP_NAME}
 
 
-def slips(assignments: Sequence[Setting]) -> Iterator[Finding]:
+def typos(assignments: Sequence[Setting]) -> Iterator[Finding]:
     """Names and values that Ansible accepts, though not as they were meant."""
     templates = [setting.value for setting in assignments if isinstance(setting.value, str) and "{{" in setting.value]
     own = {word for template in templates for word in re.findall(r"\w+", template)}
@@ -74,12 +74,12 @@ def ssh_users(inventory: Inventory) -> Iterator[Finding]:
             )
 
 
-def deployment_type(inventory: Inventory, outline: Outline, start: Place) -> Iterator[Finding]:
+def deployment_type(inventory: Inventory, declared: Declarations, start: Place) -> Iterator[Finding]:
     hosts = inventory.members(*INSTALLER_GROUPS) or inventory.hosts
-    if CLUSTER in outline.groups:
+    if CLUSTER in declared.groups:
         # Hosts outside the cluster's group lack all of its variables, and have a finding that says so.
         inside = set(inventory.members(CLUSTER))
-        if inside or outline.groups[CLUSTER].settings.keys() & DEPLOYMENT_NAMES:
+        if inside or declared.groups[CLUSTER].settings.keys() & DEPLOYMENT_NAMES:
             hosts = tuple(host for host in hosts if host in inside)
     if lacking := _lacking(inventory, hosts, *DEPLOYMENT_NAMES):
         summary = f"openshift_deployment_type is not set for {some(lacking)}"
@@ -107,8 +107,8 @@ def release(inventory: Inventory, start: Place) -> Iterator[Finding]:
         )
 
 
-def several_masters(inventory: Inventory, outline: Outline) -> Iterator[Finding]:
-    masters = outline.listed("masters", "new_masters")
+def several_masters(inventory: Inventory, declared: Declarations) -> Iterator[Finding]:
+    masters = declared.listed("masters", "new_masters")
     if len(masters) < 2:
         return
     place, lacking = list(masters.values())[1], _lacking(inventory, masters, "openshift_master_cluster_hostname")
@@ -124,10 +124,10 @@ def several_masters(inventory: Inventory, outline: Outline) -> Iterator[Finding]
         yield _if_read(inventory, lacking, error(MISSING_CLUSTER_METHOD, place, summary, fix, evidence))
 
 
-def node_groups(inventory: Inventory, outline: Outline) -> Iterator[Finding]:
+def node_groups(inventory: Inventory, declared: Declarations) -> Iterator[Finding]:
     if inventory.release and inventory.release < (3, 10):
         return
-    nodes = outline.listed("nodes", "new_nodes")
+    nodes = declared.listed("nodes", "new_nodes")
     lacking = _lacking(inventory, nodes, _GROUP_NAME)
     for place, hosts in by_place((nodes[host], host) for host in lacking if inventory.release).items():
         summary = f"From 3.10 on every node needs {_GROUP_NAME}, which is not set for {some(hosts)}"

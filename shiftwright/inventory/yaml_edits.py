@@ -36,10 +36,10 @@ class YamlLines:
 
     def append(self, group: str, host: str, entry: list[str]) -> None:
         if not self._group(group):
-            self.adopt(group)
+            self.add_child(group)
         self._add(self._part(group, "hosts"), entry or [f"{host}:{self.end}"])
 
-    def adopt(self, group: str) -> None:
+    def add_child(self, group: str) -> None:
         self._add(self._part(CLUSTER, "children"), [f"{group}:{self.end}"])
 
     def assign(self, group: str, host: str, name: str, value: Any) -> None:

@@ -9,11 +9,11 @@ from typing import Any
 import yaml
 from yaml import MappingNode, Node, ScalarNode
 
+from shiftwright.inventory.declarations import Declarations, duplicate
 from shiftwright.inventory.document import Document
 from shiftwright.inventory.findings import at, error, shown, warning
 from shiftwright.inventory.ids import INVENTORY_SYNTAX
 from shiftwright.inventory.model import VAULTED, Place, Setting
-from shiftwright.inventory.outline import Outline, duplicate
 from shiftwright.model.finding import Problem
 
 _NULL = "tag:yaml.org,2002:null"
@@ -109,14 +109,14 @@ def read_variables(document: Document) -> list[Setting]:
         return loader.settings(top)
 
 
-def read_yaml(document: Document, outline: Outline) -> None:
+def read_yaml(document: Document, declared: Declarations) -> None:
     with _loaded(document) as (loader, top):
-        _Reading(loader, outline).groups(None, top)
+        _Reading(loader, declared).groups(None, top)
 
 
 class _Reading:
-    def __init__(self, loader: _Loader, outline: Outline) -> None:
-        self.loader, self.outline = loader, outline
+    def __init__(self, loader: _Loader, declared: Declarations) -> None:
+        self.loader, self.declared = loader, declared
         self.seen: set[tuple[str, Node]] = set()  # an alias can lead to the same group many times
 
     def groups(self, parent: str | None, node: Node | None) -> None:
@@ -126,19 +126,19 @@ class _Reading:
                 fix = "Under a group's name, indent hosts:, vars: or children:. Variables go under vars:."
                 self._report(place, f"{shown(key.value)} is not a group's definition, so Ansible skips it", fix)
             elif self._is_name(key):
-                self.outline.declare(key.value, place)
+                self.declared.declare(key.value, place)
                 if (key.value, body) not in self.seen:
                     self.seen.add((key.value, body))
                     self._group(key.value, body)
                 if parent:
-                    self.outline.adopt(parent, key.value, place)
+                    self.declared.add_child(parent, key.value, place)
 
     def _group(self, name: str, node: Node) -> None:
         for key, body in self._entries(node):
             place = self.loader.place(key)
             if key.value not in ("hosts", "vars", "children"):
                 summary = f"Ansible skips {shown(key.value)} in group {name}"
-                self.outline.findings.append(warning(INVENTORY_SYNTAX, place, summary, "Use hosts, vars or children."))
+                self.declared.findings.append(warning(INVENTORY_SYNTAX, place, summary, "Use hosts, vars or children."))
                 continue
             if isinstance(body, ScalarNode) and body.tag == _TEXT and key.value != "vars":
                 body = MappingNode("", [(body, ScalarNode(_NULL, ""))])
@@ -153,7 +153,7 @@ class _Reading:
                 self.groups(name, body)
             else:
                 for setting in self.loader.settings(body):
-                    self.outline.assign(name, setting)
+                    self.declared.assign(name, setting)
 
     def _hosts(self, group: str, node: Node) -> None:
         for key, body in self.loader.entries(node):
@@ -162,18 +162,18 @@ class _Reading:
                 summary = f"What follows {shown(key.value)} is not a mapping of variables, so Ansible rejects the file"
                 self._report(place, summary, "Indent a host's variables under it, each as name: value.")
             elif self._is_name(key):
-                self.outline.enlist(group, key.value, self.loader.settings(body), place)
+                self.declared.add_hosts(group, key.value, self.loader.settings(body), place)
         for first, again in self.loader.repeats.get(node, ()):
             if "=" not in again.value:
                 places = self.loader.place(first), self.loader.place(again)
-                self.outline.findings.append(duplicate(group, [again.value], *places))
+                self.declared.findings.append(duplicate(group, [again.value], *places))
 
     def _entries(self, node: Node | None) -> list[tuple[ScalarNode, Node]]:
         entries = self.loader.entries(node)
         for first, again in self.loader.repeats.get(node, ()) if node else ():
             summary = f"{shown(again.value)} is given twice, so all that is under the first is lost"
             evidence = at(self.loader.place(first), "first given")
-            self.outline.findings.append(
+            self.declared.findings.append(
                 warning(INVENTORY_SYNTAX, self.loader.place(again), summary, "Merge them.", evidence)
             )
         return entries
@@ -190,4 +190,4 @@ class _Reading:
         return isinstance(node, MappingNode) or node.tag == _NULL
 
     def _report(self, place: Place, summary: str, fix: str) -> None:
-        self.outline.findings.append(error(INVENTORY_SYNTAX, place, summary, fix))
+        self.declared.findings.append(error(INVENTORY_SYNTAX, place, summary, fix))

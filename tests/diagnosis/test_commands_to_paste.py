@@ -41,7 +41,7 @@ def test_the_run_in_a_lock_is_one_argument(run):
     data = {"holder": "someone", "run": run, "heartbeat": datetime.now(UTC).isoformat()}
     lock = {"kind": "ConfigMap", "apiVersion": "v1", "metadata": {"name": at.name, "namespace": at.namespace}}
     (cluster := snapshot()).record(at, [lock | {"data": data}])
-    [held] = lock_is_free(cluster, at, heir_of=None)
+    [held] = lock_is_free(cluster, at, inherits_from=None)
     assert shlex.split(held.fix.partition("(")[2].rpartition(")")[0]) == ["shiftwright", "resume", run]
     assert remedy_of(held) is None
 

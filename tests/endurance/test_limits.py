@@ -114,7 +114,7 @@ async def test_a_long_wait_stops_filling_the_journal_and_still_ends(monkeypatch)
         pass
 
     monkeypatch.setattr(journals, "LONG_BYTES", 5000)
-    monkeypatch.setattr(step_runner.StepRunner, "rest", no_rest)
+    monkeypatch.setattr(step_runner.StepRunner, "sleep", no_rest)
     monkeypatch.setattr(Gone, "observe", lambda *_: Observation((look := next(looks)) == 299, f"look {look}"))
     journal, state = await apply(None, await plan(None, workflow(Step(title="Wait", until=[Gone(gone="nodes/a")]))))
     assert (state.status, state.steps[0].observed.text) == ("done", "look 299")

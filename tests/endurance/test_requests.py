@@ -25,8 +25,8 @@ def short_silence(monkeypatch, bridge):
     """Time limits are short while a fault is set. On a slow machine that only adds faults."""
     fetch = transport.Transport.fetch
 
-    def short_fetch(self, request, subject, body=None, patience=transport.PROMPT):
-        return fetch(self, request, subject, body, 1 if bridge.relay.fault else patience)
+    def short_fetch(self, request, subject, body=None, read_timeout=transport.SHORT_TIMEOUT):
+        return fetch(self, request, subject, body, 1 if bridge.relay.fault else read_timeout)
 
     monkeypatch.setattr(transport.Transport, "fetch", short_fetch)
 

@@ -62,7 +62,7 @@ def approved(kubeconfig, planned):
 
 
 async def resume(kubeconfig, journal, flow=None, answers=None, on_record=lambda *_: None, **leave):
-    with journal.claim():
+    with journal.take_runner_lock():
         async with Session(Options(kubeconfig), Answers(answers)) as session:
             await Runner(session, journal, lambda _: flow or workflow(), RunOptions(**leave), on_record).run()
     return read_run(journal)

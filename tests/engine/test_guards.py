@@ -226,6 +226,6 @@ async def test_a_plan_has_no_check_for_what_it_did_not_examine(api, ns):
     checks = (await plan(api.kubeconfig(), workflow(gone))).checks
     assert [check.title for check in checks if check.severity is Severity.INFO] == [
         "No namespace, volume, custom resource or node in use is among what is deleted",
-        "You have the rights",
-        "No other run is at work",
+        "You have the permissions",
+        "No other run holds the lock",
     ]

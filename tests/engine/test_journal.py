@@ -36,10 +36,10 @@ def test_a_torn_last_line_is_ignored_and_then_replaced():
 
 def test_a_run_has_one_runner_and_is_running_while_it_lives():
     journal = started_run()
-    with journal.claim():
+    with journal.take_runner_lock():
         assert read_run(journal).status == "running"
         with pytest.raises(Problem, match="still running"):
-            Journal(journal.run).claim()
+            Journal(journal.run).take_runner_lock()
     assert read_run(journal).status == "interrupted"
 
 

@@ -10,7 +10,7 @@ from shiftwright.cluster.options import Options
 from shiftwright.cluster.session import Session
 from shiftwright.engine.changes.api import Create, Delete, Patch
 from shiftwright.engine.changes.marks import Mark
-from shiftwright.engine.changes.parts import RunWorkflow
+from shiftwright.engine.changes.run_workflow import RunWorkflow
 from shiftwright.engine.conditions.objects import Gone, Shows
 from shiftwright.engine.inputs import Inputs
 from shiftwright.engine.planner import PlanOptions, make_plan, preview_steps

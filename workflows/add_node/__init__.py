@@ -17,16 +17,16 @@ from shiftwright.workflows.add_node import approving, installing, scaling
 from shiftwright.workflows.add_node.inputs import AddNode
 from shiftwright.workflows.ids import INPUT_UNFIT
 from shiftwright.workflows.shared.scaleup import undoing
-from shiftwright.workflows.shared.scaleup.growth import flavour_of
+from shiftwright.workflows.shared.scaleup.scale_up import flavour_of
 
 
-class Route(Protocol):
+class Method(Protocol):
     def problems(self, given: AddNode, cluster: Snapshot) -> Iterator[Finding]: ...
-    def rivals(self, given: AddNode, cluster: Snapshot) -> Iterator[Finding]: ...
+    def conflicts(self, given: AddNode, cluster: Snapshot) -> Iterator[Finding]: ...
     def steps(self, given: AddNode, cluster: Snapshot) -> Iterator[Step]: ...
 
 
-def route(given: AddNode, cluster: Snapshot) -> Route:
+def method(given: AddNode, cluster: Snapshot) -> Method:
     if flavour_of(cluster) is not Flavour.OPENSHIFT3:
         return scaling if given.machineset else approving
     if given.machineset:
@@ -51,16 +51,16 @@ def node_can_join(given: AddNode, cluster: Snapshot) -> Iterator[Finding]:
     if given.node_group and flavour_of(cluster) is Flavour.OPENSHIFT4:
         summary, fix = "OpenShift 4 has no node groups", "Give labels= instead."
         yield Finding(INPUT_UNFIT, Severity.ERROR, "node_group", summary, fix=fix)
-    yield from route(given, cluster).problems(given, cluster)
+    yield from method(given, cluster).problems(given, cluster)
 
 
 def nothing_interferes(given: AddNode, cluster: Snapshot) -> Iterator[Finding]:
     """Nothing else would remove it, or join with it"""
-    return route(given, cluster).rivals(given, cluster)
+    return method(given, cluster).conflicts(given, cluster)
 
 
 def plan(given: AddNode, cluster: Snapshot) -> Iterator[Step]:
-    return route(given, cluster).steps(given, cluster)
+    return method(given, cluster).steps(given, cluster)
 
 
 def undo(given: AddNode, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Step]:
@@ -72,27 +72,27 @@ def undo(given: AddNode, cluster: Snapshot, reached: Sequence[Reached]) -> Itera
         yield from restoring
         return
     yield from (step for one in reversed(reached) if not scaling.is_scaling(one) for step in one.inverse)
-    if retreat := scaling.retreat(cluster, reached):
-        yield from retreat.steps()
+    if scale_down := scaling.scale_down(cluster, reached):
+        yield from scale_down.steps()
 
 
 def only_the_added_go(given: AddNode, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Finding]:
     """No Machine is removed that the run did not add"""
-    if retreat := scaling.retreat(cluster, reached):
-        yield from retreat.bystanders()
+    if scale_down := scaling.scale_down(cluster, reached):
+        yield from scale_down.others_at_risk()
 
 
 @guards_data
 def pods_can_leave(given: AddNode, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Finding]:
     """What runs on a node that is removed has somewhere else to run"""
-    if retreat := scaling.retreat(cluster, reached):
-        yield from stranded(cluster, retreat.going)
+    if scale_down := scaling.scale_down(cluster, reached):
+        yield from stranded(cluster, scale_down.going)
 
 
 def drain_can_end(given: AddNode, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Finding]:
     """No PodDisruptionBudget holds the drain"""
-    if retreat := scaling.retreat(cluster, reached):
-        yield from budgets_ahead(cluster, retreat.going)
+    if scale_down := scaling.scale_down(cluster, reached):
+        yield from budgets_ahead(cluster, scale_down.going)
 
 
 WORKFLOW = Workflow(

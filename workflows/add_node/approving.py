@@ -61,7 +61,7 @@ def problems(given: AddNode, cluster: Snapshot) -> Iterator[Finding]:
         yield Finding(NO_ADDRESSES, Severity.WARNING, host, summary, evidence, fix, about=Ref("Host", host))
 
 
-def rivals(given: AddNode, cluster: Snapshot) -> Iterator[Finding]:
+def conflicts(given: AddNode, cluster: Snapshot) -> Iterator[Finding]:
     applicant, index = _applicant(given, cluster), MachineIndex(cluster, few=True)
     yield from applicant.mismatches()
     for request in filter(None, (applicant.due("client"), applicant.due("serving"))):

@@ -19,7 +19,7 @@ from shiftwright.model.objects import name_of
 from shiftwright.model.platform import Flavour
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count
-from shiftwright.workflows.shared.scaleup.growth import NODE_GROUP, flavour_of
+from shiftwright.workflows.shared.scaleup.scale_up import NODE_GROUP, flavour_of
 
 PLAYBOOK_DIR = "OpenShift 3: the folder of openshift-ansible, of the cluster's own release"
 _DNS_NAME = r"[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*"

@@ -69,7 +69,7 @@ def problems(given: AddNode, cluster: Snapshot) -> Iterator[Finding]:
     yield from prerequisites(cluster, machineset, given.count)
 
 
-def rivals(given: AddNode, cluster: Snapshot) -> Iterator[Finding]:
+def conflicts(given: AddNode, cluster: Snapshot) -> Iterator[Finding]:
     machineset = _machineset(given, cluster)
     name, wanted = name_of(machineset), replicas_of(machineset) + given.count
     autoscalers = _autoscalers(cluster, name)
@@ -106,7 +106,7 @@ def steps(given: AddNode, cluster: Snapshot) -> Iterator[Step]:
 
 
 @dataclass(frozen=True)
-class Retreat:
+class ScaleDown:
     """A scale-down that takes the added Machines."""
 
     machineset: Obj
@@ -135,7 +135,7 @@ class Retreat:
             title = "Wait until the node is drained and gone"
             yield Step(title=title, until=(gone,), timeout=_AN_HOUR, watch=machines_address(name))
 
-    def bystanders(self) -> Iterator[Finding]:
+    def others_at_risk(self) -> Iterator[Finding]:
         """Findings for other Machines that the scale-down might remove.
 
         Mirrors pkg/controller/machineset/delete_policy.go, which ranks a failed Machine as high as a marked one.
@@ -172,7 +172,7 @@ class Retreat:
                 )
 
 
-def retreat(cluster: Snapshot, reached: Sequence[Reached]) -> Retreat | None:
+def scale_down(cluster: Snapshot, reached: Sequence[Reached]) -> ScaleDown | None:
     """The scale-down that undoes a run. None when the run did not scale the set, or the set is back at its old size."""
     scaled = next((one for one in reached if is_scaling(one) and one.inverse), None)
     if scaled is None:
@@ -192,7 +192,7 @@ def retreat(cluster: Snapshot, reached: Sequence[Reached]) -> Retreat | None:
         replicas = max(0, replicas_of(machineset) - awaited.count)
         surplus = min(awaited.count, len(machines) - replicas) - len(going)
         going += [machine for machine in newer if machine not in going][: max(0, surplus)]
-    return Retreat(machineset, replicas, going, [machine for machine in machines if machine not in going])
+    return ScaleDown(machineset, replicas, going, [machine for machine in machines if machine not in going])
 
 
 def is_scaling(one: Reached) -> bool:

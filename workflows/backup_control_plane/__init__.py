@@ -47,9 +47,9 @@ def everything_is_there(given: BackupControlPlane, cluster: Snapshot) -> Iterato
     return checks.sources(cluster, given.to, force=given.force)
 
 
-def there_is_room(given: BackupControlPlane, cluster: Snapshot) -> Iterator[Finding]:
+def has_disk_space(given: BackupControlPlane, cluster: Snapshot) -> Iterator[Finding]:
     """The hosts and the bastion have enough disk space"""
-    return checks.room(cluster, given.to)
+    return checks.disk_space(cluster, given.to)
 
 
 def plan(given: BackupControlPlane, cluster: Snapshot) -> Iterator[Step]:
@@ -61,6 +61,6 @@ WORKFLOW = Workflow(
     "Back up the control plane",
     BackupControlPlane,
     plan,
-    checks=[everything_is_there, there_is_room],
+    checks=[everything_is_there, has_disk_space],
     why_not_applicable=why_not_applicable,
 )

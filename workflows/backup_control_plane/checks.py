@@ -5,7 +5,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from shiftwright.diagnosis.operators import may_be_progressing
-from shiftwright.engine.bastion.private_folder import RoomAt
+from shiftwright.engine.bastion.private_folder import FolderSpaceAt
 from shiftwright.model import resources
 from shiftwright.model.address import Address
 from shiftwright.model.finding import Finding, Ref, Remedy, Severity, declare
@@ -13,10 +13,10 @@ from shiftwright.model.ids import NOT_FOUND
 from shiftwright.model.objects import condition, dig, moment
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import quote, size
+from shiftwright.workflows.backup_control_plane.artifacts import checks_operators
 from shiftwright.workflows.backup_control_plane.contents import Contents, read_contents
 from shiftwright.workflows.backup_control_plane.etcd import Store
 from shiftwright.workflows.backup_control_plane.layout import ETCDCTL
-from shiftwright.workflows.backup_control_plane.pieces import checks_operators
 
 BACKUP_DURING_ROLLOUT = declare(
     "backup-during-rollout",
@@ -53,7 +53,7 @@ _FORCE = "--set force=true skips the script's check, and gives a backup that may
 
 def backup_checks(cluster: Snapshot, to: Path) -> Iterator[Finding]:
     yield from sources(cluster, to)
-    yield from room(cluster, to)
+    yield from disk_space(cluster, to)
 
 
 def sources(cluster: Snapshot, to: Path, *, force: bool = False) -> Iterator[Finding]:
@@ -68,17 +68,17 @@ def sources(cluster: Snapshot, to: Path, *, force: bool = False) -> Iterator[Fin
         yield from _etcd(contents.store)
         return
     yield from _first_day(cluster, contents)
-    if checks_operators(cluster, host := contents.pieces[0].host):
+    if checks_operators(cluster, host := contents.artifacts[0].host):
         yield from [_forced(host)] if force else _rollouts(cluster, host)
 
 
-def room(cluster: Snapshot, to: Path) -> Iterator[Finding]:
-    here = cluster.read(RoomAt(to))
+def disk_space(cluster: Snapshot, to: Path) -> Iterator[Finding]:
+    here = cluster.read(FolderSpaceAt(to))
     if here.obstacle:
         yield here.obstacle
         return
     contents = read_contents(cluster, to)
-    measured = [(piece.host, piece.extent) for piece in contents.pieces if piece.extent]
+    measured = [(artifact.host, artifact.extent) for artifact in contents.artifacts if artifact.extent]
     # Twice the data, as the installer asks: a full disk under etcd takes the cluster down.
     needs = [(host, 2 * extent.size, extent.free) for host, extent in measured]
     for where, need, free in (*needs, ("the bastion", sum(extent.size for _, extent in measured), here.free)):
@@ -90,7 +90,7 @@ def room(cluster: Snapshot, to: Path) -> Iterator[Finding]:
 
 
 def _etcd(store: Store) -> Iterator[Finding]:
-    member, host = store.source, store.source.seat.name
+    member, host = store.source, store.source.server.name
     kind = " and ".join(f"v{api}" for api in store.apis) or "embedded"
     yield Finding(BACKUP_STORE, Severity.INFO, host, f"etcd's {kind} data is saved from {host}: {store.why}")
     if member.extent is None and store.apis[:1] != (3,):
@@ -112,7 +112,7 @@ def _etcd(store: Store) -> Iterator[Finding]:
         summary = "etcd runs on none of its hosts, so its current data cannot be saved"
         down = Finding(BACKUP_ETCD_DOWN, Severity.ERROR, host, summary, waivable=True, about=Ref("Host", host))
         yield down.offering("Start it first", Remedy.of("repair-units", host=host))
-    if not member.enter and not member.seat.first(*ETCDCTL):
+    if not member.enter and not member.server.first(*ETCDCTL):
         fix = "It comes with the package etcd: yum install etcd"
         yield Finding(
             NOT_FOUND, Severity.ERROR, host, f"{host} has no etcdctl", fix=fix, waivable=True, about=Ref("Host", host)

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from shiftwright.cluster.session import Session
 from shiftwright.cluster.sources import Lookup
-from shiftwright.engine.bastion.private_folder import RoomAt, failing_as
+from shiftwright.engine.bastion.private_folder import FolderSpaceAt, failing_as
 from shiftwright.model.snapshot import Snapshot
-from shiftwright.workflows.backup_control_plane import pieces
+from shiftwright.workflows.backup_control_plane import artifacts
+from shiftwright.workflows.backup_control_plane.artifacts import Artifact
 from shiftwright.workflows.backup_control_plane.etcd import Store, read_store
 from shiftwright.workflows.backup_control_plane.layout import MASTER_CONFIGS, Layout, read_layout
-from shiftwright.workflows.backup_control_plane.pieces import Piece
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Contents:
     taken: datetime
     layout: Layout
     store: Store | None  # None on OpenShift 4
-    pieces: list[Piece]
+    artifacts: list[Artifact]
     copies: dict[str, Path]
 
     @property
@@ -28,7 +28,7 @@ class Contents:
         """What it will lack, by host. On OpenShift 4 one master gives all there is."""
         if self.store is None:
             return {}
-        bare = [seat.name for seat in self.layout.masters if not seat.first(*MASTER_CONFIGS)]
+        bare = [server.name for server in self.layout.masters if not server.first(*MASTER_CONFIGS)]
         silent = {host: finding.summary for host, finding in self.layout.silent.items()}
         return silent | {host: f"{host} has no {MASTER_CONFIGS[0]}" for host in bare}
 
@@ -38,15 +38,15 @@ def stamp(moment: datetime) -> str:
 
 
 def read_contents(cluster: Snapshot, to: Path, *, force: bool = False) -> Contents:
-    cluster.want(RoomAt(to))
+    cluster.want(FolderSpaceAt(to))
     layout, stage = read_layout(cluster), f"shiftwright-backup-{stamp(cluster.now)}"
-    folder = to if cluster.read(RoomAt(to)).is_empty else to / f"backup-{stamp(cluster.now)}"
+    folder = to if cluster.read(FolderSpaceAt(to)).is_empty else to / f"backup-{stamp(cluster.now)}"
     if layout.is_openshift4:
-        whole = pieces.by_vendors_script(cluster, layout, stage, force=force)
+        whole = artifacts.by_vendors_script(cluster, layout, stage, force=force)
         return Contents(folder, cluster.now, layout, None, [whole], {})
     store = read_store(cluster, layout)
-    files = [piece for seat in layout.seats if (piece := pieces.configuration(seat, stage))]
-    made = [*files, *pieces.etcd_data(store, stage)]
+    files = [artifact for server in layout.servers if (artifact := artifacts.configuration(server, stage))]
+    made = [*files, *artifacts.etcd_data(store, stage)]
     return Contents(folder, cluster.now, layout, store, made, cluster.read(InventoryFiles()))
 
 

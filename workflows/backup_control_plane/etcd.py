@@ -21,8 +21,8 @@ from shiftwright.workflows.backup_control_plane.layout import (
     ETCD_MANIFEST,
     ETCDCTL,
     MASTER_CONFIGS,
+    ControlPlaneHost,
     Layout,
-    Seat,
     master_config,
     storage_backend,
 )
@@ -38,7 +38,7 @@ _TLS = {
 
 @dataclass(frozen=True)
 class Member:
-    seat: Seat
+    server: ControlPlaneHost
     unit: str | None  # None for a static pod
     is_up: bool
     data: str
@@ -67,7 +67,7 @@ class Member:
         files = self.tls.items() if self.client_url.startswith("https:") else ()
         way = [word for (v3, v2), path in files for word in (v3 if api == 3 else v2, path)]
         reach = (*way, "--endpoints", self.client_url) if online else ()
-        program = "etcdctl" if self.enter else self.seat.first(*ETCDCTL) or "etcdctl"
+        program = "etcdctl" if self.enter else self.server.first(*ETCDCTL) or "etcdctl"
         command = f"ETCDCTL_API={api} {shlex.join((program, *reach, *words))}"
         return shlex.join((*self.enter, "/bin/sh", "-c", command)) if self.enter else command
 
@@ -92,15 +92,15 @@ def read_store(cluster: Snapshot, layout: Layout) -> Store:
     if config and (folder := dig(config, "etcdConfig", "storageDirectory")):
         home = posixpath.dirname(master.first(*MASTER_CONFIGS) or "")
         return Store([_embedded(cluster, master, posixpath.join(home, str(folder)))], (), "etcdConfig is set")
-    listed = [seat for seat in layout.seats if "etcd" in seat.host.roles]
-    seats = listed or [seat for seat in layout.seats if seat.first(ETCD_CONF, ETCD_MANIFEST)]
-    if not seats:
+    listed = [server for server in layout.servers if "etcd" in server.host.roles]
+    servers = listed or [server for server in layout.servers if server.first(ETCD_CONF, ETCD_MANIFEST)]
+    if not servers:
         summary = "No etcd was found: it is not embedded in the master, and no host that answers has it"
         fix = "Name the inventory with -i, with the etcd hosts in [etcd], and see that they answer."
         evidence = tuple(finding.summary for finding in layout.silent.values())
         raise Problem(Finding(NOT_FOUND, Severity.ERROR, "etcd", summary, evidence, fix))
-    cluster.want(*(ReadFile(seat.name, ETCD_CONF) for seat in seats))
-    members = [_member(cluster, seat) for seat in seats]
+    cluster.want(*(ReadFile(server.name, ETCD_CONF) for server in servers))
+    members = [_member(cluster, server) for server in servers]
     if config is None:
         return Store(members, (3, 2), "no master-config.yaml tells which store is in use")
     if backend := storage_backend(config):
@@ -112,37 +112,39 @@ def read_store(cluster: Snapshot, layout: Layout) -> Store:
     return Store(members, (2,), "storage-backend is not set")
 
 
-def master_units(cluster: Snapshot, seat: Seat) -> list[str]:
+def master_units(cluster: Snapshot, server: ControlPlaneHost) -> list[str]:
     """The master's units in start order. There are none where the control plane is static pods."""
-    return [unit.name for unit in discover(cluster, seat.host).playing(*CONTROL_PLANE) if "." in unit.name]
+    return [unit.name for unit in discover(cluster, server.host).playing(*CONTROL_PLANE) if "." in unit.name]
 
 
-def _embedded(cluster: Snapshot, seat: Seat, data: str) -> Member:
-    units = discover(cluster, seat.host).playing(*SERVES_API)
+def _embedded(cluster: Snapshot, server: ControlPlaneHost, data: str) -> Member:
+    units = discover(cluster, server.host).playing(*SERVES_API)
     if not units:
-        summary = f"etcd is embedded in the master on {seat.name}, which has no master unit to stop for the copy"
-        raise Problem(Finding(NOT_FOUND, Severity.ERROR, seat.name, summary, fix="shiftwright diagnose hosts"))
+        summary = f"etcd is embedded in the master on {server.name}, which has no master unit to stop for the copy"
+        raise Problem(Finding(NOT_FOUND, Severity.ERROR, server.name, summary, fix="shiftwright diagnose hosts"))
     data = posixpath.normpath(data)
-    extent = cluster.read(MeasurePaths(seat.name, (data,))).get(data)
-    return Member(seat, units[0].name, units[0].active != "inactive", data, extent, (), {}, {})
+    extent = cluster.read(MeasurePaths(server.name, (data,))).get(data)
+    return Member(server, units[0].name, units[0].active != "inactive", data, extent, (), {}, {})
 
 
-def _member(cluster: Snapshot, seat: Seat) -> Member:
-    file = cluster.read(ReadFile(seat.name, ETCD_CONF))
+def _member(cluster: Snapshot, server: ControlPlaneHost) -> Member:
+    file = cluster.read(ReadFile(server.name, ETCD_CONF))
     traced = assignments(file.text if file else "", ETCD_CONF)
     settings = {name: spelt(value) for name, value in traced.items()}
     data = posixpath.normpath(posixpath.join("/var/lib/etcd", settings.get("ETCD_DATA_DIR", "")))
     tls = {flags: next(filter(None, map(settings.get, names)), usual) for flags, (names, usual) in _TLS.items()}
     paths = (f"{data}/member", f"{_SYSTEM_CONTAINER_DATA}/member", *(path for path in tls.values() if path[0] == "/"))
-    has = cluster.read(MeasurePaths(seat.name, paths))
-    playing = sorted(discover(cluster, seat.host).playing(UnitRole.ETCD), key=lambda unit: not unit.is_up)
+    has = cluster.read(MeasurePaths(server.name, paths))
+    playing = sorted(discover(cluster, server.host).playing(UnitRole.ETCD), key=lambda unit: not unit.is_up)
     unit: str | None = playing[0].name if playing else "etcd.service"
     enter: tuple[str, ...] = ()
-    if ETCD_MANIFEST in seat.has:
+    if ETCD_MANIFEST in server.has:
         unit, enter = None, ("/usr/local/bin/master-exec", "etcd", "etcd")
     elif unit == "etcd_container.service":
         enter = ("docker", "exec", "etcd_container")
     elif paths[1] in has and (paths[0] not in has or data == _SYSTEM_CONTAINER_DATA):
         data, enter = _SYSTEM_CONTAINER_DATA, ("runc", "exec", "etcd")
     present = {flags: path for flags, path in tls.items() if path in has}
-    return Member(seat, unit, any(u.is_up for u in playing), data, has.get(f"{data}/member"), enter, settings, present)
+    return Member(
+        server, unit, any(u.is_up for u in playing), data, has.get(f"{data}/member"), enter, settings, present
+    )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from shlex import join, quote
 
 from shiftwright.engine.bastion.private_folder import SUMS
-from shiftwright.engine.changes.on_host import way_in
+from shiftwright.engine.changes.on_host import ssh_state_of
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import printable
 from shiftwright.workflows.backup_control_plane.contents import Contents, stamp
@@ -31,29 +31,31 @@ class Guide:
         return stamp(self.contents.taken)
 
     @property
-    def landing(self) -> str:
+    def remote_folder(self) -> str:
         """Where the files go on a host."""
         return f"{SCRATCH}/restore-{self.stamp}"
 
-    def sending(self, files: dict[str, list[str]]) -> Section:
+    def copy_section(self, files: dict[str, list[str]]) -> Section:
         """Check the backup, and copy each host its files. Their names may be patterns."""
-        unpack = f"umask 077 && mkdir -p {self.landing} && tar -xC {self.landing}"
+        unpack = f"umask 077 && mkdir -p {self.remote_folder} && tar -xC {self.remote_folder}"
         copies = [
-            f"tar -c {' '.join(names)} | {join([*way_in(self.cluster, host)['ssh'], unpack])}"
+            f"tar -c {' '.join(names)} | {join([*ssh_state_of(self.cluster, host)['ssh'], unpack])}"
             for host, names in files.items()
         ]
         check = f"cd {quote(str(self.contents.folder))}", f"sha256sum -c {SUMS}"
         return "Check the backup and copy it to the hosts", [on(None, *check, *copies)]
 
-    def tidying(self, hosts: Iterable[str]) -> Section:
-        return "Remove the copies", [on(host, f"rm -r {self.landing}") for host in hosts]
+    def cleanup_section(self, hosts: Iterable[str]) -> Section:
+        return "Remove the copies", [on(host, f"rm -r {self.remote_folder}") for host in hosts]
 
     def text(self, sections: Iterable[Section]) -> str:
         contents, platform = self.contents, self.contents.layout.platform
-        masters = ", ".join(seat.name for seat in contents.layout.masters)
+        masters = ", ".join(server.name for server in contents.layout.masters)
         release = f" It ran {platform}: restore it only to that release." if platform and platform.openshift else ""
         files = [
-            f"- `{name}`: {piece.title.removeprefix('Save ')}" for piece in contents.pieces for name in piece.yields
+            f"- `{name}`: {artifact.title.removeprefix('Save ')}"
+            for artifact in contents.artifacts
+            for name in artifact.yields
         ]
         parts = [
             "# Restoring the control plane",

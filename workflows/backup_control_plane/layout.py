@@ -41,7 +41,7 @@ _LANDMARKS = (
 
 
 @dataclass(frozen=True)
-class Seat:
+class ControlPlaneHost:
     """A master or etcd host that answers."""
 
     host: Host
@@ -57,19 +57,19 @@ class Seat:
 
 @dataclass(frozen=True)
 class Layout:
-    seats: list[Seat]
+    servers: list[ControlPlaneHost]
     silent: dict[str, Finding]  # the hosts that do not answer, and why
     platform: Platform | None
 
     @property
-    def masters(self) -> list[Seat]:
-        return [seat for seat in self.seats if "master" in seat.host.roles]
+    def masters(self) -> list[ControlPlaneHost]:
+        return [server for server in self.servers if "master" in server.host.roles]
 
     @property
     def is_openshift4(self) -> bool:
         if self.platform and self.platform.flavour is Flavour.OPENSHIFT4:
             return True
-        return any(seat.first(*BACKUP_SCRIPTS) and not seat.first(*MASTER_CONFIGS) for seat in self.masters)
+        return any(server.first(*BACKUP_SCRIPTS) and not server.first(*MASTER_CONFIGS) for server in self.masters)
 
 
 def read_layout(cluster: Snapshot) -> Layout:
@@ -83,7 +83,7 @@ def read_layout(cluster: Snapshot) -> Layout:
     seen = {host: cluster.attempt(cluster.read, MeasurePaths(host.name, CONFIGURATION + _LANDMARKS)) for host in hosts}
     platform = cluster.attempt(lambda: cluster.platform)
     layout = Layout(
-        [Seat(host, has) for host, has in seen.items() if not isinstance(has, Unread)],
+        [ControlPlaneHost(host, has) for host, has in seen.items() if not isinstance(has, Unread)],
         {host.name: has.finding for host, has in seen.items() if isinstance(has, Unread)},
         None if isinstance(platform, Unread) else platform,
     )
@@ -92,13 +92,13 @@ def read_layout(cluster: Snapshot) -> Layout:
     return layout
 
 
-def master_config(cluster: Snapshot, layout: Layout) -> tuple[Seat, dict[str, object]] | None:
+def master_config(cluster: Snapshot, layout: Layout) -> tuple[ControlPlaneHost, dict[str, object]] | None:
     """The master-config.yaml of the first master that has a valid one."""
-    for seat in layout.masters:
-        path = seat.first(*MASTER_CONFIGS)
-        file = cluster.read(ReadFile(seat.name, path)) if path else None
+    for server in layout.masters:
+        path = server.first(*MASTER_CONFIGS)
+        file = cluster.read(ReadFile(server.name, path)) if path else None
         if file and (data := Config(file.path, file.content.decode("utf-8", "replace")).data):
-            return seat, data
+            return server, data
     return None
 
 
@@ -107,9 +107,9 @@ def fingerprint(cluster: Snapshot, layout: Layout) -> str | None:
 
     None where there is no such file, as on OpenShift 4.
     """
-    seat = layout.masters[0]
-    config = seat.first(*MASTER_CONFIGS)
-    authority = cluster.read(ReadFile(seat.name, f"{config.rpartition('/')[0]}/ca.crt")) if config else None
+    server = layout.masters[0]
+    config = server.first(*MASTER_CONFIGS)
+    authority = cluster.read(ReadFile(server.name, f"{config.rpartition('/')[0]}/ca.crt")) if config else None
     return hashlib.sha256(authority.content).hexdigest() if authority else None
 
 

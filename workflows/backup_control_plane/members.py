@@ -8,7 +8,7 @@ from shiftwright.diagnosis.topology import Topology, is_arbiter, topology
 from shiftwright.model.objects import name_of
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.probes.files import HostFile, ReadFile
-from shiftwright.workflows.backup_control_plane.layout import PCS, Layout, Seat
+from shiftwright.workflows.backup_control_plane.layout import PCS, ControlPlaneHost, Layout
 
 # The etcd operator writes it for its own scripts.
 ETCD_ENV = "/etc/kubernetes/static-pod-resources/etcd-certs/configmaps/etcd-scripts/etcd.env"
@@ -23,12 +23,16 @@ class Members:
     has_fencing: bool
 
 
-def read_members(cluster: Snapshot, layout: Layout, first: Seat) -> Members:
+def read_members(cluster: Snapshot, layout: Layout, first: ControlPlaneHost) -> Members:
     shape = cluster.attempt(topology, cluster)
     listed = cluster.attempt(cluster.all, "nodes")
     file = cluster.attempt(cluster.read, ReadFile(first.name, ETCD_ENV))
     arbiters = [] if isinstance(listed, Unread) else [name_of(node) for node in listed if is_arbiter(node)]
-    known = (*(seat.name for seat in layout.seats), *layout.silent, *(host_named(cluster, name) for name in arbiters))
+    known = (
+        *(server.name for server in layout.servers),
+        *layout.silent,
+        *(host_named(cluster, name) for name in arbiters),
+    )
     nodes = _MEMBER.findall(file.text) if isinstance(file, HostFile) else []
     hosts = list(dict.fromkeys((first.name, *known)))
     return Members(

@@ -3,28 +3,30 @@
 from collections.abc import Iterator
 from shlex import join, quote
 
+from shiftwright.workflows.backup_control_plane.artifacts import EMBEDDED_DATA, SNAPSHOT, V2_DATA, archive_of
 from shiftwright.workflows.backup_control_plane.etcd import Member, Store, master_units
 from shiftwright.workflows.backup_control_plane.guide import Guide, Section, on
-from shiftwright.workflows.backup_control_plane.layout import ETCD_CONF, ETCDCTL, Seat
-from shiftwright.workflows.backup_control_plane.pieces import EMBEDDED_DATA, SNAPSHOT, V2_DATA, archive_of
+from shiftwright.workflows.backup_control_plane.layout import ETCD_CONF, ETCDCTL, ControlPlaneHost
 
 _PODS = "/etc/origin/node/pods"
 _DATA = {3: SNAPSHOT, 2: V2_DATA}
 
 
 def sections(guide: Guide, store: Store) -> Iterator[Section]:
-    layout, made = guide.contents.layout, {name for piece in guide.contents.pieces for name in piece.yields}
-    archives = {seat.name: archive_of(seat) for seat in layout.seats if archive_of(seat) in made}
+    layout, made = guide.contents.layout, {name for artifact in guide.contents.artifacts for name in artifact.yields}
+    archives = {server.name: archive_of(server) for server in layout.servers if archive_of(server) in made}
     files = {host: [archive] for host, archive in archives.items()}
     for member in store.members:
-        files.setdefault(member.seat.name, []).extend([_DATA[api] for api in store.apis] or [EMBEDDED_DATA])
-    yield guide.sending(files)
-    unpack = [on(host, f"tar -xpzf {guide.landing}/{name} -C /", _relabel("/etc")) for host, name in archives.items()]
+        files.setdefault(member.server.name, []).extend([_DATA[api] for api in store.apis] or [EMBEDDED_DATA])
+    yield guide.copy_section(files)
+    unpack = [
+        on(host, f"tar -xpzf {guide.remote_folder}/{name} -C /", _relabel("/etc")) for host, name in archives.items()
+    ]
     yield "Only where it is lost or damaged: put the configuration back", unpack
-    masters = {seat.name: _switches(guide, seat) for seat in layout.masters}
+    masters = {server.name: _switches(guide, server) for server in layout.masters}
     yield "Stop the masters", [on(host, *stop) for host, (stop, _) in masters.items()]
     if store.apis:
-        yield "Stop etcd", [on(member.seat.name, *_stop(member)) for member in store.members]
+        yield "Stop etcd", [on(member.server.name, *_stop(member)) for member in store.members]
     if not store.apis:
         yield "Put etcd's data back", [_embedded(guide, store.source)]
     for api in store.apis:
@@ -33,12 +35,12 @@ def sections(guide: Guide, store: Store) -> Iterator[Section]:
         yield heading, list((_from_snapshot if api == 3 else _from_v2)(guide, store))
     starts = [on(host, *start) for host, (_, start) in masters.items()]
     yield "Start the masters", [*starts, "Then check that the cluster is healthy, with `shiftwright diagnose`."]
-    yield guide.tidying(files)
+    yield guide.cleanup_section(files)
 
 
-def _switches(guide: Guide, seat: Seat) -> tuple[list[str], list[str]]:
+def _switches(guide: Guide, server: ControlPlaneHost) -> tuple[list[str], list[str]]:
     """The commands that stop a master, and those that start it."""
-    if units := master_units(guide.cluster, seat):
+    if units := master_units(guide.cluster, server):
         return [join(["systemctl", "stop", *reversed(units)])], [join(["systemctl", "start", *units])]
     manifests = ("apiserver.yaml", "controller.yaml")
     stop = [f"mkdir -p {_PODS}-stopped", f"mv {' '.join(f'{_PODS}/{one}' for one in manifests)} {_PODS}-stopped/"]
@@ -80,14 +82,14 @@ def _until_healthy(member: Member, api: int) -> str:
 
 def _from_snapshot(guide: Guide, store: Store) -> Iterator[str]:
     everyone = ",".join(f"{member.name}={member.peer_url}" for member in store.members)
-    if lacking := [member.seat.name for member in store.members if not member.seat.first(*ETCDCTL)]:
+    if lacking := [member.server.name for member in store.members if not member.server.first(*ETCDCTL)]:
         yield (
             f"This needs `etcdctl` outside the container, and there was none on {', '.join(lacking)}. "
             "Get it with `yum install etcd`, and leave that package's unit disabled."
         )
     for member in store.members:
         fresh = f"{member.data}/restored-{guide.stamp}"
-        words = [member.seat.first(*ETCDCTL) or "etcdctl", "snapshot", "restore", f"{guide.landing}/{SNAPSHOT}"]
+        words = [member.server.first(*ETCDCTL) or "etcdctl", "snapshot", "restore", f"{guide.remote_folder}/{SNAPSHOT}"]
         words += ["--data-dir", fresh, "--name", member.name, "--initial-cluster", everyone]
         words += [
             "--initial-cluster-token",
@@ -96,9 +98,9 @@ def _from_snapshot(guide: Guide, store: Store) -> Iterator[str]:
             member.peer_url,
         ]
         swap = [*_set_aside(member), f"mv {quote(fresh)}/member member", f"rmdir {quote(fresh)}"]
-        yield on(member.seat.name, f"ETCDCTL_API=3 {join(words)}", *swap, *_hand_over(member), _start(member))
+        yield on(member.server.name, f"ETCDCTL_API=3 {join(words)}", *swap, *_hand_over(member), _start(member))
     yield "Wait until etcd answers."
-    yield on(store.source.seat.name, _until_healthy(store.source, 3))
+    yield on(store.source.server.name, _until_healthy(store.source, 3))
 
 
 def _from_v2(guide: Guide, store: Store) -> Iterator[str]:
@@ -107,24 +109,24 @@ def _from_v2(guide: Guide, store: Store) -> Iterator[str]:
     The saved store has no members, so one host starts as a cluster of its own and the others join it.
     """
     first = store.source
-    unpack = [*_set_aside(first), f"tar -xzf {guide.landing}/{V2_DATA}", *_hand_over(first)]
+    unpack = [*_set_aside(first), f"tar -xzf {guide.remote_folder}/{V2_DATA}", *_hand_over(first)]
     force = [_setting("ETCD_FORCE_NEW_CLUSTER=true"), _start(first), _until_healthy(first, 2)]
     its_id = f"id=$({first.etcdctl(2, 'member', 'list')} | cut -d : -f 1)"
     relax = [f"sed -i /^ETCD_FORCE_NEW_CLUSTER=/d {ETCD_CONF}", *_stop(first), _start(first), _until_healthy(first, 2)]
     # It comes up with localhost as its peer address.
     update = first.etcdctl(2, "member", "update", "MEMBER_ID", first.peer_url)
     shown = "'\"$id\"'" if first.enter else '"$id"'
-    yield on(first.seat.name, *unpack, *force, *relax, its_id, update.replace("MEMBER_ID", shown))
+    yield on(first.server.name, *unpack, *force, *relax, its_id, update.replace("MEMBER_ID", shown))
     joined = [first]
     for member in (one for one in store.members if one is not first):
         joined.append(member)
         everyone = ",".join(f"{one.name}={one.peer_url}" for one in joined)
         joining = _setting(f"ETCD_INITIAL_CLUSTER={everyone}"), _setting("ETCD_INITIAL_CLUSTER_STATE=existing")
         yield on(
-            first.seat.name,
+            first.server.name,
             f"until {first.etcdctl(2, 'member', 'add', member.name, member.peer_url)}; do sleep 2; done",
         )
-        yield on(member.seat.name, *_set_aside(member), *joining, _start(member), _until_healthy(member, 2))
+        yield on(member.server.name, *_set_aside(member), *joining, _start(member), _until_healthy(member, 2))
 
 
 def _setting(line: str) -> str:
@@ -135,5 +137,5 @@ def _setting(line: str) -> str:
 def _embedded(guide: Guide, member: Member) -> str:
     data = quote(member.data)
     aside = f'{{ test ! -e {data} || mv {data} {data}".replaced-$(date +%s)"; }}'
-    unpack = f"tar -xpzf {guide.landing}/{EMBEDDED_DATA} -C {data}"
-    return on(member.seat.name, aside, f"mkdir -p {data}", unpack, _relabel(member.data))
+    unpack = f"tar -xpzf {guide.remote_folder}/{EMBEDDED_DATA} -C {data}"
+    return on(member.server.name, aside, f"mkdir -p {data}", unpack, _relabel(member.data))

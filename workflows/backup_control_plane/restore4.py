@@ -7,10 +7,16 @@ from shlex import quote
 from shiftwright.model.objects import dig
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.probes.files import ReadFile
+from shiftwright.workflows.backup_control_plane.artifacts import EXPORT_PROXY
 from shiftwright.workflows.backup_control_plane.guide import Guide, Section, on
-from shiftwright.workflows.backup_control_plane.layout import BACKUP_SCRIPTS, DISABLE_ETCD, KEEPALIVED, PROXY_ENV, Seat
+from shiftwright.workflows.backup_control_plane.layout import (
+    BACKUP_SCRIPTS,
+    DISABLE_ETCD,
+    KEEPALIVED,
+    PROXY_ENV,
+    ControlPlaneHost,
+)
 from shiftwright.workflows.backup_control_plane.members import Members, read_members
-from shiftwright.workflows.backup_control_plane.pieces import EXPORT_PROXY
 
 _MANIFESTS = "/etc/kubernetes/manifests"
 _STATIC_PODS = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler")
@@ -36,23 +42,23 @@ _GUARD = (
 
 
 def sections(guide: Guide, *, forced: bool) -> Iterator[Section]:
-    (piece,), layout = guide.contents.pieces, guide.contents.layout
-    seat = next(seat for seat in layout.masters if seat.name == piece.host)
-    members = read_members(guide.cluster, layout, seat)
+    (artifact,), layout = guide.contents.artifacts, guide.contents.layout
+    server = next(server for server in layout.masters if server.name == artifact.host)
+    members = read_members(guide.cluster, layout, server)
     hosts = f"Open an SSH session to {', '.join(members.hosts)} now. `oc debug` will not work later."
-    if BACKUP_SCRIPTS[0] not in seat.has:
+    if BACKUP_SCRIPTS[0] not in server.has:
         yield "Before you start", [_MANUAL, hosts]
-        yield from _before_4_4(guide, members.hosts, list(piece.yields))
+        yield from _before_4_4(guide, members.hosts, list(artifact.yields))
         return
     yield "Before you start", [_MANUAL, *([_FORCED] if forced else []), _KUBECONFIG, hosts, *_unknown_hosts(members)]
-    yield guide.sending({seat.name: list(piece.yields)})
+    yield guide.copy_section({server.name: list(artifact.yields)})
     if members.has_fencing:
-        yield from _with_fencing(guide, seat, members)
-    elif DISABLE_ETCD in seat.has:
-        yield from _from_4_18(guide, seat, members)
+        yield from _with_fencing(guide, server, members)
+    elif DISABLE_ETCD in server.has:
+        yield from _from_4_18(guide, server, members)
     else:
-        yield from _before_4_18(guide, seat, members)
-    yield guide.tidying([seat.name])
+        yield from _before_4_18(guide, server, members)
+    yield guide.cleanup_section([server.name])
 
 
 def _unknown_hosts(members: Members) -> Iterator[str]:
@@ -63,31 +69,31 @@ def _unknown_hosts(members: Members) -> Iterator[str]:
         )
 
 
-def _restore(guide: Guide, seat: Seat) -> Section:
-    command = f"{_RESTORE} {guide.landing}"
-    if PROXY_ENV in seat.has:
-        return "Restore", [on(seat.name, EXPORT_PROXY, command)]
+def _restore(guide: Guide, server: ControlPlaneHost) -> Section:
+    command = f"{_RESTORE} {guide.remote_folder}"
+    if PROXY_ENV in server.has:
+        return "Restore", [on(server.name, EXPORT_PROXY, command)]
     proxy = "Behind a cluster-wide proxy, export HTTP_PROXY, HTTPS_PROXY and NO_PROXY first."
-    return "Restore", [proxy, on(seat.name, command)]
+    return "Restore", [proxy, on(server.name, command)]
 
 
-def _from_4_18(guide: Guide, seat: Seat, members: Members) -> Iterator[Section]:
+def _from_4_18(guide: Guide, server: ControlPlaneHost, members: Members) -> Iterator[Section]:
     if members.is_single:
-        yield _restore(guide, seat)
+        yield _restore(guide, server)
         yield "Once the API answers, wait for the operators", [on(None, _WAIT)]
         return
     yield "Stop etcd", [on(host, DISABLE_ETCD) for host in members.hosts]
-    yield _restore(guide, seat)
+    yield _restore(guide, server)
     settle = on(None, _guard_off(), _WAIT, _guard_on(guide.cluster))
     yield "Once the API answers, let the operators rebuild the other members", [_GUARD, settle]
 
 
-def _with_fencing(guide: Guide, seat: Seat, members: Members) -> Iterator[Section]:
+def _with_fencing(guide: Guide, server: ControlPlaneHost, members: Members) -> Iterator[Section]:
     """The restore of a two-node cluster.
 
     The etcd operator installs scripts for Pacemaker under the usual names, but not in the first such releases.
     """
-    script = guide.cluster.read(ReadFile(seat.name, _RESTORE))
+    script = guide.cluster.read(ReadFile(server.name, _RESTORE))
     if not script or "pcs " not in script.text:
         why = (
             f"Pacemaker runs etcd on this two-node cluster, and this release's `{_RESTORE}` does not stop it. "
@@ -96,21 +102,21 @@ def _with_fencing(guide: Guide, seat: Seat, members: Members) -> Iterator[Sectio
         yield "Restore", [why]
         return
     yield "Stop etcd", [on(host, DISABLE_ETCD) for host in members.hosts]
-    yield _restore(guide, seat)
+    yield _restore(guide, server)
     leave = "Pacemaker manages the members of this two-node cluster. Do not change the etcd operator's quorum guard."
     yield "Once the API answers, wait for the operators", [leave, on(None, _WAIT)]
 
 
-def _before_4_18(guide: Guide, seat: Seat, members: Members) -> Iterator[Section]:
+def _before_4_18(guide: Guide, server: ControlPlaneHost, members: Members) -> Iterator[Section]:
     others, aside = members.hosts[1:], f"/var/lib/replaced-{guide.stamp}"
     if others:
         yield "Stop the other masters' control plane", [on(host, *_stop(aside)) for host in others]
-    yield _restore(guide, seat)
+    yield _restore(guide, server)
     yield "Restart the kubelets", [on(host, "systemctl restart kubelet.service") for host in members.hosts]
-    if has_virtual_ip := bool(others) and KEEPALIVED in seat.has:
-        why = f"This leaves the virtual IPs to {seat.name}. The other masters are Degraded until the file is back."
+    if has_virtual_ip := bool(others) and KEEPALIVED in server.has:
+        why = f"This leaves the virtual IPs to {server.name}. The other masters are Degraded until the file is back."
         moves = (on(host, f"mv {KEEPALIVED} {aside}/") for host in others)
-        yield f"Only if the API answers on {seat.name} but not at its virtual IP: stop keepalived", [why, *moves]
+        yield f"Only if the API answers on {server.name} but not at its virtual IP: stop keepalived", [why, *moves]
     between = (
         "Check the nodes' pending CSRs (`oc get csr`), and approve those that your own nodes sent. Later releases also "
         "have you restart the network's pods and replace the other masters' Machines here; the manual says whether "
@@ -131,8 +137,8 @@ def _before_4_18(guide: Guide, seat: Seat, members: Members) -> Iterator[Section
 
 
 def _before_4_4(guide: Guide, masters: list[str], files: list[str]) -> Iterator[Section]:
-    yield guide.sending(dict.fromkeys(masters, files))
-    source = guide.landing if len(files) > 1 else f"{guide.landing}/{files[0]}"
+    yield guide.copy_section(dict.fromkeys(masters, files))
+    source = guide.remote_folder if len(files) > 1 else f"{guide.remote_folder}/{files[0]}"
     members = (
         "Each master knows its own name and address. Join the lines that these print with commas, "
         "and set that as INITIAL_CLUSTER on every master."
@@ -141,7 +147,7 @@ def _before_4_4(guide: Guide, masters: list[str], files: list[str]) -> Iterator[
     yield "List the members", [members, *(on(host, own) for host in masters)]
     restore = f'/usr/local/bin/etcd-snapshot-restore.sh {source} "${{INITIAL_CLUSTER:?}}"'
     yield "Restore, on every master at about the same time", [on(host, "cd /home/core", restore) for host in masters]
-    yield guide.tidying(masters)
+    yield guide.cleanup_section(masters)
 
 
 def _stop(aside: str) -> list[str]:

@@ -21,7 +21,7 @@ from shiftwright.engine.workflow import Reached, Workflow
 from shiftwright.model.finding import Finding, Ref, Severity, declare
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, some
-from shiftwright.workflows.diagnose_daemonset.remedy import Remedy, outlook_after
+from shiftwright.workflows.diagnose_daemonset.fix_plan import FixPlan, forecast_after
 
 EFFECT = declare(
     "effect", "Which nodes get a pod from a DaemonSet's fix or its undo, and how many running pods restart."
@@ -55,10 +55,10 @@ def daemonsets(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Option
 
 def fixes(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Option]:
     if answers.get("daemonset"):
-        remedy = Remedy.of(cluster, answers["daemonset"])
-        for fix in remedy.offers:
+        fix_plan = FixPlan.of(cluster, answers["daemonset"])
+        for fix in fix_plan.offers:
             note = f"{fix.title}. Careful: {'; '.join(fix.risks)}" if fix.risks else fix.title
-            yield Option(fix.name, note, chosen=remedy.is_default(fix))
+            yield Option(fix.name, note, chosen=fix_plan.is_default(fix))
 
 
 class DiagnoseDaemonSet(Inputs):
@@ -87,9 +87,9 @@ def _about(given: DiagnoseDaemonSet) -> Ref:
 
 def causes(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Finding]:
     """Every node that should have the pod has it."""
-    remedy = Remedy.of(cluster, given.daemonset, given.fix)
-    report, steps = remedy.report, cluster.attempt(remedy.steps)
-    fixed = {fix.cause for fix in remedy.chosen} if isinstance(steps, list) and steps else set()
+    fix_plan = FixPlan.of(cluster, given.daemonset, given.fix)
+    report, steps = fix_plan.report, cluster.attempt(fix_plan.steps)
+    fixed = {fix.cause for fix in fix_plan.chosen} if isinstance(steps, list) and steps else set()
     for finding in report.findings:
         # A fault blocks only a plan that has nothing to do. One that stays is an error again when the run ends.
         if finding.severity is Severity.ERROR and fixed:
@@ -104,11 +104,11 @@ def causes(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Finding]:
 
 def choice(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Finding]:
     """The fixes are safe, or were chosen by name."""
-    remedy, subject = Remedy.of(cluster, given.daemonset, given.fix), given.daemonset
-    offered, found = {fix.name for fix in remedy.offers}, remedy.report.causes
+    fix_plan, subject = FixPlan.of(cluster, given.daemonset, given.fix), given.daemonset
+    offered, found = {fix.name for fix in fix_plan.offers}, fix_plan.report.causes
     for name in (name for name in given.fix if name not in offered):
         if name in found:
-            advice = next(obstacle.fix for obstacle in remedy.report.faults if obstacle.cause == name)
+            advice = next(obstacle.fix for obstacle in fix_plan.report.faults if obstacle.cause == name)
             yield Finding(
                 NO_FIX,
                 Severity.ERROR,
@@ -122,13 +122,13 @@ def choice(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Finding]:
             yield Finding(
                 NO_FIX, Severity.WARNING, subject, f"There is nothing to fix under {name}", others, about=_about(given)
             )
-    for fix in remedy.offers:
-        if fix.risks and fix in remedy.chosen:
+    for fix in fix_plan.offers:
+        if fix.risks and fix in fix_plan.chosen:
             yield Finding(
                 RISKY_FIX, Severity.WARNING, subject, f"Chosen by name: {fix.title}", fix.risks, about=_about(given)
             )
         elif fix.risks and fix.name in found:
-            names = ",".join(each.name for each in (*remedy.chosen, fix))
+            names = ",".join(each.name for each in (*fix_plan.chosen, fix))
             how = f"To apply it all the same, choose it by name: --set fix={names}"
             yield Finding(
                 RISKY_FIX, Severity.WARNING, subject, f"Not a default: {fix.title}", fix.risks, how, about=_about(given)
@@ -137,15 +137,15 @@ def choice(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Finding]:
 
 def effect(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Finding]:
     """The fixes take no running pod away."""
-    remedy, subject = Remedy.of(cluster, given.daemonset, given.fix), given.daemonset
-    if not remedy.chosen:
+    fix_plan, subject = FixPlan.of(cluster, given.daemonset, given.fix), given.daemonset
+    if not fix_plan.chosen:
         return
-    gaining, restarting, outlook = remedy.gaining, remedy.restarting, remedy.outlook
-    placed = remedy.report.nodes_that_are(Verdict.PLACED)
+    gaining, restarting, report_after = fix_plan.gaining, fix_plan.restarting, fix_plan.report_after
+    placed = fix_plan.report.nodes_that_are(Verdict.PLACED)
     no_node = "No further node" if placed else "No node"
     gain = f"{some(gaining)} will get a pod" if gaining else f"{no_node} will get a pod yet"
     summary = f"{gain}; the fix restarts {count(len(restarting), 'running pod')}"
-    evidence = [line for fix in remedy.chosen for line in fix.affects]
+    evidence = [line for fix in fix_plan.chosen for line in fix.affects]
     evidence += [f"restarted on {some(restarting)}"] if restarting else []
     yield Finding(
         EFFECT,
@@ -159,24 +159,24 @@ def effect(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Finding]:
     deselected = [
         node
         for node in placed
-        if outlook.nodes[node].verdict is Verdict.EXCLUDED and IMPOSED_LABELS & {*outlook.nodes[node].causes}
+        if report_after.nodes[node].verdict is Verdict.EXCLUDED and IMPOSED_LABELS & {*report_after.nodes[node].causes}
     ]
-    if lost := [obstacle for node in (*restarting, *deselected) for obstacle in outlook.nodes[node].obstacles]:
+    if lost := [obstacle for node in (*restarting, *deselected) for obstacle in report_after.nodes[node].obstacles]:
         summary = f"The fix would leave {some(dict.fromkeys(obstacle.node for obstacle in lost))} without a pod"
         why = tuple(dict.fromkeys(obstacle.rule for obstacle in lost))
         yield Finding(
             LOSES_PODS, Severity.ERROR, subject, summary, why, lost[0].fix, waivable=True, about=_about(given)
         )
-    known = {(obstacle.cause, obstacle.node) for obstacle in remedy.report.faults}
-    blocked = (o for o in outlook.faults if remedy.report.nodes[o.node].verdict is not Verdict.PLACED)
+    known = {(obstacle.cause, obstacle.node) for obstacle in fix_plan.report.faults}
+    blocked = (o for o in report_after.faults if fix_plan.report.nodes[o.node].verdict is not Verdict.PLACED)
     yield from grouped((o for o in blocked if (o.cause, o.node) not in known), subject, Severity.WARNING)
-    yield from (finding for finding in outlook.findings if finding.severity is Severity.UNKNOWN)
+    yield from (finding for finding in report_after.findings if finding.severity is Severity.UNKNOWN)
 
 
 def provider(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Finding]:
     """The fixes leave a managed service's own namespaces alone."""
     namespace, _ = split_name(given.daemonset)
-    if not _PROVIDERS_NAMESPACES.fullmatch(namespace) or not Remedy.of(cluster, given.daemonset, given.fix).chosen:
+    if not _PROVIDERS_NAMESPACES.fullmatch(namespace) or not FixPlan.of(cluster, given.daemonset, given.fix).chosen:
         return
     if isinstance(service := cluster.attempt(managed_service, cluster), str):
         summary = f"On {service}, namespace {namespace} is the provider's, who may refuse or revert a change"
@@ -187,7 +187,7 @@ def provider(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Finding]:
 
 
 def plan(given: DiagnoseDaemonSet, cluster: Snapshot) -> list[Step]:
-    return Remedy.of(cluster, given.daemonset, given.fix).steps()
+    return FixPlan.of(cluster, given.daemonset, given.fix).steps()
 
 
 def nothing_remains(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Finding]:
@@ -213,11 +213,13 @@ def undo(given: DiagnoseDaemonSet, cluster: Snapshot, reached: Sequence[Reached]
 
 def what_undo_costs(given: DiagnoseDaemonSet, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Finding]:
     """Undoing takes no running pod away."""
-    remedy = Remedy.of(cluster, given.daemonset)
-    placed = remedy.report.nodes_that_are(Verdict.PLACED)
+    fix_plan = FixPlan.of(cluster, given.daemonset)
+    placed = fix_plan.report.nodes_that_are(Verdict.PLACED)
     steps = undo(given, cluster, reached)
-    outlook = outlook_after(cluster, remedy.daemonset, steps, remedy.report.namespace_aware)
-    if lost := [obstacle for node in placed if node in outlook.nodes for obstacle in outlook.nodes[node].obstacles]:
+    report_after = forecast_after(cluster, fix_plan.daemonset, steps, fix_plan.report.namespace_aware)
+    if lost := [
+        obstacle for node in placed if node in report_after.nodes for obstacle in report_after.nodes[node].obstacles
+    ]:
         nodes = some(dict.fromkeys(obstacle.node for obstacle in lost))
         summary = f"The fault comes back: {nodes} will lose the pod, at once or when it is next replaced"
         yield Finding(

@@ -34,8 +34,8 @@ from shiftwright.text import some
 from shiftwright.workflows.infra_machineset import checks
 from shiftwright.workflows.infra_machineset.inputs import InfraMachineSet
 from shiftwright.workflows.infra_machineset.manifests import POOL, POOL_MANIFEST, as_written
-from shiftwright.workflows.infra_machineset.sites import Site, sites_of
 from shiftwright.workflows.infra_machineset.workers import can_be_cloned
+from shiftwright.workflows.infra_machineset.zone_plans import ZonePlan, zone_plans
 
 POOL_IN_USE = declare(
     "pool-in-use", "The MachineConfigPool that an undo would delete holds other nodes too. It blocks, waivably."
@@ -61,22 +61,22 @@ def why_not_applicable(cluster: Snapshot) -> str | None:
 
 
 def plan(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Step]:
-    sites = sites_of(given, cluster)
+    plans = zone_plans(given, cluster)
     if given.save_to:
-        yield from _saving(sites, Path(os.path.expanduser(given.save_to)).absolute(), given.pool)  # noqa: PTH111
+        yield from _saving(plans, Path(os.path.expanduser(given.save_to)).absolute(), given.pool)  # noqa: PTH111
         return
     makes_pool = given.pool and cluster.get(POOL) is None
     if makes_pool:
         yield Step(title="Create the MachineConfigPool infra", do=Create(create=POOL, manifest=POOL_MANIFEST))
-    for site in sites:
-        if site.manifest and not site.existing:
-            name = name_of(site.manifest)
+    for zone_plan in plans:
+        if zone_plan.manifest and not zone_plan.existing:
+            name = name_of(zone_plan.manifest)
             yield Step(
-                title=f"Create {name}" + (f" in zone {site.zone}" if site.zone else ""),
-                note=f"A clone of {name_of(site.source)}.",
-                do=Clone(clone=as_written(site.source), create=set_address(name), manifest=site.manifest),
+                title=f"Create {name}" + (f" in zone {zone_plan.zone}" if zone_plan.zone else ""),
+                note=f"A clone of {name_of(zone_plan.source)}.",
+                do=Clone(clone=as_written(zone_plan.source), create=set_address(name), manifest=zone_plan.manifest),
             )
-    sets = filter(None, (site.existing or site.manifest for site in sites))
+    sets = filter(None, (zone_plan.existing or zone_plan.manifest for zone_plan in plans))
     ready = tuple(
         MachinesReady(machines_ready=name_of(one), count=replicas_of(one), pool="infra" if makes_pool else None)
         for one in sets
@@ -86,17 +86,17 @@ def plan(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Step]:
         yield Step(title="Wait for the infra nodes", until=ready, timeout=_AN_HOUR, watch=MACHINES)
 
 
-def _saving(sites: list[Site], folder: Path, pool: bool) -> Iterator[Step]:
+def _saving(plans: list[ZonePlan], folder: Path, pool: bool) -> Iterator[Step]:
     if pool:
         path = folder / "machineconfigpool-infra.yaml"
         yield Step(title=f"Save {path.name}", do=SaveManifest(save_manifest=path, manifest=POOL_MANIFEST))
-    for site in sites:
-        if site.manifest:
-            path = folder / f"{name_of(site.manifest)}.yaml"
+    for zone_plan in plans:
+        if zone_plan.manifest:
+            path = folder / f"{name_of(zone_plan.manifest)}.yaml"
             yield Step(
                 title=f"Save {path.name}",
-                note=f"A clone of {name_of(site.source)}. It is not applied.",
-                do=SaveManifest(save_manifest=path, manifest=site.manifest, like=as_written(site.source)),
+                note=f"A clone of {name_of(zone_plan.source)}. It is not applied.",
+                do=SaveManifest(save_manifest=path, manifest=zone_plan.manifest, like=as_written(zone_plan.source)),
             )
 
 

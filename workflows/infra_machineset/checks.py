@@ -37,7 +37,7 @@ from shiftwright.workflows.ids import SOURCE_UNPROVEN
 from shiftwright.workflows.infra_machineset.ids import INSTANCE_TYPE
 from shiftwright.workflows.infra_machineset.inputs import InfraMachineSet
 from shiftwright.workflows.infra_machineset.manifests import LONGEST_NAME, POOL
-from shiftwright.workflows.infra_machineset.sites import Site, sites_of
+from shiftwright.workflows.infra_machineset.zone_plans import ZonePlan, zone_plans
 
 FEW_INFRA_NODES = declare("few-infra-nodes", "There will be fewer than three infra nodes.")
 INFRA_EXISTS = declare(
@@ -69,43 +69,43 @@ _ANY_WORKER = {"kubernetes.io/os": "linux", "beta.kubernetes.io/os": "linux", "n
 def zones_exist(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Finding]:
     """The zones exist, and a worker set can be carried to each"""
     nodes = cluster.attempt(cluster.all, "nodes")
-    for site in sites_of(given, cluster):
-        spec, source = provider_spec(site.source), name_of(site.source)
+    for plan in zone_plans(given, cluster):
+        spec, source = provider_spec(plan.source), name_of(plan.source)
         zones = zones_around(cluster, spec, () if isinstance(nodes, Unread) else nodes)
-        if unknown := zones.unknown(site.zone, site.zone):
+        if unknown := zones.unknown(plan.zone, plan.zone):
             yield unknown
-        elif site.zone != zone_of(cluster, spec) and site.zone not in zones.proven and not site.existing:
-            summary = f"Zone {site.zone} is unverified: no node of this cluster runs there"
+        elif plan.zone != zone_of(cluster, spec) and plan.zone not in zones.proven and not plan.existing:
+            summary = f"Zone {plan.zone} is unverified: no node of this cluster runs there"
             evidence = (f"Nodes run in: {', '.join(sorted(zones.proven)) or 'no known zone'}",)
             fix = f"Check with {zones.provider.name} that it exists for your account, and offers this machine type."
-            yield Finding(ZONE_UNVERIFIED, Severity.WARNING, site.zone, summary, evidence, fix)
-        if site.manifest is None and not site.existing and not unknown:
+            yield Finding(ZONE_UNVERIFIED, Severity.WARNING, plan.zone, summary, evidence, fix)
+        if plan.manifest is None and not plan.existing and not unknown:
             bound = ", ".join(zones.provider.with_zone) or "the placement"
             summary = (
-                f"{source} is not in {site.zone}, and on {zones.provider.name} these change with the zone: {bound}"
+                f"{source} is not in {plan.zone}, and on {zones.provider.name} these change with the zone: {bound}"
             )
             evidence = ("Their values differ from one installation to the next, and cannot be computed.",)
-            fix = f"Clone a worker set that is in {site.zone}: leave out source=, or create one there first."
-            yield Finding(ZONE_NO_SOURCE, Severity.ERROR, site.zone, summary, evidence, fix)
+            fix = f"Clone a worker set that is in {plan.zone}: leave out source=, or create one there first."
+            yield Finding(ZONE_NO_SOURCE, Severity.ERROR, plan.zone, summary, evidence, fix)
 
 
 def sources_work(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Finding]:
     """The worker sets can be cloned"""
-    for site, manifest in _new(given, cluster):
-        name, spec, about = name_of(site.source), provider_spec(manifest), Ref.of("MachineSet", site.source)
+    for plan, manifest in _new(given, cluster):
+        name, spec, about = name_of(plan.source), provider_spec(manifest), Ref.of("MachineSet", plan.source)
         if CLUSTER_LABEL not in labels_of(template_of(manifest)):
             summary = f"The template of {name} lacks the label {CLUSTER_LABEL}, so its Machines are ignored"
             yield Finding(
                 MACHINE_INVALID, Severity.ERROR, name, summary, fix="Correct it, or name another source=", about=about
             )
-        if not ready_of(site.source):
-            gap = firewall_gap(MachineIndex(cluster), site.source)
+        if not ready_of(plan.source):
+            gap = firewall_gap(MachineIndex(cluster), plan.source)
             summary = f"{name} has no ready Machine, so nothing proves that its settings work"
-            fix = "See why with: shiftwright diagnose machines" if replicas_of(site.source) else None
+            fix = "See why with: shiftwright diagnose machines" if replicas_of(plan.source) else None
             yield Finding(
                 SOURCE_UNPROVEN, Severity.WARNING, name, summary, gap.evidence if gap else (), fix, about=about
             )
-        extras = [*node_labels(site.source), *map(taint_text, node_taints(site.source))]
+        extras = [*node_labels(plan.source), *map(taint_text, node_taints(plan.source))]
         for finding_id, settings, consequence in (
             (INHERITS_SPOT, spot_settings(spec), "spot instances, which the cloud may take away at any time"),
             (INHERITS_GPU, gpu_settings(spec), "GPUs, which infra components do not use"),
@@ -122,10 +122,10 @@ def sources_work(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Finding]
 
 def names_are_free(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Finding]:
     """The names are free, and short enough"""
-    for site, manifest in _new(given, cluster):
+    for plan, manifest in _new(given, cluster):
         name, spec, labels = name_of(manifest), provider_spec(manifest), labels_of(template_of(manifest))
-        if name != site.name:
-            summary = f"{site.name} is longer than {LONGEST_NAME} characters, so the set is called {name}"
+        if name != plan.name:
+            summary = f"{plan.name} is longer than {LONGEST_NAME} characters, so the set is called {name}"
             yield Finding(NAME_TOO_LONG, Severity.WARNING, name, summary)
         ip_name = f"{labels.get(CLUSTER_LABEL)}-{name}-xxxxx"
         if provider_of(spec) is AZURE and spec.get("publicIP") and len(ip_name) > _LONGEST_IP_NAME:
@@ -141,12 +141,12 @@ def names_are_free(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Findin
 
 def enough_nodes(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Finding]:
     """No zone gets a second infra set, and the nodes will be enough"""
-    sites = sites_of(given, cluster)
-    for site in sites:
-        if site.existing:
-            yield replace(_already_there(given, site, site.existing), about=Ref.of("MachineSet", site.existing))
+    plans = zone_plans(given, cluster)
+    for plan in plans:
+        if plan.existing:
+            yield replace(_already_there(given, plan, plan.existing), about=Ref.of("MachineSet", plan.existing))
     present = sum(INFRA in labels_of(node) for node in cluster.all("nodes"))
-    promised = sum(replicas_of(site.existing) for site in sites if site.existing)
+    promised = sum(replicas_of(plan.existing) for plan in plans if plan.existing)
     total = max(present, promised) + (0 if given.save_to and present else given.replicas * len(_new(given, cluster)))
     if total < 3:
         evidence = ("The registry, the router and monitoring each need 2 nodes; Elasticsearch needs 3.",)
@@ -158,8 +158,8 @@ def machine_api_works(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Fin
     """The Machine API is healthy, and has what the sets need"""
     if not given.save_to:
         yield from controller_health(cluster)
-    for site, _ in (new := _new(given, cluster)):
-        yield from findings_of(prerequisites, cluster, site.source, given.replicas * len(new))
+    for plan, _ in (new := _new(given, cluster)):
+        yield from findings_of(prerequisites, cluster, plan.source, given.replicas * len(new))
 
 
 def daemons_follow(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Finding]:
@@ -196,8 +196,8 @@ def pool_is_possible(given: InfraMachineSet, cluster: Snapshot) -> Iterator[Find
             yield Finding(POOL_OVERLAP, Severity.ERROR, str(POOL), summary, fix="Name a plainer set with source=")
 
 
-def _new(given: InfraMachineSet, cluster: Snapshot) -> list[tuple[Site, Obj]]:
-    return [(site, site.manifest) for site in sites_of(given, cluster) if site.manifest and not site.existing]
+def _new(given: InfraMachineSet, cluster: Snapshot) -> list[tuple[ZonePlan, Obj]]:
+    return [(plan, plan.manifest) for plan in zone_plans(given, cluster) if plan.manifest and not plan.existing]
 
 
 def _unproven_size(cluster: Snapshot, spec: Obj) -> Iterator[Finding]:
@@ -209,10 +209,10 @@ def _unproven_size(cluster: Snapshot, spec: Obj) -> Iterator[Finding]:
         yield Finding(INSTANCE_TYPE, Severity.WARNING, size, summary, fix=fix)
 
 
-def _already_there(given: InfraMachineSet, site: Site, existing: Obj) -> Finding:
+def _already_there(given: InfraMachineSet, plan: ZonePlan, existing: Obj) -> Finding:
     name, spec = name_of(existing), provider_spec(existing)
     is_tainted = any(taint.get("key") == INFRA for taint in node_taints(existing))
-    summary = f"{site.zone or 'The cluster'} has the infra set {name} already"
+    summary = f"{plan.zone or 'The cluster'} has the infra set {name} already"
     if (lacking := given.replicas - replicas_of(existing)) > 0:
         short = Finding(INFRA_EXISTS, Severity.ERROR, name, f"{summary}, with too few replicas")
         return short.offering("Grow it", Remedy.of("add-node", machineset=name, count=lacking))
@@ -231,11 +231,11 @@ def _already_there(given: InfraMachineSet, site: Site, existing: Obj) -> Finding
 def _future_nodes(given: InfraMachineSet, cluster: Snapshot) -> list[Obj]:
     """What each new set's nodes will look like, going by a node of its source."""
     nodes = []
-    for site, manifest in _new(given, cluster):
-        linked = next(filter(None, map(node_name, members(site.source, cluster.all(MACHINES)))), None)
+    for plan, manifest in _new(given, cluster):
+        linked = next(filter(None, map(node_name, members(plan.source, cluster.all(MACHINES)))), None)
         sibling = cluster.get(Address("nodes", name=linked)) if linked else None
         labels = _ANY_WORKER | (_automatic_labels(sibling) if sibling else {}) | node_labels(manifest)
-        nodes.append({"metadata": {"name": site.name, "labels": labels}, "spec": {"taints": node_taints(manifest)}})
+        nodes.append({"metadata": {"name": plan.name, "labels": labels}, "spec": {"taints": node_taints(manifest)}})
     return nodes
 
 

@@ -20,7 +20,7 @@ _USUAL_ZONES = 3
 
 
 def worker_sets(cluster: Snapshot) -> list[Obj]:
-    return sorted((s for s in cluster.all(SETS) if role_of(s) == "worker" and not is_unfit(s)), key=_rank)
+    return sorted((s for s in cluster.all(SETS) if role_of(s) == "worker" and not is_excluded(s)), key=_rank)
 
 
 def infra_sets(cluster: Snapshot) -> list[Obj]:
@@ -28,10 +28,10 @@ def infra_sets(cluster: Snapshot) -> list[Obj]:
 
 
 def can_be_cloned(machineset: Obj) -> bool:
-    return role_of(machineset) not in ("infra", "master") and not is_unfit(machineset)
+    return role_of(machineset) not in ("infra", "master") and not is_excluded(machineset)
 
 
-def is_unfit(machineset: Obj) -> bool:
+def is_excluded(machineset: Obj) -> bool:
     is_windows = labels_of(template_of(machineset)).get("machine.openshift.io/os-id") == "Windows"
     return is_windows or is_deleting(machineset) or not provider_spec(machineset)
 

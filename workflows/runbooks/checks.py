@@ -22,10 +22,10 @@ from shiftwright.model.ids import NO_HOSTS, NOT_SERVED
 from shiftwright.model.objects import condition, holds, moment
 from shiftwright.model.snapshot import Snapshot, findings_of
 from shiftwright.workflows.runbooks import model
-from shiftwright.workflows.runbooks.filling import Filling
 from shiftwright.workflows.runbooks.inputs import values_of
 from shiftwright.workflows.runbooks.nested import Nested
-from shiftwright.workflows.runbooks.steps import Translation, chosen
+from shiftwright.workflows.runbooks.steps import StepBuilder, chosen
+from shiftwright.workflows.runbooks.substitution import Substitution
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ def _removed_by(step: model.Step) -> list[str]:
 def _of_removals(runbook: model.Runbook) -> Check[Inputs]:
     def resources_are_served(given: Inputs, cluster: Snapshot) -> Iterator[Finding]:
         """The cluster knows the kinds of object that have to go"""
-        filled = Filling(values_of(given), cluster)
+        filled = Substitution(values_of(given), cluster)
         addresses = [filled.address(text) for step in chosen(runbook, filled.given) for text in _removed_by(step)]
         for resource in dict.fromkeys(address.resource for address in addresses):
             if not cluster.serves(resource):
@@ -101,7 +101,7 @@ def _of_removals(runbook: model.Runbook) -> Check[Inputs]:
 
 def _bound(check: model.Check) -> Check[Inputs]:
     def bound(given: Inputs, cluster: Snapshot) -> Iterator[Finding]:
-        target = [_target(check, Filling(values_of(given), cluster))] if check.target else []
+        target = [_target(check, Substitution(values_of(given), cluster))] if check.target else []
         for finding in findings_of(CHECKS[check.check].rule, cluster, *target):
             if finding.severity is Severity.ERROR and not check.blocks:
                 yield replace(finding, severity=Severity.WARNING)
@@ -112,7 +112,7 @@ def _bound(check: model.Check) -> Check[Inputs]:
     return bound
 
 
-def _target(check: model.Check, filled: Filling) -> str:
+def _target(check: model.Check, filled: Substitution) -> str:
     assert check.target
     return filled.text(check.target) if check.check == "daemonset" else filled.name(check.target)
 
@@ -121,7 +121,7 @@ def _of_workflows(runbook: model.Runbook, find: Find) -> Check[Inputs]:
     def workflows_can_run(given: Inputs, cluster: Snapshot) -> Iterator[Finding]:
         """The workflows among the steps can run"""
         values = values_of(given)
-        translation = Translation(values, cluster, find)
+        translation = StepBuilder(values, cluster, find)
         with suppress(Problem):  # the plan reports it
             list(translation.steps(runbook))
         for number, (step, before) in enumerate(zip(chosen(runbook, values), translation.before, strict=False)):

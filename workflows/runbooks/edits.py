@@ -8,16 +8,16 @@ from shiftwright.diagnosis.units.traced import spelt, words_of
 from shiftwright.model.finding import Finding, Problem, Severity, declare
 from shiftwright.probes.files import ReadFile
 from shiftwright.workflows.runbooks import model
-from shiftwright.workflows.runbooks.filling import Filling
+from shiftwright.workflows.runbooks.substitution import Substitution
 
 EDIT_DOES_NOT_FIT = declare("edit-does-not-fit", "A file on a host is not as a runbook's `edit` expects.")
 
 
-def edited(edit: model.Edit, host: str, path: str, filled: Filling) -> bytes:
+def edited(edit: model.Edit, host: str, path: str, filled: Substitution) -> bytes:
     file = filled.cluster.read(ReadFile(host, path))
     editor = Editor(file.text if file else "", f"{path} on {host}")
     if file is None:
-        raise editor.unfit(f"{editor.subject} does not exist")
+        raise editor.does_not_fit(f"{editor.subject} does not exist")
     for old, new in edit.replace.items():
         editor.replace(filled.in_file(old), filled.in_file(new))
     variable = filled.name(edit.variable)
@@ -27,7 +27,7 @@ def edited(edit: model.Edit, host: str, path: str, filled: Filling) -> bytes:
         settings = {name: value for name, value in settings.items() if editor.has(name)}
         flags = {flag: value for flag, value in flags.items() if editor.has_flag(variable, flag)}
         if not settings and not flags:
-            raise editor.unfit(f"{editor.subject} sets none of: {', '.join(wanted)}")
+            raise editor.does_not_fit(f"{editor.subject} sets none of: {', '.join(wanted)}")
     for name, value in settings.items():
         editor.set(name, value)
     for flag, value in flags.items():
@@ -45,7 +45,9 @@ class Editor:
         if new and new in self.text and (not found or old in new):
             return
         if found != 1:
-            raise self.unfit(f"The text to replace occurs {found} times in {self.subject}, and has to occur once")
+            raise self.does_not_fit(
+                f"The text to replace occurs {found} times in {self.subject}, and has to occur once"
+            )
         self.text = self.text.replace(old, new)
 
     def has(self, name: str) -> bool:
@@ -81,7 +83,7 @@ class Editor:
         wanted = self._values() | {variable: before[:first] + new + before[last:]}
         self._take(wanted, self.text[:start] + new + self.text[end:])
 
-    def unfit(self, summary: str) -> Problem:
+    def does_not_fit(self, summary: str) -> Problem:
         fix = "Look at the file: it is not as the runbook expects."
         return Problem(Finding(EDIT_DOES_NOT_FIT, Severity.ERROR, self.subject, summary, fix=fix))
 
@@ -91,7 +93,9 @@ class Editor:
             if _values(draft) == wanted:
                 self.text = draft
                 return
-        raise self.unfit(f"The quoting in {self.subject} does not allow this edit without changing something else")
+        raise self.does_not_fit(
+            f"The quoting in {self.subject} does not allow this edit without changing something else"
+        )
 
     def _with_line(self, line: str) -> str:
         end = "\r\n" if "\r\n" in self.text else "\n"

@@ -17,8 +17,8 @@ from shiftwright.workflows.runbooks.checks import CHECKS, bound_checks
 from shiftwright.workflows.runbooks.inputs import input_mistakes, inputs_model, values_of
 from shiftwright.workflows.runbooks.placeholders import fill, names_in, uses
 from shiftwright.workflows.runbooks.source import BadRunbook, Source, Where, read_source
-from shiftwright.workflows.runbooks.steps import Translation
-from shiftwright.workflows.runbooks.wording import mistakes_in, near_miss
+from shiftwright.workflows.runbooks.steps import StepBuilder
+from shiftwright.workflows.runbooks.validation_errors import mistakes_in, near_miss
 
 _ADDRESS_KEYS = ("patch", "create", "delete", "rolled_out", "pods_of", "gone", "shows", "has_condition")
 _MAY_BE_LISTS = ("delete", "gone")
@@ -33,7 +33,7 @@ def load_runbook(path: Path, find: Find, built_in: Sequence[str]) -> Workflow[An
     if mistakes:
         raise BadRunbook(mistakes)
 
-    def unfit(cluster: Snapshot) -> str | None:
+    def why_not_applicable(cluster: Snapshot) -> str | None:
         wanted = {3: Flavour.OPENSHIFT3, 4: Flavour.OPENSHIFT4}.get(runbook.openshift or 0)
         if wanted and cluster.platform.flavour is not wanted:
             return f"{runbook.id} is for {wanted}, and this is {cluster.platform}"
@@ -43,9 +43,9 @@ def load_runbook(path: Path, find: Find, built_in: Sequence[str]) -> Workflow[An
         runbook.id,
         runbook.title or runbook.id,
         inputs_model(runbook),
-        lambda given, cluster: Translation(values_of(given), cluster, find).steps(runbook),
+        lambda given, cluster: StepBuilder(values_of(given), cluster, find).steps(runbook),
         checks=bound_checks(runbook, find),
-        why_not_applicable=unfit,
+        why_not_applicable=why_not_applicable,
         needs_api=runbook.openshift == 4 or any(map(_needs_api, runbook.steps)),
         runbook=str(path.absolute()),
     )

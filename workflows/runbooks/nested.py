@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from shiftwright.diagnosis.ids import NOT_APPLICABLE
-from shiftwright.engine.changes.parts import RunWorkflow
+from shiftwright.engine.changes.run_workflow import RunWorkflow
 from shiftwright.engine.plan import Checked, PlannedStep
 from shiftwright.engine.planner import preview_steps
 from shiftwright.engine.workflow import Find

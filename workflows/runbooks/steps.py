@@ -19,9 +19,9 @@ from shiftwright.model.snapshot import Snapshot
 from shiftwright.probes.files import ReadFile
 from shiftwright.workflows.runbooks import model
 from shiftwright.workflows.runbooks.edits import edited
-from shiftwright.workflows.runbooks.filling import Filling
 from shiftwright.workflows.runbooks.nested import Nested
 from shiftwright.workflows.runbooks.placeholders import Given
+from shiftwright.workflows.runbooks.substitution import Substitution
 from shiftwright.workflows.runbooks.waits import condition_of, rebooted
 from shiftwright.workflows.shared.units.steps import drain_steps, restart_step, uncordon_steps
 
@@ -30,14 +30,14 @@ def chosen(runbook: model.Runbook, given: Given) -> list[model.Step]:
     return [step for step in runbook.steps if step.when is None or given[step.when]]
 
 
-class Translation:
+class StepBuilder:
     """Turns a runbook's steps into the engine's.
 
     Each step is worked out on the cluster as the steps before it would leave it.
     """
 
     def __init__(self, given: Given, cluster: Snapshot, find: Find) -> None:
-        self.at_first, self.filled, self.find = cluster, Filling(given, cluster), find
+        self.at_first, self.filled, self.find = cluster, Substitution(given, cluster), find
         self.before: list[Snapshot] = []  # the cluster ahead of each of the runbook's steps so far
         self.drained: set[str] = set()
         self.edited_hosts: set[str] = set()
@@ -48,7 +48,7 @@ class Translation:
             for step in self._steps(written, number):
                 yield step
                 if step.do:
-                    self.filled = Filling(self.filled.given, step.do.simulate(self.filled.cluster))
+                    self.filled = Substitution(self.filled.given, step.do.simulate(self.filled.cluster))
 
     def _steps(self, written: model.Step, number: int) -> Iterator[Step]:
         """The steps for one step of the runbook. Its title, instructions and conditions go with the last."""

@@ -10,10 +10,10 @@ from shiftwright.engine.conditions.units import UnitUp
 from shiftwright.model.address import Address
 from shiftwright.model.objects import dig
 from shiftwright.workflows.runbooks import model
-from shiftwright.workflows.runbooks.filling import Filling
+from shiftwright.workflows.runbooks.substitution import Substitution
 
 
-def condition_of(wait: model.Wait, filled: Filling) -> Condition:
+def condition_of(wait: model.Wait, filled: Substitution) -> Condition:
     match wait:
         case model.RolledOut():
             workload = filled.address(wait.rolled_out)
@@ -38,5 +38,5 @@ def condition_of(wait: model.Wait, filled: Filling) -> Condition:
     assert_never(wait)
 
 
-def rebooted(node: str, filled: Filling) -> Rebooted:
+def rebooted(node: str, filled: Substitution) -> Rebooted:
     return Rebooted(rebooted=node, boot=boot_of(filled.cluster.one(Address("nodes", name=node))))

@@ -83,7 +83,7 @@ class PlaybooksIn(Lookup[Playbooks]):
 
 
 @dataclass(frozen=True)
-class Refereed(Lookup[Mapping[str, frozenset[str]] | None]):
+class AnsibleListing(Lookup[Mapping[str, frozenset[str]] | None]):
     """Each group's hosts, as `ansible-inventory` reads these files. None when it rejects them."""
 
     program: Path

@@ -84,7 +84,7 @@ def why_unwritable(path: Path) -> str | None:
 
 
 def replace_file(gate: Gate, path: Path, content: bytes, *, in_folder: bool) -> Path:
-    """Replace the file in one step, after a backup, whose path is returned. Links to it, its mode and its owner stay."""
+    """Back the file up and replace it in one step. Returns the backup. Links to it, its mode and its owner stay."""
     gate.permit(LocalRequest("change", f"editing {path}"))
     real = path.resolve()
     # With openshift-ansible's own ansible.cfg, a folder's files that end in a tilde are read. Hidden ones never are.

@@ -12,12 +12,12 @@ from pathlib import Path
 from shiftwright.cluster.ansible.environment import ansible_environment
 from shiftwright.cluster.gate import Gate, LocalRequest, Refused
 from shiftwright.inventory.assembly import assemble
+from shiftwright.inventory.declarations import Declarations
 from shiftwright.inventory.document import Document
 from shiftwright.inventory.findings import found, warning
 from shiftwright.inventory.formats import YAML_SUFFIXES, encoding_faults, is_dynamic, read_listing, read_static
 from shiftwright.inventory.ids import INVENTORY_SYNTAX, INVENTORY_UNREAD
 from shiftwright.inventory.model import Inventory, Place, Setting
-from shiftwright.inventory.outline import Outline
 from shiftwright.inventory.precedence import VarsFiles
 from shiftwright.inventory.yaml_files import read_variables
 from shiftwright.model.finding import BadInput, Finding, Problem, Severity
@@ -34,35 +34,35 @@ def load_inventory(path: Path, gate: Gate = _READ_ONLY, drafts: Mapping[Path, by
 
     `drafts` are contents to assume for some of its files, by absolute path.
     """
-    outline, failures, drafts = Outline(), list[Finding](), drafts or {}
+    declared, failures, drafts = Declarations(), list[Finding](), drafts or {}
     is_folder = _is_folder(path)
     for file in _walk(path, _is_source, failures) if is_folder else [path]:
         try:
-            _read_source(file, outline, gate, drafts)
+            _read_source(file, declared, gate, drafts)
         except Problem as problem:
             failures.append(problem.finding)
         if is_folder and file.suffix == ".ini":
             summary = "Ansible before 2.19 skips a file in a folder if its name ends in .ini"
-            outline.findings.append(warning(INVENTORY_SYNTAX, Place(str(file)), summary, "Drop .ini from the name."))
-    if failures and not outline.hosts:
+            declared.findings.append(warning(INVENTORY_SYNTAX, Place(str(file)), summary, "Drop .ini from the name."))
+    if failures and not declared.hosts:
         first = failures[0]
         raise BadInput(first.subject, first.summary, first.fix, first.evidence)
-    outline.findings.extend(failures)
+    declared.findings.extend(failures)
     if failures:
-        outline.has_every_host = outline.has_every_variable = False
+        declared.has_every_host = declared.has_every_variable = False
     folder = path if is_folder else path.parent
     group_vars, host_vars = folder / "group_vars", folder / "host_vars"
     # Every name in group_vars is looked at, so that a misspelled one is noticed.
     unused = {
         name: VarsFiles(Place(str(entry)))
         for entry in (_entries(group_vars, []) if _is_folder(group_vars) else ())
-        if (name := entry.stem) not in outline.groups and entry.suffix in YAML_SUFFIXES
+        if (name := entry.stem) not in declared.groups and entry.suffix in YAML_SUFFIXES
     }
     return assemble(
         path,
-        outline,
-        unused | _vars_folder(group_vars, list(outline.groups), outline.findings, drafts),
-        _vars_folder(host_vars, list(outline.hosts), outline.findings, drafts),
+        declared,
+        unused | _vars_folder(group_vars, list(declared.groups), declared.findings, drafts),
+        _vars_folder(host_vars, list(declared.hosts), declared.findings, drafts),
     )
 
 
@@ -89,10 +89,10 @@ def _drafted(file: Path, drafts: Mapping[Path, bytes]) -> Document:
     return read_document(file) if draft is None else Document.parse(str(file), draft)
 
 
-def _read_source(file: Path, outline: Outline, gate: Gate, drafts: Mapping[Path, bytes]) -> None:
+def _read_source(file: Path, declared: Declarations, gate: Gate, drafts: Mapping[Path, bytes]) -> None:
     document = _drafted(file, drafts)
     if not is_dynamic(document, os.access(file, os.X_OK)):
-        read_static(document, outline)
+        read_static(document, declared)
         return
     command = ["ansible-inventory", f"--inventory={file.absolute()}", "--list"]
     save = f"{shlex.join(command)} --yaml > inventory.yml"
@@ -107,7 +107,7 @@ def _read_source(file: Path, outline: Outline, gate: Gate, drafts: Mapping[Path,
             start_new_session=True,  # with no terminal, it cannot stop to ask for a vault password
             env=ansible_environment() | {"ANSIBLE_INVENTORY_UNPARSED_FAILED": "true"},
         )
-        read_listing(str(file), json.loads(listed.stdout), outline)
+        read_listing(str(file), json.loads(listed.stdout), declared)
     except Refused:
         summary = "This is a dynamic inventory, and read-only mode runs no program that could change something"
         raise _unread(file, summary, f"Save what it lists, and name that file instead: {save}") from None

@@ -11,7 +11,7 @@ from msgspec import Struct, field
 from shiftwright.cluster.api.discovery import Discovery, Served
 from shiftwright.cluster.api.etcd_check import EtcdCheck
 from shiftwright.cluster.api.explain import not_an_api
-from shiftwright.cluster.api.failures import ApiFailure, Forbidden, Gone, NotFound, Rejected
+from shiftwright.cluster.api.failures import ApiFailure, Forbidden, NotFound, Rejected, ResourceExpired
 from shiftwright.cluster.api.flavour import detect_flavour
 from shiftwright.cluster.api.lines import batches_of_lines
 from shiftwright.cluster.api.login.kubeconfig import Target
@@ -86,7 +86,7 @@ class Kube:
             return []
         try:
             return await (self._listed if address.name is None else self._named)(served, address)
-        except Gone:  # the list was compacted away between two pages
+        except ResourceExpired:  # the list was compacted away between two pages
             return await self._listed(served, address)
         except NotFound as failure:
             if failure.names_an_object:
@@ -101,7 +101,7 @@ class Kube:
         query = filters_of(address) | {"limit": str(PAGE_SIZE)}
         while True:
             request = ApiRequest("GET", served.path(address.collection), query)
-            content = await self.transport.fetch(request, str(address), patience=LIST)
+            content = await self.transport.fetch(request, str(address), read_timeout=LIST)
             page = self.transport.decoded(request, content, Page[item])  # type: ignore[valid-type]
             del content
             yield page
@@ -113,7 +113,7 @@ class Kube:
 
     async def create(self, address: Address, obj: Obj, *, manager: str | None = None) -> Obj:
         namespace = address.namespace or dig(obj, "metadata", "namespace")
-        served, obj = _agreed(await self._served(address), obj)
+        served, obj = _with_api_version(await self._served(address), obj)
         return await self._write("POST", served.path(Address(address.resource, namespace)), address, obj, manager)
 
     async def patch(self, address: Address, merge: Obj, subresource: str | None = None) -> Obj:
@@ -123,7 +123,7 @@ class Kube:
     async def replace(self, address: Address, obj: Obj, subresource: str | None = None) -> Obj:
         served = await self._served(address)
         if subresource != "scale":
-            served, obj = _agreed(served, obj)
+            served, obj = _with_api_version(served, obj)
         return await self._write("PUT", _one(served, address, subresource), address, obj)
 
     async def delete(self, address: Address, *, uid: str | None = None, resource_version: str | None = None) -> None:
@@ -236,7 +236,7 @@ def _one(served: Served, address: Address, subresource: str | None = None) -> st
     return served.path(replace(address, name=address.name or ""), subresource)
 
 
-def _agreed(served: Served, obj: Obj) -> tuple[Served, Obj]:
+def _with_api_version(served: Served, obj: Obj) -> tuple[Served, Obj]:
     """The API version to send an object to.
 
     An object goes to the version that it is written for, unless this server keeps it in an older group.

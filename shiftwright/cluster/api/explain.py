@@ -39,7 +39,7 @@ _FROM_AGGREGATOR = ("service unavailable", "error trying to reach service")
 _OTHERS: dict[int, tuple[type[ApiFailure], str | None]] = {
     404: (failures.NotFound, "Check the name and the namespace."),
     409: (failures.Conflict, "Look at the object as it is now, then plan again."),
-    410: (failures.Gone, "Try again."),
+    410: (failures.ResourceExpired, "Try again."),
     429: (failures.Throttled, "Wait a little, then try again."),
 }
 # OpenSSL's X509_V_ERR_ numbers.
@@ -125,7 +125,7 @@ def not_an_api(target: Target, evidence: str) -> Unreachable:
     return Unreachable(target.server, summary, fix, [evidence])
 
 
-def breakdown(target: Target, request: ApiRequest, error: Exception, proxy: str | None) -> ApiFailure:
+def connection_failure(target: Target, request: ApiRequest, error: Exception, proxy: str | None) -> ApiFailure:
     """The failure for a request that got no answer, or only part of one."""
     cause = getattr(error, "certificate_error", None) or getattr(error, "os_error", None) or error
     if isinstance(cause, ssl.SSLCertVerificationError):

@@ -80,7 +80,7 @@ class Conflict(ApiFailure):
     id = CONFLICT
 
 
-class Gone(ApiFailure):
+class ResourceExpired(ApiFailure):
     """The server no longer has the version that a watch or a paged list goes on from."""
 
     id = GONE

@@ -15,9 +15,9 @@ import msgspec
 from yarl import URL
 
 from shiftwright import __version__
-from shiftwright.cluster.api.explain import breakdown, not_an_api, refusal
+from shiftwright.cluster.api.explain import connection_failure, not_an_api, refusal
 from shiftwright.cluster.api.failures import ApiFailure, LoginExpired, Unreachable
-from shiftwright.cluster.api.login.credentials import Credentials, Login
+from shiftwright.cluster.api.login.credentials import Credentials, RequestAuth
 from shiftwright.cluster.api.login.kubeconfig import Target
 from shiftwright.cluster.api.proxies import proxy_for
 from shiftwright.cluster.gate import ApiRequest, Gate
@@ -27,7 +27,7 @@ T = TypeVar("T")
 _log = logging.getLogger(__name__)
 
 # Seconds of silence before giving up. Admission webhooks may hold a write for 30.
-PROMPT, LIST, WRITE = 10.0, 25.0, 40.0
+SHORT_TIMEOUT, LIST, WRITE = 10.0, 25.0, 40.0
 MAX_ANSWER = 256 * 2**20
 _AT_ONCE = 16
 _RETRY_BUDGET = 8.0
@@ -57,8 +57,10 @@ class Transport:
             self._session = None
             await session.close()
 
-    async def json(self, request: ApiRequest, subject: str, body: Obj | None = None, patience: float = PROMPT) -> Obj:
-        return self.decoded(request, await self.fetch(request, subject, body, patience), dict[str, Any])
+    async def json(
+        self, request: ApiRequest, subject: str, body: Obj | None = None, read_timeout: float = SHORT_TIMEOUT
+    ) -> Obj:
+        return self.decoded(request, await self.fetch(request, subject, body, read_timeout), dict[str, Any])
 
     def decoded(self, request: ApiRequest, content: bytes | msgspec.Raw, shape: type[T]) -> T:
         try:
@@ -67,10 +69,10 @@ class Transport:
             raise not_an_api(self.target, f"{request}: {error}") from None
 
     async def fetch(
-        self, request: ApiRequest, subject: str, body: Obj | None = None, patience: float = PROMPT
+        self, request: ApiRequest, subject: str, body: Obj | None = None, read_timeout: float = SHORT_TIMEOUT
     ) -> bytes:
         """The whole answer."""
-        timeout = aiohttp.ClientTimeout(total=4 * patience, connect=PROMPT, sock_read=patience)
+        timeout = aiohttp.ClientTimeout(total=4 * read_timeout, connect=SHORT_TIMEOUT, sock_read=read_timeout)
         async with self._slots, self._answer(request, subject, body, timeout) as response:
             content = await read_up_to(response.content, MAX_ANSWER + 1)
         if len(content) > MAX_ANSWER:
@@ -79,10 +81,10 @@ class Transport:
 
     @asynccontextmanager
     async def stream(
-        self, request: ApiRequest, subject: str, patience: float | None
+        self, request: ApiRequest, subject: str, read_timeout: float | None
     ) -> AsyncIterator[aiohttp.StreamReader]:
         """The answer as it comes. With no `read_timeout`, it may stay quiet for ever once it has begun."""
-        timeout = aiohttp.ClientTimeout(connect=PROMPT, sock_read=patience)
+        timeout = aiohttp.ClientTimeout(connect=SHORT_TIMEOUT, sock_read=read_timeout)
         async with self._answer(request, subject, None, timeout) as response:
             yield response.content
 
@@ -104,7 +106,7 @@ class Transport:
         login, may_renew, attempts = await self.credentials.current(), True, 0
         give_up = time.monotonic() + (_WATCH_RETRY_BUDGET if "watch" in request.query else _RETRY_BUDGET)
         while True:
-            async with asyncio.timeout(PROMPT + (timeout.sock_read or LIST)):
+            async with asyncio.timeout(SHORT_TIMEOUT + (timeout.sock_read or LIST)):
                 response = await self._send(request, body, login, timeout)
                 self._last_answer, self._silence = time.monotonic(), None
                 _log.debug("%s: %d", request, response.status)
@@ -123,7 +125,7 @@ class Transport:
             await asyncio.sleep(pause)
 
     async def _send(
-        self, request: ApiRequest, body: Obj | None, login: Login, timeout: aiohttp.ClientTimeout
+        self, request: ApiRequest, body: Obj | None, login: RequestAuth, timeout: aiohttp.ClientTimeout
     ) -> aiohttp.ClientResponse:
         url = str(URL(self.target.server)) + quote(request.path, safe="/:@")
         if request.query:
@@ -178,7 +180,9 @@ class Transport:
             yield
         except (aiohttp.ClientError, OSError) as error:
             _log.debug("%s: %s", request, type(error).__name__)
-            failure = breakdown(self.target, request, error, str(self._proxy.origin()) if self._proxy else None)
+            failure = connection_failure(
+                self.target, request, error, str(self._proxy.origin()) if self._proxy else None
+            )
             if isinstance(error, TimeoutError) and self._last_answer < began and request.only_reads:
                 # The server is silent altogether: spare the reads that follow the same wait.
                 self._silence = time.monotonic(), failure
@@ -210,7 +214,7 @@ def _retry_after(response: aiohttp.ClientResponse) -> float | None:
 
 def _pause_before_repeating(request: ApiRequest, failure: ApiFailure, attempts: int) -> float | None:
     throttled = failure.status == 429 and not request.path.endswith("/eviction") and attempts <= 6
-    hiccup = isinstance(failure, Unreachable) and failure.status and request.only_reads and attempts <= 2
-    if not (throttled or hiccup):
+    is_transient = isinstance(failure, Unreachable) and failure.status and request.only_reads and attempts <= 2
+    if not (throttled or is_transient):
         return None
     return (failure.retry_after or 0.1 * 2**attempts) * random.uniform(1, 1.2)

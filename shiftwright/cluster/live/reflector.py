@@ -15,7 +15,7 @@ from msgspec import Raw, Struct
 from shiftwright.cluster.api.client import Kube, filters_of
 from shiftwright.cluster.api.discovery import Served
 from shiftwright.cluster.api.explain import refusal, status_in
-from shiftwright.cluster.api.failures import ApiFailure, Forbidden, Gone, NotFound, Throttled, Unreachable
+from shiftwright.cluster.api.failures import ApiFailure, Forbidden, NotFound, ResourceExpired, Throttled, Unreachable
 from shiftwright.cluster.api.lines import batches_of_lines
 from shiftwright.cluster.gate import ApiRequest
 from shiftwright.cluster.live.row_cache import Key
@@ -136,7 +136,7 @@ class Reflector:
             self._version = None
         if isinstance(problem, NotFound):
             self._kube.discovery.forget()
-        if isinstance(problem, Gone) and failures == 1:
+        if isinstance(problem, ResourceExpired) and failures == 1:
             self._enter(Phase.LOADING)
         else:
             self._enter(Phase.STALE, problem.finding)

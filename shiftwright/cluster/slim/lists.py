@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
-from shiftwright.cluster.api.failures import Gone
+from shiftwright.cluster.api.failures import ResourceExpired
 from shiftwright.cluster.slim.shape import Fields, Metadata, Slim
 from shiftwright.model.address import Address, Obj
 
@@ -24,7 +24,7 @@ async def read_slim(kube: "Kube", address: Address, item: type[Item], reduced: C
 
     try:
         return await listed()
-    except Gone:  # the list was compacted away between two pages
+    except ResourceExpired:  # the list was compacted away between two pages
         return await listed()
 
 

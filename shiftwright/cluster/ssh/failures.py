@@ -27,7 +27,7 @@ class HostFailure(Problem):
         super().__init__(Finding(id, Severity.UNKNOWN, subject, summary, tuple(evidence), fix, about=about))
 
 
-class Unreachable(HostFailure):
+class HostUnreachable(HostFailure):
     def __init__(self, host: str, summary: str, fix: str | None = None, evidence: Iterable[str] = ()) -> None:
         fix = fix or "Check that the host is up, and that this machine can reach its SSH port."
         super().__init__(HOST_UNREACHABLE, host, summary, fix, evidence)

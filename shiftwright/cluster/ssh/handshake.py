@@ -11,7 +11,7 @@ import asyncssh
 from asyncssh import SSHClientConnection, SSHKey, SSHKeyPair, encryption, kex, mac, public_key
 
 from shiftwright.cluster.answers import Answers, NeedsAnswer, Question
-from shiftwright.cluster.ssh.failures import BadSettings, Unreachable
+from shiftwright.cluster.ssh.failures import BadSettings, HostUnreachable
 from shiftwright.cluster.ssh.host_keys import Trust, rejected
 from shiftwright.cluster.ssh.proxy_command import ProxyCommand
 from shiftwright.cluster.ssh.route import Route
@@ -39,7 +39,7 @@ class Denied(Exception):
         self.reason = reason
 
 
-class Dropped(Unreachable):
+class Dropped(HostUnreachable):
     """Closed before any secret was sent, which is what sshd does to connections beyond MaxStartups."""
 
 
@@ -71,7 +71,7 @@ class Handshake(asyncssh.SSHClient):
             self.connection_lost(None)
             if not isinstance(error, asyncssh.Error | OSError | ValueError):
                 raise
-            raise self._failure(error, self._proxy.last_words if self._proxy else []) from None
+            raise self._failure(error, self._proxy.stderr_tail if self._proxy else []) from None
 
     def connection_lost(self, exc: Exception | None) -> None:
         if self._proxy:
@@ -140,7 +140,7 @@ class Handshake(asyncssh.SSHClient):
         elif isinstance(error, TimeoutError):
             reason = f"no answer within {route.seconds} seconds"
         dropped = isinstance(error, asyncssh.ConnectionLost | ConnectionResetError | BrokenPipeError)
-        kind = Dropped if dropped and not self._sent_secret else Unreachable
+        kind = Dropped if dropped and not self._sent_secret else HostUnreachable
         evidence = [f"Tried {route.address}", *(f"ProxyCommand: {line}" for line in complaints)]
         return kind(route.name, f"Cannot reach {route.name} over SSH: {reason}", evidence=evidence)
 

@@ -24,7 +24,7 @@ class ProxyCommand:
                 stderr=self._complaints,
                 start_new_session=True,  # Ctrl-C is for the run to handle
             )
-        self.last_words: list[str] = []
+        self.stderr_tail: list[str] = []
 
     def end(self) -> None:
         """Kill the command and whatever it has started."""
@@ -35,4 +35,4 @@ class ProxyCommand:
             self._process.wait()
         with self._complaints as complaints:
             complaints.seek(max(0, complaints.seek(0, os.SEEK_END) - _COMPLAINT_BYTES))
-            self.last_words = last_lines(complaints.read())
+            self.stderr_tail = last_lines(complaints.read())

@@ -12,8 +12,8 @@ import time
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass, field
 
+from shiftwright.cluster.ssh.connection import Channel, HostConnection
 from shiftwright.cluster.ssh.failures import HOST_COMMAND_REFUSED, HOST_TIMEOUT, HostFailure, last_lines
-from shiftwright.cluster.ssh.link import Channel, Link
 from shiftwright.cluster.ssh.passwords import WrongPassword
 from shiftwright.model.ids import HOST_UNREADABLE
 from shiftwright.probes.probe import Output
@@ -37,7 +37,7 @@ _RUN_ON_TERMINAL = (
 
 
 @dataclass(frozen=True)
-class Way:
+class ExecMode:
     """How a command is started. The default is as the user who logged in."""
 
     sudo: bool = False
@@ -57,16 +57,16 @@ class NotStarted(HostFailure):
         super().__init__(HOST_COMMAND_REFUSED, host, summary, "Log in with ssh to see what it wants.", said)
 
 
-async def run(link: Link, way: Way, argv: Sequence[str], stdin: bytes, seconds: int) -> Output:
-    if way.tty:
+async def run(link: HostConnection, mode: ExecMode, argv: Sequence[str], stdin: bytes, seconds: int) -> Output:
+    if mode.tty:
         stdin = base64.encodebytes(stdin)
-        command = way.command(_RUN_ON_TERMINAL, "shiftwright-run-tty", str(stdin.count(b"\n")), str(seconds), *argv)
+        command = mode.command(_RUN_ON_TERMINAL, "shiftwright-run-tty", str(stdin.count(b"\n")), str(seconds), *argv)
     else:
-        command = way.command(_RUN, "shiftwright-run", str(seconds), *argv)
-    async with link.channel(command, tty=way.tty) as channel:
+        command = mode.command(_RUN, "shiftwright-run", str(seconds), *argv)
+    async with link.channel(command, tty=mode.tty) as channel:
         started = time.monotonic()
-        await _begin(link, way, channel)
-        channel.send(stdin, last=not way.tty)
+        await _begin(link, mode, channel)
+        channel.send(stdin, last=not mode.tty)
         try:
             await asyncio.wait_for(channel.until(), seconds + _GRACE_SECONDS)
         except TimeoutError:
@@ -75,16 +75,16 @@ async def run(link: Link, way: Way, argv: Sequence[str], stdin: bytes, seconds: 
         raise HostFailure(HOST_UNREADABLE, link.name, f"{argv[0]} on {link.name} printed too much to read", None)
     if channel.status is None:
         raise link.lost()
-    status, stdout, stderr = _unpack(link, channel) if way.tty else (channel.status, channel.stdout, channel.stderr)
+    status, stdout, stderr = _unpack(link, channel) if mode.tty else (channel.status, channel.stdout, channel.stderr)
     if status in (124, 137) and time.monotonic() - started >= seconds:
         raise _timed_out(link, argv, seconds, "and was stopped")
-    return Output(status, bytes(stdout), bytes(stderr), as_root=way.sudo or link.route.user == "root")
+    return Output(status, bytes(stdout), bytes(stderr), as_root=mode.sudo or link.route.user == "root")
 
 
-async def follow(link: Link, way: Way, argv: Sequence[str]) -> AsyncGenerator[bytes, None]:
+async def follow(link: HostConnection, mode: ExecMode, argv: Sequence[str]) -> AsyncGenerator[bytes, None]:
     """Lines until the caller stops. It never ends quietly."""
-    async with link.channel(way.command(_FOLLOW, "shiftwright-follow", *argv), tty=way.tty, lasting=True) as channel:
-        await _begin(link, way, channel)
+    async with link.channel(mode.command(_FOLLOW, "shiftwright-follow", *argv), tty=mode.tty, lasting=True) as channel:
+        await _begin(link, mode, channel)
         while True:
             await channel.until(lambda: b"\n" in channel.stdout)
             *lines, unfinished = bytes(channel.stdout).split(b"\n")
@@ -99,7 +99,7 @@ async def follow(link: Link, way: Way, argv: Sequence[str]) -> AsyncGenerator[by
     raise HostFailure(HOST_UNREADABLE, link.name, summary, None, last_lines(bytes(channel.stderr)))
 
 
-async def _begin(link: Link, way: Way, channel: Channel) -> None:
+async def _begin(link: HostConnection, mode: ExecMode, channel: Channel) -> None:
     def prompts() -> int:
         return (channel.stdout + channel.stderr).count(_PROMPT.encode())
 
@@ -107,8 +107,8 @@ async def _begin(link: Link, way: Way, channel: Channel) -> None:
         async with asyncio.timeout(_SECONDS_TO_BEGIN):
             await channel.until(lambda: _BEGUN.search(channel.stdout) or prompts())
             # Only once sudo asks: if it does not, the password would become the command's input.
-            if way.password is not None and not channel.ended and not _BEGUN.search(channel.stdout):
-                channel.send(way.password.encode("utf-8", "surrogateescape") + b"\n")
+            if mode.password is not None and not channel.ended and not _BEGUN.search(channel.stdout):
+                channel.send(mode.password.encode("utf-8", "surrogateescape") + b"\n")
                 await channel.until(lambda: _BEGUN.search(channel.stdout) or prompts() > 1)
     except TimeoutError:
         summary = f"{link.name} did not start a command within {_SECONDS_TO_BEGIN} seconds"
@@ -118,16 +118,16 @@ async def _begin(link: Link, way: Way, channel: Channel) -> None:
         channel.stderr[:] = channel.stderr.rpartition(_PROMPT.encode())[2]
         return
     said = bytes(channel.stdout + channel.stderr)
-    if way.password is not None and (prompts() > 1 or b"incorrect password attempt" in said):
+    if mode.password is not None and (prompts() > 1 or b"incorrect password attempt" in said):
         raise WrongPassword
     if channel.status is None:
         raise link.lost()
-    if way.password:
-        said = said.replace(way.password.encode("utf-8", "surrogateescape"), b"")
+    if mode.password:
+        said = said.replace(mode.password.encode("utf-8", "surrogateescape"), b"")
     raise NotStarted(link.name, last_lines(said.replace(_PROMPT.encode(), b"")))
 
 
-def _unpack(link: Link, channel: Channel) -> tuple[int, bytes, bytes]:
+def _unpack(link: HostConnection, channel: Channel) -> tuple[int, bytes, bytes]:
     try:
         stdout, rest = (base64.b64decode(b"".join(part.split()), validate=True) for part in channel.stdout.split(b"."))
         stderr, _, status = rest.rpartition(b" ")
@@ -137,7 +137,7 @@ def _unpack(link: Link, channel: Channel) -> tuple[int, bytes, bytes]:
         raise HostFailure(HOST_UNREADABLE, link.name, summary, "Try again.") from None
 
 
-def _timed_out(link: Link, argv: Sequence[str], seconds: int, fate: str) -> HostFailure:
+def _timed_out(link: HostConnection, argv: Sequence[str], seconds: int, fate: str) -> HostFailure:
     program = next((word for word in argv if word != "env" and "=" not in word), argv[0])
     summary = f"{program} on {link.name} did not finish within {seconds} seconds, {fate}"
     return HostFailure(HOST_TIMEOUT, link.name, summary, "See on the host what it was waiting for.")

@@ -71,7 +71,7 @@ def _examine(session: Session, settings: Settings, only_reads: bool, unusable: F
     has_api = session.target is not None and _verdict(found["kubeconfig"]) in ("ok", "warning")
     if has_api:
         may_write = not (only_reads or is_read_only(settings, session.target, session.options.inventory))
-        found["rights"] = findings_of(api.rights, cluster, session, may_write)
+        found["rights"] = findings_of(api.permissions, cluster, session, may_write)
     if session.inventory or has_api:
         found["ssh"] = findings_of(hosts.ssh, cluster)
         found["sudo"] = findings_of(hosts.sudo, cluster)

@@ -55,7 +55,7 @@ def login(cluster: Snapshot, session: Session) -> Iterator[Finding]:
         yield Finding(TLS_UNVERIFIED, Severity.WARNING, "kubeconfig", summary, fix=fix)
 
 
-def rights(cluster: Snapshot, session: Session, may_write: bool) -> Iterator[Finding]:
+def permissions(cluster: Snapshot, session: Session, may_write: bool) -> Iterator[Finding]:
     """Check the general permissions. Each plan checks those that its own steps need."""
     lock = lock_address(session.options)
     own_pods = Access("list", Address("pods", session.kube.target.namespace or "default"))

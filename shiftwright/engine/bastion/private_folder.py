@@ -38,23 +38,25 @@ Folder = Annotated[Path, AfterValidator(_absolute)]
 
 
 @dataclass(frozen=True)
-class Room:
+class FolderSpace:
     is_empty: bool  # or not there yet
     free: int
     obstacle: Finding | None
 
 
 @dataclass(frozen=True)
-class RoomAt(Lookup[Room]):
+class FolderSpaceAt(Lookup[FolderSpace]):
     folder: Path
 
-    async def look_up(self, session: Session) -> Room:
+    async def look_up(self, session: Session) -> FolderSpace:
         nearest = next(one for one in (self.folder, *self.folder.parents) if os.path.lexists(one))
         if not os.access(f"{nearest}/.", os.R_OK | os.W_OK):
             summary = f"{nearest} is not a folder that you may write to"
-            return Room(False, 0, Finding(BASTION_FILE, Severity.ERROR, str(nearest), summary, fix=_ELSEWHERE))
+            return FolderSpace(False, 0, Finding(BASTION_FILE, Severity.ERROR, str(nearest), summary, fix=_ELSEWHERE))
         with failing_as(nearest, "read"):
-            return Room(nearest != self.folder or not any(nearest.iterdir()), shutil.disk_usage(nearest).free, None)
+            return FolderSpace(
+                nearest != self.folder or not any(nearest.iterdir()), shutil.disk_usage(nearest).free, None
+            )
 
     def __str__(self) -> str:
         return str(self.folder)
@@ -107,14 +109,14 @@ def write_sums(folder: Path, sums: dict[str, str]) -> None:
     write_file(folder / SUMS, "".join(f"{digest}  {name}\n" for name, digest in sorted(sums.items())).encode())
 
 
-def flaws_in(folder: Path) -> list[str]:
+def verify_folder(folder: Path) -> list[str]:
     """What differs from the list of checksums, or is open to other users."""
     try:
         with failing_as(folder / SUMS, "read"), open_to_read(folder / SUMS) as sums:
             rows = [line.partition("  ") for line in sums.read().decode("utf-8", "replace").splitlines()]
-            flaws = [f"{name} has changed" for digest, _, name in rows if digest_of(folder / name) != digest]
+            problems = [f"{name} has changed" for digest, _, name in rows if digest_of(folder / name) != digest]
             modes = {name: stat.S_IMODE((folder / name).stat().st_mode) for _, _, name in rows}
     except Problem as problem:
         return [problem.finding.summary]
-    flaws += [f"{name} has mode {mode:04o}" for name, mode in modes.items() if mode & 0o077]
-    return flaws if rows else [f"{SUMS} is empty"]
+    problems += [f"{name} has mode {mode:04o}" for name, mode in modes.items() if mode & 0o077]
+    return problems if rows else [f"{SUMS} is empty"]

@@ -20,7 +20,7 @@ _BOLT_MAGIC = struct.pack("<I", 0xED0CDAED), struct.pack(">I", 0xED0CDAED)  # at
 _KEY_PREFIXES = (b"/kubernetes.io/", b"/openshift.io/", b"/registry/")
 
 
-def judge(path: Path, holds: Sequence[str]) -> Iterator[Finding]:
+def verify_file(path: Path, holds: Sequence[str]) -> Iterator[Finding]:
     """Check that a snapshot or an archive is intact. Each pattern in `holds` has to match a file in the archive."""
     if path.suffix == ".db":
         with path.open("rb") as file:
@@ -70,6 +70,6 @@ def _archive(path: Path, holds: Sequence[str]) -> Iterator[Finding]:
             yield _damaged(path.name, f"holds no {pattern}" if holds else "is empty")
 
 
-def _damaged(name: str, flaw: str) -> Finding:
+def _damaged(name: str, problem_found: str) -> Finding:
     fix = "Look for a full or failing disk on the host, then resume the run, which makes the file again."
-    return Finding(BACKUP_DAMAGED, Severity.ERROR, name, f"{name} {flaw}", fix=fix)
+    return Finding(BACKUP_DAMAGED, Severity.ERROR, name, f"{name} {problem_found}", fix=fix)

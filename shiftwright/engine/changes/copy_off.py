@@ -13,10 +13,10 @@ from pydantic import Field
 
 from shiftwright.cluster.gate import LocalRequest
 from shiftwright.engine.bastion.private_folder import digest_of, failing_as, new_file
-from shiftwright.engine.bastion.verify_backup import judge
+from shiftwright.engine.bastion.verify_backup import verify_file
 from shiftwright.engine.change import Change, Preview, StepContext
 from shiftwright.engine.changes.ids import COMMAND_FAILED
-from shiftwright.engine.changes.on_host import host_checks, log_in, ssh_command, way_in
+from shiftwright.engine.changes.on_host import host_checks, log_in, ssh_command, ssh_state_of
 from shiftwright.engine.ids import BACKUP_DAMAGED
 from shiftwright.engine.value import Json
 from shiftwright.model.finding import Finding, Problem, Ref, Severity
@@ -49,7 +49,7 @@ class CopyOff(Change):
         return f"{self.stage} on {self.host}"
 
     def read(self, cluster: Snapshot) -> Json:
-        return way_in(cluster, self.host)
+        return ssh_state_of(cluster, self.host)
 
     def is_in_place(self, now: Json) -> bool:
         return False
@@ -103,17 +103,17 @@ class CopyOff(Change):
         with new_file(path) as file:
             for start in range(0, length, piece):
                 run.report(f"copying {name}: {start * 10 // length * 10}% of {size(length)}")
-                await run.rest(0)
+                await run.sleep(0)
                 span = ("bs=1M", f"skip={start // 2**20}", f"count={_PIECE_MIB}")
                 file.write(await self._run(run, "Reading", "dd", f"if={self.stage}/{name}", *span))
         with failing_as(path, "read"):
-            findings = await asyncio.to_thread(lambda: list(judge(path, self.yields[pattern])))
+            findings = await asyncio.to_thread(lambda: list(verify_file(path, self.yields[pattern])))
             if await asyncio.to_thread(digest_of, path) != digest:
                 summary = f"The copy of {name} differs from the file on {self.host}"
                 findings = [Finding(BACKUP_DAMAGED, Severity.ERROR, name, summary, fix="Resume the run.")]
-            if flaw := next((finding for finding in findings if finding.severity is Severity.ERROR), None):
+            if problem_found := next((finding for finding in findings if finding.severity is Severity.ERROR), None):
                 path.unlink()
-                raise Problem(flaw)
+                raise Problem(problem_found)
         return f"{name} ({size(length)})", findings
 
     async def _run(self, run: StepContext, doing: str, *argv: str) -> bytes:

@@ -62,7 +62,7 @@ class Evict(Change):
 
     async def apply(self, run: StepContext, before: Json) -> None:
         waiting, deadline = dict(before), time.monotonic() + run.timeout
-        while waiting := {uid: pod for uid, pod in waiting.items() if not await self._goes(run, uid, pod)}:
+        while waiting := {uid: pod for uid, pod in waiting.items() if not await self._try_eviction(run, uid, pod)}:
             budgets = await run.reader.evaluate(lambda cluster: findings_of(self._budgets, cluster))
             named = next((finding for finding in budgets if finding.severity is Severity.ERROR), None)
             why = named.summary if named else f"The API server refuses for now to evict {some(waiting.values(), 3)}"
@@ -71,7 +71,7 @@ class Evict(Change):
                 summary = f"{self.evict} was not drained within {span(run.timeout)}. {why}"
                 raise Problem(replace(finding, summary=summary, waivable=False))
             run.report(why, (replace(finding, severity=Severity.WARNING) for finding in budgets))
-            await run.rest(_RETRY_SECONDS)
+            await run.sleep(_RETRY_SECONDS)
 
     def needs(self) -> Iterator[Access]:
         yield Access("create", Address("pods"), "eviction")
@@ -92,7 +92,7 @@ class Evict(Change):
     def _budgets(self, cluster: Snapshot) -> Iterator[Finding]:
         return budgets_in_the_way(cluster, self.evict, self._pods(cluster))
 
-    async def _goes(self, run: StepContext, uid: str, pod: str) -> bool:
+    async def _try_eviction(self, run: StepContext, uid: str, pod: str) -> bool:
         kube, address = run.session.kube, Address.parse(pod)
         release = (await kube.platform()).kubernetes_release
         eviction = {

@@ -15,7 +15,7 @@ from shiftwright.diagnosis.machine_config import config_drift
 from shiftwright.engine.change import Change, Drifted, Preview, StepContext
 from shiftwright.engine.changes.diffs import text_diff
 from shiftwright.engine.changes.ids import COMMAND_FAILED
-from shiftwright.engine.changes.on_host import host_checks, log_in, ssh_command, way_in
+from shiftwright.engine.changes.on_host import host_checks, log_in, ssh_command, ssh_state_of
 from shiftwright.engine.value import Json
 from shiftwright.model.finding import BadInput, Finding, Problem, Ref, Severity
 from shiftwright.model.ids import NOT_FOUND
@@ -107,7 +107,7 @@ class EditFile(Change):
 
     def read(self, cluster: Snapshot) -> Json:
         cluster.want(ReadFile(self.host, self.edit_file))
-        state, file = way_in(cluster, self.host), cluster.read(ReadFile(self.host, self.edit_file))
+        state, file = ssh_state_of(cluster, self.host), cluster.read(ReadFile(self.host, self.edit_file))
         return state | {"content": _packed(file.content if file else None)}
 
     def is_in_place(self, now: Json) -> bool:
@@ -170,7 +170,7 @@ class Run(Change):
         return self.host
 
     def read(self, cluster: Snapshot) -> Json:
-        return way_in(cluster, self.host)
+        return ssh_state_of(cluster, self.host)
 
     def is_in_place(self, now: Json) -> bool:
         return False
@@ -213,7 +213,7 @@ class Fetch(Change):
         return f"{self.fetch} on {self.host}"
 
     def read(self, cluster: Snapshot) -> Json:
-        return way_in(cluster, self.host)
+        return ssh_state_of(cluster, self.host)
 
     def is_in_place(self, now: Json) -> bool:
         return False

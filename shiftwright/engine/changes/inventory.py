@@ -15,7 +15,7 @@ from shiftwright.engine.changes.diffs import text_diff
 from shiftwright.engine.ids import DRIFT
 from shiftwright.engine.value import Json
 from shiftwright.inventory.document import Document
-from shiftwright.inventory.editing import NEW, outline_of, with_host, without_edit
+from shiftwright.inventory.editing import NEW, declarations_of, with_host, without_edit
 from shiftwright.inventory.model import Setting
 from shiftwright.inventory.secrets import secrets_in, without_secrets
 from shiftwright.inventory.yaml_files import read_variables
@@ -81,7 +81,7 @@ class InventoryEdit(Change):
 
     def _settings(self, document: Document) -> list[Setting]:
         is_variables = {"group_vars", "host_vars"} & set(self.path.parts[:-1])
-        return read_variables(document) if is_variables else outline_of(document).assignments
+        return read_variables(document) if is_variables else declarations_of(document).assignments
 
     def _parsed(self, content: bytes) -> Document:
         return Document.parse(self.subject, content)
@@ -109,9 +109,9 @@ class ListHosts(InventoryEdit):
         return bool(self._standing(planned) != self._standing(now))
 
     def _standing(self, state: Json) -> Json:
-        outline = outline_of(self._parsed(b64decode(state)))
+        declared = declarations_of(self._parsed(b64decode(state)))
         groups = [prefix + group.removeprefix(NEW) for group in self.groups for prefix in ("", NEW)]
-        return self.is_in_place(state), [self.list_hosts.keys() & outline.listed(group).keys() for group in groups]
+        return self.is_in_place(state), [self.list_hosts.keys() & declared.listed(group).keys() for group in groups]
 
 
 class ReplaceInventory(InventoryEdit):

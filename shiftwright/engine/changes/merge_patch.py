@@ -37,13 +37,13 @@ def with_string_data_encoded(secret: Obj) -> Obj:
     return {key: value for key, value in secret.items() if key != "stringData"} | {"data": data | encoded}
 
 
-def spelt_like(target: Json, patch: Json, parent: str = "") -> Json:
+def with_same_quantities(target: Json, patch: Json, parent: str = "") -> Json:
     """The patch, with its quantities as `target` has them where they are equal: a server stores 0.5 as `500m`."""
     if isinstance(patch, list) and isinstance(target, list) and len(patch) == len(target):
-        return list(map(spelt_like, target, patch))
+        return list(map(with_same_quantities, target, patch))
     if not (isinstance(patch, dict) and isinstance(target, dict)):
         return patch
-    spelt = {key: spelt_like(target.get(key), value, key) for key, value in patch.items()}
+    spelt = {key: with_same_quantities(target.get(key), value, key) for key, value in patch.items()}
     for key, value in patch.items():
         if (parent in _OF_QUANTITIES or key == "sizeLimit") and isinstance(value, str | int | float):
             with suppress(BadInput):
@@ -63,7 +63,7 @@ def touched(target: Obj, patch: Obj) -> Obj:
 
 def is_exactly(target: Obj, patch: Obj) -> bool:
     """Whether applying the patch would change nothing."""
-    return bool(without_empty_maps(merged(target, spelt_like(target, patch))) == without_empty_maps(target))
+    return bool(without_empty_maps(merged(target, with_same_quantities(target, patch))) == without_empty_maps(target))
 
 
 def without_empty_maps(fields: Json) -> Json:
@@ -77,7 +77,7 @@ def shows(target: Json, patch: Json) -> bool:
 
     In a map an empty string is a value, as in a label. Inside a list item, a server drops it.
     """
-    return _shows(target, spelt_like(target, patch))
+    return _shows(target, with_same_quantities(target, patch))
 
 
 def _shows(target: Json, patch: Json) -> bool:

@@ -18,7 +18,7 @@ INVENTORY_UNCONFIRMED = declare(
 )
 
 
-def way_in(cluster: Snapshot, host: str) -> Json:
+def ssh_state_of(cluster: Snapshot, host: str) -> Json:
     """The part of a change's state from which its `ssh` command is printed."""
     command = cluster.read(HowToReach(host))
     return {"ssh": [redact_text(word) for word in command.words], "is_root": command.is_root}

@@ -60,7 +60,7 @@ class RunPlaybook(Change):
 
     def checks(self, before: Json, cluster: Snapshot) -> Iterator[Finding]:
         """No other playbook is running."""
-        return playbooks_at_work(cluster)
+        return running_playbooks(cluster)
 
     async def apply(self, run: StepContext, before: Json) -> None:
         with failing_as(run.folder, "read"):
@@ -122,7 +122,7 @@ class RunPlaybook(Change):
 
 
 @dataclass(frozen=True)
-class _AtWork(Lookup[list[tuple[Path, str]]]):
+class _RunningPlaybooks(Lookup[list[tuple[Path, str]]]):
     async def look_up(self, session: Session) -> list[tuple[Path, str]]:
         attempts = map(Attempt, sorted((state_folder() / "runs").glob("**/ansible-*.log")))
         return [(attempt.log, _kill(attempt)) for attempt in attempts if attempt.is_running]
@@ -140,9 +140,9 @@ def logs_of(playbook: Path, folder: Path) -> Iterator[Path]:
         yield log
 
 
-def playbooks_at_work(cluster: Snapshot) -> Iterator[Finding]:
+def running_playbooks(cluster: Snapshot) -> Iterator[Finding]:
     """An error for each playbook that still runs. One can run with no runner, and so with no lock."""
-    for log, kill in cluster.read(_AtWork()):
+    for log, kill in cluster.read(_RunningPlaybooks()):
         run = log.relative_to(state_folder() / "runs").parts[0]
         summary, fix = (
             f"The playbook of run {run} is still running",

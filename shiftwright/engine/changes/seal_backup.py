@@ -15,8 +15,8 @@ from shiftwright.cluster.gate import LocalRequest
 from shiftwright.cluster.session import Session
 from shiftwright.cluster.sources import Lookup
 from shiftwright.cluster.state_files import is_own, make_private, open_to_read, state_folder
-from shiftwright.engine.bastion.private_folder import digest_of, failing_as, flaws_in, write_file, write_sums
-from shiftwright.engine.bastion.verify_backup import judge
+from shiftwright.engine.bastion.private_folder import digest_of, failing_as, verify_folder, write_file, write_sums
+from shiftwright.engine.bastion.verify_backup import verify_file
 from shiftwright.engine.change import Change, Preview, StepContext
 from shiftwright.engine.changes.diffs import text_diff
 from shiftwright.engine.ids import BACKUP_DAMAGED
@@ -79,7 +79,7 @@ class SealBackup(Change):
     def _checked(self, pattern: str) -> Path:
         """The copied file, verified again, because a run can be resumed days after its first steps."""
         found = max(self.seal_backup.folder.glob(pattern), default=None)
-        if found and all(finding.severity is not Severity.ERROR for finding in judge(found, self.files[pattern])):
+        if found and all(finding.severity is not Severity.ERROR for finding in verify_file(found, self.files[pattern])):
             return found
         summary = f"{pattern} has been removed from {self.subject}, or damaged, since it was copied"
         raise Problem(Finding(BACKUP_DAMAGED, Severity.ERROR, self.subject, summary, fix="Take a new backup."))
@@ -104,7 +104,7 @@ class NewestBackup(Lookup[Backup | None]):
             except (OSError, ValidationError):
                 continue
         ours = sorted((one for one in backups if one.cluster == self.cluster), key=lambda one: one.taken, reverse=True)
-        return next((one for one in ours if not flaws_in(one.folder)), None)
+        return next((one for one in ours if not verify_folder(one.folder)), None)
 
     def __str__(self) -> str:
         return "the backups on this bastion"

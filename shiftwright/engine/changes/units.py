@@ -10,7 +10,7 @@ from shiftwright.diagnosis.units.parts import UnitRole, called, full_name, is_po
 from shiftwright.diagnosis.units.redundancy import restart_is_safe
 from shiftwright.engine.change import Change, Preview, StepContext
 from shiftwright.engine.changes.hosts import Fetch, Run
-from shiftwright.engine.changes.on_host import host_checks, log_in, ssh_command, way_in
+from shiftwright.engine.changes.on_host import host_checks, log_in, ssh_command, ssh_state_of
 from shiftwright.engine.value import Json
 from shiftwright.model.finding import BadInput, Finding
 from shiftwright.model.redaction import redact_text
@@ -60,7 +60,7 @@ class RestartUnit(Change):
         cluster.want(ReadVitals(self.host))
         unit, clock = look_at(cluster, self.host, self.restart_unit), cluster.read(ReadVitals(self.host)).clock
         state = {"up": unit.is_up, "process": process_of(unit), "clock": clock.timestamp()}
-        return way_in(cluster, self.host) | state
+        return ssh_state_of(cluster, self.host) | state
 
     def is_in_place(self, now: Json) -> bool:
         return self.unless_up and bool(now["up"])

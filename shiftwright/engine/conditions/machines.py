@@ -89,7 +89,7 @@ class MachinesGone(Condition):
         left = [machine for machine in index.machines if machine["metadata"]["uid"] in self.machines_gone]
         causes = [cause for m in left if phase_of(m) == "Deleting" and (cause := why_no_ready_node(index, m))]
         if left and not causes and all(_is_needed(index, machine) for machine in left):
-            raise Problem(_spared(left))
+            raise Problem(_not_removed(left))
         untouched = [f"the controller has not begun to delete {name_of(m)}" for m in left if phase_of(m) != "Deleting"]
         text = "; ".join([*(cause.summary for cause in causes), *untouched])
         return Observation(not left, text or self.goal, tuple(causes))
@@ -107,7 +107,7 @@ def _is_needed(index: MachineIndex, machine: Obj) -> bool:
     return machineset is not None and len(members(machineset, index.machines)) <= replicas_of(machineset)
 
 
-def _spared(machines: list[Obj]) -> Finding:
+def _not_removed(machines: list[Obj]) -> Finding:
     names = some(map(name_of, machines))
     summary = f"{set_of(machines[0])} has no Machine too many, so {names} will stay"
     unmark = (on_machine("annotate", machine, *(f"{key}-" for key in DELETE_FIRST)) for machine in machines)

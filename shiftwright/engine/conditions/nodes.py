@@ -19,7 +19,7 @@ from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import some
 
 _CONFIG = "machineconfiguration.openshift.io"
-_APPROVER_PATIENCE = timedelta(minutes=5)
+_APPROVER_GRACE = timedelta(minutes=5)
 
 
 def unfinished(node: Obj, labels: Mapping[str, str], pool: str | None = None) -> str | None:
@@ -141,7 +141,7 @@ def _settled(applicant: Applicant, purpose: Purpose) -> str:
 def _require_no_addresses(applicant: Applicant) -> None:
     """End the wait once it is clear that nobody else approves a request which this run may not."""
     request = applicant.last_serving
-    if request and request.is_pending and applicant.cluster.now - request.made > _APPROVER_PATIENCE:
+    if request and request.is_pending and applicant.cluster.now - request.made > _APPROVER_GRACE:
         named = some(request.foreign_addresses([applicant.host]))
         summary = f"The serving CSR {request.name} names {named}, and no addresses were given"
         fix = "If those addresses are the host's, run this again with them in addresses="

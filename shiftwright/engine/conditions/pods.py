@@ -45,11 +45,11 @@ class PodsOn(Condition):
     def observe(self, cluster: Snapshot, written: Written) -> Observation:
         workload = Workload(self.pods_of, cluster.one(self.pods_of))
         pods = [pod for pod in workload.pods(cluster) if not lingers(cluster, pod)]
-        homes = {name_of(pod): Address("nodes", name=node_of(pod)) for pod in pods if node_of(pod)}
-        cluster.want(*homes.values())
+        nodes = {name_of(pod): Address("nodes", name=node_of(pod)) for pod in pods if node_of(pod)}
+        cluster.want(*nodes.values())
         selector = parse_selector(self.on_nodes)
-        if astray := [pod for pod, home in homes.items() if not selects(selector, labels_of(cluster.one(home)))]:
-            return Observation(False, f"not on a node with {self.on_nodes}: {some(astray)}")
+        if misplaced := [pod for pod, node in nodes.items() if not selects(selector, labels_of(cluster.one(node)))]:
+            return Observation(False, f"not on a node with {self.on_nodes}: {some(misplaced)}")
         if unready := [name_of(pod) for pod in pods if is_deleting(pod) or not holds(pod, "Ready")]:
             return Observation(False, f"not Ready: {some(unready)}")
         wanted = max(1, workload.status("desiredNumberScheduled") if workload.is_daemonset else workload.replicas)

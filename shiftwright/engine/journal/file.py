@@ -107,7 +107,7 @@ class Journal:
         with writing(self.path):
             return self.path.lstat().st_size > LONG_BYTES
 
-    def lack_of_room(self) -> Finding | None:
+    def disk_full(self) -> Finding | None:
         """The finding for a full disk, which the journal itself cannot record."""
         try:
             if shutil.disk_usage(self.folder).free >= _LEAST_FREE_BYTES:
@@ -139,7 +139,7 @@ class Journal:
             if size and os.pread(file.fileno(), 1, size - 1) != b"\n":
                 file.truncate(_content(self.path).rfind(b"\n") + 1)
             line = record.model_dump_json().encode() + b"\n"
-            self._require_room(size + len(line))
+            self._require_within_limit(size + len(line))
             state_files.write_durably(file, line)
             if not size:
                 _sync_folder(self.folder)
@@ -150,7 +150,7 @@ class Journal:
 
     def store(self, value: Json, *, private: bool) -> Stored:
         if value is not None and (private or redact(value) != value):
-            self._require_room(len(content := json.dumps(value).encode()))
+            self._require_within_limit(len(content := json.dumps(value).encode()))
             return Stored(file=self.save(content))
         return Stored(value=value)
 
@@ -171,19 +171,19 @@ class Journal:
             write_state_file(path, content)
         return path.name
 
-    def claim(self) -> BinaryIO:
+    def take_runner_lock(self) -> BinaryIO:
         """Become the run's one runner, for as long as the returned file is open in any process."""
         self.make_folder()
         with writing(self.folder):
-            claim = open_private(self.folder / "runner")
+            runner_lock = open_private(self.folder / "runner")
         # Someone who only asks `is_running` holds the lock for an instant.
         for _ in range(20):
-            if try_flock(claim, fcntl.LOCK_EX):
+            if try_flock(runner_lock, fcntl.LOCK_EX):
                 with writing(self.folder):
                     state_files.remove(self.folder / "stop")
-                return claim
+                return runner_lock
             time.sleep(0.02)
-        claim.close()
+        runner_lock.close()
         fix = f"Let it finish, or halt it: shiftwright stop {self.run}"
         raise Problem(Finding(STILL_RUNNING, Severity.ERROR, self.run, f"Run {self.run} is still running", fix=fix))
 
@@ -225,7 +225,7 @@ class Journal:
             fix = _PLANTED if isinstance(error, NotPlain) else None
             raise BadInput(self.run, f"Cannot read {path}{what}: {error.strerror}", fix) from error
 
-    def _require_room(self, size: int) -> None:
+    def _require_within_limit(self, size: int) -> None:
         """Raise rather than write what would be too large to read back."""
         if size > MAX_BYTES:
             summary = f"The record of run {self.run} would be over the limit of {MAX_BYTES >> 20} MiB"

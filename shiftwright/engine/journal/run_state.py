@@ -68,7 +68,7 @@ def read_run(journal: Journal) -> RunState:
     for record in later:
         if not 0 <= getattr(record, "step", 0) < max(1, len(state.steps)):
             raise BadInput(journal.run, f"{journal.path} is damaged: it names a step that its plan does not have")
-        fold(state, record)
+        apply_record(state, record)
     if running:
         state.status = "running"
     for step in state.steps:
@@ -78,7 +78,7 @@ def read_run(journal: Journal) -> RunState:
     return state
 
 
-def fold(state: RunState, record: records.Record) -> None:
+def apply_record(state: RunState, record: records.Record) -> None:
     state.updated = record.at
     match record:
         case records.Started():
@@ -94,10 +94,10 @@ def fold(state: RunState, record: records.Record) -> None:
         case records.Approved():
             pass
         case _:
-            _fold_step(state.steps[record.step], record)
+            _apply_step_record(state.steps[record.step], record)
 
 
-def _fold_step(step: StepState, record: records.Record) -> None:
+def _apply_step_record(step: StepState, record: records.Record) -> None:
     step.started = step.started or record.at
     match record:
         case records.Intent():

@@ -14,7 +14,7 @@ from shiftwright.model.secret_values import HIDDEN, SHORTEST, hide_values, keep_
 SECRET_TOO_SHORT = declare("secret-too-short", "A secret input is too short to be hidden everywhere.")
 
 
-def concealed(inputs: Mapping[str, Any], steps: Sequence[PlannedStep]) -> dict[str, str]:
+def secrets_in_steps(inputs: Mapping[str, Any], steps: Sequence[PlannedStep]) -> dict[str, str]:
     """The inputs that a step puts where a secret goes, but for those that name what a step acts on."""
     changes = [change for planned in steps for change in (planned.step.do, planned.step.undo) if change]
     names = {HIDDEN} | {part for change in changes for mark in "/ " for part in change.subject.split(mark)}

@@ -19,8 +19,8 @@ def try_flock(file: BinaryIO, mode: int) -> bool:
 
 def has_runner(folder: Path) -> bool:
     try:
-        with open_to_read(folder / "runner") as claim:
-            return not try_flock(claim, fcntl.LOCK_SH)
+        with open_to_read(folder / "runner") as runner_lock:
+            return not try_flock(runner_lock, fcntl.LOCK_SH)
     except OSError:
         return False
 

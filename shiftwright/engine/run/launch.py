@@ -9,7 +9,7 @@ from typing import BinaryIO
 from shiftwright.cluster.detach import detach
 from shiftwright.cluster.gate import LocalRequest
 from shiftwright.cluster.session import Session
-from shiftwright.engine.changes.parts import RunWorkflow
+from shiftwright.engine.changes.run_workflow import RunWorkflow
 from shiftwright.engine.journal.file import REVIEWED, Journal, writing
 from shiftwright.engine.journal.records import Approved, StoredStep
 from shiftwright.engine.journal.state_folder import open_private
@@ -28,9 +28,9 @@ def approve(
     if any(planned.writes for planned in plan.steps):
         session.gate.permit(LocalRequest("change", f"the changes of {plan.workflow}"))
     journal = Journal(f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}")
-    claim = journal.claim()
+    runner_lock = journal.take_runner_lock()
     journal_plan(journal, session, plan, timeout, unattended=unattended)
-    return journal, claim
+    return journal, runner_lock
 
 
 def journal_plan(
@@ -66,10 +66,10 @@ def journal_plan(
 
 
 def start_detached(session: Session, plan: Plan) -> Journal:
-    journal, claim = approve(session, plan)
-    with claim:
+    journal, runner_lock = approve(session, plan)
+    with runner_lock:
         session.answers.known[REVIEWED] = journal.digest  # in a shared folder, someone may rewrite it meanwhile
-        _hand_over(session, journal, claim, plan.accepted)
+        _hand_over(session, journal, runner_lock, plan.accepted)
     return journal
 
 
@@ -79,8 +79,8 @@ def resume_detached(session: Session, journal: Journal, accept: frozenset[str] =
     `accept` may hold LOCKED and NO_LOCK. Answers that the session knows go along.
     """
     session.gate.permit(LocalRequest("change", f"resuming run {journal.run}"))
-    with journal.claim() as claim:
-        _hand_over(session, journal, claim, accept)
+    with journal.take_runner_lock() as runner_lock:
+        _hand_over(session, journal, runner_lock, accept)
 
 
 def is_private(step: Step) -> bool:
@@ -88,14 +88,14 @@ def is_private(step: Step) -> bool:
     return any(change.private or "/secrets/" in change.subject for change in (step.do, step.undo) if change)
 
 
-def _hand_over(session: Session, journal: Journal, claim: BinaryIO, accept: frozenset[str]) -> None:
-    # The child inherits the claim, so there is no instant in which the run looks dead.
+def _hand_over(session: Session, journal: Journal, runner_lock: BinaryIO, accept: frozenset[str]) -> None:
+    # The child inherits the runner's lock, so there is no instant in which the run looks dead.
     flags = [flag for waiver, flag in ((LOCKED, "--take-over"), (NO_LOCK, "--no-lock")) if waiver in accept]
     options = replace(session.options, context=session.target.context if session.target else None)
-    arguments = ["resume", journal.run, f"--claim={claim.fileno()}", *flags, *options.arguments()]
+    arguments = ["resume", journal.run, f"--claim={runner_lock.fileno()}", *flags, *options.arguments()]
     answers = json.dumps(session.answers.known).encode()
     with writing(journal.folder), open_private(journal.folder / "runner.log") as log:
-        detach(session.gate, arguments, stdin=answers, log=log, inherit=claim.fileno())
+        detach(session.gate, arguments, stdin=answers, log=log, inherit=runner_lock.fileno())
     for key in [key for key in session.answers.known if key.startswith("step-")]:
         session.answers.forget(key)
 

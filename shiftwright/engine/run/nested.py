@@ -7,7 +7,7 @@ from functools import partial
 from shiftwright.diagnosis.ids import NOT_APPLICABLE
 from shiftwright.engine.changes.api import Delete
 from shiftwright.engine.changes.diffs import text_diff
-from shiftwright.engine.changes.parts import RunWorkflow
+from shiftwright.engine.changes.run_workflow import RunWorkflow
 from shiftwright.engine.changes.targets import to_be_made
 from shiftwright.engine.guards import asking, is_waived
 from shiftwright.engine.ids import DRIFT
@@ -33,8 +33,10 @@ async def approved_plan(outer: StepRunner, change: RunWorkflow, find: Find) -> P
     plan = await _plan(outer, change, find)
     if plan and plan.blocked:
         errors = [finding for finding in plan.findings if finding.severity is Severity.ERROR]
-        if change.optional and (unfit := [finding for finding in errors if finding.id == NOT_APPLICABLE]):
-            outer.report(f"{change.subject} does not apply here", [replace(f, severity=Severity.INFO) for f in unfit])
+        if change.optional and (not_applicable := [finding for finding in errors if finding.id == NOT_APPLICABLE]):
+            outer.report(
+                f"{change.subject} does not apply here", [replace(f, severity=Severity.INFO) for f in not_applicable]
+            )
             return None
         outer.report(f"{change.subject} is blocked", [f for f in plan.findings if f.severity != Severity.INFO])
         if (plan := waived(plan, frozenset(finding.id for finding in errors))).blocked:
@@ -51,11 +53,11 @@ async def approved_plan(outer: StepRunner, change: RunWorkflow, find: Find) -> P
 
 
 async def _plan(outer: StepRunner, change: RunWorkflow, find: Find) -> Plan | None:
-    workflow, terms = find(change.run_workflow), PlanOptions(holding_lock=True)
+    workflow, plan_options = find(change.run_workflow), PlanOptions(holding_lock=True)
     if not change.undo:
-        return await make_plan(outer.session, workflow, workflow.inputs.from_text(change.inputs), terms)
+        return await make_plan(outer.session, workflow, workflow.inputs.from_text(change.inputs), plan_options)
     done = Journal(outer.run_state.approved.undoes or "").part(change.part)
-    return await plan_undo(outer.session, done, find, terms) if done.exists else None
+    return await plan_undo(outer.session, done, find, plan_options) if done.exists else None
 
 
 def _unreviewed_targets(outer: StepRunner, change: RunWorkflow, plan: Plan, cluster: Snapshot) -> list[Finding]:

@@ -10,7 +10,7 @@ from shiftwright.engine.changes.authorship import managers_of
 from shiftwright.engine.changes.eviction import Evict
 from shiftwright.engine.changes.marks import Mark
 from shiftwright.engine.changes.merge_patch import merged, shows
-from shiftwright.engine.changes.parts import RunWorkflow
+from shiftwright.engine.changes.run_workflow import RunWorkflow
 from shiftwright.engine.condition import Condition
 from shiftwright.engine.conditions.machines import MachinesGone
 from shiftwright.engine.conditions.objects import Gone, HasCondition, Shows
@@ -38,7 +38,7 @@ class Write:
     change: Change
     before: Json
     after: Json
-    is_due: bool  # it was made or found in place, and is meant to last
+    should_persist: bool  # it was made or found in place, and is meant to last
     was_in_place: bool
     awaited: Sequence[Condition]  # by its own step and those after it
 
@@ -59,7 +59,7 @@ class Write:
 
 
 @dataclass(frozen=True)
-class Lapse:
+class LostWrite:
     """A write that is gone."""
 
     write: Write
@@ -86,14 +86,14 @@ def writes_of(journal: Journal, state: RunState, only: int | None = None) -> Ite
     yield from _writes(journal, state, only, None)
 
 
-def lapses(writes: Sequence[Write], cluster: Snapshot) -> tuple[list[Lapse], list[Finding]]:
+def lost_writes(writes: Sequence[Write], cluster: Snapshot) -> tuple[list[LostWrite], list[Finding]]:
     """The writes that are gone, and an unknown for each that cannot be read."""
     gone, unread = [], []
     for number, write in enumerate(writes):
         later = [one for one in writes[number + 1 :] if not one.was_in_place]
         try:
-            if write.is_due and (lapse := _lapse(write, later, cluster)):
-                gone.append(lapse)
+            if write.should_persist and (lost := _lost_write(write, later, cluster)):
+                gone.append(lost)
         except Problem as problem:
             summary, evidence = f"'{write.title}' was done, and could not be read again", (problem.finding.summary,)
             unread.append(Finding(NOT_CHECKED, Severity.UNKNOWN, write.change.subject, summary, evidence))
@@ -113,21 +113,23 @@ def _writes(journal: Journal, state: RunState, only: int | None, within: int | N
             outcome = progress.outcome
             before = journal.load(progress.intent.before if progress.intent else progress.planned.before)
             after = journal.load(outcome.after) if isinstance(outcome, Applied) else None
-            is_due = bool(outcome) and change.preview(before).undo == "possible"
+            should_persist = bool(outcome) and change.preview(before).undo == "possible"
             if isinstance(change, Delete | Evict):
-                is_due = bool(outcome and before)
+                should_persist = bool(outcome and before)
             awaited = [condition for one in steps[number - first :] for condition in one.until]
-            yield Write(outermost, step.title, change, before, after, is_due, isinstance(outcome, Skipped), awaited)
+            yield Write(
+                outermost, step.title, change, before, after, should_persist, isinstance(outcome, Skipped), awaited
+            )
 
 
-def _lapse(write: Write, later: list[Write], cluster: Snapshot) -> Lapse | None:
+def _lost_write(write: Write, later: list[Write], cluster: Snapshot) -> LostWrite | None:
     """How the write was lost, or None if it still shows.
 
     None also when the run itself ends the write: by a later step, as an uncordon does, or by waiting for that.
     """
     change = write.change
     if isinstance(change, Delete | Evict):
-        return _return(write, later, cluster)
+        return _lost_deletion(write, later, cluster)
     if write.shows_in(cluster):
         return None
     manager = None
@@ -138,7 +140,9 @@ def _lapse(write: Write, later: list[Write], cluster: Snapshot) -> Lapse | None:
         if cluster.get(address) is None:
             if dig(change.fields, "spec", "ttlSecondsAfterFinished") is not None:  # a Job that has ended
                 return None
-            return None if any(_may_take(one, address) for one in later) else Lapse(write, f"{address} is gone", None)
+            return (
+                None if any(_may_take(one, address) for one in later) else LostWrite(write, f"{address} is gone", None)
+            )
         if isinstance(change, Create) and any(_may_take(one, address) for one in later):
             return None
         manager = change.reverted_by(cluster)
@@ -148,10 +152,10 @@ def _lapse(write: Write, later: list[Write], cluster: Snapshot) -> Lapse | None:
                 cluster = inverse.simulate(cluster)
             if one.shows_in(cluster):  # there is no looking behind it
                 return None
-    return None if write.shows_in(cluster) else Lapse(write, f"{change.subject} no longer shows it", manager)
+    return None if write.shows_in(cluster) else LostWrite(write, f"{change.subject} no longer shows it", manager)
 
 
-def _return(write: Write, later: list[Write], cluster: Snapshot) -> Lapse | None:
+def _lost_deletion(write: Write, later: list[Write], cluster: Snapshot) -> LostWrite | None:
     """How a deletion was lost, or None if it holds.
 
     A deleted object is back after a restore, or under a new UID when something other than its controller made it.
@@ -162,7 +166,7 @@ def _return(write: Write, later: list[Write], cluster: Snapshot) -> Lapse | None
     except Missing:  # the drained node itself is gone
         return None
     if back := sorted(write.before[uid] for uid in write.before.keys() & now.keys()):
-        return Lapse(write, f"{back[0]} is back", None)
+        return LostWrite(write, f"{back[0]} is back", None)
     if not isinstance(change, Delete) or change.uid or change.delete.plural in _OWNED:
         return None
     for address in map(Address.parse, now.values()):
@@ -170,7 +174,7 @@ def _return(write: Write, later: list[Write], cluster: Snapshot) -> Lapse | None
         is_awaited = any(_awaited_object(condition) == address for condition in write.awaited)
         is_regenerated = controller_of(obj) or ((owner := owner_of(obj)) and owner.is_operator)
         if str(address) in write.before.values() and not (is_ours or is_awaited or is_regenerated):
-            return Lapse(write, f"{address} was created again", next(iter(managers_of(obj)), None))
+            return LostWrite(write, f"{address} was created again", next(iter(managers_of(obj)), None))
     return None
 
 

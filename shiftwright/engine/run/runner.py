@@ -36,22 +36,22 @@ class RunOptions:
 
 
 class Runner:
-    """Runs one journal. The caller holds the journal's claim. `on_record` sees each line once it is on disk."""
+    """Runs one journal. The caller holds the runner's lock. `on_record` sees each line once it is on disk."""
 
     def __init__(
         self,
         session: Session,
         journal: Journal,
         find: Find,
-        leave: RunOptions,
+        options: RunOptions,
         on_record: Callable[[RunState, records.Record], None],
     ) -> None:
-        self._session, self._leave = session, leave
+        self._session, self._options = session, options
         self._state = read_run(journal)
         recall_secrets(journal)
         self._lock: ClusterLock | None = None
         self._stopping = False
-        self._performance = StepSequence(
+        self._sequence = StepSequence(
             session,
             journal,
             self._state,
@@ -59,9 +59,9 @@ class Runner:
             on_record,
             before_write=self._confirm_lock,
             is_stopping=lambda: self._stopping or journal.is_asked_to_stop,
-            timeout=leave.timeout or self._state.approved.timeout,
+            timeout=options.timeout or self._state.approved.timeout,
         )
-        self._note = self._performance.note
+        self._note = self._sequence.note
 
     def stop(self) -> None:
         """Halt at the next safe point: never between a write and its record."""
@@ -76,7 +76,7 @@ class Runner:
                 self._note(records.NotStarted(findings=tuple(map(redact_finding, (problem.finding, *left)))))
                 return
             try:
-                ended = await self._performance.play()
+                ended = await self._sequence.run()
             finally:
                 # Before the last line, so that a run whose journal says it has ended holds no lock.
                 left = await self._free_lock()
@@ -91,7 +91,7 @@ class Runner:
             raise Problem(Finding(UNDONE, Severity.ERROR, approved.run, summary, fix="Make a new plan."))
         if approved.undoes and (earlier := history.finished_undo_of(approved.undoes)):
             raise Problem(already_undone(approved.undoes, earlier))
-        if approved.operator != operator_name() and not self._leave.take_over:
+        if approved.operator != operator_name() and not self._options.take_over:
             summary = f"Run {approved.run} belongs to {approved.operator}"
             fix = "Agree with them who goes on, then add --take-over."
             raise Problem(Finding(LOCKED, Severity.ERROR, approved.run, summary, fix=fix, waivable=True))
@@ -101,7 +101,7 @@ class Runner:
             self._session.gate.permit(LocalRequest("change", f"the changes of run {approved.run}"))
             lock = await self._take_lock(held)
         self._note(
-            records.Started(operator=operator_name(), pid=os.getpid(), lock=lock, take_over=self._leave.take_over)
+            records.Started(operator=operator_name(), pid=os.getpid(), lock=lock, take_over=self._options.take_over)
         )
 
     async def _take_lock(self, held: AsyncExitStack) -> Literal["cluster", "local", "waived"]:
@@ -110,9 +110,9 @@ class Runner:
         if on_cluster:
             lock = self._lock = ClusterLock(self._session, approved.run, approved.workflow)
             try:
-                await lock.take(heir_of=approved.undoes, take_over=self._leave.take_over)
+                await lock.take(inherits_from=approved.undoes, take_over=self._options.take_over)
             except Problem as problem:
-                if problem.finding.id != NO_LOCK or not (self._leave.no_lock or NO_LOCK in approved.accepted):
+                if problem.finding.id != NO_LOCK or not (self._options.no_lock or NO_LOCK in approved.accepted):
                     raise
             else:
                 held.callback(asyncio.create_task(lock.keep_alive()).cancel)

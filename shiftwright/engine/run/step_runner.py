@@ -19,10 +19,10 @@ from shiftwright.cluster.session import Session
 from shiftwright.engine import retry
 from shiftwright.engine.change import Change, Drifted
 from shiftwright.engine.changes.api import Create
-from shiftwright.engine.changes.parts import RunWorkflow
+from shiftwright.engine.changes.run_workflow import RunWorkflow
 from shiftwright.engine.changes.targets import to_be_made
 from shiftwright.engine.condition import Condition, Observation, Written
-from shiftwright.engine.guards import PASSING, Held, new_blockers, question_on
+from shiftwright.engine.guards import TRANSIENT, BlockedByGuard, new_blockers, question_on
 from shiftwright.engine.ids import CHANGE_NOT_KEPT, TIMEOUT
 from shiftwright.engine.journal import records
 from shiftwright.engine.journal.file import Journal
@@ -39,7 +39,7 @@ from shiftwright.text import span
 
 T = TypeVar("T")
 
-_LONGEST_REST = 2.0
+_MAX_PAUSE = 2.0
 
 
 class Stopped(Exception):
@@ -72,7 +72,7 @@ class StepRunner:
     note: Callable[[records.Record], None]  # appends to the journal, and updates `state`
     before_write: Callable[[], Awaitable[None]]
     is_stopping: Callable[[], bool]
-    play_part: Callable[["StepRunner", Change], Awaitable[None]]
+    run_nested: Callable[["StepRunner", Change], Awaitable[None]]
     recheck: Callable[[int | None], Awaitable[list[Finding]]]  # of one step's writes, or all; gives the unreadable
     run_state: RunState
     steps: Sequence[Step]
@@ -97,8 +97,8 @@ class StepRunner:
     def folder(self) -> Path:
         return self.journal.folder
 
-    async def perform(self) -> None:
-        await self.rest(0)
+    async def execute(self) -> None:
+        await self.sleep(0)
         if self.state.outcome is None:
             if self.plan.do is None:
                 self.note(records.Skipped(step=self.step))
@@ -111,12 +111,12 @@ class StepRunner:
         self._observed("waiting", [self._reported])
 
     async def delegate(self, change: Change) -> None:
-        await self.play_part(self, change)
+        await self.run_nested(self, change)
 
     def save(self, name: str, content: bytes) -> None:
         self.note(records.Saved(step=self.step, name=name, file=self.journal.save(content)))
 
-    async def rest(self, seconds: float) -> None:
+    async def sleep(self, seconds: float) -> None:
         until = time.monotonic() + seconds
         while not self.is_stopping():
             if (left := until - time.monotonic()) <= 0:
@@ -125,32 +125,34 @@ class StepRunner:
         raise Stopped
 
     async def waive(self, blockers: Sequence[Finding]) -> None:
-        """Ask whether to go on in spite of them, and journal a yes. Raises `Held` without one."""
+        """Ask whether to go on in spite of them, and journal a yes. Raises `BlockedByGuard` without one."""
         question = question_on(self.step, self.plan.title, blockers)
         try:
             await self.session.answers.decide(question)
         except NeedsAnswer:
-            raise Held(question, blockers) from None
+            raise BlockedByGuard(question, blockers) from None
         self.note(records.Waived(step=self.step, operator=operator_name(), findings=tuple(blockers)))
 
     async def _change(self, change: Change) -> None:
         # The guards are the last thing read before the write, so after a wait or a question all is read again.
         while True:
-            await self._patiently(self.before_write, self.rest)
+            await self._with_retries(self.before_write, self.sleep)
             if self.state.planned.preview.undo == "impossible":
                 await self.recheck(None)
-            now, blockers = await self._patiently(partial(self._read, partial(self._look, change)), self.rest)
+            now, blockers = await self._with_retries(
+                partial(self._read, partial(self._read_with_guards, change)), self.sleep
+            )
             if await self._is_settled(change, now):
                 return None
             if not blockers:
                 return await self._write(change, now)
-            if all(finding.id in PASSING for finding in blockers) and self._is_recovering(change):
+            if all(finding.id in TRANSIENT for finding in blockers) and self._is_recovering(change):
                 self.report(blockers[0].summary, (replace(f, severity=Severity.WARNING) for f in blockers))
-                await self.rest(_LONGEST_REST)
+                await self.sleep(_MAX_PAUSE)
             else:
                 await self.waive(blockers)
 
-    def _look(self, change: Change, cluster: Snapshot) -> tuple[Json, list[Finding]]:
+    def _read_with_guards(self, change: Change, cluster: Snapshot) -> tuple[Json, list[Finding]]:
         now = change.read(cluster)
         if change.is_in_place(now):
             return now, []
@@ -162,8 +164,8 @@ class StepRunner:
         shown: dict[str, str] = {}
         for step, state in zip(self.steps, self.run_state.steps, strict=True):
             shown |= step.do.targets(self.journal.load(state.planned.before)) if step.do else {}
-        if foreseen := to_be_made(shown):
-            shown |= {uid: address for uid, address in _created(self.journal, self.run_state) if address in foreseen}
+        if to_create := to_be_made(shown):
+            shown |= {uid: address for uid, address in _created(self.journal, self.run_state) if address in to_create}
         return shown
 
     def _is_recovering(self, change: Change) -> bool:
@@ -210,7 +212,7 @@ class StepRunner:
         return False
 
     async def _write(self, change: Change, before: Json) -> None:
-        await self.rest(0)
+        await self.sleep(0)
         attempted_before = self.state.intent is not None
         preview = preview_of(self.plan, change, before)
         resolved = None if preview == self.state.planned.preview else preview
@@ -245,17 +247,17 @@ class StepRunner:
         return change.took_effect(before, now) and change.is_by(self.run, now)
 
     async def _read_back(self, change: Change) -> Json:
-        return await self._patiently(lambda: self._read(change.read), asyncio.sleep)  # this is no safe point
+        return await self._with_retries(lambda: self._read(change.read), asyncio.sleep)  # this is no safe point
 
-    async def _patiently(self, read: Callable[[], Awaitable[T]], rest: Callable[[float], Awaitable[None]]) -> T:
+    async def _with_retries(self, read: Callable[[], Awaitable[T]], sleep: Callable[[float], Awaitable[None]]) -> T:
         seconds = min(self.timeout, retry.OUTAGE_SECONDS)
 
-        async def tell_and_rest(pause: float) -> None:
+        async def report_and_sleep(pause: float) -> None:
             text = f"the API server does not answer; trying again for up to {span(seconds)}"
             self._observed("waiting", [Observation(False, text)])
-            await rest(pause)
+            await sleep(pause)
 
-        return await retry.patiently(read, seconds, tell_and_rest)
+        return await retry.with_retries(read, seconds, report_and_sleep)
 
     async def _wait(self) -> None:
         written = self._written()
@@ -288,8 +290,8 @@ class StepRunner:
                     raise NeedsAnswer(self.reader.unanswered)
                 if time.monotonic() > deadline:
                     raise Problem(self._timed_out(seen))
-            await self.rest(pause)
-            pause = min(pause * 1.5, _LONGEST_REST)
+            await self.sleep(pause)
+            pause = min(pause * 1.5, _MAX_PAUSE)
 
     def _written(self) -> Written:
         intent, outcome = self.state.intent, self.state.outcome

@@ -10,17 +10,17 @@ from shiftwright.cluster.reader import Reader
 from shiftwright.cluster.session import Session
 from shiftwright.diagnosis.ids import NOT_CHECKED
 from shiftwright.engine.change import Change
-from shiftwright.engine.changes.parts import RunWorkflow
-from shiftwright.engine.guards import Held, digest
+from shiftwright.engine.changes.run_workflow import RunWorkflow
+from shiftwright.engine.guards import BlockedByGuard, digest
 from shiftwright.engine.ids import CHANGE_NOT_KEPT, DRIFT, STOPPED
 from shiftwright.engine.journal import records
 from shiftwright.engine.journal.file import Journal
-from shiftwright.engine.journal.run_state import RunState, fold, read_run
+from shiftwright.engine.journal.run_state import RunState, apply_record, read_run
 from shiftwright.engine.journal.secrecy import without_secrets
 from shiftwright.engine.lock import operator_name
 from shiftwright.engine.run.launch import journal_plan
 from shiftwright.engine.run.nested import approved_plan
-from shiftwright.engine.run.recheck import Lapse, lapses, writes_of
+from shiftwright.engine.run.recheck import LostWrite, lost_writes, writes_of
 from shiftwright.engine.run.step_runner import StepRunner, Stopped, load_step
 from shiftwright.engine.run.undo import inputs_of
 from shiftwright.engine.workflow import Find
@@ -45,15 +45,15 @@ class StepSequence:
     def note(self, record: records.Record) -> None:
         record = without_secrets(record)
         self.journal.append(record)
-        fold(self.state, record)
+        apply_record(self.state, record)
         self.on_record(self.state, record)
 
-    async def play(self, *, is_part: bool = False) -> records.Ended:
+    async def run(self, *, is_part: bool = False) -> records.Ended:
         """Run the steps, and return how they ended. The caller journals that, once it has freed the lock."""
-        doubts: list[Finding] = []
+        rechecked: list[Finding] = []
         try:
-            gone, doubts = ([], []) if is_part else await self._read_again()
-            doubts += [lapse.finding(DRIFT) for lapse in gone]
+            gone, rechecked = ([], []) if is_part else await self._read_again()
+            rechecked += [lost.finding(DRIFT) for lost in gone]
             if unanswered := await self._ask_to_go_on(gone):
                 ended = records.Ended(status="failed", question=unanswered)
             else:
@@ -64,35 +64,35 @@ class StepSequence:
             stopped = Finding(STOPPED, Severity.WARNING, self.journal.run, "The run was stopped at a safe point")
             ended = records.Ended(status="paused", findings=(stopped,))
         except NeedsAnswer as needs:
-            blockers = needs.findings if isinstance(needs, Held) else ()
+            blockers = needs.findings if isinstance(needs, BlockedByGuard) else ()
             ended = records.Ended(status="paused", findings=(*blockers, needs.finding), question=needs.question)
         except Problem as problem:
             ended = records.Ended(status="failed", findings=(problem.finding,))
-        findings = dict.fromkeys(map(redact_finding, (*ended.findings, *doubts)))
+        findings = dict.fromkeys(map(redact_finding, (*ended.findings, *rechecked)))
         return ended.model_copy(update={"findings": tuple(findings)})
 
-    async def _read_again(self, step: int | None = None) -> tuple[list[Lapse], list[Finding]]:
+    async def _read_again(self, step: int | None = None) -> tuple[list[LostWrite], list[Finding]]:
         writes = list(writes_of(self.journal, self.state, step))
         is_needed = any(write.is_due for write in writes)
-        return await Reader(self.session).evaluate(partial(lapses, writes)) if is_needed else ([], [])
+        return await Reader(self.session).evaluate(partial(lost_writes, writes)) if is_needed else ([], [])
 
     async def _recheck(self, step: int | None) -> list[Finding]:
         """Raises if a write of this step, or of any, is gone. Returns an unknown for each that cannot be read."""
         gone, unread = await self._read_again(step)
-        for lapse in self._unanswered(gone):
-            raise Problem(lapse.finding(CHANGE_NOT_KEPT))
+        for lost in self._unanswered(gone):
+            raise Problem(lost.finding(CHANGE_NOT_KEPT))
         return unread
 
-    def _unanswered(self, gone: list[Lapse]) -> list[Lapse]:
+    def _unanswered(self, gone: list[LostWrite]) -> list[LostWrite]:
         """The lost writes that the operator has not chosen to go on without."""
         chosen = {saved.name for step in (self.outermost or self.state).steps for saved in step.saved}
-        return [lapse for lapse in gone if lapse.choice not in chosen]
+        return [lost for lost in gone if lost.choice not in chosen]
 
-    async def _ask_to_go_on(self, gone: list[Lapse]) -> Question | None:
+    async def _ask_to_go_on(self, gone: list[LostWrite]) -> Question | None:
         """Ask whether to go on without lost writes. Returns the question, unless it was answered, now or before."""
         unasked = {
-            lapse.choice: (lapse.write.step, redact_finding(lapse.finding(DRIFT)).summary)
-            for lapse in self._unanswered(gone)
+            lost.choice: (lost.write.step, redact_finding(lost.finding(DRIFT)).summary)
+            for lost in self._unanswered(gone)
         }
         if unasked:
             listed = "\n".join(f"- {summary}" for _, summary in unasked.values())
@@ -117,13 +117,13 @@ class StepSequence:
                     note=self.note,
                     before_write=self.before_write,
                     is_stopping=self.is_stopping,
-                    play_part=self._part,
+                    run_nested=self._run_nested,
                     recheck=self._recheck,
                     run_state=self.state,
                     steps=steps,
                     step=number,
                     timeout=self.timeout or step.timeout,
-                ).perform()
+                ).execute()
 
     async def _closing(self) -> tuple[Finding, ...]:
         approved = self.state.approved
@@ -137,7 +137,7 @@ class StepSequence:
             lambda cluster: tuple(f for check in workflow.closing for f in findings_of(check, given, cluster))
         )
 
-    async def _part(self, outer: StepRunner, change: Change) -> None:
+    async def _run_nested(self, outer: StepRunner, change: Change) -> None:
         assert isinstance(change, RunWorkflow)
         journal = self.journal.part(change.part)
         if not journal.exists:
@@ -149,9 +149,9 @@ class StepSequence:
         )
         if inner.state.status != "done":
             inner.note(records.Started(operator=operator_name(), pid=os.getpid(), lock="needless"))
-            inner.note(await inner.play(is_part=True))
+            inner.note(await inner.run(is_part=True))
         if inner.state.question:
-            raise Held(inner.state.question, [f for f in inner.state.outcome if f.severity is Severity.ERROR])
+            raise BlockedByGuard(inner.state.question, [f for f in inner.state.outcome if f.severity is Severity.ERROR])
         if inner.state.status == "paused":
             raise Stopped
         findings = [f for f in (*inner.state.findings, *inner.state.approved.findings) if f.severity != Severity.INFO]

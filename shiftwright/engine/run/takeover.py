@@ -16,8 +16,8 @@ from shiftwright.engine.change import Change, Preview
 from shiftwright.engine.changes.copy_off import CopyOff
 from shiftwright.engine.changes.diffs import as_yaml
 from shiftwright.engine.changes.inventory import InventoryEdit
-from shiftwright.engine.changes.parts import RunWorkflow
 from shiftwright.engine.changes.playbook import RunPlaybook
+from shiftwright.engine.changes.run_workflow import RunWorkflow
 from shiftwright.engine.changes.seal_backup import SealBackup
 from shiftwright.engine.inputs import Inputs
 from shiftwright.engine.journal.file import Journal
@@ -94,32 +94,32 @@ def require_own_files(journal: Journal, options: Options) -> None:
         raise BadInput(journal.run, summary, fix)
 
 
-async def plan_undo_of(session: Session, journal: Journal, find: Find, terms: PlanOptions) -> Plan:
+async def plan_undo_of(session: Session, journal: Journal, find: Find, plan_options: PlanOptions) -> Plan:
     """As `plan_undo`. What a shared journal would have it do on the bastion blocks, waivably."""
     is_private = journal.is_private
-    plan = await plan_undo(session, journal, find, terms)
+    plan = await plan_undo(session, journal, find, plan_options)
     changes = (planned.step.do for planned in plan.steps)
     if is_private or not (acts := _on_bastion(changes, find, journal.run)):
         return plan
-    finding = chosen_by_others(journal.run, acts, "Waive this only if you expect each of them.")
+    finding = shared_journal_finding(journal.run, acts, "Waive this only if you expect each of them.")
     check = Checked("Only you chose what is done on the bastion", (replace(finding, waivable=True),))
     return waived(replace(plan, checks=(*plan.checks, check)), plan.accepted)
 
 
-def off_the_bastion(find: Find, run: str) -> Find:
+def without_bastion_changes(find: Find, run: str) -> Find:
     """A `find` for a run that nobody has reviewed: its workflows are blocked if they would act on the bastion."""
 
     def plan(workflow: Workflow[Any], given: Inputs, cluster: Snapshot) -> list[Step]:
         steps = list(workflow.plan(given, cluster))
         if acts := _on_bastion((step.do for step in steps), find, None):
             fix = "If you expect each of them, resume it in a terminal, or with the --reviewed that resume prints."
-            raise Problem(chosen_by_others(run, acts, fix))
+            raise Problem(shared_journal_finding(run, acts, fix))
         return steps
 
     return lambda name: replace(find(name), plan=partial(plan, find(name)))
 
 
-def chosen_by_others(run: str, acts: Sequence[str], fix: str) -> Finding:
+def shared_journal_finding(run: str, acts: Sequence[str], fix: str) -> Finding:
     summary = f"Other users can write the journal of run {run}, and it would act on this bastion as you"
     return Finding(SHARED_JOURNAL, Severity.ERROR, run, summary, tuple(acts), fix)
 

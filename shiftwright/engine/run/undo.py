@@ -13,7 +13,7 @@ from shiftwright.cluster.session import Session
 from shiftwright.diagnosis.ids import NOT_APPLICABLE, NOT_CHECKED
 from shiftwright.engine.change import Change
 from shiftwright.engine.changes.api import Create, Delete
-from shiftwright.engine.changes.parts import RunWorkflow
+from shiftwright.engine.changes.run_workflow import RunWorkflow
 from shiftwright.engine.condition import Condition
 from shiftwright.engine.conditions.objects import Gone
 from shiftwright.engine.identity import require_same
@@ -37,9 +37,11 @@ ALREADY_UNDONE = declare("already-undone", "Undo skips a step whose change has b
 NO_INVERSE = declare("no-inverse", "Undo skips a step that cannot be taken back, or that left nothing to take back.")
 
 
-async def plan_undo(session: Session, journal: Journal, find: Find, terms: PlanOptions) -> Plan:
+async def plan_undo(session: Session, journal: Journal, find: Find, plan_options: PlanOptions) -> Plan:
     undo = _Undo(session, journal, find, read_history())
-    return await Reader(session).evaluate(lambda cluster: complete(undo.draft(cluster)[0], cluster, session, terms))
+    return await Reader(session).evaluate(
+        lambda cluster: complete(undo.draft(cluster)[0], cluster, session, plan_options)
+    )
 
 
 def inputs_of(journal: Journal, approved: Approved, workflow: Workflow[Any]) -> Inputs | None:
@@ -63,7 +65,7 @@ class _Undo:
         self.state = read_run(journal)
         self.steps = [load_step(journal, stored) for stored in self.state.approved.steps]
         outermost = Journal(journal.run.partition("/")[0])
-        self.moot = {number for run, number in _on_what_went(outermost, set()) if run == journal.run}
+        self.deleted_later = {number for run, number in _steps_on_deleted(outermost, set()) if run == journal.run}
         # An undo that did not finish has made some of its changes, and they are never made twice.
         self.made = Counter(
             (step.planned.title, change.subject)
@@ -75,8 +77,8 @@ class _Undo:
     def draft(self, cluster: Snapshot) -> tuple[Draft, list[Finding]]:
         """The draft, and what stands in the way of its plain inverses."""
         approved = self.state.approved
-        way_back = _WayBack(self, cluster)
-        way_back.trace()
+        walk = _UndoWalk(self, cluster)
+        walk.trace()
         # A runbook has no rules of its own for an undo, so its file may have changed or gone.
         workflow: Workflow[Any] = Workflow(approved.workflow, "", Inputs, lambda *_: ())
         given = None if approved.runbook else inputs_of(self.journal, approved, self.find(approved.workflow))
@@ -84,25 +86,23 @@ class _Undo:
             workflow = self.find(approved.workflow)
         elif not approved.runbook:
             summary = f"The run's inputs cannot be read, so {approved.workflow}'s own checks of an undo are not made"
-            way_back.findings.append(Finding(NOT_CHECKED, Severity.ERROR, approved.run, summary, waivable=True))
-        arguments = given or Inputs(), cluster, way_back.reached
-        checks = [("What the run changed is as it left it", partial(iter, way_back.findings))]
+            walk.findings.append(Finding(NOT_CHECKED, Severity.ERROR, approved.run, summary, waivable=True))
+        arguments = given or Inputs(), cluster, walk.reached
+        checks = [("What the run changed is as it left it", partial(iter, walk.findings))]
         own = [(first_line(check), partial(check, *arguments)) for check in workflow.undo_checks]
 
         def inverses() -> Iterator[Step]:
-            if way_back.problem:
-                raise way_back.problem
+            if walk.problem:
+                raise walk.problem
             yield from workflow.undo(*arguments)
 
         title, inputs = f"Undo: {approved.title}", _real_inputs(self.journal, approved)
-        all_checks = [] if way_back.problem else [*checks, *own]
-        return Draft(
-            workflow.id, title, inputs, all_checks, inverses, approved.run, approved.runbook
-        ), way_back.findings
+        all_checks = [] if walk.problem else [*checks, *own]
+        return Draft(workflow.id, title, inputs, all_checks, inverses, approved.run, approved.runbook), walk.findings
 
 
 @dataclass
-class _WayBack:
+class _UndoWalk:
     """Walks a run from its last step to its first, on the cluster as the inverses so far would leave it."""
 
     undo: _Undo
@@ -130,18 +130,18 @@ class _WayBack:
         before = journal.load(progress.intent.before)
         after = journal.load(progress.outcome.after) if progress.outcome else None
         changes: list[Change] = []
-        way_back = (progress.intent.preview or progress.planned.preview).undo
-        if way_back == "impossible":
+        undo_kind = (progress.intent.preview or progress.planned.preview).undo
+        if undo_kind == "impossible":
             summary = f"'{step.title}' cannot be taken back, and stays as it is"
             self.findings.append(Finding(NO_INVERSE, Severity.WARNING, step.do.subject, summary))
-        elif number in self.undo.moot and not step.undo:
+        elif number in self.undo.deleted_later and not step.undo:
             summary = f"The run went on to delete {step.do.subject}, so '{step.title}' leaves nothing to take back"
             self.findings.append(Finding(NO_INVERSE, Severity.INFO, step.do.subject, summary))
         elif made[key := (_title(step), (step.undo or step.do).subject)] and not step.undo_last:
             made[key] -= 1
             summary = f"'{step.title}' was taken back by an earlier undo"
             self.findings.append(Finding(ALREADY_UNDONE, Severity.INFO, step.do.subject, summary))
-        elif way_back == "possible":
+        elif undo_kind == "possible":
             try:
                 after, changes = self._inverse(step, step.do, progress, before, after)
             except Missing as missing:
@@ -162,7 +162,7 @@ class _WayBack:
         if change.observable and not self._still_shows(step, change, progress, before, after, now):
             return after, []
         changes = [step.undo] if step.undo else change.inverse(before, after, self.cluster)
-        return after, [self._foreseen(one) if isinstance(one, RunWorkflow) else one for one in changes]
+        return after, [self._with_undo_steps(one) if isinstance(one, RunWorkflow) else one for one in changes]
 
     def _still_shows(
         self, step: Step, change: Change, progress: StepState, before: Json, after: Json, now: Json
@@ -195,7 +195,7 @@ class _WayBack:
             return False
         return dig(self.cluster.get(change.subject), "metadata", "uid") not in (None, progress.outcome.uid)
 
-    def _foreseen(self, change: RunWorkflow) -> RunWorkflow:
+    def _with_undo_steps(self, change: RunWorkflow) -> RunWorkflow:
         """The change with the steps that would undo its workflow. If they cannot be known yet, the run asks."""
         undo = self.undo
         if not (part := undo.journal.part(change.part)).exists:
@@ -203,18 +203,18 @@ class _WayBack:
         draft, findings = _Undo(undo.session, part, undo.find, undo.history).draft(self.cluster)
         self.findings += findings
         try:
-            return change.foreseen(preview_steps(draft.steps(), self.cluster)[0])
+            return change.with_planned_steps(preview_steps(draft.steps(), self.cluster)[0])
         except Problem:
             return change
 
 
-def _on_what_went(journal: Journal, removed: set[str]) -> Iterator[tuple[str, int]]:
+def _steps_on_deleted(journal: Journal, removed: set[str]) -> Iterator[tuple[str, int]]:
     """The journal and number of each step whose object a later step removed. `removed` gathers their addresses."""
     for number, progress in reversed(list(enumerate(read_run(journal).steps))):
         change = load_step(journal, progress.planned).do
         if isinstance(change, RunWorkflow):
             if (part := journal.part(change.part)).exists:
-                yield from _on_what_went(part, removed)
+                yield from _steps_on_deleted(part, removed)
         elif change and progress.intent:
             if change.subject in removed:
                 yield journal.run, number

@@ -63,7 +63,7 @@ async def test_a_plugin_that_fails_stops_everything(api, config, script, said):
 
 
 async def test_a_plugin_that_hangs_is_ended(api, config, monkeypatch):
-    monkeypatch.setattr(exec_plugin, "PATIENCE", 0.5)
+    monkeypatch.setattr(exec_plugin, "TIMEOUT", 0.5)
     async with connected(one_login(config, cluster_of(api), plugin(config.parent, "time.sleep(600)"))) as kube:
         with pytest.raises(LoginExpired, match="did not finish"):
             await kube.read(NAMESPACES)

@@ -10,7 +10,7 @@ from shiftwright.model.finding import Severity
 from shiftwright.model.platform import Flavour, Platform
 from shiftwright.model.snapshot import findings_of
 from shiftwright.workflows.diagnose_daemonset import WORKFLOW, DiagnoseDaemonSet, daemonsets
-from shiftwright.workflows.diagnose_daemonset.remedy import Remedy
+from shiftwright.workflows.diagnose_daemonset.fix_plan import Remedy
 from tests.diagnosis.daemonset import stage
 from tests.diagnosis.daemonset.saved import NO_WORKLOADS, RBAC, grant, ids, none_of, saved, thing
 

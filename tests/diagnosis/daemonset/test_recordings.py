@@ -16,7 +16,7 @@ from shiftwright.diagnosis.daemonset import DAEMONSETS, DaemonSet, Verdict, expl
 from shiftwright.diagnosis.scheduling import pod_from
 from shiftwright.model.finding import Severity
 from shiftwright.model.objects import name_of
-from shiftwright.workflows.diagnose_daemonset.remedy import Remedy
+from shiftwright.workflows.diagnose_daemonset.fix_plan import Remedy
 from tests.diagnosis.daemonset import stage
 from tests.diagnosis.daemonset.saved import NO_WORKLOADS, grant, ids, none_of, saved
 from tests.lab.real_data import real_cluster, recording

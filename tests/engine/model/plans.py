@@ -8,7 +8,7 @@ from shiftwright.engine.changes.certificates import ApproveCsr
 from shiftwright.engine.changes.clone import Clone
 from shiftwright.engine.changes.eviction import Evict
 from shiftwright.engine.changes.marks import Mark
-from shiftwright.engine.changes.parts import RunWorkflow
+from shiftwright.engine.changes.run_workflow import RunWorkflow
 from shiftwright.engine.conditions.objects import Gone
 from shiftwright.engine.planner import preview_steps
 from shiftwright.engine.step import Step

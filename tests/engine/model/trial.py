@@ -59,7 +59,7 @@ class Trial:
         self.judge = self.oracle.by_run
         plan = await make_plan(self.session, self.plan.workflow, Nothing(), PlanOptions(frozenset({"pod-unmanaged"})))
         assert not plan.blocked, plan.findings
-        self.oracle.plan_text = plan.outline
+        self.oracle.plan_text = plan.text
         if state := await self._apply(plan):
             self.oracle.run_is_done(self.at_the_end, {finding.subject for finding in state.findings})
 
@@ -86,7 +86,7 @@ class Trial:
 
     async def _apply(self, plan):
         """Approve the plan, and resume it until it is done or given up. The state, if done and verified."""
-        text = "\n".join([plan.outline, *(finding.summary for finding in plan.findings)])
+        text = "\n".join([plan.text, *(finding.summary for finding in plan.findings)])
         self.story.append(f"the operator approves {plan.title}:\n{text}")
         self.oracle.agreed.append((text, self.world.things))
         self.journal, claim = approve(self.session, plan, unattended=self.random.random() < 0.5)
@@ -111,7 +111,7 @@ class Trial:
 
     async def _resume(self, known):
         self.session.answers, self.is_dead = Answers(known, self._prompt), False
-        with self.journal.claim(), suppress(Killed):
+        with self.journal.take_runner_lock(), suppress(Killed):
             await Runner(self.session, self.journal, self.plan.find, RunOptions(), lambda *_: None).run()
         self._account()
         return read_run(self.journal)
@@ -130,7 +130,7 @@ class Trial:
         return question.choices[-1]
 
     def _intercept(self, monkeypatch):
-        append, release, rest = Journal.append, ClusterLock.release, StepRunner.rest
+        append, release, rest = Journal.append, ClusterLock.release, StepRunner.sleep
 
         def eventful_append(journal, record):
             if record.event == "approved" and "/" not in journal.run:
@@ -163,7 +163,7 @@ class Trial:
 
         monkeypatch.setattr(Journal, "append", eventful_append)
         monkeypatch.setattr(ClusterLock, "release", release_if_alive)
-        monkeypatch.setattr(StepRunner, "rest", eventful_rest)
+        monkeypatch.setattr(StepRunner, "sleep", eventful_rest)
         monkeypatch.setattr(os, "fsync", lambda _: None)  # no power is lost here
 
     def _moment(self):

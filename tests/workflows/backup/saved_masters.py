@@ -9,7 +9,7 @@ from pathlib import Path
 
 from shiftwright.cluster.ssh.lookups import HowToReach, SshCommand
 from shiftwright.diagnosis.hosts import SshToNodes
-from shiftwright.engine.bastion.private_folder import Room, RoomAt
+from shiftwright.engine.bastion.private_folder import FolderSpace, FolderSpaceAt
 from shiftwright.inventory.model import TheInventory
 from shiftwright.model.address import Address
 from shiftwright.model.finding import Finding, Severity
@@ -82,8 +82,8 @@ class SavedMasters(Snapshot):
                 return HostFile(source.path, self.files[source.path].encode()) if source.path in self.files else None
             case HowToReach():
                 return SshCommand(("ssh", source.host), is_root=False, has_api=True)
-            case RoomAt():
-                return Room(is_empty=True, free=2**34, obstacle=None)
+            case FolderSpaceAt():
+                return FolderSpace(is_empty=True, free=2**34, obstacle=None)
         return super().read(source)
 
     def findings(self, **inputs):

@@ -10,7 +10,7 @@ from shiftwright.cluster.reader import Reader
 from shiftwright.cluster.session import Session
 from shiftwright.demo.practice import practising
 from shiftwright.model.address import Address
-from shiftwright.workflows.shared.moves.recording import Record
+from shiftwright.workflows.shared.moves.inventory_selector import Record
 from tests.lab.command import ids, in_process
 from tests.workflows.moves.objects import node
 

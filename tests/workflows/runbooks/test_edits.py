@@ -8,8 +8,8 @@ from shiftwright.model.finding import Problem
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.probes.files import HostFile, ReadFile
 from shiftwright.workflows.runbooks.edits import edited
-from shiftwright.workflows.runbooks.filling import Filling
 from shiftwright.workflows.runbooks.model import Edit
+from shiftwright.workflows.runbooks.substitution import Substitution
 
 LEVEL = {"flags": {"--loglevel": 4}}
 EITHER = LEVEL | {"set": {"DEBUG_LOGLEVEL": 4}, "add": False}
@@ -18,7 +18,7 @@ EITHER = LEVEL | {"set": {"DEBUG_LOGLEVEL": 4}, "add": False}
 def edit(text, how, **given):
     cluster = Snapshot(datetime.now(UTC))
     cluster.record(ReadFile("h", "/f"), HostFile("/f", text.encode("latin-1")))
-    return edited(Edit(edit="/f", host="h", **how), "h", "/f", Filling(given, cluster)).decode("latin-1")
+    return edited(Edit(edit="/f", host="h", **how), "h", "/f", Substitution(given, cluster)).decode("latin-1")
 
 
 @pytest.mark.parametrize(

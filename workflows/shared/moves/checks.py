@@ -21,8 +21,8 @@ from shiftwright.model.finding import Finding, Ref, Severity, declare
 from shiftwright.model.objects import dig
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.workflows.ids import MANAGEMENT_STATE, WORKLOAD_MISSING
-from shiftwright.workflows.shared.moves.inputs import Where
-from shiftwright.workflows.shared.moves.move import Move, Placing
+from shiftwright.workflows.shared.moves.inputs import MoveInputs
+from shiftwright.workflows.shared.moves.move import Move, Placement
 
 MANAGED_PLACEMENT = declare(
     "managed-placement",
@@ -34,7 +34,7 @@ _RESTORED = "Undo restores the placement from before the move, with the operator
 
 
 @dataclass(frozen=True)
-class Moving:
+class MoveContext:
     """What a check of a move looks at."""
 
     cluster: Snapshot
@@ -50,7 +50,7 @@ class Moving:
         return any(move.changes for move in self.moves)
 
     @property
-    def parts(self) -> list[Placing]:
+    def parts(self) -> list[Placement]:
         return [part for move in self.moves for part in move.parts]
 
     @property
@@ -58,38 +58,38 @@ class Moving:
         return [workload for part in self.parts for workload in part.workloads]
 
 
-def replicas_fit(moving: Moving) -> Iterator[Finding]:
+def replicas_fit(context: MoveContext) -> Iterator[Finding]:
     """The target nodes can take every replica."""
-    yield from target_findings(moving.cluster, moving.targets)
+    yield from target_findings(context.cluster, context.targets)
     demands = [
-        demand.with_spec(nodeSelector=moving.targets.selector, tolerations=part.tolerations)
-        for part in moving.parts
+        demand.with_spec(nodeSelector=context.targets.selector, tolerations=part.tolerations)
+        for part in context.parts
         for demand in part.demands
-        if part.pinned and not part.has_arrived(moving.cluster, demand.workload)
+        if part.pinned and not part.has_arrived(context.cluster, demand.workload)
     ]
-    if demands and moving.targets.usable:
-        yield from room_for(moving.cluster, demands, moving.targets)
+    if demands and context.targets.usable:
+        yield from room_for(context.cluster, demands, context.targets)
 
 
-def runs_now(moving: Moving) -> Iterator[Finding]:
+def runs_now(context: MoveContext) -> Iterator[Finding]:
     """The component is healthy now."""
-    cluster = moving.cluster
-    for workload in moving.workloads:
+    cluster = context.cluster
+    for workload in context.workloads:
         if not workload.obj:
             summary = f"{workload.address} does not exist, so its operator may be down; the run will wait for it"
             yield Finding(WORKLOAD_MISSING, Severity.WARNING, str(workload.address), summary)
         elif workload.replicas == 0:
             summary = f"{workload.address} is scaled to 0, so only its pod template can be verified"
             yield Finding(WORKLOAD_MISSING, Severity.WARNING, str(workload.address), summary)
-    pods = [pod for workload in moving.workloads if not workload.is_daemonset for pod in workload.pods(cluster)]
+    pods = [pod for workload in context.workloads if not workload.is_daemonset for pod in workload.pods(cluster)]
     for cause in why_pending(cluster, pods, Severity.WARNING):
-        is_repaired = cause.id in (TAINT, NODE_SELECTOR) and moving.changes
+        is_repaired = cause.id in (TAINT, NODE_SELECTOR) and context.changes
         yield (
             replace(cause, fix="This move sets the selector and tolerations that it needs.", remedy=None)
             if is_repaired
             else cause
         )
-    for address in dict.fromkeys(address for move in moving.moves for address in move.reporters):
+    for address in dict.fromkeys(address for move in context.moves for address in move.reporters):
         health = health_of(cluster, address)
         yield from health.unrelated
         if health.healthy is None:
@@ -99,24 +99,24 @@ def runs_now(moving: Moving) -> Iterator[Finding]:
             yield Finding(UNHEALTHY_BEFORE, Severity.WARNING, str(address), health.text, fix=fix)
 
 
-def cluster_is_quiet(moving: Moving) -> Iterator[Finding]:
+def cluster_is_quiet(context: MoveContext) -> Iterator[Finding]:
     """No upgrade or pool rollout is in progress."""
-    if moving.changes:
-        yield from work_in_progress(moving.cluster)
+    if context.changes:
+        yield from work_in_progress(context.cluster)
 
 
-def is_yours_to_move(moving: Moving) -> Iterator[Finding]:
+def is_yours_to_move(context: MoveContext) -> Iterator[Finding]:
     """No service provider places the component."""
-    if moving.changes and isinstance(service := moving.cluster.attempt(managed_service, moving.cluster), str):
+    if context.changes and isinstance(service := context.cluster.attempt(managed_service, context.cluster), str):
         summary = f"This cluster is {service}: its provider may place this component itself, and put it back"
         fix = "Accept this only if the provider documents the move, to nodes of your own."
         yield Finding(MANAGED_PLACEMENT, Severity.ERROR, service, summary, fix=fix, waivable=True)
 
 
-def lasts(moving: Moving) -> Iterator[Finding]:
+def lasts(context: MoveContext) -> Iterator[Finding]:
     """Nothing would take the move back later."""
-    for move in moving.moves:
-        yield from move.record.findings(moving.cluster) if move.record else ()
+    for move in context.moves:
+        yield from move.record.findings(context.cluster) if move.record else ()
 
 
 def unmanaged(address: Address, config: Obj) -> Iterator[Finding]:
@@ -138,7 +138,7 @@ def returning(cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[tuple[W
             yield workload, origin
 
 
-def room_to_return(given: Where, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Finding]:
+def pods_fit_after_undo(given: MoveInputs, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Finding]:
     """The pods still fit where they came from."""
     for workload, origin in returning(cluster, reached):
         if workload.is_daemonset or not origin.running:

@@ -13,9 +13,9 @@ from shiftwright.model.finding import Finding, Problem, Ref, Severity, declare
 from shiftwright.model.objects import dig
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import quote
-from shiftwright.workflows.shared.moves.checks import Moving
-from shiftwright.workflows.shared.moves.move import Move, Placing, patching
-from shiftwright.workflows.shared.moves.recording import Record
+from shiftwright.workflows.shared.moves.checks import MoveContext
+from shiftwright.workflows.shared.moves.inventory_selector import InventorySelector
+from shiftwright.workflows.shared.moves.move import Move, Placement, patching
 
 NO_ROLLOUT = declare(
     "no-rollout",
@@ -36,14 +36,14 @@ def deployment_config_move(cluster: Snapshot, targets: Targets, name: str, varia
         fix = f"Change its selector, which replaces its pods and their local data: {command}"
         raise Problem(Finding(NOT_APPLICABLE, Severity.ERROR, f"default/{name}", summary, fix=fix))
     config = config or cluster.one(address)
-    parts = [Placing(config, ("spec", "template", "spec"), targets, [Demand.of(Workload(address, config))])]
+    parts = [Placement(config, ("spec", "template", "spec"), targets, [Demand.of(Workload(address, config))])]
     title = f"Move {name} to the nodes with {targets}"
-    return Move(title, partial(patching, address, parts), parts, record=Record(variable, str(targets)))
+    return Move(title, partial(patching, address, parts), parts, record=InventorySelector(variable, str(targets)))
 
 
-def rolls_out_by_itself(moving: Moving) -> Iterator[Finding]:
-    for workload in moving.workloads:
-        if workload.address.resource != DEPLOYMENT_CONFIGS or not moving.changes:
+def rolls_out_by_itself(context: MoveContext) -> Iterator[Finding]:
+    for workload in context.workloads:
+        if workload.address.resource != DEPLOYMENT_CONFIGS or not context.changes:
             continue
         # Without the field, the server adds a ConfigChange trigger.
         triggers = dig(workload.obj, "spec", "triggers", default=[{"type": "ConfigChange"}])
@@ -67,14 +67,14 @@ def rolls_out_by_itself(moving: Moving) -> Iterator[Finding]:
         )
 
 
-def disk_can_follow(moving: Moving) -> Iterator[Finding]:
-    for workload in moving.workloads:
+def disk_can_follow(context: MoveContext) -> Iterator[Finding]:
+    for workload in context.workloads:
         if workload.address.resource != DEPLOYMENT_CONFIGS:
             continue
         for name in claim_names(workload.template):
-            pvc = moving.cluster.get(Address("persistentvolumeclaims", workload.namespace, name))
+            pvc = context.cluster.get(Address("persistentvolumeclaims", workload.namespace, name))
             bound = dig(pvc, "spec", "volumeName")
-            volume = moving.cluster.get(Address("persistentvolumes", name=bound)) if bound else None
+            volume = context.cluster.get(Address("persistentvolumes", name=bound)) if bound else None
             if not _DISKS & dig(volume, "spec", default={}).keys():
                 continue
             subject, what = str(workload.address), f"PVC {name} is a disk that one node at a time can attach"

@@ -42,7 +42,7 @@ def _node_labels(cluster: Snapshot, _: Mapping[str, str]) -> Iterator[Option]:
         yield Option(label, note, chosen=label == default)
 
 
-class Where(Inputs):
+class MoveInputs(Inputs):
     selector: Annotated[str, Pick(_node_labels, free=True)] = Field(
         "", description="Label of the target nodes, as KEY=VALUE (default: the release's infra label)"
     )

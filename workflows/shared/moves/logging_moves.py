@@ -11,7 +11,7 @@ from shiftwright.diagnosis.placement.workload import DAEMONSETS, DEPLOYMENTS, ST
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.objects import dig, name_of
 from shiftwright.model.snapshot import Snapshot
-from shiftwright.workflows.shared.moves.move import Move, Placing, patching
+from shiftwright.workflows.shared.moves.move import Move, Placement, patching
 
 ELASTICSEARCH = ("spec", "logStore", "elasticsearch")
 
@@ -22,7 +22,7 @@ def loki_move(cluster: Snapshot, targets: Targets, stack: Obj) -> Move:
     if not any(workload.name == f"{address.name}-{end}" for workload in workloads for end in LOKI_PARTS.values()):
         workloads = [Workload(Address(STATEFULSETS, address.namespace, f"{address.name}-ingester"), {})]
     parts = [
-        Placing(stack, ("spec", "template", key), targets, _demands(workloads, f"{address.name}-{end}"))
+        Placement(stack, ("spec", "template", key), targets, _demands(workloads, f"{address.name}-{end}"))
         for key, end in LOKI_PARTS.items()
     ]
     title = f"Move LokiStack {address.name} to the nodes with {targets}"
@@ -37,21 +37,21 @@ def cluster_logging_move(cluster: Snapshot, targets: Targets, logging: Obj) -> M
     if has_elasticsearch:
         unmade = Workload(Address(DEPLOYMENTS, address.namespace, "elasticsearch"), {})
         members = elasticsearch_members(workloads) or [unmade]
-        parts.append(Placing(logging, ELASTICSEARCH, targets, list(map(Demand.of, members))))
+        parts.append(Placement(logging, ELASTICSEARCH, targets, list(map(Demand.of, members))))
     if _is_of_type(view, "kibana"):
-        parts.append(Placing(logging, ("spec", "visualization", "kibana"), targets, _demands(workloads, "kibana")))
+        parts.append(Placement(logging, ("spec", "visualization", "kibana"), targets, _demands(workloads, "kibana")))
     # From 5.9 the visualization has a placement of its own, which is the only one for the console's plugin.
     if view.keys() & {"nodeSelector", "tolerations"} or (view.get("type") == "ocp-console" and _places_views(cluster)):
-        parts.append(Placing(logging, ("spec", "visualization"), targets, _demands(workloads, "logging-view-plugin")))
+        parts.append(Placement(logging, ("spec", "visualization"), targets, _demands(workloads, "logging-view-plugin")))
     elif not view and store.get("type") == "lokistack" and cluster.attempt(_places_views, cluster) is True:
         # The operator takes a missing visualization for the console's plugin.
         plugin = _demands(workloads, "logging-view-plugin")
-        parts.append(Placing(logging, ("spec", "visualization"), targets, plugin, required={"type": "ocp-console"}))
+        parts.append(Placement(logging, ("spec", "visualization"), targets, plugin, required={"type": "ocp-console"}))
     if (collection := dig(logging, "spec", "collection")) is not None:
         collectors = collectors_of(logging, _beside(cluster, logging, DAEMONSETS), "collector", "fluentd")
         for below in _collector_places(collection):
             path = ("spec", "collection", *below)
-            parts.append(Placing(logging, path, targets, list(map(Demand.of, collectors)), pinned=False))
+            parts.append(Placement(logging, path, targets, list(map(Demand.of, collectors)), pinned=False))
     title = f"Move ClusterLogging {address.name} to the nodes with {targets}"
     if not any(part.pinned for part in parts):
         title = f"Let the collectors of {address.name} run on the nodes with {targets}"
@@ -61,7 +61,7 @@ def cluster_logging_move(cluster: Snapshot, targets: Targets, logging: Obj) -> M
 def forwarder_move(cluster: Snapshot, targets: Targets, forwarder: Obj) -> Move:
     address = Address.of(FORWARDERS, forwarder)
     collectors = collectors_of(forwarder, _beside(cluster, forwarder, DAEMONSETS))
-    parts = [Placing(forwarder, ("spec", "collector"), targets, list(map(Demand.of, collectors)), pinned=False)]
+    parts = [Placement(forwarder, ("spec", "collector"), targets, list(map(Demand.of, collectors)), pinned=False)]
     title = f"Let the collectors of {name_of(forwarder)} run on the nodes with {targets}"
     return Move(title, partial(patching, address, parts), parts)
 

@@ -16,14 +16,14 @@ from shiftwright.engine.changes.merge_patch import towards
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.objects import dig, name_of
 from shiftwright.model.snapshot import Snapshot
-from shiftwright.workflows.shared.moves.recording import Record
+from shiftwright.workflows.shared.moves.inventory_selector import InventorySelector
 
 _ADDED_BY_OPERATORS = ("kubernetes.io/os", "beta.kubernetes.io/os")
 _SCHEDULING = ("nodeSelector", "tolerations", "affinity", "topologySpreadConstraints")
 
 
 @dataclass(frozen=True)
-class Placing:
+class Placement:
     """A place in a configuration that takes `nodeSelector` and `tolerations`."""
 
     config: Obj
@@ -105,11 +105,11 @@ class Placing:
 class Move:
     title: str
     change: Callable[[], Change]  # worked out for the plan alone, not for each check
-    parts: Sequence[Placing]
+    parts: Sequence[Placement]
     reporters: Sequence[Address] = ()  # have to be healthy afterwards
-    bystanders: Sequence[Address] = ()  # have to be healthy afterwards if they are now
+    dependents: Sequence[Address] = ()  # have to be healthy afterwards if they are now
     note: str | None = None
-    record: Record | None = None
+    record: InventorySelector | None = None
 
     @property
     def changes(self) -> bool:
@@ -120,7 +120,7 @@ Moves = Callable[[Snapshot, Targets], Sequence[Move]]
 """A component, as the moves that take it to the targets."""
 
 
-def patching(address: Address, parts: Sequence[Placing]) -> Patch:
+def patching(address: Address, parts: Sequence[Placement]) -> Patch:
     """The merge patch that gives each part its settings, and takes the old selector keys away."""
     merge: Obj = {}
     for part in parts:

@@ -14,7 +14,7 @@ from shiftwright.engine.step import Step
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.objects import controller_of, dig, name_of
 from shiftwright.model.snapshot import Snapshot
-from shiftwright.workflows.shared.moves.move import Move, Placing
+from shiftwright.workflows.shared.moves.move import Move, Placement
 
 _TIMEOUT = 1200  # monitoring and the log stores restart one pod after another
 _STEADY = 3  # an operator reports on a rollout a moment after it starts or ends one
@@ -28,7 +28,7 @@ def steps_of(cluster: Snapshot, move: Move) -> Iterator[Step]:
     workloads = [(part, workload) for part in move.parts for workload in part.workloads]
     destinations = [part.destination(cluster, workload) for part, workload in workloads]
     origins = [part.origin(cluster, workload) for part, workload in workloads if workload.obj and part.changes]
-    health = {at: cluster.attempt(health_of, cluster, at) for at in (*move.reporters, *move.bystanders)}
+    health = {at: cluster.attempt(health_of, cluster, at) for at in (*move.reporters, *move.dependents)}
     healthy = [at for at, said in health.items() if isinstance(said, Health) and said.healthy]
     silent = [at for at, said in health.items() if isinstance(said, Health) and said.healthy is None]
     reports = [
@@ -65,7 +65,7 @@ def _moved(destinations: list[Destination]) -> tuple[Condition, ...]:
     return (Moved(moved=tuple(distinct)),) if distinct else ()
 
 
-def _stranded(cluster: Snapshot, part: Placing, workload: Workload) -> Iterator[Obj]:
+def _stranded(cluster: Snapshot, part: Placement, workload: Workload) -> Iterator[Obj]:
     """The pods without a node that no rollout will replace."""
     is_ordered = (
         workload.address.resource == STATEFULSETS and dig(workload.obj, "spec", "podManagementPolicy") != "Parallel"

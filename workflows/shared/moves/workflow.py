@@ -11,25 +11,25 @@ from shiftwright.model.finding import Finding, Severity
 from shiftwright.model.platform import Flavour
 from shiftwright.model.snapshot import Snapshot, findings_of
 from shiftwright.workflows.shared.moves import checks as shared
-from shiftwright.workflows.shared.moves.checks import Moving
-from shiftwright.workflows.shared.moves.inputs import Where
+from shiftwright.workflows.shared.moves.checks import MoveContext
+from shiftwright.workflows.shared.moves.inputs import MoveInputs
 from shiftwright.workflows.shared.moves.move import Moves
 from shiftwright.workflows.shared.moves.steps import steps_of
 
-MoveCheck = Callable[[Moving], Iterable[Finding]]
+MoveCheck = Callable[[MoveContext], Iterable[Finding]]
 
 
 def move_workflow(
     workflow_id: str,
     title: str,
-    inputs: type[Where],
+    inputs: type[MoveInputs],
     moves: Moves,
     *,
     checks: Sequence[MoveCheck],
-    undo_checks: Sequence[Callable[[Where, Snapshot, Sequence[Reached]], Iterable[Finding]]] = (),
+    undo_checks: Sequence[Callable[[MoveInputs, Snapshot, Sequence[Reached]], Iterable[Finding]]] = (),
     not_on_3: str | None = None,
     then: str | None = None,
-) -> Workflow[Where]:
+) -> Workflow[MoveInputs]:
     """Make a move's workflow.
 
     `not_on_3` says what to do instead on OpenShift 3. A move with nothing to do `then` ends the journey.
@@ -45,28 +45,28 @@ def move_workflow(
         return not_on_3 if cluster.platform.flavour is Flavour.OPENSHIFT3 else None
 
     def errors_on(cluster: Snapshot, targets: Targets) -> set[tuple[str, str]]:
-        moving = Moving(cluster, targets, moves(cluster, targets))
-        found = (finding for check in (shared.replicas_fit, *checks) for finding in findings_of(check, moving))
+        context = MoveContext(cluster, targets, moves(cluster, targets))
+        found = (finding for check in (shared.replicas_fit, *checks) for finding in findings_of(check, context))
         return {(finding.id, finding.subject) for finding in found if finding.severity is Severity.ERROR}
 
     def chosen_targets(cluster: Snapshot, selector: str) -> Targets:
         """The target nodes. Nodes with a taint of their own are used only when the others will not do."""
-        every = Where(selector=selector).targets(cluster)
+        every = MoveInputs(selector=selector).targets(cluster)
         fewer = every.without_reserved_nodes()
         will_do = fewer.set_aside and fewer.usable and errors_on(cluster, fewer) <= errors_on(cluster, every)
         return fewer if will_do else every
 
-    def moving(given: Where, cluster: Snapshot) -> Moving:
+    def context(given: MoveInputs, cluster: Snapshot) -> MoveContext:
         targets = cluster.once(chosen_targets, given.selector)
-        return Moving(cluster, targets, moves(cluster, targets))
+        return MoveContext(cluster, targets, moves(cluster, targets))
 
-    def plan(given: Where, cluster: Snapshot) -> Iterator[Step]:
-        for move in moving(given, cluster).moves:
+    def plan(given: MoveInputs, cluster: Snapshot) -> Iterator[Step]:
+        for move in context(given, cluster).moves:
             yield from steps_of(cluster, move)
             yield from move.record.steps(cluster) if move.record else ()
 
     last: list[MoveCheck] = [shared.runs_now, shared.cluster_is_quiet, *([] if not_on_3 else [shared.lasts])]
-    every = [_bound(check, moving) for check in (shared.replicas_fit, *checks, *last, shared.is_yours_to_move)]
+    every = [_bound(check, context) for check in (shared.replicas_fit, *checks, *last, shared.is_yours_to_move)]
     return Workflow(
         workflow_id,
         title,
@@ -77,19 +77,19 @@ def move_workflow(
         why_not_applicable=why_not_applicable,
         needs_api=True,
         closing=[_no_applications],
-        undo_checks=[shared.room_to_return, *undo_checks],
+        undo_checks=[shared.pods_fit_after_undo, *undo_checks],
         next=then,
     )
 
 
-def _bound(check: MoveCheck, moving: Callable[[Where, Snapshot], Moving]) -> Check[Where]:
-    def bound(given: Where, cluster: Snapshot) -> Iterable[Finding]:
-        return check(moving(given, cluster))
+def _bound(check: MoveCheck, context: Callable[[MoveInputs, Snapshot], MoveContext]) -> Check[MoveInputs]:
+    def bound(given: MoveInputs, cluster: Snapshot) -> Iterable[Finding]:
+        return check(context(given, cluster))
 
     bound.__doc__ = check.__doc__
     return bound
 
 
-def _no_applications(given: Where, cluster: Snapshot) -> Iterator[Finding]:
+def _no_applications(given: MoveInputs, cluster: Snapshot) -> Iterator[Finding]:
     """No application runs on an infra node."""
     return applications_on_infra_nodes(cluster)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from shiftwright.cluster.ansible.installed import PlaybooksIn, Refereed, TheAnsible
+from shiftwright.cluster.ansible.installed import AnsibleListing, PlaybooksIn, TheAnsible
 from shiftwright.cluster.ansible.inventory_file import InventoryFile, StaticFiles
 from shiftwright.cluster.ssh.lookups import HowToReach, LogIn
 from shiftwright.diagnosis.hosts import inventory_fits_cluster
@@ -19,7 +19,7 @@ from shiftwright.model.finding import Finding, Ref, Severity, declare
 from shiftwright.model.snapshot import Unread, findings_of
 from shiftwright.text import some
 from shiftwright.workflows.ids import INPUT_UNFIT
-from shiftwright.workflows.shared.scaleup.growth import GROUPS, LABELS, ScaleUp
+from shiftwright.workflows.shared.scaleup.scale_up import GROUPS, LABELS, ScaleUp
 
 HOST_LISTED = declare("host-listed", "The host to add is in `[masters]` or `[nodes]` already.")
 HOST_READY = declare("host-ready", "The host to add passes every check.")
@@ -40,46 +40,46 @@ _OLD = ("masters", "nodes", "etcd")
 _ALL = (*_OLD, *(NEW + group for group in _OLD))
 
 
-def inventory(growth: ScaleUp) -> Iterator[Finding]:
-    growth.cluster.want(TheAnsible())
+def inventory(scaleup: ScaleUp) -> Iterator[Finding]:
+    scaleup.cluster.want(TheAnsible())
     for check in (_hosts_are_new, _inputs_fit, _own_faults, _is_this_clusters, _edits_hold, _ansible_agrees):
-        yield from findings_of(check, growth)
+        yield from findings_of(check, scaleup)
 
 
-def bastion(growth: ScaleUp) -> Iterator[Finding]:
-    cluster = growth.cluster
-    cluster.want(TheAnsible(), PlaybooksIn(growth.playbook_dir))
-    yield from releases.inventory_release(cluster, growth.inventory)
-    yield from releases.playbooks_fit(cluster.read(PlaybooksIn(growth.playbook_dir)), growth.roles, growth.release)
-    yield from releases.ansible_fits(cluster.read(TheAnsible()), growth.release)
+def bastion(scaleup: ScaleUp) -> Iterator[Finding]:
+    cluster = scaleup.cluster
+    cluster.want(TheAnsible(), PlaybooksIn(scaleup.playbook_dir))
+    yield from releases.inventory_release(cluster, scaleup.inventory)
+    yield from releases.playbooks_fit(cluster.read(PlaybooksIn(scaleup.playbook_dir)), scaleup.roles, scaleup.release)
+    yield from releases.ansible_fits(cluster.read(TheAnsible()), scaleup.release)
 
 
-def signers(growth: ScaleUp) -> Iterator[Finding]:
-    for group in ("masters", "etcd") if growth.role == "master" else ("masters",):
-        yield from findings_of(authority, growth.cluster, growth.inventory, group)
+def signers(scaleup: ScaleUp) -> Iterator[Finding]:
+    for group in ("masters", "etcd") if scaleup.role == "master" else ("masters",):
+        yield from findings_of(authority, scaleup.cluster, scaleup.inventory, group)
 
 
-def new_hosts(growth: ScaleUp) -> Iterator[Finding]:
-    cluster, staged = growth.cluster, growth.staged
-    for host in growth.hosts:
+def new_hosts(scaleup: ScaleUp) -> Iterator[Finding]:
+    cluster, staged = scaleup.cluster, scaleup.staged
+    for host in scaleup.hosts:
         if isinstance(login := cluster.attempt(cluster.read, LogIn(host, root=True)), Unread):
             yield replace(login.finding, severity=Severity.ERROR)
             continue
-        new = NewHost(cluster, staged, growth.release, host, growth.role)
+        new = NewHost(cluster, staged, scaleup.release, host, scaleup.role)
         looks = (new.name, new.path_to_api, new.network_manager, new.packages, new.room, new.node)
         summary = f"{host} passes: sudo, its name, the path to the API, NetworkManager, packages, memory and disk"
         found = [finding for look in looks for finding in findings_of(look)]
         yield from found or [Finding(HOST_READY, Severity.INFO, host, summary, about=Ref("Host", host))]
 
 
-def _hosts_are_new(growth: ScaleUp) -> Iterator[Finding]:
-    inventory, hosts = growth.inventory, growth.hosts
+def _hosts_are_new(scaleup: ScaleUp) -> Iterator[Finding]:
+    inventory, hosts = scaleup.inventory, scaleup.hosts
     for host in hosts:
         if listed := [group for group in ("masters", "nodes") if host in inventory.members(group)]:
             summary = f"{host} is in [{listed[0]}] already"
             fix = "If it never joined, take it out of there. If it is down: shiftwright diagnose hosts"
             yield Finding(HOST_LISTED, Severity.ERROR, host, summary, fix=fix, about=Ref("Host", host))
-    ours = {NEW + group for role in growth.roles for group in GROUPS[role]}
+    ours = {NEW + group for role in scaleup.roles for group in GROUPS[role]}
     for group in sorted(ours | {"new_masters"}):
         if others := [host for host in inventory.members(group) if host not in hosts or group not in ours]:
             summary = f"[{group}] lists {some(others)}, which the playbook would act on too"
@@ -87,45 +87,45 @@ def _hosts_are_new(growth: ScaleUp) -> Iterator[Finding]:
             yield Finding(OTHER_NEW_HOSTS, Severity.ERROR, str(inventory.path), summary, fix=fix)
 
 
-def _inputs_fit(growth: ScaleUp) -> Iterator[Finding]:
-    release, has_groups = dotted(growth.release), growth.release >= NODE_GROUPS_SINCE
-    if growth.labels and has_groups:
+def _inputs_fit(scaleup: ScaleUp) -> Iterator[Finding]:
+    release, has_groups = dotted(scaleup.release), scaleup.release >= NODE_GROUPS_SINCE
+    if scaleup.labels and has_groups:
         summary = f"On {release} a node gets its labels from its node group"
         fix = "Give node_group= instead of labels=."
         yield Finding(INPUT_UNFIT, Severity.ERROR, "labels", summary, fix=fix)
-    if growth.node_group and not has_groups:
+    if scaleup.node_group and not has_groups:
         summary, fix = f"{release} has no node groups", "Give labels= instead of node_group=."
         yield Finding(INPUT_UNFIT, Severity.ERROR, "node_group", summary, fix=fix)
-    selector = growth.inventory.value(growth.master, "osm_default_node_selector")
-    for host in growth.hosts if growth.role == "node" and not has_groups and isinstance(selector, str) else ():
-        if selector and not growth.staged.value(host, LABELS):
+    selector = scaleup.inventory.value(scaleup.master, "osm_default_node_selector")
+    for host in scaleup.hosts if scaleup.role == "node" and not has_groups and isinstance(selector, str) else ():
+        if selector and not scaleup.staged.value(host, LABELS):
             summary = f"{host} gets no labels, and projects run only on nodes with {selector}"
             yield Finding(
                 NO_LABELS, Severity.WARNING, host, summary, fix=f"Give labels={selector}", about=Ref("Host", host)
             )
 
 
-def _own_faults(growth: ScaleUp) -> Iterator[Finding]:
+def _own_faults(scaleup: ScaleUp) -> Iterator[Finding]:
     """The inventory's findings that the playbook would meet, with the lines as they are numbered now."""
-    known = {(finding.id, finding.summary): finding for finding in growth.inventory.findings}
-    for finding in growth.staged.findings:
+    known = {(finding.id, finding.summary): finding for finding in scaleup.inventory.findings}
+    for finding in scaleup.staged.findings:
         if finding.id != SINGLE_TO_MULTI_MASTER:  # add-master has more to say; for add-node it is another new host
             yield replace(known.get((finding.id, finding.summary), finding), waivable=True)
 
 
-def _is_this_clusters(growth: ScaleUp) -> Iterator[Finding]:
-    if growth.cluster.read(HowToReach(growth.master)).has_api:
-        yield from inventory_fits_cluster(growth.cluster)
+def _is_this_clusters(scaleup: ScaleUp) -> Iterator[Finding]:
+    if scaleup.cluster.read(HowToReach(scaleup.master)).has_api:
+        yield from inventory_fits_cluster(scaleup.cluster)
 
 
-def _edits_hold(growth: ScaleUp) -> Iterator[Finding]:
+def _edits_hold(scaleup: ScaleUp) -> Iterator[Finding]:
     """Check the edits.
 
     The edited text is read again: the hosts have to end up last, with everyone else where they were.
     """
-    before = growth.inventory
-    for one in growth.rounds:
-        staged, settled = growth.inventory_with(one.staged), growth.inventory_with(one.settled)
+    before = scaleup.inventory
+    for one in scaleup.rounds:
+        staged, settled = scaleup.inventory_with(one.staged), scaleup.inventory_with(one.settled)
         for group in GROUPS[one.role]:
             old, now = before.members(group), settled.members(group)
             is_staged = set(one.hosts) <= set(staged.members(NEW + group)) & set(staged.members(CLUSTER))
@@ -133,7 +133,7 @@ def _edits_hold(growth: ScaleUp) -> Iterator[Finding]:
             if not (is_staged and is_moved and set(now) == {*old, *one.hosts} and old[:1] in (now[:1], ())):
                 summary = f"The edit would not leave {some(one.hosts)} in [{group}] alone, after its first host"
                 fix = f"Take the host out of any range or child group, and stage it in the file that has [{group}]."
-                yield Finding(INVENTORY_NOT_EDITABLE, Severity.ERROR, str(growth.file), summary, fix=fix)
+                yield Finding(INVENTORY_NOT_EDITABLE, Severity.ERROR, str(scaleup.file), summary, fix=fix)
                 return
         yield from _variables_stay(one.hosts, one.role, staged, settled)
 
@@ -148,24 +148,24 @@ def _variables_stay(hosts: tuple[str, ...], role: str, staged: Inventory, settle
             yield Finding(VARIABLES_DIFFER, Severity.WARNING, host, summary, fix=fix, about=Ref("Host", host))
 
 
-def _ansible_agrees(growth: ScaleUp) -> Iterator[Finding]:
-    cluster, subject = growth.cluster, str(growth.file)
+def _ansible_agrees(scaleup: ScaleUp) -> Iterator[Finding]:
+    cluster, subject = scaleup.cluster, str(scaleup.file)
     if (ansible := cluster.read(TheAnsible())) is None:
         return
     if ansible.version and ansible.version < (2, 4):
         summary = f"Ansible {dotted(ansible.version)} has no ansible-inventory, so only shiftwright has read the edit"
         yield Finding(INVENTORY_REFEREED, Severity.WARNING, subject, summary)
         return
-    files = {path: cluster.read(InventoryFile(path)) for path in cluster.read(StaticFiles(growth.inventory.path))}
-    drafts = [growth.rounds[0].staged, growth.rounds[-1].settled]
+    files = {path: cluster.read(InventoryFile(path)) for path in cluster.read(StaticFiles(scaleup.inventory.path))}
+    drafts = [scaleup.rounds[0].staged, scaleup.rounds[-1].settled]
     program = ansible.program.with_name("ansible-inventory")
     questions = [
-        Refereed(program, tuple((path.name, text) for path, text in (files | {growth.file: draft}).items()))
+        AnsibleListing(program, tuple((path.name, text) for path, text in (files | {scaleup.file: draft}).items()))
         for draft in drafts
     ]
     cluster.want(*questions)
     for draft, question in zip(drafts, questions, strict=True):
-        ours, theirs = growth.inventory_with(draft), cluster.read(question)
+        ours, theirs = scaleup.inventory_with(draft), cluster.read(question)
         differing = [group for group in _ALL if set(ours.members(group)) != (theirs or {}).get(group, set())]
         if differing:
             what = "rejects the inventory" if theirs is None else f"finds other hosts in {some(differing)}"

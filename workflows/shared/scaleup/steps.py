@@ -13,7 +13,7 @@ from shiftwright.engine.step import Step
 from shiftwright.inventory.editing import NEW
 from shiftwright.model.address import Address
 from shiftwright.text import some
-from shiftwright.workflows.shared.scaleup.growth import GROUPS, Round, ScaleUp
+from shiftwright.workflows.shared.scaleup.scale_up import GROUPS, Round, ScaleUp
 
 _EFFECTS = {
     "node": "It installs packages and certificates on the host, and registers its Node.",
@@ -23,36 +23,36 @@ _EFFECTS = {
 _SILENT_SECONDS = 3600
 
 
-def scale_up(growth: ScaleUp) -> Iterator[Step]:
-    for one in growth.rounds:
+def scale_up_steps(scaleup: ScaleUp) -> Iterator[Step]:
+    for one in scaleup.rounds:
         hosts, groups = some(one.hosts), GROUPS[one.role]
         yield Step(title=f"List {hosts} in {' and '.join(f'[{NEW}{group}]' for group in groups)}", do=one.stage)
         yield Step(
             title=f"Run the {one.role} scale-up playbook",
-            do=_playbook(growth, one),
+            do=_playbook(scaleup, one),
             note=f"Once it has started, it cannot be undone. {_EFFECTS[one.role]}",
             timeout=_SILENT_SECONDS,
         )
         yield Step(
             title=f"Verify etcd on {hosts}" if one.role == "etcd" else f"Verify {hosts}",
-            until=tuple(proof for host in one.hosts for proof in _proofs(growth, host, one.role)),
+            until=tuple(proof for host in one.hosts for proof in _proofs(scaleup, host, one.role)),
             timeout=600,
             watch=None if one.role == "etcd" else Address("nodes"),
         )
         yield Step(title=f"Move {hosts} to {' and '.join(f'[{group}]' for group in groups)}", do=one.settle)
 
 
-def _playbook(growth: ScaleUp, one: Round) -> RunPlaybook:
-    ansible, playbooks = growth.cluster.read(TheAnsible()), growth.cluster.read(PlaybooksIn(growth.playbook_dir))
-    words = [str(ansible.program) if ansible else "ansible-playbook", "-i", str(growth.inventory.path.absolute())]
+def _playbook(scaleup: ScaleUp, one: Round) -> RunPlaybook:
+    ansible, playbooks = scaleup.cluster.read(TheAnsible()), scaleup.cluster.read(PlaybooksIn(scaleup.playbook_dir))
+    words = [str(ansible.program) if ansible else "ansible-playbook", "-i", str(scaleup.inventory.path.absolute())]
     if ansible and ansible.ssh_config:
         # The inventory's variable would win over the option of the same name.
-        is_taken = any("ansible_ssh_common_args" in own for own in growth.staged.settings.values())
+        is_taken = any("ansible_ssh_common_args" in own for own in scaleup.staged.settings.values())
         kinds = ("ssh-extra", "scp-extra", "sftp-extra") if is_taken else ("ssh-common",)
         words += [f"--{kind}-args={shlex.join(['-F', str(ansible.ssh_config)])}" for kind in kinds]
     takes_theirs = playbooks.has_settings and not (ansible and ansible.has_settings)
     return RunPlaybook(
-        run_playbook=playbooks.folder / playbook_of(one.role, growth.release, playbooks),
+        run_playbook=playbooks.folder / playbook_of(one.role, scaleup.release, playbooks),
         command=tuple(words),
         directory=ansible.folder if ansible else playbooks.folder,
         environment={"ANSIBLE_CONFIG": str(playbooks.folder / "ansible.cfg")} if takes_theirs else {},
@@ -60,11 +60,11 @@ def _playbook(growth: ScaleUp, one: Round) -> RunPlaybook:
     )
 
 
-def _proofs(growth: ScaleUp, host: str, role: str) -> Iterator[Condition]:
+def _proofs(scaleup: ScaleUp, host: str, role: str) -> Iterator[Condition]:
     if role != "etcd":
-        labels = dict(growth.labels) if growth.release < NODE_GROUPS_SINCE else {}
-        names = node_names(growth.cluster, growth.staged, host)
-        yield HostJoined(host_joined=host, names=names, labels=labels, master=growth.master)
+        labels = dict(scaleup.labels) if scaleup.release < NODE_GROUPS_SINCE else {}
+        names = node_names(scaleup.cluster, scaleup.staged, host)
+        yield HostJoined(host_joined=host, names=names, labels=labels, master=scaleup.master)
     if role == "master":
         yield RoleUp(role_up="node", host=host)
     yield RoleUp(role_up=role, host=host)

@@ -11,7 +11,7 @@ from shiftwright.cluster.state_files import open_to_read
 from shiftwright.diagnosis.scaleup.transcript import Transcript
 from shiftwright.engine.bastion.private_folder import failing_as
 from shiftwright.engine.changes.inventory import ReplaceInventory
-from shiftwright.engine.changes.playbook import RunPlaybook, logs_of, playbooks_at_work
+from shiftwright.engine.changes.playbook import RunPlaybook, logs_of, running_playbooks
 from shiftwright.engine.inputs import Inputs
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Reached
@@ -48,7 +48,7 @@ def left_behind(given: Inputs, cluster: Snapshot, reached: Sequence[Reached]) ->
     for one in reached:
         if not isinstance(playbook := one.step.do, RunPlaybook):
             continue
-        yield from playbooks_at_work(cluster)
+        yield from running_playbooks(cluster)
         logs, changed = cluster.read(_Changed(one.folder, playbook.run_playbook))
         if not logs:
             continue

@@ -14,7 +14,7 @@ from shiftwright.cluster.api.login.exec_plugin import Grant, run_plugin
 from shiftwright.cluster.api.login.kubeconfig import Target, login_now
 from shiftwright.cluster.api.login.kubeconfig_file import User
 from shiftwright.cluster.api.login.oidc import oidc_grant
-from shiftwright.cluster.api.login.tls import authority_of, client_pair_of, material, tls_context
+from shiftwright.cluster.api.login.tls import authority_of, client_pair_of, read_file_or_data, tls_context
 from shiftwright.cluster.gate import Gate
 from shiftwright.model.finding import BadInput, Problem
 
@@ -22,7 +22,7 @@ _BETWEEN_ATTEMPTS = 2.0  # requests that fail together share one run of the plug
 
 
 @dataclass(frozen=True, repr=False)
-class Login:
+class RequestAuth:
     """What a request carries to prove who sends it."""
 
     headers: tuple[tuple[str, str], ...]
@@ -40,19 +40,19 @@ class Credentials:
     def __init__(self, target: Target, gate: Gate) -> None:
         self.target = target
         self._gate = gate
-        self._login: Login | None = None
+        self._login: RequestAuth | None = None
         self._seen: object = None
         self._failure: tuple[float, Problem] | None = None
-        self._renewed: tuple[float, Login | None] = (float("-inf"), None)
+        self._renewed: tuple[float, RequestAuth | None] = (float("-inf"), None)
         self._turn = asyncio.Lock()
 
-    async def current(self) -> Login:
+    async def current(self) -> RequestAuth:
         async with self._turn:
             if self._login is None or self._seen != self._stamps() or time.time() >= self._login.expires:
                 return await self._load(refused=False)
             return self._login
 
-    async def instead_of(self, refused: Login) -> Login | None:
+    async def instead_of(self, refused: RequestAuth) -> RequestAuth | None:
         """Another login than the one that the server has just refused, if there is one."""
         async with self._turn:
             when, result = self._renewed
@@ -61,7 +61,7 @@ class Credentials:
                 self._renewed = time.monotonic(), await self._load(refused=True)
             return None if self._login == refused else self._login
 
-    async def _load(self, *, refused: bool) -> Login:
+    async def _load(self, *, refused: bool) -> RequestAuth:
         stamps = self._stamps()
         if self._failure and stamps == self._seen and time.monotonic() - self._failure[0] < _BETWEEN_ATTEMPTS:
             raise self._failure[1]
@@ -82,10 +82,10 @@ class Credentials:
             raise
         return self._login
 
-    async def _log_in(self, user: User) -> Login:
+    async def _log_in(self, user: User) -> RequestAuth:
         headers = _impersonation(user)
         if not self.target.server.startswith("https://"):  # kubectl sends no credentials in the clear
-            return Login(_checked(headers), b"", None)
+            return RequestAuth(_checked(headers), b"", None)
         pair, grant = client_pair_of(user), await self._grant(user)
         if grant.client_key_data:
             pair = f"{grant.client_certificate_data}\n{grant.client_key_data}".encode()
@@ -99,7 +99,7 @@ class Credentials:
         else:
             tls = tls_context(self._authority, pair, verify=not self.target.cluster_entry.insecure_skip_tls_verify)
         expires = grant.expiration_timestamp.timestamp() if grant.expiration_timestamp else float("inf")
-        return Login(_checked(headers), pair, tls, expires)
+        return RequestAuth(_checked(headers), pair, tls, expires)
 
     async def _grant(self, user: User) -> Grant:
         if _asks_elsewhere(user) and user.plugin:
@@ -110,7 +110,10 @@ class Credentials:
             summary = f"No login: like kubectl, shiftwright has no auth-provider {user.auth_provider.name}"
             raise LoginExpired(self.target.server, summary, "Get a kubeconfig that uses an exec plugin.")
         if user.token_file and (not user.token or Path(user.token_file).is_file()):
-            if token := material("tokenFile", user.token_file).decode("utf-8", "replace").strip() or user.token:
+            if (
+                token := read_file_or_data("tokenFile", user.token_file).decode("utf-8", "replace").strip()
+                or user.token
+            ):
                 return Grant(token)
             raise BadInput(user.token_file, f"The token file {user.token_file} is empty", "Log in again.")
         return Grant(user.token)

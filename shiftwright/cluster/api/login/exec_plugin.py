@@ -17,7 +17,7 @@ from shiftwright.cluster.api.login.kubeconfig_file import Cluster, Plugin
 from shiftwright.cluster.api.login.tls import authority_of
 from shiftwright.cluster.gate import Gate, LocalRequest
 
-PATIENCE = 12
+TIMEOUT = 12
 _MAX_OUTPUT = 2**20
 _VERSIONS = ("client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1")
 
@@ -77,7 +77,7 @@ async def _output(plugin: Plugin, cluster: Cluster) -> bytes:
         raise _failed(plugin, f"cannot be started: {why}", plugin.install_hint) from None
     output, complaint = bytearray(), bytearray()
     try:
-        async with asyncio.timeout(PATIENCE):
+        async with asyncio.timeout(TIMEOUT):
             await asyncio.gather(_collect(process.stdout, output), _collect(process.stderr, complaint))
             await process.wait()
     except BaseException as error:
@@ -85,7 +85,7 @@ async def _output(plugin: Plugin, cluster: Cluster) -> bytes:
             os.killpg(process.pid, signal.SIGKILL)
         await process.wait()
         if isinstance(error, TimeoutError):
-            raise _failed(plugin, f"did not finish in {PATIENCE} s", complaint.decode("utf-8", "replace")) from None
+            raise _failed(plugin, f"did not finish in {TIMEOUT} s", complaint.decode("utf-8", "replace")) from None
         raise
     if process.returncode:
         raise _failed(plugin, f"failed with exit code {process.returncode}", complaint.decode("utf-8", "replace"))

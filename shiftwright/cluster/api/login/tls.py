@@ -17,7 +17,7 @@ _MAX_BYTES = 4 * 2**20
 _SYSTEM_BUNDLES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem")
 
 
-def material(key: str, path: str, data: str = "") -> bytes:
+def read_file_or_data(key: str, path: str, data: str = "") -> bytes:
     """What a kubeconfig gives either as a file or inline in base64; empty when it gives neither."""
     try:
         if not path:
@@ -32,15 +32,15 @@ def material(key: str, path: str, data: str = "") -> bytes:
 
 
 def authority_of(cluster: Cluster) -> bytes:
-    return material("certificate-authority", cluster.certificate_authority, cluster.certificate_authority_data)
+    return read_file_or_data("certificate-authority", cluster.certificate_authority, cluster.certificate_authority_data)
 
 
 def client_pair_of(user: User) -> bytes:
     """The user's certificate and key as one PEM text; empty when there is no certificate."""
     if not user.has_certificate:
         return b""
-    certificate = material("client-certificate", user.client_certificate, user.client_certificate_data)
-    return certificate + b"\n" + material("client-key", user.client_key, user.client_key_data)
+    certificate = read_file_or_data("client-certificate", user.client_certificate, user.client_certificate_data)
+    return certificate + b"\n" + read_file_or_data("client-key", user.client_key, user.client_key_data)
 
 
 def tls_context(authority: bytes, client_pair: bytes, *, verify: bool) -> ssl.SSLContext:

@@ -11,7 +11,7 @@ from shiftwright.cluster.ansible.inventory_file import InventoryFile, InventoryN
 from shiftwright.diagnosis.scaleup.releases import NODE_GROUPS_SINCE, release_to_install
 from shiftwright.engine.changes.inventory import ListHosts
 from shiftwright.inventory.document import Document
-from shiftwright.inventory.editing import NEW, outline_of
+from shiftwright.inventory.editing import NEW, declarations_of
 from shiftwright.inventory.ids import INVENTORY_NOT_EDITABLE, NO_MASTERS_GROUP
 from shiftwright.inventory.model import Inventory, Release
 from shiftwright.model.finding import Finding, Problem, Severity
@@ -102,9 +102,13 @@ class ScaleUp:
         """The inventory file to edit: where the hosts are staged already, or else the last that lists nodes."""
         paths = self.cluster.read(StaticFiles(self.inventory.path))
         self.cluster.want(*map(InventoryFile, paths))
-        outlines = {p: outline_of(Document.parse(str(p), self.cluster.read(InventoryFile(p)))) for p in paths}
-        staging = [path for path, its in outlines.items() if its.listed("new_nodes").keys() & set(self.hosts)]
-        listing = [path for group in ("masters", "nodes") for path, its in outlines.items() if its.listed(group)]
+        declared_by_path = {
+            p: declarations_of(Document.parse(str(p), self.cluster.read(InventoryFile(p)))) for p in paths
+        }
+        staging = [path for path, its in declared_by_path.items() if its.listed("new_nodes").keys() & set(self.hosts)]
+        listing = [
+            path for group in ("masters", "nodes") for path, its in declared_by_path.items() if its.listed(group)
+        ]
         if not (files := staging or listing):
             summary = f"{self.inventory.path} has no plain file that lists the nodes, so no host can be added to it"
             fix = "Save it as a file with `ansible-inventory --list --yaml`, and name that with -i."
@@ -117,7 +121,7 @@ class ScaleUp:
 
     @property
     def staged(self) -> Inventory:
-        """The inventory as the first playbook will see it. Read it before any probe of a new host: it gives the login."""
+        """The inventory as the first playbook will see it. Read it before probing a new host, for its login."""
         return self.cluster.read(InventoryWith(self.inventory.path, self.file, self.rounds[0].staged, log_in=True))
 
     def inventory_with(self, content: bytes) -> Inventory:

@@ -33,7 +33,7 @@ class RunWorkflow(Change):
     contents: tuple[str, ...] = ()  # the digests of what those objects held, where a step depends on that
     changes: tuple[Change, ...] = Field((), exclude=True)  # only for planning the steps that follow
 
-    def foreseen(self, steps: Sequence[PlannedStep]) -> Self:
+    def with_planned_steps(self, steps: Sequence[PlannedStep]) -> Self:
         """A copy that holds the steps that the workflow is expected to take."""
         writing = [planned for planned in steps if planned.writes]
         removing = filter(_targets, writing)
@@ -71,7 +71,7 @@ class RunWorkflow(Change):
         await run.delegate(self)
 
     def inverse(self, before: Json, after: Json, cluster: Snapshot) -> Sequence[Change]:
-        return [self.model_copy(update={"undo": True}).foreseen(())]
+        return [self.model_copy(update={"undo": True}).with_planned_steps(())]
 
     def targets(self, state: Json) -> Mapping[str, str]:
         return self.removes or {}

@@ -10,7 +10,7 @@ import asyncssh
 from asyncssh import SSHClientConnection
 
 from shiftwright.cluster.answers import NEEDS_ANSWER, NeedsAnswer
-from shiftwright.cluster.ssh.failures import HOST_COMMAND_REFUSED, HOST_LOGIN_REFUSED, HostFailure, Unreachable
+from shiftwright.cluster.ssh.failures import HOST_COMMAND_REFUSED, HOST_LOGIN_REFUSED, HostFailure, HostUnreachable
 from shiftwright.cluster.ssh.login import Logins
 from shiftwright.cluster.ssh.route import Route
 from shiftwright.model.finding import Problem
@@ -67,13 +67,17 @@ class Channel(asyncssh.SSHClientSession[bytes]):
         self._channel.close()
 
 
-class Link:
+class HostConnection:
     """The connection to one host. `find_route` is asked at each connect, so that corrected settings take effect."""
 
     route: Route  # that of the latest connection
 
     def __init__(
-        self, name: str, find_route: Callable[[], Awaitable[Route]], logins: Logins, jumps: dict[Route, "Link"]
+        self,
+        name: str,
+        find_route: Callable[[], Awaitable[Route]],
+        logins: Logins,
+        jumps: dict[Route, "HostConnection"],
     ) -> None:
         self.name = name
         self._find_route, self._logins, self._jumps = find_route, logins, jumps
@@ -100,8 +104,10 @@ class Link:
             finally:
                 channel.close()
 
-    def lost(self) -> Unreachable:
-        return Unreachable(self.name, f"Lost the SSH connection to {self.name}", evidence=[f"Was {self.route.address}"])
+    def lost(self) -> HostUnreachable:
+        return HostUnreachable(
+            self.name, f"Lost the SSH connection to {self.name}", evidence=[f"Was {self.route.address}"]
+        )
 
     def forget_failure(self) -> None:
         self._settled_at = -math.inf
@@ -139,11 +145,11 @@ class Link:
         finally:
             self._settled_at = time.monotonic()
 
-    def _jump(self, route: Route) -> "Link":
+    def _jump(self, route: Route) -> "HostConnection":
         async def fixed() -> Route:
             return route
 
-        return self._jumps.setdefault(route, Link(route.name, fixed, self._logins, self._jumps))
+        return self._jumps.setdefault(route, HostConnection(route.name, fixed, self._logins, self._jumps))
 
     async def _open(self, connection: SSHClientConnection, command: str, tty: bool) -> Channel:
         # Any terminal type but `dumb` makes journalctl colour its JSON.

@@ -25,7 +25,7 @@ NO_SOURCE = declare("no-source", "There is no worker MachineSet to clone, or `so
 
 
 @dataclass(frozen=True)
-class Site:
+class ZonePlan:
     zone: str  # empty where there are none
     source: Obj
     name: str  # before it is shortened
@@ -33,12 +33,12 @@ class Site:
     existing: Obj | None  # the infra set that is there already
 
 
-def sites_of(given: InfraMachineSet, cluster: Snapshot) -> list[Site]:
-    sites: list[Site] = []
+def zone_plans(given: InfraMachineSet, cluster: Snapshot) -> list[ZonePlan]:
+    plans: list[ZonePlan] = []
     for zone, source in _choices(given, cluster):
-        if not any(zone and site.zone == zone and site.source is source for site in sites):
-            sites.append(_site(given, cluster, zone, source, {site.name for site in sites}))
-    return sites
+        if not any(zone and plan.zone == zone and plan.source is source for plan in plans):
+            plans.append(_zone_plan(given, cluster, zone, source, {plan.name for plan in plans}))
+    return plans
 
 
 def _choices(given: InfraMachineSet, cluster: Snapshot) -> list[tuple[str, Obj]]:
@@ -75,7 +75,7 @@ def _named(cluster: Snapshot, name: str) -> Obj:
     raise Problem(Finding(NO_SOURCE, Severity.ERROR, name, summary, fix=fix))
 
 
-def _site(given: InfraMachineSet, cluster: Snapshot, zone: str, source: Obj, taken: set[str]) -> Site:
+def _zone_plan(given: InfraMachineSet, cluster: Snapshot, zone: str, source: Obj, taken: set[str]) -> ZonePlan:
     spec = provider_spec(source)
     provider, name = provider_of(spec), full_name(source, spec, zone)
     if name in taken:
@@ -85,11 +85,11 @@ def _site(given: InfraMachineSet, cluster: Snapshot, zone: str, source: Obj, tak
     there = [infra for infra in infra_sets(cluster) if place_of(cluster, provider_spec(infra)) == place]
     existing = max(there, key=replicas_of, default=None)
     if is_moved and not provider.can_change_zone:
-        return Site(zone, source, name, None, existing)
+        return ZonePlan(zone, source, name, None, existing)
     spec = _sized(spec | {provider.zone: zone} if is_moved else spec, given.instance_type)
     manifest = infra_set(source, shortened(name), spec, replicas=given.replicas, taint=given.taint)
     # Saved manifests describe what is wanted, whatever exists.
-    return Site(zone, source, name, manifest, None if given.save_to else existing)
+    return ZonePlan(zone, source, name, manifest, None if given.save_to else existing)
 
 
 def _sized(spec: Obj, size: str | None) -> Obj:

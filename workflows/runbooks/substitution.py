@@ -21,7 +21,7 @@ _FLAG_PART = re.compile(r"[A-Za-z0-9_./:@=+,-]*")
 
 
 @dataclass(frozen=True)
-class Filling:
+class Substitution:
     given: Given
     cluster: Snapshot
 

@@ -23,14 +23,14 @@ RESYNC = "shiftwright/resync"
 
 
 @dataclass(frozen=True)
-class Remedy:
+class FixPlan:
     cluster: Snapshot
     daemonset: DaemonSet
     report: Report
     named: tuple[str, ...]  # the fixes asked for; with none, those of low risk are taken
 
     @classmethod
-    def of(cls, cluster: Snapshot, daemonset: str, named: tuple[str, ...] = ()) -> "Remedy":
+    def of(cls, cluster: Snapshot, daemonset: str, named: tuple[str, ...] = ()) -> "FixPlan":
         namespace, name = split_name(daemonset)
         report = explain(cluster, namespace, name)
         return cls(cluster, DaemonSet.read(cluster, namespace, name), report, named)
@@ -52,9 +52,9 @@ class Remedy:
         return [fix for fix in self.offers if (fix.name in self.named if self.named else self.is_default(fix))]
 
     @cached_property
-    def outlook(self) -> Report:
+    def report_after(self) -> Report:
         """What new pods would meet after the chosen fixes."""
-        return outlook_after(self.cluster, self.daemonset, self._changes(), self.report.namespace_aware)
+        return forecast_after(self.cluster, self.daemonset, self._changes(), self.report.namespace_aware)
 
     @cached_property
     def gaining(self) -> list[str]:
@@ -62,7 +62,7 @@ class Remedy:
         if not self.chosen:
             return []
         has = self.report.nodes_that_are(Verdict.PLACED)
-        return sorted(set(self.outlook.nodes_that_are(Verdict.PLACED)) - set(has))
+        return sorted(set(self.report_after.nodes_that_are(Verdict.PLACED)) - set(has))
 
     @property
     def restarting(self) -> list[str]:
@@ -73,7 +73,7 @@ class Remedy:
         return sorted(node for node, pod in self.daemonset.pods(self.cluster).items() if is_placed(pod))
 
     def steps(self) -> list[Step]:
-        steps = [*self._changes(), *self._prompts()]
+        steps = [*self._changes(), *self._resync_steps()]
         if steps and self.gaining:
             bound = DaemonPodsBound(daemon_pods_of=self.daemonset.address, bound_on=tuple(self.gaining))
             steps[-1] = steps[-1].model_copy(update={"until": (*steps[-1].until, bound)})
@@ -101,7 +101,7 @@ class Remedy:
             )
             yield Step(title="; ".join(fix.title for fix in tolerating), do=patch, watch=self.daemonset.pods_address)
 
-    def _prompts(self) -> Iterator[Step]:
+    def _resync_steps(self) -> Iterator[Step]:
         """What makes the controller act on the changes."""
         if not self.chosen or any(fix.cause == CONTROLLER_STALE and fix.steps for fix in self.chosen):
             return
@@ -127,7 +127,7 @@ class Remedy:
             )
 
 
-def outlook_after(cluster: Snapshot, daemonset: DaemonSet, steps: Iterable[Step], namespace_aware: bool) -> Report:
+def forecast_after(cluster: Snapshot, daemonset: DaemonSet, steps: Iterable[Step], namespace_aware: bool) -> Report:
     for step in steps:
         cluster = step.do.simulate(cluster) if step.do else cluster
     return forecast(cluster, DaemonSet(cluster.one(daemonset.address)), namespace_aware=namespace_aware)

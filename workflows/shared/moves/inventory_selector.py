@@ -16,7 +16,7 @@ from shiftwright.diagnosis.hosts import inventory_fits_cluster
 from shiftwright.engine.changes.inventory import ReplaceInventory
 from shiftwright.engine.step import Step
 from shiftwright.inventory.document import Document
-from shiftwright.inventory.editing import outline_of
+from shiftwright.inventory.editing import declarations_of
 from shiftwright.inventory.model import Inventory
 from shiftwright.inventory.names import CLUSTER
 from shiftwright.inventory.variable_edits import with_value_at, with_variable
@@ -34,7 +34,7 @@ _OVERRIDDEN_BY = {"openshift_hosted_router_selector": "openshift_hosted_routers"
 
 
 @dataclass(frozen=True)
-class Record:
+class InventorySelector:
     """What the inventory should say. Failing to write it there never holds up the move."""
 
     variable: str
@@ -91,7 +91,7 @@ class Record:
             old = document(Path(setting.place.file))
             return old, with_value_at(old, setting.place.line, self.variable, self.selector)
         for old in map(document, files):
-            if CLUSTER in outline_of(old).groups:
+            if CLUSTER in declarations_of(old).groups:
                 return old, with_variable(old, self.variable, self.selector)
         raise _obstacle(f"{inventory.path} is a program or a pipe, or has no group {CLUSTER}")
 

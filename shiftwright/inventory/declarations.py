@@ -25,7 +25,7 @@ class Group:
 
 
 @dataclass(repr=False)
-class Outline:
+class Declarations:
     groups: dict[str, Group] = field(default_factory=lambda: {name: Group(Place("")) for name in IMPLICIT})
     hosts: dict[str, dict[str, Setting]] = field(default_factory=dict)
     assignments: list[Setting] = field(default_factory=list)  # all of them, also those that lose
@@ -41,8 +41,8 @@ class Outline:
         self.groups[group].settings[setting.name] = setting
         self.assignments.append(setting)
 
-    def adopt(self, parent: str, child: str, place: Place) -> None:
-        if child == "all" or parent in self.family(child):
+    def add_child(self, parent: str, child: str, place: Place) -> None:
+        if child == "all" or parent in self.with_descendants(child):
             summary = f"Group {child} would contain itself, so Ansible rejects the file"
             fix = f"Take {child} out of the children of {parent}."
             self.findings.append(
@@ -51,7 +51,7 @@ class Outline:
         else:
             self.groups[parent].children.setdefault(child, place)
 
-    def enlist(self, group: str, pattern: str, settings: Iterable[Setting], place: Place) -> None:
+    def add_hosts(self, group: str, pattern: str, settings: Iterable[Setting], place: Place) -> None:
         """Put the hosts of a pattern into a group."""
         hosts, port = self._expanded(pattern, place)
         own = {setting.name: setting for setting in settings}
@@ -66,7 +66,7 @@ class Outline:
             ported = {"ansible_port": Setting("ansible_port", port, place)} if port else {}
             self.hosts.setdefault(host, ported).update(own)
 
-    def family(self, name: str) -> list[str]:
+    def with_descendants(self, name: str) -> list[str]:
         """A group and everything under it, each group before its children."""
         seen: dict[str, None] = {}
         waiting = [name]
@@ -79,7 +79,7 @@ class Outline:
     def listed(self, *names: str) -> dict[str, Place]:
         """The hosts in and under these groups, each with the line that first puts it there."""
         hosts: dict[str, Place] = {}
-        for group in (group for name in names for group in self.family(name)):
+        for group in (group for name in names for group in self.with_descendants(name)):
             for host, place in self.groups[group].hosts.items():
                 hosts.setdefault(host, place)
         return hosts
