@@ -1,6 +1,8 @@
 import errno
 import json
 import os
+from dataclasses import replace
+from datetime import UTC, datetime
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -11,10 +13,16 @@ from shiftwright.engine.journal.file import Journal
 from shiftwright.engine.journal.history import find_run, read_history
 from shiftwright.engine.journal.records import Ended, Skipped, Started
 from shiftwright.engine.journal.run_state import read_run
-from shiftwright.engine.plan import Plan, PlannedStep
+from shiftwright.engine.journal.secrecy import without_secrets
+from shiftwright.engine.plan import Checked, Plan, PlannedStep
 from shiftwright.engine.step import Step
-from shiftwright.model.finding import BadInput, Problem
+from shiftwright.model import secret_values
+from shiftwright.model.finding import BadInput, Finding, Problem, Ref, Remedy, Severity
+from shiftwright.model.ids import NOT_FOUND
+from shiftwright.model.secret_values import HIDDEN
 from tests.engine.scenario import approved
+
+SINCE = datetime(2024, 5, 1, 12, tzinfo=UTC)
 
 
 def started_run():
@@ -86,3 +94,30 @@ def test_any_damage_gives_a_state_or_a_clear_error(at, cut, junk):
         assert read_run(journal).status == "interrupted"
     except BadInput as bad:
         assert str(journal.path) in bad.finding.summary
+
+
+def about_a_node(name):
+    finding = Finding(NOT_FOUND, Severity.ERROR, name, f"{name} is gone", about=Ref("Node", name), since=SINCE)
+    linked = replace(finding, breaks=(Ref("Node", name, part="Ready"),), caused_by=(Ref("Pod", "a", name),))
+    return linked.offering("Repair it", Remedy.of("repair-units", "units", host=name))
+
+
+def journalled(finding):
+    """The finding as it is read back from a plan's line and from a runner's, and the journal's text."""
+    check = Checked("It is there", (replace(finding, severity=Severity.WARNING),))
+    journal = approved(None, Plan("scenario", "Scenario", {}, None, (check,), (), True, frozenset()))
+    journal.append(without_secrets(Ended(status="failed", findings=(finding,))))
+    state = read_run(Journal(journal.run))
+    return [replace(state.approved.findings[0], severity=Severity.ERROR), *state.outcome], journal.path.read_text()
+
+
+def test_a_finding_keeps_its_object_time_links_and_remedy():
+    finding = about_a_node("worker-1")
+    assert journalled(finding)[0] == [finding, finding]
+
+
+def test_a_secret_input_is_hidden_in_a_findings_object_links_and_remedy(monkeypatch):
+    monkeypatch.setattr(secret_values, "_known", {"hunter2-secret"})
+    findings, text = journalled(about_a_node("hunter2-secret"))
+    assert "hunter2" not in text
+    assert [(one.about, one.since, one.remedy) for one in findings] == [(Ref("Node", HIDDEN), SINCE, None)] * 2

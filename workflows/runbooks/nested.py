@@ -24,7 +24,7 @@ class Nested:
         """The change that runs the workflow. `cluster` is as the earlier steps would leave it."""
         id, optional = self.action.workflow, self.action.optional
         change = RunWorkflow(run_workflow=id, inputs=self._settings, part=part, optional=optional)
-        return change.foreseen(self._preview(cluster)[0])
+        return change.with_planned_steps(self._preview(cluster)[0])
 
     def findings(self, cluster: Snapshot, *, is_first: bool) -> Iterator[Finding]:
         """What its checks find. After other steps, the verdict that counts is the one when it is reached."""

@@ -73,7 +73,7 @@ class StepSequence:
 
     async def _read_again(self, step: int | None = None) -> tuple[list[LostWrite], list[Finding]]:
         writes = list(writes_of(self.journal, self.state, step))
-        is_needed = any(write.is_due for write in writes)
+        is_needed = any(write.should_persist for write in writes)
         return await Reader(self.session).evaluate(partial(lost_writes, writes)) if is_needed else ([], [])
 
     async def _recheck(self, step: int | None) -> list[Finding]:

@@ -10,7 +10,7 @@ from shiftwright.model.finding import Severity
 from shiftwright.model.platform import Flavour, Platform
 from shiftwright.model.snapshot import findings_of
 from shiftwright.workflows.diagnose_daemonset import WORKFLOW, DiagnoseDaemonSet, daemonsets
-from shiftwright.workflows.diagnose_daemonset.fix_plan import Remedy
+from shiftwright.workflows.diagnose_daemonset.fix_plan import FixPlan
 from tests.diagnosis.daemonset import stage
 from tests.diagnosis.daemonset.saved import NO_WORKLOADS, RBAC, grant, ids, none_of, saved, thing
 
@@ -110,7 +110,7 @@ def test_kubernetes_annotation_overrides_the_project_and_the_default(annotations
     snapshot = cluster(agent(len(on), on), annotations, default="tier=app")
     found = explain(snapshot, "ops", "agent")
     assert (found.causes, ids(found) - {"namespace-node-selector"}) == ([], {"placed"})
-    assert Remedy.of(snapshot, "ops/agent").steps() == []
+    assert FixPlan.of(snapshot, "ops/agent").steps() == []
 
 
 @pytest.mark.parametrize("platform", [OPENSHIFT, MICROSHIFT], ids=str)
@@ -154,13 +154,13 @@ def test_a_selector_that_will_delete_some_pods_is_a_warning_and_blocks_a_fix_tha
 )
 def test_a_selector_that_confines_a_daemonset_is_lifted_only_by_name(objects, selector, spread):
     snapshot = cluster(objects, {PROJECT: selector})
-    assert Remedy.of(snapshot, "ops/agent").steps() == []
+    assert FixPlan.of(snapshot, "ops/agent").steps() == []
     assert f"it spreads DaemonSet {spread}," in str(checks(snapshot)["risky-fix"].evidence)
-    assert Remedy.of(snapshot, "ops/agent", ("namespace-node-selector",)).gaining
+    assert FixPlan.of(snapshot, "ops/agent", ("namespace-node-selector",)).gaining
 
 
 def test_a_taint_on_the_selected_nodes_is_tolerated_and_the_selector_stays():
-    remedy = Remedy.of(cluster(agent(0, nodeSelector={"pool": "main"}), {PROJECT: "tier=infra"}), "ops/agent")
+    remedy = FixPlan.of(cluster(agent(0, nodeSelector={"pool": "main"}), {PROJECT: "tier=infra"}), "ops/agent")
     assert ([fix.name for fix in remedy.chosen], remedy.gaining) == (["taint"], ["infra"])
 
 
@@ -168,7 +168,7 @@ def test_a_taint_on_the_selected_nodes_is_tolerated_and_the_selector_stays():
     ("own", "value", "gaining"), [({"pool": "main"}, None, ["a", "b"]), ({"tier": "edge"}, "", ["edge"])]
 )
 def test_lifting_kubernetes_annotation_keeps_the_default_where_that_leaves_a_node(own, value, gaining):
-    remedy = Remedy.of(cluster(agent(0, nodeSelector=own), {KUBE: "disk=none"}, default="tier=app"), "ops/agent")
+    remedy = FixPlan.of(cluster(agent(0, nodeSelector=own), {KUBE: "disk=none"}, default="tier=app"), "ops/agent")
     assert (remedy.steps()[0].do.merge, remedy.gaining) == ({"metadata": {"annotations": {KUBE: value}}}, gaining)
 
 

@@ -16,7 +16,7 @@ from shiftwright.diagnosis.daemonset import DAEMONSETS, DaemonSet, Verdict, expl
 from shiftwright.diagnosis.scheduling import pod_from
 from shiftwright.model.finding import Severity
 from shiftwright.model.objects import name_of
-from shiftwright.workflows.diagnose_daemonset.fix_plan import Remedy
+from shiftwright.workflows.diagnose_daemonset.fix_plan import FixPlan
 from tests.diagnosis.daemonset import stage
 from tests.diagnosis.daemonset.saved import NO_WORKLOADS, grant, ids, none_of, saved
 from tests.lab.real_data import real_cluster, recording
@@ -119,7 +119,7 @@ def test_the_scc_that_really_refused_a_pod_is_not_advised_for_it():
 @pytest.mark.parametrize("name", [name.removesuffix(".after-fix") for name in NAMES if name.endswith(".after-fix")])
 def test_a_default_fix_gives_the_recorded_pods_and_spreads_no_daemonset(name):
     before, after = Recording(name), Recording(f"{name}.after-fix")
-    remedy = Remedy.of(before.cluster(*NO_WORKLOADS), str(before.daemonset))
+    remedy = FixPlan.of(before.cluster(*NO_WORKLOADS), str(before.daemonset))
     if before.daemonset.template_spec.get("nodeSelector"):
         assert set(remedy.gaining) >= after.bound and len(remedy.gaining) == after.desired
     else:  # only the namespace's selector confined it

@@ -10,12 +10,12 @@ from shiftwright.cluster.reader import Reader
 from shiftwright.cluster.session import Session
 from shiftwright.demo.practice import practising
 from shiftwright.model.address import Address
-from shiftwright.workflows.shared.moves.inventory_selector import Record
+from shiftwright.workflows.shared.moves.inventory_selector import InventorySelector
 from tests.lab.command import ids, in_process
 from tests.workflows.moves.objects import node
 
 NAME = "openshift_hosted_router_selector"
-RECORD = Record(NAME, "region=infra,tier=")
+RECORD = InventorySelector(NAME, "region=infra,tier=")
 INI = "[OSEv3:children]\nmasters\n[masters]\nm1\n"
 YAML = "OSEv3:\n  children:\n    masters:\n      hosts:\n        m1:\n"
 
