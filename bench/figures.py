@@ -5,6 +5,8 @@ import sys
 import traceback
 from dataclasses import dataclass, field
 
+from shiftwright.text import count
+
 
 @dataclass(frozen=True)
 class Figure:
@@ -42,12 +44,12 @@ class Table:
             print(f"{self.title}: {figure.label}: {_number(figure.value)}{beside}", file=sys.stderr)
 
     def median(self, label):
-        """Of our values, and of those beside them."""
+        """The median of our values, and that of the peer's."""
         runs = self._runs[label]
         return statistics.median(run.value for run in runs), statistics.median(run.beside or 0 for run in runs)
 
     def __str__(self):
-        runs = f"{self.runs} run{'s' * (self.runs != 1)}" + f", and {self.failures} **failed**" * bool(self.failures)
+        runs = count(self.runs, "run") + (f", and {self.failures} **failed**" if self.failures else "")
         header = [f"{self.title} ({runs})", "shiftwright", *([self.peer, "Ratio"] if self.peer else []), "Goal"]
         lines = [header, ["---"] * len(header), *map(self._line, self._runs)]
         return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)

@@ -29,7 +29,7 @@ def is_crashing(number):
 
 
 def node(number):
-    name, room = node_name(number), {"cpu": "32", "memory": "128Gi", "pods": "250"}
+    name, allocatable = node_name(number), {"cpu": "32", "memory": "128Gi", "pods": "250"}
     labels = {
         "kubernetes.io/hostname": name,
         "kubernetes.io/os": "linux",
@@ -37,7 +37,7 @@ def node(number):
         "topology.kubernetes.io/zone": f"zone-{'abc'[number % 3]}",
     }
     conditions = [{"type": "Ready", "status": "True", "lastTransitionTime": _SINCE}]
-    status = {"capacity": room, "allocatable": room, "conditions": conditions}
+    status = {"capacity": allocatable, "allocatable": allocatable, "conditions": conditions}
     return {"metadata": {"name": name, "labels": labels}, "status": status}
 
 
@@ -60,9 +60,9 @@ def pod(number):
 
 
 def pod_status(number, restarts):
-    """As a kubelet would report it."""
-    well = not is_crashing(number)
-    truths = {"PodScheduled": True, "Initialized": True, "ContainersReady": well, "Ready": well}
+    """A pod's status, as a kubelet would report it."""
+    ready = not is_crashing(number)
+    truths = {"PodScheduled": True, "Initialized": True, "ContainersReady": ready, "Ready": ready}
     containers = [
         {
             "name": name,
@@ -70,9 +70,9 @@ def pod_status(number, restarts):
             "imageID": container(name)["image"],
             "containerID": f"cri-o://{'e7' * 32}",
             "restartCount": restarts,
-            "started": well,
-            "ready": well,
-            "state": {"running": {"startedAt": _SINCE}} if well else {"waiting": {"reason": "CrashLoopBackOff"}},
+            "started": ready,
+            "ready": ready,
+            "state": {"running": {"startedAt": _SINCE}} if ready else {"waiting": {"reason": "CrashLoopBackOff"}},
         }
         for name in _CONTAINERS
     ]

@@ -13,7 +13,7 @@ from tests.lab.parts import part
 SETTLE_SECONDS, CHURN_SECONDS = 3, 10
 _IDLE_SECONDS = 16  # it spans the renewal of a watch
 _UPDATES_PER_SECOND = 50
-_FIRST_NAMESPACE = "aaa"  # a Pending pod in it is on top, whether rows go by name or by trouble
+_FIRST_NAMESPACE = "aaa"  # a Pending pod in it is on top, whether rows go by name or by health
 _GOALS = {  # as ratios to k9s, at 2,000 pods and at 20,000
     "First frame, s": (2, 2),
     "All pods counted on screen, s": (0.6, 0.33),
@@ -46,7 +46,7 @@ def _observe_k9s(cluster):
 
 
 def _observe(cluster, command, counted, env=None):
-    """In the order of _GOALS."""
+    """Measure one program. The figures are in the order of _GOALS."""
     with Program(command, cluster.env | (env or {})) as program:
         loading = [program.until("[A-Za-z]{3}", 60), program.until(counted, 180), program.cpu_seconds]
         program.watch(SETTLE_SECONDS)

@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 
 class Dialog(ModalScreen[T | None], Generic[T]):
-    """Its result is None when it is left without an answer."""
+    """A modal box. Its result is None when it is left without an answer."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape,b,shift+tab", "back", "back"),
@@ -97,7 +97,7 @@ class Choice(Dialog[int]):
 
 
 class Confirm(Choice):
-    """True only for an explicit yes."""
+    """Asks yes or no. The result is true only for an explicit yes."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("y", "say(1)", "yes"), Binding("n", "say(0)", "no")]
 

@@ -35,7 +35,7 @@ _ROWS: Listing[tuple[int, Found]] = Listing(
 
 
 class Finder(Dialog[Found]):
-    """With `free`, what is typed can be taken as it is."""
+    """A filtered list to choose from. With `free`, what is typed can be taken as it is."""
 
     AUTO_FOCUS = "Entry"
     BINDINGS: ClassVar[list[BindingType]] = [

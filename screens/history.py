@@ -53,7 +53,7 @@ class HistoryPage(Page):
     AUTO_FOCUS = "Table"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("r", "resume", "resume"),
-        Binding("u", "undo", "undo", tooltip="plan the way back; it is checked and confirmed like any plan"),
+        Binding("u", "undo", "undo", tooltip="plan the undo; it is checked and confirmed like any plan"),
         Binding("s", "stop", "stop the run"),
         Binding("w", "report", "report", tooltip="write up the run as a report for a ticket"),
     ]

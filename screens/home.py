@@ -36,7 +36,7 @@ _WAYS_ON = (
 class Home(Page):
     ABOUT = (
         "A workflow asks for its inputs, makes its checks and shows its plan. Nothing changes until you confirm that "
-        "plan. Enter on a finding opens the workflow that mends it. Panes are live, with whatever is troubled first; "
+        "plan. Enter on a finding opens the workflow that fixes it. Panes are live, with unhealthy rows first; "
         "a title says stale when its source is lost, and saved when it shows a file."
     )
     AUTO_FOCUS = "WorkflowMenu"

@@ -42,7 +42,7 @@ class Reminder(Prose):
             await asyncio.sleep(_BUSY_SECONDS if any(s.status == "running" for s in unfinished) else _IDLE_SECONDS)
 
     def _unfinished(self, history: "History") -> Iterator["RunState"]:
-        """Those of this cluster, but for any that were undone, or since done anew."""
+        """This cluster's unfinished runs, except those that were undone or done again since."""
         target = self.shell.session.target
         done: list[object] = []
         for state in history.runs:

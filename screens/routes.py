@@ -1,4 +1,4 @@
-"""From a wish for a screen to that screen."""
+"""Opening the screen that an `Open` message asks for."""
 
 import asyncio
 from functools import partial
@@ -20,25 +20,27 @@ from shiftwright.screens.wizard.stage import enter
 from shiftwright.workflows import catalogue
 
 
-async def follow(shell: Shell, wish: Open) -> None:
+async def open_screen(shell: Shell, request: Open) -> None:
     offered: dict[str, Workflow[Any]] = {workflow.id: workflow for workflow in (await shell.catalogue()).workflows}
-    match wish:
+    match request:
         case OpenWorkflow():
-            workflow = offered.get(wish.workflow) or catalogue.find(wish.workflow)
+            workflow = offered.get(request.workflow) or catalogue.find(request.workflow)
             has_inputs = bool(workflow.inputs.form())
-            await enter(shell, InputsPage(workflow, wish.answers) if has_inputs else checks_page(shell, workflow, {}))
+            await enter(
+                shell, InputsPage(workflow, request.answers) if has_inputs else checks_page(shell, workflow, {})
+            )
         case OpenRun():
-            state = await asyncio.to_thread(read_run, Journal(wish.run))
+            state = await asyncio.to_thread(read_run, Journal(request.run))
             ran = None if state.approved.undoes else offered.get(state.approved.workflow)
-            await enter(shell, RunPage(state, offered.get(ran.next or "") if ran else None, resume=wish.resume))
+            await enter(shell, RunPage(state, offered.get(ran.next or "") if ran else None, resume=request.resume))
         case OpenUndo():
-            journal = Journal(wish.run)
+            journal = Journal(request.run)
             approved = (await asyncio.to_thread(read_run, journal)).approved
             require_own_inventory(shell, approved)
             await asyncio.to_thread(require_own_files, journal, shell.session.options)
             planner = partial(plan_undo_of, shell.session, journal, catalogue.built_in)
             await shell.push_screen(ChecksPage(f"Undo: {approved.title}", planner))
         case OpenReport():
-            await shell.push_screen(ReportPage(wish.run, await asyncio.to_thread(report, Journal(wish.run))))
+            await shell.push_screen(ReportPage(request.run, await asyncio.to_thread(report, Journal(request.run))))
         case OpenHistory() if not isinstance(shell.screen, HistoryPage):
             await shell.push_screen(HistoryPage())

@@ -34,7 +34,7 @@ LOCK_QUESTIONS = {
 
 
 def possible(shell: Shell, state: RunState | None, *, is_undone: bool) -> dict[str, bool]:
-    """By the name of the action. Undo only plans, so read-only mode offers it too."""
+    """Which actions a run allows, by name. Undo only plans, so read-only mode offers it too."""
     if state is None:
         return dict.fromkeys(("stop", "resume", "undo", "report"), False)
     may_write, is_running = not shell.session.gate.read_only, state.status == "running"
@@ -47,7 +47,7 @@ def possible(shell: Shell, state: RunState | None, *, is_undone: bool) -> dict[s
 
 
 def has_question(state: RunState) -> bool:
-    """Whether the run has halted only for want of the operator's word."""
+    """Whether the run has halted only to wait for the operator's answer."""
     return state.status != "running" and bool(_lock_findings(state) or (state.question and not state.refused))
 
 
@@ -59,7 +59,7 @@ async def stop(shell: Shell, state: RunState) -> None:
 
 
 async def resume(shell: Shell, state: RunState) -> None:
-    """The question is the run's own, or else whether to go on, which also covers the lock that was in the way.
+    """Resume a run after asking its own question, or else whether to go on, which covers a lock that was in the way.
 
     Before a take-over, and for a journal that other users can write, it shows the steps that are left.
     """
@@ -90,7 +90,7 @@ async def resume(shell: Shell, state: RunState) -> None:
 
 
 def require_own_inventory(shell: Shell, approved: Approved) -> None:
-    """The same host names may mean other machines in another inventory."""
+    """Refuse a run that was made with another inventory, where the same host names may mean other machines."""
     ours = shell.session.options.inventory
     if ours and approved.inventory and ours.resolve() != Path(approved.inventory).resolve():
         summary = f"Run {approved.run} was made with the inventory {approved.inventory}, and this app has {ours}"
@@ -114,7 +114,7 @@ async def _answered(shell: Shell, state: RunState, question: Question) -> bool:
 
 
 def _on_bastion(review: Review) -> Iterator[Paragraph]:
-    """First in the dialog, so that it is seen without scrolling."""
+    """What the run would do on this bastion. It comes first in the dialog, to be seen without scrolling."""
     if review.on_bastion:
         yield Paragraph(Text("On this bastion, as you:", f"{STRONG} {WARN}"))
         yield from (Paragraph(plain(act, WARN), indent=2) for act in review.on_bastion)

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 class Open(Message):
-    """A wish for another screen. The app grants it, so that screens need not import each other."""
+    """A request for another screen. The app opens it, so that screens need not import each other."""
 
 
 @dataclass

@@ -41,8 +41,9 @@ async def switch_namespace(shell: Shell) -> None:
     names: list[str] = []
     with suppress(Problem, TimeoutError):
         names = await asyncio.wait_for(shell.session.kube.visible_namespaces(), _LISTING_SECONDS)
-    choices = [Found(name, "this one" * (name == (shell.namespace or _EVERYWHERE))) for name in (_EVERYWHERE, *names)]
-    about = "The panes show this namespace only." + " The namespaces could not be listed: type one." * (not names)
+    current = shell.namespace or _EVERYWHERE
+    choices = [Found(name, "this one" if name == current else "") for name in (_EVERYWHERE, *names)]
+    about = "The panes show this namespace only." + ("" if names else " The namespaces could not be listed: type one.")
     if chosen := await shown(shell, Finder("Switch namespace", about, choices, free=True)):
         if chosen.name != _EVERYWHERE and not re.fullmatch("[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", chosen.name):
             fix = "A namespace's name has lower-case letters, digits and dashes."

@@ -134,11 +134,11 @@ class WorkflowMenu(Prose, inherit_bindings=False):
         # As far down the frame as lets the lines before it stay in sight.
         self.show([*lines, *about], reveal=max(0, row - max(0, self.size.height - 1 - len(about))))
 
-    def _widths(self, room: int) -> list[int]:
+    def _widths(self, total: int) -> list[int]:
         """Each column is as wide as its titles need. The widest gives way."""
         titles = [cell_len(offer.title) for offer in self.offers]
         widths = [max(titles[first : first + self._rows]) for first in range(0, len(titles), self._rows)]
-        for _ in range(sum(widths) + _GUTTER * (len(widths) - 1) - room):
+        for _ in range(sum(widths) + _GUTTER * (len(widths) - 1) - total):
             widths[-1 - widths[::-1].index(max(widths))] -= 1
         return widths
 

@@ -96,7 +96,7 @@ class Shiftwright(Shell, inherit_bindings=False):
         await super().on_event(event)
 
     @on(Open)
-    def _open(self, wish: Open) -> None:
+    def _open(self, request: Open) -> None:
         if self.saved:
             self.push_screen(Notice("These are saved objects", [Paragraph(Text(_NO_CLUSTER))]))
             return
@@ -104,9 +104,9 @@ class Shiftwright(Shell, inherit_bindings=False):
         async def go() -> None:
             await self.catalogue()
             await self.load("screens.routes")
-            from shiftwright.screens.routes import follow
+            from shiftwright.screens.routes import open_screen
 
-            await follow(self, wish)
+            await open_screen(self, request)
 
         self.work(self, go, group="navigation")
 
@@ -114,7 +114,7 @@ class Shiftwright(Shell, inherit_bindings=False):
         self.push_screen(Notice("That did not work", render_finding(message.finding)))
 
     async def _identify(self) -> None:
-        """It asks the server nothing more until the login changes."""
+        """Keep the header's user and version current. The server is asked again only when the login changes."""
         if self.saved:
             with suppress(Problem):
                 self.version = str(await self.saved.evaluate(lambda cluster: cluster.platform))
@@ -134,7 +134,7 @@ class Shiftwright(Shell, inherit_bindings=False):
             await asyncio.sleep(_IDENTITY_SECONDS)
 
     def _handle_exception(self, error: Exception) -> None:
-        """Textual's own report prints local variables, which can hold tokens."""
+        """Keep our own report of a crash. Textual's prints local variables, which can hold tokens."""
         self.crash = self.crash or self.describe_crash(error)
         super()._handle_exception(error)
 

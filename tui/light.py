@@ -15,7 +15,7 @@ INKS: dict[int | None, int] = {1: 160, 2: 28, 3: 130, 5: 127, 6: 25, 8: 248}
 
 
 def has_light_background() -> bool:
-    """Some terminals say so in COLORFGBG, whose last number is the background's."""
+    """Whether COLORFGBG, which some terminals set, ends in a light background colour."""
     return os.environ.get("COLORFGBG", "").rpartition(";")[2] in ("7", "15")
 
 

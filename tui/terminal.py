@@ -17,7 +17,7 @@ _BEYOND_ASCII = re.compile("[^\x00-\x7f]")
 
 
 def speaks_utf8() -> bool:
-    """By the locale's name: Python passes the C locale off as UTF-8, and sets LC_CTYPE to say so."""
+    """Whether the locale is UTF-8, by its name: Python treats the C locale as UTF-8, and sets LC_CTYPE to match."""
     coerced = sys.flags.utf8_mode and os.environ.get("LC_CTYPE") == "C.UTF-8"
     variables = ("LC_ALL", "LANG") if coerced else ("LC_ALL", "LC_CTYPE", "LANG")
     name = next(filter(None, map(os.environ.get, variables)), "C")
@@ -26,20 +26,20 @@ def speaks_utf8() -> bool:
 
 
 def ask_the_terminal_for_its_size() -> None:
-    """Textual believes LINES and COLUMNS first. Exported by an outer shell, they are wrong in a tmux pane."""
+    """Drop LINES and COLUMNS, which Textual prefers. Exported by an outer shell, they are wrong in a tmux pane."""
     for variable in ("LINES", "COLUMNS"):
         os.environ.pop(variable, None)
 
 
 def accept_any_input() -> None:
-    """Textual decodes keys as strict UTF-8, with no setting for it, and dies of the first other byte."""
+    """Decode keys in the locale's encoding. Textual insists on UTF-8, and crashes at the first other byte."""
     native = codecs.lookup(locale.getencoding()).name
     decoder = partial(codecs.getincrementaldecoder("utf-8" if native == "ascii" else native), errors="ignore")
     vars(linux_driver)["getincrementaldecoder"] = lambda _: decoder
 
 
 class WakingDriver(LinuxDriver):
-    """SIGSTOP gives no warning. On SIGCONT Textual would start its threads twice, and forget the terminal's modes."""
+    """Resumes properly after SIGSTOP, where Textual would start its threads twice and forget the terminal's modes."""
 
     def resume_application_mode(self) -> None:
         self._loop.call_soon_threadsafe(self._wake)  # not from within the signal's handler, which may interrupt a write

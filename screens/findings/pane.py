@@ -1,4 +1,4 @@
-"""What `diagnose` would say now. Enter opens the workflow that mends the cause."""
+"""What `diagnose` would say now. Enter opens the workflow that fixes the cause."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -46,7 +46,7 @@ class FindingsPane(Pane[Line]):
     def on_mount(self) -> None:
         self.call_after_refresh(self.shell.work, self, self._follow, group="watch", failed=self._failed)
 
-    def tally(self) -> str:
+    def title_start(self) -> str:
         if self._seen is None:
             return "findings"
         counts = severity_counts(self._seen.findings)
@@ -65,8 +65,8 @@ class FindingsPane(Pane[Line]):
     def on_table_chosen(self, chosen: Table.Chosen) -> None:
         chosen.stop()
         line: Line = chosen.row
-        may_mend = not (self.shell.session.gate.read_only or self.shell.saved)
-        if may_mend and (remedy := remedy_of(line.cause) or remedy_of(line.finding)):
+        may_fix = not (self.shell.session.gate.read_only or self.shell.saved)
+        if may_fix and (remedy := remedy_of(line.cause) or remedy_of(line.finding)):
             self.post_message(remedy)
         else:
             self.action_explain()
@@ -108,7 +108,7 @@ class FindingsPane(Pane[Line]):
         self._retitle()
 
     def _ring_for(self, seen: "Triage") -> None:
-        """An error that could not be seen at first, or for a while, is not new when it can be."""
+        """Post NewError for a new error. One that was only out of sight, at first or for a while, is not new."""
         if self._errors is None and self._reader and self._reader.connecting:
             return
         errors = {(one.id, one.subject) for one in seen.findings if one.severity is Severity.ERROR}
@@ -130,9 +130,13 @@ class FindingsPane(Pane[Line]):
             and (failure := reader.lost or next(iter(failures), None))
         ):
             return Health(self._seen is not None, failure, reader.last_contact, scope)
-        stale = ["API stale" * bool(reader.lost), f"{count(len(failures), 'host')} stale" * bool(failures)]
-        awaited = f"{count(reader.connecting, 'host')} connecting" * bool(reader.connecting)
-        return Health(loaded=True, scope=", ".join(filter(None, (*stale, awaited, scope))))
+        notes = (
+            "API stale" if reader.lost else "",
+            f"{count(len(failures), 'host')} stale" if failures else "",
+            f"{count(reader.connecting, 'host')} connecting" if reader.connecting else "",
+            scope,
+        )
+        return Health(loaded=True, scope=", ".join(filter(None, notes)))
 
     def _failed(self, finding: Finding) -> None:
         self.report(Health(self.health.loaded, finding))

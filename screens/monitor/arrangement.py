@@ -19,15 +19,15 @@ class Place(NamedTuple):
 
 
 def arrange(wanted: Mapping[str, float], focus: str, width: int, height: int, *, zoomed: bool) -> dict[str, Place]:
-    """`wanted` has the lines that each pane could fill, from the top down.
+    """Place the panes. `wanted` has the lines that each pane could fill, from the top down.
 
     A pane that cannot have a row keeps its title, and so its total and its age. The one in focus is served first.
     """
     bands = _bands(list(wanted), 0 if zoomed else width)
     in_focus = next(number for number, band in enumerate(bands) if focus in band)
-    wishes = [max(LEAST, *(wanted[name] for name in band)) for band in bands]
-    weights = [max(_WEIGHTS.get(name, 2) for name in band) * (1 + (focus in band)) for band in bands]
-    heights = _share(height, wishes, weights, in_focus, zoomed)
+    wanted_heights = [max(LEAST, *(wanted[name] for name in band)) for band in bands]
+    weights = [max(_WEIGHTS.get(name, 2) for name in band) * (2 if focus in band else 1) for band in bands]
+    heights = _share(height, wanted_heights, weights, in_focus, zoomed)
     places, y = {}, 0
     for band, lines in zip(bands, heights, strict=True):
         each = (width + _GUTTER) // len(band)
@@ -43,14 +43,14 @@ def _bands(names: list[str], width: int) -> list[tuple[str, ...]]:
     return list(dict.fromkeys(next((pair for pair in pairs if name in pair), (name,)) for name in names))
 
 
-def _share(room: int, wishes: Sequence[float], weights: Sequence[int], focus: int, zoomed: bool) -> list[int]:
-    heights = [0] * len(wishes)
-    turns = sorted(range(len(wishes)), key=lambda band: band != focus)
-    is_roomy = room >= LEAST * len(wishes) and not zoomed
-    for band in turns[:room]:
-        heights[band] = LEAST if is_roomy else TITLE_ONLY
-    for _ in range(room - sum(heights)):
-        wanting = [band for band in turns if heights[band] < wishes[band]] if is_roomy else []
-        greediest = max(turns, key=lambda band: wishes[band] if is_roomy else -math.inf)
-        heights[min(wanting, key=lambda band: heights[band] / weights[band], default=greediest)] += 1
+def _share(height: int, wanted_heights: Sequence[float], weights: Sequence[int], focus: int, zoomed: bool) -> list[int]:
+    heights = [0] * len(wanted_heights)
+    turns = sorted(range(len(wanted_heights)), key=lambda band: band != focus)
+    all_fit = height >= LEAST * len(wanted_heights) and not zoomed
+    for band in turns[:height]:
+        heights[band] = LEAST if all_fit else TITLE_ONLY
+    for _ in range(height - sum(heights)):
+        wanting = [band for band in turns if heights[band] < wanted_heights[band]] if all_fit else []
+        tallest = max(turns, key=lambda band: wanted_heights[band] if all_fit else -math.inf)
+        heights[min(wanting, key=lambda band: heights[band] / weights[band], default=tallest)] += 1
     return heights

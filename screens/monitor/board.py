@@ -8,8 +8,8 @@ from textual.widget import Widget
 from shiftwright.screens.monitor.arrangement import Place, arrange
 from shiftwright.screens.widgets.pane import Pane
 
-_RESTLESS = ("pods", "events")  # their room only grows, or the others would never stand still
-_LINES_OF_A_NOTICE = 4
+_ONLY_GROW = ("pods", "events")  # were their height to follow their rows, the others would keep moving
+_NOTICE_LINES = 4
 
 
 class Board(Widget):
@@ -38,11 +38,11 @@ class Board(Widget):
         self.rearrange()
 
     def on_table_changed(self) -> None:
-        if self._wishes() != self._wanted:
+        if self._wanted_heights() != self._wanted:
             self.rearrange()
 
     def rearrange(self) -> None:
-        self._wanted = self._wishes()
+        self._wanted = self._wanted_heights()
         places = arrange(self._wanted, self.in_focus, *self.size, zoomed=self.is_zoomed)
         for name, place in places.items():
             if place != self._places.get(name):
@@ -50,12 +50,12 @@ class Board(Widget):
                 styles.offset, styles.width, styles.height = (place.x, place.y), place.width, place.height
         self._places = places
 
-    def _wishes(self) -> dict[str, float]:
-        least = {name: self._wanted.get(name, 0) for name in _RESTLESS}
+    def _wanted_heights(self) -> dict[str, float]:
+        least = {name: self._wanted.get(name, 0) for name in _ONLY_GROW}
         return {name: max(self._lines_of(pane), least.get(name, 0)) for name, pane in self.panes.items()}
 
     def _lines_of(self, pane: Pane[Any]) -> int:
-        """The title, the headings, the rows, and a line for the filter or else to set it off from the next."""
-        notice = _LINES_OF_A_NOTICE if pane.health.failure else 0
+        """The height that a pane could fill: title, headings, rows, and a line for the filter or a gap."""
+        notice = _NOTICE_LINES if pane.health.failure else 0
         headings = any(column.title for column in pane.table.listing.columns)
         return min(self.size.height, 2 + headings + len(pane.table.rows) + notice)

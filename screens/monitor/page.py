@@ -20,7 +20,7 @@ _HEIGHT_FOR_A_FOOTER = 12
 class Monitor(Page):
     ABOUT = (
         "The monitor only reads. A pane's title says when its source last answered, and stale once that is lost; "
-        "it comes back by itself. Troubled rows come first. Where room is short, a pane keeps only its title."
+        "it comes back by itself. Unhealthy rows come first. On a small screen, a pane may show only its title."
     )
     AUTO_FOCUS = "Table"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -29,12 +29,12 @@ class Monitor(Page):
             Binding(pane.key, f"turn_to('{name}')", f"go to the {pane.label}", show=False)
             for name, pane in pane_kinds().items()
         ),
-        Binding("z", "zoom", "zoom", tooltip="give the pane all of the room, and back"),
+        Binding("z", "zoom", "zoom", tooltip="give the pane the whole screen, and back"),
         Binding("r", "follow", "follow the run"),
     ]
 
     def __init__(self, chosen: Sequence[str], *, rings: bool) -> None:
-        """With none chosen, it shows every pane that has a source."""
+        """Show the `chosen` panes, or with none, the default ones that have a source."""
         super().__init__()
         self._chosen, self._rings = chosen, rings
         self._runs = Runs()

@@ -12,6 +12,7 @@ from textual import getters
 from shiftwright.cluster.api.login.kubeconfig import same_server
 from shiftwright.engine.journal.state_folder import has_ended_here, runs_in_progress
 from shiftwright.model.finding import Finding, Problem
+from shiftwright.model.ids import FORBIDDEN
 from shiftwright.screens.shell import Shell
 from shiftwright.screens.widgets.plain import ACCENT, BAD, QUIET, STRONG, one_line
 from shiftwright.screens.widgets.prose import Paragraph, Prose
@@ -21,8 +22,8 @@ if TYPE_CHECKING:
     from shiftwright.engine.journal.run_state import RunState
     from shiftwright.engine.lock_row import LockRow
 
-_LOOK_SECONDS = 2
-# Each refusal is a line in the cluster's audit log, so only a right that was once there is asked for again soon.
+_POLL_SECONDS = 2
+# Each refusal is a line in the cluster's audit log, so only a permission that was once there is asked for again soon.
 _WITHDRAWN_SECONDS, _FORBIDDEN_SECONDS = 5, 600
 
 
@@ -34,7 +35,7 @@ class Runs(Prose):
         self.display = False
         self.local: list[RunState] = []
         self._lock: LockRow | None = None
-        self._trouble: Finding | None = None  # why the lock may not be as we know it
+        self._lock_failure: Finding | None = None  # why the lock may not be as we know it
         self._failure: Finding | None = None
         self._ended: str | None = None  # the lock's run, when its journal is here and it has no runner
 
@@ -45,9 +46,9 @@ class Runs(Prose):
             work(self._follow_lock, group="lock")
 
     def _failed(self, finding: Finding) -> None:
-        """In place of a dialog, which would hide the panes from a room with nobody at the keys."""
+        """Show the failure in this line. A dialog would hide the panes of an unattended monitor."""
         self._failure, self._lock, self.local = finding, None, []
-        self._tell()
+        self._draw()
 
     async def _follow_journals(self) -> None:
         while True:
@@ -59,8 +60,8 @@ class Runs(Prose):
             run = self._lock.run if self._lock and self._lock.run not in before else None
             has_ended = await asyncio.to_thread(has_ended_here, run) if run else False
             self._ended = run if has_ended else None
-            self._tell()
-            await asyncio.sleep(_LOOK_SECONDS)
+            self._draw()
+            await asyncio.sleep(_POLL_SECONDS)
 
     def _of_this_cluster(self, names: list[str]) -> list["RunState"]:
         from shiftwright.engine.journal.file import Journal
@@ -87,11 +88,11 @@ class Runs(Prose):
         pause = _FORBIDDEN_SECONDS
         while True:
             with self.shell.watches.following(lock_address(self.shell.session.options), LOCKS) as (watch, running):
-                self._trouble = None
+                self._lock_failure = None
                 while not self._is_forbidden:
                     if (await asyncio.wait([running], timeout=1))[0]:
                         running.result()
-                    self._lock, self._trouble = next(iter(watch.rows.values()), None), watch.state.finding
+                    self._lock, self._lock_failure = next(iter(watch.rows.values()), None), watch.state.finding
                     pause = _WITHDRAWN_SECONDS if watch.state.phase is Phase.LIVE else pause
             self._lock = None
             await asyncio.sleep(pause)
@@ -99,9 +100,9 @@ class Runs(Prose):
 
     @property
     def _is_forbidden(self) -> bool:
-        return self._trouble is not None and self._trouble.id == "forbidden"
+        return self._lock_failure is not None and self._lock_failure.id == FORBIDDEN
 
-    def _tell(self) -> None:
+    def _draw(self) -> None:
         lines = list(self._sentences())
         self.show(lines)
         self.display = bool(lines)
@@ -120,10 +121,10 @@ class Runs(Prose):
         elif (lock := self._lock) and all(state.run != lock.run for state in self.local):
             text, now = f"{lock.workflow} by {lock.holder}, run {lock.run}", datetime.now(UTC)
             if lock.run == self._ended:
-                text += ": its runner has ended" + (" (stale)" if self._trouble else ". Resume or undo it")
+                text += ": its runner has ended" + (" (stale)" if self._lock_failure else ". Resume or undo it")
                 yield Paragraph(one_line(text), Text("Locked: ", f"{STRONG} {BAD}"))
-            elif self._trouble or lock.is_alive(now):
-                yield Paragraph(one_line(f"{text} (stale)" if self._trouble else text), lead)
+            elif self._lock_failure or lock.is_alive(now):
+                yield Paragraph(one_line(f"{text} (stale)" if self._lock_failure else text), lead)
             else:
                 since = f" for {span(now.timestamp() - lock.heartbeat)}" if lock.heartbeat else ""
                 text += f": no heartbeat{since}, so its runner has probably died"

@@ -1,1 +1,1 @@
-"""Pods, nodes, Machines and events: live, and one at a time."""
+"""The widgets for API objects: a live table of them, and the page of one."""

@@ -84,7 +84,7 @@ class Details(Page):
                 self._retitle("stale")
                 if self._log and self._container_states is not None:
                     self._container_states = None  # so that it is followed anew
-                    self._log.lose()
+                    self._log.mark_stale()
             else:
                 for obj in found:
                     described = all_facts(obj, self._describe)

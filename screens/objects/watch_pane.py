@@ -63,7 +63,8 @@ class WatchPane(Pane[Row]):
             return Health(failure=Finding(NOT_SERVED, Severity.UNKNOWN, self.address.resource, summary))
         scope = self._scope
         if state.namespaces is not None:
-            scope = f"only namespace{'s' * (len(state.namespaces) != 1)} {some(state.namespaces, 3)}"
+            noun = "namespace" if len(state.namespaces) == 1 else "namespaces"
+            scope = f"only {noun} {some(state.namespaces, 3)}"
         if state.phase is Phase.STALE:
             return Health(self.health.loaded, state.finding, state.last_contact, scope)
         return Health(state.phase is Phase.LIVE, scope=scope)

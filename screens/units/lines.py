@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from shiftwright.cluster.live.host_watch import Contact, HostState
 from shiftwright.cluster.live.watched_unit import WatchedUnit
+from shiftwright.cluster.ssh import failures
 from shiftwright.diagnosis.units.discovery import HostUnits
 from shiftwright.diagnosis.units.fault import state_word
 from shiftwright.diagnosis.units.parts import UnitRole, is_pod, unit_role
@@ -14,12 +15,12 @@ from shiftwright.screens.units.listing import Line
 from shiftwright.screens.widgets.plain import BAD, GOOD, QUIET, STRONG, UNSURE, WARN
 
 _LOST = {
-    "host-unreachable": "unreachable",
-    "host-key-unknown": "unknown key",
-    "host-key-changed": "key changed",
-    "host-login-refused": "no login",
-    "ssh-key-locked": "no login",
-    "host-timeout": "too slow",
+    failures.HOST_UNREACHABLE: "unreachable",
+    failures.HOST_KEY_UNKNOWN: "unknown key",
+    failures.HOST_KEY_CHANGED: "key changed",
+    failures.HOST_LOGIN_REFUSED: "no login",
+    failures.SSH_KEY_LOCKED: "no login",
+    failures.HOST_TIMEOUT: "too slow",
 }
 _ENDINGS = {"exited": "exit status", "killed": "signal", "dumped": "signal"}
 
@@ -33,7 +34,7 @@ class FromApi:
 
 
 def lines_of(state: HostState, place: int, from_api: FromApi) -> list[Line]:
-    """`place` is the host's among those that are as unhealthy."""
+    """The lines of one host. Unhealthy hosts sort first, and `place` orders those of equal health."""
     body = [*_reason(state), *(_units(state, from_api) if state.units else _through_api(state, from_api))]
     lines = [_heading(state, sum(line.unhealthy for line in body)), *body]
     rank = 0 if any(line.unhealthy for line in lines) else 1 if any(line.to_enable for line in lines) else 2
@@ -59,14 +60,14 @@ def _reason(state: HostState) -> Iterator[Line]:
     is_live = state.contact is Contact.LIVE
     if state.failure:
         why = _without_host(state.failure, state.host.name)
-        yield Line(state.host, "!", f"  {why}", UNSURE, "unknown" * is_live, UNSURE, unhealthy=is_live)
+        yield Line(state.host, "!", f"  {why}", UNSURE, "unknown" if is_live else "", UNSURE, unhealthy=is_live)
     elif is_live:
         for role in state.host_units.unfilled_roles:
             yield Line(state.host, f"!{role}", f"  no unit for the role {role}", "", "missing", BAD, unhealthy=True)
 
 
 def _without_host(finding: Finding, host: str) -> str:
-    """Room is short, and the line above has the name."""
+    """The summary without the host's name, which the line above has. Any other wording is shown whole."""
     why = finding.summary.removeprefix(f"Cannot reach {host} over SSH: ").removeprefix(f"{host} ")
     return re.sub(rf" (of|on|to) {re.escape(host)}\b", "", why)
 
@@ -82,17 +83,19 @@ def _units(state: HostState, from_api: FromApi) -> Iterator[Line]:
 
 
 def _unit(host_units: HostUnits, watched: WatchedUnit, from_api: FromApi) -> Line:
-    unit, part = watched.unit, unit_role(watched.unit.name)
+    unit, role = watched.unit, unit_role(watched.unit.name)
     word = "crash loop" if watched.crash_looping else state_word(unit)
-    has_finished = part is UnitRole.NODE_SETUP and word == "stopped" and unit.result == "success"
+    has_finished = role is UnitRole.NODE_SETUP and word == "stopped" and unit.result == "success"
     is_healthy = (
         unit.is_up or has_finished or (host_units.is_pacemakers(unit) and word == "stopped")
     ) and word != "crash loop"
-    if part is UnitRole.CONTROLLERS and word == "active":
+    if role is UnitRole.CONTROLLERS and word == "active":
         word = from_api.controllers or word
     notes = [f"{_ENDINGS[unit.exit_code]} {unit.exit_status}"] if unit.exit_code and unit.result != "success" else []
-    notes += ["unit-disabled"] * host_units.stays_down_at_boot(unit)
-    notes += ["needs daemon-reload"] * unit.needs_reload
+    if host_units.stays_down_at_boot(unit):
+        notes.append("unit-disabled")
+    if unit.needs_reload:
+        notes.append("needs daemon-reload")
     seen = f"{watched.seen_restarts}+" if watched.seen_restarts else "-"
     return Line(
         host_units.host,
@@ -110,7 +113,7 @@ def _unit(host_units: HostUnits, watched: WatchedUnit, from_api: FromApi) -> Lin
 
 
 def _through_api(state: HostState, from_api: FromApi) -> Iterator[Line]:
-    """The API knows no units. But a Node is Ready only while its kubelet reports a runtime that answers."""
+    """Lines for the kubelet and CRI-O from the Node, which is Ready only while both answer."""
     if from_api.node_status is None or (state.host.ssh and state.contact is not Contact.LOST):
         return
     is_ready = from_api.node_status.startswith("Ready")

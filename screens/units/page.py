@@ -24,7 +24,7 @@ from shiftwright.probes.systemd import Unit
 from shiftwright.screens.page import Page
 from shiftwright.screens.units.facts import fact, facts_of
 from shiftwright.screens.units.repair import repair_of
-from shiftwright.screens.units.source import Board
+from shiftwright.screens.units.source import UnitSource
 from shiftwright.screens.widgets.findings import render_finding
 from shiftwright.screens.widgets.plain import BAD, STRONG, one_line, plain
 from shiftwright.screens.widgets.prose import Paragraph, Prose
@@ -43,9 +43,9 @@ class UnitPage(Page):
         Binding("x", "repair", "repair", tooltip="open repair-units for this unit, which can also enable it"),
     ]
 
-    def __init__(self, board: Board, host: Host, unit: str) -> None:
+    def __init__(self, units: UnitSource, host: Host, unit: str) -> None:
         super().__init__(classes="-unit")
-        self._board, self._host, self._unit = board, host, unit
+        self._units, self._host, self._unit = units, host, unit
         self._status, self._log = Prose(id="status", classes="frame"), Tail()
         self._command = "Reading…"
         self._cause: Finding | None = None
@@ -56,8 +56,8 @@ class UnitPage(Page):
         yield self._log
 
     def on_mount(self) -> None:
-        self._unsubscribe = self._board.watch.subscribe(self._changed)
-        self._changed(self._board.state_of(self._host))
+        self._unsubscribe = self._units.watch.subscribe(self._changed)
+        self._changed(self._units.state_of(self._host))
         self.shell.work(self, self._keep_reading, group="status")
 
     def on_unmount(self) -> None:
@@ -67,7 +67,7 @@ class UnitPage(Page):
         return action != "repair" or (self._host.ssh and not self.shell.session.gate.read_only)
 
     def action_repair(self) -> None:
-        if line := self._board.line_of(self._host, self._unit):
+        if line := self._units.line_of(self._host, self._unit):
             self.post_message(repair_of(line))
 
     def _changed(self, state: HostState) -> None:
@@ -76,9 +76,9 @@ class UnitPage(Page):
             self._follow_log(state)
 
     def _show(self) -> None:
-        state, line = self._board.state_of(self._host), self._board.line_of(self._host, self._unit)
+        state, line = self._units.state_of(self._host), self._units.line_of(self._host, self._unit)
         is_live, paragraphs = state.contact is Contact.LIVE, list[Paragraph]()
-        if not is_live and (failure := self._board.failure_of(self._host)):
+        if not is_live and (failure := self._units.failure_of(self._host)):
             paragraphs += render_finding(failure)
         elif self._cause and line and line.unhealthy:
             paragraphs += render_finding(replace(self._cause, evidence=()))
@@ -94,7 +94,7 @@ class UnitPage(Page):
     async def _keep_reading(self) -> None:
         await self.shell.load("cluster.reader")
         while True:
-            state, line = self._board.state_of(self._host), self._board.line_of(self._host, self._unit)
+            state, line = self._units.state_of(self._host), self._units.line_of(self._host, self._unit)
             if state.contact is Contact.LIVE and line and (watched := state.units.get(self._unit)):
                 try:
                     self._command = await self.shell.reader.evaluate(partial(self._command_of, watched.unit))
@@ -110,8 +110,8 @@ class UnitPage(Page):
         return command_line(cluster, self._host.name, unit, editable=True).shown
 
     def _cause_of(self, cluster: Snapshot) -> Finding | None:
-        """The masters and etcd are examined too, since the cause may be there."""
-        hosts = [one for one in self._board.hosts.values() if one == self._host or {"master", "etcd"} & set(one.roles)]
+        """Diagnose this unit. The masters and etcd are examined too, since the cause may be there."""
+        hosts = [one for one in self._units.hosts.values() if one == self._host or {"master", "etcd"} & set(one.roles)]
         faults = survey(cluster, hosts).faults
         return next((one.finding for one in faults if (one.host, one.unit.name) == (self._host.name, self._unit)), None)
 
@@ -122,7 +122,7 @@ class UnitPage(Page):
             title, lines = f"log of {called(self._unit)}", self._pod_log
         elif state.contact is Contact.LIVE:
             source, title, lines = "journal", "journal", self._journal
-        elif self._board.has_log_of(self._host):
+        elif self._units.has_log_of(self._host):
             source, title, lines = "api", "journal, through the API", self._node_log
         else:  # what was read stays, and is followed anew when the host is back
             source, title, lines = None, "", None
@@ -133,7 +133,7 @@ class UnitPage(Page):
     async def _journal(self) -> AsyncGenerator[str, None]:
         async with aclosing(self.shell.session.hosts.follow(FollowJournal(self._host.name, self._unit))) as entries:
             async for entry in entries:
-                yield f"{entry.at:%m-%d %H:%M:%S} {'systemd: ' * entry.from_systemd}{entry.message}"
+                yield f"{entry.at:%m-%d %H:%M:%S} {'systemd: ' if entry.from_systemd else ''}{entry.message}"
 
     def _pod_log(self) -> AsyncGenerator[str, None]:
         return self.shell.session.hosts.follow(FollowPodLog(self._host.name, self._unit))

@@ -1,4 +1,4 @@
-"""Every host with its units, live. Hosts in failure come first, and the others by role."""
+"""Every host with its units, live. Unhealthy hosts come first, and the others by role."""
 
 from typing import TYPE_CHECKING, ClassVar
 
@@ -17,7 +17,7 @@ from shiftwright.screens.widgets.table import Table
 from shiftwright.text import count
 
 if TYPE_CHECKING:
-    from shiftwright.screens.units.source import Board
+    from shiftwright.screens.units.source import UnitSource
 
 
 class UnitPane(Pane[Line]):
@@ -30,16 +30,16 @@ class UnitPane(Pane[Line]):
 
     def __init__(self) -> None:
         super().__init__(UNIT_LIST)
-        self._board: Board | None = None
+        self._units: UnitSource | None = None
 
     def on_mount(self) -> None:
         self.call_after_refresh(self.shell.work, self, self._follow, group="watch", failed=self._failed)
 
-    def tally(self) -> str:
-        return count(len(self._board.hosts), "host") if self._board and self._board.hosts else "hosts"
+    def title_start(self) -> str:
+        return count(len(self._units.hosts), "host") if self._units and self._units.hosts else "hosts"
 
     def last_contact(self) -> float | None:
-        return self._board.oldest_look if self._board else None
+        return self._units.oldest_poll if self._units else None
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         line = self.table.current
@@ -58,8 +58,8 @@ class UnitPane(Pane[Line]):
 
         chosen.stop()
         line: Line = chosen.row
-        if line.unit and self._board:
-            self.app.push_screen(UnitPage(self._board, line.host, line.unit))
+        if line.unit and self._units:
+            self.app.push_screen(UnitPage(self._units, line.host, line.unit))
         elif failure := self._failure_of(line):
             self.app.push_screen(Notice(line.host.name, render_finding(failure)))
         else:
@@ -70,24 +70,26 @@ class UnitPane(Pane[Line]):
             self.post_message(repair_of(line))
 
     def action_try_again(self) -> None:
-        if self._board and (line := self.table.current):
-            self._board.watch.try_again(line.host.name)
+        if self._units and (line := self.table.current):
+            self._units.watch.try_again(line.host.name)
 
     def _failure_of(self, line: Line) -> Finding | None:
-        return self._board.failure_of(line.host) if self._board else None
+        return self._units.failure_of(line.host) if self._units else None
 
     async def _follow(self) -> None:
         session = self.shell.session
         if session.inventory is None and session.target is None:
             fix = "Name an inventory with -i, or a cluster with --kubeconfig."
             raise Problem(Finding(NO_HOSTS, Severity.UNKNOWN, "shiftwright", "No host is known", fix=fix))
-        await self.shell.load(*["cluster.live.watch"] * bool(session.target), "screens.units.page")
+        if session.target:
+            await self.shell.load("cluster.live.watch")
+        await self.shell.load("screens.units.page")
         if session.inventory or session.options.ssh_nodes:
             await self.shell.load("cluster.ssh.remote")
-        from shiftwright.screens.units.source import Board
+        from shiftwright.screens.units.source import UnitSource
 
-        self._board = Board(self.shell, self.table, self.report)
-        await self._board.run()
+        self._units = UnitSource(self.shell, self.table, self.report)
+        await self._units.run()
 
     def _failed(self, finding: Finding) -> None:
         self.report(Health(self.health.loaded, finding))

@@ -5,7 +5,7 @@ from shiftwright.screens.units.listing import Line
 
 
 def repair_of(line: Line) -> OpenWorkflow:
-    """A unit that is well and enabled is left out, so that the workflow looks for the host's failed ones."""
+    """Open repair-units for the line. A healthy, enabled unit is left out, so the host's failed ones are found."""
     answers = {"host": line.host.name}
     if line.about.endswith(".service") and (line.unhealthy or line.to_enable):
         answers["units"] = line.about

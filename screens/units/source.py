@@ -28,12 +28,12 @@ _SSH_OFF = Finding(
     SSH_NOT_ALLOWED,
     Severity.UNKNOWN,
     "shiftwright",
-    "These hosts are known only as Nodes, and SSH to those is off",
-    fix="Start again with --ssh-nodes, or name an inventory with -i.",
+    "SSH to nodes is off",
+    fix="Start with --ssh-nodes, or name an inventory with -i.",
 )
 
 
-class Board:
+class UnitSource:
     def __init__(self, shell: Shell, table: Table[Line], report: Callable[[Health], None]) -> None:
         self.watch = UnitWatch(shell.watches.hosts)
         self.hosts: dict[str, Host] = {}
@@ -62,8 +62,8 @@ class Board:
                     task.cancel()
 
     @property
-    def oldest_look(self) -> float | None:
-        """Among the hosts that are live."""
+    def oldest_poll(self) -> float | None:
+        """When the live host that was polled longest ago answered."""
         live = (state for state in self.watch.states.values() if state.contact is Contact.LIVE)
         return min((state.read_at for state in live if state.read_at), default=None)
 
@@ -86,7 +86,7 @@ class Board:
         self.watch.cover(host for host in hosts if host.ssh)
         for name in {*self._lines, *self.hosts}:
             self._draw(name)
-        self._sum_up()
+        self._report_health()
 
     def _changed(self, state: HostState) -> None:
         name, known = state.host.name, dict(self._controllers)
@@ -96,7 +96,7 @@ class Board:
         if self._controllers != known:
             self._controllers_changed.set()
         self._draw(name)
-        self._sum_up()
+        self._report_health()
 
     def _draw(self, name: str) -> None:
         lines = []
@@ -113,16 +113,16 @@ class Board:
                 self._table.put(line.key, line)
         self._lines |= {name: lines} if lines else {}
 
-    def _sum_up(self) -> None:
+    def _report_health(self) -> None:
         self._report(self._health())
 
     def _health(self) -> Health:
         states = self.watch.states.values()
         if not states:
-            is_blind = self._api.loaded and self.hosts and not self.has_node_logs
+            cannot_see = self._api.loaded and self.hosts and not self.has_node_logs
             scope = "no SSH without --ssh-nodes" if self.hosts else ""
-            failure = self._api.failure or (_SSH_OFF if is_blind else None)
-            return Health(self._api.loaded and not is_blind, failure, self._api.as_of, scope)
+            failure = self._api.failure or (_SSH_OFF if cannot_see else None)
+            return Health(self._api.loaded and not cannot_see, failure, self._api.as_of, scope)
         contacts = Counter(state.contact for state in states)
         last_read = max((state.read_at for state in states if state.read_at), default=None)
         if contacts[Contact.LOST] == len(states):
@@ -134,9 +134,9 @@ class Board:
     async def _follow_nodes(self) -> None:
         from shiftwright.cluster.live.watch import Phase
 
-        session, news = self._shell.session, asyncio.Event()
+        session, changed = self._shell.session, asyncio.Event()
         with self._shell.watches.following(Address("nodes"), NODES) as (nodes, _):
-            unsubscribe = nodes.subscribe(lambda _: news.set())
+            unsubscribe = nodes.subscribe(lambda _: changed.set())
             try:
                 while True:
                     state = nodes.state
@@ -150,8 +150,8 @@ class Board:
                     is_listing = session.inventory is None and state.phase is Phase.LIVE
                     self._cover(self._hosts_among_nodes() if is_listing else list(self.hosts.values()))
                     await asyncio.sleep(1)
-                    await news.wait()
-                    news.clear()
+                    await changed.wait()
+                    changed.clear()
             finally:
                 unsubscribe()
 

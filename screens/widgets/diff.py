@@ -12,7 +12,7 @@ _TONES = {"+": GOOD, "-": BAD, "@": QUIET}
 
 
 def diff_lines(diff: str, indent: int) -> Iterator[Paragraph]:
-    """Where both sides have one name, it is given once, and so is a hunk's place unless that is the top."""
+    """Colour a diff. A name that both sides share is given once, and a hunk at the top has no header."""
     is_header = False
     for line, following in pairwise([*plain(diff).plain.splitlines(), ""]):
         if line.startswith("--- ") and following == f"+++ {line[4:]}":

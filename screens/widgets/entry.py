@@ -6,7 +6,7 @@ from textual.widgets import Input
 
 
 class Entry(Input):
-    """`passes` are printable characters that it leaves to the bindings of its screen."""
+    """A text input. `passes` are printable characters that it leaves to the bindings of its screen."""
 
     virtual_size = Reactive(Size(0, 0), layout=False)  # or each key would have the whole screen laid out anew
 

@@ -47,7 +47,7 @@ def keys_of(screen: Screen[Any]) -> list[tuple[list[str], Binding]]:
 
 
 class Footer(Widget):
-    """Takes a second line rather than hide a key. Those that do not fit on two are left to the help."""
+    """The key hints, on up to two lines. Those that do not fit are left to the help."""
 
     def __init__(self) -> None:
         super().__init__()

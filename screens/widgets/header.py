@@ -12,7 +12,7 @@ from shiftwright.screens.widgets.prose import strip_of
 
 
 class Header(Widget):
-    """Where room is short, the product's name goes first, then the labels; then it takes more lines."""
+    """The header. When narrow, it drops the labels, then the product's name, and then takes more lines."""
 
     shell = getters.app(Shell)
 
@@ -37,10 +37,10 @@ class Header(Widget):
         labelled = gap.join(Text.assemble((label, QUIET), value) for label, value in self._facts())
         bare = Text.assemble((" · ", QUIET)).join(value for _, value in self._facts())
         forms = [Text.assemble(brand, " ", labelled), Text.assemble(brand, " ", bare), Text.assemble(" ", bare)]
-        room = max(8, width - mode.cell_len - 1)
-        fitting = next((form for form in forms if form.cell_len <= room), forms[-1])
-        first, *rest = fitting.wrap(self.app.console, room, overflow="fold")
-        first.truncate(room + 1, pad=True)
+        available = max(8, width - mode.cell_len - 1)
+        fitting = next((form for form in forms if form.cell_len <= available), forms[-1])
+        first, *rest = fitting.wrap(self.app.console, available, overflow="fold")
+        first.truncate(available + 1, pad=True)
         lines = [first + mode, *rest]
         if self.shell.banner:
             lines += one_line(f" {self.shell.banner}", WARN).wrap(self.app.console, max(8, width))

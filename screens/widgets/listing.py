@@ -15,7 +15,7 @@ class Column(Generic[Row]):
     text: Callable[[Row], str]
     tone: Callable[[Row], str] | str = ""
     least: int | None = None  # the width to which it may be cut; None for never
-    spare: int = 0  # where room is short, columns go from the highest number down; 0 always stays
+    spare: int = 0  # where the width is short, columns go from the highest number down; 0 always stays
     right: bool = False
     keep_end: bool = False  # cut out the middle, for names that differ only in how they end
 
@@ -32,7 +32,7 @@ class Listing(Generic[Row]):
         return (self.words(row) if self.words else " ".join(column.text(row) for column in self.columns)).lower()
 
 
-def share(columns: Sequence[Column[Any]], wanted: Sequence[int], room: int) -> list[int]:
+def share(columns: Sequence[Column[Any]], wanted: Sequence[int], total: int) -> list[int]:
     """The width of each column; 0 for one that is left out.
 
     Spare columns go before anything is cut, except those of rank 1, which go only if cutting is not enough.
@@ -40,7 +40,7 @@ def share(columns: Sequence[Column[Any]], wanted: Sequence[int], room: int) -> l
     widths = list(wanted)
 
     def excess(of: Sequence[int]) -> int:
-        return sum(width + GUTTER for width in of if width) - GUTTER - room
+        return sum(width + GUTTER for width in of if width) - GUTTER - total
 
     def narrowest() -> list[int]:
         return [min(width, column.least or width) for column, width in zip(columns, widths, strict=True)]

@@ -52,7 +52,7 @@ def _under(mark: str, node: SyntaxTreeNode) -> Iterator[Paragraph]:
 
 
 def _table(table: SyntaxTreeNode) -> Iterator[Paragraph]:
-    """The last column wraps."""
+    """Lay out a table. Only the last column wraps."""
     rows = [[_inline(cell) for cell in row.children] for part in table.children for row in part.children]
     widths = [max(cell.cell_len for cell in column) + 2 for column in zip(*rows, strict=True)]
     for number, row in enumerate(rows):

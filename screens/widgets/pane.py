@@ -1,4 +1,4 @@
-"""A framed table of something live. It always says how far it can be trusted."""
+"""A framed table of something live. Its title says whether the rows are current."""
 
 import time
 from dataclasses import dataclass
@@ -78,11 +78,11 @@ class Pane(Widget, Generic[Row]):
         return None
 
     def show_age(self) -> None:
-        """From now on, keep that moment in the title. Unlike a count of seconds, it is true on a frozen screen too."""
+        """Show the last contact in the title. Unlike a count of seconds, a time stays true on a frozen screen."""
         self._shows_age = True
         self.set_interval(_AGE_SECONDS, self._retitle)
 
-    def tally(self) -> str:
+    def title_start(self) -> str:
         """The title's first words."""
         rows, noun = len(self.table.rows), self.table.listing.noun
         return count(rows, noun) if self.health.loaded or rows else f"{noun}s"
@@ -115,7 +115,7 @@ class Pane(Widget, Generic[Row]):
         self._retitle()
 
     def _apply_filter(self, text: str) -> None:
-        """With the key itself. Input.Changed would come a frame later."""
+        """Filter in the same frame as the key. Input.Changed would come a frame later."""
         self.table.filter(text)
         self._retitle()
 
@@ -134,7 +134,7 @@ class Pane(Widget, Generic[Row]):
 
     def _retitle(self) -> None:
         health, table = self.health, self.table
-        parts = [Text(self.tally(), STRONG)]
+        parts = [Text(self.title_start(), STRONG)]
         is_saved = isinstance(self.app, Shell) and self.app.saved is not None
         if is_saved and (health.failure or health.loaded):
             parts.append(Text("unknown", f"{STRONG} {UNSURE}") if health.failure else Text("saved", WARN))

@@ -15,7 +15,7 @@ from shiftwright.text import count
 
 @dataclass(frozen=True)
 class Paragraph:
-    """`lead` stands before the first line, and the other lines hang under the text."""
+    """Text to wrap. `lead` stands before the first line, and the other lines hang under the text."""
 
     text: Text = field(default_factory=Text)
     lead: Text = field(default_factory=Text)
@@ -26,7 +26,7 @@ GAP = Paragraph()
 
 
 class Prose(Widget, can_focus=True):
-    """Its border, if it has one, says how many lines are out of sight."""
+    """Scrollable paragraphs. The border, if there is one, says how many lines are out of sight."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up,k", "move(-1)", "scroll up", show=False),
@@ -60,7 +60,7 @@ class Prose(Widget, can_focus=True):
         self._anchor: int | None = None
 
     def show(self, paragraphs: Iterable[Paragraph], *, reveal: int | None = None) -> None:
-        """`reveal` is the number of a paragraph to keep in sight, with as much as fits of what follows it."""
+        """Replace the text. `reveal` is the number of a paragraph to keep in sight, with what fits after it."""
         paragraphs = list(paragraphs)
         if reveal is not None:
             self._anchor = reveal
@@ -113,10 +113,10 @@ class Prose(Widget, can_focus=True):
         if not self._width:
             return []
         first = Text(" " * paragraph.indent).append_text(paragraph.lead)
-        hanging, room = Text(" " * first.cell_len), max(8, self._width - first.cell_len)
+        hanging, width = Text(" " * first.cell_len), max(8, self._width - first.cell_len)
         text = paragraph.text
-        fits = "\n" not in text.plain and text.cell_len <= room
-        lines = [text] if fits else text.wrap(self.app.console, room, overflow="fold")
+        fits = "\n" not in text.plain and text.cell_len <= width
+        lines = [text] if fits else text.wrap(self.app.console, width, overflow="fold")
         return [Text.assemble(hanging if number else first, line) for number, line in enumerate(lines)]
 
     def _place(self, *, layout: bool = False) -> None:

@@ -67,7 +67,7 @@ class Table(Widget, Generic[Row], can_focus=True):
         self._wanted = [len(column.title) for column in listing.columns]
         self._widths: list[int] = []
         self._frame: list[Line] = []
-        self._told: object = None
+        self._announced: object = None
         self._is_due = self._had_rows = False
 
     @property
@@ -189,8 +189,8 @@ class Table(Widget, Generic[Row], can_focus=True):
 
     def _paint(self) -> None:
         self._is_due = False
-        if (told := (self._totals(), self.current)) != self._told:
-            self._told = told
+        if (state := (self._totals(), self.current)) != self._announced:
+            self._announced = state
             self.post_message(self.Changed())
         if self._had_rows != bool(self._index):
             self._had_rows = bool(self._index)
@@ -221,11 +221,11 @@ class Table(Widget, Generic[Row], can_focus=True):
     def _compose_frame(self) -> list[Line]:
         if not self._index:
             return ["Nothing matches the filter." if self.rows else self.when_empty]
-        columns, room, cursor = self.listing.columns, max(1, self.size.height - self._headings), self._position()
-        self._top = max(0, cursor - room + 1, min(self._top, cursor, len(self._index) - room))
+        columns, height, cursor = self.listing.columns, max(1, self.size.height - self._headings), self._position()
+        self._top = max(0, cursor - height + 1, min(self._top, cursor, len(self._index) - height))
         frame: list[Line] = [(tuple((c.title, "") for c in columns), f"{QUIET} {STRONG}")]
         shows_cursor = self.has_focus or self.has_class("-steered")
-        for at, (_, key, _) in enumerate(self._index[self._top : self._top + room], self._top):
+        for at, (_, key, _) in enumerate(self._index[self._top : self._top + height], self._top):
             row = self.rows[key]
             cells = tuple(
                 (c.text(row)[:_LONGEST_CELL], c.tone if isinstance(c.tone, str) else c.tone(row)) for c in columns

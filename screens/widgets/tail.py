@@ -9,7 +9,9 @@ from contextlib import aclosing
 from rich.text import Text
 from textual import getters
 
+from shiftwright.cluster.api.failures import THROTTLED
 from shiftwright.model.finding import Finding, Problem
+from shiftwright.model.ids import API_UNREACHABLE, LOGIN_EXPIRED
 from shiftwright.screens.shell import Shell
 from shiftwright.screens.widgets.findings import render_finding
 from shiftwright.screens.widgets.plain import GOOD, STRONG, WARN, one_line, plain
@@ -20,7 +22,7 @@ KEPT_LINES = 1000
 _LONGEST_LINE = 2000
 # Of a flood, only the newest are ever drawn. A source's last 200 lines must fit, with its own note of a gap.
 _LINES_AT_ONCE = 250
-_PASSING = ("api-unreachable", "throttled", "login-expired")
+_TRANSIENT = (API_UNREACHABLE, THROTTLED, LOGIN_EXPIRED)
 
 
 class Tail(Prose):
@@ -39,8 +41,8 @@ class Tail(Prose):
         self._begin()
         self.shell.work(self, lambda: self._keep_reading(lines), group="log", failed=self._failed)
 
-    def lose(self) -> None:
-        """For one who knows that the source is away: a log that is cut off looks like a quiet one."""
+    def mark_stale(self) -> None:
+        """Stop following, and say stale. Only the caller can know: a log that is cut off looks like a quiet one."""
         self.workers.cancel_group(self, "log")
         self._retitle("stale", WARN)
 
@@ -56,7 +58,7 @@ class Tail(Prose):
                 await self._read(lines())
                 return
             except Problem as problem:
-                if problem.finding.id not in _PASSING:
+                if problem.finding.id not in _TRANSIENT:
                     raise
                 from shiftwright.cluster.live.reflector import pause_after
 

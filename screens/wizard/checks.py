@@ -7,6 +7,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
+from shiftwright.cluster.answers import NEEDS_ANSWER
 from shiftwright.engine.plan import Plan
 from shiftwright.engine.planner import PlanOptions
 from shiftwright.model.finding import Finding, Severity
@@ -23,7 +24,7 @@ from shiftwright.screens.wizard.stage import Stage
 from shiftwright.text import count
 
 VERDICTS = {severity: word if severity is Severity.INFO else word.upper() for severity, word in CHECK_WORDS.items()}
-_NOT_YET = "It can be waived once the blockers that cannot are mended."
+_NOT_YET = "It can be waived once the other blockers are fixed."
 
 
 class ChecksPage(Stage):
@@ -68,7 +69,7 @@ class ChecksPage(Stage):
 
     def action_check(self) -> None:
         for finding in self._plan.findings if self._plan else ():
-            if finding.id == "needs-answer":
+            if finding.id == NEEDS_ANSWER:
                 self.shell.session.answers.forget(finding.subject)
         self._plan = None
         self._show(Text("Checking…"), [Paragraph(Text("Reading what the checks need. Nothing is changed.", QUIET))])
@@ -141,7 +142,7 @@ def _described(description: str) -> list[Paragraph]:
 
 
 def _results(plan: Plan) -> Iterator[Paragraph]:
-    """A check's title says what should hold, which would mislead above a failure: only those that pass show it."""
+    """The findings, then the checks that passed. A title says what should hold, so a failed check shows none."""
     for finding in plan.findings:
         if finding.severity is not Severity.INFO:
             yield from render_finding(finding, VERDICTS)

@@ -37,7 +37,7 @@ def _description(workflow: Workflow[Any]) -> str:
     return (workflow.inputs.__doc__ or "").strip().partition("\n")[2].strip() if workflow.runbook else ""
 
 
-def _is_of_use(field: FormField, cluster: Snapshot) -> bool:
+def _applies(field: FormField, cluster: Snapshot) -> bool:
     try:
         return not field.asked.on or field.asked.on(cluster)
     except Problem:
@@ -64,7 +64,7 @@ class InputsPage(Stage):
         self._form = [replace(one, required=one.required or one.asked.needed) for one in workflow.inputs.form()]
         self._answers = {field.name: answers[field.name] for field in self._form if field.name in answers}
         self._at = 0
-        self._doubted: set[str] = set()  # answered before an earlier answer changed
+        self._to_recheck: set[str] = set()  # answered before an earlier answer changed
         self._overview = Prose(focusable=False, id="answers", classes="frame")
         self._overview.border_title = one_line(workflow.summary)
         self._picker = Picker()
@@ -83,13 +83,13 @@ class InputsPage(Stage):
             self._summarise()
             self._picker.ask(self._field, self._answers.get(self._field.name, ""))
             self._picker.is_loading_options = True
-            self.shell.work(self, self._fit_the_cluster, group="form")
+            self.shell.work(self, self._drop_inapplicable, group="form")
         else:
             self._ask(0)
 
-    async def _fit_the_cluster(self) -> None:
+    async def _drop_inapplicable(self) -> None:
         self._form = await self.shell.reader.evaluate(
-            lambda cluster: [field for field in self._form if _is_of_use(field, cluster)]
+            lambda cluster: [field for field in self._form if _applies(field, cluster)]
         )
         typed = self._picker.entry.value
         self._ask(0)
@@ -109,7 +109,7 @@ class InputsPage(Stage):
         if not self._at:
             super().action_back()
             return
-        if not self._picker.is_loading_options and not self._fault():
+        if not self._picker.is_loading_options and not self._error():
             self._keep(self._picker.answer())
         self._ask(self._at - 1)
 
@@ -118,11 +118,11 @@ class InputsPage(Stage):
         is_judged = (
             picker.entry.value and not picker.is_loading_options and not (picker.has_options and picker.table.rows)
         )
-        picker.object_to(self._fault() if is_judged else "")
+        picker.show_error(self._error() if is_judged else "")
 
     @property
     def _fields(self) -> Sequence[FormField]:
-        """Those that apply, by the answers so far."""
+        """The fields that apply, by the answers so far."""
         fields: list[FormField] = []
         for field in self._form:
             if field.asked.after({one.name: self._answers.get(one.name, "") for one in fields}):
@@ -137,7 +137,7 @@ class InputsPage(Stage):
     def _field(self) -> FormField:
         return self._fields[self._at]
 
-    def _fault(self) -> str:
+    def _error(self) -> str:
         try:
             answer = self._picker.answer()
         except ValueError as none:
@@ -155,21 +155,21 @@ class InputsPage(Stage):
                     await asyncio.sleep(0.02)
         if self._picker.is_loading_options:
             return
-        if fault := self._fault():
-            self._picker.object_to(fault)
+        if fault := self._error():
+            self._picker.show_error(fault)
             return
         self._keep(self._picker.answer())
         if self._at + 1 < len(self._fields):
             self._ask(self._at + 1)
         elif faults := self._workflow.inputs.faults(self._given):
-            self._picker.object_to("; ".join(f"{name} {fault}".strip() for name, fault in faults.items()))
+            self._picker.show_error("; ".join(f"{name} {fault}".strip() for name, fault in faults.items()))
         else:
             self._summarise()
             self.app.push_screen(checks_page(self.shell, self._workflow, self._given))
 
     def _keep(self, answer: str) -> None:
         if answer != self._answers.get(self._field.name, ""):
-            self._doubted |= {field.name for field in self._fields[self._at + 1 :]}
+            self._to_recheck |= {field.name for field in self._fields[self._at + 1 :]}
         self._answers[self._field.name] = answer
 
     def _ask(self, number: int) -> None:
@@ -189,10 +189,10 @@ class InputsPage(Stage):
         earlier = {one.name: self._answers.get(one.name) or one.default for one in self._fields[: self._at]}
         options = await self.shell.reader.evaluate(lambda cluster: list(pick.options(cluster, earlier)))
         answer = self._answers.get(field.name, "")
-        if field.name in self._doubted and not pick.free:
+        if field.name in self._to_recheck and not pick.free:
             offered = {option.value for option in options}
             answer = self._answers[field.name] = ",".join(value for value in answer.split(",") if value in offered)
-            self._doubted.discard(field.name)
+            self._to_recheck.discard(field.name)
             self._summarise()
         self._picker.offer(options, answer)
 

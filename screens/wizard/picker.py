@@ -37,7 +37,7 @@ _ROWS: Listing[_Row] = Listing(
 
 
 class Picker(Widget):
-    """The keys go to the entry; the screen steers the table."""
+    """An entry above a table of choices. Keys go to the entry, and the screen moves the table's cursor."""
 
     def __init__(self) -> None:
         super().__init__(classes="frame")
@@ -51,7 +51,7 @@ class Picker(Widget):
         self._field = FormField("", "text", "", False, "", None)
         self._options: list[Option] | None = None  # None where the answer is typed
         self._ticked: list[str] = []
-        self._listed_for = self._fault = ""
+        self._listed_for = self._error = ""
         self._failure: Finding | None = None
 
     def compose(self) -> ComposeResult:
@@ -72,7 +72,7 @@ class Picker(Widget):
 
     def ask(self, field: FormField, answer: str) -> None:
         """Start on an input. If it has options, `offer` or `do_without` follows."""
-        self._field, self._options, self._fault, self._failure = field, None, "", None
+        self._field, self._options, self._error, self._failure = field, None, "", None
         self.is_loading_options = field.pick is not None or field.kind == "switch"
         self.entry.password = field.secret
         self.border_title = one_line(field.name, STRONG)
@@ -99,7 +99,7 @@ class Picker(Widget):
             self.table.point_at(self._ticked[0])
 
     def do_without(self, failure: Finding, answer: str) -> None:
-        """The options could not be read, so the answer has to be typed."""
+        """Let the answer be typed, because the options could not be read."""
         self._failure, self.is_loading_options = failure, False
         self.table.when_empty = ""
         self.table.replace({})
@@ -119,10 +119,10 @@ class Picker(Widget):
             self.type("")
             self._list()
             self.table.point_at(row.value)
-            self.object_to("")
+            self.show_error("")
 
     def answer(self) -> str:
-        """As `--set` would take it; empty for the default. Raises ValueError where there is none to give."""
+        """The answer as `--set` takes it; empty for the default. Raises ValueError where there is none to give."""
         if self._options is None:
             return self.entry.value.strip()
         self._follow_typing()
@@ -139,8 +139,8 @@ class Picker(Widget):
             raise ValueError("Tick at least one with Space: with none, the default would apply.")
         return "" if set(values) == set(defaults) and not self._field.required else ",".join(values)
 
-    def object_to(self, fault: str) -> None:
-        self._fault = fault
+    def show_error(self, error: str) -> None:
+        self._error = error
         self._explain()
 
     def on_input_changed(self) -> None:
@@ -156,7 +156,10 @@ class Picker(Widget):
         if self.has_options:
             entry.placeholder = "type to filter" + (", or to give another value" if self._is_free else "")
         else:
-            hints = ("separate with commas" * (field.kind == "list"), field.default and f"default: {field.default}")
+            hints = (
+                "separate with commas" if field.kind == "list" else "",
+                field.default and f"default: {field.default}",
+            )
             entry.placeholder = "; ".join(filter(None, hints)) or ("" if field.required else "may be left empty")
         self.refresh_bindings()
         self._explain()
@@ -190,8 +193,8 @@ class Picker(Widget):
         remarks = list(render_finding(self._failure)) if self._failure else []
         row = self.table.current
         widest = max((len(one.value) for one in self.table.rows.values()), default=0)
-        if self._fault:
-            remarks.append(Paragraph(plain(self._fault, BAD), Text("Not valid: ", f"{STRONG} {BAD}")))
+        if self._error:
+            remarks.append(Paragraph(plain(self._error, BAD), Text("Not valid: ", f"{STRONG} {BAD}")))
         elif row and len(row.tick) + widest + len(row.note) + 4 > self.size.width:
             remarks.append(Paragraph(Text.assemble(plain(f"{row.value or 'default'}: ", STRONG), plain(row.note))))
         self._remark.show(remarks)

@@ -53,27 +53,28 @@ class PlanPage(Stage):
         text = Prose(steps[1:], classes="frame")
         text.border_title = Text(f"{count(len(self._plan.steps), 'step')} · nothing has been changed yet", STRONG)
         yield text
-        if why_no_ready_node := self._hindrance():
-            yield Prose([Paragraph(Text(why_no_ready_node, f"{STRONG} {WARN}"))], focusable=False, classes="line")
+        if reason := self._why_it_cannot_run():
+            yield Prose([Paragraph(Text(reason, f"{STRONG} {WARN}"))], focusable=False, classes="line")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "apply" or not (self._hindrance() or self._is_starting)
+        return action != "apply" or not (self._why_it_cannot_run() or self._is_starting)
 
     def action_apply(self) -> None:
         plan = self._plan
         question = f"Apply this to cluster {plan.cluster.name}?" if plan.cluster else "Apply this to the hosts?"
-        self.app.push_screen(Confirm(question, self._stakes(), "apply"), self._answered)
+        self.app.push_screen(Confirm(question, self._confirmation(), "apply"), self._answered)
 
     def action_save(self) -> None:
-        name = f"{'undo-' * bool(self._plan.undoes)}{self._plan.workflow}-{datetime.now(UTC):%Y%m%d-%H%M%S}.sh"
+        prefix = "undo-" if self._plan.undoes else ""
+        name = f"{prefix}{self._plan.workflow}-{datetime.now(UTC):%Y%m%d-%H%M%S}.sh"
         self.shell.work(self, partial(save_as, self.shell, "script", name, as_script(self._plan)), group="saving")
 
-    def _hindrance(self) -> str | None:
+    def _why_it_cannot_run(self) -> str | None:
         if self.shell.session.gate.read_only:
             return "Read-only mode goes no further. To apply this, start without --read-only and SHIFTWRIGHT_READ_ONLY."
         return "This plan is blocked, and cannot be applied. Go back to see by what." if self._plan.blocked else None
 
-    def _stakes(self) -> Iterator[Paragraph]:
+    def _confirmation(self) -> Iterator[Paragraph]:
         plan = self._plan
         yield from target_lines(plan.cluster, self.shell.session.options.inventory, self.shell.user)
         yield labelled("Plan", f"{plan.title}: {count(sum(step.writes for step in plan.steps), 'change')}")
@@ -115,7 +116,7 @@ def target_lines(cluster: ClusterIdentity | None, inventory: object, user: str |
 
 
 def note_lines(note: str | None, indent: int, *, of_runbook: bool) -> list[Paragraph]:
-    """A runbook's notes are Markdown."""
+    """Render a step's note. A runbook's is Markdown."""
     return [] if not note else markdown(note, indent) if of_runbook else [Paragraph(plain(note), indent=indent)]
 
 

@@ -7,6 +7,7 @@ from itertools import groupby
 
 from rich.text import Text
 
+from shiftwright.cluster.answers import NEEDS_ANSWER
 from shiftwright.engine.journal.file import Journal
 from shiftwright.engine.journal.records import Observed
 from shiftwright.engine.journal.run_state import RunState, StepState, read_run
@@ -26,7 +27,7 @@ def headline(state: RunState) -> Text:
     done = sum(step.is_verified for step in state.steps)
     until = datetime.now(UTC) if state.status == "running" else state.updated or state.approved.at
     minutes, seconds = divmod(max(0, int((until - state.approved.at).total_seconds())), 60)
-    word, tone = _standing(state)
+    word, tone = _status_words(state)
     return Text.assemble(
         (word, f"{STRONG} {tone}"), f" · {done} of {count(len(state.steps), 'step')} · {minutes}:{seconds:02}"
     )
@@ -41,7 +42,7 @@ def outcome(state: RunState) -> Iterator[Paragraph]:
         yield Paragraph(Text(text, STRONG), verdict("ERROR", BAD))
         yield GAP
     for finding in state.outcome if state.status != "running" else ():
-        if finding.id == "needs-answer":
+        if finding.id == NEEDS_ANSWER:
             yield Paragraph(plain(finding.summary.partition("\n")[0], STRONG), verdict("QUESTION", WARN))
         else:
             yield from render_finding(finding)
@@ -50,27 +51,27 @@ def outcome(state: RunState) -> Iterator[Paragraph]:
 
 
 @dataclass(frozen=True)
-class Lately:
-    """What the current step is at, beyond the last line that the run's state keeps."""
+class StepActivity:
+    """What the current step is doing, beyond the last line that the run's state keeps."""
 
     earlier: tuple[str, ...] = ()  # what its long command reported before
     part: RunState | None = None  # the run of the workflow that it stands for
 
 
-def read_lately(journal: Journal, state: RunState) -> Lately:
+def read_activity(journal: Journal, state: RunState) -> StepActivity:
     if (step := state.current) is None:
-        return Lately()
+        return StepActivity()
     if step.planned.part and (part := journal.part(step.planned.part)).exists:
-        return Lately(part=read_run(part))
+        return StepActivity(part=read_run(part))
     if step.intent is None or step.outcome:
-        return Lately()
+        return StepActivity()
     number = state.steps.index(step)
     said = [
         record.text.partition("\n")[0]
         for record in journal.records()
         if isinstance(record, Observed) and record.step == number and record.at >= step.intent.at
     ]
-    return Lately(tuple(text for text, _ in groupby(said))[-_EARLIER - 1 : -1])
+    return StepActivity(tuple(text for text, _ in groupby(said))[-_EARLIER - 1 : -1])
 
 
 def step_lines(state: RunState, step: StepState, earlier: Iterable[str] = ()) -> Iterator[Paragraph]:
@@ -99,7 +100,7 @@ def _lead(step: StepState) -> Text:
     return Text("waiting: " if step.outcome else "now: ", ACCENT)
 
 
-def _standing(state: RunState) -> tuple[str, str]:
+def _status_words(state: RunState) -> tuple[str, str]:
     if state.status == "running":
         return "Running", ACCENT
     if state.refused:

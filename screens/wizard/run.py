@@ -24,7 +24,7 @@ from shiftwright.screens.shell import OpenReport, OpenUndo, OpenWorkflow
 from shiftwright.screens.widgets.findings import render_finding
 from shiftwright.screens.widgets.plain import BAD, QUIET, STRONG, plain
 from shiftwright.screens.widgets.prose import Paragraph, Prose
-from shiftwright.screens.wizard.progress import Lately, headline, outcome, read_lately, step_lines
+from shiftwright.screens.wizard.progress import StepActivity, headline, outcome, read_activity, step_lines
 from shiftwright.screens.wizard.stage import Stage
 
 
@@ -38,7 +38,7 @@ class RunPage(Stage):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("n", "next", "next workflow"),
         Binding("r", "resume", "resume"),
-        Binding("u", "undo", "undo", tooltip="plan the way back; it is checked and confirmed like any plan"),
+        Binding("u", "undo", "undo", tooltip="plan the undo; it is checked and confirmed like any plan"),
         Binding("s", "stop", "stop the run"),
         Binding("w", "report", "report", tooltip="write up the run as a report for a ticket"),
     ]
@@ -53,7 +53,7 @@ class RunPage(Stage):
         self._watched: str | None = None
         self._pane: Widget | None = None
         self._undo: RunState | None = None
-        self._lately = Lately()
+        self._activity = StepActivity()
 
     def content(self) -> ComposeResult:
         yield self._beside
@@ -92,28 +92,28 @@ class RunPage(Stage):
             await asyncio.to_thread(recall_secrets, self._journal)  # for the live pane beside the run
         seen: object = None
         while True:
-            if (now := self._mark()) != seen:
+            if (now := self._journal_version()) != seen:
                 seen, before = now, self._state
                 self._state = await asyncio.to_thread(read_run, self._journal)
-                self._lately = await asyncio.to_thread(read_lately, self._journal, self._state)
+                self._activity = await asyncio.to_thread(read_activity, self._journal, self._state)
                 self._draw()
                 if self._state.status != "running" and (before.status, before.updated) != (
                     self._state.status,
                     self._state.updated,
                 ):
-                    self._has_halted()
+                    self._announce_halt()
             if (title := headline(self._state)).plain != str(self._progress.border_title):
                 self._progress.border_title = title
             await asyncio.sleep(0.25 if self._state.status != "done" else 2)
 
-    def _has_halted(self) -> None:
-        """The bell has tmux flag the window, for an operator who has turned to another."""
+    def _announce_halt(self) -> None:
+        """Ring the bell, which has tmux flag the window, and show the run's question if it has one."""
         self.app.bell()
         if run_actions.has_question(self._state) and self.is_active:
             self.action_resume()
 
-    def _mark(self) -> object:
-        """Differs whenever the run's state may."""
+    def _journal_version(self) -> object:
+        """A value that changes whenever the run's state may have."""
         try:
             return self._journal.is_running, self._journal.is_asked_to_stop, self._journal.path.stat().st_size
         except OSError:
@@ -129,10 +129,10 @@ class RunPage(Stage):
         reveal = previous = 0
         for step in state.steps:
             if step is state.current and state.status == "running":
-                has_room = len(lines) - previous < 4 and not self.has_class("-short")
-                reveal = previous if has_room else len(lines)
+                fits = len(lines) - previous < 4 and not self.has_class("-short")
+                reveal = previous if fits else len(lines)
             previous = len(lines)
-            lines += step_lines(state, step, self._lately.earlier if step is state.current else ())
+            lines += step_lines(state, step, self._activity.earlier if step is state.current else ())
         self._progress.border_title = headline(state)
         self._progress.show(lines, reveal=reveal)
         self._advice.show([Paragraph(self._what_now())])
@@ -151,12 +151,12 @@ class RunPage(Stage):
             return plain(f"Next, with n: {self._next.title}", STRONG)
         if state.status != "done" and self.check_action("resume", ()):
             way_on = "r shows the question" if run_actions.has_question(state) else "r goes on from this step"
-            return plain(way_on + ("; u plans the way back." if self.check_action("undo", ()) else "."), STRONG)
+            return plain(way_on + ("; u plans an undo." if self.check_action("undo", ()) else "."), STRONG)
         return plain(f"Run {state.run}", QUIET)
 
     def _watch(self) -> None:
-        """Beside the run, what its current step affects; failing that, what the nearest step does."""
-        state, target = self._lately.part or self._state, self.shell.session.target
+        """Show a pane of what the current step affects, or else the nearest step that names something."""
+        state, target = self._activity.part or self._state, self.shell.session.target
         at = state.steps.index(state.current) if state.current else len(state.steps)
         nearest = [*reversed(state.steps[: at + 1]), *state.steps[at + 1 :]]
         watched = next((step.planned.watch for step in nearest if step.planned.watch), None)

@@ -24,7 +24,7 @@ _NOWHERE = Options(kubeconfig=Path(os.devnull), read_only=True)
 
 
 def main(call: Namespace, options: Options, banner: str | None = None, first: "First | None" = None) -> Outcome:
-    """`banner` stays under the header of every screen."""
+    """Run the app. `banner` stays under the header of every screen."""
     if not has_terminal():
         fix = "Start it in a terminal (over SSH: ssh -t). For scripts there are commands: shiftwright --help"
         raise BadInput("shiftwright", "The app needs a terminal, and standard input or standard error is not one", fix)
@@ -36,7 +36,7 @@ def main(call: Namespace, options: Options, banner: str | None = None, first: "F
     origin = app.session.target
 
     def switch(to: Target, refusal: Finding | None = None) -> "Shiftwright":
-        """From the options as typed, so that one context's settings never reach another."""
+        """Run the app on another context, from the options as typed, so that no context's settings carry over."""
         inventory = options.inventory if origin and same_server(to.server, origin.server) else None
         there = replace(options, context=to.context, inventory=inventory)
         return asyncio.run(_run(call, there, banner, first, app, refusal))
@@ -65,7 +65,7 @@ async def _run(
     before: "Shiftwright | None" = None,
     refusal: Finding | None = None,
 ) -> "Shiftwright":
-    """The app, once it has ended. `before` is the one that it takes over from, and `refusal` why it stays there."""
+    """Run the app and return it. `before` is the app that it follows, and `refusal` why the context is the same."""
     from shiftwright.tui import terminal
     from shiftwright.tui.app import Shiftwright
 

@@ -120,7 +120,7 @@ def _grammar() -> _Parser:
     resume.add_argument("--claim", type=int, help=argparse.SUPPRESS)  # how the app hands a run to its runner
     _runner_options(resume)
 
-    undo = _command(commands, "undo", "plan the way back from a run, and apply it")
+    undo = _command(commands, "undo", "plan the undo of a run, and apply it")
     undo.add_argument("run", metavar="RUN", help=_RUN)
     _plan_options(undo)
 

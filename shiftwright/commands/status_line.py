@@ -19,7 +19,7 @@ from shiftwright.cluster.options import Options
 from shiftwright.commands.dispatch import crash
 from shiftwright.commands.outcome import Outcome, emit
 from shiftwright.commands.status_text import Status
-from shiftwright.model.finding import Finding, Problem
+from shiftwright.model.finding import BAD_INPUT, Finding, Problem
 
 if TYPE_CHECKING:
     from shiftwright.cluster.session import Session
@@ -28,7 +28,7 @@ _READING_SECONDS, _CLOSING_SECONDS = 1.5, 0.15  # from the start of the process,
 
 
 def print_and_exit(call: Namespace, options: Options) -> NoReturn:
-    gc.disable()  # in so short a life, collecting only costs time
+    gc.disable()  # in so short a process, collecting only costs time
     status, deadline = Status(), time.monotonic() - _seconds_since_start() + _READING_SECONDS
     status.expect("pod")
     reader = threading.Thread(target=read, args=(status, options, call.namespace, deadline), daemon=True)
@@ -36,7 +36,7 @@ def print_and_exit(call: Namespace, options: Options) -> NoReturn:
     reader.join(deadline + _CLOSING_SECONDS - time.monotonic())
     known = status.copy()
     findings, line = known.findings, str(known)
-    code = 2 if not known.counts and any(finding.id == "bad-input" for finding in findings) else None
+    code = 2 if not known.counts and any(finding.id == BAD_INPUT for finding in findings) else None
     # An orderly exit would wait for any thread that hangs in a name lookup.
     os._exit(emit(Outcome(findings, {"line": line}, before=line, told=findings, code=code), as_json=call.json))
 
@@ -62,7 +62,7 @@ def read(status: Status, options: Options, namespace: str | None, deadline: floa
 
 
 def _seconds_since_start() -> float:
-    """On a core or waiting for one. The process's age would count whatever a shell did before it became us."""
+    """The time spent on a core or waiting for one. The process's age would include a shell's work before exec."""
     try:
         return sum(map(int, Path("/proc/self/schedstat").read_bytes().split()[:2])) / 1e9 or time.process_time()
     except (OSError, ValueError):
@@ -76,7 +76,7 @@ def _reads(
     from shiftwright.diagnosis.hosts import hosts_of
 
     hosts = hosts_of(session.inventory) if session.inventory and not (namespace and session.target) else []
-    tallies = {("unit", host.name): partial(status_counts.units, session, host) for host in hosts}
+    counters = {("unit", host.name): partial(status_counts.units, session, host) for host in hosts}
     if session.target or not hosts:
         kube = session.kube
         status.place = f"{namespace}@{kube.target.cluster}" if namespace else kube.target.cluster
@@ -84,30 +84,30 @@ def _reads(
             ("node", ""): partial(status_counts.nodes, kube),
             ("operator", ""): partial(status_counts.operators, kube),
         }
-        tallies = {("pod", ""): partial(status_counts.pods, kube, namespace)} | ({} if namespace else whole) | tallies
+        counters = {("pod", ""): partial(status_counts.pods, kube, namespace)} | ({} if namespace else whole) | counters
     elif session.options.inventory:
         status.place = session.options.inventory.name
 
     async def count(noun: str, host: str) -> None:
         try:
-            status.note(noun, host, *await tallies[noun, host]())
+            status.note(noun, host, *await counters[noun, host]())
         except Exception as error:
             status.unread[noun, host] = _finding_of(error)
 
-    for noun, host in tallies:
+    for noun, host in counters:
         status.expect(noun, host)
-    if ("pod", "") not in tallies:
+    if ("pod", "") not in counters:
         status.unread.pop(("pod", ""), None)
-    return [*(partial(count, *what) for what in tallies), partial(_look_at_lock, status, session)]
+    return [*(partial(count, *what) for what in counters), partial(_read_lock, status, session)]
 
 
-async def _look_at_lock(status: Status, session: "Session") -> None:
+async def _read_lock(status: Status, session: "Session") -> None:
     from shiftwright.cluster.status_counts import rows_at
     from shiftwright.engine.journal.state_folder import has_ended_here
     from shiftwright.engine.lock import lock_address
     from shiftwright.engine.lock_row import LOCKS
 
-    with suppress(Problem):  # the line makes no claim that there is no run
+    with suppress(Problem):  # the line never says that there is no run
         for lock in await rows_at(session.kube, lock_address(session.options), LOCKS):
             if lock.is_alive(datetime.now(UTC)) and not has_ended_here(lock.run):
                 status.lock = lock.workflow, lock.holder.partition("@")[0]

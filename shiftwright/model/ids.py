@@ -10,6 +10,7 @@ NOT_COLLECTED = declare("not-collected", "The saved objects lack something that 
 NOT_EXAMINED = declare("not-examined", "An area that was left out, with the reason. It changes no exit code.")
 NOT_FOUND = declare("not-found", "An object, host, file or program that has to exist does not.")
 NOT_SERVED = declare("not-served", "The cluster has no such API. In a runbook, the resource may be misspelt.")
+OPERATOR_SILENT = declare("operator-silent", "A ClusterOperator's `Available` condition is missing or `Unknown`.")
 SSH_NOT_ALLOWED = declare(
     "ssh-not-allowed",
     "A host is known only as a Node, and SSH to nodes is off. It is `info` where the API could tell instead.",

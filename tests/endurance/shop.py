@@ -4,6 +4,8 @@ import asyncio
 import random
 from datetime import UTC, datetime
 
+from tests.builders import node
+
 PODS = "/api/v1/namespaces/shop/pods"
 _NODES = 4
 
@@ -35,7 +37,7 @@ class Shop:
         """Start the pods that wait, let one restart or crash, and take one away."""
         pods = await self._start_pods()
         restarted, deleted = self._random.sample(pods, 2)
-        await self._report(restarted, self._random.randrange(1, 100), well=self._random.random() > 0.2)
+        await self._report(restarted, self._random.randrange(1, 100), ready=self._random.random() > 0.2)
         await self._remove(deleted)
         self.changes += 3
 
@@ -50,27 +52,25 @@ class Shop:
             if "deletionTimestamp" in pod["metadata"]:
                 await self._remove(pod)
             elif pod["status"]["phase"] == "Pending" and pod["spec"].get("nodeName"):
-                await self._report(pod, 0, well=True)
+                await self._report(pod, 0, ready=True)
         return pods
 
     async def _remove(self, pod):
         await self.admin.send("DELETE", f"{PODS}/{pod['metadata']['name']}?gracePeriodSeconds=0", tolerating=[404])
 
-    async def _report(self, pod, restarts, *, well):
-        state = {"running": {}} if well else {"waiting": {"reason": "CrashLoopBackOff"}}
-        container = {"name": "web", "image": "web", "imageID": "", "ready": well, "restartCount": restarts}
+    async def _report(self, pod, restarts, *, ready):
+        state = {"running": {}} if ready else {"waiting": {"reason": "CrashLoopBackOff"}}
+        container = {"name": "web", "image": "web", "imageID": "", "ready": ready, "restartCount": restarts}
         status = {
             "phase": "Running",
-            "conditions": [{"type": "Ready", "status": str(well)}],
+            "conditions": [{"type": "Ready", "status": str(ready)}],
             "containerStatuses": [container | {"state": state}],
         }
         await self.admin.send("PATCH", f"{PODS}/{pod['metadata']['name']}/status", {"status": status}, tolerating=[404])
 
 
 def _node(name):
-    room = {"cpu": "8", "memory": "32Gi", "pods": "250"}
-    status = {"capacity": room, "allocatable": room, "conditions": [{"type": "Ready", "status": "True"}]}
-    return {"metadata": {"name": name, "labels": {"node-role.kubernetes.io/worker": ""}}, "status": status}
+    return node(name, labels={"node-role.kubernetes.io/worker": ""}, allocatable={"cpu": "8", "pods": "250"})
 
 
 def _event(number):

@@ -89,7 +89,7 @@ async def test_an_idle_cluster_sees_only_watches(cluster, monkeypatch):
         assert [uri for uri in requests()[len(before) :] if "/configmaps" not in uri] == []
 
 
-async def test_without_rights_it_never_says_that_all_is_well(cluster):
+async def test_without_permissions_it_never_says_that_all_is_healthy(cluster):
     async with operating(kubeconfig=cluster.kubeconfig("viewer")) as operator:
         await operator.sees("findings: 1 unknown", "UNKNOWN", "You may not read", without=["Nothing wrong"])
 

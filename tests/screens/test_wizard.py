@@ -107,7 +107,7 @@ async def test_no_waiver_is_offered_that_would_not_help():
     async with operating() as operator:
         operator.app.post_message(OpenWorkflow("settle", {"region": "west", "size": "99"}))
         await operator.takes_the_defaults()
-        await operator.sees("Blocked by 2 findings", "once the blockers that cannot are mended", without=["w waive"])
+        await operator.sees("Blocked by 2 findings", "once the other blockers are fixed", without=["w waive"])
 
 
 async def test_a_run_that_a_full_disk_ended_says_so(monkeypatch):

@@ -25,6 +25,7 @@ from shiftwright.diagnosis.hosts import Host, fleet
 from shiftwright.diagnosis.triage.linking import WHOLE_SERVER
 from shiftwright.model.address import Source
 from shiftwright.model.finding import Finding, Problem, Ref, Severity, declare
+from shiftwright.model.ids import FORBIDDEN, NO_KUBECONFIG
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.probes.probe import Probe
 
@@ -232,8 +233,8 @@ class LiveReader(Reader):
             if self._changed_on.get(source.host, 0) > since:
                 return since + (0 if cached.failure else _BUSY_HOST_SECONDS)
             return since + max(_QUIET_HOST_SECONDS, _SECONDS_PER_HOST * len(self._units.states))
-        if cached.failure and cached.failure.id != "no-kubeconfig":
-            is_refused = cached.failure.id == "forbidden" and source not in self._withdrawn
+        if cached.failure and cached.failure.id != NO_KUBECONFIG:
+            is_refused = cached.failure.id == FORBIDDEN and source not in self._withdrawn
             return since + (_REFUSAL_SECONDS if is_refused else _FAILURE_SECONDS)
         near = ("", getattr(source, "namespace", None) or "")
         if any(self._changed_in.get(namespace, 0) > since for namespace in near):

@@ -9,8 +9,9 @@ from typing import Self
 
 from shiftwright.cluster.hosts import Hosts
 from shiftwright.cluster.live.host_watch import Contact, HostState, HostWatch
+from shiftwright.cluster.ssh.failures import HOST_TIMEOUT, HOST_UNREACHABLE
 from shiftwright.diagnosis.hosts import Host
-from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.finding import Finding, Problem, Ref, Severity
 from shiftwright.model.ids import HOST_UNREADABLE
 
 _RETRY_SECONDS = (1, 2, 3, 5)
@@ -118,13 +119,13 @@ class HostWatches:
                 failure = problem.finding
             except Exception as error:  # a task that died would leave its host looking live for ever
                 summary = f"Watching {name} failed with {type(error).__name__}, which is a bug in shiftwright"
-                failure = Finding(HOST_UNREADABLE, Severity.UNKNOWN, name, summary)
+                failure = Finding(HOST_UNREADABLE, Severity.UNKNOWN, name, summary, about=Ref("Host", name))
             state = self._states[name]
             failures = 0 if state.contact is Contact.LIVE else min(failures + 1, len(_RETRY_SECONDS) - 1)
             with suppress(Exception):
                 self._publish(replace(state, contact=Contact.LOST, failure=failure))
-            may_pass = failure.id in ("host-unreachable", "host-timeout", "host-unreadable")
-            pause = _RETRY_SECONDS[failures] if may_pass else _RETRY_REFUSED_SECONDS
+            is_transient = failure.id in (HOST_UNREACHABLE, HOST_TIMEOUT, HOST_UNREADABLE)
+            pause = _RETRY_SECONDS[failures] if is_transient else _RETRY_REFUSED_SECONDS
             await asyncio.sleep(pause * random.uniform(0.8, 1.2))
 
     def _publish(self, state: HostState) -> None:

@@ -1,4 +1,4 @@
-"""A unit, with what only a series of looks can tell: systemd 219 counts no restarts, and a static pod has no record."""
+"""A unit, with what only a series of polls shows: systemd 219 counts no restarts, and a static pod has no record."""
 
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
@@ -11,8 +11,8 @@ from shiftwright.probes.systemd import STEADY_SECONDS, Unit
 class WatchedUnit:
     unit: Unit
     seen_restarts: int = 0  # since the watch began
-    short_lives: int = 0  # processes in a row that came up and died young
-    still_looping: bool = False  # between two deaths, where one look would see an ordinary start
+    short_lives: int = 0  # processes in a row that started and soon exited
+    still_looping: bool = False  # between two exits, where one poll would see an ordinary start
 
     @classmethod
     def of_pod(cls, pod: Unit, age: int) -> Self:
@@ -20,11 +20,11 @@ class WatchedUnit:
 
     @property
     def crash_looping(self) -> bool:
-        """Stays true through the moments in which a looping unit is `activating` or even `active`."""
+        """Whether it is in a crash loop, also in the moments in which it is `activating` or even `active`."""
         return self.unit.crash_looping or self.still_looping or self.short_lives >= 2
 
     def then(self, unit: Unit, steady: bool) -> Self:
-        """After the next look. `steady` says that the same process has been up for long."""
+        """The unit after the next poll. `steady` says that the same process has been up for long."""
         earlier = self.unit
         restarted = 0 < earlier.started_at < unit.started_at
         counted = (unit.restarts or 0) > (earlier.restarts or 0)

@@ -16,7 +16,7 @@ class PodRow(Struct, frozen=True, gc=False):
     total: int
     restarts: int
     created: float
-    unhealthy: bool  # neither running and ready, nor finished well
+    unhealthy: bool  # neither running and ready, nor Succeeded
 
 
 class _Detail(Fields, frozen=True):
@@ -93,7 +93,9 @@ def pod_row(pod: SlimPod) -> PodRow:
     elif pod.metadata.deletion_timestamp and status.phase not in ("Succeeded", "Failed"):
         word = "Terminating"
     total = len(pod.spec.containers or ()) + len(sidecars)
-    well = status.phase == "Succeeded" or (word == "Running" and ready == total and not status.says("Ready", "False"))
+    healthy = status.phase == "Succeeded" or (
+        word == "Running" and ready == total and not status.says("Ready", "False")
+    )
     return PodRow(
         namespace=intern(pod.metadata.namespace),
         name=pod.metadata.name,
@@ -103,7 +105,7 @@ def pod_row(pod: SlimPod) -> PodRow:
         total=total,
         restarts=restarts,
         created=seconds(pod.metadata.creation_timestamp),
-        unhealthy=not well,
+        unhealthy=not healthy,
     )
 
 

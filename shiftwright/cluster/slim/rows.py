@@ -12,7 +12,6 @@ from shiftwright.model import resources
 __all__ = ["EVENTS", "MACHINES", "NODES", "PODS", "EventRow", "MachineRow", "NodeRow", "PodRow"]
 
 _ROLE_PREFIX = "node-role.kubernetes.io/"
-_ZONE_LABELS = ("topology.kubernetes.io/zone", "failure-domain.beta.kubernetes.io/zone")
 _BAD_WHEN_TRUE = ("MemoryPressure", "DiskPressure", "PIDPressure", "NetworkUnavailable", "OutOfDisk")
 _LONGEST_MESSAGE = 1024
 
@@ -26,7 +25,7 @@ class NodeRow(Struct, frozen=True, gc=False):
     taints: tuple[str, ...]  # as in "key=value:NoSchedule"
     pressures: tuple[str, ...]  # conditions such as DiskPressure
     created: float
-    unhealthy: bool  # not Ready, or under pressure; a cordon is no trouble
+    unhealthy: bool  # not Ready, or under pressure; a cordon does not count
 
 
 class _Taint(Fields, frozen=True):
@@ -66,7 +65,7 @@ def _node_row(node: _Node) -> NodeRow:
         status=f"{word},SchedulingDisabled" if node.spec.unschedulable else word,
         roles=tuple(sorted((roles | {labels.get("kubernetes.io/role", "")}) - {""})),
         version=node.status.node_info.kubelet_version,
-        zone=next((labels[key] for key in _ZONE_LABELS if key in labels), ""),
+        zone=next((labels[key] for key in resources.ZONE_LABELS if key in labels), ""),
         taints=tuple(f"{t.key}{'=' if t.value else ''}{t.value}:{t.effect}" for t in node.spec.taints),
         pressures=pressures,
         created=seconds(node.metadata.creation_timestamp),

@@ -14,6 +14,7 @@ from shiftwright.diagnosis.triage.rule import Layer, rule
 from shiftwright.model import resources
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import Finding, Ref, Severity, declare
+from shiftwright.model.ids import OPERATOR_SILENT
 from shiftwright.model.needs import watch
 from shiftwright.model.objects import annotations_of, condition, dig, holds, labels_of, name_of, since
 from shiftwright.model.selectors import selects
@@ -27,7 +28,6 @@ OPERATOR_RETRYING = declare(
 )
 OPERATOR_UNAVAILABLE = declare("operator-unavailable", "A ClusterOperator reports `Available=False`.")
 OPERATOR_DEGRADED = declare("operator-degraded", "A ClusterOperator reports `Degraded=True`.")
-OPERATOR_SILENT = declare("operator-silent", "A ClusterOperator's `Available` condition is missing or `Unknown`.")
 POOL_DEGRADED = declare("pool-degraded", "A MachineConfigPool is degraded, so its nodes get no new configuration.")
 VERSION_FAILING = declare("version-failing", "The ClusterVersion reports `Failing=True`.")
 

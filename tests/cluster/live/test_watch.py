@@ -16,6 +16,7 @@ from shiftwright.cluster.live.watch import Phase, Watch
 from shiftwright.cluster.slim.rows import MACHINES, NODES, PODS
 from shiftwright.cluster.slim.shape import Bound
 from shiftwright.model.address import Address
+from tests.builders import api_object
 from tests.lab.kubeconfigs import cluster_of, connected, one_login
 from tests.lab.openshift import define, definition
 from tests.lab.relay import status
@@ -62,7 +63,7 @@ def names(watch):
 
 
 def add_nodes(api, *added):
-    api.create(*({"apiVersion": "v1", "kind": "Node", "metadata": {"name": name}} for name in added))
+    api.create(*(api_object("v1", "Node", name) for name in added))
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import pytest
 
 from shiftwright.cluster.slim.rows import EVENTS, NODES, PODS
 from shiftwright.model.address import Address
+from tests.builders import condition, node
 from tests.lab.kubeconfigs import connected
 
 STATES = [
@@ -98,17 +99,17 @@ def test_nodes_agree_with_kubectl(api):
     ]
     api.create(
         *(
-            {
-                "apiVersion": "v1",
-                "kind": "Node",
-                "metadata": {"name": f"node-{number}", "labels": roles[number % 3]},
-                "spec": {"unschedulable": number < 2, "taints": [{"key": "a", "value": "b", "effect": "NoSchedule"}]},
-                "status": {"conditions": [{"type": "Ready", "status": ready}] if ready else []},
-            }
+            node(
+                f"node-{number}",
+                labels=roles[number % 3],
+                unschedulable=number < 2,
+                taints=[{"key": "a", "value": "b", "effect": "NoSchedule"}],
+                status={"conditions": [condition("Ready", ready)] if ready else []},
+            )
             for number, ready in enumerate(["True", "False", "Unknown", None])
         )
     )
-    rows = [row_of(NODES, node) for node in api.get("nodes")["items"]]
+    rows = [row_of(NODES, one) for one in api.get("nodes")["items"]]
     printed = [line.split()[:3] for line in api.kubectl("get", "nodes", "--no-headers").stdout.splitlines()]
     assert [[row.name, row.status, ",".join(row.roles) or "<none>"] for row in rows] == printed
     assert [row.unhealthy for row in rows] == [False, True, True, True]

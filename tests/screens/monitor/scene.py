@@ -3,10 +3,11 @@
 import ssl
 import threading
 from contextlib import contextmanager
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tests import builders
 from tests.lab.command import SHIFTWRIGHT
-from tests.lab.openshift import set_status
 from tests.lab.tmux import Terminal
 
 HOSTILE = "[/etc/origin] [bold]x[/] \x1b[2J\x1b]0;title\x07\u202eend"
@@ -17,22 +18,20 @@ def monitor(plane, *flags, user="operator", **settings):
     return Terminal([*SHIFTWRIGHT, "monitor", "--kubeconfig", plane.kubeconfig(user), *flags], **settings)
 
 
-def core(kind, name, namespace=None, **fields):
-    metadata = {"name": name} | ({"namespace": namespace} if namespace else {})
-    return {"apiVersion": "v1", "kind": kind, "metadata": metadata, **fields}
+core = partial(builders.api_object, "v1")
 
 
 def namespace(name):
-    return [core("Namespace", name), core("ServiceAccount", "default", name)]
+    return [builders.namespace(name), builders.account(name)]
 
 
 def node(name, ready="True", kubelet_port=0):
+    """A node whose kubelet is on loopback."""
     status = {
-        "conditions": [{"type": "Ready", "status": ready}],
         "addresses": [{"type": "InternalIP", "address": "127.0.0.1"}],
         "daemonEndpoints": {"kubeletEndpoint": {"Port": kubelet_port}},
     }
-    return core("Node", name, status=status)
+    return builders.node(name, builders.condition("Ready", ready), status=status)
 
 
 def event(where, pod, message):
@@ -42,12 +41,8 @@ def event(where, pod, message):
 
 def run_pod(plane, where, name, on, waiting=None):
     """With the status that a kubelet would report."""
-    plane.create(core("Pod", name, where, spec={"nodeName": on, "containers": [{"name": "app", "image": "app:1"}]}))
-    state = {"waiting": {"reason": waiting}} if waiting else {"running": {}}
-    container = {"name": "app", "image": "app:1", "imageID": "", "restartCount": 0, "ready": not waiting}
-    conditions = [{"type": "Ready", "status": str(not waiting)}]
-    status = {"phase": "Running", "conditions": conditions, "containerStatuses": [container | {"state": state}]}
-    set_status(plane, "pods", name, status, where)
+    status = (builders.waiting(waiting) | {"phase": "Running"}) if waiting else builders.running()
+    builders.put(plane, builders.pod(name, status, namespace=where, nodeName=on))
 
 
 @contextmanager

@@ -10,6 +10,7 @@ import yaml
 from shiftwright.cluster.options import Options
 from shiftwright.commands.status_line import read
 from shiftwright.commands.status_text import Status
+from tests.builders import operator
 from tests.lab.command import ids, shiftwright, shiftwright_json
 from tests.lab.control_plane import eventually, free_port
 from tests.lab.openshift import define, definition, set_status
@@ -35,20 +36,20 @@ def kubeconfig(folder, port, user=None, name="lab"):
     return path
 
 
-def test_it_counts_what_is_troubled_and_names_a_run(shop, start_run):
-    assert line(kubeconfig=shop.kubeconfig()) == "lab: TROUBLE 1/2 pods"
+def test_it_counts_what_is_unhealthy_and_names_a_run(shop, start_run):
+    assert line(kubeconfig=shop.kubeconfig()) == "lab: UNHEALTHY 1/2 pods"
     runner = start_run()
-    assert line("default", kubeconfig=shop.kubeconfig()) == "default@lab: 0 pods well | run await-window by alice"
+    assert line("default", kubeconfig=shop.kubeconfig()) == "default@lab: 0 pods healthy | run await-window by alice"
     runner.kill()
     runner.wait()
-    assert line("default", kubeconfig=shop.kubeconfig()) == "default@lab: 0 pods well"
+    assert line("default", kubeconfig=shop.kubeconfig()) == "default@lab: 0 pods healthy"
 
 
 def test_a_running_pod_that_is_not_ready_is_not_well(shop):
     """As on a lost node, where its containers keep their last good state."""
     set_status(shop, "pods", "web", {"conditions": [{"type": "Ready", "status": "False"}]}, "shop")
     try:
-        assert line("shop", kubeconfig=shop.kubeconfig()) == "shop@lab: TROUBLE 2/2 pods"
+        assert line("shop", kubeconfig=shop.kubeconfig()) == "shop@lab: UNHEALTHY 2/2 pods"
     finally:
         set_status(shop, "pods", "web", {"conditions": [{"type": "Ready", "status": "True"}]}, "shop")
 
@@ -62,7 +63,7 @@ def test_pods_beyond_the_user_s_namespaces_are_not_well(shop):
     shop.kubectl("create", "clusterrolebinding", "counter", "--clusterrole=counter", "--user=viewer")
     shop.kubectl("create", "rolebinding", "counter", "--clusterrole=cluster-admin", "--user=viewer", "-n=default")
     try:
-        eventually(lambda: line("default", kubeconfig=shop.kubeconfig("viewer")) == "default@lab: 0 pods well")
+        eventually(lambda: line("default", kubeconfig=shop.kubeconfig("viewer")) == "default@lab: 0 pods healthy")
         assert line(kubeconfig=shop.kubeconfig("viewer")) == "lab: UNKNOWN pods (forbidden)"
     finally:
         shop.kubectl("delete", "clusterrolebinding/counter", "rolebinding/counter", "-n=default")
@@ -74,11 +75,11 @@ def test_a_mistyped_namespace_is_not_well(shop):
 
 def test_an_operator_that_is_silent_or_retrying_counts_as_it_does_for_diagnose(api):
     define(api, definition("clusteroperators.config.openshift.io", "ClusterOperator"))
-    api.create({"apiVersion": "config.openshift.io/v1", "kind": "ClusterOperator", "metadata": {"name": "dns"}})
+    api.create(operator("dns"))
     assert line(kubeconfig=api.kubeconfig()) == "lab: UNKNOWN operators (operator silent)"
     refused = [{"type": "Available", "status": "True"}, {"type": "Progressing", "status": "True", "reason": "Error"}]
     set_status(api, "ClusterOperator", "dns", {"conditions": refused})
-    assert line(kubeconfig=api.kubeconfig()) == "lab: TROUBLE 1/1 operator"
+    assert line(kubeconfig=api.kubeconfig()) == "lab: UNHEALTHY 1/1 operator"
 
 
 async def test_hosts_still_count_while_the_api_is_down(tmp_path):
@@ -87,7 +88,7 @@ async def test_hosts_still_count_while_the_api_is_down(tmp_path):
     async with PlayedHosts(tmp_path, [host]) as hosts:
         options = {"inventory": hosts.inventory, "ssh_config": hosts.ssh_config}
         said = await asyncio.to_thread(line, kubeconfig=kubeconfig(tmp_path, free_port()), **options)
-    assert said == "lab: TROUBLE 1/4 units | UNKNOWN nodes, operators, pods (API unreachable)"
+    assert said == "lab: UNHEALTHY 1/4 units | UNKNOWN nodes, operators, pods (API unreachable)"
 
 
 @pytest.mark.parametrize("hanging", ["server", "login"])
