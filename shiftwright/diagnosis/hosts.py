@@ -12,7 +12,10 @@ from shiftwright.model.objects import dig, name_of
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import some
 
-INVENTORY_OTHER_CLUSTER = declare("inventory-other-cluster", "Only if that has no Nodes.")
+INVENTORY_OTHER_CLUSTER = declare(
+    "inventory-other-cluster",
+    "The inventory's masters are not Nodes of the connected cluster. Waivable only if the cluster has no Nodes.",
+)
 
 # In the order in which hosts are listed.
 _GROUPS = {
@@ -42,7 +45,7 @@ class SshToNodes(Source[bool]):
 
 @dataclass(frozen=True)
 class Host:
-    """`roles` are among master, etcd, lb, node, storage and new, in that order."""
+    """A host. Its `roles` are among master, etcd, lb, node, storage and new, in that order."""
 
     name: str
     roles: tuple[str, ...] = ()
@@ -98,7 +101,7 @@ def host_named(cluster: Snapshot, name: str) -> str:
 
 
 def inventory_fits_cluster(cluster: Snapshot) -> Iterator[Finding]:
-    """Guards against last week's inventory beside today's kubeconfig. Raises `Unread` when Nodes cannot be listed."""
+    """An error if the inventory is of another cluster. Raises `Unread` when Nodes cannot be listed."""
     inventory = cluster.read(TheInventory())
     if inventory is None:
         return
@@ -106,15 +109,15 @@ def inventory_fits_cluster(cluster: Snapshot) -> Iterator[Finding]:
     # Before 3.1 a master need not be a node; the other hosts then have to tell.
     listed = set(inventory.members("nodes"))
     masters = [host for host in inventory.members("masters") if host in listed]
-    witnesses = masters or inventory.members("masters", "nodes") or inventory.hosts
-    found = [node for host in witnesses if (node := _node_among(nodes, inventory, host))]
+    expected = masters or inventory.members("masters", "nodes") or inventory.hosts
+    found = [node for host in expected if (node := _node_among(nodes, inventory, host))]
     labelled = [node for node in nodes if "master" in _node_roles(node)]
     # One is enough: a master whose Node was deleted, or never registered, is just what gets repaired.
     if any(node in labelled for node in found) if masters and labelled else found:
         return
     summary = f"The masters in {inventory.path} are not those of the connected cluster"
     evidence = (
-        f"Inventory: {some(witnesses) or 'no hosts'}",
+        f"Inventory: {some(expected) or 'no hosts'}",
         f"Cluster's {'masters' if labelled else 'nodes'}: {some(map(name_of, labelled or nodes)) or 'none'}",
     )
     fix = "Name this cluster's inventory with -i, or the inventory's cluster with --kubeconfig or --context."
@@ -143,7 +146,7 @@ def _node_roles(node: Obj) -> tuple[str, ...]:
 
 
 def _node_among(nodes: list[Obj], inventory: Inventory, host: str) -> Obj | None:
-    """By a full name or address; failing that, by a short name that fits only one."""
+    """Find a host's Node by a full name or address; failing that, by a short name that fits only one."""
     given = (host, inventory.login(host).address, *(inventory.value(host, name) for name in NAME_VARIABLES))
     names = [name.lower().rstrip(".") for name in given if isinstance(name, str) and not _is_loopback(name)]
     known = [(node, _node_names(node)) for node in nodes]
@@ -155,7 +158,7 @@ def _node_among(nodes: list[Obj], inventory: Inventory, host: str) -> Obj | None
 
 
 def _node_names(node: Obj) -> set[str]:
-    """A Node's short `Hostname` is left out when its name is qualified: master1 exists in every cluster."""
+    """A Node's names and addresses, without the short form of its name: master1 exists in every cluster."""
     kinds = ("InternalIP", "ExternalIP", "LegacyHostIP", "InternalDNS", "ExternalDNS", "Hostname")
     others = (name for name in node_addresses(node, *kinds) if not _short_for(name, name_of(node)))
     return {name.lower() for name in (name_of(node), *others)}
@@ -166,7 +169,7 @@ def _short_for(short: str, full: str) -> bool:
 
 
 def _is_loopback(name: str) -> bool:
-    """A tunnel's end says nothing about which host is behind it."""
+    """Whether it is a loopback address. That is a tunnel's end, and identifies no host."""
     try:
         return ipaddress.ip_address(name).is_loopback
     except ValueError:

@@ -3,37 +3,50 @@
 from shiftwright.model.finding import declare
 
 CSR_MISMATCH = declare(
-    "csr-mismatch", "A node request that fails a check, or is for another host. It stays pending, and the run goes on."
+    "csr-mismatch",
+    "A node's CSR fails a check, or is for another hostname or address than expected. It stays pending.",
 )
-CSR_PENDING = declare(
-    "csr-pending", "The host sent another request after the approval, or has a Machine whose approver left the request."
+CSR_PENDING = declare("csr-pending", "A CSR is waiting for approval.")
+DISRUPTION_BUDGET = declare(
+    "disruption-budget",
+    "A PodDisruptionBudget allows no eviction of a pod that a drain has to move, or several cover the same pod.",
 )
-DISRUPTION_BUDGET = declare("disruption-budget", "Yes.")
-LAST_API_SERVER = declare("last-api-server", "Yes.")
-MACHINE_INVALID = declare("machine-invalid", "TODO")
-MANAGED_ELSEWHERE = declare("managed-elsewhere", "No.")
-NO_DRAIN = declare("no-drain", "Yes.")
-NODE_NOT_READY = declare("node-not-ready", "Goes over SSH, as the procedure does when the kubelet is down.")
-NOT_APPLICABLE = declare("not-applicable", "`openshift=3` on OpenShift 4 or MicroShift.")
+LAST_API_SERVER = declare("last-api-server", "A change would stop the last API server that works.")
+MACHINE_INVALID = declare(
+    "machine-invalid",
+    "The controller ignores a Machine: it has no cluster label or no providerSpec, or has the event `FailedValidate`.",
+)
+MANAGED_ELSEWHERE = declare(
+    "managed-elsewhere", "Something else manages what would be changed, such as an operator, GitOps or Pacemaker."
+)
+NO_DRAIN = declare("no-drain", "A change would stop or delete a node's pods without a drain.")
+NODE_NOT_READY = declare("node-not-ready", "A node's `Ready` condition is not true.")
+NOT_APPLICABLE = declare("not-applicable", "A workflow, a step or an input does not apply to this cluster.")
 NOT_CHECKED = declare("not-checked", "A check could not be made, or an earlier write could not be read again.")
-PLAYBOOK_FAILED = declare("playbook-failed", "TODO")
+PLAYBOOK_FAILED = declare(
+    "playbook-failed", "An Ansible playbook failed. The finding names the task, the host and any known cause."
+)
 POD_NOT_READY = declare("pod-not-ready", "A pod has a node and is not Ready. `diagnose` waits 10 minutes.")
-REGISTRY_OUTAGE = declare("registry-outage", "TODO")
+REGISTRY_OUTAGE = declare(
+    "registry-outage", "The registry's old pod stops before the new one starts. Pushes and pulls fail in between."
+)
 REGISTRY_SINGLE_WRITER = declare(
     "registry-single-writer",
-    "A ReadWriteOnce claim (on OpenShift 3, a block device) without one replica and `Recreate`.",
+    "The registry has a ReadWriteOnce PVC (on OpenShift 3, a block device), without one replica and `Recreate`.",
 )
 ROUTER_LOAD_BALANCER = declare(
     "router-load-balancer",
-    "An outside balancer or DNS has to list the new nodes first. A warning when the installer's virtual address "
-    "follows the router.",
+    "An external load balancer or DNS has to list the router's new nodes first. A warning when the installer's "
+    "virtual address follows the router.",
 )
 UNSCHEDULABLE = declare(
-    "unschedulable", "The scheduler refuses a pod for a reason that no rule here finds; its own words are given."
+    "unschedulable", "The scheduler finds no node for a pod, and no rule explains why. Its own message is shown."
 )
-UPGRADE_IN_PROGRESS = declare("upgrade-in-progress", "TODO")
+UPGRADE_IN_PROGRESS = declare(
+    "upgrade-in-progress", "The ClusterVersion is Progressing, or its latest update is still `Partial`."
+)
 CERTIFICATE_EXPIRED = declare("certificate-expired", "A certificate on a host or in a TLS Secret has expired.")
 CERTIFICATE_EXPIRING = declare(
     "certificate-expiring",
-    "A certificate on a host or in a TLS Secret ends within 30 days, or its automatic renewal is overdue.",
+    "A certificate on a host or in a TLS Secret expires within 30 days, or its automatic renewal is overdue.",
 )

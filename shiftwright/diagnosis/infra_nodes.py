@@ -11,13 +11,15 @@ from shiftwright.model.platform import Flavour, Platform
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, quote, some
 
-AGENTS_ON_INFRA = declare("agents-on-infra", "TODO")
+AGENTS_ON_INFRA = declare(
+    "agents-on-infra", "DaemonSets from outside the platform run on infra nodes. They need no subscription."
+)
 APPLICATIONS_ON_INFRA = declare(
     "applications-on-infra",
     "Pods from outside the platform's namespaces run on infra nodes. DaemonSets are listed apart, as "
     "`agents-on-infra`.",
 )
-INFRA_NODES_CLEAR = declare("infra-nodes-clear", "TODO")
+INFRA_NODES_CLEAR = declare("infra-nodes-clear", "No application runs on the infra nodes.")
 
 INFRA_ROLE = "node-role.kubernetes.io/infra"
 
@@ -36,7 +38,7 @@ def infra_label(platform: Platform) -> dict[str, str]:
 
 
 def applications_on_infra_nodes(cluster: Snapshot) -> Iterator[Finding]:
-    """No application runs on an infra node."""
+    """Check that no application runs on an infra node."""
     if cluster.platform.flavour is not Flavour.OPENSHIFT4:
         return
     nodes = [node for node in cluster.all("nodes") if INFRA_ROLE in labels_of(node)]
@@ -44,11 +46,11 @@ def applications_on_infra_nodes(cluster: Snapshot) -> Iterator[Finding]:
         return
     lists = [Address("pods", fields=f"spec.nodeName={name_of(node)}") for node in nodes]
     cluster.want(*lists)
-    guests = [pod for address in lists for pod in cluster.all(address) if _is_guest(pod)]
-    agents = [pod for pod in guests if dig(controller_of(pod), "kind") == "DaemonSet"]
+    foreign = [pod for address in lists for pod in cluster.all(address) if _is_foreign(pod)]
+    agents = [pod for pod in foreign if dig(controller_of(pod), "kind") == "DaemonSet"]
     untainted = [name_of(node) for node in nodes if not untolerated([], node)]
     is_anywhere_else = any(node not in nodes and not untolerated([], node) for node in cluster.all("nodes"))
-    if applications := [pod for pod in guests if pod not in agents]:
+    if applications := [pod for pod in foreign if pod not in agents]:
         yield _applications(applications, untainted if is_anywhere_else else [])
     else:
         summary = f"No application runs on the {count(len(nodes), 'infra node')}"
@@ -59,7 +61,7 @@ def applications_on_infra_nodes(cluster: Snapshot) -> Iterator[Finding]:
         yield Finding(AGENTS_ON_INFRA, Severity.INFO, "infra nodes", summary, _listed(agents))
 
 
-def _is_guest(pod: Obj) -> bool:
+def _is_foreign(pod: Obj) -> bool:
     return not (_INFRASTRUCTURE.fullmatch(pod["metadata"]["namespace"]) or is_finished(pod) or is_deleting(pod))
 
 
@@ -67,8 +69,8 @@ def _applications(pods: list[Obj], untainted: list[str]) -> Finding:
     used = sorted(set(map(node_of, pods)))
     summary = f"Infra nodes that run applications need a subscription: {count(len(pods), 'pod')} on {some(used)}"
     fix = (
-        "Ask their owners whether these workloads belong there. If not, and the workers have room, take any toleration "
-        "of the infra taint out of their templates and roll them out again, which restarts their pods."
+        "Ask their owners whether these workloads belong there. If not, and the workers can take them, remove any "
+        "toleration of the infra taint from their templates and roll them out again, which restarts their pods."
     )
     if exposed := [name for name in used if name in untainted]:
         fix += (

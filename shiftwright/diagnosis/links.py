@@ -17,6 +17,15 @@ def host_disk(host: str) -> Ref:
     return Ref("Host", host, part="disk")
 
 
+def host_kubelet(host: str) -> Ref:
+    return Ref("Host", host, part="kubelet")
+
+
+def host_dependency(host: str) -> Ref:
+    """As `node_dependency`, under the host's name."""
+    return Ref("Host", host, part="dependency")
+
+
 def host_certificate(host: str) -> Ref:
     return Ref("Host", host, part="certificate")
 
@@ -40,6 +49,11 @@ def kubelet(node: str) -> Ref:
 def node_dependency(node: str) -> Ref:
     """Anything else that a node needs to be Ready: its runtime, disk, certificate or Machine."""
     return Ref("Node", node, part="dependency")
+
+
+def node_host(node: str) -> Ref:
+    """Any error of the node's host, such as a wrong clock. That says too little for `caused_by`."""
+    return Ref("Node", node, part="host")
 
 
 def operator(name: str) -> Ref:

@@ -9,13 +9,17 @@ from shiftwright.diagnosis.machines.sets import MACHINES, SETS, is_control_plane
 from shiftwright.diagnosis.quorum import hosts_member
 from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Severity, declare
+from shiftwright.model.finding import Finding, Ref, Severity, declare
 from shiftwright.model.objects import controller_of, dig, is_deleting, name_of, qualified_name
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, some
 
-DELETES_CONTROL_PLANE = declare("deletes-control-plane", "TODO")
-DELETES_DATA = declare("deletes-data", "TODO")
+DELETES_CONTROL_PLANE = declare(
+    "deletes-control-plane", "A step deletes a control-plane Machine or Node, and with it a member of etcd."
+)
+DELETES_DATA = declare(
+    "deletes-data", "A step deletes a namespace, a PVC, a bound PersistentVolume, or a CRD that has objects."
+)
 
 _NAMESPACES = ("namespaces", "projects.project.openshift.io")
 _CONTENTS = (
@@ -31,7 +35,15 @@ def losses(cluster: Snapshot, resource: str, objects: Sequence[Obj]) -> Iterator
         if lost := _data_in(cluster, resource, obj):
             summary = f"Deleting {obj.get('kind')} {name_of(obj)} loses {lost}"
             subject, fix = str(Address.of(resource, obj)), "Save what you need first."
-            yield Finding(DELETES_DATA, Severity.ERROR, subject, summary, fix=fix, waivable=True)
+            yield Finding(
+                DELETES_DATA,
+                Severity.ERROR,
+                subject,
+                summary,
+                fix=fix,
+                waivable=True,
+                about=Ref.of(obj.get("kind", ""), obj),
+            )
     if resource == SETS.resource:
         yield from _with_machines(cluster, [one for obj in objects for one in members(obj, cluster.all(MACHINES))])
     elif resource == MACHINES.resource:
@@ -86,7 +98,9 @@ def _with_node(cluster: Snapshot, node: Obj) -> Iterator[Finding]:
         yield _member_lost("Node", name)
     if pods := evictable_pods(cluster, name):
         summary = f"Deleting Node {name} deletes its pods without a drain: {some(map(qualified_name, pods))}"
-        yield Finding(NO_DRAIN, Severity.ERROR, name, summary, fix="Drain it first.", waivable=True)
+        yield Finding(
+            NO_DRAIN, Severity.ERROR, name, summary, fix="Drain it first.", waivable=True, about=Ref("Node", name)
+        )
 
 
 def _has_lost_its_set(machine: Obj, sets: set[str]) -> bool:
@@ -97,4 +111,4 @@ def _has_lost_its_set(machine: Obj, sets: set[str]) -> bool:
 def _member_lost(kind: str, name: str) -> Finding:
     summary = f"{kind} {name} is a part of the control plane, so deleting it takes away a member of etcd"
     fix = "Follow OpenShift's procedure for replacing an etcd member, which starts with a backup."
-    return Finding(DELETES_CONTROL_PLANE, Severity.ERROR, name, summary, fix=fix, waivable=True)
+    return Finding(DELETES_CONTROL_PLANE, Severity.ERROR, name, summary, fix=fix, waivable=True, about=Ref(kind, name))

@@ -1,24 +1,28 @@
 """Whether etcd keeps its quorum without one member. A member counts only if etcd itself says that it is healthy."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from shiftwright.diagnosis.drain.obstacles import BUDGETS, covers
 from shiftwright.diagnosis.scheduling import node_of
 from shiftwright.diagnosis.topology import Topology, is_arbiter, is_master, topology
-from shiftwright.diagnosis.units.fault import naming, repair_command, state_of
+from shiftwright.diagnosis.units.fault import naming, repair_of, state_of
 from shiftwright.diagnosis.units.health import health_of
 from shiftwright.diagnosis.units.parts import UnitRole
 from shiftwright.diagnosis.units.survey import Survey
 from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import condition, dig, holds, name_of
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import count
 
-QUORUM = "etcd-quorum"
+QUORUM = declare(
+    "etcd-quorum",
+    "Whether etcd keeps its quorum while one member is down. A member that cannot be asked counts as down.",
+)
+
 _OPERATOR = Address("etcds.operator.openshift.io", name="cluster")
 _CLUSTER_OPERATOR = Address(resources.CLUSTER_OPERATORS, name="etcd")
 _GUARD_BUDGETS, _GUARD_PODS = Address(BUDGETS, "openshift-etcd"), Address("pods", "openshift-etcd")
@@ -28,31 +32,40 @@ _NOT_AVAILABLE = re.compile(r", (\S+) (is unhealthy|has not started)")
 
 
 @dataclass(frozen=True)
-class Others:
+class OtherMembers:
     """etcd's members besides the one that would go down."""
 
     members: int  # that one included
     healthy: int
-    doubts: tuple[str, ...]  # why the rest do not count
-    fix: str
+    reasons: tuple[str, ...]  # why the rest do not count
+    fix: str | None = None
     is_known: bool = True
     has_fencing: bool = False  # with two nodes and fencing, Pacemaker lets the survivor go on alone
+    to_repair: tuple[str, ...] = ()  # the hosts of unhealthy members, where repair-units applies
 
 
-def quorum_finding(others: Others, subject: str, action: str) -> Finding:
-    """`action` begins the summary, as in `Restarting etcd on master1`."""
+def quorum_finding(others: OtherMembers, subject: str, action: str) -> Finding:
+    """Whether the quorum survives. `action` begins the summary, as in `Restarting etcd on master1`."""
     needed, members = others.members // 2 + 1, count(others.members, "member")
     if not others.is_known:
         summary = f"{action} may break etcd's quorum: the health of its members cannot be read"
     elif others.healthy >= needed:
         summary = f"{action} keeps etcd's quorum: {others.healthy} of {members} are healthy without it"
-        return Finding(QUORUM, Severity.INFO, subject, summary, others.doubts)
+        return Finding(QUORUM, Severity.INFO, subject, summary, others.reasons)
     elif others.has_fencing and others.healthy:
-        summary = f"{action} leaves one etcd member. The API is down until Pacemaker has made that one go on alone"
+        summary = f"{action} leaves one etcd member. The API is down until Pacemaker restarts it as a single member"
         return Finding(QUORUM, Severity.WARNING, subject, summary)
     else:
         summary = f"{action} breaks etcd's quorum: it needs {needed} of {members}, and {others.healthy} would be left"
-    return Finding(QUORUM, Severity.ERROR, subject, summary, others.doubts, others.fix, waivable=True)
+    finding = Finding(QUORUM, Severity.ERROR, subject, summary, others.reasons, others.fix, waivable=True)
+    return finding if others.fix else with_repair_first(finding, others.to_repair)
+
+
+def with_repair_first(finding: Finding, hosts: Sequence[str]) -> Finding:
+    """Add the advice for an outage of the API: to repair the other hosts first, if there are any."""
+    if hosts:
+        return finding.offering("First", repair_of(*hosts))
+    return replace(finding, fix="Choose a time when the API may be down for a moment.")
 
 
 def hosts_member(node: Obj) -> bool:
@@ -60,11 +73,11 @@ def hosts_member(node: Obj) -> bool:
     return is_master(node) or is_arbiter(node)
 
 
-def others_by_operator(cluster: Snapshot, node: str) -> Others:
-    """On OpenShift 4: the least of what the etcd operator, its guard budget and the Nodes say. Each can lag."""
+def others_by_operator(cluster: Snapshot, node: str) -> OtherMembers:
+    """Count OpenShift 4's members: the lowest of what the operator, the guard pods and the Nodes say. Each can lag."""
     cluster.want("nodes", _OPERATOR, _CLUSTER_OPERATOR, _GUARD_BUDGETS, _GUARD_PODS)
     nodes = [one for one in cluster.all("nodes") if hosts_member(one) and name_of(one) != node]
-    doubts = {name_of(one): f"Node {name_of(one)} is not Ready" for one in nodes if not holds(one, "Ready")}
+    reasons = {name_of(one): f"Node {name_of(one)} is not Ready" for one in nodes if not holds(one, "Ready")}
     members, counts, unread = len(nodes) + 1, [], []
     for address in (_OPERATOR, _CLUSTER_OPERATOR):
         if isinstance(operator := cluster.attempt(cluster.get, address), Unread):
@@ -72,9 +85,9 @@ def others_by_operator(cluster: Snapshot, node: str) -> Others:
             continue
         for available, total, named in _AVAILABLE.findall(_reports_of(operator or {})):
             down = {name: f"The etcd operator says that {name} {how}" for name, how in _NOT_AVAILABLE.findall(named)}
-            members, doubts = max(members, int(total)), doubts | down
+            members, reasons = max(members, int(total)), reasons | down
             counts.append(int(available or total) - (node not in down))
-    doubts.pop(node, None)
+    reasons.pop(node, None)
     evidence = []
     if isinstance(guards := cluster.attempt(_ready_guards, cluster, node), Unread):
         unread.append(guards.finding.summary)
@@ -82,25 +95,24 @@ def others_by_operator(cluster: Snapshot, node: str) -> Others:
         counts.append(guards)
         if guards < members - 1:
             evidence.append(f"etcd's PodDisruptionBudget counts {count(guards, 'Ready guard pod')} on the other nodes")
-    healthy = min([sum(name_of(one) not in doubts for one in nodes), *counts])
+    healthy = min([sum(name_of(one) not in reasons for one in nodes), *counts])
     fix = "Bring the other members back first. To see them: oc get pods -n openshift-etcd -o wide"
     if not counts:
         evidence += unread or ["Neither the etcd operator nor a PodDisruptionBudget in openshift-etcd reports on them"]
         fix = "Ask etcd itself before you waive this: etcdctl endpoint health --cluster"
     has_fencing = members == 2 and cluster.attempt(topology, cluster) is Topology.TWO_NODE
-    return Others(members, healthy, (*doubts.values(), *evidence), fix, bool(counts), has_fencing)
+    return OtherMembers(members, healthy, (*reasons.values(), *evidence), fix, bool(counts), has_fencing)
 
 
-def others_by_endpoints(cluster: Snapshot, seen: Survey, host: str) -> Others:
-    """On OpenShift 3: the members whose health endpoints answer that they are healthy."""
+def others_by_endpoints(cluster: Snapshot, seen: Survey, host: str) -> OtherMembers:
+    """Count OpenShift 3's members whose health endpoints answer that they are healthy."""
     peers = [peer for peer in member_hosts(seen) if peer != host]
-    doubts: Mapping[str, str] = {peer: why for peer in peers if (why := _why_not_healthy(cluster, seen, peer))}
-    fix = f"First: {repair_command(*doubts)}" if doubts else "Choose a time when the API may be down for a moment."
-    return Others(len(peers) + 1, len(peers) - len(doubts), tuple(doubts.values()), fix)
+    reasons: Mapping[str, str] = {peer: why for peer in peers if (why := _why_not_healthy(cluster, seen, peer))}
+    return OtherMembers(len(peers) + 1, len(peers) - len(reasons), tuple(reasons.values()), to_repair=tuple(reasons))
 
 
 def member_hosts(seen: Survey) -> list[str]:
-    """Where no group of the inventory names them, a master that does not answer may be a member too."""
+    """The hosts of etcd's members. With no [etcd] group, a master that does not answer may be one too."""
     if any("etcd" in host.roles for host in seen.hosts):
         return seen.etcd_hosts
     return [
@@ -119,7 +131,7 @@ def _reports_of(operator: Obj) -> str:
 
 
 def _ready_guards(cluster: Snapshot, node: str) -> int | None:
-    """How many the budget counts on other nodes. None where there is no budget."""
+    """How many Ready guard pods etcd's PodDisruptionBudget counts on other nodes. None where there is none."""
     for budget in cluster.all(_GUARD_BUDGETS):
         own = (pod for pod in cluster.all(_GUARD_PODS) if node_of(pod) == node and covers(budget, pod))
         is_counted = any(holds(pod, "Ready") and not dig(pod, "metadata", "deletionTimestamp") for pod in own)

@@ -9,7 +9,6 @@ from shiftwright.model.platform import Flavour, ServedAs
 from shiftwright.model.snapshot import Snapshot
 
 INFRASTRUCTURE = Address(resources.INFRASTRUCTURES, name="cluster")
-MASTER_LABELS = ("node-role.kubernetes.io/master", "node-role.kubernetes.io/control-plane")
 ARBITER_LABEL = "node-role.kubernetes.io/arbiter"
 DEDICATED = "ROSA or OpenShift Dedicated"
 _PROVIDERS_WEBHOOK = Address(
@@ -19,7 +18,7 @@ _AZURE_CLUSTERS = "clusters.aro.openshift.io"
 
 
 class Topology(StrEnum):
-    """The values complete "This cluster ..."."""
+    """A layout of the control plane. Each value completes "This cluster ..."."""
 
     STANDARD = "has control-plane nodes and workers"
     COMPACT = "runs its workloads on its control-plane nodes"
@@ -52,7 +51,7 @@ def topology(cluster: Snapshot) -> Topology:
 
 
 def is_master(node: Obj) -> bool:
-    return any(label in labels_of(node) for label in MASTER_LABELS)
+    return any(label in labels_of(node) for label in resources.CONTROL_PLANE_LABELS)
 
 
 def is_arbiter(node: Obj) -> bool:

@@ -28,7 +28,7 @@ class Certificate:
 
 @dataclass(frozen=True)
 class ReadCertificates(Probe[tuple[Certificate, ...]]):
-    """One for each file: its own, or from a bundle of authorities the one that lasts longest."""
+    """One certificate for each file: its own, or from a bundle of authorities the one that lasts longest."""
 
     rights = Rights.ROOT_IF_POSSIBLE
 

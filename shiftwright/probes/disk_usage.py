@@ -1,4 +1,4 @@
-"""Which of some paths exist on a host, how large they are, and how much room is left beside them."""
+"""Which of some paths exist on a host, how large they are, and how much space is free beside them."""
 
 import re
 from collections.abc import Mapping
@@ -23,12 +23,12 @@ class Extent:
 
 @dataclass(frozen=True)
 class MeasurePaths(Probe[Mapping[str, Extent]]):
-    """A path that does not exist is left out."""
+    """The size of each path and the free space beside it. A path that does not exist is left out."""
 
     paths: tuple[str, ...]
 
     rights = Rights.ROOT
-    seconds = 300  # du walks whole folders, on disks that may be the very trouble
+    seconds = 300  # du walks whole folders, on disks that may be slow
 
     def __post_init__(self) -> None:
         for path in self.paths:

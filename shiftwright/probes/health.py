@@ -19,7 +19,7 @@ class Reply:
 
 @dataclass(frozen=True)
 class AskHealth(Probe[Reply]):
-    """Unreadable when the question could not be put: no curl, or no certificate that the daemon accepts."""
+    """Ask a health endpoint. Unreadable with no curl, or with no certificate that the daemon accepts."""
 
     url: str
     identity: tuple[str, str] | None = None  # the files of a client certificate and its key

@@ -38,7 +38,7 @@ class Entry:
 
 
 def entry_of(line: bytes) -> Entry | None:
-    """None for a line that is no entry, such as `-- No entries --`."""
+    """Parse one line of journalctl's JSON. None for a line that is no entry, such as `-- No entries --`."""
     try:
         fields = {key: _text(value) for key, value in json.loads(line.decode("utf-8", "replace")).items()}
         at = datetime.fromtimestamp(int(fields["__REALTIME_TIMESTAMP"]) / 1e6, UTC)
@@ -60,7 +60,7 @@ def entry_of(line: bytes) -> Entry | None:
 
 
 def _text(value: Any) -> str:
-    """A field is text, null, a list of bytes when it is not UTF-8, or a list of these when it was given twice."""
+    """A field as text. It may be null, a list of bytes if it is not UTF-8, or a list if it was given twice."""
     if not isinstance(value, list):
         return "" if value is None else str(value)
     if all(isinstance(item, int) for item in value):
@@ -89,10 +89,10 @@ class Journal(Probe[tuple[Entry, ...]]):
 
     def parse(self, output: Output) -> tuple[Entry, ...]:
         entries = tuple(entry for line in output.stdout.split(b"\n") if (entry := entry_of(line)))
-        # A user without rights gets no entries and exit status 0.
+        # A user without permission gets no entries and exit status 0.
         if not entries and not output.as_root:
             fix = "Log in as root or as a user with sudo, or add the user to the group systemd-journal."
-            raise self.unreadable("this user sees no entries, and may lack the right to", output, fix)
+            raise self.unreadable("this user sees no entries, and may lack permission to read them", output, fix)
         # Some releases exit with 1, and say nothing, when no entry matches.
         if output.status != 0 and (output.status != 1 or output.complaints):
             raise self.unreadable(f"journalctl ended with status {output.status}", output)
@@ -150,7 +150,7 @@ class FollowJournal(Feed[Entry]):
 
 @dataclass(frozen=True)
 class FollowSystemd(Feed[Entry]):
-    """What systemd itself logs. Its latest entry comes first, which proves the right to read them."""
+    """What systemd itself logs. Its latest entry comes first, which proves the permission to read them."""
 
     def argv(self) -> tuple[str, ...]:
         return (*_JOURNALCTL, "--follow", "--lines=1", "_PID=1")

@@ -33,12 +33,12 @@ class Output:
 class Rights(Enum):
     USER = auto()  # runs as whoever logged in
     ROOT = auto()
-    ROOT_IF_POSSIBLE = auto()  # failing that as the user, so `parse` has to notice a lack of rights
+    ROOT_IF_POSSIBLE = auto()  # failing that as the user, so `parse` has to notice missing permissions
 
 
 @dataclass(frozen=True)
 class Probe(Source[T_co]):
-    """One question to one host. Commands run with LC_ALL=C, and every word of `argv` arrives as it is."""
+    """One read-only command on one host. It runs with LC_ALL=C, and every word of `argv` arrives as it is."""
 
     host: str
 

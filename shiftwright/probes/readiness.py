@@ -1,4 +1,4 @@
-"""What a host that is about to join OpenShift 3 has to offer."""
+"""The name, memory, network and packages of a host that is about to join OpenShift 3."""
 
 import json
 import re
@@ -132,7 +132,7 @@ class ReachApi(Probe[str | None]):
 
 @dataclass(frozen=True)
 class NodePackages(Probe[tuple[str, ...]]):
-    """The versions of the node's package that are installed or on offer."""
+    """The versions of the node's package that are installed or available."""
 
     rights = Rights.ROOT_IF_POSSIBLE
     seconds = 180
@@ -147,7 +147,7 @@ class NodePackages(Probe[tuple[str, ...]]):
         return tuple(dict.fromkeys(re.findall(r"^\S+-node\.\w+\s+(?:\d+:)?(\d+(?:\.\d+)+)", output.text, re.MULTILINE)))
 
     def __str__(self) -> str:
-        return f"the packages on offer to {self.host}"
+        return f"the packages available to {self.host}"
 
 
 @dataclass(frozen=True)

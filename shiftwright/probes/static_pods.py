@@ -30,7 +30,7 @@ class StaticPod:
 
 @dataclass(frozen=True)
 class ReadStaticPods(Probe[Mapping[str, StaticPod]]):
-    """Those of `etcd`, `api` and `controllers` that have a manifest."""
+    """The static pods among `etcd`, `api` and `controllers` that have a manifest."""
 
     rights = Rights.ROOT_IF_POSSIBLE
 
@@ -103,7 +103,7 @@ def _check_pod(name: str) -> None:
 
 
 def _logged(line: bytes) -> str:
-    """Docker writes JSON; CRI-O puts a time and a stream before the text."""
+    """The text of a log line. Docker writes JSON; CRI-O puts a time and a stream before the text."""
     text = line.decode("utf-8", "replace")
     try:
         return str(json.loads(text)["log"]).removesuffix("\n")

@@ -54,7 +54,7 @@ class EnvironmentFile:
 
 @dataclass(frozen=True)
 class Unit:
-    """Times named `..._at` count seconds from the host's boot, and are 0 for never."""
+    """A unit's state. Times named `..._at` count seconds from the host's boot, and are 0 for never."""
 
     name: str
     load: str = "loaded"  # or not-found, masked, error, bad-setting
@@ -102,7 +102,7 @@ class Unit:
 
     @property
     def disabled(self) -> bool:
-        """Whether `systemctl enable` is wanting. A static unit is neither enabled nor disabled."""
+        """Whether it needs `systemctl enable`. A static unit is neither enabled nor disabled."""
         return self.file_state == "disabled"
 
     @property
@@ -115,7 +115,7 @@ class Unit:
 
     @property
     def crash_looping(self) -> bool:
-        """What one look can tell. With Restart=always, systemd calls this `activating` and never `failed`."""
+        """Whether one look shows a crash loop. With Restart=always, systemd calls it `activating`, never `failed`."""
         if self.awaits_restart:
             never_ready = self.became_active_at < self.started_at or not self.started_at
             return never_ready or (self.restarts != 0 and self.exited_at - self.started_at < STEADY_SECONDS)
@@ -200,7 +200,7 @@ class _Block(dict[str, list[str]]):
 
 
 def _words(value: str) -> list[str]:
-    """Newer releases put a word with blanks or backslashes in double quotes; 219 quotes nothing."""
+    """Split a property into words. Newer releases quote those with spaces or backslashes; 219 quotes nothing."""
     found = re.findall(r'"((?:[^"\\]|\\.)*)"(?!\S)|(\S+)', value)
     return [plain or re.sub(r'\\([\\"$`])', r"\1", quoted) for quoted, plain in found]
 

@@ -74,7 +74,7 @@ class EtcdCheck:
         try:
             await self._transport.fetch(ApiRequest("GET", "/healthz"), "the API server's health")
         except Problem as problem:  # any other failure, the watches meet by themselves
-            return any(_ETCD_FAILED in line for line in problem.finding.evidence)
+            return isinstance(problem, Unreachable) and _ETCD_FAILED in problem.answer
         return False
 
     def _loss(self) -> Unreachable:

@@ -77,7 +77,9 @@ def refusal(
         evidence = [f"{request}: HTTP {code}", message, "" if request.only_reads else _MAY_HAVE_BEEN_APPLIED]
         summary = f"The API server at {target.server} is unreachable or failing: HTTP {code}"
         fix = "Try again shortly. If it lasts, see which part is down: oc get --raw '/readyz?verbose'"
-        return Unreachable(subject, summary, fix, evidence, status=code, retry_after=retry_after)
+        unreachable = Unreachable(subject, summary, fix, evidence, status=code, retry_after=retry_after)
+        unreachable.answer = message
+        return unreachable
     if code < 400:
         return not_an_api(target, f"{request}: HTTP {code}, a redirect, which is never followed")
     kind, next_step = _OTHERS.get(code, (failures.Rejected, "Correct what the server's message names."))

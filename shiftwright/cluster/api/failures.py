@@ -47,6 +47,7 @@ class Unreachable(ApiFailure):
     """No usable answer: no connection, a timeout, or 5xx. A write may have been applied all the same."""
 
     id, severity = API_UNREACHABLE, Severity.UNKNOWN
+    answer = ""  # the body of a 5xx
 
 
 class RequestFailed(Unreachable):

@@ -113,8 +113,8 @@ def _only(text: str, values: list[Letters]) -> list[str]:
 
 def _skeleton(config: Config) -> str:
     """A configuration file with the same flaw, or with only the settings that rules read."""
-    if flaw := config.flaw:
-        line = re.search(r"line (\d+)", flaw)
-        return "\n" * (int(line[1]) - 1) + "]" if line else "\x01" if "YAML" in flaw else ""
-    data = config.data
+    if config.error_line:
+        return "\n" * (config.error_line - 1) + "]"
+    if (data := config.data) is None:
+        return "" if config.is_yaml else "\x01"
     return json.dumps({part: {key: dig(data, part, key)} for part, key in _SETTINGS if dig(data, part) is not None})

@@ -1,6 +1,6 @@
 """What the API server's admission plugins would add to a new pod, and every reason they would refuse it.
 
-The server stops at the first refusal. Here every plugin has its say, so that no fault hides another.
+The server stops at the first refusal. Here every plugin runs, so that no fault hides another.
 """
 
 from copy import deepcopy
@@ -44,7 +44,7 @@ _PLUGINS = {
 
 
 def admit(cluster: Snapshot, pod: Obj, copies: int = 1) -> Review:
-    """Review a pod from `pod_from`. Quotas must have room for `copies` more of it."""
+    """Review a pod from `pod_from`. Quotas must allow `copies` more of it."""
     review = Review(cluster, deepcopy(pod), copies)
     for cause, plugin in _PLUGINS.items():
         try:

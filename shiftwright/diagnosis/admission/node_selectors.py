@@ -34,7 +34,7 @@ def exemption(namespace: str) -> str:
 
 
 def selector_in_force(cluster: Snapshot, namespace: str) -> Imposed:
-    """On OpenShift, Kubernetes' annotation overrides the project's and the cluster's default, even when empty."""
+    """The selector that OpenShift applies. Kubernetes' annotation overrides the others, even when empty."""
     return kube_selector(cluster, namespace) or project_selector(cluster, namespace)
 
 
@@ -62,7 +62,7 @@ def _annotated(cluster: Snapshot, namespace: str, annotation: str) -> Imposed | 
     if annotation not in annotations:
         return None
     origin = f"the annotation {annotation} of namespace {namespace}"
-    fix = f"If the selector is a mistake, correct it or lift it. {_lift(namespace, annotation)}"
+    fix = f"If the selector is a mistake, correct it or clear it. {_lift(namespace, annotation)}"
     if annotation == KUBE_SELECTOR and cluster.platform.is_openshift:
         fix += f"\nWhile this annotation exists, even empty, {PROJECT_SELECTOR} and the cluster's default do not apply."
     return Imposed(NAMESPACE_NODE_SELECTOR, origin, annotations[annotation] or "", fix, annotation)
@@ -79,5 +79,5 @@ def _cluster_default(cluster: Snapshot) -> tuple[str, str]:
 
 
 def _lift(namespace: str, annotation: str) -> str:
-    cost = "That frees every new pod of the namespace, and spreads all its DaemonSets"
+    cost = "That affects every new pod of the namespace, and spreads all its DaemonSets"
     return f"{cost}: oc annotate namespace {quote(namespace)} {quote(annotation)}= --overwrite"

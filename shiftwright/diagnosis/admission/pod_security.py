@@ -59,7 +59,7 @@ def pod_security(review: Review) -> Iterator[Refusal]:
         )
         if is_microshift and any(refusal.cause == SCC for refusal in review.refusals):
             fix = (
-                "Settle the SCC first, and ask again. MicroShift sets a namespace's level from the SCCs of its "
+                "Fix the SCC first, and diagnose again. MicroShift sets a namespace's level from the SCCs of its "
                 "service accounts, unless the label was set by hand or the namespace is one of the platform's."
             )
         yield Refusal(POD_SECURITY, rule, fix, tuple(dict.fromkeys(broken)))

@@ -1,4 +1,4 @@
-"""Mirrors the ResourceQuota plugin and its pod evaluator."""
+"""A namespace's quotas. Mirrors the ResourceQuota plugin and its pod evaluator."""
 
 from collections.abc import Iterator
 
@@ -27,7 +27,7 @@ def quotas(review: Review) -> Iterator[Refusal]:
             fix = "Declare them for every container in the pod template, or add a LimitRange with defaults."
             yield Refusal(QUOTA, rule, fix, undeclared)
         if exceeded := tuple(_exceeded(review, hard, amounts(dig(quota, "status", "used")))):
-            rule = f"Pods are refused: ResourceQuota {namespace}/{name} has no room for {review.copies} more"
+            rule = f"Pods are refused: ResourceQuota {namespace}/{name} would be exceeded by {count(review.copies, 'more pod')}"
             command = f"oc edit resourcequota {quote(name)} -n {quote(namespace)}"
             fix = f"Ask for less in the pod template, or raise the quota: {command}"
             yield Refusal(QUOTA, rule, fix, exceeded)

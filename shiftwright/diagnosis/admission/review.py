@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from shiftwright.diagnosis.scheduling import Obstacle
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, FindingId, Severity
+from shiftwright.model.finding import Finding, FindingId, Remedy, Severity
 from shiftwright.model.ids import NOT_COLLECTED
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import quote
@@ -19,9 +19,10 @@ class Refusal:
     fix: str
     notes: tuple[str, ...] = ()
     key: str = ""
+    offer: tuple[str, Remedy] | None = None  # the arguments of `Finding.offering`
 
     def on(self, node: str) -> Obstacle:
-        return Obstacle(self.cause, node, self.rule, "", self.fix, self.notes, self.key)
+        return Obstacle(self.cause, node, self.rule, "", self.fix, self.notes, self.key, offer=self.offer)
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class Review:
             if key not in own:
                 own[key], self.injected[key] = value, imposed
             elif own[key] != value:
-                rule = f"Pods are refused: {imposed.origin} sets {key}={value}, and the pod wants {key}={own[key]}"
+                rule = f"Pods are refused: {imposed.origin} sets {key}={value}, and the pod sets {key}={own[key]}"
                 refusals.append(Refusal(imposed.cause, rule, imposed.fix, key=imposed.annotation))
         return refusals
 

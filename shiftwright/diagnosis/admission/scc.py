@@ -77,7 +77,7 @@ def _judge(review: Review, known: list[Obj]) -> Iterator[Refusal]:
     admitting = sorted((scc for scc in candidates if not against[name_of(scc)]), key=breadth)
     fix = "Ask for less in the pod template. No SCC of this cluster admits it as it is."
     if admitting:
-        fix = _way_in(review, account, admitting)
+        fix = _scc_advice(review, account, admitting)
     elif required:
         fix = f"Correct the annotation {_REQUIRED} in the pod template, or make the pod suit that SCC."
     rule = f"Pods are refused: no SCC that the service account {review.namespace}/{account} may use admits them"
@@ -85,7 +85,7 @@ def _judge(review: Review, known: list[Obj]) -> Iterator[Refusal]:
     fill_in(review.pod, admitting[0] if admitting else _RESTRICTED_V2)
 
 
-def _way_in(review: Review, account: str, admitting: list[Obj]) -> str:
+def _scc_advice(review: Review, account: str, admitting: list[Obj]) -> str:
     """The advice for a pod that some SCC admits. An account that already has one comes before a new grant."""
     namespace, narrowest = review.namespace, name_of(admitting[0])
     accounts = review.cluster.attempt(review.cluster.all, Address("serviceaccounts", namespace))

@@ -69,7 +69,7 @@ def _is_toleration(value: object) -> bool:
 
 
 def _covers(wider: Obj, toleration: Obj) -> bool:
-    """Mirrors isSuperset in pkg/util/tolerations, which takes a missing operator for Equal on one side only."""
+    """Whether `wider` includes the toleration. Mirrors isSuperset, where only its missing operator means Equal."""
     ours, theirs = (
         {field: each.get(field) or "" for field in ("key", "operator", "value", "effect")}
         for each in (wider, toleration)

@@ -1,4 +1,4 @@
-"""A host that has no Machine: its requests are judged against the name and addresses that the operator gave."""
+"""A host that has no Machine: its CSRs are checked against the name and addresses that the operator gave."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -48,7 +48,7 @@ class Applicant:
         return [r for r in self.requests if r.purpose == purpose and not objections(r, self.host, self.addresses)]
 
     def latest(self, purpose: Purpose) -> Request | None:
-        """A kubelet asks again and again, and listens only for the answer to its newest request."""
+        """The newest matching CSR. A kubelet sends many, and waits only for the answer to the newest."""
         return next(reversed(self.matching(purpose)), None)
 
     def due(self, purpose: Purpose) -> Request | None:
@@ -82,7 +82,7 @@ class Applicant:
 
     @property
     def keeps_serving_certificate(self) -> bool:
-        """It is back with a new client certificate, and has had the time to ask for a serving one, but has not."""
+        """Whether it rejoined with a new client certificate, and has not asked for a serving one in the usual time."""
         node, client = self.node, self.latest("client")
         if not (node and client and client.state == "Approved" and holds(node, "Ready")):
             return False
@@ -98,7 +98,7 @@ class Applicant:
 
     @property
     def has_joined(self) -> bool:
-        """It is a Ready node, with no sign of a join under way. Approved requests are kept for an hour."""
+        """Whether it is a Ready node, with no sign of a join under way. Approved CSRs are kept for an hour."""
         own = [request for request in self.requests if request.node == self.host and not request.faults()]
         under_way = any(r.purpose == "serving" or r.state == "Approved" for r in own) or self.due("client")
         return not under_way and self.node is not None and holds(self.node, "Ready")
@@ -114,7 +114,7 @@ class Applicant:
         judged.sort(key=lambda pair: pair[0].node != self.host)
         findings = [self._mismatch(request, found) for request, found in judged[:_MOST_REPORTED]]
         if rest := [request.name for request, _ in judged[_MOST_REPORTED:]]:
-            summary = f"These requests do not match {self.host} either, and stay pending: {some(rest)}"
+            summary = f"These CSRs do not match {self.host} either, and stay pending: {some(rest)}"
             findings.append(Finding(CSR_MISMATCH, Severity.WARNING, REQUESTS.plural, summary))
         return findings
 
@@ -133,5 +133,5 @@ class Applicant:
             fix = NAME_THE_HOST
         else:
             fix = f"If {request.node} is yours too, and has no Machine, add it with a run of its own."
-        summary = f"The {request.purpose} request {request.name} stays pending. {found[0]}"
-        return Finding(CSR_MISMATCH, Severity.WARNING, request.name, summary, tuple(found[1:]), fix)
+        summary = f"The {request.purpose} CSR {request.name} stays pending. {found[0]}"
+        return Finding(CSR_MISMATCH, Severity.WARNING, request.name, summary, tuple(found[1:]), fix, about=request.ref)

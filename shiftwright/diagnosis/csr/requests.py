@@ -1,4 +1,4 @@
-"""A node's certificate signing requests: reading one, and the checks that need nothing but the request.
+"""A node's CSRs: reading one, and the checks that need nothing but the request.
 
 The checks are those of cluster-machine-approver (pkg/controller/csr_check.go) and of the two kubelet signers.
 """
@@ -16,6 +16,7 @@ from cryptography.exceptions import UnsupportedAlgorithm
 
 from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
+from shiftwright.model.finding import Ref
 from shiftwright.model.objects import condition, dig, moment, name_of
 
 Purpose = Literal["client", "serving"]
@@ -66,6 +67,10 @@ class Request:
         return name_of(self.raw)
 
     @property
+    def ref(self) -> Ref:
+        return Ref("CertificateSigningRequest", self.name)
+
+    @property
     def uid(self) -> str:
         return str(dig(self.raw, "metadata", "uid"))
 
@@ -79,7 +84,7 @@ class Request:
 
     @property
     def signer(self) -> str | None:
-        """None before Kubernetes 1.18."""
+        """Its signerName; None before Kubernetes 1.18."""
         return dig(self.raw, "spec", "signerName") or None
 
     @property
@@ -90,7 +95,7 @@ class Request:
 
     @property
     def node(self) -> str:
-        """The node that it asks in the name of; empty when its subject is not a node."""
+        """The node that its subject names; empty when its subject is not a node."""
         return next((name.removeprefix(_NODE) for name in self.content.common_names if name.startswith(_NODE)), "")
 
     @property
@@ -104,7 +109,7 @@ class Request:
 
     @property
     def is_renewal(self) -> bool:
-        """A node asks for its own next client certificate. Kubernetes approves those itself."""
+        """Whether a node asks for its own next client certificate. Kubernetes approves those itself."""
         return self.purpose == "client" and self.requester == _NODE + self.node
 
     def faults(self) -> list[str]:
@@ -123,7 +128,7 @@ class Request:
         if self.requester != wanted:
             yield f"It was sent by {self.requester or 'nobody'}, not by {wanted}"
         else:
-            yield from _unlike("Its sender", "group", groups, _GROUPS[self.purpose])
+            yield from _differences("Its sender", "group", groups, _GROUPS[self.purpose])
 
     def _certificate_faults(self) -> Iterator[str]:
         content = self.content
@@ -131,9 +136,9 @@ class Request:
             yield f"Its signer is {self.signer}, not {SIGNERS[self.purpose]}"
         if len(content.common_names) != 1 or not self.node:
             yield f"Its subject is CN={', CN='.join(content.common_names)}, not CN={_NODE}NAME"
-        yield from _unlike("Its subject", "group", set(content.organizations), {"system:nodes"})
+        yield from _differences("Its subject", "group", set(content.organizations), {"system:nodes"})
         usages = set(dig(self.raw, "spec", "usages", default=[])) - {"key encipherment"}
-        yield from _unlike("It", "usage", usages, _USAGES[self.purpose])
+        yield from _differences("It", "usage", usages, _USAGES[self.purpose])
         if unwanted := (*content.other_names, *(content.addresses if self.purpose == "client" else ())):
             yield f"It asks for names that a {self.purpose} certificate does not have: {', '.join(unwanted)}"
         if self.purpose == "serving" and not content.addresses:
@@ -164,7 +169,7 @@ def _order(request: Request) -> tuple[datetime, int, str]:
     return request.made, len(version), version
 
 
-def _unlike(whose: str, noun: str, found: set[str], wanted: set[str]) -> Iterator[str]:
+def _differences(whose: str, noun: str, found: set[str], wanted: set[str]) -> Iterator[str]:
     for extra in sorted(found - wanted):
         yield f"{whose} has the extra {noun} {extra}"
     for lacking in sorted(wanted - found):

@@ -1,6 +1,6 @@
 """Why each node has or lacks a DaemonSet's pod.
 
-A pod passes three judges: the controller picks its nodes, admission rewrites or refuses it, and the
+A pod passes three stages: the controller picks its nodes, admission rewrites or refuses it, and the
 scheduler binds it. `forecast` says what they would do with new pods; `explain` sets that against
 what they did, and where the two differ it says so and believes the cluster.
 """

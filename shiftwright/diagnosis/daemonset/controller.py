@@ -53,12 +53,12 @@ class Selection:
 
 def select(cluster: Snapshot, daemonset: DaemonSet, *, namespace_aware: bool) -> Selection:
     nodes, spec, unread = cluster.all("nodes"), daemonset.new_pod["spec"], []
-    is_old = cluster.platform.flavour is Flavour.OPENSHIFT3
-    if is_old:
+    is_openshift3 = cluster.platform.flavour is Flavour.OPENSHIFT3
+    if is_openshift3:
         spec = spec | {"tolerations": [*spec["tolerations"], *_OLD_TOLERATIONS]}
     found = {name_of(node): [*label_obstacles(spec, node), *_taints(cluster, daemonset, spec, node)] for node in nodes}
     # OpenShift 3's controller applies both selectors, although its admission applies one.
-    reads = (project_selector, kube_selector) if is_old else (selector_in_force,)
+    reads = (project_selector, kube_selector) if is_openshift3 else (selector_in_force,)
     for read in reads if namespace_aware else ():
         imposed = cluster.attempt(read, cluster, daemonset.namespace)
         if isinstance(imposed, Unread):
@@ -66,7 +66,7 @@ def select(cluster: Snapshot, daemonset: DaemonSet, *, namespace_aware: bool) ->
         elif imposed:
             for node in nodes:
                 found[name_of(node)] += _failed(imposed, node)
-    if is_old and host_ports(daemonset.new_pod):
+    if is_openshift3 and host_ports(daemonset.new_pod):
         try:
             fleet = Fleet(cluster, ignoring=filter(daemonset.owns, cluster.all(daemonset.pods_address)))
             for obstacle in port_obstacles(fleet, daemonset.new_pod, nodes):

@@ -1,4 +1,4 @@
-"""Putting the verdicts together."""
+"""Explaining a DaemonSet: each node's verdict, and the findings."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -23,7 +23,7 @@ from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.model.sources import SlimPods
 from shiftwright.text import count, quote, some
 
-PLACED = declare("placed", "A pod is bound to the node.")
+PLACED = declare("placed", "Every node that should have a pod of the DaemonSet has one.")
 
 T = TypeVar("T")
 Found = tuple[dict[str, NodeReport], list[Obstacle], list[Finding]]
@@ -31,7 +31,7 @@ Found = tuple[dict[str, NodeReport], list[Obstacle], list[Finding]]
 
 
 def explain(cluster: Snapshot, namespace: str, name: str) -> Report:
-    """Raises Missing or Unread only for the DaemonSet itself; other gaps are findings of severity `unknown`."""
+    """Say why each node has or lacks the pod. Only the DaemonSet itself has to be readable."""
     cluster.want("nodes", Address("namespaces", name=namespace), WhichPlatform())
     daemonset = DaemonSet.read(cluster, namespace, name)
     read = _final(cluster, lambda: daemonset.pods(cluster))
@@ -57,7 +57,7 @@ def explain(cluster: Snapshot, namespace: str, name: str) -> Report:
 
 
 def _final(cluster: Snapshot, read: Callable[[], T]) -> T | Unread:
-    """Go on without something only once it is known not to be coming: doing without takes wider reads."""
+    """As `attempt`, but raises for a read that is still to be tried: doing without it takes wider reads."""
     result = cluster.attempt(read)
     if isinstance(result, Unread) and cluster.live and cluster.wanted:
         raise result
@@ -66,26 +66,28 @@ def _final(cluster: Snapshot, read: Callable[[], T]) -> T | Unread:
 
 def _report(daemonset: DaemonSet, desired: int, pods: dict[str, Obj], found: Found) -> Report:
     nodes, faults, unread = found
-    subject = str(daemonset)
+    subject, about = str(daemonset), daemonset.ref
     report = Report(desired, nodes, tuple(dict.fromkeys(faults)), ())
     placed = report.nodes_that_are(Verdict.PLACED)
-    findings = [*grouped(report.faults, subject, Severity.ERROR), *gaps(unread, further=bool(faults))]
-    untold = [
+    findings = [*grouped(report.faults, subject, Severity.ERROR, about=about), *gaps(unread, further=bool(faults))]
+    unexplained = [
         name
         for name, node in nodes.items()
         if node.verdict in (Verdict.BLOCKED, Verdict.UNKNOWN) and not node.obstacles
     ]
-    if untold:
-        summary = f"Cannot tell whether or why a pod is missing from {some(untold)}"
+    if unexplained:
+        summary = f"It is not known whether or why a pod is missing on {some(unexplained)}"
         command = f"oc describe daemonset -n {quote(daemonset.namespace)} {quote(daemonset.address.name)}"
         fix = f"Look at its pods and events: {command}"
-        findings.append(Finding(UNEXPLAINED, Severity.UNKNOWN, subject, summary, fix=fix))
+        findings.append(Finding(UNEXPLAINED, Severity.UNKNOWN, subject, summary, fix=fix, about=about))
     if not findings and not placed:
-        findings.append(Finding(UNEXPLAINED, Severity.ERROR, subject, "The cluster has no node to run a pod on"))
+        findings.append(
+            Finding(UNEXPLAINED, Severity.ERROR, subject, "The cluster has no node to run a pod on", about=about)
+        )
     if not findings:
         summary = f"Every node that should have a pod has one: {count(len(placed), 'pod')} bound"
-        findings.append(Finding(PLACED, Severity.INFO, subject, summary))
-    findings += not_ready(subject, (pods[name] for name in placed if name in pods))
+        findings.append(Finding(PLACED, Severity.INFO, subject, summary, about=about))
+    findings += not_ready(daemonset, (pods[name] for name in placed if name in pods))
     return replace(report, findings=tuple(by_urgency(findings)))
 
 
@@ -124,7 +126,7 @@ def _without_pods(cluster: Snapshot, daemonset: DaemonSet, selection: Selection,
     more = max(len(wanted) - daemonset.status("currentNumberScheduled"), 0)
     predictor = Predictor(daemonset, Fleet(cluster), admit(cluster, daemonset.new_pod, more))
     found = predictor.for_new_pods(wanted)
-    # Its own pods may be what holds a port or a node's room, and a pod may be older than its obstacle.
+    # Its own pods may be what holds a port or a node's resources, and a pod may be older than its obstacle.
     if sum(map(bool, found.values())) > len(wanted) - ready or not isinstance(
         cluster.attempt(cluster.read, SlimPods()), Unread
     ):

@@ -9,7 +9,7 @@ from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import dig, labels_of
 from shiftwright.model.ownership import Owner, owner_of
 
-IDLE = declare("idle", "It rightly wants no pods.")
+IDLE = declare("idle", "A DaemonSet wants no pods, because it is for a kind of node that the cluster does not have.")
 
 # The platform sets these labels by itself, so a node without one is not of that kind.
 _SPOT = {"machine.openshift.io/interruptible-instance", "cluster.x-k8s.io/interruptible"}
@@ -36,7 +36,9 @@ def idleness(daemonset: DaemonSet, nodes: list[Obj]) -> Finding | None:
     severity, kind = reasons[0]
     summary = f"It wants no pods: it is for {kind}, and the cluster has none"
     fix = "If it should have pods, compare the template's labels with: oc get nodes --show-labels"
-    return Finding(IDLE, severity, str(daemonset), summary, fix=fix if severity is Severity.WARNING else None)
+    return Finding(
+        IDLE, severity, str(daemonset), summary, fix=fix if severity is Severity.WARNING else None, about=daemonset.ref
+    )
 
 
 def _absent_kind(key: str, values: list[str], nodes: list[Obj], owner: Owner | None) -> tuple[Severity, str] | None:

@@ -74,7 +74,7 @@ def turned_down(pod: Obj) -> list[Refusal]:
     message = last_word(pod)
     fix = f"Read the pod's events: oc describe pod -n {quote(pod['metadata'].get('namespace'))} POD"
     return [
-        Refusal(cause, "The cluster has turned the pod down", fix, (message,))
+        Refusal(cause, "The scheduler or the kubelet has rejected the pod", fix, (message,))
         for cause, words in _PLACEMENTS.items()
         if re.search(words, message)
     ]

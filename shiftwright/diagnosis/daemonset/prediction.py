@@ -1,4 +1,4 @@
-"""What admission and the scheduler would do with a daemon pod, and whose doing each obstacle is."""
+"""What admission and the scheduler would do with a daemon pod, and where each obstacle comes from."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -18,8 +18,9 @@ from shiftwright.diagnosis.daemonset.report import NodeReport, Report, Verdict
 from shiftwright.diagnosis.daemonset.workload import DaemonSet, is_placed, pinned
 from shiftwright.diagnosis.scheduling import RULES, Fleet, Obstacle, grouped, is_finished, requests_of
 from shiftwright.diagnosis.scheduling.fit import node_obstacles
+from shiftwright.diagnosis.scheduling.fleet import allocatable
 from shiftwright.diagnosis.scheduling.node_labels import has_label, label_text, unmatched
-from shiftwright.diagnosis.scheduling.room import allocatable, room_obstacles
+from shiftwright.diagnosis.scheduling.room import room_obstacles
 from shiftwright.diagnosis.scheduling.spread import hard_constraints, spread_obstacles
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import Finding, Severity
@@ -35,7 +36,7 @@ STALE = "stale pod"  # the key of an obstacle that a new pod would not have
 
 
 def forecast(cluster: Snapshot, daemonset: DaemonSet, *, namespace_aware: bool | None = None) -> Report:
-    """What would happen if all its pods were made anew. Events and the status play no part."""
+    """What would happen if all its pods were created again. Events and the status play no part."""
     if namespace_aware is None:
         namespace_aware = cluster.platform.flavour in NAMESPACE_AWARE
     selection, pods = select(cluster, daemonset, namespace_aware=namespace_aware), daemonset.pods(cluster)
@@ -67,7 +68,9 @@ class Predictor:
         """What stops an admitted pod on nodes that the controller wants."""
         found: dict[str, list[Obstacle]] = {name: [] for name in names}
         nodes = [self.fleet.nodes[name] for name in found]
-        for search in (self._held, self._selector, self._room, self._neighbours) if nodes else ():
+        for search in (
+            (self._gates_and_scheduler, self._selector, self._resources, self._other_filters) if nodes else ()
+        ):
             try:
                 for obstacle in search(pod, nodes):
                     found[obstacle.node].append(obstacle)
@@ -77,10 +80,10 @@ class Predictor:
 
     @property
     def _has_scheduler(self) -> bool:
-        """On OpenShift 3 the controller binds its pods itself."""
+        """Whether a scheduler binds daemon pods. On OpenShift 3 the controller does that itself."""
         return self.fleet.cluster.platform.flavour is not Flavour.OPENSHIFT3
 
-    def _held(self, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
+    def _gates_and_scheduler(self, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
         cluster, spec = self.fleet.cluster, pod["spec"]
         if not self._has_scheduler or spec.get("nodeName"):
             return
@@ -105,9 +108,9 @@ class Predictor:
                 if key in self.review.injected and now[key] == value:
                     yield imposed_obstacle(self.review.injected[key], node, key)
                 else:
-                    yield self._of_unseen_origin(pod, node, key, value)
+                    yield self._unknown_selector(pod, node, key, value)
 
-    def _of_unseen_origin(self, pod: Obj, node: Obj, key: str, value: str) -> Obstacle:
+    def _unknown_selector(self, pod: Obj, node: Obj, key: str, value: str) -> Obstacle:
         unread = self.review.unread
         sources = [c for c in (NAMESPACE_NODE_SELECTOR, RUNTIME_CLASS, CLUSTER_NODE_SELECTOR) if c in unread]
         self.unread += (unread[cause] for cause in sources)
@@ -118,13 +121,13 @@ class Predictor:
             cause = NODE_SELECTOR if self.daemonset.is_outdated(pod) else NAMESPACE_NODE_SELECTOR
             origin = "which neither the template nor the namespace asks for now"
             fix = (
-                "A pod keeps the selector it was made with: delete the unplaced pods. If the new ones get it too, "
+                "A pod keeps the selector it was created with: delete the Pending pods. If the new ones get it too, "
                 "it comes from a webhook or from the API server's PodNodeSelector configuration."
             )
-        rule = f"The waiting pod needs {label_text(key, value)}, {origin}"
+        rule = f"The Pending pod needs {label_text(key, value)}, {origin}"
         return Obstacle(cause, name_of(node), rule, has_label(node, key), fix, key="" if sources else STALE)
 
-    def _room(self, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
+    def _resources(self, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
         fleet = self.fleet
         if isinstance(pods := fleet.cluster.attempt(lambda: fleet.pods), Unread):
             # What does not fit an empty node fits no other.
@@ -137,10 +140,10 @@ class Predictor:
             resource, name = obstacle.key, obstacle.node
             free = allocatable(fleet.nodes[name]).get(resource, 0) - fleet.requested_on(name).get(resource, 0)
             if own.get(resource, 0) <= max(free, 0):
-                yield from (supplier.on(name) for supplier in self._suppliers(pod, resource, own.get(resource, 0)))
+                yield from (source.on(name) for source in self._request_sources(pod, resource, own.get(resource, 0)))
 
-    def _suppliers(self, pod: Obj, resource: str, own: int) -> Iterator[Refusal]:
-        """Who added to a request that would fit as the template has it."""
+    def _request_sources(self, pod: Obj, resource: str, own: int) -> Iterator[Refusal]:
+        """Find the LimitRange or RuntimeClass that raised a request which would otherwise fit."""
         overhead, namespace = amounts(pod["spec"].get("overhead")).get(resource, 0), self.daemonset.namespace
         defaulted = requests_of(pod).get(resource, 0) - overhead - own
         name = self.review.defaulted.get(resource)
@@ -159,7 +162,7 @@ class Predictor:
                 RUNTIME_CLASS, rule, f"Use a lighter runtime, or check: oc get runtimeclass {quote(runtime)} -o yaml"
             )
 
-    def _neighbours(self, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
+    def _other_filters(self, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
         for rule in RULES if self._has_scheduler else ():
             try:
                 if rule is spread_obstacles:
@@ -179,8 +182,8 @@ def was_looked_at(pod: Obj) -> bool:
 
 def gated(pod: Obj) -> Refusal:
     names = ", ".join(gate.get("name", "") for gate in pod["spec"]["schedulingGates"])
-    fix = "Find the controller that should lift the gate, or remove schedulingGates from the pod template."
-    return Refusal(SCHEDULING_GATE, f"The scheduling gate {names} holds the pods", fix)
+    fix = "Find the controller that should remove the gate, or remove schedulingGates from the pod template."
+    return Refusal(SCHEDULING_GATE, f"The scheduling gate {names} blocks the pods", fix)
 
 
 def unscheduled(pod: Obj) -> Refusal:
@@ -188,4 +191,4 @@ def unscheduled(pod: Obj) -> Refusal:
     fix = "Start that scheduler, or remove schedulerName from the pod template."
     if scheduler == DEFAULT_SCHEDULER:
         fix = "If the pods are more than seconds old, read the log of kube-scheduler."
-    return Refusal(SCHEDULER_MISSING, f"There is no sign that the scheduler {scheduler} is at work", fix)
+    return Refusal(SCHEDULER_MISSING, f"There is no sign that the scheduler {scheduler} is running", fix)

@@ -15,12 +15,20 @@ from shiftwright.model.objects import condition, dig, holds, is_deleting, name_o
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import quote, some
 
-CORDON = declare("cordon", "TODO")
-DISAGREES = declare("disagrees", "The cluster did other than predicted. The verdicts follow the cluster.")
-MISSCHEDULED = declare("misscheduled", "TODO")
+CORDON = declare("cordon", "A node is cordoned. That does not keep a DaemonSet's pod off it.")
+DISAGREES = declare(
+    "disagrees", "A DaemonSet's status or pods differ from the prediction. The verdicts follow the cluster."
+)
+MISSCHEDULED = declare(
+    "misscheduled", "A node keeps a DaemonSet's pod but would not get a new one, or will lose it at the next sync."
+)
 
 
 def remarks(cluster: Snapshot, daemonset: DaemonSet, selection: Selection, report: Report) -> Iterator[Finding]:
+    return (replace(one, about=daemonset.ref) for one in _remarks(cluster, daemonset, selection, report))
+
+
+def _remarks(cluster: Snapshot, daemonset: DaemonSet, selection: Selection, report: Report) -> Iterator[Finding]:
     subject, placed = str(daemonset), report.nodes_that_are(Verdict.PLACED)
     yield from _disagreements(cluster, daemonset, selection, report)
     if daemonset.is_behind and not report.faults:
@@ -37,15 +45,15 @@ def remarks(cluster: Snapshot, daemonset: DaemonSet, selection: Selection, repor
         yield Finding(CORDON, Severity.INFO, subject, summary)
 
 
-def not_ready(subject: str, pods: Iterable[Obj]) -> list[Finding]:
+def not_ready(daemonset: DaemonSet, pods: Iterable[Obj]) -> list[Finding]:
     """A warning for the bound pods that are not Ready, with each one's reason."""
-    fix = f"Read its events and log: oc describe pod -n {quote(subject.partition('/')[0])} POD"
+    fix = f"Read its events and log: oc describe pod -n {quote(daemonset.namespace)} POD"
     obstacles = (
         Obstacle(POD_NOT_READY, node_of(pod), "A pod is bound, but not Ready", _reason(pod), fix)
         for pod in pods
         if is_deleting(pod) or not holds(pod, "Ready")
     )
-    return grouped(obstacles, subject, Severity.WARNING)
+    return grouped(obstacles, str(daemonset), Severity.WARNING, about=daemonset.ref)
 
 
 def gaps(unread: Iterable[Finding], *, further: bool) -> Iterator[Finding]:
@@ -57,7 +65,11 @@ def gaps(unread: Iterable[Finding], *, further: bool) -> Iterator[Finding]:
         if len(alike) == 1 and not further:
             yield alike[0]
         else:
-            summary = "Further faults cannot be ruled out" if further else "The cause cannot be told from what was read"
+            summary = (
+                "Further faults cannot be ruled out"
+                if further
+                else "The cause is unknown: some objects could not be read"
+            )
             yield replace(alike[0], summary=summary, evidence=tuple(dict.fromkeys(each.summary for each in alike)))
 
 
@@ -85,7 +97,7 @@ def _disagreements(cluster: Snapshot, daemonset: DaemonSet, selection: Selection
     if counted not in (None, predicted, predicted + len(losing)):
         seen = len(report.nodes) - len(report.nodes_that_are(Verdict.EXCLUDED))
         summary = f"The cluster disagrees with the prediction: DESIRED is {counted}, where {predicted} was predicted"
-        fix = "Ask again in a moment. If it stays so, look at kube-controller-manager."
+        fix = "Diagnose again in a moment. If it stays so, look at kube-controller-manager."
         if not cluster.live:
             fix = "Check that the saved objects hold every node, and were saved at one time."
         yield Finding(

@@ -1,4 +1,4 @@
-"""The answer."""
+"""The result of `diagnose daemonset`: a verdict for each node, and the findings."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -52,7 +52,7 @@ class Report:
 
     @property
     def tally(self) -> str:
-        """`DESIRED 3; nodes: 1 blocked, 2 placed, 6 excluded`."""
+        """The counts in one line: `DESIRED 3; nodes: 1 blocked, 2 placed, 6 excluded`."""
         counts = [f"{len(names)} {verdict}" for verdict in Verdict if (names := self.nodes_that_are(verdict))]
         return f"DESIRED {self.desired}" + (f"; nodes: {', '.join(counts)}" if counts else "")
 
@@ -72,8 +72,8 @@ class Report:
 
 
 def _reasons(node: NodeReport) -> tuple[str, ...]:
-    """Short enough for nodes to share. What is found on each, other than a label, is left to the findings."""
-    unmeant = [str(each) for each in node.obstacles if each.cause in (NODE_SELECTOR, NODE_AFFINITY)]
-    if unmeant and node.verdict is Verdict.EXCLUDED:
-        return tuple(unmeant)
+    """A node's obstacles, without the details that would keep nodes from being listed together."""
+    by_labels = [str(each) for each in node.obstacles if each.cause in (NODE_SELECTOR, NODE_AFFINITY)]
+    if by_labels and node.verdict is Verdict.EXCLUDED:
+        return tuple(by_labels)
     return tuple(dict.fromkeys(str(each) if each.cause in _ABOUT_LABELS else each.rule for each in node.obstacles))

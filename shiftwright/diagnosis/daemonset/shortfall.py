@@ -23,6 +23,7 @@ from shiftwright.diagnosis.daemonset.prediction import DEFAULT_SCHEDULER, Predic
 from shiftwright.diagnosis.daemonset.workload import DaemonSet, is_waiting
 from shiftwright.diagnosis.scheduling import Obstacle, is_finished, requests_of
 from shiftwright.model.address import Obj
+from shiftwright.model.finding import Remedy
 from shiftwright.model.objects import dig, is_deleting, labels_of, moment
 from shiftwright.model.platform import Flavour
 from shiftwright.model.snapshot import Snapshot, Unread
@@ -33,7 +34,7 @@ _SETTLED = {
     LIMIT_RANGE, NAMESPACE_NODE_SELECTOR, NAMESPACE_TOLERATIONS,
     PRIORITY_CLASS, RUNTIME_CLASS, SERVICE_ACCOUNT,
 }  # fmt: skip
-_SCHEDULER_PATIENCE = 30  # seconds
+_SCHEDULER_TIMEOUT = 30  # seconds
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Shortfall:
         alike: dict[str, list[str]] = {}
         for name in names:
             if name not in found:
-                alike.setdefault(_likeness(pods[name]), []).append(name)
+                alike.setdefault(_scheduling_key(pods[name]), []).append(name)
         for group in alike.values():
             found |= self.predictor.for_pod(pods[group[0]], group)
         for name in names:
@@ -66,7 +67,7 @@ class Shortfall:
             return []
         if is_waiting(pod) and not was_looked_at(pod) and not pod["spec"].get("schedulingGates"):
             made = moment(dig(pod, "metadata", "creationTimestamp")) or self.cluster.now
-            is_overdue = self.cluster.live and (self.cluster.now - made).total_seconds() > _SCHEDULER_PATIENCE
+            is_overdue = self.cluster.live and (self.cluster.now - made).total_seconds() > _SCHEDULER_TIMEOUT
             is_custom = (pod["spec"].get("schedulerName") or DEFAULT_SCHEDULER) != DEFAULT_SCHEDULER
             return [unscheduled(pod)] if is_custom or is_overdue or not predicted else []
         known = {obstacle.cause for obstacle in predicted}
@@ -103,9 +104,9 @@ class Shortfall:
                 else [self._stale(f"Its last attempt was refused, for a reason that has gone: {message}")]
             )
         # OpenShift 3's controller writes no status when a pod is refused, and makes no pod that would not fit.
-        if self._is_old and has_obstacles:
+        if self._is_openshift3 and has_obstacles:
             return []
-        if self._is_old and daemonset.is_behind and isinstance(message, Unread):
+        if self._is_openshift3 and daemonset.is_behind and isinstance(message, Unread):
             self.predictor.unread.append(message.finding)
             return [self._stale("A refused pod leaves the same status, and the events that would tell were not read.")]
         if daemonset.is_behind:
@@ -121,7 +122,7 @@ class Shortfall:
         return [] if review.unread or isinstance(message, Unread) else [self._stale()]
 
     @property
-    def _is_old(self) -> bool:
+    def _is_openshift3(self) -> bool:
         return self.cluster.platform.flavour is Flavour.OPENSHIFT3
 
     def _stale(self, *notes: str) -> Refusal:
@@ -135,15 +136,16 @@ class Shortfall:
             "Any change to the DaemonSet, such as an annotation, makes the controller look again. If it does not, "
             "read the log of kube-controller-manager."
         )
-        if self._is_old:
-            fix = (
-                "Restart the active master's controllers; on a single master the API may go down with them: "
-                f"shiftwright run diagnose-daemonset --set daemonset={quote(daemonset)} --set fix=controller-stale "
-                "-i INVENTORY"
-            )
-        return Refusal(CONTROLLER_STALE, "The DaemonSet controller has not made the pods", fix, (counts, *notes))
+        offer = None
+        if self._is_openshift3:
+            fix = "Restart the active master's controllers. On a single master the API may go down with them."
+            remedy = Remedy.of("diagnose-daemonset", daemonset=daemonset, fix=CONTROLLER_STALE)
+            offer = "With -i INVENTORY, this does it", remedy
+        return Refusal(
+            CONTROLLER_STALE, "The DaemonSet controller has not created the pods", fix, (counts, *notes), offer=offer
+        )
 
 
-def _likeness(pod: Obj) -> str:
-    """Equal for pods that the scheduler treats alike, so that 500 of them are judged in one pass."""
+def _scheduling_key(pod: Obj) -> str:
+    """A key that is equal for pods that the scheduler treats alike, so that they are checked in one pass."""
     return repr((labels_of(pod), requests_of(pod), *map(pod["spec"].get, ("nodeSelector", "schedulingGates"))))

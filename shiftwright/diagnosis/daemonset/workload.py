@@ -8,7 +8,7 @@ from shiftwright.diagnosis.scheduling import is_finished, node_of, pod_from
 from shiftwright.diagnosis.scheduling.node_labels import REQUIRED
 from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import BadInput, Finding, Severity
+from shiftwright.model.finding import BadInput, Finding, Ref, Severity
 from shiftwright.model.ids import NOT_COLLECTED
 from shiftwright.model.objects import annotations_of, controller_of, dig, is_deleting, labels_of, name_of
 from shiftwright.model.selectors import selector_text
@@ -49,6 +49,10 @@ class DaemonSet:
     @property
     def address(self) -> Address:
         return Address(DAEMONSETS, self.namespace, name_of(self.obj))
+
+    @property
+    def ref(self) -> Ref:
+        return Ref("DaemonSet", name_of(self.obj), self.namespace)
 
     @property
     def pods_address(self) -> Address:

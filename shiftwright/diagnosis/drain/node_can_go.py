@@ -7,7 +7,7 @@ from shiftwright.diagnosis.drain.room import stranded_on
 from shiftwright.diagnosis.hosts import fleet, host_named, node_of_host
 from shiftwright.diagnosis.ids import LAST_API_SERVER
 from shiftwright.diagnosis.quorum import (
-    Others,
+    OtherMembers,
     hosts_member,
     member_hosts,
     others_by_endpoints,
@@ -17,13 +17,13 @@ from shiftwright.diagnosis.quorum import (
 from shiftwright.diagnosis.topology import is_master, is_only_master
 from shiftwright.diagnosis.units.redundancy import survey_control_plane
 from shiftwright.model.address import Address
-from shiftwright.model.finding import Finding, Severity, declare
+from shiftwright.model.finding import Finding, Ref, Severity, declare
 from shiftwright.model.objects import dig, holds, name_of
 from shiftwright.model.platform import Flavour
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import quote, some
 
-STAYS_CORDONED = declare("stays-cordoned", "TODO")
+STAYS_CORDONED = declare("stays-cordoned", "The node is already cordoned, and a run that drains it leaves it cordoned.")
 
 
 def node_can_go(cluster: Snapshot, name: str) -> Iterator[Finding]:
@@ -35,7 +35,7 @@ def node_can_go(cluster: Snapshot, name: str) -> Iterator[Finding]:
             ["Its guard pods stay away until then, so no other master can be drained."] if is_master(node) else []
         )
         fix = f"Find out why it was cordoned. Once that work is over: oc adm uncordon {quote(name)}"
-        yield Finding(STAYS_CORDONED, Severity.WARNING, name, summary, tuple(evidence), fix)
+        yield Finding(STAYS_CORDONED, Severity.WARNING, name, summary, tuple(evidence), fix, about=Ref("Node", name))
     if is_only_master(cluster, node):  # it is not drained
         return
     for finding in stranded_on(cluster, {name}):
@@ -58,8 +58,8 @@ def control_plane_can_spare(cluster: Snapshot, name: str) -> Iterator[Finding]:
         yield quorum_finding(members, name, f"Taking {name} down")
 
 
-def _other_members(cluster: Snapshot, name: str) -> Others | None:
-    """None for a node that runs no member of etcd."""
+def _other_members(cluster: Snapshot, name: str) -> OtherMembers | None:
+    """etcd's other members. None for a node that runs no member."""
     if cluster.platform.flavour is not Flavour.OPENSHIFT3:
         return others_by_operator(cluster, name) if hosts_member(cluster.one(Address("nodes", name=name))) else None
     host = host_named(cluster, name)
@@ -68,6 +68,6 @@ def _other_members(cluster: Snapshot, name: str) -> Others | None:
         return None
     if not this.ssh:
         fix = "Name the inventory with -i, or allow --ssh-nodes, so that etcd's health endpoints can be asked."
-        return Others(1, 0, ("SSH to nodes is off",), fix, is_known=False)
+        return OtherMembers(1, 0, ("SSH to nodes is off",), fix, is_known=False)
     seen = survey_control_plane(cluster)
     return others_by_endpoints(cluster, seen, host) if host in member_hosts(seen) else None

@@ -1,11 +1,11 @@
-"""What stands in the way of emptying a node, and what would be lost."""
+"""What blocks the drain of a node, and what would be lost."""
 
 from collections.abc import Iterator, Sequence
 
 from shiftwright.diagnosis.ids import DISRUPTION_BUDGET, NOT_APPLICABLE, NOT_CHECKED
 from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Severity, declare
+from shiftwright.model.finding import Finding, Ref, Severity, declare
 from shiftwright.model.objects import (
     annotations_of,
     controller_of,
@@ -20,8 +20,11 @@ from shiftwright.model.selectors import selects
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import quote, some
 
-POD_LOCAL_DATA = declare("pod-local-data", "TODO")
-POD_UNMANAGED = declare("pod-unmanaged", "Yes.")
+POD_LOCAL_DATA = declare("pod-local-data", "A drain deletes the data in the emptyDir volumes of the node's pods.")
+POD_UNMANAGED = declare(
+    "pod-unmanaged",
+    "A drain would evict a pod that has no controller, so nothing would replace it. It blocks unless waived.",
+)
 
 BUDGETS = resources.DISRUPTION_BUDGETS
 # By namespace: the static pod for which library-go's guard controller keeps a guard pod on each master.
@@ -74,28 +77,41 @@ def budgets_in_the_way(cluster: Snapshot, node: str, pods: Sequence[Obj]) -> Ite
             name, status = qualified_name(budget), budget.get("status") or {}
             summary = f"PodDisruptionBudget {name} allows 0 disruptions, and covers {some(held, 3)} on {node}"
             evidence = (f"Healthy pods: {status.get('currentHealthy', 0)}; wanted: {status.get('desiredHealthy', 0)}",)
-            yield Finding(DISRUPTION_BUDGET, Severity.ERROR, name, summary, evidence, _way_past(budget), True)
+            about = Ref.of("PodDisruptionBudget", budget)
+            yield Finding(
+                DISRUPTION_BUDGET, Severity.ERROR, name, summary, evidence, _budget_advice(budget), True, about=about
+            )
     for pod in pods:
         if len(names := [qualified_name(budget) for budget in budgets if covers(budget, pod)]) > 1:
             summary = f"{qualified_name(pod)} cannot be evicted: more than one PodDisruptionBudget covers it"
             fix = f"Ask their owner to make the selectors of {some(names)} disjoint."
-            yield Finding(DISRUPTION_BUDGET, Severity.ERROR, qualified_name(pod), summary, (), fix, True)
+            yield Finding(
+                DISRUPTION_BUDGET, Severity.ERROR, qualified_name(pod), summary, (), fix, True, about=Ref.of("Pod", pod)
+            )
 
 
 def unmanaged(node: str, pods: Sequence[Obj]) -> Iterator[Finding]:
     """An error for each pod that nothing would replace. Each is waived on its own."""
     for pod in (pod for pod in pods if is_unmanaged(pod) and not is_deleting(pod)):
-        summary = f"Nothing would bring back the pod {qualified_name(pod)} of {node}"
+        summary = f"Pod {qualified_name(pod)} on {node} has no controller, so nothing would replace it"
         save = f"oc get pod {quote(name_of(pod))} -n {quote(pod['metadata']['namespace'])} -o yaml"
         fix = f"Save what is needed to create it again: {save}"
-        yield Finding(POD_UNMANAGED, Severity.ERROR, qualified_name(pod), summary, fix=fix, waivable=True)
+        yield Finding(
+            POD_UNMANAGED,
+            Severity.ERROR,
+            qualified_name(pod),
+            summary,
+            fix=fix,
+            waivable=True,
+            about=Ref.of("Pod", pod),
+        )
 
 
 def obstacles(cluster: Snapshot, node: str, pods: Sequence[Obj]) -> Iterator[Finding]:
     yield from unmanaged(node, pods)
     if local := [pod for pod in pods if any("emptyDir" in one for one in dig(pod, "spec", "volumes", default=[]))]:
-        summary = f"Leaving {node} empties the emptyDir volumes of {some(map(qualified_name, local))}"
-        yield Finding(POD_LOCAL_DATA, Severity.WARNING, node, summary)
+        summary = f"Draining {node} deletes the data in the emptyDir volumes of {some(map(qualified_name, local))}"
+        yield Finding(POD_LOCAL_DATA, Severity.WARNING, node, summary, about=Ref("Node", node))
     if not cluster.serves(BUDGETS):
         summary = f"This cluster has no eviction API, so {node} cannot be drained safely"
         fix = "Move its pods yourself, then plan again: oadm manage-node NODE --evacuate"
@@ -104,16 +120,16 @@ def obstacles(cluster: Snapshot, node: str, pods: Sequence[Obj]) -> Iterator[Fin
 
 
 def _budgets_if_readable(cluster: Snapshot, node: str, pods: Sequence[Obj]) -> Iterator[Finding]:
-    """The API server enforces them, so budgets that cannot be read are no reason to block."""
+    """As `budgets_in_the_way`, but only a warning if they cannot be read: the API server enforces them anyway."""
     if isinstance(budgets := cluster.attempt(cluster.all, BUDGETS), Unread):
-        summary = f"PodDisruptionBudgets cannot be read, and one may hold the drain of {node}"
+        summary = f"PodDisruptionBudgets cannot be read, and one may block the drain of {node}"
         yield Finding(NOT_CHECKED, Severity.WARNING, node, summary, (budgets.finding.summary,))
     else:
         yield from budgets_in_the_way(cluster, node, pods)
 
 
 def _refuses(budget: Obj, pod: Obj) -> bool:
-    """Mirrors the eviction subresource, in kubernetes/pkg/registry/core/pod/storage/eviction.go."""
+    """Whether the eviction would be refused. Mirrors kubernetes/pkg/registry/core/pod/storage/eviction.go."""
     status = budget.get("status") or {}
     if not holds(pod, "Ready"):
         is_whole = status.get("currentHealthy", 0) >= status.get("desiredHealthy", 0) > 0
@@ -122,13 +138,13 @@ def _refuses(budget: Obj, pod: Obj) -> bool:
     return bool(status.get("disruptionsAllowed", 0) < 1)
 
 
-def _way_past(budget: Obj) -> str:
+def _budget_advice(budget: Obj) -> str:
     namespace, status = budget["metadata"]["namespace"], budget.get("status") or {}
     look = f"oc get pods -n {quote(namespace)} -o wide"
     if guarded := _GUARDED.get(namespace):
         return (
-            f"On another master, {guarded} is down or the node is drained. Bring it back first, and leave the budget "
-            f"alone. To see which: {look}"
+            f"On another master, {guarded} is down or the node is drained. Bring it back first, and leave the "
+            f"PodDisruptionBudget alone. To see which: {look}"
         )
     spec = budget.get("spec") or {}
     if spec.get("maxUnavailable") in (0, "0%") or spec.get("minAvailable") == "100%":
@@ -136,7 +152,7 @@ def _way_past(budget: Obj) -> str:
     if status.get("currentHealthy", 0) < status.get("expectedPods", 0):
         return f"Some of its pods are not Ready. Find out why first: {look}"
     if namespace.startswith("openshift-"):
-        return f"Its operator sets this budget. Find out why it has too few pods: {look}"
+        return f"Its operator sets this PodDisruptionBudget. Find out why it has too few pods: {look}"
     return "All its pods are Ready, so waiting will not help. Ask its owner to add a replica on another node."
 
 

@@ -6,14 +6,17 @@ from shiftwright.diagnosis.drain.obstacles import evictable_pods, is_unmanaged, 
 from shiftwright.diagnosis.machines.sets import node_name
 from shiftwright.diagnosis.scheduling import Fleet, node_of, place, pod_from
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Severity, declare
+from shiftwright.model.finding import Finding, Ref, Severity, declare
 from shiftwright.model.objects import condition, controller_of, is_deleting, name_of, qualified_name
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.model.sources import SlimPods
 from shiftwright.text import count, some
 
-NOWHERE_TO_RUN = declare("nowhere-to-run", "A pod on the node fits on no other.")
-POD_LOST = declare("pod-lost", "TODO")
+NOWHERE_TO_RUN = declare("nowhere-to-run", "Whether each pod that would be evicted fits on another node.")
+POD_LOST = declare(
+    "pod-lost",
+    "A pod with no controller would go with its node. A warning in a plan; a run stops for one that the plan did not show.",
+)
 
 
 def stranded(cluster: Snapshot, machines: list[Obj]) -> Iterator[Finding]:
@@ -28,7 +31,7 @@ def stranded_on(cluster: Snapshot, going: set[str]) -> Iterator[Finding]:
         return
     cluster.want("nodes", SlimPods())
     staying = [node for node in cluster.all("nodes") if name_of(node) not in going and not _is_down(node)]
-    fleet, homeless = Fleet(cluster, nodes=staying), set[str]()
+    fleet, unplaced = Fleet(cluster, nodes=staying), set[str]()
     for pod in pods:
         successor = pod_from(pod, pod["metadata"]["namespace"])
         del successor["spec"]["nodeName"]
@@ -42,14 +45,21 @@ def stranded_on(cluster: Snapshot, going: set[str]) -> Iterator[Finding]:
             subject = f"{pod['metadata']['namespace']}/{owner['name']}" if owner else qualified_name(pod)
             summary = f"{f'A pod of {subject}' if owner else subject} has nowhere else to run"
             evidence = (f"{qualified_name(pod)} runs on {node_of(pod)}", *evidence)
-            fix = "Make room for it first. If a run moved it there, undo that one: `shiftwright runs` lists them."
-            if subject not in homeless:
+            fix = "Add capacity for it first. If a run moved it there, undo that one: `shiftwright runs` lists them."
+            if subject not in unplaced:
                 yield Finding(NOWHERE_TO_RUN, Severity.ERROR, subject, summary, evidence, fix, waivable=True)
-            homeless.add(subject)
-    for name in map(qualified_name, filter(is_unmanaged, pods)):
-        yield Finding(POD_LOST, Severity.WARNING, name, f"Nothing will start the pod {name} again")
-    if not homeless:
-        summary = f"Other nodes have room for the {count(len(pods), 'pod')} that would be evicted"
+            unplaced.add(subject)
+    for pod in filter(is_unmanaged, pods):
+        name = qualified_name(pod)
+        yield Finding(
+            POD_LOST,
+            Severity.WARNING,
+            name,
+            f"Pod {name} has no controller, so nothing will replace it",
+            about=Ref.of("Pod", pod),
+        )
+    if not unplaced:
+        summary = f"Other nodes can take the {count(len(pods), 'pod')} that would be evicted"
         yield Finding(NOWHERE_TO_RUN, Severity.INFO, some(sorted(going)), summary)
 
 

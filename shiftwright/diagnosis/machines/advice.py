@@ -1,8 +1,11 @@
 """Advice that several rules share. Every value from the cluster is quoted, since the text is pasted into a shell."""
 
+from dataclasses import replace
+
 from shiftwright.diagnosis.csr.requests import Request
 from shiftwright.diagnosis.machines.sets import NAMESPACE, is_control_plane, set_of
 from shiftwright.model.address import Obj
+from shiftwright.model.finding import Finding, Remedy
 from shiftwright.model.objects import condition, dig, name_of
 from shiftwright.text import last_word, quote
 
@@ -30,12 +33,12 @@ def denying(request: Request) -> str:
     return f"Find out who sent it. To refuse it for good: {on_request('adm certificate deny', request.name)}"
 
 
-def admitting(request: Request) -> str:
-    """How to have a host's request judged and approved. The addresses that it claims are never filled in."""
+def offering_approval(finding: Finding, request: Request) -> Finding:
+    """Add how to have a host's CSRs checked and approved. The addresses that the CSR names are never filled in."""
     if is_localhost(request.node):
-        return NAME_THE_HOST
-    command = f"shiftwright run add-node --set {quote(f'host={request.node}')}"
-    return f"If you know the host, this judges and approves its requests: {command} --set addresses=ITS_ADDRESSES"
+        return replace(finding, fix=" ".join(filter(None, (finding.fix, NAME_THE_HOST))))
+    remedy = Remedy.of("add-node", "addresses", host=request.node)
+    return finding.offering("If you know the host, this checks and approves its CSRs", remedy)
 
 
 def is_localhost(name: str) -> bool:

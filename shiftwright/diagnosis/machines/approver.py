@@ -1,24 +1,28 @@
-"""Why the cluster's own approver leaves a request pending. Mirrors authorizeCSR of cluster-machine-approver."""
+"""Why the cluster's own approver leaves a CSR pending. Mirrors authorizeCSR of cluster-machine-approver."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import timedelta
 
+from shiftwright.diagnosis import links
 from shiftwright.diagnosis.csr.requests import Request, plain_address
 from shiftwright.diagnosis.ids import CSR_MISMATCH, CSR_PENDING
-from shiftwright.diagnosis.machines.advice import NAME_THE_HOST, admitting, denying, is_localhost, on_request
+from shiftwright.diagnosis.machines.advice import NAME_THE_HOST, denying, is_localhost, offering_approval, on_request
 from shiftwright.diagnosis.machines.index import MachineIndex, names_of
 from shiftwright.diagnosis.machines.sets import addresses_of, node_name, phase_of
 from shiftwright.diagnosis.machines.shapes import LIST_NODE_POOLS, layout
 from shiftwright.diagnosis.topology import Topology
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Severity, declare
+from shiftwright.model.finding import Finding, Ref, Severity, declare
 from shiftwright.model.objects import condition, dig, moment, name_of
 from shiftwright.text import some
 
-CSR_FAILED = declare("csr-failed", "TODO")
+CSR_FAILED = declare(
+    "csr-failed", "A node's CSR was approved, and the signer refused it. A warning if no kubelet sent it."
+)
 
 _CLOCK_SKEW, _WINDOW = timedelta(seconds=10), timedelta(hours=2)
-_PATIENCE = timedelta(minutes=5)
+_APPROVAL_TIME = timedelta(minutes=5)
 _MOST_PENDING_BEYOND_NODES = 100
 _LOG = "oc logs -n openshift-cluster-machine-approver deploy/machine-approver -c machine-approver-controller"
 
@@ -29,7 +33,7 @@ def refusals(index: MachineIndex, request: Request, machine: Obj) -> list[str]:
         return [*found, *_serving_refusals(request, machine)]
     names = addresses_of(machine, "InternalDNS")
     if request.node.lower() not in map(_dns_name, names):
-        found.append(f"It asks as {request.node}; the Machine's InternalDNS names are {', '.join(names) or 'none'}")
+        found.append(f"It is for {request.node}; the Machine's InternalDNS names are {', '.join(names) or 'none'}")
     if node_name(machine) or index.node(request.node):
         found.append(f"The node {request.node} exists already: its certificate has expired, or this is an impostor")
     elif made := moment(dig(machine, "metadata", "creationTimestamp")):
@@ -41,7 +45,7 @@ def refusals(index: MachineIndex, request: Request, machine: Obj) -> list[str]:
 
 
 def _serving_refusals(request: Request, machine: Obj) -> Iterator[str]:
-    """A name has to be among the Machine's names, and an IP address among its IP addresses, spelt the same."""
+    """Check that each name and IP address of a serving CSR is one of the Machine's, spelt the same."""
     if node_name(machine) != request.node:
         yield f"The Machine is not linked to a Node {request.node}"
     ips, known_ips = request.content.ips, addresses_of(machine, "InternalIP", "ExternalIP")
@@ -60,16 +64,24 @@ def _dns_name(address: str) -> str:
 
 
 def left_pending(index: MachineIndex, request: Request, machine: Obj) -> Finding:
-    """For a pending request in the name of a Machine."""
+    """Why a Machine's CSR is still pending."""
     name = name_of(machine)
     effect = "cannot join" if request.purpose == "client" else "cannot serve logs or exec"
-    summary = f"{name} {effect}: its {request.purpose} request {request.name} is pending"
+    summary = f"{name} {effect}: its {request.purpose} CSR {request.name} is pending"
     if found := refusals(index, request, machine):
-        fix = admitting(request)
-        return Finding(CSR_MISMATCH, Severity.ERROR, name, f"{summary}. {found[0]}", tuple(found[1:]), fix)
-    evidence = ("It passes the approver's checks, so the approver is slow or not running.", *_flood(index))
-    severity = Severity.ERROR if index.is_past(request.made, _PATIENCE) else Severity.WARNING
-    return Finding(CSR_PENDING, severity, name, summary, evidence, _LOG)
+        finding = Finding(CSR_MISMATCH, Severity.ERROR, name, f"{summary}. {found[0]}", tuple(found[1:]))
+        return _linked(offering_approval(finding, request), request, Ref.of("Machine", machine))
+    evidence = ("It passes the approver's checks, so the approver is slow or not running.", *_too_many_pending(index))
+    severity = Severity.ERROR if index.is_past(request.made, _APPROVAL_TIME) else Severity.WARNING
+    return _linked(Finding(CSR_PENDING, severity, name, summary, evidence, _LOG), request, Ref.of("Machine", machine))
+
+
+def _linked(finding: Finding, request: Request, about: Ref | None = None) -> Finding:
+    """Add the object, the time and the link. Without its client certificate a kubelet cannot report."""
+    stops_kubelet = request.purpose == "client" and not request.faults() and finding.severity is not Severity.INFO
+    breaks = (links.node_dependency(request.node),) if stops_kubelet else ()
+    since = moment(dig(request.raw, "metadata", "creationTimestamp"))
+    return replace(finding, about=about or request.ref, since=since, breaks=breaks)
 
 
 def open_request(index: MachineIndex, machine: Obj) -> Request | None:
@@ -80,7 +92,7 @@ def open_request(index: MachineIndex, machine: Obj) -> Request | None:
     return latest if latest and latest.is_pending else None
 
 
-def strangers(index: MachineIndex, machine: Obj) -> list[Request]:
+def unmatched_requests(index: MachineIndex, machine: Obj) -> list[Request]:
     """Pending first requests, made since the Machine was, under names that no Machine or Node has."""
     made = moment(dig(machine, "metadata", "creationTimestamp"))
     return [
@@ -95,57 +107,61 @@ def unanswered_requests(index: MachineIndex) -> Iterator[Finding]:
     """The pending requests that are not a Machine's next stage, and those that the signer refused."""
     for request in index.requests:
         if request.is_pending and not request.is_renewal and (faults := request.faults()):
-            summary = f"The {request.purpose} request {request.name} is not a kubelet's. {faults[0]}"
-            yield Finding(CSR_MISMATCH, Severity.WARNING, request.name, summary, tuple(faults[1:]), denying(request))
+            summary = f"CSR {request.name} was not sent by a kubelet. {faults[0]}"
+            finding = Finding(
+                CSR_MISMATCH, Severity.WARNING, request.name, summary, tuple(faults[1:]), denying(request)
+            )
+            yield _linked(finding, request)
     yield from _unsigned(index)
     silent = [machine for machine in index.machines if _is_silent(index, machine)]
     for request in _latest_pending(index):
         machine = index.machine_of(request.node)
         if machine is None:
-            yield _without_machine(index, request, [m for m in silent if request in strangers(index, m)])
+            yield _linked(
+                _without_machine(index, request, [m for m in silent if request in unmatched_requests(index, m)]),
+                request,
+            )
         elif request.purpose == "client" and node_name(machine) and _is_since_joining(index, request):
             yield left_pending(index, request, machine)
 
 
 def _unsigned(index: MachineIndex) -> Iterator[Finding]:
-    """The signer checks more than the approver, and marks what it refuses as Failed."""
+    """Find the approved CSRs that the signer marked as Failed. It checks more than the approver."""
     for request in {(request.purpose, request.node): request for request in index.requests}.values():
         if request.state == "Failed":
             failure, faults = condition(request.raw, "Failed"), () if request.is_renewal else tuple(request.faults())
             summary = (
-                f"The {request.purpose} request {request.name} of {request.node or request.requester} was approved, "
+                f"The {request.purpose} CSR {request.name} of {request.node or request.requester} was approved, "
                 f"but the signer refused it: {failure.get('message') or failure.get('reason') or 'it gives no reason'}"
             )
-            fix = f"It yields no certificate. Find out what sent it: {on_request('describe csr', request.name)}"
+            fix = f"No certificate was issued. Find out what sent it: {on_request('describe csr', request.name)}"
             # One that is not a kubelet's says nothing about the kubelet's own certificate.
-            yield Finding(
-                CSR_FAILED, Severity.WARNING if faults else Severity.ERROR, request.name, summary, faults, fix
-            )
+            severity = Severity.WARNING if faults else Severity.ERROR
+            yield _linked(Finding(CSR_FAILED, severity, request.name, summary, faults, fix), request)
 
 
 def _without_machine(index: MachineIndex, request: Request, silent: list[Obj]) -> Finding:
     if silent:
         summary = (
-            f"{request.name} asks as {request.node}, a hostname that no Machine has, "
-            f"while nothing asks for {some(map(name_of, silent))}"
+            f"CSR {request.name} is for {request.node}, a hostname that no Machine has, "
+            f"and there is no CSR for {some(map(name_of, silent))}"
         )
         names = [f"{name_of(m)} would be approved as: {', '.join(addresses_of(m, 'InternalDNS'))}" for m in silent]
-        fix = (
-            f"See the Machine's hostname on its console: DHCP or reverse DNS may have changed it. {admitting(request)}"
-        )
-        return Finding(CSR_MISMATCH, Severity.ERROR, request.name, summary, tuple(names[:6]), fix)
+        fix = "See the Machine's hostname on its console: DHCP or reverse DNS may have changed it."
+        finding = Finding(CSR_MISMATCH, Severity.ERROR, request.name, summary, tuple(names[:6]), fix)
+        return offering_approval(finding, request)
     if is_localhost(request.node) and request.purpose == "client":
         summary = f"A host asks to join as {request.node} ({request.name}): it got no hostname from DHCP or reverse DNS"
         return Finding(CSR_MISMATCH, Severity.WARNING, request.name, summary, fix=NAME_THE_HOST)
-    summary = f"{request.node} waits for its {request.purpose} request {request.name}"
+    summary = f"{request.node} waits for its {request.purpose} CSR {request.name}"
     if layout(index.cluster) is Topology.HOSTED:
-        severity = Severity.WARNING if index.is_past(request.made, _PATIENCE) else Severity.INFO
+        severity = Severity.WARNING if index.is_past(request.made, _APPROVAL_TIME) else Severity.INFO
         evidence = ("With a hosted control plane, the approver and the Machines are on the management cluster.",)
         fix = f"Look at the node's NodePool, on the management cluster: {LIST_NODE_POOLS}"
         return Finding(CSR_PENDING, severity, request.name, summary, evidence, fix)
     evidence = ("Without a Machine, the approver only renews a serving certificate that is still valid.",)
     summary += ", and has no Machine"
-    return Finding(CSR_PENDING, Severity.WARNING, request.name, summary, evidence, admitting(request))
+    return offering_approval(Finding(CSR_PENDING, Severity.WARNING, request.name, summary, evidence), request)
 
 
 def _is_silent(index: MachineIndex, machine: Obj) -> bool:
@@ -162,12 +178,12 @@ def _latest_pending(index: MachineIndex) -> list[Request]:
     return [request for request in latest.values() if request.is_pending]
 
 
-def _flood(index: MachineIndex) -> Iterator[str]:
+def _too_many_pending(index: MachineIndex) -> Iterator[str]:
     waiting = (request for request in index.requests if request.is_pending and not request.is_renewal)
     recent = sum(not index.is_past(request.made, timedelta(hours=1)) for request in waiting)
     beyond = recent - _MOST_PENDING_BEYOND_NODES
     if beyond > len(index.machines) and beyond > len(index.cluster.all("nodes")):
         yield (
-            f"{recent} requests are pending. "
+            f"{recent} CSRs are pending. "
             "The approver stops when they outnumber both the Machines and the Nodes by more than 100."
         )

@@ -1,22 +1,28 @@
-"""Whether the Machine API is at work, and has what a set needs."""
+"""Whether the Machine API is running, and has what a MachineSet needs."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
+from shiftwright.diagnosis import links
 from shiftwright.diagnosis.machines.providers import BARE_METAL, provider_of, secret_references
 from shiftwright.diagnosis.machines.sets import NAMESPACE, provider_spec
 from shiftwright.diagnosis.operators import OperatorState, failing_conditions, operator_state
 from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Severity, declare
+from shiftwright.model.finding import Finding, Ref, Severity, declare
 from shiftwright.model.objects import condition, dig, is_deleting, labels_of, name_of
 from shiftwright.model.selectors import selects
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import count, quote
 
-MACHINE_API_ABSENT = declare("machine-api-absent", "TODO")
-MACHINE_API_DOWN = declare("machine-api-down", "TODO")
-NO_FREE_HOST = declare("no-free-host", "TODO")
-SECRET_MISSING = declare("secret-missing", "TODO")
+MACHINE_API_ABSENT = declare(
+    "machine-api-absent", "The machine-api operator or its controllers' Deployment does not exist."
+)
+MACHINE_API_DOWN = declare(
+    "machine-api-down", "The machine-api operator is unavailable or degraded, or its controllers have no pod."
+)
+NO_FREE_HOST = declare("no-free-host", "No BareMetalHost is available for a new Machine.")
+SECRET_MISSING = declare("secret-missing", "A Secret that a MachineSet's providerSpec names does not exist.")
 
 CONTROLLER_LOG = f"oc logs -n {NAMESPACE} deploy/machine-api-controllers -c machine-controller"
 _OPERATOR = Address(resources.CLUSTER_OPERATORS, name="machine-api")
@@ -27,15 +33,15 @@ _HOSTS = Address("baremetalhosts.metal3.io", NAMESPACE)
 def controller_health(cluster: Snapshot) -> Iterator[Finding]:
     """An error for what is known to be down, a warning for what is degraded or absent."""
     cluster.want(_OPERATOR, _CONTROLLERS)
-    for address, trouble in ((_OPERATOR, _operator_trouble), (_CONTROLLERS, _deployment_trouble)):
+    for address, faults in ((_OPERATOR, _operator_faults), (_CONTROLLERS, _deployment_faults)):
         obj = cluster.attempt(cluster.get, address)
         if isinstance(obj, Unread):
             yield obj.finding
         elif obj is None:
-            summary = f"{address} does not exist, so nothing shows that Machines are looked after"
+            summary = f"{address} does not exist, so no controller may be managing Machines"
             yield Finding(MACHINE_API_ABSENT, Severity.WARNING, str(address), summary)
         else:
-            yield from trouble(obj)
+            yield from faults(obj)
 
 
 def prerequisites(cluster: Snapshot, machineset: Obj, more: int) -> Iterator[Finding]:
@@ -58,22 +64,31 @@ def prerequisites(cluster: Snapshot, machineset: Obj, more: int) -> Iterator[Fin
             yield Finding(NO_FREE_HOST, Severity.WARNING, name_of(machineset), summary, fix=fix)
 
 
-def _operator_trouble(operator: Obj) -> Iterator[Finding]:
+def _operator_faults(operator: Obj) -> Iterator[Finding]:
     fix = "oc describe clusteroperator machine-api"
     messages = tuple(filter(None, (condition(operator, kind).get("message") for kind in failing_conditions(operator))))
     if (state := operator_state(operator)) is OperatorState.UNAVAILABLE:
         summary = "The machine-api operator is not available"
-        yield Finding(MACHINE_API_DOWN, Severity.ERROR, str(_OPERATOR), summary, messages, fix, waivable=True)
+        finding = Finding(MACHINE_API_DOWN, Severity.ERROR, str(_OPERATOR), summary, messages, fix, waivable=True)
     elif state is OperatorState.DEGRADED:
         summary = "The machine-api operator is degraded"
-        yield Finding(MACHINE_API_DOWN, Severity.WARNING, str(_OPERATOR), summary, messages, fix)
+        finding = Finding(MACHINE_API_DOWN, Severity.WARNING, str(_OPERATOR), summary, messages, fix)
+    else:
+        return
+    # No `about`: this goes beneath the operator's own finding, and must not stand in for it.
+    yield replace(finding, caused_by=(links.operator("machine-api"),))
 
 
-def _deployment_trouble(deployment: Obj) -> Iterator[Finding]:
+def _deployment_faults(deployment: Obj) -> Iterator[Finding]:
     if not dig(deployment, "status", "availableReplicas"):
-        summary = "machine-api-controllers has no available pod, so no Machine is made or updated"
+        summary = "machine-api-controllers has no available pod, so no Machine is created or updated"
         fix = f"oc get pods -n {NAMESPACE}"
-        yield Finding(MACHINE_API_DOWN, Severity.WARNING, str(_CONTROLLERS), summary, fix=fix)
+        finding = Finding(MACHINE_API_DOWN, Severity.WARNING, str(_CONTROLLERS), summary, fix=fix)
+        about, related = (
+            Ref.of("Deployment", deployment),
+            (links.managed_pods_of(NAMESPACE), links.operator("machine-api")),
+        )
+        yield replace(finding, about=about, caused_by=(about,), may_follow=related)
 
 
 def _is_free(host: Obj, selector: Obj) -> bool:

@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from shiftwright.diagnosis.ids import MACHINE_INVALID
 from shiftwright.diagnosis.machines.advice import correcting, replacing
-from shiftwright.diagnosis.machines.controllers import CONTROLLER_LOG, controller_health
+from shiftwright.diagnosis.machines.controllers import CONTROLLER_LOG, MACHINE_API_DOWN, NO_FREE_HOST, controller_health
 from shiftwright.diagnosis.machines.differences import differences
 from shiftwright.diagnosis.machines.ids import MACHINE_STARTING, ZONE_UNKNOWN
 from shiftwright.diagnosis.machines.index import MachineIndex, began
@@ -15,12 +15,20 @@ from shiftwright.diagnosis.machines.providers import GCP, provider_of, secret_re
 from shiftwright.diagnosis.machines.sets import CLUSTER_LABEL, phase_of, provider_spec
 from shiftwright.diagnosis.machines.zones import zones_around
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Severity, declare
+from shiftwright.model.finding import Finding, FindingId, Severity, declare
 from shiftwright.model.objects import condition, dig, labels_of, name_of
 
-MACHINE_CREATE_FAILING = declare("machine-create-failing", "15 min with none.")
-MACHINE_LOOKUP_FAILED = declare("machine-lookup-failed", "TODO")
-MACHINE_NO_STATUS = declare("machine-no-status", "2 min.")
+MACHINE_CREATE_FAILING = declare(
+    "machine-create-failing",
+    "A Machine stays in Provisioning: the cloud refuses it, a Secret is missing, or no reason is given.",
+)
+MACHINE_FAILED = declare("machine-failed", "A Machine is in the phase Failed. The controller does not try again.")
+MACHINE_INSTANCE_GONE = declare("machine-instance-gone", "A Machine's instance was removed in the cloud.")
+MACHINE_LOOKUP_FAILED = declare(
+    "machine-lookup-failed", "A Machine has `InstanceExists=Unknown`, as when the cloud refuses the credentials."
+)
+MACHINE_NO_STATUS = declare("machine-no-status", "A Machine has no status or no phase, and nothing says why.")
+MACHINE_QUOTA = declare("machine-quota", "A quota of the cloud stops a Machine from being created.")
 
 FIRST_LOOK = timedelta(minutes=2)
 _PROVISIONING = timedelta(minutes=15)
@@ -32,12 +40,12 @@ _STILL_STARTING = "requeue in:"  # GCP reports this as FailedCreate while all is
 
 
 def no_instance(index: MachineIndex, machine: Obj) -> Finding:
-    """For a Machine with no phase, or in Provisioning or Failed."""
-    said = tuple(dict.fromkeys(_statements(index, machine)))
+    """Why a Machine with no phase, or in Provisioning or Failed, has no instance."""
+    said = tuple(dict.fromkeys(_error_messages(index, machine)))
     cause = _missing_zone(index, machine, said) or lookup_failure(machine) or _refusal(index, machine, said)
     if cause:
         return cause
-    return _provisioning(index, machine) if phase_of(machine) else _unattended(index, machine)
+    return _provisioning(index, machine) if phase_of(machine) else _without_phase(index, machine)
 
 
 def lookup_failure(machine: Obj) -> Finding | None:
@@ -50,8 +58,8 @@ def lookup_failure(machine: Obj) -> Finding | None:
     return Finding(MACHINE_LOOKUP_FAILED, Severity.ERROR, name, summary, fix=fix)
 
 
-def _statements(index: MachineIndex, machine: Obj) -> Iterator[str]:
-    """What the controller and the cloud have said against it."""
+def _error_messages(index: MachineIndex, machine: Obj) -> Iterator[str]:
+    """The errors that the controller and the cloud have reported."""
     said = [dig(machine, "status", "errorMessage")]
     said += [
         entry.get("message") or entry["reason"]
@@ -70,11 +78,11 @@ def _missing_zone(index: MachineIndex, machine: Obj, said: tuple[str, ...]) -> F
     evidence = (*said, *differences(index, machine).values())
     fix = correcting(machine, "Correct the zone")
     if not dig(machine, "spec", "providerID") and (unknown := zones.unknown(zone, name)):
-        summary = f"{name} cannot be made. {unknown.summary}"
+        summary = f"{name} cannot be created. {unknown.summary}"
         return replace(unknown, summary=summary, evidence=(*evidence, *unknown.evidence), fix=fix, waivable=False)
     if any(map(_NO_SUCH_ZONE.search, said)):
         others = ", ".join(sorted(zones.proven - {zone}))
-        summary = f"{name} cannot be made: the cloud has no zone {zone} for it"
+        summary = f"{name} cannot be created: the cloud has no zone {zone} for it"
         return Finding(
             ZONE_UNKNOWN,
             Severity.ERROR,
@@ -93,7 +101,7 @@ def _refusal(index: MachineIndex, machine: Obj, said: tuple[str, ...]) -> Findin
     first = said[0] if said else dig(machine, "status", "errorReason", default="it gives no reason")
     evidence = (*said[1:], *differences(index, machine).values())
 
-    def cause(finding_id: str, summary: str, fix: str) -> Finding:
+    def cause(finding_id: FindingId, summary: str, fix: str) -> Finding:
         final = (
             ("Failed is final: the controller does not try again, and a MachineSet still counts it as a replica.",)
             if failed
@@ -103,15 +111,15 @@ def _refusal(index: MachineIndex, machine: Obj, said: tuple[str, ...]) -> Findin
         return Finding(finding_id, Severity.ERROR, name, f"{summary}: {first}", (*evidence, *final), fix)
 
     if "No available BareMetalHost" in first:
-        return cause("no-free-host", f"{name} waits for a host", "Register a BareMetalHost")
+        return cause(NO_FREE_HOST, f"{name} waits for a host", "Register a BareMetalHost")
     if condition(machine, "InstanceExists").get("reason") == "InstanceMissing" or "find created instance" in first:
-        return cause("machine-instance-gone", f"The instance of {name} was removed in the cloud", "Find out by whom")
-    refused_id = "machine-failed" if failed else "machine-create-failing"
+        return cause(MACHINE_INSTANCE_GONE, f"The instance of {name} was removed in the cloud", "Find out by whom")
+    refused_id = MACHINE_FAILED if failed else MACHINE_CREATE_FAILING
     if secret := _missing_secret(machine, said):
         fix = f"Create the Secret {secret}. Or correct that name, in the providerSpec of the Machine and its set"
-        return cause(refused_id, f"{name} cannot be made without the Secret {secret}", fix)
+        return cause(refused_id, f"{name} cannot be created without the Secret {secret}", fix)
     if any(map(_QUOTA.search, said)):
-        return cause("machine-quota", f"A cloud quota leaves no room for {name}", "Ask the cloud for a higher quota")
+        return cause(MACHINE_QUOTA, f"{name} would exceed a cloud quota", "Ask the cloud for a higher quota")
     summary = f"{name} has failed" if failed else f"The cloud does not create {name}"
     if any(map(_CAPACITY.search, said)):
         return cause(refused_id, summary, "The cloud has no capacity for it. Wait, or use another size or zone")
@@ -134,7 +142,7 @@ def _provisioning(index: MachineIndex, machine: Obj) -> Finding:
     return Finding(MACHINE_CREATE_FAILING, Severity.ERROR, name, summary, tuple(evidence), CONTROLLER_LOG)
 
 
-def _unattended(index: MachineIndex, machine: Obj) -> Finding:
+def _without_phase(index: MachineIndex, machine: Obj) -> Finding:
     name = name_of(machine)
     invalid = [
         *([] if labels_of(machine).get(CLUSTER_LABEL) else [f"It lacks the label {CLUSTER_LABEL}"]),
@@ -151,7 +159,7 @@ def _unattended(index: MachineIndex, machine: Obj) -> Finding:
         "Before OpenShift 4.8, a wrong zone, project or credential shows only in the controller's log.",
         *index.unread_events(),
     )
-    is_stuck = index.is_past(began(machine), FIRST_LOOK) or any(f.id == "machine-api-down" for f in health)
+    is_stuck = index.is_past(began(machine), FIRST_LOOK) or any(f.id == MACHINE_API_DOWN for f in health)
     summary = f"{name} has no {'phase' if machine.get('status') else 'status'}: the machine controller has not acted"
     severity = Severity.ERROR if is_stuck else Severity.WARNING
     return Finding(MACHINE_NO_STATUS, severity, name, summary + ("" if is_stuck else " yet"), evidence, CONTROLLER_LOG)

@@ -7,13 +7,17 @@ from shiftwright.diagnosis.scheduling import label_obstacles, taint_text, untole
 from shiftwright.diagnosis.scheduling.taints import is_condition
 from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Severity, declare
+from shiftwright.model.finding import Finding, Ref, Remedy, Severity, declare
 from shiftwright.model.objects import dig, labels_of, name_of, qualified_name
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, some
 
-DAEMONSET_KEPT_OFF = declare("daemonset-kept-off", "TODO")
-DAEMONSET_MISSCHEDULED = declare("daemonset-misscheduled", "TODO")
+DAEMONSET_KEPT_OFF = declare(
+    "daemonset-kept-off", "A DaemonSet does not tolerate the taint of the infra nodes, and would run there without it."
+)
+DAEMONSET_MISSCHEDULED = declare(
+    "daemonset-misscheduled", "`dns-default` has pods on infra nodes whose taint it does not tolerate."
+)
 
 _CONFIG_DAEMON = Address(resources.DAEMONSETS, "openshift-machine-config-operator", "machine-config-daemon")
 _DNS = Address(resources.DAEMONSETS, "openshift-dns", "dns-default")
@@ -38,11 +42,13 @@ def kept_off(daemonset: Obj, nodes: list[Obj], where: str) -> Finding | None:
     subject = qualified_name(daemonset)
     effect, fix = _effect(daemonset)
     summary = f"The taint {', '.join(sorted(taints))} keeps the DaemonSet {subject} off {where}"
-    return Finding(DAEMONSET_KEPT_OFF, Severity.WARNING, subject, summary, effect, fix)
+    about = Ref.of("DaemonSet", daemonset)
+    finding = Finding(DAEMONSET_KEPT_OFF, Severity.WARNING, subject, summary, effect, fix, about=about)
+    return finding if fix else finding.offering("This adds the toleration", Remedy.of("move-logging"))
 
 
 def platform_daemons(cluster: Snapshot) -> Iterator[Finding]:
-    """The two of OpenShift's own DaemonSets that are known to suffer from the taints of infra nodes."""
+    """Check machine-config-daemon and dns-default against the taints of the infra nodes."""
     nodes = [node for node in cluster.all("nodes") if INFRA in labels_of(node) and dig(node, "spec", "taints")]
     if not nodes:
         return
@@ -55,10 +61,18 @@ def platform_daemons(cluster: Snapshot) -> Iterator[Finding]:
         summary = f"dns-default has {count(stray, 'misscheduled pod')}, placed before the infra taint reached the node"
         evidence = (f"It does not tolerate the taints of {where}.", "This raises KubeDaemonSetMisScheduled.")
         fix = f"{_TOLERATE_IN_DNS} Or delete its pods on those nodes, which then use the DNS pods of other nodes."
-        yield Finding(DAEMONSET_MISSCHEDULED, Severity.WARNING, qualified_name(dns), summary, evidence, fix)
+        yield Finding(
+            DAEMONSET_MISSCHEDULED,
+            Severity.WARNING,
+            qualified_name(dns),
+            summary,
+            evidence,
+            fix,
+            about=Ref.of("DaemonSet", dns),
+        )
 
 
-def _effect(daemonset: Obj) -> tuple[tuple[str, ...], str]:
+def _effect(daemonset: Obj) -> tuple[tuple[str, ...], str | None]:
     address, tolerate = Address.of(_DNS.resource, daemonset), "If it belongs there, add a toleration for the taint."
     if address == _CONFIG_DAEMON:
         return ("Without it a node gets no system updates.",), "Use a taint that it tolerates, or add a toleration."
@@ -66,5 +80,5 @@ def _effect(daemonset: Obj) -> tuple[tuple[str, ...], str]:
         effect = "Pods there use the DNS pods of other nodes. One that arrives before the taint counts as misscheduled."
         return (effect,), _TOLERATE_IN_DNS
     if address.namespace == "openshift-logging":
-        return ("The logs of those nodes go uncollected.",), "shiftwright run move-logging adds the toleration."
+        return ("The logs of those nodes are not collected.",), None
     return (), tolerate

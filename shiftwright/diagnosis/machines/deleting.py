@@ -14,7 +14,7 @@ from shiftwright.diagnosis.machines.advice import on_machine
 from shiftwright.diagnosis.machines.index import MachineIndex, began
 from shiftwright.diagnosis.machines.sets import is_control_plane, node_name
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Severity, declare
+from shiftwright.model.finding import Finding, Ref, Severity, declare
 from shiftwright.model.objects import (
     annotations_of,
     condition,
@@ -28,9 +28,12 @@ from shiftwright.model.objects import (
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import quote, some
 
-MACHINE_DELETING = declare("machine-deleting", "15 min; none if the budget can never allow an eviction.")
+MACHINE_DELETING = declare(
+    "machine-deleting",
+    "A Machine is being deleted. A PodDisruptionBudget, a pod that does not stop or a lifecycle hook may block that.",
+)
 
-_PATIENCE = timedelta(minutes=15)
+_USUAL_TIME = timedelta(minutes=15)
 _NO_DRAIN = "machine.openshift.io/exclude-node-draining"
 
 
@@ -41,7 +44,7 @@ def deletion(index: MachineIndex, machine: Obj) -> Finding:
         e for kind in ("Drainable", "Drained", "Terminable") if (e := condition(machine, kind)).get("status") == "False"
     ]
     since = moment(dig(machine, "metadata", "deletionTimestamp")) or began(machine)
-    severity = Severity.ERROR if index.is_past(since, _PATIENCE) else Severity.WARNING
+    severity = Severity.ERROR if index.is_past(since, _USUAL_TIME) else Severity.WARNING
     hooks = [
         f"The {stage} hook {hook.get('name')} belongs to {hook.get('owner')}."
         for stage, listed in dig(machine, "spec", "lifecycleHooks", default={}).items()
@@ -57,7 +60,7 @@ def deletion(index: MachineIndex, machine: Obj) -> Finding:
         if isinstance(cause, Finding) and not (said and cause.severity is Severity.INFO):
             return replace(cause, evidence=(*cause.evidence, *attempts, *said))
         if isinstance(cause, Unread):
-            notes = [f"Whether a PodDisruptionBudget holds the drain is not known: {cause.finding.summary}"]
+            notes = [f"It is not known whether a PodDisruptionBudget blocks the drain: {cause.finding.summary}"]
         # Any pod that takes over 20 seconds to stop has the drain requeued.
         if isinstance(cause, Unread) or severity is Severity.ERROR:
             said += attempts
@@ -66,7 +69,7 @@ def deletion(index: MachineIndex, machine: Obj) -> Finding:
             fix = f"See which pods are left, and their PodDisruptionBudgets: {pods}; oc get poddisruptionbudgets -A"
     if not said and severity is not Severity.ERROR:
         return Finding(MACHINE_DELETING, Severity.INFO, name, f"{name} is being drained and deleted", tuple(notes))
-    summary = f"The deletion of {name} is held up. {said[0] if said else 'What was read does not say why'}"
+    summary = f"The deletion of {name} is blocked. {said[0] if said else 'The cause is unknown'}"
     return Finding(MACHINE_DELETING, severity, name, summary, (*said[1:], *notes, *index.unread_events()), fix)
 
 
@@ -76,11 +79,11 @@ def budgets_ahead(cluster: Snapshot, machines: list[Obj]) -> Iterator[Finding]:
         node = node_name(machine)
         found = cluster.attempt(_budgets, cluster, node)
         if isinstance(found, Unread):
-            summary = f"Whether a PodDisruptionBudget would hold the drain is not known: {found.finding.summary}"
+            summary = f"It is not known whether a PodDisruptionBudget would block the drain: {found.finding.summary}"
             yield Finding(DISRUPTION_BUDGET, Severity.WARNING, BUDGETS, summary)
             continue
         for finding in found:
-            effect = f"Until it allows an eviction, {name_of(machine)} stays in Deleting. That cannot be called off."
+            effect = f"Until it allows an eviction, {name_of(machine)} stays in Deleting. That cannot be cancelled."
             yield replace(finding, severity=Severity.WARNING, evidence=(*finding.evidence, effect), waivable=False)
 
 
@@ -96,11 +99,13 @@ def _is_draining(machine: Obj) -> bool:
 def _drain(cluster: Snapshot, machine: Obj, severity: Severity) -> Finding | None:
     name, node = name_of(machine), node_name(machine)
     if found := _budgets(cluster, node):
-        passing = {qualified_name(budget) for budget in cluster.all(BUDGETS) if not _never_allows(budget)}
-        first, *others = sorted(found, key=lambda finding: finding.subject in passing)
+        temporary = {
+            Ref.of("PodDisruptionBudget", budget) for budget in cluster.all(BUDGETS) if not _never_allows(budget)
+        }
+        first, *others = sorted(found, key=lambda finding: finding.about in temporary)
         evidence = (*first.evidence, *(other.summary for other in others))
-        severity = severity if first.subject in passing else Severity.ERROR
-        summary = f"The deletion of {name} is held up. {first.summary}"
+        severity = severity if first.about in temporary else Severity.ERROR
+        summary = f"The deletion of {name} is blocked. {first.summary}"
         return Finding(MACHINE_DELETING, severity, name, summary, evidence, first.fix)
     pods = evictable_pods(cluster, node)
     # A pod's deletionTimestamp is the end of its grace period, which for a router lasts an hour.

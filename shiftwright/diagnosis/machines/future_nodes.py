@@ -8,7 +8,7 @@ from shiftwright.model.snapshot import Snapshot
 
 
 def with_nodes_of(cluster: Snapshot, machineset: Obj, source: Obj) -> Snapshot:
-    """Each is like a node of the set that this one was cloned from, or else like any worker."""
+    """The cluster with the set's future Nodes. Each is like a node of the source set, or else like any worker."""
     cluster.want("nodes", MACHINES)
     workers = [node for node in cluster.all("nodes") if not is_master(node)]
     of_source = set(map(node_name, members(source, cluster.all(MACHINES))))

@@ -2,5 +2,8 @@
 
 from shiftwright.model.finding import declare
 
-MACHINE_STARTING = declare("machine-starting", "TODO")
-ZONE_UNKNOWN = declare("zone-unknown", "TODO")
+MACHINE_NO_NODE = declare(
+    "machine-no-node", "A Machine's CSR was answered and no Node registered, or its Node is not linked or is gone."
+)
+MACHINE_STARTING = declare("machine-starting", "A Machine is still being created or is booting, within the usual time.")
+ZONE_UNKNOWN = declare("zone-unknown", "A Machine or MachineSet names a zone that does not exist in its region.")

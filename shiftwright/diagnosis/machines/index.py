@@ -1,4 +1,4 @@
-"""What surrounds a Machine, indexed once. Each part is read only when a rule needs it."""
+"""The Machines, Nodes, CSRs and events, indexed once. Each part is read only when a rule needs it."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -14,7 +14,7 @@ _EVENTS = Address("events", NAMESPACE)
 
 
 class MachineIndex:
-    """With `few`, Nodes are read one by one: a wait looks at three of five hundred, every two seconds."""
+    """Lookups for the rules. With `few`, Nodes are read by name, for a wait that polls only a few of them."""
 
     def __init__(self, cluster: Snapshot, *, few: bool = False) -> None:
         self.cluster = cluster
@@ -63,8 +63,8 @@ class MachineIndex:
         if isinstance(events := self.cluster.attempt(self.cluster.all, _EVENTS), Unread):
             yield f"Its events may say more, but were not read: {events.finding.summary}"
 
-    def is_past(self, since: datetime | None, patience: timedelta) -> bool:
-        return since is None or self.cluster.now - since > patience
+    def is_past(self, since: datetime | None, limit: timedelta) -> bool:
+        return since is None or self.cluster.now - since > limit
 
     @cached_property
     def _nodes(self) -> dict[str, Obj]:

@@ -11,7 +11,7 @@ from shiftwright.model.objects import dig
 
 
 def _number(spec: Obj, key: str) -> int:
-    """0 for one that is absent, or no number: no schema guards a providerSpec."""
+    """An integer field; 0 if it is absent or no number. No schema validates a providerSpec."""
     value = spec.get(key)
     return value if isinstance(value, int) else 0
 
@@ -27,7 +27,7 @@ def _nutanix_size(cpus: int, gib: int, spec: Obj) -> Obj:
 
 @dataclass(frozen=True)
 class Provider:
-    """Each field is a dotted path into the providerSpec; empty where the provider has no such thing."""
+    """A cloud. Each field is a dotted path into the providerSpec; empty where the provider has no such thing."""
 
     name: str
     zone: str = ""
@@ -53,7 +53,7 @@ class Provider:
         return f"{cpus}x{str(spec.get('memorySize', '')).removesuffix('Gi')}"
 
     def resized(self, spec: Obj, size: str) -> Obj | None:
-        """None when the provider has no size that is written so."""
+        """The providerSpec with another size. None if the provider has no size that is written so."""
         if size == self.size_of(spec):
             return spec
         if self.size:
@@ -136,7 +136,7 @@ _GPU_SIZES = {"GCP": r"[ag]\d\w*-", "AWS": r"(gr?|p)\d", "Azure": r"Standard_N",
 
 
 def provider_of(spec: Obj) -> Provider:
-    """A kind that is not known here can still be cloned as it is."""
+    """The provider of a providerSpec. An unknown kind gets one with no paths, and can still be cloned."""
     kind = str(spec.get("kind") or "this provider")
     return _BY_KIND.get(kind) or Provider(kind)
 

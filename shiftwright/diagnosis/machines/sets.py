@@ -39,7 +39,7 @@ def provider_spec(obj: Obj) -> Obj:
 
 
 def node_labels(obj: Obj) -> dict[str, str]:
-    """The only labels that reach the Node."""
+    """The labels that are copied to the Node."""
     return dict(dig(template_of(obj), "spec", "metadata", "labels", default={}))
 
 
@@ -77,7 +77,7 @@ def phase_of(machine: Obj) -> str:
 
 
 def node_name(machine: Obj) -> str:
-    """Empty until a Node is linked to it."""
+    """The name of the Machine's Node; empty until one is linked."""
     return str(dig(machine, "status", "nodeRef", "name", default=""))
 
 

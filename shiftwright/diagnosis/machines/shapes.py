@@ -10,7 +10,7 @@ _NODE_POOL_LABEL = "hypershift.openshift.io/nodePool"
 
 
 def layout(cluster: Snapshot) -> Topology:
-    """`STANDARD` also when it cannot be read."""
+    """The cluster's topology; `STANDARD` when it cannot be read."""
     found = cluster.attempt(topology, cluster)
     return Topology.STANDARD if isinstance(found, Unread) else found
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from shiftwright.diagnosis.csr.requests import REQUESTS
 from shiftwright.diagnosis.machines.approver import unanswered_requests
-from shiftwright.diagnosis.machines.controllers import controller_health
+from shiftwright.diagnosis.machines.controllers import MACHINE_API_DOWN, controller_health
 from shiftwright.diagnosis.machines.daemons import platform_daemons
 from shiftwright.diagnosis.machines.index import MachineIndex, began, moments
 from shiftwright.diagnosis.machines.sets import MACHINES, SETS, members, replicas_of
@@ -18,14 +18,14 @@ from shiftwright.model.platform import Flavour
 from shiftwright.model.snapshot import Snapshot, findings_of
 from shiftwright.text import count
 
-MACHINES_READY = declare("machines-ready", "TODO")
-NO_MACHINE_API = declare("no-machine-api", "TODO")
+MACHINES_READY = declare("machines-ready", "Every Machine has a Ready node.")
+NO_MACHINE_API = declare("no-machine-api", "The cluster has no Machine API.")
 
 _NO_MACHINE_API = "This cluster has no Machine API: its nodes are not made from MachineSets"
 
 
 def machine_findings(cluster: Snapshot) -> list[Finding]:
-    """Every Machine that is no Ready node, every set that is short, and every node request that is pending."""
+    """Every Machine that is no Ready node, every set that is short, and every node's CSR that is pending."""
     return by_urgency(findings_of(_survey, cluster))
 
 
@@ -38,9 +38,9 @@ def _survey(cluster: Snapshot) -> Iterator[Finding]:
             yield from unanswered_requests(index)
         return
     cluster.want(MACHINES, SETS, "nodes", REQUESTS)
-    findings = [finding for finding in controller_health(cluster) if finding.id == "machine-api-down"]
+    findings = [finding for finding in controller_health(cluster) if finding.id == MACHINE_API_DOWN]
     for machine in index.machines:
-        findings += findings_of(_hindered, index, machine)
+        findings += findings_of(_without_ready_node, index, machine)
         findings += findings_of(faults_despite_node, index, machine)
     findings += findings_of(_short_sets, index)
     findings += findings_of(unanswered_requests, index)
@@ -53,7 +53,7 @@ def _survey(cluster: Snapshot) -> Iterator[Finding]:
         yield Finding(MACHINES_READY, Severity.INFO, "machines", summary)
 
 
-def _hindered(index: MachineIndex, machine: Obj) -> Iterator[Finding]:
+def _without_ready_node(index: MachineIndex, machine: Obj) -> Iterator[Finding]:
     if not (finding := why_no_ready_node(index, machine)):
         return
     # Saved objects are dated by their latest time stamp, so the last thing to have changed always looks young.

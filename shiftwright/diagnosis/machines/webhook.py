@@ -48,7 +48,10 @@ def refused(cluster: Snapshot, machineset: Obj, fix: str) -> Iterator[Finding]:
     name, configurations = name_of(machineset), cluster.attempt(cluster.all, _CONFIGURATIONS)
     summary = f"The Machine API's webhook would refuse {name}: {reasons[0]}"
     if isinstance(configurations, Unread):
-        evidence = (*reasons[1:], f"Whether that webhook is in place is not known: {configurations.finding.summary}")
+        evidence = (
+            *reasons[1:],
+            f"It is not known whether that webhook is installed: {configurations.finding.summary}",
+        )
         yield Finding(MACHINESET_REFUSED, Severity.WARNING, name, summary, evidence, fix)
     elif any(hook.get("name") == _WEBHOOK for one in configurations for hook in one.get("webhooks") or []):
         yield Finding(MACHINESET_REFUSED, Severity.ERROR, name, summary, tuple(reasons[1:]), fix, waivable=True)
@@ -119,5 +122,5 @@ def _vsphere(spec: Obj) -> Iterator[str]:
 
 
 def _items(value: Any) -> list[Obj]:
-    """No schema guards a providerSpec, so a list in it may be anything."""
+    """The mappings in a list. No schema validates a providerSpec, so the value may be anything."""
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

@@ -14,7 +14,6 @@ from shiftwright.model.objects import dig, labels_of
 from shiftwright.model.snapshot import Snapshot, Unread
 
 INFRASTRUCTURE = f"{resources.INFRASTRUCTURES}/cluster"
-_ZONE_LABELS = ("topology.kubernetes.io/zone", "failure-domain.beta.kubernetes.io/zone")
 
 # https://cloud.google.com/compute/docs/regions-zones. A region that is not here has no known list.
 _GCP_LETTERS = {"us-east1": "bcd", "europe-west1": "bcd", "us-central1": "abcf"}
@@ -40,7 +39,7 @@ class Zones:
         return sorted(self.proven | (self.configured if self.listed is None else self.listed))
 
     def spelling(self, typed: str) -> str:
-        """A node's label has `eastus-3` where Azure's providerSpec has `3`."""
+        """The zone as a providerSpec spells it: on Azure `3`, where a node's label has `eastus-3`."""
         return typed.removeprefix(f"{self.region}-") if self.provider is AZURE else typed
 
     def unknown(self, zone: str, subject: str) -> Finding | None:
@@ -84,7 +83,7 @@ def zones_around(cluster: Snapshot, spec: Obj, nodes: Iterable[Obj] = ()) -> Zon
     proven = zones_of(filter(has_worked, [*sets, *machines]))
     if region:
         # Outside a zone, Azure puts a fault domain's number in this label.
-        labelled = {labels_of(node).get(key, "") for node in nodes for key in _ZONE_LABELS}
+        labelled = {labels_of(node).get(key, "") for node in nodes for key in resources.ZONE_LABELS}
         prefix = f"{region}-" if provider is AZURE else ""
         proven |= {zone.removeprefix(prefix) for zone in labelled if zone.startswith(region)}
     zoneless = any(in_same_region(spec, other) and not zone_of(cluster, other) for other in map(provider_spec, sets))
@@ -98,7 +97,7 @@ def in_same_region(spec: Obj, other: Obj) -> bool:
 
 
 def zone_of(cluster: Snapshot, spec: Obj) -> str:
-    """Empty where there are no zones. On vSphere it is the failure domain that the workspace lies in."""
+    """A providerSpec's zone; empty if it has none. On vSphere it is the failure domain of the workspace."""
     provider = provider_of(spec)
     if provider is not VSPHERE:
         return provider.zone_of(spec)
@@ -132,7 +131,7 @@ def _listed(cluster: Snapshot, provider: Provider, region: str, *, is_zoneless: 
 
 
 def _failure_domains(cluster: Snapshot, provider: Provider) -> list[Obj] | None:
-    """None when the Infrastructure object cannot be had."""
+    """The failure domains in the Infrastructure object. None when that cannot be read."""
     infrastructure = cluster.attempt(cluster.get, INFRASTRUCTURE)
     if not isinstance(infrastructure, dict):
         return None
@@ -140,5 +139,5 @@ def _failure_domains(cluster: Snapshot, provider: Provider) -> list[Obj] | None:
 
 
 def _readable(objects: list[Obj] | Unread) -> list[Obj]:
-    """Less proof only makes a zone unverified."""
+    """The objects, or none if they cannot be read. That only leaves a zone unverified."""
     return [] if isinstance(objects, Unread) else objects

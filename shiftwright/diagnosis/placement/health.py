@@ -7,7 +7,7 @@ from shiftwright.diagnosis.ids import UPGRADE_IN_PROGRESS
 from shiftwright.diagnosis.operators import is_upgrading, unsettled_conditions
 from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Severity, declare
+from shiftwright.model.finding import Finding, Ref, Severity, declare
 from shiftwright.model.objects import condition, dig, holds, name_of
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, quote
@@ -16,11 +16,10 @@ OPERATOR_UNSETTLED = declare(
     "operator-unsettled",
     "The registry's operator is Progressing or Degraded only because of `node-ca` or the image pruner.",
 )
-POOL_UPDATING = declare("pool-updating", "TODO")
+POOL_UPDATING = declare("pool-updating", "A MachineConfigPool is updating, which drains and reboots its nodes in turn.")
 
 LOKISTACKS = "lokistacks.loki.grafana.com"
 CLUSTER_LOGGINGS = "clusterloggings.logging.openshift.io"
-_POOLS = resources.POOLS
 # The registry's operator also reports on these, which run apart from the registry and which no move touches.
 _BESIDE_THE_REGISTRY = ("NodeCADaemon", "ImagePruner")
 
@@ -42,7 +41,7 @@ def reporter_name(address: Address) -> str:
 
 
 def health_of(cluster: Snapshot, address: Address) -> Health:
-    """Of a ClusterOperator, a LokiStack, or the Elasticsearch of a ClusterLogging."""
+    """The health of a ClusterOperator, a LokiStack, or the Elasticsearch of a ClusterLogging."""
     name, obj = reporter_name(address), cluster.get(address)
     if obj is None:
         return Health(None, f"{name} does not exist")
@@ -56,23 +55,32 @@ def health_of(cluster: Snapshot, address: Address) -> Health:
 
 
 def work_in_progress(cluster: Snapshot) -> Iterator[Finding]:
-    cluster.want(_POOLS)
+    cluster.want(resources.POOLS)
     version = cluster.get(f"{resources.CLUSTER_VERSIONS}/version") or {}
     if is_upgrading(version):
         summary = "A cluster upgrade is in progress, which restarts operators and drains nodes"
         evidence = tuple(filter(None, [condition(version, "Progressing").get("message")]))
         fix = "Wait for it to end: oc adm upgrade"
         yield Finding(UPGRADE_IN_PROGRESS, Severity.ERROR, "clusterversion", summary, evidence, fix, waivable=True)
-    for pool in filter(is_rolling_out, cluster.all(_POOLS)):
+    for pool in filter(is_rolling_out, cluster.all(resources.POOLS)):
         name, status = name_of(pool), pool["status"]
         summary = f"MachineConfigPool {name} is updating, which drains and reboots its nodes in turn"
         done, total = status.get("updatedMachineCount", 0), status.get("machineCount")
         evidence = (f"{done} of {count(total, 'node')} updated",) if total else ()
         command = f"oc describe machineconfigpool {quote(name)}"
-        fix = f"Wait for it to end. A cordoned or NotReady node holds it up: {command}"
+        fix = f"Wait for it to end. A cordoned or NotReady node blocks it: {command}"
         if holds(pool, "Degraded"):
             fix = f"It is Degraded, and will not end by itself. See why: oc describe machineconfigpool {quote(name)}"
-        yield Finding(POOL_UPDATING, Severity.ERROR, name, summary, evidence, fix, waivable=True)
+        yield Finding(
+            POOL_UPDATING,
+            Severity.ERROR,
+            name,
+            summary,
+            evidence,
+            fix,
+            waivable=True,
+            about=Ref("MachineConfigPool", name),
+        )
 
 
 def is_rolling_out(pool: Obj) -> bool:
@@ -107,7 +115,7 @@ def _by_conditions(name: str, obj: Obj, good: str, faults: list[str]) -> Health:
 
 
 def _is_unrelated(reported: Obj) -> bool:
-    """The reason joins those of the operator's parts with `::`. A rolled-out registry's own is `Ready`."""
+    """Whether a condition is not about the registry's pods. Its reason joins those of several parts with `::`."""
     reasons = set(reported.get("reason", "").split("::")) - {"Ready"}
     return bool(reasons) and all(reason.startswith(_BESIDE_THE_REGISTRY) for reason in reasons)
 

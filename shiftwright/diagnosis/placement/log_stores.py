@@ -6,12 +6,13 @@ from shiftwright.diagnosis.placement.ids import TOO_FEW_NODES
 from shiftwright.diagnosis.placement.targets import Targets
 from shiftwright.diagnosis.placement.workload import Workload
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Severity, declare
+from shiftwright.model.finding import Finding, Remedy, Severity, declare
 from shiftwright.model.objects import dig, labels_of, name_of, qualified_name
 from shiftwright.text import count
 
 LOGGING_EPHEMERAL_STORAGE = declare(
-    "logging-ephemeral-storage", "Elasticsearch has no volume; blocks when it has no copies either."
+    "logging-ephemeral-storage",
+    "Elasticsearch has no persistent storage. It blocks when there are no replica shards either.",
 )
 
 FORWARDERS = "clusterlogforwarders.observability.openshift.io"
@@ -30,13 +31,13 @@ LOKI_PARTS = {
 
 
 def stores_logs(stack: Obj) -> bool:
-    """Network observability keeps its flows in a LokiStack too."""
+    """Whether a LokiStack holds logs. Network observability keeps its flows in one too."""
     mode = dig(stack, "spec", "tenants", "mode")
     return mode != "openshift-network" and "openshift-logging" in (mode, stack["metadata"]["namespace"])
 
 
 def elasticsearch_members(workloads: Sequence[Workload]) -> list[Workload]:
-    """The operator makes one Deployment for each member, such as elasticsearch-cdm-x7k2-1."""
+    """Elasticsearch's Deployments: one for each member, such as elasticsearch-cdm-x7k2-1."""
     return [
         workload
         for workload in workloads
@@ -54,15 +55,15 @@ def collectors_of(owner: Obj, daemonsets: Sequence[Workload], *names: str) -> li
 
 
 def elasticsearch_spreads(logging: Obj, members: Sequence[Workload], targets: Targets) -> Iterator[Finding]:
-    """Its anti-affinity is only a preference, so the scheduler would put every member on one node."""
+    """Check that Elasticsearch has enough nodes. Its anti-affinity is only preferred, so members would share one."""
     wanted = _member_count(logging, members)
     if 0 < len(targets.usable) < min(wanted, 3):
         summary = (
             f"Elasticsearch has {wanted} members and needs {min(wanted, 3)} nodes to survive the loss of one; "
-            f"{count(len(targets.usable), 'usable node')} with the label {targets} will not do"
+            f"the label {targets} is on only {count(len(targets.usable), 'usable node')}"
         )
-        fix = "Add nodes with that label: shiftwright run add-node"
-        yield Finding(TOO_FEW_NODES, Severity.ERROR, qualified_name(logging), summary, fix=fix, waivable=True)
+        finding = Finding(TOO_FEW_NODES, Severity.ERROR, qualified_name(logging), summary, waivable=True)
+        yield finding.offering("Add nodes with that label", Remedy.of("add-node"))
 
 
 def elasticsearch_keeps_logs(logging: Obj, members: Sequence[Workload]) -> Iterator[Finding]:

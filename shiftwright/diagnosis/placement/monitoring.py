@@ -11,9 +11,12 @@ from shiftwright.model.objects import dig
 from shiftwright.model.platform import Release
 
 MONITORING_CONFIG_INVALID = declare(
-    "monitoring-config-invalid", "`config.yaml` is not valid YAML, repeats a key, or has a wrong shape."
+    "monitoring-config-invalid", "Monitoring's `config.yaml` is not valid YAML, repeats a key, or has a wrong shape."
 )
-MONITORING_HISTORY_LOST = declare("monitoring-history-lost", "TODO")
+MONITORING_HISTORY_LOST = declare(
+    "monitoring-history-lost",
+    "Prometheus or Alertmanager has no persistent volume, so a move discards its metrics or silences.",
+)
 
 NAMESPACE = "openshift-monitoring"
 CONFIG = Address("configmaps", NAMESPACE, "cluster-monitoring-config")
@@ -30,7 +33,7 @@ class Section:
     paired: bool = False  # whether its two replicas need two nodes, from 4.10
 
     def belongs(self, release: Release | None, running: Sequence[Workload]) -> bool:
-        """What runs decides where the release cannot: it is unknown, or a feature gate is open."""
+        """Whether this cluster has the section. What runs decides for an unknown release, or with a feature gate."""
         if release is None:
             return bool(running) or (self.since, self.until) == (Section.since, Section.until)
         return release <= self.until and (release >= self.since or bool(running))

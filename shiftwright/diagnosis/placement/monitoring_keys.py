@@ -14,12 +14,12 @@ from shiftwright.model.platform import Release
 
 MONITORING_UNKNOWN_KEY = declare(
     "monitoring-unknown-key",
-    "Blocks from 4.18, where the operator refuses the file; for a key in the wrong case, from 4.19. Only warns "
-    "after 4.22, whose keys are the newest known.",
+    "Monitoring's `config.yaml` has an unknown key. It blocks from 4.18 (a key in the wrong case, from 4.19), and "
+    "only warns after 4.22, whose keys are the newest known.",
 )
 MONITORING_WRONG_TYPE = declare(
     "monitoring-wrong-type",
-    "The operator refuses a value's type. A number or boolean in the place of text blocks from 4.19.",
+    "A value in monitoring's `config.yaml` has the wrong type. A number or boolean in place of text blocks from 4.19.",
 )
 
 _STRICT_SINCE = (4, 18)  # an unknown key is refused

@@ -27,7 +27,7 @@ class Loader(yaml.SafeLoader):
     yaml_implicit_resolvers = _RESOLVERS
 
     def scan_to_next_token(self) -> None:
-        """A tab may separate tokens, though it may not indent."""
+        """Skip tabs too. A tab may separate tokens, though it may not indent."""
         super().scan_to_next_token()
         while self.peek() == "\t" and (self.flow_level or not self.allow_simple_key):
             self.forward()
@@ -43,7 +43,7 @@ Loader.add_constructor(_TAG + "int", _whole_number)
 
 
 def first_document(text: str, loader: type[Loader] = Loader) -> Node | None:
-    """The only one that the operator reads."""
+    """The first YAML document, which is the only one that the operator reads."""
     return next(iter(yaml.compose_all(text, loader)), None)
 
 

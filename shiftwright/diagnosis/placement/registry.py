@@ -14,7 +14,8 @@ from shiftwright.model.objects import dig, qualified_name
 from shiftwright.model.snapshot import Snapshot
 
 REGISTRY_EPHEMERAL_STORAGE = declare(
-    "registry-ephemeral-storage", "`emptyDir` or `hostPath`: every pushed image is lost."
+    "registry-ephemeral-storage",
+    "The registry stores images in `emptyDir` or `hostPath`, so a move loses every pushed image.",
 )
 
 
@@ -23,7 +24,10 @@ DEPLOYMENT = Address(DEPLOYMENTS, "openshift-image-registry", "image-registry")
 
 
 def registry_demand(cluster: Snapshot, config: Obj) -> Demand:
-    """Mirrors makePodTemplateSpec: a selector ends the default spread, and exactly two replicas keep apart."""
+    """The registry's pods after a move.
+
+    Mirrors makePodTemplateSpec: a selector ends the default spread, and exactly two replicas keep apart.
+    """
     workload, spec = Workload.at(cluster, DEPLOYMENT), config.get("spec") or {}
     replicas = spec.get("replicas", workload.replicas)
     demand = Demand(workload, workload.template, replicas, apart=replicas == 2 and not spec.get("affinity"))
@@ -56,11 +60,11 @@ def ephemeral_storage(config: Obj, workload: Workload) -> Iterator[Finding]:
 
 
 def single_writer_storage(cluster: Snapshot, config: Obj) -> Iterator[Finding]:
-    """Mirrors the checks in the operator's pkg/storage/pvc."""
+    """Check a PVC that only one node can write. Mirrors the operator's pkg/storage/pvc."""
     if dig(config, "spec", "storage", "pvc") is None:
         return
     if (claim := _claim(cluster, config)) is None:
-        summary = f"The registry's claim {_claim_address(config).name} does not exist"
+        summary = f"The registry's PVC {_claim_address(config).name} does not exist"
         yield Finding(VOLUME, Severity.WARNING, str(CONFIG), summary, fix=f"oc get pvc -n {DEPLOYMENT.namespace}")
         return
     modes = dig(claim, "spec", "accessModes", default=[])
@@ -68,9 +72,9 @@ def single_writer_storage(cluster: Snapshot, config: Obj) -> Iterator[Finding]:
         return
     replicas = dig(config, "spec", "replicas", default=1)
     strategy = dig(config, "spec", "rolloutStrategy") or "RollingUpdate"
-    what = f"The registry's claim {qualified_name(claim)} is {', '.join(modes)}"
+    what = f"The registry's PVC {qualified_name(claim)} is {', '.join(modes)}"
     if replicas > 1 or strategy != "Recreate":
-        summary = f"{what}, which takes one replica and rolloutStrategy Recreate; it has {replicas} and {strategy}"
+        summary = f"{what}, which needs one replica and rolloutStrategy Recreate; it has {replicas} and {strategy}"
         patch = '{"spec":{"replicas":1,"rolloutStrategy":"Recreate"}}'
         command = f"oc patch {CONFIG} --type=merge -p '{patch}'"
         fix = f"Use ReadWriteMany storage, or accept an outage at each restart: {command}"

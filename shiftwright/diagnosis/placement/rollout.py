@@ -16,7 +16,7 @@ from shiftwright.text import count, some, span
 
 OLD_PODS_DRAINING = declare(
     "old-pods-draining",
-    "The move is done, and old routers are still closing connections, or an old pod is past its grace period.",
+    "A move is done, and old routers are still closing connections, or an old pod is past its grace period.",
 )
 
 _LATE = timedelta(seconds=30)  # for the kubelet to report a pod that it has killed
@@ -55,13 +55,13 @@ class Destination:
 def awaited(cluster: Snapshot, workload: Workload, destination: Destination) -> str | None:
     """The first thing that keeps the workload's pods from being where they should; None when they all are."""
     rule = _daemons_awaited if workload.is_daemonset else _replicas_awaited
-    pods = [pod for pod in workload.pods(cluster) if not lingers(cluster, pod)]
+    pods = [pod for pod in workload.pods(cluster) if not is_slow_to_terminate(cluster, pod)]
     if workload.status("observedGeneration") < dig(workload.obj, "metadata", "generation", default=0):
         return "its controller has not yet seen the new template"
     return next(rule(cluster, workload, destination, pods), None)
 
 
-def lingers(cluster: Snapshot, pod: Obj) -> bool:
+def is_slow_to_terminate(cluster: Snapshot, pod: Obj) -> bool:
     """Whether a terminating pod is not worth waiting for: it may drain for an hour, or its grace period is over."""
     ends = moment(dig(pod, "metadata", "deletionTimestamp"))
     return ends is not None and (is_draining(pod) or ends + _LATE < cluster.now)
@@ -69,7 +69,9 @@ def lingers(cluster: Snapshot, pod: Obj) -> bool:
 
 def still_draining(cluster: Snapshot, workload: Workload) -> Iterator[Finding]:
     """Report the old pods that a finished rollout leaves behind."""
-    if workload.is_daemonset or not (pods := [pod for pod in workload.pods(cluster) if lingers(cluster, pod)]):
+    if workload.is_daemonset or not (
+        pods := [pod for pod in workload.pods(cluster) if is_slow_to_terminate(cluster, pod)]
+    ):
         return
     summary = f"{workload.name} has {count(len(pods), 'old pod')} still terminating"
     fix = "They are past their grace period, so look at their nodes: oc get nodes"
@@ -92,17 +94,17 @@ def _replicas_awaited(cluster: Snapshot, workload: Workload, to: Destination, po
         yield f"{count(len(old), 'old pod')} not yet gone: {some(old)}"
     if len(new) > workload.replicas or workload.status("updatedReplicas") < workload.replicas:
         yield "its rollout has not ended"
-    homes = [Address("nodes", name=node_of(pod)) for pod in new] if to.selector else []
-    cluster.want(*homes)
-    for home in homes:
-        if (node := cluster.get(home)) is None or unmatched(to.selector, node):
-            yield f"a pod is on {home.name}, which is no node with the label {labels_text(to.selector)}"
+    nodes = [Address("nodes", name=node_of(pod)) for pod in new] if to.selector else []
+    cluster.want(*nodes)
+    for address in nodes:
+        if (node := cluster.get(address)) is None or unmatched(to.selector, node):
+            yield f"a pod is on {address.name}, which is not a node with the label {labels_text(to.selector)}"
         elif condition(node, "Ready").get("status", "True") != "True":
-            yield f"a pod is on {home.name}, which is not Ready"
+            yield f"a pod is on {address.name}, which is not Ready"
 
 
 def _daemons_awaited(cluster: Snapshot, workload: Workload, to: Destination, pods: list[Obj]) -> Iterator[str]:
-    """Only the target nodes count: a node that is down elsewhere has nothing to do with the move."""
+    """What a DaemonSet still lacks on the target nodes. Other nodes have nothing to do with the move."""
     by_node = {node_of(pod): pod for pod in pods if to.shows_in(pod["spec"]) and not is_deleting(pod)}
     for node in to.nodes:
         if node not in by_node:

@@ -20,12 +20,12 @@ from shiftwright.diagnosis.placement.workload import Workload, is_draining
 from shiftwright.diagnosis.scheduling import Fleet, Obstacle, grouped, obstacles, place, pod_from, requests_of
 from shiftwright.diagnosis.scheduling.volumes import claim_names
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Severity, declare
+from shiftwright.model.finding import Finding, Remedy, Severity, declare
 from shiftwright.model.objects import dig, name_of
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, some
 
-REPLICAS_FIT = declare("replicas-fit", "TODO")
+REPLICAS_FIT = declare("replicas-fit", "A component's replicas all fit on the target nodes.")
 
 # Admission's other verdicts do not depend on where the pod goes.
 _ABOUT_PLACEMENT = (NAMESPACE_NODE_SELECTOR, CLUSTER_NODE_SELECTOR, NAMESPACE_TOLERATIONS)
@@ -62,7 +62,7 @@ class Demand:
 
 
 def room_for(cluster: Snapshot, demands: Sequence[Demand], targets: Targets) -> Iterator[Finding]:
-    """The demands compete with each other and with what runs there, but not with the pods that they replace."""
+    """Check that the replicas fit. They compete with each other and with other pods, but not with those they replace."""
     cluster.want("pods")
     crowded = [demand for demand in demands if demand.apart and demand.replicas > len(targets.usable)]
     for demand in crowded:
@@ -75,19 +75,21 @@ def room_for(cluster: Snapshot, demands: Sequence[Demand], targets: Targets) -> 
         if refusals := [refusal for refusal in review.refusals if refusal.cause in _ABOUT_PLACEMENT]:
             yield from (Finding(r.cause, Severity.ERROR, subject, r.rule, r.notes, r.fix) for r in refusals)
             continue
-        homes, stops = _place(fleet, demand, review.pod, targets.usable)
-        if len(homes) == demand.replicas:
-            summary = f"{count(len(homes), 'replica')} of {demand.workload.name} can run on {some(sorted(set(homes)))}"
-            yield from [Finding(REPLICAS_FIT, Severity.INFO, subject, summary)] if homes else []
+        placed_on, stops = _place(fleet, demand, review.pod, targets.usable)
+        if len(placed_on) == demand.replicas:
+            summary = f"{count(len(placed_on), 'replica')} of {demand.workload.name} can run on {some(sorted(set(placed_on)))}"
+            yield from [Finding(REPLICAS_FIT, Severity.INFO, subject, summary)] if placed_on else []
             continue
         causes = grouped(explained(stops, review), subject, Severity.ERROR)
         yield from (cause for cause in causes if cause.id not in _CROWDING)
-        # More nodes are no cure for a selector that the namespace imposes.
+        # More nodes are no fix for a selector that the namespace imposes.
         if demand not in crowded and not any(cause.id in _ABOUT_PLACEMENT for cause in causes):
             lines = [line for c in causes for line in (c.summary, *(c.evidence if c.id in _CROWDING else ()))]
-            finding = _too_few(demand, len(homes), targets, lines)
+            finding = _too_few(demand, len(placed_on), targets, lines)
             if draining := [name_of(pod) for pod in demand.workload.pods(cluster) if is_draining(pod)]:
-                finding = replace(finding, fix=f"Try again once these old pods have drained: {some(draining)}")
+                finding = replace(
+                    finding, fix=f"Try again once these old pods have drained: {some(draining)}", remedy=None
+                )
             yield finding
 
 
@@ -111,18 +113,18 @@ def _place(fleet: Fleet, demand: Demand, pod: Obj, nodes: list[Obj]) -> tuple[li
     replicas = [_with_claims(fleet.cluster, demand.workload, pod, ordinal) for ordinal in range(demand.replicas)]
     # A replica whose volume leaves it one node chooses before one that could go anywhere.
     replicas.sort(key=lambda replica: sum(not stops for stops in obstacles(fleet, replica, nodes).values()))
-    homes: list[str] = []
+    placed_on: list[str] = []
     stops: list[Obstacle] = []
     for replica in replicas:
-        free = [node for node in nodes if not (demand.apart and name_of(node) in homes)]
+        free = [node for node in nodes if not (demand.apart and name_of(node) in placed_on)]
         placed = place(fleet, replica, 1, free)
-        homes += placed.nodes
+        placed_on += placed.nodes
         stops += placed.obstacles
-    return homes, list(dict.fromkeys(stops))
+    return placed_on, list(dict.fromkeys(stops))
 
 
 def _with_claims(cluster: Snapshot, workload: Workload, pod: Obj, ordinal: int) -> Obj:
-    """One replica of a StatefulSet, with those of its claims that exist. The others get a volume where it lands."""
+    """One replica of a StatefulSet, with those of its PVCs that exist. The others get a volume where it lands."""
     templates = dig(workload.obj, "spec", "volumeClaimTemplates", default=[])
     if not templates:
         return pod
@@ -139,5 +141,5 @@ def _too_few(demand: Demand, fitting: int, targets: Targets, why: Iterable[str])
         f"{count(len(targets.usable), 'usable node')}{labelled} can take {fitting or 'none'}"
     )
     evidence = (*why, *(f"{name} {reason}" for name, reason in targets.left_out.items()))
-    fix = "Add such nodes (shiftwright run add-node), or see what stops the pods on these."
-    return Finding(TOO_FEW_NODES, Severity.ERROR, str(demand.workload.address), summary, evidence, fix)
+    finding = Finding(TOO_FEW_NODES, Severity.ERROR, str(demand.workload.address), summary, evidence)
+    return finding.offering("See what stops the pods on these nodes, or add more", Remedy.of("add-node"))

@@ -14,7 +14,9 @@ from shiftwright.model.objects import dig, labels_of, name_of
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import some
 
-ROUTER_OUTAGE = declare("router-outage", "TODO")
+ROUTER_OUTAGE = declare(
+    "router-outage", "The only router stops before the new one starts. Every route is down in between."
+)
 
 CONTROLLER = Address("ingresscontrollers.operator.openshift.io", "openshift-ingress-operator", "default")
 DEPLOYMENT = Address(DEPLOYMENTS, "openshift-ingress", "router-default")
@@ -28,20 +30,22 @@ _LOGIN = (
 
 
 def traffic_follows(cluster: Snapshot, controller: Obj, router: Workload, targets: Targets) -> Iterator[Finding]:
-    """`controller` is empty on OpenShift 3."""
+    """Check that traffic will reach the router on the target nodes. `controller` is empty on OpenShift 3."""
     subject, strategy = str(router.address), _strategy(cluster, controller, router)
-    homes = sorted({node_of(pod) for pod in router.pods(cluster)} - {""})
+    current = sorted({node_of(pod) for pod in router.pods(cluster)} - {""})
     tolerations = joined(router.pod_spec.get("tolerations") or [], targets.taints)
     reachable = [*targets.usable, *(node for node in targets.set_aside if not untolerated(tolerations, node))]
-    new = [node for node in reachable if name_of(node) not in homes]
+    new = [node for node in reachable if name_of(node) not in current]
     if not new:
         return
     if strategy is None:
-        summary = "How traffic reaches the router is not reported: a balancer of your own has to list the target nodes"
+        summary = "It is not known how traffic reaches the router: your load balancer has to list the target nodes"
         yield Finding(ROUTER_LOAD_BALANCER, Severity.WARNING, subject, summary, (_LOGIN,))
     elif strategy == "LoadBalancerService":
-        if shunned := [name_of(node) for node in new if _NOT_BALANCED in labels_of(node)]:
-            summary = f"The cloud's load balancer sends nothing to {some(shunned)}: they have the label {_NOT_BALANCED}"
+        if excluded := [name_of(node) for node in new if _NOT_BALANCED in labels_of(node)]:
+            summary = (
+                f"The cloud's load balancer sends nothing to {some(excluded)}: they have the label {_NOT_BALANCED}"
+            )
             fix = "Choose other nodes, or find out who keeps these out of every load balancer, and why."
             yield Finding(ROUTER_LOAD_BALANCER, Severity.ERROR, subject, summary, (_LOGIN,), fix, waivable=True)
     elif strategy == "HostNetwork" and (address := _managed_address(cluster)):
@@ -51,16 +55,16 @@ def traffic_follows(cluster: Snapshot, controller: Obj, router: Workload, target
     elif strategy != "Private":
         ports = " and ".join(_ports(controller)) if strategy == "HostNetwork" else "the router's node ports"
         summary = (
-            f"The router uses {strategy}: unless the outside load balancer or DNS lists the new nodes for {ports}, "
+            f"The router uses {strategy}: unless the external load balancer or DNS lists the new nodes for {ports}, "
             "every route goes down, the console and login included"
         )
-        evidence = (f"now on: {some(homes) or 'no node'}", *(f"to list: {_named(node)}" for node in new), _LOGIN)
+        evidence = (f"now on: {some(current) or 'no node'}", *(f"to list: {_named(node)}" for node in new), _LOGIN)
         fix = "No API shows its back ends. Add the nodes there beside the old ones, then accept this finding."
         yield Finding(ROUTER_LOAD_BALANCER, Severity.ERROR, subject, summary, evidence, fix, waivable=True)
 
 
 def only_router_stops(router: Workload) -> Iterator[Finding]:
-    """On the host's network the operator allows no surge, so a single router stops before its successor starts."""
+    """Warn if the only router stops before the new one starts, as with HostNetwork, which allows no surge."""
     if router.replicas == 1 and dig(router.obj, "spec", "strategy", "rollingUpdate", "maxSurge") in (0, "0%"):
         summary = "The only router stops before the new one starts: every route is down in between"
         fix = "Choose a quiet time. With two nodes on either side, spec.replicas 2 in the IngressController avoids it."

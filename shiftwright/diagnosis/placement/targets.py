@@ -9,19 +9,21 @@ from shiftwright.diagnosis.placement.ids import TOO_FEW_NODES
 from shiftwright.diagnosis.scheduling import taint_text, tolerates
 from shiftwright.diagnosis.scheduling.node_labels import has_label, unmatched
 from shiftwright.diagnosis.scheduling.taints import CONTROL_PLANE_KEYS, is_condition
-from shiftwright.diagnosis.topology import Topology, is_arbiter, topology
+from shiftwright.diagnosis.topology import Topology, is_arbiter, is_master, topology
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Severity, declare
+from shiftwright.model.finding import Finding, Remedy, Severity, declare
 from shiftwright.model.objects import condition, dig, is_deleting, labels_of, name_of
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, some
 
-CONTROL_PLANE_TARGET = declare("control-plane-target", "TODO")
-TARGET_NODES = declare("target-nodes", "TODO")
-UNEVEN_TAINT = declare("uneven-taint", "TODO")
+CONTROL_PLANE_TARGET = declare("control-plane-target", "Some target nodes of a move are control-plane nodes.")
+TARGET_NODES = declare(
+    "target-nodes", "The nodes that a move can use. A warning when some nodes with the label are not usable."
+)
+UNEVEN_TAINT = declare("uneven-taint", "Only some target nodes of a move have a taint, which will be tolerated too.")
 
 # Marks that a controller puts on a node while it starts, updates, repairs or removes it.
-_PASSING = re.compile(
+_TEMPORARY = re.compile(
     r"(ToBeDeletedBy|DeletionCandidateOf)ClusterAutoscaler|UpdateInProgress|kubevirt\.io/drain"
     r"|(node\.alpha\.kubernetes\.io|node\.cluster\.x-k8s\.io|karpenter\.sh|medik8s\.io)/.*"
     r"|.*cluster-autoscaler\.kubernetes\.io/.*|.*/(agent-not-ready|network-unavailable)"
@@ -54,10 +56,10 @@ class Targets:
 
     @cached_property
     def left_out(self) -> dict[str, str]:
-        """Why a matching node does not count as room, by its name."""
-        reasons = {name_of(node): reason for node in self.matching if (reason := _trouble(node))}
+        """Why a matching node is not usable, by its name."""
+        reasons = {name_of(node): reason for node in self.matching if (reason := _why_unusable(node))}
         # The control plane's taint is lifted only for an operator who chose those nodes and no others.
-        if not all(map(is_control_plane, self.matching)):
+        if not all(map(is_master, self.matching)):
             for node in self.matching:
                 if any(taint.get("key") in CONTROL_PLANE_KEYS for taint in _taints(node)):
                     reasons[name_of(node)] = "is kept for the control plane"
@@ -70,7 +72,9 @@ class Targets:
     @cached_property
     def taints(self) -> list[Obj]:
         """The taints that someone put on the usable nodes on purpose."""
-        found = {taint_text(taint): taint for node in self.usable for taint in _taints(node) if not _is_passing(taint)}
+        found = {
+            taint_text(taint): taint for node in self.usable for taint in _taints(node) if not _is_temporary(taint)
+        }
         return [{key: found[text][key] for key in ("key", "value", "effect") if found[text].get(key)} for text in found]
 
     def without_reserved_nodes(self) -> "Targets":
@@ -82,10 +86,6 @@ class Targets:
     @property
     def uneven_taints(self) -> list[Obj]:
         return [taint for taint in self.taints if not all(_carries(node, taint) for node in self.usable)]
-
-
-def is_control_plane(node: Obj) -> bool:
-    return any(key in labels_of(node) for key in CONTROL_PLANE_KEYS)
 
 
 def joined(tolerations: Iterable[Obj], taints: Iterable[Obj]) -> list[Obj]:
@@ -111,8 +111,8 @@ def target_findings(cluster: Snapshot, targets: Targets) -> Iterator[Finding]:
     if not targets.matching:
         key = next(iter(targets.selector))
         near = [f"{name_of(node)} {has_label(node, key)}" for node in cluster.all("nodes") if key in labels_of(node)]
-        summary, fix = f"No node has the label {subject}", _how_to_get_nodes(cluster, targets)
-        yield Finding(TOO_FEW_NODES, Severity.ERROR, subject, summary, tuple(near[:6]), fix)
+        finding = Finding(TOO_FEW_NODES, Severity.ERROR, subject, f"No node has the label {subject}", tuple(near[:6]))
+        yield _with_advice(finding, cluster, targets)
     elif not usable:
         summary = f"No node with the label {subject} can take a pod"
         fix = "Find out why (oc describe node NODE), or set another selector."
@@ -122,7 +122,7 @@ def target_findings(cluster: Snapshot, targets: Targets) -> Iterator[Finding]:
         aside = (f"{name_of(node)} has a taint of its own, and is not needed" for node in targets.set_aside)
         severity = Severity.WARNING if left_out else Severity.INFO
         yield Finding(TARGET_NODES, severity, subject, summary, (*left_out, *aside))
-    if (masters := [name_of(node) for node in usable if is_control_plane(node)]) and _has_workers(cluster):
+    if (masters := [name_of(node) for node in usable if is_master(node)]) and _has_workers(cluster):
         summary = f"The pods would compete with etcd and the API server on control-plane nodes: {some(masters)}"
         fix = "Choose a selector that leaves these out."
         yield Finding(CONTROL_PLANE_TARGET, Severity.WARNING, subject, summary, fix=fix)
@@ -133,18 +133,21 @@ def target_findings(cluster: Snapshot, targets: Targets) -> Iterator[Finding]:
         yield Finding(UNEVEN_TAINT, Severity.WARNING, subject, summary, fix=fix)
 
 
-def _how_to_get_nodes(cluster: Snapshot, targets: Targets) -> str:
+def _with_advice(finding: Finding, cluster: Snapshot, targets: Targets) -> Finding:
+    """Add how to get nodes with the label."""
     if any(map(is_descriptive, targets.selector)):
-        return "Set a selector that some nodes have: oc get nodes --show-labels"
+        return replace(finding, fix="Set a selector that some nodes have: oc get nodes --show-labels")
     if cluster.attempt(topology, cluster) is Topology.HOSTED:
-        return "Add a NodePool with that label in spec.nodeLabels, on the management cluster, or set another selector."
+        fix = "Add a NodePool with that label in spec.nodeLabels, on the management cluster, or set another selector."
+        return replace(finding, fix=fix)
     if not _has_workers(cluster):
-        return "Every node is a control-plane node, so there is nowhere else to go. Add nodes: shiftwright run add-node"
-    return "Create the nodes (on OpenShift 4: shiftwright run infra-machineset), label some, or set another selector."
+        return finding.offering("Every node is a control-plane node. Add nodes", Remedy.of("add-node"))
+    words = "Label some nodes, set another selector, or on OpenShift 4 create the nodes"
+    return finding.offering(words, Remedy.of("infra-machineset"))
 
 
 def _has_workers(cluster: Snapshot) -> bool:
-    return any(not (is_control_plane(node) or is_arbiter(node)) for node in cluster.all("nodes"))
+    return any(not (is_master(node) or is_arbiter(node)) for node in cluster.all("nodes"))
 
 
 def _carries(node: Obj, taint: Obj) -> bool:
@@ -155,11 +158,11 @@ def _taints(node: Obj) -> list[Obj]:
     return list(dig(node, "spec", "taints", default=[]))
 
 
-def _is_passing(taint: Obj) -> bool:
-    return is_condition(taint) or bool(_PASSING.fullmatch(taint.get("key", "")))
+def _is_temporary(taint: Obj) -> bool:
+    return is_condition(taint) or bool(_TEMPORARY.fullmatch(taint.get("key", "")))
 
 
-def _trouble(node: Obj) -> str | None:
+def _why_unusable(node: Obj) -> str | None:
     if is_arbiter(node):
         return "is the arbiter, which is sized for etcd alone"
     if is_deleting(node):
@@ -168,12 +171,12 @@ def _trouble(node: Obj) -> str | None:
         return "is cordoned"
     if condition(node, "Ready").get("status", "True") != "True":
         return "is not Ready"
-    marks = [taint_text(t) for t in _taints(node) if _is_passing(t) and t.get("effect") != "PreferNoSchedule"]
-    return f"is marked {', '.join(marks)}" if marks else None
+    marks = [taint_text(t) for t in _taints(node) if _is_temporary(t) and t.get("effect") != "PreferNoSchedule"]
+    return f"has the taint {', '.join(marks)}" if marks else None
 
 
 def _valid(toleration: Obj) -> Obj:
-    """An operator's configuration takes `Exists` with a value, but the pod made from it is refused."""
+    """The toleration without a value beside `Exists`. An operator takes that, but its pod is refused."""
     if toleration.get("operator") == "Exists" and toleration.get("value"):
         return {key: value for key, value in toleration.items() if key != "value"}
     return toleration

@@ -23,7 +23,7 @@ _LAYOUT: dict[str, Any] = {"sort_keys": False, "allow_unicode": True, "width": 1
 
 
 class Uneditable(Exception):
-    """The reason never quotes a value, as the text may hold secrets."""
+    """A text cannot be edited safely. The reason never quotes a value, as the text may hold secrets."""
 
 
 def parsed(text: str) -> Obj:

@@ -20,7 +20,7 @@ _CAUSES = (
     Cause(
         r"received a different value for openshift\.master\.ha",
         "the cluster was installed with one master, and that stored fact cannot change",
-        "Undo this run, and leave the fact as it is. `shiftwright run add-master --plan` lists the routes that remain.",
+        "Undo this run, and leave the fact as it is. The plan of add-master lists the routes that remain.",
     ),
     Cause(  # 3026, 5085, 11741
         r"doesn't exist on CA host|ca\.serial\.txt|lower value for openshift\.master\.master_count",

@@ -2,28 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 from shiftwright.diagnosis.hosts import hosts_of
-from shiftwright.diagnosis.units.configuration import Config
 from shiftwright.diagnosis.units.survey import survey
 from shiftwright.inventory.model import Inventory
 from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.probes.disk_usage import MeasurePaths
-from shiftwright.probes.files import ReadFile
 from shiftwright.probes.readiness import is_name
 
-CA_MISSING = declare("ca-missing", "The first of `[masters]` does not hold the certificate authority.")
+CA_MISSING = declare("ca-missing", "Whether the first host of `[masters]` or `[etcd]` has the certificate authority.")
 
-MASTER_CONFIG = "/etc/origin/master/master-config.yaml"
 _AUTHORITY = {"masters": "/etc/origin/master/ca.serial.txt", "etcd": "/etc/etcd/ca/ca.crt"}
-
-
-def master_config(cluster: Snapshot, master: str) -> Any:
-    """Every value in it is text. None for a file that is missing or broken."""
-    file = cluster.read(ReadFile(master, MASTER_CONFIG))
-    return Config(MASTER_CONFIG, file.content.decode("utf-8", "replace") if file else None).data
 
 
 def cluster_hostname(inventory: Inventory) -> str | None:
@@ -39,7 +29,7 @@ def api_address(inventory: Inventory) -> tuple[str, int]:
 
 
 def authority(cluster: Snapshot, inventory: Inventory, group: str) -> Iterator[Finding]:
-    """The playbooks sign on whichever host is listed first, and only the original first one can."""
+    """Check that the group's first host has the certificate authority. The playbooks sign there."""
     hosts, path = inventory.members(group), _AUTHORITY[group]
     if not hosts:
         return
@@ -54,7 +44,7 @@ def authority(cluster: Snapshot, inventory: Inventory, group: str) -> Iterator[F
 
 
 def control_plane_is_well(cluster: Snapshot, inventory: Inventory) -> Iterator[Finding]:
-    """The master playbook restarts the masters in turn, which only a whole control plane bears."""
+    """Check that every master and etcd host is healthy. The master playbook restarts the masters in turn."""
     seen = survey(cluster, [host for host in hosts_of(inventory) if {"master", "etcd"} & set(host.roles)])
     for finding in (*(fault.finding for fault in seen.faults), *seen.silent.values()):
         yield replace(finding, severity=Severity.ERROR, waivable=True)

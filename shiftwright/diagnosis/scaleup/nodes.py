@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from shiftwright.inventory.model import Inventory
 from shiftwright.model.address import Address, Obj
+from shiftwright.model.ids import NOT_COLLECTED
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.probes.readiness import NodeFromMaster, ReadReadiness, is_name
 
@@ -25,17 +26,17 @@ def bearer(inventory: Inventory, name: str, besides: str) -> str | None:
 
 
 def node_names(cluster: Snapshot, inventory: Inventory, host: str) -> tuple[str, ...]:
-    """Never another host's, whose Ready Node would prove nothing."""
+    """The names that the host's Node may have, without those of other hosts."""
     names = dict.fromkeys((*own_names(cluster, inventory, host), host.lower()))
     return tuple(name for name in names if not bearer(inventory, name, host))
 
 
 def registered(cluster: Snapshot, names: Sequence[str], master: str) -> Obj | None:
-    """From the API; without a kubeconfig that may read Nodes, from the master."""
+    """The Node with one of these names, from the API; without a kubeconfig that may read Nodes, from the master."""
     found = [cluster.attempt(cluster.get, Address("nodes", name=name)) for name in names]
     for name, node in zip(names, found, strict=True):
         if isinstance(node, Unread):
-            if node.finding.id == "not-collected":
+            if node.finding.id == NOT_COLLECTED:
                 raise node
             node = cluster.read(NodeFromMaster(master, name))
         if node:

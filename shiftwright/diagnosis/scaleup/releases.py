@@ -13,11 +13,15 @@ from shiftwright.model.finding import Finding, Problem, Severity, declare
 from shiftwright.model.platform import Flavour, Platform
 from shiftwright.model.snapshot import Snapshot
 
-ANSIBLE_MISSING = declare("ansible-missing", "TODO")
-ANSIBLE_VERSION = declare("ansible-version", "TODO")
-PLAYBOOK_MISSING = declare("playbook-missing", "TODO")
-RELEASE_MISMATCH = declare("release-mismatch", "TODO")
-RELEASE_UNKNOWN = declare("release-unknown", "TODO")
+ANSIBLE_MISSING = declare("ansible-missing", "There is no `ansible-playbook` on the bastion's PATH.")
+ANSIBLE_VERSION = declare(
+    "ansible-version", "Whether the bastion's Ansible can run the playbooks of the cluster's release."
+)
+PLAYBOOK_MISSING = declare("playbook-missing", "The playbooks' folder lacks a scale-up playbook that the run needs.")
+RELEASE_MISMATCH = declare(
+    "release-mismatch", "Whether the playbooks and the inventory are for the release that the cluster runs."
+)
+RELEASE_UNKNOWN = declare("release-unknown", "Neither the API nor the inventory gives the cluster's release.")
 
 Version = tuple[int, ...]
 
@@ -64,12 +68,12 @@ def dotted(version: Version) -> str:
 
 
 def release_in(version: Version | None) -> Release | None:
-    """Origin 1.5 and its Kubernetes 1.5 are both 3.5."""
+    """The OpenShift 3 release of a version. Origin 1.5 and its Kubernetes 1.5 are both 3.5."""
     return (3, version[1]) if version and version[0] in (1, 3) and (3, version[1]) <= _LAST else None
 
 
 def running_release(cluster: Snapshot) -> Release | None:
-    """What the API server says, if it is there and is OpenShift 3."""
+    """The release that the API server reports, if it answers and is OpenShift 3."""
     platform = cluster.attempt(lambda: cluster.platform)
     if not isinstance(platform, Platform) or platform.flavour is not Flavour.OPENSHIFT3:
         return None
@@ -83,7 +87,7 @@ def known_release(cluster: Snapshot, inventory: Inventory) -> Release | None:
 def release_to_install(cluster: Snapshot, inventory: Inventory) -> Release:
     if release := known_release(cluster, inventory):
         return release
-    summary = "Neither the API nor the inventory tells the cluster's release, which decides the playbook"
+    summary = "Neither the API nor the inventory gives the cluster's release, which decides the playbook"
     fix = "Set openshift_release in the vars of OSEv3, as in openshift_release=v3.11."
     raise Problem(Finding(RELEASE_UNKNOWN, Severity.ERROR, str(inventory.path), summary, fix=fix))
 
@@ -138,7 +142,7 @@ def ansible_fits(ansible: Ansible | None, release: Release) -> Iterator[Finding]
     program = str(ansible.program)
     if ansible.version is None:
         said = tuple(filter(None, [ansible.complaint]))
-        yield Finding(ANSIBLE_VERSION, Severity.ERROR, program, f"{program} tells no version", said, fix, True)
+        yield Finding(ANSIBLE_VERSION, Severity.ERROR, program, f"{program} reports no version", said, fix, True)
     elif oldest <= ansible.version < too_new:
         yield Finding(ANSIBLE_VERSION, Severity.INFO, program, f"{program} is Ansible {dotted(ansible.version)}")
     else:

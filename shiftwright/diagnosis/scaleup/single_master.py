@@ -5,28 +5,28 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from fnmatch import fnmatchcase
 
-from shiftwright.diagnosis.scaleup.masters import MASTER_CONFIG, cluster_hostname, master_config
+from shiftwright.diagnosis.scaleup.masters import cluster_hostname
+from shiftwright.diagnosis.units.configuration import MASTER_CONFIG, master_config
 from shiftwright.inventory.model import Inventory, Release
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Remedy, Severity
 from shiftwright.model.objects import dig
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.probes.files import ReadFile
 from shiftwright.probes.readiness import ReadReadiness, Resolve
 
-ID = "single-to-multi-master"
 _FACTS = "/etc/ansible/facts.d/openshift.fact"
 _CERTIFICATE = "/etc/origin/master/master.server.crt"
 _UNGUARDED_SINCE = (3, 9)  # openshift-ansible's commit 64d46c572 took the guard away
 
 
 def is_single(cluster: Snapshot, inventory: Inventory, release: Release | None, new: Sequence[str]) -> bool:
-    """Also when the inventory lists more masters than the cluster has."""
+    """Whether the cluster has one master, even if the inventory lists more."""
     masters = inventory.members("masters")
     if len(masters) == 1 or len(set(masters) - set(new)) == 1:
         return True
     if not masters:
         return False
-    config = cluster.attempt(master_config, cluster, masters[0])
+    config = cluster.attempt(lambda: master_config(cluster, masters[0]).data)
     is_guarded = release is None or release < _UNGUARDED_SINCE
     if is_guarded and cluster.attempt(_stored_ha, cluster, masters[0]) is False:
         return True
@@ -34,7 +34,7 @@ def is_single(cluster: Snapshot, inventory: Inventory, release: Release | None, 
 
 
 def block(cluster: Snapshot, inventory: Inventory, release: Release | None, backup: datetime | None) -> Finding:
-    """`backup` is when the newest verified one was taken."""
+    """The error for adding a second master. `backup` is when the newest verified backup was taken."""
     master = inventory.members("masters")[0]
     is_late = release is not None and release >= _UNGUARDED_SINCE
     obstacles = []
@@ -53,15 +53,14 @@ def block(cluster: Snapshot, inventory: Inventory, release: Release | None, back
     else:
         waiver = f"No obstacle was found, and the backup of {backup:%Y-%m-%d %H:%M} UTC is intact: this can be waived."
     return Finding(
-        ID,
+        SINGLE_TO_MULTI_MASTER,
         Severity.ERROR,
         master,
         f"The cluster was installed with one master, {master}, and adding another is not supported",
         (*_why(cluster, master, is_late), *obstacles, *_routes(release), waiver),
-        "Install a new cluster with three masters, and move there. To begin: "
-        "`shiftwright run backup-control-plane`, then `shiftwright run export-projects`.",
+        "Install a new cluster with three masters, and move the projects there with the workflow export-projects.",
         waivable=not lacks,
-    )
+    ).offering("Take a backup first", Remedy.of("backup-control-plane"))
 
 
 def _why(cluster: Snapshot, master: str, is_late: bool) -> Iterator[str]:
@@ -84,7 +83,7 @@ def _routes(release: Release | None) -> Iterator[str]:
     yield "Route, the only supported one: build a new HA cluster, move the projects, and switch DNS."
     yield "Route, a maintainer's workaround: one master with openshift_master_ha=true. It works only at install time."
     if release and release >= _UNGUARDED_SINCE:
-        yield "Route, unsupported: scale up in place. Go to three masters and three etcd members; two bear no failure."
+        yield "Route, unsupported: scale up in place. Go to three masters and three etcd members; two tolerate no failure."
     elif release and release >= (3, 7):
         yield "Route, unsupported: edit the fact, then scale up. shiftwright never edits it."
     else:
@@ -109,7 +108,7 @@ def _etcd(cluster: Snapshot, inventory: Inventory, master: str) -> str | None:
     embedded = "etcd is embedded in the master, and only 3.7 has a playbook that moves it out"
     if not inventory.members("etcd"):
         return f"[etcd] is empty, so {embedded}."
-    if (config := master_config(cluster, master)) is None:
+    if (config := master_config(cluster, master).data) is None:
         return f"{MASTER_CONFIG} is missing or broken, so etcd may be embedded."
     return f"{embedded}." if config.get("etcdConfig") else None
 

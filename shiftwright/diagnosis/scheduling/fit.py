@@ -1,10 +1,10 @@
-"""All the filters together."""
+"""Running all of the scheduler's filters on a pod."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from shiftwright.diagnosis.scheduling.fleet import Fleet
+from shiftwright.diagnosis.scheduling.fleet import Fleet, allocatable
 from shiftwright.diagnosis.scheduling.neighbours import (
     affinity_obstacles,
     anti_affinity_obstacles,
@@ -13,7 +13,7 @@ from shiftwright.diagnosis.scheduling.neighbours import (
 from shiftwright.diagnosis.scheduling.node_labels import label_obstacles
 from shiftwright.diagnosis.scheduling.obstacle import Obstacle
 from shiftwright.diagnosis.scheduling.ports import port_obstacles
-from shiftwright.diagnosis.scheduling.room import allocatable, room_obstacles
+from shiftwright.diagnosis.scheduling.room import room_obstacles
 from shiftwright.diagnosis.scheduling.spread import spread_obstacles
 from shiftwright.diagnosis.scheduling.taints import taint_obstacles
 from shiftwright.diagnosis.scheduling.volumes import volume_obstacles

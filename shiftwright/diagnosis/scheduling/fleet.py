@@ -6,13 +6,13 @@ from functools import cached_property
 from shiftwright.diagnosis.scheduling.pods import is_finished, node_of, requests_of
 from shiftwright.model.address import Obj
 from shiftwright.model.objects import dig, labels_of, name_of, qualified_name
-from shiftwright.model.quantity import Amounts, total
+from shiftwright.model.quantity import Amounts, amounts, largest, total
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.model.sources import SlimPods
 
 
 class Fleet:
-    """Pods are read only when a rule needs them.
+    """The nodes and their pods. Pods are read only when a rule needs them.
 
     `ignoring` are pods that count as gone. `nodes` stands in for the cluster's own, to try nodes
     that are changed or do not exist yet.
@@ -43,6 +43,10 @@ class Fleet:
     def namespace_labels(self) -> dict[str, dict[str, str]]:
         return {name_of(namespace): labels_of(namespace) for namespace in self.cluster.all("namespaces")}
 
+    def largest(self, resource: str) -> int:
+        """The most that any one node has allocatable."""
+        return self._largest.get(resource, 0)
+
     def pods_on(self, node: str) -> list[Obj]:
         return self._by_node[node]
 
@@ -52,7 +56,7 @@ class Fleet:
         return self._requested[node]
 
     def requests_of(self, pod: Obj) -> Amounts:
-        """Of one of `pods`. The outlines of replicas share their containers, and so one sum."""
+        """The requests of one of `pods`. Slim replicas share their containers, so the sum is cached."""
         key = tuple(map(id, map(pod["spec"].get, ("containers", "initContainers", "resources", "overhead"))))
         if key not in self._requests:
             self._requests[key] = requests_of(pod)
@@ -68,11 +72,19 @@ class Fleet:
         self.pods.append(bound)
 
     @cached_property
+    def _largest(self) -> Amounts:
+        return largest({}, *map(allocatable, self.nodes.values()))
+
+    @cached_property
     def _by_node(self) -> dict[str, list[Obj]]:
         index: dict[str, list[Obj]] = {name: [] for name in self.nodes}
         for pod in self.pods:
             index[node_of(pod)].append(pod)
         return index
+
+
+def allocatable(node: Obj) -> Amounts:
+    return amounts(dig(node, "status", "allocatable") or dig(node, "status", "capacity"))
 
 
 def required_terms(pod: Obj, kind: str) -> list[Obj]:

@@ -21,14 +21,14 @@ def affinity_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obs
     def suits(other: Obj) -> bool:
         return all(_matches(fleet, term, pod, other) for term in terms)
 
-    friends = list(filter(suits, fleet.pods))
-    domains = {term["topologyKey"]: _domains(fleet, friends, term["topologyKey"]) for term in terms}
+    peers = list(filter(suits, fleet.pods))
+    domains = {term["topologyKey"]: _domains(fleet, peers, term["topologyKey"]) for term in terms}
     # The first of a group that wants its own kind may go to any node that has the topology labels.
     first = not any(domains.values()) and suits(pod)
     wanted = " and ".join(_term_text(term, pod) for term in terms)
     fix = "See whether such a pod should be running. If not, correct affinity.podAffinity in the pod template."
     for key, present in domains.items():
-        rule = f"Pod affinity wants a pod with {wanted} in the same {key}"
+        rule = f"Pod affinity requires a pod with {wanted} in the same {key}"
         for node in nodes:
             domain = labels_of(node).get(key)
             if domain is None or not (first or domain in present):
@@ -46,13 +46,13 @@ def anti_affinity_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterato
 
 
 def repelled_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
-    """The anti-affinity of pods that already run binds the newcomer too."""
-    objectors: dict[tuple[str, str], list[Obj]] = {}
+    """Find the nodes that the anti-affinity of running pods closes to this pod."""
+    by_term: dict[tuple[str, str], list[Obj]] = {}
     for other in fleet.repelling:
         for term in required_terms(other, "podAntiAffinity"):
             if _matches(fleet, term, other, pod):
-                objectors.setdefault((term["topologyKey"], _term_text(term, other)), []).append(other)
-    for (key, text), others in objectors.items():
+                by_term.setdefault((term["topologyKey"], _term_text(term, other)), []).append(other)
+    for (key, text), others in by_term.items():
         rule = f"Another pod's anti-affinity forbids a pod with {text} in the same {key}"
         fix = f"Add a node in another {key}, or see whether the other pod's podAntiAffinity means this pod. {_COST}"
         yield from _where_taken(nodes, key, _domains(fleet, others, key), rule, fix)

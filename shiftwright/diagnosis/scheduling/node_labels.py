@@ -38,7 +38,7 @@ def label_obstacles(spec: Obj, node: Obj) -> Iterator[Obstacle]:
 
 
 def _selector_fix(key: str) -> str:
-    """No node is named: nothing shows which one is meant, and a label also moves the other pods that select it."""
+    """The advice for a label that nodes lack. It names no node, as nothing shows which one is meant."""
     if key.startswith("node-role.kubernetes.io/"):
         choice = "Add a node of that role, or correct the nodeSelector in the pod template."
     elif _SET_BY_THE_PLATFORM.match(key):

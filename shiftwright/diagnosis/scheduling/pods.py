@@ -85,7 +85,7 @@ def _is_sidecar(container: Obj) -> bool:
 
 
 def _of_containers(pod: Obj, side: str) -> Amounts:
-    """An init container runs alone, but for the sidecars started before it."""
+    """The containers' peak requests or limits. An init container runs beside only the sidecars started before it."""
     sidecars: Amounts = {}
     peaks = []
     for container in dig(pod, "spec", "initContainers", default=[]):

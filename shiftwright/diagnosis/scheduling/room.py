@@ -3,17 +3,13 @@
 from collections.abc import Iterator
 
 from shiftwright.diagnosis.causes import RESOURCES
-from shiftwright.diagnosis.scheduling.fleet import Fleet
+from shiftwright.diagnosis.scheduling.fleet import Fleet, allocatable
 from shiftwright.diagnosis.scheduling.obstacle import Obstacle
 from shiftwright.diagnosis.scheduling.pods import request_sum, requests_of
 from shiftwright.model.address import Obj
-from shiftwright.model.objects import dig, name_of, qualified_name
-from shiftwright.model.quantity import ONE, Amounts, amounts, spell
+from shiftwright.model.objects import name_of, qualified_name
+from shiftwright.model.quantity import ONE, spell
 from shiftwright.text import count
-
-
-def allocatable(node: Obj) -> Amounts:
-    return amounts(dig(node, "status", "allocatable") or dig(node, "status", "capacity"))
 
 
 def room_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
@@ -24,20 +20,33 @@ def room_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacl
         if running >= slots:
             fix = "Add a node, or see which pods need not be on this one."
             found = f"allows {count(slots, 'pod')} and has {running}"
-            yield Obstacle(RESOURCES, name, "The node has no room for one more pod", found, fix, key="pods")
+            yield Obstacle(RESOURCES, name, "The node is at its pod limit", found, fix, key="pods")
         for resource, value in wanted.items():
             if value > has.get(resource, 0) - fleet.requested_on(name).get(resource, 0):
                 yield Obstacle(
                     RESOURCES,
                     name,
-                    f"The pod requests {spell(resource, value)} of {resource}, more than is free",
+                    _too_much(fleet, resource, value),
                     _arithmetic(fleet, node, resource),
-                    f"Make room on the node, or add one. Lower the {resource} request in the pod template only if the "
-                    "pod uses less: otherwise it is starved or evicted.",
+                    f"Move pods off the node, or add a node. Lower the {resource} request in the pod template "
+                    "only if the pod uses less: otherwise it is starved or evicted.",
                     (f"{resource} request: {request_sum(pod, resource)}",),
                     key=resource,
                     edits_template=True,
                 )
+
+
+def _too_much(fleet: Fleet, resource: str, value: int) -> str:
+    """The same sentence for every node, so that their findings are grouped."""
+    largest = fleet.largest(resource)
+    wanted = f"{spell(resource, value)} of {resource}"
+    if resource == "cpu":
+        wanted = f"{spell(resource, value)} {'CPUs' if value > ONE and not value % ONE else 'CPU'}"
+    if value <= largest:
+        return f"The pod requests {wanted}, more than is free"
+    return f"The pod requests {wanted}; " + (
+        f"the largest node has {spell(resource, largest)}" if largest else "no node has any"
+    )
 
 
 def _arithmetic(fleet: Fleet, node: Obj, resource: str) -> str:

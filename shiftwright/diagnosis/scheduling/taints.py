@@ -6,10 +6,11 @@ from shiftwright.diagnosis.causes import TAINT
 from shiftwright.diagnosis.scheduling.obstacle import Obstacle
 from shiftwright.model.address import Obj
 from shiftwright.model.objects import annotations_of, dig, name_of
+from shiftwright.model.resources import CONTROL_PLANE_LABELS
 from shiftwright.text import quote
 
 CORDON = {"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}
-CONTROL_PLANE_KEYS = ("node-role.kubernetes.io/master", "node-role.kubernetes.io/control-plane")
+CONTROL_PLANE_KEYS = CONTROL_PLANE_LABELS
 _OF_THE_CONTROL_PLANE = (*CONTROL_PLANE_KEYS, "node-role.kubernetes.io/arbiter")
 _SCALING_DOWN = "ToBeDeletedByClusterAutoscaler"
 
@@ -53,7 +54,7 @@ def taint_obstacles(spec: Obj, node: Obj) -> Iterator[Obstacle]:
         if taint.get("key") == CORDON["key"] and dig(node, "spec", "unschedulable"):
             continue
         near = tuple(
-            f"The toleration {toleration_text(toleration)} misses it: {_mismatch(toleration, taint)}."
+            f"The toleration {toleration_text(toleration)} does not match it: {_mismatch(toleration, taint)}."
             for toleration in tolerations
             if toleration.get("key") == taint.get("key")
         )

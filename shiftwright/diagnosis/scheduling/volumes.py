@@ -1,4 +1,4 @@
-"""Claims and the volumes behind them. Mirrors the VolumeBinding, VolumeZone and VolumeRestrictions plugins."""
+"""PVCs and their volumes. Mirrors the VolumeBinding, VolumeZone and VolumeRestrictions plugins."""
 
 from collections.abc import Iterator
 
@@ -9,14 +9,12 @@ from shiftwright.diagnosis.scheduling.obstacle import Obstacle
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.objects import annotations_of, dig, is_deleting, labels_of, name_of, qualified_name
 from shiftwright.model.quantity import amount
+from shiftwright.model.resources import REGION_LABELS, ZONE_LABELS
 from shiftwright.model.selectors import selects
 from shiftwright.text import quote
 
-_ZONE_LABELS = {
-    f"{prefix}/{level}": f"topology.kubernetes.io/{level}"
-    for prefix in ("topology.kubernetes.io", "failure-domain.beta.kubernetes.io")
-    for level in ("zone", "region")
-}
+# Each label, and its present name.
+_ZONE_LABELS = {label: names[0] for names in (ZONE_LABELS, REGION_LABELS) for label in names}
 _NOT_PROVISIONED = "Read the PVC's events, and see whether its provisioner is running"
 _VOLUME_GONE = "The data may still be on the storage system. Keep the PVC, and find out what became of its volume"
 
@@ -32,10 +30,10 @@ def volume_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obsta
         claim = fleet.cluster.get(Address("persistentvolumeclaims", namespace, name))
         if claim is None:
             fix = f"Check claimName in the pod template. A new PVC would start empty: oc get pvc -n {quote(namespace)}"
-            yield from _everywhere(nodes, f"The claim {namespace}/{name} does not exist", fix, edits_template=True)
-        elif trouble := _unusable(fleet, claim):
-            state, advice = trouble
-            yield from _everywhere(nodes, f"The claim {namespace}/{name} {state}", _look_at(claim, advice))
+            yield from _everywhere(nodes, f"PVC {namespace}/{name} does not exist", fix, edits_template=True)
+        elif unusable := _unusable(fleet, claim):
+            state, advice = unusable
+            yield from _everywhere(nodes, f"PVC {namespace}/{name} {state}", _look_at(claim, advice))
         elif dig(claim, "status", "phase") == "Bound":
             yield from _bound(fleet, claim, nodes)
         else:
@@ -54,7 +52,7 @@ def _unusable(fleet: Fleet, claim: Obj) -> tuple[str, str] | None:
     """Why no new pod can use it, and what to do."""
     if is_deleting(claim):
         return "is being deleted", (
-            "The PVC goes when its last pod stops, and so does its data unless the volume's reclaim policy is "
+            "The PVC is deleted when its last pod stops, and so is its data unless the volume's reclaim policy is "
             "Retain. Keep that pod running until the policy is Retain or the data is copied"
         )
     if dig(claim, "status", "phase") == "Lost":
@@ -73,7 +71,7 @@ def _unusable(fleet: Fleet, claim: Obj) -> tuple[str, str] | None:
 
 def _bound(fleet: Fleet, claim: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
     name = dig(claim, "spec", "volumeName")
-    what = f"The volume {name} of claim {qualified_name(claim)}"
+    what = f"The volume {name} of PVC {qualified_name(claim)}"
     volume = fleet.cluster.get(Address("persistentvolumes", name=name))
     if volume is None:
         yield from _everywhere(nodes, f"{what} does not exist", _look_at(claim, _VOLUME_GONE))
@@ -92,7 +90,7 @@ def _bound(fleet: Fleet, claim: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
 
 
 def _unbound(fleet: Fleet, claim: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
-    what, name = f"The claim {qualified_name(claim)}", _class_of(claim)
+    what, name = f"PVC {qualified_name(claim)}", _class_of(claim)
     waits = name and not dig(claim, "spec", "volumeName")
     storage = fleet.cluster.get(Address("storageclasses.storage.k8s.io", name=name)) if waits else None
     if storage is None or storage.get("volumeBindingMode") != "WaitForFirstConsumer":
@@ -109,7 +107,9 @@ def _unbound(fleet: Fleet, claim: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
         ):
             rule = f"{what} waits for a volume of StorageClass {name}"
             fix = f"Create a PersistentVolume of class {name} that the node reaches."
-            yield Obstacle(VOLUME, name_of(node), rule, "none is free there, and the class makes none there", fix)
+            yield Obstacle(
+                VOLUME, name_of(node), rule, "none is available there, and the class cannot provision one", fix
+            )
 
 
 def _class_of(obj: Obj) -> str:

@@ -3,18 +3,27 @@
 import re
 from dataclasses import dataclass, replace
 
+from shiftwright.diagnosis import links
 from shiftwright.diagnosis.units.command_line import CommandLine
 from shiftwright.diagnosis.units.configuration import broken_file, config_of, owner_of
-from shiftwright.diagnosis.units.fault import Cure, Fault, naming, repair_command, state_line, state_of
-from shiftwright.diagnosis.units.flags import BadFlag, Refusal, all_mended, bad_flags, flags_of, refusal_in
+from shiftwright.diagnosis.units.fault import Cure, Fault, naming, state_line, state_of, unit_finding
+from shiftwright.diagnosis.units.flags import BadFlag, FlagError, all_mended, bad_flags, flags_of, refusal_in
 from shiftwright.diagnosis.units.last_start import Start, quoted
-from shiftwright.diagnosis.units.surroundings import CHECK_CSRS, REDEPLOY, is_full
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.diagnosis.units.surroundings import CERTIFICATE_EXPIRED, CHECK_CSRS, DISK_FULL, REDEPLOY, is_full
+from shiftwright.model.finding import FindingId, Ref, Severity, declare
 from shiftwright.model.objects import dig
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.probes.files import ReadFile
 from shiftwright.probes.systemd import Unit
 from shiftwright.probes.vitals import ReadVitals
+
+UNIT_BAD_FLAG = declare(
+    "unit-bad-flag", "A unit has a flag that its program does not know. The finding names the file and line."
+)
+UNIT_CGROUP_DRIVER = declare("unit-cgroup-driver", "The kubelet and Docker use different cgroup drivers.")
+UNIT_RESOLV_CONF = declare(
+    "unit-resolv-conf", "NetworkManager has not written `/etc/origin/node/resolv.conf`, so the node unit fails."
+)
 
 _RESOLV_CONF = "/etc/origin/node/resolv.conf"
 _SEE_OPERATORS = "The cluster renews it. If the clocks are right, look for a Degraded operator: oc get clusteroperators"
@@ -28,14 +37,22 @@ class UnitEvidence:
     command: CommandLine
     start: Start
 
-    def fault(self, id: str, why: str, fix: str, *evidence: str, cure: Cure = Cure.BY_HAND) -> Fault:
+    def fault(
+        self,
+        id: FindingId,
+        why: str,
+        fix: str | None,
+        *evidence: str,
+        cure: Cure = Cure.BY_HAND,
+        cause: Ref | None = None,
+    ) -> Fault:
         summary = f"{naming(self.host, self.unit)} {state_of(self.unit)}: {why}"
         proof = (*evidence, state_line(self.unit))
-        finding = Finding(id, Severity.ERROR, naming(self.host, self.unit), summary, proof, fix)
-        return Fault(self.host, self.unit, finding, cure)
+        finding = unit_finding(id, Severity.ERROR, self.host, self.unit, summary, proof, fix)
+        return Fault(self.host, self.unit, replace(finding, caused_by=(cause,) if cause else ()), cure)
 
     def logged(self, pattern: str) -> re.Match[str] | None:
-        """What a start that was ended on purpose said is no reason why the unit is down."""
+        """Search the log of the last start, unless the unit was stopped on purpose."""
         return self.start.find(pattern) if self.start.failed or self.unit.active != "inactive" else None
 
 
@@ -49,38 +66,39 @@ def _bad_flag(scene: UnitEvidence) -> Fault | None:
     if not refusal or not (flags := tuple(bad_flags(command, refusal))):
         return None
     places = [f"{flag.name} ({command.place_of(flag.words[0].letters[0])})" for flag in flags]
-    lead = f"{'Unknown' if refusal.options else 'Refused'} flag{'s' * (len(flags) > 1)} {' and '.join(places)}"
-    evidence = [*_weighing(refusal, flags, command), f"Command: {command.shown}"]
-    cure, fix = Cure.EDIT, f"{'Correct it' if flags[0].meant else 'Take it out'}: {repair_command(scene.host)}"
+    lead = f"{'Unknown' if refusal.options else 'Refused'} flag{'s' if len(flags) > 1 else ''} {' and '.join(places)}"
+    evidence = [*_flag_evidence(refusal, flags, command), f"Command: {command.shown}"]
+    fix = None
     owners = [owner for flag in flags if (owner := owner_of(scene.cluster, command, flag.path or ""))]
     if owners:
-        cure, fix = Cure.BY_HAND, f"The cluster would overwrite an edit on the host. Change {owners[0]}."
-    elif not refusal.options and _may_be_scapegoat(flags[0], command):
-        cure, fix = Cure.BY_HAND, "Compare each flag of the command with the option list in the program's help."
+        fix = f"The cluster would overwrite an edit on the host. Change {owners[0]}."
+    elif not refusal.options and _may_be_wrongly_blamed(flags[0], command):
+        fix = "Compare each flag of the command with the option list in the program's help."
     elif any(all_mended(command, flags, respell=respell) is None for respell in (False, True)):
-        cure, fix = Cure.BY_HAND, "Take it out by hand: as it is written, cutting it would change other words too."
-    return replace(_flag_fault(scene, lead, fix, *evidence), cure=cure, flags=flags, command=command)
+        fix = "Remove it by hand: an automatic edit would change other arguments too."
+    fault = replace(_flag_fault(scene, lead, fix, *evidence), flags=flags, command=command)
+    return fault if fix else replace(fault, cure=Cure.EDIT).offering("Correct it" if flags[0].meant else "Remove it")
 
 
-def _flag_fault(scene: UnitEvidence, lead: str, fix: str, *evidence: str) -> Fault:
-    """The flag comes first, where a narrow pane still shows it."""
-    fault = scene.fault("unit-bad-flag", "", fix, *evidence)
-    summary = f"{lead}: {fault.finding.subject} {state_of(scene.unit)}"
+def _flag_fault(scene: UnitEvidence, lead: str, fix: str | None, *evidence: str) -> Fault:
+    """A fault whose summary starts with the flag, so that a narrow pane still shows it."""
+    fault = scene.fault(UNIT_BAD_FLAG, "", fix, *evidence)
+    summary = f"{lead}: {naming(scene.host, scene.unit)} {state_of(scene.unit)}"
     return replace(fault, finding=replace(fault.finding, summary=summary))
 
 
-def _weighing(refusal: Refusal, flags: tuple[BadFlag, ...], command: CommandLine) -> list[str]:
+def _flag_evidence(refusal: FlagError, flags: tuple[BadFlag, ...], command: CommandLine) -> list[str]:
     lines = [f"The last start logged: {quoted(refusal.line)}"]
     if not refusal.options:
-        lines.append("No option list follows in the journal, so that cannot be confirmed, nor the other flags checked.")
-        if _may_be_scapegoat(flags[0], command):
+        lines.append("The journal has no option list, so this is not confirmed and the other flags were not checked.")
+        if _may_be_wrongly_blamed(flags[0], command):
             lines.append("Some releases blame the first flag whichever is wrong, and this is the first.")
     elif refusal.accepts(refusal.blamed):
         lines.append("That flag is not at fault: it is in the option list that the program printed next.")
-    return lines + [f"{flag.name} is nearly {flag.meant}, which the program does know." for flag in flags if flag.meant]
+    return lines + [f"{flag.name} may be a misspelling of {flag.meant}." for flag in flags if flag.meant]
 
 
-def _may_be_scapegoat(flag: BadFlag, command: CommandLine) -> bool:
+def _may_be_wrongly_blamed(flag: BadFlag, command: CommandLine) -> bool:
     given = flags_of(command)
     return "start" in command.argv and len(given) > 1 and given[0] == flag.words
 
@@ -93,9 +111,9 @@ def _kubelet_argument(scene: UnitEvidence) -> Fault | None:
     text = config.text or ""
     key = re.compile(rf"(?<![\w-]){found[1]}['\"]?:").search(text, text.find("kubeletArguments"))
     line = text.count("\n", 0, key.start() if key else 0) + 1
-    fix = f"Take {found[1]} and its values out of kubeletArguments in {config.path}."
+    fix = f"Remove {found[1]} and its values from kubeletArguments in {config.path}."
     if owner := owner_of(scene.cluster, scene.command, config.path):
-        fix = f"The cluster would overwrite an edit to that file. Take {found[1]} out of {owner}."
+        fix = f"The cluster would overwrite an edit to that file. Remove {found[1]} from {owner}."
     return _flag_fault(scene, f"Unknown kubelet argument --{found[1]} ({config.path}, line {line})", fix, _log(found))
 
 
@@ -111,11 +129,11 @@ def _resolv_conf(scene: UnitEvidence) -> Fault | None:
     if not found or scene.cluster.read(ReadFile(scene.host, _RESOLV_CONF)):
         return None
     fix = (
-        "NetworkManager writes it, for the interface with the default route. Take NM_CONTROLLED=no and PEERDNS=no out "
-        "of /etc/sysconfig/network-scripts/ifcfg-*, then restart NetworkManager, which can drop SSH. "
+        "NetworkManager writes it, for the interface with the default route. Remove NM_CONTROLLED=no and PEERDNS=no "
+        "from /etc/sysconfig/network-scripts/ifcfg-*, then restart NetworkManager, which can drop SSH. "
         "Do not copy or link /etc/resolv.conf: it leads back to dnsmasq, in a loop."
     )
-    return scene.fault("unit-resolv-conf", f"{_RESOLV_CONF} does not exist", fix, _log(found))
+    return scene.fault(UNIT_RESOLV_CONF, f"{_RESOLV_CONF} does not exist", fix, _log(found))
 
 
 def _cgroup_driver(scene: UnitEvidence) -> Fault | None:
@@ -124,7 +142,7 @@ def _cgroup_driver(scene: UnitEvidence) -> Fault | None:
         return None
     fix = f"Start Docker with --exec-opt native.cgroupdriver={found[1]}. That restarts its containers."
     why = f"the kubelet's cgroup driver is {found[1]}, and Docker's is {found[2]}"
-    return scene.fault("unit-cgroup-driver", why, fix, _log(found))
+    return scene.fault(UNIT_CGROUP_DRIVER, why, fix, _log(found))
 
 
 def _certificate(scene: UnitEvidence) -> Fault | None:
@@ -139,15 +157,19 @@ def _certificate(scene: UnitEvidence) -> Fault | None:
     elif (next_line := scene.start.find(r"csr for this node already exists")) or "bootstrap" in found.string:
         fix = CHECK_CSRS
     evidence = map(_log, filter(None, (found, next_line)))
-    return scene.fault("certificate-expired", "a certificate that it needs has expired", fix, *evidence)
+    cause = links.host_certificate(scene.host)
+    return scene.fault(CERTIFICATE_EXPIRED, "a certificate that it needs has expired", fix, *evidence, cause=cause)
 
 
 def _no_space(scene: UnitEvidence) -> Fault | None:
     found = scene.logged(r"(?i)no space left on device")
     if not found or not any(map(is_full, scene.cluster.read(ReadVitals(scene.host)).disks)):
         return None
-    fix = f"Free some space, but remove nothing of etcd's or of a pod's volume. Then: {repair_command(scene.host)}"
-    return scene.fault("disk-full", "there is no space left on a disk", fix, _log(found))
+    fix = "Free some space, but remove nothing of etcd's or of a pod's volume."
+    fault = scene.fault(
+        DISK_FULL, "there is no space left on a disk", fix, _log(found), cause=links.host_disk(scene.host)
+    )
+    return fault.offering("Then")
 
 
 def _log(found: re.Match[str]) -> str:

@@ -34,7 +34,7 @@ class CommandLine:
 
     @cached_property
     def words(self) -> tuple[Word, ...]:
-        """The daemon's own, also where a shell starts it, as RHEL's units of etcd and Docker have it."""
+        """The daemon's own arguments, also where a shell starts it, as RHEL's units of etcd and Docker have it."""
         lines = self._settings("ExecStart") or [traced(command.line) for command in self.unit.exec_start]
         words = [part for line in lines[-1:] for word in words_of(line) for part in self._expanded(word)]
         if len(words) == 3 and re.fullmatch(r"\S*/(ba)?sh", words[0].text) and words[1].text == "-c":
@@ -49,7 +49,7 @@ class CommandLine:
 
     @property
     def shown(self) -> str:
-        """Without secrets, also those that follow their flag as a word of their own."""
+        """The command line without secrets, also those that follow their flag as a separate argument."""
         pairs = zip(["", *self.argv], self.argv, strict=False)
         return shlex.join(HIDDEN if _takes_secret(flag) else redact_text(word) for flag, word in pairs)
 
@@ -73,7 +73,7 @@ class CommandLine:
         return replace(self, files={path: texts.get(path, text) for path, text in self.files.items()})
 
     def _settings(self, key: str) -> list[Letters]:
-        """An empty value drops those before it."""
+        """The values of a key in the unit's files. An empty value drops those before it."""
         values: list[Letters] = []
         for path in unit_files(self.unit):
             for name, value in service_settings(self.files.get(path, ""), path):
@@ -82,7 +82,7 @@ class CommandLine:
         return values
 
     def _expanded(self, word: Word) -> Iterator[Word]:
-        """`$NAME` alone is split into words; `${NAME}` is filled in where it stands, and not looked into again."""
+        """Expand a word's variables, once. `$NAME` alone is split into words, and `${NAME}` is filled in where it is."""
         if whole := re.fullmatch(r"\$(\w+)", word.text):
             yield from words_of(self.environment.get(whole[1], ()), whole[1])
             return
@@ -99,7 +99,7 @@ def unit_files(unit: Unit) -> list[str]:
 
 
 def command_line(cluster: Snapshot, host: str, unit: Unit, *, editable: bool = False) -> CommandLine:
-    """With `editable` the unit's own files are read too, so that every word can be traced to its line."""
+    """Read a unit's command line. `editable` reads its unit files too, so that each word is traced to its line."""
     paths = [*(unit_files(unit) if editable else ()), *(file.path for file in unit.environment_files)]
     probes = [ReadFile(host, path) for path in paths if path.startswith("/")]
     cluster.want(*probes)

@@ -3,18 +3,25 @@
 import posixpath
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import yaml
 
 from shiftwright.diagnosis.units.command_line import CommandLine
-from shiftwright.diagnosis.units.fault import naming
+from shiftwright.diagnosis.units.fault import naming, unit_finding
+from shiftwright.diagnosis.units.ids import UNIT_CONFIG_BROKEN
 from shiftwright.diagnosis.units.parts import CONTROL_PLANE, UnitRole, unit_role
 from shiftwright.inventory.model import TheInventory
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.probes.files import ReadFile
 
+UNIT_CONFIG_MISSING = declare(
+    "unit-config-missing", "A unit's environment file or configuration is missing. A warning while the unit still runs."
+)
+
+MASTER_CONFIG = "/etc/origin/master/master-config.yaml"
 _NODE_CONFIG = "/etc/origin/node/node-config.yaml"
 
 
@@ -25,24 +32,45 @@ class Config:
 
     @property
     def data(self) -> Any:
-        return None if self.flaw else self._parsed()
+        """The settings, with every value as text. None for a file that is missing or broken."""
+        return self._parsed if isinstance(self._parsed, dict) else None
+
+    @property
+    def is_yaml(self) -> bool:
+        return not isinstance(self._parsed, Exception)
+
+    @property
+    def error_line(self) -> int | None:
+        """The line of the YAML error, if the parser names one."""
+        if not isinstance(error := self._parsed, yaml.MarkedYAMLError):
+            return None
+        return error.problem_mark.line + 1 if error.problem_mark else 1
 
     @property
     def flaw(self) -> str | None:
-        """Completes "PATH ...". It never quotes the file, which holds secrets."""
+        """What is wrong, as the words that follow the path. They never quote the file, which holds secrets."""
         if self.text is None:
             return "does not exist"
-        try:
-            root = self._parsed()
-        except yaml.MarkedYAMLError as error:
-            return f"is not valid YAML at line {error.problem_mark.line + 1 if error.problem_mark else 1}"
-        except (yaml.YAMLError, RecursionError):
-            return "is not valid YAML"
-        return None if isinstance(root, dict) else "holds no settings"
+        if not self.is_yaml:
+            return "is not valid YAML" + (f" at line {self.error_line}" if self.error_line else "")
+        return "holds no settings" if self.data is None else None
 
-    def _parsed(self) -> Any:
-        """Go's parser takes a tab for a blank wherever it does not indent, and PyYAML does not."""
-        return yaml.load(re.sub(r"(?<=\S)[ \t]+", " ", self.text or ""), yaml.BaseLoader)
+    @cached_property
+    def _parsed(self) -> object:
+        """The document, or its error. Go's parser takes a tab for a space unless it indents, and PyYAML does not."""
+        try:
+            return yaml.load(re.sub(r"(?<=\S)[ \t]+", " ", self.text or ""), yaml.BaseLoader)
+        except (yaml.YAMLError, RecursionError) as error:
+            return error
+
+
+def master_config(cluster: Snapshot, host: str) -> Config:
+    return _read(cluster, host, MASTER_CONFIG)
+
+
+def _read(cluster: Snapshot, host: str, path: str) -> Config:
+    file = cluster.read(ReadFile(host, path))
+    return Config(path, file.content.decode("utf-8", "replace") if file else None)
 
 
 def config_of(cluster: Snapshot, host: str, command: CommandLine) -> Config | None:
@@ -54,8 +82,7 @@ def config_of(cluster: Snapshot, host: str, command: CommandLine) -> Config | No
     if not path or "\n" in path or "\0" in path:
         return None
     path = posixpath.join(unit.working_directory or "/", path)
-    file = cluster.read(ReadFile(host, path)) if path.startswith("/") else None
-    return Config(path, file.content.decode("utf-8", "replace") if file else None)
+    return _read(cluster, host, path) if path.startswith("/") else Config(path, None)
 
 
 def broken_file(cluster: Snapshot, host: str, command: CommandLine) -> Finding | None:
@@ -67,7 +94,7 @@ def broken_file(cluster: Snapshot, host: str, command: CommandLine) -> Finding |
         return None
     else:
         config = found
-    summary = f"{naming(host, unit)} cannot start{' again' * unit.is_up}: {config.path} {config.flaw}"
+    summary = f"{naming(host, unit)} cannot start{' again' if unit.is_up else ''}: {config.path} {config.flaw}"
     fix = f"Restore {config.path} from a backup, or from a host of the same role with its names changed."
     if config.text is not None:
         fix = "Correct it. If you restore it from a backup instead, keep a copy: later edits are only in this one."
@@ -75,8 +102,8 @@ def broken_file(cluster: Snapshot, host: str, command: CommandLine) -> Finding |
         fix = (
             f"The cluster writes this file from {owner}. Correct it there, and copy it to the host if its node is down."
         )
-    kind = "missing" if config.text is None else "broken"
-    return Finding(f"unit-config-{kind}", Severity.ERROR, naming(host, unit), summary, fix=fix)
+    id = UNIT_CONFIG_MISSING if config.text is None else UNIT_CONFIG_BROKEN
+    return unit_finding(id, Severity.ERROR, host, unit, summary, fix=fix)
 
 
 def owner_of(cluster: Snapshot, command: CommandLine, path: str) -> str | None:

@@ -1,19 +1,35 @@
 """Which units are down only because others are, on the same host or on another."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
+from shiftwright.diagnosis import links
 from shiftwright.diagnosis.units.causes import UnitEvidence
 from shiftwright.diagnosis.units.discovery import HostUnits
-from shiftwright.diagnosis.units.fault import Cure, Fault, naming, repair_command, state_line, state_of
+from shiftwright.diagnosis.units.fault import (
+    Cure,
+    Fault,
+    broken_with,
+    naming,
+    repair_of,
+    state_line,
+    state_of,
+    unit_finding,
+)
 from shiftwright.diagnosis.units.health import etcd_urls
+from shiftwright.diagnosis.units.ids import UNIT_FAILED
 from shiftwright.diagnosis.units.last_start import Start, quoted
 from shiftwright.diagnosis.units.parts import CONTROL_PLANE, SERVES_API, UnitRole, is_pod, unit_role
-from shiftwright.model.finding import Finding, Severity, declare
+from shiftwright.model.finding import Severity, declare
 from shiftwright.probes.systemd import Unit
 from shiftwright.text import some
 
 UNIT_DEPENDENCY_DOWN = declare(
-    "unit-dependency-down", "A consequence of the unit that it names, which may be on another host."
+    "unit-dependency-down", "A unit cannot work because another unit is down, on the same host or on another."
+)
+
+UNIT_ETCD_ADDRESS = declare(
+    "unit-etcd-address", "A master looks for etcd on loopback, where the running etcd does not listen."
 )
 
 Fleet = Mapping[str, HostUnits]
@@ -54,21 +70,18 @@ def consequence(host: str, unit: Unit, lacking: Sequence[Placed], start: Start) 
     causes = some(f"{naming(where, other)} {state_of(other)}" for where, other in lacking)
     state = "runs, but cannot work while" if unit.is_up else f"{state_of(unit)}, and cannot work while"
     said = [f"The last start logged: {line}" for line in start.errors[:1] if unit.active != "inactive"]
-    fix = f"Repair that first: {repair_command(*(where for where, _ in lacking), host)}"
-    finding = Finding(
-        UNIT_DEPENDENCY_DOWN,
-        Severity.WARNING if unit.is_up else Severity.ERROR,
-        naming(host, unit),
-        f"{naming(host, unit)} {state} {causes}",
-        (*said, state_line(unit)),
-        fix,
-    )
+    severity, summary = Severity.WARNING if unit.is_up else Severity.ERROR, f"{naming(host, unit)} {state} {causes}"
+    finding = replace(
+        unit_finding(UNIT_DEPENDENCY_DOWN, severity, host, unit, summary, (*said, state_line(unit))),
+        breaks=broken_with(host, unit),
+        caused_by=tuple(links.unit(where, other.name) for where, other in lacking),
+    ).offering("Repair that first", repair_of(*(where for where, _ in lacking), host))
     cure = Cure.FOLLOWS if unit.is_up or is_pod(unit.name) else Cure.START
     return Fault(host, unit, finding, cure, tuple((where, other.name) for where, other in lacking))
 
 
 def etcd_out_of_reach(fleet: Fleet, scene: UnitEvidence) -> Fault | None:
-    """The master's log says that etcd does not answer, and no etcd was seen to be down."""
+    """The fault of a master whose log says that etcd does not answer, while no etcd was seen to be down."""
     if unit_role(scene.unit.name) not in CONTROL_PLANE or not (found := scene.logged(_NO_ETCD)):
         return None
     dialled, log = f"{found[1]}:{found[2]}", f"The last start logged: {quoted(found.string)}"
@@ -87,9 +100,9 @@ def etcd_out_of_reach(fleet: Fleet, scene: UnitEvidence) -> Fault | None:
             "and see that /etc/hosts does not map the name in it to loopback: getent hosts NAME"
         )
         why = f"it looks for etcd at {dialled}, but etcd is running and listens on {some(urls, 3)}"
-        return scene.fault("unit-etcd-address", why, fix, log)
+        return scene.fault(UNIT_ETCD_ADDRESS, why, fix, log)
     if running:
-        fix = f"etcd runs now. If nothing blocks the way to it: {repair_command(scene.host)}"
-        return scene.fault("unit-failed", f"it could not reach etcd at {dialled}", fix, log, cure=Cure.START)
+        fault = scene.fault(UNIT_FAILED, f"it could not reach etcd at {dialled}", None, log, cure=Cure.START)
+        return fault.offering("etcd runs now. If nothing blocks the connection to it")
     fix = "Bring etcd up first. Name its hosts in the inventory's [etcd] group, so that they are examined."
-    return scene.fault("unit-dependency-down", f"etcd at {dialled} does not answer", fix, log)
+    return scene.fault(UNIT_DEPENDENCY_DOWN, f"etcd at {dialled} does not answer", fix, log)

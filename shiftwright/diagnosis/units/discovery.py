@@ -33,14 +33,14 @@ class HostUnits:
         return PACEMAKER in self.units and unit_role(unit.name) is UnitRole.MASTER
 
     def stays_down_at_boot(self, unit: Unit) -> bool:
-        """Disabled, and not pulled in by a unit that is enabled."""
+        """Whether the unit is disabled, and not pulled in by a unit that is enabled."""
         pulling = (other for other in self.units.values() if unit.name in (*other.requires, *other.wants))
         pulled = any(other.file_state == "enabled" for other in pulling)
         return unit.disabled and not pulled and not self.is_pacemakers(unit)
 
 
 def discover(cluster: Snapshot, host: Host, also: Sequence[str] = ()) -> HostUnits:
-    """`also` names services that count wherever they are installed. Raises `Unread` for a host that does not answer."""
+    """Find a host's units, and those of `also` that are installed. Raises `Unread` if the host does not answer."""
     installed = cluster.read(UnitFiles(host.name, tuple(also)))
     named = [name for name in also if name in installed]
     names = tuple(dict.fromkeys((*known_among(installed), *named)))
@@ -81,7 +81,7 @@ def look_at(cluster: Snapshot, host: str, name: str) -> Unit:
 
 
 def process_of(unit: Unit) -> list[float]:
-    """It differs from one start to the next, on systemd 219 too, which has no invocation id."""
+    """A value that differs from one start to the next. systemd 219 has no invocation id."""
     return [unit.last_pid, unit.started_at, unit.became_active_at]
 
 
@@ -102,7 +102,7 @@ def _as_unit(name: str, pod: StaticPod) -> Unit:
 
 
 def _is_alive(unit: Unit) -> bool:
-    """The installer masks the single master's unit where the pair runs, and may leave it failed."""
+    """Whether the unit runs or tries to. The installer masks the single master's unit, and may leave it failed."""
     return unit.is_up or (unit.active != "inactive" and not unit.masked)
 
 
@@ -112,7 +112,7 @@ def _is_used(unit: Unit) -> bool:
 
 
 def _is_superseded(unit: Unit, family: Sequence[Unit]) -> bool:
-    """Stopped and not enabled, while another unit does its job."""
+    """Whether the unit is stopped and not enabled, while another unit does its job."""
     return (
         not _is_alive(unit)
         and unit.disabled
@@ -127,10 +127,10 @@ def _twin(name: str) -> str | None:
 
 
 def _pulled_in(unit: Unit, shown: Mapping[str, Unit]) -> list[str]:
-    """A wish for a masked unit comes to nothing, and for the single master can outlive its use."""
-    wished = (name for name in unit.wants if name in shown and not shown[name].masked)
+    """The units that this one starts. Wants= does not count for a masked unit, or a master's, where it may be stale."""
+    wanted = (name for name in unit.wants if name in shown and not shown[name].masked)
     return [
-        *(name for name in wished if unit_role(name) not in CONTROL_PLANE),
+        *(name for name in wanted if unit_role(name) not in CONTROL_PLANE),
         *filter(shown.__contains__, unit.requires),
     ]
 

@@ -1,14 +1,15 @@
-"""A unit that is not as it should be."""
+"""The fault of a unit, and the findings and words for its state."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
+from shiftwright.diagnosis import links
 from shiftwright.diagnosis.units.command_line import CommandLine
 from shiftwright.diagnosis.units.flags import BadFlag
-from shiftwright.diagnosis.units.parts import called, is_pod
-from shiftwright.model.finding import Finding
+from shiftwright.diagnosis.units.parts import SERVES_API, UnitRole, called, is_pod, unit_role
+from shiftwright.model.finding import Finding, FindingId, Ref, Remedy, Severity
 from shiftwright.probes.systemd import Unit
-from shiftwright.text import quote
 
 _ENDINGS = {"exited": "exit status", "killed": "signal", "dumped": "signal"}
 
@@ -31,17 +32,21 @@ class Fault:
     flags: tuple[BadFlag, ...] = field(default=(), repr=False)
     command: CommandLine | None = field(default=None, repr=False)
 
+    def offering(self, words: str) -> "Fault":
+        """The fault with repair-units for its host as the remedy."""
+        return replace(self, finding=self.finding.offering(words, repair_of(self.host)))
+
 
 def naming(host: str, unit: Unit) -> str:
     return f"{called(unit.name)} on {host}"
 
 
 def state_of(unit: Unit) -> str:
-    """Completes "etcd.service ...", as in `has failed`."""
+    """The unit's state, as the words that follow its name: `has failed`."""
     if unit.crash_looping:
         return "is in a crash loop"
     if unit.awaits_restart:
-        return "has died and awaits its restart"
+        return "has died and is waiting to restart"
     if is_pod(unit.name) and not unit.is_up:
         return "is not running"
     states = {"failed": "has failed", "inactive": "is stopped", "activating": "has not finished starting"}
@@ -55,13 +60,49 @@ def state_line(unit: Unit) -> str:
     return f"State: {unit.active} ({unit.sub}){since}{result}"
 
 
+def unit_finding(
+    id: FindingId,
+    severity: Severity,
+    host: str,
+    unit: Unit,
+    summary: str,
+    evidence: Iterable[str] = (),
+    fix: str | None = None,
+) -> Finding:
+    """A finding about a unit. An error also names what fails with the unit."""
+    return Finding(
+        id,
+        severity,
+        naming(host, unit),
+        summary,
+        tuple(evidence),
+        fix,
+        about=links.unit(host, unit.name),
+        since=None if unit.is_up or unit.crash_looping else unit.since,
+        breaks=broken_with(host, unit) if severity is Severity.ERROR else (),
+    )
+
+
+def broken_with(host: str, unit: Unit) -> tuple[Ref, ...]:
+    """What does not work while the unit does not."""
+    own, role = links.unit(host, unit.name), unit_role(unit.name)
+    if role in (*SERVES_API, UnitRole.ETCD) or unit.name == "haproxy.service":
+        return own, links.API_SERVER
+    if role in (UnitRole.RUNTIME, UnitRole.OPENVSWITCH, UnitRole.NODE_SETUP):
+        return own, links.host_dependency(host)
+    return (own, links.host_kubelet(host)) if role is UnitRole.NODE else (own,)
+
+
+def repair_of(*hosts: str, **inputs: str) -> Remedy:
+    return Remedy.of("repair-units", host=",".join(dict.fromkeys(hosts)), **inputs)
+
+
 def repair_command(*hosts: str) -> str:
-    """The app opens the wizard from this, where it stands in a finding's fix."""
-    return f"shiftwright run repair-units --set {quote('host=' + ','.join(dict.fromkeys(hosts)))}"
+    return repair_of(*hosts).command
 
 
 def state_word(unit: Unit) -> str:
-    """For a table."""
+    """The unit's state in a word or two, for a table."""
     if unit.crash_looping:
         return "crash loop"
     if unit.awaits_restart:

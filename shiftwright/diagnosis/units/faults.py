@@ -5,11 +5,21 @@ from dataclasses import replace
 from shiftwright.diagnosis.units.causes import UnitEvidence, own_cause
 from shiftwright.diagnosis.units.command_line import CommandLine, command_line
 from shiftwright.diagnosis.units.dependencies import Fleet, consequence, etcd_out_of_reach, everywhere, needs_down
-from shiftwright.diagnosis.units.fault import Cure, Fault, naming, repair_command, state_line, state_of
+from shiftwright.diagnosis.units.fault import (
+    Cure,
+    Fault,
+    broken_with,
+    naming,
+    repair_of,
+    state_line,
+    state_of,
+    unit_finding,
+)
 from shiftwright.diagnosis.units.flags import refusal_in
+from shiftwright.diagnosis.units.ids import UNIT_CONFIG_BROKEN, UNIT_FAILED
 from shiftwright.diagnosis.units.last_start import Start, is_error, last_start, quoted, starts_in, telling
 from shiftwright.diagnosis.units.parts import UnitRole, is_pod, unit_role
-from shiftwright.model.finding import Finding, Severity, declare
+from shiftwright.model.finding import Severity, declare
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.probes.journal import Journal
 from shiftwright.probes.static_pods import PodLog
@@ -17,10 +27,12 @@ from shiftwright.probes.systemd import STEADY_SECONDS, Unit
 from shiftwright.probes.vitals import ReadVitals
 from shiftwright.text import quote
 
-STATIC_POD_DOWN = declare("static-pod-down", "TODO")
-UNIT_FAILED = declare("unit-failed", "TODO")
-UNIT_NOT_READY = declare("unit-not-ready", "Still starting, with no error yet (`unknown`).")
-UNIT_STOPPED = declare("unit-stopped", "TODO")
+STATIC_POD_DOWN = declare(
+    "static-pod-down", "A static pod of an OpenShift 3 master is not running. The finding gives its first error."
+)
+UNIT_MASKED = declare("unit-masked", "A unit that the host needs is masked.")
+UNIT_NOT_READY = declare("unit-not-ready", "A unit is still starting or stopping, and has logged no error.")
+UNIT_STOPPED = declare("unit-stopped", "A unit that the host needs was stopped, and did not fail.")
 
 
 def fault_of(cluster: Snapshot, fleet: Fleet, members: int, host: str, unit: Unit) -> Fault | None:
@@ -48,13 +60,13 @@ def fault_of(cluster: Snapshot, fleet: Fleet, members: int, host: str, unit: Uni
 
 
 def _stands_by(fleet: Fleet, host: str, unit: Unit) -> bool:
-    """Pacemaker runs the master on one host at a time."""
+    """Whether the unit is stopped because Pacemaker runs the master on another host."""
     runs_elsewhere = any(other.is_up for _, other in everywhere(fleet, UnitRole.MASTER))
     return fleet[host].is_pacemakers(unit) and unit.active == "inactive" and runs_elsewhere
 
 
 def _scene(cluster: Snapshot, host: str, unit: Unit) -> tuple[UnitEvidence, list[str]]:
-    """With what could not be read: the unit is down all the same."""
+    """The unit's command line and last start, and what could not be read of them."""
     journal = cluster.attempt(cluster.read, Journal(host, unit.name))
     command = cluster.attempt(lambda: command_line(cluster, host, unit, editable=True))
     gaps = [read.finding.summary for read in (journal, command) if isinstance(read, Unread)]
@@ -66,31 +78,30 @@ def _scene(cluster: Snapshot, host: str, unit: Unit) -> tuple[UnitEvidence, list
 
 def _unexplained(scene: UnitEvidence) -> Fault:
     unit, start, host = scene.unit, scene.start, scene.host
-    who, again = naming(host, unit), repair_command(host)
+    who = naming(host, unit)
     if unit.active == "inactive" and unit.result == "success":
-        finding = Finding(
-            UNIT_STOPPED, Severity.ERROR, who, f"{who} is stopped", (state_line(unit),), f"Start it: {again}"
-        )
-        return Fault(host, unit, finding)
+        finding = unit_finding(UNIT_STOPPED, Severity.ERROR, host, unit, f"{who} is stopped", [state_line(unit)])
+        return Fault(host, unit, finding.offering("Start it", repair_of(host)))
     if refusal := refusal_in(start):
-        why = "its last start refused a flag, that is not in its command line as that reads now"
+        why = "its last start refused a flag that is no longer in its command line"
         evidence = (f"The last start logged: {quoted(refusal.line)}", f"Command: {scene.command.shown}")
-        return scene.fault("unit-failed", why, f"If it has been corrected since: {again}", *evidence, cure=Cure.START)
+        return scene.fault(UNIT_FAILED, why, None, *evidence, cure=Cure.START).offering("If it has been corrected")
     log = f"Read its log from the start: journalctl -u {quote(unit.name)}"
     if unit.active in ("activating", "deactivating") and not (unit.awaits_restart or start.failed or start.errors):
         summary = f"{who} {state_of(unit)}, and has logged no error"
         fix = f"Look again in a minute. {log}"
-        return Fault(host, unit, Finding(UNIT_NOT_READY, Severity.UNKNOWN, who, summary, (state_line(unit),), fix))
+        finding = unit_finding(UNIT_NOT_READY, Severity.UNKNOWN, host, unit, summary, [state_line(unit)], fix)
+        return Fault(host, unit, replace(finding, breaks=broken_with(host, unit)))
     ending = [quoted(entry.message) for entry in start.entries if Start((entry,)).failed]
     first, *others = [*start.errors, *ending[:1]] or ["the journal holds no line from its last start"]
     if not start.errors:
         others += [f"Its last line: {quoted(line)}" for line in start.said[-1:]]
-    fault = scene.fault("unit-failed", first, f"{log}. To start it again: {again}", *others, cure=Cure.START)
+    fault = scene.fault(UNIT_FAILED, first, log, *others, cure=Cure.START).offering("To start it again")
     return replace(fault, lifetime=min(start.lifetime or 0, STEADY_SECONDS) if unit.crash_looping else 0)
 
 
 def _brief_lives(cluster: Snapshot, host: str, unit: Unit) -> Fault | None:
-    """A unit that gets ready and then dies is `active` for most of its loop."""
+    """Find a crash loop of a unit that starts and then dies. It is `active` for most of such a loop."""
     if unit.restarts == 0 or not unit.left_active_at or unit.started_at - unit.left_active_at > STEADY_SECONDS:
         return None
     age = cluster.read(ReadVitals(host)).uptime - unit.started_at
@@ -103,19 +114,19 @@ def _brief_lives(cluster: Snapshot, host: str, unit: Unit) -> Fault | None:
     summary = f"{naming(host, unit)} is in a crash loop: it starts, and dies within {max(lives) + 1:.0f} seconds"
     evidence = (*(f"The start before logged: {line}" for line in earlier[-1].errors), state_line(unit))
     fix = f"Read its log: journalctl -u {quote(unit.name)}"
-    finding = Finding(UNIT_FAILED, Severity.ERROR, naming(host, unit), summary, evidence, fix)
+    finding = unit_finding(UNIT_FAILED, Severity.ERROR, host, unit, summary, evidence, fix)
     return Fault(host, unit, finding, lifetime=max(lives))
 
 
 def _unloaded(host: str, unit: Unit) -> Fault:
     if unit.masked:
-        id, state = "unit-masked", "is masked"
+        id, state = UNIT_MASKED, "is masked"
         fix = f"Find out who masked it, and why. Then: systemctl unmask {quote(unit.name)}"
     else:
-        id, state = "unit-config-broken", "has a unit file that systemd rejects"
+        id, state = UNIT_CONFIG_BROKEN, "has a unit file that systemd rejects"
         fix = f"See why: systemctl status {quote(unit.name)}"
     summary = f"{naming(host, unit)} {state}, so it cannot start"
-    return Fault(host, unit, Finding(id, Severity.ERROR, naming(host, unit), summary, fix=fix), Cure.BY_HAND)
+    return Fault(host, unit, unit_finding(id, Severity.ERROR, host, unit, summary, fix=fix), Cure.BY_HAND)
 
 
 def _pod_down(cluster: Snapshot, host: str, unit: Unit) -> Fault:
@@ -127,5 +138,5 @@ def _pod_down(cluster: Snapshot, host: str, unit: Unit) -> Fault:
         evidence = [f"Its last line: {quoted(line)}" for line in log[-1:]]
     who, pod = naming(host, unit), quote(unit.name)
     fix = f"Read its log on the host: /usr/local/bin/master-logs {pod} {pod}"
-    finding = Finding(STATIC_POD_DOWN, Severity.ERROR, who, f"{who} is not running{why}", tuple(evidence), fix)
+    finding = unit_finding(STATIC_POD_DOWN, Severity.ERROR, host, unit, f"{who} is not running{why}", evidence, fix)
     return Fault(host, unit, finding, Cure.BY_HAND)

@@ -23,7 +23,7 @@ _HEADING = re.compile(r"(?i)\s*((\w+ )?(options|flags):\s*$|usage of )")
 
 
 @dataclass(frozen=True)
-class Refusal:
+class FlagError:
     line: str
     blamed: str
     options: frozenset[str]  # empty when no list is in the journal
@@ -55,14 +55,14 @@ class BadFlag:
         return self.words[0].letters[0].path
 
 
-def refusal_in(start: Start) -> Refusal | None:
+def refusal_in(start: Start) -> FlagError | None:
     if not (found := start.find(_REFUSAL)):
         return None
     # The kubelet prints its options before the refusal. Examples, which can name any flag, come before a heading.
     heading = next((at for at, line in enumerate(start.said) if _HEADING.match(line)), start.said.index(found.string))
     rows = (_LISTED.match(line) for line in start.said[heading + 1 :])
     options = frozenset(flag for row in rows if row for flag in row.groups() if flag)
-    return Refusal(found.string, found[2], options, found[1].startswith("flag provided"))
+    return FlagError(found.string, found[2], options, found[1].startswith("flag provided"))
 
 
 def flags_of(command: CommandLine) -> list[tuple[Word, ...]]:
@@ -76,7 +76,7 @@ def flags_of(command: CommandLine) -> list[tuple[Word, ...]]:
     return [(word, after) if after and _is_value(after, word) else (word,) for word, after in pairs if _is_flag(word)]
 
 
-def bad_flags(command: CommandLine, refusal: Refusal) -> list[BadFlag]:
+def bad_flags(command: CommandLine, refusal: FlagError) -> list[BadFlag]:
     flags = [BadFlag(words) for words in flags_of(command)]
     blamed = [flag for flag in flags if refusal.blames(flag.name)]
     unknown = [flag for flag in flags if not refusal.accepts(flag.name)]
@@ -97,13 +97,13 @@ def all_mended(command: CommandLine, flags: Sequence[BadFlag], *, respell: bool)
     for flag in flags:
         now = command.with_files(texts)
         if words := next((words for words in flags_of(now) if _name(words[0]) == flag.name), None):
-            if flag.path is None or (text := _mended(now, replace(flag, words=words), respell=respell)) is None:
+            if flag.path is None or (text := _fixed_file(now, replace(flag, words=words), respell=respell)) is None:
                 return None
             texts[flag.path] = text
     return texts
 
 
-def _mended(command: CommandLine, flag: BadFlag, *, respell: bool) -> str | None:
+def _fixed_file(command: CommandLine, flag: BadFlag, *, respell: bool) -> str | None:
     """The text of the flag's file without it, or with it spelt right. None unless just that is the effect."""
     if flag.path is None or any(letter.path != flag.path for word in flag.words for letter in word.written):
         return None
@@ -120,7 +120,7 @@ def _mended(command: CommandLine, flag: BadFlag, *, respell: bool) -> str | None
 
 
 def _without(text: str, words: Sequence[Word]) -> Iterator[str]:
-    """The words go with one blank: that after them, else that before."""
+    """The text without the words: with the space after them removed, with that before them, and with neither."""
     start, end = words[0].written[0].at, words[-1].written[-1].at + 1
     if text[end : end + 1] in (" ", "\t"):
         yield text[:start] + text[end + 1 :]
@@ -129,7 +129,7 @@ def _without(text: str, words: Sequence[Word]) -> Iterator[str]:
     yield text[:start] + text[end:]
 
 
-def _nearest(name: str, refusal: Refusal) -> str | None:
+def _nearest(name: str, refusal: FlagError) -> str | None:
     real = {re.sub(r"[-_]", "", option).lower(): option for option in sorted(refusal.options | {"--loglevel"})}
     near = get_close_matches(re.sub(r"[-_]", "", name).lower(), real, 1, cutoff=0.82)
     return real[near[0]] if near and refusal.accepts(real[near[0]]) and real[near[0]] != name else None

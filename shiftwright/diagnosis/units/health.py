@@ -5,21 +5,20 @@ from contextlib import suppress
 from dataclasses import replace
 
 from shiftwright.diagnosis.units.command_line import CommandLine, command_line
-from shiftwright.diagnosis.units.configuration import Config, config_of
-from shiftwright.diagnosis.units.fault import naming
+from shiftwright.diagnosis.units.configuration import config_of, master_config
+from shiftwright.diagnosis.units.fault import naming, unit_finding
 from shiftwright.diagnosis.units.parts import SERVES_API, UnitRole, is_pod, unit_role
 from shiftwright.model.finding import BadInput, Finding, Severity, declare
 from shiftwright.model.objects import dig
 from shiftwright.model.snapshot import Snapshot, Unread
-from shiftwright.probes.files import ReadFile
 from shiftwright.probes.health import AskHealth
 from shiftwright.probes.systemd import EnvironmentFile, Unit
 
-HEALTH_UNVERIFIED = declare("health-unverified", "TODO")
-UNIT_HEALTHY = declare("unit-healthy", "TODO")
-UNIT_UNHEALTHY = declare("unit-unhealthy", "TODO")
+HEALTH_UNVERIFIED = declare("health-unverified", "A unit runs, and its health endpoint could not be asked.")
+UNIT_HEALTHY = declare("unit-healthy", "A unit's health endpoint answers that it is healthy.")
+UNIT_UNHEALTHY = declare("unit-unhealthy", "etcd, an API server or a kubelet runs, but its health endpoint fails.")
 
-_ETCD_CONF, _MASTER_CONFIG = "/etc/etcd/etcd.conf", "/etc/origin/master/master-config.yaml"
+_ETCD_CONF = "/etc/etcd/etcd.conf"
 
 
 def has_endpoint(name: str) -> bool:
@@ -27,19 +26,21 @@ def has_endpoint(name: str) -> bool:
 
 
 def health_of(cluster: Snapshot, host: str, unit: Unit) -> Finding:
-    """`info` when it answers that it is well, an error when it is not, and a warning when it could not be asked."""
+    """Ask the unit's health endpoint: `info` if healthy, an error if not, and a warning if it cannot be asked."""
     who, why = naming(host, unit), "its settings do not say where it listens"
     try:
         if question := _question(cluster, host, unit):
             reply = cluster.read(question)
             if reply.healthy:
-                return Finding(UNIT_HEALTHY, Severity.INFO, who, f"{question.url} {reply.said}")
+                return unit_finding(UNIT_HEALTHY, Severity.INFO, host, unit, f"{question.url} {reply.said}")
             fix = "Read its log. For an API server, look at etcd first; for etcd, at its peers."
-            return Finding(UNIT_UNHEALTHY, Severity.ERROR, who, f"{who} runs, but {question.url} {reply.said}", fix=fix)
+            return unit_finding(
+                UNIT_UNHEALTHY, Severity.ERROR, host, unit, f"{who} runs, but {question.url} {reply.said}", fix=fix
+            )
     except Unread as unread:
         why = unread.finding.summary
     summary = f"{who} runs, but its health endpoint could not be asked, so only the process is known to be up"
-    return Finding(HEALTH_UNVERIFIED, Severity.WARNING, who, summary, (why,))
+    return unit_finding(HEALTH_UNVERIFIED, Severity.WARNING, host, unit, summary, (why,))
 
 
 def etcd_urls(cluster: Snapshot, host: str, unit: Unit) -> list[str]:
@@ -60,7 +61,7 @@ def _question(cluster: Snapshot, host: str, unit: Unit) -> AskHealth | None:
 
 
 def _etcd_settings(cluster: Snapshot, host: str, unit: Unit) -> CommandLine:
-    """As a pod or a container too, etcd gets its settings from etcd.conf."""
+    """etcd's command line and variables. It reads etcd.conf as a pod or a container too."""
     if not any(file.path == _ETCD_CONF for file in unit.environment_files):
         unit = replace(unit, environment_files=(EnvironmentFile(_ETCD_CONF, True), *unit.environment_files))
     return command_line(cluster, host, unit)
@@ -76,11 +77,7 @@ def _etcd_question(cluster: Snapshot, host: str, unit: Unit) -> AskHealth | None
 
 def _api_question(cluster: Snapshot, host: str, unit: Unit) -> AskHealth | None:
     command = command_line(cluster, host, unit)
-    if is_pod(unit.name):
-        file = cluster.read(ReadFile(host, _MASTER_CONFIG))
-        config: Config | None = Config(_MASTER_CONFIG, file.text if file else None)
-    else:
-        config = config_of(cluster, host, command)
+    config = master_config(cluster, host) if is_pod(unit.name) else config_of(cluster, host, command)
     bound = dig(config and config.data, "servingInfo", "bindAddress")
     url = f"https://{bound}" if bound else None
     # The single master ignores --listen once it has a configuration file; the split API lets it override that.

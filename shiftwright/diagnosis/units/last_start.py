@@ -60,7 +60,7 @@ def starts_in(entries: Sequence[Entry]) -> list[Start]:
 
 
 def last_start(entries: Sequence[Entry], *, was_activating: bool) -> Start:
-    """The latest, unless a loop was caught so early in it that only the one before has anything to tell.
+    """The latest start; in a crash loop, the one before it if the latest has not failed yet.
 
     The journal is read after the unit's state, so a start that was then awaited or under way may since have ended.
     """

@@ -18,7 +18,7 @@ _LAPSED_SECONDS = 120
 
 
 def active_controllers(cluster: Snapshot, masters: Sequence[str]) -> str | None:
-    """Among the masters whose controllers run. None when it cannot be told."""
+    """Which of these masters has the active controllers. None when that is unknown."""
     holder = _by_lease(cluster, masters)
     if holder or len(masters) < 2:
         return holder
@@ -51,6 +51,6 @@ def _by_lease(cluster: Snapshot, masters: Sequence[str]) -> str | None:
 
 
 def _is_holder(host: str, identity: str) -> bool:
-    """The identity is a host's name, full or short, with an address or a random part after it."""
+    """Whether a lease's identity is this host's name, full or short, with an address or a random part after it."""
     names = (host, host.partition(".")[0])
     return any(identity == name or identity.startswith((f"{name}-", f"{name}_", f"{name}.")) for name in names)

@@ -10,7 +10,7 @@ PACEMAKER = "pacemaker.service"
 
 
 class UnitRole(IntEnum):
-    """In start order, unless the units' own ordering says otherwise."""
+    """What a unit is for. In start order, unless the units' own ordering says otherwise."""
 
     ETCD = auto()
     MASTER = auto()  # API and controllers in one process
@@ -60,17 +60,17 @@ def known_among(installed: Iterable[str]) -> tuple[str, ...]:
 
 
 def is_pod(name: str) -> bool:
-    """A static pod goes by its component's name, which unlike a unit's has no suffix."""
+    """Whether the name is a static pod's. Unlike a unit's, that has no suffix."""
     return name in STATIC_PODS
 
 
 def full_name(name: str) -> str:
-    """As systemctl takes it: a name without a unit's suffix is a service's."""
+    """The unit's name with its suffix. As in systemctl, the default is `.service`."""
     return checked_unit(name if name.endswith((".service", ".socket", ".timer")) else f"{name}.service")
 
 
 def answers_to(name: str, given: str) -> bool:
-    """A unit goes by its name, and by that of its part: `etcd`, `master`, `api`, `controllers` or `node`."""
+    """Whether `given` is the unit's name, or its role's: `etcd`, `master`, `api`, `controllers` or `node`."""
     return name == full_name(given) or unit_role(name) in _NICKNAMES.get(given, ())
 
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from shiftwright.diagnosis.hosts import Host, fleet
 from shiftwright.diagnosis.ids import LAST_API_SERVER
-from shiftwright.diagnosis.quorum import others_by_endpoints, quorum_finding
+from shiftwright.diagnosis.quorum import others_by_endpoints, quorum_finding, with_repair_first
 from shiftwright.diagnosis.units.dependencies import Placed, everywhere
 from shiftwright.diagnosis.units.discovery import HostUnits, discover
-from shiftwright.diagnosis.units.fault import naming, repair_command, state_of
+from shiftwright.diagnosis.units.fault import naming, state_of
 from shiftwright.diagnosis.units.health import health_of
 from shiftwright.diagnosis.units.parts import SERVES_API, UnitRole, is_pod, unit_role
 from shiftwright.diagnosis.units.survey import Survey, survey
@@ -64,16 +64,17 @@ def can_be_spared(cluster: Snapshot, seen: Survey, host: str, unit: Unit) -> Ite
     if not unit.is_up or unit_role(unit.name) not in SERVES_API:
         return
     if left := [where for where, _ in stand_ins(cluster, seen, host, unit)]:
-        summary = f"While {naming(host, unit)} restarts, {some(left)} can carry on"
+        summary = f"While {naming(host, unit)} restarts, {some(left)} can serve the API"
         yield Finding(LAST_API_SERVER, Severity.INFO, host, summary)
         return
     absent = [one.name for one in seen.hosts if "master" in one.roles and one.name != host]
-    fix = f"First: {repair_command(*absent)}" if absent else "Choose a time when the API may be down for a moment."
     summary, evidence = (
         f"{action} takes down the last API server that works",
         (_why_absent(seen, one) for one in absent),
     )
-    yield Finding(LAST_API_SERVER, Severity.ERROR, host, summary, tuple(evidence), fix, waivable=True)
+    yield with_repair_first(
+        Finding(LAST_API_SERVER, Severity.ERROR, host, summary, tuple(evidence), waivable=True), absent
+    )
 
 
 def _works(cluster: Snapshot, seen: Survey, host: str, unit: Unit) -> bool:

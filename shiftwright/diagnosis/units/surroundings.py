@@ -3,19 +3,25 @@
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
+from shiftwright.diagnosis import links
+from shiftwright.model.finding import Finding, Ref, Severity, declare
 from shiftwright.diagnosis.ids import CERTIFICATE_EXPIRED, CERTIFICATE_EXPIRING
-from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.probes.certificates import Certificate, ReadCertificates
 from shiftwright.probes.vitals import Disk, ReadVitals
 from shiftwright.text import some, span
 
-CLOCK_SKEW = declare("clock-skew", "30 seconds from the bastion's clock (warning), or 5 minutes (error).")
+CLOCK_SKEW = declare(
+    "clock-skew", "A host's clock differs from the bastion's by 30 seconds (warning) or 5 minutes (error)."
+)
+DISK_FULL = declare("disk-full", "Under 1% of the blocks or inodes of a host's disk is free.")
+DISK_NEARLY_FULL = declare("disk-nearly-full", "Under 10% of the blocks or inodes of a host's disk is free.")
 
 _SKEW_WARNING, _SKEW_ERROR = 30, 300  # seconds; a busy host can take several to answer
 _NOTICE = timedelta(days=30)
 # Left by the installer, or used only to join: no running daemon presents these.
-_AT_REST = ("registry", "router", "bootstrap.kubeconfig")
+_UNUSED = ("registry", "router", "bootstrap.kubeconfig")
+_API_FOLDERS = ("/etc/etcd/", "/etc/origin/master/", "/etc/openshift/master/")  # the others are the node's
 CHECK_CSRS = (
     "Look for its pending CSRs: oc get csr. Approve only those that name this node and that you know it sent, "
     "the client's first: an approved CSR lets its sender act as the node."
@@ -34,12 +40,16 @@ def disks(cluster: Snapshot, host: str) -> Iterator[Finding]:
     for disk in cluster.read(ReadVitals(host)).disks:
         # Below a tenth, the kubelet starts to evict pods.
         if _left(disk) < 0.1:
-            kind, severity = ("full", Severity.ERROR) if is_full(disk) else ("nearly full", Severity.WARNING)
-            summary = f"The disk of {disk.folders[0]} on {host} is {kind}"
+            id, severity, state = DISK_NEARLY_FULL, Severity.WARNING, "nearly full"
+            breaks = [links.host_disk(host)]
+            if is_full(disk):
+                id, severity, state = DISK_FULL, Severity.ERROR, "full"
+                breaks.append(links.host_dependency(host))
+            summary = f"The disk of {disk.folders[0]} on {host} is {state}"
             free = f"Free: {disk.free // 2**20} of {disk.size // 2**20} MiB, {disk.free_inodes} of {disk.inodes} inodes"
             fix = f"See what fills it: du -xh --max-depth=3 {disk.folders[0]} | sort -h | tail"
             evidence = (free, f"It holds {some(disk.folders)}")
-            yield Finding(f"disk-{kind.replace(' ', '-')}", severity, host, summary, evidence, fix)
+            yield Finding(id, severity, host, summary, evidence, fix, about=Ref("Host", host), breaks=tuple(breaks))
 
 
 def clock(cluster: Snapshot, host: str) -> Iterator[Finding]:
@@ -48,22 +58,39 @@ def clock(cluster: Snapshot, host: str) -> Iterator[Finding]:
         summary = f"The clock of {host} is {span(skew)} {'ahead of' if vitals.ahead > 0 else 'behind'} this machine's"
         evidence = (f"It says {vitals.clock:%Y-%m-%d %H:%M:%S} UTC. Certificates, tokens and leases depend on it.",)
         fix = "See which of the two is wrong, and why: chronyc tracking, or ntpstat"
-        yield Finding(
-            CLOCK_SKEW, Severity.ERROR if skew >= _SKEW_ERROR else Severity.WARNING, host, summary, evidence, fix
-        )
+        severity = Severity.ERROR if skew >= _SKEW_ERROR else Severity.WARNING
+        yield Finding(CLOCK_SKEW, severity, host, summary, evidence, fix, about=Ref("Host", host))
 
 
 def certificates(cluster: Snapshot, host: str) -> Iterator[Finding]:
     found = sorted(cluster.read(ReadCertificates(host)), key=lambda certificate: certificate.ends)
     if expired := [one for one in found if one.ends <= cluster.now]:
-        used = [one for one in expired if not any(word in one.path.rpartition("/")[2] for word in _AT_REST)]
+        used = [one for one in expired if not any(word in one.path.rpartition("/")[2] for word in _UNUSED)]
         first = (used or expired)[0]
         summary = f"The certificate {first.path} on {host} expired on {first.ends:%Y-%m-%d}"
-        severity = Severity.ERROR if used else Severity.WARNING
-        yield Finding(CERTIFICATE_EXPIRED, severity, host, summary, _listed(expired), _renewal(first))
+        users = (links.API_SERVER if one.path.startswith(_API_FOLDERS) else links.host_dependency(host) for one in used)
+        yield Finding(
+            CERTIFICATE_EXPIRED,
+            Severity.ERROR if used else Severity.WARNING,
+            host,
+            summary,
+            _listed(expired),
+            _renewal(first),
+            about=Ref("Host", host),
+            since=first.ends,
+            breaks=(links.host_certificate(host), *dict.fromkeys(users)) if used else (),
+        )
     if soon := [one for one in found if cluster.now < one.ends <= cluster.now + _notice(one)]:
         summary = f"The certificate {soon[0].path} on {host} expires on {soon[0].ends:%Y-%m-%d}"
-        yield Finding(CERTIFICATE_EXPIRING, Severity.WARNING, host, summary, _listed(soon), _renewal(soon[0]))
+        yield Finding(
+            CERTIFICATE_EXPIRING,
+            Severity.WARNING,
+            host,
+            summary,
+            _listed(soon),
+            _renewal(soon[0]),
+            about=Ref("Host", host),
+        )
 
 
 def _renewal(certificate: Certificate) -> str:
@@ -71,13 +98,13 @@ def _renewal(certificate: Certificate) -> str:
         return f"The kubelet asks for a new one by itself. {CHECK_CSRS}"
     if certificate.path.endswith("/bootstrap.kubeconfig"):
         return "The node uses this file only to join. Nothing is needed while its own certificate is valid."
-    if any(word in certificate.path.rpartition("/")[2] for word in _AT_REST):
+    if any(word in certificate.path.rpartition("/")[2] for word in _UNUSED):
         return "This is the installer's copy. Look at the one in use first, in the router's or the registry's Secret."
     return REDEPLOY
 
 
 def _listed(found: Sequence[Certificate]) -> tuple[str, ...]:
-    return tuple(f"{one.path} ({one.subject}) ends {one.ends:%Y-%m-%d %H:%M} UTC" for one in found[:12])
+    return tuple(f"{one.path} ({one.subject}) is valid until {one.ends:%Y-%m-%d %H:%M} UTC" for one in found[:12])
 
 
 def _left(disk: Disk) -> float:
@@ -86,5 +113,5 @@ def _left(disk: Disk) -> float:
 
 
 def _notice(certificate: Certificate) -> timedelta:
-    """A kubelet renews its own by nine tenths of its life, which on OpenShift 4 is a month."""
+    """How long before the expiry to warn. A kubelet renews its own by nine tenths of its life."""
     return (certificate.ends - certificate.starts) / 10 if certificate.path.endswith("-current.pem") else _NOTICE

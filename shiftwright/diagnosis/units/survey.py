@@ -3,25 +3,28 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from shiftwright.diagnosis import links
 from shiftwright.diagnosis.hosts import Host, fleet
 from shiftwright.diagnosis.units import surroundings
 from shiftwright.diagnosis.units.command_line import command_line
 from shiftwright.diagnosis.units.configuration import broken_file
 from shiftwright.diagnosis.units.dependencies import Fleet, everywhere
 from shiftwright.diagnosis.units.discovery import HostUnits, discover
-from shiftwright.diagnosis.units.fault import Fault, naming, repair_command
+from shiftwright.diagnosis.units.fault import Fault, naming, repair_of, unit_finding
 from shiftwright.diagnosis.units.faults import fault_of
 from shiftwright.diagnosis.units.health import has_endpoint, health_of
 from shiftwright.diagnosis.units.leader import active_controllers
 from shiftwright.diagnosis.units.parts import UnitRole
-from shiftwright.model.finding import Finding, Severity, by_urgency, declare
+from shiftwright.model.finding import Finding, Ref, Severity, by_urgency, declare
 from shiftwright.model.snapshot import Snapshot, Unread, findings_of
 from shiftwright.probes.systemd import Unit
-from shiftwright.text import count, quote, some
+from shiftwright.text import count, some
 
-CONTROLLERS_ACTIVE = declare("controllers-active", "Which master leads (`info`).")
-UNIT_DISABLED = declare("unit-disabled", "Not enabled, and no enabled unit pulls it in (warning).")
-UNIT_MISSING = declare("unit-missing", "TODO")
+CONTROLLERS_ACTIVE = declare("controllers-active", "Which master's controllers are active, when several run.")
+UNIT_DISABLED = declare(
+    "unit-disabled", "A unit is not enabled, and no enabled unit pulls it in. It may stay down after a reboot."
+)
+UNIT_MISSING = declare("unit-missing", "A host has a role for which no unit or static pod is installed.")
 
 
 @dataclass(frozen=True)
@@ -40,10 +43,15 @@ class Survey:
 
 
 def survey(cluster: Snapshot, hosts: Sequence[Host], also: Mapping[str, Sequence[str]] | None = None) -> Survey:
-    """`also` names, by host, further services to examine. A host that does not answer is asked nothing more."""
+    """Examine each host's units. `also` names further services, by host.
+
+    A host that does not answer is asked nothing more.
+    """
     found = {host.name: cluster.attempt(discover, cluster, host, (also or {}).get(host.name, ())) for host in hosts}
     host_units = {name: one for name, one in found.items() if isinstance(one, HostUnits)}
-    silent = {name: one.finding for name, one in found.items() if isinstance(one, Unread)}
+    silent = {
+        name: replace(one.finding, about=Ref("Host", name)) for name, one in found.items() if isinstance(one, Unread)
+    }
     seen = Survey(tuple(hosts), host_units, silent, (), ())
     members = len(seen.etcd_hosts)
     verdicts = [
@@ -83,8 +91,8 @@ def remarks(cluster: Snapshot, seen: Survey, host: str) -> list[Finding]:
 
 def disabled(host: str, unit: Unit) -> Finding:
     summary = f"{naming(host, unit)} is not enabled, so it may stay down after a reboot"
-    fix = f"Enable it: {repair_command(host)} --set units={quote(unit.name)} --set enable=true"
-    return Finding(UNIT_DISABLED, Severity.WARNING, naming(host, unit), summary, fix=fix)
+    finding = unit_finding(UNIT_DISABLED, Severity.WARNING, host, unit, summary)
+    return finding.offering("Enable it", repair_of(host, units=unit.name, enable="true"))
 
 
 def _surroundings(cluster: Snapshot, host: str) -> list[Finding]:
@@ -97,14 +105,15 @@ def _missing(host_units: HostUnits) -> Iterator[Finding]:
     for role in host_units.unfilled_roles:
         summary = f"{host} has the role {role}, but no unit or static pod for that is installed"
         fix = "Check the host's groups in the inventory, and whether its installation finished."
-        yield Finding(UNIT_MISSING, Severity.ERROR, host, summary, fix=fix)
+        breaks = (links.host_kubelet(host),) if role == "node" else ()
+        yield Finding(UNIT_MISSING, Severity.ERROR, host, summary, fix=fix, about=Ref("Host", host), breaks=breaks)
 
 
 def _running(cluster: Snapshot, host: str, unit: Unit) -> Iterator[Finding]:
     if has_endpoint(unit.name) and (health := health_of(cluster, host, unit)).severity is not Severity.INFO:
         yield health
     if broken := broken_file(cluster, host, command_line(cluster, host, unit)):
-        yield replace(broken, severity=Severity.WARNING)
+        yield replace(broken, severity=Severity.WARNING, breaks=())
 
 
 def _leader(cluster: Snapshot, seen: Survey) -> Iterator[Finding]:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from shiftwright.diagnosis.hosts import Host
-from shiftwright.diagnosis.scaleup.masters import master_config
 from shiftwright.diagnosis.scaleup.nodes import registered
+from shiftwright.diagnosis.units.configuration import master_config
 from shiftwright.diagnosis.units.discovery import discover
 from shiftwright.diagnosis.units.faults import fault_of
 from shiftwright.diagnosis.units.leader import active_controllers
@@ -112,7 +112,7 @@ class OneLeader(Condition):
 
     def observe(self, cluster: Snapshot, written: Written) -> Observation:
         for master in self.one_leader if self.lease_in_etcd else ():
-            config = master_config(cluster, master)
+            config = master_config(cluster, master).data
             if dig(config, "controllerLeaseTTL") in (None, "0") and not dig(config, "controllerConfig", "election"):
                 return Observation(False, f"the controllers on {master} hold no election: controllerLeaseTTL is unset")
         if active := active_controllers(cluster, self.one_leader):

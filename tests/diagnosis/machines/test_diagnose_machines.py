@@ -352,7 +352,7 @@ def test_a_host_without_a_hostname_is_to_be_named_and_not_added(name, silent):
 def test_the_name_that_a_request_claims_is_one_word_of_the_advised_command(name):
     (finding,) = diagnose(request("client", name))
     words = shlex.split(finding.fix.partition("shiftwright ")[2])
-    assert words == ["run", "add-node", "--set", f"host={name}", "--set", "addresses=ITS_ADDRESSES"]
+    assert words == ["run", "add-node", "--set", f"host={name}", "--set", "addresses=ADDRESSES"]
 
 
 @pytest.mark.parametrize(("name", "words"), [("w1; echo hello", ["w1; echo hello"]), ("-f", ["--", "-f"])])
