@@ -11,6 +11,7 @@ DISRUPTION_BUDGET = declare(
     "disruption-budget",
     "A PodDisruptionBudget allows no eviction of a pod that a drain has to move, or several cover the same pod.",
 )
+HOST_NAME = declare("host-name", "A new host calls itself `localhost`, or by another node's name.")
 LAST_API_SERVER = declare("last-api-server", "A change would stop the last API server that works.")
 MACHINE_INVALID = declare(
     "machine-invalid",
@@ -20,6 +21,7 @@ MANAGED_ELSEWHERE = declare(
     "managed-elsewhere", "Something else manages what would be changed, such as an operator, GitOps or Pacemaker."
 )
 NO_DRAIN = declare("no-drain", "A change would stop or delete a node's pods without a drain.")
+NODE_EXISTS = declare("node-exists", "A Node with the new host's name already exists.")
 NODE_NOT_READY = declare("node-not-ready", "A node's `Ready` condition is not true.")
 NOT_APPLICABLE = declare("not-applicable", "A workflow, a step or an input does not apply to this cluster.")
 NOT_CHECKED = declare("not-checked", "A check could not be made, or an earlier write could not be read again.")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from shiftwright.diagnosis.csr.joining_host import Applicant
 from shiftwright.diagnosis.csr.requests import Purpose
-from shiftwright.diagnosis.ids import CSR_PENDING
+from shiftwright.diagnosis.ids import CSR_PENDING, HOST_NAME, NODE_EXISTS
 from shiftwright.diagnosis.machines.advice import NAME_THE_HOST, is_localhost
 from shiftwright.diagnosis.machines.approver import refusals
 from shiftwright.diagnosis.machines.index import MachineIndex
@@ -16,14 +16,11 @@ from shiftwright.engine.conditions.nodes import HostAsks, HostServes, NodeReady,
 from shiftwright.engine.ids import NO_ADDRESSES
 from shiftwright.engine.step import Step
 from shiftwright.model.address import Address
-from shiftwright.model.finding import Finding, Ref, Severity, declare
+from shiftwright.model.finding import Finding, Ref, Severity
 from shiftwright.model.objects import dig, name_of
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import quote, some
 from shiftwright.workflows.add_node.inputs import AddNode
-
-HOST_NAME = declare("host-name", "A new host calls itself `localhost`, or by another node's name. It blocks, waivably.")
-NODE_EXISTS = declare("node-exists", "A Node with the new host's name exists already.")
 
 _ON_PREMISES = ("None", "BareMetal", "VSphere", "Nutanix", "External")
 _BOOT, _JOIN = 3600, 1200  # seconds

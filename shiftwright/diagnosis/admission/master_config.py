@@ -21,7 +21,7 @@ def default_in_master_config(cluster: Snapshot) -> tuple[str, str]:
     for master in masters:
         config, where = cluster.attempt(master_config, cluster, master), f"{MASTER_CONFIG} on {master}"
         if isinstance(config, Unread):
-            if cluster.wanted:  # not tried yet, so leave the other masters alone
+            if config.pending:  # not tried yet, so leave the other masters alone
                 raise config
             reasons.append(config.finding.summary)
         elif isinstance(project := dig(config.data, "projectConfig"), dict):

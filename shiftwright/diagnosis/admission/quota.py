@@ -27,7 +27,7 @@ def quotas(review: Review) -> Iterator[Refusal]:
             fix = "Declare them for every container in the pod template, or add a LimitRange with defaults."
             yield Refusal(QUOTA, rule, fix, undeclared)
         if exceeded := tuple(_exceeded(review, hard, amounts(dig(quota, "status", "used")))):
-            rule = f"Pods are refused: ResourceQuota {namespace}/{name} would be exceeded by {count(review.copies, 'more pod')}"
+            rule = f"Pods are refused: {review.copies} more would exceed ResourceQuota {namespace}/{name}"
             command = f"oc edit resourcequota {quote(name)} -n {quote(namespace)}"
             fix = f"Ask for less in the pod template, or raise the quota: {command}"
             yield Refusal(QUOTA, rule, fix, exceeded)

@@ -1,6 +1,6 @@
 """A pod on its way through admission."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from shiftwright.diagnosis.scheduling import Obstacle
 from shiftwright.model.address import Address, Obj
@@ -33,7 +33,12 @@ class Imposed:
     origin: str
     text: str
     fix: str
-    annotation: str = ""  # the namespace annotation that lifts it, when set to be empty
+    annotation: str = ""  # the namespace annotation that turns it off, when set to be empty
+
+    def as_cause_of(self, obstacle: Obstacle) -> Obstacle:
+        """An obstacle of the pod's nodeSelector, restated as coming from this selector."""
+        rule = f"Pods also get the node selector {self.text}, from {self.origin}"
+        return replace(obstacle, cause=self.cause, rule=rule, fix=self.fix, edits_template=False)
 
 
 @dataclass

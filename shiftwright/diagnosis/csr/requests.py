@@ -75,8 +75,13 @@ class Request:
         return str(dig(self.raw, "metadata", "uid"))
 
     @property
+    def created(self) -> datetime | None:
+        return moment(dig(self.raw, "metadata", "creationTimestamp"))
+
+    @property
     def made(self) -> datetime:
-        return moment(dig(self.raw, "metadata", "creationTimestamp")) or datetime.fromtimestamp(0, UTC)
+        """As `created`, for comparing: without a time stamp it is the oldest."""
+        return self.created or datetime.fromtimestamp(0, UTC)
 
     @property
     def requester(self) -> str:

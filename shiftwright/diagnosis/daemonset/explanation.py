@@ -59,7 +59,7 @@ def explain(cluster: Snapshot, namespace: str, name: str) -> Report:
 def _final(cluster: Snapshot, read: Callable[[], T]) -> T | Unread:
     """As `attempt`, but raises for a read that is still to be tried: doing without it takes wider reads."""
     result = cluster.attempt(read)
-    if isinstance(result, Unread) and cluster.live and cluster.wanted:
+    if isinstance(result, Unread) and result.pending:
         raise result
     return result
 

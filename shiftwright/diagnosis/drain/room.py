@@ -15,7 +15,7 @@ from shiftwright.text import count, some
 NOWHERE_TO_RUN = declare("nowhere-to-run", "Whether each pod that would be evicted fits on another node.")
 POD_LOST = declare(
     "pod-lost",
-    "A pod with no controller would go with its node. A warning in a plan; a run stops for one that the plan did not show.",
+    "A pod with no controller would be lost with its node. A plan warns; a run stops for one not in the plan.",
 )
 
 

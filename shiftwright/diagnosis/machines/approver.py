@@ -80,8 +80,7 @@ def _linked(finding: Finding, request: Request, about: Ref | None = None) -> Fin
     """Add the object, the time and the link. Without its client certificate a kubelet cannot report."""
     stops_kubelet = request.purpose == "client" and not request.faults() and finding.severity is not Severity.INFO
     breaks = (links.node_dependency(request.node),) if stops_kubelet else ()
-    since = moment(dig(request.raw, "metadata", "creationTimestamp"))
-    return replace(finding, about=about or request.ref, since=since, breaks=breaks)
+    return replace(finding, about=about or request.ref, since=request.created, breaks=breaks)
 
 
 def open_request(index: MachineIndex, machine: Obj) -> Request | None:

@@ -1,4 +1,7 @@
-"""Why a component's pods have no node, as after a move that was made by hand."""
+"""Why a component's pods are Pending, for the checks of a move.
+
+The filters are those of `pods/nearest.py`. Here only the nodes that the pod selects count, and every cause is reported.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -9,20 +12,14 @@ from shiftwright.diagnosis.ids import UNSCHEDULABLE
 from shiftwright.diagnosis.infra_nodes import INFRA_ROLE
 from shiftwright.diagnosis.placement.room import explained
 from shiftwright.diagnosis.placement.targets import ROLE, Targets, is_descriptive, labels_text
+from shiftwright.diagnosis.pods.advice import MOVED_BY
 from shiftwright.diagnosis.scheduling import Fleet, Obstacle, grouped, node_of, obstacles, pod_from
 from shiftwright.diagnosis.scheduling.taints import CONTROL_PLANE_KEYS, is_condition
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Ref, Remedy, Severity
 from shiftwright.model.objects import condition, controller_of, dig, is_deleting, qualified_name
 from shiftwright.model.snapshot import Snapshot
-from shiftwright.text import quote
 
-_MOVED_BY = {
-    "openshift-image-registry": "move-registry",
-    "openshift-ingress": "move-router",
-    "openshift-monitoring": "move-monitoring",
-    "openshift-logging": "move-logging",
-}
 # What a pod's selector holds when nobody chose other nodes than the infra nodes.
 _USUAL_LABELS = ("kubernetes.io/os", "beta.kubernetes.io/os", f"{ROLE}worker", INFRA_ROLE)
 
@@ -42,7 +39,9 @@ def why_pending(cluster: Snapshot, pods: Sequence[Obj], severity: Severity) -> I
         if leaving and not all(obstacles(Fleet(cluster, ignoring=leaving), pod).values()):
             continue  # a rolling update, which waits for an old pod to stop
         for cause in _causes(fleet, pod, severity):
-            yield replace(cause, summary=f"Pod {qualified_name(pod)} is Pending. {cause.summary}")
+            yield replace(
+                cause, summary=f"Pod {qualified_name(pod)} is Pending. {cause.summary}", about=Ref.of("Pod", pod)
+            )
 
 
 def _causes(fleet: Fleet, pod: Obj, severity: Severity) -> list[Finding]:
@@ -61,17 +60,19 @@ def _causes(fleet: Fleet, pod: Obj, severity: Severity) -> list[Finding]:
         summary = "No rule known here keeps it off every node"
         return [Finding(UNSCHEDULABLE, Severity.WARNING, subject, summary, (f"The scheduler says: {said}",))]
     stops = explained((stop for stops in found.values() for stop in stops), review)
-    return grouped((replace(stop, fix=_fix(stop, pod, targets)) for stop in stops), subject, severity)
+    return grouped((_with_advice(stop, pod, targets) for stop in stops), subject, severity)
 
 
-def _fix(stop: Obstacle, pod: Obj, targets: Targets) -> str:
-    move = _MOVED_BY.get(pod["metadata"]["namespace"])
+def _with_advice(stop: Obstacle, pod: Obj, targets: Targets) -> Obstacle:
+    move = MOVED_BY.get(pod["metadata"]["namespace"])
     if move == "move-router" and stop.cause in (HOST_PORT, POD_AFFINITY):
-        return f"{stop.fix} A lower spec.replicas in the IngressController also ends this, but costs redundancy."
+        fix = f"{stop.fix} A lower spec.replicas in the IngressController also ends this, but costs redundancy."
+        return replace(stop, fix=fix)
     if not move or stop.cause != TAINT or is_condition({"key": stop.key}):
-        return stop.fix
+        return stop
     if stop.key in CONTROL_PLANE_KEYS:
-        return "These nodes are kept for the control plane. Look at what stops the pod on the others, or add a node."
+        fix = "These nodes are kept for the control plane. Look at what stops the pod on the others, or add a node."
+        return replace(stop, fix=fix)
     is_usual = all(key in _USUAL_LABELS for key in targets.selector)
-    chosen = "" if is_usual else f" --set selector={quote(labels_text(targets.selector))}"
-    return f"If the pods belong on those nodes, this adds the tolerations: shiftwright run {move}{chosen}"
+    remedy = Remedy.of(move) if is_usual else Remedy.of(move, selector=labels_text(targets.selector))
+    return replace(stop, fix="", offer=("If the pods belong on those nodes, this adds the tolerations", remedy))

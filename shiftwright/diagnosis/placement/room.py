@@ -62,7 +62,7 @@ class Demand:
 
 
 def room_for(cluster: Snapshot, demands: Sequence[Demand], targets: Targets) -> Iterator[Finding]:
-    """Check that the replicas fit. They compete with each other and with other pods, but not with those they replace."""
+    """Check that the replicas fit. They compete with all other pods but those that they replace."""
     cluster.want("pods")
     crowded = [demand for demand in demands if demand.apart and demand.replicas > len(targets.usable)]
     for demand in crowded:
@@ -75,17 +75,18 @@ def room_for(cluster: Snapshot, demands: Sequence[Demand], targets: Targets) -> 
         if refusals := [refusal for refusal in review.refusals if refusal.cause in _ABOUT_PLACEMENT]:
             yield from (Finding(r.cause, Severity.ERROR, subject, r.rule, r.notes, r.fix) for r in refusals)
             continue
-        placed_on, stops = _place(fleet, demand, review.pod, targets.usable)
-        if len(placed_on) == demand.replicas:
-            summary = f"{count(len(placed_on), 'replica')} of {demand.workload.name} can run on {some(sorted(set(placed_on)))}"
-            yield from [Finding(REPLICAS_FIT, Severity.INFO, subject, summary)] if placed_on else []
+        chosen, stops = _place(fleet, demand, review.pod, targets.usable)
+        if len(chosen) == demand.replicas:
+            nodes = some(sorted(set(chosen)))
+            summary = f"{count(len(chosen), 'replica')} of {demand.workload.name} can run on {nodes}"
+            yield from [Finding(REPLICAS_FIT, Severity.INFO, subject, summary)] if chosen else []
             continue
         causes = grouped(explained(stops, review), subject, Severity.ERROR)
         yield from (cause for cause in causes if cause.id not in _CROWDING)
         # More nodes are no fix for a selector that the namespace imposes.
         if demand not in crowded and not any(cause.id in _ABOUT_PLACEMENT for cause in causes):
             lines = [line for c in causes for line in (c.summary, *(c.evidence if c.id in _CROWDING else ()))]
-            finding = _too_few(demand, len(placed_on), targets, lines)
+            finding = _too_few(demand, len(chosen), targets, lines)
             if draining := [name_of(pod) for pod in demand.workload.pods(cluster) if is_draining(pod)]:
                 finding = replace(
                     finding, fix=f"Try again once these old pods have drained: {some(draining)}", remedy=None
@@ -97,8 +98,7 @@ def explained(stops: Iterable[Obstacle], review: Review) -> Iterator[Obstacle]:
     """The obstacles in words for someone who cannot edit the pod template, as an operator owns it."""
     for stop in stops:
         if stop.cause == NODE_SELECTOR and (imposed := review.injected.get(stop.key)):
-            rule = f"Pods also get the node selector {imposed.text}, from {imposed.origin}"
-            yield replace(stop, cause=imposed.cause, rule=rule, fix=imposed.fix)
+            yield imposed.as_cause_of(stop)
         else:
             yield replace(stop, fix=_FIXES.get(stop.cause, stop.fix))
 
@@ -113,14 +113,14 @@ def _place(fleet: Fleet, demand: Demand, pod: Obj, nodes: list[Obj]) -> tuple[li
     replicas = [_with_claims(fleet.cluster, demand.workload, pod, ordinal) for ordinal in range(demand.replicas)]
     # A replica whose volume leaves it one node chooses before one that could go anywhere.
     replicas.sort(key=lambda replica: sum(not stops for stops in obstacles(fleet, replica, nodes).values()))
-    placed_on: list[str] = []
+    chosen: list[str] = []
     stops: list[Obstacle] = []
     for replica in replicas:
-        free = [node for node in nodes if not (demand.apart and name_of(node) in placed_on)]
+        free = [node for node in nodes if not (demand.apart and name_of(node) in chosen)]
         placed = place(fleet, replica, 1, free)
-        placed_on += placed.nodes
+        chosen += placed.nodes
         stops += placed.obstacles
-    return placed_on, list(dict.fromkeys(stops))
+    return chosen, list(dict.fromkeys(stops))
 
 
 def _with_claims(cluster: Snapshot, workload: Workload, pod: Obj, ordinal: int) -> Obj:

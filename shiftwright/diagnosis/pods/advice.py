@@ -11,7 +11,7 @@ from shiftwright.model.platform import Flavour
 from shiftwright.model.snapshot import Unread
 
 _WORKER = "node-role.kubernetes.io/worker"
-_MOVED_BY = {
+MOVED_BY = {
     "openshift-image-registry": "move-registry",
     "openshift-ingress": "move-router",
     "openshift-monitoring": "move-monitoring",
@@ -29,8 +29,8 @@ def next_step(fleet: Fleet, pod: Obj, stop: Obstacle) -> str:
     namespace, platform = pod["metadata"].get("namespace", ""), fleet.cluster.attempt(lambda: fleet.cluster.platform)
     if isinstance(platform, Unread) or platform.flavour is not Flavour.OPENSHIFT4:
         return fix
-    if stop.cause == TAINT and is_dedication({"key": stop.key}) and namespace in _MOVED_BY:
-        return f"If it belongs on those nodes, give it their tolerations: shiftwright run {_MOVED_BY[namespace]}"
+    if stop.cause == TAINT and is_dedication({"key": stop.key}) and namespace in MOVED_BY:
+        return f"If it belongs on those nodes, give it their tolerations: shiftwright run {MOVED_BY[namespace]}"
     if namespace.startswith("openshift-") and stop.edits_template:
         return f"{fix}\nWhere an operator owns the pod template, it undoes edits: change the operator's configuration."
     return fix

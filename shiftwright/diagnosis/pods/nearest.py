@@ -88,9 +88,8 @@ def _traced(cluster: Snapshot, pod: Obj, stops: list[Obstacle]) -> list[Obstacle
 def _imposed(stop: Obstacle, imposed: Imposed | None) -> Obstacle:
     if imposed is None:
         return stop
-    rule = f"Pods also get the node selector {imposed.text}, from {imposed.origin}"
     fix = (
         f"See whether nodes with that label are missing: oc get nodes -L {quote(stop.key)}\n"
         f"If the selector is wrong, correct {imposed.origin}. That moves every new pod that gets it."
     )
-    return replace(stop, cause=imposed.cause, rule=rule, fix=fix, edits_template=False)
+    return replace(imposed.as_cause_of(stop), fix=fix)

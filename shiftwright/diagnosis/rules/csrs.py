@@ -1,4 +1,4 @@
-"""CSRs that are not a node's, and that nobody answers."""
+"""CSRs that are not a node's, and that nobody approves."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -13,19 +13,21 @@ from shiftwright.model.finding import Finding, Severity
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, some
 
-_PATIENCE = timedelta(minutes=5)
+_APPROVAL_TIME = timedelta(minutes=5)
 
 
 @rule(Layer.NODES, needs.CSRS)
 def other_requests(cluster: Snapshot) -> Iterator[Finding]:
-    """Those that are not a node's."""
+    """Find pending CSRs that are not a node's."""
     index = MachineIndex(cluster)
     nodes = {request.name for request in index.requests}
     pending = [one for one in map(Request.of, cluster.all(REQUESTS)) if one.is_pending and one.name not in nodes]
     if pending:
         names = [request.name for request in pending]
-        is_overdue = any(index.is_past(request.made, _PATIENCE) for request in pending)
-        summary = f"{count(len(names), 'certificate request')} not from a node awaiting approval: {some(names)}"
+        is_overdue = any(index.is_past(request.made, _APPROVAL_TIME) for request in pending)
+        summary = f"{count(len(names), 'CSR is', 'CSRs are')} pending, and not from a node: {some(names)}"
         evidence = (f"Sent by {some(dict.fromkeys(request.requester or 'nobody' for request in pending))}",)
         severity, fix = Severity.WARNING if is_overdue else Severity.INFO, on_request("describe csr", names[0])
-        yield Finding(CSR_PENDING, severity, names[0], summary, evidence, fix)
+        about = None if pending[1:] else pending[0].ref
+        since = min(filter(None, (request.created for request in pending)), default=None)
+        yield Finding(CSR_PENDING, severity, names[0], summary, evidence, fix, about=about, since=since)

@@ -6,6 +6,7 @@ A fault blocks where the first master shows how this cluster's hosts have to be,
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from shiftwright.diagnosis.ids import HOST_NAME, NODE_EXISTS
 from shiftwright.diagnosis.scaleup.masters import api_address
 from shiftwright.diagnosis.scaleup.nodes import bearer, node_names, own_names, registered
 from shiftwright.diagnosis.scaleup.releases import dotted, release_in, version_in
@@ -23,7 +24,6 @@ HOST_API_PATH = declare(
 HOST_DISK = declare("host-disk", "A new host has less than 15 GB free in `/var`; a new master, less than 40.")
 HOST_DNS = declare("host-dns", "A new host's name does not resolve to it and back, on itself or on the first master.")
 HOST_MEMORY = declare("host-memory", "A new host has less than 8 GiB of memory; a new master, less than 16.")
-HOST_NAME = declare("host-name", "A new host calls itself `localhost`, or by another node's name.")
 HOST_NETWORK_MANAGER = declare(
     "host-network-manager",
     "NetworkManager would not write a new node's `resolv.conf`. Only a warning if the first master has the same fault.",
@@ -33,7 +33,6 @@ HOST_PACKAGES = declare(
     "A new host's repositories offer a newer release than the cluster runs. Only a warning if the version is pinned, "
     "or if they offer none.",
 )
-NODE_EXISTS = declare("node-exists", "A Node with the new host's name already exists.")
 
 # GiB of memory and GB free in /var, from the installer's openshift_health_checker.
 _NEEDS: dict[str, tuple[float, float]] = {"master": (16, 40), "node": (8, 15)}

@@ -8,12 +8,15 @@ from fnmatch import fnmatchcase
 from shiftwright.diagnosis.scaleup.masters import cluster_hostname
 from shiftwright.diagnosis.units.configuration import MASTER_CONFIG, master_config
 from shiftwright.inventory.model import Inventory, Release
-from shiftwright.model.finding import Finding, Remedy, Severity
+from shiftwright.model.finding import Finding, Remedy, Severity, declare
 from shiftwright.model.objects import dig
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.probes.files import ReadFile
 from shiftwright.probes.readiness import ReadReadiness, Resolve
 
+SINGLE_TO_MULTI_MASTER = declare(
+    "single-to-multi-master", "A master is being added to a cluster that has only one, which is not supported."
+)
 _FACTS = "/etc/ansible/facts.d/openshift.fact"
 _CERTIFICATE = "/etc/origin/master/master.server.crt"
 _UNGUARDED_SINCE = (3, 9)  # openshift-ansible's commit 64d46c572 took the guard away
@@ -83,7 +86,7 @@ def _routes(release: Release | None) -> Iterator[str]:
     yield "Route, the only supported one: build a new HA cluster, move the projects, and switch DNS."
     yield "Route, a maintainer's workaround: one master with openshift_master_ha=true. It works only at install time."
     if release and release >= _UNGUARDED_SINCE:
-        yield "Route, unsupported: scale up in place. Go to three masters and three etcd members; two tolerate no failure."
+        yield "Route, unsupported: scale up in place. Go to three masters and three etcd members; two cannot lose one."
     elif release and release >= (3, 7):
         yield "Route, unsupported: edit the fact, then scale up. shiftwright never edits it."
     else:

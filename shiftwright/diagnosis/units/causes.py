@@ -4,12 +4,13 @@ import re
 from dataclasses import dataclass, replace
 
 from shiftwright.diagnosis import links
+from shiftwright.diagnosis.ids import CERTIFICATE_EXPIRED
 from shiftwright.diagnosis.units.command_line import CommandLine
 from shiftwright.diagnosis.units.configuration import broken_file, config_of, owner_of
 from shiftwright.diagnosis.units.fault import Cure, Fault, naming, state_line, state_of, unit_finding
 from shiftwright.diagnosis.units.flags import BadFlag, FlagError, all_mended, bad_flags, flags_of, refusal_in
 from shiftwright.diagnosis.units.last_start import Start, quoted
-from shiftwright.diagnosis.units.surroundings import CERTIFICATE_EXPIRED, CHECK_CSRS, DISK_FULL, REDEPLOY, is_full
+from shiftwright.diagnosis.units.surroundings import CHECK_CSRS, DISK_FULL, REDEPLOY, is_full
 from shiftwright.model.finding import FindingId, Ref, Severity, declare
 from shiftwright.model.objects import dig
 from shiftwright.model.snapshot import Snapshot

@@ -82,7 +82,7 @@ class CommandLine:
         return values
 
     def _expanded(self, word: Word) -> Iterator[Word]:
-        """Expand a word's variables, once. `$NAME` alone is split into words, and `${NAME}` is filled in where it is."""
+        """Expand a word's variables, once. `$NAME` alone is split into words; `${NAME}` is not."""
         if whole := re.fullmatch(r"\$(\w+)", word.text):
             yield from words_of(self.environment.get(whole[1], ()), whole[1])
             return

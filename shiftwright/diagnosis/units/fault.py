@@ -97,10 +97,6 @@ def repair_of(*hosts: str, **inputs: str) -> Remedy:
     return Remedy.of("repair-units", host=",".join(dict.fromkeys(hosts)), **inputs)
 
 
-def repair_command(*hosts: str) -> str:
-    return repair_of(*hosts).command
-
-
 def state_word(unit: Unit) -> str:
     """The unit's state in a word or two, for a table."""
     if unit.crash_looping:

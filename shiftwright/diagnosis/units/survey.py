@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from shiftwright.diagnosis import links
-from shiftwright.diagnosis.hosts import Host, fleet
+from shiftwright.diagnosis.hosts import Host, ssh_hosts
 from shiftwright.diagnosis.units import surroundings
 from shiftwright.diagnosis.units.command_line import command_line
 from shiftwright.diagnosis.units.configuration import broken_file
@@ -65,7 +65,7 @@ def survey(cluster: Snapshot, hosts: Sequence[Host], also: Mapping[str, Sequence
 
 def host_findings(cluster: Snapshot) -> list[Finding]:
     """Everything that is wrong with the hosts."""
-    return findings_of(lambda: findings_in(cluster, survey(cluster, [host for host in fleet(cluster) if host.ssh])))
+    return findings_of(lambda: findings_in(cluster, survey(cluster, ssh_hosts(cluster))))
 
 
 def findings_in(cluster: Snapshot, seen: Survey) -> list[Finding]:

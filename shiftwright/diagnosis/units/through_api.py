@@ -9,7 +9,7 @@ from shiftwright.diagnosis.machines.states import why_not_ready
 from shiftwright.diagnosis.units.last_start import is_error, quoted
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import Finding, Ref, Severity, declare
-from shiftwright.model.objects import condition, holds, moment, name_of
+from shiftwright.model.objects import holds, name_of, since
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.probes.systemd import Unit
 
@@ -46,8 +46,7 @@ def api_view(node: Obj, log_of: Callable[[str, str], Sequence[str]], *, is_saved
         return ApiView((), Finding(NODE_LOG_UNREADABLE, Severity.UNKNOWN, name, summary, evidence, fix, about=about))
     summary = f"Node {name} is not Ready: {why_not_ready(node)}"
     fix = "Look at its units over SSH: shiftwright diagnose hosts --ssh-nodes"
-    since = moment(condition(node, "Ready").get("lastTransitionTime"))
-    finding = Finding(NODE_NOT_READY, Severity.ERROR, name, summary, fix=fix, about=about, since=since)
+    finding = Finding(NODE_NOT_READY, Severity.ERROR, name, summary, fix=fix, about=about, since=since(node, "Ready"))
     if isinstance(log, Unread):
         silence = () if is_saved else (f"Its kubelet serves no log: {log.finding.summary}",)
         return ApiView((), replace(finding, evidence=silence))
