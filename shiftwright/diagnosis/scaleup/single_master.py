@@ -7,16 +7,14 @@ from fnmatch import fnmatchcase
 
 from shiftwright.diagnosis.scaleup.masters import cluster_hostname
 from shiftwright.diagnosis.units.configuration import MASTER_CONFIG, master_config
+from shiftwright.inventory.ids import SINGLE_TO_MULTI_MASTER
 from shiftwright.inventory.model import Inventory, Release
-from shiftwright.model.finding import Finding, Remedy, Severity, declare
+from shiftwright.model.finding import Finding, Remedy, Severity
 from shiftwright.model.objects import dig
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.probes.files import ReadFile
 from shiftwright.probes.readiness import ReadReadiness, Resolve
 
-SINGLE_TO_MULTI_MASTER = declare(
-    "single-to-multi-master", "A master is being added to a cluster that has only one, which is not supported."
-)
 _FACTS = "/etc/ansible/facts.d/openshift.fact"
 _CERTIFICATE = "/etc/origin/master/master.server.crt"
 _UNGUARDED_SINCE = (3, 9)  # openshift-ansible's commit 64d46c572 took the guard away

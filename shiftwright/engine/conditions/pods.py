@@ -1,6 +1,6 @@
 """Conditions on a workload's pods, whatever changed it."""
 
-from shiftwright.diagnosis.placement.rollout import Destination, awaited, lingers, still_draining
+from shiftwright.diagnosis.placement.rollout import Destination, awaited, is_slow_to_terminate, still_draining
 from shiftwright.diagnosis.placement.workload import Workload
 from shiftwright.diagnosis.scheduling import node_of
 from shiftwright.engine.condition import Condition, Observation, Written
@@ -44,7 +44,7 @@ class PodsOn(Condition):
 
     def observe(self, cluster: Snapshot, written: Written) -> Observation:
         workload = Workload(self.pods_of, cluster.one(self.pods_of))
-        pods = [pod for pod in workload.pods(cluster) if not lingers(cluster, pod)]
+        pods = [pod for pod in workload.pods(cluster) if not is_slow_to_terminate(cluster, pod)]
         nodes = {name_of(pod): Address("nodes", name=node_of(pod)) for pod in pods if node_of(pod)}
         cluster.want(*nodes.values())
         selector = parse_selector(self.on_nodes)

@@ -19,7 +19,7 @@ STATES = {
     "03-infra-undone": None,
     "04-add-node-done": None,
     "05-add-node-undone": None,
-    "06-drain-held-by-pdb": ("machine-deleting", "warning", "Whether a PodDisruptionBudget holds the drain is not"),
+    "06-drain-held-by-pdb": ("machine-deleting", "warning", "not known whether a PodDisruptionBudget blocks"),
     "07-failed": ("machine-failed", "error", "resource.machineType"),
     "08-machine-create-refused": ("machineset-short", "error", "exceeded quota"),
     "09-instance-gone": ("machine-instance-gone", "error", "removed in the cloud"),

@@ -42,5 +42,5 @@ def test_a_message_may_be_null_or_bytes_and_no_entries_prove_nothing_without_roo
     probe, none = Journal("h", NODE), b"-- No entries --\n"
     assert [one.message for one in probe.parse(Output(0, "\n".join(lines).encode()))] == ["", "hi\ufffd", "plain"]
     assert probe.parse(Output(0, none, as_root=True)) == ()
-    with pytest.raises(Problem, match="may lack the right"):
+    with pytest.raises(Problem, match="may lack permission"):
         probe.parse(Output(0, none))

@@ -135,7 +135,7 @@ class Oracle:
     def _may_remove(self, at, thing):
         answers = "\n".join(text for text, _ in self.agreed)
         if "/pods/" in at and not thing.owner:
-            if not re.search(rf"Nothing would bring back the pod {at.replace('/pods/', '/')} ", answers):
+            if not re.search(rf"Pod {at.replace('/pods/', '/')} on \S+ has no controller", answers):
                 return False
         elif thing.owner and any(one.owner == thing.owner and self._is_listed(was) for was, one in self.start.items()):
             return True
