@@ -9,7 +9,7 @@ from pydantic import Field
 from shiftwright.cluster.ansible.inventory_file import InventoryNow
 from shiftwright.diagnosis.ids import NOT_APPLICABLE
 from shiftwright.diagnosis.scaleup import single_master
-from shiftwright.diagnosis.scaleup.masters import api_address, cluster_hostname, control_plane_is_well
+from shiftwright.diagnosis.scaleup.masters import api_address, cluster_hostname, control_plane_is_healthy
 from shiftwright.diagnosis.scaleup.releases import PACKAGED, known_release
 from shiftwright.engine.bastion.private_folder import Folder
 from shiftwright.engine.changes.seal_backup import Backup
@@ -114,7 +114,7 @@ def masters_are_healthy(given: AddMaster, cluster: Snapshot) -> Iterator[Finding
     """The masters and etcd are up, and can sign certificates"""
     scaleup = given.scaleup(cluster)
     yield from checks.signers(scaleup)
-    yield from control_plane_is_well(cluster, scaleup.inventory)
+    yield from control_plane_is_healthy(cluster, scaleup.inventory)
 
 
 def hosts_are_ready(given: AddMaster, cluster: Snapshot) -> Iterator[Finding]:

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from shiftwright.diagnosis.placement import monitoring
+from shiftwright.diagnosis.placement.capacity import Demand
 from shiftwright.diagnosis.placement.health import cluster_operator
 from shiftwright.diagnosis.placement.monitoring import CONFIG, KEY, NAMESPACE, SECTIONS
 from shiftwright.diagnosis.placement.monitoring_keys import refused_settings
-from shiftwright.diagnosis.placement.room import Demand
 from shiftwright.diagnosis.placement.targets import Targets
-from shiftwright.diagnosis.placement.workload import DEPLOYMENTS, STATEFULSETS, Workload, workloads_in
+from shiftwright.diagnosis.placement.workload import Workload, workloads_in
 from shiftwright.diagnosis.placement.yaml_edit import Uneditable, with_settings
 from shiftwright.engine.changes.api import Create, Patch
 from shiftwright.engine.workflow import Reached, guards_data
@@ -17,6 +17,7 @@ from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Finding
 from shiftwright.model.objects import dig
+from shiftwright.model.resources import DEPLOYMENTS, STATEFUL_SETS
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.workflows.shared.moves.checks import MoveContext, returning
 from shiftwright.workflows.shared.moves.inputs import MoveInputs
@@ -30,9 +31,12 @@ class MoveMonitoring(MoveInputs):
 
 def moves(cluster: Snapshot, targets: Targets) -> list[Move]:
     cluster.want(CONFIG)
-    workloads, release = workloads_in(cluster, NAMESPACE, STATEFULSETS, DEPLOYMENTS), cluster.platform.openshift_release
+    workloads, release = (
+        workloads_in(cluster, NAMESPACE, STATEFUL_SETS, DEPLOYMENTS),
+        cluster.platform.openshift_release,
+    )
     if not any(workload.name in section.workloads for workload in workloads for section in SECTIONS):
-        workloads = [Workload(Address(STATEFULSETS, NAMESPACE, "prometheus-k8s"), {})]
+        workloads = [Workload(Address(STATEFUL_SETS, NAMESPACE, "prometheus-k8s"), {})]
     settings, parts = _settings(cluster), []
     for section in SECTIONS:
         running = [workload for workload in workloads if workload.name in section.workloads]

@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import partial
 
 from shiftwright.diagnosis.ids import ROUTER_LOAD_BALANCER
+from shiftwright.diagnosis.placement.capacity import Demand
 from shiftwright.diagnosis.placement.health import cluster_operator
-from shiftwright.diagnosis.placement.room import Demand
 from shiftwright.diagnosis.placement.router import CONTROLLER, DEPLOYMENT, only_router_stops, traffic_follows
 from shiftwright.diagnosis.placement.targets import Targets
 from shiftwright.diagnosis.placement.workload import Workload

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from pydantic import Field
 
-from shiftwright.diagnosis.units.fault import Cure, Fault
-from shiftwright.diagnosis.units.parts import UnitRole, is_pod, unit_role
-from shiftwright.diagnosis.units.survey import disabled, remarks
+from shiftwright.diagnosis.units.fault import Fault, RepairKind
+from shiftwright.diagnosis.units.roles import UnitRole, is_pod, unit_role
+from shiftwright.diagnosis.units.survey import disabled, other_findings
 from shiftwright.engine.changes.hosts import EditFile, Fetch
 from shiftwright.engine.conditions.units import UnitUp
 from shiftwright.engine.inputs import Inputs
@@ -64,7 +64,7 @@ def can_be_repaired(given: RepairUnits, cluster: Snapshot) -> Iterator[Finding]:
     for fault in sorted(_faults(scope), key=lambda fault: bool(fault.causes)):
         yield from left_to_pacemaker(scope.seen.host_units[fault.host], fault.unit)
         finding = fault.finding
-        if fault.cure is Cure.BY_HAND or not all(scope.has(host) for host, _ in fault.causes):
+        if fault.repair_kind is RepairKind.BY_HAND or not all(scope.has(host) for host, _ in fault.causes):
             evidence = (*finding.evidence, "This plan cannot remove the cause. With a waiver it only tries a start.")
             yield replace(finding, severity=Severity.ERROR, evidence=evidence, waivable=True)
         else:
@@ -77,7 +77,7 @@ def nothing_else(given: RepairUnits, cluster: Snapshot) -> Iterator[Finding]:
     repaired = _faults(scope)
     others = [fault.finding for fault in scope.seen.faults if scope.has(fault.host) and fault not in repaired]
     for host_units in scope.answering:
-        others += remarks(cluster, scope.seen, host_units.host.name)
+        others += other_findings(cluster, scope.seen, host_units.host.name)
     if not given.enable:
         others += (disabled(host, unit) for host, unit in _disabled(scope))
     yield from (replace(finding, severity=Severity.WARNING) for finding in others)
@@ -100,13 +100,15 @@ def plan(given: RepairUnits, cluster: Snapshot) -> Iterator[Step]:
     if given.misspelt == "ask":
         yield from questions(faults)
     # Once its file is fixed, a unit in a crash loop starts by itself.
-    for fault in (fault for fault in faults if fault.cure is Cure.EDIT):
+    for fault in (fault for fault in faults if fault.repair_kind is RepairKind.EDIT):
         title = f"Save the state and log of {fault.unit.name} on {fault.host}"
         yield Step(title=title, do=Fetch(fetch=fault.unit.name, host=fault.host))
     for host in dict.fromkeys(fault.host for fault in faults):
         yield from repair_steps(host, [f for f in faults if f.host == host], respell=given.misspelt != "remove")
-    yield from _starts([fault for fault in faults if fault.cure is not Cure.FOLLOWS])
-    if following := tuple(UnitUp(unit_up=f.unit.name, host=f.host) for f in faults if f.cure is Cure.FOLLOWS):
+    yield from _starts([fault for fault in faults if fault.repair_kind is not RepairKind.FOLLOWS])
+    if following := tuple(
+        UnitUp(unit_up=f.unit.name, host=f.host) for f in faults if f.repair_kind is RepairKind.FOLLOWS
+    ):
         yield Step(title="Wait for what depends on them", until=following)
     if given.enable:
         yield from (enable_step(host, unit.name) for host, unit in _disabled(scope))

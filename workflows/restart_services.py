@@ -11,10 +11,10 @@ from shiftwright.diagnosis.ids import NO_DRAIN, NOT_APPLICABLE
 from shiftwright.diagnosis.units.command_line import command_line
 from shiftwright.diagnosis.units.configuration import broken_file
 from shiftwright.diagnosis.units.discovery import HostUnits
-from shiftwright.diagnosis.units.fault import Cure, naming
+from shiftwright.diagnosis.units.fault import RepairKind, unit_on_host
 from shiftwright.diagnosis.units.leader import active_controllers
-from shiftwright.diagnosis.units.parts import CONTROL_PLANE, UnitRole, unit_role
-from shiftwright.diagnosis.units.redundancy import can_be_spared, dragged_along, stand_ins
+from shiftwright.diagnosis.units.redundancy import can_be_spared, healthy_peers, stopped_with
+from shiftwright.diagnosis.units.roles import CONTROL_PLANE, UnitRole, unit_role
 from shiftwright.engine.changes.api import Patch
 from shiftwright.engine.condition import Condition
 from shiftwright.engine.conditions.nodes import NodeReady
@@ -54,13 +54,13 @@ class HostRestart:
 
     @property
     def going_down(self) -> list[Unit]:
-        along = (other for unit in self.units for other in (unit, *dragged_along(self.host_units, unit)))
+        along = (other for unit in self.units for other in (unit, *stopped_with(self.host_units, unit)))
         return list({unit.name: unit for unit in along}.values())
 
     @property
     def stops_pods(self) -> bool:
         beneath = any(unit_role(unit.name) in (UnitRole.RUNTIME, UnitRole.OPENVSWITCH) for unit in self.units)
-        return beneath and bool(self.host_units.playing(UnitRole.NODE))
+        return beneath and bool(self.host_units.with_role(UnitRole.NODE))
 
 
 def _restarts(given: RestartServices, cluster: Snapshot) -> tuple[Scope, list[HostRestart]]:
@@ -74,7 +74,7 @@ def _restarts(given: RestartServices, cluster: Snapshot) -> tuple[Scope, list[Ho
         for host_units in scope.answering
         if (units := [*filter(scope.names, host_units.units.values())] if given.units else _own(host_units))
     ]
-    masters = [restart.host for restart in restarts if restart.host_units.playing(*CONTROL_PLANE)]
+    masters = [restart.host for restart in restarts if restart.host_units.with_role(*CONTROL_PLANE)]
     active = active_controllers(cluster, masters) if len(masters) > 1 else None
 
     def rank(restart: HostRestart) -> int:
@@ -82,7 +82,7 @@ def _restarts(given: RestartServices, cluster: Snapshot) -> tuple[Scope, list[Ho
             1 + (restart.host == active)
             if restart.host in masters
             else 0
-            if restart.host_units.playing(UnitRole.ETCD)
+            if restart.host_units.with_role(UnitRole.ETCD)
             else 3
         )
 
@@ -90,7 +90,7 @@ def _restarts(given: RestartServices, cluster: Snapshot) -> tuple[Scope, list[Ho
 
 
 def _own(host_units: HostUnits) -> list[Unit]:
-    return sorted(host_units.playing(*CONTROL_PLANE, UnitRole.NODE), key=lambda unit: unit_role(unit.name))
+    return sorted(host_units.with_role(*CONTROL_PLANE, UnitRole.NODE), key=lambda unit: unit_role(unit.name))
 
 
 def hosts_answer(given: RestartServices, cluster: Snapshot) -> Iterator[Finding]:
@@ -112,19 +112,20 @@ def will_come_back(given: RestartServices, cluster: Snapshot) -> Iterator[Findin
         for unit in restart.going_down:
             yield from left_to_pacemaker(restart.host_units, unit)
             if fault := faults.get((restart.host, unit.name)):
-                is_stuck = fault.cure in (Cure.EDIT, Cure.BY_HAND) or not restarted.issuperset(fault.causes)
+                is_stuck = fault.repair_kind in (RepairKind.EDIT, RepairKind.BY_HAND) or not restarted.issuperset(
+                    fault.causes
+                )
                 yield replace(fault.finding, severity=Severity.ERROR if is_stuck else Severity.WARNING, waivable=True)
             elif broken := broken_file(cluster, restart.host, command_line(cluster, restart.host, unit)):
                 yield replace(broken, waivable=True)
             if unit.needs_reload:
-                summary = (
-                    f"The unit file of {naming(restart.host, unit)} has changed, and systemd still has the old one"
-                )
+                name = unit_on_host(restart.host, unit)
+                summary = f"The unit file of {name} has changed, and systemd still has the old one"
                 fix = "If the change is to take effect, first run there: systemctl daemon-reload"
                 yield Finding(
                     UNIT_NEEDS_RELOAD,
                     Severity.WARNING,
-                    naming(restart.host, unit),
+                    unit_on_host(restart.host, unit),
                     summary,
                     fix=fix,
                     about=links.unit(restart.host, unit.name),
@@ -172,7 +173,7 @@ def plan(given: RestartServices, cluster: Snapshot) -> Iterator[Step]:
         if node and restart.stops_pods:
             yield from drain_steps(cluster, node)
         # The checks saw the other hosts when the plan was made, which may be long ago by now.
-        peers = [pair for unit in restart.going_down for pair in stand_ins(cluster, scope.seen, restart.host, unit)]
+        peers = [pair for unit in restart.going_down for pair in healthy_peers(cluster, scope.seen, restart.host, unit)]
         if peers:
             until = tuple(UnitUp(unit_up=unit.name, host=host, seconds=0) for host, unit in peers)
             yield Step(title=f"See that the others can carry on without {restart.host}", until=until)
@@ -183,7 +184,7 @@ def plan(given: RestartServices, cluster: Snapshot) -> Iterator[Step]:
 
 
 def _conditions_after(restart: HostRestart, unit: Unit, node: Obj | None) -> Iterator[Condition]:
-    along = dragged_along(restart.host_units, unit)
+    along = stopped_with(restart.host_units, unit)
     yield from (UnitUp(unit_up=other.name, host=restart.host) for other in along)
     if node and holds(node, "Ready") and any(unit_role(one.name) is UnitRole.NODE for one in (unit, *along)):
         yield NodeReady(node_ready=name_of(node))

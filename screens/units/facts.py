@@ -7,7 +7,7 @@ from rich.text import Text
 from shiftwright.diagnosis.units.command_line import unit_files
 from shiftwright.diagnosis.units.discovery import HostUnits
 from shiftwright.diagnosis.units.fault import state_line
-from shiftwright.diagnosis.units.parts import is_pod
+from shiftwright.diagnosis.units.roles import is_pod
 from shiftwright.probes.static_pods import manifest_of
 from shiftwright.probes.systemd import Unit
 from shiftwright.screens.units.listing import Line

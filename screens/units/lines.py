@@ -9,7 +9,7 @@ from shiftwright.cluster.live.watched_unit import WatchedUnit
 from shiftwright.cluster.ssh import failures
 from shiftwright.diagnosis.units.discovery import HostUnits
 from shiftwright.diagnosis.units.fault import state_word
-from shiftwright.diagnosis.units.parts import UnitRole, is_pod, unit_role
+from shiftwright.diagnosis.units.roles import UnitRole, is_pod, unit_role
 from shiftwright.model.finding import Finding
 from shiftwright.screens.units.listing import Line
 from shiftwright.screens.widgets.plain import BAD, GOOD, QUIET, STRONG, UNSURE, WARN

@@ -14,7 +14,7 @@ from textual.binding import Binding, BindingType
 from shiftwright.cluster.live.host_watch import Contact, HostState
 from shiftwright.diagnosis.hosts import Host
 from shiftwright.diagnosis.units.command_line import command_line
-from shiftwright.diagnosis.units.parts import called, is_pod
+from shiftwright.diagnosis.units.roles import display_name, is_pod
 from shiftwright.diagnosis.units.survey import survey
 from shiftwright.model.finding import Finding, Problem
 from shiftwright.model.snapshot import Snapshot
@@ -87,7 +87,7 @@ class UnitPage(Page):
         elif line:
             paragraphs.append(fact("State", plain(line.note, line.tone)))
         self._status.show(paragraphs)
-        title = one_line(f"{called(self._unit)} on {self._host.name}", STRONG)
+        title = one_line(f"{display_name(self._unit)} on {self._host.name}", STRONG)
         is_stale = self._host.ssh and not is_live
         self._status.border_title = Text.assemble(("stale · ", f"{STRONG} {BAD}"), title) if is_stale else title
 
@@ -119,7 +119,7 @@ class UnitPage(Page):
         watched = state.units.get(self._unit)
         if state.contact is Contact.LIVE and watched and is_pod(self._unit):
             source: object = ("pod", watched.unit.main_pid)
-            title, lines = f"log of {called(self._unit)}", self._pod_log
+            title, lines = f"log of {display_name(self._unit)}", self._pod_log
         elif state.contact is Contact.LIVE:
             source, title, lines = "journal", "journal", self._journal
         elif self._units.has_log_of(self._host):

@@ -11,7 +11,7 @@ from shiftwright.cluster.live.unit_watch import UnitWatch
 from shiftwright.cluster.slim.rows import NODES, NodeRow
 from shiftwright.diagnosis.hosts import Host, hosts_of
 from shiftwright.diagnosis.units.leader import active_controllers
-from shiftwright.diagnosis.units.parts import UnitRole
+from shiftwright.diagnosis.units.roles import UnitRole
 from shiftwright.model.address import Address
 from shiftwright.model.finding import Finding, Problem, Severity
 from shiftwright.model.ids import SSH_NOT_ALLOWED
@@ -91,7 +91,7 @@ class UnitSource:
     def _changed(self, state: HostState) -> None:
         name, known = state.host.name, dict(self._controllers)
         self._controllers.pop(name, None)
-        for unit in state.host_units.playing(UnitRole.CONTROLLERS) if state.contact is Contact.LIVE else ():
+        for unit in state.host_units.with_role(UnitRole.CONTROLLERS) if state.contact is Contact.LIVE else ():
             self._controllers |= {name: unit.main_pid} if unit.is_up else {}
         if self._controllers != known:
             self._controllers_changed.set()

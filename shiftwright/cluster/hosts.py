@@ -52,7 +52,7 @@ class Hosts:
     async def follow(self, feed: Feed[T]) -> AsyncGenerator[T, None]:
         """Items until the generator is closed, which ends the command on the host. Otherwise it ends in a Problem."""
         self._gate.permit(HostRequest(feed.host, type(feed).__name__, probe=in_catalogue(feed)))
-        if proof := feed.proof_of_rights():
+        if proof := feed.permission_check():
             await self.probe(proof)
         async with aclosing(self._remote(feed.host).follow(feed)) as lines:
             async for line in lines:

@@ -7,7 +7,7 @@ from functools import partial
 from shiftwright.cluster.options import Options
 from shiftwright.commands.examine import examine
 from shiftwright.commands.outcome import Outcome, table
-from shiftwright.diagnosis.hosts import Host, fleet, node_of_host
+from shiftwright.diagnosis.hosts import Host, all_hosts, node_of_host
 from shiftwright.diagnosis.units.fault import state_word
 from shiftwright.diagnosis.units.survey import Survey, findings_in, survey
 from shiftwright.diagnosis.units.through_api import ApiView, api_view
@@ -27,7 +27,7 @@ async def main(call: Namespace, options: Options) -> Outcome:
 
 
 def _outcome(cluster: Snapshot, *, is_saved: bool) -> Outcome:
-    hosts = fleet(cluster)
+    hosts = all_hosts(cluster)
     seen = survey(cluster, [host for host in hosts if host.ssh])
     lost = {host for host, why in seen.silent.items() if why.id != "not-collected"}
     api_views = _api_views(cluster, [host.name for host in hosts if not host.ssh or host.name in lost], is_saved)

@@ -52,7 +52,7 @@ class Host:
     ssh: bool = True
 
 
-def fleet(cluster: Snapshot) -> list[Host]:
+def all_hosts(cluster: Snapshot) -> list[Host]:
     """Every host, masters first."""
     if inventory := cluster.read(TheInventory()):
         return hosts_of(inventory)
@@ -71,7 +71,7 @@ def may_use_ssh(cluster: Snapshot) -> bool:
 
 def ssh_hosts(cluster: Snapshot) -> list[Host]:
     """The hosts that may be asked over SSH."""
-    return [host for host in fleet(cluster) if host.ssh]
+    return [host for host in all_hosts(cluster) if host.ssh]
 
 
 def hosts_of(inventory: Inventory) -> list[Host]:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from shiftwright.diagnosis.drain.capacity import pods_fit_without_machines
 from shiftwright.diagnosis.drain.obstacles import evictable_pods
-from shiftwright.diagnosis.drain.room import stranded
 from shiftwright.diagnosis.ids import NO_DRAIN
 from shiftwright.diagnosis.machines.sets import MACHINES, SETS, is_control_plane, members, node_name
 from shiftwright.diagnosis.quorum import hosts_member
@@ -89,7 +89,11 @@ def _with_machines(cluster: Snapshot, machines: Sequence[Obj]) -> Iterator[Findi
         # Pods cannot move to a Machine that is on its way out, as after an earlier step.
         sets = {name_of(one) for one in cluster.all(SETS)}
         leaving = [one for one in cluster.all(MACHINES) if is_deleting(one) or _has_lost_its_set(one, sets)]
-        yield from (found for found in stranded(cluster, [*machines, *leaving]) if found.severity != Severity.INFO)
+        yield from (
+            found
+            for found in pods_fit_without_machines(cluster, [*machines, *leaving])
+            if found.severity != Severity.INFO
+        )
 
 
 def _with_node(cluster: Snapshot, node: Obj) -> Iterator[Finding]:

@@ -4,17 +4,18 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from shiftwright.diagnosis.drain.obstacles import BUDGETS, covers
+from shiftwright.diagnosis.drain.obstacles import covers
 from shiftwright.diagnosis.scheduling import node_of
 from shiftwright.diagnosis.topology import Topology, is_arbiter, is_master, topology
-from shiftwright.diagnosis.units.fault import naming, repair_of, state_of
+from shiftwright.diagnosis.units.fault import repair_of, state_of, unit_on_host
 from shiftwright.diagnosis.units.health import health_of
-from shiftwright.diagnosis.units.parts import UnitRole
+from shiftwright.diagnosis.units.roles import UnitRole
 from shiftwright.diagnosis.units.survey import Survey
 from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import condition, dig, holds, name_of
+from shiftwright.model.resources import DISRUPTION_BUDGETS
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import count
 
@@ -25,7 +26,7 @@ QUORUM = declare(
 
 _OPERATOR = Address("etcds.operator.openshift.io", name="cluster")
 _CLUSTER_OPERATOR = Address(resources.CLUSTER_OPERATORS, name="etcd")
-_GUARD_BUDGETS, _GUARD_PODS = Address(BUDGETS, "openshift-etcd"), Address("pods", "openshift-etcd")
+_GUARD_BUDGETS, _GUARD_PODS = Address(DISRUPTION_BUDGETS, "openshift-etcd"), Address("pods", "openshift-etcd")
 # memberHealth.Status() in cluster-etcd-operator, pkg/etcdcli/health.go
 _AVAILABLE = re.compile(r"(?:(\d+) of )?(\d+) members are available((?:, \S+ (?:is unhealthy|has not started))*)")
 _NOT_AVAILABLE = re.compile(r", (\S+) (is unhealthy|has not started)")
@@ -142,9 +143,9 @@ def _ready_guards(cluster: Snapshot, node: str) -> int | None:
 def _why_not_healthy(cluster: Snapshot, seen: Survey, host: str) -> str | None:
     if host in seen.silent:
         return seen.silent[host].summary
-    for unit in seen.host_units[host].playing(UnitRole.ETCD):
+    for unit in seen.host_units[host].with_role(UnitRole.ETCD):
         if not unit.is_up:
-            return f"{naming(host, unit)} {state_of(unit)}"
+            return f"{unit_on_host(host, unit)} {state_of(unit)}"
         faults = [fault.finding for fault in seen.faults if (fault.host, fault.unit.name) == (host, unit.name)]
         health = faults[0] if faults else health_of(cluster, host, unit)
         return None if health.severity is Severity.INFO else health.summary

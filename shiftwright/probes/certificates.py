@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from datetime import datetime
 
-from shiftwright.probes.probe import Output, Probe, Rights
+from shiftwright.probes.probe import Output, Probe, RunAs
 
 _FOLDERS = (
     *("/etc/etcd", "/etc/origin/master", "/etc/origin/node", "/etc/origin/node/certificates"),
@@ -30,7 +30,7 @@ class Certificate:
 class ReadCertificates(Probe[tuple[Certificate, ...]]):
     """One certificate for each file: its own, or from a bundle of authorities the one that lasts longest."""
 
-    rights = Rights.ROOT_IF_POSSIBLE
+    run_as = RunAs.ROOT_IF_POSSIBLE
 
     def argv(self) -> tuple[str, ...]:
         return ("sh", "-c", _READ, "read-certificates", *_FOLDERS)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from shiftwright.probes.files import checked_path
-from shiftwright.probes.probe import Output, Probe, Rights
+from shiftwright.probes.probe import Output, Probe, RunAs
 
 # du fails when a file vanishes under it, as etcd's do, and still prints the total.
 _MEASURE = (
@@ -27,7 +27,7 @@ class MeasurePaths(Probe[Mapping[str, Extent]]):
 
     paths: tuple[str, ...]
 
-    rights = Rights.ROOT
+    run_as = RunAs.ROOT
     seconds = 300  # du walks whole folders, on disks that may be slow
 
     def __post_init__(self) -> None:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from shiftwright.model.finding import BadInput
-from shiftwright.probes.probe import Output, Probe, Rights
+from shiftwright.probes.probe import Output, Probe, RunAs
 
 # Without SELinux, %C prints a question mark and fails.
 _READ = (
@@ -47,7 +47,7 @@ class ReadFile(Probe[HostFile | None]):
     path: str
     limit: int = 1024 * 1024
 
-    rights = Rights.ROOT_IF_POSSIBLE
+    run_as = RunAs.ROOT_IF_POSSIBLE
 
     def __post_init__(self) -> None:
         checked_path(self.path)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from shiftwright.model.finding import BadInput
 from shiftwright.probes.files import checked_path
-from shiftwright.probes.probe import Output, Probe, Rights
+from shiftwright.probes.probe import Output, Probe, RunAs
 
 _URL = re.compile(r"https?://([\w.-]+|\[[0-9a-fA-F:]+\]):\d{1,5}/(health|healthz|healthz/ready)")
 _SILENT = {7: "refuses connections", 28: "does not answer", 52: "closes the connection"}  # curl's exit codes
@@ -24,7 +24,7 @@ class AskHealth(Probe[Reply]):
     url: str
     identity: tuple[str, str] | None = None  # the files of a client certificate and its key
 
-    rights = Rights.ROOT_IF_POSSIBLE
+    run_as = RunAs.ROOT_IF_POSSIBLE
 
     def __post_init__(self) -> None:
         if not _URL.fullmatch(self.url):

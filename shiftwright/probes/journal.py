@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
-from shiftwright.probes.probe import Feed, Output, Probe, Rights
+from shiftwright.probes.probe import Feed, Output, Probe, RunAs
 from shiftwright.probes.systemd import checked_unit
 
 # Without --all, a message of 4096 bytes or more comes as null.
@@ -79,7 +79,7 @@ class Journal(Probe[tuple[Entry, ...]]):
     unit: str
     lines: int = 1000
 
-    rights = Rights.ROOT_IF_POSSIBLE
+    run_as = RunAs.ROOT_IF_POSSIBLE
 
     def __post_init__(self) -> None:
         checked_unit(self.unit)
@@ -109,7 +109,7 @@ class WonLease(Probe[bool]):
     unit: str
     pid: int
 
-    rights = Rights.ROOT_IF_POSSIBLE
+    run_as = RunAs.ROOT_IF_POSSIBLE
     seconds = 15
 
     def __post_init__(self) -> None:
@@ -141,7 +141,7 @@ class FollowJournal(Feed[Entry]):
     def parse(self, line: bytes) -> Entry | None:
         return entry_of(line)
 
-    def proof_of_rights(self) -> Journal:
+    def permission_check(self) -> Journal:
         return Journal(self.host, self.unit, 1)
 
     def __str__(self) -> str:

@@ -30,7 +30,7 @@ class Output:
         return tuple(line for line in self.stderr.decode("utf-8", "replace").splitlines() if line.strip())[-5:]
 
 
-class Rights(Enum):
+class RunAs(Enum):
     USER = auto()  # runs as whoever logged in
     ROOT = auto()
     ROOT_IF_POSSIBLE = auto()  # failing that as the user, so `parse` has to notice missing permissions
@@ -42,7 +42,7 @@ class Probe(Source[T_co]):
 
     host: str
 
-    rights: ClassVar[Rights] = Rights.USER
+    run_as: ClassVar[RunAs] = RunAs.USER
     seconds: ClassVar[int] = 45
 
     def argv(self) -> tuple[str, ...]:
@@ -77,7 +77,7 @@ class Feed(Generic[T_co]):
         """What the line says, or None for a line to skip."""
         raise NotImplementedError
 
-    def proof_of_rights(self) -> Probe[Any] | None:
+    def permission_check(self) -> Probe[Any] | None:
         """A probe that fails wherever this feed would only stay silent."""
         return None
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import BadInput
-from shiftwright.probes.probe import Output, Probe, Rights
+from shiftwright.probes.probe import Output, Probe, RunAs
 
 _NAME = re.compile(r"[\w:][\w.:-]{0,252}")
 _READ = "; ".join(
@@ -134,7 +134,7 @@ class ReachApi(Probe[str | None]):
 class NodePackages(Probe[tuple[str, ...]]):
     """The versions of the node's package that are installed or available."""
 
-    rights = Rights.ROOT_IF_POSSIBLE
+    run_as = RunAs.ROOT_IF_POSSIBLE
     seconds = 180
 
     def argv(self) -> tuple[str, ...]:
@@ -156,7 +156,7 @@ class NodeFromMaster(Probe[Obj | None]):
 
     name: str
 
-    rights = Rights.ROOT
+    run_as = RunAs.ROOT
 
     def __post_init__(self) -> None:
         _checked(self.name)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from shiftwright.probes.probe import Feed, Output, Probe, Rights
+from shiftwright.probes.probe import Feed, Output, Probe, RunAs
 
 MANIFESTS = "/etc/origin/node/pods"
 
@@ -32,7 +32,7 @@ class StaticPod:
 class ReadStaticPods(Probe[Mapping[str, StaticPod]]):
     """The static pods among `etcd`, `api` and `controllers` that have a manifest."""
 
-    rights = Rights.ROOT_IF_POSSIBLE
+    run_as = RunAs.ROOT_IF_POSSIBLE
 
     def argv(self) -> tuple[str, ...]:
         return ("sh", "-c", _READ, "read-static-pods", MANIFESTS)
@@ -55,7 +55,7 @@ class PodLog(Probe[tuple[str, ...]]):
 
     pod: str
 
-    rights = Rights.ROOT
+    run_as = RunAs.ROOT
 
     def __post_init__(self) -> None:
         _check_pod(self.pod)

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
-from shiftwright.diagnosis.drain.room import stranded
+from shiftwright.diagnosis.drain.capacity import pods_fit_without_machines
 from shiftwright.diagnosis.ids import NOT_APPLICABLE
 from shiftwright.diagnosis.machines.deleting import budgets_ahead
-from shiftwright.diagnosis.machines.shapes import LIST_NODE_POOLS, layout, nodes_come_from_elsewhere
+from shiftwright.diagnosis.machines.hosted import LIST_NODE_POOLS, layout, nodes_come_from_elsewhere
 from shiftwright.diagnosis.topology import Topology
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Reached, Workflow, guards_data
@@ -86,7 +86,7 @@ def only_the_added_go(given: AddNode, cluster: Snapshot, reached: Sequence[Reach
 def pods_can_leave(given: AddNode, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Finding]:
     """What runs on a node that is removed has somewhere else to run"""
     if scale_down := scaling.scale_down(cluster, reached):
-        yield from stranded(cluster, scale_down.going)
+        yield from pods_fit_without_machines(cluster, scale_down.going)
 
 
 def drain_can_end(given: AddNode, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Finding]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from shiftwright.diagnosis.csr.joining_host import Applicant
+from shiftwright.diagnosis.csr.joining_host import JoiningHost
 from shiftwright.diagnosis.csr.requests import Purpose
 from shiftwright.diagnosis.ids import CSR_PENDING, HOST_NAME, NODE_EXISTS
 from shiftwright.diagnosis.machines.advice import NAME_THE_HOST, is_localhost
@@ -97,7 +97,7 @@ def steps(given: AddNode, cluster: Snapshot) -> Iterator[Step]:
     yield Step(title=f"Wait for {host} to be Ready", until=(ready, *final), timeout=_JOIN, watch=node)
 
 
-def _certificate(applicant: Applicant, purpose: Purpose) -> Iterator[Step]:
+def _certificate(applicant: JoiningHost, purpose: Purpose) -> Iterator[Step]:
     host, addresses = applicant.host, applicant.addresses
     if applicant.has_certificate(purpose):
         return
@@ -120,7 +120,7 @@ def _certificate(applicant: Applicant, purpose: Purpose) -> Iterator[Step]:
     )
 
 
-def _how_to_boot(applicant: Applicant) -> str:
+def _how_to_boot(applicant: JoiningHost) -> str:
     cluster, host = applicant.cluster, applicant.host
     status = dig(cluster.attempt(cluster.get, INFRASTRUCTURE), "status", default={})
     platform = dig(status, "platformStatus", "type") or status.get("platform") or "None"
@@ -148,6 +148,6 @@ def _how_to_boot(applicant: Applicant) -> str:
     return "\n".join([*how, f"Its hostname has to be {host}, and it has to reach {server}:22623. It reboots once."])
 
 
-def _applicant(given: AddNode, cluster: Snapshot) -> Applicant:
+def _applicant(given: AddNode, cluster: Snapshot) -> JoiningHost:
     assert given.host
-    return Applicant(cluster, given.host, given.addresses)
+    return JoiningHost(cluster, given.host, given.addresses)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from shiftwright.diagnosis.units.discovery import discover
-from shiftwright.diagnosis.units.parts import CONTROL_PLANE, SERVES_API, UnitRole
+from shiftwright.diagnosis.units.roles import CONTROL_PLANE, SERVES_API, UnitRole
 from shiftwright.diagnosis.units.settings import assignments
 from shiftwright.diagnosis.units.traced import spelt
 from shiftwright.inventory.model import TheInventory
@@ -114,11 +114,11 @@ def read_store(cluster: Snapshot, layout: Layout) -> Store:
 
 def master_units(cluster: Snapshot, server: ControlPlaneHost) -> list[str]:
     """The master's units in start order. There are none where the control plane is static pods."""
-    return [unit.name for unit in discover(cluster, server.host).playing(*CONTROL_PLANE) if "." in unit.name]
+    return [unit.name for unit in discover(cluster, server.host).with_role(*CONTROL_PLANE) if "." in unit.name]
 
 
 def _embedded(cluster: Snapshot, server: ControlPlaneHost, data: str) -> Member:
-    units = discover(cluster, server.host).playing(*SERVES_API)
+    units = discover(cluster, server.host).with_role(*SERVES_API)
     if not units:
         summary = f"etcd is embedded in the master on {server.name}, which has no master unit to stop for the copy"
         raise Problem(Finding(NOT_FOUND, Severity.ERROR, server.name, summary, fix="shiftwright diagnose hosts"))
@@ -135,7 +135,7 @@ def _member(cluster: Snapshot, server: ControlPlaneHost) -> Member:
     tls = {flags: next(filter(None, map(settings.get, names)), usual) for flags, (names, usual) in _TLS.items()}
     paths = (f"{data}/member", f"{_SYSTEM_CONTAINER_DATA}/member", *(path for path in tls.values() if path[0] == "/"))
     has = cluster.read(MeasurePaths(server.name, paths))
-    playing = sorted(discover(cluster, server.host).playing(UnitRole.ETCD), key=lambda unit: not unit.is_up)
+    playing = sorted(discover(cluster, server.host).with_role(UnitRole.ETCD), key=lambda unit: not unit.is_up)
     unit: str | None = playing[0].name if playing else "etcd.service"
     enter: tuple[str, ...] = ()
     if ETCD_MANIFEST in server.has:

@@ -4,9 +4,9 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from shiftwright.diagnosis.hosts import Host, fleet
+from shiftwright.diagnosis.hosts import Host, all_hosts
 from shiftwright.diagnosis.units.configuration import Config
-from shiftwright.diagnosis.units.parts import PREFIXES
+from shiftwright.diagnosis.units.roles import PREFIXES
 from shiftwright.inventory.model import TheInventory
 from shiftwright.model.finding import Finding, Problem, Severity
 from shiftwright.model.ids import NOT_FOUND
@@ -74,7 +74,7 @@ class Layout:
 
 def read_layout(cluster: Snapshot) -> Layout:
     """Find the masters and etcd hosts, and what they hold. Raises `Unread` when no master answers."""
-    hosts = [host for host in fleet(cluster) if {"master", "etcd"} & set(host.roles)]
+    hosts = [host for host in all_hosts(cluster) if {"master", "etcd"} & set(host.roles)]
     if not any("master" in host.roles for host in hosts):
         inventory = cluster.read(TheInventory())
         summary = f"{inventory.path} has no host in [masters]" if inventory else "No Node is labelled as a master"

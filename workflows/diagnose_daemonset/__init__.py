@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import Field, field_validator
 
 from shiftwright.diagnosis.causes import CAUSES, UNEXPLAINED
-from shiftwright.diagnosis.daemonset import DAEMONSETS, Verdict, explain, trouble
+from shiftwright.diagnosis.daemonset import Verdict, explain, status_problem
 from shiftwright.diagnosis.daemonset.controller import IMPOSED_LABELS
 from shiftwright.diagnosis.daemonset.idle import idleness
 from shiftwright.diagnosis.daemonset.workload import NAME_PATTERN, DaemonSet, split_name
@@ -19,6 +19,7 @@ from shiftwright.engine.inputs import Inputs, Option, Pick
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Reached, Workflow
 from shiftwright.model.finding import Finding, Ref, Severity, declare
+from shiftwright.model.resources import DAEMONSETS
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, some
 from shiftwright.workflows.diagnose_daemonset.fix_plan import FixPlan, forecast_after
@@ -47,7 +48,7 @@ def daemonsets(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Option
     nodes, found = cluster.attempt(cluster.all, "nodes"), []
     for each in map(DaemonSet, cluster.all(DAEMONSETS)):
         idle = idleness(each, nodes) if isinstance(nodes, list) else None
-        desired, problem = each.status("desiredNumberScheduled"), None if idle else trouble(each.obj)
+        desired, problem = each.status("desiredNumberScheduled"), None if idle else status_problem(each.obj)
         note = idle.summary if idle else problem or f"{count(desired, 'pod')} ready"
         found.append((not problem, bool(problem and desired), str(each), note))
     return (Option(name, note) for _, _, name, note in sorted(found))

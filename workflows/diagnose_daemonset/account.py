@@ -6,12 +6,13 @@ from shiftwright.diagnosis.admission.bindings import CLUSTER_ROLE_BINDINGS, ROLE
 from shiftwright.diagnosis.admission.references import account_of
 from shiftwright.diagnosis.admission.scc import SCCS
 from shiftwright.diagnosis.causes import SERVICE_ACCOUNT
-from shiftwright.diagnosis.daemonset import DAEMONSETS, DaemonSet, Report
+from shiftwright.diagnosis.daemonset import DaemonSet, Report
 from shiftwright.engine.changes.api import Create
 from shiftwright.engine.step import Step
 from shiftwright.model import resources
 from shiftwright.model.address import Address
 from shiftwright.model.objects import dig, name_of, qualified_name
+from shiftwright.model.resources import DAEMONSETS
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import some
 from shiftwright.workflows.diagnose_daemonset.fix import Fix

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from shiftwright.diagnosis.causes import CONTROLLER_STALE
 from shiftwright.diagnosis.daemonset import DaemonSet, Report
-from shiftwright.diagnosis.hosts import fleet
+from shiftwright.diagnosis.hosts import all_hosts
 from shiftwright.diagnosis.units.discovery import HostUnits, discover
 from shiftwright.diagnosis.units.leader import active_controllers
-from shiftwright.diagnosis.units.parts import UnitRole, called, unit_role
+from shiftwright.diagnosis.units.roles import UnitRole, display_name, unit_role
 from shiftwright.model.platform import Flavour
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import some
@@ -25,14 +25,14 @@ def controller_fixes(cluster: Snapshot, daemonset: DaemonSet, report: Report) ->
 
 
 def _restart(cluster: Snapshot) -> Fix | None:
-    masters = [host for host in fleet(cluster) if "master" in host.roles and host.ssh]
+    masters = [host for host in all_hosts(cluster) if "master" in host.roles and host.ssh]
     seen = {host.name: cluster.attempt(discover, cluster, host) for host in masters}
     silent = [name for name, host_units in seen.items() if isinstance(host_units, Unread)]
     units = {
         name: unit
         for name, host_units in seen.items()
         if isinstance(host_units, HostUnits)
-        for unit in host_units.playing(UnitRole.MASTER, UnitRole.CONTROLLERS)
+        for unit in host_units.with_role(UnitRole.MASTER, UnitRole.CONTROLLERS)
         if not host_units.is_pacemakers(unit)
     }
     active = active_controllers(cluster, list(seen))
@@ -44,9 +44,8 @@ def _restart(cluster: Snapshot) -> Fix | None:
             whose = "it is the single master, so the API" if len(masters) == 1 else f"the API on {name}"
             risks.append(f"{whose} goes down with them: {unit} is one process for both")
         elif len(masters) == 1:
-            risks.append(
-                f"it is the single master, so no standby takes over; only the API stays, apart from {called(unit)}"
-            )
+            name = display_name(unit)
+            risks.append(f"it is the single master, so no standby takes over; only the API stays, apart from {name}")
     if len(masters) > 1 and active is None:
         unseen = f", but for {some(silent)}, which did not answer" if silent else ""
         risks.append(f"no lease tells which master is active, so each is restarted in turn{unseen}")

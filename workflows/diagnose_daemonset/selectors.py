@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from shiftwright.diagnosis.admission.node_selectors import KUBE_SELECTOR, PROJECT_SELECTOR, project_selector
 from shiftwright.diagnosis.causes import CLUSTER_NODE_SELECTOR
-from shiftwright.diagnosis.daemonset import DAEMONSETS, DaemonSet, Report, forecast
+from shiftwright.diagnosis.daemonset import DaemonSet, Report, forecast
 from shiftwright.diagnosis.daemonset.controller import IMPOSED_LABELS, OWN_LABELS, Selection, select
 from shiftwright.diagnosis.daemonset.prediction import STALE
 from shiftwright.diagnosis.scheduling import is_finished
@@ -14,6 +14,7 @@ from shiftwright.engine.step import Step
 from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.objects import controller_of, dig, name_of
+from shiftwright.model.resources import DAEMONSETS
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import some
 from shiftwright.workflows.diagnose_daemonset.fix import Fix

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from shiftwright.diagnosis.causes import TAINT
 from shiftwright.diagnosis.daemonset import DaemonSet, Report, Verdict
 from shiftwright.diagnosis.scheduling import taint_text, untolerated
-from shiftwright.diagnosis.scheduling.taints import CONTROL_PLANE_KEYS, is_condition
+from shiftwright.diagnosis.scheduling.taints import is_condition
 from shiftwright.model.address import Obj
 from shiftwright.model.objects import labels_of, name_of
+from shiftwright.model.resources import CONTROL_PLANE_LABELS
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import some
 from shiftwright.workflows.diagnose_daemonset.fix import Fix
@@ -43,7 +44,7 @@ def toleration_fixes(cluster: Snapshot, daemonset: DaemonSet, report: Report) ->
 
 def _tolerate(name: str, pairs: list[tuple[Obj, Obj]]) -> Fix:
     taints = {taint_text(taint): taint for _, taint in pairs}
-    masters = {name_of(node) for node, taint in pairs if {taint["key"], *labels_of(node)} & {*CONTROL_PLANE_KEYS}}
+    masters = {name_of(node) for node, taint in pairs if {taint["key"], *labels_of(node)} & {*CONTROL_PLANE_LABELS}}
     risks = [f"it puts the pod on the control plane: {some(sorted(masters))}"] if masters else []
     risks += (f"{text} means that the node needs repair" for text, taint in taints.items() if is_condition(taint))
     tolerations = tuple(map(_toleration, taints.values()))

@@ -4,9 +4,10 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from shiftwright.diagnosis.drain.room import stranded
+from shiftwright.diagnosis.drain.capacity import pods_fit_without_machines
 from shiftwright.diagnosis.infra_nodes import infra_label
 from shiftwright.diagnosis.machines.deleting import budgets_ahead
+from shiftwright.diagnosis.machines.hosted import layout, nodes_come_from_elsewhere
 from shiftwright.diagnosis.machines.sets import (
     INFRA,
     MACHINES,
@@ -17,7 +18,6 @@ from shiftwright.diagnosis.machines.sets import (
     replicas_of,
     set_address,
 )
-from shiftwright.diagnosis.machines.shapes import layout, nodes_come_from_elsewhere
 from shiftwright.diagnosis.placement.targets import labels_text
 from shiftwright.diagnosis.topology import Topology
 from shiftwright.engine.changes.api import Create, Delete
@@ -115,7 +115,7 @@ def undo(given: InfraMachineSet, cluster: Snapshot, reached: Sequence[Reached]) 
 @guards_data
 def pods_can_leave(given: InfraMachineSet, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Finding]:
     """What runs on the infra nodes has somewhere else to run"""
-    return stranded(cluster, _machines_made(cluster, reached))
+    return pods_fit_without_machines(cluster, _machines_made(cluster, reached))
 
 
 def drain_can_end(given: InfraMachineSet, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Finding]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from shiftwright.diagnosis.daemonset import explain
 from shiftwright.diagnosis.daemonset.workload import split_name
 from shiftwright.diagnosis.drain.node_can_go import node_can_go
-from shiftwright.diagnosis.hosts import Host, fleet, host_named
+from shiftwright.diagnosis.hosts import Host, all_hosts, host_named
 from shiftwright.diagnosis.ids import NODE_NOT_READY
 from shiftwright.diagnosis.machines.states import why_not_ready
 from shiftwright.diagnosis.machines.survey import machine_findings
@@ -45,7 +45,7 @@ def _node(cluster: Snapshot, name: str) -> Iterator[Finding]:
 
 def _host(cluster: Snapshot, name: str) -> list[Finding]:
     name = host_named(cluster, name)
-    return findings_in(cluster, survey(cluster, [next((h for h in fleet(cluster) if h.name == name), Host(name))]))
+    return findings_in(cluster, survey(cluster, [next((h for h in all_hosts(cluster) if h.name == name), Host(name))]))
 
 
 def _inventory(cluster: Snapshot) -> Iterable[Finding]:

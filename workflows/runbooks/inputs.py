@@ -7,7 +7,7 @@ from typing import Annotated, Any, cast
 
 from pydantic import AfterValidator, Field, create_model
 
-from shiftwright.diagnosis.hosts import fleet
+from shiftwright.diagnosis.hosts import all_hosts
 from shiftwright.engine.inputs import Inputs, Option, Pick, Secret
 from shiftwright.model.finding import Finding
 from shiftwright.model.objects import holds, name_of
@@ -92,7 +92,7 @@ def _options(one: Input, cluster: Snapshot, answers: Mapping[str, str]) -> list[
             nodes = sorted(cluster.all("nodes"), key=lambda node: (holds(node, "Ready"), name_of(node)))
             return [Option(name_of(node), "Ready" if holds(node, "Ready") else "NotReady") for node in nodes]
         case "hosts":
-            return [Option(host.name, ", ".join(host.roles)) for host in fleet(cluster)]
+            return [Option(host.name, ", ".join(host.roles)) for host in all_hosts(cluster)]
         case "namespaces":
             return [Option(name_of(namespace)) for namespace in cluster.all("namespaces")]
     return [Option(as_text(choice), chosen=choice == one.default) for choice in one.choices]

@@ -6,7 +6,7 @@ from typing import Any
 
 from shiftwright.diagnosis.hosts import Host, host_named
 from shiftwright.diagnosis.units.discovery import discover
-from shiftwright.diagnosis.units.parts import UnitRole, full_name, is_pod
+from shiftwright.diagnosis.units.roles import UnitRole, full_name, is_pod
 from shiftwright.model.address import Address
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.probes.files import checked_path
@@ -58,6 +58,6 @@ class Substitution:
         `etcd`, `api` and `controllers` are static pods, on a host that has no such service.
         """
         name = self.name(text)
-        if name == "node" and (units := discover(self.cluster, Host(host, ("node",))).playing(UnitRole.NODE)):
+        if name == "node" and (units := discover(self.cluster, Host(host, ("node",))).with_role(UnitRole.NODE)):
             return units[0].name
         return name if is_pod(name) and full_name(name) not in self.cluster.read(UnitFiles(host)) else full_name(name)

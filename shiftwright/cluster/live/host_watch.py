@@ -13,7 +13,7 @@ from shiftwright.cluster.live.watched_unit import WatchedUnit
 from shiftwright.cluster.ssh.failures import HOST_TIMEOUT, HOST_UNREACHABLE
 from shiftwright.diagnosis.hosts import Host
 from shiftwright.diagnosis.units.discovery import HostUnits, host_units_of, may_have_pods
-from shiftwright.diagnosis.units.parts import known_among
+from shiftwright.diagnosis.units.roles import known_among
 from shiftwright.model.finding import Finding, Problem, Ref, Severity
 from shiftwright.probes.journal import FollowSystemd
 from shiftwright.probes.static_pods import ReadStaticPods, StaticPod

@@ -21,7 +21,7 @@ from shiftwright.cluster.live.shared_watches import Watches
 from shiftwright.cluster.live.unit_watch import UnitWatch
 from shiftwright.cluster.reader import Reader
 from shiftwright.cluster.session import Session
-from shiftwright.diagnosis.hosts import Host, fleet
+from shiftwright.diagnosis.hosts import Host, all_hosts
 from shiftwright.diagnosis.triage.linking import WHOLE_SERVER
 from shiftwright.model.address import Source
 from shiftwright.model.finding import Finding, Problem, Ref, Severity, declare
@@ -264,7 +264,7 @@ async def _until(event: asyncio.Event, seconds: float) -> None:
 
 
 def _hosts_in(cluster: Snapshot) -> list[Host] | None:
-    hosts = cluster.attempt(fleet, cluster)
+    hosts = cluster.attempt(all_hosts, cluster)
     return None if isinstance(hosts, Unread) else [host for host in hosts if host.ssh]
 
 

@@ -14,7 +14,7 @@ from shiftwright.cluster.ssh.shell import ExecMode
 from shiftwright.cluster.ssh.sudo import Sudo
 from shiftwright.inventory.model import Login
 from shiftwright.model.finding import Problem
-from shiftwright.probes.probe import Feed, Output, Probe, Rights
+from shiftwright.probes.probe import Feed, Output, Probe, RunAs
 
 T = TypeVar("T")
 
@@ -32,8 +32,8 @@ class Remote:
         return await self._run(await self._sudo.mode() if root else ExecMode(), argv, stdin, seconds)
 
     async def probe(self, probe: Probe[T]) -> T:
-        if probe.rights is not Rights.ROOT_IF_POSSIBLE:
-            return probe.answer(await self.run(probe.argv(), probe.rights is Rights.ROOT, b"", probe.seconds))
+        if probe.run_as is not RunAs.ROOT_IF_POSSIBLE:
+            return probe.answer(await self.run(probe.argv(), probe.run_as is RunAs.ROOT, b"", probe.seconds))
         mode = await self._sudo.mode_without_asking()
         output = await self._run(mode or ExecMode(), probe.argv(), b"", probe.seconds)
         try:

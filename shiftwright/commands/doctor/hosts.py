@@ -6,7 +6,7 @@ from dataclasses import replace
 from shiftwright.cluster.ansible.installed import TheAnsible
 from shiftwright.cluster.session import Session
 from shiftwright.cluster.ssh.lookups import LogIn
-from shiftwright.diagnosis.hosts import SshToNodes, fleet, inventory_fits_cluster
+from shiftwright.diagnosis.hosts import SshToNodes, all_hosts, inventory_fits_cluster
 from shiftwright.diagnosis.scaleup.releases import ansible_fits, running_release
 from shiftwright.inventory.model import TheInventory
 from shiftwright.model.finding import Finding, Severity, declare
@@ -63,7 +63,7 @@ def ansible(cluster: Snapshot, session: Session) -> Iterator[Finding]:
 def _hosts(cluster: Snapshot) -> list[str]:
     if cluster.read(TheInventory()) is None and not cluster.read(SshToNodes()):
         return []
-    return [host.name for host in fleet(cluster)]
+    return [host.name for host in all_hosts(cluster)]
 
 
 def _logins(cluster: Snapshot, hosts: Sequence[str], *, root: bool) -> Iterator[Finding]:

@@ -1,6 +1,6 @@
 """OpenShift 3 keeps its default node selector in a file on the masters, and in no API object."""
 
-from shiftwright.diagnosis.hosts import fleet, inventory_fits_cluster
+from shiftwright.diagnosis.hosts import all_hosts, inventory_fits_cluster
 from shiftwright.diagnosis.units.configuration import MASTER_CONFIG, master_config
 from shiftwright.model.finding import Finding, Severity
 from shiftwright.model.ids import NOT_COLLECTED
@@ -17,7 +17,7 @@ def default_in_master_config(cluster: Snapshot) -> tuple[str, str]:
         if cluster.live
         else ["Saved objects do not hold it"]
     )
-    masters = [] if reasons else [host.name for host in fleet(cluster) if host.ssh and "master" in host.roles]
+    masters = [] if reasons else [host.name for host in all_hosts(cluster) if host.ssh and "master" in host.roles]
     for master in masters:
         config, where = cluster.attempt(master_config, cluster, master), f"{MASTER_CONFIG} on {master}"
         if isinstance(config, Unread):

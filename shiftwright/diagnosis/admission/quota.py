@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from shiftwright.diagnosis.admission.references import PRIORITY_CLASSES
 from shiftwright.diagnosis.admission.review import Refusal, Review
 from shiftwright.diagnosis.causes import QUOTA
-from shiftwright.diagnosis.scheduling.fleet import required_terms
+from shiftwright.diagnosis.scheduling.node_index import required_terms
 from shiftwright.diagnosis.scheduling.pods import containers_of, limits_of, requests_of
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.objects import dig, name_of

@@ -29,7 +29,7 @@ def objections(request: Request, host: str, addresses: tuple[str, ...]) -> list[
 
 
 @dataclass(frozen=True)
-class Applicant:
+class JoiningHost:
     cluster: Snapshot
     host: str
     addresses: tuple[str, ...]

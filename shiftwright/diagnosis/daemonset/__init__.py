@@ -8,6 +8,6 @@ what they did, and where the two differ it says so and believes the cluster.
 from shiftwright.diagnosis.daemonset.explanation import explain
 from shiftwright.diagnosis.daemonset.prediction import forecast
 from shiftwright.diagnosis.daemonset.report import NodeReport, Report, Verdict
-from shiftwright.diagnosis.daemonset.workload import DAEMONSETS, DaemonSet, trouble
+from shiftwright.diagnosis.daemonset.workload import DaemonSet, status_problem
 
-__all__ = ["DAEMONSETS", "DaemonSet", "NodeReport", "Report", "Verdict", "explain", "forecast", "trouble"]
+__all__ = ["DaemonSet", "NodeReport", "Report", "Verdict", "explain", "forecast", "status_problem"]

@@ -8,7 +8,7 @@ from shiftwright.diagnosis.admission.review import Imposed, namespace_object
 from shiftwright.diagnosis.admission.tolerations import DEFAULTS, listed
 from shiftwright.diagnosis.causes import CLUSTER_NODE_SELECTOR, NAMESPACE_NODE_SELECTOR, NODE_AFFINITY, NODE_SELECTOR
 from shiftwright.diagnosis.daemonset.workload import DaemonSet, is_placed, is_waiting
-from shiftwright.diagnosis.scheduling import Fleet, Obstacle, label_obstacles
+from shiftwright.diagnosis.scheduling import NodeIndex, Obstacle, label_obstacles
 from shiftwright.diagnosis.scheduling.node_labels import has_label, unmatched
 from shiftwright.diagnosis.scheduling.ports import host_ports, port_obstacles
 from shiftwright.diagnosis.scheduling.taints import taint_obstacles
@@ -68,8 +68,8 @@ def select(cluster: Snapshot, daemonset: DaemonSet, *, namespace_aware: bool) ->
                 found[name_of(node)] += _failed(imposed, node)
     if is_openshift3 and host_ports(daemonset.new_pod):
         try:
-            fleet = Fleet(cluster, ignoring=filter(daemonset.owns, cluster.all(daemonset.pods_address)))
-            for obstacle in port_obstacles(fleet, daemonset.new_pod, nodes):
+            index = NodeIndex(cluster, ignoring=filter(daemonset.owns, cluster.all(daemonset.pods_address)))
+            for obstacle in port_obstacles(index, daemonset.new_pod, nodes):
                 found[obstacle.node].append(obstacle)
         except Unread as lacking:
             unread.append(lacking.finding)

@@ -8,13 +8,13 @@ from shiftwright.diagnosis.admission import admit
 from shiftwright.diagnosis.causes import UNEXPLAINED
 from shiftwright.diagnosis.daemonset.controller import OWN_LABELS, Selection, select_as_observed
 from shiftwright.diagnosis.daemonset.idle import idleness
-from shiftwright.diagnosis.daemonset.messages import refused_with, turned_down
+from shiftwright.diagnosis.daemonset.messages import refused_with, rejections
 from shiftwright.diagnosis.daemonset.prediction import Predictor, gated
 from shiftwright.diagnosis.daemonset.remarks import gaps, not_ready, remarks
 from shiftwright.diagnosis.daemonset.report import NodeReport, Report, Verdict
 from shiftwright.diagnosis.daemonset.shortfall import Shortfall
 from shiftwright.diagnosis.daemonset.workload import DaemonSet, is_placed, is_waiting
-from shiftwright.diagnosis.scheduling import Fleet, Obstacle, grouped, is_finished, node_of
+from shiftwright.diagnosis.scheduling import NodeIndex, Obstacle, grouped, is_finished, node_of
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Finding, Severity, by_urgency, declare
 from shiftwright.model.objects import is_deleting, labels_of
@@ -101,9 +101,9 @@ def _with_pods(cluster: Snapshot, daemonset: DaemonSet, selection: Selection, po
         lacking = [name for name in lacking if name in pods]
     if not lacking:
         return nodes, [], []
-    fleet = Fleet(cluster, ignoring=(pods[name] for name in lacking if name in pods))
+    index = NodeIndex(cluster, ignoring=(pods[name] for name in lacking if name in pods))
     more = sum(name not in pods or is_finished(pods[name]) for name in lacking)
-    predictor = Predictor(daemonset, fleet, admit(cluster, daemonset.new_pod, more))
+    predictor = Predictor(daemonset, index, admit(cluster, daemonset.new_pod, more))
     found = Shortfall(cluster, daemonset, selection, predictor).of(lacking, pods)
     is_counted = daemonset.counted == len(selection.wanted)
     for name, why in found.items():
@@ -124,7 +124,7 @@ def _without_pods(cluster: Snapshot, daemonset: DaemonSet, selection: Selection,
     if daemonset.counted == ready == len(wanted):
         return nodes | dict.fromkeys(wanted, NodeReport(Verdict.PLACED)), [], []
     more = max(len(wanted) - daemonset.status("currentNumberScheduled"), 0)
-    predictor = Predictor(daemonset, Fleet(cluster), admit(cluster, daemonset.new_pod, more))
+    predictor = Predictor(daemonset, NodeIndex(cluster), admit(cluster, daemonset.new_pod, more))
     found = predictor.for_new_pods(wanted)
     # Its own pods may be what holds a port or a node's resources, and a pod may be older than its obstacle.
     if sum(map(bool, found.values())) > len(wanted) - ready or not isinstance(
@@ -141,7 +141,7 @@ def _without_nodes(cluster: Snapshot, daemonset: DaemonSet, pods: dict[str, Obj]
     verdicts = {name: NodeReport(Verdict.PLACED) for name, pod in sorted(pods.items()) if is_placed(pod)}
     for name, pod in sorted(pods.items()):
         if is_waiting(pod):
-            reasons = [gated(pod)] if pod["spec"].get("schedulingGates") else turned_down(pod)
+            reasons = [gated(pod)] if pod["spec"].get("schedulingGates") else rejections(pod)
             verdicts[name] = NodeReport(Verdict.BLOCKED, tuple(reason.on(name) for reason in reasons))
     faults, unread = [obstacle for node in verdicts.values() for obstacle in node.obstacles], [nodes.finding]
     if (more := daemonset.status("desiredNumberScheduled") - len(pods)) > 0:
@@ -157,13 +157,13 @@ def _at_zero(
     cluster: Snapshot, daemonset: DaemonSet, selection: Selection, pods: dict[str, Obj]
 ) -> tuple[list[Obstacle], list[Finding]]:
     """What excludes the closest nodes, and what would stop the pod next."""
-    closest, fleet = selection.closest(), Fleet(cluster, ignoring=pods.values())
+    closest, index = selection.closest(), NodeIndex(cluster, ignoring=pods.values())
     faults = [obstacle for name in closest for obstacle in selection.exclusions[name]]
     # Where no node passes the template's labels, those with the label but another value are the likeliest meant.
-    near = [obstacle for obstacle in faults if obstacle.key in labels_of(fleet.nodes[obstacle.node])]
+    near = [obstacle for obstacle in faults if obstacle.key in labels_of(index.nodes[obstacle.node])]
     meant = list(dict.fromkeys(obstacle.node for obstacle in near if obstacle.cause in OWN_LABELS)) or closest
     is_guess = any(obstacle.cause in OWN_LABELS for obstacle in faults)
-    predictor = Predictor(daemonset, fleet, admit(cluster, daemonset.new_pod, 1 if is_guess else len(meant)))
+    predictor = Predictor(daemonset, index, admit(cluster, daemonset.new_pod, 1 if is_guess else len(meant)))
     found = predictor.for_new_pods(meant)
     behind = [obstacle for why in found.values() for obstacle in why if obstacle not in faults]
     if is_guess:

@@ -63,15 +63,15 @@ def refused_with(message: str) -> Refusal:
     return Refusal(cause, rule, fix, (message,))
 
 
-def last_word(pod: Obj) -> str:
+def status_message(pod: Obj) -> str:
     """What the kubelet or the scheduler said about a pod that is not running."""
     if reason := dig(pod, "status", "reason"):
         return f"{reason}: {dig(pod, 'status', 'message', default='')}"
     return str(condition(pod, "PodScheduled").get("message") or "")
 
 
-def turned_down(pod: Obj) -> list[Refusal]:
-    message = last_word(pod)
+def rejections(pod: Obj) -> list[Refusal]:
+    message = status_message(pod)
     fix = f"Read the pod's events: oc describe pod -n {quote(pod['metadata'].get('namespace'))} POD"
     return [
         Refusal(cause, "The scheduler or the kubelet has rejected the pod", fix, (message,))

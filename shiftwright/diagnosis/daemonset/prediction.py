@@ -16,11 +16,11 @@ from shiftwright.diagnosis.causes import (
 from shiftwright.diagnosis.daemonset.controller import NAMESPACE_AWARE, imposed_obstacle, select
 from shiftwright.diagnosis.daemonset.report import NodeReport, Report, Verdict
 from shiftwright.diagnosis.daemonset.workload import DaemonSet, is_placed, pinned
-from shiftwright.diagnosis.scheduling import RULES, Fleet, Obstacle, grouped, is_finished, requests_of
+from shiftwright.diagnosis.scheduling import RULES, NodeIndex, Obstacle, grouped, is_finished, requests_of
 from shiftwright.diagnosis.scheduling.fit import node_obstacles
-from shiftwright.diagnosis.scheduling.fleet import allocatable
+from shiftwright.diagnosis.scheduling.node_index import allocatable
 from shiftwright.diagnosis.scheduling.node_labels import has_label, label_text, unmatched
-from shiftwright.diagnosis.scheduling.room import room_obstacles
+from shiftwright.diagnosis.scheduling.node_resources import resource_obstacles
 from shiftwright.diagnosis.scheduling.spread import hard_constraints, spread_obstacles
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import Finding, Severity
@@ -42,7 +42,9 @@ def forecast(cluster: Snapshot, daemonset: DaemonSet, *, namespace_aware: bool |
     selection, pods = select(cluster, daemonset, namespace_aware=namespace_aware), daemonset.pods(cluster)
     wanted = selection.wanted
     more = sum(name not in pods or is_finished(pods[name]) for name in wanted)
-    predictor = Predictor(daemonset, Fleet(cluster, ignoring=pods.values()), admit(cluster, daemonset.new_pod, more))
+    predictor = Predictor(
+        daemonset, NodeIndex(cluster, ignoring=pods.values()), admit(cluster, daemonset.new_pod, more)
+    )
     found = predictor.for_new_pods(wanted)
     nodes = {name: NodeReport(Verdict.EXCLUDED, tuple(why)) for name, why in selection.exclusions.items()}
     nodes |= {name: NodeReport(Verdict.BLOCKED if why else Verdict.PLACED, tuple(why)) for name, why in found.items()}
@@ -54,7 +56,7 @@ def forecast(cluster: Snapshot, daemonset: DaemonSet, *, namespace_aware: bool |
 @dataclass
 class Predictor:
     daemonset: DaemonSet
-    fleet: Fleet
+    index: NodeIndex
     review: Review  # of a new pod
     unread: list[Finding] = field(default_factory=list)  # what could hide an obstacle
 
@@ -67,7 +69,7 @@ class Predictor:
     def for_pod(self, pod: Obj, names: Iterable[str]) -> dict[str, list[Obstacle]]:
         """What stops an admitted pod on nodes that the controller wants."""
         found: dict[str, list[Obstacle]] = {name: [] for name in names}
-        nodes = [self.fleet.nodes[name] for name in found]
+        nodes = [self.index.nodes[name] for name in found]
         for search in (
             (self._gates_and_scheduler, self._selector, self._resources, self._other_filters) if nodes else ()
         ):
@@ -81,10 +83,10 @@ class Predictor:
     @property
     def _has_scheduler(self) -> bool:
         """Whether a scheduler binds daemon pods. On OpenShift 3 the controller does that itself."""
-        return self.fleet.cluster.platform.flavour is not Flavour.OPENSHIFT3
+        return self.index.cluster.platform.flavour is not Flavour.OPENSHIFT3
 
     def _gates_and_scheduler(self, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
-        cluster, spec = self.fleet.cluster, pod["spec"]
+        cluster, spec = self.index.cluster, pod["spec"]
         if not self._has_scheduler or spec.get("nodeName"):
             return
         # A new pod's gates are no fault where something is seen to lift them.
@@ -97,7 +99,7 @@ class Predictor:
         scheduler = spec.get("schedulerName") or DEFAULT_SCHEDULER
         if (is_new or spec.get("schedulingGates")) and scheduler != DEFAULT_SCHEDULER:
             users = (p for p in cluster.read(SlimPods()) if dig(p, "spec", "schedulerName") == scheduler)
-            if not any(map(was_looked_at, users)):
+            if not any(map(scheduler_has_seen, users)):
                 yield from (unscheduled(pod).on(name_of(node)) for node in nodes)
 
     def _selector(self, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
@@ -128,17 +130,17 @@ class Predictor:
         return Obstacle(cause, name_of(node), rule, has_label(node, key), fix, key="" if sources else STALE)
 
     def _resources(self, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
-        fleet = self.fleet
-        if isinstance(pods := fleet.cluster.attempt(lambda: fleet.pods), Unread):
+        index = self.index
+        if isinstance(pods := index.cluster.attempt(lambda: index.pods), Unread):
             # What does not fit an empty node fits no other.
             self.unread.append(pods.finding)
-            fleet = Fleet(fleet.cluster)
-            fleet.pods = []
+            index = NodeIndex(index.cluster)
+            index.pods = []
         own = requests_of(self.daemonset.new_pod)
-        for obstacle in room_obstacles(fleet, pod, nodes):
+        for obstacle in resource_obstacles(index, pod, nodes):
             yield obstacle
             resource, name = obstacle.key, obstacle.node
-            free = allocatable(fleet.nodes[name]).get(resource, 0) - fleet.requested_on(name).get(resource, 0)
+            free = allocatable(index.nodes[name]).get(resource, 0) - index.requested_on(name).get(resource, 0)
             if own.get(resource, 0) <= max(free, 0):
                 yield from (source.on(name) for source in self._request_sources(pod, resource, own.get(resource, 0)))
 
@@ -167,14 +169,14 @@ class Predictor:
             try:
                 if rule is spread_obstacles:
                     for node in nodes if hard_constraints(pod) else ():
-                        yield from rule(self.fleet, pinned(pod, name_of(node)), [node])
-                elif rule not in (node_obstacles, room_obstacles):
-                    yield from rule(self.fleet, pod, nodes)
+                        yield from rule(self.index, pinned(pod, name_of(node)), [node])
+                elif rule not in (node_obstacles, resource_obstacles):
+                    yield from rule(self.index, pod, nodes)
             except Unread as unread:
                 self.unread.append(unread.finding)
 
 
-def was_looked_at(pod: Obj) -> bool:
+def scheduler_has_seen(pod: Obj) -> bool:
     """Whether a scheduler has bound the pod, or said why it cannot."""
     scheduled = condition(pod, "PodScheduled")
     return bool(scheduled) and scheduled.get("reason") != "SchedulingGated"

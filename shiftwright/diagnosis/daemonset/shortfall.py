@@ -18,8 +18,8 @@ from shiftwright.diagnosis.causes import (
     UNEXPLAINED,
 )
 from shiftwright.diagnosis.daemonset.controller import Selection
-from shiftwright.diagnosis.daemonset.messages import last_word, refused_with, turned_down
-from shiftwright.diagnosis.daemonset.prediction import DEFAULT_SCHEDULER, Predictor, unscheduled, was_looked_at
+from shiftwright.diagnosis.daemonset.messages import refused_with, rejections, status_message
+from shiftwright.diagnosis.daemonset.prediction import DEFAULT_SCHEDULER, Predictor, scheduler_has_seen, unscheduled
 from shiftwright.diagnosis.daemonset.workload import DaemonSet, is_waiting
 from shiftwright.diagnosis.scheduling import Obstacle, is_finished, requests_of
 from shiftwright.model.address import Obj
@@ -65,20 +65,20 @@ class Shortfall:
     def _observed(self, pod: Obj, predicted: list[Obstacle]) -> list[Refusal]:
         if is_deleting(pod) and not is_finished(pod):
             return []
-        if is_waiting(pod) and not was_looked_at(pod) and not pod["spec"].get("schedulingGates"):
+        if is_waiting(pod) and not scheduler_has_seen(pod) and not pod["spec"].get("schedulingGates"):
             made = moment(dig(pod, "metadata", "creationTimestamp")) or self.cluster.now
             is_overdue = self.cluster.live and (self.cluster.now - made).total_seconds() > _SCHEDULER_TIMEOUT
             is_custom = (pod["spec"].get("schedulerName") or DEFAULT_SCHEDULER) != DEFAULT_SCHEDULER
             return [unscheduled(pod)] if is_custom or is_overdue or not predicted else []
         known = {obstacle.cause for obstacle in predicted}
-        said = [reason for reason in turned_down(pod) if reason.cause not in known]
+        said = [reason for reason in rejections(pod) if reason.cause not in known]
         if self.predictor.unread:
             return said
         if predicted:
             return []
         note = "This disagrees with the prediction: by the objects that were read, the pod fits."
         fix = f"Read the pod's events: oc describe pod -n {quote(self.daemonset.namespace)} POD"
-        said = said or [Refusal(UNEXPLAINED, "The pod is not placed", fix, (last_word(pod),))]
+        said = said or [Refusal(UNEXPLAINED, "The pod is not placed", fix, (status_message(pod),))]
         return [replace(reason, notes=(*reason.notes, note)) for reason in said]
 
     def _not_created(self, has_obstacles: bool) -> list[Refusal]:

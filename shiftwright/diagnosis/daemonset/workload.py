@@ -6,16 +6,15 @@ from functools import cached_property
 
 from shiftwright.diagnosis.scheduling import is_finished, node_of, pod_from
 from shiftwright.diagnosis.scheduling.node_labels import REQUIRED
-from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import BadInput, Finding, Ref, Severity
 from shiftwright.model.ids import NOT_COLLECTED
 from shiftwright.model.objects import annotations_of, controller_of, dig, is_deleting, labels_of, name_of
+from shiftwright.model.resources import DAEMONSETS
 from shiftwright.model.selectors import selector_text
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import quote
 
-DAEMONSETS = resources.DAEMONSETS
 NAME_PATTERN = r"^[a-z0-9][a-z0-9-]*/[a-z0-9][a-z0-9.-]*$"
 
 
@@ -166,7 +165,7 @@ def is_waiting(pod: Obj | None) -> bool:
     return pod is not None and not node_of(pod) and not is_finished(pod) and not is_deleting(pod)
 
 
-def trouble(obj: Obj) -> str | None:
+def status_problem(obj: Obj) -> str | None:
     """A few words when the status alone shows that something is wrong."""
     daemonset = DaemonSet(obj)
     desired, made, ready = map(daemonset.status, ("desiredNumberScheduled", "currentNumberScheduled", "numberReady"))

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from shiftwright.diagnosis.drain.room import stranded_on
-from shiftwright.diagnosis.hosts import fleet, host_named, node_of_host
+from shiftwright.diagnosis.drain.capacity import pods_fit_without_nodes
+from shiftwright.diagnosis.hosts import all_hosts, host_named, node_of_host
 from shiftwright.diagnosis.ids import LAST_API_SERVER
 from shiftwright.diagnosis.quorum import (
     OtherMembers,
@@ -38,7 +38,7 @@ def node_can_go(cluster: Snapshot, name: str) -> Iterator[Finding]:
         yield Finding(STAYS_CORDONED, Severity.WARNING, name, summary, tuple(evidence), fix, about=Ref("Node", name))
     if is_only_master(cluster, node):  # it is not drained
         return
-    for finding in stranded_on(cluster, {name}):
+    for finding in pods_fit_without_nodes(cluster, {name}):
         if finding.severity is Severity.ERROR:
             yield replace(finding, severity=Severity.WARNING, fix=f"It stays Pending until {name} is back.")
         else:
@@ -47,7 +47,7 @@ def node_can_go(cluster: Snapshot, name: str) -> Iterator[Finding]:
 
 def control_plane_can_spare(cluster: Snapshot, name: str) -> Iterator[Finding]:
     """Whether an API server and etcd's quorum are left while this Node is down. A master with no Node counts as up."""
-    masters = [node_of_host(cluster, host.name) for host in fleet(cluster) if "master" in host.roles]
+    masters = [node_of_host(cluster, host.name) for host in all_hosts(cluster) if "master" in host.roles]
     others = [node for node in masters if not (node and name_of(node) == name)]
     down = sorted(name_of(node) for node in others if node and not holds(node, "Ready"))
     if len(others) < len(masters) and len(others) == len(down):
@@ -63,7 +63,7 @@ def _other_members(cluster: Snapshot, name: str) -> OtherMembers | None:
     if cluster.platform.flavour is not Flavour.OPENSHIFT3:
         return others_by_operator(cluster, name) if hosts_member(cluster.one(Address("nodes", name=name))) else None
     host = host_named(cluster, name)
-    this = next((one for one in fleet(cluster) if one.name == host), None)
+    this = next((one for one in all_hosts(cluster) if one.name == host), None)
     if this is None or not {"master", "etcd"} & set(this.roles):
         return None
     if not this.ssh:

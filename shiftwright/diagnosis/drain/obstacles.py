@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from shiftwright.diagnosis.ids import DISRUPTION_BUDGET, NOT_APPLICABLE, NOT_CHECKED
-from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Finding, Ref, Severity, declare
 from shiftwright.model.objects import (
@@ -16,6 +15,7 @@ from shiftwright.model.objects import (
     name_of,
     qualified_name,
 )
+from shiftwright.model.resources import DISRUPTION_BUDGETS
 from shiftwright.model.selectors import selects
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import quote, some
@@ -26,7 +26,6 @@ POD_UNMANAGED = declare(
     "A drain would evict a pod that has no controller, so nothing would replace it. It blocks unless waived.",
 )
 
-BUDGETS = resources.DISRUPTION_BUDGETS
 # By namespace: the static pod for which library-go's guard controller keeps a guard pod on each master.
 _GUARDED = {
     "openshift-etcd": "etcd",
@@ -63,7 +62,7 @@ def is_unmanaged(pod: Obj) -> bool:
 
 def budgets_in_the_way(cluster: Snapshot, node: str, pods: Sequence[Obj]) -> Iterator[Finding]:
     """An error for each PodDisruptionBudget for which the API server would refuse to evict one of the pods."""
-    budgets = cluster.all(BUDGETS)
+    budgets = cluster.all(DISRUPTION_BUDGETS)
     pods = [pod for pod in pods if dig(pod, "status", "phase") != "Pending"]
     holding = [
         (budget, held)
@@ -112,7 +111,7 @@ def obstacles(cluster: Snapshot, node: str, pods: Sequence[Obj]) -> Iterator[Fin
     if local := [pod for pod in pods if any("emptyDir" in one for one in dig(pod, "spec", "volumes", default=[]))]:
         summary = f"Draining {node} deletes the data in the emptyDir volumes of {some(map(qualified_name, local))}"
         yield Finding(POD_LOCAL_DATA, Severity.WARNING, node, summary, about=Ref("Node", node))
-    if not cluster.serves(BUDGETS):
+    if not cluster.serves(DISRUPTION_BUDGETS):
         summary = f"This cluster has no eviction API, so {node} cannot be drained safely"
         fix = "Move its pods yourself, then plan again: oadm manage-node NODE --evacuate"
         yield Finding(NOT_APPLICABLE, Severity.ERROR, node, summary, fix=fix)
@@ -121,7 +120,7 @@ def obstacles(cluster: Snapshot, node: str, pods: Sequence[Obj]) -> Iterator[Fin
 
 def _budgets_if_readable(cluster: Snapshot, node: str, pods: Sequence[Obj]) -> Iterator[Finding]:
     """As `budgets_in_the_way`, but only a warning if they cannot be read: the API server enforces them anyway."""
-    if isinstance(budgets := cluster.attempt(cluster.all, BUDGETS), Unread):
+    if isinstance(budgets := cluster.attempt(cluster.all, DISRUPTION_BUDGETS), Unread):
         summary = f"PodDisruptionBudgets cannot be read, and one may block the drain of {node}"
         yield Finding(NOT_CHECKED, Severity.WARNING, node, summary, (budgets.finding.summary,))
     else:

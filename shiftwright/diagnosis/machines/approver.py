@@ -8,9 +8,9 @@ from shiftwright.diagnosis import links
 from shiftwright.diagnosis.csr.requests import Request, plain_address
 from shiftwright.diagnosis.ids import CSR_MISMATCH, CSR_PENDING
 from shiftwright.diagnosis.machines.advice import NAME_THE_HOST, denying, is_localhost, offering_approval, on_request
+from shiftwright.diagnosis.machines.hosted import LIST_NODE_POOLS, layout
 from shiftwright.diagnosis.machines.index import MachineIndex, names_of
 from shiftwright.diagnosis.machines.sets import addresses_of, node_name, phase_of
-from shiftwright.diagnosis.machines.shapes import LIST_NODE_POOLS, layout
 from shiftwright.diagnosis.topology import Topology
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import Finding, Ref, Severity, declare

@@ -66,7 +66,7 @@ def _error_messages(index: MachineIndex, machine: Obj) -> Iterator[str]:
         for entry in dig(machine, "status", "providerStatus", "conditions", default=[])
         if entry.get("reason") == "MachineCreationFailed"
     ]
-    said += index.complaints(machine, "FailedCreate")
+    said += index.event_messages(machine, "FailedCreate")
     return (str(text) for text in said if text and _STILL_STARTING not in str(text))
 
 
@@ -147,7 +147,7 @@ def _without_phase(index: MachineIndex, machine: Obj) -> Finding:
     invalid = [
         *([] if labels_of(machine).get(CLUSTER_LABEL) else [f"It lacks the label {CLUSTER_LABEL}"]),
         *([] if provider_spec(machine) else ["It has no providerSpec"]),
-        *index.complaints(machine, "FailedValidate"),
+        *index.event_messages(machine, "FailedValidate"),
     ]
     if invalid:
         summary, fix = f"The controller ignores {name}. {invalid[0]}", correcting(machine, "Correct that")

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
 
-from shiftwright.diagnosis.drain.obstacles import BUDGETS, budgets_in_the_way, evictable_pods
+from shiftwright.diagnosis.drain.obstacles import budgets_in_the_way, evictable_pods
 from shiftwright.diagnosis.ids import DISRUPTION_BUDGET
 from shiftwright.diagnosis.machines.advice import on_machine
 from shiftwright.diagnosis.machines.index import MachineIndex, began
@@ -25,6 +25,7 @@ from shiftwright.model.objects import (
     name_of,
     qualified_name,
 )
+from shiftwright.model.resources import DISRUPTION_BUDGETS
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import quote, some
 
@@ -51,11 +52,11 @@ def deletion(index: MachineIndex, machine: Obj) -> Finding:
         for hook in listed or []
     ]
     said = [f"{entry.get('reason')}: {entry.get('message', '')}".removesuffix(": ") for entry in held]
-    said += [*hooks, *index.complaints(machine, "FailedDelete")]
+    said += [*hooks, *index.event_messages(machine, "FailedDelete")]
     fix = _about_hooks(machine) if hooks else on_machine("describe", machine)
     notes: list[str] = []
     if _is_draining(machine):
-        node, attempts = node_name(machine), index.complaints(machine, "DrainRequeued")[:1]
+        node, attempts = node_name(machine), index.event_messages(machine, "DrainRequeued")[:1]
         cause = index.cluster.attempt(_drain, index.cluster, machine, severity)
         if isinstance(cause, Finding) and not (said and cause.severity is Severity.INFO):
             return replace(cause, evidence=(*cause.evidence, *attempts, *said))
@@ -80,7 +81,7 @@ def budgets_ahead(cluster: Snapshot, machines: list[Obj]) -> Iterator[Finding]:
         found = cluster.attempt(_budgets, cluster, node)
         if isinstance(found, Unread):
             summary = f"It is not known whether a PodDisruptionBudget would block the drain: {found.finding.summary}"
-            yield Finding(DISRUPTION_BUDGET, Severity.WARNING, BUDGETS, summary)
+            yield Finding(DISRUPTION_BUDGET, Severity.WARNING, DISRUPTION_BUDGETS, summary)
             continue
         for finding in found:
             effect = f"Until it allows an eviction, {name_of(machine)} stays in Deleting. That cannot be cancelled."
@@ -100,7 +101,9 @@ def _drain(cluster: Snapshot, machine: Obj, severity: Severity) -> Finding | Non
     name, node = name_of(machine), node_name(machine)
     if found := _budgets(cluster, node):
         temporary = {
-            Ref.of("PodDisruptionBudget", budget) for budget in cluster.all(BUDGETS) if not _never_allows(budget)
+            Ref.of("PodDisruptionBudget", budget)
+            for budget in cluster.all(DISRUPTION_BUDGETS)
+            if not _never_allows(budget)
         }
         first, *others = sorted(found, key=lambda finding: finding.about in temporary)
         evidence = (*first.evidence, *(other.summary for other in others))
@@ -117,7 +120,7 @@ def _drain(cluster: Snapshot, machine: Obj, severity: Severity) -> Finding | Non
 
 
 def _budgets(cluster: Snapshot, node: str) -> list[Finding]:
-    cluster.want(BUDGETS)
+    cluster.want(DISRUPTION_BUDGETS)
     pods = [pod for pod in evictable_pods(cluster, node) if not is_deleting(pod)]
     return list(budgets_in_the_way(cluster, node, pods)) if pods else []
 

@@ -45,7 +45,7 @@ class MachineIndex:
         """The Machine that is linked to a node of this name, or else the one that answers to it."""
         return self._by_name.get(node)
 
-    def complaints(self, obj: Obj, *reasons: str, since: datetime | None = None) -> list[str]:
+    def event_messages(self, obj: Obj, *reasons: str, since: datetime | None = None) -> list[str]:
         """The object's events of these reasons, newest first. None when events cannot be read."""
         events = self.cluster.attempt(self.cluster.all, _EVENTS)
         own = [

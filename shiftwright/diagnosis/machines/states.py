@@ -73,13 +73,13 @@ def faults_despite_node(index: MachineIndex, machine: Obj) -> Iterator[Finding]:
             yield left_pending(index, request, machine)
 
 
-def shortfall(index: MachineIndex, machineset: Obj, missing: int, since: datetime | None) -> Finding:
+def missing_machines(index: MachineIndex, machineset: Obj, missing: int, since: datetime | None) -> Finding:
     """Why a set has not made the Machines that it was asked for at `since`."""
     name, about = name_of(machineset), Ref.of("MachineSet", machineset)
     summary = f"{name} has not created {count(missing, 'Machine')}"
     invalid = [
         *filter(None, [dig(machineset, "status", "errorMessage")]),
-        *index.complaints(machineset, "ReconcileError", since=since and since - _CLOCK_SKEW)[:3],
+        *index.event_messages(machineset, "ReconcileError", since=since and since - _CLOCK_SKEW)[:3],
     ]
     if not selects(dig(machineset, "spec", "selector", default={}), labels_of(template_of(machineset))):
         invalid.insert(0, "Its selector does not match the labels of its template")

@@ -7,10 +7,10 @@ from shiftwright.diagnosis.csr.requests import REQUESTS
 from shiftwright.diagnosis.machines.approver import unanswered_requests
 from shiftwright.diagnosis.machines.controllers import MACHINE_API_DOWN, controller_health
 from shiftwright.diagnosis.machines.daemons import platform_daemons
+from shiftwright.diagnosis.machines.hosted import nodes_come_from_elsewhere
 from shiftwright.diagnosis.machines.index import MachineIndex, began, moments
 from shiftwright.diagnosis.machines.sets import MACHINES, SETS, members, replicas_of
-from shiftwright.diagnosis.machines.shapes import nodes_come_from_elsewhere
-from shiftwright.diagnosis.machines.states import faults_despite_node, shortfall, why_no_ready_node
+from shiftwright.diagnosis.machines.states import faults_despite_node, missing_machines, why_no_ready_node
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import Finding, Severity, by_urgency, declare
 from shiftwright.model.objects import is_deleting
@@ -67,4 +67,4 @@ def _short_sets(index: MachineIndex) -> Iterator[Finding]:
     for machineset in index.cluster.all(SETS):
         missing = replicas_of(machineset) - len(members(machineset, index.machines))
         if missing > 0 and not is_deleting(machineset):
-            yield shortfall(index, machineset, missing, began(machineset))
+            yield missing_machines(index, machineset, missing, began(machineset))

@@ -25,7 +25,7 @@ _BESIDE_THE_REGISTRY = ("NodeCADaemon", "ImagePruner")
 
 
 @dataclass(frozen=True)
-class Health:
+class ReportedHealth:
     healthy: bool | None  # None when it reports nothing
     text: str
     unrelated: tuple[Finding, ...] = ()  # what else it reports, which is not about the pods that move
@@ -40,11 +40,11 @@ def reporter_name(address: Address) -> str:
     return kinds.get(address.resource, f"ClusterOperator {address.name}")
 
 
-def health_of(cluster: Snapshot, address: Address) -> Health:
+def reported_health(cluster: Snapshot, address: Address) -> ReportedHealth:
     """The health of a ClusterOperator, a LokiStack, or the Elasticsearch of a ClusterLogging."""
     name, obj = reporter_name(address), cluster.get(address)
     if obj is None:
-        return Health(None, f"{name} does not exist")
+        return ReportedHealth(None, f"{name} does not exist")
     if address.resource == LOKISTACKS:
         return _by_conditions(
             name, obj, "Ready", [kind for kind in ("Degraded", "Failed", "Pending") if holds(obj, kind)]
@@ -99,9 +99,9 @@ def is_rolling_out(pool: Obj) -> bool:
     return status.get("updatedMachineCount", 0) < total or (is_retargeted and not is_counted) or not has_node_out
 
 
-def _by_conditions(name: str, obj: Obj, good: str, faults: list[str]) -> Health:
+def _by_conditions(name: str, obj: Obj, good: str, faults: list[str]) -> ReportedHealth:
     if not dig(obj, "status", "conditions"):
-        return Health(None, f"{name} reports no status")
+        return ReportedHealth(None, f"{name} reports no status")
     fault = next((kind for kind in faults if not _is_unrelated(condition(obj, kind))), None)
     if fault is None and holds(obj, good):
         summaries = {kind: f"{name} is {kind}, but not because of the registry's pods" for kind in faults}
@@ -109,9 +109,9 @@ def _by_conditions(name: str, obj: Obj, good: str, faults: list[str]) -> Health:
             Finding(OPERATOR_UNSETTLED, Severity.WARNING, name_of(obj), summary, (_message(obj, kind),))
             for kind, summary in summaries.items()
         ]
-        return Health(True, f"{name} is {good}", tuple(unrelated))
+        return ReportedHealth(True, f"{name} is {good}", tuple(unrelated))
     message = _message(obj, fault or good)
-    return Health(False, f"{name} is {fault or f'not {good}'}" + (f": {message}" if message else ""))
+    return ReportedHealth(False, f"{name} is {fault or f'not {good}'}" + (f": {message}" if message else ""))
 
 
 def _is_unrelated(reported: Obj) -> bool:
@@ -124,7 +124,7 @@ def _message(obj: Obj, kind: str) -> str:
     return " ".join(condition(obj, kind).get("message", "").split())[:300]
 
 
-def _elasticsearch(cluster: Snapshot, logging: Obj) -> Health:
+def _elasticsearch(cluster: Snapshot, logging: Obj) -> ReportedHealth:
     own = cluster.get(
         Address("elasticsearches.logging.openshift.io", logging["metadata"]["namespace"], "elasticsearch")
     )
@@ -134,5 +134,5 @@ def _elasticsearch(cluster: Snapshot, logging: Obj) -> Health:
         *dig(logging, "status", "logStore", "elasticsearchStatus", default=[]),
     ]:
         if colour := dig(status, "cluster", "status") or status.get("clusterHealth"):
-            return Health(colour == "green", f"Elasticsearch's health is {colour}")
-    return Health(None, "Elasticsearch reports no health")
+            return ReportedHealth(colour == "green", f"Elasticsearch's health is {colour}")
+    return ReportedHealth(None, "Elasticsearch reports no health")

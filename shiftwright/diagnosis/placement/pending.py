@@ -10,14 +10,15 @@ from shiftwright.diagnosis.admission import admit
 from shiftwright.diagnosis.causes import HOST_PORT, NODE_SELECTOR, POD_AFFINITY, TAINT
 from shiftwright.diagnosis.ids import UNSCHEDULABLE
 from shiftwright.diagnosis.infra_nodes import INFRA_ROLE
-from shiftwright.diagnosis.placement.room import explained
+from shiftwright.diagnosis.placement.capacity import explained
 from shiftwright.diagnosis.placement.targets import ROLE, Targets, is_descriptive, labels_text
 from shiftwright.diagnosis.pods.advice import MOVED_BY
-from shiftwright.diagnosis.scheduling import Fleet, Obstacle, grouped, node_of, obstacles, pod_from
-from shiftwright.diagnosis.scheduling.taints import CONTROL_PLANE_KEYS, is_condition
+from shiftwright.diagnosis.scheduling import NodeIndex, Obstacle, grouped, node_of, obstacles, pod_from
+from shiftwright.diagnosis.scheduling.taints import is_condition
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import Finding, Ref, Remedy, Severity
 from shiftwright.model.objects import condition, controller_of, dig, is_deleting, qualified_name
+from shiftwright.model.resources import CONTROL_PLANE_LABELS
 from shiftwright.model.snapshot import Snapshot
 
 # What a pod's selector holds when nobody chose other nodes than the infra nodes.
@@ -33,28 +34,28 @@ def why_pending(cluster: Snapshot, pods: Sequence[Obj], severity: Severity) -> I
     stuck = {dig(controller_of(pod), "name") or qualified_name(pod): pod for pod in pods if is_unschedulable(pod)}
     if not stuck:
         return
-    fleet = Fleet(cluster)
+    index = NodeIndex(cluster)
     leaving = list(filter(is_deleting, pods))
     for pod in stuck.values():
-        if leaving and not all(obstacles(Fleet(cluster, ignoring=leaving), pod).values()):
+        if leaving and not all(obstacles(NodeIndex(cluster, ignoring=leaving), pod).values()):
             continue  # a rolling update, which waits for an old pod to stop
-        for cause in _causes(fleet, pod, severity):
+        for cause in _causes(index, pod, severity):
             yield replace(
                 cause, summary=f"Pod {qualified_name(pod)} is Pending. {cause.summary}", about=Ref.of("Pod", pod)
             )
 
 
-def _causes(fleet: Fleet, pod: Obj, severity: Severity) -> list[Finding]:
+def _causes(index: NodeIndex, pod: Obj, severity: Severity) -> list[Finding]:
     subject, bare = qualified_name(pod), pod_from(pod, pod["metadata"]["namespace"])
     selector = bare["spec"].pop("nodeSelector", None) or {}
-    review = admit(fleet.cluster, bare)
-    targets = Targets.of(fleet.cluster, {key: value for key, value in selector.items() if key not in review.injected})
+    review = admit(index.cluster, bare)
+    targets = Targets.of(index.cluster, {key: value for key, value in selector.items() if key not in review.injected})
     if not targets.matching:
         fix = "Move the component with a selector that some nodes have: oc get nodes --show-labels"
         if not any(is_descriptive(key) for key in targets.selector if key not in _USUAL_LABELS):
             fix = "Label the nodes that are meant for it, or move the component with a selector that some have."
         return [Finding(NODE_SELECTOR, severity, subject, f"No node has the labels {targets}", fix=fix)]
-    found = obstacles(fleet, pod, targets.matching)
+    found = obstacles(index, pod, targets.matching)
     if not all(found.values()):
         said = condition(pod, "PodScheduled").get("message", "nothing")
         summary = "No rule known here keeps it off every node"
@@ -70,7 +71,7 @@ def _with_advice(stop: Obstacle, pod: Obj, targets: Targets) -> Obstacle:
         return replace(stop, fix=fix)
     if not move or stop.cause != TAINT or is_condition({"key": stop.key}):
         return stop
-    if stop.key in CONTROL_PLANE_KEYS:
+    if stop.key in CONTROL_PLANE_LABELS:
         fix = "These nodes are kept for the control plane. Look at what stops the pod on the others, or add a node."
         return replace(stop, fix=fix)
     is_usual = all(key in _USUAL_LABELS for key in targets.selector)

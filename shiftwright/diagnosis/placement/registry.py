@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from shiftwright.diagnosis.causes import VOLUME
 from shiftwright.diagnosis.ids import REGISTRY_OUTAGE, REGISTRY_SINGLE_WRITER
-from shiftwright.diagnosis.placement.room import Demand
-from shiftwright.diagnosis.placement.workload import DEPLOYMENTS, Workload
+from shiftwright.diagnosis.placement.capacity import Demand
+from shiftwright.diagnosis.placement.workload import Workload
 from shiftwright.diagnosis.scheduling.volumes import claim_names
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import dig, qualified_name
+from shiftwright.model.resources import DEPLOYMENTS
 from shiftwright.model.snapshot import Snapshot
 
 REGISTRY_EPHEMERAL_STORAGE = declare(

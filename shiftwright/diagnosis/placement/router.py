@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 from shiftwright.diagnosis.ids import ROUTER_LOAD_BALANCER
 from shiftwright.diagnosis.placement.targets import Targets, joined
-from shiftwright.diagnosis.placement.workload import DEPLOYMENTS, Workload
+from shiftwright.diagnosis.placement.workload import Workload
 from shiftwright.diagnosis.scheduling import node_of, untolerated
 from shiftwright.diagnosis.scheduling.ports import host_ports
 from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import dig, labels_of, name_of
+from shiftwright.model.resources import DEPLOYMENTS
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import some
 

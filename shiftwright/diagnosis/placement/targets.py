@@ -8,11 +8,12 @@ from functools import cached_property
 from shiftwright.diagnosis.placement.ids import TOO_FEW_NODES
 from shiftwright.diagnosis.scheduling import taint_text, tolerates
 from shiftwright.diagnosis.scheduling.node_labels import has_label, unmatched
-from shiftwright.diagnosis.scheduling.taints import CONTROL_PLANE_KEYS, is_condition
+from shiftwright.diagnosis.scheduling.taints import is_condition
 from shiftwright.diagnosis.topology import Topology, is_arbiter, is_master, topology
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import Finding, Remedy, Severity, declare
 from shiftwright.model.objects import condition, dig, is_deleting, labels_of, name_of
+from shiftwright.model.resources import CONTROL_PLANE_LABELS
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, some
 
@@ -61,7 +62,7 @@ class Targets:
         # The control plane's taint is lifted only for an operator who chose those nodes and no others.
         if not all(map(is_master, self.matching)):
             for node in self.matching:
-                if any(taint.get("key") in CONTROL_PLANE_KEYS for taint in _taints(node)):
+                if any(taint.get("key") in CONTROL_PLANE_LABELS for taint in _taints(node)):
                     reasons[name_of(node)] = "is kept for the control plane"
         return reasons
 

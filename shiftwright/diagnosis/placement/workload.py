@@ -3,16 +3,11 @@
 from dataclasses import dataclass
 
 from shiftwright.diagnosis.scheduling import is_finished
-from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.objects import controller_of, dig, name_of
+from shiftwright.model.resources import DEPLOYMENT_CONFIGS
 from shiftwright.model.selectors import selector_text
 from shiftwright.model.snapshot import Snapshot
-
-DEPLOYMENTS = resources.DEPLOYMENTS
-STATEFULSETS = resources.STATEFUL_SETS
-DAEMONSETS = resources.DAEMONSETS
-DEPLOYMENT_CONFIGS = resources.DEPLOYMENT_CONFIGS
 
 _BRIEF_GRACE = 600  # seconds. Prometheus has this long to stop, and a router an hour
 

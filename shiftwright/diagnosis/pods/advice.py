@@ -2,12 +2,13 @@
 
 from shiftwright.diagnosis.causes import TAINT
 from shiftwright.diagnosis.pods.workloads import addressed, workload_of
-from shiftwright.diagnosis.scheduling import Fleet, Obstacle
-from shiftwright.diagnosis.scheduling.taints import CONTROL_PLANE_KEYS, is_dedication
+from shiftwright.diagnosis.scheduling import NodeIndex, Obstacle
+from shiftwright.diagnosis.scheduling.taints import is_dedication
 from shiftwright.diagnosis.topology import is_arbiter, is_master
 from shiftwright.model.address import Obj
 from shiftwright.model.objects import controller_of, is_deleting
 from shiftwright.model.platform import Flavour
+from shiftwright.model.resources import CONTROL_PLANE_LABELS
 from shiftwright.model.snapshot import Unread
 
 _WORKER = "node-role.kubernetes.io/worker"
@@ -19,9 +20,9 @@ MOVED_BY = {
 }
 
 
-def next_step(fleet: Fleet, pod: Obj, stop: Obstacle) -> str:
+def next_step(fleet: NodeIndex, pod: Obj, stop: Obstacle) -> str:
     """For the first obstacle on the node that comes nearest to taking the pod."""
-    if stop.key in (_WORKER, *CONTROL_PLANE_KEYS) and _wants_absent_workers(fleet, stop):
+    if stop.key in (_WORKER, *CONTROL_PLANE_LABELS) and _wants_absent_workers(fleet, stop):
         return "The cluster has no worker node. See why none has joined: shiftwright diagnose machines"
     if fix := _among_replicas(fleet, pod, stop):
         return fix
@@ -36,12 +37,12 @@ def next_step(fleet: Fleet, pod: Obj, stop: Obstacle) -> str:
     return fix
 
 
-def _wants_absent_workers(fleet: Fleet, stop: Obstacle) -> bool:
+def _wants_absent_workers(fleet: NodeIndex, stop: Obstacle) -> bool:
     is_for_workers = stop.cause == TAINT or stop.key == _WORKER
     return is_for_workers and all(is_master(node) or is_arbiter(node) for node in fleet.nodes.values())
 
 
-def _among_replicas(fleet: Fleet, pod: Obj, stop: Obstacle) -> str | None:
+def _among_replicas(fleet: NodeIndex, pod: Obj, stop: Obstacle) -> str | None:
     """When the pod in the way is of the same workload, it may be the only one that serves."""
     if not stop.holder or workload_of(stop.holder) != workload_of(pod):
         return None

@@ -9,11 +9,12 @@ from shiftwright.diagnosis.admission.review import Imposed, Review
 from shiftwright.diagnosis.causes import NODE_AFFINITY, NODE_SELECTOR, TAINT
 from shiftwright.diagnosis.ids import UNSCHEDULABLE
 from shiftwright.diagnosis.pods.advice import next_step
-from shiftwright.diagnosis.scheduling import RULES, Fleet, Obstacle, grouped
-from shiftwright.diagnosis.scheduling.taints import CONTROL_PLANE_KEYS, CORDON, is_condition
+from shiftwright.diagnosis.scheduling import RULES, NodeIndex, Obstacle, grouped
+from shiftwright.diagnosis.scheduling.taints import CORDON, is_condition
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import Finding, Ref, Severity
 from shiftwright.model.objects import holds
+from shiftwright.model.resources import CONTROL_PLANE_LABELS
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import quote
 
@@ -27,7 +28,7 @@ class Trial:
     gaps: tuple[str, ...] = ()
 
 
-def trial_of(fleet: Fleet, pod: Obj) -> Trial:
+def trial_of(fleet: NodeIndex, pod: Obj) -> Trial:
     if not fleet.nodes:
         return Trial(Finding(UNSCHEDULABLE, Severity.ERROR, "", "The cluster has no nodes"))
     found: dict[str, list[Obstacle]] = {name: [] for name in fleet.nodes}
@@ -67,7 +68,7 @@ def _distance(stops: list[Obstacle]) -> tuple[bool, bool, bool, int]:
     """How far a node is from taking the pod. One that the pod did not ask for is further than one that is full."""
     return (
         any(stop.cause in (NODE_SELECTOR, NODE_AFFINITY) for stop in stops),
-        any(stop.key in CONTROL_PLANE_KEYS for stop in stops if stop.cause == TAINT),
+        any(stop.key in CONTROL_PLANE_LABELS for stop in stops if stop.cause == TAINT),
         any(stop.cause == TAINT and not is_condition({"key": stop.key}) for stop in stops),
         len(stops),
     )

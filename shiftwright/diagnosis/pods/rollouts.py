@@ -6,7 +6,7 @@ from datetime import timedelta
 from shiftwright.diagnosis.namespaces import not_ready_nodes
 from shiftwright.diagnosis.pods.nearest import trial_of
 from shiftwright.diagnosis.pods.workloads import about, addressed, is_older, listed, subject_of, verb, workload_of
-from shiftwright.diagnosis.scheduling import Fleet, is_finished, node_of
+from shiftwright.diagnosis.scheduling import NodeIndex, is_finished, node_of
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.objects import controller_of, is_deleting, qualified_name
@@ -50,7 +50,7 @@ def _is_stuck(cluster: Snapshot, pod: Obj) -> bool:
 def _fits_without(cluster: Snapshot, pod: Obj, leaving: list[Obj]) -> bool:
     """Whether the pod would fit once the others have gone, as far as can be read."""
     try:
-        return trial_of(Fleet(cluster, ignoring=leaving), pod).finding is None
+        return trial_of(NodeIndex(cluster, ignoring=leaving), pod).finding is None
     except Unread:
         return True
 

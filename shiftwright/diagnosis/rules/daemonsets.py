@@ -7,7 +7,7 @@ from functools import partial
 
 from shiftwright.diagnosis import links
 from shiftwright.diagnosis.admission.node_selectors import selector_in_force
-from shiftwright.diagnosis.daemonset import DAEMONSETS, DaemonSet, Report, Verdict, explain
+from shiftwright.diagnosis.daemonset import DaemonSet, Report, Verdict, explain
 from shiftwright.diagnosis.daemonset.controller import NAMESPACE_AWARE
 from shiftwright.diagnosis.namespaces import Listed, across, pods_in
 from shiftwright.diagnosis.pods.workloads import workload_of
@@ -19,6 +19,7 @@ from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Finding, Problem, Ref, Remedy, Severity
 from shiftwright.model.needs import read, watch
 from shiftwright.model.objects import controller_of, is_deleting, name_of
+from shiftwright.model.resources import DAEMONSETS
 from shiftwright.model.snapshot import Snapshot
 
 _DAEMONSETS_IN = partial(Address, DAEMONSETS)

@@ -5,8 +5,8 @@ from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from datetime import timedelta
 
-from shiftwright.diagnosis.daemonset.messages import last_word, turned_down
-from shiftwright.diagnosis.daemonset.prediction import gated, unscheduled, was_looked_at
+from shiftwright.diagnosis.daemonset.messages import rejections, status_message
+from shiftwright.diagnosis.daemonset.prediction import gated, scheduler_has_seen, unscheduled
 from shiftwright.diagnosis.ids import UNSCHEDULABLE
 from shiftwright.diagnosis.namespaces import pods_in
 from shiftwright.diagnosis.pods.nearest import Trial, trial_of
@@ -21,8 +21,8 @@ from shiftwright.diagnosis.pods.workloads import (
     verb,
     workload_of,
 )
-from shiftwright.diagnosis.scheduling import Fleet, requests_of
-from shiftwright.diagnosis.scheduling.fleet import required_terms
+from shiftwright.diagnosis.scheduling import NodeIndex, requests_of
+from shiftwright.diagnosis.scheduling.node_index import required_terms
 from shiftwright.diagnosis.scheduling.pods import is_waiting
 from shiftwright.diagnosis.scheduling.ports import host_ports
 from shiftwright.diagnosis.scheduling.volumes import claim_names
@@ -57,16 +57,18 @@ def pending_pods(cluster: Snapshot, namespace: str | None) -> Iterator[Finding]:
         in_rollout.update(map(id, pods))
         yield finding
     waiting = [pod for pod in waiting if id(pod) not in in_rollout]
-    fleet = cluster.attempt(Fleet, cluster)
+    fleet = cluster.attempt(NodeIndex, cluster)
     templates: dict[Hashable, list[Obj]] = {}
     avoided = _avoided_labels(fleet)
     for pod in waiting:
         templates.setdefault(_template(pod, avoided), []).append(pod)
     faults: dict[Hashable, tuple[Finding, list[Obj]]] = {}
     for number, pods in enumerate(sorted(templates.values(), key=len, reverse=True)):
-        oldest = min(pods, key=lambda pod: (not was_looked_at(pod), pod["metadata"].get("creationTimestamp") or ""))
+        oldest = min(
+            pods, key=lambda pod: (not scheduler_has_seen(pod), pod["metadata"].get("creationTimestamp") or "")
+        )
         trial = None
-        if isinstance(fleet, Fleet) and number * len(fleet.nodes) < _MOST_TRIALS:
+        if isinstance(fleet, NodeIndex) and number * len(fleet.nodes) < _MOST_TRIALS:
             trial = trial_of(fleet, oldest)
         if why := _why(cluster, oldest, trial):
             key = why.id, why.summary, why.caused_by[:1]
@@ -79,7 +81,7 @@ def pending_pods(cluster: Snapshot, namespace: str | None) -> Iterator[Finding]:
         yield replace(finding, about=about(pods), since=began, breaks=broken_with(pods))
 
 
-def _avoided_labels(fleet: Fleet | Unread) -> set[str]:
+def _avoided_labels(fleet: NodeIndex | Unread) -> set[str]:
     """The label keys by which running pods keep others away."""
     if isinstance(fleet, Unread) or isinstance(pods := fleet.cluster.attempt(lambda: fleet.repelling), Unread):
         return set()
@@ -107,7 +109,7 @@ def _template(pod: Obj, avoided: set[str]) -> Hashable:
 
 def _why(cluster: Snapshot, pod: Obj, trial: Trial | None) -> Finding | None:
     """Why the pod is Pending, in a summary that follows "3 pods are Pending." None if it is about to be placed."""
-    made, said = pod["metadata"].get("creationTimestamp"), last_word(pod)
+    made, said = pod["metadata"].get("creationTimestamp"), status_message(pod)
     word: tuple[str, ...] = (f"The scheduler says: {said[:1000]}",) if said else ()
     if pod["spec"].get("schedulingGates"):
         gate = gated(pod)
@@ -115,10 +117,10 @@ def _why(cluster: Snapshot, pod: Obj, trial: Trial | None) -> Finding | None:
         return Finding(gate.cause, Severity.WARNING if is_overdue else Severity.INFO, "", gate.rule, (), gate.fix)
     if trial and trial.finding:
         return replace(trial.finding, evidence=(*trial.finding.evidence, *word), caused_by=trial.caused_by)
-    if not was_looked_at(pod):
+    if not scheduler_has_seen(pod):
         absent, is_overdue = unscheduled(pod), is_older(cluster, made, _SCHEDULER_GRACE)
         return Finding(absent.cause, Severity.ERROR, "", absent.rule, (), absent.fix) if is_overdue else None
-    cause = next((refusal.cause for refusal in turned_down(pod)), UNSCHEDULABLE)
+    cause = next((refusal.cause for refusal in rejections(pod)), UNSCHEDULABLE)
     fix = f"Read its events: oc describe pod {addressed(pod)}"
     if trial and not trial.gaps:
         word = (*word, "No rule known here keeps it off every node: it may be placed at the next try.")

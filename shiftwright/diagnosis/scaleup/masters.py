@@ -43,7 +43,7 @@ def authority(cluster: Snapshot, inventory: Inventory, group: str) -> Iterator[F
     yield Finding(CA_MISSING, Severity.ERROR, hosts[0], summary, fix=fix, waivable=True)
 
 
-def control_plane_is_well(cluster: Snapshot, inventory: Inventory) -> Iterator[Finding]:
+def control_plane_is_healthy(cluster: Snapshot, inventory: Inventory) -> Iterator[Finding]:
     """Check that every master and etcd host is healthy. The master playbook restarts the masters in turn."""
     seen = survey(cluster, [host for host in hosts_of(inventory) if {"master", "etcd"} & set(host.roles)])
     for finding in (*(fault.finding for fault in seen.faults), *seen.silent.values()):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from shiftwright.diagnosis.ids import HOST_NAME, NODE_EXISTS
 from shiftwright.diagnosis.scaleup.masters import api_address
-from shiftwright.diagnosis.scaleup.nodes import bearer, node_names, own_names, registered
+from shiftwright.diagnosis.scaleup.nodes import node_names, other_host_named, own_names, registered
 from shiftwright.diagnosis.scaleup.releases import dotted, release_in, version_in
 from shiftwright.inventory.model import Inventory, Release
 from shiftwright.model.finding import Finding, FindingId, Ref, Severity, declare
@@ -50,7 +50,7 @@ class NewHost:
         self.cluster.read(ReadReadiness(self.host))
         for name in own_names(self.cluster, self.inventory, self.host)[:1]:
             fix = "Give it a name of its own with hostnamectl set-hostname, and the same in DNS."
-            if other := bearer(self.inventory, name, self.host):
+            if other := other_host_named(self.inventory, name, self.host):
                 summary = f"{self.host} calls itself {name}, and would take over the Node of {other}"
                 yield self._found(HOST_NAME, summary, fix, blocks=True)
             elif name.partition(".")[0] == "localhost":
@@ -65,7 +65,7 @@ class NewHost:
                 NODE_EXISTS, summary, "That is expected after a failed scale-up. Otherwise, check the name."
             )
 
-    def room(self) -> Iterator[Finding]:
+    def memory_and_disk(self) -> Iterator[Finding]:
         self.cluster.want(ReadVitals(self.host))
         memory, disk = _NEEDS[self.role]
         memory = self._number("openshift_check_min_host_memory_gb") or memory

@@ -19,7 +19,7 @@ def own_names(cluster: Snapshot, inventory: Inventory, host: str) -> tuple[str, 
     return () if isinstance(its, Unread) else tuple(dict.fromkeys(filter(is_name, (its.full_name, its.name))))
 
 
-def bearer(inventory: Inventory, name: str, besides: str) -> str | None:
+def other_host_named(inventory: Inventory, name: str, besides: str) -> str | None:
     """Another node of the inventory that has this name."""
     others = (host for host in inventory.members("nodes", "new_nodes") if host != besides)
     return next((host for host in others if name in (host.lower(), *_overrides(inventory, host))), None)
@@ -28,7 +28,7 @@ def bearer(inventory: Inventory, name: str, besides: str) -> str | None:
 def node_names(cluster: Snapshot, inventory: Inventory, host: str) -> tuple[str, ...]:
     """The names that the host's Node may have, without those of other hosts."""
     names = dict.fromkeys((*own_names(cluster, inventory, host), host.lower()))
-    return tuple(name for name in names if not bearer(inventory, name, host))
+    return tuple(name for name in names if not other_host_named(inventory, name, host))
 
 
 def registered(cluster: Snapshot, names: Sequence[str], master: str) -> Obj | None:

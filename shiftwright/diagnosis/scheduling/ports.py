@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from shiftwright.diagnosis.causes import HOST_PORT
-from shiftwright.diagnosis.scheduling.fleet import Fleet
+from shiftwright.diagnosis.scheduling.node_index import NodeIndex
 from shiftwright.diagnosis.scheduling.obstacle import Obstacle
 from shiftwright.diagnosis.scheduling.pods import lasting_containers
 from shiftwright.model.address import Obj
@@ -35,12 +35,12 @@ def host_ports(pod: Obj) -> list[HostPort]:
     ]
 
 
-def port_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
+def port_obstacles(index: NodeIndex, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
     notes = ("With hostNetwork, every containerPort is a host port.",) if dig(pod, "spec", "hostNetwork") else ()
     fix = "Give this pod another node, or another port in the pod template. The pod that holds the port may be serving."
     for wanted in host_ports(pod):
         for name in map(name_of, nodes):
-            holder = next((p for p in fleet.pods_on(name) if any(map(wanted.clashes_with, host_ports(p)))), None)
+            holder = next((p for p in index.pods_on(name) if any(map(wanted.clashes_with, host_ports(p)))), None)
             if holder:
                 found = f"held by pod {qualified_name(holder)}"
                 yield Obstacle(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from shiftwright.diagnosis.causes import TOPOLOGY_SPREAD
-from shiftwright.diagnosis.scheduling.fleet import Fleet
+from shiftwright.diagnosis.scheduling.node_index import NodeIndex
 from shiftwright.diagnosis.scheduling.node_labels import label_obstacles
 from shiftwright.diagnosis.scheduling.obstacle import Obstacle
 from shiftwright.diagnosis.scheduling.taints import untolerated
@@ -18,7 +18,7 @@ def hard_constraints(pod: Obj) -> list[Obj]:
     return [each for each in constraints if each.get("whenUnsatisfiable") == "DoNotSchedule"]
 
 
-def spread_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
+def spread_obstacles(index: NodeIndex, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
     fix = (
         "Give the emptiest domain a node that this pod may use: nodes that it does not tolerate count too. "
         "Looser topologySpreadConstraints in the pod template would let one domain's failure take more replicas."
@@ -26,7 +26,7 @@ def spread_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obsta
     for constraint in hard_constraints(pod):
         key, most = constraint["topologyKey"], constraint.get("maxSkew", 1)
         rule = f"Topology spread allows a skew of {most} across {key}"
-        counts = _counts(fleet, pod, constraint)
+        counts = _counts(index, pod, constraint)
         fewest = min(counts.values()) if len(counts) >= (constraint.get("minDomains") or 1) else 0
         itself = int(selects(constraint.get("labelSelector"), labels_of(pod)))
         for node in nodes:
@@ -37,7 +37,7 @@ def spread_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obsta
                 yield Obstacle(TOPOLOGY_SPREAD, name_of(node), rule, found, fix, edits_template=True)
 
 
-def _counts(fleet: Fleet, pod: Obj, constraint: Obj) -> dict[str, int]:
+def _counts(index: NodeIndex, pod: Obj, constraint: Obj) -> dict[str, int]:
     spec, own, selector = pod["spec"], labels_of(pod), constraint.get("labelSelector")
     keys = {each["topologyKey"] for each in hard_constraints(pod)}
     same = [key for key in constraint.get("matchLabelKeys") or [] if key in own]
@@ -52,7 +52,7 @@ def _counts(fleet: Fleet, pod: Obj, constraint: Obj) -> dict[str, int]:
         )
 
     counts: dict[str, int] = {}
-    for name, node in fleet.nodes.items():
+    for name, node in index.nodes.items():
         if not keys <= labels_of(node).keys():
             continue
         if constraint.get("nodeAffinityPolicy") != "Ignore" and any(label_obstacles(spec, node)):
@@ -60,5 +60,5 @@ def _counts(fleet: Fleet, pod: Obj, constraint: Obj) -> dict[str, int]:
         if constraint.get("nodeTaintsPolicy") == "Honor" and untolerated(spec.get("tolerations"), node):
             continue
         domain = labels_of(node)[constraint["topologyKey"]]
-        counts[domain] = counts.get(domain, 0) + sum(map(is_counted, fleet.pods_on(name)))
+        counts[domain] = counts.get(domain, 0) + sum(map(is_counted, index.pods_on(name)))
     return counts

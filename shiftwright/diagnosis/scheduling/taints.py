@@ -10,8 +10,7 @@ from shiftwright.model.resources import CONTROL_PLANE_LABELS
 from shiftwright.text import quote
 
 CORDON = {"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}
-CONTROL_PLANE_KEYS = CONTROL_PLANE_LABELS
-_OF_THE_CONTROL_PLANE = (*CONTROL_PLANE_KEYS, "node-role.kubernetes.io/arbiter")
+_OF_THE_CONTROL_PLANE = (*CONTROL_PLANE_LABELS, "node-role.kubernetes.io/arbiter")
 _SCALING_DOWN = "ToBeDeletedByClusterAutoscaler"
 
 

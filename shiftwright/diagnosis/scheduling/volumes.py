@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from shiftwright.diagnosis.causes import VOLUME
-from shiftwright.diagnosis.scheduling.fleet import Fleet
+from shiftwright.diagnosis.scheduling.node_index import NodeIndex
 from shiftwright.diagnosis.scheduling.node_labels import has_label, missed_terms, terms_text
 from shiftwright.diagnosis.scheduling.obstacle import Obstacle
 from shiftwright.model.address import Address, Obj
@@ -24,20 +24,20 @@ def claim_names(pod: Obj) -> list[str]:
     return [name for volume in volumes if (name := dig(volume, "persistentVolumeClaim", "claimName"))]
 
 
-def volume_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
+def volume_obstacles(index: NodeIndex, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
     namespace = pod["metadata"]["namespace"]
     for name in claim_names(pod):
-        claim = fleet.cluster.get(Address("persistentvolumeclaims", namespace, name))
+        claim = index.cluster.get(Address("persistentvolumeclaims", namespace, name))
         if claim is None:
             fix = f"Check claimName in the pod template. A new PVC would start empty: oc get pvc -n {quote(namespace)}"
             yield from _everywhere(nodes, f"PVC {namespace}/{name} does not exist", fix, edits_template=True)
-        elif unusable := _unusable(fleet, claim):
+        elif unusable := _unusable(index, claim):
             state, advice = unusable
             yield from _everywhere(nodes, f"PVC {namespace}/{name} {state}", _look_at(claim, advice))
         elif dig(claim, "status", "phase") == "Bound":
-            yield from _bound(fleet, claim, nodes)
+            yield from _bound(index, claim, nodes)
         else:
-            yield from _unbound(fleet, claim, nodes)
+            yield from _unbound(index, claim, nodes)
 
 
 def _everywhere(nodes: list[Obj], rule: str, fix: str, *, edits_template: bool = False) -> Iterator[Obstacle]:
@@ -48,7 +48,7 @@ def _look_at(claim: Obj, advice: str) -> str:
     return f"{advice}: oc describe pvc {quote(name_of(claim))} -n {quote(claim['metadata']['namespace'])}"
 
 
-def _unusable(fleet: Fleet, claim: Obj) -> tuple[str, str] | None:
+def _unusable(index: NodeIndex, claim: Obj) -> tuple[str, str] | None:
     """Why no new pod can use it, and what to do."""
     if is_deleting(claim):
         return "is being deleted", (
@@ -58,7 +58,7 @@ def _unusable(fleet: Fleet, claim: Obj) -> tuple[str, str] | None:
     if dig(claim, "status", "phase") == "Lost":
         return f"has lost its volume {dig(claim, 'spec', 'volumeName')}", _VOLUME_GONE
     if "ReadWriteOncePod" in dig(claim, "spec", "accessModes", default=[]):
-        for pod in fleet.pods:
+        for pod in index.pods:
             if pod["metadata"].get("namespace") == claim["metadata"]["namespace"] and name_of(claim) in claim_names(
                 pod
             ):
@@ -69,10 +69,10 @@ def _unusable(fleet: Fleet, claim: Obj) -> tuple[str, str] | None:
     return None
 
 
-def _bound(fleet: Fleet, claim: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
+def _bound(index: NodeIndex, claim: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
     name = dig(claim, "spec", "volumeName")
     what = f"The volume {name} of PVC {qualified_name(claim)}"
-    volume = fleet.cluster.get(Address("persistentvolumes", name=name))
+    volume = index.cluster.get(Address("persistentvolumes", name=name))
     if volume is None:
         yield from _everywhere(nodes, f"{what} does not exist", _look_at(claim, _VOLUME_GONE))
         return
@@ -89,10 +89,10 @@ def _bound(fleet: Fleet, claim: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
                 yield Obstacle(VOLUME, name_of(node), f"{what} is in {key}={value}", found, fix)
 
 
-def _unbound(fleet: Fleet, claim: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
+def _unbound(index: NodeIndex, claim: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
     what, name = f"PVC {qualified_name(claim)}", _class_of(claim)
     waits = name and not dig(claim, "spec", "volumeName")
-    storage = fleet.cluster.get(Address("storageclasses.storage.k8s.io", name=name)) if waits else None
+    storage = index.cluster.get(Address("storageclasses.storage.k8s.io", name=name)) if waits else None
     if storage is None or storage.get("volumeBindingMode") != "WaitForFirstConsumer":
         why = f", and its StorageClass {name} does not exist" if waits and storage is None else ""
         yield from _everywhere(nodes, f"{what} is not bound to a volume{why}", _look_at(claim, _NOT_PROVISIONED))
@@ -103,7 +103,7 @@ def _unbound(fleet: Fleet, claim: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
             fix = _look_at(claim, _NOT_PROVISIONED)
             yield Obstacle(VOLUME, name_of(node), f"{what} is being provisioned for {chosen}", "", fix)
         elif not _provisions_on(storage, node) and not any(
-            _would_bind(volume, claim, node) for volume in fleet.cluster.all("persistentvolumes")
+            _would_bind(volume, claim, node) for volume in index.cluster.all("persistentvolumes")
         ):
             rule = f"{what} waits for a volume of StorageClass {name}"
             fix = f"Create a PersistentVolume of class {name} that the node reaches."

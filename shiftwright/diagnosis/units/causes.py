@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from shiftwright.diagnosis import links
 from shiftwright.diagnosis.ids import CERTIFICATE_EXPIRED
 from shiftwright.diagnosis.units.command_line import CommandLine
-from shiftwright.diagnosis.units.configuration import broken_file, config_of, owner_of
-from shiftwright.diagnosis.units.fault import Cure, Fault, naming, state_line, state_of, unit_finding
-from shiftwright.diagnosis.units.flags import BadFlag, FlagError, all_mended, bad_flags, flags_of, refusal_in
+from shiftwright.diagnosis.units.configuration import broken_file, config_of, managed_from
+from shiftwright.diagnosis.units.fault import Fault, RepairKind, state_line, state_of, unit_finding, unit_on_host
+from shiftwright.diagnosis.units.flags import BadFlag, FlagError, bad_flags, fixed_files, flags_of, refusal_in
+from shiftwright.diagnosis.units.host_checks import CHECK_CSRS, DISK_FULL, REDEPLOY, is_full
 from shiftwright.diagnosis.units.last_start import Start, quoted
-from shiftwright.diagnosis.units.surroundings import CHECK_CSRS, DISK_FULL, REDEPLOY, is_full
 from shiftwright.model.finding import FindingId, Ref, Severity, declare
 from shiftwright.model.objects import dig
 from shiftwright.model.snapshot import Snapshot
@@ -44,47 +44,51 @@ class UnitEvidence:
         why: str,
         fix: str | None,
         *evidence: str,
-        cure: Cure = Cure.BY_HAND,
+        repair_kind: RepairKind = RepairKind.BY_HAND,
         cause: Ref | None = None,
     ) -> Fault:
-        summary = f"{naming(self.host, self.unit)} {state_of(self.unit)}: {why}"
+        summary = f"{unit_on_host(self.host, self.unit)} {state_of(self.unit)}: {why}"
         proof = (*evidence, state_line(self.unit))
         finding = unit_finding(id, Severity.ERROR, self.host, self.unit, summary, proof, fix)
-        return Fault(self.host, self.unit, replace(finding, caused_by=(cause,) if cause else ()), cure)
+        return Fault(self.host, self.unit, replace(finding, caused_by=(cause,) if cause else ()), repair_kind)
 
     def logged(self, pattern: str) -> re.Match[str] | None:
         """Search the log of the last start, unless the unit was stopped on purpose."""
         return self.start.find(pattern) if self.start.failed or self.unit.active != "inactive" else None
 
 
-def own_cause(scene: UnitEvidence) -> Fault | None:
+def own_cause(facts: UnitEvidence) -> Fault | None:
     rules = (_kubelet_argument, _bad_flag, _broken_file, _resolv_conf, _cgroup_driver, _certificate, _no_space)
-    return next(filter(None, (rule(scene) for rule in rules)), None)
+    return next(filter(None, (rule(facts) for rule in rules)), None)
 
 
-def _bad_flag(scene: UnitEvidence) -> Fault | None:
-    command, refusal = scene.command, refusal_in(scene.start)
+def _bad_flag(facts: UnitEvidence) -> Fault | None:
+    command, refusal = facts.command, refusal_in(facts.start)
     if not refusal or not (flags := tuple(bad_flags(command, refusal))):
         return None
     places = [f"{flag.name} ({command.place_of(flag.words[0].letters[0])})" for flag in flags]
     lead = f"{'Unknown' if refusal.options else 'Refused'} flag{'s' if len(flags) > 1 else ''} {' and '.join(places)}"
     evidence = [*_flag_evidence(refusal, flags, command), f"Command: {command.shown}"]
     fix = None
-    owners = [owner for flag in flags if (owner := owner_of(scene.cluster, command, flag.path or ""))]
+    owners = [owner for flag in flags if (owner := managed_from(facts.cluster, command, flag.path or ""))]
     if owners:
         fix = f"The cluster would overwrite an edit on the host. Change {owners[0]}."
     elif not refusal.options and _may_be_wrongly_blamed(flags[0], command):
         fix = "Compare each flag of the command with the option list in the program's help."
-    elif any(all_mended(command, flags, respell=respell) is None for respell in (False, True)):
+    elif any(fixed_files(command, flags, respell=respell) is None for respell in (False, True)):
         fix = "Remove it by hand: an automatic edit would change other arguments too."
-    fault = replace(_flag_fault(scene, lead, fix, *evidence), flags=flags, command=command)
-    return fault if fix else replace(fault, cure=Cure.EDIT).offering("Correct it" if flags[0].meant else "Remove it")
+    fault = replace(_flag_fault(facts, lead, fix, *evidence), flags=flags, command=command)
+    return (
+        fault
+        if fix
+        else replace(fault, repair_kind=RepairKind.EDIT).offering("Correct it" if flags[0].meant else "Remove it")
+    )
 
 
-def _flag_fault(scene: UnitEvidence, lead: str, fix: str | None, *evidence: str) -> Fault:
+def _flag_fault(facts: UnitEvidence, lead: str, fix: str | None, *evidence: str) -> Fault:
     """A fault whose summary starts with the flag, so that a narrow pane still shows it."""
-    fault = scene.fault(UNIT_BAD_FLAG, "", fix, *evidence)
-    summary = f"{lead}: {naming(scene.host, scene.unit)} {state_of(scene.unit)}"
+    fault = facts.fault(UNIT_BAD_FLAG, "", fix, *evidence)
+    summary = f"{lead}: {unit_on_host(facts.host, facts.unit)} {state_of(facts.unit)}"
     return replace(fault, finding=replace(fault.finding, summary=summary))
 
 
@@ -104,71 +108,71 @@ def _may_be_wrongly_blamed(flag: BadFlag, command: CommandLine) -> bool:
     return "start" in command.argv and len(given) > 1 and given[0] == flag.words
 
 
-def _kubelet_argument(scene: UnitEvidence) -> Fault | None:
-    found = scene.logged(r"unknown flag: --([\w-]+)") or scene.logged(r"kubeletArguments\W+([\w-]+).*not a valid flag")
-    config = found and config_of(scene.cluster, scene.host, scene.command)
+def _kubelet_argument(facts: UnitEvidence) -> Fault | None:
+    found = facts.logged(r"unknown flag: --([\w-]+)") or facts.logged(r"kubeletArguments\W+([\w-]+).*not a valid flag")
+    config = found and config_of(facts.cluster, facts.host, facts.command)
     if not found or not config or found[1] not in dig(config.data, "kubeletArguments", default=()):
         return None
     text = config.text or ""
     key = re.compile(rf"(?<![\w-]){found[1]}['\"]?:").search(text, text.find("kubeletArguments"))
     line = text.count("\n", 0, key.start() if key else 0) + 1
     fix = f"Remove {found[1]} and its values from kubeletArguments in {config.path}."
-    if owner := owner_of(scene.cluster, scene.command, config.path):
+    if owner := managed_from(facts.cluster, facts.command, config.path):
         fix = f"The cluster would overwrite an edit to that file. Remove {found[1]} from {owner}."
-    return _flag_fault(scene, f"Unknown kubelet argument --{found[1]} ({config.path}, line {line})", fix, _log(found))
+    return _flag_fault(facts, f"Unknown kubelet argument --{found[1]} ({config.path}, line {line})", fix, _log(found))
 
 
-def _broken_file(scene: UnitEvidence) -> Fault | None:
-    if not (finding := broken_file(scene.cluster, scene.host, scene.command)):
+def _broken_file(facts: UnitEvidence) -> Fault | None:
+    if not (finding := broken_file(facts.cluster, facts.host, facts.command)):
         return None
-    said = [f"The last start logged: {line}" for line in scene.start.errors[:1] if scene.start.failed]
-    return Fault(scene.host, scene.unit, replace(finding, evidence=(*said, state_line(scene.unit))), Cure.BY_HAND)
+    said = [f"The last start logged: {line}" for line in facts.start.errors[:1] if facts.start.failed]
+    return Fault(facts.host, facts.unit, replace(finding, evidence=(*said, state_line(facts.unit))), RepairKind.BY_HAND)
 
 
-def _resolv_conf(scene: UnitEvidence) -> Fault | None:
-    found = scene.logged(rf"unable to read config file: open {re.escape(_RESOLV_CONF)}")
-    if not found or scene.cluster.read(ReadFile(scene.host, _RESOLV_CONF)):
+def _resolv_conf(facts: UnitEvidence) -> Fault | None:
+    found = facts.logged(rf"unable to read config file: open {re.escape(_RESOLV_CONF)}")
+    if not found or facts.cluster.read(ReadFile(facts.host, _RESOLV_CONF)):
         return None
     fix = (
         "NetworkManager writes it, for the interface with the default route. Remove NM_CONTROLLED=no and PEERDNS=no "
         "from /etc/sysconfig/network-scripts/ifcfg-*, then restart NetworkManager, which can drop SSH. "
         "Do not copy or link /etc/resolv.conf: it leads back to dnsmasq, in a loop."
     )
-    return scene.fault(UNIT_RESOLV_CONF, f"{_RESOLV_CONF} does not exist", fix, _log(found))
+    return facts.fault(UNIT_RESOLV_CONF, f"{_RESOLV_CONF} does not exist", fix, _log(found))
 
 
-def _cgroup_driver(scene: UnitEvidence) -> Fault | None:
-    found = scene.logged(r"kubelet cgroup driver: \W*(\w+)\W* is different from docker cgroup driver: \W*(\w+)")
+def _cgroup_driver(facts: UnitEvidence) -> Fault | None:
+    found = facts.logged(r"kubelet cgroup driver: \W*(\w+)\W* is different from docker cgroup driver: \W*(\w+)")
     if not found:
         return None
     fix = f"Start Docker with --exec-opt native.cgroupdriver={found[1]}. That restarts its containers."
     why = f"the kubelet's cgroup driver is {found[1]}, and Docker's is {found[2]}"
-    return scene.fault(UNIT_CGROUP_DRIVER, why, fix, _log(found))
+    return facts.fault(UNIT_CGROUP_DRIVER, why, fix, _log(found))
 
 
-def _certificate(scene: UnitEvidence) -> Fault | None:
-    found = scene.logged(r"client certificate is expired|x509: certificate has expired")
+def _certificate(facts: UnitEvidence) -> Fault | None:
+    found = facts.logged(r"client certificate is expired|x509: certificate has expired")
     if not found:
         return None
-    is_openshift4 = scene.unit.name == "kubelet.service"
+    is_openshift4 = facts.unit.name == "kubelet.service"
     fix = _SEE_OPERATORS if is_openshift4 else REDEPLOY
-    if next_line := scene.start.find(r"cannot create certificate signing request: Unauthorized"):
+    if next_line := facts.start.find(r"cannot create certificate signing request: Unauthorized"):
         login = "/etc/kubernetes/kubeconfig" if is_openshift4 else "/etc/origin/node/bootstrap.kubeconfig"
         fix = f"Its bootstrap login is refused too: replace {login} with a valid one, and keep the old. {CHECK_CSRS}"
-    elif (next_line := scene.start.find(r"csr for this node already exists")) or "bootstrap" in found.string:
+    elif (next_line := facts.start.find(r"csr for this node already exists")) or "bootstrap" in found.string:
         fix = CHECK_CSRS
     evidence = map(_log, filter(None, (found, next_line)))
-    cause = links.host_certificate(scene.host)
-    return scene.fault(CERTIFICATE_EXPIRED, "a certificate that it needs has expired", fix, *evidence, cause=cause)
+    cause = links.host_certificate(facts.host)
+    return facts.fault(CERTIFICATE_EXPIRED, "a certificate that it needs has expired", fix, *evidence, cause=cause)
 
 
-def _no_space(scene: UnitEvidence) -> Fault | None:
-    found = scene.logged(r"(?i)no space left on device")
-    if not found or not any(map(is_full, scene.cluster.read(ReadVitals(scene.host)).disks)):
+def _no_space(facts: UnitEvidence) -> Fault | None:
+    found = facts.logged(r"(?i)no space left on device")
+    if not found or not any(map(is_full, facts.cluster.read(ReadVitals(facts.host)).disks)):
         return None
     fix = "Free some space, but remove nothing of etcd's or of a pod's volume."
-    fault = scene.fault(
-        DISK_FULL, "there is no space left on a disk", fix, _log(found), cause=links.host_disk(scene.host)
+    fault = facts.fault(
+        DISK_FULL, "there is no space left on a disk", fix, _log(found), cause=links.host_disk(facts.host)
     )
     return fault.offering("Then")
 

@@ -9,9 +9,9 @@ from typing import Any
 import yaml
 
 from shiftwright.diagnosis.units.command_line import CommandLine
-from shiftwright.diagnosis.units.fault import naming, unit_finding
+from shiftwright.diagnosis.units.fault import unit_finding, unit_on_host
 from shiftwright.diagnosis.units.ids import UNIT_CONFIG_BROKEN
-from shiftwright.diagnosis.units.parts import CONTROL_PLANE, UnitRole, unit_role
+from shiftwright.diagnosis.units.roles import CONTROL_PLANE, UnitRole, unit_role
 from shiftwright.inventory.model import TheInventory
 from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.snapshot import Snapshot
@@ -94,11 +94,11 @@ def broken_file(cluster: Snapshot, host: str, command: CommandLine) -> Finding |
         return None
     else:
         config = found
-    summary = f"{naming(host, unit)} cannot start{' again' if unit.is_up else ''}: {config.path} {config.flaw}"
+    summary = f"{unit_on_host(host, unit)} cannot start{' again' if unit.is_up else ''}: {config.path} {config.flaw}"
     fix = f"Restore {config.path} from a backup, or from a host of the same role with its names changed."
     if config.text is not None:
         fix = "Correct it. If you restore it from a backup instead, keep a copy: later edits are only in this one."
-    if owner := owner_of(cluster, command, config.path):
+    if owner := managed_from(cluster, command, config.path):
         fix = (
             f"The cluster writes this file from {owner}. Correct it there, and copy it to the host if its node is down."
         )
@@ -106,7 +106,7 @@ def broken_file(cluster: Snapshot, host: str, command: CommandLine) -> Finding |
     return unit_finding(id, Severity.ERROR, host, unit, summary, fix=fix)
 
 
-def owner_of(cluster: Snapshot, command: CommandLine, path: str) -> str | None:
+def managed_from(cluster: Snapshot, command: CommandLine, path: str) -> str | None:
     """Where a file's content really lives, if the cluster would overwrite an edit to it."""
     if "kubelet.service" in (command.unit.name, *command.unit.required_by, *command.unit.before):
         return "a MachineConfig or KubeletConfig of the node's pool"

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from shiftwright.diagnosis.hosts import Host
-from shiftwright.diagnosis.units.parts import CONTROL_PLANE, PACEMAKER, UnitRole, is_pod, known_among, unit_role
+from shiftwright.diagnosis.units.roles import CONTROL_PLANE, PACEMAKER, UnitRole, is_pod, known_among, unit_role
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.probes.static_pods import ReadStaticPods, StaticPod
 from shiftwright.probes.systemd import ShowUnits, Unit, UnitFiles
@@ -20,14 +20,14 @@ class HostUnits:
     host: Host
     units: Mapping[str, Unit]
 
-    def playing(self, *parts: UnitRole) -> list[Unit]:
-        return [unit for unit in self.units.values() if unit_role(unit.name) in parts]
+    def with_role(self, *unit_roles: UnitRole) -> list[Unit]:
+        return [unit for unit in self.units.values() if unit_role(unit.name) in unit_roles]
 
     @property
     def unfilled_roles(self) -> list[str]:
         if "kubelet.service" in self.units:  # its control plane is pods that only the API knows
             return []
-        return [role for role in self.host.roles if role in _FAMILIES and not self.playing(*_FAMILIES[role])]
+        return [role for role in self.host.roles if role in _FAMILIES and not self.with_role(*_FAMILIES[role])]
 
     def is_pacemakers(self, unit: Unit) -> bool:
         return PACEMAKER in self.units and unit_role(unit.name) is UnitRole.MASTER
@@ -59,11 +59,11 @@ def host_units_of(
 ) -> HostUnits:
     units = [unit for unit in shown.values() if unit.exists]
     ours = {unit.name for unit in units if _is_used(unit)} | set(named)
-    for role, parts in _FAMILIES.items():
-        family = [unit for unit in units if unit_role(unit.name) in parts]
+    for role, unit_roles in _FAMILIES.items():
+        family = [unit for unit in units if unit_role(unit.name) in unit_roles]
         if any(_is_alive(unit) for unit in family):
             ours -= {unit.name for unit in family if _is_superseded(unit, family) and unit.name not in named}
-        filled = any(unit_role(name) in parts for name in (*ours, *pods))
+        filled = any(unit_role(name) in unit_roles for name in (*ours, *pods))
         if role in host.roles and family and not filled:
             ours.add(min(family, key=lambda unit: (unit.masked, -unit.started_at)).name)
     ours |= {unit.name for unit in units if _twin(unit.name) in ours}

@@ -7,14 +7,14 @@ from enum import Enum, auto
 from shiftwright.diagnosis import links
 from shiftwright.diagnosis.units.command_line import CommandLine
 from shiftwright.diagnosis.units.flags import BadFlag
-from shiftwright.diagnosis.units.parts import SERVES_API, UnitRole, called, is_pod, unit_role
+from shiftwright.diagnosis.units.roles import SERVES_API, UnitRole, display_name, is_pod, unit_role
 from shiftwright.model.finding import Finding, FindingId, Ref, Remedy, Severity
 from shiftwright.probes.systemd import Unit
 
 _ENDINGS = {"exited": "exit status", "killed": "signal", "dumped": "signal"}
 
 
-class Cure(Enum):
+class RepairKind(Enum):
     START = auto()  # nothing is known to stand in the way
     EDIT = auto()  # its bad flags have to go first
     BY_HAND = auto()
@@ -26,7 +26,7 @@ class Fault:
     host: str
     unit: Unit
     finding: Finding
-    cure: Cure = Cure.START
+    repair_kind: RepairKind = RepairKind.START
     causes: tuple[tuple[str, str], ...] = ()  # the hosts and units whose consequence it is
     lifetime: float = 0  # for how long it ran, in a loop of starts that succeed
     flags: tuple[BadFlag, ...] = field(default=(), repr=False)
@@ -37,8 +37,8 @@ class Fault:
         return replace(self, finding=self.finding.offering(words, repair_of(self.host)))
 
 
-def naming(host: str, unit: Unit) -> str:
-    return f"{called(unit.name)} on {host}"
+def unit_on_host(host: str, unit: Unit) -> str:
+    return f"{display_name(unit.name)} on {host}"
 
 
 def state_of(unit: Unit) -> str:
@@ -73,7 +73,7 @@ def unit_finding(
     return Finding(
         id,
         severity,
-        naming(host, unit),
+        unit_on_host(host, unit),
         summary,
         tuple(evidence),
         fix,

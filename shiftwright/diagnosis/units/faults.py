@@ -4,21 +4,27 @@ from dataclasses import replace
 
 from shiftwright.diagnosis.units.causes import UnitEvidence, own_cause
 from shiftwright.diagnosis.units.command_line import CommandLine, command_line
-from shiftwright.diagnosis.units.dependencies import Fleet, consequence, etcd_out_of_reach, everywhere, needs_down
+from shiftwright.diagnosis.units.dependencies import (
+    UnitsByHost,
+    consequence,
+    etcd_out_of_reach,
+    needs_down,
+    units_with_role,
+)
 from shiftwright.diagnosis.units.fault import (
-    Cure,
     Fault,
+    RepairKind,
     broken_with,
-    naming,
     repair_of,
     state_line,
     state_of,
     unit_finding,
+    unit_on_host,
 )
 from shiftwright.diagnosis.units.flags import refusal_in
 from shiftwright.diagnosis.units.ids import UNIT_CONFIG_BROKEN, UNIT_FAILED
-from shiftwright.diagnosis.units.last_start import Start, is_error, last_start, quoted, starts_in, telling
-from shiftwright.diagnosis.units.parts import UnitRole, is_pod, unit_role
+from shiftwright.diagnosis.units.last_start import Start, is_error, key_errors, last_start, quoted, starts_in
+from shiftwright.diagnosis.units.roles import UnitRole, is_pod, unit_role
 from shiftwright.model.finding import Severity, declare
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.probes.journal import Journal
@@ -35,37 +41,37 @@ UNIT_NOT_READY = declare("unit-not-ready", "A unit is still starting or stopping
 UNIT_STOPPED = declare("unit-stopped", "A unit that the host needs was stopped, and did not fail.")
 
 
-def fault_of(cluster: Snapshot, fleet: Fleet, members: int, host: str, unit: Unit) -> Fault | None:
+def fault_of(cluster: Snapshot, by_host: UnitsByHost, members: int, host: str, unit: Unit) -> Fault | None:
     if unit_role(unit.name) is UnitRole.NODE_SETUP and unit.active != "failed":
         return None
-    if _stands_by(fleet, host, unit):
+    if _stands_by(by_host, host, unit):
         return None
     if unit.is_up or is_pod(unit.name):
-        if lacking := needs_down(fleet, members, host, unit, Start()):
+        if lacking := needs_down(by_host, members, host, unit, Start()):
             return consequence(host, unit, lacking, Start())
         return _brief_lives(cluster, host, unit) if unit.is_up else _pod_down(cluster, host, unit)
     if unit.load != "loaded":
         return _unloaded(host, unit)
-    scene, gaps = _scene(cluster, host, unit)
+    facts, gaps = _evidence(cluster, host, unit)
     fault = None
     try:
-        fault = None if gaps else own_cause(scene)
-        if not fault and (lacking := needs_down(fleet, members, host, unit, scene.start)):
-            fault = consequence(host, unit, lacking, scene.start)
-        fault = fault or etcd_out_of_reach(fleet, scene)
+        fault = None if gaps else own_cause(facts)
+        if not fault and (lacking := needs_down(by_host, members, host, unit, facts.start)):
+            fault = consequence(host, unit, lacking, facts.start)
+        fault = fault or etcd_out_of_reach(by_host, facts)
     except Unread as unread:
         gaps.append(unread.finding.summary)
-    fault = fault or _unexplained(scene)
+    fault = fault or _unexplained(facts)
     return replace(fault, finding=replace(fault.finding, evidence=(*fault.finding.evidence, *gaps)))
 
 
-def _stands_by(fleet: Fleet, host: str, unit: Unit) -> bool:
+def _stands_by(by_host: UnitsByHost, host: str, unit: Unit) -> bool:
     """Whether the unit is stopped because Pacemaker runs the master on another host."""
-    runs_elsewhere = any(other.is_up for _, other in everywhere(fleet, UnitRole.MASTER))
-    return fleet[host].is_pacemakers(unit) and unit.active == "inactive" and runs_elsewhere
+    runs_elsewhere = any(other.is_up for _, other in units_with_role(by_host, UnitRole.MASTER))
+    return by_host[host].is_pacemakers(unit) and unit.active == "inactive" and runs_elsewhere
 
 
-def _scene(cluster: Snapshot, host: str, unit: Unit) -> tuple[UnitEvidence, list[str]]:
+def _evidence(cluster: Snapshot, host: str, unit: Unit) -> tuple[UnitEvidence, list[str]]:
     """The unit's command line and last start, and what could not be read of them."""
     journal = cluster.attempt(cluster.read, Journal(host, unit.name))
     command = cluster.attempt(lambda: command_line(cluster, host, unit, editable=True))
@@ -76,16 +82,18 @@ def _scene(cluster: Snapshot, host: str, unit: Unit) -> tuple[UnitEvidence, list
     ), gaps
 
 
-def _unexplained(scene: UnitEvidence) -> Fault:
-    unit, start, host = scene.unit, scene.start, scene.host
-    who = naming(host, unit)
+def _unexplained(facts: UnitEvidence) -> Fault:
+    unit, start, host = facts.unit, facts.start, facts.host
+    who = unit_on_host(host, unit)
     if unit.active == "inactive" and unit.result == "success":
         finding = unit_finding(UNIT_STOPPED, Severity.ERROR, host, unit, f"{who} is stopped", [state_line(unit)])
         return Fault(host, unit, finding.offering("Start it", repair_of(host)))
     if refusal := refusal_in(start):
         why = "its last start refused a flag that is no longer in its command line"
-        evidence = (f"The last start logged: {quoted(refusal.line)}", f"Command: {scene.command.shown}")
-        return scene.fault(UNIT_FAILED, why, None, *evidence, cure=Cure.START).offering("If it has been corrected")
+        evidence = (f"The last start logged: {quoted(refusal.line)}", f"Command: {facts.command.shown}")
+        return facts.fault(UNIT_FAILED, why, None, *evidence, repair_kind=RepairKind.START).offering(
+            "If it has been corrected"
+        )
     log = f"Read its log from the start: journalctl -u {quote(unit.name)}"
     if unit.active in ("activating", "deactivating") and not (unit.awaits_restart or start.failed or start.errors):
         summary = f"{who} {state_of(unit)}, and has logged no error"
@@ -95,8 +103,8 @@ def _unexplained(scene: UnitEvidence) -> Fault:
     ending = [quoted(entry.message) for entry in start.entries if Start((entry,)).failed]
     first, *others = [*start.errors, *ending[:1]] or ["the journal holds no line from its last start"]
     if not start.errors:
-        others += [f"Its last line: {quoted(line)}" for line in start.said[-1:]]
-    fault = scene.fault(UNIT_FAILED, first, log, *others, cure=Cure.START).offering("To start it again")
+        others += [f"Its last line: {quoted(line)}" for line in start.lines[-1:]]
+    fault = facts.fault(UNIT_FAILED, first, log, *others, repair_kind=RepairKind.START).offering("To start it again")
     return replace(fault, lifetime=min(start.lifetime or 0, STEADY_SECONDS) if unit.crash_looping else 0)
 
 
@@ -111,7 +119,7 @@ def _brief_lives(cluster: Snapshot, host: str, unit: Unit) -> Fault | None:
     lives = [life for start in earlier if (life := start.lifetime) is not None and life < STEADY_SECONDS]
     if len(lives) < 2 or age > 2 * max(lives) + 5:
         return None
-    summary = f"{naming(host, unit)} is in a crash loop: it starts, and dies within {max(lives) + 1:.0f} seconds"
+    summary = f"{unit_on_host(host, unit)} is in a crash loop: it starts, and dies within {max(lives) + 1:.0f} seconds"
     evidence = (*(f"The start before logged: {line}" for line in earlier[-1].errors), state_line(unit))
     fix = f"Read its log: journalctl -u {quote(unit.name)}"
     finding = unit_finding(UNIT_FAILED, Severity.ERROR, host, unit, summary, evidence, fix)
@@ -125,18 +133,18 @@ def _unloaded(host: str, unit: Unit) -> Fault:
     else:
         id, state = UNIT_CONFIG_BROKEN, "has a unit file that systemd rejects"
         fix = f"See why: systemctl status {quote(unit.name)}"
-    summary = f"{naming(host, unit)} {state}, so it cannot start"
-    return Fault(host, unit, unit_finding(id, Severity.ERROR, host, unit, summary, fix=fix), Cure.BY_HAND)
+    summary = f"{unit_on_host(host, unit)} {state}, so it cannot start"
+    return Fault(host, unit, unit_finding(id, Severity.ERROR, host, unit, summary, fix=fix), RepairKind.BY_HAND)
 
 
 def _pod_down(cluster: Snapshot, host: str, unit: Unit) -> Fault:
     log = cluster.attempt(cluster.read, PodLog(host, unit.name))
-    errors = [] if isinstance(log, Unread) else telling([*filter(is_error, log)])
+    errors = [] if isinstance(log, Unread) else key_errors([*filter(is_error, log)])
     evidence = [log.finding.summary] if isinstance(log, Unread) else errors[1:]
     why = f": {errors[0]}" if errors else ", though it has a manifest and the node is up"
     if not errors and not isinstance(log, Unread):
         evidence = [f"Its last line: {quoted(line)}" for line in log[-1:]]
-    who, pod = naming(host, unit), quote(unit.name)
+    who, pod = unit_on_host(host, unit), quote(unit.name)
     fix = f"Read its log on the host: /usr/local/bin/master-logs {pod} {pod}"
     finding = unit_finding(STATIC_POD_DOWN, Severity.ERROR, host, unit, f"{who} is not running{why}", evidence, fix)
-    return Fault(host, unit, finding, Cure.BY_HAND)
+    return Fault(host, unit, finding, RepairKind.BY_HAND)

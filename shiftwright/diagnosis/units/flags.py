@@ -59,8 +59,8 @@ def refusal_in(start: Start) -> FlagError | None:
     if not (found := start.find(_REFUSAL)):
         return None
     # The kubelet prints its options before the refusal. Examples, which can name any flag, come before a heading.
-    heading = next((at for at, line in enumerate(start.said) if _HEADING.match(line)), start.said.index(found.string))
-    rows = (_LISTED.match(line) for line in start.said[heading + 1 :])
+    heading = next((at for at, line in enumerate(start.lines) if _HEADING.match(line)), start.lines.index(found.string))
+    rows = (_LISTED.match(line) for line in start.lines[heading + 1 :])
     options = frozenset(flag for row in rows if row for flag in row.groups() if flag)
     return FlagError(found.string, found[2], options, found[1].startswith("flag provided"))
 
@@ -91,7 +91,7 @@ def bad_flags(command: CommandLine, refusal: FlagError) -> list[BadFlag]:
     return [replace(flag, meant=_nearest(flag.name, refusal)) for flag in unknown]
 
 
-def all_mended(command: CommandLine, flags: Sequence[BadFlag], *, respell: bool) -> dict[str, str] | None:
+def fixed_files(command: CommandLine, flags: Sequence[BadFlag], *, respell: bool) -> dict[str, str] | None:
     """The new text of each file that changes. None when one of the flags cannot be dealt with."""
     texts: dict[str, str] = {}
     for flag in flags:

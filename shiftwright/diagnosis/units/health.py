@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from shiftwright.diagnosis.units.command_line import CommandLine, command_line
 from shiftwright.diagnosis.units.configuration import config_of, master_config
-from shiftwright.diagnosis.units.fault import naming, unit_finding
-from shiftwright.diagnosis.units.parts import SERVES_API, UnitRole, is_pod, unit_role
+from shiftwright.diagnosis.units.fault import unit_finding, unit_on_host
+from shiftwright.diagnosis.units.roles import SERVES_API, UnitRole, is_pod, unit_role
 from shiftwright.model.finding import BadInput, Finding, Severity, declare
 from shiftwright.model.objects import dig
 from shiftwright.model.snapshot import Snapshot, Unread
@@ -27,7 +27,7 @@ def has_endpoint(name: str) -> bool:
 
 def health_of(cluster: Snapshot, host: str, unit: Unit) -> Finding:
     """Ask the unit's health endpoint: `info` if healthy, an error if not, and a warning if it cannot be asked."""
-    who, why = naming(host, unit), "its settings do not say where it listens"
+    who, why = unit_on_host(host, unit), "its settings do not say where it listens"
     try:
         if question := _question(cluster, host, unit):
             reply = cluster.read(question)

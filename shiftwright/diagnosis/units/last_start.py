@@ -25,7 +25,7 @@ class Start:
     entries: tuple[Entry, ...] = ()
 
     @property
-    def said(self) -> list[str]:
+    def lines(self) -> list[str]:
         """The program's own lines."""
         return [line for entry in self.entries if not entry.from_systemd for line in entry.message.splitlines()]
 
@@ -43,11 +43,11 @@ class Start:
 
     @property
     def errors(self) -> list[str]:
-        lines = [*filter(is_error, self.said)]
-        return telling(lines or [one.message for one in self.entries if one.priority <= 3 and not one.from_systemd])
+        lines = [*filter(is_error, self.lines)]
+        return key_errors(lines or [one.message for one in self.entries if one.priority <= 3 and not one.from_systemd])
 
     def find(self, pattern: str) -> re.Match[str] | None:
-        return next(filter(None, (re.search(pattern, line) for line in self.said)), None)
+        return next(filter(None, (re.search(pattern, line) for line in self.lines)), None)
 
 
 def starts_in(entries: Sequence[Entry]) -> list[Start]:
@@ -77,7 +77,7 @@ def is_error(line: str) -> bool:
     return not _ROUTINE.search(line) and bool(_ERROR.search(line) or _FATAL.search(line))
 
 
-def telling(errors: Sequence[str]) -> list[str]:
+def key_errors(errors: Sequence[str]) -> list[str]:
     """The first error, and the fatal line if that is another one."""
     first, fatal = next(iter(errors), None), next(filter(_FATAL.search, errors), None)
     return [quoted(line) for line in dict.fromkeys((first, fatal)) if line]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from shiftwright.diagnosis.hosts import Host
 from shiftwright.diagnosis.units.discovery import discover
-from shiftwright.diagnosis.units.parts import UnitRole
+from shiftwright.diagnosis.units.roles import UnitRole
 from shiftwright.model.address import Address
 from shiftwright.model.objects import annotations_of, moment
 from shiftwright.model.snapshot import Snapshot, Unread
@@ -28,7 +28,7 @@ def active_controllers(cluster: Snapshot, masters: Sequence[str]) -> str | None:
 
 
 def _won_lease(cluster: Snapshot, host: str) -> bool:
-    running = (unit for unit in discover(cluster, Host(host)).playing(UnitRole.CONTROLLERS) if unit.is_up)
+    running = (unit for unit in discover(cluster, Host(host)).with_role(UnitRole.CONTROLLERS) if unit.is_up)
     return any(cluster.read(WonLease(host, unit.name, unit.main_pid)) for unit in running)
 
 

@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 
 from shiftwright.diagnosis import links
 from shiftwright.diagnosis.hosts import Host, ssh_hosts
-from shiftwright.diagnosis.units import surroundings
+from shiftwright.diagnosis.units import host_checks
 from shiftwright.diagnosis.units.command_line import command_line
 from shiftwright.diagnosis.units.configuration import broken_file
-from shiftwright.diagnosis.units.dependencies import Fleet, everywhere
+from shiftwright.diagnosis.units.dependencies import UnitsByHost, units_with_role
 from shiftwright.diagnosis.units.discovery import HostUnits, discover
-from shiftwright.diagnosis.units.fault import Fault, naming, repair_of, unit_finding
+from shiftwright.diagnosis.units.fault import Fault, repair_of, unit_finding, unit_on_host
 from shiftwright.diagnosis.units.faults import fault_of
 from shiftwright.diagnosis.units.health import has_endpoint, health_of
 from shiftwright.diagnosis.units.leader import active_controllers
-from shiftwright.diagnosis.units.parts import UnitRole
+from shiftwright.diagnosis.units.roles import UnitRole
 from shiftwright.model.finding import Finding, Ref, Severity, by_urgency, declare
 from shiftwright.model.snapshot import Snapshot, Unread, findings_of
 from shiftwright.probes.systemd import Unit
@@ -30,7 +30,7 @@ UNIT_MISSING = declare("unit-missing", "A host has a role for which no unit or s
 @dataclass(frozen=True)
 class Survey:
     hosts: tuple[Host, ...]
-    host_units: Fleet
+    host_units: UnitsByHost
     silent: Mapping[str, Finding]  # by host, why it could not be examined
     faults: tuple[Fault, ...]  # root causes first; each names its host
     gaps: tuple[Finding, ...]  # units that run, of which something could not be read
@@ -38,7 +38,7 @@ class Survey:
     @property
     def etcd_hosts(self) -> list[str]:
         """Those that run etcd, and those that should and did not answer."""
-        running = {host for host, _ in everywhere(self.host_units, UnitRole.ETCD)}
+        running = {host for host, _ in units_with_role(self.host_units, UnitRole.ETCD)}
         return [host.name for host in self.hosts if host.name in running or "etcd" in host.roles]
 
 
@@ -69,9 +69,9 @@ def host_findings(cluster: Snapshot) -> list[Finding]:
 
 
 def findings_in(cluster: Snapshot, seen: Survey) -> list[Finding]:
-    findings = [finding for host in seen.host_units for finding in _surroundings(cluster, host)]
+    findings = [finding for host in seen.host_units for finding in _host_checks(cluster, host)]
     findings += [fault.finding for fault in seen.faults if not fault.causes]
-    findings += [finding for host in seen.host_units for finding in remarks(cluster, seen, host)]
+    findings += [finding for host in seen.host_units for finding in other_findings(cluster, seen, host)]
     findings += [fault.finding for fault in seen.faults if fault.causes]
     findings += [*seen.silent.values(), *seen.gaps]
     for host, host_units in seen.host_units.items():
@@ -79,10 +79,10 @@ def findings_in(cluster: Snapshot, seen: Survey) -> list[Finding]:
     return by_urgency([*findings, *_leader(cluster, seen)])
 
 
-def remarks(cluster: Snapshot, seen: Survey, host: str) -> list[Finding]:
+def other_findings(cluster: Snapshot, seen: Survey, host: str) -> list[Finding]:
     """What is wrong with a host besides the units that are down."""
     faulty = {fault.unit.name for fault in seen.faults if fault.host == host}
-    findings = [*_surroundings(cluster, host), *_missing(seen.host_units[host])]
+    findings = [*_host_checks(cluster, host), *_missing(seen.host_units[host])]
     for unit in seen.host_units[host].units.values():
         if unit.is_up and unit.name not in faulty:
             findings += findings_of(_running, cluster, host, unit)
@@ -90,13 +90,13 @@ def remarks(cluster: Snapshot, seen: Survey, host: str) -> list[Finding]:
 
 
 def disabled(host: str, unit: Unit) -> Finding:
-    summary = f"{naming(host, unit)} is not enabled, so it may stay down after a reboot"
+    summary = f"{unit_on_host(host, unit)} is not enabled, so it may stay down after a reboot"
     finding = unit_finding(UNIT_DISABLED, Severity.WARNING, host, unit, summary)
     return finding.offering("Enable it", repair_of(host, units=unit.name, enable="true"))
 
 
-def _surroundings(cluster: Snapshot, host: str) -> list[Finding]:
-    checks = (surroundings.disks, surroundings.clock, surroundings.certificates)
+def _host_checks(cluster: Snapshot, host: str) -> list[Finding]:
+    checks = (host_checks.disks, host_checks.clock, host_checks.certificates)
     return [finding for check in checks for finding in findings_of(check, cluster, host)]
 
 
@@ -117,7 +117,7 @@ def _running(cluster: Snapshot, host: str, unit: Unit) -> Iterator[Finding]:
 
 
 def _leader(cluster: Snapshot, seen: Survey) -> Iterator[Finding]:
-    masters = [host for host, unit in everywhere(seen.host_units, UnitRole.CONTROLLERS) if unit.is_up]
+    masters = [host for host, unit in units_with_role(seen.host_units, UnitRole.CONTROLLERS) if unit.is_up]
     if len(masters) < 2:
         return
     if active := active_controllers(cluster, masters):

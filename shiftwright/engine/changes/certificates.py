@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from shiftwright.cluster.answers import NeedsAnswer, Question
-from shiftwright.diagnosis.csr.joining_host import Applicant, objections
+from shiftwright.diagnosis.csr.joining_host import JoiningHost, objections
 from shiftwright.diagnosis.csr.requests import REQUESTS, SIGNERS, Purpose, Request
 from shiftwright.diagnosis.machines.advice import on_request
 from shiftwright.engine.change import Change, Drifted, Preview, StepContext
@@ -33,7 +33,7 @@ class ApproveCsr(Change):
         return f"the {self.approve_csr} request of {self.host}"
 
     def read(self, cluster: Snapshot) -> Json:
-        applicant = Applicant(cluster, self.host, self.addresses)
+        applicant = JoiningHost(cluster, self.host, self.addresses)
         due, latest = applicant.due(self.approve_csr), applicant.latest(self.approve_csr)
         return {
             "due": due and {"name": due.name, "uid": due.uid},

@@ -6,8 +6,8 @@ from typing import Annotated, ClassVar
 from pydantic import AfterValidator
 
 from shiftwright.diagnosis.units.discovery import look_at, process_of
-from shiftwright.diagnosis.units.parts import UnitRole, called, full_name, is_pod, unit_role
 from shiftwright.diagnosis.units.redundancy import restart_is_safe
+from shiftwright.diagnosis.units.roles import UnitRole, display_name, full_name, is_pod, unit_role
 from shiftwright.engine.change import Change, Preview, StepContext
 from shiftwright.engine.changes.hosts import Fetch, Run
 from shiftwright.engine.changes.on_host import host_checks, log_in, ssh_command, ssh_state_of
@@ -50,7 +50,7 @@ class RestartUnit(Change):
 
     @property
     def subject(self) -> str:
-        return f"{called(self.restart_unit)} on {self.host}"
+        return f"{display_name(self.restart_unit)} on {self.host}"
 
     @property
     def disrupts(self) -> str:

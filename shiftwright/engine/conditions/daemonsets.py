@@ -1,7 +1,7 @@
 """Conditions on a DaemonSet's pods."""
 
 from shiftwright.diagnosis.daemonset import DaemonSet
-from shiftwright.diagnosis.daemonset.messages import last_word
+from shiftwright.diagnosis.daemonset.messages import status_message
 from shiftwright.diagnosis.daemonset.workload import is_placed
 from shiftwright.engine.condition import Condition, Observation, Written
 from shiftwright.engine.value import At
@@ -34,7 +34,7 @@ def _why_not(cluster: Snapshot, daemonset: DaemonSet, pod: Obj | None) -> str:
     if pod and is_deleting(pod):
         return "the old pod is still being deleted"
     if pod:
-        return last_word(pod) or "the scheduler has not looked at the new pod yet"
+        return status_message(pod) or "the scheduler has not looked at the new pod yet"
     refusal = cluster.attempt(daemonset.last_refusal, cluster)
     if isinstance(refusal, str):
         return f"the controller retries with a growing delay; it was last refused with: {refusal}"

@@ -18,7 +18,7 @@ from shiftwright.diagnosis.machines.sets import (
     set_address,
     set_of,
 )
-from shiftwright.diagnosis.machines.states import faults_despite_node, shortfall, why_no_ready_node
+from shiftwright.diagnosis.machines.states import faults_despite_node, missing_machines, why_no_ready_node
 from shiftwright.diagnosis.scheduling import taint_text
 from shiftwright.engine.condition import Condition, Observation, Written
 from shiftwright.engine.conditions.nodes import unfinished
@@ -57,7 +57,7 @@ class MachinesReady(Condition):
                 raise Problem(cause)
         waits = [self._follow(index, machineset, machine) for machine in machines]
         if len(machines) < self.count:
-            short = shortfall(index, machineset, self.count - len(machines), written.at)
+            short = missing_machines(index, machineset, self.count - len(machines), written.at)
             waits.append(Observation(False, short.summary, (short,)))
         awaited = [wait.text for wait in waits if not wait.met]
         text = "; ".join(awaited) or f"{self.goal}: {some(map(node_name, machines))}"

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from pydantic import Field
 
-from shiftwright.diagnosis.csr.joining_host import Applicant
+from shiftwright.diagnosis.csr.joining_host import JoiningHost
 from shiftwright.diagnosis.csr.requests import Purpose
 from shiftwright.diagnosis.ids import CSR_PENDING
 from shiftwright.diagnosis.machines.states import why_not_ready
@@ -78,7 +78,7 @@ class HostAsks(Condition):
         return f"{self.host} has sent a {self.host_asks} CSR that passes every check"
 
     def observe(self, cluster: Snapshot, written: Written) -> Observation:
-        applicant = Applicant(cluster, self.host, self.addresses)
+        applicant = JoiningHost(cluster, self.host, self.addresses)
         warnings = tuple(applicant.mismatches())
         if due := applicant.due(self.host_asks):
             return Observation(True, f"{due.name} is the {self.host_asks} CSR of {self.host}", warnings)
@@ -88,7 +88,7 @@ class HostAsks(Condition):
             _require_no_addresses(applicant)
         return Observation(False, self._why_not(applicant), warnings)
 
-    def _why_not(self, applicant: Applicant) -> str:
+    def _why_not(self, applicant: JoiningHost) -> str:
         text = f"{self.host} has sent no {self.host_asks} CSR that passes the checks"
         own = [
             r for r in applicant.requests if r.node == self.host and r.purpose == self.host_asks and not r.is_renewal
@@ -114,7 +114,7 @@ class HostServes(Condition):
         return f"{self.host_serves} has its serving certificate"
 
     def observe(self, cluster: Snapshot, written: Written) -> Observation:
-        applicant = Applicant(cluster, self.host_serves, self.addresses)
+        applicant = JoiningHost(cluster, self.host_serves, self.addresses)
         warnings = applicant.mismatches()
         for later in filter(None, (applicant.due("client"), applicant.due("serving"))):
             summary = f"{self.host_serves} has sent a further {later.purpose} CSR, {later.name}, which is pending"
@@ -132,13 +132,13 @@ class HostServes(Condition):
         return Observation(False, f"the serving CSR of {self.host_serves}, {found}", tuple(warnings))
 
 
-def _settled(applicant: Applicant, purpose: Purpose) -> str:
+def _settled(applicant: JoiningHost, purpose: Purpose) -> str:
     if purpose == "serving" and applicant.keeps_serving_certificate:
         return f"{applicant.host} is Ready and asks for no serving certificate, so it keeps the one that it has"
     return f"{applicant.host} has its {purpose} certificate"
 
 
-def _require_no_addresses(applicant: Applicant) -> None:
+def _require_no_addresses(applicant: JoiningHost) -> None:
     """End the wait once it is clear that nobody else approves a request which this run may not."""
     request = applicant.last_serving
     if request and request.is_pending and applicant.cluster.now - request.made > _APPROVER_GRACE:

@@ -8,7 +8,7 @@ from shiftwright.diagnosis.units.configuration import master_config
 from shiftwright.diagnosis.units.discovery import discover
 from shiftwright.diagnosis.units.faults import fault_of
 from shiftwright.diagnosis.units.leader import active_controllers
-from shiftwright.diagnosis.units.parts import CONTROL_PLANE, UnitRole, called
+from shiftwright.diagnosis.units.roles import CONTROL_PLANE, UnitRole, display_name
 from shiftwright.engine.condition import Condition, Observation, Written
 from shiftwright.engine.conditions.nodes import unfinished
 from shiftwright.engine.conditions.units import STAYS_UP_SECONDS, UnitUp
@@ -67,7 +67,7 @@ class RoleUp(Condition):
         host_units = discover(cluster, Host(self.host, roles))
         if self.role_up in host_units.unfilled_roles:
             return Observation(False, f"{self.host} has no {self.role_up} unit or static pod")
-        units, seen = host_units.playing(*_PARTS[self.role_up]), []
+        units, seen = host_units.with_role(*_PARTS[self.role_up]), []
         for unit in units:
             if not unit.is_up and (fault := fault_of(cluster, {self.host: host_units}, 0, self.host, unit)):
                 return Observation(False, fault.finding.summary)
@@ -75,7 +75,7 @@ class RoleUp(Condition):
         if waiting := next((one for one in seen if not one.met), None):
             return waiting
         warnings = tuple(finding for one in seen for finding in one.findings)
-        return Observation(True, f"up on {self.host}: {some(called(unit.name) for unit in units)}", warnings)
+        return Observation(True, f"up on {self.host}: {some(display_name(unit.name) for unit in units)}", warnings)
 
 
 class Balanced(Condition):

@@ -6,11 +6,11 @@ from pydantic import Field
 
 from shiftwright.diagnosis.hosts import Host
 from shiftwright.diagnosis.units.discovery import HostUnits, age_of, look_at, process_of
-from shiftwright.diagnosis.units.fault import Cure, Fault, naming, state_of
+from shiftwright.diagnosis.units.fault import Fault, RepairKind, state_of, unit_on_host
 from shiftwright.diagnosis.units.faults import fault_of
 from shiftwright.diagnosis.units.health import has_endpoint, health_of
 from shiftwright.diagnosis.units.last_start import starts_in
-from shiftwright.diagnosis.units.parts import called, full_name, is_pod
+from shiftwright.diagnosis.units.roles import display_name, full_name, is_pod
 from shiftwright.engine.changes.units import UnitName
 from shiftwright.engine.condition import Condition, Observation, Written
 from shiftwright.model.finding import Problem, Severity
@@ -38,12 +38,12 @@ class UnitUp(Condition):
     @property
     def goal(self) -> str:
         lasting = f"has stayed up for {span(self.seconds)}" if self.seconds else "is up"
-        return f"{called(self.unit_up)} on {self.host} {lasting}"
+        return f"{display_name(self.unit_up)} on {self.host} {lasting}"
 
     def observe(self, cluster: Snapshot, written: Written) -> Observation:
         cluster.want(ReadVitals(self.host))
         unit = look_at(cluster, self.host, self.unit_up)
-        who = naming(self.host, unit)
+        who = unit_on_host(self.host, unit)
         if not unit.is_up:
             return self._down(cluster, unit, written)
         if written.before is not written.after and process_of(unit) == dig(written.before, "process"):
@@ -63,10 +63,10 @@ class UnitUp(Condition):
     def _down(self, cluster: Snapshot, unit: Unit, written: Written) -> Observation:
         if not unit.exists:
             return Observation(False, f"{unit.name} is not installed on {self.host}")
-        state = f"{naming(self.host, unit)} {state_of(unit)}"
+        state = f"{unit_on_host(self.host, unit)} {state_of(unit)}"
         if not self._failures(cluster, unit, written) or not (fault := self._fault(cluster, unit)):
             return Observation(False, state)
-        if unit.active == "failed" or fault.cure is not Cure.START:
+        if unit.active == "failed" or fault.repair_kind is not RepairKind.START:
             raise Problem(replace(fault.finding, severity=Severity.ERROR))
         self._give_up_on_loop(cluster, unit, written)
         return Observation(False, fault.finding.summary)

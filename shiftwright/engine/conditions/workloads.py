@@ -1,6 +1,6 @@
 """Conditions on workloads that move to other nodes, and on the operators that move them."""
 
-from shiftwright.diagnosis.placement.health import health_of, reporter_name
+from shiftwright.diagnosis.placement.health import reported_health, reporter_name
 from shiftwright.diagnosis.placement.rollout import Destination, awaited, still_draining
 from shiftwright.diagnosis.placement.targets import labels_text
 from shiftwright.diagnosis.placement.workload import Workload
@@ -63,7 +63,7 @@ class Healthy(Condition):
         return f"{reporter_name(self.healthy)} is healthy" + (", if it reports at all" if self.may_be_silent else "")
 
     def observe(self, cluster: Snapshot, written: Written) -> Observation:
-        health = health_of(cluster, self.healthy)
+        health = reported_health(cluster, self.healthy)
         if health.healthy is None and self.may_be_silent:
             summary = f"{health.text}, so only the pods can show that the move worked"
             return Observation(

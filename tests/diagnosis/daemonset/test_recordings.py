@@ -12,10 +12,11 @@ import yaml
 
 from shiftwright.cluster.saved.opening import load_dump
 from shiftwright.diagnosis.admission import admit
-from shiftwright.diagnosis.daemonset import DAEMONSETS, DaemonSet, Verdict, explain, forecast
+from shiftwright.diagnosis.daemonset import DaemonSet, Verdict, explain, forecast
 from shiftwright.diagnosis.scheduling import pod_from
 from shiftwright.model.finding import Severity
 from shiftwright.model.objects import name_of
+from shiftwright.model.resources import DAEMONSETS
 from shiftwright.workflows.diagnose_daemonset.fix_plan import FixPlan
 from tests.diagnosis.daemonset import stage
 from tests.diagnosis.daemonset.saved import NO_WORKLOADS, grant, ids, none_of, saved

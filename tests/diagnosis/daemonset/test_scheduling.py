@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from shiftwright.diagnosis.scheduling import Fleet, obstacles, place, pod_from
+from shiftwright.diagnosis.scheduling import NodeIndex, obstacles, place, pod_from
 from shiftwright.model.address import Address
 from shiftwright.model.finding import BadInput
 from shiftwright.model.quantity import amount, spell
@@ -59,31 +59,31 @@ def test_replicas_that_shun_each_other_fit_once_the_old_pods_are_gone():
     term = {"topologyKey": "kubernetes.io/hostname", "labelSelector": WEB}
     pod = web(affinity={"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}})
     old = stage.pod("shop", "web-1", {"app": "web"}, nodeName="worker-a")
-    crowded = place(Fleet(cluster_with([old])), pod, 3)
+    crowded = place(NodeIndex(cluster_with([old])), pod, 3)
     assert (sorted(crowded.nodes), crowded.unplaced) == (["worker-arm", "worker-small"], 1)
     assert "pod shop/web-1 is on worker-a" in {obstacle.found for obstacle in crowded.obstacles}
-    assert place(Fleet(cluster_with([old]), ignoring=[old]), pod, 3).unplaced == 0
+    assert place(NodeIndex(cluster_with([old]), ignoring=[old]), pod, 3).unplaced == 0
 
 
 def test_placed_replicas_use_up_room_for_later_ones():
-    fleet, pod = Fleet(cluster_with([])), web(container={"resources": {"limits": {"cpu": "30"}}})
+    fleet, pod = NodeIndex(cluster_with([])), web(container={"resources": {"limits": {"cpu": "30"}}})
     assert sorted(place(fleet, pod, 2).nodes) == ["worker-a", "worker-arm"]
     assert place(fleet, pod, 2).nodes == ("worker-a",)
 
 
 def test_a_zone_with_only_a_tainted_node_holds_the_spread_back():
     spread = {"topologyKey": ZONE, "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule", "labelSelector": WEB}
-    assert place(Fleet(cluster_with([])), web(topologySpreadConstraints=[spread]), 4).unplaced == 2
+    assert place(NodeIndex(cluster_with([])), web(topologySpreadConstraints=[spread]), 4).unplaced == 2
     honouring = web(topologySpreadConstraints=[spread | {"nodeTaintsPolicy": "Honor"}])
-    assert place(Fleet(cluster_with([])), honouring, 4).unplaced == 0
+    assert place(NodeIndex(cluster_with([])), honouring, 4).unplaced == 0
 
 
 def test_a_cordon_stops_an_ordinary_pod():
     pod = web(tolerations=[{"key": "node-role.kubernetes.io/master", "operator": "Exists"}])
-    found = obstacles(Fleet(cluster_with([])), pod)
+    found = obstacles(NodeIndex(cluster_with([])), pod)
     assert (found["master-0"], [each.rule for each in found["master-1"]]) == ([], ["The node is cordoned"])
 
 
 def test_unread_pods_are_not_taken_for_empty_nodes():
     with pytest.raises(Unread):
-        obstacles(Fleet(cluster_with(None)), web())
+        obstacles(NodeIndex(cluster_with(None)), web())

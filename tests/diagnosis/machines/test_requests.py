@@ -6,7 +6,7 @@ import pytest
 import yaml
 from cryptography import x509
 
-from shiftwright.diagnosis.csr.joining_host import Applicant, objections
+from shiftwright.diagnosis.csr.joining_host import JoiningHost, objections
 from shiftwright.diagnosis.csr.requests import Request
 from shiftwright.engine.condition import Written
 from shiftwright.engine.conditions.nodes import HostAsks, HostServes
@@ -86,7 +86,7 @@ FORGED = {
 @pytest.mark.parametrize(("words", "csr"), FORGED.items(), ids=FORGED)
 def test_a_forged_request_is_reported_and_never_due(words, csr):
     assert words in " ".join(judge(csr))
-    applicant = Applicant(snapshot(csr), "worker1", ADDRESSES)
+    applicant = JoiningHost(snapshot(csr), "worker1", ADDRESSES)
     assert applicant.due("client") is applicant.due("serving") is None
     assert [(f.id, f.subject) for f in applicant.mismatches()] == [("csr-mismatch", csr["metadata"]["name"])]
 
@@ -94,20 +94,20 @@ def test_a_forged_request_is_reported_and_never_due(words, csr):
 @pytest.mark.parametrize("state", ["Approved", "Denied", "Failed"])
 def test_an_older_request_is_not_due_once_the_newest_is_answered(state):
     cluster = snapshot(request("client", "worker1", age=20), request("client", "worker1", state=state))
-    assert Applicant(cluster, "worker1", ()).due("client") is None
+    assert JoiningHost(cluster, "worker1", ()).due("client") is None
 
 
 def test_a_request_from_before_the_node_joined_is_left_alone():
     joined = node("worker1")
     joined["metadata"]["creationTimestamp"] = ago(100)
-    assert Applicant(snapshot(joined, request("client", "worker1", age=120)), "worker1", ()).has_joined
-    assert not Applicant(snapshot(joined, request("client", "worker1", age=20)), "worker1", ()).has_joined
+    assert JoiningHost(snapshot(joined, request("client", "worker1", age=120)), "worker1", ()).has_joined
+    assert not JoiningHost(snapshot(joined, request("client", "worker1", age=20)), "worker1", ()).has_joined
 
 
 def test_a_flood_does_not_hide_the_request_in_the_hosts_name():
     own = request("client", "worker1", username="mallory", age=9)
     flood = (request("client", f"other{number}") for number in range(60))
-    findings = Applicant(snapshot(own, *flood), "worker1", ()).mismatches()
+    findings = JoiningHost(snapshot(own, *flood), "worker1", ()).mismatches()
     assert (findings[0].subject, len(findings)) == (own["metadata"]["name"], 41)
 
 

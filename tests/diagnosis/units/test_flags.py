@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shiftwright.diagnosis.units.command_line import CommandLine
-from shiftwright.diagnosis.units.flags import FlagError, all_mended, bad_flags
+from shiftwright.diagnosis.units.flags import FlagError, bad_flags, fixed_files
 from shiftwright.engine.changes.ask import Ask
 from shiftwright.engine.changes.hosts import EditFile
 from shiftwright.probes.systemd import EnvironmentFile
@@ -201,6 +201,6 @@ def test_the_good_flags_stay_in_order(flags, blank):
     box = node(f'"{blank.join(flags)}"')
     command = CommandLine(box.units[NODE], box.files)
     refusal = FlagError("", "--config", frozenset({"--config", "--loglevel", "--hostname"}), False)
-    texts = all_mended(command, bad_flags(command, refusal), respell=False)
+    texts = fixed_files(command, bad_flags(command, refusal), respell=False)
     good = [word for flag in flags if flag.startswith(("--l", "--h")) for word in flag.split()]
     assert command.with_files(texts).argv[4:] == good

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 import pytest
 
-from shiftwright.diagnosis.units.parts import _SERVICES
+from shiftwright.diagnosis.units.roles import _SERVICES
 from shiftwright.model.finding import Problem
 from shiftwright.probes.journal import FollowJournal, FollowSystemd, Journal, WonLease
 from shiftwright.probes.probe import Output

@@ -4,7 +4,7 @@ import pytest
 
 from shiftwright.cluster.saved.opening import load_dump
 from shiftwright.diagnosis.drain.node_can_go import control_plane_can_spare, node_can_go
-from shiftwright.diagnosis.drain.obstacles import BUDGETS, evictable_pods, obstacles
+from shiftwright.diagnosis.drain.obstacles import evictable_pods, obstacles
 from shiftwright.diagnosis.hosts import SshToNodes
 from shiftwright.diagnosis.topology import ARBITER_LABEL, is_master
 from shiftwright.engine.changes.units import RestartUnit
@@ -13,6 +13,7 @@ from shiftwright.inventory.model import TheInventory
 from shiftwright.model.address import Address
 from shiftwright.model.finding import Finding, Severity
 from shiftwright.model.platform import Flavour, Platform, ServedAs, WhichPlatform
+from shiftwright.model.resources import DISRUPTION_BUDGETS
 from shiftwright.model.snapshot import Snapshot, findings_of
 from shiftwright.probes.health import AskHealth, Reply
 from tests.diagnosis.units import recorded
@@ -26,7 +27,7 @@ M1_IS_DOWN = "2 of 3 members are available, m1 is unhealthy"
 RESOURCES = {
     "Node": "nodes",
     "Pod": "pods",
-    "PodDisruptionBudget": BUDGETS,
+    "PodDisruptionBudget": DISRUPTION_BUDGETS,
     "Etcd": "etcds.operator.openshift.io",
     "ClusterOperator": "clusteroperators.config.openshift.io",
     "Infrastructure": "infrastructures.config.openshift.io",
@@ -37,7 +38,7 @@ def cluster_of(*objects, flavour=Flavour.OPENSHIFT4, forbidden=()):
     cluster = Snapshot(recorded.NOW)
     for source, answer in ((WhichPlatform(), Platform(flavour)), (TheInventory(), None), (SshToNodes(), False)):
         cluster.record(source, answer)
-    cluster.record(ServedAs(BUDGETS), "policy/v1")
+    cluster.record(ServedAs(DISRUPTION_BUDGETS), "policy/v1")
     for kind in RESOURCES.keys() - set(forbidden):
         cluster.record(Address(RESOURCES[kind]), [obj for obj in objects if obj["kind"] == kind])
     return cluster

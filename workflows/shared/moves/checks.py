@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from shiftwright.diagnosis.causes import NODE_SELECTOR, TAINT
-from shiftwright.diagnosis.placement.health import health_of, work_in_progress
+from shiftwright.diagnosis.placement.capacity import Demand, capacity_findings
+from shiftwright.diagnosis.placement.health import reported_health, work_in_progress
 from shiftwright.diagnosis.placement.pending import why_pending
 from shiftwright.diagnosis.placement.rollout import Destination
-from shiftwright.diagnosis.placement.room import Demand, room_for
 from shiftwright.diagnosis.placement.targets import Targets, target_findings
 from shiftwright.diagnosis.placement.workload import Workload
 from shiftwright.diagnosis.scheduling import tolerates
@@ -68,7 +68,7 @@ def replicas_fit(context: MoveContext) -> Iterator[Finding]:
         if part.pinned and not part.has_arrived(context.cluster, demand.workload)
     ]
     if demands and context.targets.usable:
-        yield from room_for(context.cluster, demands, context.targets)
+        yield from capacity_findings(context.cluster, demands, context.targets)
 
 
 def runs_now(context: MoveContext) -> Iterator[Finding]:
@@ -90,7 +90,7 @@ def runs_now(context: MoveContext) -> Iterator[Finding]:
             else cause
         )
     for address in dict.fromkeys(address for move in context.moves for address in move.reporters):
-        health = health_of(cluster, address)
+        health = reported_health(cluster, address)
         yield from health.unrelated
         if health.healthy is None:
             yield Finding(HEALTH_UNKNOWN, Severity.WARNING, str(address), health.text)
@@ -145,7 +145,7 @@ def pods_fit_after_undo(given: MoveInputs, cluster: Snapshot, reached: Sequence[
             continue
         demand = _restored(workload, origin)
         targets = Targets.of(cluster, demand.template["spec"]["nodeSelector"] or {})
-        for finding in room_for(cluster, [demand], targets):
+        for finding in capacity_findings(cluster, [demand], targets):
             # The taints that the pods cease to tolerate are no fault; too-few-nodes lists them.
             if finding.severity is not Severity.INFO and finding.id != TAINT:
                 yield replace(finding, evidence=(*finding.evidence, _RESTORED), waivable=True)

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from functools import partial
 
 from shiftwright.diagnosis.ids import NOT_APPLICABLE, REGISTRY_OUTAGE, REGISTRY_SINGLE_WRITER
-from shiftwright.diagnosis.placement.room import Demand
+from shiftwright.diagnosis.placement.capacity import Demand
 from shiftwright.diagnosis.placement.targets import Targets
-from shiftwright.diagnosis.placement.workload import DAEMONSETS, DEPLOYMENT_CONFIGS, Workload
+from shiftwright.diagnosis.placement.workload import Workload
 from shiftwright.diagnosis.scheduling.volumes import claim_names
 from shiftwright.model.address import Address
 from shiftwright.model.finding import Finding, Problem, Ref, Severity, declare
 from shiftwright.model.objects import dig
+from shiftwright.model.resources import DAEMONSETS, DEPLOYMENT_CONFIGS
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import quote
 from shiftwright.workflows.shared.moves.checks import MoveContext

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from functools import partial
 
+from shiftwright.diagnosis.placement.capacity import Demand
 from shiftwright.diagnosis.placement.health import CLUSTER_LOGGINGS, LOKISTACKS
 from shiftwright.diagnosis.placement.log_stores import FORWARDERS, LOKI_PARTS, collectors_of, elasticsearch_members
-from shiftwright.diagnosis.placement.room import Demand
 from shiftwright.diagnosis.placement.targets import Targets
-from shiftwright.diagnosis.placement.workload import DAEMONSETS, DEPLOYMENTS, STATEFULSETS, Workload, workloads_in
+from shiftwright.diagnosis.placement.workload import Workload, workloads_in
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.objects import dig, name_of
+from shiftwright.model.resources import DAEMONSETS, DEPLOYMENTS, STATEFUL_SETS
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.workflows.shared.moves.move import Move, Placement, patching
 
@@ -18,9 +19,9 @@ ELASTICSEARCH = ("spec", "logStore", "elasticsearch")
 
 def loki_move(cluster: Snapshot, targets: Targets, stack: Obj) -> Move:
     address = Address.of(LOKISTACKS, stack)
-    workloads = _beside(cluster, stack, STATEFULSETS, DEPLOYMENTS)
+    workloads = _beside(cluster, stack, STATEFUL_SETS, DEPLOYMENTS)
     if not any(workload.name == f"{address.name}-{end}" for workload in workloads for end in LOKI_PARTS.values()):
-        workloads = [Workload(Address(STATEFULSETS, address.namespace, f"{address.name}-ingester"), {})]
+        workloads = [Workload(Address(STATEFUL_SETS, address.namespace, f"{address.name}-ingester"), {})]
     parts = [
         Placement(stack, ("spec", "template", key), targets, _demands(workloads, f"{address.name}-{end}"))
         for key, end in LOKI_PARTS.items()
@@ -31,7 +32,7 @@ def loki_move(cluster: Snapshot, targets: Targets, stack: Obj) -> Move:
 
 def cluster_logging_move(cluster: Snapshot, targets: Targets, logging: Obj) -> Move:
     address, parts = Address.of(CLUSTER_LOGGINGS, logging), []
-    workloads = _beside(cluster, logging, STATEFULSETS, DEPLOYMENTS)
+    workloads = _beside(cluster, logging, STATEFUL_SETS, DEPLOYMENTS)
     store, view = (dig(logging, "spec", key, default={}) for key in ("logStore", "visualization"))
     has_elasticsearch = _is_of_type(store, "elasticsearch")
     if has_elasticsearch:

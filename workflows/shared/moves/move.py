@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import reduce
 
 from shiftwright.diagnosis.admission import admit
+from shiftwright.diagnosis.placement.capacity import Demand
 from shiftwright.diagnosis.placement.rollout import Destination, awaited
-from shiftwright.diagnosis.placement.room import Demand
 from shiftwright.diagnosis.placement.targets import Targets, endures, joined
 from shiftwright.diagnosis.placement.workload import Workload
 from shiftwright.diagnosis.scheduling import label_obstacles, pod_from

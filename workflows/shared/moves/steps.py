@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from shiftwright.diagnosis.placement.health import LOKISTACKS, Health, health_of
+from shiftwright.diagnosis.placement.health import LOKISTACKS, ReportedHealth, reported_health
 from shiftwright.diagnosis.placement.pending import is_unschedulable
 from shiftwright.diagnosis.placement.rollout import Destination
-from shiftwright.diagnosis.placement.workload import STATEFULSETS, Workload
+from shiftwright.diagnosis.placement.workload import Workload
 from shiftwright.engine.changes.api import Delete
 from shiftwright.engine.condition import Condition
 from shiftwright.engine.conditions.workloads import Healthy, Moved
 from shiftwright.engine.step import Step
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.objects import controller_of, dig, name_of
+from shiftwright.model.resources import STATEFUL_SETS
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.workflows.shared.moves.move import Move, Placement
 
@@ -28,9 +29,9 @@ def steps_of(cluster: Snapshot, move: Move) -> Iterator[Step]:
     workloads = [(part, workload) for part in move.parts for workload in part.workloads]
     destinations = [part.destination(cluster, workload) for part, workload in workloads]
     origins = [part.origin(cluster, workload) for part, workload in workloads if workload.obj and part.changes]
-    health = {at: cluster.attempt(health_of, cluster, at) for at in (*move.reporters, *move.dependents)}
-    healthy = [at for at, said in health.items() if isinstance(said, Health) and said.healthy]
-    silent = [at for at, said in health.items() if isinstance(said, Health) and said.healthy is None]
+    health = {at: cluster.attempt(reported_health, cluster, at) for at in (*move.reporters, *move.dependents)}
+    healthy = [at for at, said in health.items() if isinstance(said, ReportedHealth) and said.healthy]
+    silent = [at for at, said in health.items() if isinstance(said, ReportedHealth) and said.healthy is None]
     reports = [
         Healthy(healthy=at, may_be_silent=at in silent and at.resource != LOKISTACKS)
         for at in dict.fromkeys([*move.reporters, *healthy])
@@ -68,7 +69,7 @@ def _moved(destinations: list[Destination]) -> tuple[Condition, ...]:
 def _stranded(cluster: Snapshot, part: Placement, workload: Workload) -> Iterator[Obj]:
     """The pods without a node that no rollout will replace."""
     is_ordered = (
-        workload.address.resource == STATEFULSETS and dig(workload.obj, "spec", "podManagementPolicy") != "Parallel"
+        workload.address.resource == STATEFUL_SETS and dig(workload.obj, "spec", "podManagementPolicy") != "Parallel"
     )
     to = part.destination(cluster, workload)
     will_roll = part.changes or not to.shows_in(workload.pod_spec)

@@ -66,7 +66,7 @@ def new_hosts(scaleup: ScaleUp) -> Iterator[Finding]:
             yield replace(login.finding, severity=Severity.ERROR)
             continue
         new = NewHost(cluster, staged, scaleup.release, host, scaleup.role)
-        looks = (new.name, new.path_to_api, new.network_manager, new.packages, new.room, new.node)
+        looks = (new.name, new.path_to_api, new.network_manager, new.packages, new.memory_and_disk, new.node)
         summary = f"{host} passes: sudo, its name, the path to the API, NetworkManager, packages, memory and disk"
         found = [finding for look in looks for finding in findings_of(look)]
         yield from found or [Finding(HOST_READY, Severity.INFO, host, summary, about=Ref("Host", host))]

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from shiftwright.diagnosis.hosts import fleet
+from shiftwright.diagnosis.hosts import all_hosts
 from shiftwright.diagnosis.units.fault import state_word
-from shiftwright.diagnosis.units.parts import full_name
+from shiftwright.diagnosis.units.roles import full_name
 from shiftwright.diagnosis.units.survey import survey
 from shiftwright.engine.inputs import Option, Pick
 from shiftwright.model.finding import BadInput
@@ -18,7 +18,7 @@ from shiftwright.workflows.shared.units.scope import groups_of, hosts_named
 
 def _hosts(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Option]:
     """The hosts and groups to offer. No host is asked anything, so that a dead one cannot hold up the form."""
-    yield from (Option(host.name, ", ".join(host.roles)) for host in fleet(cluster))
+    yield from (Option(host.name, ", ".join(host.roles)) for host in all_hosts(cluster))
     for group, members in groups_of(cluster).items():
         if len(members) > 1:
             yield Option(group, f"a group of {count(len(members), 'host')}")

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from shiftwright.diagnosis.units.command_line import unit_files
-from shiftwright.diagnosis.units.fault import Cure, Fault
-from shiftwright.diagnosis.units.flags import all_mended
+from shiftwright.diagnosis.units.fault import Fault, RepairKind
+from shiftwright.diagnosis.units.flags import fixed_files
 from shiftwright.engine.changes.ask import Ask
 from shiftwright.engine.changes.hosts import EditFile, Run
 from shiftwright.engine.step import Step
@@ -14,7 +14,13 @@ Misspelt = Literal["ask", "correct", "remove"]
 
 
 def questions(faults: Sequence[Fault]) -> Iterator[Step]:
-    near = [(fault.host, flag) for fault in faults if fault.cure is Cure.EDIT for flag in fault.flags if flag.meant]
+    near = [
+        (fault.host, flag)
+        for fault in faults
+        if fault.repair_kind is RepairKind.EDIT
+        for flag in fault.flags
+        if flag.meant
+    ]
     for name, meant in dict.fromkeys((flag.name, flag.meant) for _, flag in near):
         hosts = ", ".join(dict.fromkeys(host for host, flag in near if flag.name == name))
         question = (
@@ -29,9 +35,9 @@ def repair_steps(host: str, faults: Sequence[Fault], *, respell: bool) -> Iterat
     texts: dict[str, str] = {}
     actions: dict[str, dict[str, None]] = {}
     for fault in faults:
-        if fault.cure is not Cure.EDIT or not fault.command:
+        if fault.repair_kind is not RepairKind.EDIT or not fault.command:
             continue
-        texts |= all_mended(fault.command.with_files(texts), fault.flags, respell=respell) or {}
+        texts |= fixed_files(fault.command.with_files(texts), fault.flags, respell=respell) or {}
         for flag in fault.flags:
             action = f"change {flag.name} to {flag.meant}" if respell and flag.meant else f"take out {flag.name}"
             actions.setdefault(flag.path or "", {})[action] = None

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 from shiftwright.diagnosis import links
-from shiftwright.diagnosis.hosts import Host, fleet, host_named
+from shiftwright.diagnosis.hosts import Host, all_hosts, host_named
 from shiftwright.diagnosis.ids import MANAGED_ELSEWHERE, NOT_CHECKED
 from shiftwright.diagnosis.units.discovery import HostUnits
-from shiftwright.diagnosis.units.fault import naming
-from shiftwright.diagnosis.units.parts import answers_to, full_name
+from shiftwright.diagnosis.units.fault import unit_on_host
+from shiftwright.diagnosis.units.roles import answers_to, full_name
 from shiftwright.diagnosis.units.survey import Survey, survey
 from shiftwright.inventory.model import TheInventory
 from shiftwright.model.finding import Finding, Problem, Severity, declare
@@ -23,7 +23,7 @@ HOSTS_EXAMINED = declare("hosts-examined", "Which hosts were examined, and how m
 
 def groups_of(cluster: Snapshot) -> Mapping[str, Sequence[str]]:
     """The hosts of each group. Without an inventory, the Nodes make up the groups `masters` and `nodes`."""
-    hosts = fleet(cluster)
+    hosts = all_hosts(cluster)
     inventory = cluster.read(TheInventory())
     by_role = {f"{role}s": [host.name for host in hosts if role in host.roles] for role in ("master", "node")}
     return {**(inventory.groups if inventory else by_role), "all": [host.name for host in hosts]}
@@ -34,7 +34,7 @@ def hosts_named(cluster: Snapshot, names: Sequence[str]) -> list[Host]:
 
     In the order of the fleet. With neither an inventory nor an API, a name is whatever SSH makes of it.
     """
-    hosts = cluster.attempt(fleet, cluster)
+    hosts = cluster.attempt(all_hosts, cluster)
     if isinstance(hosts, Unread):
         if hosts.finding.id == NOT_COLLECTED:  # not asked for yet: a group's name must not be taken for a host's
             raise hosts
@@ -76,7 +76,7 @@ class Scope:
 
 
 def scope_of(cluster: Snapshot, names: Sequence[str], units: Sequence[str]) -> Scope:
-    chosen, everyone = hosts_named(cluster, names), cluster.attempt(fleet, cluster)
+    chosen, everyone = hosts_named(cluster, names), cluster.attempt(all_hosts, cluster)
     hosts = chosen
     if not isinstance(everyone, Unread):
         hosts = [host for host in everyone if host in chosen or (host.ssh and {"master", "etcd"} & set(host.roles))]
@@ -116,12 +116,14 @@ def not_examined(scope: Scope) -> Iterator[Finding]:
 
 def left_to_pacemaker(host_units: HostUnits, unit: Unit) -> Iterator[Finding]:
     if host_units.is_pacemakers(unit):
-        summary = f"Pacemaker decides where {unit.name} runs, so {naming(host_units.host.name, unit)} is left alone"
+        summary = (
+            f"Pacemaker decides where {unit.name} runs, so {unit_on_host(host_units.host.name, unit)} is left alone"
+        )
         fix = "See its view with `pcs status`, and use `pcs resource restart` or `pcs resource cleanup`."
         yield Finding(
             MANAGED_ELSEWHERE,
             Severity.ERROR,
-            naming(host_units.host.name, unit),
+            unit_on_host(host_units.host.name, unit),
             summary,
             fix=fix,
             about=links.unit(host_units.host.name, unit.name),

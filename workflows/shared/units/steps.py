@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from shiftwright.diagnosis.topology import is_only_master
 from shiftwright.diagnosis.units.fault import Fault
-from shiftwright.diagnosis.units.parts import called
+from shiftwright.diagnosis.units.roles import display_name
 from shiftwright.engine.changes.api import Patch
 from shiftwright.engine.changes.eviction import Evict
 from shiftwright.engine.changes.hosts import Run
@@ -24,7 +24,7 @@ def restart_step(host: str, unit: str, *then: Condition) -> Step:
     `unit` is a unit's full name, or a static pod's. `then` is what else has to hold before the run goes on.
     """
     return Step(
-        title=f"Restart {called(unit)} on {host}",
+        title=f"Restart {display_name(unit)} on {host}",
         do=RestartUnit(restart_unit=unit, host=host),
         until=(UnitUp(unit_up=unit, host=host), *then),
         note="Its state and log are first saved with the run.",
@@ -38,7 +38,7 @@ def start_step(fault: Fault) -> Step:
     """
     host, name = fault.host, fault.unit.name
     return Step(
-        title=f"Start {called(name)} on {host}",
+        title=f"Start {display_name(name)} on {host}",
         do=RestartUnit(restart_unit=name, host=host, unless_up=not fault.unit.is_up),
         until=(UnitUp(unit_up=name, host=host, seconds=max(STAYS_UP_SECONDS, round(2 * fault.lifetime))),),
         note="Its state and log are first saved with the run.",

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from shiftwright.diagnosis.causes import POD_AFFINITY
-from shiftwright.diagnosis.scheduling.fleet import Fleet, required_terms
+from shiftwright.diagnosis.scheduling.node_index import NodeIndex, required_terms
 from shiftwright.diagnosis.scheduling.obstacle import Obstacle
 from shiftwright.diagnosis.scheduling.pods import node_of
 from shiftwright.model.address import Obj
@@ -13,16 +13,16 @@ from shiftwright.model.selectors import selector_text, selects
 _COST = "Without the anti-affinity, one failure could take both pods."
 
 
-def affinity_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
+def affinity_obstacles(index: NodeIndex, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
     terms = required_terms(pod, "podAffinity")
     if not terms:
         return
 
     def suits(other: Obj) -> bool:
-        return all(_matches(fleet, term, pod, other) for term in terms)
+        return all(_matches(index, term, pod, other) for term in terms)
 
-    peers = list(filter(suits, fleet.pods))
-    domains = {term["topologyKey"]: _domains(fleet, peers, term["topologyKey"]) for term in terms}
+    peers = list(filter(suits, index.pods))
+    domains = {term["topologyKey"]: _domains(index, peers, term["topologyKey"]) for term in terms}
     # The first of a group that wants its own kind may go to any node that has the topology labels.
     first = not any(domains.values()) and suits(pod)
     wanted = " and ".join(_term_text(term, pod) for term in terms)
@@ -36,26 +36,26 @@ def affinity_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obs
                 yield Obstacle(POD_AFFINITY, name_of(node), rule, found, fix, edits_template=True)
 
 
-def anti_affinity_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
+def anti_affinity_obstacles(index: NodeIndex, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
     for term in required_terms(pod, "podAntiAffinity"):
         key = term["topologyKey"]
-        taken = _domains(fleet, [other for other in fleet.pods if _matches(fleet, term, pod, other)], key)
+        taken = _domains(index, [other for other in index.pods if _matches(index, term, pod, other)], key)
         rule = f"Pod anti-affinity forbids a pod with {_term_text(term, pod)} in the same {key}"
         fix = f"Add a node in another {key}. {_COST}"
         yield from _where_taken(nodes, key, taken, rule, fix)
 
 
-def repelled_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
+def repelled_obstacles(index: NodeIndex, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
     """Find the nodes that the anti-affinity of running pods closes to this pod."""
     by_term: dict[tuple[str, str], list[Obj]] = {}
-    for other in fleet.repelling:
+    for other in index.repelling:
         for term in required_terms(other, "podAntiAffinity"):
-            if _matches(fleet, term, other, pod):
+            if _matches(index, term, other, pod):
                 by_term.setdefault((term["topologyKey"], _term_text(term, other)), []).append(other)
     for (key, text), others in by_term.items():
         rule = f"Another pod's anti-affinity forbids a pod with {text} in the same {key}"
         fix = f"Add a node in another {key}, or see whether the other pod's podAntiAffinity means this pod. {_COST}"
-        yield from _where_taken(nodes, key, _domains(fleet, others, key), rule, fix)
+        yield from _where_taken(nodes, key, _domains(index, others, key), rule, fix)
 
 
 def _where_taken(nodes: list[Obj], key: str, taken: dict[str, Obj], rule: str, fix: str) -> Iterator[Obstacle]:
@@ -65,12 +65,12 @@ def _where_taken(nodes: list[Obj], key: str, taken: dict[str, Obj], rule: str, f
             yield Obstacle(POD_AFFINITY, name_of(node), rule, found, fix, holder=other)
 
 
-def _domains(fleet: Fleet, pods: list[Obj], key: str) -> dict[str, Obj]:
+def _domains(index: NodeIndex, pods: list[Obj], key: str) -> dict[str, Obj]:
     """One of the pods for each value of the topology label."""
-    return {labels[key]: pod for pod in pods if key in (labels := labels_of(fleet.nodes[node_of(pod)]))}
+    return {labels[key]: pod for pod in pods if key in (labels := labels_of(index.nodes[node_of(pod)]))}
 
 
-def _matches(fleet: Fleet, term: Obj, owner: Obj, other: Obj) -> bool:
+def _matches(index: NodeIndex, term: Obj, owner: Obj, other: Obj) -> bool:
     own, labels = labels_of(owner), labels_of(other)
     if not selects(term.get("labelSelector"), labels):
         return False
@@ -83,7 +83,7 @@ def _matches(fleet: Fleet, term: Obj, owner: Obj, other: Obj) -> bool:
         return namespace in (term.get("namespaces") or [owner["metadata"].get("namespace")])
     if not selector or namespace in (term.get("namespaces") or []):
         return True
-    return selects(selector, fleet.namespace_labels.get(namespace, {}))
+    return selects(selector, index.namespace_labels.get(namespace, {}))
 
 
 def _term_text(term: Obj, owner: Obj) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from shiftwright.diagnosis.drain.obstacles import evictable_pods, is_unmanaged, serves_static_pod
 from shiftwright.diagnosis.machines.sets import node_name
-from shiftwright.diagnosis.scheduling import Fleet, node_of, place, pod_from
+from shiftwright.diagnosis.scheduling import NodeIndex, node_of, place, pod_from
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Finding, Ref, Severity, declare
 from shiftwright.model.objects import condition, controller_of, is_deleting, name_of, qualified_name
@@ -19,11 +19,11 @@ POD_LOST = declare(
 )
 
 
-def stranded(cluster: Snapshot, machines: list[Obj]) -> Iterator[Finding]:
-    return stranded_on(cluster, {node_name(machine) for machine in machines} - {""})
+def pods_fit_without_machines(cluster: Snapshot, machines: list[Obj]) -> Iterator[Finding]:
+    return pods_fit_without_nodes(cluster, {node_name(machine) for machine in machines} - {""})
 
 
-def stranded_on(cluster: Snapshot, going: set[str]) -> Iterator[Finding]:
+def pods_fit_without_nodes(cluster: Snapshot, going: set[str]) -> Iterator[Finding]:
     cluster.want(*(Address("pods", fields=f"spec.nodeName={node}") for node in going))
     evicted = (pod for node in sorted(going) for pod in evictable_pods(cluster, node))
     pods = [pod for pod in evicted if not is_deleting(pod) and not serves_static_pod(pod)]
@@ -31,11 +31,11 @@ def stranded_on(cluster: Snapshot, going: set[str]) -> Iterator[Finding]:
         return
     cluster.want("nodes", SlimPods())
     staying = [node for node in cluster.all("nodes") if name_of(node) not in going and not _is_down(node)]
-    fleet, unplaced = Fleet(cluster, nodes=staying), set[str]()
+    index, unplaced = NodeIndex(cluster, nodes=staying), set[str]()
     for pod in pods:
         successor = pod_from(pod, pod["metadata"]["namespace"])
         del successor["spec"]["nodeName"]
-        if (placement := place(fleet, successor, 1)).unplaced:
+        if (placement := place(index, successor, 1)).unplaced:
             nodes_by_rule: dict[str, list[str]] = {}
             for obstacle in placement.obstacles:
                 nodes_by_rule.setdefault(obstacle.rule, []).append(obstacle.node)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from shiftwright.diagnosis.causes import RESOURCES
-from shiftwright.diagnosis.scheduling.fleet import Fleet, allocatable
+from shiftwright.diagnosis.scheduling.node_index import NodeIndex, allocatable
 from shiftwright.diagnosis.scheduling.obstacle import Obstacle
 from shiftwright.diagnosis.scheduling.pods import request_sum, requests_of
 from shiftwright.model.address import Obj
@@ -12,22 +12,22 @@ from shiftwright.model.quantity import ONE, spell
 from shiftwright.text import count
 
 
-def room_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
+def resource_obstacles(index: NodeIndex, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
     wanted = {resource: value for resource, value in requests_of(pod).items() if value}
     for node in nodes:
         name, has = name_of(node), allocatable(node)
-        running, slots = len(fleet.pods_on(name)), has.get("pods", 0) // ONE
+        running, slots = len(index.pods_on(name)), has.get("pods", 0) // ONE
         if running >= slots:
             fix = "Add a node, or see which pods need not be on this one."
             found = f"allows {count(slots, 'pod')} and has {running}"
             yield Obstacle(RESOURCES, name, "The node is at its pod limit", found, fix, key="pods")
         for resource, value in wanted.items():
-            if value > has.get(resource, 0) - fleet.requested_on(name).get(resource, 0):
+            if value > has.get(resource, 0) - index.requested_on(name).get(resource, 0):
                 yield Obstacle(
                     RESOURCES,
                     name,
-                    _too_much(fleet, resource, value),
-                    _arithmetic(fleet, node, resource),
+                    _too_much(index, resource, value),
+                    _arithmetic(index, node, resource),
                     f"Move pods off the node, or add a node. Lower the {resource} request in the pod template "
                     "only if the pod uses less: otherwise it is starved or evicted.",
                     (f"{resource} request: {request_sum(pod, resource)}",),
@@ -36,9 +36,9 @@ def room_obstacles(fleet: Fleet, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacl
                 )
 
 
-def _too_much(fleet: Fleet, resource: str, value: int) -> str:
+def _too_much(index: NodeIndex, resource: str, value: int) -> str:
     """The same sentence for every node, so that their findings are grouped."""
-    largest = fleet.largest(resource)
+    largest = index.largest(resource)
     wanted = f"{spell(resource, value)} of {resource}"
     if resource == "cpu":
         wanted = f"{spell(resource, value)} {'CPUs' if value > ONE and not value % ONE else 'CPU'}"
@@ -49,9 +49,9 @@ def _too_much(fleet: Fleet, resource: str, value: int) -> str:
     )
 
 
-def _arithmetic(fleet: Fleet, node: Obj, resource: str) -> str:
+def _arithmetic(index: NodeIndex, node: Obj, resource: str) -> str:
     name = name_of(node)
-    has, taken = allocatable(node).get(resource, 0), fleet.requested_on(name).get(resource, 0)
+    has, taken = allocatable(node).get(resource, 0), index.requested_on(name).get(resource, 0)
     if not has:
         return f"has no {resource}"
     text = (
@@ -59,5 +59,5 @@ def _arithmetic(fleet: Fleet, node: Obj, resource: str) -> str:
     )
     if not taken:
         return text
-    most, holder = max((fleet.requests_of(pod).get(resource, 0), qualified_name(pod)) for pod in fleet.pods_on(name))
+    most, holder = max((index.requests_of(pod).get(resource, 0), qualified_name(pod)) for pod in index.pods_on(name))
     return f"{text} (most by {holder}: {spell(resource, most)})"

@@ -17,7 +17,7 @@ from shiftwright.diagnosis.causes import (
 from shiftwright.diagnosis.placement.ids import TOO_FEW_NODES
 from shiftwright.diagnosis.placement.targets import Targets
 from shiftwright.diagnosis.placement.workload import Workload, is_draining
-from shiftwright.diagnosis.scheduling import Fleet, Obstacle, grouped, obstacles, place, pod_from, requests_of
+from shiftwright.diagnosis.scheduling import NodeIndex, Obstacle, grouped, obstacles, place, pod_from, requests_of
 from shiftwright.diagnosis.scheduling.volumes import claim_names
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Finding, Remedy, Severity, declare
@@ -61,13 +61,13 @@ class Demand:
         return replace(self, template=self.template | {"spec": (self.template.get("spec") or {}) | fields})
 
 
-def room_for(cluster: Snapshot, demands: Sequence[Demand], targets: Targets) -> Iterator[Finding]:
+def capacity_findings(cluster: Snapshot, demands: Sequence[Demand], targets: Targets) -> Iterator[Finding]:
     """Check that the replicas fit. They compete with all other pods but those that they replace."""
     cluster.want("pods")
     crowded = [demand for demand in demands if demand.apart and demand.replicas > len(targets.usable)]
     for demand in crowded:
         yield _too_few(demand, len(targets.usable), targets, ("Each replica needs a node of its own.",))
-    fleet = Fleet(cluster, ignoring=[pod for demand in demands for pod in demand.replaced_pods(cluster)])
+    index = NodeIndex(cluster, ignoring=[pod for demand in demands for pod in demand.replaced_pods(cluster)])
     for demand in sorted(demands, key=_hardest_first):
         subject = str(demand.workload.address)
         review = admit(cluster, pod_from(demand.template, demand.workload.namespace))
@@ -75,7 +75,7 @@ def room_for(cluster: Snapshot, demands: Sequence[Demand], targets: Targets) -> 
         if refusals := [refusal for refusal in review.refusals if refusal.cause in _ABOUT_PLACEMENT]:
             yield from (Finding(r.cause, Severity.ERROR, subject, r.rule, r.notes, r.fix) for r in refusals)
             continue
-        chosen, stops = _place(fleet, demand, review.pod, targets.usable)
+        chosen, stops = _place(index, demand, review.pod, targets.usable)
         if len(chosen) == demand.replicas:
             nodes = some(sorted(set(chosen)))
             summary = f"{count(len(chosen), 'replica')} of {demand.workload.name} can run on {nodes}"
@@ -108,16 +108,16 @@ def _hardest_first(demand: Demand) -> tuple[bool, bool, int]:
     return not has_volume, not demand.apart, -requests_of(demand.template).get("memory", 0)
 
 
-def _place(fleet: Fleet, demand: Demand, pod: Obj, nodes: list[Obj]) -> tuple[list[str], list[Obstacle]]:
+def _place(index: NodeIndex, demand: Demand, pod: Obj, nodes: list[Obj]) -> tuple[list[str], list[Obstacle]]:
     """The node of each replica that fits, and what stops the others."""
-    replicas = [_with_claims(fleet.cluster, demand.workload, pod, ordinal) for ordinal in range(demand.replicas)]
+    replicas = [_with_claims(index.cluster, demand.workload, pod, ordinal) for ordinal in range(demand.replicas)]
     # A replica whose volume leaves it one node chooses before one that could go anywhere.
-    replicas.sort(key=lambda replica: sum(not stops for stops in obstacles(fleet, replica, nodes).values()))
+    replicas.sort(key=lambda replica: sum(not stops for stops in obstacles(index, replica, nodes).values()))
     chosen: list[str] = []
     stops: list[Obstacle] = []
     for replica in replicas:
         free = [node for node in nodes if not (demand.apart and name_of(node) in chosen)]
-        placed = place(fleet, replica, 1, free)
+        placed = place(index, replica, 1, free)
         chosen += placed.nodes
         stops += placed.obstacles
     return chosen, list(dict.fromkeys(stops))

@@ -11,7 +11,7 @@ from shiftwright.model.snapshot import Snapshot
 from shiftwright.model.sources import SlimPods
 
 
-class Fleet:
+class NodeIndex:
     """The nodes and their pods. Pods are read only when a rule needs them.
 
     `ignoring` are pods that count as gone. `nodes` stands in for the cluster's own, to try nodes

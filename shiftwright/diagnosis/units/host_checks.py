@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
 from shiftwright.diagnosis import links
-from shiftwright.model.finding import Finding, Ref, Severity, declare
 from shiftwright.diagnosis.ids import CERTIFICATE_EXPIRED, CERTIFICATE_EXPIRING
+from shiftwright.model.finding import Finding, Ref, Severity, declare
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.probes.certificates import Certificate, ReadCertificates
 from shiftwright.probes.vitals import Disk, ReadVitals

@@ -1,4 +1,4 @@
-"""The parts of a cluster that run on a host, and the names that they have had from 3.0 to 4."""
+"""The roles of the units on a host, and the names that they have had from 3.0 to 4."""
 
 from collections.abc import Iterable
 from enum import IntEnum, auto
@@ -28,7 +28,7 @@ CONTROL_PLANE = (*SERVES_API, UnitRole.CONTROLLERS)
 STATIC_PODS = {"etcd": UnitRole.ETCD, "api": UnitRole.API, "controllers": UnitRole.CONTROLLERS}
 
 _NICKNAMES = {
-    **{name: (part,) for name, part in STATIC_PODS.items()},
+    **{name: (role,) for name, role in STATIC_PODS.items()},
     "master": CONTROL_PLANE,
     "node": (UnitRole.NODE,),
 }
@@ -41,7 +41,7 @@ _SUFFIXES = {
 }
 _SERVICES = {
     **dict.fromkeys(("etcd", "etcd_container"), UnitRole.ETCD),
-    **{f"{prefix}-{suffix}": part for prefix in PREFIXES for suffix, part in _SUFFIXES.items()},
+    **{f"{prefix}-{suffix}": role for prefix in PREFIXES for suffix, role in _SUFFIXES.items()},
     **dict.fromkeys(("docker", "crio", "cri-o"), UnitRole.RUNTIME),
     "openvswitch": UnitRole.OPENVSWITCH,
     **dict.fromkeys(("dnsmasq", "haproxy", "pacemaker"), UnitRole.OTHER),
@@ -74,5 +74,5 @@ def answers_to(name: str, given: str) -> bool:
     return name == full_name(given) or unit_role(name) in _NICKNAMES.get(given, ())
 
 
-def called(name: str) -> str:
+def display_name(name: str) -> str:
     return f"the {name} pod" if is_pod(name) else name
