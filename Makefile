@@ -2,7 +2,7 @@ PYTHON ?= python3
 MINUTES ?= 30
 BIN := .venv/bin
 
-.PHONY: screenshots bundle demo test test-slow lint parts guest bench soak
+.PHONY: derived screenshots bundle demo test test-slow lint parts guest bench soak
 
 demo: .venv/installed
 	$(BIN)/shiftwright demo
@@ -34,6 +34,9 @@ lint: .venv/installed
 parts: .venv/installed
 	$(BIN)/python -m tests.lab.parts
 	$(BIN)/python -m tests.lab.ansible
+
+derived: .venv/installed
+	$(BIN)/python -m tests.lab.derived
 
 bundle: .venv/installed
 	$(BIN)/python -m bundle dist

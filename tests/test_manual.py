@@ -1,8 +1,12 @@
-"""The manual's links lead somewhere, its commands are real, its example works, and it knows every finding."""
+"""The manual's links lead somewhere, its commands are real, its examples work, and it knows every finding."""
 
 import asyncio
+import os
 import re
 import shlex
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -10,6 +14,7 @@ import pytest
 import shiftwright.workflows
 from shiftwright.commands.grammar import parse
 from shiftwright.workflows import catalogue
+from tests.lab import derived
 from tests.lab.pilot import operating
 
 ROOT = Path(__file__).parents[1]
@@ -28,7 +33,7 @@ def anchors(page):
 
 @each_page
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", PAGES[page]):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", re.sub("(?s)```.*?```", "", PAGES[page])):
         path = (page.parent / target).resolve() if target else page
         assert path.exists(), target
         assert not anchor or anchor in anchors(path), anchor
@@ -47,12 +52,30 @@ def test_commands_name_real_options_workflows_and_inputs():
             catalogue.find(call.workflow).inputs.from_text(dict(given.split("=", 1) for given in call.set))
 
 
-def test_every_finding_id_is_in_the_manual():
-    sources = (path for folder in ("shiftwright", "workflows", "screens") for path in (ROOT / folder).rglob("*.py"))
-    trouble = re.compile(r'Finding\(\s*"([\w-]+)",(?!\s*Severity.INFO)')
-    raised = {found for path in sources for found in trouble.findall(path.read_text("utf-8"))}
-    assert len(raised) > 100
-    assert sorted(raised - set(re.findall(r"`([\w-]+)`", "".join(PAGES.values())))) == []
+@pytest.mark.parametrize("path", derived.FILES, ids=lambda path: path.name)
+def test_what_follows_from_the_declarations_is_up_to_date(path):
+    assert path.read_text("utf-8") == derived.FILES[path](), "Run: make derived"
+
+
+def test_the_example_rule_needs_one_file_and_one_test(tmp_path):
+    """In a copy of the project, as the page says. Its cases also run live, from a snapshot and in the pane."""
+    for folder in ("shiftwright", "screens", "tui", "workflows", "assets", "tests", "docs"):
+        shutil.copytree(ROOT / folder, tmp_path / folder, symlinks=True)
+    shutil.copy(ROOT / "pyproject.toml", tmp_path)
+    (tmp_path / ".lab").symlink_to(ROOT / ".lab")
+    rule, test = blocks(ROOT / "docs/extending.md", "python")[2:4]
+    (tmp_path / "shiftwright/diagnosis/rules/leases.py").write_text(rule, "utf-8")
+    (tmp_path / "tests/diagnosis/rules/test_leases.py").write_text(test, "utf-8")
+
+    def python(*arguments):
+        env = os.environ | {"PYTHONPATH": str(tmp_path), "PYTEST_ADDOPTS": ""}
+        return subprocess.run([sys.executable, "-m", *arguments], cwd=tmp_path, env=env, capture_output=True, text=True)
+
+    assert (done := python("tests.lab.derived")).returncode == 0, done.stderr
+    assert "| `lease-expired` | A kubelet" in (tmp_path / "docs/findings.md").read_text("utf-8")
+    assert "resources: [leases]" in (tmp_path / "assets/monitor-role.yaml").read_text("utf-8")
+    done = python("pytest", "tests/diagnosis/rules", "-k", "test_leases")
+    assert " 4 passed" in done.stdout, done.stdout
 
 
 def test_the_example_workflow_needs_one_file_one_line_and_one_test(api, capsys, tmp_path, monkeypatch):

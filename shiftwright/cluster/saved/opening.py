@@ -22,7 +22,7 @@ from shiftwright.model.finding import BadInput, Finding, Severity, declare
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, some
 
-FILE_SKIPPED = declare("file-skipped", "TODO")
+FILE_SKIPPED = declare("file-skipped", "A file beside the saved objects was not read.")
 
 T = TypeVar("T")
 
