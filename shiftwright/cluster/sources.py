@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from shiftwright.cluster.container_log import container_lines
 from shiftwright.cluster.node_log import latest_lines
 from shiftwright.cluster.saved.redact_hosts import redact_probes
 from shiftwright.cluster.saved.redact_objects import redact_inventory, redact_objects
@@ -14,9 +15,19 @@ from shiftwright.cluster.slim.pods import PodParts, slim_pod
 from shiftwright.diagnosis.hosts import SshToNodes
 from shiftwright.inventory.model import TheInventory
 from shiftwright.model.address import Access, Address, Source
+from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.ids import NOT_COLLECTED
 from shiftwright.model.platform import ServedAs, WhichPlatform
 from shiftwright.model.redaction import redact
-from shiftwright.model.sources import NodeLog, SlimPods, TlsCertificates, VisibleNamespaces
+from shiftwright.model.sources import (
+    ContainerLog,
+    EtcdInfo,
+    FiringAlerts,
+    NodeLog,
+    SlimPods,
+    TlsCertificates,
+    VisibleNamespaces,
+)
 from shiftwright.probes.probe import Probe
 
 T = TypeVar("T")
@@ -55,6 +66,10 @@ async def _at_hand(value: T) -> T:
     return value
 
 
+async def _only_saved(session: Session, source: Source[Any]) -> None:
+    raise Problem(Finding(NOT_COLLECTED, Severity.UNKNOWN, str(source), f"Only a must-gather holds {source}"))
+
+
 KINDS: dict[type, SourceKind] = {
     Address: SourceKind(lambda session, address: session.kube.read(address), redact_objects),
     Access: SourceKind(lambda session, access: session.kube.allowed(access), public),
@@ -70,6 +85,9 @@ KINDS: dict[type, SourceKind] = {
         lambda session, secrets: read_slim(session.kube, secrets.address, TlsSecret, certificate_of), public
     ),
     NodeLog: SourceKind(lambda session, log: latest_lines(session.kube, log.node, log.unit), redact_texts),
+    ContainerLog: SourceKind(lambda session, log: container_lines(session.kube, log), redact_texts),
+    FiringAlerts: SourceKind(_only_saved, redact_texts, from_api=False),
+    EtcdInfo: SourceKind(_only_saved, redact_texts, from_api=False),  # etcdctl needs exec, which counts as a write
     TheInventory: SourceKind(lambda session, _: _at_hand(session.inventory), redact_inventory, from_api=False),
     SshToNodes: SourceKind(lambda session, _: _at_hand(session.options.ssh_nodes), public, from_api=False),
     Probe: SourceKind(lambda session, probe: session.hosts.probe(probe), redact_probes, from_api=False),

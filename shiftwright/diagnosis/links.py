@@ -7,6 +7,11 @@ from shiftwright.model.finding import Ref
 
 API_SERVER = Ref("APIServer", "cluster")
 ANY_POOL = Ref("MachineConfigPool", "", part="any")
+ETCD = Ref("Etcd", "cluster")  # it has no quorum, is out of space, or is too slow
+CONTROLLER_MANAGER = Ref("KubeControllerManager", "cluster")
+ROUTER = Ref("IngressController", "default", part="routers")  # none of them serves
+NO_WORKERS = Ref("Node", "", part="workers")
+UPGRADE = Ref("ClusterVersion", "version", part="upgrade")  # planned: an upgrade or installation that makes progress
 
 
 def unit(host: str, name: str) -> Ref:
@@ -73,3 +78,27 @@ def managed_pods_of(namespace: str) -> Ref:
 def namespace_setting(namespace: str, cause: str) -> Ref:
     """What a namespace imposes on all of its pods, such as its quota."""
     return Ref("Namespace", namespace, part=cause)
+
+
+def planned_reboot(node: str) -> Ref:
+    """The machine-config operator is updating the node, and is not overdue."""
+    return Ref("Node", node, part="update")
+
+
+def service(namespace: str, name: str) -> Ref:
+    """A Service that does not exist, or reaches no ready pod."""
+    return Ref("Service", name, namespace)
+
+
+def pvc(namespace: str, name: str) -> Ref:
+    return Ref("PersistentVolumeClaim", name, namespace)
+
+
+def webhook(name: str) -> Ref:
+    """An admission webhook, by the name that the API server's errors give."""
+    return Ref("Webhook", name)
+
+
+def api_group(group_version: str) -> Ref:
+    """An aggregated API that does not answer, as in `metrics.k8s.io/v1beta1`."""
+    return Ref("APIService", group_version, part="group")

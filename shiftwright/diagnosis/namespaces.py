@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
-from shiftwright.model.address import Obj, Source
+from shiftwright.model.address import Address, Obj, Source
 from shiftwright.model.finding import Finding
 from shiftwright.model.ids import FORBIDDEN, NOT_COLLECTED
 from shiftwright.model.objects import holds, name_of
@@ -34,6 +35,14 @@ def across(cluster: Snapshot, source: Callable[[str | None], Source[list[Obj]]],
     if read:
         gap = replace(gap, summary=f"{gap.summary}. Examined only in {count(len(read), 'namespace')}: {some(read)}")
     return Listed([obj for objects in read.values() for obj in objects], (gap,))
+
+
+def objects_in(cluster: Snapshot, resource: str, namespace: str | None) -> Listed:
+    return cluster.once(_objects_in, resource, namespace)
+
+
+def _objects_in(cluster: Snapshot, resource: str, namespace: str | None) -> Listed:
+    return across(cluster, partial(Address, resource), namespace)
 
 
 def pods_in(cluster: Snapshot, namespace: str | None) -> Listed:

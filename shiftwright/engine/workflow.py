@@ -49,6 +49,7 @@ class Workflow(Generic[G]):
     plan: Callable[[G, Snapshot], Iterable[Step]]
     checks: Sequence[Check[G]] = ()
     why_not_applicable: Callable[[Snapshot], str | None] = _everywhere  # also names what does apply
+    in_menu: bool = True  # False for one that is reached from a finding
     needs_api: bool = False  # True when an inventory alone is of no use to it
     closing: Sequence[Check[G]] = ()  # run after the last step; an error here makes the exit code 1
     undo: Callable[[G, Snapshot, Sequence[Reached]], Iterable[Step]] = _inverses

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 from typing import Any, NewType, Self
 
 from shiftwright.text import quote
@@ -32,6 +32,15 @@ class Severity(StrEnum):
     UNKNOWN = "unknown"
     WARNING = "warning"
     INFO = "info"
+
+
+class Impact(IntEnum):
+    """How much a fault takes down. Among findings of one severity, the widest comes first."""
+
+    CLUSTER = 1  # the control plane, or every write of some kind
+    ROUTES = 2  # every Route, or every login
+    PLATFORM = 3  # a node, a Machine, an operator
+    APPLICATION = 4
 
 
 @dataclass(frozen=True)
@@ -87,6 +96,8 @@ class Finding:
     about: Ref | None = field(default=None, kw_only=True)
     since: datetime | None = field(default=None, kw_only=True)  # when the state began, if the cluster says
     remedy: Remedy | None = field(default=None, kw_only=True)  # set by `offering`
+    impact: Impact | None = field(default=None, kw_only=True)  # where it is not that of its rule's layer
+    is_planned: bool = field(default=False, kw_only=True)  # as a reboot in an upgrade: what follows is information
     # Links. A finding is the cause of those whose `caused_by` names what it `breaks`, or for an error, is `about`.
     breaks: tuple[Ref, ...] = field(default=(), kw_only=True)
     caused_by: tuple[Ref, ...] = field(default=(), kw_only=True)  # certain; the nearest cause first

@@ -76,3 +76,32 @@ class NodeLog(Source[list[str]]):
 
     def __str__(self) -> str:
         return f"the log of {self.unit} on Node {self.node}"
+
+
+@dataclass(frozen=True)
+class ContainerLog(Source[list[str]]):
+    """The last lines of a container's log, or of that of its previous run, without the kubelet's time stamps."""
+
+    namespace: str
+    pod: str
+    container: str
+    previous: bool = False
+
+    def __str__(self) -> str:
+        return f"the log of container {self.container} of pod {self.namespace}/{self.pod}"
+
+
+@dataclass(frozen=True)
+class FiringAlerts(Source[list[Obj]]):
+    """The alerts that fire, each as Prometheus gives it: `labels`, `annotations` and `activeAt`."""
+
+    def __str__(self) -> str:
+        return "the firing alerts"
+
+
+@dataclass(frozen=True)
+class EtcdInfo(Source[Obj]):
+    """What etcdctl printed for a must-gather, by file: member_list, endpoint_status, endpoint_health, alarm_list."""
+
+    def __str__(self) -> str:
+        return "etcd's own status"

@@ -15,7 +15,7 @@ from shiftwright.inventory.model import TheInventory
 from shiftwright.model.address import Address
 from shiftwright.model.platform import Flavour, Platform, ServedAs, WhichPlatform
 from shiftwright.model.snapshot import Snapshot
-from shiftwright.model.sources import TlsCertificates
+from shiftwright.model.sources import FiringAlerts, TlsCertificates
 from tests.builders import namespace, tree
 
 CASES = {}
@@ -29,11 +29,12 @@ class Case:
     never: tuple
 
     def objects(self):
-        """With a Namespace for each that is used and not given."""
-        objects = list(self.make())
-        given = {obj["metadata"]["name"] for obj in objects if obj["kind"] == "Namespace"}
-        used = {obj["metadata"].get("namespace") for obj in objects} - given - {None}
-        return [*map(namespace, sorted(used)), *objects]
+        """With a Namespace for each that is used and not given. A pair of a source and its answer passes as it is."""
+        given = list(self.make())
+        objects = [obj for obj in given if isinstance(obj, dict)]
+        named = {obj["metadata"]["name"] for obj in objects if obj["kind"] == "Namespace"}
+        used = {obj["metadata"].get("namespace") for obj in objects} - named - {None}
+        return [*map(namespace, sorted(used)), *given]
 
     def check(self, findings):
         assert tree(findings) == self.finds, text_of(findings)
@@ -44,7 +45,7 @@ class Case:
 
 
 def case(*finds, says=(), never=()):
-    """Make a test of a function that returns objects.
+    """Make a test of a function that returns objects, and pairs such as `(ContainerLog(...), lines)`.
 
     `finds` are the ids of the top findings, each alone or as (id, [consequences]). With none, the rules must be quiet.
     The first finding has to say each of `says`, and no finding any of `never`.
@@ -77,7 +78,10 @@ class Objects(Snapshot):
 
     def __init__(self, objects):
         super().__init__(datetime.now(UTC))
-        self._held = {}
+        self._held, objects = {}, list(objects)
+        for source, answer in [(FiringAlerts(), []), *(pair for pair in objects if isinstance(pair, tuple))]:
+            self.record(source, answer)
+        objects = [obj for obj in objects if isinstance(obj, dict)]
         for obj in sorted(objects, key=lambda one: (one["metadata"].get("namespace", ""), one["metadata"]["name"])):
             self._held.setdefault(resource(obj), []).append(obj)
         self.record(TheInventory(), None)

@@ -26,7 +26,7 @@ def is_custom(obj):
 
 def define_kinds(plane, objects):
     """Give the server a definition of each custom kind among the objects."""
-    kinds = {resource(obj): obj for obj in objects if is_custom(obj)}
+    kinds = {resource(obj): obj for obj in objects if isinstance(obj, dict) and is_custom(obj)}
     define(
         plane,
         *(
@@ -47,6 +47,8 @@ def stored(plane, objects):
     for obj in objects:
         metadata = {"uid": f"uid-{obj['metadata']['name']}", "creationTimestamp": LONG_AGO} | obj["metadata"]
         metadata.pop("resourceVersion", None)
+        addresses = obj.get("status", {}).get("addresses", []) if obj["kind"] == "Node" else []
+        assert all(one["address"].startswith("127.") for one in addresses if one["type"] == "InternalIP")
         _call(plane, "put", key=_key(obj), value=json.dumps(obj | {"metadata": metadata}))
     try:
         yield

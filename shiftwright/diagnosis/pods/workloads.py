@@ -59,11 +59,11 @@ def about(pods: Sequence[Obj]) -> Ref:
 
 
 def broken_with(pods: Iterable[Obj]) -> tuple[Ref, ...]:
-    """What a finding on these pods shows to be broken."""
+    """What a finding on these pods shows to be broken: each of their workloads, and pods of their namespaces."""
     refs: dict[Ref, None] = {}
     for pod in pods:
         namespace, owner = pod["metadata"].get("namespace", ""), controller_of(pod)
-        refs[links.pods_of(namespace)] = None
+        refs |= dict.fromkeys((about([pod]), links.pods_of(namespace)))
         if owner and owner.get("kind") in _SERVING:
             refs[links.managed_pods_of(namespace)] = None
     return tuple(refs)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from shiftwright.diagnosis.links import API_SERVER
-from shiftwright.model.finding import Finding, Ref, Severity
+from shiftwright.model.finding import Finding, Impact, Ref, Severity
 from shiftwright.model.ids import API_UNREACHABLE, BAD_CERTIFICATE, FORBIDDEN, LOGIN_EXPIRED, NOT_COLLECTED
 from shiftwright.model.redaction import redact_finding
 from shiftwright.text import count, some
@@ -21,7 +21,7 @@ _MOST_NAMED, _MOST_RELATED = 12, 3
 
 @dataclass(frozen=True)
 class Linked(Finding):
-    """A finding without secrets, and what certainly follows from it. It is as urgent as the worst of that."""
+    """A finding without secrets, and what certainly follows from it. It is as severe and as wide as the worst of that."""
 
     consequences: tuple["Linked", ...] = ()
 
@@ -40,7 +40,7 @@ class Linked(Finding):
 
 
 def linked(findings: Sequence[Finding]) -> list[Linked]:
-    """The top findings: errors first, and otherwise in the order given."""
+    """The top findings: errors first, then by impact, and otherwise in the order given."""
     findings = _with_gaps_joined(list(dict.fromkeys(findings)))
     breaking: dict[Ref, list[int]] = {}
     for number, finding in enumerate(findings):
@@ -62,15 +62,23 @@ def linked(findings: Sequence[Finding]) -> list[Linked]:
         related = [findings[one] for one in others if _top_of(one, cause_of) != top][:_MOST_RELATED]
         return replace(finding, evidence=(*finding.evidence, *(f"May be related: {one.summary}" for one in related)))
 
-    def following(cause: int | None) -> list[Linked]:
+    def following(cause: int | None, is_planned: bool) -> list[Linked]:
         found = []
         for number in effects.get(cause, ()):
-            own, below = redact_finding(with_related(number)), tuple(following(number))
+            own = redact_finding(with_related(number))
+            own = replace(own, severity=Severity.INFO) if is_planned else own
+            below = tuple(following(number, is_planned or own.is_planned))
             severity = min((one.severity for one in (own, *below)), key=_URGENCY.index)
-            found.append(Linked(**vars(replace(own, severity=severity, waivable=False)), consequences=below))
-        return sorted(found, key=lambda finding: _URGENCY.index(finding.severity))
+            impact = min(_impact(one) for one in (own, *below) if one is own or one.severity is severity)
+            own = replace(own, severity=severity, impact=impact, waivable=False)
+            found.append(Linked(**vars(own), consequences=below))
+        return sorted(found, key=lambda finding: (_URGENCY.index(finding.severity), _impact(finding)))
 
-    return following(None)
+    return following(None, False)
+
+
+def _impact(finding: Finding) -> Impact:
+    return finding.impact or Impact.APPLICATION
 
 
 def _top_of(number: int, cause_of: dict[int, int]) -> int:

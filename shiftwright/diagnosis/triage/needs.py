@@ -17,6 +17,7 @@ INFRASTRUCTURE = read(resources.INFRASTRUCTURES, "spec", "status", names=["clust
 SCHEDULER = read("schedulers.config.openshift.io", "spec", names=["cluster"])
 NAMESPACES = read("namespaces", "status")
 WHOLE_PODS = read("pods", "spec", "status")
+LOGS = read("pods/log", verbs=["get"])
 
 SCHEDULING = (
     NODES,

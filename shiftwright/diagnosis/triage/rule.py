@@ -8,22 +8,33 @@ from functools import cache
 from importlib import import_module
 
 from shiftwright.diagnosis import rules
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Impact, Severity
 from shiftwright.model.ids import NOT_EXAMINED
 from shiftwright.model.needs import Need
 
 
 class Layer(IntEnum):
-    """Where a rule looks. Among findings of one severity, those of a lower layer come first."""
+    """Where a rule looks. Among findings of one severity and impact, those of a lower layer come first."""
 
     HOSTS = auto()
+    CONTROL_PLANE = auto()
     MACHINES = auto()
     NODES = auto()
+    STORAGE = auto()
     SCHEDULING = auto()
     PODS = auto()
     SERVICES = auto()
     OPERATORS = auto()
     SETTINGS = auto()
+    ALERTS = auto()
+
+    @property
+    def impact(self) -> Impact:
+        return (
+            Impact.PLATFORM
+            if self in (Layer.HOSTS, Layer.CONTROL_PLANE, Layer.MACHINES, Layer.NODES, Layer.OPERATORS)
+            else Impact.APPLICATION
+        )
 
 
 @dataclass(frozen=True)
@@ -44,8 +55,8 @@ def rule(
 ) -> Callable[[Callable[..., Iterable[Finding]]], Rule]:
     """Declare a function from a snapshot to findings, with every resource that it reads.
 
-    A `namespaced` one also takes the namespace of `-n`, or None. `optional` names the rule's area: when that cannot
-    be read, it is listed as not examined, and the exit code stays as it is.
+    A `namespaced` one also takes the namespace of `-n`, or None. `optional` names the rule's area, in the plural.
+    When some of that cannot be read, it is listed as not examined, and the exit code stays as it is.
     """
     return lambda check: Rule(check, layer, needs, namespaced, optional)
 

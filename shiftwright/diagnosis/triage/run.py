@@ -2,7 +2,7 @@
 
 import traceback
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from shiftwright.diagnosis.hosts import has_inventory, may_use_ssh, ssh_hosts
@@ -10,7 +10,7 @@ from shiftwright.diagnosis.namespaces import pods_in
 from shiftwright.diagnosis.triage.linking import Linked, linked
 from shiftwright.diagnosis.triage.rule import Rule, all_rules, not_examined
 from shiftwright.model.finding import Finding, Problem, Severity, declare
-from shiftwright.model.ids import NO_KUBECONFIG, NOT_EXAMINED
+from shiftwright.model.ids import FORBIDDEN, NO_KUBECONFIG, NOT_COLLECTED, NOT_EXAMINED
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import count
 
@@ -19,11 +19,14 @@ RULE_FAILED = declare(
     "One rule stopped on an error of its own, or on an object that no API server writes. The others still ran.",
 )
 
+_UNREAD = (FORBIDDEN, NOT_COLLECTED)
+
 
 @dataclass(frozen=True)
 class Triage:
     findings: tuple[Linked, ...]  # the top ones
     examined: tuple[str, ...] = ()  # as in "12 nodes"
+    areas: tuple[str, ...] = ()  # the optional ones that were read whole
     skipped: tuple[str, ...] = ()  # what nobody asked for or few may read, each with the reason
 
 
@@ -36,7 +39,9 @@ def triage(cluster: Snapshot, namespace: str | None = None) -> Triage:
         findings.append(not_examined("the API (there is no kubeconfig)"))
     skipped = dict.fromkeys(finding.subject for finding in findings if finding.id == NOT_EXAMINED)
     top = linked([finding for finding in findings if finding.id != NOT_EXAMINED])
-    return Triage(tuple(top), tuple(_examined(cluster, namespace)), (*skipped, *cluster.left_out))
+    lacking = {rule.optional for rule, its in found.items() if any(one.id == NOT_EXAMINED for one in its)}
+    areas = dict.fromkeys(rule.optional for rule in found if rule.optional and rule.optional not in lacking)
+    return Triage(tuple(top), tuple(_examined(cluster, namespace)), tuple(areas), (*skipped, *cluster.left_out))
 
 
 def findings_of_rule(cluster: Snapshot, rule: Rule, namespace: str | None) -> list[Finding]:
@@ -45,12 +50,15 @@ def findings_of_rule(cluster: Snapshot, rule: Rule, namespace: str | None) -> li
     try:
         findings.extend(rule.check(cluster, namespace) if rule.namespaced else rule.check(cluster))
     except Problem as problem:
-        if rule.optional and isinstance(problem, Unread):
-            return [*findings, not_examined(f"{rule.optional} (they could not be read)")]
-        findings.append(problem.finding)
+        findings.append(_unread(rule) if rule.optional and isinstance(problem, Unread) else problem.finding)
     except Exception as error:
         findings.append(_failure(cluster, rule, error))
-    return findings
+    findings = [_unread(rule) if rule.optional and one.id in _UNREAD else one for one in findings]
+    return [one if one.impact else replace(one, impact=rule.layer.impact) for one in findings]
+
+
+def _unread(rule: Rule) -> Finding:
+    return not_examined(f"{rule.optional} (they could not be read)")
 
 
 def _failure(cluster: Snapshot, rule: Rule, error: Exception) -> Finding:

@@ -2,6 +2,8 @@
 
 import asyncio
 import pkgutil
+from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from shiftwright.cluster.live.live_reader import LiveReader
 from shiftwright.cluster.live.shared_watches import Watches
 from shiftwright.cluster.options import Options
 from shiftwright.cluster.session import Session
+from shiftwright.cluster.sources import KINDS
 from shiftwright.diagnosis.triage import run, triage
 from shiftwright.diagnosis.triage.rule import all_rules
 from tests.builders import api_object
@@ -52,6 +55,10 @@ async def in_the_pane(options):
             live.close()
 
 
+async def answer_from(answers, session, source):
+    return answers.get(source, [])
+
+
 def every_way(capsys, folder, options, *flags):
     live = in_process(capsys, "diagnose", "--kubeconfig", options.kubeconfig, *flags)[1]["findings"]
     in_process(capsys, "diagnose", "--kubeconfig", options.kubeconfig, *flags, "--save", folder / "saved.json")
@@ -63,7 +70,11 @@ def every_way(capsys, folder, options, *flags):
 @pytest.mark.parametrize("name", CASES)
 def test_a_case(server, name, capsys, tmp_path, monkeypatch):
     monkeypatch.setattr(reader, "MOST_PASSES", 10)  # a rule that needs more reads in a loop
-    with stored(server, CASES[name].objects()):
+    given = CASES[name].objects()
+    answers = dict(pair for pair in given if isinstance(pair, tuple))
+    for kind in {type(source) for source in answers}:  # no kubelet or Prometheus runs here
+        monkeypatch.setitem(KINDS, kind, replace(KINDS[kind], fetch=partial(answer_from, answers)))
+    with stored(server, [obj for obj in given if isinstance(obj, dict)]):
         CASES[name].check(every_way(capsys, tmp_path, Options(server.kubeconfig(), read_only=True)))
 
 
