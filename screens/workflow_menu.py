@@ -90,7 +90,7 @@ class WorkflowMenu(Prose, inherit_bindings=False):
 
     async def _load(self) -> None:
         catalogue = await self.shell.catalogue()
-        workflows = catalogue.workflows
+        workflows = [workflow for workflow in catalogue.workflows if workflow.in_menu]
         broken = [
             Offer("", f"Broken: {Path(f.subject).name}", "", f"{f.summary} {f.fix or ''}") for f in catalogue.broken
         ]

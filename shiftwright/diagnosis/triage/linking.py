@@ -21,7 +21,7 @@ _MOST_NAMED, _MOST_RELATED = 12, 3
 
 @dataclass(frozen=True)
 class Linked(Finding):
-    """A finding without secrets, and what certainly follows from it. It is as severe and as wide as the worst of that."""
+    """A finding without secrets, and what certainly follows from it. Its severity and impact cover that too."""
 
     consequences: tuple["Linked", ...] = ()
 
