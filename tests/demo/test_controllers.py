@@ -18,7 +18,7 @@ def guard(node, operand="etcd"):
     return f"pods/openshift-{operand}/{operand}-guard-{node}"
 
 
-def machine(name):
+def machine_at(name):
     return f"machines/openshift-machine-api/{name}"
 
 
@@ -123,10 +123,10 @@ def test_a_drain_that_a_budget_holds_leaves_an_event_and_no_condition(played):
     (node,) = played.serving("shop", "orders-db")
     spec = {"minAvailable": 1, "selector": {"matchLabels": {"app": "orders-db"}}}
     played.create("poddisruptionbudgets", {"metadata": {"name": "db", "namespace": "shop"}, "spec": spec})
-    played.delete(machine(node))
+    played.delete(machine_at(node))
     for _ in range(5):
         played.wait(21)
-    status = played.get(machine(node))["status"]
+    status = played.get(machine_at(node))["status"]
     assert status["phase"] == "Deleting"
     assert [one["type"] for one in status["conditions"]] == ["Drainable", "InstanceExists", "Terminable"]
     held = 'Node drain requeued: error when evicting pods/"orders-db-0" -n "shop": global timeout reached: 20s'
@@ -134,13 +134,13 @@ def test_a_drain_that_a_budget_holds_leaves_an_event_and_no_condition(played):
     assert (event["type"], event["reason"]) == ("Normal", "DrainRequeued") and event["count"] > 1
 
     played.delete("poddisruptionbudgets/shop/db")
-    assert not played.get(machine(node)) and not played.get(f"nodes/{node}")
+    assert not played.get(machine_at(node)) and not played.get(f"nodes/{node}")
     assert "DrainSucceeded" in played.events(node)
 
 
 def test_etcds_hook_keeps_a_deleted_master(played):
-    assert played.says(machine(MASTERS[1]), "Drainable")[:2] == ("False", "HookPresent")
-    played.delete(machine(MASTERS[1]))
+    assert played.says(machine_at(MASTERS[1]), "Drainable")[:2] == ("False", "HookPresent")
+    played.delete(machine_at(MASTERS[1]))
     assert "DrainBlocked" in played.events(MASTERS[1])
     assert not played.get(f"nodes/{MASTERS[1]}")["spec"].get("unschedulable")
 

@@ -11,11 +11,12 @@ from shiftwright.engine.journal.file import Journal
 from shiftwright.engine.journal.report import report
 from shiftwright.engine.step import Step
 from shiftwright.model.finding import Severity
+from tests.builders import namespace
 from tests.engine.scenario import apply, approved, config_map, plan, resume, workflow
 from tests.engine.test_runs import ids, lock
 from tests.lab import machine_api
 from tests.lab.machine_api import NAMESPACE, SET_LABEL, node
-from tests.lab.masters import budget, master, namespace, pod
+from tests.lab.masters import budget, master, pod
 from tests.lab.openshift import define, definition
 from tests.lab.stage import Stage
 

@@ -7,6 +7,7 @@ tests/diagnosis/machines/test_recordings.py holds what it writes against what th
 import threading
 from datetime import UTC, datetime
 
+from tests import builders
 from tests.lab.openshift import define, definition
 from tests.lab.operators import Api
 
@@ -33,16 +34,11 @@ def install(plane):
 
 
 def node(name, labels=None, taints=(), *, ready=True):
-    room = {"cpu": "4", "memory": "16Gi", "pods": "250"}
+    """A worker as it joins: until it is Ready it has no network, and no taint for that."""
     state = {"status": "True"} if ready else {"status": "False", "message": "network plugin is not ready"}
-    labels = {"kubernetes.io/os": "linux", "node-role.kubernetes.io/worker": "", **(labels or {})}
-    return {
-        "apiVersion": "v1",
-        "kind": "Node",
-        "metadata": {"name": name, "labels": labels | {"kubernetes.io/hostname": name}},
-        "spec": {"taints": list(taints)},
-        "status": {"capacity": room, "allocatable": room, "conditions": [{"type": "Ready"} | state]},
-    }
+    usual = {"kubernetes.io/os": "linux", "node-role.kubernetes.io/worker": ""}
+    labels, size = usual | (labels or {}) | {"kubernetes.io/hostname": name}, {"memory": "16Gi", "pods": "250"}
+    return builders.node(name, {"type": "Ready"} | state, labels=labels, taints=taints, allocatable=size)
 
 
 class MachineApi:

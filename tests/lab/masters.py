@@ -1,5 +1,6 @@
 """The masters of OpenShift 4, with the pods and budgets that library-go's static pod operators keep on them."""
 
+from tests import builders
 from tests.lab.machine_api import node
 
 MASTER = {"node-role.kubernetes.io/master": "", "node-role.kubernetes.io/control-plane": ""}
@@ -10,20 +11,12 @@ def master(name, **state):
     return node(name, MASTER, **state)
 
 
-def namespace(name):
-    return {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}
-
-
 def pod(namespace, name, on, labels=None, *, ready=True, **metadata):
     """Running, with no owner unless `metadata` gives one."""
-    status = {"phase": "Running", "conditions": [{"type": "Ready", "status": str(ready)}]}
-    return {
-        "apiVersion": "v1",
-        "kind": "Pod",
-        "metadata": {"name": name, "namespace": namespace, "labels": labels or {}, **metadata},
-        "spec": {"nodeName": on, "containers": [{"name": "main", "image": "main"}], "terminationGracePeriodSeconds": 0},
-        "status": status,
-    }
+    spec = {"nodeName": on, "cpu": None, "terminationGracePeriodSeconds": 0}
+    return builders.pod(
+        name, builders.running(ready), namespace=namespace, labels=labels or {}, metadata=metadata, **spec
+    )
 
 
 def guard_pod(on, **state):

@@ -4,13 +4,9 @@ from datetime import UTC, datetime
 
 from shiftwright.cluster.saved.flavour import flavour_of
 from shiftwright.cluster.saved.oc_get import SavedObjects, by_resource
+from tests.builders import api_object
 
 RBAC = "rbac.authorization.k8s.io/v1"
-
-
-def thing(api, kind, name, namespace=None, **rest):
-    metadata = {"name": name} | ({"namespace": namespace} if namespace else {})
-    return {"apiVersion": api, "kind": kind, "metadata": metadata, **rest}
 
 
 def saved(*objects, platform=None):
@@ -36,8 +32,10 @@ def grant(scc, namespace, account):
     use = {"verbs": ["use"], "apiGroups": ["security.openshift.io"], "resources": ["securitycontextconstraints"]}
     subject = {"kind": "ServiceAccount", "name": account, "namespace": namespace}
     return [
-        thing(RBAC, "ClusterRole", name, rules=[use | {"resourceNames": [scc]}]),
-        thing(RBAC, "RoleBinding", name, namespace, roleRef={"kind": "ClusterRole", "name": name}, subjects=[subject]),
+        api_object(RBAC, "ClusterRole", name, rules=[use | {"resourceNames": [scc]}]),
+        api_object(
+            RBAC, "RoleBinding", name, namespace, roleRef={"kind": "ClusterRole", "name": name}, subjects=[subject]
+        ),
     ]
 
 

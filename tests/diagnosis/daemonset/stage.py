@@ -10,6 +10,7 @@ import yaml
 from shiftwright.cluster.options import Options
 from shiftwright.cluster.reader import Reader
 from shiftwright.cluster.session import Session
+from tests import builders
 from tests.lab.control_plane import eventually
 
 HERE = Path(__file__).parent
@@ -28,7 +29,7 @@ def case(name, namespace=None):
 
 
 def namespace(name, **metadata):
-    return {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name, **metadata}}
+    return builders.namespace(name, metadata=metadata)
 
 
 def pod_spec(container=None, **spec):
@@ -36,18 +37,11 @@ def pod_spec(container=None, **spec):
 
 
 def pod(where, name, labels=None, **spec):
-    metadata = {"name": name, "namespace": where, "labels": labels or {}}
-    return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": pod_spec(**spec)}
+    return builders.pod(name, namespace=where, labels=labels or {}, **pod_spec(**spec))
 
 
 def daemonset(where, name="agent", **spec):
-    template = {"metadata": {"labels": {"app": name}}, "spec": pod_spec(**spec)}
-    return {
-        "apiVersion": "apps/v1",
-        "kind": "DaemonSet",
-        "metadata": {"name": name, "namespace": where},
-        "spec": {"selector": {"matchLabels": {"app": name}}, "template": template},
-    }
+    return builders.daemonset(name, namespace=where, **pod_spec(**spec))
 
 
 def of_kind(objects, *kinds):

@@ -8,8 +8,9 @@ from shiftwright.cluster.saved.opening import load_dump
 from shiftwright.demo.practice import practising
 from shiftwright.diagnosis.daemonset import Verdict, explain
 from shiftwright.model.finding import Severity
+from tests.builders import api_object
 from tests.diagnosis.daemonset import stage
-from tests.diagnosis.daemonset.saved import RBAC, ids, thing
+from tests.diagnosis.daemonset.saved import RBAC, ids
 from tests.lab.command import shiftwright_json
 from tests.lab.control_plane import eventually
 from tests.lab.openshift import become_openshift
@@ -21,7 +22,7 @@ UID_RANGE = {"openshift.io/sa.scc.uid-range": "1000/10", "openshift.io/sa.scc.mc
 
 
 def scheduler(default=""):
-    return thing("config.openshift.io/v1", "Scheduler", "cluster", spec={"defaultNodeSelector": default})
+    return api_object("config.openshift.io/v1", "Scheduler", "cluster", spec={"defaultNodeSelector": default})
 
 
 def agent(desired, made=0, **spec):
@@ -38,7 +39,7 @@ def bound_on(node, **status):
 
 def refusal(message):
     about = {"kind": "DaemonSet", "name": "agent", "uid": "1"}
-    return thing("v1", "Event", "e", "catalog", involvedObject=about, reason="FailedCreate", message=message)
+    return api_object("v1", "Event", "e", "catalog", involvedObject=about, reason="FailedCreate", message=message)
 
 
 @pytest.fixture
@@ -46,7 +47,7 @@ def report_on(tmp_path):
     def report(*objects, annotations=None, labels=None, kubelet="v1.34.3"):
         nodes = [node | {"status": node["status"] | {"nodeInfo": {"kubeletVersion": kubelet}}} for node in stage.NODES]
         namespace = stage.namespace("catalog", annotations=annotations or {}, labels=labels or {})
-        items = [*nodes, namespace, thing("v1", "ServiceAccount", "default", "catalog"), *objects]
+        items = [*nodes, namespace, api_object("v1", "ServiceAccount", "default", "catalog"), *objects]
         (tmp_path / "dump.json").write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": items}), "utf-8")
         return explain(load_dump(tmp_path / "dump.json"), "catalog", "agent")
 
@@ -135,7 +136,7 @@ def test_on_openshift3_a_taken_port_excludes_and_a_lack_of_room_blocks(report_on
 
 def constraints(granted):
     def scc(name, **rest):
-        return thing("security.openshift.io/v1", "SecurityContextConstraints", name, **rest)
+        return api_object("security.openshift.io/v1", "SecurityContextConstraints", name, **rest)
 
     restricted = {
         "allowPrivilegeEscalation": False,
@@ -155,9 +156,9 @@ def constraints(granted):
         scc("restricted-v2", groups=["system:authenticated"], **restricted),
         scc("hostnetwork-v2", **restricted, **host),
         scc("privileged", runAsUser={"type": "RunAsAny"}, volumes=["*"], **host, **everything),
-        thing(RBAC, "ClusterRole", "use", rules=[use | {"resourceNames": [granted]}]),
-        thing(RBAC, "ClusterRoleBinding", "others", roleRef=role, subjects=[account | {"namespace": "other"}]),
-        thing(RBAC, "RoleBinding", "ours", "catalog", roleRef=role, subjects=[account]),
+        api_object(RBAC, "ClusterRole", "use", rules=[use | {"resourceNames": [granted]}]),
+        api_object(RBAC, "ClusterRoleBinding", "others", roleRef=role, subjects=[account | {"namespace": "other"}]),
+        api_object(RBAC, "RoleBinding", "ours", "catalog", roleRef=role, subjects=[account]),
     ]
 
 

@@ -11,8 +11,10 @@ from shiftwright.model.platform import Flavour, Platform
 from shiftwright.model.snapshot import findings_of
 from shiftwright.workflows.diagnose_daemonset import WORKFLOW, DiagnoseDaemonSet, daemonsets
 from shiftwright.workflows.diagnose_daemonset.fix_plan import FixPlan
+from tests import builders
+from tests.builders import api_object
 from tests.diagnosis.daemonset import stage
-from tests.diagnosis.daemonset.saved import NO_WORKLOADS, RBAC, grant, ids, none_of, saved, thing
+from tests.diagnosis.daemonset.saved import NO_WORKLOADS, RBAC, grant, ids, none_of, saved
 
 PROJECT, KUBE = "openshift.io/node-selector", "scheduler.alpha.kubernetes.io/node-selector"
 RANGES = {"openshift.io/sa.scc.uid-range": "1000310000/10000", "openshift.io/sa.scc.mcs": "s0:c18,c2"}
@@ -30,15 +32,14 @@ EMPTY = [
 
 
 def node(name, taints=(), **labels):
-    obj = thing("v1", "Node", name, spec={"taints": [{"key": key, "effect": "NoSchedule"} for key in taints]})
-    obj["metadata"]["labels"] = {"kubernetes.io/os": "linux", "kubernetes.io/arch": "amd64", "pool": "main"} | labels
-    return obj | {"status": {"allocatable": {"cpu": "4", "memory": "8Gi", "pods": "250"}}}
+    usual = {"kubernetes.io/os": "linux", "kubernetes.io/arch": "amd64", "pool": "main"}
+    return builders.node(name, labels=usual | labels, taints=[{"key": key, "effect": "NoSchedule"} for key in taints])
 
 
 def scc(name, users, **rest):
     strategies = {"runAsUser": users if isinstance(users, dict) else {"type": users}}
     strategies |= {"seLinuxContext": {"type": "MustRunAs"}, "volumes": ["configMap", "secret"]}
-    return thing("security.openshift.io/v1", "SecurityContextConstraints", name, **strategies | rest)
+    return api_object("security.openshift.io/v1", "SecurityContextConstraints", name, **strategies | rest)
 
 
 NODES = [
@@ -79,8 +80,8 @@ def cluster(objects, annotations=(), *, default="", labels=(), ranges=RANGES, pl
     namespace = stage.namespace(where, annotations=ranges | dict(annotations), labels=dict(labels))
     rest = list(EMPTY)
     if platform is OPENSHIFT:
-        rest.append(thing("config.openshift.io/v1", "Scheduler", "cluster", spec={"defaultNodeSelector": default}))
-    account = thing("v1", "ServiceAccount", "default", where)
+        rest.append(api_object("config.openshift.io/v1", "Scheduler", "cluster", spec={"defaultNodeSelector": default}))
+    account = api_object("v1", "ServiceAccount", "default", where)
     return saved(*NODES, *SCCS, namespace, account, *rest, *objects, platform=platform)
 
 
@@ -95,7 +96,7 @@ def checks(snapshot, where="ops", **inputs):
 
 def refused(message):
     about = {"kind": "DaemonSet", "name": "agent", "uid": "agent"}
-    return thing("v1", "Event", "e", "ops", involvedObject=about, reason="FailedCreate", message=message)
+    return api_object("v1", "Event", "e", "ops", involvedObject=about, reason="FailedCreate", message=message)
 
 
 @pytest.mark.parametrize(
@@ -174,7 +175,7 @@ def test_lifting_kubernetes_annotation_keeps_the_default_where_that_leaves_a_nod
 
 def test_a_managed_services_namespace_is_not_changed():
     status = {"platformStatus": {"aws": {"resourceTags": [{"key": "red-hat-managed", "value": "true"}]}}}
-    managed = thing("config.openshift.io/v1", "Infrastructure", "cluster", status=status)
+    managed = api_object("config.openshift.io/v1", "Infrastructure", "cluster", status=status)
     for where, more, blocked in (
         ("kube-system", [managed], True),
         ("kube-system", [], False),
@@ -223,7 +224,7 @@ def test_a_pod_in_its_own_user_namespace_may_use_restricted_v3():
 
 
 def test_an_account_that_has_the_scc_comes_before_a_grant_to_default():
-    driver = [thing("v1", "ServiceAccount", "driver", "ops"), *grant("privileged", "ops", "driver")]
+    driver = [api_object("v1", "ServiceAccount", "driver", "ops"), *grant("privileged", "ops", "driver")]
     [finding] = report([*agent(3, **PRIVILEGED), *driver]).findings
     assert "granted to driver" in finding.fix and "add-scc-to-user" not in finding.fix
 

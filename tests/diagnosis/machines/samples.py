@@ -16,6 +16,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from shiftwright.model.address import Address
 from shiftwright.model.platform import Flavour, Platform, ServedAs, WhichPlatform
 from shiftwright.model.snapshot import Snapshot
+from tests import builders
 
 HERE = Path(__file__).parent
 PROVIDERS = sorted(path.stem for path in (HERE / "worker_sets").glob("*.yaml"))
@@ -83,10 +84,8 @@ def provider_spec(machineset):
 def machine(machineset, name="m1", *, age=30, status=None, **spec):
     template = deepcopy(machineset["spec"]["template"])
     template["spec"]["providerSpec"]["value"].update(spec)
-    metadata = {"name": name, "namespace": "openshift-machine-api", "uid": name, "creationTimestamp": ago(age)}
-    head = {"apiVersion": "machine.openshift.io/v1beta1", "kind": "Machine"}
-    made = head | {"metadata": metadata | template["metadata"], "spec": template["spec"]}
-    return made | ({"status": status} if status else {})
+    metadata = {"uid": name, "creationTimestamp": ago(age)} | template["metadata"]
+    return builders.machine(name, status or None, metadata=metadata) | {"spec": template["spec"]}
 
 
 def provisioned(name="m1"):
@@ -111,15 +110,8 @@ def event(about, reason, message, age=0):
 
 
 def pod(node, *, ready=True, **metadata):
-    owner = {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": "db", "uid": "db", "controller": True}
-    return {
-        "apiVersion": "v1",
-        "kind": "Pod",
-        "metadata": {"namespace": "default", "name": "db-0", "labels": {"app": "db"}, "ownerReferences": [owner]}
-        | metadata,
-        "spec": {"nodeName": node, "containers": [{"name": "main", "image": "db"}]},
-        "status": {"phase": "Running", "conditions": [{"type": "Ready", "status": str(ready)}]},
-    }
+    given = {"namespace": "default", "labels": {"app": "db"}, "metadata": metadata, "cpu": None}
+    return builders.pod("db-0", builders.running(ready), of=("ReplicaSet", "db"), nodeName=node, **given)
 
 
 def budget(*, healthy=1, wanted=1, expected=1, **spec):
@@ -139,8 +131,7 @@ def infrastructure(topology):
 
 def daemonset(namespace, name, tolerations=(), selector=None, **status):
     spec = {"tolerations": list(tolerations), "nodeSelector": selector or {"kubernetes.io/os": "linux"}}
-    metadata = {"namespace": namespace, "name": name}
-    return {"kind": "DaemonSet", "metadata": metadata, "spec": {"template": {"spec": spec}}, "status": status}
+    return builders.daemonset(name, status, namespace=namespace, **spec)
 
 
 def request(purpose, node, *names, organizations=("system:nodes",), extension=None, age=1, state=None, **spec):

@@ -4,9 +4,10 @@ import itertools
 import json
 from dataclasses import dataclass
 
+from tests.builders import namespace
 from tests.diagnosis.machines.samples import request
 from tests.engine.scenario import config_map
-from tests.lab.masters import namespace, pod
+from tests.lab.masters import pod
 from tests.lab.operators import Api
 
 REQUESTS = "/apis/certificates.k8s.io/v1/certificatesigningrequests"

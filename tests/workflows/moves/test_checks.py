@@ -259,7 +259,7 @@ def test_nobody_is_told_to_give_a_node_another_nodes_hostname():
     assert "Label" not in advice_for(pod("openshift-ingress", "stuck", nodeSelector=gone))["node-selector"]
     assert "Label" in advice_for(pod("openshift-ingress", "stuck", nodeSelector=ON_INFRA))["node-selector"]
     found = check("router", Cluster(*objects.router()), selector="kubernetes.io/hostname=gone")
-    assert "label some" not in only(found, "too-few-nodes").fix
+    assert "Label some" not in only(found, "too-few-nodes").fix
 
 
 def test_nobody_is_told_to_remove_the_only_working_router():

@@ -109,6 +109,15 @@ def test_the_default_selector_comes_from_the_first_master_that_answers(tmp_path,
 
 
 @pytest.mark.parametrize(
+    ("written", "cause"), [("\tregion=primary", "cluster-node-selector"), (" null", "controller-stale")]
+)
+def test_the_default_selector_is_read_as_the_master_reads_it(tmp_path, written, cause):
+    cluster = Cluster(tmp_path, {"m1": recorded.master()})
+    cluster.boxes["m1"].files[recorded.MASTER_CONFIG] = f"projectConfig:\n  defaultNodeSelector:{written}\n"
+    assert cluster.report().causes == [cause]
+
+
+@pytest.mark.parametrize(
     ("masters", "holder", "restarts", "said"),
     [
         ([recorded.master(recorded.MASTER)], None, [f"{recorded.MASTER} on m1"], "single master, so the API goes down"),

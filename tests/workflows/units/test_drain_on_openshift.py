@@ -4,11 +4,12 @@ import json
 
 import pytest
 
+from tests.builders import namespace
 from tests.lab import machine_api
 from tests.lab.command import ids, in_process
 from tests.lab.control_plane import eventually
 from tests.lab.machine_api import node
-from tests.lab.masters import ETCD, budget, etcd_operator, guard_budget, guard_pod, master, namespace, pod
+from tests.lab.masters import ETCD, budget, etcd_operator, guard_budget, guard_pod, master, pod
 from tests.lab.openshift import become_openshift, define, definition
 from tests.lab.stage import Stage
 
