@@ -69,19 +69,21 @@ def capacity_findings(cluster: Snapshot, demands: Sequence[Demand], targets: Tar
         yield _too_few(demand, len(targets.usable), targets, ("Each replica needs a node of its own.",))
     index = NodeIndex(cluster, ignoring=[pod for demand in demands for pod in demand.replaced_pods(cluster)])
     for demand in sorted(demands, key=_hardest_first):
-        subject = str(demand.workload.address)
+        subject, about = str(demand.workload.address), demand.workload.ref
         review = admit(cluster, pod_from(demand.template, demand.workload.namespace))
         yield from (finding for cause, finding in review.unread.items() if cause in _ABOUT_PLACEMENT)
         if refusals := [refusal for refusal in review.refusals if refusal.cause in _ABOUT_PLACEMENT]:
-            yield from (Finding(r.cause, Severity.ERROR, subject, r.rule, r.notes, r.fix) for r in refusals)
+            yield from (
+                Finding(r.cause, Severity.ERROR, subject, r.rule, r.notes, r.fix, about=about) for r in refusals
+            )
             continue
         chosen, stops = _place(index, demand, review.pod, targets.usable)
         if len(chosen) == demand.replicas:
             nodes = some(sorted(set(chosen)))
             summary = f"{count(len(chosen), 'replica')} of {demand.workload.name} can run on {nodes}"
-            yield from [Finding(REPLICAS_FIT, Severity.INFO, subject, summary)] if chosen else []
+            yield from [Finding(REPLICAS_FIT, Severity.INFO, subject, summary, about=about)] if chosen else []
             continue
-        causes = grouped(explained(stops, review), subject, Severity.ERROR)
+        causes = grouped(explained(stops, review), subject, Severity.ERROR, about=about)
         yield from (cause for cause in causes if cause.id not in _CROWDING)
         # More nodes are no fix for a selector that the namespace imposes.
         if demand not in crowded and not any(cause.id in _ABOUT_PLACEMENT for cause in causes):
@@ -141,5 +143,7 @@ def _too_few(demand: Demand, fitting: int, targets: Targets, why: Iterable[str])
         f"{count(len(targets.usable), 'usable node')}{labelled} can take {fitting or 'none'}"
     )
     evidence = (*why, *(f"{name} {reason}" for name, reason in targets.left_out.items()))
-    finding = Finding(TOO_FEW_NODES, Severity.ERROR, str(demand.workload.address), summary, evidence)
+    finding = Finding(
+        TOO_FEW_NODES, Severity.ERROR, str(demand.workload.address), summary, evidence, about=demand.workload.ref
+    )
     return finding.offering("See what stops the pods on these nodes, or add more", Remedy.of("add-node"))

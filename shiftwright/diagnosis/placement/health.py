@@ -61,7 +61,16 @@ def work_in_progress(cluster: Snapshot) -> Iterator[Finding]:
         summary = "A cluster upgrade is in progress, which restarts operators and drains nodes"
         evidence = tuple(filter(None, [condition(version, "Progressing").get("message")]))
         fix = "Wait for it to end: oc adm upgrade"
-        yield Finding(UPGRADE_IN_PROGRESS, Severity.ERROR, "clusterversion", summary, evidence, fix, waivable=True)
+        yield Finding(
+            UPGRADE_IN_PROGRESS,
+            Severity.ERROR,
+            "clusterversion",
+            summary,
+            evidence,
+            fix,
+            waivable=True,
+            about=Ref("ClusterVersion", "version"),
+        )
     for pool in filter(is_rolling_out, cluster.all(resources.POOLS)):
         name, status = name_of(pool), pool["status"]
         summary = f"MachineConfigPool {name} is updating, which drains and reboots its nodes in turn"

@@ -6,7 +6,7 @@ from shiftwright.diagnosis.placement.ids import TOO_FEW_NODES
 from shiftwright.diagnosis.placement.targets import Targets
 from shiftwright.diagnosis.placement.workload import Workload
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Remedy, Severity, declare
+from shiftwright.model.finding import Finding, Ref, Remedy, Severity, declare
 from shiftwright.model.objects import dig, labels_of, name_of, qualified_name
 from shiftwright.text import count
 
@@ -62,7 +62,14 @@ def elasticsearch_spreads(logging: Obj, members: Sequence[Workload], targets: Ta
             f"Elasticsearch has {wanted} members and needs {min(wanted, 3)} nodes to survive the loss of one; "
             f"the label {targets} is on only {count(len(targets.usable), 'usable node')}"
         )
-        finding = Finding(TOO_FEW_NODES, Severity.ERROR, qualified_name(logging), summary, waivable=True)
+        finding = Finding(
+            TOO_FEW_NODES,
+            Severity.ERROR,
+            qualified_name(logging),
+            summary,
+            waivable=True,
+            about=Ref.of("ClusterLogging", logging),
+        )
         yield finding.offering("Add nodes with that label", Remedy.of("add-node"))
 
 
@@ -77,7 +84,15 @@ def elasticsearch_keeps_logs(logging: Obj, members: Sequence[Workload]) -> Itera
     summary = f"Elasticsearch has no persistent storage: each new pod starts empty, and {outcome}"
     fix = "Export the logs that you need, or set spec.logStore.elasticsearch.storage first."
     severity = Severity.ERROR if is_ephemeral and not has_copies else Severity.WARNING
-    yield Finding(LOGGING_EPHEMERAL_STORAGE, severity, qualified_name(logging), summary, fix=fix, waivable=True)
+    yield Finding(
+        LOGGING_EPHEMERAL_STORAGE,
+        severity,
+        qualified_name(logging),
+        summary,
+        fix=fix,
+        waivable=True,
+        about=Ref.of("ClusterLogging", logging),
+    )
 
 
 def _member_count(logging: Obj, members: Sequence[Workload]) -> int:

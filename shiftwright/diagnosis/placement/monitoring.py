@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from shiftwright.diagnosis.placement.workload import Workload
 from shiftwright.diagnosis.placement.yaml_edit import Uneditable, parsed
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Problem, Severity, declare
+from shiftwright.model.finding import Finding, Problem, Ref, Severity, declare
 from shiftwright.model.objects import dig
 from shiftwright.model.platform import Release
 
@@ -20,6 +20,7 @@ MONITORING_HISTORY_LOST = declare(
 
 NAMESPACE = "openshift-monitoring"
 CONFIG = Address("configmaps", NAMESPACE, "cluster-monitoring-config")
+CONFIG_REF = Ref("ConfigMap", str(CONFIG.name), NAMESPACE)
 KEY = "config.yaml"
 EDIT = f"oc edit configmap {CONFIG.name} -n {NAMESPACE}"
 
@@ -74,7 +75,11 @@ def settings_in(text: str) -> Obj:
 
 def refusal(reason: Uneditable) -> Problem:
     summary = f"Monitoring's {KEY} cannot be edited safely: {reason}"
-    return Problem(Finding(MONITORING_CONFIG_INVALID, Severity.ERROR, str(CONFIG), summary, fix=f"Correct it: {EDIT}"))
+    return Problem(
+        Finding(
+            MONITORING_CONFIG_INVALID, Severity.ERROR, str(CONFIG), summary, fix=f"Correct it: {EDIT}", about=CONFIG_REF
+        )
+    )
 
 
 def history_without_volume(workload: Workload) -> Iterator[Finding]:
@@ -82,4 +87,6 @@ def history_without_volume(workload: Workload) -> Iterator[Finding]:
         key, history = _HISTORY[workload.name]
         summary = f"{workload.name} has no persistent volume, so replacing its pods discards its {history}"
         fix = f"Export what you need first. To keep it in future, set {key}.volumeClaimTemplate in {KEY}."
-        yield Finding(MONITORING_HISTORY_LOST, Severity.WARNING, str(workload.address), summary, fix=fix)
+        yield Finding(
+            MONITORING_HISTORY_LOST, Severity.WARNING, str(workload.address), summary, fix=fix, about=workload.ref
+        )

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import Any
 
-from shiftwright.diagnosis.placement.monitoring import CONFIG, EDIT, KEY
+from shiftwright.diagnosis.placement.monitoring import CONFIG, CONFIG_REF, EDIT, KEY
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.platform import Release
@@ -114,7 +114,7 @@ def _wrong_type(path: str, value: object, wanted: type, release: Release) -> Fin
     summary = f"In {KEY}, {path} has to be {_NAMES[wanted]}; the operator {effect}"
     fix = f"{'Put the value in quotes' if needs_quotes else 'Correct it'}: {EDIT}"
     severity = Severity.ERROR if is_refused else Severity.WARNING
-    return Finding(MONITORING_WRONG_TYPE, severity, str(CONFIG), summary, fix=fix, waivable=True)
+    return Finding(MONITORING_WRONG_TYPE, severity, str(CONFIG), summary, fix=fix, waivable=True, about=CONFIG_REF)
 
 
 def _unknown_key(path: str, key: str, known: list[str], release: Release) -> Finding:
@@ -135,4 +135,4 @@ def _unknown_key(path: str, key: str, known: list[str], release: Release) -> Fin
         fix = f"If you meant {meant[0]}, correct it: {EDIT}"
     summary = f"{KEY} has the unknown key {path}; the operator {effect}"
     severity = Severity.ERROR if is_refused else Severity.WARNING
-    return Finding(MONITORING_UNKNOWN_KEY, severity, str(CONFIG), summary, fix=fix, waivable=True)
+    return Finding(MONITORING_UNKNOWN_KEY, severity, str(CONFIG), summary, fix=fix, waivable=True, about=CONFIG_REF)

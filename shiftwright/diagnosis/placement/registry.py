@@ -9,7 +9,7 @@ from shiftwright.diagnosis.placement.capacity import Demand
 from shiftwright.diagnosis.placement.workload import Workload
 from shiftwright.diagnosis.scheduling.volumes import claim_names
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Severity, declare
+from shiftwright.model.finding import Finding, Ref, Severity, declare
 from shiftwright.model.objects import dig, qualified_name
 from shiftwright.model.resources import DEPLOYMENTS
 from shiftwright.model.snapshot import Snapshot
@@ -57,7 +57,7 @@ def ephemeral_storage(config: Obj, workload: Workload) -> Iterator[Finding]:
         evidence = (*signs, "The ImageStreams would remain, and pulls would fail with 'manifest unknown'.")
         fix = "Copy out the images that you need, give the registry persistent storage, push them back, then move it."
         finding = Finding(REGISTRY_EPHEMERAL_STORAGE, Severity.ERROR, str(workload.address), summary, evidence, fix)
-        yield replace(finding, waivable=True)
+        yield replace(finding, waivable=True, about=workload.ref)
 
 
 def single_writer_storage(cluster: Snapshot, config: Obj) -> Iterator[Finding]:
@@ -73,16 +73,17 @@ def single_writer_storage(cluster: Snapshot, config: Obj) -> Iterator[Finding]:
         return
     replicas = dig(config, "spec", "replicas", default=1)
     strategy = dig(config, "spec", "rolloutStrategy") or "RollingUpdate"
+    about = Ref.of("PersistentVolumeClaim", claim)
     what = f"The registry's PVC {qualified_name(claim)} is {', '.join(modes)}"
     if replicas > 1 or strategy != "Recreate":
         summary = f"{what}, which needs one replica and rolloutStrategy Recreate; it has {replicas} and {strategy}"
         patch = '{"spec":{"replicas":1,"rolloutStrategy":"Recreate"}}'
         command = f"oc patch {CONFIG} --type=merge -p '{patch}'"
         fix = f"Use ReadWriteMany storage, or accept an outage at each restart: {command}"
-        yield Finding(REGISTRY_SINGLE_WRITER, Severity.ERROR, str(CONFIG), summary, fix=fix)
+        yield Finding(REGISTRY_SINGLE_WRITER, Severity.ERROR, str(CONFIG), summary, fix=fix, about=about)
     else:
         summary = f"{what}, so the old pod stops before the new one starts: pushes and pulls fail in between"
-        yield Finding(REGISTRY_OUTAGE, Severity.WARNING, str(CONFIG), summary)
+        yield Finding(REGISTRY_OUTAGE, Severity.WARNING, str(CONFIG), summary, about=about)
 
 
 def _claim_address(config: Obj) -> Address:

@@ -79,7 +79,9 @@ def still_draining(cluster: Snapshot, workload: Workload) -> Iterator[Finding]:
         summary += f", which may drain open connections for up to {span(max(graces))}"
         fix = "Let them end. Deleting them by force, or stopping their nodes, cuts those connections."
     evidence = tuple(f"{name_of(p)} on {node_of(p)}, until {p['metadata']['deletionTimestamp']}" for p in pods)
-    yield Finding(OLD_PODS_DRAINING, Severity.WARNING, str(workload.address), summary, evidence, fix)
+    yield Finding(
+        OLD_PODS_DRAINING, Severity.WARNING, str(workload.address), summary, evidence, fix, about=workload.ref
+    )
 
 
 def _replicas_awaited(cluster: Snapshot, workload: Workload, to: Destination, pods: list[Obj]) -> Iterator[str]:

@@ -41,18 +41,20 @@ def traffic_follows(cluster: Snapshot, controller: Obj, router: Workload, target
         return
     if strategy is None:
         summary = "It is not known how traffic reaches the router: your load balancer has to list the target nodes"
-        yield Finding(ROUTER_LOAD_BALANCER, Severity.WARNING, subject, summary, (_LOGIN,))
+        yield Finding(ROUTER_LOAD_BALANCER, Severity.WARNING, subject, summary, (_LOGIN,), about=router.ref)
     elif strategy == "LoadBalancerService":
         if excluded := [name_of(node) for node in new if _NOT_BALANCED in labels_of(node)]:
             summary = (
                 f"The cloud's load balancer sends nothing to {some(excluded)}: they have the label {_NOT_BALANCED}"
             )
             fix = "Choose other nodes, or find out who keeps these out of every load balancer, and why."
-            yield Finding(ROUTER_LOAD_BALANCER, Severity.ERROR, subject, summary, (_LOGIN,), fix, waivable=True)
+            yield Finding(
+                ROUTER_LOAD_BALANCER, Severity.ERROR, subject, summary, (_LOGIN,), fix, waivable=True, about=router.ref
+            )
     elif strategy == "HostNetwork" and (address := _managed_address(cluster)):
         summary = f"The router uses HostNetwork, and the ingress address {address} should follow it to its new nodes"
         fix = "They have to be in that address's subnet, and listed in any load balancer of your own."
-        yield Finding(ROUTER_LOAD_BALANCER, Severity.WARNING, subject, summary, (_LOGIN,), fix)
+        yield Finding(ROUTER_LOAD_BALANCER, Severity.WARNING, subject, summary, (_LOGIN,), fix, about=router.ref)
     elif strategy != "Private":
         ports = " and ".join(_ports(controller)) if strategy == "HostNetwork" else "the router's node ports"
         summary = (
@@ -61,7 +63,9 @@ def traffic_follows(cluster: Snapshot, controller: Obj, router: Workload, target
         )
         evidence = (f"now on: {some(current) or 'no node'}", *(f"to list: {_named(node)}" for node in new), _LOGIN)
         fix = "No API shows its back ends. Add the nodes there beside the old ones, then accept this finding."
-        yield Finding(ROUTER_LOAD_BALANCER, Severity.ERROR, subject, summary, evidence, fix, waivable=True)
+        yield Finding(
+            ROUTER_LOAD_BALANCER, Severity.ERROR, subject, summary, evidence, fix, waivable=True, about=router.ref
+        )
 
 
 def only_router_stops(router: Workload) -> Iterator[Finding]:
@@ -69,7 +73,7 @@ def only_router_stops(router: Workload) -> Iterator[Finding]:
     if router.replicas == 1 and dig(router.obj, "spec", "strategy", "rollingUpdate", "maxSurge") in (0, "0%"):
         summary = "The only router stops before the new one starts: every route is down in between"
         fix = "Choose a quiet time. With two nodes on either side, spec.replicas 2 in the IngressController avoids it."
-        yield Finding(ROUTER_OUTAGE, Severity.WARNING, str(router.address), summary, (_LOGIN,), fix)
+        yield Finding(ROUTER_OUTAGE, Severity.WARNING, str(router.address), summary, (_LOGIN,), fix, about=router.ref)
 
 
 def _strategy(cluster: Snapshot, controller: Obj, router: Workload) -> str | None:

@@ -4,11 +4,18 @@ from dataclasses import dataclass
 
 from shiftwright.diagnosis.scheduling import is_finished
 from shiftwright.model.address import Address, Obj
+from shiftwright.model.finding import Ref
 from shiftwright.model.objects import controller_of, dig, name_of
-from shiftwright.model.resources import DEPLOYMENT_CONFIGS
+from shiftwright.model.resources import DAEMONSETS, DEPLOYMENT_CONFIGS, DEPLOYMENTS, STATEFUL_SETS
 from shiftwright.model.selectors import selector_text
 from shiftwright.model.snapshot import Snapshot
 
+_KINDS = {
+    DEPLOYMENTS: "Deployment",
+    STATEFUL_SETS: "StatefulSet",
+    DAEMONSETS: "DaemonSet",
+    DEPLOYMENT_CONFIGS: "DeploymentConfig",
+}
 _BRIEF_GRACE = 600  # seconds. Prometheus has this long to stop, and a router an hour
 
 
@@ -28,6 +35,10 @@ class Workload:
     @property
     def namespace(self) -> str:
         return str(self.address.namespace)
+
+    @property
+    def ref(self) -> Ref:
+        return Ref(self.obj.get("kind") or _KINDS[self.address.resource], self.name, self.namespace)
 
     @property
     def is_daemonset(self) -> bool:
@@ -55,7 +66,7 @@ class Workload:
         return int(dig(self.obj, "status", field, default=0))
 
     def pods(self, cluster: Snapshot) -> list[Obj]:
-        """Those that have not ended, of every revision."""
+        """Its pods that have not ended, of every revision."""
         if not (selector := dig(self.obj, "spec", "selector")):
             return []
         is_plain = self.address.resource == DEPLOYMENT_CONFIGS

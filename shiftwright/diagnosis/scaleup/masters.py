@@ -6,7 +6,7 @@ from dataclasses import replace
 from shiftwright.diagnosis.hosts import hosts_of
 from shiftwright.diagnosis.units.survey import survey
 from shiftwright.inventory.model import Inventory
-from shiftwright.model.finding import Finding, Severity, declare
+from shiftwright.model.finding import Finding, Ref, Severity, declare
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.probes.disk_usage import MeasurePaths
 from shiftwright.probes.readiness import is_name
@@ -34,13 +34,19 @@ def authority(cluster: Snapshot, inventory: Inventory, group: str) -> Iterator[F
     if not hosts:
         return
     if cluster.read(MeasurePaths(hosts[0], (path,))):
-        yield Finding(CA_MISSING, Severity.INFO, hosts[0], f"{hosts[0]}, the first of [{group}], has {path}")
+        yield Finding(
+            CA_MISSING,
+            Severity.INFO,
+            hosts[0],
+            f"{hosts[0]}, the first of [{group}], has {path}",
+            about=Ref("Host", hosts[0]),
+        )
         return
     found = {host: cluster.attempt(cluster.read, MeasurePaths(host, (path,))) for host in hosts[1:]}
     holder = next((host for host, has in found.items() if has and not isinstance(has, Unread)), None)
     summary = f"{hosts[0]} is the first of [{group}], where certificates are signed, but has no {path}"
     fix = f"Put {holder}, which has it, first in [{group}]." if holder else "Restore it there from a backup."
-    yield Finding(CA_MISSING, Severity.ERROR, hosts[0], summary, fix=fix, waivable=True)
+    yield Finding(CA_MISSING, Severity.ERROR, hosts[0], summary, fix=fix, waivable=True, about=Ref("Host", hosts[0]))
 
 
 def control_plane_is_healthy(cluster: Snapshot, inventory: Inventory) -> Iterator[Finding]:
