@@ -36,7 +36,7 @@ _PROVISIONING = timedelta(minutes=15)
 _NO_SUCH_ZONE = re.compile(r"(?i)zone does not exist|InvalidAvailabilityZone|AvailabilityZoneNotSupported|unknown zone")
 _QUOTA = re.compile(r"(?i)quota|(?<!request)(?<!rate)(?<!rate )limit")
 _CAPACITY = re.compile(r"(?i)capacity|AllocationFail|SkuNotAvailable|RESOURCE_POOL_EXHAUSTED|enough resources")
-_STILL_STARTING = "requeue in:"  # GCP reports this as FailedCreate while all is well
+_STILL_STARTING = "requeue in:"  # GCP reports this as FailedCreate for a healthy instance
 
 
 def no_instance(index: MachineIndex, machine: Obj) -> Finding:

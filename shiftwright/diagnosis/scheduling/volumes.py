@@ -27,41 +27,39 @@ def claim_names(pod: Obj) -> list[str]:
 def volume_obstacles(index: NodeIndex, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
     namespace = pod["metadata"]["namespace"]
     for name in claim_names(pod):
-        claim = index.cluster.get(Address("persistentvolumeclaims", namespace, name))
-        if claim is None:
+        pvc = index.cluster.get(Address("persistentvolumeclaims", namespace, name))
+        if pvc is None:
             fix = f"Check claimName in the pod template. A new PVC would start empty: oc get pvc -n {quote(namespace)}"
             yield from _everywhere(nodes, f"PVC {namespace}/{name} does not exist", fix, edits_template=True)
-        elif unusable := _unusable(index, claim):
+        elif unusable := _unusable(index, pvc):
             state, advice = unusable
-            yield from _everywhere(nodes, f"PVC {namespace}/{name} {state}", _look_at(claim, advice))
-        elif dig(claim, "status", "phase") == "Bound":
-            yield from _bound(index, claim, nodes)
+            yield from _everywhere(nodes, f"PVC {namespace}/{name} {state}", _look_at(pvc, advice))
+        elif dig(pvc, "status", "phase") == "Bound":
+            yield from _bound(index, pvc, nodes)
         else:
-            yield from _unbound(index, claim, nodes)
+            yield from _unbound(index, pvc, nodes)
 
 
 def _everywhere(nodes: list[Obj], rule: str, fix: str, *, edits_template: bool = False) -> Iterator[Obstacle]:
     return (Obstacle(VOLUME, name_of(node), rule, "", fix, edits_template=edits_template) for node in nodes)
 
 
-def _look_at(claim: Obj, advice: str) -> str:
-    return f"{advice}: oc describe pvc {quote(name_of(claim))} -n {quote(claim['metadata']['namespace'])}"
+def _look_at(pvc: Obj, advice: str) -> str:
+    return f"{advice}: oc describe pvc {quote(name_of(pvc))} -n {quote(pvc['metadata']['namespace'])}"
 
 
-def _unusable(index: NodeIndex, claim: Obj) -> tuple[str, str] | None:
+def _unusable(index: NodeIndex, pvc: Obj) -> tuple[str, str] | None:
     """Why no new pod can use it, and what to do."""
-    if is_deleting(claim):
+    if is_deleting(pvc):
         return "is being deleted", (
             "The PVC is deleted when its last pod stops, and so is its data unless the volume's reclaim policy is "
             "Retain. Keep that pod running until the policy is Retain or the data is copied"
         )
-    if dig(claim, "status", "phase") == "Lost":
-        return f"has lost its volume {dig(claim, 'spec', 'volumeName')}", _VOLUME_GONE
-    if "ReadWriteOncePod" in dig(claim, "spec", "accessModes", default=[]):
+    if dig(pvc, "status", "phase") == "Lost":
+        return f"has lost its volume {dig(pvc, 'spec', 'volumeName')}", _VOLUME_GONE
+    if "ReadWriteOncePod" in dig(pvc, "spec", "accessModes", default=[]):
         for pod in index.pods:
-            if pod["metadata"].get("namespace") == claim["metadata"]["namespace"] and name_of(claim) in claim_names(
-                pod
-            ):
+            if pod["metadata"].get("namespace") == pvc["metadata"]["namespace"] and name_of(pvc) in claim_names(pod):
                 return (
                     f"is ReadWriteOncePod, and pod {qualified_name(pod)} uses it",
                     "Only one pod at a time can use it",
@@ -69,12 +67,12 @@ def _unusable(index: NodeIndex, claim: Obj) -> tuple[str, str] | None:
     return None
 
 
-def _bound(index: NodeIndex, claim: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
-    name = dig(claim, "spec", "volumeName")
-    what = f"The volume {name} of PVC {qualified_name(claim)}"
+def _bound(index: NodeIndex, pvc: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
+    name = dig(pvc, "spec", "volumeName")
+    what = f"The volume {name} of PVC {qualified_name(pvc)}"
     volume = index.cluster.get(Address("persistentvolumes", name=name))
     if volume is None:
-        yield from _everywhere(nodes, f"{what} does not exist", _look_at(claim, _VOLUME_GONE))
+        yield from _everywhere(nodes, f"{what} does not exist", _look_at(pvc, _VOLUME_GONE))
         return
     fix = f"The data is where PersistentVolume {name} is. See why no node there takes the pod, or add one there."
     required = dig(volume, "spec", "nodeAffinity", "required")
@@ -89,21 +87,21 @@ def _bound(index: NodeIndex, claim: Obj, nodes: list[Obj]) -> Iterator[Obstacle]
                 yield Obstacle(VOLUME, name_of(node), f"{what} is in {key}={value}", found, fix)
 
 
-def _unbound(index: NodeIndex, claim: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
-    what, name = f"PVC {qualified_name(claim)}", _class_of(claim)
-    waits = name and not dig(claim, "spec", "volumeName")
+def _unbound(index: NodeIndex, pvc: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
+    what, name = f"PVC {qualified_name(pvc)}", _class_of(pvc)
+    waits = name and not dig(pvc, "spec", "volumeName")
     storage = index.cluster.get(Address("storageclasses.storage.k8s.io", name=name)) if waits else None
     if storage is None or storage.get("volumeBindingMode") != "WaitForFirstConsumer":
         why = f", and its StorageClass {name} does not exist" if waits and storage is None else ""
-        yield from _everywhere(nodes, f"{what} is not bound to a volume{why}", _look_at(claim, _NOT_PROVISIONED))
+        yield from _everywhere(nodes, f"{what} is not bound to a volume{why}", _look_at(pvc, _NOT_PROVISIONED))
         return
-    chosen = annotations_of(claim).get("volume.kubernetes.io/selected-node")
+    chosen = annotations_of(pvc).get("volume.kubernetes.io/selected-node")
     for node in nodes:
         if chosen and chosen != name_of(node):
-            fix = _look_at(claim, _NOT_PROVISIONED)
+            fix = _look_at(pvc, _NOT_PROVISIONED)
             yield Obstacle(VOLUME, name_of(node), f"{what} is being provisioned for {chosen}", "", fix)
         elif not _provisions_on(storage, node) and not any(
-            _would_bind(volume, claim, node) for volume in index.cluster.all("persistentvolumes")
+            _would_bind(volume, pvc, node) for volume in index.cluster.all("persistentvolumes")
         ):
             rule = f"{what} waits for a volume of StorageClass {name}"
             fix = f"Create a PersistentVolume of class {name} that the node reaches."
@@ -125,12 +123,12 @@ def _provisions_on(storage: Obj, node: Obj) -> bool:
     )
 
 
-def _would_bind(volume: Obj, claim: Obj, node: Obj) -> bool:
-    has, wants = volume["spec"], claim["spec"]
+def _would_bind(volume: Obj, pvc: Obj, node: Obj) -> bool:
+    has, wants = volume["spec"], pvc["spec"]
     holder, required = has.get("claimRef"), dig(has, "nodeAffinity", "required")
     return (
-        (qualified_name({"metadata": holder}) == qualified_name(claim) if holder else not is_deleting(volume))
-        and _class_of(volume) == _class_of(claim)
+        (qualified_name({"metadata": holder}) == qualified_name(pvc) if holder else not is_deleting(volume))
+        and _class_of(volume) == _class_of(pvc)
         and amount(dig(has, "capacity", "storage", default=0))
         >= amount(dig(wants, "resources", "requests", "storage", default=0))
         and set(wants.get("accessModes") or []) <= set(has.get("accessModes") or [])

@@ -220,7 +220,7 @@ def test_the_daemonsets_that_the_taint_keeps_off_are_named():
     ]
     off = {f.subject: told(f) for f in check(gcp_set("b"), *daemons) if f.id == "daemonset-kept-off"}
     assert off.keys() == {"openshift-dns/dns-default", "openshift-logging/collector"}
-    assert "uncollected" in off["openshift-logging/collector"]
+    assert "are not collected" in off["openshift-logging/collector"]
 
 
 def test_bare_metal_needs_a_free_host():

@@ -61,7 +61,7 @@ def test_guard_pods_do_not_block_the_drain_of_a_master(masters, maintain):
 
 def test_a_bare_pod_that_looks_like_a_guard_pod_still_blocks(masters, maintain):
     masters.put(pod("shop", "etcd-guard-m0", "m0", {"app": "guard"}))
-    assert found(maintain("m0")[1], "pod-unmanaged")["summary"].endswith("the pod shop/etcd-guard-m0 of m0")
+    assert found(maintain("m0")[1], "pod-unmanaged")["summary"].startswith("Pod shop/etcd-guard-m0 on m0 ")
 
 
 def test_etcds_budget_says_that_a_member_is_down(masters, maintain):
