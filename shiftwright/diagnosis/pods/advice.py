@@ -1,11 +1,14 @@
 """The next step for a Pending pod, where its workload or the cluster says more than the obstacle alone."""
 
+from dataclasses import replace
+
 from shiftwright.diagnosis.causes import TAINT
 from shiftwright.diagnosis.pods.workloads import addressed, workload_of
 from shiftwright.diagnosis.scheduling import NodeIndex, Obstacle
 from shiftwright.diagnosis.scheduling.taints import is_dedication
 from shiftwright.diagnosis.topology import is_arbiter, is_master
 from shiftwright.model.address import Obj
+from shiftwright.model.finding import Finding, Remedy
 from shiftwright.model.objects import controller_of, is_deleting
 from shiftwright.model.platform import Flavour
 from shiftwright.model.resources import CONTROL_PLANE_LABELS
@@ -20,21 +23,23 @@ MOVED_BY = {
 }
 
 
-def next_step(fleet: NodeIndex, pod: Obj, stop: Obstacle) -> str:
-    """For the first obstacle on the node that comes nearest to taking the pod."""
+def with_next_step(finding: Finding, fleet: NodeIndex, pod: Obj, stop: Obstacle) -> Finding:
+    """Add the advice for the first obstacle on the node that comes nearest to taking the pod."""
     if stop.key in (_WORKER, *CONTROL_PLANE_LABELS) and _wants_absent_workers(fleet, stop):
-        return "The cluster has no worker node. See why none has joined: shiftwright diagnose machines"
-    if fix := _among_replicas(fleet, pod, stop):
-        return fix
+        fix = "The cluster has no worker node. See why none has joined: shiftwright diagnose machines"
+        return replace(finding, fix=fix)
+    if advice := _among_replicas(fleet, pod, stop):
+        return replace(finding, fix=advice)
     fix = stop.fix
     namespace, platform = pod["metadata"].get("namespace", ""), fleet.cluster.attempt(lambda: fleet.cluster.platform)
     if isinstance(platform, Unread) or platform.flavour is not Flavour.OPENSHIFT4:
-        return fix
+        return replace(finding, fix=fix)
     if stop.cause == TAINT and is_dedication({"key": stop.key}) and namespace in MOVED_BY:
-        return f"If it belongs on those nodes, give it their tolerations: shiftwright run {MOVED_BY[namespace]}"
+        words = "If it belongs on those nodes, give it their tolerations"
+        return replace(finding, fix=None).offering(words, Remedy.of(MOVED_BY[namespace]))
     if namespace.startswith("openshift-") and stop.edits_template:
-        return f"{fix}\nWhere an operator owns the pod template, it undoes edits: change the operator's configuration."
-    return fix
+        fix += "\nWhere an operator owns the pod template, it undoes edits: change the operator's configuration."
+    return replace(finding, fix=fix)
 
 
 def _wants_absent_workers(fleet: NodeIndex, stop: Obstacle) -> bool:

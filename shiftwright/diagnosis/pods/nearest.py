@@ -8,7 +8,7 @@ from shiftwright.diagnosis.admission.node_selectors import namespace_selector
 from shiftwright.diagnosis.admission.review import Imposed, Review
 from shiftwright.diagnosis.causes import NODE_AFFINITY, NODE_SELECTOR, TAINT
 from shiftwright.diagnosis.ids import UNSCHEDULABLE
-from shiftwright.diagnosis.pods.advice import next_step
+from shiftwright.diagnosis.pods.advice import with_next_step
 from shiftwright.diagnosis.scheduling import RULES, NodeIndex, Obstacle, grouped
 from shiftwright.diagnosis.scheduling.taints import CORDON, is_condition
 from shiftwright.model.address import Obj
@@ -57,7 +57,7 @@ def trial_of(fleet: NodeIndex, pod: Obj) -> Trial:
     for number, other in enumerate(others[:_MOST_RULES]):
         evidence += [f"{'Also' if number < own else 'Elsewhere'} [{other.id}]: {other.summary}"]
         evidence += [f"  {line}" for line in other.evidence]
-    return Trial(replace(first, evidence=(*evidence, *gaps), fix=next_step(fleet, pod, stops[0])), caused_by)
+    return Trial(with_next_step(replace(first, evidence=(*evidence, *gaps)), fleet, pod, stops[0]), caused_by)
 
 
 def _is_node_condition(stop: Obstacle) -> bool:
