@@ -15,7 +15,7 @@ def test_an_upgrade_fails_because_an_operator_is_degraded_because_its_pods_crash
     return [node("a"), failing("Cluster operator dns is degraded"), operator("dns", AVAILABLE, DEGRADED), its_pod]
 
 
-@case("crash-loop", "operator-degraded", never=["Leads to"])
+@case("operator-degraded", "crash-loop", says=["May be related: Pod openshift-ingress/debug"], never=["Leads to"])
 def test_a_debug_pod_is_not_the_cause_of_a_degraded_operator():
     debug = pod("debug", crashing(), namespace="openshift-ingress", nodeName="a")
     return [node("a"), operator("ingress", AVAILABLE, DEGRADED), debug]
