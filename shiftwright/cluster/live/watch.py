@@ -83,7 +83,7 @@ class Watch(Generic[Row]):
         """Follow the namespaces that allow it. True once all may be watched together, False when none is left."""
         tasks: dict[Subscription[Row], asyncio.Task[Forbidden]] = {}
         self._state, self._subscriptions = self.state, []
-        # An API server refuses everyone until it has loaded its roles, so a permission that we had is soon asked for again.
+        # An API server refuses everyone until it has loaded its roles, so a lost permission is soon asked for again.
         share = 1 / 32 if self._was_whole else 1
         try:
             while True:
