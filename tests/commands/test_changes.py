@@ -15,6 +15,7 @@ from shiftwright.engine.changes.marks import Mark
 from shiftwright.engine.script import as_script
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Workflow
+from tests import builders
 from tests.commands.real_oc import kinds_of_change, shell, write_with_oc
 from tests.diagnosis.machines.samples import approved, let_anyone_ask, request, send
 from tests.engine import scenario
@@ -27,9 +28,8 @@ OLD = scenario.config_map("shop", "settings", level="2", legacy="yes")
 
 def pod(namespace, name, spec=None, **metadata):
     """With no grace period, it goes without a kubelet."""
-    usual = {"nodeName": NODE, "terminationGracePeriodSeconds": 0, "containers": [{"name": "app", "image": "app"}]}
-    metadata |= {"name": name, "namespace": namespace}
-    return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": usual | (spec or {})}
+    spec = {"nodeName": NODE, "terminationGracePeriodSeconds": 0} | (spec or {})
+    return builders.pod(name, namespace=namespace, metadata=metadata, **spec)
 
 
 def owned_by(kind, name):
@@ -62,10 +62,7 @@ def server(api):
     for namespace in ("shop", "openshift-etcd"):
         api.kubectl("create", "namespace", namespace)
         api.kubectl("create", "serviceaccount", "default", "-n", namespace)
-    template = {"metadata": {"labels": {"app": "agent"}}, "spec": {"containers": [{"name": "app", "image": "app"}]}}
-    spec = {"selector": {"matchLabels": {"app": "agent"}}, "template": template}
-    metadata = {"name": "agent", "namespace": "shop"}
-    api.create({"apiVersion": "apps/v1", "kind": "DaemonSet", "metadata": metadata, "spec": spec})
+    api.create(builders.daemonset("agent"))
     return api
 
 

@@ -11,11 +11,12 @@ from shiftwright.engine.journal.file import Journal
 from shiftwright.engine.journal.report import report
 from shiftwright.engine.step import Step
 from shiftwright.model.finding import Severity
+from tests import builders
 from tests.builders import namespace
 from tests.engine.scenario import apply, approved, config_map, plan, resume, workflow
 from tests.engine.test_runs import ids, lock
 from tests.lab import machine_api
-from tests.lab.machine_api import NAMESPACE, SET_LABEL, node
+from tests.lab.machine_api import NAMESPACE, node
 from tests.lab.masters import budget, master, pod
 from tests.lab.openshift import define, definition
 from tests.lab.stage import Stage
@@ -51,10 +52,8 @@ def claim(ns, name):
 
 
 def machine(name, of=None, role="worker"):
-    labels = {"machine.openshift.io/cluster-api-machine-role": role} | ({SET_LABEL: of} if of else {})
-    metadata = {"name": name, "namespace": NAMESPACE, "labels": labels} | (owned_by("MachineSet", of) if of else {})
-    typed = {"apiVersion": "machine.openshift.io/v1beta1", "kind": "Machine", "metadata": metadata}
-    return typed | {"spec": {}, "status": {"phase": "Running", "nodeRef": {"kind": "Node", "name": name}}}
+    status = {"phase": "Running", "nodeRef": {"kind": "Node", "name": name}}
+    return builders.machine(name, status, of=of, role=role, metadata=owned_by("MachineSet", of) if of else None)
 
 
 def machineset(name):

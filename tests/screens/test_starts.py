@@ -7,7 +7,8 @@ import pytest
 import yaml
 
 from shiftwright.demo.practice import practising
-from tests.cluster.saved.test_must_gather import inspect, thing, write
+from tests.builders import api_object
+from tests.cluster.saved.test_must_gather import inspect, write
 from tests.lab.command import SHIFTWRIGHT, shiftwright
 from tests.lab.control_plane import free_port
 from tests.lab.tmux import Terminal
@@ -59,7 +60,7 @@ def test_a_must_gather_s_panes_count_ages_from_its_capture(tmp_path):
     inspect(tmp_path, "openshift-dns")
     inspect(tmp_path, "openshift-etcd")
     (tmp_path / "namespaces/openshift-etcd/core/events.yaml").unlink()
-    pod = thing("v1", "Pod", "dns-1", "openshift-dns", spec={"nodeName": "a"}, status={"phase": "Succeeded"})
+    pod = api_object("v1", "Pod", "dns-1", "openshift-dns", spec={"nodeName": "a"}, status={"phase": "Succeeded"})
     pod["metadata"]["creationTimestamp"] = "2024-10-24T14:00:00Z"
     write(tmp_path / "namespaces/openshift-dns/core/pods.yaml", pod)
     write(tmp_path / "timestamp", "2024-10-24 14:43:00.75 +0000 UTC m=+0.3\n")

@@ -18,6 +18,7 @@ from shiftwright.model.snapshot import Snapshot, findings_of
 from shiftwright.probes.disk_usage import Extent, MeasurePaths
 from shiftwright.probes.files import HostFile, ReadFile
 from shiftwright.workflows.backup_control_plane import WORKFLOW
+from tests import builders
 
 BIN = "/usr/local/bin"
 ETCD_ENV = "/etc/kubernetes/static-pod-resources/etcd-certs/configmaps/etcd-scripts/etcd.env"
@@ -27,13 +28,11 @@ DOWN = Finding("unreachable", Severity.ERROR, "api", "The API server is unreacha
 
 
 def node(name, role):
-    status = {"conditions": [{"type": "Ready", "status": "True"}]}
-    return {"metadata": {"name": name, "labels": {f"node-role.kubernetes.io/{role}": ""}}, "status": status}
+    return builders.node(name, labels={f"node-role.kubernetes.io/{role}": ""})
 
 
-def operator(name, progressing="False", message=None):
-    condition = {"type": "Progressing", "status": progressing, "message": message}
-    return {"metadata": {"name": name}, "status": {"conditions": [condition]}}
+def operator(name, progressing="False", message=""):
+    return builders.operator(name, builders.condition("Progressing", progressing, message))
 
 
 class SavedMasters(Snapshot):

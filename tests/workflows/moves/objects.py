@@ -1,5 +1,7 @@
 """The objects of a small OpenShift 4 cluster, for the real control plane and for snapshots alike."""
 
+from tests import builders
+from tests.builders import api_object
 from tests.lab.operators import LINUX, MASTER, WORKERS, operated
 
 INFRA = "node-role.kubernetes.io/infra"
@@ -11,21 +13,14 @@ NAMESPACES = [
 ]
 
 
-def thing(api_version, kind, name, namespace=None, **rest):
-    metadata = {"name": name} | ({"namespace": namespace} if namespace else {}) | rest.pop("metadata", {})
-    return {"apiVersion": api_version, "kind": kind, "metadata": metadata, **rest}
-
-
 def conditions(**states):
     stamp = "2026-01-01T00:00:00Z"
     return [{"type": kind, "status": str(state), "lastTransitionTime": stamp} for kind, state in states.items()]
 
 
 def node(name, labels=None, *, zone="b", memory="16Gi", ready=True, **spec):
-    labels = WORKERS | {"kubernetes.io/hostname": name, ZONE: zone} | (labels or {})
-    room = {"cpu": "4", "memory": memory, "pods": "110"}
-    status = {"allocatable": room, "capacity": room, "conditions": conditions(Ready=ready)}
-    return thing("v1", "Node", name, metadata={"labels": labels}, spec=spec, status=status)
+    labels = WORKERS | {ZONE: zone} | (labels or {})
+    return builders.node(name, *conditions(Ready=ready), labels=labels, allocatable={"memory": memory}, **spec)
 
 
 def infra_node(name, **changes):
@@ -53,30 +48,32 @@ def workload(kind, namespace, name, replicas=1, *, apart=False, extra=None, **sp
         "template": {"metadata": {"labels": dict(labels)}, "spec": pod_spec(**spec)},
     }
     body |= {} if kind == "DaemonSet" else {"replicas": replicas}
-    return thing("apps/v1", kind, name, f"openshift-{namespace}", spec=body | (extra or {}))
+    return api_object("apps/v1", kind, name, f"openshift-{namespace}", spec=body | (extra or {}))
 
 
 def cluster_operator(name, **states):
     status = {"conditions": conditions(**{"Available": True, "Progressing": False, "Degraded": False} | states)}
-    return thing("config.openshift.io/v1", "ClusterOperator", name, spec={}, status=status)
+    return api_object("config.openshift.io/v1", "ClusterOperator", name, spec={}, status=status)
 
 
 def registry(**changes):
     spec = {"managementState": "Managed", "replicas": 2, "storage": {"gcs": {"bucket": "images"}}} | changes
-    config = thing("imageregistry.operator.openshift.io/v1", "Config", "cluster", spec=spec)
+    config = api_object("imageregistry.operator.openshift.io/v1", "Config", "cluster", spec=spec)
     deployment = workload("Deployment", "image-registry", "image-registry", spec["replicas"])
     return [config, operated(deployment, config, [node("in-a-zone")])]
 
 
 def router(strategy="LoadBalancerService", **spec):
-    controller = thing("operator.openshift.io/v1", "IngressController", "default", "openshift-ingress-operator")
+    controller = api_object("operator.openshift.io/v1", "IngressController", "default", "openshift-ingress-operator")
     controller |= {"spec": {"replicas": 2} | spec, "status": {"endpointPublishingStrategy": {"type": strategy}}}
     deployment = workload("Deployment", "ingress", "router-default", controller["spec"]["replicas"])
     return [controller, operated(deployment, controller, [])]
 
 
 def monitoring(text=None, **prometheus):
-    config = thing("v1", "ConfigMap", "cluster-monitoring-config", "openshift-monitoring", data={"config.yaml": text})
+    config = api_object(
+        "v1", "ConfigMap", "cluster-monitoring-config", "openshift-monitoring", data={"config.yaml": text}
+    )
     return [
         *([] if text is None else [config]),
         workload("StatefulSet", "monitoring", "prometheus-k8s", 2, apart=True, **prometheus),
@@ -85,10 +82,10 @@ def monitoring(text=None, **prometheus):
 
 
 def loki(**spec):
-    stack = thing("loki.grafana.com/v1", "LokiStack", "logging-loki", "openshift-logging")
+    stack = api_object("loki.grafana.com/v1", "LokiStack", "logging-loki", "openshift-logging")
     return [
         stack | {"spec": {"size": "1x.small"} | spec, "status": {"conditions": conditions(Ready=True)}},
-        thing("observability.openshift.io/v1", "ClusterLogForwarder", "forward", "openshift-logging", spec={}),
+        api_object("observability.openshift.io/v1", "ClusterLogForwarder", "forward", "openshift-logging", spec={}),
         workload("StatefulSet", "logging", "logging-loki-ingester"),
         workload("Deployment", "logging", "logging-loki-query-frontend"),
         workload("DaemonSet", "logging", "forward"),
@@ -100,7 +97,9 @@ def elasticsearch(volumes=(), **settings):
     spec = {"logStore": store, "visualization": {"type": "kibana"}, "collection": {"type": "vector"}}
     status = {"logStore": {"elasticsearchStatus": [{"cluster": {"status": "green"}}]}}
     return [
-        thing("logging.openshift.io/v1", "ClusterLogging", "instance", "openshift-logging", spec=spec, status=status),
+        api_object(
+            "logging.openshift.io/v1", "ClusterLogging", "instance", "openshift-logging", spec=spec, status=status
+        ),
         workload("Deployment", "logging", "elasticsearch-cdm-1", volumes=list(volumes)),
         workload("Deployment", "logging", "kibana"),
         workload("DaemonSet", "logging", "collector"),
@@ -110,4 +109,4 @@ def elasticsearch(volumes=(), **settings):
 def deployment_config(name, triggers=({"type": "ConfigChange"},), **spec):
     template = {"metadata": {"labels": {"part": name}}, "spec": pod_spec(**spec)}
     body = {"replicas": 1, "selector": {"part": name}, "template": template, "triggers": list(triggers)}
-    return thing("apps.openshift.io/v1", "DeploymentConfig", name, "default", spec=body)
+    return api_object("apps.openshift.io/v1", "DeploymentConfig", name, "default", spec=body)

@@ -19,6 +19,8 @@ from shiftwright.model.objects import dig
 from shiftwright.model.platform import Flavour, Platform, ServedAs, WhichPlatform
 from shiftwright.model.snapshot import Snapshot, findings_of
 from shiftwright.workflows import catalogue
+from tests import builders
+from tests.builders import api_object
 from tests.workflows.moves import objects
 from tests.workflows.moves.objects import (
     INFRA,
@@ -30,7 +32,6 @@ from tests.workflows.moves.objects import (
     deployment_config,
     infra_node,
     node,
-    thing,
 )
 
 WORKERS = [node(f"worker-{zone}", zone=zone) for zone in "bcd"]
@@ -46,7 +47,7 @@ class Cluster(Snapshot):
         super().__init__(datetime.now(UTC))
         self.forbidden, self.lists = forbidden, {}
         self.record(WhichPlatform(), Platform(Flavour(f"OpenShift {(version or '4')[0]}"), "v1.34.3", version))
-        namespaces = [thing("v1", "Namespace", name) for name in (*objects.NAMESPACES, "default")]
+        namespaces = [api_object("v1", "Namespace", name) for name in (*objects.NAMESPACES, "default")]
         for obj in deepcopy([*namespaces, *workers, *things]):
             resource = f"{obj['kind'].lower()}s.{obj['apiVersion'].rpartition('/')[0]}".rstrip(".")
             self.lists.setdefault(resource, {})[Address.of(resource, obj)] = obj
@@ -86,10 +87,9 @@ def words(finding):
 
 
 def pod(namespace, name, part="app", *, ready=True, owner=None, **spec):
-    owners = [{"kind": owner[0], "name": owner[1], "controller": True}] if owner else []
     status = {"conditions": conditions(Ready=ready) if "nodeName" in spec else conditions(PodScheduled=False)}
-    metadata = {"labels": {"part": part}, "ownerReferences": owners, "uid": name}
-    return thing("v1", "Pod", name, namespace, metadata=metadata, spec=objects.pod_spec(**spec), status=status)
+    given = {"of": owner, "namespace": namespace, "labels": {"part": part}, "metadata": {"uid": name}}
+    return builders.pod(name, status, **given, **objects.pod_spec(**spec))
 
 
 def claim(namespace, name, mode="ReadWriteOnce", zone=None):
@@ -97,8 +97,8 @@ def claim(namespace, name, mode="ReadWriteOnce", zone=None):
     reach = {"nodeAffinity": {"required": {"nodeSelectorTerms": terms}}} if zone else {}
     spec = {"accessModes": [mode], "volumeName": f"pv-{name}"}
     return [
-        thing("v1", "PersistentVolumeClaim", name, f"openshift-{namespace}", spec=spec, status={"phase": "Bound"}),
-        thing("v1", "PersistentVolume", f"pv-{name}", spec=reach),
+        api_object("v1", "PersistentVolumeClaim", name, f"openshift-{namespace}", spec=spec, status={"phase": "Bound"}),
+        api_object("v1", "PersistentVolume", f"pv-{name}", spec=reach),
     ]
 
 
@@ -174,7 +174,7 @@ def test_report_router_on_nodes_missing_from_the_outside_balancer():
 @pytest.mark.parametrize(("kind", "severity"), [("OpenShiftManagedDefault", "warning"), ("UserManaged", "error")])
 def test_an_ingress_address_of_the_installers_follows_the_router(kind, severity):
     status = {"platformStatus": {"vsphere": {"ingressIPs": ["192.0.2.9"], "loadBalancer": {"type": kind}}}}
-    platform = thing("config.openshift.io/v1", "Infrastructure", "cluster", status=status)
+    platform = api_object("config.openshift.io/v1", "Infrastructure", "cluster", status=status)
     cluster = Cluster(*objects.router("HostNetwork"), platform, *THREE)
     assert only(check("router", cluster), "router-load-balancer").severity == severity
 
@@ -232,14 +232,16 @@ def why_each_is_pending(cluster):
 
 
 def test_report_namespace_inherits_the_default_node_selector():
-    scheduler = thing("config.openshift.io/v1", "Scheduler", "cluster", spec={"defaultNodeSelector": "type=user"})
+    scheduler = api_object("config.openshift.io/v1", "Scheduler", "cluster", spec={"defaultNodeSelector": "type=user"})
     stuck = pod("openshift-ingress", "stuck", nodeSelector=ON_INFRA | {"type": "user"}, tolerations=TOLERATED)
     cluster = Cluster(*objects.router(), scheduler, stuck, *THREE)
     for found in (check("router", cluster), why_each_is_pending(cluster)):
         cause = only(found, "cluster-node-selector")
         assert cause.severity is Severity.ERROR and "defaultNodeSelector" in cause.summary
         assert "oc annotate namespace openshift-ingress openshift.io/node-selector=" in cause.fix
-    exempt = thing("v1", "Namespace", "openshift-ingress", metadata={"annotations": {"openshift.io/node-selector": ""}})
+    exempt = api_object(
+        "v1", "Namespace", "openshift-ingress", metadata={"annotations": {"openshift.io/node-selector": ""}}
+    )
     assert errors(check("router", Cluster(*objects.router(), scheduler, exempt, *THREE))) == set()
 
 
@@ -280,7 +282,9 @@ def test_a_pod_that_waits_for_its_terminating_predecessor_is_not_reported(is_sto
 
 
 def test_nobody_is_told_to_give_up_a_volume_that_waits_for_its_provisioner():
-    unbound = thing("v1", "PersistentVolumeClaim", "db", "openshift-monitoring", spec={}, status={"phase": "Pending"})
+    unbound = api_object(
+        "v1", "PersistentVolumeClaim", "db", "openshift-monitoring", spec={}, status={"phase": "Pending"}
+    )
     stuck = pod("openshift-monitoring", "stuck", volumes=[{"persistentVolumeClaim": {"claimName": "db"}}])
     fix = advice_for(stuck, unbound)["volume"]
     assert "give up" not in fix and "oc describe" in fix
@@ -306,7 +310,7 @@ def pool(*, updated, ready, wanted="old", observed=2, **states):
     status = {"machineCount": 3, "observedGeneration": observed, "configuration": {"name": "old"}} | counts
     status["conditions"] = conditions(**{"Updated": False, "Updating": True} | states)
     rest = {"metadata": {"generation": 2}, "spec": {"configuration": {"name": wanted}}, "status": status}
-    return thing("machineconfiguration.openshift.io/v1", "MachineConfigPool", "worker", **rest)
+    return api_object("machineconfiguration.openshift.io/v1", "MachineConfigPool", "worker", **rest)
 
 
 @pytest.mark.parametrize(
@@ -329,7 +333,7 @@ def test_a_pool_blocks_only_while_it_has_nodes_to_update(state, advice):
 
 def test_an_upgrade_or_a_pool_rollout_blocks_waivably():
     status = {"conditions": conditions(Progressing=True)}
-    busy = [thing("config.openshift.io/v1", "ClusterVersion", "version", status=status), pool(updated=1, ready=1)]
+    busy = [api_object("config.openshift.io/v1", "ClusterVersion", "version", status=status), pool(updated=1, ready=1)]
     found = check("router", Cluster(*objects.router(), *busy, *THREE))
     assert {f.id for f in found if f.waivable} == errors(found) == {"upgrade-in-progress", "pool-updating"}
 
@@ -434,10 +438,10 @@ def test_the_collectors_tolerations_go_where_the_operator_reads_them(collection,
 @pytest.mark.parametrize("fields", [{"nodeSelector": {"type": "object"}}, {}])
 def test_the_console_plugin_of_a_lokistack_moves_where_the_release_can_place_it(fields):
     spec = {"logStore": {"type": "lokistack"}, "collection": {"type": "vector"}}
-    logging = thing("logging.openshift.io/v1", "ClusterLogging", "instance", "openshift-logging", spec=spec)
+    logging = api_object("logging.openshift.io/v1", "ClusterLogging", "instance", "openshift-logging", spec=spec)
     schema = {"properties": {"spec": {"properties": {"visualization": {"properties": fields}}}}}
     versions = {"versions": [{"schema": {"openAPIV3Schema": schema}}]}
-    crd = thing("apiextensions.k8s.io/v1", "CustomResourceDefinition", CLUSTER_LOGGINGS, spec=versions)
+    crd = api_object("apiextensions.k8s.io/v1", "CustomResourceDefinition", CLUSTER_LOGGINGS, spec=versions)
     plugin = objects.workload("Deployment", "logging", "logging-view-plugin")
     (step,) = plan("logging", Cluster(logging, crd, plugin, *THREE))
     assert step.do.merge["spec"].get("visualization") == ({"type": "ocp-console"} | PLACED if fields else None)
@@ -445,7 +449,7 @@ def test_the_console_plugin_of_a_lokistack_moves_where_the_release_can_place_it(
 
 def test_an_old_selector_key_that_the_namespace_imposes_may_stay_in_the_pods():
     annotations = {"annotations": {"openshift.io/node-selector": "site=a"}}
-    namespace = thing("v1", "Namespace", "openshift-image-registry", metadata=annotations)
+    namespace = api_object("v1", "Namespace", "openshift-image-registry", metadata=annotations)
     cluster = Cluster(*objects.registry(nodeSelector={"site": "a", "disk": "ssd"}), namespace, *THREE)
     assert plan("registry", cluster)[0].until[0].moved[0].dropped == {"disk": "ssd"}
 

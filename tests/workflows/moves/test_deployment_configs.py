@@ -5,10 +5,11 @@ import subprocess
 
 import pytest
 
+from tests.builders import api_object
 from tests.lab.command import SHIFTWRIGHT, shiftwright_json
 from tests.lab.control_plane import eventually
 from tests.lab.openshift import define, definition, set_status
-from tests.workflows.moves.objects import INFRA, conditions, deployment_config, node, thing
+from tests.workflows.moves.objects import INFRA, conditions, deployment_config, node
 
 pytestmark = pytest.mark.slow
 
@@ -18,7 +19,7 @@ def roll_out(api, number):
     spec, name = config["spec"]["template"]["spec"], f"router-{number}"
     home = "infra" if INFRA in spec["nodeSelector"] else "worker"
     labels = {"labels": config["spec"]["selector"]}
-    api.create(thing("v1", "Pod", name, "default", metadata=labels, spec=spec | {"nodeName": home}))
+    api.create(api_object("v1", "Pod", name, "default", metadata=labels, spec=spec | {"nodeName": home}))
     set_status(api, "pod", name, {"conditions": conditions(Ready=True)})
     api.kubectl("delete", "pod", f"router-{number - 1}", "--force", "--ignore-not-found")
     status = {"observedGeneration": config["metadata"]["generation"], "updatedReplicas": 1}
@@ -27,7 +28,7 @@ def roll_out(api, number):
 
 def test_the_router_is_done_only_when_its_new_pod_runs_and_undoes_exactly(api):
     define(api, definition("deploymentconfigs.apps.openshift.io", "DeploymentConfig", namespaced=True))
-    api.create(thing("v1", "ServiceAccount", "default", "default"), node("worker"), node("infra", {INFRA: "true"}))
+    api.create(api_object("v1", "ServiceAccount", "default", "default"), node("worker"), node("infra", {INFRA: "true"}))
     api.create(deployment_config("router", nodeSelector={"zone": "a"}))
     api.kubectl("label", "node", "worker", "zone=a")
     api.kubectl("annotate", "namespace", "default", "openshift.io/node-selector=")

@@ -7,12 +7,13 @@ import pytest
 import yaml
 
 from shiftwright.diagnosis.placement.workload import is_draining
+from tests.builders import api_object
 from tests.lab import operators
 from tests.lab.command import SHIFTWRIGHT, ids, in_process
 from tests.lab.control_plane import eventually
 from tests.lab.openshift import become_openshift, define, definition
 from tests.workflows.moves import objects
-from tests.workflows.moves.objects import INFRA, ON_INFRA, cluster_operator, infra_node, master_node, node, thing
+from tests.workflows.moves.objects import INFRA, ON_INFRA, cluster_operator, infra_node, master_node, node
 
 CONFIG_YAML = """\
 # Owned by the platform team
@@ -114,7 +115,7 @@ def stand_ins(plane):
     define(plane, *(definition(name, kind, namespaced=inside) for kind, (name, inside) in DEFINED.items()))
     with operators.StandIns(plane) as started:
         Lab(plane, started).make(
-            *(thing("v1", "Namespace", name) for name in objects.NAMESPACES),
+            *(api_object("v1", "Namespace", name) for name in objects.NAMESPACES),
             *(node(f"worker-{zone}", {"disk": "ssd"}, zone=zone) for zone in "bcd"),
             *(infra_node(f"infra-{zone}", zone=zone) for zone in "bcd"),
             master_node("master-0"),

@@ -6,8 +6,9 @@ from shiftwright.model.finding import Severity
 from shiftwright.model.platform import Flavour, Platform, WhichPlatform
 from shiftwright.model.snapshot import findings_of
 from shiftwright.workflows import catalogue
+from tests.builders import api_object
 from tests.workflows.moves import objects
-from tests.workflows.moves.objects import INFRA, ON_INFRA, infra_node, master_node, node, thing
+from tests.workflows.moves.objects import INFRA, ON_INFRA, infra_node, master_node, node
 from tests.workflows.moves.test_checks import THREE, Cluster, check, errors, only, plan
 
 COMPONENTS = {"registry": objects.registry, "router": objects.router, "monitoring": objects.monitoring}
@@ -19,7 +20,7 @@ each_move = pytest.mark.parametrize("component", COMPONENTS)
 
 def shaped(component, mode, *nodes, **status):
     status["controlPlaneTopology"] = mode
-    infrastructure = thing("config.openshift.io/v1", "Infrastructure", "cluster", status=status)
+    infrastructure = api_object("config.openshift.io/v1", "Infrastructure", "cluster", status=status)
     return Cluster(*COMPONENTS[component](), infrastructure, *nodes, workers=())
 
 

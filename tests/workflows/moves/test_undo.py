@@ -9,8 +9,9 @@ from shiftwright.engine.conditions.workloads import Moved
 from shiftwright.engine.workflow import Reached
 from shiftwright.model.snapshot import findings_of
 from shiftwright.workflows import catalogue
+from tests.builders import api_object
 from tests.workflows.moves import objects
-from tests.workflows.moves.objects import ON_INFRA, conditions, node, thing
+from tests.workflows.moves.objects import ON_INFRA, conditions, node
 from tests.workflows.moves.test_checks import PLACED, THREE, TOLERATED, Cluster, errors, only, plan, words
 
 ROUTER_MOVED = {"nodePlacement": {"nodeSelector": {"matchLabels": ON_INFRA}, "tolerations": TOLERATED}}
@@ -19,7 +20,9 @@ ROUTER_MOVED = {"nodePlacement": {"nodeSelector": {"matchLabels": ON_INFRA}, "to
 def pods_of(deployment, *homes, **metadata):
     template, namespace = deployment["spec"]["template"], deployment["metadata"]["namespace"]
     rest = {"metadata": template["metadata"] | metadata, "status": {"conditions": conditions(Ready=True)}}
-    return [thing("v1", "Pod", f"on-{at}", namespace, spec=template["spec"] | {"nodeName": at}, **rest) for at in homes]
+    return [
+        api_object("v1", "Pod", f"on-{at}", namespace, spec=template["spec"] | {"nodeName": at}, **rest) for at in homes
+    ]
 
 
 def running(things, *homes):

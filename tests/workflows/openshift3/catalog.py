@@ -1,6 +1,7 @@
 """A 3.6 cluster whose service catalog showed DESIRED 0, rebuilt from the node and DaemonSet listings in its report."""
 
-from tests.workflows.moves.objects import conditions, thing
+from tests import builders
+from tests.builders import api_object
 
 MASTER, NODE = "ip-172-18-0-4.ec2.internal", "ip-172-18-11-233.ec2.internal"
 NAMESPACE, DAEMONSETS = "kube-service-catalog", ("apiserver", "controller-manager")
@@ -21,11 +22,11 @@ _UNLISTED = (
 
 
 def node(name, labels, **spec):
-    room = {"cpu": "1", "memory": "3532Mi", "pods": "10"}
+    allocatable = {"cpu": "1", "memory": "3532Mi", "pods": "10"}
     info = dict.fromkeys(_UNLISTED, "") | {"kubeletVersion": KUBELET}
-    status = {"allocatable": room, "conditions": conditions(Ready=True), "nodeInfo": info}
-    labels = SHARED_LABELS | {"kubernetes.io/hostname": name} | labels
-    return thing("v1", "Node", name, metadata={"labels": labels}, spec=spec, status=status)
+    return builders.node(
+        name, labels=SHARED_LABELS | labels, allocatable=allocatable, status={"nodeInfo": info}, **spec
+    )
 
 
 def nodes(master=MASTER):
@@ -35,14 +36,14 @@ def nodes(master=MASTER):
 def project(selector):
     """With None, the cluster's default applies."""
     annotations = {} if selector is None else {"openshift.io/node-selector": selector}
-    namespace = thing("v1", "Namespace", NAMESPACE, metadata={"annotations": annotations})
-    return [namespace, thing("v1", "ServiceAccount", "default", NAMESPACE)]
+    namespace = api_object("v1", "Namespace", NAMESPACE, metadata={"annotations": annotations})
+    return [namespace, api_object("v1", "ServiceAccount", "default", NAMESPACE)]
 
 
 def daemonset(name):
     pod = {"nodeSelector": ON_MASTER, "containers": [{"name": name, "image": "images.example/service-catalog"}]}
     spec = {"template": {"metadata": {"labels": {"app": name}}, "spec": pod}}
-    return thing("extensions/v1beta1", "DaemonSet", name, NAMESPACE, spec=spec)
+    return api_object("extensions/v1beta1", "DaemonSet", name, NAMESPACE, spec=spec)
 
 
 def at_zero(name, *, observed):
@@ -55,7 +56,7 @@ def at_zero(name, *, observed):
 
 def event(name, reason, message):
     about = {"kind": "DaemonSet", "name": name, "namespace": NAMESPACE, "uid": name}
-    return thing("v1", "Event", f"{name}.1", NAMESPACE, involvedObject=about, reason=reason, message=message)
+    return api_object("v1", "Event", f"{name}.1", NAMESPACE, involvedObject=about, reason=reason, message=message)
 
 
 def pod_of(live, node_name):
@@ -63,6 +64,6 @@ def pod_of(live, node_name):
     name, template = live["metadata"]["name"], live["spec"]["template"]
     owner = {"apiVersion": live["apiVersion"], "kind": "DaemonSet", "name": name, "uid": live["metadata"]["uid"]}
     metadata = {"labels": template["metadata"]["labels"], "ownerReferences": [owner | {"controller": True}]}
-    return thing(
+    return api_object(
         "v1", "Pod", f"{name}-1", NAMESPACE, metadata=metadata, spec=template["spec"] | {"nodeName": node_name}
     )

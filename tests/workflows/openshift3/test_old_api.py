@@ -7,13 +7,14 @@ from contextlib import asynccontextmanager
 import pytest
 from aiohttp import web
 
+from tests.builders import api_object
 from tests.cluster.api.test_old_server import old  # noqa: F401
 from tests.lab.command import ids, shiftwright_json
 from tests.lab.control_plane import eventually
 from tests.lab.kubeconfigs import cluster_of, one_login
 from tests.lab.openshift import define, definition, set_status
 from tests.lab.relay import Relay
-from tests.workflows.moves.objects import conditions, deployment_config, thing
+from tests.workflows.moves.objects import conditions, deployment_config
 from tests.workflows.openshift3 import catalog
 from tests.workflows.openshift3.catalog import MASTER, NAMESPACE, NODE
 
@@ -54,8 +55,8 @@ def account(namespace):
     """With the token that this release's admission waits for."""
     marks = {"annotations": {"kubernetes.io/service-account.name": "default"}}
     return [
-        thing("v1", "ServiceAccount", "default", namespace, secrets=[{"name": "token"}]),
-        thing("v1", "Secret", "token", namespace, metadata=marks, type="kubernetes.io/service-account-token"),
+        api_object("v1", "ServiceAccount", "default", namespace, secrets=[{"name": "token"}]),
+        api_object("v1", "Secret", "token", namespace, metadata=marks, type="kubernetes.io/service-account-token"),
     ]
 
 

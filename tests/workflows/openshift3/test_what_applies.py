@@ -3,7 +3,8 @@
 import pytest
 
 from shiftwright.workflows import catalogue
-from tests.workflows.moves.objects import INFRA, deployment_config, node, thing
+from tests.builders import api_object
+from tests.workflows.moves.objects import INFRA, deployment_config, node
 from tests.workflows.moves.test_checks import Cluster, check, errors, only, words
 
 
@@ -22,7 +23,7 @@ def test_it_says_why_and_what_does_apply(workflow, version, instead):
 
 
 def test_a_registry_that_is_a_daemonset_is_not_called_missing():
-    cluster = Cluster(thing("apps/v1", "DaemonSet", "docker-registry", "default"), version="3.11.0")
+    cluster = Cluster(api_object("apps/v1", "DaemonSet", "docker-registry", "default"), version="3.11.0")
     assert "oc edit daemonset docker-registry" in words(only(check("registry", cluster), "not-applicable"))
 
 
@@ -39,7 +40,12 @@ def test_a_registry_on_a_disk_moves_only_by_stopping_first(volume, strategy, blo
     config = deployment_config("docker-registry", volumes=[storage])
     config["spec"]["strategy"] = {"type": strategy}
     spec = {"accessModes": ["ReadWriteOnce"], "volumeName": "pv"}
-    claim = thing("v1", "PersistentVolumeClaim", "images", "default", spec=spec, status={"phase": "Bound"})
-    things = config, claim, thing("v1", "PersistentVolume", "pv", spec={volume: {}}), node("infra", {INFRA: "true"})
+    claim = api_object("v1", "PersistentVolumeClaim", "images", "default", spec=spec, status={"phase": "Bound"})
+    things = (
+        config,
+        claim,
+        api_object("v1", "PersistentVolume", "pv", spec={volume: {}}),
+        node("infra", {INFRA: "true"}),
+    )
     findings = check("registry", Cluster(*things, version="3.11.0"))
     assert (errors(findings), any(finding.id == "registry-outage" for finding in findings)) == (blocks, has_outage)

@@ -16,6 +16,7 @@ from shiftwright.model.platform import Flavour, Platform, ServedAs, WhichPlatfor
 from shiftwright.model.resources import DISRUPTION_BUDGETS
 from shiftwright.model.snapshot import Snapshot, findings_of
 from shiftwright.probes.health import AskHealth, Reply
+from tests.builders import condition, operator
 from tests.diagnosis.units import recorded
 from tests.lab.machine_api import node
 from tests.lab.masters import etcd_operator, guard_budget, guard_pod, master, pod
@@ -49,8 +50,7 @@ def verdict(cluster, name="m0"):
 
 
 def cluster_operator(degraded):
-    conditions = [{"type": "Degraded", "status": "True", "message": f"EtcdMembersDegraded: {degraded}"}]
-    return {"kind": "ClusterOperator", "metadata": {"name": "etcd"}, "status": {"conditions": conditions}}
+    return operator("etcd", condition("Degraded", True, f"EtcdMembersDegraded: {degraded}"))
 
 
 def out_of_touch():
