@@ -5,6 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from shiftwright.cluster.answers import NeedsAnswer, Question
+from shiftwright.diagnosis.drain.room import POD_LOST
+from shiftwright.diagnosis.ids import DISRUPTION_BUDGET, LAST_API_SERVER
+from shiftwright.diagnosis.quorum import QUORUM
 from shiftwright.engine.change import Change
 from shiftwright.engine.ids import DATA_AT_RISK
 from shiftwright.engine.journal.run_state import RunState
@@ -14,7 +17,7 @@ from shiftwright.model.redaction import redact_finding
 from shiftwright.model.snapshot import Snapshot, findings_of
 
 # A run's own drain or restart of another node can cause these, and they pass once that node's pods are Ready again.
-TRANSIENT = frozenset({"disruption-budget", "etcd-quorum", "last-api-server"})
+TRANSIENT = frozenset({DISRUPTION_BUDGET, QUORUM, LAST_API_SERVER})
 
 
 class BlockedByGuard(NeedsAnswer):
@@ -40,7 +43,7 @@ def new_blockers(
     # A plan only warns of a pod that goes with its Machine. That covers no pod that came later.
     errors = (
         replace(finding, severity=Severity.ERROR, waivable=True)
-        if finding.id == "pod-lost" and not _is_among(finding, run.approved.findings)
+        if finding.id == POD_LOST and not _is_among(finding, run.approved.findings)
         else finding
         for finding in found
     )

@@ -53,9 +53,9 @@ def portable(live: Obj) -> Obj:
             ]
             _drop(parts, "lastTriggeredImage", "lastTriggeredImageID")
         case "StatefulSet":
-            for claim in spec.get("volumeClaimTemplates") or ():
-                claim.pop("status", None)
-                claim["metadata"] = _metadata(claim)
+            for pvc in spec.get("volumeClaimTemplates") or ():
+                pvc.pop("status", None)
+                pvc["metadata"] = _metadata(pvc)
         case "Job" if not spec.get("manualSelector"):
             _drop([spec], "selector")
         case "Pod":

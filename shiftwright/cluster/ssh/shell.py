@@ -55,6 +55,7 @@ class NotStarted(HostFailure):
     def __init__(self, host: str, said: Sequence[str]) -> None:
         summary = f"{host} accepted the login but did not start the command" + (f": {said[-1]}" if said else "")
         super().__init__(HOST_COMMAND_REFUSED, host, summary, "Log in with ssh to see what it wants.", said)
+        self.output = said
 
 
 async def run(link: HostConnection, mode: ExecMode, argv: Sequence[str], stdin: bytes, seconds: int) -> Output:

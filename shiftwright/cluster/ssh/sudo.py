@@ -32,7 +32,7 @@ class Sudo:
                 try:
                     self._found = await self._passwords.use(self._account, self._try_password)
                 except NotStarted as refusal:
-                    self._found = self._refused(*refusal.finding.evidence)
+                    self._found = self._refused(*refusal.output)
                 self._wants_password = False
         if isinstance(self._found, HostFailure):
             raise self._found.with_traceback(None)
@@ -79,7 +79,7 @@ class Sudo:
             try:
                 await shell.run(self._link, mode, ["true"], b"", _TRIAL_SECONDS)
             except NotStarted as refusal:
-                said = refusal.finding.evidence
+                said = refusal.output
                 if not mode.tty and any("must have a tty" in line for line in said):
                     mode = replace(mode, tty=True)
                     continue

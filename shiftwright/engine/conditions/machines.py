@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from shiftwright.diagnosis.machines.advice import on_machine
+from shiftwright.diagnosis.machines.creation import MACHINE_NO_STATUS
+from shiftwright.diagnosis.machines.ids import MACHINE_STARTING
 from shiftwright.diagnosis.machines.index import MachineIndex
 from shiftwright.diagnosis.machines.sets import (
     DELETE_FIRST,
@@ -18,7 +20,12 @@ from shiftwright.diagnosis.machines.sets import (
     set_address,
     set_of,
 )
-from shiftwright.diagnosis.machines.states import faults_despite_node, missing_machines, why_no_ready_node
+from shiftwright.diagnosis.machines.states import (
+    MACHINESET_SHORT,
+    faults_despite_node,
+    missing_machines,
+    why_no_ready_node,
+)
 from shiftwright.diagnosis.scheduling import taint_text
 from shiftwright.engine.condition import Condition, Observation, Written
 from shiftwright.engine.conditions.nodes import unfinished
@@ -98,7 +105,7 @@ class MachinesGone(Condition):
 def _is_progress(finding: Finding) -> bool:
     """Whether it only says that the next stage has not come yet. As a finding it would outlast that stage."""
     is_early = finding.severity is not Severity.ERROR
-    return is_early and finding.id in ("machineset-short", "machine-no-status", "machine-starting")
+    return is_early and finding.id in (MACHINESET_SHORT, MACHINE_NO_STATUS, MACHINE_STARTING)
 
 
 def _is_needed(index: MachineIndex, machine: Obj) -> bool:
