@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from shiftwright.cluster.answers import NeedsAnswer, Question
-from shiftwright.diagnosis.drain.room import POD_LOST
+from shiftwright.diagnosis.drain.capacity import POD_LOST
 from shiftwright.diagnosis.ids import DISRUPTION_BUDGET, LAST_API_SERVER
 from shiftwright.diagnosis.quorum import QUORUM
 from shiftwright.engine.change import Change

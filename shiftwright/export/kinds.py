@@ -43,7 +43,7 @@ KINDS = (
     Kind(resources.DAEMONSETS, "DaemonSet", "apps/v1"),
     Kind(resources.REPLICA_SETS, "ReplicaSet", "apps/v1"),
     Kind("replicationcontrollers", "ReplicationController", "v1"),
-    Kind("cronjobs.batch", "CronJob"),
+    Kind(resources.CRON_JOBS, "CronJob"),
     Kind("horizontalpodautoscalers.autoscaling", "HorizontalPodAutoscaler"),
     Kind(resources.DISRUPTION_BUDGETS, "PodDisruptionBudget"),
     Kind("buildconfigs.build.openshift.io", "BuildConfig", "build.openshift.io/v1"),

@@ -5,6 +5,7 @@ DEPLOYMENTS = "deployments.apps"
 REPLICA_SETS = "replicasets.apps"
 STATEFUL_SETS = "statefulsets.apps"
 JOBS = "jobs.batch"
+CRON_JOBS = "cronjobs.batch"
 DISRUPTION_BUDGETS = "poddisruptionbudgets.policy"
 CSRS = "certificatesigningrequests.certificates.k8s.io"
 

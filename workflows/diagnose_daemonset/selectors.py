@@ -22,7 +22,7 @@ from shiftwright.workflows.diagnose_daemonset.fix import Fix
 _WORKLOADS = {
     "Deployment": resources.DEPLOYMENTS,
     "StatefulSet": resources.STATEFUL_SETS,
-    "CronJob": "cronjobs.batch",
+    "CronJob": resources.CRON_JOBS,
     "DeploymentConfig": resources.DEPLOYMENT_CONFIGS,
 }
 _PLATFORM_LABELS = ("kubernetes.io/os", "kubernetes.io/arch")

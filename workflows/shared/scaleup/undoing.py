@@ -19,7 +19,7 @@ from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import some
 
-LEFT_BEHIND = declare("left-behind", "TODO")
+LEFT_BEHIND = declare("left-behind", "What a playbook changed on the hosts stays after an undo. It lists the tasks.")
 
 _NODE = (
     "If its Node was registered and is to go, and the host was not in use before: oc adm drain NODE "
