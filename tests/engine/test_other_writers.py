@@ -267,7 +267,9 @@ def nesting(*steps, first=()):
     def outer(given, cluster):
         for step in first:
             cluster = step.do.simulate(cluster)
-        change = RunWorkflow(run_workflow="scenario", inputs={}, part=1).foreseen(preview_steps(steps, cluster)[0])
+        change = RunWorkflow(run_workflow="scenario", inputs={}, part=1).with_planned_steps(
+            preview_steps(steps, cluster)[0]
+        )
         return [*first, Step(title="Nested", do=change)]
 
     return replace(workflow(), plan=outer), workflow(*steps)

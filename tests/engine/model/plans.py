@@ -52,7 +52,7 @@ class RandomPlan:
         for step in self._steps:
             if isinstance(step.do, RunWorkflow):
                 inner, _ = preview_steps(self._inner[step.do.run_workflow], cluster)
-                step = step.model_copy(update={"do": step.do.foreseen(inner)})
+                step = step.model_copy(update={"do": step.do.with_planned_steps(inner)})
             cluster = step.do.simulate(cluster) if step.do else cluster
             yield step
 
