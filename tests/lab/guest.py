@@ -38,7 +38,11 @@ MASTER = ("etcd", "atomic-openshift-master", *NODE)
 HA_MASTER = ("etcd", "atomic-openshift-master-api", "atomic-openshift-master-controllers", *NODE)
 
 RESET = Path(__file__).with_name("guest_reset.sh")
-BOOT = "root=/dev/nvme0n1 rw console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests systemd.getty_auto=no"
+# Without address randomisation, QEMU reuses the code that it has translated for a program.
+BOOT = (
+    "root=/dev/nvme0n1 rw console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests systemd.getty_auto=no "
+    "norandmaps nokaslr init_on_alloc=0 audit=0"
+)
 
 
 class Guest:
