@@ -1,20 +1,19 @@
 """`shiftwright diagnose`: every check that applies, root causes first."""
 
 from argparse import Namespace
-from textwrap import indent
 
 from shiftwright.cluster.options import Options
 from shiftwright.commands.examine import examine
-from shiftwright.commands.outcome import Outcome, finding_text
+from shiftwright.commands.outcome import Outcome
+from shiftwright.commands.triage_text import coverage_json, coverage_text, trees_text
 from shiftwright.diagnosis.daemonset import explain
 from shiftwright.diagnosis.machines.survey import machine_findings
 from shiftwright.diagnosis.rules.daemonsets import daemonsets_in
-from shiftwright.diagnosis.triage import Linked, Triage, triage
+from shiftwright.diagnosis.triage import Triage, triage
 from shiftwright.model.objects import name_of
 from shiftwright.model.snapshot import Snapshot, findings_of
-from shiftwright.model.verdicts import severity_counts
 
-_MOST_CONSEQUENCES = 20
+EMPTY: dict[str, list[str]] = {"examined": [], "not_examined": []}
 
 
 async def main(call: Namespace, options: Options) -> Outcome:
@@ -24,8 +23,8 @@ async def main(call: Namespace, options: Options) -> Outcome:
         return triage(cluster, call.namespace)
 
     seen = await examine(call, options, rule)
-    told = "\n\n".join(map(_tree, seen.findings))
-    return Outcome(seen.findings, before=told, after=_closing(seen), told=seen.findings)
+    text = trees_text(seen.findings, whole=call.all)
+    return Outcome(seen.findings, coverage_json(seen), text, coverage_text(seen), told=seen.findings)
 
 
 def _ask_for_every_subject(cluster: Snapshot, namespace: str | None) -> None:
@@ -34,18 +33,3 @@ def _ask_for_every_subject(cluster: Snapshot, namespace: str | None) -> None:
     cluster.once(machine_findings)
     for daemonset in daemonsets_in(cluster, namespace).objects:
         findings_of(lambda one: cluster.once(explain, one["metadata"]["namespace"], name_of(one)).findings, daemonset)
-
-
-def _tree(top: Linked) -> str:
-    beneath = list(top.beneath())
-    lines = [indent(f"→ {finding_text(one)}", "    " * depth) for depth, one in beneath[:_MOST_CONSEQUENCES]]
-    if rest := beneath[_MOST_CONSEQUENCES:]:
-        lines.append(f"    → and {len(rest)} more, which --json lists")
-    return "\n".join([finding_text(top), *lines])
-
-
-def _closing(seen: Triage) -> str:
-    counts = severity_counts(seen.findings)
-    verdict = ", ".join(counts) or "Nothing wrong was found"
-    lines = [f"{verdict}. Examined: {', '.join(seen.examined) or 'nothing'}."]
-    return "\n".join([*lines, *(f"Not examined: {what}." for what in seen.skipped)])

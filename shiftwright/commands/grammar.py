@@ -146,6 +146,7 @@ def _diagnose(commands: "argparse._SubParsersAction[_Parser]") -> None:
         help_text = "also write a redacted snapshot, which --from reads"
         parser.add_argument("--save", type=Path, metavar="PATH", default=argparse.SUPPRESS, help=help_text)
     _namespace_option(diagnose)
+    diagnose.add_argument("--all", action="store_true", help="print every finding in full, however many there are")
 
 
 def _command(group: "argparse._SubParsersAction[_Parser]", name: str, purpose: str, module: str = "") -> _Parser:

@@ -47,7 +47,8 @@ def emit(outcome: Outcome, *, as_json: bool) -> int:
         findings = [redact_finding(finding).as_json() for finding in outcome.findings]
         _print(json.dumps({**outcome.data, "findings": findings}, indent=2), sys.stdout)
     else:
-        untold = findings_text(finding for finding in outcome.findings if finding not in outcome.told)
+        told = set(outcome.told)
+        untold = findings_text(finding for finding in outcome.findings if finding not in told)
         if text := "\n\n".join(filter(None, (outcome.before, untold, outcome.after))):
             say(text, sys.stderr if outcome.is_failure else sys.stdout)
     return outcome.exit_code

@@ -37,7 +37,11 @@ def triage(cluster: Snapshot, namespace: str | None = None) -> Triage:
     if has_inventory(cluster) and any(finding.id == NO_KUBECONFIG for finding in findings):
         findings = [finding for finding in findings if finding.id not in (NO_KUBECONFIG, NOT_EXAMINED)]
         findings.append(not_examined("the API (there is no kubeconfig)"))
-    skipped = dict.fromkeys(finding.subject for finding in findings if finding.id == NOT_EXAMINED)
+    left_out = dict.fromkeys(finding for finding in findings if finding.id == NOT_EXAMINED)
+    unread = dict.fromkeys(area for rule in found if (area := rule.optional) and _unread(rule) in left_out)
+    skipped = [*dict.fromkeys(one.subject for one in left_out if not any(one == _unread(rule) for rule in found))]
+    if unread:
+        skipped.append(f"{'; '.join(unread)} (they could not be read)")
     top = linked([finding for finding in findings if finding.id != NOT_EXAMINED])
     lacking = {rule.optional for rule, its in found.items() if any(one.id == NOT_EXAMINED for one in its)}
     areas = dict.fromkeys(rule.optional for rule in found if rule.optional and rule.optional not in lacking)
@@ -54,11 +58,11 @@ def findings_of_rule(cluster: Snapshot, rule: Rule, namespace: str | None) -> li
     except Exception as error:
         findings.append(_failure(cluster, rule, error))
     findings = [_unread(rule) if rule.optional and one.id in _UNREAD else one for one in findings]
-    return [one if one.impact else replace(one, impact=rule.layer.impact) for one in findings]
+    return [one if one.impact or one.id == NOT_EXAMINED else replace(one, impact=rule.layer.impact) for one in findings]
 
 
 def _unread(rule: Rule) -> Finding:
-    return not_examined(f"{rule.optional} (they could not be read)")
+    return not_examined(rule.optional or "")
 
 
 def _failure(cluster: Snapshot, rule: Rule, error: Exception) -> Finding:
