@@ -102,3 +102,8 @@ def webhook(name: str) -> Ref:
 def api_group(group_version: str) -> Ref:
     """An aggregated API that does not answer, as in `metrics.k8s.io/v1beta1`."""
     return Ref("APIService", group_version, part="group")
+
+
+def operator_cause(name: str) -> Ref:
+    """Whatever a rule has found to be the reason for a ClusterOperator's failure."""
+    return Ref("ClusterOperator", name, part="cause")

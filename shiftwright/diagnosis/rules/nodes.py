@@ -92,7 +92,7 @@ def _not_ready(node: Obj) -> Finding:
         about=Ref("Node", name),
         since=since(node, "Ready"),
         breaks=(links.node_ready(name),),
-        caused_by=(links.kubelet(name), links.node_dependency(name)),
+        caused_by=(links.kubelet(name), links.node_dependency(name), links.planned_reboot(name)),
         may_follow=(links.node_host(name),),
     ).offering("Find the cause, step by step", Remedy.of("node-not-ready", node=name))
 

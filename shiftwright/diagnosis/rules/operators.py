@@ -26,6 +26,7 @@ OPERATOR_RETRYING = declare(
 OPERATOR_UNAVAILABLE = declare("operator-unavailable", "A ClusterOperator reports `Available=False`.")
 OPERATOR_DEGRADED = declare("operator-degraded", "A ClusterOperator reports `Degraded=True`.")
 
+_DIP = timedelta(minutes=5)
 _RETRY_GRACE = timedelta(seconds=30)  # a passing error, such as a conflict, is over at the next try
 # Many operators list these among their related objects.
 _SHARED_NAMESPACES = ("openshift-config", "openshift-config-managed", "kube-system", "default", "openshift")
@@ -49,6 +50,8 @@ def operators(cluster: Snapshot) -> Iterator[Finding]:
         homes = [f"openshift-{name}", *(one.get("name") for one in related if one.get("resource") == "namespaces")]
         homes = [home for home in homes if home not in _SHARED_NAMESPACES]
         its_pools = [links.ANY_POOL] if name == "machine-config" else []
+        began = earliest(operator, kinds)
+        is_passing = not kinds or (began and cluster.now - began < _DIP)
         yield Finding(
             id,
             severity,
@@ -57,9 +60,15 @@ def operators(cluster: Snapshot) -> Iterator[Finding]:
             said,
             fix,
             about=links.operator(name),
-            since=earliest(operator, kinds),
+            since=began,
             breaks=(links.operator(name),),
-            caused_by=(*map(links.managed_pods_of, homes), *its_pools, *map(links.node_ready, words_of(said))),
+            caused_by=(
+                links.operator_cause(name),
+                *map(links.managed_pods_of, homes),
+                *its_pools,
+                *map(links.node_ready, words_of(said)),
+                *([links.UPGRADE] if is_passing else []),
+            ),
             may_follow=tuple(map(links.pods_of, homes)),
         )
 
