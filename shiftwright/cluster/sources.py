@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from shiftwright.cluster.container_log import container_lines
+from shiftwright.cluster.container_log import container_lines, in_time
 from shiftwright.cluster.node_log import latest_lines
 from shiftwright.cluster.saved.redact_hosts import redact_probes
 from shiftwright.cluster.saved.redact_objects import redact_inventory, redact_objects
@@ -84,8 +84,10 @@ KINDS: dict[type, SourceKind] = {
     TlsCertificates: SourceKind(
         lambda session, secrets: read_slim(session.kube, secrets.address, TlsSecret, certificate_of), public
     ),
-    NodeLog: SourceKind(lambda session, log: latest_lines(session.kube, log.node, log.unit), redact_texts),
-    ContainerLog: SourceKind(lambda session, log: container_lines(session.kube, log), redact_texts),
+    NodeLog: SourceKind(
+        lambda session, log: in_time(log, latest_lines(session.kube, log.node, log.unit)), redact_texts
+    ),
+    ContainerLog: SourceKind(lambda session, log: in_time(log, container_lines(session.kube, log)), redact_texts),
     FiringAlerts: SourceKind(_only_saved, redact_texts, from_api=False),
     EtcdInfo: SourceKind(_only_saved, redact_texts, from_api=False),  # etcdctl needs exec, which counts as a write
     TheInventory: SourceKind(lambda session, _: _at_hand(session.inventory), redact_inventory, from_api=False),

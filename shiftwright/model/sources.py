@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from shiftwright.model.address import Address, Obj, Source
 
+LOG_LINES = 200  # that are read of a log
+
 _CONTAINERS = ("containers", "initContainers")
 _STATUSES = ("containerStatuses", "initContainerStatuses")
 POD_FIELDS = (

@@ -34,8 +34,10 @@ _Member = tuple[str, int, Callable[[], IO[bytes] | None] | None]
 """Name, size, and how to open it, unless it is a folder, a link or a device."""
 
 
-def members_of(path: Path, is_wanted: Callable[[str], bool]) -> Iterator[tuple[str, bytes]]:
-    """The name of each file, and its content if it is wanted. A size is judged by the header alone."""
+def members_of(
+    path: Path, is_wanted: Callable[[str], bool], excerpt: Callable[[str, IO[bytes]], bytes]
+) -> Iterator[tuple[str, bytes]]:
+    """The name of each file, and its content if it is wanted, or else an excerpt. A size is judged by the header."""
     unpacked = 0
     try:
         for number, (name, size, opener) in enumerate(_listed(path)):
@@ -48,9 +50,9 @@ def members_of(path: Path, is_wanted: Callable[[str], bool]) -> Iterator[tuple[s
                 raise _refusal(path, f"the member {name[:200]!r} is larger than {most >> 20} MB", _UNPACK)
             if (unpacked := unpacked + size) > MAX_UNPACKED or number >= MAX_MEMBERS:
                 raise _refusal(path, f"it holds more than {MAX_UNPACKED >> 30} GB or {MAX_MEMBERS:,} members", _UNPACK)
-            if opener and not name.endswith("/"):
-                content = _content(path, name, member) if is_read and (member := opener()) else b""
-                yield "/".join(part for part in parts if part not in ("", ".")), content
+            if opener and not name.endswith("/") and (member := opener()):
+                plain = "/".join(part for part in parts if part not in ("", "."))
+                yield plain, _content(path, name, member) if is_read else excerpt(plain, member)
     except (*_DAMAGE, RuntimeError) as error:  # zipfile raises the last for encryption and unknown methods
         summary = f"{path} is an archive that is damaged or cut short: {error}"
         raise BadInput(str(path), summary, "Copy or download it again.") from None

@@ -7,19 +7,22 @@ import os
 import re
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from stat import S_ISREG
 from typing import IO, Any
 
 import yaml
 
 from shiftwright.cluster.saved.archives import ARCHIVE, CHUNK, members_of
+from shiftwright.cluster.saved.log_ends import end_of, log_in
 from shiftwright.model.decoding import decode
 from shiftwright.model.finding import BadInput
 from shiftwright.model.plain_yaml import load_documents, where_and_why
 
 MAX_BYTES = 512 * 2**20
+MAX_LOG_ENDS = 48 * 2**20  # compressed, of one archive
 MAX_FILES = 200_000
 SAVE_AGAIN = "Save it again with: oc get KIND -o yaml > FILE"
 
@@ -47,6 +50,14 @@ class SavedFile:
     place: str  # for messages
     content: Path | bytes | None  # None for one that is not opened, such as a log
     is_gzipped: bool = False
+    log_end: Path | bytes | None = None  # for a log: its file, or its last lines, compressed
+
+    def last_lines(self) -> list[str]:
+        end = zlib.decompress(self.log_end) if isinstance(self.log_end, bytes) else b""
+        if isinstance(self.log_end, Path):
+            with suppress(OSError), self.log_end.open("rb") as opened:
+                end = end_of(self.name, opened)
+        return end.decode("utf-8", "replace").splitlines()
 
     @property
     def size(self) -> int:
@@ -127,8 +138,10 @@ def _in_folder(folder: Path) -> Iterator[SavedFile]:
             raise BadInput(str(folder), f"{folder} holds more than {MAX_FILES:,} files", fix)
         links = [name for name in folders if Path(parent, name).is_symlink()]
         for file in (Path(parent, name) for name in sorted([*names, *links]) if not _is_hidden(name)):
-            is_read = _may_hold_objects(file.name) and file.is_file()
-            yield _saved(file.relative_to(folder).as_posix(), str(file), file if is_read else None)
+            if log_in(name := file.relative_to(folder).as_posix()):
+                yield SavedFile(name, str(file), None, log_end=file if S_ISREG(file.lstat().st_mode) else None)
+            else:
+                yield _saved(name, str(file), file if _may_hold_objects(file.name) and file.is_file() else None)
 
 
 def _in_archive(path: Path) -> Iterator[SavedFile]:
@@ -136,11 +149,19 @@ def _in_archive(path: Path) -> Iterator[SavedFile]:
         is_journal = name.endswith(".gz") and not PurePosixPath(name[:-3]).suffix  # as in NODE_logs_kubelet.gz
         return _may_hold_objects(name) and not is_journal and not _is_hidden(name)
 
-    held = 0
-    for name, content in members_of(path, is_wanted):
+    def log_end(name: str, member: IO[bytes]) -> bytes:
+        return zlib.compress(end_of(name, member), 1) if log_in(name) and held_of_logs < MAX_LOG_ENDS else b""
+
+    held = held_of_logs = 0
+    for name, content in members_of(path, is_wanted, log_end):
         if (held := held + len(content)) > MAX_BYTES:
             raise _too_large(str(path))
-        if not _is_hidden(name):
+        if _is_hidden(name):
+            continue
+        if log_in(name):
+            held_of_logs += len(content)
+            yield SavedFile(name, f"{path}:{name}", None, log_end=content or None)
+        else:
             yield _saved(name, f"{path}:{name}" if name else str(path), content if is_wanted(name) else None)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any, TypeVar
 
+from shiftwright.cluster.saved.diagnostics import Diagnostics
 from shiftwright.cluster.saved.flavour import never_serves
 from shiftwright.cluster.saved.objects import objects_in
 from shiftwright.model.address import Address, Obj, Source
@@ -37,6 +38,7 @@ class SavedObjects(Snapshot):
         super().__init__(now)
         self._saved, self._platform = saved, platform
         self.skipped: Sequence[str] = ()  # the files beside them that were not read
+        self.diagnostics = Diagnostics(())
         for resource, objects in saved.items():
             self.record(Address(resource), objects)
             if objects:
@@ -53,6 +55,8 @@ class SavedObjects(Snapshot):
         if isinstance(source, TlsCertificates) and (secrets := self.collected("secrets")):
             inside = (one for one in secrets if source.namespace in (None, one["metadata"].get("namespace")))
             self.record(source, [_public_half(one) for one in inside if one.get("type") == "kubernetes.io/tls"])
+        if not self.has_tried(source) and (answer := self.diagnostics.answer(source)) is not None:
+            self.record(source, answer)
         return super().read(source)
 
     def collected(self, resource: str) -> list[Obj]:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from shiftwright.cluster.ansible.read_inventory import load_inventory
 from shiftwright.cluster.gate import Gate
 from shiftwright.cluster.options import Options
+from shiftwright.cluster.saved.diagnostics import Diagnostics
 from shiftwright.cluster.saved.files import SavedFile, check_size, files_under
 from shiftwright.cluster.saved.flavour import flavour_of
 from shiftwright.cluster.saved.insights import Insights, insights_roots
@@ -63,12 +64,14 @@ def load_dump(path: Path) -> Snapshot:
     roots = insights_roots(files)
     outside = [file for file in files if not file.name.startswith(tuple(roots))]
     if gather := gathered(outside):  # an Insights archive has folders that are named as a must-gather's
+        gather.diagnostics = Diagnostics(outside)
         return gather
     if len(roots) > 1:
         raise BadInput(str(path), f"{path} holds {len(roots)} Insights archives: {some(roots)}", "Name one of them.")
     if roots:
         archive = Insights(files, roots[0])
         archive.skipped = [file.name for file in outside]
+        archive.diagnostics = Diagnostics([file for file in files if file.name.startswith(roots[0])])
         return archive
     return _saved_output(path, files)
 
