@@ -107,3 +107,8 @@ def api_group(group_version: str) -> Ref:
 def operator_cause(name: str) -> Ref:
     """Whatever a rule has found to be the reason for a ClusterOperator's failure."""
     return Ref("ClusterOperator", name, part="cause")
+
+
+def node_config(node: str) -> Ref:
+    """The machine-config operator fails to drain or update the node, which often stays cordoned."""
+    return Ref("Node", node, part="config")

@@ -43,7 +43,7 @@ def role():
     verbs = {}
     for resource, name, verb in permissions():
         # Those hold secrets, so whoever watches gets them only if an administrator adds them.
-        if resource != "secrets" and (name or resource != "configmaps"):
+        if resource.partition(".")[0] not in ("secrets", "machineconfigs") and (name or resource != "configmaps"):
             verbs.setdefault((resource, name), set()).add(verb)
     rules = {}
     for (resource, name), its in sorted(verbs.items()):
