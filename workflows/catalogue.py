@@ -27,6 +27,8 @@ IDS = (
     "add-master",
     "backup-control-plane",
     "export-projects",
+    "unpause-pool",
+    "allow-disruption",
 )
 _SUFFIXES = (".yaml", ".yml")
 

@@ -67,7 +67,7 @@ def budgets_in_the_way(cluster: Snapshot, node: str, pods: Sequence[Obj]) -> Ite
     holding = [
         (budget, held)
         for budget in budgets
-        if (held := [qualified_name(pod) for pod in pods if covers(budget, pod) and _refuses(budget, pod)])
+        if (held := [qualified_name(pod) for pod in pods if covers(budget, pod) and refuses(budget, pod)])
     ]
     # One master that is out uses up the budget of each of its guard pods. The first, etcd's, stands for them all.
     of_guards = [budget for budget, _ in holding if budget["metadata"]["namespace"] in _GUARDED]
@@ -78,7 +78,7 @@ def budgets_in_the_way(cluster: Snapshot, node: str, pods: Sequence[Obj]) -> Ite
             evidence = (f"Healthy pods: {status.get('currentHealthy', 0)}; wanted: {status.get('desiredHealthy', 0)}",)
             about = Ref.of("PodDisruptionBudget", budget)
             yield Finding(
-                DISRUPTION_BUDGET, Severity.ERROR, name, summary, evidence, _budget_advice(budget), True, about=about
+                DISRUPTION_BUDGET, Severity.ERROR, name, summary, evidence, budget_advice(budget), True, about=about
             )
     for pod in pods:
         if len(names := [qualified_name(budget) for budget in budgets if covers(budget, pod)]) > 1:
@@ -127,7 +127,7 @@ def _budgets_if_readable(cluster: Snapshot, node: str, pods: Sequence[Obj]) -> I
         yield from budgets_in_the_way(cluster, node, pods)
 
 
-def _refuses(budget: Obj, pod: Obj) -> bool:
+def refuses(budget: Obj, pod: Obj) -> bool:
     """Whether the eviction would be refused. Mirrors kubernetes/pkg/registry/core/pod/storage/eviction.go."""
     status = budget.get("status") or {}
     if not holds(pod, "Ready"):
@@ -137,7 +137,7 @@ def _refuses(budget: Obj, pod: Obj) -> bool:
     return bool(status.get("disruptionsAllowed", 0) < 1)
 
 
-def _budget_advice(budget: Obj) -> str:
+def budget_advice(budget: Obj) -> str:
     namespace, status = budget["metadata"]["namespace"], budget.get("status") or {}
     look = f"oc get pods -n {quote(namespace)} -o wide"
     if guarded := _GUARDED.get(namespace):

@@ -114,7 +114,7 @@ def _stalled(cluster: Snapshot, version: Obj, progress: Progress) -> Finding:
             *[f"{name}: {its}" for name, its in said.items() if its][:6],
             *overrides[:3],
         ),
-        "Resolve what it waits for, and it goes on by itself. Do not force it, and do not go back to the earlier release.",
+        "Resolve what it waits for, and it goes on by itself. Do not force it, and do not try to go back.",
         about=Ref.of("ClusterVersion", version),
         since=progress.moved,
         caused_by=(
