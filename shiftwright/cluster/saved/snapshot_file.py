@@ -99,7 +99,7 @@ def snapshot_in(document: dict[str, Any], place: str) -> Snapshot:
                 if kind in (Address, SlimPods):
                     msgspec.convert(entry.answer, list[_Object])
                 cluster.record(source, msgspec.convert(entry.answer, _answer_type(kind), dec_hook=_path))
-    except (msgspec.ValidationError, RecursionError) as error:
+    except (msgspec.ValidationError, RecursionError, UnicodeError) as error:
         raise BadInput(
             place, f"{place} is a damaged snapshot: {error}", "Save it again, and leave it unedited."
         ) from None
