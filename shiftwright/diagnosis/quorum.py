@@ -1,7 +1,7 @@
 """Whether etcd keeps its quorum without one member. A member counts only if etcd itself says that it is healthy."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from shiftwright.diagnosis.drain.obstacles import covers
@@ -24,7 +24,7 @@ QUORUM = declare(
     "Whether etcd keeps its quorum while one member is down. A member that cannot be asked counts as down.",
 )
 
-_OPERATOR = Address("etcds.operator.openshift.io", name="cluster")
+OPERATOR = Address("etcds.operator.openshift.io", name="cluster")
 _CLUSTER_OPERATOR = Address(resources.CLUSTER_OPERATORS, name="etcd")
 _GUARD_BUDGETS, _GUARD_PODS = Address(DISRUPTION_BUDGETS, "openshift-etcd"), Address("pods", "openshift-etcd")
 # memberHealth.Status() in cluster-etcd-operator, pkg/etcdcli/health.go
@@ -45,9 +45,20 @@ class OtherMembers:
     to_repair: tuple[str, ...] = ()  # the hosts of unhealthy members, where repair-units applies
 
 
+def quorum_of(members: int) -> int:
+    return members // 2 + 1
+
+
+def reported_members(operator: Obj) -> Iterator[tuple[int, int, dict[str, str]]]:
+    """Each count in the etcd operator's conditions: the available members, all members, and why each other is not."""
+    for available, total, named in _AVAILABLE.findall(_reports_of(operator)):
+        down = {name: f"The etcd operator says that {name} {how}" for name, how in _NOT_AVAILABLE.findall(named)}
+        yield int(available or total), int(total), down
+
+
 def quorum_finding(others: OtherMembers, subject: str, action: str) -> Finding:
     """Whether the quorum survives. `action` begins the summary, as in `Restarting etcd on master1`."""
-    needed, members = others.members // 2 + 1, count(others.members, "member")
+    needed, members = quorum_of(others.members), count(others.members, "member")
     if not others.is_known:
         summary = f"{action} may break etcd's quorum: the health of its members cannot be read"
     elif others.healthy >= needed:
@@ -76,18 +87,17 @@ def hosts_member(node: Obj) -> bool:
 
 def others_by_operator(cluster: Snapshot, node: str) -> OtherMembers:
     """Count OpenShift 4's members: the lowest of what the operator, the guard pods and the Nodes say. Each can lag."""
-    cluster.want("nodes", _OPERATOR, _CLUSTER_OPERATOR, _GUARD_BUDGETS, _GUARD_PODS)
+    cluster.want("nodes", OPERATOR, _CLUSTER_OPERATOR, _GUARD_BUDGETS, _GUARD_PODS)
     nodes = [one for one in cluster.all("nodes") if hosts_member(one) and name_of(one) != node]
     reasons = {name_of(one): f"Node {name_of(one)} is not Ready" for one in nodes if not holds(one, "Ready")}
     members, counts, unread = len(nodes) + 1, [], []
-    for address in (_OPERATOR, _CLUSTER_OPERATOR):
+    for address in (OPERATOR, _CLUSTER_OPERATOR):
         if isinstance(operator := cluster.attempt(cluster.get, address), Unread):
             unread.append(operator.finding.summary)
             continue
-        for available, total, named in _AVAILABLE.findall(_reports_of(operator or {})):
-            down = {name: f"The etcd operator says that {name} {how}" for name, how in _NOT_AVAILABLE.findall(named)}
-            members, reasons = max(members, int(total)), reasons | down
-            counts.append(int(available or total) - (node not in down))
+        for available, total, down in reported_members(operator or {}):
+            members, reasons = max(members, total), reasons | down
+            counts.append(available - (node not in down))
     reasons.pop(node, None)
     evidence = []
     if isinstance(guards := cluster.attempt(_ready_guards, cluster, node), Unread):

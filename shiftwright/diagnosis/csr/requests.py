@@ -181,7 +181,7 @@ def _differences(whose: str, noun: str, found: set[str], wanted: set[str]) -> It
         yield f"{whose} lacks the {noun} {lacking}"
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2**16)  # a cluster that was off for days has thousands
 def _parse(encoded: str) -> Content:
     try:
         pem = base64.b64decode(encoded)

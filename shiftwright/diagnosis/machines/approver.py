@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from shiftwright.diagnosis import links
 from shiftwright.diagnosis.csr.requests import Request, plain_address
@@ -14,7 +14,7 @@ from shiftwright.diagnosis.machines.sets import addresses_of, node_name, phase_o
 from shiftwright.diagnosis.topology import Topology
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import Finding, Ref, Severity, declare
-from shiftwright.model.objects import condition, dig, moment, name_of
+from shiftwright.model.objects import condition, dig, holds, moment, name_of
 from shiftwright.text import some
 
 CSR_FAILED = declare(
@@ -36,7 +36,7 @@ def refusals(index: MachineIndex, request: Request, machine: Obj) -> list[str]:
         found.append(f"It is for {request.node}; the Machine's InternalDNS names are {', '.join(names) or 'none'}")
     if node_name(machine) or index.node(request.node):
         found.append(f"The node {request.node} exists already: its certificate has expired, or this is an impostor")
-    elif made := moment(dig(machine, "metadata", "creationTimestamp")):
+    elif made := _made(machine):
         if request.made > made + _WINDOW:
             found.append("It came more than 2 hours after the Machine was made")
         elif request.made < made - _CLOCK_SKEW:
@@ -59,6 +59,10 @@ def _serving_refusals(request: Request, machine: Obj) -> Iterator[str]:
         yield f"It names {', '.join(foreign)}; the Machine's names are {', '.join(names) or 'none'}"
 
 
+def _made(machine: Obj) -> datetime | None:
+    return moment(dig(machine, "metadata", "creationTimestamp"))
+
+
 def _dns_name(address: str) -> str:
     return address.lower().removesuffix(".")
 
@@ -79,7 +83,7 @@ def left_pending(index: MachineIndex, request: Request, machine: Obj) -> Finding
 def _linked(finding: Finding, request: Request, about: Ref | None = None) -> Finding:
     """Add the object, the time and the link. Without its client certificate a kubelet cannot report."""
     stops_kubelet = request.purpose == "client" and not request.faults() and finding.severity is not Severity.INFO
-    breaks = (links.node_dependency(request.node),) if stops_kubelet else ()
+    breaks = (links.node_dependency(request.node), links.NEW_WORKERS) if stops_kubelet else ()
     return replace(finding, about=about or request.ref, since=request.created, breaks=breaks)
 
 
@@ -93,13 +97,8 @@ def open_request(index: MachineIndex, machine: Obj) -> Request | None:
 
 def unmatched_requests(index: MachineIndex, machine: Obj) -> list[Request]:
     """Pending first requests, made since the Machine was, under names that no Machine or Node has."""
-    made = moment(dig(machine, "metadata", "creationTimestamp"))
-    return [
-        request
-        for request in _latest_pending(index)
-        if request.purpose == "client" and not (made and request.made < made - _CLOCK_SKEW)
-        if index.machine_of(request.node) is None and index.node(request.node) is None
-    ]
+    made = _made(machine)
+    return [request for request in index.unknown_names if not (made and request.made < made - _CLOCK_SKEW)]
 
 
 def unanswered_requests(index: MachineIndex) -> Iterator[Finding]:
@@ -112,14 +111,13 @@ def unanswered_requests(index: MachineIndex) -> Iterator[Finding]:
             )
             yield _linked(finding, request)
     yield from _unsigned(index)
-    silent = [machine for machine in index.machines if _is_silent(index, machine)]
-    for request in _latest_pending(index):
+    silent = [(machine, _made(machine)) for machine in index.machines if _is_silent(index, machine)]
+    for request in index.latest_pending:
         machine = index.machine_of(request.node)
         if machine is None:
-            yield _linked(
-                _without_machine(index, request, [m for m in silent if request in unmatched_requests(index, m)]),
-                request,
-            )
+            is_first = request.purpose == "client" and not index.node(request.node)
+            older = [one for one, made in silent if is_first and not (made and request.made < made - _CLOCK_SKEW)]
+            yield _linked(_without_machine(index, request, older), request)
         elif request.purpose == "client" and node_name(machine) and _is_since_joining(index, request):
             yield left_pending(index, request, machine)
 
@@ -145,9 +143,9 @@ def _without_machine(index: MachineIndex, request: Request, silent: list[Obj]) -
             f"CSR {request.name} is for {request.node}, a hostname that no Machine has, "
             f"and there is no CSR for {some(map(name_of, silent))}"
         )
-        names = [f"{name_of(m)} would be approved as: {', '.join(addresses_of(m, 'InternalDNS'))}" for m in silent]
+        names = [f"{name_of(m)} would be approved as: {', '.join(addresses_of(m, 'InternalDNS'))}" for m in silent[:6]]
         fix = "See the Machine's hostname on its console: DHCP or reverse DNS may have changed it."
-        finding = Finding(CSR_MISMATCH, Severity.ERROR, request.name, summary, tuple(names[:6]), fix)
+        finding = Finding(CSR_MISMATCH, Severity.ERROR, request.name, summary, tuple(names), fix)
         return offering_approval(finding, request)
     if is_localhost(request.node) and request.purpose == "client":
         summary = f"A host asks to join as {request.node} ({request.name}): it got no hostname from DHCP or reverse DNS"
@@ -159,7 +157,16 @@ def _without_machine(index: MachineIndex, request: Request, silent: list[Obj]) -
         fix = f"Look at the node's NodePool, on the management cluster: {LIST_NODE_POOLS}"
         return Finding(CSR_PENDING, severity, request.name, summary, evidence, fix)
     evidence = ("Without a Machine, the approver only renews a serving certificate that is still valid.",)
-    summary += ", and has no Machine"
+    node = index.node(request.node)
+    if request.purpose == "client" and node and not holds(node, "Ready"):
+        summary = (
+            f"Node {request.node} cannot report until its client CSR {request.name} is approved: "
+            "its kubelet's certificate has expired, or is gone"
+        )
+    elif request.purpose == "serving":
+        summary += ", and has no Machine. Until it is approved, logs, exec and metrics of that node may fail"
+    else:
+        summary += ", and has no Machine. Nothing approves it by itself"
     return offering_approval(Finding(CSR_PENDING, Severity.WARNING, request.name, summary, evidence), request)
 
 
@@ -172,14 +179,8 @@ def _is_since_joining(index: MachineIndex, request: Request) -> bool:
     return joined is None or request.made >= joined
 
 
-def _latest_pending(index: MachineIndex) -> list[Request]:
-    latest = {(request.purpose, request.node): request for request in index.requests if not request.faults()}
-    return [request for request in latest.values() if request.is_pending]
-
-
 def _too_many_pending(index: MachineIndex) -> Iterator[str]:
-    waiting = (request for request in index.requests if request.is_pending and not request.is_renewal)
-    recent = sum(not index.is_past(request.made, timedelta(hours=1)) for request in waiting)
+    recent = index.recently_pending
     beyond = recent - _MOST_PENDING_BEYOND_NODES
     if beyond > len(index.machines) and beyond > len(index.cluster.all("nodes")):
         yield (

@@ -36,7 +36,26 @@ class MachineIndex:
         return node_requests(self.cluster.all(REQUESTS))
 
     def requests_of(self, purpose: Purpose, *names: str) -> list[Request]:
-        return [request for request in self.requests if request.purpose == purpose and request.node in names]
+        places = sorted(place for name in set(names) for place in self._places.get((purpose, name), ()))
+        return [self.requests[place] for place in places]
+
+    @cached_property
+    def latest_pending(self) -> list[Request]:
+        """The newest well-formed request of each node and purpose, where it is pending."""
+        latest = {(request.purpose, request.node): request for request in self.requests if not request.faults()}
+        return [request for request in latest.values() if request.is_pending]
+
+    @cached_property
+    def unknown_names(self) -> list[Request]:
+        """Those of them that are for a client certificate, under a name that no Machine or Node has."""
+        first = (request for request in self.latest_pending if request.purpose == "client")
+        return [request for request in first if not self.machine_of(request.node) and not self.node(request.node)]
+
+    @cached_property
+    def recently_pending(self) -> int:
+        """How many requests of the last hour wait for the approver."""
+        waiting = (request for request in self.requests if request.is_pending and not request.is_renewal)
+        return sum(not self.is_past(request.made, timedelta(hours=1)) for request in waiting)
 
     def node(self, name: str) -> Obj | None:
         return self.cluster.get(Address("nodes", name=name)) if self._few else self._nodes.get(name)
@@ -47,12 +66,10 @@ class MachineIndex:
 
     def event_messages(self, obj: Obj, *reasons: str, since: datetime | None = None) -> list[str]:
         """The object's events of these reasons, newest first. None when events cannot be read."""
-        events = self.cluster.attempt(self.cluster.all, _EVENTS)
         own = [
             event
-            for event in ([] if isinstance(events, Unread) else events)
+            for event in self._events.get(name_of(obj), ())
             if event.get("reason") in reasons
-            and dig(event, "involvedObject", "name") == name_of(obj)
             and dig(event, "involvedObject", "uid") in (None, dig(obj, "metadata", "uid"))
             and not (since and (last := moment(_last_seen(event))) and last < since)
         ]
@@ -65,6 +82,21 @@ class MachineIndex:
 
     def is_past(self, since: datetime | None, limit: timedelta) -> bool:
         return since is None or self.cluster.now - since > limit
+
+    @cached_property
+    def _places(self) -> dict[tuple[Purpose, str], list[int]]:
+        places: dict[tuple[Purpose, str], list[int]] = {}
+        for place, request in enumerate(self.requests):
+            places.setdefault((request.purpose, request.node), []).append(place)
+        return places
+
+    @cached_property
+    def _events(self) -> dict[str, list[Obj]]:
+        events = self.cluster.attempt(self.cluster.all, _EVENTS)
+        by_name: dict[str, list[Obj]] = {}
+        for event in [] if isinstance(events, Unread) else events:
+            by_name.setdefault(dig(event, "involvedObject", "name"), []).append(event)
+        return by_name
 
     @cached_property
     def _nodes(self) -> dict[str, Obj]:

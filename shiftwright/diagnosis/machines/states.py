@@ -14,8 +14,9 @@ from shiftwright.diagnosis.machines.ids import MACHINE_NO_NODE
 from shiftwright.diagnosis.machines.index import MachineIndex, began
 from shiftwright.diagnosis.machines.joining import no_node
 from shiftwright.diagnosis.machines.sets import NAMESPACE, is_control_plane, node_name, phase_of, template_of
+from shiftwright.diagnosis.machines.stopped import stopped_instance
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Ref, Severity, declare
+from shiftwright.model.finding import Finding, Ref, Remedy, Severity, declare
 from shiftwright.model.objects import condition, dig, holds, labels_of, moment, name_of
 from shiftwright.model.selectors import selects
 from shiftwright.text import count, quote
@@ -33,17 +34,23 @@ def why_no_ready_node(index: MachineIndex, machine: Obj) -> Finding | None:
         return None
     # One that never had a node has been without it from the start.
     since = finding.since or (None if node_name(machine) else began(machine))
-    return replace(finding, about=Ref.of("Machine", machine), since=since)
+    finding = replace(finding, about=Ref.of("Machine", machine), since=since)
+    if finding.severity is not Severity.ERROR or finding.id == MACHINE_NODE_NOT_READY:
+        return finding
+    lacking = links.operator_cause("control-plane-machine-set") if is_control_plane(machine) else links.NEW_WORKERS
+    return replace(finding, breaks=(*finding.breaks, lacking))
 
 
 def _by_phase(index: MachineIndex, machine: Obj) -> Finding | None:
-    phase = phase_of(machine)
+    phase, linked = phase_of(machine), node_name(machine)
     if phase == "Deleting":
         return replace(deletion(index, machine), since=moment(dig(machine, "metadata", "deletionTimestamp")))
     if phase == "Failed":
         return _failed(index, machine)
+    if (stopped := stopped_instance(machine)) and not (linked and holds(index.node(linked) or {}, "Ready")):
+        return stopped
     # Running means only that a Node was linked once.
-    if node_name(machine):
+    if linked:
         return _node_fault(index, machine)
     if phase in ("Provisioned", "Running") or (not phase and dig(machine, "status", "addresses")):
         return no_node(index, machine)
@@ -111,13 +118,13 @@ def _node_fault(index: MachineIndex, machine: Obj) -> Finding | None:
     if (node := index.node(linked)) is None:
         fix = "See in the cloud whether its instance runs. If so, restart its kubelet, which registers the Node again."
         fix += f" {CONTROL_PLANE}" if is_control_plane(machine) else ""
-        return Finding(MACHINE_NO_NODE, Severity.ERROR, name, f"The Node {linked} of {name} does not exist", fix=fix)
+        summary, breaks = f"The Node {linked} of {name} does not exist", (links.node_dependency(linked),)
+        return Finding(MACHINE_NO_NODE, Severity.ERROR, name, summary, fix=fix, breaks=breaks)
     if holds(node, "Ready"):
         return None
     is_lost = condition(node, "Ready").get("status") == "Unknown"
     severity = Severity.ERROR if is_lost or index.is_past(began(node), _FIRST_READY) else Severity.WARNING
     summary = f"{name} is Running, but its Node {linked} is not Ready: {why_not_ready(node)}"
-    fix, since = f"oc describe node {quote(linked)}", moment(condition(node, "Ready").get("lastTransitionTime"))
-    return Finding(
-        MACHINE_NODE_NOT_READY, severity, name, summary, fix=fix, since=since, caused_by=(links.node_ready(linked),)
-    )
+    since, causes = moment(condition(node, "Ready").get("lastTransitionTime")), (links.node_ready(linked),)
+    finding = Finding(MACHINE_NODE_NOT_READY, severity, name, summary, since=since, caused_by=causes)
+    return finding.offering("Find the cause, step by step", Remedy.of("node-not-ready", node=linked))

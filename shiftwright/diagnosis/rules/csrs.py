@@ -10,6 +10,7 @@ from shiftwright.diagnosis.machines.index import MachineIndex
 from shiftwright.diagnosis.triage import needs
 from shiftwright.diagnosis.triage.rule import Layer, rule
 from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.objects import name_of
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, some
 
@@ -21,7 +22,8 @@ def other_requests(cluster: Snapshot) -> Iterator[Finding]:
     """Find pending CSRs that are not a node's."""
     index = MachineIndex(cluster)
     nodes = {request.name for request in index.requests}
-    pending = [one for one in map(Request.of, cluster.all(REQUESTS)) if one.is_pending and one.name not in nodes]
+    others = (Request.of(raw) for raw in cluster.all(REQUESTS) if name_of(raw) not in nodes)
+    pending = [request for request in others if request.is_pending]
     if pending:
         names = [request.name for request in pending]
         is_overdue = any(index.is_past(request.made, _APPROVAL_TIME) for request in pending)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from shiftwright.diagnosis.csr.requests import REQUESTS
+from shiftwright.diagnosis.machines.alike import joined
 from shiftwright.diagnosis.machines.approver import unanswered_requests
 from shiftwright.diagnosis.machines.index import MachineIndex
 from shiftwright.diagnosis.machines.sets import MACHINES
@@ -39,4 +40,4 @@ def machines(cluster: Snapshot) -> Iterator[Finding]:
         findings += findings_of(unanswered_requests, index)
     else:
         findings = findings_of(unanswered_requests, index)
-    return (finding for finding in findings if finding.id not in (MACHINES_READY, NO_MACHINE_API))
+    return joined(index, [finding for finding in findings if finding.id not in (MACHINES_READY, NO_MACHINE_API)])

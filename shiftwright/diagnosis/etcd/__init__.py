@@ -1,0 +1,1 @@
+"""What can be told of etcd without running etcdctl."""
