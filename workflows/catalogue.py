@@ -29,6 +29,7 @@ IDS = (
     "export-projects",
     "unpause-pool",
     "allow-disruption",
+    "uncordon-node",
 )
 _SUFFIXES = (".yaml", ".yml")
 

@@ -22,7 +22,8 @@ _PREFIX = re.compile(r"^.*?\[\d+\]: (?:time=\"[^\"]*\" level=\w+ msg=|[IWEF]\d{4
 _STARTED = re.compile(r"systemd\[1\]: Started ")
 _FATAL = re.compile(
     r"level=(?:fatal|panic)|: F\d{4} |: panic: |\"command failed\"|: Error: "
-    r"|(?i:failed to (?:run kubelet|start ContainerManager))|Failed (?:at step|to load environment files)|Dependency failed for"
+    r"|(?i:failed to (?:run kubelet|start ContainerManager))"
+    r"|Failed (?:at step|to load environment files)|Dependency failed for"
 )
 # A kubelet logs many errors while it is healthy. These are the ones that keep it from reporting.
 _DECIDING = re.compile(

@@ -2,10 +2,10 @@
 
 from datetime import datetime, timedelta
 
-from shiftwright.diagnosis.machines.index import began
 from shiftwright.model.address import Obj
-from shiftwright.model.objects import annotations_of, condition, dig, since
+from shiftwright.model.objects import annotations_of, condition, dig, moment, since
 
+_MACHINE_CONFIG = "machineconfiguration.openshift.io/"
 _REGISTRATION = timedelta(minutes=1)
 
 
@@ -15,15 +15,24 @@ def is_cordoned(node: Obj) -> bool:
 
 def update_state(node: Obj) -> str:
     """The machine-config daemon's state: Done, Working, Degraded or Unreconcilable. Empty where there is none."""
-    return annotations_of(node).get("machineconfiguration.openshift.io/state", "")
+    return annotations_of(node).get(f"{_MACHINE_CONFIG}state", "")
 
 
 def is_updating(node: Obj) -> bool:
     return update_state(node) == "Working"
 
 
+def registered(node: Obj) -> datetime | None:
+    """The earliest time that it shows. One that was restored is older than its creationTimestamp."""
+    return min(filter(None, (moment(dig(node, "metadata", "creationTimestamp")), since(node, "Ready"))), default=None)
+
+
 def joining_since(node: Obj) -> datetime | None:
-    """When it registered, if its kubelet reports and has not been Ready since."""
-    first, changed = began(node), since(node, "Ready")
-    is_reporting = condition(node, "Ready").get("status") == "False"
-    return first if is_reporting and first and changed and changed - first < _REGISTRATION else None
+    """Since when it is not Ready, if its kubelet reports and it has never been in service."""
+    first, changed = registered(node), since(node, "Ready")
+    if condition(node, "Ready").get("status") != "False" or not first or not changed:
+        return None
+    # The machine-config controller annotates a Node at once, and the daemon when it first runs there.
+    is_unconfigured = f"{_MACHINE_CONFIG}controlPlaneTopology" in annotations_of(node) and not update_state(node)
+    is_new = dig(node, "metadata", "creationTimestamp") and changed - first < _REGISTRATION
+    return changed if is_new or is_unconfigured else None

@@ -63,6 +63,10 @@ class EtcdStatus:
             finding = Finding(LOW_SPACE, Severity.WARNING, "etcd", summary, in_use, fix, impact=Impact.CLUSTER)
             yield replace(finding, severity=Severity.ERROR) if length >= _NEARLY_FULL * quota else finding
 
+    def is_named(self, member: str) -> bool:
+        """Whether it is a member's name. Without the list of members, only their addresses are known."""
+        return member in self._names.values()
+
     def _name(self, endpoint: object) -> str:
         return str(self._names.get(endpoint) or endpoint)
 

@@ -17,7 +17,7 @@ from shiftwright.diagnosis.topology import is_master
 from shiftwright.diagnosis.triage import needs
 from shiftwright.diagnosis.triage.rule import Layer, rule
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Impact, Ref, Severity, declare
+from shiftwright.model.finding import Finding, Impact, Ref, Remedy, Severity, declare
 from shiftwright.model.objects import holds, moment, name_of, since
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import quote, some
@@ -94,7 +94,7 @@ def _not_ready(cluster: Snapshot, name: str, reports: list[tuple[Failure, str, s
         Severity.WARNING if is_tolerated else Severity.ERROR,
         name,
         f"Control-plane node {name} is NotReady: {stated_cause(why).words or 'no reason is given'}",
-        (f"So say the operators {some(failure.name for failure, *_ in reports)}. The Node itself was not seen.",),
+        (f"Reported by {some(failure.name for failure, *_ in reports)}. The Node itself was not seen.",),
         f"Bring this node back before you change another master. See whether its host runs: oc get node {quote(name)}",
         about=Ref("Node", name),
         since=moment(began),
@@ -127,13 +127,12 @@ def _cordoned(node: Obj, short: list[Failure]) -> Finding:
         Severity.WARNING,
         name,
         f"Control-plane node {name} is cordoned, so {some(one.name for one in short)} cannot run a pod there",
-        fix=f"If nobody is working on the node: oc adm uncordon {quote(name)}",
         about=Ref("Node", name),
         breaks=(links.cordoned_master(name),),
         caused_by=() if holds(node, "Ready") else (links.node_ready(name),),
     )
     if update_state(node) in ("", "Done"):
-        return finding
+        return finding.offering("If nobody is working on the node", Remedy.of("uncordon-node", node=name))
     update = (links.planned_reboot(name), Ref("Node", name), Ref("MachineConfigPool", "master"))
     fix = "Leave it cordoned. The machine-config operator uncordons it when its update is done."
     return replace(finding, fix=fix, caused_by=(*finding.caused_by, *update))

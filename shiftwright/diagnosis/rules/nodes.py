@@ -130,7 +130,7 @@ def _not_ready(cluster: Snapshot, node: Obj, cause: Cause) -> Finding:
         may_follow=(links.node_host(name),),
     )
     if joined and not cause.is_found and cluster.now - joined < _SLOW_FIRST_READY:
-        summary = f"Node {name} has only just joined, and is not Ready yet: {why}"
+        summary = f"Node {name} is still joining, and is not Ready yet: {why}"
         if cluster.now - joined < _FIRST_READY:
             return replace(finding, severity=Severity.INFO, summary=summary, is_planned=True)
         finding = replace(finding, severity=Severity.WARNING, summary=summary)
@@ -144,7 +144,11 @@ def _lost_together(lost: list[Obj], first: Finding, nodes: list[Obj]) -> Finding
     where = f", all in zone {_zone_of(lost[0])}," if is_one_zone else ""
     names, why = some(map(name_of, lost), 4), first.summary.partition(": ")[2]
     times = sorted(filter(None, (since(node, "Ready") for node in lost)))
-    evidence = [f"They became NotReady within {span((times[-1] - times[0]).total_seconds())}"] if times else []
+    evidence = (
+        [f"The first and the last became NotReady {span((times[-1] - times[0]).total_seconds())} apart"]
+        if times
+        else []
+    )
     return Finding(
         NODES_NOT_READY,
         Severity.INFO,

@@ -4,19 +4,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from shiftwright.diagnosis import links
-from shiftwright.diagnosis.machines.index import began
 from shiftwright.diagnosis.namespaces import pods_in
-from shiftwright.diagnosis.node_states import is_cordoned, update_state
+from shiftwright.diagnosis.node_states import is_cordoned, registered, update_state
 from shiftwright.diagnosis.operator_failures import INSTALLATION, failures, readable
 from shiftwright.diagnosis.operator_messages import shortened, statements
 from shiftwright.diagnosis.quorum import hosts_member
 from shiftwright.diagnosis.triage import needs
 from shiftwright.diagnosis.triage.rule import Layer, rule
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Impact, Severity, declare
+from shiftwright.model.finding import Finding, Impact, Remedy, Severity, declare
 from shiftwright.model.objects import condition, dig, holds, labels_of, name_of
 from shiftwright.model.snapshot import Snapshot
-from shiftwright.text import quote, some
+from shiftwright.text import some
 
 NO_WORKERS = declare("no-workers", "Every node is a control-plane node that takes no ordinary pods.")
 WORKERS_CORDONED = declare("workers-cordoned", "Every Ready node that takes ordinary pods is cordoned.")
@@ -53,11 +52,11 @@ def _none_joined(cluster: Snapshot, masters: list[Obj]) -> Finding:
         for one in statements(failure.operator, failure.kinds)
         if "minimum worker replica count" in one
     )
-    is_new = all((made := began(node)) and cluster.now - made < INSTALLATION for node in masters)
+    is_new = all((made := registered(node)) and cluster.now - made < INSTALLATION for node in masters)
     return Finding(
         NO_WORKERS,
         Severity.ERROR,
-        "nodes",
+        "worker",
         "The cluster has no worker node, and its masters are tainted against ordinary pods",
         tuple(said),
         "The cluster has no worker node. See why none has joined: shiftwright diagnose machines",
@@ -69,14 +68,13 @@ def _none_joined(cluster: Snapshot, masters: list[Obj]) -> Finding:
 def _all_cordoned(nodes: list[Obj]) -> Finding:
     names = [name_of(node) for node in nodes]
     by_hand = [name_of(node) for node in nodes if update_state(node) in ("", "Done")]
-    fix = "The machine-config operator cordoned them for an update, and uncordons each when it is done."
-    if by_hand:
-        fix = f"Uncordon those on which nobody is working, as in: oc adm uncordon {quote(by_hand[0])}"
-    return Finding(
+    finding = Finding(
         WORKERS_CORDONED,
         Severity.ERROR,
-        "nodes",
+        "worker",
         f"Every Ready worker is cordoned ({some(names)}), so no new pod can be scheduled",
-        fix=fix,
-        caused_by=() if by_hand else (*map(links.planned_reboot, names), links.ANY_POOL),
     )
+    if by_hand:
+        return finding.offering("Uncordon each on which nobody is working", Remedy.of("uncordon-node", node=by_hand[0]))
+    fix = "The machine-config operator cordoned them for an update, and uncordons each when it is done."
+    return replace(finding, fix=fix, caused_by=(*map(links.planned_reboot, names), links.ANY_POOL))

@@ -1,5 +1,11 @@
-from tests.builders import condition, node, pod, running
-from tests.lab.cases import case
+import pytest
+
+from shiftwright.diagnosis.rules.nodes import node_conditions
+from shiftwright.diagnosis.triage import triage
+from shiftwright.model.sources import ContainerLog, NodeLog
+from tests.builders import LONG_AGO, ago, condition, crashing, node, pod, running
+from tests.diagnosis.rules.control_plane import lately
+from tests.lab.cases import Objects, case
 
 
 @case()
@@ -16,3 +22,56 @@ def test_a_lost_node_strands_its_pods():
 def test_pressure_is_the_cause_of_its_evictions():
     evicted = pod("web-0", {"phase": "Failed", "reason": "Evicted"}, of="web", nodeName="a")
     return [node("a", condition("DiskPressure", True)), evicted]
+
+
+NO_RUNTIME = condition("Ready", False, "[container runtime is down, PLEG is not healthy]", "KubeletNotReady")
+NO_CNI = condition(
+    "Ready",
+    False,
+    "container runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady message:Network plugin "
+    "returns error: No CNI configuration file in /etc/kubernetes/cni/net.d/. Has your network provider started?",
+)
+FATAL = 'Jan 01 10:00:00 a crio[7]: time="2020-01-01 10:00:00Z" level=fatal msg="validating config: no runtime runx"'
+
+
+@case("node-not-ready", says=["a is NotReady: crio.service fails with: validating config: no runtime runx"])
+def test_the_runtimes_log_says_why():
+    return [node("a", NO_RUNTIME), (NodeLog("a", "crio.service"), [FATAL])]
+
+
+@case("node-not-ready", never=["runx"])
+def test_a_failure_before_the_last_good_start_is_over():
+    started = "Jan 01 10:01:00 a systemd[1]: Started Container Runtime Interface for OCI (CRI-O)."
+    return [node("a", NO_RUNTIME), (NodeLog("a", "crio.service"), [FATAL, started])]
+
+
+@pytest.mark.parametrize("is_live", [False, True])
+def test_the_log_of_a_silent_kubelet_is_read_only_from_an_archive(is_live):
+    line = 'Jan 01 10:00:00 a kubenswrapper[7]: E0101 10:00:00.1 7 run.go:74] "command failed" err="swap is on"'
+    cluster = Objects([node("a", ready=False), (NodeLog("a", "kubelet.service"), [line])])
+    cluster.live = is_live
+    [finding] = node_conditions.check(cluster, None)
+    assert finding.summary.endswith("kubelet.service fails with: swap is on") != is_live
+
+
+@case(
+    ("node-not-ready", ["pods-stranded"]), says=["network pod openshift-ovn-kubernetes/ovnkube-node-x", "db is locked"]
+)
+def test_the_network_pod_says_why():
+    where = "openshift-ovn-kubernetes"
+    plug_in = pod("ovnkube-node-x", crashing(), of=("DaemonSet", "ovnkube-node"), namespace=where, nodeName="a")
+    log = ContainerLog(where, "ovnkube-node-x", "main", previous=True), ["fatal: db is locked"]
+    return [node("a", NO_CNI, metadata={"creationTimestamp": LONG_AGO}), plug_in, log]
+
+
+@pytest.mark.parametrize(("minutes", "severity"), [(2, "info"), (15, "warning"), (45, "error")])
+def test_a_node_that_has_just_joined_gets_time(minutes, severity):
+    new = node("a", lately(NO_CNI, minutes=minutes), metadata={"creationTimestamp": ago(minutes=minutes)})
+    [finding] = triage(Objects([new])).findings
+    assert finding.severity == severity and "network plug-in is not ready (No CNI" in finding.summary
+
+
+@case(("nodes-not-ready", ["node-not-ready"] * 3), says=["3 of 4 nodes, all in zone z2, are NotReady (b, c, d)"])
+def test_a_lost_zone_is_one_finding():
+    zone = "topology.kubernetes.io/zone"
+    return [node("a", labels={zone: "z1"}), *(node(name, ready=False, labels={zone: "z2"}) for name in "bcd")]

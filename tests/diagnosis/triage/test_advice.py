@@ -14,7 +14,8 @@ INGRESS, REGISTRY = "openshift-ingress", "openshift-image-registry"
 def advice(*objects):
     cluster = Whole([namespace(INGRESS), namespace(REGISTRY), *objects])
     cluster.record(WhichPlatform(), Platform(Flavour.OPENSHIFT4, "v1.33.0", "4.20.0"))
-    (finding,) = triage(cluster).findings
+    found = (one for top in triage(cluster).findings for _, one in [(0, top), *top.beneath()])
+    (finding,) = (one for one in found if one.id not in ("no-workers", "workers-cordoned"))
     return finding.fix
 
 

@@ -147,4 +147,4 @@ def test_an_unready_guard_points_at_its_static_pod():
 def test_an_error_under_progressing_is_told_and_progress_is_not(reason, seconds, expected):
     progress = said("Progressing", True, "its own words", reason) | {"lastTransitionTime": ago(seconds=seconds)}
     findings = found(node("a"), operator("image-registry", said("Available", True), progress))
-    assert alarms(findings) == expected and all("its own words" in one["evidence"][0] for one in findings)
+    assert alarms(findings) == expected and all("its own words" in one["summary"] for one in findings)
