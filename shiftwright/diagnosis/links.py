@@ -112,6 +112,8 @@ def operator_cause(name: str) -> Ref:
 def node_config(node: str) -> Ref:
     """The machine-config operator fails to drain or update the node, which often stays cordoned."""
     return Ref("Node", node, part="config")
+
+
 def operator_down(name: str) -> Ref:
     """What a ClusterOperator provides does not work. That it is degraded says too little."""
     return Ref("ClusterOperator", name, part="down")

@@ -133,6 +133,6 @@ def _cordoned(node: Obj, short: list[Failure]) -> Finding:
     )
     if update_state(node) in ("", "Done"):
         return finding.offering("If nobody is working on the node", Remedy.of("uncordon-node", node=name))
-    update = (links.planned_reboot(name), Ref("Node", name), Ref("MachineConfigPool", "master"))
+    update = (links.planned_reboot(name), links.node_config(name), Ref("MachineConfigPool", "master"))
     fix = "Leave it cordoned. The machine-config operator uncordons it when its update is done."
     return replace(finding, fix=fix, caused_by=(*finding.caused_by, *update))

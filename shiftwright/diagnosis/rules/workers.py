@@ -77,4 +77,4 @@ def _all_cordoned(nodes: list[Obj]) -> Finding:
     if by_hand:
         return finding.offering("Uncordon each on which nobody is working", Remedy.of("uncordon-node", node=by_hand[0]))
     fix = "The machine-config operator cordoned them for an update, and uncordons each when it is done."
-    return replace(finding, fix=fix, caused_by=(*map(links.planned_reboot, names), links.ANY_POOL))
+    return replace(finding, fix=fix, caused_by=(*map(links.node_config, names), *map(links.planned_reboot, names)))
