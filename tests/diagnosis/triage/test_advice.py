@@ -15,7 +15,7 @@ def advice(*objects):
     cluster = Whole([namespace(INGRESS), namespace(REGISTRY), *objects])
     cluster.record(WhichPlatform(), Platform(Flavour.OPENSHIFT4, "v1.33.0", "4.20.0"))
     found = (one for top in triage(cluster).findings for _, one in [(0, top), *top.beneath()])
-    (finding,) = (one for one in found if one.id not in ("no-workers", "workers-cordoned"))
+    (finding,) = (one for one in found if one.about and one.about.namespace)
     return finding.fix
 
 

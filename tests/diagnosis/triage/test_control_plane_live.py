@@ -9,7 +9,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 import pytest
 
 from shiftwright.diagnosis.etcd.warnings import logs_no_space
-from tests.builders import account, alarms, namespace, pod, put
+from tests.builders import alarms, namespace, pod, put
 from tests.diagnosis.rules.control_plane import STATE, master, worker
 from tests.lab.command import ids, in_process
 from tests.lab.control_plane import ControlPlane, eventually
@@ -22,10 +22,11 @@ def test_cordoned_workers_are_found_uncordoned_and_cordoned_again(plane, capsys)
     def scheduled():
         return [one["status"] for one in plane.get("pod", "web", "-n", "shop")["status"].get("conditions", ())]
 
-    put(plane, namespace("shop"), account("shop"), master("m"), worker("a", unschedulable=True), worker("b"))
+    put(plane, namespace("shop"), master("m"), worker("a", unschedulable=True), worker("b"))
     assert alarms(ask("diagnose")[1]["findings"]) == []
 
     plane.kubectl("cordon", "b")
+    eventually(lambda: plane.get("serviceaccounts", "-n", "shop")["items"])
     plane.create(pod("web"))
     eventually(lambda: scheduled() == ["False"])
     first = ask("diagnose")[1]["findings"][0]
