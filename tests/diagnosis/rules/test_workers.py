@@ -13,7 +13,10 @@ def test_no_worker_has_joined():
     return [master("m"), degraded("machine-api", TOO_FEW)]
 
 
-@case(("machine-failed", [("no-workers", [("operator-degraded", ["machine-api-down"])])]), says=["the subnet is full", "1 other Machine: w-b"])
+@case(
+    ("machine-failed", [("no-workers", [("operator-degraded", ["machine-api-down"])])]),
+    says=["the subnet is full", "1 other Machine: w-b"],
+)
 def test_the_workers_machines_say_why():
     failed, old = {"phase": "Failed", "errorMessage": "the subnet is full"}, {"creationTimestamp": LONG_AGO}
     machines = [machine(name, failed, metadata=old) for name in ("w-a", "w-b")]
