@@ -14,6 +14,8 @@ from shiftwright.cluster.session import Session
 from shiftwright.cluster.sources import kind_of
 from shiftwright.model.address import Address, Source
 from shiftwright.model.finding import Finding, Problem, Severity, declare
+from shiftwright.model.redaction import without_route_key
+from shiftwright.model.resources import ROUTES
 from shiftwright.model.snapshot import Snapshot
 
 TOO_MANY_READS = declare("too-many-reads", "A rule kept asking for more, one read after another, and was stopped.")
@@ -77,7 +79,10 @@ class Reader:
             # One time-out tells as much as ten in a row.
             if api_down:
                 raise Problem(api_down[0])
-            return await kind.fetch(self._session, source)
+            answer = await kind.fetch(self._session, source)
+        if self._bounded and isinstance(source, Address) and source.resource == ROUTES:
+            return list(map(without_route_key, answer))  # only an export needs the keys
+        return answer
 
     async def _collect(self, source: Source[Any], snapshot: Snapshot, api_down: list[Finding]) -> None:
         try:

@@ -52,3 +52,9 @@ CERTIFICATE_EXPIRING = declare(
     "certificate-expiring",
     "A certificate on a host or in a TLS Secret expires within 30 days, or its automatic renewal is overdue.",
 )
+SERVICE_MISSING = declare("service-missing", "A Route, an Ingress or a caller names a Service that does not exist.")
+NETWORK_POLICY = declare(
+    "network-policy",
+    "NetworkPolicies keep the router or a caller from a Service's pods, or a pod from DNS. A warning if only a "
+    "ready caller's settings show that it calls.",
+)

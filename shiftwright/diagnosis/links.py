@@ -124,3 +124,13 @@ def cordoned_master(node: str) -> Ref:
 
 
 NEW_WORKERS = Ref("Node", "", part="new workers")  # a worker's Machine or first CSR is stuck
+
+
+def cause_of(workload: Ref) -> Ref:
+    """Whatever a rule has found, outside its pods, to be the reason why a workload's pods fail."""
+    return Ref(workload.kind, workload.name, workload.namespace, part="cause")
+
+
+def load_balancer(namespace: str, name: str) -> Ref:
+    """A Service of type LoadBalancer that has no address."""
+    return Ref("Service", name, namespace, part="address")

@@ -136,3 +136,11 @@ def _redact_entry(key: str, value: Any, is_secret: bool) -> Any:
     if value and isinstance(value, str) and is_secret_name(key):
         return HIDDEN
     return redact(value)
+
+
+def without_route_key(route: dict[str, Any]) -> dict[str, Any]:
+    """Take the private key out of a Route, and the annotation in which `oc apply` keeps a copy of it."""
+    for part, name in (("spec", "tls"), ("metadata", "annotations")):
+        if isinstance(fields := (route.get(part) or {}).get(name), dict):
+            fields.pop("key" if name == "tls" else "kubectl.kubernetes.io/last-applied-configuration", None)
+    return route

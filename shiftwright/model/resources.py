@@ -22,3 +22,9 @@ MACHINE_API_NAMESPACE = "openshift-machine-api"  # the only one in which Machine
 ZONE_LABELS = ("topology.kubernetes.io/zone", "failure-domain.beta.kubernetes.io/zone")
 CONTROL_PLANE_LABELS = ("node-role.kubernetes.io/master", "node-role.kubernetes.io/control-plane")
 REGION_LABELS = ("topology.kubernetes.io/region", "failure-domain.beta.kubernetes.io/region")
+
+ROUTES = "routes.route.openshift.io"
+INGRESSES = "ingresses.networking.k8s.io"
+NETWORK_POLICIES = "networkpolicies.networking.k8s.io"
+INGRESS_CONTROLLERS = "ingresscontrollers.operator.openshift.io"
+ENDPOINT_SLICES = "endpointslices.discovery.k8s.io"

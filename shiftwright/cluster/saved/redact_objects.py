@@ -13,6 +13,7 @@ from shiftwright.model.address import Address, Obj
 from shiftwright.model.needs import METADATA, FieldTree, field_tree, paths_of
 from shiftwright.model.redaction import redact, redact_finding
 from shiftwright.model.secret_values import HIDDEN
+from shiftwright.model.settings import only_address
 from shiftwright.model.sources import POD_FIELDS, UNBOUND_POD_FIELDS, SlimPods
 
 Path = tuple[str, ...]
@@ -68,6 +69,8 @@ def _cut(value: Any, tree: FieldTree | None, named: frozenset[Path], path: Path)
                 kept[key] = _cut(inner, tree and tree.get(key), named, below)
             elif path[-1:] == ("annotations",):
                 kept[key] = HIDDEN
+    if path[-1:] == ("env",) and "value" in kept:
+        kept["value"] = only_address(str(value.get("name")), str(value["value"]))
     return kept
 
 

@@ -11,6 +11,8 @@ from shiftwright.cluster.slim.shape import LabelledMetadata, Shape, Slim
 from shiftwright.diagnosis.triage.rule import needs_of
 from shiftwright.model.address import Obj
 from shiftwright.model.needs import FieldTree, field_tree
+from shiftwright.model.redaction import without_route_key
+from shiftwright.model.resources import ROUTES
 
 ABSENT = Raw(b"null")
 
@@ -42,6 +44,8 @@ def kept_shape(resource: str, served: Served) -> Shape[Obj]:
         obj: Obj = msgspec.json.decode(msgspec.json.encode(decoded))
         if not keeps_version:  # so that the object stays equal through a change to a field that is not kept
             obj["metadata"].pop("resourceVersion", None)
+        if resource == ROUTES:
+            without_route_key(obj)
         return {"apiVersion": served.api_version, "kind": served.kind, **obj}
 
     return Shape(resource, slim, as_object)
