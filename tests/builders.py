@@ -172,3 +172,33 @@ def tree(findings):
 def alarms(findings):
     """The id and severity of each top error and warning."""
     return [(one["id"], one["severity"]) for one in findings if one["severity"] in ("error", "warning")]
+
+
+def service(name="web", selector=None, *ports, namespace="shop", status=None, metadata=None, **spec):
+    """By default it selects app=NAME, and leads from port 80, named http, to 8080."""
+    ports = list(ports) or [{"name": "http", "port": 80, "targetPort": 8080}]
+    spec = {"selector": {"app": name} if selector is None else selector, "ports": ports, **spec}
+    return api_object("v1", "Service", name, namespace, metadata=metadata, spec=spec, status=status)
+
+
+def route(name="web", *admissions, to=None, namespace="shop", labels=None, metadata=None, **spec):
+    """`admissions` are pairs of a router's name and its Admitted condition. By default, `default` admits it."""
+    spec = {"host": f"{name}.apps.example", "to": {"kind": "Service", "name": to or name, "weight": 100}, **spec}
+    admissions = admissions or [("default", condition("Admitted", True))]
+    status = {"ingress": [{"routerName": router, "conditions": [said]} for router, said in admissions]}
+    given = {"labels": labels, "metadata": metadata, "spec": spec, "status": status}
+    return api_object("route.openshift.io/v1", "Route", name, namespace, **given)
+
+
+def ingress(name="web", port=80, **spec):
+    path = {"path": "/", "pathType": "Prefix", "backend": {"service": {"name": name, "port": {"number": port}}}}
+    rules = [{"host": f"{name}.example", "http": {"paths": [path]}}]
+    return api_object("networking.k8s.io/v1", "Ingress", name, "shop", spec={"rules": rules, **spec})
+
+
+def server(name="web", status=None, *, namespace="shop", labels=None, **container):
+    """A pod of the Deployment NAME on the node `a`, by default Ready, with the label app=NAME and port 8080."""
+    main = pod_spec()["containers"][0] | {"ports": [{"name": "http", "containerPort": 8080}]} | container
+    labels = {"app": name, "pod-template-hash": "1", **(labels or {})}
+    given = {"of": ("ReplicaSet", f"{name}-1"), "namespace": namespace, "labels": labels}
+    return pod(f"{name}-1-x", status or running(), **given, nodeName="a", containers=[main])

@@ -48,7 +48,9 @@ def _edit(backend: Backend) -> str:
 def _missing(cluster: Snapshot, traffic: Traffic, alike: list[Backend], obj: Obj) -> Finding:
     first, users = alike[0], list(dict.fromkeys(map(str, alike)))
     services = traffic.services.get(first.namespace, {})
-    summary = f"{some(users, 3)} {'send' if users[1:] else 'sends'} requests to Service {first.service}, which does not exist"
+    summary = (
+        f"{some(users, 3)} {'send' if users[1:] else 'sends'} requests to Service {first.service}, which does not exist"
+    )
     evidence = [f"The Services of {first.namespace}: {some(services) or 'none'}"]
     fix = f"Create the Service again from its manifest, or name another: {_edit(first)}"
     if near := get_close_matches(first.service, list(services)[:200], 1):
@@ -68,7 +70,8 @@ def _missing(cluster: Snapshot, traffic: Traffic, alike: list[Backend], obj: Obj
 
 def _wrong_port(cluster: Snapshot, backend: Backend, obj: Obj, service: Obj) -> Finding:
     kind, ports = backend.source.kind, ports_of(service)
-    summary = f"{backend} names port {backend.port} of Service {backend.service}, which has only {some(map(port_text, ports)) or 'no port'}"
+    has = some(map(port_text, ports)) or "no port"
+    summary = f"{backend} names port {backend.port} of Service {backend.service}, which has only {has}"
     if kind == "Route" and str(backend.port).isdecimal() and selector_of(service):
         summary = (
             f"{backend} has the targetPort {backend.port}, but Service {backend.service} leads only to "

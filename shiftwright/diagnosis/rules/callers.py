@@ -34,7 +34,9 @@ def callers(cluster: Snapshot, namespace: str | None) -> Iterator[Finding]:
     for (home, name), calls in by_service.items():
         if service := traffic.service(home, name):
             yield from _wrong_port(service, calls)
-        elif (named := [call for call in calls if call.is_unresolved or not call.has_failed]) and is_missing(cluster, home, name):
+        elif (named := [call for call in calls if call.is_unresolved or not call.has_failed]) and is_missing(
+            cluster, home, name
+        ):
             yield from _missing(cluster, traffic, Ref("Service", name, home), named)
 
 
@@ -52,8 +54,14 @@ def _missing(cluster: Snapshot, traffic: Traffic, service: Ref, calls: list[Call
     near += [f"{name}.{other}" for other, services in traffic.services.items() if name in services]
     if not (has_failed or left or near):
         return
-    summary, evidence = f"Service {service} does not exist, and is called by {users}", [call.evidence for call in calls[:4]]
-    fix, subject = "Create the Service and its workload, or correct the name in the caller's settings.", about([first.pod])
+    summary, evidence = (
+        f"Service {service} does not exist, and is called by {users}",
+        [call.evidence for call in calls[:4]],
+    )
+    fix, subject = (
+        "Create the Service and its workload, or correct the name in the caller's settings.",
+        about([first.pod]),
+    )
     if left:
         (workload, pods), subject = left[0], service
         summary += f". The pods of {workload.kind} {workload.name} are still there"
@@ -84,10 +92,16 @@ def _wrong_port(service: Obj, calls: list[Call]) -> Iterator[Finding]:
     if dig(service, "spec", "type") == "ExternalName" or dig(service, "spec", "clusterIP") == "None":
         return
     ports = ports_of(service)
-    wrong = [call for call in calls if call.port and not call.is_unresolved and call.port not in (one.get("port") for one in ports)]
+    wrong = [
+        call
+        for call in calls
+        if call.port and not call.is_unresolved and call.port not in (one.get("port") for one in ports)
+    ]
     if wrong:
         first, subject = wrong[0], qualified_name(service)
-        summary = f"{first.caller} calls port {first.port} of Service {subject}, which has only {some(map(port_text, ports))}"
+        summary = (
+            f"{first.caller} calls port {first.port} of Service {subject}, which has only {some(map(port_text, ports))}"
+        )
         is_error = any(call.has_failed or not is_serving(call.pod) for call in wrong)
         yield Finding(
             CALLER_PORT,
@@ -96,6 +110,6 @@ def _wrong_port(service: Obj, calls: list[Call]) -> Iterator[Finding]:
             summary,
             tuple(call.evidence for call in wrong[:4]),
             "Correct the port in the caller's settings. If the Service's port was changed, put that back instead.",
-            about=Ref.of("Service", service),
+            about=about([first.pod]),
             breaks=callers_of(wrong),
         )

@@ -41,7 +41,9 @@ def load_balancers(cluster: Snapshot, namespace: str | None) -> Iterator[Finding
 
 
 def _failure(cluster: Snapshot, service: Obj) -> str:
-    events = cluster.attempt(cluster.all, Address("events", namespace_of(service), fields="involvedObject.kind=Service"))
+    events = cluster.attempt(
+        cluster.all, Address("events", namespace_of(service), fields="involvedObject.kind=Service")
+    )
     own = (one for one in ([] if isinstance(events, Unread) else events) if one.get("reason") in _FAILURES)
     own = (one for one in own if dig(one, "involvedObject", "name") == name_of(service))
     message = str(max(own, key=lambda one: one.get("lastTimestamp") or "", default={}).get("message") or "")
@@ -52,14 +54,19 @@ def _failure(cluster: Snapshot, service: Obj) -> str:
 
 def _finding(cluster: Snapshot, service: Obj) -> Finding:
     subject, failure = qualified_name(service), _failure(cluster, service)
-    summary, evidence = f"Service {subject} is of type LoadBalancer, and has no address", last_edit(cluster, "Service", service)
+    summary, evidence = (
+        f"Service {subject} is of type LoadBalancer, and has no address",
+        last_edit(cluster, "Service", service),
+    )
     if failure:
         summary, fix = f"{summary}: {failure[:200]}", "Correct that at the provider, or in MetalLB's address pools."
         evidence += (f"Its controller says: {failure[:600]}",) if failure[200:] else ()
     else:
         wanted = dig(service, "spec", "loadBalancerClass")
-        evidence += (f"No failure of a controller{f' for the class {wanted}' if wanted else ''} was found in its events",)
-        fix = "Only a cloud provider or an add-on such as MetalLB gives an address. Without one, use a Route or a NodePort."
+        evidence += (
+            f"No failure of a controller{f' for the class {wanted}' if wanted else ''} was found in its events",
+        )
+        fix = "Only a cloud or an add-on such as MetalLB gives an address. Without one, use a Route or a NodePort."
     is_routers = namespace_of(service) == "openshift-ingress"
     return Finding(
         LOAD_BALANCER_PENDING,

@@ -65,7 +65,9 @@ def _connections(sources: list[Peer], pods: list[Obj], ports: list[Obj]) -> list
         return []
     distinct = {labels_text(labels_of(pod)): pod for pod in pods}.values()
     targets = [(Peer.of(pod), port_on(pod, port), protocol_of(port)) for pod in distinct for port in ports]
-    return [Connection(source, peer, number, protocol) for source in sources for peer, number, protocol in targets if number]
+    return [
+        Connection(source, peer, number, protocol) for source in sources for peer, number, protocol in targets if number
+    ]
 
 
 def _of_routers(cluster: Snapshot, traffic: Traffic, home: str) -> Iterator[_Block]:
@@ -75,7 +77,9 @@ def _of_routers(cluster: Snapshot, traffic: Traffic, home: str) -> Iterator[_Blo
             connections = _connections(routers, traffic.ready_pods_of(service), ports)
             if policies := _common(cluster, connections, "ingress"):
                 what = f"the router from Service {name}, so {backend} does not answer"
-                peer = f"the label {INGRESS_GROUP}" if routers[0].namespace_labels else f"the name {routers[0].namespace}"
+                peer = (
+                    f"the label {INGRESS_GROUP}" if routers[0].namespace_labels else f"the name {routers[0].namespace}"
+                )
                 allowing = f"port {connections[0].port} from the namespace with {peer}"
                 yield _Block(policies, "ingress", what, allowing, (), (backend.source,), True)
 
@@ -120,7 +124,9 @@ def _finding(cluster: Snapshot, alike: list[_Block]) -> Finding:
     summary = f"NetworkPolicy {subject} keeps {first.what}. Its {direction} rules allow {allowed}"
     evidence = [line for block in alike[:3] for line in block.evidence]
     evidence += [f"It also keeps {block.what}" for block in alike[1:8] if block.what != first.what]
-    evidence += [f"NetworkPolicy {name_of(one)} also applies, and allows {allowed_text(one, direction)}" for one in others[:4]]
+    evidence += [
+        f"NetworkPolicy {name_of(one)} also applies, and allows {allowed_text(one, direction)}" for one in others[:4]
+    ]
     rules = some(dict.fromkeys(f"{block.direction} on {block.rule}" for block in alike), 3)
     fix = (
         f"If that traffic is meant to pass, allow {rules}: "

@@ -94,7 +94,9 @@ def _without_selector(cluster: Snapshot, use: Use) -> Iterator[Finding]:
     with suppress(Unread):
         subsets = dig(cluster.get(Address.of("endpoints", use.service)), "subsets", default=[])
         slices = Address(resources.ENDPOINT_SLICES, namespace_of(use.service), labels=labels)
-        if not any(one.get("addresses") for one in subsets) and not any(one.get("endpoints") for one in cluster.all(slices)):
+        if not any(one.get("addresses") for one in subsets) and not any(
+            one.get("endpoints") for one in cluster.all(slices)
+        ):
             finding = use.finding(cluster, SERVICE_SELECTOR, Severity.ERROR, "has no selector and no endpoints")
             fix = "If its servers are outside the cluster, restore its EndpointSlice."
             remedy = Remedy.of("fix-service", "selector", service=qualified_name(use.service))
@@ -114,7 +116,10 @@ def _without_pods(cluster: Snapshot, traffic: Traffic, use: Use) -> Iterator[Fin
     own = {}
     for kind, obj in templates or ():
         labels = dig(obj, "spec", "template", "metadata", "labels", default={})
-        if selector.items() <= (labels | ({"deploymentconfig": name_of(obj)} if kind == "DeploymentConfig" else {})).items():
+        if (
+            selector.items()
+            <= (labels | ({"deploymentconfig": name_of(obj)} if kind == "DeploymentConfig" else {})).items()
+        ):
             own[Ref.of(kind, obj)] = dig(obj, "spec", "replicas", default=1)
     if wanting := [ref for ref, replicas in own.items() if replicas]:
         what = f"has no pod: {wanting[0].kind} {wanting[0].name} has created none that it selects"
@@ -122,7 +127,12 @@ def _without_pods(cluster: Snapshot, traffic: Traffic, use: Use) -> Iterator[Fin
         yield replace(finding, caused_by=(*wanting, links.CONTROLLER_MANAGER))
     elif own and use.is_needed:
         workload, severity = next(iter(own)), Severity.ERROR if use.failed_calls else Severity.WARNING
-        finding = use.finding(cluster, SERVICE_SCALED_DOWN, severity, f"has no pod: {workload.kind} {workload.name} is scaled to 0 replicas")
+        finding = use.finding(
+            cluster,
+            SERVICE_SCALED_DOWN,
+            severity,
+            f"has no pod: {workload.kind} {workload.name} is scaled to 0 replicas",
+        )
         command = f"oc scale {quote(f'{workload.kind.lower()}/{workload.name}')} -n {quote(home)} --replicas=1"
         yield replace(finding, fix=f"Find out who stopped it, and why. If it should run: {command}")
     elif not own:

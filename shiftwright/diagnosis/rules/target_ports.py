@@ -35,19 +35,29 @@ SERVICE_TARGET_PORT = declare(
 )
 
 _PROBES = [(probe, way) for probe in ("readinessProbe", "livenessProbe") for way in ("httpGet", "tcpSocket", "grpc")]
-_LISTENS = re.compile(r"(?i)\b(?:listen\w*|serving|running|started)\b.{0,60}?(?:[\w\] *]:|\bport(?:\(s\))?[ :=]+|\bon )(\d{2,5})\b(?![:.]\d)")
+_LISTENS = re.compile(
+    r"(?i)\b(?:listen\w*|serving|running|started)\b.{0,60}?"
+    r"(?:[\w\] *]:|\bport(?:\(s\))?[ :=]+|\bon )(\d{2,5})\b(?![:.]\d)"
+)
 
 
 @rule(
     Layer.SERVICES,
     *CALLS,
-    read("pods", "spec.containers.name", *(f"spec.containers.{probe}.{way}.port" for probe, way in _PROBES), verbs=["get"]),
+    read(
+        "pods",
+        "spec.containers.name",
+        *(f"spec.containers.{probe}.{way}.port" for probe, way in _PROBES),
+        verbs=["get"],
+    ),
     namespaced=True,
     optional="Services",
 )
 def target_ports(cluster: Snapshot, namespace: str | None) -> Iterator[Finding]:
     traffic = traffic_in(cluster, namespace)
-    doubts = [doubt for use in uses_in(cluster, traffic, namespace) for doubt in islice(_doubts(cluster, traffic, use), 1)]
+    doubts = [
+        doubt for use in uses_in(cluster, traffic, namespace) for doubt in islice(_doubts(cluster, traffic, use), 1)
+    ]
     numbered = 0
     for use, port, pods, free in sorted(doubts, key=lambda doubt: not doubt[0].is_needed):
         if isinstance(target_of(port), str):

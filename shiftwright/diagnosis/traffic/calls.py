@@ -33,7 +33,8 @@ CALLS = (*TRAFFIC, *POLICIES, needs.LOGS, read("pods", "spec.containers.env.{nam
 # As Go, glibc, Node.js, Java, Python, libpq, MySQL, curl, BusyBox and nginx put it.
 _UNRESOLVED = re.compile(
     r"(?i)no such host|ENOTFOUND|EAI_AGAIN|UnknownHost|Unknown \w+ server host|name or service not known|NXDOMAIN"
-    r"|name resolution|not (?:resolve|translate)|(?:unable|failed) to resolve|host not found|bad address|lookup \S+.*:53"
+    r"|name resolution|not (?:resolve|translate)|(?:unable|failed) to resolve|host not found|bad address"
+    r"|lookup \S+.*:53"
 )
 _UNREACHED = re.compile(r"(?i)timed? ?out|deadline exceeded|refused|no route to host|unreachable|(?:not|'t|to) connect")
 _NAME = r"([a-z0-9][a-z0-9-]*(?:\.[a-z0-9-]+)*)(?![\w-])"
@@ -138,7 +139,11 @@ def _unfinished(pod: Obj) -> Iterator[Obj]:
     for key in ("containerStatuses", "initContainerStatuses"):
         for status in dig(pod, "status", key, default=[]):
             is_done = key == "initContainerStatuses" and status.get("ready")
-            if status.get("name") and not is_done and ("running" in (status.get("state") or ()) or status.get("restartCount")):
+            if (
+                status.get("name")
+                and not is_done
+                and ("running" in (status.get("state") or ()) or status.get("restartCount"))
+            ):
                 yield status
 
 

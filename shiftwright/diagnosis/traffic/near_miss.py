@@ -39,7 +39,9 @@ def near_miss(traffic: Traffic, service: Obj) -> NearMiss | None:
         return None
     rank, workload = max(ranked, key=lambda one: one[0])
     pods = workloads[workload]
-    labels = {key: value for key, value in labels_of(pods[0]).items() if all(labels_of(p).get(key) == value for p in pods)}
+    labels = {
+        key: value for key, value in labels_of(pods[0]).items() if all(labels_of(p).get(key) == value for p in pods)
+    }
     selector, differences = {}, []
     for key, value in wanted.items():
         theirs = key if key in labels else _misspelt((key, value), labels)

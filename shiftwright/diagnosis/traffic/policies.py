@@ -77,7 +77,9 @@ def _has_port(port: Obj, connection: Connection) -> bool:
     if protocol_of(port) != connection.protocol:
         return False
     if isinstance(wanted := port.get("port"), str):
-        return any((one.get("name"), one.get("containerPort")) == (wanted, connection.port) for one in connection.target.ports)
+        return any(
+            (one.get("name"), one.get("containerPort")) == (wanted, connection.port) for one in connection.target.ports
+        )
     return wanted is None or bool(wanted <= connection.port <= (port.get("endPort") or wanted))
 
 

@@ -64,7 +64,9 @@ def uses_in(cluster: Snapshot, traffic: Traffic, namespace: str | None) -> list[
         return any(other and traffic.ready_pods_of(other) for other in others)
 
     return [
-        Use(service, [one for one in traffic.backends_to(service) if not has_fallback(one)], calls.get((home, name), []))
+        Use(
+            service, [one for one in traffic.backends_to(service) if not has_fallback(one)], calls.get((home, name), [])
+        )
         for home, services in traffic.services.items()
         for name, service in services.items()
     ]
