@@ -30,6 +30,7 @@ IDS = (
     "unpause-pool",
     "allow-disruption",
     "uncordon-node",
+    "fix-service",
 )
 _SUFFIXES = (".yaml", ".yml")
 

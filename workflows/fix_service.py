@@ -45,7 +45,9 @@ class FixService(Inputs):
     service: Annotated[str, Pick(services, free=True)] = Field(
         pattern=r"^[a-z0-9-]+/[a-z0-9-]+$", description="The Service, as NAMESPACE/NAME"
     )
-    selector: str = Field("", pattern=rf"^({_LABEL}(,{_LABEL})*)?$", description="The whole new selector: KEY=VALUE,...")
+    selector: str = Field(
+        "", pattern=rf"^({_LABEL}(,{_LABEL})*)?$", description="The whole new selector: KEY=VALUE,..."
+    )
     port: str = Field("", description="The name or number of the Service's port to change, if it has several")
     target_port: str = Field("", pattern=r"^[a-z0-9-]{0,15}$", description="The name or number of the pods' port")
 
@@ -106,7 +108,9 @@ def reaches_pods(given: FixService, cluster: Snapshot) -> Iterator[Finding]:
         declared, is_number = declared_ports(pods[0]), any(port_on(pods[0], port) for port in ports)
         if declared or not is_number:
             summary = f"No container declares the port {some(str(target_of(port)) for port in ports)}"
-            fix = f"Give a target_port that the pods listen on. They declare {some(map(port_text, declared)) or 'none'}."
+            fix = (
+                f"Give a target_port that the pods listen on. They declare {some(map(port_text, declared)) or 'none'}."
+            )
             yield refusal(summary, fix, waivable=is_number)
 
 

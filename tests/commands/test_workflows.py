@@ -48,6 +48,7 @@ CASES = [
     Case("kubelet-certificates", (f"node={NEWCOMER[0]}", NEWCOMER[1]), undo=False, marks=SLOW),
     Case("node-maintenance", (f"node={WORKER}",), undo=False),
     Case("restart-services", (f"host={WORKER}", "units=crio"), undo=False, marks=SLOW),
+    Case("fix-service", ("service=shop/storefront", "selector=app=checkout"), accept=("service-in-use",)),
 ]
 # Their steps are on hosts or on the bastion. The commands in the files that they write are in test_guides.py.
 WITHOUT_OC = [

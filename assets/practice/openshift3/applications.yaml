@@ -41,10 +41,13 @@ services:
   wiki/wiki: {spec: {clusterIP: 172.30.0.24, selector: {app: wiki}, ports: *web}}
 
 routes:
-  shop/storefront: {spec: {host: shop.practice.example, to: {kind: Service, name: storefront}}}
+  shop/storefront:
+    spec: {host: shop.practice.example, to: {kind: Service, name: storefront}}
+    status: &admitted {ingress: [{routerName: router, conditions: [{type: Admitted, status: "True"}]}]}
   wiki/wiki:
     annotations: {openshift.io/host.generated: "true"}
     spec: {host: wiki-wiki.apps.practice.example, to: {kind: Service, name: wiki}}
+    status: *admitted
 
 deploymentconfigs:
   shop/storefront:

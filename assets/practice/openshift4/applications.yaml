@@ -8,7 +8,9 @@ services:
   shop/orders-db: {spec: {clusterIP: None, selector: {app: orders-db}, ports: [{port: 5432}]}}
 
 routes:
-  shop/storefront: {spec: {host: shop.practice.example, to: {kind: Service, name: storefront}}}
+  shop/storefront:
+    spec: {host: shop.practice.example, to: {kind: Service, name: storefront}}
+    status: {ingress: [{routerName: default, conditions: [{type: Admitted, status: "True"}]}]}
 
 deployments:
   shop/storefront:

@@ -9,6 +9,7 @@ from shiftwright.demo.controllers import (
     control_plane,
     daemonsets,
     deployment_configs,
+    endpoints,
     housekeeping,
     joining,
     machines,
@@ -50,6 +51,7 @@ STAND_INS: tuple[tuple[str, Callable[[World, Object], None]], ...] = (
     ("lokistacks", operators.loki),
     ("clusterlogforwarders", operators.collector),
     ("poddisruptionbudgets", budgets.count),
+    ("services", endpoints.reconcile),
 )
 
 

@@ -104,7 +104,7 @@ def _listening(cluster: Snapshot, pod: Obj) -> tuple[dict[object, str], dict[obj
         for port in filter(None, (dig(container, probe, way, "port") for probe, way in _PROBES)):
             number = numbers.get(port, port)
             probed[number] = f"Container {container.get('name')} passes its probe on port {number}"
-    serving = next((one for one in dig(pod, "spec", "containers", default=[]) if one.get("ports")), {})
+    serving: Obj = next((one for one in dig(pod, "spec", "containers", default=[]) if one.get("ports")), {})
     lines = container_log(cluster, pod, serving["name"]) if serving.get("name") else []
     heard = (found for line in lines if (found := _LISTENS.search(line[:300])))
     return probed, {int(found[1]): f"Its log says: {found.string.strip()}" for found in heard}
