@@ -31,6 +31,7 @@ IDS = (
     "allow-disruption",
     "uncordon-node",
     "fix-service",
+    "relax-webhook",
 )
 _SUFFIXES = (".yaml", ".yml")
 

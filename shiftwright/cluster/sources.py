@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from shiftwright.cluster.alerts import firing_alerts
 from shiftwright.cluster.container_log import container_lines, in_time
 from shiftwright.cluster.node_log import latest_lines
 from shiftwright.cluster.saved.redact_hosts import redact_probes
@@ -88,7 +89,7 @@ KINDS: dict[type, SourceKind] = {
         lambda session, log: in_time(log, latest_lines(session.kube, log.node, log.unit)), redact_texts
     ),
     ContainerLog: SourceKind(lambda session, log: in_time(log, container_lines(session.kube, log)), redact_texts),
-    FiringAlerts: SourceKind(_only_saved, redact_texts, from_api=False),
+    FiringAlerts: SourceKind(lambda session, _: firing_alerts(session.kube), redact_texts),
     EtcdInfo: SourceKind(_only_saved, redact_texts, from_api=False),  # etcdctl needs exec, which counts as a write
     TheInventory: SourceKind(lambda session, _: _at_hand(session.inventory), redact_inventory, from_api=False),
     SshToNodes: SourceKind(lambda session, _: _at_hand(session.options.ssh_nodes), public, from_api=False),

@@ -1,12 +1,12 @@
 """Reading the logs of what is already failing. A log that cannot be read is empty: it only adds to a finding."""
 
-from collections.abc import Sequence
-
-from shiftwright.diagnosis.units.last_start import is_error, quoted
+from shiftwright.diagnosis.log_lines import deciding_line
 from shiftwright.model.address import Obj
 from shiftwright.model.objects import name_of
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.model.sources import ContainerLog, NodeLog
+
+__all__ = ["MOST_LOGS", "container_log", "deciding_line", "node_log"]
 
 MOST_LOGS = 20  # that one rule reads
 
@@ -20,8 +20,3 @@ def node_log(cluster: Snapshot, node: str, unit: str) -> list[str]:
     """`unit` is as in `crio.service`."""
     lines = cluster.attempt(cluster.read, NodeLog(node, unit))
     return [] if isinstance(lines, Unread) else lines
-
-
-def deciding_line(lines: Sequence[str]) -> str | None:
-    """The line that says why a program ended, without its prefixes and short enough to quote."""
-    return next((quoted(line) for line in reversed(lines) if is_error(line)), None)

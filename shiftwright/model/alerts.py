@@ -2,8 +2,15 @@
 
 from typing import Any
 
-from shiftwright.model.address import Obj
+from shiftwright.model.address import Address, Obj
+from shiftwright.model.finding import declare
 from shiftwright.model.objects import dig
+
+ALERTS_UNREAD = declare(
+    "alerts-unread", "Why the alerts of a live cluster could not be read. They are then not examined."
+)
+THANOS_ROUTE = Address("routes.route.openshift.io", "openshift-monitoring", "thanos-querier")
+INGRESS_CA = "default-ingress-cert"  # a ConfigMap in openshift-config-managed
 
 _ANNOTATIONS = ("summary", "description", "message", "runbook_url")
 

@@ -49,6 +49,7 @@ CASES = [
     Case("node-maintenance", (f"node={WORKER}",), undo=False),
     Case("restart-services", (f"host={WORKER}", "units=crio"), undo=False, marks=SLOW),
     Case("fix-service", ("service=shop/storefront", "selector=app=checkout"), accept=("service-in-use",)),
+    Case("relax-webhook", ("webhook=node.network-node-identity.openshift.io",), accept=("policy-not-enforced",)),
 ]
 # Their steps are on hosts or on the bastion. The commands in the files that they write are in test_guides.py.
 WITHOUT_OC = [

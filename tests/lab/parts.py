@@ -14,6 +14,7 @@ LAB = Path(__file__).resolve().parents[2] / ".lab"
 SETS = {
     "current": ["kubernetes-server=1.34.3", "kubernetes-client=1.34.3", "etcd", "tmux", "openssh"],
     "oc": ["openshift-cli=4.20.2"],
+    "prometheus": ["prometheus=2.34.0"],
     "shells": ["zsh"],
     "old": ["kubernetes-server=1.17.5"],
     # For the slow tests of installing. The sysroot is the glibc of RHEL 7.

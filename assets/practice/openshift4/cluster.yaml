@@ -34,6 +34,9 @@ resources:
     cronjobs: {kind: CronJob, short: [cj]}
   apis/policy/v1:
     poddisruptionbudgets: {kind: PodDisruptionBudget, short: [pdb], subresources: [status]}
+  apis/admissionregistration.k8s.io/v1:
+    mutatingwebhookconfigurations: {kind: MutatingWebhookConfiguration, namespaced: false}
+    validatingwebhookconfigurations: {kind: ValidatingWebhookConfiguration, namespaced: false}
   apis/authentication.k8s.io/v1:
     selfsubjectreviews: {kind: SelfSubjectReview, namespaced: false}
   apis/authorization.k8s.io/v1:

@@ -123,6 +123,16 @@ machineconfigpools:
       machineConfigSelector: {matchLabels: {machineconfiguration.openshift.io/role: worker}}
       nodeSelector: {matchLabels: {node-role.kubernetes.io/worker: ""}}
 
+validatingwebhookconfigurations:
+  network-node-identity.openshift.io:
+    webhooks:
+    - name: node.network-node-identity.openshift.io
+      admissionReviewVersions: [v1]
+      clientConfig: {url: "https://127.0.0.1:9743/node"}
+      failurePolicy: Fail
+      rules: [{apiGroups: ["*"], apiVersions: ["*"], operations: [UPDATE], resources: [nodes/status]}]
+      sideEffects: None
+
 priorityclasses:
   system-node-critical: {value: 2000001000}
   system-cluster-critical: {value: 2000000000}

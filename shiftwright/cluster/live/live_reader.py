@@ -24,9 +24,11 @@ from shiftwright.cluster.session import Session
 from shiftwright.diagnosis.hosts import Host, all_hosts
 from shiftwright.diagnosis.triage.linking import WHOLE_SERVER
 from shiftwright.model.address import Source
+from shiftwright.model.alerts import ALERTS_UNREAD
 from shiftwright.model.finding import Finding, Problem, Ref, Severity, declare
 from shiftwright.model.ids import FORBIDDEN, NO_KUBECONFIG
 from shiftwright.model.snapshot import Snapshot, Unread
+from shiftwright.model.sources import FiringAlerts
 from shiftwright.probes.probe import Probe
 
 HOST_CONNECTING = declare(
@@ -233,6 +235,10 @@ class LiveReader(Reader):
             if self._changed_on.get(source.host, 0) > since:
                 return since + (0 if cached.failure else _BUSY_HOST_SECONDS)
             return since + max(_QUIET_HOST_SECONDS, _SECONDS_PER_HOST * len(self._units.states))
+        if cached.failure and cached.failure.id == ALERTS_UNREAD:  # each attempt may hold up the other findings
+            return since + _REFUSAL_SECONDS
+        if isinstance(source, FiringAlerts) and not cached.failure:
+            return since + _READ_SECONDS
         if cached.failure and cached.failure.id != NO_KUBECONFIG:
             is_refused = cached.failure.id == FORBIDDEN and source not in self._withdrawn
             return since + (_REFUSAL_SECONDS if is_refused else _FAILURE_SECONDS)

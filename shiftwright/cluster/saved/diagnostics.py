@@ -1,5 +1,6 @@
 """What a must-gather or an Insights archive holds besides objects: logs, alerts and etcd's own status."""
 
+import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -49,6 +50,6 @@ class Diagnostics:
 
 
 def _json_in(file: SavedFile) -> Any:
-    with suppress(BadInput):
-        return next((said for _, said in file.documents() if isinstance(said, dict | list)), None)
+    with suppress(BadInput, ValueError, RecursionError):
+        return json.loads(file.text())
     return None

@@ -39,7 +39,15 @@ _REQUESTS, _API_SERVICES = resources.CSRS, "apiservices.apiregistration.k8s.io"
 _ASKED_TOGETHER = ("nodes", _REQUESTS, "persistentvolumes", "storageclasses.storage.k8s.io")
 # Operators relate these groups whole. Each is served where its ClusterOperator exists.
 _OPERATOR_OF = {"machine.openshift.io": "machine-api", "machineconfiguration.openshift.io": "machine-config"}
-_TAKEN_WHOLE = (*_OPERATOR_OF, "config.openshift.io", "operator.openshift.io", "apiregistration.k8s.io")
+_OLM = "operators.coreos.com"  # asked for in every namespace
+_TAKEN_WHOLE: tuple[str, ...] = (
+    *_OPERATOR_OF,
+    "config.openshift.io",
+    "operator.openshift.io",
+    "apiregistration.k8s.io",
+)
+_TAKEN_WHOLE += ("admissionregistration.k8s.io", _OLM)
+_COPIED_CSV = re.compile(r"^    olm\.copiedFrom: ", re.MULTILINE)
 
 
 class _Filed(NamedTuple):
@@ -128,6 +136,8 @@ class Gathered(SavedObjects):
 
     def _objects_in(self, one: _Filed) -> list[Obj]:
         try:
+            if "/clusterserviceversions/" in one.file.name and _COPIED_CSV.search(one.file.text()):
+                return []  # there is a large one in every namespace
             documents = [(place, document) for place, document in one.file.documents() if document]
             if not documents:
                 raise BadInput(one.file.place, f"{one.file.place} is empty", "")
@@ -154,6 +164,8 @@ class Gathered(SavedObjects):
         whole = {one.namespace for one in self._filed.get(address.resource, ()) if one.is_whole}
         everywhere = () if address.group in _TAKEN_WHOLE else self.namespaces
         lacking = [name for name in ([address.namespace] if address.namespace else everywhere) if name not in whole]
+        if address.group == _OLM and f"operatorgroups.{_OLM}" in self._filed:
+            lacking = []
         if not (None in whole or (whole and not lacking) or self._is_known_empty(address.resource)):
             where = " ".join(quote(f"ns/{name}") for name in lacking[:5]) if whole else address.resource
             fix = f"Gather it too: oc adm inspect {where}"
@@ -162,6 +174,8 @@ class Gathered(SavedObjects):
     def _is_known_empty(self, resource: str) -> bool:
         if resource in self._filed or not (self.collected(_OPERATORS) and self.collected("nodes")):
             return False
+        if Address(resource).group == _OLM:
+            return f"operatorgroups.{_OLM}" in self._filed
         has_machines = any("machine.openshift.io/machine" in annotations_of(node) for node in self.collected("nodes"))
         if Address(resource).group == "machine.openshift.io":
             return "openshift-machine-api" in self.namespaces and not has_machines
