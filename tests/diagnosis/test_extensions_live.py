@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from shiftwright.cluster import reader
+from shiftwright.commands import examine
 from tests.builders import api_object, namespace, pod_spec, tree
 from tests.diagnosis.rules.test_webhooks import api_service, configuration
 from tests.lab.command import ids, in_process
@@ -53,7 +53,7 @@ def test_a_dead_webhook_is_found_relaxed_and_restored(plane, capsys, monkeypatch
     plane.create(deployment("web", "shop"), deployment("cart", "shop"), deployment("fine", "yard"))
     eventually(lambda: len(refusals()) == 2)
     with monkeypatch.context() as later:
-        later.setattr(reader, "datetime", Later)
+        later.setattr(examine, "datetime", Later)
         closed, lax = of_ours(in_process(capsys, "diagnose", *login)[1])
     assert tree([closed, lax]) == [("webhook-down", ["admission-refused"]), "webhook-down"]
     assert (closed["severity"], lax["severity"]) == ("error", "warning")
@@ -87,7 +87,7 @@ def test_a_quota_and_an_api_without_its_service(plane, capsys, monkeypatch):
     plane.create(deployment("big", "small", cpu="2"), deployment("fits", "small"), api)
     eventually(lambda: "exceeded quota" in plane.kubectl("get", "events", "-n", "small").stdout)
     eventually(lambda: "ServiceNotFound" in plane.kubectl("get", "apiservice", "v1.metrics.example").stdout)
-    monkeypatch.setattr(reader, "datetime", Later)
+    monkeypatch.setattr(examine, "datetime", Later)
     found = of_ours(in_process(capsys, "diagnose", "-n", "small", "--kubeconfig", plane.kubeconfig())[1])
     assert tree(found) == ["apiservice-down", "quota"]
     assert "small/big lacks 1 pod. ResourceQuota room does not allow requests.cpu 2 more" in found[1]["summary"]
