@@ -54,7 +54,7 @@ def reboots(given: UnpausePool, cluster: Snapshot) -> Iterator[Finding]:
         nodes, at_once = count(size - updated, "node"), max_unavailable(pool, size)
         summary = f"{nodes} will be drained and rebooted, {at_once} at a time"
         evidence = ("Undo pauses the pool again. A node that has begun its update finishes it, and keeps it.",)
-        fix = "To see first what the drains would meet: shiftwright diagnose upgrade"
+        fix = "To see what would hold the drains, or holds them: shiftwright diagnose upgrade"
         yield Finding(NODES_REBOOT, Severity.WARNING, given.pool, summary, evidence, fix)
 
 

@@ -52,6 +52,10 @@ _EXAMPLES = {
         "diagnose machines": "Machines, MachineSets and their CSRs",
         "diagnose machines --json": "the same, for a script",
     },
+    "diagnose_upgrade": {
+        "diagnose upgrade": "what holds this upgrade, or would hold the next",
+        "diagnose upgrade --from must-gather/": "with no cluster",
+    },
     "diagnose_hosts": {
         "diagnose hosts -i /etc/ansible/hosts": "the hosts of an inventory",
         "diagnose hosts --ssh-nodes -F ssh.config": "the cluster's Nodes",

@@ -141,7 +141,8 @@ def _diagnose(commands: "argparse._SubParsersAction[_Parser]") -> None:
     machines = _command(subjects, "machines", "why a Machine has no Ready node", "diagnose_machines")
     hosts = _command(subjects, "hosts", "failed units, and their causes", "diagnose_hosts")
     inventory = _command(subjects, "inventory", "mistakes in the inventory given by -i", "diagnose_inventory")
-    for parser in (diagnose, daemonset, machines, hosts, inventory):
+    upgrade = _command(subjects, "upgrade", "what holds an upgrade, or would hold the next one", "diagnose_upgrade")
+    for parser in (diagnose, daemonset, machines, hosts, inventory, upgrade):
         _from_option(parser)
         help_text = "also write a redacted snapshot, which --from reads"
         parser.add_argument("--save", type=Path, metavar="PATH", default=argparse.SUPPRESS, help=help_text)

@@ -171,14 +171,14 @@ class Api:
         context = ssl.create_default_context(cafile=plane.folder / "ca.crt")
         self._connection = HTTPSConnection("127.0.0.1", plane.port, context=context, timeout=60)
 
-    def __call__(self, method, path, body=None):
-        """The answer; None when the object is gone or has changed meanwhile."""
+    def __call__(self, method, path, body=None, refusals=()):
+        """The answer; None when the object is gone or has changed meanwhile, or for a status among `refusals`."""
         kind = "application/merge-patch+json" if method == "PATCH" else "application/json"
         headers = {"Authorization": "Bearer admin-token", "Content-Type": kind}
         self._connection.request(method, path, body and json.dumps(body), headers)
         response = self._connection.getresponse()
         content = response.read()
-        assert response.status < 300 or response.status in (404, 409), content
+        assert response.status < 300 or response.status in (404, 409, *refusals), content
         return json.loads(content) if response.status < 300 else None
 
 

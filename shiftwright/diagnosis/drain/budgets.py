@@ -49,14 +49,14 @@ def holding(budgets: list[Obj], pod: Obj) -> list[Obj]:
     return budgets if budgets[1:] or (budgets and refuses(budgets[0], pod)) else []
 
 
-def is_platforms(obj: Obj) -> bool:
-    return bool(re.match(r"openshift(-|$)|kube-", obj["metadata"].get("namespace", "")))
+def is_platforms(namespace: str) -> bool:
+    return bool(re.match(r"openshift(-|$)|kube-", namespace))
 
 
 def is_protected(budget: Obj) -> bool:
     """Whether it is not the administrator's to change: it is the platform's, an operator's, or guards etcd."""
     guards = re.search(r"(^|-)(etcd|guard|quorum)(-|$)", name_of(budget))
-    return bool(is_platforms(budget) or guards or dig(budget, "metadata", "ownerReferences"))
+    return bool(is_platforms(budget["metadata"]["namespace"]) or guards or dig(budget, "metadata", "ownerReferences"))
 
 
 def operator_making_room(budget: Obj) -> str | None:

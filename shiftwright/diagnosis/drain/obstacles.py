@@ -36,14 +36,16 @@ _GUARDED = {
 
 
 def evictable_pods(cluster: Snapshot, node: str) -> list[Obj]:
-    """The pods that a drain moves. DaemonSet and mirror pods would only come back, and finished ones run nothing."""
-    return [
-        pod
-        for pod in cluster.all(Address("pods", fields=f"spec.nodeName={node}"))
-        if dig(controller_of(pod), "kind") not in ("DaemonSet", "Node")
+    return list(filter(is_evictable, cluster.all(Address("pods", fields=f"spec.nodeName={node}"))))
+
+
+def is_evictable(pod: Obj) -> bool:
+    """Whether a drain moves the pod. DaemonSet and mirror pods would only come back, and finished ones run nothing."""
+    return (
+        dig(controller_of(pod), "kind") not in ("DaemonSet", "Node")
         and "kubernetes.io/config.mirror" not in annotations_of(pod)
         and dig(pod, "status", "phase") not in ("Succeeded", "Failed")
-    ]
+    )
 
 
 def serves_static_pod(pod: Obj) -> bool:

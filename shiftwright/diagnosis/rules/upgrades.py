@@ -9,13 +9,12 @@ from shiftwright.diagnosis import links
 from shiftwright.diagnosis.conditions import said_by, words_of
 from shiftwright.diagnosis.edits import EDITS
 from shiftwright.diagnosis.ids import UPGRADE_IN_PROGRESS
-from shiftwright.diagnosis.operators import is_upgrading
 from shiftwright.diagnosis.triage import needs
 from shiftwright.diagnosis.triage.rule import Layer, rule
 from shiftwright.diagnosis.upgrade.members import POOLS, readable
 from shiftwright.diagnosis.upgrade.messages import clause
 from shiftwright.diagnosis.upgrade.progress import Progress, awaited_operators, progress_of
-from shiftwright.diagnosis.upgrade.refusal import refusal_of, refused, requested
+from shiftwright.diagnosis.upgrade.refusal import asks_for_another, is_running, refusal_of, refused, requested
 from shiftwright.model import resources
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import Finding, Ref, Severity, declare
@@ -51,12 +50,6 @@ def cluster_version(cluster: Snapshot) -> Iterator[Finding]:
             yield _under_way(version, progress)
         elif not progress and not refusal:
             yield from _not_started(version)
-
-
-def is_running(cluster: Snapshot, version: Obj) -> bool:
-    """Whether a release is being applied. An earlier one goes on when a change of target is refused."""
-    is_other = requested(version) not in ("", *(dig(version, "status", "desired", key) for key in ("version", "image")))
-    return is_upgrading(version) and (is_other or not refusal_of(cluster, version))
 
 
 def _under_way(version: Obj, progress: Progress) -> Finding:
@@ -135,8 +128,7 @@ def _pools_behind(awaited: tuple[str, ...]) -> list[Ref]:
 
 def _not_started(version: Obj) -> Iterator[Finding]:
     seen, target = dig(version, "status", "observedGeneration"), requested(version)
-    is_new = target not in ("", *(dig(version, "status", "desired", key) for key in ("version", "image")))
-    if is_new and seen and seen < dig(version, "metadata", "generation", default=0):
+    if asks_for_another(version) and seen and seen < dig(version, "metadata", "generation", default=0):
         yield Finding(
             UPGRADE_NOT_STARTED,
             Severity.WARNING,

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from shiftwright.diagnosis import links
 from shiftwright.diagnosis.edits import last_edit
+from shiftwright.diagnosis.operators import is_upgrading
 from shiftwright.diagnosis.upgrade.messages import clause, pull_failure
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import Finding, Ref, Severity, declare
@@ -24,7 +25,7 @@ _OPERATOR = re.compile(
     r"Cluster operator (\S+) (?:should not|cannot) be upgraded between [a-z ]+: (?:\S+: )*(.*)", re.S
 )
 _CANCEL = "To withdraw the request: oc adm upgrade --clear"
-GATES = "oc get configmap admin-gates -n openshift-config-managed -o yaml"
+_GATES = "oc get configmap admin-gates -n openshift-config-managed -o yaml"
 
 
 def refusal_of(cluster: Snapshot, version: Obj) -> Obj:
@@ -44,6 +45,16 @@ def requested(version: Obj) -> str:
     """The release that the spec asks for, by its version or else by its image."""
     update = dig(version, "spec", "desiredUpdate", default={})
     return str(update.get("version") or update.get("image") or "")
+
+
+def asks_for_another(version: Obj) -> bool:
+    """Whether the spec names another release than the one that is being applied or kept."""
+    return requested(version) not in ("", *(dig(version, "status", "desired", key) for key in ("version", "image")))
+
+
+def is_running(cluster: Snapshot, version: Obj) -> bool:
+    """Whether a release is being applied. An earlier one goes on when a change of target is refused."""
+    return is_upgrading(version) and (asks_for_another(version) or not refusal_of(cluster, version))
 
 
 def refused(cluster: Snapshot, version: Obj, refusal: Obj) -> Finding:
@@ -93,7 +104,7 @@ def reasons_in(version: Obj, message: str) -> Iterator[tuple[str, str]]:
         ):
             yield (
                 f"an admin gate is not acknowledged in ConfigMap openshift-config/admin-acks ({clause(part, 160)})",
-                f'Do what the gate asks, then set its key to "true" in openshift-config/admin-acks. The gates: {GATES}',
+                f'Do what the gate asks, then set its key to "true" in openshift-config/admin-acks. The gates: {_GATES}',
             )
         elif re.search(r"less than the current|more than one minor|larger major|not recommended", part):
             yield clause(part), "Choose a release that the cluster recommends: oc adm upgrade"
