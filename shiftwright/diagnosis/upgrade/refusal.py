@@ -104,7 +104,7 @@ def reasons_in(version: Obj, message: str) -> Iterator[tuple[str, str]]:
         ):
             yield (
                 f"an admin gate is not acknowledged in ConfigMap openshift-config/admin-acks ({clause(part, 160)})",
-                f'Do what the gate asks, then set its key to "true" in openshift-config/admin-acks. The gates: {_GATES}',
+                f'Do what the gate asks, then set its key to "true" in admin-acks. The gates: {_GATES}',
             )
         elif re.search(r"less than the current|more than one minor|larger major|not recommended", part):
             yield clause(part), "Choose a release that the cluster recommends: oc adm upgrade"

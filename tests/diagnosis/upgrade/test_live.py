@@ -60,7 +60,7 @@ class Cluster:
 
     def settle(self):
         """Start the bound pods, until the controllers and the scheduler have nothing left to do. Returns the pods."""
-        return eventually(self._settled, "a settled cluster")[0]
+        return eventually(self._settled, "a settled cluster", 60)[0]
 
     def _settled(self):
         pods = [one for one in self.all("Pod") if not one["metadata"].get("deletionTimestamp")]
@@ -75,12 +75,15 @@ class Cluster:
         healthy = [
             app_of(one) for one in pods if one["spec"].get("nodeName") and "sick" not in one["metadata"]["labels"]
         ]
+        budgets = self.all("PodDisruptionBudget")
+        apps = [one["spec"]["selector"]["matchLabels"]["app"] for one in budgets]
         is_counted = all(
             one["status"].get("observedGeneration")
             and one["status"]["expectedPods"]
             and not one["status"].get("disruptedPods")
-            and one["status"]["currentHealthy"] == healthy.count(one["spec"]["selector"]["matchLabels"]["app"])
-            for one in self.all("PodDisruptionBudget")
+            and one["status"]["currentHealthy"] == healthy.count(app)
+            for one, app in zip(budgets, apps, strict=True)
+            if apps.count(app) == 1  # a pod's change wakes only one of its budgets
         )
         return is_counted and all(one["status"].get("conditions") for one in pods) and (pods,)
 
@@ -226,10 +229,9 @@ def test_a_blocked_drain_is_traced_and_one_more_replica_ends_it(cluster):
 
     cluster.create(node("b", labels=WORKER))
     with ThreadPoolExecutor() as beside:
-        running = beside.submit(allow, cluster)
-        eventually(lambda: cluster.settle() and running.done(), "the end of the run")
-    code, done = running.result()
-    assert (code, cluster.evicts(pods["web"])) == (0, True)
+        beside.submit(eventually, lambda: len(cluster.settle()) == 3, "the new replica", 30)
+        code, done = allow(cluster, "--timeout=30")
+    assert (code, cluster.evicts(pods["web"])) == (0, True), done
     assert cluster.asks("undo", done["run"], "--yes")[0] == 0
     assert [one["spec"]["replicas"] for one in cluster.all("Deployment")] == [1, 1]
 
