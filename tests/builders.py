@@ -202,3 +202,9 @@ def server(name="web", status=None, *, namespace="shop", labels=None, **containe
     labels = {"app": name, "pod-template-hash": "1", **(labels or {})}
     given = {"of": ("ReplicaSet", f"{name}-1"), "namespace": namespace, "labels": labels}
     return pod(f"{name}-1-x", status or running(), **given, nodeName="a", containers=[main])
+
+
+def ingress_controller(name="default", *conditions, domain="apps.example", available=1, **spec):
+    status = {"domain": domain, "availableReplicas": available, "conditions": list(conditions)}
+    given = {"spec": spec, "status": status}
+    return api_object("operator.openshift.io/v1", "IngressController", name, "openshift-ingress-operator", **given)

@@ -47,14 +47,25 @@ UNSCHEDULABLE = declare(
 UPGRADE_IN_PROGRESS = declare(
     "upgrade-in-progress", "The ClusterVersion is Progressing, or its latest update is still `Partial`."
 )
-CERTIFICATE_EXPIRED = declare("certificate-expired", "A certificate on a host or in a TLS Secret has expired.")
+CERTIFICATE_EXPIRED = declare(
+    "certificate-expired",
+    "A certificate on a host, in a Route or in a TLS Secret has expired. In a Secret it is a warning, unless an "
+    "Ingress, a Route, a router or the API server serves it.",
+)
 CERTIFICATE_EXPIRING = declare(
     "certificate-expiring",
-    "A certificate on a host or in a TLS Secret expires within 30 days, or its automatic renewal is overdue.",
+    "A certificate on a host, in a Route or in a TLS Secret expires within 30 days, or its renewal is overdue.",
 )
 SERVICE_MISSING = declare("service-missing", "A Route, an Ingress or a caller names a Service that does not exist.")
 NETWORK_POLICY = declare(
     "network-policy",
     "NetworkPolicies keep the router or a caller from a Service's pods, or a pod from DNS. A warning if only a "
     "ready caller's settings show that it calls.",
+)
+CERTIFICATE_MISMATCH = declare(
+    "certificate-mismatch",
+    "A certificate that a Route, an Ingress, a router or the API server serves is not valid for the host's name.",
+)
+CERTIFICATE_MISSING = declare(
+    "certificate-missing", "An Ingress, a Route or an IngressController names a TLS Secret that does not exist."
 )

@@ -51,7 +51,9 @@ class Use:
 
 def callers_of(calls: Sequence[Call]) -> tuple[Ref, ...]:
     """What a finding breaks when it explains the failures in these callers' logs."""
-    return tuple(dict.fromkeys(links.cause_of(about([call.pod])) for call in calls if call.has_failed))
+    failed = [call for call in calls if call.has_failed]
+    services = (links.service(*call.service) for call in failed if call.service)
+    return tuple(dict.fromkeys([*(links.cause_of(about([call.pod])) for call in failed), *services]))
 
 
 def uses_in(cluster: Snapshot, traffic: Traffic, namespace: str | None) -> list[Use]:
