@@ -208,3 +208,33 @@ def ingress_controller(name="default", *conditions, domain="apps.example", avail
     status = {"domain": domain, "availableReplicas": available, "conditions": list(conditions)}
     given = {"spec": spec, "status": status}
     return api_object("operator.openshift.io/v1", "IngressController", name, "openshift-ingress-operator", **given)
+
+
+def event(obj, reason, message, *, type="Warning", minutes=1):
+    """What a kubelet or a controller said about the object, some minutes ago."""
+    name, where = obj["metadata"]["name"], obj["metadata"]["namespace"]
+    about = {"kind": obj["kind"], "name": name, "namespace": where}
+    body = {"involvedObject": about, "type": type, "reason": reason, "message": message}
+    return api_object("v1", "Event", f"{name}.{reason.lower()}", where, lastTimestamp=ago(minutes=minutes), **body)
+
+
+def workload(kind, name, status=None, *, namespace="shop", replicas=1, metadata=None, **spec):
+    """A Deployment, ReplicaSet or StatefulSet whose pods have the label app=NAME. `spec` is theirs."""
+    template = {"metadata": {"labels": {"app": name}}, "spec": pod_spec(**spec)}
+    own = {"replicas": replicas, "selector": {"matchLabels": {"app": name}}, "template": template}
+    return api_object("apps/v1", kind, name, namespace, metadata=metadata, spec=own, status=status)
+
+
+def pvc(name, phase=None, *, namespace="shop", metadata=None, **spec):
+    spec = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "5Gi"}}} | spec
+    status = phase and {"phase": phase}
+    return api_object("v1", "PersistentVolumeClaim", name, namespace, metadata=metadata, spec=spec, status=status)
+
+
+def mounting(*claims):
+    """A pod's `volumes`."""
+    return [{"name": name, "persistentVolumeClaim": {"claimName": name}} for name in claims]
+
+
+def storage_class(name, provisioner="disk.csi.example", **more):
+    return api_object("storage.k8s.io/v1", "StorageClass", name, provisioner=provisioner, **more)

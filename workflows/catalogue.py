@@ -32,6 +32,7 @@ IDS = (
     "uncordon-node",
     "fix-service",
     "relax-webhook",
+    "rollback-deployment",
 )
 _SUFFIXES = (".yaml", ".yml")
 

@@ -69,3 +69,16 @@ CERTIFICATE_MISMATCH = declare(
 CERTIFICATE_MISSING = declare(
     "certificate-missing", "An Ingress, a Route or an IngressController names a TLS Secret that does not exist."
 )
+CONTAINER_START = declare(
+    "container-start", "The kubelet cannot create or start a container, as for a missing Secret, key or command."
+)
+CRASH_LOOP = declare(
+    "crash-loop", "A container keeps exiting. The finding gives its memory limit, its probe or its log's deciding line."
+)
+IMAGE_PULL = declare("image-pull", "An image cannot be pulled. One finding for each image, or unreachable registry.")
+POD_STUCK = declare(
+    "pod-stuck",
+    "A pod has a node and does not start. An error after 2 minutes when a volume or the pod network is known to be "
+    "the cause, and otherwise a warning after 10.",
+)
+POD_TERMINATING = declare("pod-terminating", "A pod is still there 10 minutes after its grace period.")

@@ -94,6 +94,16 @@ def pvc(namespace: str, name: str) -> Ref:
     return Ref("PersistentVolumeClaim", name, namespace)
 
 
+def pod_network(node: str) -> Ref:
+    """The network plug-in's pod on the node."""
+    return Ref("Node", node, part="network")
+
+
+def deletion_in(namespace: str) -> Ref:
+    """A pod or PVC of the namespace whose deletion does not end."""
+    return Ref("Namespace", namespace, part="deletion")
+
+
 def webhook(name: str) -> Ref:
     """An admission webhook, by the name that the API server's errors give."""
     return Ref("Webhook", name)

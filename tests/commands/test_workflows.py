@@ -11,11 +11,13 @@ from shiftwright.demo.practice import practising
 from shiftwright.workflows.catalogue import read_catalogue
 from tests.commands.real_oc import calls_oc, write_with_oc
 from tests.demo.conftest import QUICK_BEAT
+from tests.demo.kubectl import Kubectl
 from tests.demo.trainee import Trainee
 from tests.workflows.scaleup.clusters import MASTER4, NODE3, cluster
 from tests.workflows.scaleup.playbooks import write_playbooks
 
 WORKER = "gpu-1.practice.example"
+NEW_TEMPLATE = '{"spec": {"template": {"spec": {"terminationGracePeriodSeconds": 5}}}}'
 NEWCOMER = ("metal-1.practice.example", "addresses=10.0.200.11")
 
 
@@ -28,6 +30,7 @@ class Case:
     undo: bool = True
     parts: tuple[str, ...] = ()  # the workflows that a runbook runs
     marks: tuple = ()
+    first: tuple[str, ...] = ()  # the arguments of a kubectl command that brings about what it fixes
 
     def __str__(self):
         return "-".join([self.workflow, str(self.release), *(given.partition("=")[0] for given in self.inputs)])
@@ -41,6 +44,12 @@ CASES = [
     Case("diagnose-daemonset", ("daemonset=security-scan/scanner",)),
     Case("diagnose-daemonset", ("daemonset=kube-service-catalog/apiserver",), 3),
     Case("infra-nodes", parts=("infra-machineset", *MOVES)),
+    Case(
+        "rollback-deployment",
+        ("deployment=shop/checkout", "revision=1"),
+        accept=("revision-unproven",),
+        first=("patch", "deployment/checkout", "-n", "shop", "--type=merge", "-p", NEW_TEMPLATE),
+    ),
     Case("move-registry", release=3, marks=SLOW),
     Case("move-router", release=3, accept=("router-load-balancer",)),
     Case("add-node", ("machineset=prac-x7k2p-worker-c",)),
@@ -69,6 +78,8 @@ def test_every_workflow_has_a_case():
 @pytest.mark.parametrize("case", [pytest.param(case, id=str(case), marks=case.marks) for case in CASES])
 def test_the_printed_commands_reach_what_the_run_waits_for(case, tmp_path, capsys, monkeypatch):
     with practising(tmp_path / "practice", case.release, QUICK_BEAT) as practice:
+        if case.first:
+            Kubectl(practice.kubeconfig)(*case.first)
         trainee, ran = Trainee(practice, capsys), write_with_oc(monkeypatch, practice.kubeconfig)
         answers = [trainee.runs(case.workflow, *case.inputs, accept=case.accept)]
         forward = len(ran)

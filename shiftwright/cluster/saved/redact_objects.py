@@ -22,6 +22,7 @@ Path = tuple[str, ...]
 _ONLY_IF_NAMED = frozenset(
     {"data", "binaryData", "stringData", "managedFields", "images", "env", "args", "command", "lifecycle"}
     | {"livenessProbe", "readinessProbe", "startupProbe", "volumeAttributes", "options", "parameters", "hooks"}
+    | {"httpHeaders"}
 )
 _LABELS = frozenset({"labels", "matchLabels", "nodeSelector"})
 _PLATFORMS_OWN = re.compile(r"(kubernetes\.io|openshift\.io|k8s\.io|argoproj\.io|helm\.sh)/|^deprecated\.daemonset\.")

@@ -76,25 +76,32 @@ def _judge(review: Review, known: list[Obj]) -> Iterator[Refusal]:
         notes.append(f"The annotation {_REQUIRED} allows only {required}{'' if candidates else ', which is no SCC'}.")
     admitting = sorted((scc for scc in candidates if not against[name_of(scc)]), key=breadth)
     fix = "Ask for less in the pod template. No SCC of this cluster admits it as it is."
-    if admitting:
+    granted = _granted_instead(review, account, admitting)
+    if granted:
+        fix = "If that account is meant for it, set serviceAccountName in the pod template."
+    elif admitting:
         fix = _scc_advice(review, account, admitting)
     elif required:
         fix = f"Correct the annotation {_REQUIRED} in the pod template, or make the pod suit that SCC."
     rule = f"Pods are refused: no SCC that the service account {review.namespace}/{account} may use admits them"
+    if granted:
+        rule += f". They run as default, and an SCC that admits them was granted to {some(granted)}"
     yield Refusal(SCC, rule, fix, tuple(notes) or ("The account may use no SCC.",))
     fill_in(review.pod, admitting[0] if admitting else _RESTRICTED_V2)
 
 
+def _granted_instead(review: Review, account: str, admitting: list[Obj]) -> list[str]:
+    """For a pod that names no account, the accounts of its namespace that may use an SCC that admits it."""
+    if account != "default" or not admitting:
+        return []
+    accounts = review.cluster.attempt(review.cluster.all, Address("serviceaccounts", review.namespace))
+    names = map(name_of, accounts) if isinstance(accounts, list) else ()
+    return [name for name in names if any(_may_use(review, name, scc) for scc in admitting)]
+
+
 def _scc_advice(review: Review, account: str, admitting: list[Obj]) -> str:
-    """The advice for a pod that some SCC admits. An account that already has one comes before a new grant."""
+    """The advice for a pod that some SCC admits."""
     namespace, narrowest = review.namespace, name_of(admitting[0])
-    accounts = review.cluster.attempt(review.cluster.all, Address("serviceaccounts", namespace))
-    names = map(name_of, accounts) if account == "default" and isinstance(accounts, list) else ()
-    if granted := [name for name in names if any(_may_use(review, name, scc) for scc in admitting)]:
-        return (
-            f"The pod runs as default, and an SCC that admits it was granted to {some(granted)}. "
-            "If that account is meant for it, set serviceAccountName in the pod template."
-        )
     reach = "root on its node" if _reaches_host(admitting[0]) else "the same access"
     shared = " That is every pod that names no account, so an account of its own is safer." * (account == "default")
     return (

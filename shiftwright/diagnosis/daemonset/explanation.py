@@ -38,7 +38,11 @@ def explain(cluster: Snapshot, namespace: str, name: str) -> Report:
     pods = {} if isinstance(read, Unread) else read
     if isinstance(nodes := _final(cluster, lambda: cluster.all("nodes")), Unread):
         return _report(
-            daemonset, daemonset.status("desiredNumberScheduled"), pods, _without_nodes(cluster, daemonset, read, nodes)
+            cluster,
+            daemonset,
+            daemonset.status("desiredNumberScheduled"),
+            pods,
+            _without_nodes(cluster, daemonset, read, nodes),
         )
     selection = select_as_observed(cluster, daemonset, pods)
     if not pods and (idle := idleness(daemonset, nodes)):
@@ -51,7 +55,7 @@ def explain(cluster: Snapshot, namespace: str, name: str) -> Report:
     if not selection.wanted:
         faults, unread = _at_zero(cluster, daemonset, selection, pods)
     desired = len(selection.wanted) if daemonset.counted is None else daemonset.counted
-    report = _report(daemonset, desired, pods, (verdicts, faults, unread))
+    report = _report(cluster, daemonset, desired, pods, (verdicts, faults, unread))
     findings = by_urgency([*report.findings, *remarks(cluster, daemonset, selection, report)])
     return replace(report, findings=tuple(findings), namespace_aware=selection.namespace_aware)
 
@@ -64,7 +68,7 @@ def _final(cluster: Snapshot, read: Callable[[], T]) -> T | Unread:
     return result
 
 
-def _report(daemonset: DaemonSet, desired: int, pods: dict[str, Obj], found: Found) -> Report:
+def _report(cluster: Snapshot, daemonset: DaemonSet, desired: int, pods: dict[str, Obj], found: Found) -> Report:
     nodes, faults, unread = found
     subject, about = str(daemonset), daemonset.ref
     report = Report(desired, nodes, tuple(dict.fromkeys(faults)), ())
@@ -87,7 +91,7 @@ def _report(daemonset: DaemonSet, desired: int, pods: dict[str, Obj], found: Fou
     if not findings:
         summary = f"Every node that should have a pod has one: {count(len(placed), 'pod')} bound"
         findings.append(Finding(PLACED, Severity.INFO, subject, summary, about=about))
-    findings += not_ready(daemonset, (pods[name] for name in placed if name in pods))
+    findings += not_ready(cluster, daemonset, (pods[name] for name in placed if name in pods))
     return replace(report, findings=tuple(by_urgency(findings)))
 
 

@@ -7,7 +7,8 @@ from shiftwright.diagnosis.causes import CONTROLLER_STALE
 from shiftwright.diagnosis.daemonset.controller import IMPOSED_LABELS, NAMESPACE_AWARE, Selection
 from shiftwright.diagnosis.daemonset.report import Report, Verdict
 from shiftwright.diagnosis.daemonset.workload import DaemonSet
-from shiftwright.diagnosis.ids import POD_NOT_READY
+from shiftwright.diagnosis.ids import CRASH_LOOP, POD_NOT_READY
+from shiftwright.diagnosis.pods.failures import failures_of
 from shiftwright.diagnosis.scheduling import Obstacle, grouped, node_of
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import Finding, Severity, declare
@@ -45,15 +46,18 @@ def _remarks(cluster: Snapshot, daemonset: DaemonSet, selection: Selection, repo
         yield Finding(CORDON, Severity.INFO, subject, summary)
 
 
-def not_ready(daemonset: DaemonSet, pods: Iterable[Obj]) -> list[Finding]:
-    """A warning for the bound pods that are not Ready, with each one's reason."""
+def not_ready(cluster: Snapshot, daemonset: DaemonSet, pods: Iterable[Obj]) -> list[Finding]:
+    """A warning for the bound pods that are not Ready, with each one's reason. An error when all of them crash."""
+    pods = list(pods)
+    all_crash = all(any(one.id == CRASH_LOOP for one in failures_of(cluster, pod)) for pod in pods)
+    rule = "Every pod is bound, and is in a crash loop" if all_crash else "A pod is bound, but not Ready"
     fix = f"Read its events and log: oc describe pod -n {quote(daemonset.namespace)} POD"
     obstacles = (
-        Obstacle(POD_NOT_READY, node_of(pod), "A pod is bound, but not Ready", _reason(pod), fix)
+        Obstacle(POD_NOT_READY, node_of(pod), rule, _reason(pod), fix)
         for pod in pods
         if is_deleting(pod) or not holds(pod, "Ready")
     )
-    return grouped(obstacles, str(daemonset), Severity.WARNING, about=daemonset.ref)
+    return grouped(obstacles, str(daemonset), Severity.ERROR if all_crash else Severity.WARNING, about=daemonset.ref)
 
 
 def gaps(unread: Iterable[Finding], *, further: bool) -> Iterator[Finding]:

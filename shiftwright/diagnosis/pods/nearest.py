@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from shiftwright.diagnosis import links
 from shiftwright.diagnosis.admission.node_selectors import namespace_selector
 from shiftwright.diagnosis.admission.review import Imposed, Review
-from shiftwright.diagnosis.causes import NODE_AFFINITY, NODE_SELECTOR, TAINT
+from shiftwright.diagnosis.causes import NODE_AFFINITY, NODE_SELECTOR, RESOURCES, TAINT
 from shiftwright.diagnosis.ids import UNSCHEDULABLE
 from shiftwright.diagnosis.pods.advice import with_next_step
+from shiftwright.diagnosis.pods.preemption import with_taker
 from shiftwright.diagnosis.scheduling import RULES, NodeIndex, Obstacle, grouped
 from shiftwright.diagnosis.scheduling.taints import CORDON, is_condition
 from shiftwright.model.address import Obj
@@ -57,7 +58,13 @@ def trial_of(fleet: NodeIndex, pod: Obj) -> Trial:
     for number, other in enumerate(others[:_MOST_RULES]):
         evidence += [f"{'Also' if number < own else 'Elsewhere'} [{other.id}]: {other.summary}"]
         evidence += [f"  {line}" for line in other.evidence]
-    return Trial(with_next_step(replace(first, evidence=(*evidence, *gaps)), fleet, pod, stops[0]), caused_by)
+    finding = with_next_step(replace(first, evidence=(*evidence, *gaps)), fleet, pod, stops[0])
+    if first.id == RESOURCES:
+        full = [name for name, its in found.items() if all(stop.cause == RESOURCES for stop in its)]
+        finding = with_taker(finding, fleet, pod, stops[0].key, full)
+    elif first.id == NODE_SELECTOR and sum(stop.rule == first.summary for stop in stops) == len(found):
+        finding = replace(finding, summary=first.summary + (", which no node has" if stops[0].key else ""))
+    return Trial(finding, caused_by)
 
 
 def _is_node_condition(stop: Obstacle) -> bool:

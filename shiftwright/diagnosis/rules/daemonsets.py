@@ -9,6 +9,7 @@ from shiftwright.diagnosis import links
 from shiftwright.diagnosis.admission.node_selectors import selector_in_force
 from shiftwright.diagnosis.daemonset import DaemonSet, Report, Verdict, explain
 from shiftwright.diagnosis.daemonset.controller import NAMESPACE_AWARE
+from shiftwright.diagnosis.ids import POD_NOT_READY
 from shiftwright.diagnosis.namespaces import Listed, across, pods_in
 from shiftwright.diagnosis.pods.workloads import workload_of
 from shiftwright.diagnosis.scheduling.pods import is_waiting
@@ -67,6 +68,7 @@ def _findings(obj: Obj, report: Report) -> Iterator[Finding]:
     """One finding for each cause. What could not be read goes into its evidence."""
     subject, namespace = str(DaemonSet(obj)), DaemonSet(obj).namespace
     errors = [finding for finding in report.findings if finding.severity is Severity.ERROR]
+    errors = [finding for finding in errors if finding.id != POD_NOT_READY]  # the rule on containers says why
     unknown = [finding for finding in report.findings if finding.severity is Severity.UNKNOWN]
     if not errors:
         yield from (replace(one, summary=f"DaemonSet {subject}: {one.summary}") for one in unknown)

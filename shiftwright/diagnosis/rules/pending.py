@@ -5,11 +5,24 @@ from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from datetime import timedelta
 
+from shiftwright.diagnosis import links
+from shiftwright.diagnosis.causes import (
+    NODE_AFFINITY,
+    NODE_SELECTOR,
+    POD_AFFINITY,
+    RESOURCES,
+    TAINT,
+    TOPOLOGY_SPREAD,
+    VOLUME,
+)
 from shiftwright.diagnosis.daemonset.messages import rejections, status_message
 from shiftwright.diagnosis.daemonset.prediction import gated, scheduler_has_seen, unscheduled
+from shiftwright.diagnosis.events import EVENTS
 from shiftwright.diagnosis.ids import UNSCHEDULABLE
 from shiftwright.diagnosis.namespaces import pods_in
 from shiftwright.diagnosis.pods.nearest import Trial, trial_of
+from shiftwright.diagnosis.pods.preemption import PRIORITIES
+from shiftwright.diagnosis.pods.revisions import REVISIONS, with_rollout
 from shiftwright.diagnosis.pods.rollouts import rollout_waits
 from shiftwright.diagnosis.pods.workloads import (
     about,
@@ -26,11 +39,12 @@ from shiftwright.diagnosis.scheduling.node_index import required_terms
 from shiftwright.diagnosis.scheduling.pods import is_waiting
 from shiftwright.diagnosis.scheduling.ports import host_ports
 from shiftwright.diagnosis.scheduling.volumes import claim_names
+from shiftwright.diagnosis.storage.binding import is_new
 from shiftwright.diagnosis.triage import needs
 from shiftwright.diagnosis.triage.rule import Layer, rule
-from shiftwright.model.address import Obj
+from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Finding, Severity
-from shiftwright.model.objects import labels_of, moment
+from shiftwright.model.objects import dig, labels_of, moment
 from shiftwright.model.snapshot import Snapshot, Unread
 
 _CONSTRAINTS = (
@@ -40,12 +54,23 @@ _CONSTRAINTS = (
     "topologySpreadConstraints",
     "schedulingGates",
     "schedulerName",
+    "priority",
 )
+# The fields of a pod template that can bring each cause.
+_FIELDS = {
+    NODE_SELECTOR: ("nodeSelector",),
+    NODE_AFFINITY: ("affinity",),
+    POD_AFFINITY: ("affinity",),
+    TAINT: ("tolerations", "nodeSelector"),
+    RESOURCES: ("resources",),
+    TOPOLOGY_SPREAD: ("topologySpreadConstraints",),
+    VOLUME: ("claimName",),
+}
 _MOST_TRIALS = 25_000  # of one pod on one node; beyond it, the scheduler's own words have to do
 _SCHEDULER_GRACE, _GATE_GRACE = timedelta(minutes=1), timedelta(minutes=10)
 
 
-@rule(Layer.SCHEDULING, *needs.SCHEDULING, needs.SCHEDULER, namespaced=True)
+@rule(Layer.SCHEDULING, *needs.SCHEDULING, needs.SCHEDULER, PRIORITIES, EVENTS, REVISIONS, namespaced=True)
 def pending_pods(cluster: Snapshot, namespace: str | None) -> Iterator[Finding]:
     """Find why pods have no node. A DaemonSet's pods are left to its own rule."""
     everyone = pods_in(cluster, namespace).objects
@@ -71,6 +96,7 @@ def pending_pods(cluster: Snapshot, namespace: str | None) -> Iterator[Finding]:
         if isinstance(fleet, NodeIndex) and number * len(fleet.nodes) < _MOST_TRIALS:
             trial = trial_of(fleet, oldest)
         if why := _why(cluster, oldest, trial):
+            why = _with_claims(cluster, why, oldest) if why.id == VOLUME else why
             key = why.id, why.summary, why.caused_by[:1]
             faults.setdefault(key, (why, []))[1].extend(pods)
     for why, pods in faults.values():
@@ -78,7 +104,18 @@ def pending_pods(cluster: Snapshot, namespace: str | None) -> Iterator[Finding]:
         evidence = (*why.evidence, listed(pods))
         began = min(filter(None, (moment(pod["metadata"].get("creationTimestamp")) for pod in pods)), default=None)
         finding = replace(why, subject=subject_of(pods), summary=summary, evidence=evidence)
-        yield replace(finding, about=about(pods), since=began, breaks=broken_with(pods))
+        finding = replace(finding, about=about(pods), since=began, breaks=broken_with(pods))
+        yield with_rollout(cluster, finding, pods, *_FIELDS[why.id]) if why.id in _FIELDS else finding
+
+
+def _with_claims(cluster: Snapshot, why: Finding, pod: Obj) -> Finding:
+    """Link it to the pod's PVCs. While a new one is being provisioned, it is only information."""
+    namespace, names = pod["metadata"].get("namespace", ""), claim_names(pod)
+    pvcs = [cluster.attempt(cluster.get, Address("persistentvolumeclaims", namespace, name)) for name in names]
+    unbound = [pvc for pvc in pvcs if dig(pvc, "status", "phase") != "Bound"]
+    is_passing = unbound and all(isinstance(pvc, dict) and is_new(cluster, pvc) for pvc in unbound)
+    caused_by = (*(links.pvc(namespace, name) for name in names), *why.caused_by)
+    return replace(why, severity=Severity.INFO if is_passing else why.severity, caused_by=caused_by)
 
 
 def _avoided_labels(fleet: NodeIndex | Unread) -> set[str]:

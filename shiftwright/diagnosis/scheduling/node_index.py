@@ -23,6 +23,7 @@ class NodeIndex:
         self.nodes = {name_of(node): node for node in (cluster.all("nodes") if nodes is None else nodes)}
         self._ignored = {qualified_name(pod) for pod in ignoring}
         self._requested: dict[str, Amounts] = {}
+        self._largest_on: dict[str, dict[str, tuple[int, str]]] = {}
         self._requests: dict[tuple[int, ...], Amounts] = {}
 
     @cached_property
@@ -39,6 +40,17 @@ class NodeIndex:
         """The pods that have a required anti-affinity."""
         return [pod for pod in self.pods if required_terms(pod, "podAntiAffinity")]
 
+    def repelling_in(self, namespace: str) -> list[Obj]:
+        """Those of them whose anti-affinity may mean a pod of the namespace."""
+        return [*self._repelling_by_reach.get(namespace, ()), *self._repelling_by_reach.get(None, ())]
+
+    @cached_property
+    def _repelling_by_reach(self) -> dict[str | None, list[Obj]]:
+        index: dict[str | None, list[Obj]] = {}
+        for pod in self.repelling:
+            index.setdefault(_reach(pod), []).append(pod)
+        return index
+
     @cached_property
     def namespace_labels(self) -> dict[str, dict[str, str]]:
         return {name_of(namespace): labels_of(namespace) for namespace in self.cluster.all("namespaces")}
@@ -49,6 +61,16 @@ class NodeIndex:
 
     def pods_on(self, node: str) -> list[Obj]:
         return self._by_node[node]
+
+    def pods_in(self, namespace: str) -> list[Obj]:
+        return self._by_namespace.setdefault(namespace, [])
+
+    def largest_on(self, node: str, resource: str) -> tuple[int, str]:
+        """The largest request of a pod on the node, and that pod's name."""
+        if resource not in (known := self._largest_on.setdefault(node, {})):
+            pods = self.pods_on(node)
+            known[resource] = max((self.requests_of(pod).get(resource, 0), qualified_name(pod)) for pod in pods)
+        return known[resource]
 
     def requested_on(self, node: str) -> Amounts:
         if node not in self._requested:
@@ -67,8 +89,11 @@ class NodeIndex:
         bound = pod | {"spec": pod["spec"] | {"nodeName": node}}
         self._requested[node] = total(self.requested_on(node), requests_of(bound))
         if required_terms(bound, "podAntiAffinity"):
+            self._repelling_by_reach.setdefault(_reach(bound), []).append(bound)
             self.repelling.append(bound)
         self._by_node[node].append(bound)
+        self.pods_in(bound["metadata"].get("namespace", "")).append(bound)
+        self._largest_on.pop(node, None)
         self.pods.append(bound)
 
     @cached_property
@@ -76,11 +101,28 @@ class NodeIndex:
         return largest({}, *map(allocatable, self.nodes.values()))
 
     @cached_property
+    def _by_namespace(self) -> dict[str, list[Obj]]:
+        index: dict[str, list[Obj]] = {}
+        for pod in self.pods:
+            index.setdefault(pod["metadata"].get("namespace", ""), []).append(pod)
+        return index
+
+    @cached_property
     def _by_node(self) -> dict[str, list[Obj]]:
         index: dict[str, list[Obj]] = {name: [] for name in self.nodes}
         for pod in self.pods:
             index[node_of(pod)].append(pod)
         return index
+
+
+def is_local(term: Obj) -> bool:
+    """Whether an affinity term means only pods of its own pod's namespace."""
+    return not term.get("namespaces") and term.get("namespaceSelector") is None
+
+
+def _reach(pod: Obj) -> str | None:
+    """The one namespace that the pod's anti-affinity is about; None when it may be about others."""
+    return pod["metadata"].get("namespace", "") if all(map(is_local, required_terms(pod, "podAntiAffinity"))) else None
 
 
 def allocatable(node: Obj) -> Amounts:

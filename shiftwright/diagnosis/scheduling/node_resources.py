@@ -7,13 +7,14 @@ from shiftwright.diagnosis.scheduling.node_index import NodeIndex, allocatable
 from shiftwright.diagnosis.scheduling.obstacle import Obstacle
 from shiftwright.diagnosis.scheduling.pods import request_sum, requests_of
 from shiftwright.model.address import Obj
-from shiftwright.model.objects import name_of, qualified_name
+from shiftwright.model.objects import name_of
 from shiftwright.model.quantity import ONE, spell
 from shiftwright.text import count
 
 
 def resource_obstacles(index: NodeIndex, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
     wanted = {resource: value for resource, value in requests_of(pod).items() if value}
+    words = {key: (_too_much(index, key, value), request_sum(pod, key)) for key, value in wanted.items()}
     for node in nodes:
         name, has = name_of(node), allocatable(node)
         running, slots = len(index.pods_on(name)), has.get("pods", 0) // ONE
@@ -26,11 +27,11 @@ def resource_obstacles(index: NodeIndex, pod: Obj, nodes: list[Obj]) -> Iterator
                 yield Obstacle(
                     RESOURCES,
                     name,
-                    _too_much(index, resource, value),
+                    words[resource][0],
                     _arithmetic(index, node, resource),
                     f"Move pods off the node, or add a node. Lower the {resource} request in the pod template "
                     "only if the pod uses less: otherwise it is starved or evicted.",
-                    (f"{resource} request: {request_sum(pod, resource)}",),
+                    (f"{resource} request: {words[resource][1]}",),
                     key=resource,
                     edits_template=True,
                 )
@@ -59,5 +60,5 @@ def _arithmetic(index: NodeIndex, node: Obj, resource: str) -> str:
     )
     if not taken:
         return text
-    most, holder = max((index.requests_of(pod).get(resource, 0), qualified_name(pod)) for pod in index.pods_on(name))
+    most, holder = index.largest_on(name, resource)
     return f"{text} (most by {holder}: {spell(resource, most)})"

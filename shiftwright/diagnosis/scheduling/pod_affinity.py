@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from shiftwright.diagnosis.causes import POD_AFFINITY
-from shiftwright.diagnosis.scheduling.node_index import NodeIndex, required_terms
+from shiftwright.diagnosis.scheduling.node_index import NodeIndex, is_local, required_terms
 from shiftwright.diagnosis.scheduling.obstacle import Obstacle
 from shiftwright.diagnosis.scheduling.pods import node_of
 from shiftwright.model.address import Obj
@@ -21,7 +21,7 @@ def affinity_obstacles(index: NodeIndex, pod: Obj, nodes: list[Obj]) -> Iterator
     def suits(other: Obj) -> bool:
         return all(_matches(index, term, pod, other) for term in terms)
 
-    peers = list(filter(suits, index.pods))
+    peers = list(filter(suits, _candidates(index, pod, terms[0])))
     domains = {term["topologyKey"]: _domains(index, peers, term["topologyKey"]) for term in terms}
     # The first of a group that wants its own kind may go to any node that has the topology labels.
     first = not any(domains.values()) and suits(pod)
@@ -39,7 +39,9 @@ def affinity_obstacles(index: NodeIndex, pod: Obj, nodes: list[Obj]) -> Iterator
 def anti_affinity_obstacles(index: NodeIndex, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
     for term in required_terms(pod, "podAntiAffinity"):
         key = term["topologyKey"]
-        taken = _domains(index, [other for other in index.pods if _matches(index, term, pod, other)], key)
+        taken = _domains(
+            index, [other for other in _candidates(index, pod, term) if _matches(index, term, pod, other)], key
+        )
         rule = f"Pod anti-affinity forbids a pod with {_term_text(term, pod)} in the same {key}"
         fix = f"Add a node in another {key}. {_COST}"
         yield from _where_taken(nodes, key, taken, rule, fix)
@@ -48,7 +50,7 @@ def anti_affinity_obstacles(index: NodeIndex, pod: Obj, nodes: list[Obj]) -> Ite
 def repelled_obstacles(index: NodeIndex, pod: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
     """Find the nodes that the anti-affinity of running pods closes to this pod."""
     by_term: dict[tuple[str, str], list[Obj]] = {}
-    for other in index.repelling:
+    for other in index.repelling_in(pod["metadata"].get("namespace", "")):
         for term in required_terms(other, "podAntiAffinity"):
             if _matches(index, term, other, pod):
                 by_term.setdefault((term["topologyKey"], _term_text(term, other)), []).append(other)
@@ -56,6 +58,10 @@ def repelled_obstacles(index: NodeIndex, pod: Obj, nodes: list[Obj]) -> Iterator
         rule = f"Another pod's anti-affinity forbids a pod with {text} in the same {key}"
         fix = f"Add a node in another {key}, or see whether the other pod's podAntiAffinity means this pod. {_COST}"
         yield from _where_taken(nodes, key, _domains(index, others, key), rule, fix)
+
+
+def _candidates(index: NodeIndex, pod: Obj, term: Obj) -> list[Obj]:
+    return index.pods_in(pod["metadata"].get("namespace", "")) if is_local(term) else index.pods
 
 
 def _where_taken(nodes: list[Obj], key: str, taken: dict[str, Obj], rule: str, fix: str) -> Iterator[Obstacle]:

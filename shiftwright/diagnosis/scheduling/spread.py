@@ -1,11 +1,13 @@
 """Topology spread constraints that forbid. Mirrors the PodTopologySpread plugin."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from shiftwright.diagnosis.causes import TOPOLOGY_SPREAD
 from shiftwright.diagnosis.scheduling.node_index import NodeIndex
 from shiftwright.diagnosis.scheduling.node_labels import label_obstacles
 from shiftwright.diagnosis.scheduling.obstacle import Obstacle
+from shiftwright.diagnosis.scheduling.pods import node_of
 from shiftwright.diagnosis.scheduling.taints import untolerated
 from shiftwright.model.address import Obj
 from shiftwright.model.objects import dig, is_deleting, labels_of, name_of
@@ -44,13 +46,13 @@ def _counts(index: NodeIndex, pod: Obj, constraint: Obj) -> dict[str, int]:
 
     def is_counted(other: Obj) -> bool:
         return (
-            other["metadata"].get("namespace") == pod["metadata"]["namespace"]
-            and not is_deleting(other)
+            not is_deleting(other)
             and bool(selector)  # here alone, an empty selector counts nothing
             and selects(selector, labels_of(other))
             and all(labels_of(other).get(key) == own[key] for key in same)
         )
 
+    on_node = Counter(map(node_of, filter(is_counted, index.pods_in(pod["metadata"]["namespace"]))))
     counts: dict[str, int] = {}
     for name, node in index.nodes.items():
         if not keys <= labels_of(node).keys():
@@ -60,5 +62,5 @@ def _counts(index: NodeIndex, pod: Obj, constraint: Obj) -> dict[str, int]:
         if constraint.get("nodeTaintsPolicy") == "Honor" and untolerated(spec.get("tolerations"), node):
             continue
         domain = labels_of(node)[constraint["topologyKey"]]
-        counts[domain] = counts.get(domain, 0) + sum(map(is_counted, index.pods_on(name)))
+        counts[domain] = counts.get(domain, 0) + on_node[name]
     return counts

@@ -13,6 +13,7 @@ from shiftwright.model.resources import REGION_LABELS, ZONE_LABELS
 from shiftwright.model.selectors import selects
 from shiftwright.text import quote
 
+SELECTED_NODE = "volume.kubernetes.io/selected-node"
 # Each label, and its present name.
 _ZONE_LABELS = {label: names[0] for names in (ZONE_LABELS, REGION_LABELS) for label in names}
 _NOT_PROVISIONED = "Read the PVC's events, and see whether its provisioner is running"
@@ -58,8 +59,8 @@ def _unusable(index: NodeIndex, pvc: Obj) -> tuple[str, str] | None:
     if dig(pvc, "status", "phase") == "Lost":
         return f"has lost its volume {dig(pvc, 'spec', 'volumeName')}", _VOLUME_GONE
     if "ReadWriteOncePod" in dig(pvc, "spec", "accessModes", default=[]):
-        for pod in index.pods:
-            if pod["metadata"].get("namespace") == pvc["metadata"]["namespace"] and name_of(pvc) in claim_names(pod):
+        for pod in index.pods_in(pvc["metadata"]["namespace"]):
+            if name_of(pvc) in claim_names(pod):
                 return (
                     f"is ReadWriteOncePod, and pod {qualified_name(pod)} uses it",
                     "Only one pod at a time can use it",
@@ -88,14 +89,14 @@ def _bound(index: NodeIndex, pvc: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
 
 
 def _unbound(index: NodeIndex, pvc: Obj, nodes: list[Obj]) -> Iterator[Obstacle]:
-    what, name = f"PVC {qualified_name(pvc)}", _class_of(pvc)
+    what, name = f"PVC {qualified_name(pvc)}", class_of(pvc)
     waits = name and not dig(pvc, "spec", "volumeName")
     storage = index.cluster.get(Address("storageclasses.storage.k8s.io", name=name)) if waits else None
     if storage is None or storage.get("volumeBindingMode") != "WaitForFirstConsumer":
         why = f", and its StorageClass {name} does not exist" if waits and storage is None else ""
         yield from _everywhere(nodes, f"{what} is not bound to a volume{why}", _look_at(pvc, _NOT_PROVISIONED))
         return
-    chosen = annotations_of(pvc).get("volume.kubernetes.io/selected-node")
+    chosen = annotations_of(pvc).get(SELECTED_NODE)
     for node in nodes:
         if chosen and chosen != name_of(node):
             fix = _look_at(pvc, _NOT_PROVISIONED)
@@ -110,7 +111,7 @@ def _unbound(index: NodeIndex, pvc: Obj, nodes: list[Obj]) -> Iterator[Obstacle]
             )
 
 
-def _class_of(obj: Obj) -> str:
+def class_of(obj: Obj) -> str:
     legacy = annotations_of(obj).get("volume.beta.kubernetes.io/storage-class")
     return legacy or str(dig(obj, "spec", "storageClassName", default=""))
 
@@ -124,15 +125,25 @@ def _provisions_on(storage: Obj, node: Obj) -> bool:
 
 
 def _would_bind(volume: Obj, pvc: Obj, node: Obj) -> bool:
+    required = dig(volume, "spec", "nodeAffinity", "required")
+    return not mismatches(volume, pvc) and not (required and missed_terms(required, node))
+
+
+def mismatches(volume: Obj, pvc: Obj) -> list[str]:
+    """Why the PersistentVolume cannot be bound to the PVC, each in words that follow its name."""
     has, wants = volume["spec"], pvc["spec"]
-    holder, required = has.get("claimRef"), dig(has, "nodeAffinity", "required")
-    return (
-        (qualified_name({"metadata": holder}) == qualified_name(pvc) if holder else not is_deleting(volume))
-        and _class_of(volume) == _class_of(pvc)
-        and amount(dig(has, "capacity", "storage", default=0))
-        >= amount(dig(wants, "resources", "requests", "storage", default=0))
-        and set(wants.get("accessModes") or []) <= set(has.get("accessModes") or [])
-        and has.get("volumeMode", "Filesystem") == wants.get("volumeMode", "Filesystem")
-        and selects(wants.get("selector") or {}, labels_of(volume))
-        and not (required and missed_terms(required, node))
-    )
+    holder = qualified_name({"metadata": has["claimRef"]}) if dig(has, "claimRef", "name") else None
+    size, wanted = dig(has, "capacity", "storage", default=0), dig(wants, "resources", "requests", "storage", default=0)
+    modes = sorted(set(wants.get("accessModes") or []) - set(has.get("accessModes") or []))
+    is_released = dig(volume, "status", "phase") == "Released"
+    faults = {
+        f"is Released, and still reserved for the earlier PVC {holder}": is_released,
+        f"is reserved for PVC {holder}": not is_released and holder not in (None, qualified_name(pvc)),
+        "is being deleted": not holder and is_deleting(volume),
+        f"has the class {class_of(volume) or 'none'}": class_of(volume) != class_of(pvc),
+        f"has {size} where {wanted} is requested": amount(size) < amount(wanted),
+        f"lacks the access mode {', '.join(modes)}": modes,
+        "has another volumeMode": has.get("volumeMode", "Filesystem") != wants.get("volumeMode", "Filesystem"),
+        "does not match the PVC's selector": not selects(wants.get("selector") or {}, labels_of(volume)),
+    }
+    return [words for words, is_so in faults.items() if is_so]

@@ -1,4 +1,4 @@
-from tests.builders import APART, ago, namespace, node, pod, replica, running, unschedulable
+from tests.builders import APART, ago, event, namespace, node, pod, replica, running, unschedulable
 from tests.lab.cases import case
 
 FAST = {"disk": "fast"}
@@ -31,3 +31,15 @@ def test_a_new_pod_waits_for_the_place_of_the_old():
     leaving, young = {"deletionTimestamp": ago(minutes=-30)}, {"creationTimestamp": ago(minutes=1)}
     old = replica("web", "1", "a", running(), affinity=APART, nodeName="a", metadata=leaving)
     return [node("a"), old, replica("web", "2", "b", unschedulable(), affinity=APART, metadata=young)]
+
+
+@case("node-selector", says=["kubernetes.io/hostname=gone, which no node has"])
+def test_a_selector_that_no_node_meets():
+    return [node("a"), pod("db-0", unschedulable(), of="db", nodeSelector={"kubernetes.io/hostname": "gone"})]
+
+
+@case("resources", says=["StatefulSet shop/batch (priority 100) preempted it, and requests 3 of cpu on a"])
+def test_the_workload_that_preempted_it_is_named():
+    said = event(replica("web", "1", "old", None), "Preempted", "Preempted by pod 1f2e on node a", type="Normal")
+    taker = pod("batch-0", running(), of="batch", cpu="3", priority=100, nodeName="a")
+    return [node("a"), taker, replica("web", "1", "new", unschedulable(), cpu="2"), said]

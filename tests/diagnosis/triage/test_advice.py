@@ -15,7 +15,7 @@ def advice(*objects):
     cluster = Whole([namespace(INGRESS), namespace(REGISTRY), *objects])
     cluster.record(WhichPlatform(), Platform(Flavour.OPENSHIFT4, "v1.33.0", "4.20.0"))
     found = (one for top in triage(cluster).findings for _, one in [(0, top), *top.beneath()])
-    (finding,) = (one for one in found if one.about and one.about.namespace)
+    (finding,) = (one for one in found if one.about and one.about.namespace and not one.id.startswith("pvc-"))
     return finding.fix
 
 
