@@ -12,6 +12,7 @@ from shiftwright.diagnosis.pods.workloads import addressed
 from shiftwright.diagnosis.scheduling import is_finished
 from shiftwright.model.address import Obj
 from shiftwright.model.objects import condition, controller_of, dig, name_of, qualified_name
+from shiftwright.model.quantity import amount
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import quote
 
@@ -21,16 +22,17 @@ _PLUG_INS = re.compile(r"ovnkube|sdn|ovs|multus|calico|cilium|flannel|kuryr|weav
 _PREFIX = re.compile(r"^.*?\[\d+\]: (?:time=\"[^\"]*\" level=\w+ msg=|[IWEF]\d{4} [\d:.]+ +\d+ [\w.-]+:\d+\] )?")
 _STARTED = re.compile(r"systemd\[1\]: Started ")
 _FATAL = re.compile(
-    r"level=(?:fatal|panic)|: F\d{4} |: panic: |\"command failed\"|: Error: "
-    r"|(?i:failed to (?:run kubelet|start ContainerManager))"
-    r"|Failed (?:at step|to load environment files)|Dependency failed for"
+    r"level=(?:fatal|panic)|\]: (?:F\d{4} |panic: |Error: )|\"command failed\"|Dependency failed for"
+    r"|(?i:failed to (?:run kubelet|start ContainerManager))|Failed (?:at step|to load environment files)"
 )
-# A kubelet logs many errors while it is healthy. These are the ones that keep it from reporting.
-_DECIDING = re.compile(
-    r"no space left on device|read-only file system|certificate has expired|client certificate.{0,80}expired"
-    r"|User \\?\"system:anonymous|(?:node|lease).*(?:Unauthorized|x509: )"
-    r"|api-int\S*.*(?:no such host|connection refused|i/o timeout|no route to host)"
+_ENDED = re.compile(r"systemd\[1\]: .*Failed with result")
+# A kubelet logs many errors while it is healthy. These make it unhealthy, or keep it from reporting.
+_NO_DISK = re.compile(r"no space left on device|read-only file system")
+_NO_API = re.compile(
+    r"certificate has expired|client certificate.{0,80}expired|User \\?\"system:anonymous"
+    r"|(?:node|lease).*(?:Unauthorized|x509: )|api-int.*(?:no such host|connection refused|i/o timeout|no route to host)"
 )
+_WAS_USING = re.compile(r"Container (\S+) was using (\d+(?:[KMGT]i)?),")
 _LATEST = 50
 
 
@@ -55,21 +57,36 @@ def cause_of(cluster: Snapshot, node: Obj, pods: Iterable[Obj]) -> Cause:
     if NO_NETWORK.search(message) and not _NO_RUNTIME.search(message):
         return _plug_in(cluster, pods) or stated_cause(message)
     # The API server reads a node's logs from its kubelet, and would wait in vain for one that is silent.
-    if cluster.live and condition(node, "Ready").get("status") != "False":
+    is_silent = condition(node, "Ready").get("status") != "False"
+    if cluster.live and is_silent:
         return stated_cause(message)
     # The kubelet does not start without CRI-O, so that is the deeper cause.
     for unit, lines in [(unit, logs.node_log(cluster, name, unit)) for unit in ("crio.service", "kubelet.service")]:
-        if line := _deciding_line(lines):
+        if line := _deciding_line(lines, is_silent=is_silent):
             fix = f"Correct that on {name}, and then start {unit} again if it has stopped."
             return Cause(f"{unit} fails with: {line}", fix, is_found=True)
     return stated_cause(message)
 
 
-def _deciding_line(lines: Sequence[str]) -> str | None:
+def _deciding_line(lines: Sequence[str], *, is_silent: bool) -> str | None:
     """Why the unit fails, in what it has logged since it last started."""
     latest = list(takewhile(lambda line: not _STARTED.search(line), reversed(lines)))
-    line = next(filter(_FATAL.search, latest), None) or next(filter(_DECIDING.search, latest[:_LATEST]), None)
-    return line and shortened(_PREFIX.sub("", line).removeprefix('"command failed" err=')).strip('"')
+    found = [*filter(_FATAL.search, latest), *filter(_NO_DISK.search, latest[:_LATEST])]
+    found += filter(_NO_API.search, latest[:_LATEST] if is_silent else ())
+    if ended := list(filter(_ENDED.search, latest)):
+        found += [*(line for line in latest[:_LATEST] if "level=error" in line), *ended]
+    return shortened(_PREFIX.sub("", found[0]).removeprefix('"command failed" err=')).strip('"') if found else None
+
+
+def largest_evicted(pods: Iterable[Obj], resource: str) -> str | None:
+    """In words, the container that used the most of a resource, among the pods that were evicted for it."""
+    uses = [
+        (amount(found[2]), f"container {found[1]} of the evicted pod {qualified_name(pod)} used {found[2]}")
+        for pod in pods
+        if f"low on resource: {resource}" in (message := dig(pod, "status", "message", default=""))
+        for found in _WAS_USING.finditer(message)
+    ]
+    return max(uses)[1] if uses else None
 
 
 def _plug_in(cluster: Snapshot, pods: Iterable[Obj]) -> Cause | None:

@@ -9,7 +9,7 @@ import pytest
 
 from shiftwright.demo.practice import practising
 from shiftwright.workflows.catalogue import read_catalogue
-from tests.commands.real_oc import calls_oc, write_with_oc
+from tests.commands.real_oc import calls_oc, shell, write_with_oc
 from tests.demo.conftest import QUICK_BEAT
 from tests.demo.kubectl import Kubectl
 from tests.demo.trainee import Trainee
@@ -68,10 +68,13 @@ WITHOUT_OC = [
     Case("node-not-ready", ("node=node2.practice.example",), release=3, parts=("repair-units",)),
     Case("raise-loglevel", ("host=node1.practice.example",), release=3),
 ]
+AFTER_A_CORDON = [Case("uncordon-node", (f"node={WORKER}",))]
 
 
 def test_every_workflow_has_a_case():
-    covered = {name for case in (*CASES, *WITHOUT_OC) for name in (case.workflow, *case.parts)} | {"add-master"}
+    covered = {name for case in (*CASES, *WITHOUT_OC, *AFTER_A_CORDON) for name in (case.workflow, *case.parts)} | {
+        "add-master"
+    }
     assert {workflow.id for workflow in read_catalogue().workflows} == covered
 
 
@@ -108,3 +111,12 @@ def test_a_scale_up_of_openshift_3_prints_no_oc_command(tmp_path, capsys, monkey
             _, plan = Trainee(practice, capsys).asks("run", workflow, f"--set=host={host}", playbooks, "--plan")
             assert plan["steps"], plan["findings"]
             assert [step["command"] for step in plan["steps"] if calls_oc(step["command"])] == []
+
+
+@pytest.mark.parametrize("case", AFTER_A_CORDON, ids=str)
+def test_the_printed_commands_of_a_workflow_for_a_cordoned_node(case, tmp_path, capsys, monkeypatch):
+    with practising(tmp_path / "practice", case.release, QUICK_BEAT) as practice:
+        shell(f"oc adm cordon {WORKER}", practice.kubeconfig)
+        trainee, ran = Trainee(practice, capsys), write_with_oc(monkeypatch, practice.kubeconfig)
+        done = trainee.runs(case.workflow, *case.inputs)
+        assert [answer["steps"][0]["command"] for answer in (done, trainee.undoes(done))] == ran

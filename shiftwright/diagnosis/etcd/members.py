@@ -53,7 +53,7 @@ def member_findings(cluster: Snapshot, reporters: list[Obj], pods: list[Obj], st
         "is lost, take a backup, and follow the procedure for replacing an unhealthy etcd member.",
         about=Ref("Etcd", "cluster", part="members"),
         since=min(filter(None, (since(pod, "Ready") for pod in failing.values())), default=None),
-        breaks=() if updating else (links.operator_cause("etcd"),),
+        breaks=() if updating else (links.operator_cause("etcd"), links.operator("etcd")),
         caused_by=(*map(links.node_ready, blamed), *map(links.node_dependency, blamed), *pods_down),
     )
     if total and healthy < quorum_of(total):

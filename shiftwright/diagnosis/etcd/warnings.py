@@ -41,7 +41,8 @@ def log_findings(logs: Mapping[str, Sequence[str]], now: datetime) -> Iterator[F
     elif len(requests := _logged(logs, _REQUEST, now)) >= 10:
         summary = "etcd is slow on {nodes}: requests take over a second, or heartbeats are late"
         fix = "Its log does not say why. Look at the disk latency and the CPU of these nodes, and the network between."
-        yield _filled(Finding(SLOW, Severity.WARNING, "etcd", summary, fix=fix), requests)
+        finding = _filled(Finding(SLOW, Severity.WARNING, "etcd", summary, fix=fix), requests)
+        yield replace(finding, breaks=(links.ETCD,), impact=Impact.CLUSTER)
     if len(drifts := _logged(logs, _DRIFT, now)) >= 3:
         summary = "The clocks of etcd's members differ by up to {longest}, as seen from {nodes}"
         fix = "See which control-plane node has lost its time source. On each: chronyc tracking"

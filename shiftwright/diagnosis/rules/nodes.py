@@ -9,7 +9,7 @@ from shiftwright.diagnosis.ids import NODE_NOT_READY
 from shiftwright.diagnosis.logs import MOST_LOGS
 from shiftwright.diagnosis.machines.states import why_not_ready
 from shiftwright.diagnosis.namespaces import not_ready_nodes, pods_in
-from shiftwright.diagnosis.node_causes import Cause, cause_of, stated_cause
+from shiftwright.diagnosis.node_causes import Cause, cause_of, largest_evicted, stated_cause
 from shiftwright.diagnosis.node_states import is_updating, joining_since
 from shiftwright.diagnosis.operator_messages import shortened
 from shiftwright.diagnosis.pods.workloads import listed
@@ -36,6 +36,7 @@ _PRESSURES = {
     "PIDPressure": "is short of process ids",
     "NetworkUnavailable": "has no pod network",
 }
+_EVICTS_FOR = {"DiskPressure": "ephemeral-storage", "MemoryPressure": "memory"}
 _LOOK = {
     "MemoryPressure": "See which pods use the most: oc adm top pods -A --sort-by=memory",
     "PIDPressure": "See what runs the most threads: oc debug node/{node} -- chroot /host ps -eo nlwp,comm --sort=-nlwp",
@@ -50,14 +51,16 @@ _MANY = 3
 def node_conditions(cluster: Snapshot, namespace: str | None) -> Iterator[Finding]:
     nodes = cluster.all("nodes")
     lost = sorted((node for node in nodes if not holds(node, "Ready")), key=lambda node: not is_master(node))
-    pods: dict[str, list[Obj]] = {name_of(node): [] for node in lost[: MOST_LOGS // 2]}
-    for pod in pods_in(cluster, namespace).objects if lost else ():
+    pressed = [(node, kind) for node in nodes for kind in _PRESSURES if holds(node, kind)]
+    logged = {name_of(node) for node in lost[: MOST_LOGS // 2]}
+    pods: dict[str, list[Obj]] = {name: [] for name in (*logged, *(name_of(node) for node, _ in pressed))}
+    for pod in pods_in(cluster, namespace).objects if pods else ():
         pods.get(node_of(pod), []).append(pod)
-    yield from (_under_pressure(node, kind) for node in nodes for kind in _PRESSURES if holds(node, kind))
+    yield from (_under_pressure(node, kind, pods[name_of(node)]) for node, kind in pressed)
     alike: dict[str, list[tuple[Obj, Finding]]] = {}
     for node in lost:
         name = name_of(node)
-        cause = cause_of(cluster, node, pods[name]) if name in pods else stated_cause(why_not_ready(node))
+        cause = cause_of(cluster, node, pods[name]) if name in logged else stated_cause(why_not_ready(node))
         finding = _not_ready(cluster, node, cause)
         if finding.severity is Severity.ERROR and not is_updating(node):
             alike.setdefault(why_not_ready(node), []).append((node, finding))
@@ -95,14 +98,14 @@ def stranded_pods(cluster: Snapshot, namespace: str | None) -> Iterator[Finding]
         yield replace(finding, caused_by=(links.node_pressure(name),))
 
 
-def _under_pressure(node: Obj, kind: str) -> Finding:
-    name = name_of(node)
+def _under_pressure(node: Obj, kind: str, pods: list[Obj]) -> Finding:
+    name, largest = name_of(node), largest_evicted(pods, _EVICTS_FOR[kind]) if kind in _EVICTS_FOR else None
     disk = (links.node_disk(name),) if kind in ("DiskPressure", "OutOfDisk") else ()
     return Finding(
         NODE_PRESSURE,
         Severity.ERROR,
         name,
-        f"Node {name} {_PRESSURES[kind]} ({kind})",
+        f"Node {name} {_PRESSURES[kind]} ({kind})" + (f": {largest}" if largest else ""),
         _evidence(node, kind),
         _LOOK.get(kind, _LOOK_AT_DISK).format(node=quote(name)),
         about=Ref("Node", name),

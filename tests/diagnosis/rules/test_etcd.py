@@ -128,7 +128,7 @@ def test_requests_of_under_a_second_are_usual():
     return [*logging(50, msg="apply request took too long", took="312.5ms"), TIMED_OUT]
 
 
-@case("operator-degraded", "etcd-slow")
+@case(("etcd-slow", ["operator-degraded"]))
 def test_slow_requests_do_not_prove_a_slow_disk():
     return [*logging(10, msg="apply request took too long", took="3.1s"), TIMED_OUT]
 

@@ -75,3 +75,23 @@ def test_a_node_that_has_just_joined_gets_time(minutes, severity):
 def test_a_lost_zone_is_one_finding():
     zone = "topology.kubernetes.io/zone"
     return [node("a", labels={zone: "z1"}), *(node(name, ready=False, labels={zone: "z2"}) for name in "bcd")]
+
+
+@case(("node-pressure", ["pods-evicted"]), says=["container main of the evicted pod shop/big used 40Gi"])
+def test_the_pod_that_filled_the_disk_is_named():
+    def evicted(name, used):
+        said = f"The node was low on resource: ephemeral-storage. Container main was using {used}, request is 0."
+        return pod(name, {"phase": "Failed", "reason": "Evicted", "message": said}, nodeName="a")
+
+    return [node("a", condition("DiskPressure", True)), evicted("big", "40Gi"), evicted("small", "900Ki")]
+
+
+@case("node-not-ready", says=["crio.service: Failed with result 'oom-kill"], never=["api-int"])
+def test_a_runtime_that_was_killed_and_a_kubelet_that_reaches_the_api_again():
+    killed = "Jan 01 10:00:00 a systemd[1]: crio.service: Failed with result 'oom-kill'."
+    passing = "Jan 01 10:00:00 a kubenswrapper[7]: E0101 Get https://api-int.a.example: connection refused"
+    return [
+        node("a", NO_RUNTIME),
+        (NodeLog("a", "crio.service"), [killed]),
+        (NodeLog("a", "kubelet.service"), [passing]),
+    ]

@@ -8,14 +8,14 @@ TOO_FEW = (
 )
 
 
-@case(("no-workers", ["operator-degraded"]), says=["minimum worker replica count (2)"], never=["label"])
+@case(("no-workers", ["operator-degraded"]), says=["has no worker node"], never=["label"])
 def test_no_worker_has_joined():
-    return [master("m"), degraded("machine-api", TOO_FEW)]
+    return [master("m"), degraded("ingress", "Some pods are not scheduled: 0/1 nodes are available")]
 
 
 @case(
     ("machine-failed", [("no-workers", [("operator-degraded", ["machine-api-down"])])]),
-    says=["the subnet is full", "1 other Machine: w-b"],
+    says=["the subnet is full", "1 other Machine: w-b", "says: minimum worker"],
 )
 def test_the_workers_machines_say_why():
     failed, old = {"phase": "Failed", "errorMessage": "the subnet is full"}, {"creationTimestamp": LONG_AGO}
