@@ -30,7 +30,8 @@ _ENDED = re.compile(r"systemd\[1\]: .*Failed with result")
 _NO_DISK = re.compile(r"no space left on device|read-only file system")
 _NO_API = re.compile(
     r"certificate has expired|client certificate.{0,80}expired|User \\?\"system:anonymous"
-    r"|(?:node|lease).*(?:Unauthorized|x509: )|api-int.*(?:no such host|connection refused|i/o timeout|no route to host)"
+    r"|(?:node|lease).*(?:Unauthorized|x509: )"
+    r"|api-int.*(?:no such host|connection refused|i/o timeout|no route to host)"
 )
 _WAS_USING = re.compile(r"Container (\S+) was using (\d+(?:[KMGT]i)?),")
 _LATEST = 50
