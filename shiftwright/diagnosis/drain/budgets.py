@@ -104,7 +104,9 @@ def explained(finding: Finding, budgets: Sequence[Obj], held: Sequence[Obj], cov
         return replace(finding, fix=fix)
     if unready := [pod for pod in covered if not holds(pod, "Ready")]:
         return _with_unready(finding, budget, held, unready)
-    if is_protected(budget) or healthy < expected:
+    if healthy < expected:  # some pods were never created
+        return replace(finding, may_follow=(about(held),))
+    if is_protected(budget):
         return finding
     is_stateless = about(held).kind in ("Deployment", "DeploymentConfig") and not any(map(claim_names, covered))
     if is_stateless and all(about([pod]) == about(held) for pod in covered) and replica_helps(budget):

@@ -29,7 +29,7 @@ UPGRADE_NOT_STARTED = declare("upgrade-not-started", "The cluster version operat
 INSTALLING = declare("installing", "No version was ever completed: the cluster is still being installed.")
 
 _DIP = timedelta(minutes=5)  # for which `oc adm upgrade status` is silent about an operator
-_OBJECT = re.compile(r'(?:Could not update|workload) (deployment|daemonset) "?([\w.-]+)/([\w.-]+)', re.I)
+_OBJECT = re.compile(r'(deployment|daemonset) "?([\w.-]+)/([\w.-]+)', re.I)
 _KINDS = {"deployment": "Deployment", "daemonset": "DaemonSet"}
 
 

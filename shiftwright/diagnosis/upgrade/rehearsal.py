@@ -50,7 +50,7 @@ def rehearse(cluster: Snapshot, *stages: list[Turns]) -> Rehearsal:
     stranded = drains.stranded()
     down = _going_down(pods.objects, budgets, drained)
     findings = [
-        *_blocked(result, budgets, {qualified_name(pod): pod for pod in pods.objects}),
+        *_blocked(cluster, result, budgets, {qualified_name(pod): pod for pod in pods.objects}),
         *_held_by_finalizers(cluster, [pod for pod in pods.objects if is_deleting(pod) and node_of(pod) in drained]),
         *(_stranded(ref, why) for ref, why in list(stranded.items())[:_MOST_LINES]),
         *_harmed({ref: why for ref, why in unplaced.items() if ref not in stranded}, result.lost, down),
@@ -72,12 +72,15 @@ def _effect(pods: list[Obj]) -> Finding:
     return Finding(DRAIN_WOULD_BLOCK, Severity.ERROR, nodes[0], f"the drain of {some(nodes, 3)} would never end")
 
 
-def _blocked(result: Result, budgets: Budgets, today: dict[str, Obj]) -> Iterator[Finding]:
+def _blocked(cluster: Snapshot, result: Result, budgets: Budgets, today: dict[str, Obj]) -> Iterator[Finding]:
     for names, held in result.held.items():
         pods = list(held.values())
         blocking = budgets.of(pods[0])
         if holding(blocking, pods[0]):
             finding = explained(_effect(pods), blocking, pods, budgets.pods[names[0]])
+            if not names[1:] and _is_rolling_out(cluster, blocking[0], budgets.pods[names[0]]):
+                summary = f"PodDisruptionBudget {names[0]} allows 0 disruptions until its new pods are Ready"
+                finding = replace(finding, severity=Severity.INFO, summary=summary, fix=None)
             yield replace(finding, severity=Severity.WARNING) if operator_making_room(blocking[0]) else finding
             continue
         # It allows a disruption today, and would run out of them.
@@ -94,6 +97,13 @@ def _blocked(result: Result, budgets: Budgets, today: dict[str, Obj]) -> Iterato
             fix="Give those pods another node to run on first.",
             about=Ref.of("PodDisruptionBudget", blocking[0]),
         )
+
+
+def _is_rolling_out(cluster: Snapshot, budget: Obj, covered: list[Obj]) -> bool:
+    """Whether the budget is short only of pods that were created minutes ago."""
+    created = [dig(pod, "metadata", "creationTimestamp") for pod in covered if not holds(pod, "Ready")]
+    would_allow = dig(budget, "status", "expectedPods", default=0) > dig(budget, "status", "desiredHealthy", default=0)
+    return bool(would_allow and created and all(at and not is_older(cluster, at, SLOW_DRAIN) for at in created))
 
 
 def _held_by_finalizers(cluster: Snapshot, deleted: list[Obj]) -> Iterator[Finding]:

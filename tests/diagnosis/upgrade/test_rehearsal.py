@@ -3,6 +3,8 @@
 import json
 import time
 
+import pytest
+
 from shiftwright.cli import main
 from shiftwright.diagnosis.drain.on_paper import Turns
 from shiftwright.diagnosis.upgrade.outlook import outlook
@@ -49,6 +51,12 @@ def test_a_budget_runs_out_when_the_replacement_fits_nowhere():
     _, findings, text = seen(*workers(), *pods, budget(healthy=2, expected=2))
     assert findings == [("drain-would-block", "error"), ("nowhere-to-run", "warning")]
     assert "could not start again" in text and "nodeSelector wants kubernetes.io/hostname=a" in text
+
+
+@pytest.mark.parametrize(("minutes", "severity"), [(1, "info"), (60, "error")])
+def test_a_budget_that_waits_for_a_new_pod_is_no_error_at_first(minutes, severity):
+    new = web("2", "b", running(ready=False), metadata={"creationTimestamp": ago(minutes=minutes)})
+    assert seen(*workers(), web("1", "a"), new, budget(expected=2))[1] == [("drain-would-block", severity)]
 
 
 def test_two_nodes_at_once_take_turns_under_one_budget():
