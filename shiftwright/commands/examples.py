@@ -48,6 +48,11 @@ _EXAMPLES = {
         "diagnose daemonset logging/fluentd": "a verdict for each node",
         "diagnose daemonset logging/fluentd --from dump/": "from `oc get -o yaml` output",
     },
+    "diagnose_symptom": {
+        "diagnose route shop/www": "from the Route to its Services, pods and nodes",
+        "diagnose co ingress": "from an operator to its cause",
+        "diagnose alert etcdMembersDown --from must-gather/": "from a page",
+    },
     "diagnose_machines": {
         "diagnose machines": "Machines, MachineSets and their CSRs",
         "diagnose machines --json": "the same, for a script",

@@ -27,6 +27,19 @@ _SHARED_DEFAULTS = {
     "save": None,
 }
 
+# For `diagnose WORD NAME`: the kind, and the other words that oc takes for it.
+SYMPTOMS = {
+    "route": ("Route", "routes"),
+    "service": ("Service", "services", "svc"),
+    "deployment": ("Deployment", "deployments", "deploy"),
+    "statefulset": ("StatefulSet", "statefulsets", "sts"),
+    "pod": ("Pod", "pods", "po"),
+    "pvc": ("PersistentVolumeClaim", "persistentvolumeclaim", "persistentvolumeclaims"),
+    "node": ("Node", "nodes", "no"),
+    "operator": ("ClusterOperator", "clusteroperator", "clusteroperators", "co"),
+    "alert": ("Alert",),
+}
+
 
 class Usage(Exception):
     def __init__(self, message: str, program: str) -> None:
@@ -142,7 +155,15 @@ def _diagnose(commands: "argparse._SubParsersAction[_Parser]") -> None:
     hosts = _command(subjects, "hosts", "failed units, and their causes", "diagnose_hosts")
     inventory = _command(subjects, "inventory", "mistakes in the inventory given by -i", "diagnose_inventory")
     upgrade = _command(subjects, "upgrade", "what holds an upgrade, or would hold the next one", "diagnose_upgrade")
-    for parser in (diagnose, daemonset, machines, hosts, inventory, upgrade):
+    symptoms = []
+    for word, (kind, *aliases) in SYMPTOMS.items():
+        about = f"from {'an' if kind[0] == 'A' else 'a'} {kind} to the cause of its fault"
+        symptom = _command(subjects, word, about, "diagnose_symptom", aliases)
+        is_namespaced = word not in ("node", "operator", "alert")
+        symptom.add_argument("name", metavar="NS/NAME" if is_namespaced else "NAME")
+        symptom.set_defaults(kind=kind, is_namespaced=is_namespaced)
+        symptoms.append(symptom)
+    for parser in (*symptoms, diagnose, daemonset, machines, hosts, inventory, upgrade):
         _from_option(parser)
         help_text = "also write a redacted snapshot, which --from reads"
         parser.add_argument("--save", type=Path, metavar="PATH", default=argparse.SUPPRESS, help=help_text)
@@ -150,9 +171,13 @@ def _diagnose(commands: "argparse._SubParsersAction[_Parser]") -> None:
     diagnose.add_argument("--all", action="store_true", help="print every finding in full, however many there are")
 
 
-def _command(group: "argparse._SubParsersAction[_Parser]", name: str, purpose: str, module: str = "") -> _Parser:
+def _command(
+    group: "argparse._SubParsersAction[_Parser]", name: str, purpose: str, module: str = "", aliases: Sequence[str] = ()
+) -> _Parser:
     description = f"{purpose[0].upper()}{purpose[1:]}."
-    parser = group.add_parser(name, help=purpose, description=description, epilog=epilog(module or name))
+    parser = group.add_parser(
+        name, aliases=aliases, help=purpose, description=description, epilog=epilog(module or name)
+    )
     parser.set_defaults(module=module or name)
     return parser
 
