@@ -50,7 +50,7 @@ CONTROLLER_STALE = declare(
     "controller-stale",
     "The DaemonSet controller has not created a pod that nothing stops, or has not seen the latest spec.",
 )
-UNEXPLAINED = declare("unexplained", "A DaemonSet has no pod on a node, and nothing that was read explains it.")
+UNEXPLAINED = declare("unexplained", "A DaemonSet lacks a pod, or an object is unhealthy, and no rule explains it.")
 
 CAUSES = (
     NODE_SELECTOR, NODE_AFFINITY, TAINT, NAMESPACE_NODE_SELECTOR, CLUSTER_NODE_SELECTOR, NAMESPACE_TOLERATIONS,

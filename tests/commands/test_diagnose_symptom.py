@@ -79,7 +79,7 @@ def test_the_cause_comes_first_live_and_from_a_snapshot(diagnose, capsys, tmp_pa
 def test_the_text_marks_the_link_that_is_broken(cluster, capsys):
     assert main(["diagnose", "route", "shop/astray", "--kubeconfig", str(cluster.kubeconfig())]) == 1
     lines = capsys.readouterr().out.splitlines()
-    assert lines[0].endswith("Route shop/astray is admitted by the router default")
+    assert lines[0] == "ok     Route shop/astray is admitted by the router default"
     assert lines[1] == "FAULT    Service shop/astray selects 0 pods by app=astrya, 0 ready"
 
 

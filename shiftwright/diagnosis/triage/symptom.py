@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
+from shiftwright.diagnosis.causes import UNEXPLAINED
 from shiftwright.diagnosis.chain import Link, chain_from
-from shiftwright.diagnosis.ids import UNEXPLAINED
 from shiftwright.diagnosis.links import ROUTER
 from shiftwright.diagnosis.triage.linking import Linked
 from shiftwright.diagnosis.triage.run import RULE_FAILED, Triage, triage
@@ -15,7 +15,7 @@ from shiftwright.model.snapshot import Snapshot
 @dataclass(frozen=True)
 class Symptom:
     chain: Link
-    faulty: frozenset[Ref]  # the links that an error or a warning names
+    faulty: frozenset[Ref]  # the objects that an error or a warning is about
     triage: Triage
 
 
@@ -31,9 +31,7 @@ def from_symptom(cluster: Snapshot, ref: Ref) -> Symptom:
         fix = "If it was changed a moment ago, look again in a few minutes."
         findings.append(Linked(UNEXPLAINED, Severity.UNKNOWN, str(last.ref), summary, fix=fix, about=last.ref))
     every = (one for top in findings for one in (top, *(below for _, below in top.beneath())))
-    faulty = frozenset(
-        named for one in every if one.severity in (Severity.ERROR, Severity.WARNING) for named in _named_by(one)
-    )
+    faulty = frozenset(one.about for one in every if one.about and one.severity in (Severity.ERROR, Severity.WARNING))
     findings += [one for one in seen.findings if one.id == RULE_FAILED]
     return Symptom(chain, faulty, replace(seen, findings=tuple(findings)))
 
