@@ -45,8 +45,10 @@ _FRAME = re.compile(
 _VAGUE = re.compile(
     r"(?i)context cancell?ed|shutting down|use of closed network connection|server closed|sigterm|^npm (ERR!|error)"
     r"|^(error: )?exit(ed with)? (status|code) \d+$|command failed with exit code|worker failed to boot"
+    r"|failed to release lock|unable to write event|server rejected event"
     r"|application run failed$|failed with result|main process exited|^failed to start [^:]*\.$"
 )
+_LEASE_LOST = re.compile(r"leader ?election lost$")  # logged as a warning, and the program exits
 _HARMLESS = re.compile(r'(?i)\b(0|no|without) (errors?|fail)|^warn(ing)?\b|"(GET|POST|PUT|HEAD) \S+ HTTP/')
 
 
@@ -71,6 +73,7 @@ def _entries(lines: Sequence[str]) -> Iterator[tuple[_Weight, str]]:
             in_traceback = True
             continue
         weight, text = (_Weight.FATAL, line) if in_traceback or wants_reason else _weighed(line)
+        weight = _Weight.FATAL if _LEASE_LOST.search(text) else weight
         in_traceback = False
         # Spring Boot and Rust give the reason on the next line.
         wants_reason = line == "Description:" or bool(re.fullmatch(r"thread '.*' panicked at \S+:", line))

@@ -52,6 +52,9 @@ npm ERR! Failed at the start script.""",
 2026/03/10 08:58:41 [warn] 1#1: the "user" directive is ignored
 nginx: [emerg] bind() to 0.0.0.0:80 failed (13: Permission denied)""",
     "/start.sh: line 4: serve: command not found": "0 errors\n/start.sh: line 4: serve: command not found\nbye",
+    "leader election lost": """
+E1024 13:18:05.5       1 leaderelection.go:308] Failed to release lock: resource name may not be empty
+W1024 13:18:05.6       1 leaderelection.go:84] leader election lost""",
     "exec /app: exec format error": "\x1b[31mexec /app: exec format error\x1b[0m",
     "Error: unknown flag: --prot": "Error: unknown flag: --prot\nUsage:\n" + "  --on-error   cannot be empty\n" * 90,
     "invalid hooks_dir": f"""

@@ -76,7 +76,7 @@ def causes_of(cluster: Snapshot, scope: str | None, labels: Mapping[str, str]) -
     node = labels.get("exported_node") or labels.get("node") or labels.get("instance", "")
     if own is None:
         if re.match("MC[CD](Drain|Pivot|Reboot)Err", name):
-            return (Ref("Node", node), links.ANY_POOL)
+            return (links.node_config(node),)
         if name.startswith("NodeFilesystem") and labels.get("mountpoint") in ("/", "/sysroot", "/var"):
             return (links.node_disk(node),)
         if name == "KubeQuotaExceeded":

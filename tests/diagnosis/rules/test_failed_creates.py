@@ -2,7 +2,7 @@ import pytest
 
 from shiftwright.diagnosis.extensions.refusals import taken_apart
 from tests.builders import api_object, failed_create, node, owner, pod_spec
-from tests.diagnosis.rules.test_webhooks import configuration
+from tests.diagnosis.rules.test_webhooks import configuration, service
 from tests.lab.cases import case
 
 
@@ -44,6 +44,13 @@ def test_one_dead_webhook_is_one_finding():
 @case(("webhook-down", ["admission-refused"]))
 def test_its_configuration_explains_it():
     return [*both(NO_CALL), configuration()]
+
+
+@case(("admission-refused", ["webhook-down"]), says=["refuses the pods that would serve it", "run relax-webhook"])
+def test_a_webhook_that_refuses_its_own_pods():
+    its = service()
+    its["spec"]["selector"] = {"app": "web"}
+    return [node("a"), *refused(0, "web", NO_CALL.replace("not found", "has no endpoints")), its, configuration()]
 
 
 @case("scc", says=["no UID range to namespace shop, so 2 workloads"], never=["pod template"])

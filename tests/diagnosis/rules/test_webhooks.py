@@ -61,7 +61,7 @@ def test_one_that_is_being_installed():
     return [node("a"), configuration(metadata={"creationTimestamp": ago(seconds=5)})]
 
 
-@case(("crash-loop", ["webhook-down"]))
+@case(("crash-loop", [("service-not-ready", ["webhook-down"])]))
 def test_its_pods_crash():
     return [*served(crashing()), configuration()]
 
@@ -105,7 +105,7 @@ def test_an_api_left_behind():
     return [node("a"), api_service("ServiceNotFound")]
 
 
-@case(("crash-loop", ["apiservice-down"]), never=["oc delete apiservice"])
+@case(("crash-loop", [("service-not-ready", ["apiservice-down"])]), never=["oc delete apiservice"])
 def test_an_api_whose_pods_crash():
     return [*served(crashing()), api_service("MissingEndpoints")]
 
