@@ -91,9 +91,8 @@ def _missing(cluster: Snapshot, uses: list[Served]) -> Finding:
         "If cert-manager issues it, look at its Certificate. Otherwise correct the name, or: "
         f"oc create secret tls {quote(secret.name)} -n {quote(secret.namespace)} --cert=FILE --key=FILE"
     )
-    return _in_use(
-        Finding(CERTIFICATE_MISSING, Severity.ERROR, str(secret), summary, evidence, fix, about=secret), uses
-    )
+    finding = Finding(CERTIFICATE_MISSING, Severity.WARNING, str(secret), summary, evidence, fix, about=secret)
+    return _in_use(finding, uses) if cluster.attempt(lambda: cluster.platform.is_openshift) is True else finding
 
 
 def _renewal_notice(certificate: Certificate, secret: Obj) -> timedelta | None:

@@ -1,5 +1,6 @@
 """NetworkPolicies that keep out the router or a caller, or keep a pod from DNS."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -21,6 +22,9 @@ from shiftwright.model.objects import dig, labels_of, moment, name_of, qualified
 from shiftwright.model.resources import NETWORK_POLICIES
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import quote, some
+
+# An address may be a pod's, a name of two labels a Service's, and the other endings are those of source files.
+_OUTSIDE = re.compile(r"[a-z0-9-]+(\.[a-z0-9-]+)+\.(?!(go|py|js|ts|rb|java|php)$)[a-z]+")
 
 
 @dataclass(frozen=True)
@@ -109,7 +113,7 @@ def _of_caller(cluster: Snapshot, traffic: Traffic, call: Call) -> Iterator[_Blo
                 peer = f"from the pods of {call.caller}" if direction == "ingress" else "to that Service's pods"
                 allowing = f"port {connections[0].port} {peer}"
                 yield _Block(policies, direction, what, allowing, evidence, callers_of([call]), is_error)
-    elif call.has_failed and call.port and not call.service and not call.host.startswith(("localhost", "127.")):
+    elif call.has_failed and call.port and not call.service and _OUTSIDE.fullmatch(call.host):
         outside = Connection(source, Peer("", {}), call.port)
         if policies := _common(cluster, [outside], "egress"):
             what, allowing = f"{caller} from {call.host}:{call.port}", f"port {call.port} to the address of {call.host}"

@@ -8,6 +8,7 @@ from itertools import islice
 
 from shiftwright.diagnosis.edits import last_edit
 from shiftwright.diagnosis.logs import MOST_LOGS, container_log
+from shiftwright.diagnosis.namespaces import objects_in
 from shiftwright.diagnosis.pods.workloads import about
 from shiftwright.diagnosis.traffic.index import (
     TRAFFIC,
@@ -24,6 +25,7 @@ from shiftwright.diagnosis.triage import needs
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.needs import read
 from shiftwright.model.objects import dig, holds, is_deleting, name_of
+from shiftwright.model.resources import NETWORK_POLICIES
 from shiftwright.model.settings import address_in
 from shiftwright.model.snapshot import Snapshot
 
@@ -72,6 +74,7 @@ def calls_in(cluster: Snapshot, namespace: str | None) -> list[Call]:
 
 def _calls_in(cluster: Snapshot, namespace: str | None) -> list[Call]:
     traffic = traffic_in(cluster, namespace)
+    objects_in(cluster, NETWORK_POLICIES, namespace)  # one list, in place of one for each namespace
     by_address = {
         dig(service, "spec", "clusterIP"): (home, name)
         for home, services in traffic.services.items()
