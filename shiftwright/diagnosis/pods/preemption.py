@@ -26,7 +26,7 @@ def with_taker(finding: Finding, fleet: NodeIndex, pod: Obj, resource: str, full
     taken: Counter[tuple[str, str]] = Counter()
     examples = {}
     for other in (other for name in nodes for other in fleet.pods_on(name)):
-        if (workload := workload_of(other)) != own and _priority(other) < _SYSTEM:
+        if _priority(other) < _SYSTEM and (workload := workload_of(other)) != own:
             taken[workload] += fleet.requests_of(other).get(resource, 0)
             examples[workload] = other
     room = sum(allocatable(fleet.nodes[name]).get(resource, 0) for name in nodes)

@@ -38,7 +38,7 @@ ROLLOUT_STALLED = declare(
 )
 
 _CONDITIONS = "status.conditions.{type,status,reason,message,lastTransitionTime}"
-Judge = Callable[[Snapshot, str | None, Ref, Obj], Finding | None]
+_Judge = Callable[[Snapshot, str | None, Ref, Obj], Finding | None]
 
 
 def _watch(resource: str, *fields: str) -> Need:
@@ -75,7 +75,7 @@ def stateful_sets(cluster: Snapshot, namespace: str | None) -> Iterator[Finding]
     return _each(cluster, namespace, "StatefulSet", STATEFUL_SETS, _stateful_set)
 
 
-def _each(cluster: Snapshot, scope: str | None, kind: str, resource: str, judge: Judge) -> Iterator[Finding]:
+def _each(cluster: Snapshot, scope: str | None, kind: str, resource: str, judge: _Judge) -> Iterator[Finding]:
     found = objects_in(cluster, resource, scope)
     yield from found.gaps
     for obj in found.objects:

@@ -23,6 +23,7 @@ class NodeIndex:
         self.nodes = {name_of(node): node for node in (cluster.all("nodes") if nodes is None else nodes)}
         self._ignored = {qualified_name(pod) for pod in ignoring}
         self._requested: dict[str, Amounts] = {}
+        self._allocatable: dict[str, Amounts] = {}
         self._largest_on: dict[str, dict[str, tuple[int, str]]] = {}
         self._requests: dict[tuple[int, ...], Amounts] = {}
 
@@ -64,6 +65,13 @@ class NodeIndex:
 
     def pods_in(self, namespace: str) -> list[Obj]:
         return self._by_namespace.setdefault(namespace, [])
+
+    def allocatable_on(self, node: Obj) -> Amounts:
+        if self.nodes.get(name := name_of(node)) is not node:
+            return allocatable(node)
+        if name not in self._allocatable:
+            self._allocatable[name] = allocatable(node)
+        return self._allocatable[name]
 
     def largest_on(self, node: str, resource: str) -> tuple[int, str]:
         """The largest request of a pod on the node, and that pod's name."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from shiftwright.diagnosis.causes import RESOURCES
-from shiftwright.diagnosis.scheduling.node_index import NodeIndex, allocatable
+from shiftwright.diagnosis.scheduling.node_index import NodeIndex
 from shiftwright.diagnosis.scheduling.obstacle import Obstacle
 from shiftwright.diagnosis.scheduling.pods import request_sum, requests_of
 from shiftwright.model.address import Obj
@@ -16,7 +16,7 @@ def resource_obstacles(index: NodeIndex, pod: Obj, nodes: list[Obj]) -> Iterator
     wanted = {resource: value for resource, value in requests_of(pod).items() if value}
     words = {key: (_too_much(index, key, value), request_sum(pod, key)) for key, value in wanted.items()}
     for node in nodes:
-        name, has = name_of(node), allocatable(node)
+        name, has = name_of(node), index.allocatable_on(node)
         running, slots = len(index.pods_on(name)), has.get("pods", 0) // ONE
         if running >= slots:
             fix = "Add a node, or see which pods need not be on this one."
@@ -52,7 +52,7 @@ def _too_much(index: NodeIndex, resource: str, value: int) -> str:
 
 def _arithmetic(index: NodeIndex, node: Obj, resource: str) -> str:
     name = name_of(node)
-    has, taken = allocatable(node).get(resource, 0), index.requested_on(name).get(resource, 0)
+    has, taken = index.allocatable_on(node).get(resource, 0), index.requested_on(name).get(resource, 0)
     if not has:
         return f"has no {resource}"
     text = (
