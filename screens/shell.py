@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from textual.app import App
 from textual.dom import DOMNode
@@ -15,7 +15,7 @@ from textual.reactive import var
 from shiftwright.cluster.api.login.kubeconfig import Target
 from shiftwright.cluster.live.shared_watches import Watches
 from shiftwright.cluster.session import Session
-from shiftwright.model.finding import Finding, Problem
+from shiftwright.model.finding import Finding, Problem, Ref
 
 if TYPE_CHECKING:
     from shiftwright.cluster.reader import Reader
@@ -33,6 +33,14 @@ class OpenWorkflow(Open):
 
     workflow: str
     answers: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class OpenObject(Open):
+    """Post it to show an object, a host or a unit: its page, its YAML, its log, or the workflows that apply to it."""
+
+    about: Ref
+    view: Literal["page", "yaml", "log", "actions"] = "page"
 
 
 @dataclass

@@ -27,13 +27,14 @@ from shiftwright.tui.light import Light, has_light_background
 _IDENTITY_SECONDS = 10
 _NO_CLUSTER = "A workflow needs the cluster itself. Start shiftwright there, without --from."
 _DARK, _LIGHT = "ansi-dark", "ansi-light"
+_STYLES = ("base", "home", "objects", "wizard", "monitor")
 
 First = Callable[[], Screen[Any]]
 """Makes the first screen, where that is not the home screen."""
 
 
 class Shiftwright(Shell, inherit_bindings=False):
-    CSS = files("shiftwright.assets").joinpath("app.tcss").read_text("utf-8")
+    CSS = "".join(files("shiftwright.assets").joinpath(f"styles/{name}.tcss").read_text("utf-8") for name in _STYLES)
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]  # noqa: RUF012

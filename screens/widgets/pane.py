@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import dataclass
-from typing import ClassVar, Generic
+from typing import ClassVar, Generic, Literal
 
 from rich.text import Text
 from textual import events, getters
@@ -13,8 +13,8 @@ from textual.geometry import Region
 from textual.widget import Widget
 from textual.widgets import Input
 
-from shiftwright.model.finding import Finding
-from shiftwright.screens.shell import Shell
+from shiftwright.model.finding import Finding, Ref
+from shiftwright.screens.shell import OpenObject, Shell
 from shiftwright.screens.widgets.entry import Entry
 from shiftwright.screens.widgets.findings import render_finding
 from shiftwright.screens.widgets.listing import Listing, Row
@@ -43,6 +43,9 @@ class Pane(Widget, Generic[Row]):
         Binding("enter", "keep_filter", "keep the filter", priority=True),
         Binding("slash", "filter", "filter"),
         Binding("escape", "clear_filter", "clear the filter"),
+        Binding("l", "open('log')", "log", tooltip="the log of the marked object's pod"),
+        Binding("y", "open('yaml')", "yaml", tooltip="the marked object as YAML"),
+        Binding("a", "open('actions')", "actions", tooltip="the workflows that apply to the marked object"),
     ]
 
     shell = getters.app(Shell)
@@ -87,7 +90,21 @@ class Pane(Widget, Generic[Row]):
         rows, noun = len(self.table.rows), self.table.listing.noun
         return count(rows, noun) if self.health.loaded or rows else f"{noun}s"
 
+    def object_of(self, row: Row) -> Ref | None:
+        """The object that a row is about."""
+        return None
+
+    @property
+    def marked(self) -> Ref | None:
+        return None if (row := self.table.current) is None else self.object_of(row)
+
+    def action_open(self, view: Literal["page", "yaml", "log", "actions"]) -> None:
+        if about := self.marked:
+            self.post_message(OpenObject(about, view))
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "open":
+            return self.marked is not None
         if action == "keep_filter":
             return self.screen.focused is self._filter
         return action != "clear_filter" or self._filter.display or bool(self._filter.value)

@@ -10,6 +10,9 @@ from shiftwright.text import printable
 
 GOOD, WARN, BAD, UNSURE, ACCENT, QUIET, STRONG = "green", "yellow", "red", "magenta", "cyan", "dim", "bold"
 
+# The marks, each of which has a stand-in for `--ascii` in tui/terminal.py.
+POINTER, LEADS_TO, ABOVE, BELOW, BETWEEN = "▸", "→", "↑", "↓", "·"
+
 
 def plain(text: str, tone: str = "") -> Text:
     """Outside text as text: never markup, never a control character, and with no secret that can be recognised."""
