@@ -79,7 +79,14 @@ def _failing(version: Obj, progress: Progress | None) -> Finding:
         "oc logs -n openshift-cluster-version deployment/cluster-version-operator",
         about=Ref.of("ClusterVersion", version),
         since=since(version, "Failing"),
-        caused_by=(*webhooks, *workloads, *map(links.operator, awaited), *_pools_behind(awaited), links.UPGRADE),
+        caused_by=(
+            *webhooks,
+            *workloads,
+            *map(links.operator, awaited),
+            *_pools_behind(awaited),
+            *map(links.managed_pods_of, _homes(awaited)),
+            links.UPGRADE,
+        ),
         may_follow=tuple(map(links.operator, words_of([message]))),
     )
 
@@ -95,7 +102,7 @@ def _stalled(cluster: Snapshot, version: Obj, progress: Progress) -> Finding:
     age = span((cluster.now - (progress.moved or cluster.now)).total_seconds())
     state = f"has not ended after {age}" if progress.is_installation else f"is stalled, with no progress for {age}"
     waits = f": it waits for ClusterOperator {some(progress.awaited, 4)}" if progress.awaited else ""
-    homes = [f"openshift-{name}{end}" for name in progress.awaited for end in ("", "-operator")]
+    homes = _homes(progress.awaited)
     named = re.findall(r'(Deployment|DaemonSet) "/?([\w-]+)/([\w.-]+)"', " ".join(said.values()))
     return Finding(
         UPGRADE_STALLED,
@@ -120,6 +127,10 @@ def _stalled(cluster: Snapshot, version: Obj, progress: Progress) -> Finding:
         ),
         may_follow=(*map(links.pods_of, homes), links.ANY_POOL, links.NO_WORKERS),
     )
+
+
+def _homes(operators: tuple[str, ...]) -> list[str]:
+    return [f"openshift-{name}{end}" for name in operators for end in ("", "-operator")]
 
 
 def _pools_behind(awaited: tuple[str, ...]) -> list[Ref]:

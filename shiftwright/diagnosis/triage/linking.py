@@ -72,9 +72,15 @@ def linked(findings: Sequence[Finding]) -> list[Linked]:
             impact = min(_impact(one) for one in (own, *below) if one is own or one.severity is severity)
             own = replace(own, severity=severity, impact=impact, waivable=False)
             found.append(Linked(**vars(own), consequences=below))
-        return sorted(found, key=lambda finding: (_URGENCY.index(finding.severity), _impact(finding)))
+        return sorted(found, key=_rank)
 
     return following(None, False)
+
+
+def _rank(finding: Finding) -> tuple[float, Impact]:
+    """What saved objects lack says nothing about the cluster, so it comes after the warnings."""
+    urgency = _URGENCY.index(Severity.WARNING) + 0.5 if finding.id == NOT_COLLECTED else None
+    return urgency or _URGENCY.index(finding.severity), _impact(finding)
 
 
 def _impact(finding: Finding) -> Impact:

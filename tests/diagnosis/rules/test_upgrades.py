@@ -1,4 +1,4 @@
-from tests.builders import ago, condition, node, operator
+from tests.builders import ago, condition, crashing, node, operator, pod
 from tests.diagnosis.upgrade.objects import member, pool, recent, upgrading, version
 from tests.lab.cases import case
 
@@ -95,6 +95,15 @@ def test_several_errors_are_taken_apart():
         "updates to this resource\n* Cluster operator dns is updating versions"
     )
     return [node("a"), upgrading(recent("Failing", True, said, minutes=20))]
+
+
+@case(("crash-loop", ["version-failing"]))
+def test_an_operator_that_is_still_updating_waits_for_its_pod():
+    failing = recent("Failing", True, "Cluster operator image-registry is still updating", minutes=20)
+    registry = pod(
+        "image-registry-1", crashing(), of="image-registry", namespace="openshift-image-registry", nodeName="a"
+    )
+    return [node("a"), upgrading(failing), registry]
 
 
 def installing(minutes, *conditions):
