@@ -45,6 +45,7 @@ _NEEDS = (
 @rule(Layer.NODES, *_NEEDS, optional="drains")
 def drains(cluster: Snapshot) -> Iterator[Finding]:
     if not (stuck := cluster.once(_stuck_nodes)):
+        cluster.all("nodes")  # where they cannot be read, drains were not examined
         return
     pods, listed = pods_in(cluster, None), objects_in(cluster, resources.DISRUPTION_BUDGETS, None)
     if pods.gaps or listed.gaps:

@@ -30,7 +30,9 @@ _USAGE = re.compile(r"Container (\S+) was using (\w+), (?:request is|which excee
 
 @rule(Layer.PODS, needs.NODES, needs.PODS, namespaced=True, optional="evicted pods")
 def evictions(cluster: Snapshot, namespace: str | None) -> Iterator[Finding]:
-    evicted = [pod for pod in pods_in(cluster, namespace).objects if dig(pod, "status", "reason") == "Evicted"]
+    listed = pods_in(cluster, namespace)
+    yield from listed.gaps
+    evicted = [pod for pod in listed.objects if dig(pod, "status", "reason") == "Evicted"]
     nodes = cluster.attempt(cluster.all, "nodes") if evicted else []
     kinds = ("DiskPressure", "MemoryPressure", "PIDPressure")
     pressed = () if isinstance(nodes, Unread) else {name_of(n) for n in nodes if any(holds(n, kind) for kind in kinds)}

@@ -43,7 +43,7 @@ def triage(cluster: Snapshot, namespace: str | None = None) -> Triage:
     if unread:
         skipped.append(f"{'; '.join(unread)} (they could not be read)")
     top = linked([finding for finding in findings if finding.id != NOT_EXAMINED])
-    lacking = {rule.optional for rule, its in found.items() if any(one.id == NOT_EXAMINED for one in its)}
+    lacking = {rule.optional for rule, its in found.items() if {NOT_EXAMINED, RULE_FAILED} & {one.id for one in its}}
     areas = dict.fromkeys(rule.optional for rule in found if rule.optional and rule.optional not in lacking)
     return Triage(tuple(top), tuple(_examined(cluster, namespace)), tuple(areas), (*skipped, *cluster.left_out))
 

@@ -54,6 +54,12 @@ def test_a_rule_that_fails_is_one_unknown_finding_without_values(add_rule):
     )
 
 
+def test_the_area_of_a_rule_that_fails_does_not_count_as_examined(add_rule):
+    add_rule(lambda cluster: {}["status"], optional="Leases")
+    seen = triage(Objects([node("a")]))
+    assert [one.id for one in seen.findings] == ["rule-failed"] and "Leases" not in seen.areas
+
+
 def test_an_optional_area_that_cannot_be_read_is_not_examined(add_rule):
     add_rule(lambda cluster: cluster.read(Alerts()), optional="alerts")
     seen = triage(Objects([node("a")]))
