@@ -7,12 +7,15 @@ snapshot and in the findings pane.
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from unittest.mock import patch
 
 from shiftwright.cluster.saved.objects import resource_of
 from shiftwright.diagnosis.hosts import SshToNodes
-from shiftwright.diagnosis.triage import triage
+from shiftwright.diagnosis.triage import run, triage
+from shiftwright.diagnosis.triage.rule import needs_of
 from shiftwright.inventory.model import TheInventory
 from shiftwright.model.address import Address
+from shiftwright.model.finding import MEANINGS
 from shiftwright.model.platform import Flavour, Platform, ServedAs, WhichPlatform
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.model.sources import FiringAlerts, TlsCertificates
@@ -36,12 +39,34 @@ class Case:
         used = {obj["metadata"].get("namespace") for obj in objects} - named - {None}
         return [*map(namespace, sorted(used)), *given]
 
-    def check(self, findings):
-        assert tree(findings) == self.finds, text_of(findings)
+    def check(self, findings, hints=()):
+        found, first, text = tree(findings), text_of(findings[:1]), text_of(findings)
+        assert found == self.finds, "\n".join([f"Expected {self.finds}, found {found}", *hints, text])
         for words in self.says:
-            assert words in text_of(findings[:1])
+            assert words in first, f"The first finding does not say {words!r}:\n{first}"
         for words in self.never:
-            assert words not in text_of(findings)
+            assert words not in text, f"A finding says {words!r}:\n{text}"
+
+    def check_as_data(self):
+        objects = self.objects()
+        with patch.object(run, "_failure", _raise):  # the finding rule-failed leaves out the exception's message
+            findings = triage(Objects(objects)).findings
+        for one in (one for top in findings for _, one in [(0, top), *top.beneath()]):
+            assert one.id in MEANINGS, f'Make the id with declare("{one.id}", MEANING), then run: make derived'
+        self.check([finding.as_json() for finding in findings], _hints(objects, findings))
+
+
+def _raise(cluster, rule, error):
+    raise error
+
+
+def _hints(objects, findings):
+    """What may explain a finding that is missing, or that is not beneath its cause."""
+    for name in sorted({resource(obj) for obj in objects if isinstance(obj, dict)}):
+        if not needs_of(name):
+            yield f"No rule declares the resource {name}"
+    for one in findings:
+        yield f"{one.id} ({one.severity}): about={one.about!r}, breaks={one.breaks}, caused_by={one.caused_by}"
 
 
 def case(*finds, says=(), never=()):
@@ -55,7 +80,7 @@ def case(*finds, says=(), never=()):
         its = CASES[f"{make.__module__.rpartition('.')[2]}.{make.__name__}"] = Case(make, list(finds), says, never)
 
         def test():
-            its.check([finding.as_json() for finding in triage(Objects(its.objects())).findings])
+            its.check_as_data()
 
         return test
 

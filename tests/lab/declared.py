@@ -50,7 +50,7 @@ def only_declared_reads(monkeypatch):
     monkeypatch.setattr(run, "findings_of_rule", checked_rule)
     monkeypatch.setattr(Snapshot, "read", checked_read)
     yield faults
-    assert not faults, "Declare these in the rule's needs:\n" + "\n".join(sorted(faults))
+    assert not faults, "Add these to watch(...) or read(...) in the rule's @rule(...):\n" + "\n".join(sorted(faults))
 
 
 def _may_read(rule, source):

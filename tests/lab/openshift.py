@@ -28,7 +28,8 @@ def definition(resource, kind, *, version="v1", namespaced=False, subresources=N
     return real_definition(resource) or {
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
-        "metadata": {"name": resource},
+        # The API server refuses a definition in a group under k8s.io without this annotation.
+        "metadata": {"name": resource, "annotations": {"api-approved.kubernetes.io": "unapproved, for tests"}},
         "spec": {
             "group": group,
             "names": {"plural": plural, "kind": kind},

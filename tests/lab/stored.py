@@ -17,11 +17,19 @@ _PREFIXES = {
     "replicationcontrollers": "controllers",
     "apiservices.apiregistration.k8s.io": "apiregistration.k8s.io/apiservices",
 }
+_BUILT_IN = {
+    f"{name}.k8s.io"
+    for names in (
+        "admissionregistration apiextensions apiregistration certificates coordination discovery events",
+        "flowcontrol.apiserver networking node rbac.authorization resource scheduling storage",
+    )
+    for name in names.split()
+}
 
 
 def is_custom(obj):
     group = obj["apiVersion"].rpartition("/")[0]
-    return "." in group and not group.endswith(".k8s.io")
+    return "." in group and group not in _BUILT_IN
 
 
 def define_kinds(plane, objects):
