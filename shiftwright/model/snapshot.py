@@ -44,6 +44,8 @@ class _Settled(NamedTuple):
     result: Any
     asked: set[Source[Any]]
     at: datetime
+    lacked: frozenset[Source[Any]]  # what it asked for that had not been tried
+    tried: int  # how many sources had been by then
 
 
 class Snapshot:
@@ -93,18 +95,18 @@ class Snapshot:
             self.attempt(self.read, Address.parse(source) if isinstance(source, str) else source)
 
     def once(self, rule: Callable[..., T], *arguments: Hashable) -> T:
-        """`rule(self, *arguments)`, which is not run again once it has asked for nothing new."""
-        key = rule, arguments
-        if settled := self._settled.get(key):
+        """`rule(self, *arguments)`, which is run again only if it lacked something, and more has been fetched."""
+        key, tried = (rule, arguments), len(self._answers) + len(self._failures) + bool(self.refusal)
+        if (settled := self._settled.get(key)) and not (settled.lacked and self.live and settled.tried != tried):
             self._asking[-1] |= settled.asked
+            self.wanted |= settled.lacked
             return cast(T, settled.result)
         earlier = set(self.wanted)
         self.wanted.clear()
         self._asking.append(set())
         try:
             result = rule(self, *arguments)
-            if not self.wanted:
-                self._settled[key] = _Settled(result, self._asking[-1], self.now)
+            self._settled[key] = _Settled(result, self._asking[-1], self.now, frozenset(self.wanted), tried)
             return result
         finally:
             self.wanted |= earlier
@@ -118,7 +120,7 @@ class Snapshot:
         for key, settled in earlier._settled.items():
             if (
                 self.now - settled.at < longest
-                and not earlier.refusal
+                and not (earlier.refusal or settled.lacked)
                 and changed.isdisjoint(map(_topic, settled.asked))
             ):
                 self._settled[key] = settled

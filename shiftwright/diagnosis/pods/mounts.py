@@ -68,6 +68,23 @@ def without_events(cluster: Snapshot, one: Failure, whole: Obj) -> Reason | None
     return missing_object("ConfigMap", one.namespace, absent) if absent else None
 
 
+def held_elsewhere(cluster: Snapshot, one: Failure) -> Reason | None:
+    """A ReadWriteOnce PVC that is in use on another node. The attach controller's event on that comes only once."""
+    for name in claim_names(one.pod):
+        pvc = cluster.attempt(cluster.get, Address("persistentvolumeclaims", one.namespace, name))
+        if dig(pvc, "spec", "accessModes") == ["ReadWriteOnce"] and any(
+            dig(pod, "status", "phase") == "Running" for pod in _on_other_nodes(cluster, one, name)
+        ):
+            said = "No current event says why it waits. The PVC is ReadWriteOnce"
+            return _attached_elsewhere(cluster, one, name, f"PVC {one.namespace}/{name}", said)
+    return None
+
+
+def _on_other_nodes(cluster: Snapshot, one: Failure, pvc: str) -> list[Obj]:
+    users = users_of(cluster, one.namespace, one.namespace, pvc)
+    return [pod for pod in users if node_of(pod) not in ("", node_of(one.pod)) and not is_finished(pod)]
+
+
 def _volumes(whole: Obj) -> list[Obj]:
     return list(dig(whole, "spec", "volumes", default=[]))
 
@@ -96,8 +113,7 @@ def _no_driver(cluster: Snapshot, driver: str, said: str) -> Reason:
 
 def _attached_elsewhere(cluster: Snapshot, one: Failure, pvc: str | None, what: str, said: str) -> Reason:
     says = f"cannot attach {what}, which only one node at a time can use (Multi-Attach)"
-    users = users_of(cluster, one.namespace, one.namespace, pvc) if pvc else []
-    others = [pod for pod in users if node_of(pod) not in ("", node_of(one.pod)) and not is_finished(pod)]
+    others = _on_other_nodes(cluster, one, pvc) if pvc else []
     if not others:
         fix = (
             "It is still attached to an earlier node: oc get volumeattachments\n"

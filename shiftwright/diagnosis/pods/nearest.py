@@ -6,15 +6,16 @@ from dataclasses import dataclass, replace
 from shiftwright.diagnosis import links
 from shiftwright.diagnosis.admission.node_selectors import namespace_selector
 from shiftwright.diagnosis.admission.review import Imposed, Review
-from shiftwright.diagnosis.causes import NODE_AFFINITY, NODE_SELECTOR, RESOURCES, TAINT
+from shiftwright.diagnosis.causes import HOST_PORT, NODE_AFFINITY, NODE_SELECTOR, POD_AFFINITY, RESOURCES, TAINT
 from shiftwright.diagnosis.ids import UNSCHEDULABLE
 from shiftwright.diagnosis.pods.advice import with_next_step
 from shiftwright.diagnosis.pods.preemption import with_taker
+from shiftwright.diagnosis.pods.workloads import workload_of
 from shiftwright.diagnosis.scheduling import RULES, NodeIndex, Obstacle, grouped
 from shiftwright.diagnosis.scheduling.taints import CORDON, is_condition
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import Finding, Ref, Severity
-from shiftwright.model.objects import holds
+from shiftwright.model.objects import holds, is_deleting
 from shiftwright.model.resources import CONTROL_PLANE_LABELS
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import quote
@@ -44,7 +45,10 @@ def trial_of(fleet: NodeIndex, pod: Obj) -> Trial:
     lost = {name for name, node in fleet.nodes.items() if not holds(node, "Ready")}
     # The nodes that would take it, if they were healthy.
     unhealthy = [
-        name for name, stops in found.items() if (stops or name in lost) and all(map(_is_node_condition, stops))
+        name
+        for name, stops in found.items()
+        if (stops or name in lost)
+        and all(_is_node_condition(stop) or (name in lost and _is_held_by_its_own(fleet, pod, stop)) for stop in stops)
     ]
     caused_by = tuple(ref(name) for name in unhealthy for ref in (links.node_ready, links.node_pressure))
     if not all(found.values()):
@@ -69,6 +73,13 @@ def trial_of(fleet: NodeIndex, pod: Obj) -> Trial:
 
 def _is_node_condition(stop: Obstacle) -> bool:
     return stop.cause == TAINT and is_condition({"key": stop.key}) and stop.key != CORDON["key"]
+
+
+def _is_held_by_its_own(fleet: NodeIndex, pod: Obj, stop: Obstacle) -> bool:
+    """Whether the pod that this one replaces is in its way. On a NotReady node, that stays Terminating."""
+    return stop.cause in (POD_AFFINITY, HOST_PORT, RESOURCES) and any(
+        is_deleting(other) and workload_of(other) == workload_of(pod) for other in fleet.pods_on(stop.node)
+    )
 
 
 def _distance(stops: list[Obstacle]) -> tuple[bool, bool, bool, int]:

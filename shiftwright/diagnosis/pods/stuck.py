@@ -8,7 +8,7 @@ from shiftwright.diagnosis.events import events_of, gist, without_ids
 from shiftwright.diagnosis.logs import container_log, deciding_line
 from shiftwright.diagnosis.pods.crashes import services_in, tail_of
 from shiftwright.diagnosis.pods.failures import NODES, Failure, Reason
-from shiftwright.diagnosis.pods.mounts import why_not_mounted, without_events
+from shiftwright.diagnosis.pods.mounts import held_elsewhere, why_not_mounted, without_events
 from shiftwright.diagnosis.pods.workloads import addressed
 from shiftwright.diagnosis.scheduling import node_of
 from shiftwright.model.address import Obj
@@ -43,6 +43,9 @@ def why_stuck(cluster: Snapshot, one: Failure, whole: Obj, *, with_log: bool) ->
         return _no_sandbox(one, event["message"])
     is_vague = not event or _VAGUE.search(event["message"])
     if is_vague and not one.name and (reason := without_events(cluster, one, whole)):
+        return reason
+    has_waited = is_vague and one.is_overdue(cluster) and not one.name
+    if has_waited and not holds(one.pod, "PodReadyToStartContainers") and (reason := held_elsewhere(cluster, one)):
         return reason
     if event and (one.is_overdue(cluster) or not is_vague) and (reason := why_not_mounted(cluster, one, whole, event)):
         return reason

@@ -10,8 +10,8 @@ from shiftwright.diagnosis.pods.probes import Probe, failing_probe
 from shiftwright.diagnosis.pods.workloads import addressed, is_older
 from shiftwright.diagnosis.scheduling import node_of
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Severity
-from shiftwright.model.objects import condition, labels_of
+from shiftwright.model.finding import Ref, Severity
+from shiftwright.model.objects import condition, labels_of, name_of
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import quote, some
 
@@ -29,7 +29,8 @@ def why_not_ready(cluster: Snapshot, one: Failure, whole: Obj, *, with_log: bool
     if labels_of(one.pod).get("app") == "guard" and one.namespace.startswith("openshift-"):
         where = f"-n {quote(one.namespace)} --field-selector spec.nodeName={quote(node_of(one.pod))}"
         fix = f"A guard pod only shows whether its node's static pod is ready. Look at that pod: oc get pods {where}"
-        return Reason(_LATE, fix, said, Severity.WARNING) if is_overdue else None
+        guarded = Ref("Pod", name_of(one.pod).replace("-guard-", "-", 1), one.namespace)
+        return Reason(_LATE, fix, said, Severity.WARNING, caused_by=(guarded,)) if is_overdue else None
     probe = failing_probe(cluster, one, whole, "readiness", "startup")
     has_started = is_older(cluster, one.pod["metadata"].get("creationTimestamp"), 2 * GRACE)
     if not (is_overdue or (probe and (probe.mistake or has_started))):

@@ -1,6 +1,7 @@
 """Add-on operators whose ClusterServiceVersion does not succeed, and catalogs that do not answer."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from itertools import takewhile
@@ -23,6 +24,7 @@ CATALOG_DOWN = declare("catalog-down", "OLM cannot read a CatalogSource, so noth
 
 _ORIGINALS = partial(Address, olm.CSVS, labels=f"!{olm.COPIED}")
 _SETTLED = ("Succeeded", "Replacing", "Deleting")
+_OF_THE_GROUP = ("NoOperatorGroup", "TooManyOperatorGroups")
 _ADVICE = {
     "UnsupportedOperatorGroup": "Make the OperatorGroup's targetNamespaces suit the operator's installModes, or "
     "install it in a namespace of its own. The group applies to every operator in its namespace.",
@@ -49,12 +51,18 @@ _ADVICE = {
 def cluster_service_versions(cluster: Snapshot, namespace: str | None) -> Iterator[Finding]:
     listed = across(cluster, _ORIGINALS, namespace)
     yield from listed.gaps
+    alike: dict[tuple[str | None, str], list[Finding]] = {}
     for csv in listed.objects:
         phase, reason = dig(csv, "status", "phase"), dig(csv, "status", "reason")
         if not phase or phase in _SETTLED or reason == "Copied" or is_deleting(csv):
             continue
         if not olm.is_recent(cluster, began := _unsettled_since(csv)):
-            yield _csv_finding(cluster, csv, began)
+            cause = reason if reason in _OF_THE_GROUP else name_of(csv)
+            alike.setdefault((csv["metadata"].get("namespace"), cause), []).append(_csv_finding(cluster, csv, began))
+    for first, *others in alike.values():
+        also = f". The same holds for {some((one.subject for one in others), 3)}" if others else ""
+        breaks = tuple(ref for one in (first, *others) for ref in one.breaks)
+        yield replace(first, summary=first.summary + also, breaks=breaks)
 
 
 def _unsettled_since(csv: Obj) -> datetime | None:
@@ -73,7 +81,7 @@ def _csv_finding(cluster: Snapshot, csv: Obj, began: datetime | None) -> Finding
     unmet = [one for one in status.get("requirementStatus") or () if one.get("status") != "Present"]
     if reason == "RequirementsNotMet" and unmet:
         what = "it requires " + some((f"{one.get('kind')} {one.get('name')} ({one.get('status')})" for one in unmet), 3)
-    elif reason in ("NoOperatorGroup", "TooManyOperatorGroups"):
+    elif reason in _OF_THE_GROUP:
         what, fix = olm.group_fault(cluster, namespace, message) or (what, fix)
     return Finding(
         olm.ADDON_NOT_INSTALLED,

@@ -1,17 +1,20 @@
 """Certificates in TLS Secrets that have expired or soon will, or do not suit what serves them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import timedelta
 
+from shiftwright.diagnosis import links
 from shiftwright.diagnosis.ids import (
     CERTIFICATE_EXPIRED,
     CERTIFICATE_EXPIRING,
     CERTIFICATE_MISMATCH,
     CERTIFICATE_MISSING,
 )
+from shiftwright.diagnosis.operator_failures import failures
 from shiftwright.diagnosis.traffic.tls import SERVING, Certificate, Served, certificate_in, served_in
+from shiftwright.diagnosis.triage import needs
 from shiftwright.diagnosis.triage.rule import Layer, rule
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import Finding, Impact, Ref, Severity
@@ -33,6 +36,8 @@ _ROTATED_SIGNER = re.compile(r"CN=[a-z0-9-]+_[a-z0-9-]*@\d+")
     Layer.PODS,
     watch("secrets", selector=TlsCertificates().address.fields),
     *SERVING,
+    needs.OPERATORS,
+    needs.VERSIONS,
     namespaced=True,
     optional="certificates in Secrets",
 )
@@ -48,7 +53,8 @@ def secret_certificates(cluster: Snapshot, namespace: str | None) -> Iterator[Fi
             copies.setdefault(read, []).append(secret)
             if read.ends > cluster.now:
                 yield from _mismatch(read, [use for use in served.get(ref, ()) if read.lacks(use.hosts)])
-    yield from (_missing(cluster, uses) for ref, uses in served.items() if ref not in secrets and not uses[0].impact)
+    for uses in (uses for ref, uses in served.items() if ref not in secrets):
+        yield from _missed_by_an_operator(cluster, uses, secrets) if uses[0].impact else [_missing(cluster, uses)]
     for certificate in sorted(copies, key=lambda one: one.ends):
         notices = (_renewal_notice(certificate, secret) for secret in copies[certificate])
         notice = min((one for one in notices if one is not None), default=None)
@@ -93,6 +99,19 @@ def _missing(cluster: Snapshot, uses: list[Served]) -> Finding:
     )
     finding = Finding(CERTIFICATE_MISSING, Severity.WARNING, str(secret), summary, evidence, fix, about=secret)
     return _in_use(finding, uses) if cluster.attempt(lambda: cluster.platform.is_openshift) is True else finding
+
+
+def _missed_by_an_operator(cluster: Snapshot, uses: list[Served], secrets: Iterable[Ref]) -> Iterator[Finding]:
+    """The platform takes Secrets of any type, so one that was not read is missing only if an operator says so."""
+    secret = uses[0].secret
+    if names := [one.name for one in failures(cluster) if f'"{secret.name}" not found' in one.text]:
+        summary = f"Secret {secret}, from which {_users(uses)} takes its certificate, does not exist"
+        there = some(sorted(one.name for one in secrets if one.namespace == secret.namespace))
+        fix = f"Create it, or correct its name in {uses[0].by.kind} {uses[0].by}."
+        finding = Finding(
+            CERTIFICATE_MISSING, Severity.ERROR, str(secret), summary, (f"TLS Secrets there: {there}",), fix
+        )
+        yield replace(finding, about=secret, breaks=tuple(map(links.operator_cause, names)))
 
 
 def _renewal_notice(certificate: Certificate, secret: Obj) -> timedelta | None:

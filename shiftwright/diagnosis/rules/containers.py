@@ -36,7 +36,7 @@ _FIRST_READ = (CRASH_LOOP, POD_STUCK, POD_NOT_READY)  # the order in which logs 
     watch("pods", "metadata.finalizers"),
     read("pods", "spec", "status", *PROBE_FIELDS),
     read("configmaps", verbs=["get"]),
-    read("persistentvolumeclaims", "spec.volumeName", verbs=["get"]),
+    read("persistentvolumeclaims", "spec.{volumeName,accessModes}", verbs=["get"]),
     needs.LOGS,
     EVENTS,
     NODE_PLUGINS,

@@ -93,3 +93,16 @@ def test_a_failed_plan_explains_its_pending_csv():
 def test_an_installed_operator_whose_plan_was_pruned():
     pruned = subscription(condition("InstallPlanMissing", True), state="AtLatestKnown", installedCSV="mill.v1")
     return [node("a"), GROUP, catalog("IDLE"), pruned, csv("Succeeded", "InstallSucceeded")]
+
+
+@case("addon-not-installed", says=["more than one OperatorGroup (group, other). The same holds for shop/"])
+def test_a_second_operator_group_is_one_finding():
+    first, second = csv("Failed", "TooManyOperatorGroups"), csv("Failed", "TooManyOperatorGroups")
+    second["metadata"]["name"] = "oven.v1"
+    return [
+        node("a"),
+        GROUP,
+        GROUP | {"metadata": GROUP["metadata"] | {"name": "other", "uid": "other"}},
+        first,
+        second,
+    ]

@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import trustme
 
-from tests.builders import api_object, ingress, ingress_controller, node, server, service
+from tests.builders import api_object, condition, ingress, ingress_controller, node, operator, server, service
 from tests.lab.cases import case
 
 
@@ -57,8 +57,23 @@ def test_the_routers_default_is_no_wildcard():
     return [*secret(99, "openshift-ingress"), ingress_controller(defaultCertificate={"name": "front"})]
 
 
+def api_server(name):
+    named = {"namedCertificates": [{"names": ["shop.example"], "servingCertificate": {"name": name}}]}
+    return api_object("config.openshift.io/v1", "APIServer", "cluster", spec={"servingCerts": named})
+
+
 @case("certificate-expired", says=["It is served by the API server"])
 def test_the_api_server_serves_an_expired_one():
-    named = {"namedCertificates": [{"names": ["shop.example"], "servingCertificate": {"name": "front"}}]}
-    api_server = api_object("config.openshift.io/v1", "APIServer", "cluster", spec={"servingCerts": named})
-    return [*secret(-1, "openshift-config"), api_server]
+    return [*secret(-1, "openshift-config"), api_server("front")]
+
+
+@case(("certificate-missing", ["operator-degraded"]), says=["openshift-config/fronts", "TLS Secrets there: front"])
+def test_the_api_server_names_no_secret():
+    degraded = condition("Degraded", True, 'ConfigObservationDegraded: secret "fronts" not found')
+    failing = operator("kube-apiserver", condition("Available", True), degraded)
+    return [*secret(99, "openshift-config"), api_server("fronts"), failing]
+
+
+@case()
+def test_the_api_server_may_serve_a_secret_of_another_type():
+    return [*secret(99, "openshift-config"), api_server("opaque"), operator("kube-apiserver")]

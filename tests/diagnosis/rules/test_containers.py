@@ -219,6 +219,29 @@ def test_a_rolling_update_cannot_share_a_volume():
     return [node("b"), old, pvc("data", "Bound", volumeName="pv1"), *told(new, "FailedAttachVolume", said)]
 
 
+def sharing(mode):
+    old = replica("web", "1", "a", running(), nodeName="b", volumes=mounting("data"))
+    new = replica("web", "2", "a", creating(), nodeName="a", volumes=mounting("data"))
+    return [node("a"), node("b"), old, new, pvc("data", "Bound", volumeName="pv1", accessModes=[mode])]
+
+
+@case("pod-stuck", says=["cannot attach PVC shop/data", "No current event", "Recreate"])
+def test_a_shared_volume_is_named_after_its_event_has_expired():
+    return sharing("ReadWriteOnce")
+
+
+@case("pod-stuck", never=["PVC"])
+def test_a_volume_for_many_nodes_is_not_blamed():
+    return sharing("ReadWriteMany")
+
+
+@case(("crash-loop", ["pod-not-ready"]))
+def test_a_guard_pod_follows_its_static_pod():
+    there = {"namespace": "openshift-kube-scheduler", "nodeName": "a"}
+    guard = pod("openshift-kube-scheduler-guard-a", running(ready=False), labels={"app": "guard"}, **there)
+    return [node("a"), node("b"), guard, pod("openshift-kube-scheduler-a", crashing(), **there)]
+
+
 @case(("crash-loop", ["pod-stuck"]), says=["CSI driver disk.csi.example is not registered on a"])
 def test_a_csi_driver_whose_pod_crashes():
     socket = [{"name": "socket", "hostPath": {"path": "/var/lib/kubelet/plugins/disk.csi.example/"}}]

@@ -43,3 +43,15 @@ def test_the_workload_that_preempted_it_is_named():
     said = event(replica("web", "1", "old", None), "Preempted", "Preempted by pod 1f2e on node a", type="Normal")
     taker = pod("batch-0", running(), of="batch", cpu="3", priority=100, nodeName="a")
     return [node("a"), taker, replica("web", "1", "new", unschedulable(), cpu="2"), said]
+
+
+@case(("node-not-ready", ["taint", "pods-stranded"]))
+def test_a_replacement_waits_for_the_lost_node_of_its_predecessor():
+    deleted = {"deletionTimestamp": ago(minutes=40)}
+    return [
+        node("a"),
+        node("b", ready=False),
+        replica("web", "1", "a", running(), affinity=APART, nodeName="a"),
+        replica("web", "1", "b", running(ready=False), affinity=APART, nodeName="b", metadata=deleted),
+        replica("web", "1", "c", unschedulable(), affinity=APART),
+    ]
