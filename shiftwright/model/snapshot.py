@@ -164,6 +164,7 @@ class Snapshot:
     def assuming_answer(self, source: Source[T], answer: T) -> "Snapshot":
         """The same for what is not an API object, such as a file on a host."""
         view = copy(self)
+        view._settled = {}
         view._assumed_answers = {**self._assumed_answers, source: answer}
         return view
 

@@ -167,9 +167,16 @@ class LiveReader(Reader):
         self._cached = {source: cached for source, cached in self._cached.items() if source in cluster.asked}
         self._withdrawn = {source: why for source, why in self._withdrawn.items() if source in cluster.asked}
         reads = [one.failure for one in self._cached.values() if one.failure and one.failure.id in WHOLE_SERVER]
-        watches = [one.subscription.failure for one in self._lists.values() if one.subscription.failure]
-        self.lost = next(iter([*watches, *self._withdrawn.values(), *reads]), None)
+        # While the watches hold, one failed read is a gap that its rule reports.
+        self.lost = next(
+            iter([*self._core_failures(), *self._withdrawn.values(), *(() if self._lists else reads)]), None
+        )
         return result
+
+    def _core_failures(self) -> list[Finding]:
+        """Those of the watches on the core API. Others, such as that on Routes, can fail in the outage to explain."""
+        core = (one for one in self._lists.values() if not one.address.group)
+        return [one.subscription.failure for one in core if one.subscription.failure]
 
     async def _fresh(self, source: Source[Any], api_down: Sequence[Finding]) -> Any:
         if isinstance(source, Probe) and (state := self._units.states.get(source.host)):
@@ -219,9 +226,7 @@ class LiveReader(Reader):
         self._list_changed([""])
         self._urgent.set()
         if self.lost is None:
-            self.lost = next(
-                (one.subscription.failure for one in self._lists.values() if one.subscription.failure), None
-            )
+            self.lost = next(iter(self._core_failures()), None)
             if self.lost:
                 self._on_loss()
 

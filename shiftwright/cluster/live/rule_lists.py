@@ -25,6 +25,7 @@ class FollowedList:
         on_change: Callable[[Iterable[str]], None],
         on_failure: Callable[[], None],
     ) -> None:
+        self.address = address
         self._cache = RowCache(shape)
         self._cache.subscribers.append(self._changed)
         self._on_change, self._on_failure = on_change, on_failure

@@ -163,5 +163,6 @@ def _by_dead_webhook(name: str, alike: list[_Refused]) -> Finding:
     if {*services} & {*finding.breaks}:
         fix = "The webhook refuses the pods that would serve it, so it cannot recover by itself."
         finding = replace(finding, fix=f"{fix} Afterwards, exempt its own namespace with a namespaceSelector.")
-    finding = replace(finding, subject=name, caused_by=(links.webhook(name), *services))
-    return offering_to_relax(finding, [name])
+    else:
+        finding = replace(finding, caused_by=(links.webhook(name), *services))
+    return offering_to_relax(replace(finding, subject=name), [name])

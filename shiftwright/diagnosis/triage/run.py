@@ -43,7 +43,7 @@ def triage(cluster: Snapshot, namespace: str | None = None) -> Triage:
     if unread:
         skipped.append(f"{'; '.join(unread)} (they could not be read)")
     top = linked([finding for finding in findings if finding.id != NOT_EXAMINED])
-    lacking = {rule.optional for rule, its in found.items() if {NOT_EXAMINED, RULE_FAILED} & {one.id for one in its}}
+    lacking = {rule.optional for rule, its in found.items() if any(map(_is_gap, its))}
     areas = dict.fromkeys(rule.optional for rule in found if rule.optional and rule.optional not in lacking)
     return Triage(tuple(top), tuple(_examined(cluster, namespace)), tuple(areas), (*skipped, *cluster.left_out))
 
@@ -59,6 +59,10 @@ def findings_of_rule(cluster: Snapshot, rule: Rule, namespace: str | None) -> li
         findings.append(_failure(cluster, rule, error))
     findings = [_unread(rule) if rule.optional and one.id in _UNREAD else one for one in findings]
     return [one if one.impact or one.id == NOT_EXAMINED else replace(one, impact=rule.layer.impact) for one in findings]
+
+
+def _is_gap(finding: Finding) -> bool:
+    return finding.id == NOT_EXAMINED or finding.severity is Severity.UNKNOWN
 
 
 def _unread(rule: Rule) -> Finding:

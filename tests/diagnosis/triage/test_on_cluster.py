@@ -133,7 +133,12 @@ def test_what_oc_get_did_not_save_is_unknown(cluster, diagnose, tmp_path):
 @pytest.mark.parametrize("packing", [None, "gztar", "xztar", "tar", "zip"])
 def test_a_must_gather_gives_the_same_findings(diagnose, gathered, tmp_path, packing):
     path = shutil.make_archive(tmp_path / "case", packing, gathered.parent) if packing else gathered
-    assert diagnose("--from", path) == diagnose()
+    assert verdict(diagnose("--from", path)) == verdict(diagnose())
+
+
+def verdict(answer):
+    """Without what was examined, which is less in a must-gather."""
+    return answer[0], answer[1]["findings"]
 
 
 def test_a_must_gather_says_that_it_may_lack_namespaces(diagnose, cluster, tmp_path, capsys):
@@ -159,6 +164,6 @@ def test_what_oc_itself_writes_gives_the_same_findings(cluster, diagnose, tmp_pa
 
     inspect("all", *(f"ns/{name}" for name in NAMESPACES))
     inspect("all", CLUSTER_WIDE)
-    assert diagnose("--from", tmp_path / "all") == diagnose()
+    assert verdict(diagnose("--from", tmp_path / "all")) == verdict(diagnose())
     inspect("one", "ns/calm")
     assert diagnose("--from", tmp_path / "one")[0] == 3

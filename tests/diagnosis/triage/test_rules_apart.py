@@ -1,6 +1,7 @@
 """One rule cannot hurt the others, or the cluster."""
 
 import asyncio
+from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
@@ -8,6 +9,7 @@ import pytest
 
 from shiftwright.cluster import sources
 from shiftwright.cluster.live import live_reader
+from shiftwright.cluster.live.shared_watches import Watches
 from shiftwright.cluster.options import Options
 from shiftwright.cluster.reader import MOST_PASSES, Reader
 from shiftwright.cluster.saved.opening import load_dump
@@ -20,11 +22,13 @@ from shiftwright.model.address import Address, Source
 from shiftwright.model.finding import Finding, Ref, Severity
 from shiftwright.model.needs import read
 from shiftwright.model.snapshot import Snapshot, Unread
-from tests.builders import account, api_object, crashing, namespace, node, pod, put, running
+from tests.builders import account, api_object, crashing, namespace, node, pod, put, route, running
 from tests.lab.cases import Objects
+from tests.lab.kubeconfigs import cluster_of, one_login
 from tests.lab.openshift import set_status
 from tests.lab.pilot import operating
-from tests.lab.stored import stored
+from tests.lab.relay import Relay, status
+from tests.lab.stored import define_kinds, stored
 
 SERVICES = [f"s{number}" for number in range(200)]
 
@@ -141,6 +145,26 @@ async def test_the_pane_runs_again_only_the_rules_whose_sources_changed(api, add
         await asyncio.to_thread(api.create, node("b", ready=False))
         await operator.sees("Node b is NotReady")
         assert runs == [1, 2]
+
+
+async def test_an_api_that_fails_does_not_hide_the_other_findings(api, tmp_path):
+    """As that of Routes does while openshift-apiserver is down."""
+
+    async def without_routes(request):
+        return status(503, "service unavailable") if request.path.endswith("/routes") else None
+
+    define_kinds(api, [route()])
+    put(api, namespace("yard"), account("yard"), node("c"), pod("db", crashing(), namespace="yard", nodeName="c"))
+    async with Relay(api) as relay, AsyncExitStack() as stack:
+        relay.fault = without_routes
+        options = Options(one_login(tmp_path / "kubeconfig", cluster_of(api, server=relay.server)), read_only=True)
+        session, seen = await stack.enter_async_context(Session(options)), asyncio.Queue()
+        reader = live_reader.LiveReader(session, Watches(session), on_loss=lambda: None)
+        stack.callback(reader.close)
+        stack.callback(asyncio.create_task(reader.keep(triage, seen.put_nowait)).cancel)
+        found = await seen.get()
+        assert reader.lost is None and {"crash-loop", "request-failed"} <= {one.id for one in found.findings}
+        assert "Routes" not in found.areas
 
 
 @dataclass(frozen=True)
