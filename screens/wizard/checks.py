@@ -46,14 +46,18 @@ class ChecksPage(Stage):
         planner: Callable[[PlanOptions], Awaitable[Plan]],
         next_workflow: str | None = None,
         description: str = "",
+        given: str = "",
     ) -> None:
         super().__init__(heading)
         self._planner, self._next, self._description = planner, next_workflow, description
         self._accepted: frozenset[str] = frozenset()
         self._plan: Plan | None = None
         self._text = Prose(classes="frame")
+        self._given = given
 
     def content(self) -> ComposeResult:
+        if self._given:
+            yield Prose([Paragraph(plain(self._given), Text("With ", QUIET))], focusable=False, id="given")
         yield self._text
 
     def on_mount(self) -> None:

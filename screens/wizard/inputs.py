@@ -29,7 +29,9 @@ _TYPE_AHEAD_SECONDS = 3
 
 def checks_page(shell: Shell, workflow: Workflow[Any], answers: Mapping[str, str]) -> ChecksPage:
     planner = partial(make_plan, shell.session, workflow, workflow.inputs.from_text(answers))
-    return ChecksPage(workflow.title, planner, workflow.next, _description(workflow))
+    secrets = {field.name for field in workflow.inputs.form() if field.secret}
+    given = "  ".join(f"{name}={HIDDEN if name in secrets else text}" for name, text in answers.items() if text)
+    return ChecksPage(workflow.title, planner, workflow.next, _description(workflow), given)
 
 
 def _description(workflow: Workflow[Any]) -> str:
@@ -49,7 +51,10 @@ class InputsPage(Stage):
     ABOUT = "Each input is one --set of `shiftwright run`. Going back keeps your answers. Nothing is changed here."
     AUTO_FOCUS = "Entry"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter,tab", "accept", "next", priority=True),
+        Binding(
+            "enter", "accept(True)", "go on", tooltip="take this answer and the others as they stand", priority=True
+        ),
+        Binding("tab", "accept(False)", "next input", priority=True),
         Binding("space", "tick", "tick", priority=True),
         Binding("down", "move(1)", "choose", key_display="Up/Down", priority=True),
         Binding("up", "move(-1)", "choose", show=False, priority=True),
@@ -85,16 +90,22 @@ class InputsPage(Stage):
             self._picker.is_loading_options = True
             self.shell.work(self, self._drop_inapplicable, group="form")
         else:
-            self._ask(0)
+            self._begin()
 
     async def _drop_inapplicable(self) -> None:
         self._form = await self.shell.reader.evaluate(
             lambda cluster: [field for field in self._form if _applies(field, cluster)]
         )
         typed = self._picker.entry.value
-        self._ask(0)
+        self._begin()
         if typed:
             self._picker.type(typed)
+
+    def _begin(self) -> None:
+        """Answers that came with the request, as a remedy's do, are not asked for again."""
+        self._ask(0)
+        if self._answers:
+            self._go_on(self._unsettled(0))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return {"tick": self._picker.takes_many, "move": self._picker.has_options}.get(action, True)
@@ -147,7 +158,7 @@ class InputsPage(Stage):
         faults = self._workflow.inputs.faults(self._given | {self._field.name: answer})
         return f"{self._field.name} {fault}" if (fault := faults.get(self._field.name)) else ""
 
-    async def action_accept(self) -> None:
+    async def action_accept(self, with_the_rest: bool) -> None:
         # Someone who types ahead loses no key, and a server that hangs holds the keyboard only for a moment.
         with suppress(TimeoutError):
             async with asyncio.timeout(_TYPE_AHEAD_SECONDS):
@@ -159,8 +170,18 @@ class InputsPage(Stage):
             self._picker.show_error(fault)
             return
         self._keep(self._picker.answer())
-        if self._at + 1 < len(self._fields):
-            self._ask(self._at + 1)
+        self._go_on(self._unsettled(self._at + 1) if with_the_rest else self._at + 1)
+
+    def _unsettled(self, start: int) -> int:
+        """The first input from `start` on that cannot be taken as it stands; past the last if there is none."""
+        fields, given = self._fields, self._given
+        stops = self._to_recheck | self._workflow.inputs.faults(given).keys()
+        stops |= {field.name for field in fields if field.required and not given.get(field.name)}
+        return next((at for at in range(start, len(fields)) if fields[at].name in stops), len(fields))
+
+    def _go_on(self, to: int) -> None:
+        if to < len(self._fields):
+            self._ask(to)
         elif faults := self._workflow.inputs.faults(self._given):
             self._picker.show_error("; ".join(f"{name} {fault}".strip() for name, fault in faults.items()))
         else:
@@ -169,7 +190,8 @@ class InputsPage(Stage):
 
     def _keep(self, answer: str) -> None:
         if answer != self._answers.get(self._field.name, ""):
-            self._to_recheck |= {field.name for field in self._fields[self._at + 1 :]}
+            chosen = (field for field in self._fields[self._at + 1 :] if field.pick and not field.pick.free)
+            self._to_recheck |= {field.name for field in chosen if self._answers.get(field.name)}
         self._answers[self._field.name] = answer
 
     def _ask(self, number: int) -> None:
@@ -189,7 +211,7 @@ class InputsPage(Stage):
         earlier = {one.name: self._answers.get(one.name) or one.default for one in self._fields[: self._at]}
         options = await self.shell.reader.evaluate(lambda cluster: list(pick.options(cluster, earlier)))
         answer = self._answers.get(field.name, "")
-        if field.name in self._to_recheck and not pick.free:
+        if field.name in self._to_recheck:
             offered = {option.value for option in options}
             answer = self._answers[field.name] = ",".join(value for value in answer.split(",") if value in offered)
             self._to_recheck.discard(field.name)

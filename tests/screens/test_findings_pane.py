@@ -64,7 +64,7 @@ async def test_enter_on_a_consequence_opens_the_workflow_for_its_cause(cluster):
         screen = await operator.sees("Node a is NotReady: [red]PLEG[/]", "→ 1 pod is on the NotReady node a")
         assert "\x1b" not in screen
         await operator.press("f", "down", "enter")
-        await operator.sees("Revive a NotReady node", "[Inputs]", "> node a")
+        await operator.sees("Revive a NotReady node", "[Checks]", "node=a")
 
 
 async def test_an_idle_cluster_sees_only_watches(cluster, monkeypatch):

@@ -30,13 +30,12 @@ def answer(terminal, workflow, **typed):
             continue
         terminal.wait_for(f"> {field.name} ", without=["Reading the choices"])
         terminal.type(str(typed.get(field.name, "")))
-        terminal.press("Enter")
+        terminal.press("Tab")
     return terminal.wait_for("[Checks]", without=["Checking…"])
 
 
 def test_a_node_whose_log_blames_the_wrong_flag(terminal):
-    terminal.walk(("f", "unknown flag: --images", "That flag is not at fault"), ("Enter", "Repair failed units"))
-    assert "is ready" in answer(terminal, "repair-units")
+    terminal.walk(("f", "unknown flag: --images", "That flag is not at fault"), ("Enter", "is ready"))
     terminal.walk(("Enter", '+OPTIONS="--loglevel=4"'), *APPLY[1:], ("b", "Workflows"))
     terminal.wait_for("findings: 1 error", without=["is NotReady", "Running,NotReady"])
 

@@ -19,10 +19,12 @@ def test_from_infra_nodes_to_moved_logging():
         terminal.press("Enter")
         for workflow in map(built_in, JOURNEY):
             terminal.wait_for(workflow.title, "[Inputs]")
-            for field in workflow.inputs.form():
-                terminal.wait_for(f"> {field.name} ", "type to filter" if field.pick else "")
-                terminal.press("Enter")
-            terminal.walk(("", "is ready"), ("Enter", "[Plan]"), ("Enter", "Apply this to cluster practice?"))
+            terminal.walk(
+                ("", "type to filter"),
+                ("Enter", "is ready"),
+                ("Enter", "[Plan]"),
+                ("Enter", "Apply this to cluster practice?"),
+            )
             terminal.press("y")
             terminal.wait_for("Done and verified", "· live", seconds=400)
             terminal.press("n" if workflow.next else "b")

@@ -33,7 +33,7 @@ def app(plane, *flags, user="operator", **settings):
 def to_the_plan(terminal, namespace):
     terminal.walk(("", "Diagnose a DaemonSet"), ("Enter", "[Inputs]", "/agent"))
     terminal.type(namespace)
-    terminal.walk(("Enter", "[x]"), ("Enter", "is ready"), ("Enter", "[Plan]", "can be undone"))
+    terminal.walk(("Enter", "is ready"), ("Enter", "[Plan]", "can be undone"))
 
 
 def confirm(terminal):
@@ -97,7 +97,7 @@ def test_read_only_writes_nothing_whatever_is_pressed(plane, keys, tmp_path, mon
     since, runs = len(plane.audit()), read_history().runs
     with app(plane, "--read-only") as terminal:
         to_the_plan(terminal, broken)
-        terminal.walk(("Enter y", "goes no further"), ("b", "[Checks]"), ("b", "[Inputs]"), ("BTab BTab", "Workflows"))
+        terminal.walk(("Enter y", "goes no further"), ("b", "[Checks]"), ("b", "[Inputs]"), ("BTab", "Workflows"))
         terminal.walk(("h", "STARTED", "done"), ("r y s y u", "Undo: ", "is ready"), ("Enter", "[Plan]"))
         terminal.walk(("Enter y", "goes no further"))
         for page, key in product(("", "h"), keys):

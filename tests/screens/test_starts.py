@@ -39,7 +39,7 @@ def test_a_first_start_leads_to_the_practice_cluster():
 def test_on_an_inventory_alone_a_finding_leads_to_its_repair(practice):
     with Terminal([*SHIFTWRIGHT, *hosts_of(practice)]) as terminal:
         terminal.wait_for("no API server", "OpenShift 3.6", "4 hosts · live", "ERROR")
-        terminal.walk(("f", "unit-bad-flag"), ("Enter", "Repair failed units", "[Inputs]", "node2.practice.example"))
+        terminal.walk(("f", "unit-bad-flag"), ("Enter", "Repair failed units", "[Checks]", "node2.practice.example"))
 
 
 def test_a_snapshot_never_looks_live(practice, tmp_path):

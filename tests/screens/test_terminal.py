@@ -13,7 +13,6 @@ def test_from_the_home_screen_to_a_verified_fix_in_a_few_keys():
         terminal.wait_for("PRACTICE", "pods · live", "Diagnose a DaemonSet")
         for key, texts in (
             ("Enter", ["[Inputs]", "kube-service-catalog/apiserver"]),
-            ("Enter", ["[x]"]),
             ("Enter", ["the cluster's default node selector", "is ready"]),
             ("Enter", ["openshift.io/node-selector", "$ oc ", "can be undone"]),
             ("Enter", ["Apply this to cluster", "> No <"]),

@@ -51,7 +51,7 @@ async def test_a_disabled_unit_is_marked_and_x_offers_to_enable_it(tmp_path):
     async with PlayedHosts(tmp_path, [node]) as played, watching(played) as operator:
         await operator.sees("- disabled")
         await operator.press("u", "down", "x")
-        await operator.sees("[Inputs]", f"units {UNIT}", "enable true")
+        await operator.sees("[Checks]", f"units={UNIT}", "enable=true")
 
 
 async def test_the_wizard_says_why_it_has_no_units_to_offer(tmp_path):
@@ -61,8 +61,10 @@ async def test_the_wizard_says_why_it_has_no_units_to_offer(tmp_path):
         async with watching(played) as operator:
             await operator.sees("node1 unreachable")
             await operator.press("u", "x")
+            await operator.sees("[Checks]")
+            await operator.press("escape")
             await operator.sees("[Inputs]", "[x]")
-            await operator.press("enter")
+            await operator.press("tab")
             await operator.sees("> units", "Cannot reach node1", without=["nothing to choose"])
 
 
@@ -84,7 +86,7 @@ async def test_under_read_only_no_key_sends_more_than_a_probe(tmp_path):
         await operator.press("u", "down", "x", "a", "enter")
         await operator.sees(f"{UNIT} on node1", "ERROR", "journal · following", "news")
         await operator.press("x", "y", "enter")
-        await operator.sees(f"{UNIT} on node1", without=["[Inputs]"])
+        await operator.sees(f"{UNIT} on node1", without=["[Checks]"])
     probes = [UnitFiles(""), ShowUnits("", (UNIT,)), Journal("", UNIT), Journal("", UNIT, 1)]
     allowed = [
         probe.argv()

@@ -65,13 +65,13 @@ async def test_pickers_follow_earlier_answers_and_back_keeps_them():
         await operator.sees("east", "west")
         await operator.press("x", "enter")
         await operator.sees("No choice matches what you typed")
-        await operator.press("backspace", "w", "enter")
+        await operator.press("backspace", "w", "tab")
         await operator.sees("[ ]  west-a", "[x]  west-b")
         await operator.press("down", "space", "enter")
         await operator.sees("Tick at least one")
-        await operator.press("up", "space", "enter", "x")
+        await operator.press("up", "space", "tab", "x")
         await operator.sees("'x' is not a whole number")
-        await operator.press("enter", "backspace", "3", "enter")
+        await operator.press("enter", "backspace", "3", "tab")
         await operator.sees("Whether to taint")
         await operator.press("down", "enter")
         await operator.sees("west ['west-a'] 3 False")
@@ -81,14 +81,14 @@ async def test_pickers_follow_earlier_answers_and_back_keeps_them():
         await operator.sees("Which region", "east")
         await operator.press("up", "enter")
         await operator.sees("[x]  east-b", without=["west"])
-        await operator.press("enter", "enter", "enter")
+        await operator.press("enter")
         await operator.sees("east [] 3 False")
 
 
 async def test_a_blocker_needs_an_explicit_waiver_and_enter_alone_applies_nothing():
     async with operating() as operator:
         operator.app.post_message(OpenWorkflow("settle", {"region": "west", "size": "9"}))
-        await operator.takes_the_defaults()
+        await operator.sees("With region=west  size=9")
         await operator.sees("Blocked by 1 finding", "BLOCK    [/size] is large", r"\x1b[31mproof", "Next: Shrink")
         await operator.press("enter", "enter", "y")
         await operator.sees("Look [around]", "This plan is blocked")
@@ -103,10 +103,15 @@ async def test_a_blocker_needs_an_explicit_waiver_and_enter_alone_applies_nothin
         assert read_history().runs == []
 
 
+async def test_answers_that_came_with_the_request_are_asked_for_only_if_they_will_not_do():
+    async with operating() as operator:
+        operator.app.post_message(OpenWorkflow("settle", {"region": "west", "size": "many"}))
+        await operator.sees("[Inputs]", "How many", "'many' is not a whole number")
+
+
 async def test_no_waiver_is_offered_that_would_not_help():
     async with operating() as operator:
         operator.app.post_message(OpenWorkflow("settle", {"region": "west", "size": "99"}))
-        await operator.takes_the_defaults()
         await operator.sees("Blocked by 2 findings", "once the other blockers are fixed", without=["w waive"])
 
 
@@ -124,10 +129,10 @@ async def test_a_fault_in_a_workflow_is_shown_and_the_app_lives_on(monkeypatch):
     monkeypatch.delitem(ZONES, "west")
     monkeypatch.setitem(ZONES, "west", None)
     async with operating() as operator:
-        operator.app.post_message(OpenWorkflow("settle", {"region": "west"}))
+        operator.app.post_message(OpenWorkflow("settle"))
         await operator.sees("Which region", "east")
-        await operator.press("enter")
+        await operator.press("w", "tab")
         while "itself failed: TypeError" not in operator.screen:
             await operator.pilot.pause(0.1)
-        await operator.press(*"north", "enter")
+        await operator.press(*"north", "tab")
         await operator.sees("How many", "north")

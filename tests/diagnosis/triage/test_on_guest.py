@@ -47,5 +47,5 @@ def test_a_broken_unit_and_its_node_are_one_finding_and_enter_leads_to_the_repai
 
     with Terminal([*SHIFTWRIGHT, *options], size=(160, 48)) as terminal:
         shown["home"] = terminal.wait_for("Unknown flag --master", f"→ Node {guest.name} is NotReady", seconds=400)
-        terminal.walk(("f", "evidence"), ("Enter", "Repair failed units", "[Inputs]", f"[x] {guest.name}"))
+        terminal.walk(("f", "evidence"), ("Enter", "Repair failed units", "[Checks]", f"host={guest.name}"))
     assert leaks(shown, "operator-token") == []

@@ -80,11 +80,10 @@ async def test_screens(practice):
             ("f i", "It leads to"),
             ("escape p", "9 pods"),
             ("enter", "ledger", "event"),
-            ("escape f enter", "[Inputs]", f"[x] {HOST}"),
+            ("escape f enter", "[Checks]", f"host={HOST}"),
         ):
             await operator.press(*keys.split())
             shown[keys] = await operator.sees(*texts)
-        await operator.takes_the_defaults()
         shown["checks"] = await operator.sees("is ready")
         await operator.press("enter")
         shown["plan"] = await operator.sees("[Plan]", '+OPTIONS="--loglevel=4"')

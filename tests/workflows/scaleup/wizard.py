@@ -12,6 +12,6 @@ def start_add_node(terminal, **answers):
         terminal.wait_for(f"─ {field} ─", *["Up/Down"] * (field not in _TYPED))
         terminal.type(answer := str(answers[field]))
         terminal.wait_for(answer[-9:])
-        terminal.press("Enter")
+        terminal.press("Tab")
     terminal.wait_for("[Checks]", "is ready", seconds=400)
     terminal.walk(("Enter", "[Plan]"), ("Enter", "Apply this to"), ("y", "[Run]"))

@@ -240,9 +240,8 @@ def test_from_the_wizard(guest, is_loop):
     before = loop_on(guest, '"--loglevel=2 --turbo=1"') if is_loop else fail_as_the_beta(guest)
     path, gone = (SYSCONFIG, b" --turbo=1") if is_loop else (BETA, BAD_FLAG)
     with Terminal([*SHIFTWRIGHT, *Operator(guest).options]) as terminal:
-        terminal.walk(("", "1 unhealthy", "crash loop" if is_loop else "failed"), ("u x", "[Inputs]", "[x]"))
-        terminal.walk(("Enter", "> units", "docker.service"), ("Enter", "> enable"), ("Enter", "> misspelt"))
-        terminal.walk(("Enter", "is ready", f"Unknown flag {gone.decode().split('=')[0].strip()} ({path}"))
+        terminal.walk(("", "1 unhealthy", "crash loop" if is_loop else "failed"), ("u x", "[Checks]"))
+        terminal.walk(("", "is ready", f"Unknown flag {gone.decode().split('=')[0].strip()} ({path}"))
         terminal.walk(("Enter", "[Plan]"), ("Enter", "> No <"))
         assert guest.read(path) == before
         terminal.press("y")
