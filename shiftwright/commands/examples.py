@@ -48,11 +48,6 @@ _EXAMPLES = {
         "diagnose daemonset logging/fluentd": "a verdict for each node",
         "diagnose daemonset logging/fluentd --from dump/": "from `oc get -o yaml` output",
     },
-    "diagnose_symptom": {
-        "diagnose route shop/www": "from the Route to its Services, pods and nodes",
-        "diagnose co ingress": "from an operator to its cause",
-        "diagnose alert etcdMembersDown --from must-gather/": "from a page",
-    },
     "diagnose_machines": {
         "diagnose machines": "Machines, MachineSets and their CSRs",
         "diagnose machines --json": "the same, for a script",
@@ -97,9 +92,15 @@ _MORE = {"app": _EXIT_CODES, "doctor": _SETTINGS}
 _COLUMN = 42
 
 
-def epilog(module: str) -> str:
+def symptom_epilog(word: str) -> str:
+    name = {"node": "worker-1", "operator": "ingress", "alert": "etcdMembersDown"}.get(word, "shop/web")
+    words = f"diagnose {word} {name}"
+    return epilog("", {words: "its chain, and what is wrong in it", f"{words} --from gather/": "with no cluster"})
+
+
+def epilog(module: str, examples: dict[str, str] | None = None) -> str:
     lines = ["examples:"]
-    for words, purpose in _EXAMPLES.get(module, {}).items():
+    for words, purpose in (examples or _EXAMPLES.get(module, {})).items():
         command = f"  shiftwright {words}"
         if len(command) + 2 > _COLUMN:
             lines.append(command)

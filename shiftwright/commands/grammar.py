@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from shiftwright import __version__
-from shiftwright.commands.examples import epilog
+from shiftwright.commands.examples import epilog, symptom_epilog
 from shiftwright.screens import panes
 
 DEBUG_LOG = "SHIFTWRIGHT_DEBUG_LOG"
@@ -159,6 +159,7 @@ def _diagnose(commands: "argparse._SubParsersAction[_Parser]") -> None:
     for word, (kind, *aliases) in SYMPTOMS.items():
         about = f"from {'an' if kind[0] == 'A' else 'a'} {kind} to the cause of its fault"
         symptom = _command(subjects, word, about, "diagnose_symptom", aliases)
+        symptom.epilog = symptom_epilog(word)
         is_namespaced = word not in ("node", "operator", "alert")
         symptom.add_argument("name", metavar="NS/NAME" if is_namespaced else "NAME")
         symptom.set_defaults(kind=kind, is_namespaced=is_namespaced)
