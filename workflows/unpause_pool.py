@@ -6,7 +6,8 @@ from typing import Annotated
 from pydantic import Field
 
 from shiftwright.diagnosis.ids import NOT_APPLICABLE
-from shiftwright.diagnosis.upgrade.members import has_pending_config, max_unavailable
+from shiftwright.diagnosis.pools import has_pending_config
+from shiftwright.diagnosis.upgrade.members import max_unavailable
 from shiftwright.engine.changes.api import Patch
 from shiftwright.engine.conditions.pools import Resumed
 from shiftwright.engine.inputs import Inputs, Option, Pick

@@ -1,6 +1,7 @@
 """Events, newest first. Enter shows the whole message."""
 
 from shiftwright.cluster.slim.rows import EventRow
+from shiftwright.model.finding import Ref
 from shiftwright.screens.dialogs import Notice
 from shiftwright.screens.objects.age import age
 from shiftwright.screens.objects.watch_pane import WatchPane
@@ -11,6 +12,10 @@ from shiftwright.text import count
 
 
 class EventPane(WatchPane[EventRow]):
+    def object_of(self, row: EventRow) -> Ref | None:
+        kind, name, namespace = row.involved
+        return Ref(kind, name, namespace or None) if kind and name else None
+
     def on_table_chosen(self, chosen: Table.Chosen) -> None:
         chosen.stop()
         event: EventRow = chosen.row

@@ -4,6 +4,7 @@ from typing import Any
 
 from shiftwright.cluster.slim.shape import Row
 from shiftwright.model.address import Address
+from shiftwright.model.finding import Ref
 from shiftwright.screens.objects.details import Details
 from shiftwright.screens.objects.watch_pane import WatchPane
 from shiftwright.screens.panes import pane_kinds
@@ -17,6 +18,9 @@ class ObjectPane(WatchPane[Row]):
         listing = kind.selection_listing if address.namespace and address != address.collection else None
         super().__init__(address, kind.shape, listing or kind.listing, scope)
         self._kind = kind
+
+    def object_of(self, row: Any) -> Ref:
+        return Ref(self._kind.kind, row.name, getattr(row, "namespace", None))
 
     def on_table_chosen(self, chosen: Table.Chosen) -> None:
         chosen.stop()

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from shiftwright.cluster.slim.rows import EVENTS, EventRow
 from shiftwright.model.address import Access, Address
-from shiftwright.screens.objects.age import age
+from shiftwright.screens.objects.age import age_column
 from shiftwright.screens.panes.kind import ResourcePaneKind, to_watch
 from shiftwright.screens.widgets.listing import Column, Listing
 from shiftwright.screens.widgets.plain import QUIET, WARN
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 _OF_AN_EVENT: list[Column[EventRow]] = [
-    Column("AGE", lambda event: age(event.time), QUIET, right=True),
+    age_column("AGE", lambda event: event.time),
     Column("TYPE", lambda event: event.type, lambda event: WARN if event.unhealthy else QUIET),
     Column("REASON", lambda event: event.reason, least=16),
 ]

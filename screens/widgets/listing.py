@@ -18,6 +18,7 @@ class Column(Generic[Row]):
     spare: int = 0  # where the width is short, columns go from the highest number down; 0 always stays
     right: bool = False
     keep_end: bool = False  # cut out the middle, for names that differ only in how they end
+    value: Callable[[Row], float] | None = None  # what it sorts by, where its text does not tell
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Listing(Generic[Row]):
     order: Callable[[Row], Any]
     words: Callable[[Row], str] | None = None  # what a filter searches, where that is cheaper than every cell
     is_unhealthy: Callable[[Row], bool] | None = None
+    when_empty: str = ""  # where "No pods." would say too much
 
     def searched(self, row: Row) -> str:
         return (self.words(row) if self.words else " ".join(column.text(row) for column in self.columns)).lower()

@@ -58,7 +58,7 @@ class Pane(Widget, Generic[Row]):
         self._filter = Entry("filter: words to look for")
         self._notice.display = self._filter.display = False
         self._title = Text()
-        self._shows_age = False
+        self._shows_age = self._has_marked = False
 
     def compose(self) -> ComposeResult:
         yield self._notice
@@ -129,6 +129,9 @@ class Pane(Widget, Generic[Row]):
             self._filter.display = False
 
     def on_table_changed(self) -> None:
+        if self._has_marked != (self.marked is not None):
+            self._has_marked = not self._has_marked
+            self.refresh_bindings()
         self._retitle()
 
     def _apply_filter(self, text: str) -> None:
@@ -141,7 +144,8 @@ class Pane(Widget, Generic[Row]):
         self._notice.display = health.failure is not None
         self._notice.show(render_finding(health.failure) if health.failure else ())
         table.is_faded = health.failure is not None
-        table.when_empty = "" if health.failure else f"No {table.listing.noun}s." if health.loaded else "Reading…"
+        none = table.listing.when_empty or f"No {table.listing.noun}s."
+        table.when_empty = "" if health.failure else none if health.loaded else "Reading…"
         table.paint_soon()
         if health.failure and health.as_of:
             self._clock.resume()

@@ -71,6 +71,7 @@ class LiveReader(Reader):
         self._changed_in: dict[str, float] = {}  # by namespace; the empty name stands for the whole cluster
         self._changed_on: dict[str, float] = {}  # by host
         self._changed, self._urgent = asyncio.Event(), asyncio.Event()
+        self._alerts_expiry = 0.0
         self._last: Snapshot | None = None
         self.lost: Finding | None = None  # why the API's half of the last result is not current
 
@@ -182,6 +183,12 @@ class LiveReader(Reader):
         if isinstance(source, Probe) and (state := self._units.states.get(source.host)):
             if state.contact is not Contact.LIVE:  # to wait for it would hold up all of the rest
                 raise Problem(state.failure or _still_connecting(source.host))
+        elif not api_down and isinstance(source, FiringAlerts):
+            alerts = self._watches.alerts
+            try:
+                return await alerts.read()
+            finally:
+                self._alerts_expiry = alerts.expiry
         elif not api_down and (followed := self._early.pop(source, None) or await self._follow(source)):
             self._lists[source] = followed
             return await self._from_list(source)
@@ -240,10 +247,8 @@ class LiveReader(Reader):
             if self._changed_on.get(source.host, 0) > since:
                 return since + (0 if cached.failure else _BUSY_HOST_SECONDS)
             return since + max(_QUIET_HOST_SECONDS, _SECONDS_PER_HOST * len(self._units.states))
-        if cached.failure and cached.failure.id == ALERTS_UNREAD:  # each attempt may hold up the other findings
-            return since + _REFUSAL_SECONDS
-        if isinstance(source, FiringAlerts) and not cached.failure:
-            return since + _READ_SECONDS
+        if isinstance(source, FiringAlerts) and (not cached.failure or cached.failure.id == ALERTS_UNREAD):
+            return self._alerts_expiry
         if cached.failure and cached.failure.id != NO_KUBECONFIG:
             is_refused = cached.failure.id == FORBIDDEN and source not in self._withdrawn
             return since + (_REFUSAL_SECONDS if is_refused else _FAILURE_SECONDS)

@@ -15,6 +15,7 @@ from shiftwright.cluster.slim.shape import Row, Shape
 from shiftwright.model.address import Address
 
 if TYPE_CHECKING:
+    from shiftwright.cluster.live.shared_alerts import SharedAlerts
     from shiftwright.cluster.live.subscription import Reflectors
     from shiftwright.cluster.live.unit_watch import HostWatches
     from shiftwright.cluster.live.watch import Watch
@@ -33,6 +34,12 @@ class Watches:
         from shiftwright.cluster.live.subscription import Reflectors
 
         return Reflectors(self._session.kube, self._wait_for_delays)
+
+    @cached_property
+    def alerts(self) -> "SharedAlerts":
+        from shiftwright.cluster.live.shared_alerts import SharedAlerts
+
+        return SharedAlerts(self._session.kube)
 
     @cached_property
     def hosts(self) -> "HostWatches":

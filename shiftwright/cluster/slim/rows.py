@@ -3,7 +3,7 @@
 from datetime import datetime
 from sys import intern
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from shiftwright.cluster.slim.pod_rows import PodRow, SlimPod, pod_row
 from shiftwright.cluster.slim.shape import Bound, Condition, Fields, LabelledMetadata, Shape, Slim, seconds
@@ -80,6 +80,8 @@ class MachineRow(Struct, frozen=True, gc=False):
     node: str
     zone: str
     type: str
+    instance: str  # its state, in the provider's word
+    error: str
     created: float
     unhealthy: bool  # anything but Running
 
@@ -87,15 +89,25 @@ class MachineRow(Struct, frozen=True, gc=False):
 class _Reference(Fields, frozen=True):
     kind: str = ""
     name: str = ""
+    namespace: str = ""
 
 
 class _MachineStatus(Fields, frozen=True):
     phase: str | None = None
     node_ref: _Reference | None = None
+    error_message: str | None = None
+
+
+class _MachineNotes(Fields, frozen=True):
+    instance: str = field(default="", name="machine.openshift.io/instance-state")
+
+
+class _MachineMetadata(LabelledMetadata, frozen=True):
+    annotations: _MachineNotes | None = None
 
 
 class _Machine(Slim, frozen=True):
-    metadata: LabelledMetadata
+    metadata: _MachineMetadata
     status: _MachineStatus | None = None
 
 
@@ -109,6 +121,8 @@ def _machine_row(machine: _Machine) -> MachineRow:
         node=node,
         zone=labels.get("machine.openshift.io/zone", ""),
         type=labels.get("machine.openshift.io/instance-type", ""),
+        instance=(machine.metadata.annotations or _MachineNotes()).instance,
+        error=(status.error_message or "")[:_LONGEST_MESSAGE],
         created=seconds(machine.metadata.creation_timestamp),
         unhealthy=status.phase != "Running" if status.phase else not node,  # before 4.3 there were no phases
     )
@@ -120,10 +134,15 @@ class EventRow(Struct, frozen=True, gc=False):
     time: float  # when it last happened
     type: str
     reason: str
-    object: str  # as in "pod/agent-x7k2p"
+    involved: tuple[str, str, str]  # the object's kind, name and namespace
     message: str
     count: int
     unhealthy: bool  # a warning
+
+    @property
+    def object(self) -> str:
+        """As in "pod/agent-x7k2p"."""
+        return f"{self.involved[0].lower()}/{self.involved[1]}".rstrip("/")
 
 
 class _Series(Fields, frozen=True):
@@ -152,7 +171,7 @@ def _event_row(event: _Event) -> EventRow:
         time=max(map(seconds, moments)) or seconds(event.metadata.creation_timestamp),
         type=intern(event.type),
         reason=intern(event.reason),
-        object=f"{about.kind.lower()}/{about.name}".rstrip("/"),
+        involved=(intern(about.kind), about.name, intern(about.namespace)),
         message=event.message.strip()[:_LONGEST_MESSAGE],
         count=series.count or event.count or 1,
         unhealthy=event.type == "Warning",

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from shiftwright.diagnosis import links
 from shiftwright.diagnosis.extensions.alert_causes import causes_of, object_of
+from shiftwright.diagnosis.extensions.firing import counts, description_of, place_of, severity_of
 from shiftwright.diagnosis.extensions.refusals import shortened
 from shiftwright.diagnosis.triage import needs
 from shiftwright.diagnosis.triage.rule import Layer, not_examined, rule
@@ -11,17 +12,14 @@ from shiftwright.model.address import Obj
 from shiftwright.model.alerts import ALERTS_UNREAD, INGRESS_CA, THANOS_ROUTE
 from shiftwright.model.finding import Finding, Impact, Ref, Severity, declare
 from shiftwright.model.needs import read
-from shiftwright.model.objects import dig, moment
+from shiftwright.model.objects import moment
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.model.sources import FiringAlerts
 from shiftwright.text import some
 
 ALERT_FIRING = declare("alert-firing", "An alert fires. An error if it is critical. Its instances are one finding.")
 
-_NOISE = ("Watchdog", "AlertmanagerReceiversNotConfigured")
-_SEVERITIES = {"critical": Severity.ERROR, "warning": Severity.WARNING}
 _ETCD_FAILS = ("etcdHighFsyncDurations", "etcdNoLeader", "etcdInsufficientMembers")  # when critical
-_PLACES = ("node", "pod", "instance", "namespace")
 
 
 @rule(
@@ -41,20 +39,18 @@ def alerts(cluster: Snapshot, namespace: str | None) -> Iterator[Finding]:
         return
     by_name: dict[str, list[Obj]] = {}
     for alert in firing:
-        labels = alert["labels"]
-        is_near = namespace in (None, labels.get("namespace"), labels.get("exported_namespace"))
-        if is_near and labels.get("severity", "").lower() in _SEVERITIES and labels["alertname"] not in _NOISE:
-            by_name.setdefault(labels["alertname"], []).append(alert)
+        if counts(alert, namespace):
+            by_name.setdefault(alert["labels"]["alertname"], []).append(alert)
     for name, instances in sorted(by_name.items()):
-        instances.sort(key=lambda one: (one["labels"]["severity"].lower(), _place(one)))
+        instances.sort(key=lambda one: (one["labels"]["severity"].lower(), place_of(one)))
         yield _finding(cluster, namespace, name, instances)
 
 
 def _finding(cluster: Snapshot, namespace: str | None, name: str, instances: list[Obj]) -> Finding:
     first = instances[0]
-    severity, notes = _SEVERITIES[first["labels"]["severity"].lower()], first.get("annotations") or {}
-    places = some(dict.fromkeys(filter(None, map(_place, instances))), 3)
-    said = list(dict.fromkeys(filter(None, map(_description, instances))))
+    severity, notes = severity_of(first), first.get("annotations") or {}
+    places = some(dict.fromkeys(filter(None, map(place_of, instances))), 3)
+    said = list(dict.fromkeys(filter(None, map(description_of, instances))))
     what = shortened(notes.get("summary") or next(iter(said), ""), 160).removesuffix(".")
     each = [causes_of(cluster, namespace, one["labels"]) for one in instances]
     causes = tuple(dict.fromkeys(ref for refs in each for ref in refs))
@@ -79,15 +75,3 @@ def _finding(cluster: Snapshot, namespace: str | None, name: str, instances: lis
         caused_by=tuple(ref for ref in causes if repeats or ref in common),
         may_follow=causes,
     )
-
-
-def _place(alert: Obj) -> str:
-    labels = alert["labels"]
-    if own := object_of(labels):
-        return f"{own.kind} {own}"
-    keys = ("instance", *_PLACES) if labels["alertname"].startswith("Node") else ("exported_node", *_PLACES)
-    return next((str(labels[key]) for key in keys if labels.get(key)), "")
-
-
-def _description(alert: Obj) -> str:
-    return str(dig(alert, "annotations", "description") or dig(alert, "annotations", "message", default=""))

@@ -6,6 +6,7 @@ from dataclasses import replace
 from shiftwright.diagnosis import links
 from shiftwright.diagnosis.conditions import earliest, said_by, words_of
 from shiftwright.diagnosis.edits import EDITS, last_edit
+from shiftwright.diagnosis.pools import PoolState, degraded_conditions, has_pending_config, pool_state
 from shiftwright.diagnosis.triage import needs
 from shiftwright.diagnosis.triage.rule import Layer, rule
 from shiftwright.diagnosis.upgrade import members as nodes_of
@@ -29,8 +30,6 @@ POOL_MEMBERSHIP = declare("pool-membership", "A node is in two custom pools or i
 NODE_CONFIG_FAILED = declare("node-config-failed", "The machine-config daemon cannot apply a node's configuration.")
 NODE_UPDATING = declare("node-updating", "The machine-config operator is draining or rebooting a node, and is on time.")
 
-_DEGRADED = ("NodeDegraded", "PinnedImageSetsDegraded", "ImageBuildDegraded", "BuildFailed", "Degraded")
-
 
 @rule(Layer.OPERATORS, POOLS, watch(resources.POOLS, EDITS), needs.NODES, needs.VERSIONS, MACHINE_CONFIGS)
 def pools(cluster: Snapshot) -> Iterator[Finding]:
@@ -41,7 +40,7 @@ def pools(cluster: Snapshot) -> Iterator[Finding]:
             finding = Finding(POOL_DEGRADED, Severity.ERROR, name_of(pool), summary, evidence, fix)
             about, began = Ref.of("MachineConfigPool", pool), since(pool, "RenderDegraded")
             yield replace(finding, about=about, since=began, breaks=(links.ANY_POOL,))
-        elif any(holds(pool, kind) for kind in _DEGRADED) or dig(pool, "status", "degradedMachineCount"):
+        elif pool_state(pool) is PoolState.DEGRADED:
             yield _degraded(pool, nodes)
         elif not dig(pool, "spec", "paused"):
             yield from stalled(cluster, pool, nodes)
@@ -68,7 +67,7 @@ def node_updates(cluster: Snapshot) -> Iterator[Finding]:
 
 
 def _degraded(pool: Obj, nodes: list[Obj]) -> Finding:
-    name, kinds = name_of(pool), [kind for kind in _DEGRADED if holds(pool, kind)]
+    name, kinds = name_of(pool), degraded_conditions(pool)
     message = next(filter(None, (condition(pool, kind).get("message") for kind in kinds)), "")
     named = [*words_of([message]), *(name_of(node) for node in nodes if nodes_of.is_failing(node))]
     return Finding(
@@ -88,7 +87,7 @@ def _degraded(pool: Obj, nodes: list[Obj]) -> Finding:
 def _paused(cluster: Snapshot, pool: Obj) -> Iterator[Finding]:
     name, size = name_of(pool), dig(pool, "status", "machineCount", default=0)
     running = [one for one in readable(cluster, resources.CLUSTER_VERSIONS) if is_running(cluster, one)]
-    if not size or not (running or nodes_of.has_pending_config(pool)):
+    if not size or not (running or has_pending_config(pool)):
         return
     is_required = name == "master" and bool(running)
     holds_up = is_required and "machine-config" in awaited_operators(running[0], "Progressing", "Failing")

@@ -63,14 +63,6 @@ def max_unavailable(pool: Obj, size: int) -> int:
     return max(1, int(given[1]) * size // 100 if given[2] else int(given[1]))
 
 
-def has_pending_config(pool: Obj) -> bool:
-    wanted, has = (dig(pool, side, "configuration", "name") for side in ("spec", "status"))
-    status = pool.get("status") or {}
-    return bool(wanted and has and wanted != has) or status.get("updatedMachineCount", 0) < status.get(
-        "machineCount", 0
-    )
-
-
 def why_unavailable(node: Obj) -> str:
     """What makes a node count against maxUnavailable, apart from its own update. Empty if nothing does."""
     if condition(node, "Ready") and not holds(node, "Ready"):
