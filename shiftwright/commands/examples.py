@@ -53,7 +53,7 @@ _EXAMPLES = {
         "diagnose machines --json": "the same, for a script",
     },
     "diagnose_upgrade": {
-        "diagnose upgrade": "what holds this upgrade, or would hold the next",
+        "diagnose upgrade": "what holds it, or would hold the next",
         "diagnose upgrade --from must-gather/": "with no cluster",
     },
     "diagnose_hosts": {

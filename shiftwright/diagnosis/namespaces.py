@@ -53,3 +53,14 @@ def not_ready_nodes(cluster: Snapshot) -> set[str]:
     """The names of the nodes that are known not to be Ready."""
     nodes = cluster.attempt(cluster.all, "nodes")
     return set() if isinstance(nodes, Unread) else {name_of(node) for node in nodes if not holds(node, "Ready")}
+
+
+def readable(cluster: Snapshot, resource: str) -> list[Obj]:
+    """The objects of a list that another rule reports as unread, if it is. Their absence proves nothing."""
+    objects = cluster.attempt(cluster.all, resource)
+    return [] if isinstance(objects, Unread) else objects
+
+
+def is_platform(namespace: str | None) -> bool:
+    """Whether the namespace is the platform's own, where operators own the workloads."""
+    return f"{namespace}-".startswith(("openshift-", "kube-"))

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from shiftwright.diagnosis.conditions import earliest
+from shiftwright.diagnosis.namespaces import readable
 from shiftwright.diagnosis.operator_messages import whole_text
 from shiftwright.diagnosis.operators import failing_conditions, is_upgrading
 from shiftwright.model import resources
 from shiftwright.model.address import Obj
 from shiftwright.model.objects import dig, name_of, since
-from shiftwright.model.snapshot import Snapshot, Unread
+from shiftwright.model.snapshot import Snapshot
 
 # The thresholds of `oc adm upgrade status` (oc, pkg/cli/admin/upgrade/status/controlplane.go).
 DIP = timedelta(minutes=5)
@@ -75,12 +76,6 @@ def is_installing(cluster: Snapshot) -> bool:
     """Whether the first version has yet to be completed."""
     histories = (dig(version, "status", "history", default=[]) for version in _versions(cluster))
     return any(len(history) == 1 and history[0].get("state") == "Partial" for history in histories)
-
-
-def readable(cluster: Snapshot, resource: str) -> list[Obj]:
-    """The objects of a list that another rule reports as unread, if it is. Their absence proves nothing."""
-    objects = cluster.attempt(cluster.all, resource)
-    return [] if isinstance(objects, Unread) else objects
 
 
 def _versions(cluster: Snapshot) -> list[Obj]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from shiftwright.diagnosis import links
 from shiftwright.diagnosis.drain.obstacles import budget_advice, covers, refuses
+from shiftwright.diagnosis.namespaces import is_platform
 from shiftwright.diagnosis.pods.workloads import about, naming
 from shiftwright.diagnosis.scheduling import is_finished, node_of
 from shiftwright.diagnosis.scheduling.volumes import claim_names
@@ -49,14 +50,10 @@ def holding(budgets: list[Obj], pod: Obj) -> list[Obj]:
     return budgets if budgets[1:] or (budgets and refuses(budgets[0], pod)) else []
 
 
-def is_platforms(namespace: str) -> bool:
-    return bool(re.match(r"openshift(-|$)|kube-", namespace))
-
-
 def is_protected(budget: Obj) -> bool:
     """Whether it is not the administrator's to change: it is the platform's, an operator's, or guards etcd."""
     guards = re.search(r"(^|-)(etcd|guard|quorum)(-|$)", name_of(budget))
-    return bool(is_platforms(budget["metadata"]["namespace"]) or guards or dig(budget, "metadata", "ownerReferences"))
+    return bool(is_platform(budget["metadata"]["namespace"]) or guards or dig(budget, "metadata", "ownerReferences"))
 
 
 def operator_making_room(budget: Obj) -> str | None:

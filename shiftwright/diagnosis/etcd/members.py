@@ -6,9 +6,9 @@ from datetime import timedelta
 
 from shiftwright.diagnosis import links
 from shiftwright.diagnosis.etcd.status import EtcdStatus
-from shiftwright.diagnosis.namespaces import not_ready_nodes
+from shiftwright.diagnosis.namespaces import not_ready_nodes, readable
 from shiftwright.diagnosis.node_states import is_updating
-from shiftwright.diagnosis.operator_failures import is_installing, readable
+from shiftwright.diagnosis.operator_failures import is_installing
 from shiftwright.diagnosis.pods.workloads import about
 from shiftwright.diagnosis.quorum import hosts_member, quorum_of, reported_members
 from shiftwright.diagnosis.scheduling import node_of

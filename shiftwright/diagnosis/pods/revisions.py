@@ -5,8 +5,9 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
+from shiftwright.diagnosis.namespaces import is_platform
 from shiftwright.diagnosis.pods.probes import PROBE_FIELDS
-from shiftwright.diagnosis.pods.workloads import about, is_older, is_platform, workload_of
+from shiftwright.diagnosis.pods.workloads import about, is_older, workload_of
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Finding, Remedy
 from shiftwright.model.needs import read

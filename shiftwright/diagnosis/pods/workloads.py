@@ -71,8 +71,3 @@ def broken_with(pods: Iterable[Obj]) -> tuple[Ref, ...]:
 
 def is_older(cluster: Snapshot, stamp: str | None, age: timedelta) -> bool:
     return (since := moment(stamp)) is not None and cluster.now - since > age
-
-
-def is_platform(namespace: str | None) -> bool:
-    """Whether the namespace is the platform's own, where operators own the workloads."""
-    return (namespace or "").startswith(("openshift-", "kube-"))

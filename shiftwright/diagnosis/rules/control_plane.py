@@ -6,10 +6,10 @@ from dataclasses import replace
 from datetime import timedelta
 
 from shiftwright.diagnosis import links
-from shiftwright.diagnosis.namespaces import pods_in
+from shiftwright.diagnosis.namespaces import pods_in, readable
 from shiftwright.diagnosis.node_causes import stated_cause
 from shiftwright.diagnosis.node_states import is_cordoned, update_state
-from shiftwright.diagnosis.operator_failures import Failure, failures, readable
+from shiftwright.diagnosis.operator_failures import Failure, failures
 from shiftwright.diagnosis.operator_messages import shortened, statements
 from shiftwright.diagnosis.pods.workloads import about, listed
 from shiftwright.diagnosis.static_pods import is_down, static_pods

@@ -10,7 +10,7 @@ from shiftwright.diagnosis.drain.budgets import Budgets, explained, holding, ope
 from shiftwright.diagnosis.drain.terminating import terminating
 from shiftwright.diagnosis.edits import EDITS, last_edit
 from shiftwright.diagnosis.logs import container_log
-from shiftwright.diagnosis.namespaces import objects_in, pods_in
+from shiftwright.diagnosis.namespaces import objects_in, pods_in, readable
 from shiftwright.diagnosis.pods.workloads import about
 from shiftwright.diagnosis.scheduling import is_finished, node_of
 from shiftwright.diagnosis.triage import needs
@@ -77,10 +77,10 @@ def _stuck_nodes(cluster: Snapshot) -> dict[str, tuple[datetime | None, bool]]:
     """The nodes whose drain is slow: when it began if that is known, and whether it is past its hour."""
     failed = [name for name, reason in cluster.once(members.failures).items() if members.is_drain_failure(reason)]
     stuck: dict[str, tuple[datetime | None, bool]] = dict.fromkeys(failed, (None, True))
-    pools = members.readable(cluster, resources.POOLS)
+    pools = readable(cluster, resources.POOLS)
     updating = (since(pool, "Updating") for pool in pools if holds(pool, "Updating"))
     earliest = min(filter(None, updating), default=cluster.now)
-    for node in members.readable(cluster, "nodes"):
+    for node in readable(cluster, "nodes"):
         name, began = name_of(node), members.cordoned_at(node)
         # Before 4.11 the daemon drained, and left no annotation for it.
         is_old = members.is_updating(node) and not members.noted(node, "desiredDrain") and holds(node, "Ready")

@@ -7,8 +7,8 @@ from shiftwright.diagnosis import logs
 from shiftwright.diagnosis.etcd.members import member_findings
 from shiftwright.diagnosis.etcd.status import NO_SPACE, EtcdStatus, no_space
 from shiftwright.diagnosis.etcd.warnings import log_findings, logs_no_space
-from shiftwright.diagnosis.namespaces import not_ready_nodes, pods_in
-from shiftwright.diagnosis.operator_failures import Failure, failures, readable
+from shiftwright.diagnosis.namespaces import not_ready_nodes, pods_in, readable
+from shiftwright.diagnosis.operator_failures import Failure, failures
 from shiftwright.diagnosis.operator_links import ETCD_ERROR
 from shiftwright.diagnosis.quorum import OPERATOR
 from shiftwright.diagnosis.scheduling import node_of

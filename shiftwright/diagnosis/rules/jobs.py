@@ -7,10 +7,10 @@ from datetime import timedelta
 from shiftwright.diagnosis import links
 from shiftwright.diagnosis.ids import CRASH_LOOP
 from shiftwright.diagnosis.logs import MOST_LOGS
-from shiftwright.diagnosis.namespaces import objects_in, pods_in
+from shiftwright.diagnosis.namespaces import is_platform, objects_in, pods_in
 from shiftwright.diagnosis.pods.crashes import why_it_ended
 from shiftwright.diagnosis.pods.failures import Failure, ending_of, statuses_of, whole_pod
-from shiftwright.diagnosis.pods.workloads import addressed, is_older, is_platform, workload_of
+from shiftwright.diagnosis.pods.workloads import addressed, is_older, workload_of
 from shiftwright.diagnosis.triage import needs
 from shiftwright.diagnosis.triage.rule import Layer, rule
 from shiftwright.model.address import Obj

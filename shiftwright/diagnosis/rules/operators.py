@@ -7,9 +7,10 @@ from datetime import timedelta
 
 from shiftwright.diagnosis import links
 from shiftwright.diagnosis.conditions import words_of
+from shiftwright.diagnosis.namespaces import readable
 from shiftwright.diagnosis.node_states import is_cordoned, is_updating
 from shiftwright.diagnosis.operator_advice import advice_for
-from shiftwright.diagnosis.operator_failures import DEGRADED, Failure, failures, is_installing, readable
+from shiftwright.diagnosis.operator_failures import DEGRADED, Failure, failures, is_installing
 from shiftwright.diagnosis.operator_links import homes_of, named_causes, possible_causes, route_errors, services_used
 from shiftwright.diagnosis.operator_messages import shortened, statements
 from shiftwright.diagnosis.operators import OperatorState, failing_conditions, operator_state

@@ -6,11 +6,12 @@ from dataclasses import replace
 from shiftwright.diagnosis import links
 from shiftwright.diagnosis.conditions import earliest, said_by, words_of
 from shiftwright.diagnosis.edits import EDITS, last_edit
+from shiftwright.diagnosis.namespaces import readable
 from shiftwright.diagnosis.pools import PoolState, degraded_conditions, has_pending_config, pool_state
 from shiftwright.diagnosis.triage import needs
 from shiftwright.diagnosis.triage.rule import Layer, rule
 from shiftwright.diagnosis.upgrade import members as nodes_of
-from shiftwright.diagnosis.upgrade.members import POOLS, failures, members, noted, pools_of, readable
+from shiftwright.diagnosis.upgrade.members import POOLS, failures, members, noted, pools_of
 from shiftwright.diagnosis.upgrade.messages import clause, node_failure
 from shiftwright.diagnosis.upgrade.progress import awaited_operators
 from shiftwright.diagnosis.upgrade.refusal import is_running

@@ -5,8 +5,9 @@ from itertools import islice
 
 from shiftwright.diagnosis.edits import last_edit
 from shiftwright.diagnosis.logs import MOST_LOGS
+from shiftwright.diagnosis.namespaces import is_platform
 from shiftwright.diagnosis.traffic import TRAFFIC, Traffic, backends_of, port_on, traffic_in
-from shiftwright.diagnosis.traffic.index import entrances_in, is_platform, namespace_of
+from shiftwright.diagnosis.traffic.index import entrances_in, namespace_of
 from shiftwright.diagnosis.traffic.ports import declared_ports
 from shiftwright.diagnosis.triage.rule import Layer, rule
 from shiftwright.model.address import Address, Obj

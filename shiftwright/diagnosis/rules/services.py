@@ -6,10 +6,11 @@ from dataclasses import replace
 from datetime import timedelta
 
 from shiftwright.diagnosis import links
+from shiftwright.diagnosis.namespaces import is_platform
 from shiftwright.diagnosis.pods.workloads import about, listed, naming
 from shiftwright.diagnosis.scheduling import node_of
 from shiftwright.diagnosis.traffic.calls import CALLS
-from shiftwright.diagnosis.traffic.index import Traffic, is_new, is_platform, namespace_of, selector_of, traffic_in
+from shiftwright.diagnosis.traffic.index import Traffic, is_new, namespace_of, selector_of, traffic_in
 from shiftwright.diagnosis.traffic.near_miss import labels_text, near_miss
 from shiftwright.diagnosis.traffic.use import Use, uses_in
 from shiftwright.diagnosis.triage.rule import Layer, rule

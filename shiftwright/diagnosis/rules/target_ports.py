@@ -6,9 +6,10 @@ from dataclasses import replace
 from itertools import islice
 
 from shiftwright.diagnosis.logs import MOST_LOGS, container_log
+from shiftwright.diagnosis.namespaces import is_platform
 from shiftwright.diagnosis.pods.workloads import about, listed
 from shiftwright.diagnosis.traffic.calls import CALLS
-from shiftwright.diagnosis.traffic.index import Traffic, is_new, is_platform, namespace_of, traffic_in
+from shiftwright.diagnosis.traffic.index import Traffic, is_new, namespace_of, traffic_in
 from shiftwright.diagnosis.traffic.ports import (
     declared_ports,
     is_declared,

@@ -9,9 +9,10 @@ from shiftwright.diagnosis import links
 from shiftwright.diagnosis.conditions import said_by, words_of
 from shiftwright.diagnosis.edits import EDITS
 from shiftwright.diagnosis.ids import UPGRADE_IN_PROGRESS
+from shiftwright.diagnosis.namespaces import readable
 from shiftwright.diagnosis.triage import needs
 from shiftwright.diagnosis.triage.rule import Layer, rule
-from shiftwright.diagnosis.upgrade.members import POOLS, readable
+from shiftwright.diagnosis.upgrade.members import POOLS
 from shiftwright.diagnosis.upgrade.messages import clause
 from shiftwright.diagnosis.upgrade.progress import Progress, awaited_operators, progress_of
 from shiftwright.diagnosis.upgrade.refusal import asks_for_another, is_running, refusal_of, refused, requested

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from shiftwright.diagnosis import links
-from shiftwright.diagnosis.namespaces import pods_in
+from shiftwright.diagnosis.namespaces import pods_in, readable
 from shiftwright.diagnosis.node_states import is_cordoned, registered, update_state
-from shiftwright.diagnosis.operator_failures import INSTALLATION, failures, readable
+from shiftwright.diagnosis.operator_failures import INSTALLATION, failures
 from shiftwright.diagnosis.operator_messages import shortened, statements
 from shiftwright.diagnosis.quorum import hosts_member
 from shiftwright.diagnosis.triage import needs

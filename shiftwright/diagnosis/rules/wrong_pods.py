@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from shiftwright.diagnosis.namespaces import is_platform
 from shiftwright.diagnosis.pods.workloads import about, listed
 from shiftwright.diagnosis.traffic.calls import CALLS
-from shiftwright.diagnosis.traffic.index import Traffic, is_new, is_platform, namespace_of, selector_of, traffic_in
+from shiftwright.diagnosis.traffic.index import Traffic, is_new, namespace_of, selector_of, traffic_in
 from shiftwright.diagnosis.traffic.near_miss import labels_text
 from shiftwright.diagnosis.traffic.ports import is_declared, main_ports, port_on, ports_of
 from shiftwright.diagnosis.traffic.use import Use, uses_in

@@ -8,17 +8,9 @@ from itertools import islice
 
 from shiftwright.diagnosis.edits import last_edit
 from shiftwright.diagnosis.logs import MOST_LOGS, container_log
-from shiftwright.diagnosis.namespaces import objects_in
+from shiftwright.diagnosis.namespaces import is_platform, objects_in
 from shiftwright.diagnosis.pods.workloads import about
-from shiftwright.diagnosis.traffic.index import (
-    TRAFFIC,
-    Traffic,
-    is_new,
-    is_platform,
-    namespace_of,
-    selector_of,
-    traffic_in,
-)
+from shiftwright.diagnosis.traffic.index import TRAFFIC, Traffic, is_new, namespace_of, selector_of, traffic_in
 from shiftwright.diagnosis.traffic.policies import POLICIES, policies_in
 from shiftwright.diagnosis.traffic.ports import is_declared, main_ports, ports_of
 from shiftwright.diagnosis.triage import needs

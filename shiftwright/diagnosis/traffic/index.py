@@ -147,10 +147,6 @@ def is_new(cluster: Snapshot, obj: Obj, age: timedelta = SETTLING) -> bool:
     return made is not None and cluster.now - made < age
 
 
-def is_platform(namespace: str) -> bool:
-    return namespace.startswith(("openshift-", "kube-"))
-
-
 def namespace_of(obj: Obj) -> str:
     return str(obj["metadata"].get("namespace") or "")
 

@@ -3,12 +3,13 @@
 import re
 from datetime import datetime, timedelta
 
+from shiftwright.diagnosis.namespaces import readable
 from shiftwright.model import resources
 from shiftwright.model.address import Obj
 from shiftwright.model.needs import watch
 from shiftwright.model.objects import annotations_of, condition, dig, holds, labels_of, moment, name_of, since
 from shiftwright.model.selectors import selects
-from shiftwright.model.snapshot import Snapshot, Unread
+from shiftwright.model.snapshot import Snapshot
 
 POOLS = watch(resources.POOLS, "spec", "status")
 LONGEST_REBOOT = timedelta(minutes=20)
@@ -17,12 +18,6 @@ SLOW_DRAIN = timedelta(minutes=10)  # the drain controller's DrainRequeueFailing
 
 _REPORT = re.compile(r'Node (\S+) is reporting: "((?:[^"\\]|\\.)*)')
 _DRAIN_FAILED = re.compile(r"failed to drain node|attempting to drain node|error when (evicting|waiting for) pod")
-
-
-def readable(cluster: Snapshot, resource: str) -> list[Obj]:
-    """The objects, or none if they cannot be read. For a list whose absence another rule reports."""
-    objects = cluster.attempt(cluster.all, resource)
-    return [] if isinstance(objects, Unread) else objects
 
 
 def noted(node: Obj, key: str) -> str:

@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from shiftwright.diagnosis.upgrade.members import members, readable
+from shiftwright.diagnosis.namespaces import readable
+from shiftwright.diagnosis.upgrade.members import members
 from shiftwright.model import resources
 from shiftwright.model.address import Obj
 from shiftwright.model.objects import condition, dig, holds, moment, name_of, since

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from shiftwright.diagnosis.drain.budgets import Budgets, explained, holding, is_platforms, operator_making_room
+from shiftwright.diagnosis.drain.budgets import Budgets, explained, holding, operator_making_room
 from shiftwright.diagnosis.drain.capacity import NOWHERE_TO_RUN, POD_LOST
 from shiftwright.diagnosis.drain.obstacles import is_evictable
 from shiftwright.diagnosis.drain.on_paper import Drains, Result, Turns
 from shiftwright.diagnosis.drain.terminating import terminating
-from shiftwright.diagnosis.namespaces import objects_in
+from shiftwright.diagnosis.namespaces import is_platform, objects_in
 from shiftwright.diagnosis.pods.workloads import about, is_older, naming
 from shiftwright.diagnosis.scheduling import node_of
 from shiftwright.diagnosis.upgrade.members import SLOW_DRAIN
@@ -46,7 +46,7 @@ def rehearse(cluster: Snapshot, *stages: list[Turns]) -> Rehearsal:
     result, budgets = drains.result, Budgets(listed.objects, pods.objects)
     drained = {node for pools in stages for pool in pools for node in pool.nodes}
     # The platform spreads its own pods one to a node, and expects one of them to wait for each reboot.
-    unplaced = {ref: why for ref, why in result.unplaced.items() if not is_platforms(ref.namespace or "")}
+    unplaced = {ref: why for ref, why in result.unplaced.items() if not is_platform(ref.namespace or "")}
     stranded = drains.stranded()
     down = _going_down(pods.objects, budgets, drained)
     findings = [
@@ -123,7 +123,7 @@ def _going_down(pods: list[Obj], budgets: Budgets, drained: set[str]) -> dict[Re
             holds(pod, "Ready")
             and is_evictable(pod)
             and not is_deleting(pod)
-            and not is_platforms(pod["metadata"]["namespace"])
+            and not is_platform(pod["metadata"]["namespace"])
         ):
             ready.setdefault(about([pod]), []).append(pod)
     return {

@@ -2,7 +2,7 @@
 
 import re
 
-from shiftwright.diagnosis.upgrade.members import readable
+from shiftwright.diagnosis.namespaces import readable
 from shiftwright.diagnosis.upgrade.messages import clause
 from shiftwright.model.address import Obj
 from shiftwright.model.needs import read
