@@ -8,6 +8,7 @@ import time
 from argparse import Namespace
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,7 +16,8 @@ from shiftwright.cluster.options import Options
 from shiftwright.cluster.settings import chosen_theme
 from shiftwright.cluster.settings_file import ELSEWHERE, VERSION
 from shiftwright.commands import app
-from shiftwright.commands.outcome import Outcome, say
+from shiftwright.commands.outcome import Outcome, say, table
+from shiftwright.demo.incidents import incidents
 from shiftwright.demo.practice import Practice, practising
 from shiftwright.engine.journal.file import Journal
 from shiftwright.engine.journal.history import read_history
@@ -27,10 +29,34 @@ _WAIT_SECONDS = 15  # seconds
 
 
 def main(call: Namespace, options: Options) -> Outcome:
-    return _serve(call.serve, call.openshift) if call.serve else _practise(call, options.read_only)
+    if call.incident == "list":
+        return _list(call.openshift)
+    release = _release(call.incident, call.openshift)
+    return _serve(call.serve, release, call.incident) if call.serve else _practise(call, release, options.read_only)
 
 
-def _serve(folder: Path, release: int) -> Outcome:
+def _list(release: int | None) -> Outcome:
+    listed = [one for one in incidents().values() if release in (None, one.release)]
+    rows = [{"name": one.name, "openshift": one.release, "page": one.page} for one in listed]
+    text = table(("INCIDENT", "OPENSHIFT", "PAGE"), ((one.name, str(one.release), one.page) for one in listed))
+    return Outcome(data={"incidents": rows}, before=text, after="Start one with: shiftwright demo --incident NAME")
+
+
+def _release(name: str | None, asked: int | None) -> int:
+    if name is None:
+        return asked or 4
+    if not (incident := incidents().get(name)):
+        near = "".join(f"Did you mean {one}? " for one in get_close_matches(name, incidents(), 1))
+        raise BadInput(
+            "--incident", f"There is no incident {name!r}", f"{near}List them with: shiftwright demo --incident list"
+        )
+    if asked not in (None, incident.release):
+        summary = f"The incident {name} is staged on OpenShift {incident.release}, not on {asked}"
+        raise BadInput("--openshift", summary, "Leave out --openshift.")
+    return incident.release
+
+
+def _serve(folder: Path, release: int, incident: str | None) -> Outcome:
     for ending in _ENDINGS:
         if signal.getsignal(ending) is not signal.SIG_IGN:  # as under nohup
             signal.signal(ending, signal.default_int_handler)
@@ -38,9 +64,11 @@ def _serve(folder: Path, release: int) -> Outcome:
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         try:
             ready.unlink(missing_ok=True)
-            practice = stack.enter_context(practising(folder, release))
+            practice = stack.enter_context(practising(folder, release, incident=incident))
             files = shlex.join(_leading_to(practice).arguments())
             say(f"Serving a practice OpenShift {release} cluster until Ctrl-C. Try:\n  shiftwright {files}", sys.stderr)
+            if incident:
+                say(f"The page: {incidents()[incident].page}", sys.stderr)
             stack.callback(ready.unlink, missing_ok=True)
             ready.touch()
         except OSError as error:
@@ -51,18 +79,19 @@ def _serve(folder: Path, release: int) -> Outcome:
     return Outcome()
 
 
-def _practise(call: Namespace, read_only: bool) -> Outcome:
+def _practise(call: Namespace, release: int, read_only: bool) -> Outcome:
     with ExitStack() as stack:
         _close_before_dying(stack)
         folder = Path(stack.enter_context(TemporaryDirectory(prefix="shiftwright-practice-")))
-        practice = stack.enter_context(practising(folder, call.openshift))
+        practice = stack.enter_context(practising(folder, release, incident=call.incident))
         _keep_apart_from_real_work(practice)
         stack.callback(_stop_runners)
         options = replace(_leading_to(practice), read_only=read_only)
-        if call.openshift == 4:  # its hosts are its Nodes, also those that the practice adds
+        if release == 4:  # its hosts are its Nodes, also those that the practice adds
             options = replace(options, inventory=None, ssh_nodes=True)
+        banner = f"PRACTICE: {incidents()[call.incident].page}" if call.incident else BANNER
         # What the app says on leaving is about runs that go on, and here none does.
-        return replace(app.main(call, options, banner=BANNER), after="")
+        return replace(app.main(call, options, banner=banner), after="")
 
 
 def _leading_to(practice: Practice) -> Options:

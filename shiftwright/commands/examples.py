@@ -31,6 +31,8 @@ _EXAMPLES = {
     "demo": {
         "demo": "practise on OpenShift 4",
         "demo --openshift 3": "practise on OpenShift 3, with hosts",
+        "demo --incident list": "the drills",
+        "demo --incident route-503": "find and repair one staged incident",
         "demo --serve ./practice": "for scripts, or for oc",
     },
     "monitor": {

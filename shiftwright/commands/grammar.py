@@ -98,7 +98,8 @@ def _grammar() -> _Parser:
     commands = root.add_subparsers(title="commands", metavar="COMMAND")
 
     demo = _command(commands, "demo", "the app on an embedded practice cluster")
-    demo.add_argument("--openshift", type=int, choices=(3, 4), default=4, help="which release to practise on")
+    demo.add_argument("--openshift", type=int, choices=(3, 4), help="which release to practise on (default: 4)")
+    demo.add_argument("--incident", metavar="NAME", help="stage one incident on a healthy cluster; `list` names them")
     demo.add_argument("--serve", type=Path, metavar="DIR", help="only serve it, and write its kubeconfig to DIR")
 
     monitor = _command(commands, "monitor", "live panes, always read-only")

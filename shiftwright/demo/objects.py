@@ -59,6 +59,13 @@ def share_of(amount: int | str, total: int, rounded: Callable[[float], int]) -> 
     return amount if isinstance(amount, int) else rounded(int(amount.removesuffix("%")) * total / 100)
 
 
+def mebibytes(quantity: object) -> float:
+    text = str(quantity)
+    units = {"Ki": 2**10, "Mi": 2**20, "Gi": 2**30, "Ti": 2**40, "k": 10**3, "M": 10**6, "G": 10**9, "T": 10**12}
+    unit = next(filter(text.endswith, units), "")
+    return float(text.removesuffix(unit)) * units.get(unit, 1) / 2**20
+
+
 def merged(target: Any, patch: Any) -> Any:
     """A JSON merge patch (RFC 7386): null deletes a key, and a list replaces the whole list."""
     if not isinstance(patch, dict):

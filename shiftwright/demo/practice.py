@@ -17,7 +17,8 @@ from shiftwright.demo.controllers.beat import play_past, play_present
 from shiftwright.demo.controllers.world import World
 from shiftwright.demo.credentials import LOOPBACK, Authority, write_private
 from shiftwright.demo.hosts.server import Hosts
-from shiftwright.demo.scenario import load_scenario
+from shiftwright.demo.incidents import incidents
+from shiftwright.demo.scenario import Scenario, load_scenario
 from shiftwright.demo.store import Store
 
 SECONDS_PER_BEAT = 0.4
@@ -43,14 +44,17 @@ class Practice:
 
 
 @contextmanager
-def practising(folder: Path, release: int = 4, seconds_per_beat: float = SECONDS_PER_BEAT) -> Iterator[Practice]:
-    """Serve a practice cluster from a thread of its own, for as long as the block lasts."""
+def practising(
+    folder: Path, release: int = 4, seconds_per_beat: float = SECONDS_PER_BEAT, *, incident: str | None = None
+) -> Iterator[Practice]:
+    """Serve a practice cluster from a thread of its own, while the block lasts. An incident has its own release."""
+    scenario = incidents()[incident].scenario() if incident else load_scenario(release)
     practice = Practice(folder.absolute())
     started: Future[None] = Future()
     finished: Future[None] = Future()
 
     async def serve() -> None:
-        async with _serving(practice, release, seconds_per_beat):
+        async with _serving(practice, scenario, seconds_per_beat):
             started.set_result(None)
             await asyncio.wrap_future(finished)
 
@@ -66,9 +70,8 @@ def practising(folder: Path, release: int = 4, seconds_per_beat: float = SECONDS
 
 
 @asynccontextmanager
-async def _serving(practice: Practice, release: int, seconds_per_beat: float) -> AsyncIterator[None]:
+async def _serving(practice: Practice, scenario: Scenario, seconds_per_beat: float) -> AsyncIterator[None]:
     practice.folder.mkdir(parents=True, exist_ok=True)
-    scenario = load_scenario(release)
     world = World(scenario, Store(scenario.resources), Authority())
     play_past(world)
     world.pace = seconds_per_beat / SECONDS_PER_BEAT

@@ -4,11 +4,12 @@
 A chapter goes from plural to `NAMESPACE/NAME` to the object. `labels` and `annotations` stand for those in the
 metadata; a workload gives `pod_labels` and `pod` in place of its selector and template, and comes with
 its service account unless `account: missing`. Besides plurals there are `joined_hosts` (Nodes with no
-Machine), `joining_hosts` (which ask to become one) and `forged_requests`.
+Machine), `joining_hosts` (which ask to become one), `forged_requests`, `drained_nodes`, `rebooted_hosts` (whose
+kubelet does not come back) and `deleted`. A healthy cluster lacks the chapters and host profiles under `faulty`.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from importlib.resources import files
 from typing import Any
@@ -23,6 +24,7 @@ from shiftwright.demo.resources import Resource, resources_in
 class Chapter:
     age: timedelta
     objects: tuple[tuple[str, Object], ...]
+    is_timed: bool = False  # whether deadlines and retries are played at their own moments, up to the next chapter
 
 
 @dataclass(frozen=True)
@@ -38,10 +40,13 @@ class Scenario:
     chapters: tuple[Chapter, ...]
     logs: dict[str, list[str]]
     hosts: Object
+    images: Object = field(default_factory=dict)  # by image, what goes wrong with it
 
 
-def load_scenario(release: int) -> Scenario:
+def load_scenario(release: int, *, healthy: bool = False) -> Scenario:
     cluster = _read_asset(f"openshift{release}/cluster.yaml")
+    left_out = cluster["faulty"] if healthy else []
+    hosts = _read_asset(f"openshift{release}/hosts.yaml")
     return Scenario(
         release=release,
         name=cluster["name"],
@@ -52,11 +57,12 @@ def load_scenario(release: int) -> Scenario:
         resources=resources_in(_read_asset("core.yaml") | cluster["resources"]),
         node=cluster["node"],
         chapters=tuple(
-            Chapter(timedelta(**age), tuple(_objects(_read_asset(f"openshift{release}/{name}.yaml"))))
+            Chapter(timedelta(**age), tuple(objects_in(_read_asset(f"openshift{release}/{name}.yaml"))))
             for name, age in cluster["chapters"].items()
+            if name not in left_out
         ),
         logs=_read_asset("logs.yaml"),
-        hosts=_read_asset(f"openshift{release}/hosts.yaml"),
+        hosts=merged(hosts, {"profiles": dict.fromkeys(left_out)}),
     )
 
 
@@ -65,7 +71,7 @@ def _read_asset(path: str) -> Any:
     return yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
 
 
-def _objects(chapter: Object) -> Iterator[tuple[str, Object]]:
+def objects_in(chapter: Object) -> Iterator[tuple[str, Object]]:
     for plural, members in chapter.items():
         for address, written in members.items():
             namespace, _, name = address.rpartition("/")

@@ -48,6 +48,18 @@ class Store:
         self._changed = asyncio.Event()
         self._alarm = math.inf  # the earliest moment for which a controller waits
 
+    @property
+    def is_in_the_past(self) -> bool:
+        return self.ago > timedelta()
+
+    def skip_to_alarm(self, until: timedelta) -> bool:
+        """Move the clock on to the moment for which a controller waits, unless that is less than `until` ago."""
+        alarm, self._alarm = self._alarm, math.inf
+        ago = self.ago.total_seconds() - max(0, alarm - time.time())
+        if is_sooner := ago > until.total_seconds():
+            self.ago = timedelta(seconds=ago)
+        return is_sooner
+
     def now(self, ahead: int = 0) -> str:
         return (datetime.now(UTC) - self.ago + timedelta(seconds=ahead)).strftime("%Y-%m-%dT%H:%M:%SZ")
 

@@ -21,6 +21,13 @@ def practice3(tmp_path):
 
 
 @pytest.fixture
+def drill(tmp_path, incident):
+    """The practice cluster with the test's parameter `incident` staged."""
+    with practising(tmp_path / "practice", seconds_per_beat=QUICK_BEAT, incident=incident) as started:
+        yield started
+
+
+@pytest.fixture
 def played():
     return Played()
 

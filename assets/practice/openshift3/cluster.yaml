@@ -8,6 +8,7 @@ chapters:
   install: {days: 41}
   applications: {days: 9}
   faults: {minutes: 27}
+faulty: [faults, node2.practice.example]
 
 node:
   metadata:

@@ -11,6 +11,7 @@ chapters:
   applications: {days: 5}
   faults: {minutes: 27}
   newcomer: {minutes: 1}
+faulty: [faults, newcomer]
 
 node:
   metadata:
@@ -47,6 +48,8 @@ resources:
        fields: [spec.signerName]}
   apis/coordination.k8s.io/v1:
     leases: {kind: Lease}
+  apis/metrics.k8s.io/v1beta1:
+    nodes: {kind: NodeMetrics, namespaced: false}
   apis/node.k8s.io/v1:
     runtimeclasses: {kind: RuntimeClass, namespaced: false}
   apis/rbac.authorization.k8s.io/v1:

@@ -52,6 +52,7 @@ def _resource_list(members: list[Resource]) -> Object:
     for resource in members:
         row = {"name": resource.plural, "singularName": "", "namespaced": resource.namespaced, "kind": resource.kind}
         verbs = ["create"] if resource.kind.endswith("Review") else VERBS
+        verbs = ["get", "list"] if resource.kind.endswith("Metrics") else verbs
         names = {"singularName": resource.kind.lower(), "shortNames": resource.short}
         rows.append(row | names | {"verbs": verbs, "categories": ["all"] if resource.plural in ALL else []})
         rows += [row | {"name": f"{resource.plural}/{sub}"} | SUBRESOURCES[sub] for sub in resource.subresources]

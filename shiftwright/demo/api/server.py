@@ -9,6 +9,7 @@ from aiohttp import web
 from shiftwright.demo.api import protobuf, reads, writes
 from shiftwright.demo.api.discovery import documents
 from shiftwright.demo.api.logs import pod_log
+from shiftwright.demo.api.metrics import NODE_METRICS, node_metrics
 from shiftwright.demo.api.target import Target, target_of
 from shiftwright.demo.objects import Object
 from shiftwright.demo.refusal import Refusal, not_played
@@ -48,6 +49,10 @@ class Api:
         if request.method == "GET" and path in self._documents:
             return web.json_response(self._documents[path])
         target = target_of(path, self.scenario.resources)
+        if target.resource == NODE_METRICS:
+            if request.method != "GET" or reads.is_set(request, "watch"):
+                raise Refusal("MethodNotAllowed", "the server does not allow this method on the requested resource")
+            return web.json_response(node_metrics(self.store, target))
         if request.method == "GET":
             return await self._read(request, target)
         return web.json_response(await self._write(request, target), status=201 if request.method == "POST" else 200)
@@ -61,7 +66,7 @@ class Api:
         if (target.resource.plural, target.name) == ("users", "~"):
             return web.json_response(target.served(self.store.get("users", self.scenario.user)))
         if target.subresource == "log":
-            return await pod_log(request, self.store, target, self.scenario.logs)
+            return await pod_log(request, self.store, target, self.scenario)
         if target.subresource:
             return web.json_response(writes.view(target, target.get(self.store)))
         return web.json_response(reads.shown(request, target, target.get(self.store)))

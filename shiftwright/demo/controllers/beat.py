@@ -9,10 +9,12 @@ from shiftwright.demo.controllers import (
     control_plane,
     daemonsets,
     deployment_configs,
+    draining,
     endpoints,
     housekeeping,
     joining,
     machines,
+    node_updates,
     operators,
     pods,
     pools,
@@ -20,6 +22,7 @@ from shiftwright.demo.controllers import (
     rollouts,
     router,
     scheduler,
+    upgrades,
 )
 from shiftwright.demo.controllers.reporting import event, report
 from shiftwright.demo.controllers.world import Kubelet, World
@@ -35,7 +38,9 @@ STAND_INS: tuple[tuple[str, Callable[[World, Object], None]], ...] = (
     ("machines", machines.machine),
     ("machinesets", machines.machine_set),
     ("nodes", housekeeping.taint_by_state),
-    ("machineconfigpools", pools.count),
+    ("nodes", node_updates.update),
+    ("machineconfigpools", pools.reconcile),
+    ("clusterversions", upgrades.reconcile),
     ("pods", scheduler.schedule),
     ("daemonsets", daemonsets.reconcile),
     ("replicasets", rollouts.replica_set),
@@ -48,6 +53,7 @@ STAND_INS: tuple[tuple[str, Callable[[World, Object], None]], ...] = (
     ("dnses", operators.dns),
     ("clusteroperators", operators.monitoring),
     ("clusteroperators", control_plane.operate),
+    ("clusteroperators", control_plane.authentication),
     ("lokistacks", operators.loki),
     ("clusterlogforwarders", operators.collector),
     ("poddisruptionbudgets", budgets.count),
@@ -86,11 +92,14 @@ async def play_present(world: World, seconds_per_beat: float) -> None:
 
 def play_past(world: World) -> None:
     store = world.store
-    for chapter in world.scenario.chapters:
+    chapters = world.scenario.chapters
+    for chapter, end in zip(chapters, [*(one.age for one in chapters[1:]), timedelta()], strict=True):
         store.ago = chapter.age
         for plural, item in chapter.objects:
             _introduce(world, plural, item)
         settle(world)
+        while store.skip_to_alarm(end if chapter.is_timed else chapter.age):
+            settle(world)
         if chapter.age > EVENT_LIFE:
             for plural in ("events", joining.REQUESTS):
                 for expired in store.all(plural):
@@ -111,6 +120,14 @@ def _introduce(world: World, plural: str, item: Object) -> None:
             world.kubelets[name_of(item)] = Kubelet(node, approved_for_it=False)
         else:
             joining.set_ready(store, store.create("nodes", node), True)
+    elif plural == "drained_nodes":
+        while draining.evict_all(store, store.get("nodes", name_of(item))):
+            settle(world)
+    elif plural == "rebooted_hosts":
+        world.booted[name_of(item)] = store.now()
+        joining.set_ready(store, store.get("nodes", name_of(item)), None)
+    elif plural == "deleted":
+        store.delete(item["plural"], item)
     elif store.find(plural, name_of(item), namespace_of(item)):
         store.patch(plural, item, item)
     elif conditions := dig(item, "status", "conditions"):

@@ -71,6 +71,24 @@ def operate(world: World, operator: Object) -> None:
     report(store, "clusteroperators", operator, *unions)
 
 
+def authentication(world: World, operator: Object) -> None:
+    """Its operator counts the OAuth server's pods."""
+    store, name, namespace = world.store, "oauth-openshift", "openshift-authentication"
+    if name_of(operator) != "authentication" or not (servers := store.find("deployments", name, namespace)):
+        return
+    wanted, degraded = servers["spec"]["replicas"], condition("Degraded", False, "AsExpected")
+    if (lacking := wanted - dig(servers, "status", "availableReplicas", default=0)) > 0:
+        pods = store.all("pods", namespace)
+        began = min(
+            (pod["metadata"]["creationTimestamp"] for pod in pods if not holds(pod, "Ready")), default=store.now()
+        )
+        said = f"{lacking} of {wanted} requested instances are unavailable for {name}.{namespace} ()"
+        part = condition("OAuthServerDeploymentDegraded", True, "UnavailablePod", said)
+        degraded = _union(store, "Degraded", False, [part | {"lastTransitionTime": began}], 120)
+    others = (condition_of(operator, kind) for kind in ("Available", "Progressing"))
+    report(store, "clusteroperators", operator, *others, degraded)
+
+
 def _keep_pods(store: Store, operator: str, node: Object) -> None:
     """Make the mirror pod and the guard pod where they are missing.
 

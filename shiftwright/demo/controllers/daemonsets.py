@@ -50,7 +50,7 @@ def _sync(world: World, daemonset: Object) -> bool:
         if outdated or node not in effects or "NoExecute" in effects[node]:
             store.delete("pods", pod)
     extra = {"metadata": {"labels": {REVISION: revision}}}
-    admitted = all(
+    admitted = not any(
         start_pod(world, daemonset, extra | {"spec": _aimed(world, spec, node)}) for node in wanted if node not in pods
     )
     if not admitted and world.scenario.release == 3:

@@ -22,17 +22,21 @@ def drain(store: Store, machine: Object, node: Object | None) -> Object | None:
         event(store, machine, SOURCE, "DrainBlocked", "Drain blocked by pre-drain hook")
         return None
     event(store, machine, SOURCE, "DrainProceeds", "Node drain proceeds")
-    store.patch("nodes", node, {"spec": {"unschedulable": True}})
-    unreachable = condition_of(node, "Ready").get("status") == "Unknown"
-    pods = [pod for pod in store.all("pods") if pod["spec"].get("nodeName") == name_of(node) and not _stays(pod)]
-    errors = [_evict(store, pod) for pod in pods if not (unreachable and is_leaving(pod))]
-    if not errors:
+    if not (errors := evict_all(store, node)):
         event(store, machine, SOURCE, "DrainSucceeded", "Node drain succeeded")
         return condition("Drained", True, "", "Drain finished successfully")
     if store.has_passed(SECONDS_PER_ATTEMPT, since=machine["metadata"]["deletionTimestamp"]):
         listed = errors[0] if len(errors) == 1 else f"[{', '.join(errors)}]"
         event(store, machine, SOURCE, "DrainRequeued", f"Node drain requeued: {listed}", every=SECONDS_PER_ATTEMPT)
     return None
+
+
+def evict_all(store: Store, node: Object) -> list[str]:
+    """One attempt to cordon and drain a node. There is an error for each pod that has not gone yet."""
+    store.patch("nodes", node, {"spec": {"unschedulable": True}})
+    unreachable = condition_of(node, "Ready").get("status") == "Unknown"
+    pods = [pod for pod in store.all("pods") if pod["spec"].get("nodeName") == name_of(node) and not _stays(pod)]
+    return [_evict(store, pod) for pod in pods if not (unreachable and is_leaving(pod))]
 
 
 def _stays(pod: Object) -> bool:

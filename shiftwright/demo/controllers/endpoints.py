@@ -9,9 +9,9 @@ def reconcile(world: World, service: Object) -> None:
         return
     store, name, namespace = world.store, name_of(service), namespace_of(service)
     subsets = [
-        {"addresses": [_address(pod)], "ports": ports}
+        {"addresses" if is_ready(pod) else "notReadyAddresses": [_address(pod)], "ports": ports}
         for pod in store.all("pods", namespace)
-        if selector.items() <= labels_of(pod).items() and is_ready(pod) and not is_leaving(pod)
+        if selector.items() <= labels_of(pod).items() and dig(pod, "status", "podIP") and not is_leaving(pod)
         if (ports := [port for one in dig(service, "spec", "ports", default=[]) if (port := _port(pod, one))])
     ]
     if not (endpoints := store.find("endpoints", name, namespace)):

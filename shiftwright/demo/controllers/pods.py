@@ -2,19 +2,30 @@
 
 from collections.abc import Iterator
 
-from shiftwright.demo.controllers import placement
+from shiftwright.demo.controllers import containers, placement, webhooks
 from shiftwright.demo.controllers.reporting import condition, event, report
 from shiftwright.demo.controllers.world import World
-from shiftwright.demo.objects import Object, dig, holds, is_leaving, merged, name_of, namespace_of, owned_by
+from shiftwright.demo.objects import (
+    Object,
+    condition_of,
+    dig,
+    holds,
+    is_leaving,
+    merged,
+    name_of,
+    namespace_of,
+    owned_by,
+)
 from shiftwright.demo.store import Store
 
 NODE_FAULTS = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
 # A router serves on for this long after SIGTERM. A real one then waits for open connections, for up to an hour.
 ROUTER_SHUTDOWN_SECONDS = 45
+LONGEST_RETRY = 1000  # seconds, of a controller whose pod is refused
 
 
-def start_pod(world: World, owner: Object, extra: Object) -> bool:
-    """Make a pod from the owner's template with `extra` merged in, unless admission refuses it."""
+def start_pod(world: World, owner: Object, extra: Object) -> str | None:
+    """Make a pod from the owner's template with `extra` merged in. If admission refuses it, give the error."""
     store, namespace, prefix = world.store, namespace_of(owner), f"{name_of(owner)}-"
     source = f"{owner['kind'].lower()}-controller"
     pod = merged(owner["spec"]["template"], extra)
@@ -23,12 +34,16 @@ def start_pod(world: World, owner: Object, extra: Object) -> bool:
     terms = [term.partition("=") for term in selector.split(",") if term]
     injected = {key.strip(): value.strip() for key, _, value in terms}
     if unparsed := next(filter(None, (_parse_error(*term) for term in injected.items())), None):
-        event(store, owner, source, "FailedCreate", f"Error creating: unable to parse requirement: {unparsed}")
-        return False
-    if not store.find("serviceaccounts", account, namespace):
-        refusal = f'error looking up service account {namespace}/{account}: serviceaccount "{account}" not found'
+        refusal = f"unable to parse requirement: {unparsed}"
+    elif not store.find("serviceaccounts", account, namespace):
+        missing = f'error looking up service account {namespace}/{account}: serviceaccount "{account}" not found'
+        refusal = f'pods "{prefix}" is forbidden: {missing}'
     elif any(injected.get(key, value) != value for key, value in dig(pod, "spec", "nodeSelector", default={}).items()):
-        refusal = f"pod node label selector conflicts with its {scope} node label selector"
+        refusal = (
+            f'pods "{prefix}" is forbidden: pod node label selector conflicts with its {scope} node label selector'
+        )
+    elif failed := webhooks.refusal(store, namespace, pod):
+        refusal = failed
     else:
         admitted = {
             "metadata": {"generateName": prefix, "namespace": namespace, "ownerReferences": owned_by(owner)},
@@ -41,9 +56,9 @@ def start_pod(world: World, owner: Object, extra: Object) -> bool:
         in_set = f"create Pod {name_of(pod)} in StatefulSet {name_of(owner)} successful"
         said = in_set if owner["kind"] == "StatefulSet" else f"Created pod: {name_of(pod)}"
         event(store, owner, source, "SuccessfulCreate", said)
-        return True
-    event(store, owner, source, "FailedCreate", f'Error creating: pods "{prefix}" is forbidden: {refusal}')
-    return False
+        return None
+    event(store, owner, source, "FailedCreate", f"Error creating: {refusal}", every=LONGEST_RETRY)
+    return refusal
 
 
 def run(world: World, pod: Object) -> None:
@@ -56,13 +71,13 @@ def run(world: World, pod: Object) -> None:
         store.remove("pods", pod)
     elif is_leaving(pod):
         return
-    elif any(_evictions(store, pod, node)):
+    elif any(_evictions(store, pod, node)) or _is_given_up(world, pod, node):
         store.delete("pods", pod)
     elif not holds(node, "Ready") and holds(pod, "Ready"):
         others = [one for one in pod["status"]["conditions"] if one["type"] != "Ready"]
         report(store, "pods", pod, *others, condition("Ready", False))
     elif holds(node, "Ready") and not holds(pod, "Ready"):
-        _start_containers(store, pod, node)
+        _start_containers(world, pod, node)
 
 
 def _parse_error(key: str, value: str) -> str | None:
@@ -88,6 +103,14 @@ def _evictions(store: Store, pod: Object, node: Object) -> Iterator[bool]:
             yield None not in limits and store.has_passed(min(filter(None, limits), default=0), since=since)
 
 
+def _is_given_up(world: World, pod: Object, node: Object) -> bool:
+    """OpenShift 3 has no taints for this: its node controller evicts after five minutes, and spares DaemonSets."""
+    owners = [owner["kind"] for owner in pod["metadata"].get("ownerReferences", [])]
+    if world.scenario.release > 3 or holds(node, "Ready") or "DaemonSet" in owners:
+        return False
+    return world.store.has_passed(300, since=condition_of(node, "Ready")["lastTransitionTime"])
+
+
 def _has_stopped(world: World, pod: Object, node: Object) -> bool:
     """Only a running kubelet confirms a pod's end. On OpenShift 3 that wait is not played."""
     if world.scenario.release == 3:
@@ -98,27 +121,31 @@ def _has_stopped(world: World, pod: Object, node: Object) -> bool:
     return holds(node, "Ready") and world.store.has_passed(needed - grace, since=metadata["deletionTimestamp"])
 
 
-def _start_containers(store: Store, pod: Object, node: Object) -> None:
-    running = bool(dig(pod, "status", "startTime"))
+def _start_containers(world: World, pod: Object, node: Object) -> None:
+    store, running = world.store, bool(dig(pod, "status", "startTime"))
     state = {"running": {"startedAt": store.now()}} if running else {"waiting": {"reason": "ContainerCreating"}}
     host, serial = node["status"]["addresses"][0]["address"], store.version
     own = host if pod["spec"].get("hostNetwork") else f"10.128.{serial // 250 % 250}.{serial % 250 + 2}"
-    containers = [
-        {"name": c["name"], "image": c["image"], "ready": running, "restartCount": 0, "state": state}
-        for c in pod["spec"]["containers"]
+    failures = [containers.failure(world, pod, one) if running else None for one in pod["spec"]["containers"]]
+    statuses = [
+        {"name": c["name"], "image": c["image"], "ready": running and not failed, "restartCount": 0, "state": state}
+        | (failed or {})
+        for c, failed in zip(pod["spec"]["containers"], failures, strict=True)
     ]
+    ready = running and not any(failures)
+    have_started = all(one["ready"] or "lastState" in one for one in statuses)
     report(
         store,
         "pods",
         pod,
         condition("PodScheduled", True),
         condition("Initialized", True),
-        *(condition(kind, running, "" if running else "ContainersNotReady") for kind in ("ContainersReady", "Ready")),
-        phase="Running" if running else "Pending",
+        *(condition(kind, ready, "" if ready else "ContainersNotReady") for kind in ("ContainersReady", "Ready")),
+        phase="Running" if have_started else "Pending",
         startTime=dig(pod, "status", "startTime", default=store.now()),
         hostIP=host,
-        podIP=own if running else None,
-        containerStatuses=containers,
+        podIP=dig(pod, "status", "podIP", default=own) if running else None,
+        containerStatuses=statuses,
     )
-    if running:
-        event(store, pod, "kubelet", "Started", f"Started container {containers[0]['name']}")
+    if have_started:
+        event(store, pod, "kubelet", "Started", f"Started container {statuses[0]['name']}")

@@ -1,49 +1,85 @@
-"""MachineConfigPools. No configuration is ever rolled out; a pool only counts its nodes."""
+"""MachineConfigPools: each counts its nodes, and gives them a new configuration, `maxUnavailable` at a time."""
 
 import hashlib
+import json
+import math
 
+from shiftwright.demo.controllers.node_updates import note, noted
 from shiftwright.demo.controllers.reporting import condition, report
 from shiftwright.demo.controllers.world import World
-from shiftwright.demo.objects import Object, dig, is_ready, labels_of, name_of
+from shiftwright.demo.objects import Object, dig, is_ready, labels_of, name_of, share_of
 from shiftwright.demo.selectors import selects
 from shiftwright.demo.store import Store
 
 POOLS = "machineconfigpools"
 
 
-def count(world: World, pool: Object) -> None:
-    """Report the pool as Updating while any of its nodes is cordoned or not Ready, as the real controller does."""
-    store, name = world.store, name_of(pool)
-    nodes = [node for node in store.all("nodes") if _pool_of(store, node) == name]
-    rendered = f"rendered-{name}-{hashlib.sha256(name.encode()).hexdigest()[:32]}"
-    state = {"currentConfig": rendered, "desiredConfig": rendered, "state": "Done"}
-    annotations = {f"machineconfiguration.openshift.io/{key}": value for key, value in state.items()}
-    for node in nodes:
-        store.patch("nodes", node, {"metadata": {"annotations": annotations}})
-    pool = store.patch(POOLS, pool, {"spec": {"configuration": {"name": rendered}}})
-    ready = sum(is_ready(node) and not dig(node, "spec", "unschedulable") for node in nodes)
-    target = f"MachineConfig {rendered}"
+def rendered_for(pool: Object, version: str) -> str:
+    """Only a new release brings a new configuration: MachineConfigs are not played."""
+    digest = hashlib.sha256(f"{name_of(pool)} {version}".encode()).hexdigest()
+    return f"rendered-{name_of(pool)}-{digest[:32]}"
+
+
+def reconcile(world: World, pool: Object) -> None:
+    store = world.store
+    target = dig(pool, "spec", "configuration", "name") or rendered_for(pool, world.scenario.openshift)
+    pool = store.patch(POOLS, pool, {"spec": {"configuration": {"name": target}}})
+    nodes = [
+        # A new node boots into its pool's configuration. So does one that changes pools, without the real reboot.
+        node
+        if noted(node, "currentConfig").rpartition("-")[0] == target.rpartition("-")[0]
+        else note(store, node, currentConfig=target, desiredConfig=target, state="Done")
+        for node in store.all("nodes")
+        if _pool_of(store, node) == name_of(pool)
+    ]
+    if not pool["spec"].get("paused"):
+        most = max(1, share_of(pool["spec"].get("maxUnavailable", 1), len(nodes), math.floor))
+        waiting = [node for node in nodes if _is_available(node) and noted(node, "desiredConfig") != target]
+        waiting.sort(key=lambda node: labels_of(node).get("topology.kubernetes.io/zone", "~"))
+        for node in waiting[: max(0, most - sum(not _is_available(node) for node in nodes))]:
+            note(store, node, desiredConfig=target)
+    _count(store, pool, nodes, target)
+
+
+def _count(store: Store, pool: Object, nodes: list[Object], rendered: str) -> None:
+    """Report the pool as Updating also while a node is only cordoned or not Ready, as the real controller does."""
+    done = [node for node in nodes if noted(node, "currentConfig") == rendered]
+    ready, target = sum(map(_is_available, done)), f"MachineConfig {rendered}"
     if ready == len(nodes):
         updated, updating = (True, "", f"All nodes are updated with {target}"), (False, "", "")
     elif pool["spec"].get("paused"):
         updated, updating = (False, "", ""), (False, "", f"Pool is paused; will not update to {target}")
     else:
         updated, updating = (False, "", ""), (True, "", f"All nodes are updating to {target}")
-    conditions = [condition(kind, False) for kind in ("RenderDegraded", "NodeDegraded", "Degraded")]
-    conditions += [condition("Updated", *updated), condition("Updating", *updating)]
+    failing = [node for node in nodes if noted(node, "state") == "Degraded"]
+    reports = ", ".join(f"Node {name_of(node)} is reporting: {json.dumps(noted(node, 'reason'))}" for node in failing)
+    why = (f"{len(failing)} nodes are reporting degraded status on sync", reports) if failing else ()
+    conditions = [
+        condition("RenderDegraded", False),
+        condition("NodeDegraded", bool(failing), *why),
+        condition("Degraded", bool(failing)),
+        condition("Updated", *updated),
+        condition("Updating", *updating),
+    ]
+    reached = rendered if ready == len(nodes) else dig(pool, "status", "configuration", "name", default=rendered)
     report(
         store,
         POOLS,
         pool,
         *({"reason": "", "message": ""} | one for one in conditions),
         observedGeneration=pool["metadata"]["generation"],
-        configuration={"name": rendered},
+        configuration={"name": reached},
         machineCount=len(nodes),
-        updatedMachineCount=len(nodes),
+        updatedMachineCount=len(done),
         readyMachineCount=ready,
-        unavailableMachineCount=len(nodes) - ready,
-        degradedMachineCount=0,
+        unavailableMachineCount=sum(not _is_available(node) for node in nodes),
+        degradedMachineCount=len(failing),
     )
+
+
+def _is_available(node: Object) -> bool:
+    is_settled = noted(node, "currentConfig") == noted(node, "desiredConfig")
+    return is_settled and is_ready(node) and not dig(node, "spec", "unschedulable")
 
 
 def _pool_of(store: Store, node: Object) -> str | None:

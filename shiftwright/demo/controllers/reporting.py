@@ -27,7 +27,9 @@ def report(store: Store, plural: str, item: Object, *conditions: Object, **statu
     return store.patch(plural, item, {"status": status | ({"conditions": timed} if timed else {})})
 
 
-def event(store: Store, about: Object, source: str, reason: str, message: str, every: int = 0) -> None:
+def event(
+    store: Store, about: Object, source: str, reason: str, message: str, every: int = 0, *, is_warning: bool = False
+) -> None:
     """Record something once, or count it again `every` so many seconds."""
     uid, namespace = about["metadata"]["uid"], namespace_of(about) or "default"
     name = f"{name_of(about)}.{fingerprint([uid, reason, message])}"
@@ -41,7 +43,7 @@ def event(store: Store, about: Object, source: str, reason: str, message: str, e
         {
             "metadata": {"name": name, "namespace": namespace},
             "involvedObject": involved | ({"namespace": namespace} if namespace_of(about) else {}),
-            "type": "Warning" if reason.startswith("Failed") else "Normal",
+            "type": "Warning" if is_warning or reason.startswith("Failed") else "Normal",
             "reason": reason,
             "message": message,
             "source": {"component": source},

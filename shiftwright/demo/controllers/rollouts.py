@@ -57,6 +57,7 @@ def roll(store: Store, owner: Object, new: Object) -> None:
         "unavailableReplicas": max(total, wanted) - ready or None,
     }
     conditions = [_availability(ready >= wanted - spared), _progress(store, owner, new, counts)]
+    conditions += filter(None, [condition_of(new, "ReplicaFailure")])
     report(store, _plural(owner), owner, *conditions, **counts)
 
 
@@ -65,9 +66,11 @@ def replica_set(world: World, owner: Object) -> None:
     pods = [pod for pod in world.store.children("pods", owner) if not is_leaving(pod)]
     for pod in sorted(pods, key=is_ready, reverse=True)[_size(owner) :]:
         world.store.delete("pods", pod)
-    if len(pods) < _size(owner):
-        start_pod(world, owner, {})
-    report(world.store, _plural(owner), owner, **_counts(owner, pods))
+    if len(pods) < _size(owner) and (refusal := start_pod(world, owner, {})):
+        failure = condition("ReplicaFailure", True, "FailedCreate", refusal)
+        report(world.store, _plural(owner), owner, failure, **_counts(owner, pods))
+    else:
+        world.store.patch(_plural(owner), owner, {"status": _counts(owner, pods) | {"conditions": None}})
 
 
 def stateful_set(world: World, owner: Object) -> None:

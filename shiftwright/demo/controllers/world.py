@@ -26,5 +26,6 @@ class World:
     authority: Authority
     kubelets: dict[str, Kubelet] = field(default_factory=dict)
     down: set[str] = field(default_factory=set)  # the hosts that are rebooting
+    booted: dict[str, str] = field(default_factory=dict)  # when, for the hosts that were rebooted in the past
     synced: dict[str, object] = field(default_factory=dict)  # by a DaemonSet's uid, what its controller last saw
     pace: float = 0  # how long a second of a router's shutdown lasts; in the cluster's past, no time at all

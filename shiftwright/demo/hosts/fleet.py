@@ -60,6 +60,8 @@ class Fleet:
         role = "master" if MASTER in labels_of(node) else "other"
         profile = self._profiles.get(name) or self._profiles.get(role) or self._profiles["other"]
         booted = datetime.fromisoformat(node["metadata"]["creationTimestamp"]).timestamp() - 60
+        if name in self.world.booted:
+            booted = datetime.fromisoformat(self.world.booted[name]).timestamp()
         address = dig(next(iter(dig(node, "status", "addresses", default=[])), None), "address", default=name)
         host = Host(name, address, profile, booted, on_kubelet)
         host.files |= dict.fromkeys(profile.get("authorities", ()), authority.certificate)
