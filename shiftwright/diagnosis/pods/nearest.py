@@ -21,6 +21,7 @@ from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import quote
 
 _MOST_RULES = 8
+_CORDONED_FOR = (links.node_config, links.planned_reboot, links.cordoned_master)
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,9 @@ def trial_of(fleet: NodeIndex, pod: Obj) -> Trial:
     caused_by = tuple(ref(name) for name in unhealthy for ref in (links.node_ready, links.node_pressure))
     if not all(found.values()):
         return Trial(None, caused_by if lost >= {name for name in found if not found[name]} else (), tuple(gaps))
-    nearest = min(found, key=lambda name: (name not in unhealthy, _distance(found[name])))
+    cordoned = [name for name, stops in found.items() if name not in unhealthy and all(map(_is_node_state, stops))]
+    caused_by += tuple(ref(name) for ref in _CORDONED_FOR for name in cordoned)
+    nearest = min(found, key=lambda name: (name not in unhealthy, name not in cordoned, _distance(found[name])))
     stops = [stop for name in (nearest, *(name for name in found if name != nearest)) for stop in found[name]]
     stops = _traced(fleet.cluster, pod, stops)
     first, *others = grouped(stops, "", Severity.ERROR)
@@ -71,8 +74,12 @@ def trial_of(fleet: NodeIndex, pod: Obj) -> Trial:
     return Trial(finding, caused_by)
 
 
+def _is_node_state(stop: Obstacle) -> bool:
+    return stop.cause == TAINT and is_condition({"key": stop.key})
+
+
 def _is_node_condition(stop: Obstacle) -> bool:
-    return stop.cause == TAINT and is_condition({"key": stop.key}) and stop.key != CORDON["key"]
+    return _is_node_state(stop) and stop.key != CORDON["key"]
 
 
 def _is_held_by_its_own(fleet: NodeIndex, pod: Obj, stop: Obstacle) -> bool:
