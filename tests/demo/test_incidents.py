@@ -74,7 +74,7 @@ def test_a_wrong_name_or_release_is_a_usage_error(capsys, arguments, said):
 
 
 def test_nodes_have_metrics_within_their_capacity(kubectl):
-    used = {one["metadata"]["name"]: one["usage"] for one in kubectl.get("nodes.metrics.k8s.io")["items"]}
+    used = {one["metadata"]["name"]: one["usage"] for one in kubectl.get("nodes.metrics.k8s.io")}
     assert set(used) == set(kubectl.names("nodes"))
     assert all(0 < int(one["cpu"].removesuffix("n")) < 4e9 for one in used.values())
     assert all(0 < int(one["memory"].removesuffix("Ki")) < 16 * 2**20 for one in used.values())
