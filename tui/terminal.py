@@ -12,7 +12,7 @@ from rich.cells import cell_len
 from textual.drivers import linux_driver
 from textual.drivers.linux_driver import LinuxDriver
 
-_NEAREST = str.maketrans("─━│┃╭╮╰╯┌┐└┘…·•›▸→←↑↓×—–‘’“”", "-=||++++++++~-*>>><^vx--''\"\"")
+_NEAREST = str.maketrans("─━│┃╭╮╰╯┌┐└┘…·•›▸▾→←↑↓×—–‘’“”", "-=||++++++++~-*>>v><^vx--''\"\"")
 _BEYOND_ASCII = re.compile("[^\x00-\x7f]")
 
 

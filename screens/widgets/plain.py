@@ -12,6 +12,7 @@ GOOD, WARN, BAD, UNSURE, ACCENT, QUIET, STRONG = "green", "yellow", "red", "mage
 
 # The marks, each of which has a stand-in for `--ascii` in tui/terminal.py.
 POINTER, LEADS_TO, ABOVE, BELOW, BETWEEN = "▸", "→", "↑", "↓", "·"
+UNFOLDED = "▾"
 
 
 def plain(text: str, tone: str = "") -> Text:

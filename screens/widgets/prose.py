@@ -80,6 +80,11 @@ class Prose(Widget, can_focus=True):
         self._lines = [line for lines in self._wrapped for line in lines]
         self._place()
 
+    def out_of_sight(self, paragraphs: range) -> tuple[int, int]:
+        """By how many lines these paragraphs start above the view, and by how many they end below it."""
+        start, end = (sum(map(len, self._wrapped[:at])) for at in (paragraphs.start, paragraphs.stop))
+        return max(0, self._top - start), max(0, end - self._top - self.size.height)
+
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         if width != self._width:
             self._rewrap(width)
