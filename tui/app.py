@@ -22,7 +22,7 @@ from shiftwright.screens.shell import Open, Shell, Tell
 from shiftwright.screens.widgets.entry import Entry
 from shiftwright.screens.widgets.findings import render_finding
 from shiftwright.screens.widgets.prose import Paragraph
-from shiftwright.tui.light import Light, has_light_background
+from shiftwright.tui.palette import has_light_background, palette
 
 _IDENTITY_SECONDS = 10
 _NO_CLUSTER = "A workflow needs the cluster itself. Start shiftwright there, without --from."
@@ -50,7 +50,7 @@ class Shiftwright(Shell, inherit_bindings=False):
         **settings: Any,
     ) -> None:
         super().__init__(session, banner, describe_crash, **settings)
-        self._first, self._light = first, Light()
+        self._first = first
         theme = chosen_theme()
         self.theme = _LIGHT if theme == "light" or (theme is None and has_light_background()) else _DARK
         self.animation_level = "none"
@@ -67,7 +67,8 @@ class Shiftwright(Shell, inherit_bindings=False):
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         is_light = self.theme == _LIGHT and not self.no_color
-        return [self._light, *super().get_line_filters()] if is_light else super().get_line_filters()
+        has_256_colours = self.console.color_system in ("256", "truecolor") and not self.no_color
+        return [palette(light=is_light, has_256_colours=has_256_colours), *super().get_line_filters()]
 
     def action_switch_theme(self) -> None:
         self.theme = _DARK if self.theme == _LIGHT else _LIGHT

@@ -45,7 +45,7 @@ _LISTING: Listing[AlertRow] = Listing(
         age_column("SINCE", lambda alert: alert.since),
         Column("NAME", lambda alert: alert.name, least=28),
         Column("OBJECT", lambda alert: alert.place, least=26, keep_end=True),
-        Column("SUMMARY", lambda alert: alert.summary, QUIET, least=24, spare=1),
+        Column("SUMMARY", lambda alert: alert.summary, QUIET, least=24, spare=2, rest=True),
     ],
     order=lambda alert: (not alert.is_critical, alert.name, alert.place),
     words=lambda alert: f"{alert.severity} {alert.place} {alert.summary} {alert.labels}",
@@ -107,7 +107,8 @@ class AlertPane(Pane[AlertRow]):
 
     def _failed(self, finding: Finding) -> None:
         if finding.id == "not-collected":
-            finding = replace(finding, summary="The alerts were not saved, so nothing is known of them", fix=None)
+            summary = "The alerts were not saved, so nothing is known of them"
+            finding = replace(finding, subject="alerts", summary=summary, fix=None)
         else:
             finding = replace(finding, summary=f"The alerts cannot be read: {finding.summary}")
         self.report(Health(self.health.loaded, finding, self._contact, self._scope))

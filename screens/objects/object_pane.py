@@ -15,7 +15,7 @@ from shiftwright.screens.widgets.table import Table
 
 class ObjectPane(WatchPane[Row]):
     def __init__(self, kind: ResourcePaneKind[Row], address: Address, scope: str) -> None:
-        listing = kind.selection_listing if address.namespace and address != address.collection else None
+        listing = kind.selection_listing if address.namespace else None
         super().__init__(address, kind.shape, listing or kind.listing, scope)
         self._kind = kind
 

@@ -1,11 +1,11 @@
 """A pane that follows API objects."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from shiftwright.cluster.live.row_cache import Change
+from shiftwright.cluster.live.row_cache import Change, Key
 from shiftwright.cluster.slim.shape import Row, Shape
 from shiftwright.model.address import Address
 from shiftwright.model.finding import Finding, Severity
@@ -31,10 +31,17 @@ class WatchPane(Pane[Row]):
     def last_contact(self) -> float | None:
         return self._watch.state.last_contact if self._watch else None
 
+    def completed(self, row: Row) -> Row:
+        """The row with whatever the pane knows from other sources."""
+        return row
+
+    def _replace(self, rows: Mapping[Key, Row]) -> None:
+        self.table.replace({key: self.completed(row) for key, row in rows.items()})
+
     async def _follow(self) -> None:
         if saved := self.shell.saved:
             rows, limit = await saved.rows(self.address, self._shape)
-            self.table.replace(rows)
+            self._replace(rows)
             self.report(Health(loaded=True, scope=", ".join(filter(None, (self._scope, limit)))))
             return
         await self.shell.load("cluster.live.watch")
@@ -42,12 +49,12 @@ class WatchPane(Pane[Row]):
 
             def changed(changes: Sequence[Change[Row]]) -> None:
                 for change in changes:
-                    self.table.put(change.key, change.new)
+                    self.table.put(change.key, None if change.new is None else self.completed(change.new))
                 if not changes:
                     self.report(self._health_of(watch.state))
 
             self._watch = watch
-            self.table.replace(watch.rows)
+            self._replace(watch.rows)
             changed(())
             unsubscribe = watch.subscribe(changed)
             try:

@@ -60,7 +60,7 @@ class ResourcePaneKind(PaneKind, Generic[Row]):
     shape: Shape[Row]
     listing: Listing[Row]
     describe: Callable[[Obj], Iterable[Fact]] = lambda _: ()
-    selection_listing: Listing[Row] | None = None  # for objects selected within one namespace, as beside a run
+    selection_listing: Listing[Row] | None = None  # for objects within one namespace
     namespaced: bool = True
     namespace: str | None = None  # for a resource that has its objects in one fixed namespace
     by_default: bool = False  # whether the monitor shows it without `--pane`

@@ -1,9 +1,10 @@
 """The node pane."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
 
 from shiftwright.cluster.slim.rows import NODES, NodeRow
-from shiftwright.model.address import Obj
+from shiftwright.model.address import Access, Address, Obj
 from shiftwright.model.objects import dig
 from shiftwright.screens.objects.age import AGE
 from shiftwright.screens.objects.descriptions import (
@@ -12,28 +13,63 @@ from shiftwright.screens.objects.descriptions import (
     bad_conditions,
     pairs,
 )
-from shiftwright.screens.panes.kind import ResourcePaneKind
+from shiftwright.screens.panes.kind import ResourcePaneKind, to_watch
 from shiftwright.screens.widgets.listing import Column, Listing
 from shiftwright.screens.widgets.plain import BAD, GOOD, QUIET, WARN
+
+if TYPE_CHECKING:
+    from shiftwright.screens.widgets.pane import Pane
+
+NODE_METRICS = Address("nodes.metrics.k8s.io")
+_NEARLY_FULL = 90
+_CONFIG_TONES = {"Done": QUIET, "Updating": WARN}
+
+
+def _percentage(title: str, of: Callable[[NodeRow], int | None], spare: int) -> Column[NodeRow]:
+    return Column(
+        title,
+        lambda node: "" if of(node) is None else f"{of(node)}%",
+        lambda node: WARN if (of(node) or 0) >= _NEARLY_FULL else "",
+        spare=spare,
+        right=True,
+        if_any=True,
+    )
+
 
 _LISTING: Listing[NodeRow] = Listing(
     "node",
     [
-        Column("NAME", lambda node: node.name, least=24, keep_end=True),
+        Column("NAME", lambda node: node.name, least=17, keep_end=True),
         Column(
             "STATUS",
             lambda node: ",".join((node.status, *node.pressures)),
             lambda node: BAD if node.unhealthy else GOOD if node.status == "Ready" else WARN,
+            least=18,
         ),
-        Column("ROLES", lambda node: ",".join(node.roles), least=12),
-        Column("ZONE", lambda node: node.zone, spare=2),
+        Column("ROLES", lambda node: ",".join(node.roles), least=12, spare=1),
+        _percentage("CPU REQ", lambda node: node.requested.cpu if node.requested else None, 0),
+        _percentage("USED", lambda node: node.used.cpu if node.used else None, 1),
+        _percentage("MEM REQ", lambda node: node.requested.memory if node.requested else None, 0),
+        _percentage("USED", lambda node: node.used.memory if node.used else None, 1),
+        Column("CONFIG", lambda n: n.config, lambda n: _CONFIG_TONES.get(n.config, BAD), least=8, if_any=True),
+        Column("ZONE", lambda node: node.zone, spare=2, if_any=True),
         AGE,
         Column("VERSION", lambda node: node.version, QUIET, spare=3),
-        Column("TAINTS", lambda node: ", ".join(node.taints), QUIET, spare=4),
+        Column("TAINTS", lambda node: ", ".join(node.taints), QUIET, least=16, spare=4, rest=True),
     ],
-    order=lambda node: not node.unhealthy,
+    order=lambda node: (not node.unhealthy, node.config in ("", "Done"), node.status == "Ready"),
+    words=lambda node: " ".join(
+        (node.name, node.status, *node.pressures, *node.roles, node.config, node.zone, node.version, *node.taints)
+    ),
     is_unhealthy=lambda row: row.unhealthy,
 )
+
+
+class _Nodes(ResourcePaneKind[NodeRow]):
+    def make(self, namespace: str | None) -> "Pane[NodeRow]":
+        from shiftwright.screens.objects.node_pane import NodePane
+
+        return NodePane(self, sums_requests=namespace is None)
 
 
 def _describe(node: Obj) -> Iterator[Fact]:
@@ -56,6 +92,14 @@ def _describe(node: Obj) -> Iterator[Fact]:
     yield Fact("Software", ", ".join(filter(None, map(info.get, ("kubeletVersion", "osImage")))))
 
 
-PANE = ResourcePaneKind(
-    "nodes", "n", kind="Node", shape=NODES, listing=_LISTING, describe=_describe, namespaced=False, by_default=True
+PANE = _Nodes(
+    "nodes",
+    "n",
+    kind="Node",
+    shape=NODES,
+    listing=_LISTING,
+    describe=_describe,
+    namespaced=False,
+    by_default=True,
+    also_reads=(Access("list", NODE_METRICS), *to_watch(Address("pods"))),
 )

@@ -35,9 +35,9 @@ def _pod_tone(pod: PodRow) -> str:
 
 
 _OF_A_POD: list[Column[PodRow]] = [
-    Column("NAME", lambda pod: pod.name, least=22, keep_end=True),
-    Column("READY", lambda pod: f"{pod.ready}/{pod.total}", spare=1),
-    Column("STATUS", _pod_status, _pod_tone),
+    Column("NAME", lambda pod: pod.name, least=20, keep_end=True),
+    Column("READY", lambda pod: f"{pod.ready}/{pod.total}", spare=1, value=lambda pod: pod.ready / (pod.total or 1)),
+    Column("STATUS", _pod_status, _pod_tone, least=17),
     Column("RESTARTS", lambda pod: str(pod.restarts), spare=3, right=True),
     AGE,
 ]
@@ -55,9 +55,9 @@ def _pods(columns: list[Column[PodRow]]) -> Listing[PodRow]:
 
 _EVERYWHERE = _pods(
     [
-        Column("NAMESPACE", lambda pod: pod.namespace, least=14, keep_end=True),
+        Column("NAMESPACE", lambda pod: pod.namespace, least=12, keep_end=True),
         *_OF_A_POD,
-        Column("NODE", lambda pod: pod.node or "(none)", QUIET, spare=4),
+        Column("NODE", lambda pod: pod.node or "(none)", QUIET, least=15, keep_end=True, rest=True),
     ]
 )
 _IN_ONE_NAMESPACE = _pods([*_OF_A_POD, Column("NODE", lambda pod: pod.node or "(none)", least=18, keep_end=True)])

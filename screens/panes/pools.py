@@ -30,7 +30,7 @@ _LISTING: Listing[PoolRow] = Listing(
         Column("UPDATED", lambda pool: f"{pool.updated}/{pool.total}", right=True),
         Column("READY", lambda pool: f"{pool.ready}/{pool.total}", right=True),
         Column("DEGRADED", lambda pool: str(pool.degraded), spare=1, right=True),
-        Column("MESSAGE", lambda pool: pool.message, least=30),
+        Column("MESSAGE", lambda pool: pool.message, least=24, rest=True, if_any=True),
     ],
     order=lambda pool: (not pool.unhealthy, pool.state.value),
     is_unhealthy=lambda pool: pool.unhealthy,

@@ -17,6 +17,8 @@ _NAMES = {
     "question_mark": "?",
     "slash": "/",
     "colon": ":",
+    "greater_than_sign": ">",
+    "less_than_sign": "<",
     "pageup": "PgUp",
     "pagedown": "PgDn",
     "up": "Up",

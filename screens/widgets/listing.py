@@ -19,6 +19,8 @@ class Column(Generic[Row]):
     right: bool = False
     keep_end: bool = False  # cut out the middle, for names that differ only in how they end
     value: Callable[[Row], float] | None = None  # what it sorts by, where its text does not tell
+    rest: bool = False  # gets `least`, and beyond that only what the others leave
+    if_any: bool = False  # left out until one of its cells has a text
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ def share(columns: Sequence[Column[Any]], wanted: Sequence[int], total: int) -> 
 
     Spare columns go before anything is cut, except those of rank 1, which go only if cutting is not enough.
     """
-    widths = list(wanted)
+    widths = [min(w, c.least or w) if c.rest else w for c, w in zip(columns, wanted, strict=True)]
 
     def excess(of: Sequence[int]) -> int:
         return sum(width + GUTTER for width in of if width) - GUTTER - total
@@ -55,4 +57,7 @@ def share(columns: Sequence[Column[Any]], wanted: Sequence[int], total: int) -> 
         slack = [width - floor for width, floor in zip(widths, least, strict=True)]
         widest = slack if any(slack) else widths
         widths[widest.index(max(widest))] -= 1
+    for number, column in enumerate(columns):
+        if column.rest and widths[number]:
+            widths[number] = min(wanted[number], widths[number] - excess(widths))
     return widths

@@ -18,7 +18,7 @@ from shiftwright.screens.shell import OpenObject, Shell
 from shiftwright.screens.widgets.entry import Entry
 from shiftwright.screens.widgets.findings import render_finding
 from shiftwright.screens.widgets.listing import Listing, Row
-from shiftwright.screens.widgets.plain import BAD, GOOD, QUIET, STRONG, UNSURE, WARN, one_line
+from shiftwright.screens.widgets.plain import ACCENT, BAD, GOOD, QUIET, STRONG, UNSURE, WARN, one_line
 from shiftwright.screens.widgets.prose import Prose
 from shiftwright.screens.widgets.table import Table
 from shiftwright.text import count, span
@@ -53,11 +53,12 @@ class Pane(Widget, Generic[Row]):
     def __init__(self, listing: Listing[Row], *, id: str | None = None) -> None:
         super().__init__(id=id, classes="frame")
         self.table = Table(listing)
+        self.table.marks_rows_out_of_sight = False
         self.health = Health()
         self._notice = Prose(focusable=False, classes="notice")
         self._filter = Entry("filter: words to look for")
         self._notice.display = self._filter.display = False
-        self._title = Text()
+        self._title, self._subtitle = Text(), ""
         self._shows_age = self._has_marked = False
 
     def compose(self) -> ComposeResult:
@@ -174,8 +175,18 @@ class Pane(Widget, Generic[Row]):
             parts.append(Text(f"{len(table.unhealthy)} unhealthy", WARN))
         if self._shows_age and health.loaded and not health.failure and (contact := self.last_contact()):
             parts.append(Text(time.strftime("as of %H:%M:%S", time.localtime(contact)), QUIET))
+        has_bottom = bool(self.styles.border_bottom[0])
+        self._set_subtitle(table.out_of_sight if has_bottom else "")
+        if table.out_of_sight and not has_bottom:
+            parts.append(Text(table.out_of_sight, ACCENT))
         if (title := Text(" · ").join(parts)) != self._title:
             # Setting border_title would send the whole pane to the terminal again, where this sends the title.
             cells, corner = max(title.cell_len, self._title.cell_len) + 4, self.content_offset
             self._title, self._border_title = title, Content.from_rich_text(title)
             self.refresh(Region(-corner.x, -corner.y, min(cells, self.outer_size.width), 1))
+
+    def _set_subtitle(self, text: str) -> None:
+        if text != self._subtitle:
+            self._subtitle, self._border_subtitle = text, Content(text) if text else None
+            (width, height), corner = self.outer_size, self.content_offset
+            self.refresh(Region(-corner.x, height - 1 - corner.y, width, 1))

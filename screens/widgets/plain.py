@@ -1,6 +1,6 @@
 """The one way in which text gets to a screen, and the few tones it can have.
 
-Only the terminal's own sixteen colours are used. The light theme swaps them for darker ones.
+The tones name the terminal's own colours. tui/palette.py swaps them for the light theme and the marked row.
 """
 
 from rich.text import Text
@@ -8,7 +8,10 @@ from rich.text import Text
 from shiftwright.model.redaction import redact_text
 from shiftwright.text import printable
 
-GOOD, WARN, BAD, UNSURE, ACCENT, QUIET, STRONG = "green", "yellow", "red", "magenta", "cyan", "dim", "bold"
+# The plain red and magenta of xterm, PuTTY and the Linux console are too dark to read on black.
+GOOD, WARN, BAD, UNSURE, ACCENT = "green", "yellow", "bright_red", "bright_magenta", "cyan"
+QUIET, STRONG = "dim", "bold"
+MARKED = "on bright_black"  # behind the row that the cursor is on; add it to the tones of its text
 
 # The marks, each of which has a stand-in for `--ascii` in tui/terminal.py.
 POINTER, LEADS_TO, ABOVE, BELOW, BETWEEN = "▸", "→", "↑", "↓", "·"

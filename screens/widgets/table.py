@@ -3,9 +3,10 @@
 The rows stand in a sorted index. Only those in sight become text, and only cells that differ are drawn again.
 """
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, ClassVar, Generic
 
@@ -17,18 +18,20 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from shiftwright.screens.widgets.listing import GUTTER, Listing, Row, share
-from shiftwright.screens.widgets.plain import QUIET, STRONG, one_line
+from shiftwright.screens.widgets.listing import GUTTER, Column, Listing, Row, share
+from shiftwright.screens.widgets.plain import ABOVE, ACCENT, BELOW, MARKED, QUIET, STRONG, one_line
 from shiftwright.screens.widgets.prose import strip_of
+from shiftwright.screens.widgets.sorting import Rank, Sorting, rank
 from shiftwright.text import printable
 
 _COALESCE_SECONDS = 0.03
 _AGES_SECONDS = 5
 _LONGEST_CELL = 400
+_DOMAIN = re.compile(r"(?<=\w)(\.[a-z][a-z0-9-]*)+\.[a-z]+$")
 
 Key = Any  # of a row: hashable, and in an order
 Cells = tuple[tuple[str, str], ...]  # text and tone
-Line = tuple[Cells, str] | str  # cells and a tone for all of them, or a remark
+Line = tuple[Cells, str] | str  # cells and a tone that is added to theirs, or a remark
 _Entry = tuple[Any, Key, str]  # a row's order, its key, and the text that a filter searches
 
 
@@ -41,6 +44,8 @@ class Table(Widget, Generic[Row], can_focus=True):
         Binding("pagedown", "turn(1)", "page down", show=False),
         Binding("home,g", "move(-1000000)", "first row", show=False),
         Binding("end,G", "move(1000000)", "last row", show=False),
+        Binding("greater_than_sign", "sort_by_next", "sort by the next column", show=False),
+        Binding("less_than_sign", "reverse", "reverse the order", show=False),
     ]
 
     @dataclass
@@ -49,7 +54,7 @@ class Table(Widget, Generic[Row], can_focus=True):
         row: Any
 
     class Changed(Message):
-        """The totals, or the row under the cursor, are not what they were."""
+        """The totals, the rows out of sight, or the row under the cursor, are not what they were."""
 
     def __init__(self, listing: Listing[Row], *, id: str | None = None) -> None:
         super().__init__(id=id)
@@ -58,13 +63,16 @@ class Table(Widget, Generic[Row], can_focus=True):
         self.unhealthy: set[Key] = set()
         self.when_empty = ""  # shown in place of rows
         self.is_faded = False  # for rows that may no longer be true
+        self.marks_rows_out_of_sight = True  # on its last line, unless a frame does
+        self._sorting: Sorting | None = None  # None for the listing's own order
+        self._ranks: dict[Key, Rank] = {}  # kept, since the text of an age changes while its row does not
         self._headings = int(any(column.title for column in listing.columns))
         self._all: list[_Entry] = []
         self._index = self._all  # those that pass the filter; with none, the same list
         self._terms: list[str] = []
         self._held: Key | None = None  # the row that the cursor was moved to; until then it stays at the top
         self._cursor = self._top = 0
-        self._wanted = [len(column.title) for column in listing.columns]
+        self._wanted = [0] * len(listing.columns)  # by the cells that have been in sight
         self._widths: list[int] = []
         self._frame: list[Line] = []
         self._announced: object = None
@@ -78,8 +86,15 @@ class Table(Widget, Generic[Row], can_focus=True):
     def current(self) -> Row | None:
         return self.rows[self._index[self._position()][1]] if self._index else None
 
+    @property
+    def out_of_sight(self) -> str:
+        """As in `↑ 3 more  ↓ 12 more`."""
+        below = len(self._index) - self._top - self._room()
+        sides = ((ABOVE, self._top), (BELOW, below)) if self.size.width and self._index else ()
+        return "  ".join(f"{mark} {rows} more" for mark, rows in sides if rows > 0)
+
     def replace(self, rows: Mapping[Key, Row]) -> None:
-        self.rows = dict(rows)
+        self.rows, self._ranks = dict(rows), {}
         is_unhealthy = self.listing.is_unhealthy
         self.unhealthy = {key for key, row in rows.items() if is_unhealthy(row)} if is_unhealthy else set()
         self._all = sorted(self._entry(key, row) for key, row in rows.items())
@@ -94,6 +109,7 @@ class Table(Widget, Generic[Row], can_focus=True):
             for entries in self._lists():
                 if (was_at := self._find(entries, key, old)) is not None:
                     del entries[was_at]
+            self._ranks.pop(key, None)
         if row is not None:
             self.rows[key] = row
             if self.listing.is_unhealthy and self.listing.is_unhealthy(row):
@@ -141,10 +157,21 @@ class Table(Widget, Generic[Row], can_focus=True):
             self._paint()
 
     def action_turn(self, pages: int) -> None:
-        self.action_move(pages * max(1, self.size.height - self._headings - 1))
+        self.action_move(pages * max(1, self._room() - 1))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action in ("sort_by_next", "reverse"):
+            return bool(self._headings and self._index)
         return action != "choose" or bool(self._index)
+
+    def action_sort_by_next(self) -> None:
+        """After the last column comes the listing's own order."""
+        later = [number for number in self._sortable() if not self._sorting or number > self._sorting.column]
+        self._sort(Sorting(later[0]) if later else None)
+
+    def action_reverse(self) -> None:
+        column, descending = self._sorting or Sorting(self._sortable()[0])
+        self._sort(Sorting(column, not descending))
 
     def action_choose(self) -> None:
         self._held = key = self._index[self._position()][1]
@@ -159,11 +186,32 @@ class Table(Widget, Generic[Row], can_focus=True):
         for column, width, (text, own_tone) in zip(self.listing.columns, self._widths, cells, strict=True):
             if width:
                 fitted = _fit(text, width, column.right, column.keep_end)
-                segments += [Segment(fitted, base + style_of(tone or own_tone or "none")), gutter]
+                segments += [Segment(fitted, base + style_of(f"{own_tone} {tone}".strip() or "none")), gutter]
         return Strip(segments).adjust_cell_length(self.size.width, gutter.style).simplify()
 
     def _entry(self, key: Key, row: Row) -> _Entry:
-        return self.listing.order(row), key, self.listing.searched(row)
+        return self._order(key, row), key, self.listing.searched(row)
+
+    def _order(self, key: Key, row: Row) -> Any:
+        if self._sorting is None:
+            return self.listing.order(row)
+        if key not in self._ranks:
+            self._ranks[key] = rank(self.listing.columns[self._sorting.column], row, self._sorting.descending)
+        return self._ranks[key], self.listing.order(row)
+
+    def _sortable(self) -> list[int]:
+        return [n for n, c in enumerate(self.listing.columns) if c.title and (self._wanted[n] or not c.if_any)]
+
+    def _sort(self, sorting: Sorting | None) -> None:
+        self._sorting, self._ranks, self._held, self._cursor = sorting, {}, None, 0
+        self._all = sorted((self._order(key, self.rows[key]), key, text) for _, key, text in self._all)
+        self._reindex()
+        self._paint()
+
+    def _room(self) -> int:
+        """For how many rows."""
+        lines = max(0, self.size.height - self._headings)
+        return lines - (self.marks_rows_out_of_sight and 2 < lines < len(self._index))
 
     def _lists(self) -> tuple[list[_Entry], ...]:
         return (self._all, self._index) if self._terms else (self._all,)
@@ -175,10 +223,10 @@ class Table(Widget, Generic[Row], can_focus=True):
         self._index = self._all
         for term in self._terms:
             self._index = [entry for entry in self._index if term in entry[2]]
-        self._wanted = [len(column.title) for column in self.listing.columns]
+        self._wanted = [0] * len(self.listing.columns)
 
     def _find(self, entries: list[_Entry], key: Key, row: Row) -> int | None:
-        at = bisect_left(entries, (self.listing.order(row), key))
+        at = bisect_left(entries, (self._order(key, row), key))
         return at if at < len(entries) and entries[at][1] == key else None
 
     def _position(self) -> int:
@@ -189,7 +237,8 @@ class Table(Widget, Generic[Row], can_focus=True):
 
     def _paint(self) -> None:
         self._is_due = False
-        if (state := (self._totals(), self.current)) != self._announced:
+        frame = self._compose_frame() if self.size.width else []
+        if (state := (self._totals(), self.current, self.out_of_sight)) != self._announced:
             self._announced = state
             self.post_message(self.Changed())
         if self._had_rows != bool(self._index):
@@ -197,14 +246,31 @@ class Table(Widget, Generic[Row], can_focus=True):
             self.refresh_bindings()
         if not self.size.width:
             return
-        frame = self._compose_frame()
-        widths = share(self.listing.columns, self._wanted, self.size.width)
+        widths = self._share()
         before, self._frame = self._frame, frame
         if widths != self._widths or len(frame) != len(before):
             self._widths = widths
             self.refresh()
         elif regions := [region for y, line in enumerate(frame) for region in self._differences(y, before[y], line)]:
             self.refresh(*regions)
+
+    def _share(self) -> list[int]:
+        """The widths. The column that the rows are sorted by always stays."""
+        columns = list(self.listing.columns)
+        wanted = [
+            max(cells, len(title)) if cells or not column.if_any else 0
+            for column, cells, (title, _) in zip(columns, self._wanted, self._heading_cells(), strict=True)
+        ]
+        if self._sorting:
+            columns[self._sorting.column] = replace(columns[self._sorting.column], spare=0)
+        return share(columns, wanted, self.size.width)
+
+    def _heading_cells(self) -> Cells:
+        cells = [(column.title, QUIET) for column in self.listing.columns]
+        if self._sorting:
+            number, descending = self._sorting
+            cells[number] = cells[number][0] + (BELOW if descending else ABOVE), ACCENT
+        return tuple(cells)
 
     def _differences(self, y: int, old: Line, new: Line) -> Iterator[Region]:
         if old == new:
@@ -221,20 +287,23 @@ class Table(Widget, Generic[Row], can_focus=True):
     def _compose_frame(self) -> list[Line]:
         if not self._index:
             return ["Nothing matches the filter." if self.rows else self.when_empty]
-        columns, height, cursor = self.listing.columns, max(1, self.size.height - self._headings), self._position()
+        columns, height, cursor = self.listing.columns, max(1, self._room()), self._position()
         self._top = max(0, cursor - height + 1, min(self._top, cursor, len(self._index) - height))
-        frame: list[Line] = [(tuple((c.title, "") for c in columns), f"{QUIET} {STRONG}")]
+        frame: list[Line] = [(self._heading_cells(), STRONG)]
         shows_cursor = self.has_focus or self.has_class("-steered")
         for at, (_, key, _) in enumerate(self._index[self._top : self._top + height], self._top):
             row = self.rows[key]
-            cells = tuple(
-                (c.text(row)[:_LONGEST_CELL], c.tone if isinstance(c.tone, str) else c.tone(row)) for c in columns
-            )
+            cells = tuple((column.text(row)[:_LONGEST_CELL], self._tone(column, row)) for column in columns)
             # Columns only grow, so that they stand still while the rows scroll.
             needed = (cell_len(printable(text)) for text, _ in cells)
             self._wanted = [max(widths) for widths in zip(self._wanted, needed, strict=True)]
-            frame.append((cells, "reverse" if shows_cursor and at == cursor else QUIET if self.is_faded else ""))
+            frame.append((cells, f"{STRONG} {MARKED}" if shows_cursor and at == cursor else ""))
+        if height < min(self.size.height - self._headings, len(self._index)):
+            frame.append(self.out_of_sight)
         return frame[1 - self._headings :]
+
+    def _tone(self, column: Column[Row], row: Row) -> str:
+        return QUIET if self.is_faded else column.tone if isinstance(column.tone, str) else column.tone(row)
 
 
 @lru_cache(4096)
@@ -242,5 +311,7 @@ def _fit(text: str, width: int, right: bool, keep_end: bool) -> str:
     text = one_line(text).plain
     if (short := width - cell_len(text)) >= 0:
         return " " * short + text if right else text + " " * short
+    if keep_end and (host := _DOMAIN.sub("", text)) != text:  # a domain tells no two names apart
+        return _fit(host if cell_len(host) >= width else f"{host}…", width, right, keep_end)
     end = text[-(width // 3) :] if keep_end and width > 5 and text.isascii() else ""
     return f"{set_cell_size(text, width - len(end) - 1)}…{end}"

@@ -19,6 +19,7 @@ from shiftwright.model.address import Address, Obj, Source
 from shiftwright.model.finding import Finding, Severity
 from shiftwright.model.ids import NOT_EXAMINED
 from shiftwright.model.objects import name_of
+from shiftwright.model.platform import ServedAs
 from shiftwright.model.snapshot import Snapshot, Unread, within
 from shiftwright.model.sources import SlimPods
 from shiftwright.text import count
@@ -86,12 +87,14 @@ def _as_many_as_saved(cluster: Snapshot, address: Address) -> tuple[list[Obj], s
 
 
 def _read(cluster: Snapshot, source: Source[Any]) -> Any:
-    """Where whole pods were not saved, their outlines may be."""
+    """Where whole pods were not saved, their outlines may be. A resource that was not saved is not served."""
     try:
         return cluster.read(source)
     except Unread:
         if isinstance(source, Address) and source.resource == "pods":
             return within(source, cluster.read(SlimPods(source.namespace)))
+        if isinstance(source, ServedAs):
+            return None
         raise
 
 

@@ -9,11 +9,16 @@ from shiftwright.cluster.slim.pod_rows import PodRow, SlimPod, pod_row
 from shiftwright.cluster.slim.shape import Bound, Condition, Fields, LabelledMetadata, Shape, Slim, seconds
 from shiftwright.model import resources
 
-__all__ = ["EVENTS", "MACHINES", "NODES", "PODS", "EventRow", "MachineRow", "NodeRow", "PodRow"]
+__all__ = ["EVENTS", "MACHINES", "NODES", "PODS", "EventRow", "Load", "MachineRow", "NodeRow", "PodRow"]
 
 _ROLE_PREFIX = "node-role.kubernetes.io/"
 _BAD_WHEN_TRUE = ("MemoryPressure", "DiskPressure", "PIDPressure", "NetworkUnavailable", "OutOfDisk")
 _LONGEST_MESSAGE = 1024
+
+
+class Load(Struct, frozen=True, gc=False):
+    cpu: int  # in per cent of what is allocatable
+    memory: int
 
 
 class NodeRow(Struct, frozen=True, gc=False):
@@ -26,6 +31,11 @@ class NodeRow(Struct, frozen=True, gc=False):
     pressures: tuple[str, ...]  # conditions such as DiskPressure
     created: float
     unhealthy: bool  # not Ready, or under pressure; a cordon does not count
+    config: str  # Done, Updating, Degraded or Unreconcilable; empty without a machine-config daemon
+    cpu: int  # allocatable, in thousandths
+    memory: int
+    requested: Load | None = None  # the node pane fills in these two
+    used: Load | None = None
 
 
 class _Taint(Fields, frozen=True):
@@ -46,16 +56,25 @@ class _NodeInfo(Fields, frozen=True):
 class _NodeStatus(Fields, frozen=True):
     conditions: tuple[Condition, ...] = ()
     node_info: _NodeInfo = _NodeInfo()
+    allocatable: dict[str, str | float] | None = None
+
+
+class _NodeMetadata(LabelledMetadata, frozen=True):
+    annotations: dict[str, str] | None = None
 
 
 class _Node(Slim, frozen=True):
-    metadata: LabelledMetadata
+    metadata: _NodeMetadata
     spec: _NodeSpec = _NodeSpec()
     status: _NodeStatus = _NodeStatus()
 
 
 def _node_row(node: _Node) -> NodeRow:
-    labels = node.metadata.labels or {}
+    from shiftwright.diagnosis.upgrade.members import is_updating, noted
+    from shiftwright.model.quantity import amount
+
+    labels, allocatable = node.metadata.labels or {}, node.status.allocatable or {}
+    annotated = {"metadata": {"annotations": node.metadata.annotations}}
     conditions = {condition.type: condition.status for condition in node.status.conditions}
     word = {None: "Unknown", "True": "Ready"}.get(conditions.get("Ready"), "NotReady")
     roles = {key.removeprefix(_ROLE_PREFIX) for key in labels if key.startswith(_ROLE_PREFIX)}
@@ -70,6 +89,9 @@ def _node_row(node: _Node) -> NodeRow:
         pressures=pressures,
         created=seconds(node.metadata.creation_timestamp),
         unhealthy=word != "Ready" or bool(pressures),
+        config="Updating" if is_updating(annotated) else noted(annotated, "state"),
+        cpu=amount(allocatable.get("cpu", 0)),
+        memory=amount(allocatable.get("memory", 0)),
     )
 
 
