@@ -20,6 +20,7 @@ from shiftwright.model.finding import Finding, Problem, Ref
 if TYPE_CHECKING:
     from shiftwright.cluster.reader import Reader
     from shiftwright.cluster.saved.reader import SavedReader
+    from shiftwright.screens.findings.situation import Situation
     from shiftwright.workflows.catalogue import Catalogue
 
 
@@ -88,6 +89,7 @@ class Shell(App[None]):
     namespace: var[str | None] = var(None)  # what the panes are narrowed to
     user: var[str | None] = var(None)  # as the server names them, once it has
     version: var[str | None] = var(None)
+    situation: "var[Situation | None]" = var(None)  # None in an app that runs no rules
 
     def __init__(
         self, session: Session, banner: str | None, describe_crash: Callable[[BaseException], Finding], **settings: Any
@@ -99,6 +101,8 @@ class Shell(App[None]):
         self.banner = banner
         self.describe_crash = describe_crash
         self.followed: set[str] = set()  # the runs that were on screen
+        self.has_had_key = False
+        self.is_wall = False  # whether it is the whole monitor, to be read across a room
         self.next_session: NextSession | None = None
         self._importing = asyncio.Lock()
         self._catalogue: Catalogue | None = None

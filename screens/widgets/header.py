@@ -1,4 +1,4 @@
-"""The top of every screen: where you are, as whom, and whether anything can be changed."""
+"""The top of every screen: where you are, as whom, whether anything can be changed, and the verdict."""
 
 from rich.text import Text
 from textual import getters
@@ -7,8 +7,12 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from shiftwright.screens.shell import Shell
-from shiftwright.screens.widgets.plain import ACCENT, GOOD, QUIET, STRONG, WARN, one_line
+from shiftwright.screens.widgets.plain import ACCENT, GOOD, LEADS_TO, QUIET, STRONG, WARN, one_line
 from shiftwright.screens.widgets.prose import strip_of
+from shiftwright.screens.widgets.verdict import verdict_strip
+
+_AGE_SECONDS = 30
+_HEIGHT_FOR_A_LARGE_VERDICT = 34
 
 
 class Header(Widget):
@@ -16,18 +20,24 @@ class Header(Widget):
 
     shell = getters.app(Shell)
 
+    def __init__(self) -> None:
+        super().__init__()
+        self._drawn: list[Text] = []
+
     def on_mount(self) -> None:
-        for fact in ("user", "version"):
+        for fact in ("user", "version", "situation"):
             self.watch(self.shell, fact, self._redraw, init=False)
+        self.set_interval(_AGE_SECONDS, self._redraw)
 
     def _redraw(self) -> None:
-        self.refresh(layout=True)
+        if (lines := self._lines(self.size.width)) != self._drawn:
+            self.refresh(layout=len(lines) != len(self._drawn))
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return len(self._lines(width))
 
     def render_line(self, y: int) -> Strip:
-        lines = self._lines(self.size.width)
+        self._drawn = lines = self._lines(self.size.width)
         return strip_of(lines[y] if y < len(lines) else Text(), self)
 
     def _lines(self, width: int) -> list[Text]:
@@ -44,19 +54,28 @@ class Header(Widget):
         lines = [first + mode, *rest]
         if self.shell.banner:
             lines += one_line(f" {self.shell.banner}", WARN).wrap(self.app.console, max(8, width))
+        if self.shell.situation:
+            is_large = self.shell.is_wall and self.shell.size.height >= _HEIGHT_FOR_A_LARGE_VERDICT
+            lines += verdict_strip(self.shell.situation, width, is_large=is_large)
         return lines
 
+    def _version(self) -> str | None:
+        seen = self.shell.situation and self.shell.situation.seen
+        if not (seen and seen.version):
+            return self.shell.version
+        return f"{seen.version} {LEADS_TO} {seen.target}" if seen.target not in (None, seen.version) else f"OpenShift {seen.version}"
+
     def _facts(self) -> list[tuple[str, Text]]:
-        shell, session = self.shell, self.shell.session
+        shell, session, version = self.shell, self.shell.session, self._version()
         if target := session.target:
             # `oc login` names a user's entry USER/CLUSTER.
             user = shell.user or target.user.removesuffix(f"/{target.cluster}") or "anonymous"
             return [
                 ("cluster ", one_line(target.cluster, STRONG)),
                 ("user ", one_line(user)),
-                ("", one_line(shell.version or "version unknown")),
+                ("", one_line(version or "version unknown")),
             ]
-        release = [("", one_line(shell.version))] if shell.version else []
+        release = [("", one_line(version))] if version else []
         if shell.saved:
             taken = Text(f"{shell.saved.snapshot.now:%Y-%m-%d %H:%M %Z}")
             return [("saved ", one_line(shell.saved.path.absolute().name, STRONG)), ("as of ", taken), *release]

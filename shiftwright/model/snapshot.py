@@ -71,6 +71,11 @@ class Snapshot:
         """Store an answer. That for an address is a list; for a name that does not exist, an empty one."""
         self._answers[source] = answer
 
+    @property
+    def unread(self) -> set[Source[Any]]:
+        """The sources that were asked for and could not be read."""
+        return self.asked & self._failures.keys()
+
     def has_tried(self, source: Source[Any]) -> bool:
         return source in self._answers or source in self._failures
 

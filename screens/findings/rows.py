@@ -1,0 +1,131 @@
+"""A finding as the lines of a table: its severity, since when, its object, its cause and its impact."""
+
+from collections.abc import Sequence
+from textwrap import wrap
+from typing import TYPE_CHECKING, NamedTuple
+
+from rich.text import Text
+
+from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.verdicts import FINDING_WORDS
+from shiftwright.screens.objects.age import age
+from shiftwright.screens.widgets.findings import TONES
+from shiftwright.screens.widgets.listing import GUTTER, Column, Listing
+from shiftwright.screens.widgets.plain import LEADS_TO, QUIET, STRONG, one_line
+
+if TYPE_CHECKING:
+    from shiftwright.diagnosis.triage import Linked
+
+WIDE = 130  # from here, each column has a place of its own, and a heading
+_WORD, _SINCE, _MOST_LINES = 7, 5, 3
+
+
+class Ranked(NamedTuple):
+    place: int
+    finding: "Linked"
+
+
+def object_words(finding: Finding) -> tuple[str, str]:
+    """The kind and the name."""
+    return (finding.about.kind, str(finding.about)) if finding.about else ("", finding.subject)
+
+
+def _began(finding: Finding) -> float:
+    return finding.since.timestamp() if finding.since else 0
+
+
+def _effects(finding: "Linked") -> list[str]:
+    return [one.summary for _, one in finding.beneath()]
+
+
+FINDING_LIST = Listing[Ranked](
+    "finding",
+    (
+        Column("SEVERITY", lambda row: FINDING_WORDS[row.finding.severity], value=lambda row: row.place),
+        Column("SINCE", lambda row: age(_began(row.finding)), value=lambda row: -_began(row.finding)),
+        Column("OBJECT", lambda row: " ".join(object_words(row.finding))),
+        Column("CAUSE", lambda row: row.finding.summary),
+        Column("IMPACT", lambda row: " ".join(_effects(row.finding)), value=lambda row: -len(_effects(row.finding))),
+    ),
+    order=lambda row: row.place,
+    words=lambda row: " ".join((row.finding.id, *(column.text(row) for column in FINDING_LIST.columns))),
+)
+
+
+class Layout(NamedTuple):
+    """The widths of the columns. Where there is none for since and impact, they stand beneath their neighbours."""
+
+    word: int
+    since: int
+    object: int
+    cause: int
+    impact: int
+
+    @classmethod
+    def of(cls, findings: Sequence[Finding], width: int) -> "Layout":
+        names = [object_words(finding) for finding in findings]
+        if width < WIDE:
+            word = max((len(FINDING_WORDS[finding.severity]) for finding in findings), default=0)
+            name = min(width * 2 // 7, max((len(part) for pair in names for part in pair), default=0))
+            return cls(word, 0, name, max(1, width - word - name - 2 * GUTTER), 0)
+        name = min(width // 5, max([len("OBJECT"), *(len(" ".join(pair)) for pair in names)]))
+        rest = width - _WORD - _SINCE - name - 4 * GUTTER
+        return cls(_WORD, _SINCE, name, rest - rest * 2 // 5, rest * 2 // 5)
+
+    def headings(self) -> list[Text]:
+        titles = [[Text(title, f"{QUIET} {STRONG}")] for title in ("", "SINCE", "OBJECT", "CAUSE", "IMPACT")]
+        return self._beside(titles) if self.impact else []
+
+    def lines(self, finding: "Linked") -> list[Text]:
+        is_note, effects = finding.severity is Severity.INFO, _effects(finding)
+        word = [Text(FINDING_WORDS[finding.severity], f"{STRONG} {TONES[finding.severity]}")]
+        since = [Text(began)] if (began := age(_began(finding))) else []
+        kind, name = (one_line(part).plain for part in object_words(finding))
+        named = [Text(kind, QUIET)] if kind else []
+        named.append(Text(_shortened(name, self.object), "" if is_note else STRONG))
+        if len(f"{kind} {name}") <= self.object:
+            named = [Text(" ").join(named)]
+        cause = _wrapped(finding.summary, self.cause, _MOST_LINES, QUIET if is_note else "")
+        if not self.impact:
+            lines = self._beside([word + since, [], named, cause, []])
+            indent = self.word + GUTTER
+            room = self.object + GUTTER + self.cause
+            return lines + [Text(" " * indent) + line for line in _impact(effects, room, 1)]
+        height = max(2, len(cause), min(_MOST_LINES, len(effects)))
+        return self._beside([word, since, named, cause, _impact(effects, self.impact, height)])
+
+    def _beside(self, columns: list[list[Text]]) -> list[Text]:
+        def cell(column: list[Text], y: int, width: int) -> Text:
+            text = Text.assemble(column[y] if y < len(column) else "")
+            text.truncate(width, overflow="ellipsis", pad=True)
+            return text
+
+        shown = [(column, width) for column, width in zip(columns, self, strict=True) if width]
+        rows = range(max(map(len, columns)))
+        return [Text(" " * GUTTER).join(cell(column, y, width) for column, width in shown) for y in rows]
+
+
+def _impact(effects: list[str], width: int, height: int) -> list[Text]:
+    """A line for each consequence, or all the lines for the only one. The last counts those that are left out."""
+    if len(effects) == 1:
+        return _wrapped(f"{LEADS_TO} {effects[0]}", width, height, QUIET, indent="  ")
+    lines = [one_line(f"{LEADS_TO} {effect}", QUIET) for effect in effects[:height]]
+    if more := len(effects) - len(lines):
+        mark = f" +{more} more"
+        lines[-1].truncate(max(1, width - len(mark)), overflow="ellipsis")
+        lines[-1] = Text.assemble(lines[-1], mark)
+    return lines
+
+
+def _wrapped(text: str, width: int, most: int, tone: str, indent: str = "") -> list[Text]:
+    lines = wrap(one_line(text).plain, max(4, width), subsequent_indent=indent, break_on_hyphens=False)
+    texts = [Text(line, tone) for line in (*lines[: most - 1], " ".join(lines[most - 1 :])) if line]
+    for line in texts:
+        line.truncate(width, overflow="ellipsis")
+    return texts
+
+
+def _shortened(name: str, width: int) -> str:
+    """Without its middle: the names of one namespace, or of one pool's nodes, differ in how they end."""
+    start = width // 3
+    return name if len(name) <= width else f"{name[:start]}…{name[len(name) - (width - start - 1) :]}"

@@ -1,0 +1,95 @@
+"""The verdict strip: errors, the upgrade, and how many operators, pools and nodes are healthy."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from rich.text import Text
+
+from shiftwright.model.finding import Severity
+from shiftwright.model.verdicts import severity_counts
+from shiftwright.screens.objects.age import age
+from shiftwright.screens.widgets.findings import TONES
+from shiftwright.screens.widgets.plain import ACCENT, BAD, GOOD, STRONG, UNSURE, WARN, one_line
+
+if TYPE_CHECKING:
+    from shiftwright.diagnosis.overview import Members, Overview, Upgrade
+    from shiftwright.screens.findings.situation import Situation
+
+
+def verdict_strip(situation: "Situation", width: int, *, is_large: bool = False) -> list[Text]:
+    """One line, or when large, a band across the screen above it. Healthy counts are the first to give way."""
+    word, tone = _verdict(situation)
+    badge, parts = f"reverse {STRONG} {tone}", list(_parts(situation))
+    if not is_large:
+        parts.insert(0, Text(f" {word} ", badge))
+
+    def line(gap: int) -> Text:
+        return Text.assemble(" " if is_large else "", Text(" " * gap).join(parts))
+
+    for spare in [part for part in reversed(parts) if part.style == GOOD]:
+        if line(2).cell_len > width:
+            parts.remove(spare)
+    fitted = line(3 if line(3).cell_len <= width else 2)
+    fitted.truncate(width, overflow="ellipsis")
+    band = [Text(text.center(width), badge) for text in ("", word, "")]
+    return [*band, fitted] if is_large else [fitted]
+
+
+def _verdict(situation: "Situation") -> tuple[str, str]:
+    seen, health = situation.seen, situation.health
+    if health.failure:
+        return "STALE" if seen else "UNKNOWN", UNSURE
+    if not seen:
+        return "CHECKING", ""
+    found = Counter(one.severity for one in seen.triage.findings)
+    if found[Severity.ERROR] or found[Severity.UNKNOWN]:
+        return severity_counts(seen.triage.findings)[0].upper(), BAD if found[Severity.ERROR] else UNSURE
+    if situation.is_partial:
+        return "INCOMPLETE", UNSURE
+    if found[Severity.WARNING]:
+        return severity_counts(seen.triage.findings)[0].upper(), WARN
+    is_whole = all(its is not None and all(one.is_healthy for one in its) for its in seen.members.values())
+    return "NO ERRORS", GOOD if is_whole else ""
+
+
+def _parts(situation: "Situation") -> Iterator[Text]:
+    seen, health = situation.seen, situation.health
+    if health.failure:
+        if seen and (last := severity_counts(seen.triage.findings)):
+            yield Text(f"last seen: {last[0]}")
+        yield one_line(health.failure.summary, UNSURE)
+    elif seen:
+        if health.scope:
+            yield one_line(health.scope, WARN)
+        if not situation.is_api_lost:
+            yield from _counts(seen)
+
+
+def _counts(seen: "Overview") -> Iterator[Text]:
+    if seen.upgrade:
+        yield _progress(seen.upgrade)
+    for noun, members in seen.members.items():
+        yield _count(noun, members)
+
+
+def _progress(upgrade: "Upgrade") -> Text:
+    name = "installation" if upgrade.is_installation else "upgrade"
+    if upgrade.stalled_since:
+        return Text(f"{name} stalled {age(upgrade.stalled_since)}", f"{STRONG} {BAD}")
+    if upgrade.is_failing:
+        return Text(f"{name} failing", f"{STRONG} {BAD}")
+    done = f"{upgrade.updated}/{upgrade.operators}" if upgrade.operators else "under way"
+    return Text(f"{name} {done}", f"{STRONG} {ACCENT}")
+
+
+def _count(noun: str, members: "Members") -> Text:
+    if members is None:
+        return Text(f"{noun} unread", UNSURE)
+    faults = {one.severity for one in members if not one.is_healthy}
+    worst = next((f"{STRONG} {tone}" for severity, tone in TONES.items() if severity in faults), None)
+    if noun == "alerts":
+        return Text(f"alerts {len(members)}", worst or GOOD)
+    if noun == "pools" and not worst and (busy := Counter(one.state.lower() for one in members if one.severity)):
+        return Text(f"pools {', '.join(f'{number} {state}' for state, number in busy.items())}", WARN)
+    return Text(f"{noun} {sum(one.is_healthy for one in members)}/{len(members)}", worst or GOOD)
