@@ -1,4 +1,4 @@
-"""The first screen: the workflows beside a live pane, and any run that was left unfinished."""
+"""The first screen: the findings, the workflows, a live pane, and any run that was left unfinished."""
 
 import asyncio
 from collections.abc import Iterator
@@ -9,11 +9,11 @@ from typing import ClassVar
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Container
 
-from shiftwright.model.finding import Problem
+from shiftwright.model.finding import Problem, Severity
 from shiftwright.model.platform import ServedAs
 from shiftwright.screens import switching
+from shiftwright.screens.findings.pane import FindingsPane
 from shiftwright.screens.home_panes import PaneStack
 from shiftwright.screens.page import Command, Page
 from shiftwright.screens.panes import pane_kinds
@@ -23,6 +23,7 @@ from shiftwright.screens.widgets.plain import ACCENT, STRONG
 from shiftwright.screens.widgets.prose import GAP, Paragraph, Prose
 from shiftwright.screens.workflow_menu import WorkflowMenu
 
+_MOST_USED = ("findings", "operators", "nodes", "pods")  # their keys are the last to leave the footer
 _HISTORY = "history: watch, stop, resume or undo a run"
 _PURPOSE = "shiftwright names the cause of a fault, shows each change before making it, and can take it back."
 _WAYS_ON = (
@@ -39,17 +40,20 @@ class Home(Page):
         "plan. Enter on a finding opens the workflow that fixes it. Panes are live, with unhealthy rows first; "
         "a title says stale when its source is lost, and saved when it shows a file."
     )
-    AUTO_FOCUS = "WorkflowMenu"
+    AUTO_FOCUS = ""  # the cursor is placed once, when it is known whether anything is wrong
     BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("w", "workflows", "workflows", tooltip="go to the workflows"),
+        Binding("enter,up,down,left,right,j,k", "begin", show=False),
         *(
             Binding(pane.key, f"show('{pane.name}')", pane.label, tooltip=f"show {pane.label}")
-            for pane in pane_kinds().values()
+            for pane in sorted(pane_kinds().values(), key=lambda pane: pane.name not in _MOST_USED)
         ),
+        Binding("escape,b", "back", "back to the workflows", show=False),
         Binding("r", "unfinished", "unfinished run", show=False),
         Binding("h", "history", "history", tooltip=_HISTORY),
         Binding("d", "practise", "practice cluster"),
         Binding("s", "namespace", "namespace", tooltip="switch namespace"),
-        Binding("c", "context", "context", tooltip="switch context"),
+        Binding("c", "context", "context", show=False, tooltip="switch context"),
         Binding("colon,ctrl+p", "palette", "commands", tooltip="find a workflow or a command by name"),
         Binding("tab", "app.focus_next", "between the workflows and the panes", show=False),
         Binding("slash", "filter", "filter", show=False),
@@ -57,24 +61,39 @@ class Home(Page):
 
     def __init__(self) -> None:
         super().__init__()
-        self._stack = PaneStack()
         self._reminder = Reminder()
         self._menu = WorkflowMenu()
+        self._stack = PaneStack(None if self.shell.saved else self._menu)
+        self._is_placed = False
 
     def body(self) -> ComposeResult:
         yield self._reminder
-        with Container(id="home"):
-            if not self.shell.saved:
-                yield self._menu
-            yield (
-                self._stack
-                if self._is_configured
-                else Prose(_welcome(), title="Getting started", focusable=False, classes="frame")
-            )
+        if self._is_configured:
+            yield self._stack
+        else:
+            yield Prose(_welcome(), title="Getting started", focusable=False, classes="frame")
+            yield self._menu
 
     def on_mount(self) -> None:
         if self.shell.saved:
             self.call_after_refresh(self.action_show, "findings")
+        elif self._is_configured:
+            self.watch(self.shell, "situation", self._follow_situation, init=False)
+        else:
+            self.action_workflows()
+
+    async def _follow_situation(self) -> None:
+        """Errors lead, and take the cursor if it is nowhere yet and no key was pressed."""
+        if (now := self.shell.situation) is None:
+            return
+        has_errors = bool(now.seen and any(one.severity is Severity.ERROR for one in now.seen.triage.findings))
+        self.set_class(has_errors, "-with-errors")
+        if self._is_placed or not (now.seen or now.health.failure):
+            return
+        if has_errors and not self.shell.has_had_key:
+            await self.action_show("findings")
+        elif not now.is_connecting:
+            self.action_workflows()
 
     def on_screen_resume(self) -> None:
         if not self.shell.saved:
@@ -88,6 +107,8 @@ class Home(Page):
         has_cluster = self.shell.session.target is not None
         return {
             "back": self._is_on_pane and not self.shell.saved,
+            "workflows": self.focused is not self._menu and not self.shell.saved,
+            "begin": self.focused is None and not self.shell.saved,
             "history": not self.shell.saved,
             "unfinished": bool(self._reminder.run),
             "filter": self._is_configured,
@@ -115,13 +136,22 @@ class Home(Page):
         self.shell.work(self, partial(switching.practise, self.shell), group="switching")
 
     async def action_show(self, name: str) -> None:
+        self._is_placed = True
         await self._stack.turn_to(name)
 
     async def action_filter(self) -> None:
         (await self._stack.turn_to()).action_filter()
 
-    def action_back(self) -> None:
+    def action_workflows(self) -> None:
+        self._is_placed = True
         self.set_focus(self._menu)
+
+    def action_begin(self) -> None:
+        """A key that comes before the cursor only shows the cursor."""
+        self.action_workflows()
+
+    def action_back(self) -> None:
+        self.action_workflows()
 
     def action_history(self) -> None:
         self.post_message(OpenHistory())
@@ -131,7 +161,9 @@ class Home(Page):
         self.post_message(OpenRun(self._reminder.run))
 
     def on_descendant_focus(self) -> None:
-        self.query_one("#home").set_class(self._is_on_pane, "-on-pane")
+        self._is_placed = True
+        is_on_findings = isinstance(self.focused and self.focused.parent, FindingsPane)
+        self.set_class(self._is_on_pane and not is_on_findings, "-on-pane")
 
     @property
     def _is_configured(self) -> bool:

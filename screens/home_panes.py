@@ -1,11 +1,14 @@
-"""The stack of panes beside the workflows on the home screen."""
+"""The findings, the workflows and the chosen pane, and how they share the height of the home screen."""
 
 import asyncio
 from typing import Any
 
 from textual import getters
+from textual.app import ComposeResult
 from textual.containers import Container
 
+from shiftwright.screens.findings.evidence import keys_for
+from shiftwright.screens.findings.pane import FindingsPane
 from shiftwright.screens.panes import findings, pane_kinds, pods, units
 from shiftwright.screens.panes.kind import PaneKind
 from shiftwright.screens.shell import Shell
@@ -13,6 +16,10 @@ from shiftwright.screens.widgets.findings import render_finding
 from shiftwright.screens.widgets.pane import Pane
 from shiftwright.screens.widgets.plain import one_line
 from shiftwright.screens.widgets.prose import Prose
+from shiftwright.screens.workflow_menu import WorkflowMenu
+
+_FRAME, _LEAST, _NOTICE = 2, 4, 3  # lines: of a frame; of a pane with a heading and a row; of a lost source's reason
+_MOST_EVIDENCE = 10
 
 
 class PaneStack(Container):
@@ -20,8 +27,9 @@ class PaneStack(Container):
 
     shell = getters.app(Shell)
 
-    def __init__(self) -> None:
+    def __init__(self, menu: WorkflowMenu | None) -> None:
         super().__init__(id="stack")
+        self._menu = menu
         self.served: set[str] = set()
         self._made: dict[PaneKind, Pane[Any]] = {}
         self._chosen: PaneKind | None = None
@@ -36,11 +44,19 @@ class PaneStack(Container):
             and kind.optional_resource in (None, *self.served)
         }
 
+    def compose(self) -> ComposeResult:
+        yield self._marked
+        if self._menu:
+            yield self._menu
+
     def on_mount(self) -> None:
         self._chosen = self.offered.get(pods.PANE.name) or self.offered.get(units.PANE.name)
-        self.mount(self._marked)
         self._arrange()
         self.watch(self.shell, "namespace", self._remake, init=False)
+        self.watch(self.shell, "situation", lambda: self.call_later(self._fit), init=False)
+
+    def on_workflow_menu_resized(self) -> None:
+        self._fit()
 
     def on_resize(self) -> None:
         self._arrange()
@@ -58,19 +74,13 @@ class PaneStack(Container):
         return widget
 
     def on_table_changed(self) -> None:
-        """Show the marked finding in full beneath the table, as a row holds only its start."""
-        pane = self._made.get(findings.PANE)
-        line = pane.table.current if pane and pane.has_focus_within else None
-        self.set_class(line is not None, "-on-finding")
-        if line:
-            self._marked.border_title = one_line(line.finding.id)
-            self._marked.show(render_finding(line.finding))
+        self._fit()
 
     def on_descendant_focus(self) -> None:
-        self.on_table_changed()
+        self._fit()
 
     def on_descendant_blur(self) -> None:
-        self.on_table_changed()
+        self._fit()
 
     @property
     def _keeps_units(self) -> bool:
@@ -92,6 +102,35 @@ class PaneStack(Container):
                 self.mount(made, before=above)
         for pane, widget in self._made.items():
             widget.display = pane in wanted
+        self._fit()
+
+    def _fit(self) -> None:
+        """Give the findings the lines that they need, and the marked one's evidence and the other panes what is left.
+
+        What has the focus is served first. A pane with no room for a row keeps its title.
+        """
+        top = self._made.get(findings.PANE)
+        if not isinstance(top, FindingsPane) or not self.size.height:
+            return
+        lower = [pane for pane in self._made.values() if pane.display and pane is not top]
+        room = self.size.height - (self._menu.outer_size.height if self._menu else 0)
+        is_below = any(pane.has_focus_within for pane in lower)
+        is_tall = self.screen.has_class("-tall")
+        most = room // 3 if is_below else room * 3 // 5 if is_tall else room - len(lower)
+        wanted = top.table.lines_wanted(self.size.width - 4, room) + _NOTICE * bool(top.health.failure)
+        height = min(_FRAME + wanted + top.is_filtering, max(_LEAST, most))
+        room -= height
+        row = top.table.current if top.has_focus_within else None
+        evidence = min(_MOST_EVIDENCE, room - len(lower) * (_LEAST if is_tall else 1)) if row else 0
+        self._marked.display = evidence >= _LEAST
+        if row and self._marked.display:
+            self._marked.border_title = one_line(row.finding.id)
+            self._marked.show([*list(render_finding(row.finding))[1:], *keys_for(row.finding, "i o")])
+            self._marked.styles.height = evidence
+            room -= evidence
+        top.styles.height = height
+        for pane in lower:
+            pane.set_class(room < _LEAST * len(lower) and not pane.has_focus_within, "-folded")
 
     async def _remake(self) -> None:
         old, self._made = self._made, {}

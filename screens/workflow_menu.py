@@ -1,32 +1,36 @@
-"""The workflows on offer. One that does not apply to this cluster says why."""
+"""The workflows on offer, in groups. One that does not apply to this cluster is left to the palette, which says why."""
 
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 from typing import ClassVar
 
-from rich.cells import cell_len
 from rich.text import Text
 from textual import getters
 from textual.binding import Binding, BindingType
+from textual.message import Message
 
 from shiftwright.model.finding import Finding
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.screens.dialogs import Notice
 from shiftwright.screens.shell import OpenWorkflow, Shell
 from shiftwright.screens.widgets.findings import render_finding
-from shiftwright.screens.widgets.plain import ACCENT, QUIET, STRONG, one_line, plain
-from shiftwright.screens.widgets.prose import GAP, Paragraph, Prose
+from shiftwright.screens.widgets.plain import ACCENT, BETWEEN, QUIET, STRONG, one_line, plain
+from shiftwright.screens.widgets.prose import Paragraph, Prose
 
-_TITLE_WIDTH, _GUTTER = 24, 2
+_GROUP_WIDTH, _GUTTER = 8, 2
 _NO_API = "It needs the API server. Use oc login, or --kubeconfig FILE."
 
 
 @dataclass(frozen=True)
 class Offer:
     id: str
+    group: str
+    name: str  # within its group
     title: str
     summary: str
     refusal: str | None = None
+    applies: bool = True
 
     @property
     def about(self) -> str:
@@ -34,17 +38,20 @@ class Offer:
 
 
 class WorkflowMenu(Prose, inherit_bindings=False):
-    """The titles, in columns where it lies above the panes, and under them what the marked one does."""
+    """A line or two for each group, and under them what the marked workflow does."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "start", "start", tooltip="start the marked workflow"),
-        Binding("up,k", "step(-1)", "previous workflow", show=False),
-        Binding("down,j", "step(1)", "next workflow", show=False),
-        Binding("left", "column(-1)", "column to the left", show=False),
-        Binding("right", "column(1)", "column to the right", show=False),
+        Binding("up,k", "line(-1)", "line above", show=False),
+        Binding("down,j", "line(1)", "line below", show=False),
+        Binding("left", "step(-1)", "previous workflow", show=False),
+        Binding("right", "step(1)", "next workflow", show=False),
         Binding("home,g,pageup", "jump(0)", "first workflow", show=False),
         Binding("end,G,pagedown", "jump(-1)", "last workflow", show=False),
     ]
+
+    class Resized(Message):
+        """It takes another number of lines."""
 
     shell = getters.app(Shell)
 
@@ -52,35 +59,37 @@ class WorkflowMenu(Prose, inherit_bindings=False):
         super().__init__([Paragraph(Text("Loading…", QUIET))], id="workflows", classes="frame")
         self.border_title = Text("Workflows", STRONG)
         self.offers: list[Offer] = []
-        self._marked, self._rows = 0, 1
-        self._starts_when_loaded = False
+        self._marked = 0  # among all offers, so that it stays on its workflow when others are left off
+        self._rows: list[list[int]] = []
 
     def on_mount(self) -> None:
         self.call_after_refresh(self.shell.work, self, self._load, group="offers", failed=self._failed)
 
     def on_resize(self) -> None:
         self._draw()
+        self.post_message(self.Resized())
 
     def watch_has_focus(self, _has_focus: bool) -> None:
         super().watch_has_focus(_has_focus)
         self._draw()
 
-    def action_step(self, by: int) -> None:
-        self.action_jump(self._marked + by)
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return bool(self._rows)
 
-    def action_column(self, by: int) -> None:
-        if 0 <= (to := self._marked + by * self._rows) < len(self.offers):
-            self.action_jump(to)
+    def action_step(self, by: int) -> None:
+        self.action_jump(self._shown.index(self._marked) + by)
+
+    def action_line(self, by: int) -> None:
+        row = self._rows[(self._marked_row + by) % len(self._rows)]
+        self._marked = row[min(len(row) - 1, self._rows[self._marked_row].index(self._marked))]
+        self._draw()
 
     def action_jump(self, to: int) -> None:
-        self._marked = to % max(1, len(self.offers))
+        self._marked = self._shown[to % len(self._shown)]
         self._draw()
 
     def action_start(self) -> None:
-        if not self.offers:
-            self._starts_when_loaded = True
-        else:
-            self.start(self.offers[self._marked])
+        self.start(self.offers[self._marked])
 
     def start(self, offer: Offer) -> None:
         if offer.refusal:
@@ -88,27 +97,38 @@ class WorkflowMenu(Prose, inherit_bindings=False):
         else:
             self.app.post_message(OpenWorkflow(offer.id))
 
+    @property
+    def _shown(self) -> list[int]:
+        """The marked one stays while it has the cursor, so that Enter never starts its neighbour."""
+        kept = self._marked if self.has_focus else None
+        return [number for number, offer in enumerate(self.offers) if offer.applies or number == kept]
+
+    @property
+    def _marked_row(self) -> int:
+        return next(number for number, row in enumerate(self._rows) if self._marked in row)
+
     async def _load(self) -> None:
         catalogue = await self.shell.catalogue()
-        workflows = [workflow for workflow in catalogue.workflows if workflow.in_menu]
-        broken = [
-            Offer("", f"Broken: {Path(f.subject).name}", "", f"{f.summary} {f.fix or ''}") for f in catalogue.broken
+        from shiftwright.workflows.menu import OTHERS, grouped
+
+        menu, no_api = grouped(catalogue.workflows), None if self.shell.session.target else _NO_API
+        self.offers = [
+            Offer(one.id, group, name, one.title, one.summary, no_api if one.needs_api else None)
+            for group, name, one in menu
         ]
-        no_api = None if self.shell.session.target else _NO_API
-        self.offers = [Offer(w.id, w.title, w.summary, no_api if w.needs_api else None) for w in workflows] + broken
+        for fault in catalogue.broken:
+            title = f"Broken: {Path(fault.subject).name}"
+            self.offers.append(Offer("", OTHERS, title, title, "", f"{fault.summary} {fault.fix or ''}"))
         self._draw()
-        if self._starts_when_loaded:
-            self.action_start()
+        self.refresh_bindings()
 
         def reasons(cluster: Snapshot) -> list[object]:
-            return [cluster.attempt(workflow.why_not_applicable, cluster) for workflow in workflows]
+            return [cluster.attempt(workflow.why_not_applicable, cluster) for _, _, workflow in menu]
 
         await self.shell.load("screens.routes")
-        found = await self.shell.reader.evaluate(reasons)
-        self.offers = [
-            replace(offer, refusal=reason if isinstance(reason, str) else offer.refusal)
-            for offer, reason in zip(self.offers, found, strict=False)
-        ] + broken
+        for number, reason in enumerate(await self.shell.reader.evaluate(reasons)):
+            if isinstance(reason, str):
+                self.offers[number] = replace(self.offers[number], refusal=reason, applies=False)
         self._draw()
 
     def _failed(self, finding: Finding) -> None:
@@ -116,35 +136,40 @@ class WorkflowMenu(Prose, inherit_bindings=False):
             self.show(render_finding(finding))
 
     def _draw(self) -> None:
-        if not self.offers or not (width := self.size.width):
+        if not (shown := self._shown) or not (width := self.size.width):
             return
-        beside = self.screen.has_class("-wide")
-        columns = 1 if beside else max(1, (width + _GUTTER) // (_TITLE_WIDTH + _GUTTER))
-        self._rows = -(-len(self.offers) // columns)
-        widths = [width] if beside else self._widths(width)
-        cells = [self._cell(number, widths[number // self._rows]) for number in range(len(self.offers))]
-        lines = [Paragraph(Text(" " * _GUTTER).join(cells[row :: self._rows])) for row in range(self._rows)]
-        marked, row = self.offers[self._marked], self._marked % self._rows
-        if beside:
-            about = [GAP, Paragraph(one_line(marked.title, f"{STRONG} {ACCENT}")), Paragraph(one_line(marked.about))]
-            about += [GAP, Paragraph(one_line(f"shiftwright run {marked.id}", QUIET))] if marked.id else []
-        else:
-            about = [Paragraph(one_line(marked.about, ACCENT))]
-            about[0].text.truncate(width, overflow="ellipsis")
+        self._marked = self._marked if self._marked in shown else shown[0]
+        self._rows, lines = [], []
+        for group, numbers in groupby(shown, lambda number: self.offers[number].group):
+            line = None
+            for number in numbers:
+                cell = self._cell(number, width - _GROUP_WIDTH)
+                if line is None or line.cell_len + cell.cell_len > width + 1:
+                    line = Text.assemble((("" if line else group).ljust(_GROUP_WIDTH), ACCENT))
+                    lines.append(line)
+                    self._rows.append([])
+                line.append_text(cell)
+                self._rows[-1].append(number)
+        marked, title = self.offers[self._marked], Text("Workflows", STRONG)
+        if self.has_focus:
+            title = Text.assemble(title, f" {BETWEEN} ", one_line(marked.title))
+            command = f"  {BETWEEN}  shiftwright run {marked.id}" if marked.id and self._is_wide else ""
+            lines.append(one_line(marked.about + command, QUIET))
+            lines[-1].truncate(width, overflow="ellipsis")
+        for line in lines:
+            line.truncate(width)
+        self.border_title = title
         # As far down the frame as lets the lines before it stay in sight.
-        self.show([*lines, *about], reveal=max(0, row - max(0, self.size.height - 1 - len(about))))
+        self.show(map(Paragraph, lines), reveal=max(0, self._marked_row - max(0, self.size.height - 2)))
 
-    def _widths(self, total: int) -> list[int]:
-        """Each column is as wide as its titles need. The widest gives way."""
-        titles = [cell_len(offer.title) for offer in self.offers]
-        widths = [max(titles[first : first + self._rows]) for first in range(0, len(titles), self._rows)]
-        for _ in range(sum(widths) + _GUTTER * (len(widths) - 1) - total):
-            widths[-1 - widths[::-1].index(max(widths))] -= 1
-        return widths
+    @property
+    def _is_wide(self) -> bool:
+        return self.screen.has_class("-wide")
 
     def _cell(self, number: int, width: int) -> Text:
         offer = self.offers[number]
+        name = one_line(offer.title if self._is_wide else offer.name)
+        name.truncate(max(1, width - _GUTTER), overflow="ellipsis")
         has_cursor = number == self._marked and self.has_focus
-        cell = one_line(offer.title, f"reverse {STRONG}" if has_cursor else QUIET if offer.refusal else "")
-        cell.truncate(width, overflow="ellipsis", pad=True)
-        return Text.assemble(cell)
+        tone = f"reverse {STRONG}" if has_cursor else QUIET if offer.refusal else ""
+        return Text.assemble((f" {name.plain} ", tone), " " * self._is_wide)

@@ -32,6 +32,10 @@ class FindingsPane(Pane[Ranked]):
         follow_rules(self.shell, self._namespace)
         self.watch(self.shell, "situation", self._show, init=False)
 
+    @property
+    def is_filtering(self) -> bool:
+        return self._filter.display
+
     def title_start(self) -> str:
         if (seen := self._situation.seen) is None:
             return "findings"

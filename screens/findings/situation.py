@@ -26,6 +26,7 @@ class Situation:
     health: Health = field(default_factory=Health)
     is_api_lost: bool = False  # while hosts may still answer
     is_partial: bool = False  # the API or a host is lost, or has not answered yet
+    is_connecting: bool = False  # to a host, for the first time
     timeline: tuple[Entry, ...] = ()
     last_contact: Callable[[], float | None] = field(default=lambda: None, compare=False)
 
@@ -89,7 +90,12 @@ class _Follower:
             health = Health(self._seen is not None, scope=", ".join(filter(None, (*notes, self._scope))))
             if seen:
                 self._timeline.note(seen.triage.findings, seen.gaps, time.time(), is_settled=not reader.connecting)
-        entries = tuple(self._timeline.entries)
         self._shell.situation = Situation(
-            self._seen, health, reader.lost is not None, any(notes), entries, lambda: reader.last_contact
+            self._seen,
+            health,
+            is_api_lost=reader.lost is not None,
+            is_partial=any(notes),
+            is_connecting=reader.connecting > 0,
+            timeline=tuple(self._timeline.entries),
+            last_contact=lambda: reader.last_contact,
         )

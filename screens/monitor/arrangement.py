@@ -1,13 +1,12 @@
 """Where each pane goes, from a small split to a wall screen. Nothing here needs a terminal."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 TITLE_ONLY, LEAST = 1, 3  # lines: a title; a title, the headings and one row
 # Neighbours that stand side by side, from this width on.
-_PAIRS = {("nodes", "units"): 150, ("pods", "events"): 200}
-_WEIGHTS = {"findings": 3, "pods": 3}  # the others have 2, and the focus doubles it
+_PAIRS = {("tiles", "timeline"): 150, ("nodes", "units"): 150, ("pods", "events"): 200}
+_WEIGHTS = {"findings": 4, "tiles": 4, "pods": 3}  # the others have 2, and the focus doubles it
 _GUTTER = 2
 
 
@@ -25,7 +24,7 @@ def arrange(wanted: Mapping[str, float], focus: str, width: int, height: int, *,
     """
     bands = _bands(list(wanted), 0 if zoomed else width)
     in_focus = next(number for number, band in enumerate(bands) if focus in band)
-    wanted_heights = [max(LEAST, *(wanted[name] for name in band)) for band in bands]
+    wanted_heights = [max(wanted[name] for name in band) for band in bands]
     weights = [max(_WEIGHTS.get(name, 2) for name in band) * (2 if focus in band else 1) for band in bands]
     heights = _share(height, wanted_heights, weights, in_focus, zoomed)
     places, y = {}, 0
@@ -46,11 +45,12 @@ def _bands(names: list[str], width: int) -> list[tuple[str, ...]]:
 def _share(height: int, wanted_heights: Sequence[float], weights: Sequence[int], focus: int, zoomed: bool) -> list[int]:
     heights = [0] * len(wanted_heights)
     turns = sorted(range(len(wanted_heights)), key=lambda band: band != focus)
-    all_fit = height >= LEAST * len(wanted_heights) and not zoomed
+    least = [int(min(LEAST, wanted)) for wanted in wanted_heights]
+    all_fit = height >= sum(least) and not zoomed
     for band in turns[:height]:
-        heights[band] = LEAST if all_fit else TITLE_ONLY
+        heights[band] = least[band] if all_fit else TITLE_ONLY
     for _ in range(height - sum(heights)):
         wanting = [band for band in turns if heights[band] < wanted_heights[band]] if all_fit else []
-        tallest = max(turns, key=lambda band: wanted_heights[band] if all_fit else -math.inf)
-        heights[min(wanting, key=lambda band: heights[band] / weights[band], default=tallest)] += 1
+        rest = len(heights) - 1 if all_fit else focus
+        heights[min(wanting, key=lambda band: heights[band] / weights[band], default=rest)] += 1
     return heights

@@ -5,18 +5,25 @@ from typing import Any
 
 from textual.widget import Widget
 
-from shiftwright.screens.monitor.arrangement import Place, arrange
+from shiftwright.screens.findings.pane import FindingsPane
+from shiftwright.screens.monitor.arrangement import LEAST, TITLE_ONLY, Place, arrange
+from shiftwright.screens.monitor.tiles import Tiles
+from shiftwright.screens.monitor.timeline_pane import TimelinePane
 from shiftwright.screens.widgets.pane import Pane
 
 _ONLY_GROW = ("pods", "events")  # were their height to follow their rows, the others would keep moving
 _NOTICE_LINES = 4
+_MOST_UNASKED = 8  # rows of events or of the timeline on a wall, unless there is room to spare
 
 
 class Board(Widget):
-    def __init__(self, panes: Mapping[str, Pane[Any]]) -> None:
-        super().__init__(*panes.values())
-        self.panes = panes
-        self.in_focus = next(iter(panes))
+    def __init__(self, panes: Mapping[str, Pane[Any]], *, is_wall: bool) -> None:
+        """A wall has tiles and the timeline after its first pane, and folds healthy rows into their titles."""
+        self.in_focus = first = next(iter(panes))
+        extra: dict[str, Tiles | Pane[Any]] = {"tiles": Tiles(), "timeline": TimelinePane()} if is_wall else {}
+        self.parts = {first: panes[first], **extra, **panes}
+        super().__init__(*self.parts.values())
+        self.panes, self._is_wall = panes, is_wall
         self.is_zoomed = False
         self._places: dict[str, Place] = {}
         self._wanted: dict[str, float] = {}
@@ -24,6 +31,7 @@ class Board(Widget):
     def on_mount(self) -> None:
         for pane in self.panes.values():
             pane.show_age()
+        self.watch(self.app, "situation", lambda: self.call_later(self.on_table_changed), init=False)
 
     def turn_to(self, name: str) -> None:
         self.in_focus = name
@@ -31,7 +39,7 @@ class Board(Widget):
         self.rearrange()
 
     def on_descendant_focus(self) -> None:
-        self.in_focus = next((name for name, pane in self.panes.items() if pane.has_focus_within), self.in_focus)
+        self.in_focus = next((name for name, pane in self.parts.items() if pane.has_focus_within), self.in_focus)
         self.rearrange()
 
     def on_resize(self) -> None:
@@ -44,18 +52,31 @@ class Board(Widget):
     def rearrange(self) -> None:
         self._wanted = self._wanted_heights()
         places = arrange(self._wanted, self.in_focus, *self.size, zoomed=self.is_zoomed)
+        for name, part in self.parts.items():
+            part.display = name in places
         for name, place in places.items():
             if place != self._places.get(name):
-                styles = self.panes[name].styles
+                styles = self.parts[name].styles
                 styles.offset, styles.width, styles.height = (place.x, place.y), place.width, place.height
         self._places = places
 
     def _wanted_heights(self) -> dict[str, float]:
-        least = {name: self._wanted.get(name, 0) for name in _ONLY_GROW}
-        return {name: max(self._lines_of(pane), least.get(name, 0)) for name, pane in self.panes.items()}
+        least = {name: self._wanted.get(name, 0) for name in _ONLY_GROW if name == self.in_focus or not self._is_wall}
+        wanted = {name: self._lines_of(name, part) for name, part in self.parts.items()}
+        return {name: max(lines, least.get(name, 0)) for name, lines in wanted.items() if lines}
 
-    def _lines_of(self, pane: Pane[Any]) -> int:
-        """The height that a pane could fill: title, headings, rows, and a line for the filter or a gap."""
-        notice = _NOTICE_LINES if pane.health.failure else 0
-        headings = any(column.title for column in pane.table.listing.columns)
-        return min(self.size.height, 2 + headings + len(pane.table.rows) + notice)
+    def _lines_of(self, name: str, part: Tiles | Pane[Any]) -> int:
+        """The height that a part could fill: title, headings, rows, and a line for the filter or a gap."""
+        width, height = self.size
+        if isinstance(part, Tiles):
+            return part.lines_wanted(self._places[name].width if name in self._places else width)
+        table, notice = part.table, _NOTICE_LINES if part.health.failure and name != "timeline" else 0
+        if isinstance(part, FindingsPane):
+            return min(height, 2 + part.table.lines_wanted(width, height) + notice)
+        rows = len(table.rows)
+        if self._is_wall and name != self.in_focus:
+            rows = len(table.unhealthy) if table.listing.is_unhealthy else min(rows, _MOST_UNASKED)
+            if not rows and not notice:
+                return TITLE_ONLY
+        headings = any(column.title for column in table.listing.columns)
+        return max(LEAST, min(height, 1 + (not self._is_wall or name == self.in_focus) + headings + rows + notice))

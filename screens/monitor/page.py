@@ -6,6 +6,8 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
+from shiftwright.screens.findings.situation import Situation
+from shiftwright.screens.findings.timeline import Change
 from shiftwright.screens.monitor.board import Board
 from shiftwright.screens.monitor.runs import Runs
 from shiftwright.screens.page import Page
@@ -38,17 +40,26 @@ class Monitor(Page):
         super().__init__()
         self._chosen, self._rings = chosen, rings
         self._runs = Runs()
+        self._rung = -1  # for which entry of the timeline
 
     def body(self) -> ComposeResult:
-        self._board = Board({kind.name: kind.make(self.shell.namespace) for kind in self._shown()})
+        panes = {kind.name: kind.make(self.shell.namespace) for kind in self._shown()}
+        self.shell.is_wall = not self._chosen and findings.PANE.name in panes
+        self._board = Board(panes, is_wall=self.shell.is_wall)
         yield self._runs
         yield self._board
 
     def on_resize(self) -> None:
         self.query_one(Footer).display = self.size.height >= _HEIGHT_FOR_A_FOOTER
 
-    def on_findings_pane_new_error(self) -> None:
+    def on_mount(self) -> None:
         if self._rings:
+            self.watch(self.shell, "situation", self._ring, init=False)
+
+    def _ring(self, now: Situation) -> None:
+        newest = max((entry.number for entry in now.timeline if entry.change is Change.BROKE), default=-1)
+        if newest > self._rung:
+            self._rung = newest
             self.app.bell()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

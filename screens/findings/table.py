@@ -1,0 +1,102 @@
+"""The table of findings, whose rows take as many lines as their causes need."""
+
+from typing import ClassVar
+
+from rich.text import Text
+from textual import getters
+from textual.binding import Binding, BindingType
+from textual.strip import Strip
+
+from shiftwright.screens.findings.evidence import fix_for
+from shiftwright.screens.findings.rows import FINDING_LIST, Layout, Ranked
+from shiftwright.screens.shell import Shell
+from shiftwright.screens.widgets.plain import ABOVE, BELOW, MARKED, QUIET, one_line
+from shiftwright.screens.widgets.prose import strip_of
+from shiftwright.screens.widgets.table import Line, Table
+
+
+class FindingTable(Table[Ranked]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "fix", "fix", tooltip="open the workflow that fixes the finding, filled in"),
+        Binding("enter", "choose", "open"),
+    ]
+
+    shell = getters.app(Shell)
+
+    def __init__(self) -> None:
+        super().__init__(FINDING_LIST)
+        self.marks_rows_out_of_sight = False
+        self._lines: list[Text] = []
+        self._whole = 0  # how many findings are in sight to their last line
+
+    @property
+    def out_of_sight(self) -> str:
+        below = len(self._index) - self._top - self._whole
+        marks = (f"{ABOVE} {self._top} above" if self._top else "", f"{BELOW} {below} more" if below > 0 else "")
+        return "  ".join(filter(None, marks)) if self._index and self.size.height else ""
+
+    def lines_wanted(self, width: int, most: int) -> int:
+        """How many lines all of the findings would take, counted no further than `most`."""
+        if not self.rows:
+            return max(1, len(self._remark(width)))
+        layout = self._columns(width)
+        rows = list(self.rows.values())[:most]
+        return min(most, len(layout.headings()) + sum(len(layout.lines(row.finding)) for row in rows))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action in ("fix", "choose") and (row := self.current):
+            return (action == "fix") == (fix_for(self.shell, row.finding) is not None)
+        return action != "fix" and super().check_action(action, parameters)
+
+    def action_fix(self) -> None:
+        self.action_choose()
+
+    def action_turn(self, pages: int) -> None:
+        self.action_move(pages * max(1, self._whole))
+
+    def render_line(self, y: int) -> Strip:
+        return strip_of(self._lines[y] if y < len(self._lines) else Text(), self)
+
+    def _columns(self, width: int) -> Layout:
+        return Layout.of([row.finding for row in self.rows.values()], width)
+
+    def _remark(self, width: int) -> list[Text]:
+        text = one_line("Nothing matches the filter." if self.rows else self.when_empty, QUIET)
+        return list(text.wrap(self.app.console, max(8, width)))
+
+    def _compose_frame(self) -> list[Line]:
+        lines = self._rows_in_sight() if self._index else self._remark(self.size.width)
+        if lines != self._lines:
+            self._lines = lines
+            self.refresh()
+        return []
+
+    def _rows_in_sight(self) -> list[Text]:
+        (width, height), cursor = self.size, self._position()
+        layout = self._columns(width)
+        lines = layout.headings() if height > 2 else []
+        room = height - len(lines)
+
+        def row(at: int) -> list[Text]:
+            return layout.lines(self.rows[self._index[at][1]].finding)
+
+        def first_before(last: int) -> int:
+            """The topmost finding from which all up to the last fit."""
+            first, used = last, len(row(last))
+            while first and (used := used + len(row(first - 1))) <= room:
+                first -= 1
+            return first
+
+        self._top = max(first_before(cursor), min(self._top, cursor, first_before(len(self._index) - 1)))
+        self._whole = 0
+        for at in range(self._top, len(self._index)):
+            for line in row(at):
+                text = Text(line.plain, QUIET) if self.is_faded else line
+                text.truncate(width, pad=True)
+                if self.has_focus and at == cursor:
+                    text.stylize(MARKED)
+                lines.append(text)
+            if len(lines) > height and at != self._top:
+                break
+            self._whole += 1
+        return lines[:height]
