@@ -1,6 +1,7 @@
 """The findings, the workflows and the chosen pane, and how they share the height of the home screen."""
 
 import asyncio
+from dataclasses import replace
 from typing import Any
 
 from textual import getters
@@ -125,8 +126,10 @@ class PaneStack(Container):
         self._marked.display = evidence >= _LEAST
         if row and self._marked.display:
             self._marked.border_title = one_line(row.finding.id)
-            self._marked.show([*list(render_finding(row.finding))[1:], *keys_for(row.finding, "i o")])
-            self._marked.styles.height = evidence
+            paragraphs = [*list(render_finding(row.finding))[1:], *keys_for(row.finding, "i o")]
+            self._marked.show(replace(paragraph, indent=0) for paragraph in paragraphs)
+            lines = self._marked.get_content_height(self.size, self.size, self.size.width - 4)
+            self._marked.styles.height = evidence = min(evidence, _FRAME + max(1, lines))
             room -= evidence
         top.styles.height = height
         for pane in lower:

@@ -1,26 +1,17 @@
 """What `diagnose` would say now. Enter opens the workflow that fixes the cause."""
 
 from collections import Counter
-from typing import ClassVar
-
-from textual.binding import Binding, BindingType
 
 from shiftwright.model.finding import Ref
 from shiftwright.model.verdicts import severity_counts
-from shiftwright.screens.findings.evidence import Evidence, fix_for
 from shiftwright.screens.findings.rows import FINDING_LIST, Ranked
 from shiftwright.screens.findings.situation import Situation, follow_rules
 from shiftwright.screens.findings.table import FindingTable
 from shiftwright.screens.widgets.pane import Pane
-from shiftwright.screens.widgets.table import Table
 
 
 class FindingsPane(Pane[Ranked]):
     """An app runs the rules only if it has this pane."""
-
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("i", "explain", "evidence", tooltip="show the finding's evidence, next step and consequences"),
-    ]
 
     def __init__(self, namespace: str | None) -> None:
         super().__init__(FINDING_LIST)
@@ -48,23 +39,9 @@ class FindingsPane(Pane[Ranked]):
     def object_of(self, row: Ranked) -> Ref | None:
         return row.finding.about
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return bool(self.table.current) if action == "explain" else super().check_action(action, parameters)
-
     def on_table_changed(self) -> None:
         if self.has_focus_within:
             self.refresh_bindings()
-
-    def on_table_chosen(self, chosen: Table.Chosen) -> None:
-        chosen.stop()
-        if fix := fix_for(self.shell, chosen.row.finding):
-            self.post_message(fix)
-        else:
-            self.action_explain()
-
-    def action_explain(self) -> None:
-        if row := self.table.current:
-            self.app.push_screen(Evidence(row.finding))
 
     def _show(self, situation: Situation) -> None:
         before, seen, self._situation = self._situation.seen, situation.seen, situation

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from shiftwright.diagnosis.triage import Linked
 
 WIDE = 130  # from here, each column has a place of its own, and a heading
-_WORD, _SINCE, _MOST_LINES = 7, 5, 3
+_WORD, _SINCE = 7, 5
+_MOST_LINES, _MOST_FOR_AN_ERROR = 3, 5  # an error's statement often ends in its cause
 
 
 class Ranked(NamedTuple):
@@ -85,7 +86,8 @@ class Layout(NamedTuple):
         named.append(Text(_shortened(name, self.object), "" if is_note else STRONG))
         if len(f"{kind} {name}") <= self.object:
             named = [Text(" ").join(named)]
-        cause = _wrapped(finding.summary, self.cause, _MOST_LINES, QUIET if is_note else "")
+        most = _MOST_FOR_AN_ERROR if finding.severity is Severity.ERROR else _MOST_LINES
+        cause = _wrapped(finding.summary, self.cause, most, QUIET if is_note else "")
         if not self.impact:
             lines = self._beside([word + since, [], named, cause, []])
             indent = self.word + GUTTER

@@ -7,7 +7,7 @@ from textual import getters
 from textual.binding import Binding, BindingType
 from textual.strip import Strip
 
-from shiftwright.screens.findings.evidence import fix_for
+from shiftwright.screens.findings.evidence import Evidence, fix_for
 from shiftwright.screens.findings.rows import FINDING_LIST, Layout, Ranked
 from shiftwright.screens.shell import Shell
 from shiftwright.screens.widgets.plain import ABOVE, BELOW, MARKED, QUIET, one_line
@@ -19,6 +19,7 @@ class FindingTable(Table[Ranked]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "fix", "fix", tooltip="open the workflow that fixes the finding, filled in"),
         Binding("enter", "choose", "open"),
+        Binding("i", "explain", "evidence", tooltip="show the finding's evidence, next step and consequences"),
     ]
 
     shell = getters.app(Shell)
@@ -31,9 +32,11 @@ class FindingTable(Table[Ranked]):
 
     @property
     def out_of_sight(self) -> str:
-        below = len(self._index) - self._top - self._whole
-        marks = (f"{ABOVE} {self._top} above" if self._top else "", f"{BELOW} {below} more" if below > 0 else "")
-        return "  ".join(filter(None, marks)) if self._index and self.size.height else ""
+        if not (self._index and self.size.height):
+            return ""
+        below = len(self._index) - self._top - max(1, self._whole)
+        marks = [f"{mark} {rows} more" for mark, rows in ((ABOVE, self._top), (BELOW, below)) if rows > 0]
+        return "  ".join(marks) or ("" if self._whole else f"{BELOW} more lines")
 
     def lines_wanted(self, width: int, most: int) -> int:
         """How many lines all of the findings would take, counted no further than `most`."""
@@ -44,12 +47,22 @@ class FindingTable(Table[Ranked]):
         return min(most, len(layout.headings()) + sum(len(layout.lines(row.finding)) for row in rows))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action in ("fix", "choose") and (row := self.current):
-            return (action == "fix") == (fix_for(self.shell, row.finding) is not None)
-        return action != "fix" and super().check_action(action, parameters)
+        row = self.current
+        has_fix = bool(row and fix_for(self.shell, row.finding))
+        possible = {"fix": has_fix, "choose": bool(row) and not has_fix, "explain": bool(row)}
+        return possible.get(action, super().check_action(action, parameters))
 
     def action_fix(self) -> None:
-        self.action_choose()
+        if (row := self.current) and (fix := fix_for(self.shell, row.finding)):
+            self.post_message(fix)
+
+    def action_choose(self) -> None:
+        self.action_explain()
+
+    def action_explain(self) -> None:
+        if row := self.current:
+            self.action_move(0)  # so that the cursor is on it afterwards, whatever has come in above it
+            self.app.push_screen(Evidence(row.finding))
 
     def action_turn(self, pages: int) -> None:
         self.action_move(pages * max(1, self._whole))
@@ -96,7 +109,7 @@ class FindingTable(Table[Ranked]):
                 if self.has_focus and at == cursor:
                     text.stylize(MARKED)
                 lines.append(text)
-            if len(lines) > height and at != self._top:
+            if len(lines) > height:
                 break
             self._whole += 1
         return lines[:height]

@@ -53,7 +53,9 @@ class TimelinePane(Pane[Entry]):
         rows = self.table.rows
         if len(rows) == MOST_ENTRIES:
             return f"timeline: the last {MOST_ENTRIES} changes"
-        return f"timeline: {count(len(rows), 'change')} since {time.strftime('%b %d %H:%M', time.localtime(self._began))}"
+        return (
+            f"timeline: {count(len(rows), 'change')} since {time.strftime('%b %d %H:%M', time.localtime(self._began))}"
+        )
 
     def object_of(self, row: Entry) -> Ref | None:
         return row.finding.about

@@ -63,7 +63,11 @@ class Header(Widget):
         seen = self.shell.situation and self.shell.situation.seen
         if not (seen and seen.version):
             return self.shell.version
-        return f"{seen.version} {LEADS_TO} {seen.target}" if seen.target not in (None, seen.version) else f"OpenShift {seen.version}"
+        return (
+            f"{seen.version} {LEADS_TO} {seen.target}"
+            if seen.target not in (None, seen.version)
+            else f"OpenShift {seen.version}"
+        )
 
     def _facts(self) -> list[tuple[str, Text]]:
         shell, session, version = self.shell, self.shell.session, self._version()

@@ -10,6 +10,7 @@ from shiftwright.cluster.api.client import Kube
 from shiftwright.cluster.api.failures import Unreachable
 from shiftwright.demo.practice import practising
 from shiftwright.workflows.catalogue import read_catalogue
+from shiftwright.workflows.menu import grouped
 from tests.lab.control_plane import free_port
 from tests.lab.pilot import operating
 
@@ -35,8 +36,9 @@ async def test_panes_and_details(practice):
 
 async def test_at_80_columns_the_menu_cuts_nothing_and_says_what_needs_a_cluster():
     async with operating() as operator:
-        await operator.sees("Not here: It needs the API server", *(one.title for one in read_catalogue().workflows))
-        await operator.press("down")
+        names = (name for _, name, _ in grouped(read_catalogue().workflows))
+        await operator.sees("Not here: It needs the API server", *names, without=["…", "more line"])
+        await operator.press("right")
         await operator.sees("Find why units are down", without=["Not here"])
         await operator.press("h", "enter")
         await operator.sees("No runs", without=["Enter open"])
