@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from shiftwright.cluster.live import live_reader
-from shiftwright.screens.findings.pane import FindingsPane
+from shiftwright.screens.findings.situation import _Follower
 from tests.builders import account, crashing, failed_create, namespace, node, pod, put, running, said
 from tests.lab.openshift import set_status
 from tests.lab.pilot import operating
@@ -27,24 +27,17 @@ def cluster(filled):
     return filled
 
 
-@pytest.fixture
-def bells(monkeypatch):
-    rung = []
-    monkeypatch.setattr(FindingsPane, "on_findings_pane_new_error", lambda _: rung.append(True), raising=False)
-    return rung
-
-
-async def test_a_fault_comes_and_goes_by_itself(cluster, bells):
+async def test_a_fault_comes_and_goes_by_itself(cluster):
     async with operating(kubeconfig=cluster.kubeconfig()) as operator:
         await operator.sees("findings: none", QUIET)
         set_status(cluster, "pod", "web-0", crashing(), "shop")
-        await operator.sees("findings: 1 error", "ERROR", "1 pod of StatefulSet shop/web is in a crash loop")
+        await operator.sees("findings: 1 error", "1 ERROR", "1 pod of StatefulSet shop/web is in a crash")
         await operator.press("f", "enter")
         await operator.sees("9 restarts", "oc logs web-0 -n shop -c main --previous")
         await operator.press("escape")
         set_status(cluster, "pod", "web-0", running(), "shop")
-        await operator.sees(QUIET)
-    assert bells == [True]
+        await operator.sees(QUIET, "NO ERRORS", "nodes 1/1")
+        assert [entry.change for entry in operator.app.situation.timeline] == ["broke", "recovered"]
 
 
 async def test_refused_pods_show_and_clear_though_no_pod_ever_changes(cluster, monkeypatch):
@@ -58,12 +51,12 @@ async def test_refused_pods_show_and_clear_though_no_pod_ever_changes(cluster, m
         await operator.sees(QUIET)
 
 
-async def test_enter_on_a_consequence_opens_the_workflow_for_its_cause(cluster):
+async def test_enter_on_a_finding_opens_the_workflow_for_it(cluster):
     set_status(cluster, "node", "a", {"conditions": [said("Ready", False, "[red]PLEG[/] \x1b[2J is not healthy")]})
     async with operating(kubeconfig=cluster.kubeconfig()) as operator:
         screen = await operator.sees("Node a is NotReady: [red]PLEG[/]", "→ 1 pod is on the NotReady node a")
         assert "\x1b" not in screen
-        await operator.press("f", "down", "enter")
+        await operator.press("f", "enter")
         await operator.sees("Revive a NotReady node", "[Checks]", "node=a")
 
 
@@ -76,8 +69,8 @@ async def test_an_idle_cluster_sees_only_watches(cluster, monkeypatch):
         while len(told) < wanted:
             await asyncio.sleep(0.05)
 
-    told, show = [], FindingsPane._show
-    monkeypatch.setattr(FindingsPane, "_show", lambda pane, seen: (told.append(seen), show(pane, seen)))
+    told, show = [], _Follower._publish
+    monkeypatch.setattr(_Follower, "_publish", lambda *given: (told.append(given), show(*given)))
     for name in ("_CLOCK_SECONDS", "_LEAST_PAUSE"):
         monkeypatch.setattr(live_reader, name, 0.05)
     async with operating(kubeconfig=cluster.kubeconfig()) as operator:
@@ -91,7 +84,9 @@ async def test_an_idle_cluster_sees_only_watches(cluster, monkeypatch):
 
 async def test_without_permissions_it_never_says_that_all_is_healthy(cluster):
     async with operating(kubeconfig=cluster.kubeconfig("viewer")) as operator:
-        await operator.sees("findings: 1 unknown", "UNKNOWN", "You may not read", without=["Nothing wrong"])
+        await operator.sees(
+            "findings: 1 unknown", "UNKNOWN", "nodes unread", "You may not read", without=["Nothing wrong", "NO ERRORS"]
+        )
 
 
 @pytest.mark.slow
@@ -99,7 +94,7 @@ async def test_it_says_stale_while_the_server_is_away_and_then_catches_up(cluste
     async with operating(kubeconfig=cluster.kubeconfig()) as operator:
         await operator.sees(QUIET)
         cluster.stop("kube-apiserver")
-        await operator.sees("findings: unknown · stale", without=["Nothing wrong"])
+        await operator.sees("findings: unknown · stale", "STALE", without=["Nothing wrong", "NO ERRORS", "nodes 1/1"])
         await asyncio.to_thread(cluster.start_api_server)
         set_status(cluster, "pod", "web-0", crashing(), "shop")
         await operator.sees("findings: 1 error · live")

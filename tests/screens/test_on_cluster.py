@@ -31,7 +31,7 @@ def app(plane, *flags, user="operator", **settings):
 
 
 def to_the_plan(terminal, namespace):
-    terminal.walk(("", "Diagnose a DaemonSet"), ("Enter", "[Inputs]", "/agent"))
+    terminal.walk(("", "Diagnose a DaemonSet"), ("w", "Enter start"), ("Enter", "[Inputs]", "/agent"))
     terminal.type(namespace)
     terminal.walk(("Enter", "is ready"), ("Enter", "[Plan]", "can be undone"))
 
