@@ -21,7 +21,7 @@ def take(folder):
         )
         save("home")
         terminal.resize(100, 28)
-        terminal.walk(("Enter", "[Inputs]", "DESIRED 0"), ("Enter", "is ready"))
+        terminal.walk(("w", "Enter start"), ("Enter", "[Inputs]", "DESIRED 0"), ("Enter", "is ready"))
         save("checks")
         terminal.walk(("Enter", "[Plan]"))
         save("plan")

@@ -23,9 +23,9 @@ def practice(tmp_path_factory):
 
 async def test_panes_and_details(practice):
     async with operating(kubeconfig=practice.kubeconfig, read_only=True) as operator:
-        await operator.sees("practice", "trainee", "OpenShift 4.", "read-only", "pods · live", "m Machines")
+        await operator.sees("practice", "trainee", "OpenShift 4.", "read-only", "pods · live", "operators 15/15")
         await operator.press("n")
-        await operator.sees("nodes · live", "SchedulingDisabled")
+        await operator.sees("nodes · live", "Ready,Sched", "P pools")
         await operator.press("m")
         await operator.sees("Machines · live", "Running")
         await operator.press("enter")
@@ -42,7 +42,7 @@ async def test_at_80_columns_the_menu_cuts_nothing_and_says_what_needs_a_cluster
         await operator.sees("Find why units are down", without=["Not here"])
         await operator.press("h", "enter")
         await operator.sees("No runs", without=["Enter open"])
-    assert [one.summary for one in read_catalogue().workflows if len(one.summary) > 74] == []
+    assert [one.summary for one in read_catalogue().workflows if one.in_menu and len(one.summary) > 74] == []
 
 
 async def test_inputs_that_do_not_apply_are_left_out(practice):

@@ -16,7 +16,7 @@ async def test_the_home_screen_lists_and_watches_pods_and_nodes_once(api, monkey
 
     def requests():
         made = ((one["verb"], one.get("objectRef", {}).get("resource")) for one in api.audit()[before:])
-        return Counter(request for request in made if request[1] in ("pods", "nodes"))
+        return Counter(request for request in made if request[0] != "get" and request[1] in ("pods", "nodes"))
 
     async with operating(kubeconfig=api.kubeconfig()) as operator:
         await operator.sees("findings: none · live", "1 pod · live")

@@ -12,6 +12,7 @@ def test_from_the_home_screen_to_a_verified_fix_in_a_few_keys():
     with Terminal([*SHIFTWRIGHT, "demo"]) as terminal:
         terminal.wait_for("PRACTICE", "pods · live", "Diagnose a DaemonSet")
         for key, texts in (
+            ("w", ["Enter start"]),
             ("Enter", ["[Inputs]", "kube-service-catalog/apiserver"]),
             ("Enter", ["the cluster's default node selector", "is ready"]),
             ("Enter", ["openshift.io/node-selector", "$ oc ", "can be undone"]),
