@@ -31,6 +31,7 @@ class Case:
     parts: tuple[str, ...] = ()  # the workflows that a runbook runs
     marks: tuple = ()
     first: tuple[str, ...] = ()  # the arguments of a kubectl command that brings about what it fixes
+    incident: str | None = None  # or the drill that does
 
     def __str__(self):
         return "-".join([self.workflow, str(self.release), *(given.partition("=")[0] for given in self.inputs)])
@@ -59,6 +60,8 @@ CASES = [
     Case("restart-services", (f"host={WORKER}", "units=crio"), undo=False, marks=SLOW),
     Case("fix-service", ("service=shop/storefront", "selector=app=checkout"), accept=("service-in-use",)),
     Case("relax-webhook", ("webhook=node.network-node-identity.openshift.io",), accept=("policy-not-enforced",)),
+    Case("allow-disruption", ("budget=shop/storefront",), incident="stuck-upgrade", marks=SLOW),
+    Case("unpause-pool", ("pool=master",), incident="paused-pool", marks=SLOW),
 ]
 # Their steps are on hosts or on the bastion. The commands in the files that they write are in test_guides.py.
 WITHOUT_OC = [
@@ -80,7 +83,7 @@ def test_every_workflow_has_a_case():
 
 @pytest.mark.parametrize("case", [pytest.param(case, id=str(case), marks=case.marks) for case in CASES])
 def test_the_printed_commands_reach_what_the_run_waits_for(case, tmp_path, capsys, monkeypatch):
-    with practising(tmp_path / "practice", case.release, QUICK_BEAT) as practice:
+    with practising(tmp_path / "practice", case.release, QUICK_BEAT, incident=case.incident) as practice:
         if case.first:
             Kubectl(practice.kubeconfig)(*case.first)
         trainee, ran = Trainee(practice, capsys), write_with_oc(monkeypatch, practice.kubeconfig)

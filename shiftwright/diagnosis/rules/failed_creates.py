@@ -155,7 +155,9 @@ def _by_dead_webhook(name: str, alike: list[_Refused]) -> Finding:
     why = re.sub(r'^Post "?\S+?"?: ', "", _NO_CALL.findall(alike[0].message)[0][1])
     services = [links.service(namespace, service) for service, namespace in _CALLED.findall(alike[0].message)[:1]]
     fix = "Get a pod behind the webhook's Service to run and be Ready."
-    if "x509" in why or "tls:" in why:
+    if re.search(r'service "[^"]+" not found', why):
+        fix = "Restore the webhook's Service. If its add-on is gone for good, delete its configuration."
+    elif "x509" in why or "tls:" in why:
         fix = "Make the webhook's certificate and its caBundle agree, or have its operator renew both."
     elif re.search("deadline exceeded|[Tt]imeout", why):
         fix = "Look at the webhook's pods, and at any NetworkPolicy or firewall between them and the masters."

@@ -226,7 +226,7 @@ def test_a_pod_in_its_own_user_namespace_may_use_restricted_v3():
 def test_an_account_that_has_the_scc_comes_before_a_grant_to_default():
     driver = [api_object("v1", "ServiceAccount", "driver", "ops"), *grant("privileged", "ops", "driver")]
     [finding] = report([*agent(3, **PRIVILEGED), *driver]).findings
-    assert "granted to driver" in finding.fix and "add-scc-to-user" not in finding.fix
+    assert "granted to driver" in finding.summary and "add-scc-to-user" not in finding.fix
 
 
 @pytest.mark.parametrize("events", [[], [refused(NO_RANGE)]], ids=["predicted", "from the event"])

@@ -110,7 +110,10 @@ def test_a_volume_is_not_given_up(metadata, phase, wanted, where):
     ("message", "wanted"),
     [
         ("unable to find annotation openshift.io/sa.scc.uid-range", "cluster-policy-controller"),
-        ('Internal error occurred: failed calling webhook "check.example": no endpoints', "behind its Service"),
+        (
+            'Internal error occurred: failed calling webhook "check.example": no endpoints',
+            "behind the webhook's Service",
+        ),
         ("unable to create new content in namespace shop because it is being terminated", "being deleted"),
         ("status unknown for quota: room, resources: pods", "kube-controller-manager"),
     ],

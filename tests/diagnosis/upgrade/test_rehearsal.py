@@ -56,7 +56,8 @@ def test_a_budget_runs_out_when_the_replacement_fits_nowhere():
 @pytest.mark.parametrize(("minutes", "severity"), [(1, "info"), (60, "error")])
 def test_a_budget_that_waits_for_a_new_pod_is_no_error_at_first(minutes, severity):
     new = web("2", "b", running(ready=False), metadata={"creationTimestamp": ago(minutes=minutes)})
-    assert seen(*workers(), web("1", "a"), new, budget(expected=2))[1] == [("drain-would-block", severity)]
+    found = dict(seen(*workers(), web("1", "a"), new, budget(expected=2))[1])
+    assert found == {"drain-would-block": severity, "goes-down": "warning"}
 
 
 def test_two_nodes_at_once_take_turns_under_one_budget():
