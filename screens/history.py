@@ -20,8 +20,8 @@ from shiftwright.screens.widgets.pane import Health, Pane
 from shiftwright.screens.widgets.plain import QUIET
 from shiftwright.screens.widgets.prose import Prose
 from shiftwright.screens.widgets.table import Table
-from shiftwright.screens.wizard.plan import labelled
 from shiftwright.screens.wizard.progress import STATUS_TONES
+from shiftwright.screens.wizard.steps import labelled
 
 _REREAD_SECONDS = 2
 

@@ -23,7 +23,7 @@ from shiftwright.screens.widgets.diff import diff_lines
 from shiftwright.screens.widgets.findings import render_findings
 from shiftwright.screens.widgets.plain import QUIET, STRONG, WARN, plain
 from shiftwright.screens.widgets.prose import GAP, Paragraph
-from shiftwright.screens.wizard.plan import labelled, note_lines, target_lines
+from shiftwright.screens.wizard.steps import labelled, note_lines, target_lines
 from shiftwright.workflows import catalogue
 
 # The question, and its yes.
@@ -127,7 +127,7 @@ def _left(review: Review, previews: Sequence[Preview]) -> Iterator[Paragraph]:
     yield from (Paragraph(plain(waiver, WARN)) for waiver in review.waivers)
     for one, preview in zip(review.steps, previews, strict=True):
         yield Paragraph(plain(one.step.title), Text(f"{one.number}. "))
-        yield from diff_lines("" if preview.repeats_object else preview.diff or "", 3)
+        yield from diff_lines(preview.beside_command or "", 3)
         if preview.command:
             yield Paragraph(plain(preview.command), Text("$ ", QUIET), 3)
 

@@ -53,13 +53,17 @@ def _has_a_choice(cluster: Snapshot) -> bool:
     return not _is_openshift4(cluster)
 
 
+def _releases(cluster: Snapshot, answers: Mapping[str, str]) -> list[Option]:
+    return [Option(major, chosen=(major == "4") == _is_openshift4(cluster)) for major in "34"]
+
+
 class ExportProjects(Inputs):
     """Write projects as manifests for a new cluster, and list what is left."""
 
     projects: Annotated[tuple[Name, ...], Pick(_projects, free=True)] = Field(min_length=1, description="Project names")
     to: Folder = Field(description="A folder on the bastion; each project gets its own inside")
-    openshift: Annotated[str | None, Pick(lambda _cluster, _answers: map(Option, "34")), Asked(on=_has_a_choice)] = (
-        Field(None, pattern="^[34]$", description="The new cluster's major release, 3 or 4 (default: as this one)")
+    openshift: Annotated[str | None, Pick(_releases), Asked(on=_has_a_choice)] = Field(
+        None, pattern="^[34]$", description="The new cluster's major release, 3 or 4 (default: as this one)"
     )
 
 

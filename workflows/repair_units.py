@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Annotated
 
 from pydantic import Field
 
@@ -16,7 +17,7 @@ from shiftwright.engine.workflow import Reached, Workflow
 from shiftwright.model.finding import Finding, Ref, Severity, declare
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.probes.systemd import Unit
-from shiftwright.workflows.shared.units.inputs import HostNames, UnitNames
+from shiftwright.workflows.shared.units.inputs import HostNames, UnitNames, pick_units
 from shiftwright.workflows.shared.units.repairs import Misspelt, questions, repair_steps
 from shiftwright.workflows.shared.units.scope import Scope, is_found, left_to_pacemaker, not_examined, scope_of
 from shiftwright.workflows.shared.units.steps import enable_step, start_step
@@ -30,7 +31,9 @@ class RepairUnits(Inputs):
     """Find why units are down, fix the cause, and start them in order."""
 
     host: HostNames = Field(min_length=1, description="Hosts, or groups of the inventory")
-    units: UnitNames = Field((), description="Units to repair (default: those that are down)")
+    units: Annotated[UnitNames, pick_units(lambda seen: (fault.unit for fault in seen.faults))] = Field(
+        (), description="Units to repair (default: those that are down)"
+    )
     enable: bool = Field(False, description="Also enable those that would stay down after a reboot")
     misspelt: Misspelt = Field("ask", description="For a flag that is nearly a real one: ask, correct or remove")
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Annotated
 
 from pydantic import Field
 
@@ -27,7 +29,7 @@ from shiftwright.model.finding import Finding, Ref, Severity, declare
 from shiftwright.model.objects import holds, name_of
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.probes.systemd import Unit
-from shiftwright.workflows.shared.units.inputs import HostNames, UnitNames
+from shiftwright.workflows.shared.units.inputs import HostNames, UnitNames, pick_units
 from shiftwright.workflows.shared.units.scope import Scope, is_found, left_to_pacemaker, not_examined, scope_of
 from shiftwright.workflows.shared.units.steps import drain_steps, restart_step, uncordon_steps
 
@@ -38,7 +40,9 @@ class RestartServices(Inputs):
     """Restart services one host at a time, and wait for each to be healthy."""
 
     host: HostNames = Field(min_length=1, description="Hosts, or groups of the inventory")
-    units: UnitNames = Field((), description="Units to restart (default: the master's and the node's)")
+    units: Annotated[UnitNames, pick_units(lambda seen: chain(*map(_own, seen.host_units.values())))] = Field(
+        (), description="Units to restart (default: the master's and the node's)"
+    )
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """rollback-deployment: give a Deployment the pod template of an earlier revision, as `oc rollout undo` does."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Annotated
 
 from pydantic import Field
 
@@ -10,7 +11,7 @@ from shiftwright.diagnosis.pods.workloads import addressed
 from shiftwright.engine.changes.api import Patch
 from shiftwright.engine.changes.merge_patch import merged, towards
 from shiftwright.engine.conditions.pods import RolledOut
-from shiftwright.engine.inputs import Inputs
+from shiftwright.engine.inputs import Inputs, Option, Pick
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Workflow
 from shiftwright.model.address import Address, Obj
@@ -26,11 +27,22 @@ REVISION_UNPROVEN = declare(
 REVISION_SERVES = declare("revision-serves", "Pods of the revision to go back to are still available.")
 
 
+def _revisions(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Option]:
+    namespace, _, name = answers["deployment"].partition("/")
+    revisions = revisions_in(cluster, namespace).get(name, [])
+    for one in sorted(revisions, key=revision_of, reverse=True):
+        images = some((c.get("image", "") for c in dig(one, "spec", "template", "spec", "containers", default=[])), 2)
+        note = f"its pods serve: {images}" if is_serving(one) else images
+        yield Option(str(revision_of(one)), note, chosen=one is way_back(revisions))
+
+
 class RollbackDeployment(Inputs):
     """Take a Deployment back to an earlier revision."""
 
     deployment: str = Field(description="The Deployment, as NAMESPACE/NAME", pattern=r"^[a-z0-9-]+/[a-z0-9.-]+$")
-    revision: int | None = Field(None, description="The revision (default: the last that serves, or the one before)")
+    revision: Annotated[int | None, Pick(_revisions)] = Field(
+        None, description="The revision (default: the last that serves, or the one before)"
+    )
 
     @property
     def address(self) -> Address:

@@ -131,6 +131,7 @@ class Prose(Widget, can_focus=True):
         self._top = last_top if self._at_end else max(0, min(self._top, last_top))
         below = last_top - self._top
         hint = f"↓ {count(below, 'more line')}" if below else f"↑ {count(self._top, 'line')} above" if self._top else ""
+        hint = f"↑ {self._top} above  {hint}" if below and self._top else hint
         if hint != (self.border_subtitle or ""):
             self.border_subtitle = hint
         self.refresh(layout=layout)

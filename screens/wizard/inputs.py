@@ -18,7 +18,7 @@ from shiftwright.model.secret_values import HIDDEN
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.screens.shell import Shell
 from shiftwright.screens.widgets.markdown import markdown
-from shiftwright.screens.widgets.plain import ACCENT, QUIET, STRONG, one_line
+from shiftwright.screens.widgets.plain import ACCENT, QUIET, STRONG, WARN, one_line
 from shiftwright.screens.widgets.prose import GAP, Paragraph, Prose
 from shiftwright.screens.wizard.checks import ChecksPage
 from shiftwright.screens.wizard.picker import Picker
@@ -52,9 +52,9 @@ class InputsPage(Stage):
     AUTO_FOCUS = "Entry"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding(
-            "enter", "accept(True)", "go on", tooltip="take this answer and the others as they stand", priority=True
+            "enter", "accept(True)", "take all", tooltip="take this answer and the others as they stand", priority=True
         ),
-        Binding("tab", "accept(False)", "next input", priority=True),
+        Binding("tab", "accept(False)", "next", tooltip="take this answer, and go to the next input", priority=True),
         Binding("space", "tick", "tick", priority=True),
         Binding("down", "move(1)", "choose", key_display="Up/Down", priority=True),
         Binding("up", "move(-1)", "choose", show=False, priority=True),
@@ -69,7 +69,9 @@ class InputsPage(Stage):
         self._form = [replace(one, required=one.required or one.asked.needed) for one in workflow.inputs.form()]
         self._answers = {field.name: answers[field.name] for field in self._form if field.name in answers}
         self._at = 0
+        self._is_covered = False  # by the checks; nothing is read for it meanwhile
         self._to_recheck: set[str] = set()  # answered before an earlier answer changed
+        self._defaults: dict[str, str] = {}  # as worked out from the cluster
         self._overview = Prose(focusable=False, id="answers", classes="frame")
         self._overview.border_title = one_line(workflow.summary)
         self._picker = Picker()
@@ -98,14 +100,21 @@ class InputsPage(Stage):
         )
         typed = self._picker.entry.value
         self._begin()
-        if typed:
+        if typed and not self._is_covered:
             self._picker.type(typed)
 
     def _begin(self) -> None:
         """Answers that came with the request, as a remedy's do, are not asked for again."""
-        self._ask(0)
-        if self._answers:
-            self._go_on(self._unsettled(0))
+        at = self._unsettled(0) if self._answers else 0
+        if at == len(self._fields) and not self._workflow.inputs.faults(self._given):
+            self._go_on(at)
+        else:
+            self._ask(min(at, len(self._fields) - 1))
+
+    def on_screen_resume(self) -> None:
+        if self._is_covered and self.is_active:
+            self._is_covered = False
+            self._ask(self._at)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return {"tick": self._picker.takes_many, "move": self._picker.has_options}.get(action, True)
@@ -185,13 +194,14 @@ class InputsPage(Stage):
         elif faults := self._workflow.inputs.faults(self._given):
             self._picker.show_error("; ".join(f"{name} {fault}".strip() for name, fault in faults.items()))
         else:
-            self._summarise()
+            self._is_covered = True
             self.app.push_screen(checks_page(self.shell, self._workflow, self._given))
 
     def _keep(self, answer: str) -> None:
         if answer != self._answers.get(self._field.name, ""):
             chosen = (field for field in self._fields[self._at + 1 :] if field.pick and not field.pick.free)
             self._to_recheck |= {field.name for field in chosen if self._answers.get(field.name)}
+            self._defaults.clear()
         self._answers[self._field.name] = answer
 
     def _ask(self, number: int) -> None:
@@ -201,15 +211,30 @@ class InputsPage(Stage):
         self.workers.cancel_group(self, "options")
         self._summarise()
         self._picker.ask(field, answer)
+        self.shell.work(self, self._work_out_defaults, group="defaults", failed=lambda _: None)
         if field.kind == "switch":
             self._picker.offer([Option("true"), Option("false")], answer)
         elif field.pick:
             failed = partial(self._picker.do_without, answer=answer)
             self.shell.work(self, partial(self._offer, field, field.pick), group="options", failed=failed)
 
+    async def _options(self, field: FormField, pick: Pick) -> list[Option]:
+        others = {one.name: self._answers.get(one.name) or one.default for one in self._fields if one is not field}
+        options = await self.shell.reader.evaluate(lambda cluster: list(pick.options(cluster, others)))
+        self._defaults[field.name] = field.default_among(options)
+        self._summarise()
+        return options
+
+    async def _work_out_defaults(self) -> None:
+        """As far as the first input that has no usable answer, since those after it may depend on it."""
+        for field in self._fields[: self._unsettled(0)]:
+            is_known = field.default or self._answers.get(field.name) or field.name in self._defaults
+            if field.pick and not is_known and field is not self._field:
+                with suppress(Problem):  # the input says why, once it is asked for
+                    await self._options(field, field.pick)
+
     async def _offer(self, field: FormField, pick: Pick) -> None:
-        earlier = {one.name: self._answers.get(one.name) or one.default for one in self._fields[: self._at]}
-        options = await self.shell.reader.evaluate(lambda cluster: list(pick.options(cluster, earlier)))
+        options = await self._options(field, pick)
         answer = self._answers.get(field.name, "")
         if field.name in self._to_recheck:
             offered = {option.value for option in options}
@@ -223,8 +248,12 @@ class InputsPage(Stage):
         lines = []
         for field in self._fields:
             lead = f"{'>' if field is self._field else ' '} {field.name}".ljust(width + 2)
-            left_out = "(needed)" if field.required else f"{field.default} (default)".strip()
-            given = self._answers.get(field.name)
-            answer = one_line(HIDDEN if field.secret else given) if given else one_line(left_out, QUIET)
+            if given := self._answers.get(field.name):
+                answer = one_line(HIDDEN if field.secret else given, STRONG)
+            elif field.required:
+                answer = one_line("(needed)", WARN)
+            else:
+                default = self._defaults.get(field.name) or field.default_among()
+                answer = one_line(default) + one_line(" (default)" if default else "(none)", QUIET)
             lines.append(Paragraph(answer, one_line(lead, f"{STRONG} {ACCENT}" if field is self._field else "")))
         self._overview.show(lines, reveal=max(0, self._at - 2))

@@ -51,7 +51,8 @@ class Picker(Widget):
         self._field = FormField("", "text", "", False, "", None)
         self._options: list[Option] | None = None  # None where the answer is typed
         self._ticked: list[str] = []
-        self._listed_for = self._error = ""
+        self._listed_for = self._error = self._default = ""
+        self._was_given = False
         self._failure: Finding | None = None
 
     def compose(self) -> ComposeResult:
@@ -83,13 +84,17 @@ class Picker(Widget):
 
     def offer(self, options: list[Option], answer: str) -> None:
         field, self.is_loading_options = self._field, False
+        self._default, self._was_given = field.default_among(options), bool(answer)
         given = _values(answer) if field.kind == "list" else [answer] if answer else []
         offered = {option.value: option for option in options}
         offered |= {value: Option(value, "as given") for value in given if value not in offered}
         self._ticked = given or [o.value for o in options if o.chosen] or _values(field.default)
-        if field.kind != "list" and not field.required and field.default not in offered.keys() - {""}:
-            offered = {"": Option("", field.default or "as described above")} | offered
-            self._ticked = given or [""]
+        if field.kind != "list" and not field.required:
+            if usual := offered.get(self._default):
+                offered[usual.value] = replace(usual, note=f"default; {usual.note}".removesuffix("; "))
+            else:
+                offered = {"": Option("", self._default or "none")} | offered
+            self._ticked = given or [usual.value if usual else ""]
         self._options = list(offered.values())
         self._ticked = [value for value in self._ticked if value in offered]
         self.type(self.entry.value)
@@ -129,15 +134,16 @@ class Picker(Widget):
         row, typed = self.table.current, self.entry.value.strip()
         if typed and row is None:
             raise ValueError("No choice matches what you typed.")
+        is_explicit = self._field.required or self._was_given
         if not self.takes_many:
-            return row.value if row else ""
+            return row.value if row and (is_explicit or row.value != self._default) else ""
         defaults = [option.value for option in self._options if option.chosen] or _values(self._field.default)
         values = [] if typed and self._ticked == defaults else self._ticked
         if row and (typed or (self._field.required and not values)):
             values = [*dict.fromkeys((*values, row.value))]
         if defaults and not values:
             raise ValueError("Tick at least one with Space: with none, the default would apply.")
-        return "" if set(values) == set(defaults) and not self._field.required else ",".join(values)
+        return "" if set(values) == set(defaults) and not is_explicit else ",".join(values)
 
     def show_error(self, error: str) -> None:
         self._error = error

@@ -10,23 +10,19 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from shiftwright.engine.plan import ClusterIdentity, Plan, PlannedStep
+from shiftwright.engine.plan import Plan
 from shiftwright.engine.run.launch import start_detached
 from shiftwright.engine.script import as_script
 from shiftwright.model.finding import Severity
-from shiftwright.model.verdicts import UNDO_WORDS
 from shiftwright.screens.dialogs import Confirm
 from shiftwright.screens.saving import save_as
 from shiftwright.screens.shell import OpenRun
-from shiftwright.screens.widgets.diff import diff_lines
-from shiftwright.screens.widgets.markdown import markdown
-from shiftwright.screens.widgets.plain import ACCENT, BAD, GOOD, QUIET, STRONG, WARN, plain
-from shiftwright.screens.widgets.prose import GAP, Paragraph, Prose
+from shiftwright.screens.widgets.plain import STRONG, WARN
+from shiftwright.screens.widgets.prose import Paragraph, Prose
+from shiftwright.screens.wizard.review import Review
 from shiftwright.screens.wizard.stage import Stage
-from shiftwright.text import count, some
-
-_INDENT = 4
-_UNDO_TONES = {"possible": GOOD, "impossible": f"{STRONG} {BAD}", "passing": WARN}
+from shiftwright.screens.wizard.steps import labelled, no_undo_lines, target_lines
+from shiftwright.text import count
 
 
 class PlanPage(Stage):
@@ -35,11 +31,10 @@ class PlanPage(Stage):
         "Each step shows its change, the command that would do the same, and what has to be seen before it counts "
         "as done. A step whose object has changed since this plan was made stops the run instead of writing."
     )
+    AUTO_FOCUS = "Review"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "apply", "apply…", tooltip="apply the plan, after one more question"),
-        Binding(
-            "s", "save", "save as script", tooltip="save the plan as a commented shell script, for a change review"
-        ),
+        Binding("s", "save", "script", tooltip="save the plan as a commented shell script, for a change review"),
     ]
 
     def __init__(self, plan: Plan) -> None:
@@ -48,11 +43,7 @@ class PlanPage(Stage):
         self._is_starting = False
 
     def content(self) -> ComposeResult:
-        plan = self._plan
-        steps = [line for number, step in enumerate(plan.steps, 1) for line in (GAP, *_step(number, step, plan))]
-        text = Prose(steps[1:], classes="frame")
-        text.border_title = Text(f"{count(len(self._plan.steps), 'step')} · nothing has been changed yet", STRONG)
-        yield text
+        yield Review(self._plan)
         if reason := self._why_it_cannot_run():
             yield Prose([Paragraph(Text(reason, f"{STRONG} {WARN}"))], focusable=False, classes="line")
 
@@ -78,9 +69,7 @@ class PlanPage(Stage):
         plan = self._plan
         yield from target_lines(plan.cluster, self.shell.session.options.inventory, self.shell.user)
         yield labelled("Plan", f"{plan.title}: {count(sum(step.writes for step in plan.steps), 'change')}")
-        for undo_kind, tone in (("impossible", BAD), ("passing", WARN)):
-            if titles := [step.step.title for step in plan.steps if step.undo_kind == undo_kind]:
-                yield labelled("No undo", some(titles, 3), tone)
+        yield from no_undo_lines(plan)
         if plan.accepted:
             yield labelled("Waived", ", ".join(sorted(plan.accepted)), WARN)
         if unknown := sum(finding.severity is Severity.UNKNOWN for finding in plan.findings):
@@ -99,39 +88,3 @@ class PlanPage(Stage):
             raise
         self.shell.followed.add(journal.run)
         self.shell.post_message(OpenRun(journal.run))
-
-
-def labelled(label: str, text: str, tone: str = "") -> Paragraph:
-    return Paragraph(plain(text, tone), Text(label.ljust(11), QUIET))
-
-
-def target_lines(cluster: ClusterIdentity | None, inventory: object, user: str | None = None) -> Iterator[Paragraph]:
-    """What a change would be made to, for a confirmation."""
-    if cluster:
-        yield labelled("Cluster", cluster.name, STRONG)
-        yield labelled("Server", cluster.server)
-        yield labelled("User", user or cluster.user)
-    if inventory:
-        yield labelled("Inventory", str(inventory))
-
-
-def note_lines(note: str | None, indent: int, *, of_runbook: bool) -> list[Paragraph]:
-    """Render a step's note. A runbook's is Markdown."""
-    return [] if not note else markdown(note, indent) if of_runbook else [Paragraph(plain(note), indent=indent)]
-
-
-def _step(number: int, planned: PlannedStep, plan: Plan) -> Iterator[Paragraph]:
-    step, preview = planned.step, planned.preview
-    yield Paragraph(plain(step.title, STRONG), Text(f"{number}.".ljust(_INDENT), f"{STRONG} {ACCENT}"))
-    if undo := UNDO_WORDS[planned.undo_kind]:
-        yield Paragraph(Text(undo, _UNDO_TONES[planned.undo_kind]), indent=_INDENT)
-    yield from note_lines(step.note, _INDENT, of_runbook=bool(plan.runbook))
-    if step.do and not planned.writes:
-        yield Paragraph(Text("Nothing to change, as things stand.", QUIET), indent=_INDENT)
-    yield from diff_lines(preview.diff or "", _INDENT)
-    if command := preview.command:
-        if preview.repeats_object and "\n" in command:
-            command = f"{command.splitlines()[0]}  (then the object above)"
-        yield Paragraph(plain(command, ACCENT), Text("" if command.startswith("#") else "$ ", QUIET), _INDENT)
-    for condition in step.until:
-        yield Paragraph(plain(f"{condition.goal}."), Text("Done when ", QUIET), _INDENT)

@@ -15,22 +15,47 @@ from shiftwright.model.finding import Severity
 from shiftwright.screens.widgets.findings import MARGIN, render_finding, verdict
 from shiftwright.screens.widgets.plain import ACCENT, BAD, GOOD, QUIET, STRONG, UNSURE, WARN, plain
 from shiftwright.screens.widgets.prose import GAP, Paragraph
-from shiftwright.screens.wizard.plan import note_lines
-from shiftwright.text import count
+from shiftwright.screens.wizard.steps import note_lines
+from shiftwright.text import count, some
 
 STATUS_TONES = {"done": GOOD, "running": ACCENT, "paused": WARN, "interrupted": BAD, "failed": BAD, "blocked": BAD}
 _EARLIER = 4
+_BAR = 12
 _STEP_WORDS = {"planned": "to do", "interrupted": "cut off"}
 
 
 def headline(state: RunState) -> Text:
-    done = sum(step.is_verified for step in state.steps)
-    until = datetime.now(UTC) if state.status == "running" else state.updated or state.approved.at
-    minutes, seconds = divmod(max(0, int((until - state.approved.at).total_seconds())), 60)
+    """The run's status, a bar of its steps, and how long the run and its wait have taken."""
     word, tone = _status_words(state)
-    return Text.assemble(
-        (word, f"{STRONG} {tone}"), f" · {done} of {count(len(state.steps), 'step')} · {minutes}:{seconds:02}"
-    )
+    done, steps, step = sum(step.is_verified for step in state.steps), len(state.steps), state.current
+    is_running = state.status == "running"
+    now = datetime.now(UTC) if is_running else state.updated or state.approved.at
+    filled = _BAR * done // max(1, steps)
+    facts = [f"step {state.steps.index(step) + 1} of {steps}" if step else count(steps, "step")]
+    facts.append(_clock(state.approved.at, now))
+    if is_running and step and step.started:
+        is_waiting = step.outcome or not step.planned.writes
+        since = step.outcome.at if step.outcome else step.started
+        facts.append(f"{'has waited' if is_waiting else 'this step'} {_clock(since, now)}")
+    bar = Text.assemble(("━" * filled, tone), ("─" * (_BAR - filled), QUIET))
+    return Text.assemble((f" {word} ", f"reverse {STRONG} {tone}"), " ", bar, " ", " · ".join(facts))
+
+
+def proof(state: RunState) -> Iterator[Paragraph]:
+    """What a run that is done has seen. What a step only read back counts where none had more to wait for."""
+    waited = [step for step in state.steps if step.planned.goals or step.planned.part]
+    for text in dict.fromkeys(step.observed.text for step in waited or state.steps if step.observed):
+        yield Paragraph(plain(text), verdict("Proved" if waited else "Seen", GOOD))
+
+
+def way_back(state: RunState, *, can_undo: bool) -> Iterator[Paragraph]:
+    if can_undo:
+        command = plain(f"shiftwright undo {state.run}", ACCENT)
+        yield Paragraph(Text.assemble("u plans it. Later: ", command), verdict("Undo", ACCENT))
+    if lost := [
+        step.planned.title for step in state.steps if step.intent and step.planned.preview.undo == "impossible"
+    ]:
+        yield Paragraph(plain(some(lost, 3)), verdict("No undo", WARN))
 
 
 def outcome(state: RunState) -> Iterator[Paragraph]:
@@ -84,12 +109,19 @@ def step_lines(state: RunState, step: StepState, earlier: Iterable[str] = ()) ->
         yield from note_lines(step.planned.note, MARGIN, of_runbook=bool(state.approved.runbook))
     for text in earlier:
         yield Paragraph(plain(text, QUIET), indent=MARGIN)
-    if step.observed:
+    if step.observed and state.status != "done":
         yield Paragraph(plain(step.observed.text, QUIET if step.is_verified else ""), _lead(step), MARGIN)
-        for finding in step.observed.findings:
-            yield from render_finding(finding)
+    for goal in () if step.is_verified else step.planned.goals:
+        yield Paragraph(plain(goal, QUIET), Text("done when: ", QUIET), MARGIN)
+    for finding in step.observed.findings if step.observed else ():
+        yield from render_finding(finding)
     for saved in step.saved:
         yield Paragraph(plain(saved.name, QUIET), Text("saved: ", QUIET), MARGIN)
+
+
+def _clock(since: datetime, until: datetime) -> str:
+    minutes, seconds = divmod(max(0, int((until - since).total_seconds())), 60)
+    return f"{minutes}:{seconds:02}"
 
 
 def _lead(step: StepState) -> Text:

@@ -17,14 +17,22 @@ from shiftwright.engine.journal.run_state import RunState, read_run
 from shiftwright.engine.journal.secrecy import recall_secrets
 from shiftwright.engine.workflow import Workflow
 from shiftwright.model.address import Address
-from shiftwright.model.finding import BadInput, Finding
+from shiftwright.model.finding import BadInput, Finding, Severity
 from shiftwright.screens import run_actions
 from shiftwright.screens.objects.object_pane import pane_of
 from shiftwright.screens.shell import OpenReport, OpenUndo, OpenWorkflow
 from shiftwright.screens.widgets.findings import render_finding
 from shiftwright.screens.widgets.plain import BAD, QUIET, STRONG, plain
-from shiftwright.screens.widgets.prose import Paragraph, Prose
-from shiftwright.screens.wizard.progress import StepActivity, headline, outcome, read_activity, step_lines
+from shiftwright.screens.widgets.prose import GAP, Paragraph, Prose
+from shiftwright.screens.wizard.progress import (
+    StepActivity,
+    headline,
+    outcome,
+    proof,
+    read_activity,
+    step_lines,
+    way_back,
+)
 from shiftwright.screens.wizard.stage import Stage
 
 
@@ -47,6 +55,7 @@ class RunPage(Stage):
         super().__init__(state.approved.title)
         self._state, self._next, self._resumes = state, next_workflow, resume
         self._journal = Journal(state.run)
+        self._headline = Prose(focusable=False, classes="line")
         self._progress = Prose(id="progress", classes="frame")
         self._advice = Prose(focusable=False, classes="line")
         self._beside = Container(self._progress, id="run")
@@ -56,6 +65,7 @@ class RunPage(Stage):
         self._activity = StepActivity()
 
     def content(self) -> ComposeResult:
+        yield self._headline
         yield self._beside
         yield self._advice
 
@@ -102,8 +112,7 @@ class RunPage(Stage):
                     self._state.updated,
                 ):
                     self._announce_halt()
-            if (title := headline(self._state)).plain != str(self._progress.border_title):
-                self._progress.border_title = title
+            self._headline.show([Paragraph(headline(self._state))])
             await asyncio.sleep(0.25 if self._state.status != "done" else 2)
 
     def _announce_halt(self) -> None:
@@ -120,12 +129,16 @@ class RunPage(Stage):
             return False
 
     def _lost(self, finding: Finding) -> None:
-        self._progress.border_title = Text("stale: the run cannot be followed", f"{STRONG} {BAD}")
+        self._headline.show([Paragraph(Text("stale: the run cannot be followed", f"{STRONG} {BAD}"))])
         self._progress.show(render_finding(finding), reveal=0)
 
     def _draw(self) -> None:
         state = self._state
         lines = list(outcome(state))
+        if state.status == "done":
+            ending = [*proof(state), *way_back(state, can_undo=self.check_action("undo", ()) and not self._undo), GAP]
+            is_clean = all(finding.severity is Severity.INFO for finding in state.outcome)
+            lines = [*ending, *lines] if is_clean else [*lines, *ending]
         reveal = previous = 0
         for step in state.steps:
             if step is state.current and state.status == "running":
@@ -133,18 +146,19 @@ class RunPage(Stage):
                 reveal = previous if fits else len(lines)
             previous = len(lines)
             lines += step_lines(state, step, self._activity.earlier if step is state.current else ())
-        self._progress.border_title = headline(state)
+        self._headline.show([Paragraph(headline(state))])
+        self._progress.border_title = plain(f"Run {state.run}", STRONG)
         self._progress.show(lines, reveal=reveal)
-        self._advice.show([Paragraph(self._what_now())])
+        self._advice.show([Paragraph(advice)] if (advice := self._what_now()) else [])
         self._watch()
         self.refresh_bindings()
 
-    def _what_now(self) -> Text:
+    def _what_now(self) -> Text | None:
         state = self._state
         if state.status == "running" and self._journal.is_asked_to_stop:
             return Text("Stopping at the next safe point…", STRONG)
         if state.status == "running":
-            return plain(f"Leaving or quitting does not stop run {state.run}.", QUIET)
+            return plain("Leaving or quitting does not stop the run.", QUIET)
         if self._undo:
             return plain(f"Run {self._undo.run} undoes this one; its status is {self._undo.status}.")
         if self._next and state.status == "done":
@@ -152,7 +166,7 @@ class RunPage(Stage):
         if state.status != "done" and self.check_action("resume", ()):
             way_on = "r shows the question" if run_actions.has_question(state) else "r goes on from this step"
             return plain(way_on + ("; u plans an undo." if self.check_action("undo", ()) else "."), STRONG)
-        return plain(f"Run {state.run}", QUIET)
+        return None
 
     def _watch(self) -> None:
         """Show a pane of what the current step affects, or else the nearest step that names something."""
@@ -165,5 +179,6 @@ class RunPage(Stage):
             if self._pane:
                 self._pane.remove()
             self._watched, self._pane = watched, pane_of(Address.parse(watched))
+            self._beside.set_class(self._pane is not None, "-watching")
             if self._pane:
                 self._beside.mount(self._pane)

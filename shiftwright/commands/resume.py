@@ -108,7 +108,7 @@ async def _review_text(review: Review, session: Session, journal: Journal) -> st
             lines.append(f"  {name}: {own or 'none'}; the run used {theirs}")
     lines += [f"  {waiver}" for waiver in review.waivers]
     for one, preview in zip(review.steps, await review.previews(session), strict=True):
-        parts = [None if preview.repeats_object else preview.diff, preview.command and f"$ {preview.command}"]
+        parts = [preview.beside_command, preview.command and f"$ {preview.command}"]
         parts += [f"ON THIS BASTION, AS YOU: {act}" for act in one.on_bastion]
         lines += [f"  {one.number}. {one.step.title}", *(indent(part, " " * 5) for part in parts if part)]
     if journal.is_held:

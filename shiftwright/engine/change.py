@@ -12,6 +12,7 @@ from typing import ClassVar, Literal, Protocol
 
 from shiftwright.cluster.reader import Reader
 from shiftwright.cluster.session import Session
+from shiftwright.engine.changes.diffs import added_lines
 from shiftwright.engine.ids import DRIFT
 from shiftwright.engine.value import Json, Value
 from shiftwright.model.address import Access, Obj
@@ -28,9 +29,16 @@ class Preview(Value):
     undo: Literal["possible", "impossible", "needless"] = "needless"
 
     @property
-    def repeats_object(self) -> bool:
-        """Whether the diff only adds the object that the command spells out anyway."""
-        return self.object is not None and "\n@@ -0,0 " in (self.diff or "")
+    def beside_command(self) -> str | None:
+        """What to read with the command: the diff, unless the command spells out a new object.
+
+        The diff of a clone is from its source, which stays as it is. So only the clone's own lines are given.
+        """
+        if self.object is None or not self.diff:
+            return self.diff
+        if "\n@@ -0,0 " in self.diff:
+            return None
+        return f"What the new object has, and its source has not:\n{added_lines(self.diff, self.object)}"
 
 
 class StepContext(Protocol):

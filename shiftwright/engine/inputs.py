@@ -1,5 +1,6 @@
 """A workflow's inputs. One pydantic model yields the wizard's form and the keys of `--set`."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -24,7 +25,8 @@ class Option:
 class Pick:
     """In `Annotated[...]`: offer values from the cluster, the likeliest first.
 
-    `options` also gets the answers to the earlier inputs, as text. With `free`, other values may be typed.
+    `options` also gets the answers to the other inputs, as text, and the needed ones before it are among them.
+    With `free`, other values may be typed.
     """
 
     options: Callable[[Snapshot, Mapping[str, str]], Iterable[Option]]
@@ -58,6 +60,12 @@ class FormField:
     pick: Pick | None
     asked: Asked = Asked()
     secret: bool = False
+
+    def default_among(self, options: Iterable[Option] = ()) -> str:
+        """What is taken when it is left out: the chosen options, its own value, or what its description says."""
+        described = re.search(r"[Dd]efault: ([^.)]+)", self.description)
+        chosen = ", ".join(option.value for option in options if option.chosen)
+        return chosen or self.default or (described[1] if described else "")
 
 
 class Inputs(BaseModel):

@@ -1,6 +1,6 @@
 """A plan: what the checks found and what would be done, as plain data."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -40,9 +40,25 @@ class PlannedStep:
         return self.preview.diff or self.preview.command or ""
 
     @property
+    def parts(self) -> "tuple[PlannedStep, ...]":
+        """The steps of the workflow that it stands for, as far as they are known."""
+        return getattr(self.step.do, "planned", ())
+
+    @property
+    def beside_command(self) -> str | None:
+        shown = (part.preview.beside_command or part.shown for part in self.parts)
+        titled = (f"{part.step.title}\n{text}".strip() for part, text in zip(self.parts, shown, strict=True))
+        return "\n".join(titled) or self.preview.beside_command
+
+    @property
     def undo_kind(self) -> str:
         """The preview's `undo`, or `passing` for a change that has none and needs none."""
         return "passing" if self.step.do and self.step.do.passing else self.preview.undo
+
+
+def innermost(steps: Iterable[PlannedStep]) -> Iterator[PlannedStep]:
+    """The steps, with those of a workflow in place of the one that stands for it."""
+    return (one for planned in steps for one in planned.parts or [planned])
 
 
 def stays_on_bastion(steps: Iterable[PlannedStep]) -> bool:

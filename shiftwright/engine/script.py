@@ -37,7 +37,7 @@ on_cluster() {
 def _step(number: int, planned: PlannedStep) -> str:
     step, preview = planned.step, planned.preview
     goals = [f"Done when {condition.goal}." for condition in step.until]
-    about = [f"Step {number}: {step.title}", step.note, None if preview.repeats_object else preview.diff, *goals]
+    about = [f"Step {number}: {step.title}", step.note, planned.beside_command, *goals]
     lines = [_comment(redact_text("\n".join(filter(None, (*about, UNDO_WORDS[preview.undo])))))]
     command = preview.command or ""
     by_hand = command.startswith("#") or HIDDEN in command or printable(command) != command

@@ -98,15 +98,18 @@ class Terminal:
 
     def picture(self, path):
         """Save the screen as SVG, or through rsvg-convert as PNG."""
+        if Path(path).suffix == ".svg":
+            Path(path).write_text(self.svg(), "utf-8")
+        else:
+            subprocess.run(["rsvg-convert", "-o", str(path)], input=self.svg().encode(), check=True)
+
+    def svg(self, title="shiftwright"):
         console = Console(record=True, width=self.size[0], file=StringIO(), color_system="truecolor")
         console.print(Text.from_ansi(self.text(styled=True).removesuffix("\n")), no_wrap=True, crop=True)
-        drawn = console.export_svg(title="shiftwright", theme=_DARK, font_aspect_ratio=0.602)
+        drawn = console.export_svg(title=title, theme=_DARK, font_aspect_ratio=0.602)
         local = drawn[: drawn.index("@font-face")] + drawn[drawn.index(".terminal-", drawn.rindex("@font-face")) :]
         local = local.replace("Fira Code", "DejaVu Sans Mono").replace("<svg ", '<svg xml:space="preserve" ', 1)
-        if Path(path).suffix == ".svg":
-            Path(path).write_text(_lean(local), "utf-8")
-        else:
-            subprocess.run(["rsvg-convert", "-o", str(path)], input=_lean(local).encode(), check=True)
+        return _lean(local)
 
 
 def _lean(svg):

@@ -2,7 +2,6 @@
 
 import pytest
 
-from shiftwright.workflows.catalogue import built_in
 from tests.lab.command import SHIFTWRIGHT
 from tests.lab.tmux import Terminal
 
@@ -24,13 +23,11 @@ def start(terminal, workflow):
     terminal.press("Enter")
 
 
-def answer(terminal, workflow, **typed):
-    for field in built_in(workflow).inputs.form():
-        if (workflow, field.name) == ("backup-control-plane", "force"):  # asked only on OpenShift 4
-            continue
-        terminal.wait_for(f"> {field.name} ", without=["Reading the choices"])
-        terminal.type(str(typed.get(field.name, "")))
-        terminal.press("Tab")
+def answer(terminal, **typed):
+    for name, text in typed.items():
+        terminal.wait_for(f"> {name} ", without=["Reading the choices"])
+        terminal.type(str(text))
+        terminal.press("Enter")
     return terminal.wait_for("[Checks]", without=["Checking…"])
 
 
@@ -44,7 +41,7 @@ def test_a_master_is_restarted_in_order(terminal):
     units = terminal.walk(("u", "atomic-openshift-master")).partition("master1.practice.example   master")[2]
     assert 0 < units.find("etcd") < units.find("atomic-openshift-master") < units.find("atomic-openshift-node")
     start(terminal, "restart-services")
-    assert "last-api-server" in answer(terminal, "restart-services", host="master1")
+    assert "last-api-server" in answer(terminal, host="master1")
     done = terminal.walk(("w", "Yes, waive it"), ("y", "is ready"), ("Enter", "but changes no setting"), *APPLY[1:])
     assert 0 < done.find("Restart atomic-openshift-master") < done.find("Restart atomic-openshift-node")
     assert "Restart etcd" not in done
@@ -52,11 +49,11 @@ def test_a_master_is_restarted_in_order(terminal):
 
 def test_from_one_master_to_a_backup_and_an_export(terminal, tmp_path):
     start(terminal, "add-master")
-    answer(terminal, "add-master", host="master2.practice.example")
+    answer(terminal, host="master2.practice.example")
     terminal.wait_for("Blocked", "openshift.master.ha", "the only supported one")
     for workflow, typed in (("backup-control-plane", {}), ("export-projects", {"projects": "shop"})):
         start(terminal, workflow)
-        answer(terminal, workflow, to=tmp_path / workflow, **typed)
+        answer(terminal, **typed, to=tmp_path / workflow)
         terminal.walk(*APPLY)
     assert (tmp_path / "backup-control-plane/RESTORE.md").exists()
     assert list((tmp_path / "export-projects/shop").glob("*.yaml"))

@@ -49,7 +49,7 @@ async def test_a_run_is_stopped_offered_at_the_next_start_and_resumed(tmp_path):
             await operator.type("worker-b")
             await operator.takes_the_defaults()
             await operator.applies()
-            await operator.sees("waiting:", "· live", "does not stop run")
+            await operator.sees("waiting:", "· live", "does not stop the run")
             await stops(operator)
         async with operating(kubeconfig=practice.kubeconfig) as operator:
             await operator.sees(f"Unfinished run: {add_node.title} (paused)")
@@ -58,5 +58,5 @@ async def test_a_run_is_stopped_offered_at_the_next_start_and_resumed(tmp_path):
             await operator.press("r")
             await operator.sees("Resume on cluster practice?")
             await operator.press("y")
-            await operator.sees("Running ·", "waiting:", "s stop the run")
+            await operator.sees("Running", "has waited", "waiting:", "s stop the run")
             await stops(operator)

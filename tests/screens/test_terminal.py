@@ -23,7 +23,7 @@ def test_from_the_home_screen_to_a_verified_fix_in_a_few_keys():
             terminal.wait_for(*texts)
         assert terminal.keys_pressed <= 12
         terminal.resize(160, 48)
-        terminal.wait_for("verified: apiserver has a pod bound")
+        terminal.wait_for("Proved   apiserver has a pod bound", "shiftwright undo ")
         terminal.press("q")
         terminal.wait_for("exit status 0")
 

@@ -85,6 +85,18 @@ async def test_pickers_follow_earlier_answers_and_back_keeps_them():
         await operator.sees("east [] 3 False")
 
 
+async def test_defaults_show_the_values_that_follow_from_the_answers_and_enter_takes_them_all():
+    async with operating() as operator:
+        operator.app.post_message(OpenWorkflow("settle", {"region": "west"}))
+        await operator.sees("[Checks]", "west [] 1 True")
+        await operator.press("escape")
+        await operator.sees("> region west", "zones west-b (default)", "size 1 (default)")
+        await operator.press("up", "enter")
+        await operator.sees("[Checks]", "east [] 1 True")
+        await operator.press("escape")
+        await operator.sees("zones east-b (default)")
+
+
 async def test_a_blocker_needs_an_explicit_waiver_and_enter_alone_applies_nothing():
     async with operating() as operator:
         operator.app.post_message(OpenWorkflow("settle", {"region": "west", "size": "9"}))

@@ -31,7 +31,7 @@ class RunWorkflow(Change):
     titles: tuple[str, ...] = ()  # of its steps, as they were reviewed
     removes: dict[str, str] | None = None  # the addresses, by UID, of what its steps were shown to remove
     contents: tuple[str, ...] = ()  # the digests of what those objects held, where a step depends on that
-    changes: tuple[Change, ...] = Field((), exclude=True)  # only for planning the steps that follow
+    planned: tuple[PlannedStep, ...] = Field((), exclude=True, repr=False)  # only for making and showing the plan
 
     def with_planned_steps(self, steps: Sequence[PlannedStep]) -> Self:
         """A copy that holds the steps that the workflow is expected to take."""
@@ -43,9 +43,13 @@ class RunWorkflow(Change):
                 "titles": tuple(planned.step.title for planned in writing),
                 "removes": {uid: at for planned in writing for uid, at in _targets(planned).items()},
                 "contents": tuple(filter(None, (getattr(planned.step.do, "content", None) for planned in removing))),
-                "changes": tuple(planned.step.do for planned in writing),
+                "planned": tuple(steps),
             }
         )
+
+    @property
+    def changes(self) -> list[Change]:
+        return [planned.step.do for planned in self.planned if planned.writes and planned.step.do]
 
     @property
     def subject(self) -> str:

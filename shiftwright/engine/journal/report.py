@@ -55,7 +55,7 @@ def _step(journal: Journal, step: StepState) -> Iterator[str]:
     if step.planned.note:
         yield _code(step.planned.note, "text")
     if preview.diff and not step.planned.part:
-        yield _code(preview.diff, "diff")
+        yield _code(preview.beside_command or preview.diff, "diff")
     if preview.command:
         yield _code(preview.command, "sh")
     if isinstance(step.outcome, records.Applied):
