@@ -1,6 +1,6 @@
 """A dialog that finds one thing among many as you type: a command, a context, a namespace."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -16,12 +16,20 @@ from shiftwright.screens.widgets.table import Table
 from shiftwright.text import count
 
 _AROUND_THE_TABLE = 12  # lines
+_MOST_ROWS = 24
 
 
 @dataclass(frozen=True)
 class Found:
     name: str
     note: str = ""
+
+
+@dataclass(frozen=True)
+class Command(Found):
+    """A line of the palette."""
+
+    do: Callable[[], object] | None = None
 
 
 _ROWS: Listing[tuple[int, Found]] = Listing(
@@ -35,7 +43,10 @@ _ROWS: Listing[tuple[int, Found]] = Listing(
 
 
 class Finder(Dialog[Found]):
-    """A filtered list to choose from. With `free`, what is typed can be taken as it is."""
+    """A filtered list to choose from. With `free`, what is typed can be taken as it is.
+
+    `widen` gets what is typed and the choices that fit it, and returns them among others.
+    """
 
     AUTO_FOCUS = "Entry"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -46,9 +57,17 @@ class Finder(Dialog[Found]):
         Binding("pageup", "move(-10)", "ten up", show=False, priority=True),
     ]
 
-    def __init__(self, title: str, about: str, choices: Sequence[Found], *, free: bool = False) -> None:
+    def __init__(
+        self,
+        title: str,
+        about: str,
+        choices: Sequence[Found],
+        *,
+        free: bool = False,
+        widen: Callable[[str, list[Found]], list[Found]] | None = None,
+    ) -> None:
         super().__init__(title, [Paragraph(plain(about))])
-        self._choices, self._free = choices, free
+        self._choices, self._free, self._widen = choices, free, widen
         self._entry = Entry("type to filter")
         self._table = Table(_ROWS)
         self._table.can_focus = False
@@ -61,7 +80,8 @@ class Finder(Dialog[Found]):
         yield self._table
 
     def on_resize(self) -> None:
-        self._table.styles.height = max(1, min(len(self._choices) + self._free, self.size.height - _AROUND_THE_TABLE))
+        rows = _MOST_ROWS if self._widen else len(self._choices) + self._free
+        self._table.styles.height = max(1, min(rows, self.size.height - _AROUND_THE_TABLE))
 
     def on_mount(self) -> None:
         self._follow_typing()
@@ -86,6 +106,8 @@ class Finder(Dialog[Found]):
         fitting.sort(key=lambda one: (one.name != typed) + sum(word not in one.name.lower() for word in words))
         if typed and self._free and all(one.name != typed for one in fitting):
             fitting.append(Found(typed, "as typed"))
+        if self._widen:
+            fitting = self._widen(typed, fitting)
         self._table.replace({place: (place, one) for place, one in enumerate(fitting)})
         self._table.action_move(-len(fitting))
         self.box.border_subtitle = count(len(fitting), "choice")

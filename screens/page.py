@@ -1,7 +1,6 @@
 """A whole screen: the header, a body, the footer, and the keys that work everywhere."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import partial
 from typing import ClassVar
 
@@ -11,7 +10,8 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
-from shiftwright.screens.dialogs import Notice, shown
+from shiftwright.screens.dialogs import Notice
+from shiftwright.screens.finder import Command as Command
 from shiftwright.screens.finder import Finder, Found
 from shiftwright.screens.shell import Shell
 from shiftwright.screens.widgets.footer import Footer, keys_of
@@ -19,12 +19,7 @@ from shiftwright.screens.widgets.header import Header
 from shiftwright.screens.widgets.plain import ACCENT, STRONG
 from shiftwright.screens.widgets.prose import GAP, Paragraph
 
-
-@dataclass(frozen=True)
-class Command(Found):
-    """A line of the palette."""
-
-    do: Callable[[], object] | None = None
+_GO_TO = "A workflow, a command, part of a name, or as with oc: pods, co, deploy shop/cart"
 
 
 class Page(Screen[None], inherit_bindings=False):
@@ -35,7 +30,9 @@ class Page(Screen[None], inherit_bindings=False):
         Binding("tab", "app.focus_next", "next pane", show=False),
         Binding("shift+tab", "app.focus_previous", "previous pane", show=False),
         Binding("escape,b", "back", "back"),
-        Binding("colon,ctrl+p", "palette", "commands", show=False, tooltip="find a workflow or a command by name"),
+        Binding(
+            "colon,ctrl+p", "palette", "go to", show=False, tooltip="go to an object, a list, a workflow or a command"
+        ),
         Binding("t", "app.switch_theme", "theme", show=False, tooltip="dark or light theme"),
         Binding("question_mark,f1", "help", "help", priority=True),
         Binding("q,ctrl+c", "app.quit", "quit", priority=True),
@@ -58,7 +55,9 @@ class Page(Screen[None], inherit_bindings=False):
     def action_help(self) -> None:
         self.app.push_screen(Notice("Help", self._help()))
 
-    def action_palette(self) -> None:
+    async def action_palette(self) -> None:
+        from shiftwright.screens.places import Places
+
         commands = [
             Command(binding.tooltip or binding.description, keys[0], partial(self._press, binding))
             for keys, binding in sorted(keys_of(self), key=lambda entry: not entry[1].show)
@@ -67,7 +66,7 @@ class Page(Screen[None], inherit_bindings=False):
         ]
         if isinstance(first := self.app.screen_stack[0], Page):
             commands += [command for command in first.commands() if all(command.name != c.name for c in commands)]
-        self.shell.work(self, partial(self._find, commands), group="palette")
+        await self.app.push_screen(Finder("Go to", _GO_TO, commands, widen=Places(self.shell).among), self._go)
 
     def commands(self) -> Iterator[Command]:
         """What the app's first page adds to the palette of every page."""
@@ -76,8 +75,7 @@ class Page(Screen[None], inherit_bindings=False):
     def about(self) -> Iterator[Paragraph]:
         yield Paragraph(Text(self.ABOUT))
 
-    async def _find(self, commands: list[Command]) -> None:
-        chosen = await shown(self.shell, Finder("Commands", "Whatever changes something still asks first.", commands))
+    def _go(self, chosen: Found | None) -> None:
         if isinstance(chosen, Command) and chosen.do:
             self.call_after_refresh(chosen.do)
 

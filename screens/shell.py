@@ -45,6 +45,14 @@ class OpenObject(Open):
 
 
 @dataclass
+class OpenList(Open):
+    """Post it to show a pane, or the objects of a resource, by any of its names. `words` filter the rows."""
+
+    name: str
+    words: str = ""
+
+
+@dataclass
 class OpenRun(Open):
     run: str
     resume: bool = False  # go straight to the question whether to resume it

@@ -18,7 +18,7 @@ from shiftwright.cluster.session import Session
 from shiftwright.cluster.settings import chosen_theme
 from shiftwright.model.finding import Finding, Problem
 from shiftwright.screens.dialogs import Notice, ask
-from shiftwright.screens.shell import Open, Shell, Tell
+from shiftwright.screens.shell import Open, OpenList, OpenObject, Shell, Tell
 from shiftwright.screens.widgets.entry import Entry
 from shiftwright.screens.widgets.findings import render_finding
 from shiftwright.screens.widgets.prose import Paragraph
@@ -100,6 +100,9 @@ class Shiftwright(Shell, inherit_bindings=False):
 
     @on(Open)
     def _open(self, request: Open) -> None:
+        if isinstance(request, OpenObject | OpenList):
+            self.work(self, partial(self._look_at, request), group="navigation")
+            return
         if self.saved:
             self.push_screen(Notice("These are saved objects", [Paragraph(Text(_NO_CLUSTER))]))
             return
@@ -112,6 +115,12 @@ class Shiftwright(Shell, inherit_bindings=False):
             await open_screen(self, request)
 
         self.work(self, go, group="navigation")
+
+    async def _look_at(self, request: OpenObject | OpenList) -> None:
+        await self.load("cluster.live.watch", "cluster.reader", "screens.objects.opening")
+        from shiftwright.screens.objects.opening import open_list, open_object
+
+        await (open_object(self, request) if isinstance(request, OpenObject) else open_list(self, request))
 
     def on_tell(self, message: Tell) -> None:
         self.push_screen(Notice("That did not work", render_finding(message.finding)))

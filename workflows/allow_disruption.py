@@ -13,7 +13,7 @@ from shiftwright.diagnosis.scheduling import NodeIndex, is_finished, place, pod_
 from shiftwright.diagnosis.scheduling.volumes import claim_names
 from shiftwright.engine.changes.api import Patch
 from shiftwright.engine.conditions.drains import AllowsDisruption
-from shiftwright.engine.inputs import Inputs, Option, Pick
+from shiftwright.engine.inputs import Inputs, Option, Pick, Takes
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Workflow, guards_data
 from shiftwright.model.address import Address, Obj
@@ -37,7 +37,9 @@ def full_budgets(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Opti
 class AllowDisruption(Inputs):
     """Let a drain evict one pod under a PodDisruptionBudget."""
 
-    budget: Annotated[str, Pick(full_budgets)] = Field(description="NAMESPACE/NAME", pattern=r"^[^/]+/[^/]+$")
+    budget: Annotated[str, Pick(full_budgets), Takes("PodDisruptionBudget")] = Field(
+        description="NAMESPACE/NAME", pattern=r"^[^/]+/[^/]+$"
+    )
     how: Literal["add-replica", "relax"] = Field("add-replica", description="Run one more pod, or lower the minimum")
 
     @property

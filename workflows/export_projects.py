@@ -12,7 +12,7 @@ from shiftwright.engine.bastion.private_folder import Folder, FolderSpaceAt
 from shiftwright.engine.changes.export_project import CHECKLIST, ExportProject
 from shiftwright.engine.conditions.folders import FolderIntact
 from shiftwright.engine.ids import NAME_TAKEN
-from shiftwright.engine.inputs import Asked, Inputs, Option, Pick
+from shiftwright.engine.inputs import Asked, Inputs, Option, Pick, Takes
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Workflow
 from shiftwright.export.kinds import KINDS, SLICES
@@ -60,7 +60,9 @@ def _releases(cluster: Snapshot, answers: Mapping[str, str]) -> list[Option]:
 class ExportProjects(Inputs):
     """Write projects as manifests for a new cluster, and list what is left."""
 
-    projects: Annotated[tuple[Name, ...], Pick(_projects, free=True)] = Field(min_length=1, description="Project names")
+    projects: Annotated[tuple[Name, ...], Pick(_projects, free=True), Takes("Namespace")] = Field(
+        min_length=1, description="Project names"
+    )
     to: Folder = Field(description="A folder on the bastion; each project gets its own inside")
     openshift: Annotated[str | None, Pick(_releases), Asked(on=_has_a_choice)] = Field(
         None, pattern="^[34]$", description="The new cluster's major release, 3 or 4 (default: as this one)"

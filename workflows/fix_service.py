@@ -13,7 +13,7 @@ from shiftwright.diagnosis.traffic.ports import declared_ports, is_declared, por
 from shiftwright.engine.changes.api import Patch
 from shiftwright.engine.conditions.objects import Shows
 from shiftwright.engine.conditions.services import HasEndpoints
-from shiftwright.engine.inputs import Inputs, Option, Pick
+from shiftwright.engine.inputs import Inputs, Option, Pick, Takes
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Workflow
 from shiftwright.model.address import Address, Obj
@@ -42,7 +42,7 @@ def services(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Option]:
 class FixService(Inputs):
     """Correct a Service's selector or target port."""
 
-    service: Annotated[str, Pick(services, free=True)] = Field(
+    service: Annotated[str, Pick(services, free=True), Takes("Service")] = Field(
         pattern=r"^[a-z0-9-]+/[a-z0-9-]+$", description="The Service, as NAMESPACE/NAME"
     )
     selector: str = Field(

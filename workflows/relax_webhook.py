@@ -8,7 +8,7 @@ from pydantic import Field
 from shiftwright.diagnosis.extensions.webhooks import KINDS, WEBHOOK_DOWN, Webhook, fault_of, webhooks_in
 from shiftwright.engine.changes.api import Patch
 from shiftwright.engine.conditions.objects import Shows
-from shiftwright.engine.inputs import Inputs, Option, Pick
+from shiftwright.engine.inputs import Inputs, Option, Pick, Takes
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Workflow
 from shiftwright.model.address import Address
@@ -38,7 +38,9 @@ class RelaxWebhook(Inputs):
     webhook: Annotated[tuple[str, ...], Pick(closed_webhooks)] = Field(
         min_length=1, description="The webhooks, by the name that the API server's errors give"
     )
-    configuration: tuple[str, ...] = Field((), description="Only in these configurations, if several use that name")
+    configuration: Annotated[
+        tuple[str, ...], Takes("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
+    ] = Field((), description="Only in these configurations, if several use that name")
 
 
 def _chosen(given: RelaxWebhook, cluster: Snapshot) -> list[Webhook]:

@@ -11,7 +11,7 @@ from shiftwright.diagnosis.pods.workloads import addressed
 from shiftwright.engine.changes.api import Patch
 from shiftwright.engine.changes.merge_patch import merged, towards
 from shiftwright.engine.conditions.pods import RolledOut
-from shiftwright.engine.inputs import Inputs, Option, Pick
+from shiftwright.engine.inputs import Inputs, Option, Pick, Takes
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Workflow
 from shiftwright.model.address import Address, Obj
@@ -39,7 +39,9 @@ def _revisions(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Option
 class RollbackDeployment(Inputs):
     """Take a Deployment back to an earlier revision."""
 
-    deployment: str = Field(description="The Deployment, as NAMESPACE/NAME", pattern=r"^[a-z0-9-]+/[a-z0-9.-]+$")
+    deployment: Annotated[str, Takes("Deployment")] = Field(
+        description="The Deployment, as NAMESPACE/NAME", pattern=r"^[a-z0-9-]+/[a-z0-9.-]+$"
+    )
     revision: Annotated[int | None, Pick(_revisions)] = Field(
         None, description="The revision (default: the last that serves, or the one before)"
     )

@@ -9,7 +9,7 @@ from shiftwright.diagnosis.ids import MANAGED_ELSEWHERE, NODE_NOT_READY
 from shiftwright.diagnosis.node_states import is_cordoned, update_state
 from shiftwright.engine.changes.api import Patch
 from shiftwright.engine.conditions.objects import Shows
-from shiftwright.engine.inputs import Inputs, Option, Pick
+from shiftwright.engine.inputs import Inputs, Option, Pick, Takes
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Workflow
 from shiftwright.model.address import Address
@@ -25,7 +25,7 @@ def cordoned_nodes(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Op
 class UncordonNode(Inputs):
     """Let a cordoned node take pods again."""
 
-    node: Annotated[str, Pick(cordoned_nodes)] = Field(description="The node to uncordon")
+    node: Annotated[str, Pick(cordoned_nodes), Takes("Node")] = Field(description="The node to uncordon")
 
 
 def node_is_fit(given: UncordonNode, cluster: Snapshot) -> Iterator[Finding]:

@@ -10,7 +10,7 @@ from shiftwright.diagnosis.pools import has_pending_config
 from shiftwright.diagnosis.upgrade.members import max_unavailable
 from shiftwright.engine.changes.api import Patch
 from shiftwright.engine.conditions.pools import Resumed
-from shiftwright.engine.inputs import Inputs, Option, Pick
+from shiftwright.engine.inputs import Inputs, Option, Pick, Takes
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Workflow
 from shiftwright.model.address import Address
@@ -31,7 +31,7 @@ def paused_pools(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Opti
 class UnpausePool(Inputs):
     """Let a paused MachineConfigPool update its nodes."""
 
-    pool: Annotated[str, Pick(paused_pools)] = Field(description="The pool to unpause")
+    pool: Annotated[str, Pick(paused_pools), Takes("MachineConfigPool")] = Field(description="The pool to unpause")
 
 
 def pool_is_healthy(given: UnpausePool, cluster: Snapshot) -> Iterator[Finding]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from shiftwright.model.address import Obj
-from shiftwright.model.objects import controller_of, dig, is_deleting, labels_of, moment
+from shiftwright.model.objects import dig, is_deleting, labels_of, moment
 from shiftwright.screens.objects.age import age
 from shiftwright.screens.widgets.plain import BAD, GOOD, WARN
 
@@ -19,11 +19,10 @@ class Fact(NamedTuple):
 
 def all_facts(obj: Obj, describe: Callable[[Obj], Iterable[Fact]]) -> list[Fact]:
     """The facts of the object's kind, and those that every object has. One with no text is left out."""
-    owner, created = controller_of(obj), moment(dig(obj, "metadata", "creationTimestamp"))
+    created = moment(dig(obj, "metadata", "creationTimestamp"))
     facts = [
         Fact("Deleting", "it is being deleted" if is_deleting(obj) else "", WARN),
         *describe(obj),
-        Fact("Owner", f"{owner.get('kind')} {owner.get('name')}" if owner else ""),
         Fact("Age", age(created.timestamp()) if created else ""),
         Fact("Labels", pairs(labels_of(obj))),
     ]
@@ -40,6 +39,16 @@ def containers_of(pod: Obj) -> list[str]:
 
 def container_statuses(pod: Obj) -> list[Obj]:
     return [s for kind in ("initContainerStatuses", "containerStatuses") for s in dig(pod, "status", kind, default=[])]
+
+
+def resources_of(container: Obj) -> str:
+    """As in `requests cpu 100m, memory 64Mi; no limits`."""
+
+    def amounts(key: str) -> str:
+        given = ", ".join(f"{name} {amount}" for name, amount in dig(container, "resources", key, default={}).items())
+        return f"{key} {given}" if given else f"no {key}"
+
+    return f"{amounts('requests')}; {amounts('limits')}"
 
 
 def container_state(container: Obj) -> tuple[str, str]:

@@ -5,10 +5,10 @@ from typing import Any
 from shiftwright.cluster.slim.shape import Row
 from shiftwright.model.address import Address
 from shiftwright.model.finding import Ref
-from shiftwright.screens.objects.details import Details
 from shiftwright.screens.objects.watch_pane import WatchPane
 from shiftwright.screens.panes import pane_kinds
 from shiftwright.screens.panes.kind import ResourcePaneKind
+from shiftwright.screens.shell import OpenObject
 from shiftwright.screens.widgets.pane import Pane
 from shiftwright.screens.widgets.table import Table
 
@@ -25,7 +25,7 @@ class ObjectPane(WatchPane[Row]):
     def on_table_chosen(self, chosen: Table.Chosen) -> None:
         chosen.stop()
         namespace, name = chosen.key
-        self.app.push_screen(Details(self._kind, Address(self.address.resource, namespace or None, name)))
+        self.post_message(OpenObject(Ref(self._kind.kind, name, namespace or None)))
 
 
 def pane_of(address: Address) -> Pane[Any] | None:

@@ -13,6 +13,7 @@ from shiftwright.screens.objects.descriptions import (
     container_statuses,
     joined,
     pairs,
+    resources_of,
 )
 from shiftwright.screens.panes.kind import ResourcePaneKind
 from shiftwright.screens.widgets.listing import Column, Listing
@@ -22,13 +23,13 @@ from shiftwright.text import count
 _ON_ITS_WAY = ("Pending", "ContainerCreating", "PodInitializing", "Terminating", "Running")
 
 
-def _pod_status(pod: PodRow) -> str:
+def pod_status(pod: PodRow) -> str:
     """The status as `oc` gives it, plus NotReady on a lost node, where only the pod's own condition changes."""
     looks_ready = pod.status == "Running" and pod.ready == pod.total
     return "Running,NotReady" if pod.unhealthy and looks_ready else pod.status
 
 
-def _pod_tone(pod: PodRow) -> str:
+def pod_tone(pod: PodRow) -> str:
     if pod.unhealthy:
         return WARN if pod.status in _ON_ITS_WAY else BAD
     return GOOD if pod.status == "Running" else QUIET
@@ -37,7 +38,7 @@ def _pod_tone(pod: PodRow) -> str:
 _OF_A_POD: list[Column[PodRow]] = [
     Column("NAME", lambda pod: pod.name, least=20, keep_end=True),
     Column("READY", lambda pod: f"{pod.ready}/{pod.total}", spare=1, value=lambda pod: pod.ready / (pod.total or 1)),
-    Column("STATUS", _pod_status, _pod_tone, least=17),
+    Column("STATUS", pod_status, pod_tone, least=17),
     Column("RESTARTS", lambda pod: str(pod.restarts), spare=3, right=True),
     AGE,
 ]
@@ -48,7 +49,7 @@ def _pods(columns: list[Column[PodRow]]) -> Listing[PodRow]:
         "pod",
         columns,
         order=lambda pod: not pod.unhealthy,
-        words=lambda pod: f"{pod.namespace}/{pod.name} {_pod_status(pod)} {pod.node}",
+        words=lambda pod: f"{pod.namespace}/{pod.name} {pod_status(pod)} {pod.node}",
         is_unhealthy=lambda row: row.unhealthy,
     )
 
@@ -67,12 +68,17 @@ def _describe(pod: Obj) -> Iterator[Fact]:
     status = pod.get("status") or {}
     yield Fact("Phase", joined(status.get("phase"), status.get("reason"), status.get("message")))
     yield Fact("Node", dig(pod, "spec", "nodeName") or "none yet, so there is no log")
+    specs = {
+        one.get("name"): one for key in ("initContainers", "containers") for one in dig(pod, "spec", key, default=[])
+    }
     for container in container_statuses(pod):
         state, tone = container_state(container)
         restarts = count(container.get("restartCount", 0), "restart")
         last = dig(container, "lastState", "terminated")
         ended = f"; last ended: {joined(last.get('reason'), 'exit', last.get('exitCode'))}" if last else ""
         yield Fact("Container", f"{container.get('name')}: {state}; {restarts}{ended}", tone)
+        yield Fact("", resources_of(specs.pop(container.get("name"), {})))
+    yield from (Fact("Container", f"{name}: {resources_of(spec)}") for name, spec in specs.items())
     yield from bad_conditions(status.get("conditions"))
     yield Fact("Selector", pairs(dig(pod, "spec", "nodeSelector", default={})))
     yield Fact("Address", status.get("podIP", ""))

@@ -16,16 +16,18 @@ from shiftwright.diagnosis.hosts import Host
 from shiftwright.diagnosis.units.command_line import command_line
 from shiftwright.diagnosis.units.roles import display_name, is_pod
 from shiftwright.diagnosis.units.survey import survey
-from shiftwright.model.finding import Finding, Problem
+from shiftwright.model.finding import Finding, Problem, Ref
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.probes.journal import FollowJournal
 from shiftwright.probes.static_pods import FollowPodLog
 from shiftwright.probes.systemd import Unit
 from shiftwright.screens.page import Page
+from shiftwright.screens.shell import OpenObject
 from shiftwright.screens.units.facts import fact, facts_of
 from shiftwright.screens.units.repair import repair_of
 from shiftwright.screens.units.source import UnitSource
 from shiftwright.screens.widgets.findings import render_finding
+from shiftwright.screens.widgets.pane import Health
 from shiftwright.screens.widgets.plain import BAD, STRONG, one_line, plain
 from shiftwright.screens.widgets.prose import Paragraph, Prose
 from shiftwright.screens.widgets.tail import Tail
@@ -41,11 +43,15 @@ class UnitPage(Page):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("tab", "app.focus_next", "next pane"),
         Binding("x", "repair", "repair", tooltip="open repair-units for this unit, which can also enable it"),
+        Binding("a", "actions", "actions", tooltip="the workflows that apply to this unit"),
+        Binding("slash", "search", "search"),
     ]
 
-    def __init__(self, units: UnitSource, host: Host, unit: str) -> None:
+    def __init__(self, ref: Ref, *, on_log: bool = False) -> None:
         super().__init__(classes="-unit")
-        self._units, self._host, self._unit = units, host, unit
+        name, _, self._unit = ref.name.partition("/")
+        self._ref, self._on_log, self._host = ref, on_log, Host(name, ssh=False)
+        self._health, self._has_changed = Health(), asyncio.Event()
         self._status, self._log = Prose(id="status", classes="frame"), Tail()
         self._command = "Reading…"
         self._cause: Finding | None = None
@@ -56,12 +62,11 @@ class UnitPage(Page):
         yield self._log
 
     def on_mount(self) -> None:
-        self._unsubscribe = self._units.watch.subscribe(self._changed)
-        self._changed(self._units.state_of(self._host))
+        self._units = UnitSource(self.shell, lambda *_: self._changed(), self._reported, only=self._host.name)
+        self.shell.work(self, self._units.run, group="watch")
         self.shell.work(self, self._keep_reading, group="status")
-
-    def on_unmount(self) -> None:
-        self._unsubscribe()
+        if self._on_log:
+            self.set_focus(self._log)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "repair" or (self._host.ssh and not self.shell.session.gate.read_only)
@@ -70,10 +75,27 @@ class UnitPage(Page):
         if line := self._units.line_of(self._host, self._unit):
             self.post_message(repair_of(line))
 
-    def _changed(self, state: HostState) -> None:
-        if state.host.name == self._host.name:
-            self._show()
-            self._follow_log(state)
+    def action_actions(self) -> None:
+        self.post_message(OpenObject(self._ref, "actions"))
+
+    async def action_search(self) -> None:
+        await self._log.action_search()
+
+    def _reported(self, health: Health) -> None:
+        self._health = health
+        self._changed()
+
+    def _changed(self) -> None:
+        if (host := self._units.hosts.get(self._host.name)) is None:
+            unknown = plain(f"No host {self._host.name} is known." if self._health.loaded else "Reading…")
+            self._status.show(render_finding(self._health.failure) if self._health.failure else [Paragraph(unknown)])
+            return
+        if host != self._host:
+            self._host = host
+            self.refresh_bindings()
+        self._has_changed.set()
+        self._show()
+        self._follow_log(self._units.state_of(host))
 
     def _show(self) -> None:
         state, line = self._units.state_of(self._host), self._units.line_of(self._host, self._unit)
@@ -86,6 +108,8 @@ class UnitPage(Page):
             paragraphs += facts_of(line, state.units[self._unit].unit, state.host_units, self._command)
         elif line:
             paragraphs.append(fact("State", plain(line.note, line.tone)))
+        elif is_live:
+            paragraphs.append(Paragraph(plain(f"{self._unit} is not among the units that are watched on this host.")))
         self._status.show(paragraphs)
         title = one_line(f"{display_name(self._unit)} on {self._host.name}", STRONG)
         is_stale = self._host.ssh and not is_live
@@ -104,7 +128,10 @@ class UnitPage(Page):
                 with suppress(Problem):
                     self._cause = await self.shell.reader.evaluate(self._cause_of) if line.unhealthy else None
                 self._show()
-            await asyncio.sleep(_REREAD_SECONDS)
+                await asyncio.sleep(_REREAD_SECONDS)
+            else:
+                self._has_changed.clear()
+                await self._has_changed.wait()
 
     def _command_of(self, unit: Unit, cluster: Snapshot) -> str:
         return command_line(cluster, self._host.name, unit, editable=True).shown

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, ClassVar
 from textual import getters
 from textual.binding import Binding, BindingType
 
-from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.finding import Finding, Problem, Ref, Severity
 from shiftwright.model.ids import NO_HOSTS
 from shiftwright.screens.dialogs import Notice
 from shiftwright.screens.shell import Shell
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 class UnitPane(Pane[Line]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("x", "repair", "repair", tooltip="open repair-units for this host or unit, which can also enable it"),
-        Binding("a", "try_again", "try again", tooltip="connect now, and ask again for a host key or a password"),
+        Binding("R", "try_again", "try again", tooltip="connect now, and ask again for a host key or a password"),
     ]
 
     shell = getters.app(Shell)
@@ -41,8 +41,13 @@ class UnitPane(Pane[Line]):
     def last_contact(self) -> float | None:
         return self._units.oldest_poll if self._units else None
 
+    def object_of(self, row: Line) -> Ref:
+        return Ref("Unit", f"{row.host.name}/{row.unit}") if row.unit else Ref("Host", row.host.name)
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         line = self.table.current
+        if parameters == ("yaml",):
+            return False
         if action == "repair":
             return line is not None and line.host.ssh and not self.shell.session.gate.read_only
         if action == "try_again":
@@ -54,16 +59,12 @@ class UnitPane(Pane[Line]):
             self.refresh_bindings()
 
     def on_table_chosen(self, chosen: Table.Chosen) -> None:
-        from shiftwright.screens.units.page import UnitPage
-
         chosen.stop()
         line: Line = chosen.row
-        if line.unit and self._units:
-            self.app.push_screen(UnitPage(self._units, line.host, line.unit))
-        elif failure := self._failure_of(line):
+        if not line.unit and (failure := self._failure_of(line)):
             self.app.push_screen(Notice(line.host.name, render_finding(failure)))
         else:
-            self.table.action_move(1)
+            self.action_open("page")
 
     def action_repair(self) -> None:
         if line := self.table.current:
@@ -81,14 +82,10 @@ class UnitPane(Pane[Line]):
         if session.inventory is None and session.target is None:
             fix = "Name an inventory with -i, or a cluster with --kubeconfig."
             raise Problem(Finding(NO_HOSTS, Severity.UNKNOWN, "shiftwright", "No host is known", fix=fix))
-        if session.target:
-            await self.shell.load("cluster.live.watch")
-        await self.shell.load("screens.units.page")
-        if session.inventory or session.options.ssh_nodes:
-            await self.shell.load("cluster.ssh.remote")
+        await self.shell.load("screens.units.source")
         from shiftwright.screens.units.source import UnitSource
 
-        self._units = UnitSource(self.shell, self.table, self.report)
+        self._units = UnitSource(self.shell, self.table.put, self.report)
         await self._units.run()
 
     def _failed(self, finding: Finding) -> None:

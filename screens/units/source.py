@@ -20,7 +20,6 @@ from shiftwright.screens.shell import Shell
 from shiftwright.screens.units.lines import FromApi, lines_of
 from shiftwright.screens.units.listing import Line
 from shiftwright.screens.widgets.pane import Health
-from shiftwright.screens.widgets.table import Table
 
 # Controllers that lose the lease exit, so it is read only after one has come or gone, until another has taken over.
 _LEASE_PAUSES = (10, 20, 30, 60, None)
@@ -33,12 +32,16 @@ _SSH_OFF = Finding(
 )
 
 
+Put = Callable[[tuple[str, str], Line | None], None]
+
+
 class UnitSource:
-    def __init__(self, shell: Shell, table: Table[Line], report: Callable[[Health], None]) -> None:
+    def __init__(self, shell: Shell, put: Put, report: Callable[[Health], None], only: str | None = None) -> None:
+        """Each line that changes goes to `put`. With `only`, no other host is contacted or shown."""
         self.watch = UnitWatch(shell.watches.hosts)
         self.hosts: dict[str, Host] = {}
         self.has_node_logs = False
-        self._shell, self._table, self._report = shell, table, report
+        self._shell, self._put, self._report, self._only = shell, put, report, only
         self._places: dict[str, int] = {}
         self._lines: dict[str, list[Line]] = {}
         self._nodes: dict[str, NodeRow] = {}
@@ -49,6 +52,10 @@ class UnitSource:
 
     async def run(self) -> None:
         session = self._shell.session
+        if session.target:
+            await self._shell.load("cluster.live.watch")
+        if session.inventory or session.options.ssh_nodes:
+            await self._shell.load("cluster.ssh.remote")
         async with self.watch:
             self.watch.subscribe(self._changed)
             if session.inventory:
@@ -78,12 +85,12 @@ class UnitSource:
         return self.has_node_logs and (not self._nodes or host.name in self._nodes)
 
     def line_of(self, host: Host, unit: str) -> Line | None:
-        return self._table.rows.get((host.name, unit))
+        return next((line for line in self._lines.get(host.name, ()) if line.about == unit), None)
 
     def _cover(self, hosts: list[Host]) -> None:
         self.hosts = {host.name: host for host in hosts}
         self._places = {name: place for place, name in enumerate(self.hosts)}
-        self.watch.cover(host for host in hosts if host.ssh)
+        self.watch.cover(host for host in hosts if host.ssh and self._only in (None, host.name))
         for name in {*self._lines, *self.hosts}:
             self._draw(name)
         self._report_health()
@@ -100,18 +107,17 @@ class UnitSource:
 
     def _draw(self, name: str) -> None:
         lines = []
-        if host := self.hosts.get(name):
+        if self._only in (None, name) and (host := self.hosts.get(name)):
             node = self._nodes.get(name) if self.has_node_logs else None
             role = "" if self._leader is None else "leader" if self._leader == name else "standby"
             lines = lines_of(self.state_of(host), self._places[name], FromApi(node.status if node else None, role))
-        keys = {line.key for line in lines}
-        for line in self._lines.pop(name, ()):
-            if line.key not in keys:
-                self._table.put(line.key, None)
-        for line in lines:
-            if self._table.rows.get(line.key) != line:
-                self._table.put(line.key, line)
+        before = {line.key: line for line in self._lines.pop(name, ())}
         self._lines |= {name: lines} if lines else {}
+        for key in before.keys() - {line.key for line in lines}:
+            self._put(key, None)
+        for line in lines:
+            if before.get(line.key) != line:
+                self._put(line.key, line)
 
     def _report_health(self) -> None:
         self._report(self._health())

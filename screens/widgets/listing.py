@@ -31,6 +31,7 @@ class Listing(Generic[Row]):
     words: Callable[[Row], str] | None = None  # what a filter searches, where that is cheaper than every cell
     is_unhealthy: Callable[[Row], bool] | None = None
     when_empty: str = ""  # where "No pods." would say too much
+    plural: str | None = None  # where an s does not make it
 
     def searched(self, row: Row) -> str:
         return (self.words(row) if self.words else " ".join(column.text(row) for column in self.columns)).lower()

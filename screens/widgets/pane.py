@@ -89,7 +89,8 @@ class Pane(Widget, Generic[Row]):
     def title_start(self) -> str:
         """The title's first words."""
         rows, noun = len(self.table.rows), self.table.listing.noun
-        return count(rows, noun) if self.health.loaded or rows else f"{noun}s"
+        plural = self.table.listing.plural or f"{noun}s"
+        return count(rows, noun, plural) if self.health.loaded or rows else plural
 
     def object_of(self, row: Row) -> Ref | None:
         """The object that a row is about."""
@@ -113,6 +114,9 @@ class Pane(Widget, Generic[Row]):
     def action_filter(self) -> None:
         self._filter.display = True
         self.screen.set_focus(self._filter)
+
+    def filter_by(self, words: str) -> None:
+        self._filter.value = words
 
     def action_clear_filter(self) -> None:
         self._filter.value = ""

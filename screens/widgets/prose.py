@@ -58,6 +58,7 @@ class Prose(Widget, can_focus=True):
         self._top = 0
         self._follows = self._at_end = follows
         self._anchor: int | None = None
+        self._hinted = ""
 
     def show(self, paragraphs: Iterable[Paragraph], *, reveal: int | None = None) -> None:
         """Replace the text. `reveal` is the number of a paragraph to keep in sight, with what fits after it."""
@@ -129,12 +130,13 @@ class Prose(Widget, can_focus=True):
         if self._anchor is not None:
             self._top = sum(map(len, self._wrapped[: self._anchor]))
         self._top = last_top if self._at_end else max(0, min(self._top, last_top))
-        below = last_top - self._top
-        hint = f"↓ {count(below, 'more line')}" if below else f"↑ {count(self._top, 'line')} above" if self._top else ""
-        hint = f"↑ {self._top} above  {hint}" if below and self._top else hint
-        if hint != (self.border_subtitle or ""):
-            self.border_subtitle = hint
+        if (hint := self._hint(last_top - self._top)) != self._hinted:
+            self._hinted, self.border_subtitle = hint, Text(hint)
         self.refresh(layout=layout)
+
+    def _hint(self, below: int) -> str:
+        hint = f"↓ {count(below, 'more line')}" if below else f"↑ {count(self._top, 'line')} above" if self._top else ""
+        return f"↑ {self._top} above  {hint}" if below and self._top else hint
 
 
 def strip_of(line: Text, widget: Widget) -> Strip:

@@ -59,6 +59,11 @@ def deciding_line(lines: Sequence[str]) -> str | None:
     return quoted(" ".join(redact_text(text).split())) if weight else None
 
 
+def reports_error(line: str) -> bool:
+    """Whether one line, taken alone, reads as an error."""
+    return any(weight >= _Weight.ERROR for weight, _ in _entries([line]))
+
+
 def _entries(lines: Sequence[str]) -> Iterator[tuple[_Weight, str]]:
     """Each line that is no frame of a stack, with its weight."""
     in_traceback = wants_reason = False

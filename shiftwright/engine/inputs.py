@@ -45,6 +45,20 @@ class Asked:
     needed: bool = False
 
 
+@dataclass(frozen=True, init=False)
+class Takes:
+    """In `Annotated[...]`: the input names an object of one of these kinds, or a `Host` or a `Unit`.
+
+    The app then offers the workflow for such an object, filled in: as NAMESPACE/NAME, or as the name alone for a kind
+    outside namespaces or in a fixed one. It does not if the input's `Pick` is not free and leaves the object out.
+    """
+
+    kinds: tuple[str, ...]
+
+    def __init__(self, *kinds: str) -> None:
+        object.__setattr__(self, "kinds", kinds)
+
+
 @dataclass(frozen=True)
 class Secret:
     """In `Annotated[...]`: the value is masked as it is typed, and hidden wherever it lands."""
@@ -60,6 +74,7 @@ class FormField:
     pick: Pick | None
     asked: Asked = Asked()
     secret: bool = False
+    takes: tuple[str, ...] = ()
 
     def default_among(self, options: Iterable[Option] = ()) -> str:
         """What is taken when it is left out: the chosen options, its own value, or what its description says."""
@@ -96,6 +111,7 @@ class Inputs(BaseModel):
                 next((mark for mark in field.metadata if isinstance(mark, Pick)), _choices(field)),
                 next((mark for mark in field.metadata if isinstance(mark, Asked)), Asked()),
                 Secret() in field.metadata,
+                next((mark.kinds for mark in field.metadata if isinstance(mark, Takes)), ()),
             )
             for name, field in cls._by_name().items()
         ]

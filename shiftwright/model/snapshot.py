@@ -76,6 +76,11 @@ class Snapshot:
         """The sources that were asked for and could not be read."""
         return self.asked & self._failures.keys()
 
+    def lists(self) -> list[tuple[Address, list[Obj]]]:
+        """The answers that are API objects."""
+        answers = ((one.address if isinstance(one, SlimPods) else one, its) for one, its in [*self._answers.items()])
+        return [(source, objects) for source, objects in answers if isinstance(source, Address)]
+
     def has_tried(self, source: Source[Any]) -> bool:
         return source in self._answers or source in self._failures
 

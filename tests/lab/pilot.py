@@ -41,7 +41,7 @@ class Operator:
         """From the home screen, by the palette."""
         await self.sees("Workflows", without=["Loading…"])
         await self.press("colon")
-        await self.sees("Commands")
+        await self.sees("part of a name")
         await self.press(*workflow_id, "enter")
 
     async def takes_the_defaults(self):

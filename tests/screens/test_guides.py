@@ -18,7 +18,7 @@ def terminal():
 
 
 def start(terminal, workflow):
-    terminal.walk((":", "Commands"))
+    terminal.walk((":", "part of a name"))
     terminal.type(workflow)
     terminal.press("Enter")
 

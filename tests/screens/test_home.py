@@ -71,12 +71,10 @@ async def test_a_log_is_text_bounded_and_without_secrets(practice, monkeypatch):
     monkeypatch.setattr(Kube, "log", log)
     async with operating(kubeconfig=practice.kubeconfig) as operator:
         await operator.sees("pods · live")
-        await operator.press("slash", *"dns-default", "enter", "enter")
-        screen = await operator.sees(
-            "Pod openshift-dns/dns-default-", "following", r"[/etc/origin] [kubelet] \x1b[2Jend"
-        )
+        await operator.press("slash", *"dns-default", "enter", "l")
+        screen = await operator.sees("log of dns-default-", "following", r"[/etc/origin] [kubelet] \x1b[2Jend")
         assert "hunter2" not in screen and "c2VjcmV0" not in screen
-        await operator.press("shift+tab", "home")
+        await operator.press("home")
         await operator.sees("lines came too fast to show")
 
 
@@ -93,7 +91,7 @@ async def test_a_log_that_breaks_is_stale_and_then_comes_back_by_itself(practice
     monkeypatch.setattr(Kube, "log", log)
     async with operating(kubeconfig=practice.kubeconfig) as operator:
         await operator.sees("pods · live")
-        await operator.press("slash", *"dns-default", "enter", "enter")
+        await operator.press("slash", *"dns-default", "enter", "l")
         await operator.sees("stale", "The connection broke")
         is_back.set()
         screen = await operator.sees("following", "after the outage")

@@ -83,7 +83,7 @@ async def test_under_read_only_no_key_sends_more_than_a_probe(tmp_path):
     node.change(UNIT, Result="exit-code", UnitFileState="disabled", **LOOPING)
     async with PlayedHosts(tmp_path, [node]) as played, watching(played, read_only=True) as operator:
         await operator.sees("crash loop", without=["x repair"])
-        await operator.press("u", "down", "x", "a", "enter")
+        await operator.press("u", "down", "x", "R", "enter")
         await operator.sees(f"{UNIT} on node1", "ERROR", "journal · following", "news")
         await operator.press("x", "y", "enter")
         await operator.sees(f"{UNIT} on node1", without=["[Checks]"])

@@ -60,7 +60,7 @@ async def test_pickers_follow_earlier_answers_and_back_keeps_them():
         await operator.press("home", "enter")
         await operator.sees("east", "west")
         await operator.press("ctrl+p")
-        await operator.sees("Commands", "Elsewhere")
+        await operator.sees("part of a name", "Elsewhere")
         await operator.press("escape")
         await operator.sees("east", "west")
         await operator.press("x", "enter")

@@ -14,7 +14,7 @@ from shiftwright.diagnosis.machines.sets import SETS, provider_spec, ready_of, r
 from shiftwright.diagnosis.machines.zones import zone_of
 from shiftwright.diagnosis.scaleup.releases import NODE_GROUPS_SINCE, PACKAGED, release_to_install
 from shiftwright.engine.bastion.private_folder import Folder
-from shiftwright.engine.inputs import Asked, Inputs, Option, Pick
+from shiftwright.engine.inputs import Asked, Inputs, Option, Pick, Takes
 from shiftwright.model.objects import name_of
 from shiftwright.model.platform import Flavour
 from shiftwright.model.snapshot import Snapshot
@@ -120,7 +120,7 @@ _Label = Annotated[str, AfterValidator(_label)]
 class AddNode(Inputs):
     """Scale up a MachineSet, let a host join, or run 3.x's scale-up playbook."""
 
-    machineset: Annotated[Name | None, Pick(_sets), Asked(on=_is_later)] = Field(
+    machineset: Annotated[Name | None, Pick(_sets), Takes("MachineSet"), Asked(on=_is_later)] = Field(
         None, description="OpenShift 4: the MachineSet to scale up. Default: none, to let a host of your own join"
     )
     count: Annotated[int, Asked(after=_scales)] = Field(1, ge=1, le=100, description="Machines to add to it")

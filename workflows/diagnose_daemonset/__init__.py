@@ -15,7 +15,7 @@ from shiftwright.diagnosis.daemonset.workload import NAME_PATTERN, DaemonSet, sp
 from shiftwright.diagnosis.scheduling import grouped
 from shiftwright.diagnosis.topology import managed_service
 from shiftwright.engine.changes.api import Patch
-from shiftwright.engine.inputs import Inputs, Option, Pick
+from shiftwright.engine.inputs import Inputs, Option, Pick, Takes
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Reached, Workflow
 from shiftwright.model.finding import Finding, Ref, Severity, declare
@@ -65,7 +65,7 @@ def fixes(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Option]:
 class DiagnoseDaemonSet(Inputs):
     """Learn why a DaemonSet has no pod on a node, and fix it."""
 
-    daemonset: Annotated[str, Pick(daemonsets, free=True)] = Field(
+    daemonset: Annotated[str, Pick(daemonsets, free=True), Takes("DaemonSet")] = Field(
         pattern=NAME_PATTERN, description="The DaemonSet, as NAMESPACE/NAME"
     )
     fix: Annotated[tuple[str, ...], Pick(fixes)] = Field(

@@ -8,7 +8,7 @@ from pydantic import Field
 from shiftwright.diagnosis.machines.providers import provider_of
 from shiftwright.diagnosis.machines.sets import SETS, provider_spec, ready_of, replicas_of
 from shiftwright.diagnosis.machines.zones import zone_of, zones_around
-from shiftwright.engine.inputs import Inputs, Option, Pick
+from shiftwright.engine.inputs import Inputs, Option, Pick, Takes
 from shiftwright.model.address import Obj
 from shiftwright.model.objects import name_of
 from shiftwright.model.snapshot import Snapshot
@@ -54,7 +54,7 @@ class InfraMachineSet(Inputs):
     zones: Annotated[tuple[str, ...], Pick(_zones, free=True)] = Field(
         (), description="One set is made in each. Default: the workers' zones, up to three"
     )
-    source: Annotated[str | None, Pick(_sources)] = Field(
+    source: Annotated[str | None, Pick(_sources), Takes("MachineSet")] = Field(
         None, pattern=r"^[a-z0-9][a-z0-9.-]*$", description="MachineSet to clone. Default: each zone's worker set"
     )
     replicas: int = Field(1, ge=0, le=100, description="Machines in each set")

@@ -8,7 +8,7 @@ from typing import Annotated, Any, cast
 from pydantic import AfterValidator, Field, create_model
 
 from shiftwright.diagnosis.hosts import all_hosts
-from shiftwright.engine.inputs import Inputs, Option, Pick, Secret
+from shiftwright.engine.inputs import Inputs, Option, Pick, Secret, Takes
 from shiftwright.model.finding import Finding
 from shiftwright.model.objects import holds, name_of
 from shiftwright.model.snapshot import Snapshot
@@ -59,6 +59,8 @@ def _field(name: str, one: Input, *, secret: bool) -> tuple[Any, Any]:
         marks.append(Secret())
     if one.choices or one.pick:
         marks.append(Pick(partial(_options, one), free=not one.choices))
+    if one.pick:
+        marks.append(Takes(one.pick.removesuffix("s").capitalize()))
     default = ... if one.default is None else one.default
     parts = (_TYPES[one.type], *marks)
     annotation = cast(Any, Annotated)[parts]

@@ -15,10 +15,12 @@ from shiftwright.cluster.gate import ApiRequest
 from shiftwright.model import resources
 from shiftwright.model.address import Address
 from shiftwright.model.finding import BadInput
+from shiftwright.model.kinds import Kind
 
 T = TypeVar("T")
 
 _ABSENCE_BELIEVED = 30.0  # seconds; an operator may install the API at any time
+_GROUPS_AT_ONCE = 12
 # Before OpenShift 3.6, what is now in these groups was served under /oapi, or as part of the core API.
 LEGACY_GROUPS = frozenset(
     f"{name}.openshift.io"
@@ -76,10 +78,11 @@ class _Groups(Struct):
     groups: list[_Group] | None
 
 
-class _Resource(Struct):
+class _Resource(Struct, rename="camel"):
     name: str
     kind: str = ""
     namespaced: bool = False
+    short_names: list[str] | None = None
 
 
 class _Resources(Struct):
@@ -109,6 +112,27 @@ class Discovery:
         return await self._find(resource, float("-inf")) or await self._find(
             resource, time.monotonic() - _ABSENCE_BELIEVED
         )
+
+    async def search(self, word: str) -> Kind | None:
+        """The kind with this name, plural or short name, in any group. Raises if only an unread group could have it."""
+        groups = await self.groups(time.monotonic() - _ABSENCE_BELIEVED)
+        roots = {"": "/api/v1"} | {name: f"/apis/{name}/{versions[0]}" for name, versions in groups.items() if versions}
+        failure = None
+        for some in (list(roots)[at : at + _GROUPS_AT_ONCE] for at in range(0, len(roots), _GROUPS_AT_ONCE)):
+            asked = (self._document(roots[group], _Resources, float("-inf"), required=False) for group in some)
+            for group, listed in zip(some, await asyncio.gather(*asked, return_exceptions=True), strict=True):
+                if isinstance(listed, BaseException):
+                    failure = failure or listed
+                    continue
+                for one in (listed and listed.resources) or ():
+                    kind = Kind(
+                        one.kind, f"{one.name}.{group}".rstrip("."), tuple(one.short_names or ()), one.namespaced
+                    )
+                    if "/" not in one.name and kind.is_called(word):
+                        return kind
+        if failure:
+            raise failure
+        return None
 
     def forget(self) -> None:
         self._documents.clear()

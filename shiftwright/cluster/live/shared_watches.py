@@ -75,6 +75,14 @@ class Watches:
                 del self._users[key]
                 self._running.pop(key)[1].cancel()
 
+    def rows(self) -> dict[str, dict[tuple[str, str], Any]]:
+        """A row for each object that is watched now, by resource. A pane's row is preferred to a rule's."""
+        caches = [*self.reflectors.caches()] if "reflectors" in vars(self) else []
+        rows: dict[str, dict[tuple[str, str], Any]] = {}
+        for address, some in (*caches, *((watch.address, watch.rows) for watch, _ in self._running.values())):
+            rows.setdefault(address.resource, {}).update(some)
+        return rows
+
     async def _wait_for_delays(self) -> None:
         while self._delays:
             await next(iter(self._delays)).wait()

@@ -1,8 +1,8 @@
 """Sharing one reflector for each address among all the caches that want its objects, as an informer factory does."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
-from typing import Generic
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from typing import Any, Generic
 
 from shiftwright.cluster.api.client import Kube
 from shiftwright.cluster.api.failures import Forbidden
@@ -26,6 +26,9 @@ class Reflectors:
         if address not in self._running:
             self._running[address] = Reflector(self.kube, address, self._before_list)
         return self._running[address]
+
+    def caches(self) -> Iterator[tuple[Address, dict[Key, Any]]]:
+        return ((address, one.cache.rows) for address, its in self._running.items() for one in its.subscriptions)
 
 
 class Subscription(Generic[Row]):

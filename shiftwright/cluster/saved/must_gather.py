@@ -123,6 +123,9 @@ class Gathered(SavedObjects):
         namespaces = sorted({one.namespace for one in filed}, key=lambda name: name or "")
         return [obj for namespace in namespaces for obj in self._in(resource, namespace)]
 
+    def resources(self) -> list[str]:
+        return list(self._filed)
+
     def _in(self, resource: str, namespace: str | None) -> list[Obj]:
         if (resource, namespace) not in self._parsed:
             filed = [one for one in self._filed.get(resource, []) if one.namespace == namespace]

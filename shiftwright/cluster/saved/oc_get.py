@@ -63,6 +63,10 @@ class SavedObjects(Snapshot):
         """What there is of a resource, whether or not that is all."""
         return self._saved.get(resource, [])
 
+    def resources(self) -> list[str]:
+        """Those of which something was saved."""
+        return list(self._saved)
+
     def _is_foreign(self, resource: str) -> bool:
         return resource not in self._saved and self._platform is not None and never_serves(self._platform, resource)
 

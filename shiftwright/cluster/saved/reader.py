@@ -18,6 +18,7 @@ from shiftwright.cluster.slim.shape import Row, Shape
 from shiftwright.model.address import Address, Obj, Source
 from shiftwright.model.finding import Finding, Severity
 from shiftwright.model.ids import NOT_EXAMINED
+from shiftwright.model.kinds import Kind
 from shiftwright.model.objects import name_of
 from shiftwright.model.platform import ServedAs
 from shiftwright.model.snapshot import Snapshot, Unread, within
@@ -43,6 +44,26 @@ class SavedReader(Reader):
 
     async def fetch(self, source: Source[Any], api_down: Sequence[Finding] = ()) -> Any:
         return await self.evaluate(lambda cluster: _read(cluster, source))
+
+    async def kind_called(self, word: str) -> Kind | None:
+        """A kind of the saved objects, by its name or its plural."""
+
+        def search(cluster: Snapshot) -> Kind | None:
+            if isinstance(cluster, SavedObjects):
+                for resource in (one for one in cluster.resources() if one.startswith(word.lower()[:-1])):
+                    for obj in cluster.collected(resource)[:1]:
+                        if (kind := Kind(obj["kind"], resource, (), "namespace" in obj["metadata"])).is_called(word):
+                            return kind
+            return None
+
+        return await self.evaluate(search)
+
+    def names(self) -> dict[str, dict[Key, None]]:
+        """The objects that have been read so far, by resource."""
+        names: dict[str, dict[Key, None]] = {}
+        for address, objects in self.snapshot.lists():
+            names.setdefault(address.resource, {}).update(dict.fromkeys(map(_key, objects)))
+        return names
 
     def with_remarks(self, seen: "Triage") -> "Triage":
         """The findings, and after them what the saved objects leave out and which files were skipped."""

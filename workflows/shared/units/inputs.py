@@ -10,7 +10,7 @@ from shiftwright.diagnosis.hosts import all_hosts
 from shiftwright.diagnosis.units.fault import state_word
 from shiftwright.diagnosis.units.roles import full_name
 from shiftwright.diagnosis.units.survey import Survey, survey
-from shiftwright.engine.inputs import Option, Pick
+from shiftwright.engine.inputs import Option, Pick, Takes
 from shiftwright.model.finding import BadInput
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.probes.systemd import Unit
@@ -53,5 +53,5 @@ def _unit_name(name: str) -> str:
     return name
 
 
-HostNames = Annotated[tuple[str, ...], Pick(_hosts, free=True)]
-UnitNames = tuple[Annotated[str, AfterValidator(_unit_name)], ...]
+HostNames = Annotated[tuple[str, ...], Pick(_hosts, free=True), Takes("Host")]
+UnitNames = tuple[Annotated[str, AfterValidator(_unit_name)], ..., Takes("Unit")]
