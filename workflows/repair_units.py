@@ -11,7 +11,7 @@ from shiftwright.diagnosis.units.roles import UnitRole, is_pod, unit_role
 from shiftwright.diagnosis.units.survey import disabled, other_findings
 from shiftwright.engine.changes.hosts import EditFile, Fetch
 from shiftwright.engine.conditions.units import UnitUp
-from shiftwright.engine.inputs import Inputs
+from shiftwright.engine.inputs import Inputs, Takes
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Reached, Workflow
 from shiftwright.model.finding import Finding, Ref, Severity, declare
@@ -31,7 +31,7 @@ class RepairUnits(Inputs):
     """Find why units are down, fix the cause, and start them in order."""
 
     host: HostNames = Field(min_length=1, description="Hosts, or groups of the inventory")
-    units: Annotated[UnitNames, pick_units(lambda seen: (fault.unit for fault in seen.faults))] = Field(
+    units: Annotated[UnitNames, pick_units(lambda seen: (fault.unit for fault in seen.faults)), Takes("Unit")] = Field(
         (), description="Units to repair (default: those that are down)"
     )
     enable: bool = Field(False, description="Also enable those that would stay down after a reboot")

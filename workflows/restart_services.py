@@ -21,7 +21,7 @@ from shiftwright.engine.changes.api import Patch
 from shiftwright.engine.condition import Condition
 from shiftwright.engine.conditions.nodes import NodeReady
 from shiftwright.engine.conditions.units import UnitUp
-from shiftwright.engine.inputs import Inputs
+from shiftwright.engine.inputs import Inputs, Takes
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Reached, Workflow
 from shiftwright.model.address import Obj
@@ -40,8 +40,8 @@ class RestartServices(Inputs):
     """Restart services one host at a time, and wait for each to be healthy."""
 
     host: HostNames = Field(min_length=1, description="Hosts, or groups of the inventory")
-    units: Annotated[UnitNames, pick_units(lambda seen: chain(*map(_own, seen.host_units.values())))] = Field(
-        (), description="Units to restart (default: the master's and the node's)"
+    units: Annotated[UnitNames, pick_units(lambda seen: chain(*map(_own, seen.host_units.values()))), Takes("Unit")] = (
+        Field((), description="Units to restart (default: the master's and the node's)")
     )
 
 

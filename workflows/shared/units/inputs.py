@@ -54,4 +54,4 @@ def _unit_name(name: str) -> str:
 
 
 HostNames = Annotated[tuple[str, ...], Pick(_hosts, free=True), Takes("Host")]
-UnitNames = tuple[Annotated[str, AfterValidator(_unit_name)], ..., Takes("Unit")]
+UnitNames = tuple[Annotated[str, AfterValidator(_unit_name)], ...]
