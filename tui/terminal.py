@@ -4,7 +4,10 @@ import codecs
 import locale
 import os
 import re
+import signal
 import sys
+import threading
+import time
 import unicodedata
 from functools import cache, partial
 
@@ -13,6 +16,7 @@ from textual.drivers import linux_driver
 from textual.drivers.linux_driver import LinuxDriver
 
 _NEAREST = str.maketrans("─━│┃╭╮╰╯┌┐└┘…·•›▸▾→←↑↓×—–‘’“”", "-=||++++++++~-*>>v><^vx--''\"\"")
+_TERMINAL_SECONDS = 1.0
 _BEYOND_ASCII = re.compile("[^\x00-\x7f]")
 
 
@@ -36,6 +40,22 @@ def accept_any_input() -> None:
     native = codecs.lookup(locale.getencoding()).name
     decoder = partial(codecs.getincrementaldecoder("utf-8" if native == "ascii" else native), errors="ignore")
     vars(linux_driver)["getincrementaldecoder"] = lambda _: decoder
+
+
+@cache
+def end_with_the_terminal() -> None:
+    """End the process once its terminal is gone, as a hangup would. Under `make` or `nohup` none arrives.
+
+    Textual would go on reading the end of its input for ever. It cannot be asked to exit, since its event loop blocks
+    as soon as nothing takes its output; so this is a thread, and sends a signal.
+    """
+
+    def wait(terminal: int) -> None:
+        while os.isatty(terminal):
+            time.sleep(_TERMINAL_SECONDS)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=wait, args=[sys.stdin.fileno()], name="terminal", daemon=True).start()
 
 
 class WakingDriver(LinuxDriver):

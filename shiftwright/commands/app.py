@@ -69,6 +69,7 @@ async def _run(
     from shiftwright.tui import terminal
     from shiftwright.tui.app import Shiftwright
 
+    terminal.end_with_the_terminal()
     terminal.accept_any_input()
     terminal.ask_the_terminal_for_its_size()
     is_utf8 = terminal.speaks_utf8() and sys.stderr.encoding.lower() == "utf-8"

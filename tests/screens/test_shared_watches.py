@@ -25,7 +25,7 @@ async def test_the_home_screen_lists_and_watches_pods_and_nodes_once(api, monkey
         assert requests() == {("list", "pods"): 1, ("watch", "pods"): 1, ("list", "nodes"): 1, ("watch", "nodes"): 1}
 
         await operator.press("n")  # a pane that is opened later needs a list, and its watch replaces the first
-        await operator.sees("1 node · live", "findings: 1 error · live")
+        await operator.sees("1 node · live", "findings: 1 error · live", "CPU REQ")
         assert requests() == {("list", "pods"): 1, ("watch", "pods"): 1, ("list", "nodes"): 2, ("watch", "nodes"): 2}
 
 

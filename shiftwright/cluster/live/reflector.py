@@ -61,7 +61,8 @@ def pause_after(failures: int, retry_after: float | None = None) -> float:
 class Reflector:
     """Lists and watches one address for as long as it has subscriptions, and decodes each object in the shape of each.
 
-    It keeps no objects, so a subscription that comes after the list was asked for costs a new list.
+    It keeps no objects, so a subscription that comes after the list was asked for costs a new list, unless its
+    rows can be made from those of another.
     """
 
     def __init__(self, kube: Kube, address: Address, before_list: Callable[[], Awaitable[object]] | None) -> None:
@@ -79,7 +80,14 @@ class Reflector:
         self._retry_at = 0.0
 
     def add(self, subscription: "Subscription[Any]") -> None:
+        source = next((one.cache for one in self.subscriptions if one.cache.shape.has_object_rows), None)
         self.subscriptions.append(subscription)
+        derive = None if self.address.namespace else subscription.cache.shape.from_objects
+        if self._phase is Phase.LIVE and source and derive:
+            subscription.cache.keep_only(source.rows.__contains__)
+            subscription.cache.update(zip(source.rows, derive(source.rows.values()), strict=True))
+            self._enter(Phase.LIVE)
+            return
         if self._task is None or self._has_listed or self._phase is Phase.LIVE:
             self._stop()
             self._version, self._has_listed = None, False

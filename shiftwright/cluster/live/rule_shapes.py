@@ -11,7 +11,8 @@ from shiftwright.diagnosis.triage.rule import needs_of
 from shiftwright.model.address import Address, Obj, Source
 from shiftwright.model.sources import SlimPods, TlsCertificates
 
-_PODS, _CERTIFICATES = Shape("pods", PodParts, slim_pod), Shape("secrets", TlsSecret, certificate_of)
+_PODS = Shape("pods", PodParts, slim_pod, has_object_rows=True)
+_CERTIFICATES = Shape("secrets", TlsSecret, certificate_of)
 
 
 async def followed_as(source: Source[Any], session: Session) -> tuple[Address, Shape[Obj]] | None:

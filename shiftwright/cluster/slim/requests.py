@@ -1,12 +1,14 @@
 """What each pod requests of its node. Only the node pane decodes this."""
 
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from sys import intern
 
 from msgspec import Struct, structs, to_builtins
 
 from shiftwright.cluster.slim.shape import Fields, Shape, Slim
-from shiftwright.diagnosis.scheduling.pods import is_finished, requests_of
+from shiftwright.diagnosis.scheduling.pods import is_finished, node_of, requests_of
+from shiftwright.model.address import Obj
 
 
 class Requests(Struct, frozen=True, gc=False):
@@ -53,8 +55,20 @@ def _requests(pod: _Pod) -> Requests:
 
 @lru_cache(maxsize=512)  # replicas request the same
 def _summed(spec: _Spec) -> tuple[int, int]:
-    amounts = requests_of({"spec": to_builtins(spec)})
+    return _cpu_and_memory({"spec": to_builtins(spec)})
+
+
+def _from_slim_pods(pods: Iterable[Obj]) -> Iterator[Requests]:
+    known: dict[int, tuple[int, int]] = {}  # slim pods with equal specs share one list of containers
+    for pod in pods:
+        if (spec := id(pod["spec"].get("containers"))) not in known:
+            known[spec] = _cpu_and_memory(pod)
+        yield Requests("" if is_finished(pod) else node_of(pod), *known[spec])
+
+
+def _cpu_and_memory(pod: Obj) -> tuple[int, int]:
+    amounts = requests_of(pod)
     return amounts.get("cpu", 0), amounts.get("memory", 0)
 
 
-REQUESTS = Shape("pods", _Pod, _requests)
+REQUESTS = Shape("pods", _Pod, _requests, from_objects=_from_slim_pods)

@@ -4,7 +4,7 @@ To add a shape, describe the fields that you need as a subclass of `Slim`, write
 frozen row, and put the two in a `Shape`. No other field of an object is ever decoded.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Generic, TypeVar
@@ -54,6 +54,8 @@ class Shape(Generic[Row]):
     slim: type[Slim]
     row: Callable[[Any], Row]
     bound: Bound[Row] | None = None
+    has_object_rows: bool = False  # whether a row is the object itself, less some fields
+    from_objects: Callable[[Iterable[Any]], Iterable[Row]] | None = None  # makes rows of such rows, to spare a list
 
 
 def seconds(moment: datetime | None) -> float:
