@@ -107,7 +107,7 @@ class NodePane(ObjectPane[NodeRow]):
         while True:
             used = {}
             self._may_be_in_sight.clear()
-            if is_in_sight := self.screen.is_current and self.table.is_on_screen and self.table.size.height > 0:
+            if is_in_sight := self.screen.is_active and self.table.is_on_screen and self.table.size.height > 0:
                 with suppress(Problem):
                     for one in await self.shell.reader.fetch(NODE_METRICS):
                         cpu, memory = (amount(dig(one, "usage", key)) for key in ("cpu", "memory"))

@@ -120,8 +120,9 @@ async def test_metrics_are_read_only_while_the_nodes_are_in_sight(cluster, monke
         monkeypatch.setattr(user.app.reader, "fetch", fetch)
         assert words(await user.sees("41%", "75%"), "a")[1:5] == ["75%", "41%", "25%", "90%"]
         await user.app.push_screen(Screen())
-        while pane.table.rows["", "a"].used:
-            await asyncio.sleep(0.01)
+        async with asyncio.timeout(20):
+            while pane.table.rows["", "a"].used:
+                await asyncio.sleep(0.01)
         reads.clear()
         await user.pilot.pause(0.1)
         assert not reads

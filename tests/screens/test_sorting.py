@@ -36,7 +36,7 @@ async def test_a_sorted_table_places_each_change_and_returns_to_unhealthy_first(
     async with app.run_test(size=(60, 50)) as pilot:
 
         async def shown():
-            return [line.split()[1:3] for line in (await app.text(pilot)).splitlines() if "thing-" in line]
+            return [line.strip("│").split() for line in (await app.text(pilot)).splitlines() if "thing-" in line]
 
         app.pane.table.replace(rows)
         await pilot.press(">", ">", "<")
