@@ -15,7 +15,7 @@ from shiftwright.model.snapshot import Snapshot
 from shiftwright.screens.dialogs import Notice
 from shiftwright.screens.shell import OpenWorkflow, Shell
 from shiftwright.screens.widgets.findings import render_finding
-from shiftwright.screens.widgets.plain import ACCENT, BETWEEN, QUIET, STRONG, one_line, plain
+from shiftwright.screens.widgets.plain import ACCENT, BETWEEN, MARKED, QUIET, STRONG, one_line, plain
 from shiftwright.screens.widgets.prose import Paragraph, Prose
 
 _GROUP_WIDTH, _GUTTER = 8, 2
@@ -171,5 +171,5 @@ class WorkflowMenu(Prose, inherit_bindings=False):
         name = one_line(offer.title if self._is_wide else offer.name)
         name.truncate(max(1, width - _GUTTER), overflow="ellipsis")
         has_cursor = number == self._marked and self.has_focus
-        tone = f"reverse {STRONG}" if has_cursor else QUIET if offer.refusal else ""
+        tone = f"{STRONG} {MARKED}" if has_cursor else QUIET if offer.refusal else ""
         return Text.assemble((f" {name.plain} ", tone), " " * self._is_wide)

@@ -24,8 +24,7 @@ class ObjectPane(WatchPane[Row]):
 
     def on_table_chosen(self, chosen: Table.Chosen) -> None:
         chosen.stop()
-        namespace, name = chosen.key
-        self.post_message(OpenObject(Ref(self._kind.kind, name, namespace or None)))
+        self.post_message(OpenObject(self.object_of(chosen.row)))
 
 
 def pane_of(address: Address) -> Pane[Any] | None:

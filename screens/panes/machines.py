@@ -20,7 +20,7 @@ from shiftwright.screens.widgets.plain import BAD, GOOD, QUIET, WARN
 _LISTING: Listing[MachineRow] = Listing(
     "Machine",
     [
-        Column("NAME", lambda machine: machine.name, least=26, keep_end=True),
+        Column("NAME", lambda machine: machine.name, least=26, cut_start=True),
         Column(
             "PHASE",
             lambda machine: machine.phase or "(none)",
@@ -30,14 +30,8 @@ _LISTING: Listing[MachineRow] = Listing(
         Column("TYPE", lambda machine: machine.type, spare=5),
         Column("ZONE", lambda machine: machine.zone, spare=4),
         AGE,
-        Column(
-            "NODE OR ERROR",
-            lambda machine: machine.error or machine.node or "(none)",
-            lambda machine: BAD if machine.error else QUIET,
-            least=26,
-            keep_end=True,
-            rest=True,
-        ),
+        Column("NODE", lambda machine: machine.node or "(none)", QUIET, least=18, spare=1, cut_start=True),
+        Column("ERROR", lambda machine: machine.error, BAD, least=36, rest=True, if_any=True),
     ],
     order=lambda machine: not machine.unhealthy,
     is_unhealthy=lambda row: row.unhealthy,

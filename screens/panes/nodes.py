@@ -39,7 +39,7 @@ def _percentage(title: str, of: Callable[[NodeRow], int | None], spare: int) -> 
 _LISTING: Listing[NodeRow] = Listing(
     "node",
     [
-        Column("NAME", lambda node: node.name, least=17, keep_end=True),
+        Column("NAME", lambda node: node.name, least=17, cut_start=True),
         Column(
             "STATUS",
             lambda node: ",".join((node.status, *node.pressures)),

@@ -56,12 +56,12 @@ def _pods(columns: list[Column[PodRow]]) -> Listing[PodRow]:
 
 _EVERYWHERE = _pods(
     [
-        Column("NAMESPACE", lambda pod: pod.namespace, least=12, keep_end=True),
+        Column("NAMESPACE", lambda pod: pod.namespace, least=13, keep_end=True),
         *_OF_A_POD,
-        Column("NODE", lambda pod: pod.node or "(none)", QUIET, least=15, keep_end=True, rest=True),
+        Column("NODE", lambda pod: pod.node or "(none)", QUIET, least=15, cut_start=True, rest=True),
     ]
 )
-_IN_ONE_NAMESPACE = _pods([*_OF_A_POD, Column("NODE", lambda pod: pod.node or "(none)", least=18, keep_end=True)])
+_IN_ONE_NAMESPACE = _pods([*_OF_A_POD, Column("NODE", lambda pod: pod.node or "(none)", least=18, cut_start=True)])
 
 
 def _describe(pod: Obj) -> Iterator[Fact]:

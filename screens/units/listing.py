@@ -46,6 +46,7 @@ UNIT_LIST = Listing[Line](
         Column("NOTE", lambda line: line.note, QUIET, least=16, spare=2),
     ),
     order=lambda line: line.order,
+    group=lambda line: (line.order[:2], line.unit is not None),  # a unit stays beneath its host
     words=lambda line: " ".join((line.host.name, *line.host.roles, line.about, line.state, line.at_boot, line.note)),
     is_unhealthy=lambda line: line.unhealthy,
 )

@@ -18,6 +18,7 @@ class Column(Generic[Row]):
     spare: int = 0  # where the width is short, columns go from the highest number down; 0 always stays
     right: bool = False
     keep_end: bool = False  # cut out the middle, for names that differ only in how they end
+    cut_start: bool = False  # for the names of a cluster's nodes, which all start alike
     value: Callable[[Row], float] | None = None  # what it sorts by, where its text does not tell
     rest: bool = False  # gets `least`, and beyond that only what the others leave
     if_any: bool = False  # left out until one of its cells has a text
@@ -30,6 +31,7 @@ class Listing(Generic[Row]):
     order: Callable[[Row], Any]
     words: Callable[[Row], str] | None = None  # what a filter searches, where that is cheaper than every cell
     is_unhealthy: Callable[[Row], bool] | None = None
+    group: Callable[[Row], Any] = lambda _: 0  # the order that stays when the rows are sorted by a column
     when_empty: str = ""  # where "No pods." would say too much
     plural: str | None = None  # where an s does not make it
 

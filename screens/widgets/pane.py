@@ -177,6 +177,8 @@ class Pane(Widget, Generic[Row]):
             parts.append(one_line(f"{table.matching} match /{words}"))
         if table.unhealthy:
             parts.append(Text(f"{len(table.unhealthy)} unhealthy", WARN))
+        if table.sorted_by:
+            parts.append(Text(f"by {table.sorted_by}", ACCENT))
         if self._shows_age and health.loaded and not health.failure and (contact := self.last_contact()):
             parts.append(Text(time.strftime("as of %H:%M:%S", time.localtime(contact)), QUIET))
         has_bottom = bool(self.styles.border_bottom[0])

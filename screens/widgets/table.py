@@ -27,7 +27,7 @@ from shiftwright.text import printable
 _COALESCE_SECONDS = 0.03
 _AGES_SECONDS = 5
 _LONGEST_CELL = 400
-_DOMAIN = re.compile(r"(?<=\w)(\.[a-z][a-z0-9-]*)+\.[a-z]+$")
+_ALIKE = re.compile(r"^openshift-|(?<=\w)(\.[a-z][a-z0-9-]*)+\.[a-z]+$")  # in many names, so the first to be cut
 
 Key = Any  # of a row: hashable, and in an order
 Cells = tuple[tuple[str, str], ...]  # text and tone
@@ -54,7 +54,7 @@ class Table(Widget, Generic[Row], can_focus=True):
         row: Any
 
     class Changed(Message):
-        """The totals, the rows out of sight, or the row under the cursor, are not what they were."""
+        """The totals, the order, the rows out of sight, or the row under the cursor, are not what they were."""
 
     def __init__(self, listing: Listing[Row], *, id: str | None = None) -> None:
         super().__init__(id=id)
@@ -92,6 +92,11 @@ class Table(Widget, Generic[Row], can_focus=True):
         below = len(self._index) - self._top - self._room()
         sides = ((ABOVE, self._top), (BELOW, below)) if self.size.width and self._index else ()
         return "  ".join(f"{mark} {rows} more" for mark, rows in sides if rows > 0)
+
+    @property
+    def sorted_by(self) -> str:
+        """As in `AGE↑`. Empty in the listing's own order."""
+        return self._heading_cells()[self._sorting.column][0] if self._sorting else ""
 
     def replace(self, rows: Mapping[Key, Row]) -> None:
         self.rows, self._ranks = dict(rows), {}
@@ -185,7 +190,7 @@ class Table(Widget, Generic[Row], can_focus=True):
         gutter, segments = Segment(" " * GUTTER, base + style_of(tone or "none")), []
         for column, width, (text, own_tone) in zip(self.listing.columns, self._widths, cells, strict=True):
             if width:
-                fitted = _fit(text, width, column.right, column.keep_end)
+                fitted = _fit(text, width, column.right, column.keep_end, column.cut_start)
                 segments += [Segment(fitted, base + style_of(f"{own_tone} {tone}".strip() or "none")), gutter]
         return Strip(segments).adjust_cell_length(self.size.width, gutter.style).simplify()
 
@@ -197,7 +202,7 @@ class Table(Widget, Generic[Row], can_focus=True):
             return self.listing.order(row)
         if key not in self._ranks:
             self._ranks[key] = rank(self.listing.columns[self._sorting.column], row, self._sorting.descending)
-        return self._ranks[key], self.listing.order(row)
+        return self.listing.group(row), self._ranks[key], self.listing.order(row)
 
     def _sortable(self) -> list[int]:
         return [n for n, c in enumerate(self.listing.columns) if c.title and (self._wanted[n] or not c.if_any)]
@@ -238,7 +243,7 @@ class Table(Widget, Generic[Row], can_focus=True):
     def _paint(self) -> None:
         self._is_due = False
         frame = self._compose_frame() if self.size.width else []
-        if (state := (self._totals(), self.current, self.out_of_sight)) != self._announced:
+        if (state := (self._totals(), self.current, self.out_of_sight, self._sorting)) != self._announced:
             self._announced = state
             self.post_message(self.Changed())
         if self._had_rows != bool(self._index):
@@ -307,11 +312,14 @@ class Table(Widget, Generic[Row], can_focus=True):
 
 
 @lru_cache(4096)
-def _fit(text: str, width: int, right: bool, keep_end: bool) -> str:
+def _fit(text: str, width: int, right: bool, keep_end: bool, cut_start: bool) -> str:
     text = one_line(text).plain
+    if cell_len(text) > width and (keep_end or cut_start):
+        text = _ALIKE.sub("…", text)
     if (short := width - cell_len(text)) >= 0:
         return " " * short + text if right else text + " " * short
-    if keep_end and (host := _DOMAIN.sub("", text)) != text:  # a domain tells no two names apart
-        return _fit(host if cell_len(host) >= width else f"{host}…", width, right, keep_end)
-    end = text[-(width // 3) :] if keep_end and width > 5 and text.isascii() else ""
-    return f"{set_cell_size(text, width - len(end) - 1)}…{end}"
+    if not (keep_end or cut_start) or width < 6 or len(text) != cell_len(text):
+        return f"{set_cell_size(text, width - 1)}…"
+    text = text.removesuffix("…")
+    end = width - 1 if cut_start else width // 3
+    return text if len(text) == width else f"{text[: width - end - 1]}…{text[-end:]}"

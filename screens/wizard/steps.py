@@ -10,7 +10,7 @@ from shiftwright.engine.plan import ClusterIdentity, Plan, PlannedStep, innermos
 from shiftwright.model.verdicts import UNDO_WORDS
 from shiftwright.screens.widgets.diff import diff_lines
 from shiftwright.screens.widgets.markdown import markdown
-from shiftwright.screens.widgets.plain import ACCENT, BAD, GOOD, QUIET, STRONG, WARN, plain
+from shiftwright.screens.widgets.plain import ACCENT, BAD, GOOD, MARKED, QUIET, STRONG, WARN, plain
 from shiftwright.screens.widgets.prose import GAP, Paragraph
 from shiftwright.text import count, some
 
@@ -56,7 +56,7 @@ def no_undo_lines(plan: Plan) -> Iterator[Paragraph]:
 
 def step_row(planned: PlannedStep, lead: str, *, is_marked: bool) -> Paragraph:
     """A step's title, with the size of its change and whether that has no undo."""
-    row = Text.assemble(plain(planned.step.title, f"reverse {STRONG}" if is_marked else STRONG))
+    row = Text.assemble(plain(planned.step.title, f"{STRONG} {MARKED}" if is_marked else STRONG))
     added, removed = _changed_lines(planned)
     tags = [(f"+{added}", GOOD)] if added else []
     tags += [(f"-{removed}", BAD)] if removed else []

@@ -45,7 +45,7 @@ async def test_a_sorted_table_places_each_change_and_returns_to_unhealthy_first(
             app.pane.table.put(name, rows[name])
         left = [list(row) for row in rows.values() if row]
         assert await shown() == sorted(left, key=lambda row: row[1], reverse=True)
-        assert "STATE↓" in await app.text(pilot)
+        assert (await app.text(pilot)).count("STATE↓") == 2  # the heading and the title
         await pilot.press(">")
         assert await shown() == sorted(left, key=lambda row: row[1] == "fine")
 
@@ -69,10 +69,18 @@ def test_a_message_takes_only_the_width_that_the_other_columns_leave():
     assert share(columns, [30, 8, 300], 40) == [18, 0, 20]
 
 
-def test_a_host_loses_its_domain_before_its_name_is_cut():
-    assert _fit("ip-10-0-12-74.ec2.internal", 15, False, True) == "ip-10-0-12-74… "
-    assert _fit("ci-ln-7f2k1-worker-a-x7k2p.c.project.internal", 15, False, True) == "ci-ln-7f2…x7k2p"
-    assert _fit("127.100.100.123", 12, False, True).endswith("123")
+@pytest.mark.parametrize(
+    ("name", "cut_start", "shown"),
+    [
+        ("ip-10-0-12-74.ec2.internal", True, "ip-10-0-12-74… "),
+        ("ip-10-0-128-174.ec2.internal", True, "ip-10-0-128-174"),
+        ("ci-ln-7f2k1-worker-a-x7k2p.c.project.internal", True, "…worker-a-x7k2p"),
+        ("openshift-monitoring", False, "…monitoring    "),
+        ("router-default-5c8d7f-bdj8r", False, "router-de…bdj8r"),
+    ],
+)
+def test_what_many_names_share_is_cut_first(name, cut_start, shown):
+    assert _fit(name, 15, False, not cut_start, cut_start) == shown
 
 
 @pytest.mark.parametrize("light", [False, True])
