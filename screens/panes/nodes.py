@@ -25,6 +25,12 @@ _NEARLY_FULL = 90
 _CONFIG_TONES = {"Done": QUIET, "Updating": WARN}
 
 
+def _status(node: NodeRow) -> str:
+    """Shorter than `oc`'s SchedulingDisabled, which says the opposite once its end is cut."""
+    ready, _, cordon = node.status.partition(",")
+    return ",".join((ready, *node.pressures, *(["Cordoned"] if cordon else [])))
+
+
 def _percentage(title: str, of: Callable[[NodeRow], int | None], spare: int) -> Column[NodeRow]:
     return Column(
         title,
@@ -42,9 +48,9 @@ _LISTING: Listing[NodeRow] = Listing(
         Column("NAME", lambda node: node.name, least=17, cut_start=True),
         Column(
             "STATUS",
-            lambda node: ",".join((node.status, *node.pressures)),
+            _status,
             lambda node: BAD if node.unhealthy else GOOD if node.status == "Ready" else WARN,
-            least=18,
+            least=17,
         ),
         Column("ROLES", lambda node: ",".join(node.roles), least=12, spare=1),
         _percentage("CPU REQ", lambda node: node.requested.cpu if node.requested else None, 0),
@@ -59,7 +65,7 @@ _LISTING: Listing[NodeRow] = Listing(
     ],
     order=lambda node: (not node.unhealthy, node.config in ("", "Done"), node.status == "Ready"),
     words=lambda node: " ".join(
-        (node.name, node.status, *node.pressures, *node.roles, node.config, node.zone, node.version, *node.taints)
+        (node.name, node.status, _status(node), *node.roles, node.config, node.zone, node.version, *node.taints)
     ),
     is_unhealthy=lambda row: row.unhealthy,
 )
