@@ -2,7 +2,7 @@ PYTHON ?= python3
 MINUTES ?= 30
 BIN := .venv/bin
 
-.PHONY: derived screenshots bundle demo test test-slow lint parts guest bench soak
+.PHONY: derived screenshots recording bundle demo test test-slow lint parts guest bench soak
 
 demo: .venv/installed
 	$(BIN)/shiftwright demo
@@ -41,8 +41,11 @@ derived: .venv/installed
 bundle: .venv/installed
 	$(BIN)/python -m bundle dist
 
-screenshots: parts
+screenshots: recording
 	$(BIN)/python -m tests.lab.screenshots docs/pictures
+
+recording: parts
+	$(BIN)/python -m tests.lab.recording docs/pictures/incident.svg
 
 # The qemu guest with real systemd. Building it needs root, and the Debian packages that docs/extending.md names.
 guest: .venv/installed

@@ -20,7 +20,8 @@ class Review(Widget, can_focus=True):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("down,j", "move(1)", "step", key_display="Up/Down", tooltip="the next step"),
         Binding("up,k", "move(-1)", "the step before", show=False),
-        Binding("space,right,left", "fold", "unfold", key_display="Space", tooltip="unfold or fold the marked step"),
+        Binding("space,right", "unfold", "unfold", key_display="Space", tooltip="show the marked step's change"),
+        Binding("space,left", "fold", "fold", key_display="Space"),
         Binding("space", "read_on", "scroll the diff", key_display="Space"),
         Binding("pagedown", "turn(1)", "page down", show=False),
         Binding("pageup", "turn(-1)", "page up", show=False),
@@ -45,10 +46,10 @@ class Review(Widget, can_focus=True):
     def on_resize(self) -> None:
         self._detail.display = self._is_wide
         self._draw()
-        self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return {"fold": not self._is_wide, "read_on": self._is_wide}.get(action, True)
+        for_space = "read_on" if self._is_wide else "fold" if self._at in self._unfolded else "unfold"
+        return action == for_space or action not in ("read_on", "fold", "unfold")
 
     def action_move(self, by: int) -> None:
         """Go to the next step once all of the marked one has been in sight. At either end, scroll."""
@@ -63,12 +64,12 @@ class Review(Widget, can_focus=True):
         self._list.action_move(below - above)
 
     def action_fold(self) -> None:
-        self._unfolded ^= {self._at}
-        self._draw()
-        above, below = self._list.out_of_sight(self._marked)
-        if above or below:
-            self._list.action_move(below)
-            self._list.action_move(-self._list.out_of_sight(self._marked)[0])
+        self._unfolded.discard(self._at)
+        self._show_marked()
+
+    def action_unfold(self) -> None:
+        self._unfolded.add(self._at)
+        self._show_marked()
 
     def action_read_on(self) -> None:
         self.action_turn(1)
@@ -79,6 +80,12 @@ class Review(Widget, can_focus=True):
     @property
     def _is_wide(self) -> bool:
         return self.size.width >= _WIDE
+
+    def _show_marked(self) -> None:
+        """Scroll to as much of the marked step as fits, from its title on."""
+        self._draw()
+        self._list.action_move(self._list.out_of_sight(self._marked)[1])
+        self._list.action_move(-self._list.out_of_sight(self._marked)[0])
 
     def _lines(self, number: int, indent: int) -> list[Paragraph]:
         return list(step_lines(self._plan.steps[number], indent, of_runbook=bool(self._plan.runbook)))
@@ -100,6 +107,7 @@ class Review(Widget, can_focus=True):
             if is_open and number + 1 < len(self._plan.steps):
                 listed.append(GAP)
         self._list.show(listed)
+        self.refresh_bindings()
         if self._is_wide:
             self._draw_detail()
 

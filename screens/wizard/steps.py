@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from shiftwright.engine.change import Preview
+from shiftwright.engine.changes.diffs import with_paths
 from shiftwright.engine.effects import CHANGES, CREATES, DELETES, EVICTS, REBOOTS, RESTARTS, effects, without_undo
 from shiftwright.engine.plan import ClusterIdentity, Plan, PlannedStep, innermost
 from shiftwright.model.verdicts import UNDO_WORDS
@@ -86,7 +87,7 @@ def step_lines(planned: PlannedStep, indent: int, *, of_runbook: bool) -> Iterat
             lead = " " * indent + (f"{number}/{len(planned.parts)} " if len(planned.parts) > 1 else "")
             yield from (GAP, step_row(part, lead, is_marked=False), *step_lines(part, indent, of_runbook=False))
     else:
-        yield from diff_lines(preview.diff or "", indent)
+        yield from diff_lines(with_paths(preview.diff or ""), indent)
         if preview.command:
             yield _command(preview.command, indent)
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -29,9 +30,16 @@ def take(folder):
         save("run")
 
 
-if __name__ == "__main__":
+@contextmanager
+def default_settings():
+    """The pictures are dark and in colour, whatever the settings of whoever takes them."""
     with TemporaryDirectory() as settings:
         os.environ.update(XDG_CONFIG_HOME=settings, COLORFGBG="15;0")
         for variable in ("NO_COLOR", "SHIFTWRIGHT_SETTINGS", "SHIFTWRIGHT_READ_ONLY"):
             os.environ.pop(variable, None)
+        yield
+
+
+if __name__ == "__main__":
+    with default_settings():
         take(Path(sys.argv[1]))

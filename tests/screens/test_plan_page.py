@@ -6,6 +6,7 @@ from shiftwright.commands.plan_text import plan_text
 from shiftwright.engine.change import Preview
 from shiftwright.engine.changes.api import Delete, Patch
 from shiftwright.engine.changes.clone import Clone
+from shiftwright.engine.changes.diffs import data_diff, with_paths
 from shiftwright.engine.changes.hosts import Fetch, Run
 from shiftwright.engine.changes.run_workflow import RunWorkflow
 from shiftwright.engine.conditions.pods import RolledOut
@@ -110,6 +111,14 @@ async def test_two_small_steps_start_unfolded_and_the_question_names_what_a_nest
         await operator.sees("+  replicas: 2", "$ oc delete configmaps cache", "CANNOT BE UNDONE")
         await operator.press("enter")
         await operator.sees("Apply this to", "> No <", "2 changes No undo Delete the cache")
+
+
+def test_unchanged_lines_do_not_push_a_change_out_of_sight():
+    def pod(memory):
+        return {"labels": {"app": "cart"}, "containers": [{"name": "cart", "image": "x", "limits": {"memory": memory}}]}
+
+    *_, path, old, new = with_paths(data_diff("pod", pod(1), pod(2))).splitlines()
+    assert (path, old, new) == ("@@ containers › name: cart › limits", "-    memory: 1", "+    memory: 2")
 
 
 def on_host(change):

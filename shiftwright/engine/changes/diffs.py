@@ -1,6 +1,7 @@
 """Changes as text to review."""
 
 import re
+from collections.abc import Iterator, Sequence
 from difflib import unified_diff
 
 import yaml
@@ -27,19 +28,35 @@ def data_diff(subject: str, old: Json, new: Json) -> str:
 
 def added_lines(diff: str, new: Json) -> str:
     """The lines that a diff adds to make this data, each beneath the keys that lead to it."""
-    lines, kept, at = hide_values(as_yaml(new)).splitlines(), {}, 0
+    lines, kept, at = hide_values(as_yaml(new)).splitlines(), dict[int, str](), 0
     for line in diff.splitlines()[2:]:
         if hunk := re.match(r"@@ \S+ \+(\d+)", line):
             at = int(hunk[1]) - 1
         elif not line.startswith("-"):
             if line.startswith("+"):
-                kept[at], depth = line, _depth(line[1:])
-                for above in reversed(range(min(at, len(lines)))):
-                    if _depth(lines[above]) < depth:
-                        depth = _depth(lines[above])
-                        kept.setdefault(above, f" {lines[above]}")
+                kept = {above: f" {lines[above]}" for above in _parents(lines[:at], line[1:])} | kept | {at: line}
             at += 1
     return "\n".join(kept[at] for at in sorted(kept))
+
+
+def with_paths(diff: str) -> str:
+    """A diff in which a long stretch before a hunk's first change gives way to the keys that lead to that change."""
+
+    def path(found: re.Match[str]) -> str:
+        lines = [line[1:] for line in found[2].splitlines()]
+        keys = (lines[at].strip().removeprefix("- ").removesuffix(":") for at in sorted(_parents(lines, found[3])))
+        return f"{found[1]}@@ {' › '.join(keys) or f'after {len(lines)} unchanged lines'}\n"
+
+    return re.sub(r"^(@@ .*\n)((?: .*\n){4,})(?=[+-](.*))", path, diff, flags=re.MULTILINE)
+
+
+def _parents(earlier: Sequence[str], line: str) -> Iterator[int]:
+    """The numbers of the earlier lines of YAML beneath which a line lies, the nearest first."""
+    depth = _depth(line)
+    for at in reversed(range(len(earlier))):
+        if earlier[at].strip() and _depth(earlier[at]) < depth:
+            depth = _depth(earlier[at])
+            yield at
 
 
 def _depth(line: str) -> int:
