@@ -137,7 +137,7 @@ class PaneStack(Container):
 
     async def _remake(self) -> None:
         old, self._made = self._made, {}
-        had_focus = self.has_focus_within
+        had_focus = any(pane.has_focus_within for pane in old.values())
         self._arrange()
         if had_focus:
             await self.turn_to()

@@ -17,7 +17,7 @@ from shiftwright.screens.widgets.prose import GAP, Paragraph
 if TYPE_CHECKING:
     from shiftwright.diagnosis.triage import Linked
 
-_NUMBERED = 9
+_NUMBERED, _DEEPEST = 9, 4
 
 
 def fix_for(shell: Shell, finding: "Linked") -> OpenWorkflow | None:
@@ -64,8 +64,9 @@ class Evidence(Dialog[None]):
 
     def action_fix(self) -> None:
         if fix := fix_for(self.shell, self._finding):
-            while isinstance(self.app.screen, Evidence):
-                self.app.screen.action_back()
+            for screen in reversed(self.app.screen_stack):
+                if isinstance(screen, Evidence):
+                    screen.action_back()
             self.app.post_message(fix)
 
     def action_open(self, view: Literal["page", "yaml", "log", "actions"]) -> None:
@@ -81,5 +82,8 @@ class Evidence(Dialog[None]):
         if self._effects:
             yield from (GAP, Paragraph(Text("It leads to:", QUIET)))
         for at, (depth, effect) in enumerate(self._finding.beneath()):
-            number = Text(f"{at + 1} " if at < _NUMBERED else "  ", f"{STRONG} {ACCENT}")
-            yield Paragraph(one_line(effect.summary), number, MARGIN - 4 + 2 * min(depth, 4))
+            if at < _NUMBERED:
+                number = Text(f"{at + 1} ", f"{STRONG} {ACCENT}")
+                yield Paragraph(one_line(effect.summary), number, 2 * min(depth - 1, _DEEPEST))
+            else:
+                yield from render_finding(effect)

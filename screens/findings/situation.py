@@ -47,6 +47,7 @@ class _Follower:
 
     async def run(self) -> None:
         shell = self._shell
+        shell.situation = Situation()  # the last follower has only now been stopped
         session, watches = shell.session, shell.watches
         with ExitStack() as stack:
             with watches.delaying_lists():

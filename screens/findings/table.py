@@ -28,6 +28,7 @@ class FindingTable(Table[Ranked]):
         super().__init__(FINDING_LIST)
         self.marks_rows_out_of_sight = False
         self._lines: list[Text] = []
+        self._counted: tuple[object, int, int, int] = (None, 0, 0, 0)
         self._whole = 0  # how many findings are in sight to their last line
 
     @property
@@ -42,9 +43,11 @@ class FindingTable(Table[Ranked]):
         """How many lines all of the findings would take, counted no further than `most`."""
         if not self.rows:
             return max(1, len(self._remark(width)))
-        layout = self._columns(width)
-        rows = list(self.rows.values())[:most]
-        return min(most, len(layout.headings()) + sum(len(layout.lines(row.finding)) for row in rows))
+        if self._counted[:3] != (self.rows, width, most):  # it is asked whenever any table changes
+            layout, rows = self._columns(width), list(self.rows.values())[:most]
+            lines = len(layout.headings()) + sum(len(layout.lines(row.finding)) for row in rows)
+            self._counted = self.rows, width, most, min(most, lines)
+        return self._counted[3]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         row = self.current

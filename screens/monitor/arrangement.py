@@ -37,6 +37,18 @@ def arrange(wanted: Mapping[str, float], focus: str, width: int, height: int, *,
     return places
 
 
+def spaced(places: Mapping[str, Place], wanted: Mapping[str, float]) -> dict[str, Place]:
+    """The places with an empty line between the bands, if the last band can spare those lines."""
+    tops = sorted({place.y for place in places.values()})
+    gaps, last = len(tops) - 1, [name for name, place in places.items() if place.y == tops[-1]]
+    if any(places[name].height - gaps < wanted[name] for name in last):
+        return dict(places)
+    return {
+        name: place._replace(y=place.y + tops.index(place.y), height=place.height - gaps * (name in last))
+        for name, place in places.items()
+    }
+
+
 def _bands(names: list[str], width: int) -> list[tuple[str, ...]]:
     pairs = [pair for pair, least in _PAIRS.items() if width >= least and set(pair) <= set(names)]
     return list(dict.fromkeys(next((pair for pair in pairs if name in pair), (name,)) for name in names))

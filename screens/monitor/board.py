@@ -6,7 +6,7 @@ from typing import Any
 from textual.widget import Widget
 
 from shiftwright.screens.findings.pane import FindingsPane
-from shiftwright.screens.monitor.arrangement import LEAST, TITLE_ONLY, Place, arrange
+from shiftwright.screens.monitor.arrangement import LEAST, TITLE_ONLY, Place, arrange, spaced
 from shiftwright.screens.monitor.tiles import Tiles
 from shiftwright.screens.monitor.timeline_pane import TimelinePane
 from shiftwright.screens.widgets.pane import Pane
@@ -42,6 +42,9 @@ class Board(Widget):
         self.in_focus = next((name for name, pane in self.parts.items() if pane.has_focus_within), self.in_focus)
         self.rearrange()
 
+    def on_descendant_blur(self) -> None:
+        self.call_after_refresh(self.on_table_changed)  # a filter's line has gone
+
     def on_resize(self) -> None:
         self.rearrange()
 
@@ -52,6 +55,8 @@ class Board(Widget):
     def rearrange(self) -> None:
         self._wanted = self._wanted_heights()
         places = arrange(self._wanted, self.in_focus, *self.size, zoomed=self.is_zoomed)
+        if self._is_wall and not self.is_zoomed:
+            places = spaced(places, self._wanted)
         for name, part in self.parts.items():
             part.display = name in places
         for name, place in places.items():
@@ -72,7 +77,7 @@ class Board(Widget):
             return part.lines_wanted(self._places[name].width if name in self._places else width)
         table, notice = part.table, _NOTICE_LINES if part.health.failure and name != "timeline" else 0
         if isinstance(part, FindingsPane):
-            return max(LEAST, min(height, 2 + part.table.lines_wanted(width, height) + notice))
+            return max(LEAST, min(height, 1 + part.is_filtering + part.table.lines_wanted(width, height) + notice))
         rows = len(table.rows)
         if self._is_wall and name != self.in_focus:
             rows = len(table.unhealthy) if table.listing.is_unhealthy else min(rows, _MOST_UNASKED)

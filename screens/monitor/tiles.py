@@ -10,12 +10,12 @@ from textual.widget import Widget
 
 from shiftwright.model.finding import Severity
 from shiftwright.screens.shell import Shell
-from shiftwright.screens.widgets.findings import TONES
-from shiftwright.screens.widgets.plain import GOOD, QUIET, STRONG, UNSURE, WARN, one_line
+from shiftwright.screens.widgets.plain import BAD, GOOD, QUIET, STRONG, UNSURE, WARN, one_line
 from shiftwright.screens.widgets.prose import strip_of
 from shiftwright.text import count
 
 _NOUNS = {"operators": "operator", "pools": "pool"}
+_TONES = {Severity.ERROR: BAD, Severity.UNKNOWN: UNSURE, Severity.WARNING: WARN, Severity.INFO: WARN, None: GOOD}
 _LONGEST_NAME = 40
 
 
@@ -43,7 +43,7 @@ class Tiles(Widget):
 
     def lines_wanted(self, width: int) -> int:
         """With the title; none where the cluster has neither operators nor pools."""
-        return len(self._rows(self._tiles, width)) * self._row_height + 1 if self._tiles else 0
+        return len(self._rows(self._tiles, width)) * self._row_height + 1 - self._is_large if self._tiles else 0
 
     def render_line(self, y: int) -> Strip:
         tiles, (width, height) = self._tiles, self.size
@@ -75,7 +75,7 @@ class Tiles(Widget):
         return rows
 
     def _lines(self, tile: Tile) -> list[Text]:
-        tone = {None: GOOD, Severity.INFO: WARN}.get(tile.severity) or TONES[tile.severity or Severity.INFO]
+        tone = _TONES[tile.severity]
         tone, name = f"reverse {QUIET if self._is_stale else tone}", one_line(tile.name).plain[:_LONGEST_NAME]
         if not self._is_large:
             return [Text.assemble((f" {name} ", f"{STRONG} {tone}"), (f"{tile.state} " if tile.state else "", tone))]

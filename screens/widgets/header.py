@@ -12,7 +12,6 @@ from shiftwright.screens.widgets.prose import strip_of
 from shiftwright.screens.widgets.verdict import verdict_strip
 
 _AGE_SECONDS = 30
-_HEIGHT_FOR_A_LARGE_VERDICT = 34
 
 
 class Header(Widget):
@@ -55,8 +54,7 @@ class Header(Widget):
         if self.shell.banner:
             lines += one_line(f" {self.shell.banner}", WARN).wrap(self.app.console, max(8, width))
         if self.shell.situation:
-            is_large = self.shell.is_wall and self.shell.size.height >= _HEIGHT_FOR_A_LARGE_VERDICT
-            lines += verdict_strip(self.shell.situation, width, is_large=is_large)
+            lines += verdict_strip(self.shell.situation, width, self.shell.size.height if self.shell.is_wall else 0)
         return lines
 
     def _version(self) -> str | None:

@@ -10,30 +10,32 @@ from shiftwright.model.finding import Severity
 from shiftwright.model.verdicts import severity_counts
 from shiftwright.screens.objects.age import age
 from shiftwright.screens.widgets.findings import TONES
+from shiftwright.screens.widgets.large import large
 from shiftwright.screens.widgets.plain import ACCENT, BAD, GOOD, STRONG, UNSURE, WARN, one_line
 
 if TYPE_CHECKING:
     from shiftwright.diagnosis.overview import Members, Overview, Upgrade
     from shiftwright.screens.findings.situation import Situation
 
+_HEIGHT_FOR_A_BAND, _HEIGHT_FOR_LETTERS = 34, 44
 
-def verdict_strip(situation: "Situation", width: int, *, is_large: bool = False) -> list[Text]:
-    """One line, or when large, a band across the screen above it. Healthy counts are the first to give way."""
+
+def verdict_strip(situation: "Situation", width: int, wall_height: int = 0) -> list[Text]:
+    """One line, in which healthy counts are the first to give way. A tall wall has the verdict above it too."""
     word, tone = _verdict(situation)
-    badge, parts = f"reverse {STRONG} {tone}", list(_parts(situation))
-    if not is_large:
-        parts.insert(0, Text(f" {word} ", badge))
-
-    def line(gap: int) -> Text:
-        return Text.assemble(" " if is_large else "", Text(" " * gap).join(parts))
-
+    badge = f"reverse {STRONG} {tone}"
+    parts = [Text(f" {word} ", badge), *_parts(situation)]
     for spare in [part for part in reversed(parts) if part.style == GOOD]:
-        if line(2).cell_len > width:
+        if Text("  ").join(parts).cell_len > width:
             parts.remove(spare)
-    fitted = line(3 if line(3).cell_len <= width else 2)
-    fitted.truncate(width, overflow="ellipsis")
+    line = Text("   ").join(parts)
+    if line.cell_len > width:
+        line = Text("  ").join(parts)
+    line.truncate(width, overflow="ellipsis")
+    if wall_height >= _HEIGHT_FOR_LETTERS and (letters := large(word, tone, width)):
+        return [*letters, line]
     band = [Text(text.center(width), badge) for text in ("", word, "")]
-    return [*band, fitted] if is_large else [fitted]
+    return [*band, line] if wall_height >= _HEIGHT_FOR_A_BAND else [line]
 
 
 def _verdict(situation: "Situation") -> tuple[str, str]:
