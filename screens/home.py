@@ -36,9 +36,10 @@ _WAYS_ON = (
 
 class Home(Page):
     ABOUT = (
-        "A workflow asks for its inputs, makes its checks and shows its plan. Nothing changes until you confirm that "
-        "plan. Enter on a finding opens the workflow that fixes it. Panes are live, with unhealthy rows first; "
-        "a title says stale when its source is lost, and saved when it shows a file."
+        "The line under the header is the verdict; it counts the healthy operators, pools and nodes. Enter on a "
+        "finding opens the workflow that fixes it. A workflow asks for its inputs, makes its checks and shows its "
+        "plan. Nothing changes until you confirm that plan. Panes are live, with unhealthy rows first; a title says "
+        "stale when its source is lost, and saved when it shows a file."
     )
     AUTO_FOCUS = ""  # the cursor is placed once, when it is known whether anything is wrong
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -54,7 +55,7 @@ class Home(Page):
         Binding("d", "practise", "practice cluster"),
         Binding("s", "namespace", "namespace", tooltip="switch namespace"),
         Binding("c", "context", "context", show=False, tooltip="switch context"),
-        Binding("colon,ctrl+p", "palette", "commands", tooltip="find a workflow or a command by name"),
+        Binding("colon,ctrl+p", "palette", "go to", tooltip="go to an object, a list, a workflow or a command"),
         Binding("tab", "app.focus_next", "between the workflows and the panes", show=False),
         Binding("slash", "filter", "filter", show=False),
     ]

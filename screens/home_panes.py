@@ -2,7 +2,7 @@
 
 import asyncio
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from textual import getters
 from textual.app import ComposeResult
@@ -19,6 +19,10 @@ from shiftwright.screens.widgets.plain import one_line
 from shiftwright.screens.widgets.prose import Prose
 from shiftwright.screens.workflow_menu import WorkflowMenu
 
+if TYPE_CHECKING:
+    from shiftwright.diagnosis.triage import Linked
+
+_SIDES = 4  # columns of a frame
 _FRAME, _LEAST, _NOTICE = 2, 4, 3  # lines: of a frame; of a pane with a heading and a row; of a lost source's reason
 _MOST_EVIDENCE = 10
 
@@ -115,25 +119,31 @@ class PaneStack(Container):
             return
         lower = [pane for pane in self._made.values() if pane.display and pane is not top]
         room = self.size.height - (self._menu.outer_size.height if self._menu else 0)
-        is_below = any(pane.has_focus_within for pane in lower)
-        is_tall = self.screen.has_class("-tall")
-        most = room // 3 if is_below else room * 3 // 5 if is_tall else room - len(lower)
-        wanted = top.table.lines_wanted(self.size.width - 4, room) + _NOTICE * bool(top.health.failure)
-        height = min(_FRAME + wanted + top.is_filtering, max(_LEAST, most))
+        each = _LEAST if self.screen.has_class("-tall") else 1
+        leads = top.has_focus_within or self.screen.has_class("-with-errors") or top.health.failure
+        if any(pane.has_focus_within for pane in lower) or not leads:
+            most = room // 3
+        else:
+            most = room * 3 // 5 if self.screen.has_class("-tall") else room - len(lower)
+        wanted = top.table.lines_wanted(self.size.width - _SIDES) + _NOTICE * bool(top.health.failure)
+        top.styles.height = height = min(_FRAME + wanted + top.is_filtering, max(_LEAST, most))
         room -= height
-        row = top.table.current if top.has_focus_within else None
-        evidence = min(_MOST_EVIDENCE, room - len(lower) * (_LEAST if is_tall else 1)) if row else 0
-        self._marked.display = evidence >= _LEAST
+        row, spare = top.table.current if top.has_focus_within else None, room - len(lower) * each
+        self._marked.display = row is not None and spare >= _LEAST
         if row and self._marked.display:
-            self._marked.border_title = one_line(row.finding.id)
-            paragraphs = [*list(render_finding(row.finding))[1:], *keys_for(row.finding, "i o")]
-            self._marked.show(replace(paragraph, indent=0) for paragraph in paragraphs)
-            lines = self._marked.get_content_height(self.size, self.size, self.size.width - 4)
-            self._marked.styles.height = evidence = min(evidence, _FRAME + max(1, lines))
+            evidence = min(spare, _MOST_EVIDENCE, _FRAME + self._show_evidence(row.finding))
+            self._marked.styles.height = evidence = spare if room - evidence < _LEAST * len(lower) else evidence
             room -= evidence
-        top.styles.height = height
         for pane in lower:
             pane.set_class(room < _LEAST * len(lower) and not pane.has_focus_within, "-folded")
+
+    def _show_evidence(self, finding: "Linked") -> int:
+        """Show the next step first, as the end may be out of sight. Returns how many lines it all takes."""
+        _, *rest = render_finding(finding)
+        proof, step = (rest[:-1], rest[-1:]) if finding.fix else (rest, [])
+        self._marked.border_title = one_line(finding.id)
+        self._marked.show(replace(one, indent=0) for one in (*step, *keys_for(finding, "i then o"), *proof))
+        return max(1, self._marked.get_content_height(self.size, self.size, self.size.width - _SIDES))
 
     async def _remake(self) -> None:
         old, self._made = self._made, {}

@@ -26,11 +26,11 @@ def fix_for(shell: Shell, finding: "Linked") -> OpenWorkflow | None:
 
 def keys_for(finding: "Linked", page: str) -> Iterator[Paragraph]:
     """Say which keys show what `oc describe`, `oc get` and `oc logs` would. `page` is the way to the object."""
-    if finding.about:
-        key = f"{STRONG} {ACCENT}"
-        named = one_line(f" opens {finding.about.kind} {finding.about}, ")
-        text = Text.assemble((page, key), named, ("l", key), " its log, ", ("y", key), " its YAML")
-        yield Paragraph(text, Text("Here: ", ACCENT), MARGIN)
+    own = {page: "describe", "l": "logs", "y": "YAML"} if finding.about else {}
+    if own or finding.fix:
+        keys = own | {":": "another object" if own else "any object, with its events and log"}
+        hints = (Text.assemble((key, f"{STRONG} {ACCENT}"), f" {words}") for key, words in keys.items())
+        yield Paragraph(Text(", ").join(hints), Text("Without oc: ", ACCENT), MARGIN)
 
 
 class Evidence(Dialog[None]):
@@ -41,6 +41,7 @@ class Evidence(Dialog[None]):
         Binding("l", "open('log')", "log"),
         Binding("y", "open('yaml')", "yaml"),
         Binding("a", "open('actions')", "actions"),
+        Binding("colon", "palette", "go to"),
         *(
             Binding(str(at + 1), f"consequence({at})", "consequence", key_display="1-9", show=not at)
             for at in range(_NUMBERED)
@@ -64,10 +65,12 @@ class Evidence(Dialog[None]):
 
     def action_fix(self) -> None:
         if fix := fix_for(self.shell, self._finding):
-            for screen in reversed(self.app.screen_stack):
-                if isinstance(screen, Evidence):
-                    screen.action_back()
+            self._close_all()
             self.app.post_message(fix)
+
+    async def action_palette(self) -> None:
+        self._close_all()
+        await self.app.run_action("palette", self.app.screen)
 
     def action_open(self, view: Literal["page", "yaml", "log", "actions"]) -> None:
         assert self._finding.about
@@ -75,6 +78,11 @@ class Evidence(Dialog[None]):
 
     def action_consequence(self, at: int) -> None:
         self.app.push_screen(Evidence(self._effects[at]))
+
+    def _close_all(self) -> None:
+        for screen in reversed(self.app.screen_stack):
+            if isinstance(screen, Evidence):
+                screen.action_back()
 
     def _paragraphs(self) -> Iterator[Paragraph]:
         yield from render_finding(self._finding)

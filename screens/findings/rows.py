@@ -11,13 +11,13 @@ from shiftwright.model.verdicts import FINDING_WORDS
 from shiftwright.screens.objects.age import age
 from shiftwright.screens.widgets.findings import TONES
 from shiftwright.screens.widgets.listing import GUTTER, Column, Listing
-from shiftwright.screens.widgets.plain import LEADS_TO, QUIET, STRONG, one_line
+from shiftwright.screens.widgets.plain import ACCENT, LEADS_TO, QUIET, STRONG, one_line
 
 if TYPE_CHECKING:
     from shiftwright.diagnosis.triage import Linked
 
 WIDE = 130  # from here, each column has a place of its own, and a heading
-_WORD, _SINCE = 7, 5
+_SINCE = 5
 _MOST_LINES, _MOST_FOR_AN_ERROR = 3, 5  # an error's statement often ends in its cause
 
 
@@ -54,7 +54,7 @@ FINDING_LIST = Listing[Ranked](
 
 
 class Layout(NamedTuple):
-    """The widths of the columns. Where there is none for since and impact, they stand beneath their neighbours."""
+    """The widths of the columns. Where since and impact have none, they stand beneath their neighbours."""
 
     word: int
     since: int
@@ -63,38 +63,46 @@ class Layout(NamedTuple):
     impact: int
 
     @classmethod
-    def of(cls, findings: Sequence[Finding], width: int) -> "Layout":
+    def of(cls, findings: Sequence["Linked"], width: int, *, is_crowded: bool = False) -> "Layout":
+        """A narrow table that is crowded has no column for the object, which most statements name anyway."""
         names = [object_words(finding) for finding in findings]
-        if width < WIDE:
-            word = max((len(FINDING_WORDS[finding.severity]) for finding in findings), default=0)
-            name = min(width * 2 // 7, max((len(part) for pair in names for part in pair), default=0))
-            return cls(word, 0, name, max(1, width - word - name - 2 * GUTTER), 0)
-        name = min(width // 5, max([len("OBJECT"), *(len(" ".join(pair)) for pair in names)]))
-        rest = width - _WORD - _SINCE - name - 4 * GUTTER
-        return cls(_WORD, _SINCE, name, rest - rest * 2 // 5, rest * 2 // 5)
+        word = max((len(FINDING_WORDS[finding.severity]) for finding in findings), default=0)
+        has_effects = any(finding.consequences for finding in findings)
+        if width >= WIDE:
+            name = min(width // 5, max([len("OBJECT"), *(len(" ".join(pair)) for pair in names)]))
+            rest = width - word - _SINCE - name - 3 * GUTTER
+            impact = rest * 2 // 5 if has_effects else 0
+            return cls(word, _SINCE, name, rest - (impact and impact + GUTTER), impact)
+        if is_crowded:
+            return cls(word, 0, 0, max(1, width - word - GUTTER), 0)
+        name = min(width * 2 // 7, max((len(part) for pair in names for part in pair), default=0))
+        return cls(word, 0, name, max(1, width - word - name - 2 * GUTTER), 0)
 
     def headings(self) -> list[Text]:
         titles = [[Text(title, f"{QUIET} {STRONG}")] for title in ("", "SINCE", "OBJECT", "CAUSE", "IMPACT")]
-        return self._beside(titles) if self.impact else []
+        return self._beside(titles) if self.since else []
 
-    def lines(self, finding: "Linked") -> list[Text]:
-        is_note, effects = finding.severity is Severity.INFO, _effects(finding)
+    def lines(self, finding: "Linked", *, is_marked: bool = False) -> list[Text]:
+        tone, effects = QUIET if finding.severity is Severity.INFO else "", _effects(finding)
         word = [Text(FINDING_WORDS[finding.severity], f"{STRONG} {TONES[finding.severity]}")]
         since = [Text(began)] if (began := age(_began(finding))) else []
+        if not self.object and not is_marked:
+            cause = _wrapped(finding.summary, self.cause, 2, tone)
+            if effects:
+                cause[-1] = _ending_in(cause[-1], f"  {LEADS_TO} {len(effects)} more", self.cause)
+            return self._beside([word + since, [], [], cause, []])
+        most = _MOST_FOR_AN_ERROR if finding.severity is Severity.ERROR else _MOST_LINES
+        cause = _wrapped(finding.summary, self.cause, most, tone)
         kind, name = (one_line(part).plain for part in object_words(finding))
-        named = [Text(kind, QUIET)] if kind else []
-        named.append(Text(_shortened(name, self.object), "" if is_note else STRONG))
+        named = [*([Text(kind, QUIET)] if kind else []), Text(_shortened(name, self.object), tone or STRONG)]
         if len(f"{kind} {name}") <= self.object:
             named = [Text(" ").join(named)]
-        most = _MOST_FOR_AN_ERROR if finding.severity is Severity.ERROR else _MOST_LINES
-        cause = _wrapped(finding.summary, self.cause, most, QUIET if is_note else "")
-        if not self.impact:
-            lines = self._beside([word + since, [], named, cause, []])
-            indent = self.word + GUTTER
-            room = self.object + GUTTER + self.cause
-            return lines + [Text(" " * indent) + line for line in _impact(effects, room, 1)]
-        height = max(2, len(cause), min(_MOST_LINES, len(effects)))
-        return self._beside([word, since, named, cause, _impact(effects, self.impact, height)])
+        if self.since:
+            height = max(2, len(cause), min(_MOST_LINES, len(effects)))
+            return self._beside([word, since, named, cause, _impact(effects, self.impact, height)])
+        lines = self._beside([word + since, [], named if self.object else [], cause, []])
+        room = self.cause + (self.object and self.object + GUTTER)
+        return lines + [Text(" " * (self.word + GUTTER)) + line for line in _impact(effects, room, 1)]
 
     def _beside(self, columns: list[list[Text]]) -> list[Text]:
         def cell(column: list[Text], y: int, width: int) -> Text:
@@ -113,10 +121,13 @@ def _impact(effects: list[str], width: int, height: int) -> list[Text]:
         return _wrapped(f"{LEADS_TO} {effects[0]}", width, height, QUIET, indent="  ")
     lines = [one_line(f"{LEADS_TO} {effect}", QUIET) for effect in effects[:height]]
     if more := len(effects) - len(lines):
-        mark = f" +{more} more"
-        lines[-1].truncate(max(1, width - len(mark)), overflow="ellipsis")
-        lines[-1] = Text.assemble(lines[-1], mark)
+        lines[-1] = _ending_in(lines[-1], f" +{more} more", width)
     return lines
+
+
+def _ending_in(line: Text, mark: str, width: int) -> Text:
+    line.truncate(max(1, width - len(mark)), overflow="ellipsis")
+    return Text.assemble(line, (mark, ACCENT))
 
 
 def _wrapped(text: str, width: int, most: int, tone: str, indent: str = "") -> list[Text]:

@@ -1,5 +1,6 @@
 """The table of findings, whose rows take as many lines as their causes need."""
 
+from itertools import islice
 from typing import ClassVar
 
 from rich.text import Text
@@ -13,6 +14,8 @@ from shiftwright.screens.shell import Shell
 from shiftwright.screens.widgets.plain import ABOVE, BELOW, MARKED, QUIET, one_line
 from shiftwright.screens.widgets.prose import strip_of
 from shiftwright.screens.widgets.table import Line, Table
+
+_MOST_COUNTED = 60
 
 
 class FindingTable(Table[Ranked]):
@@ -28,7 +31,7 @@ class FindingTable(Table[Ranked]):
         super().__init__(FINDING_LIST)
         self.marks_rows_out_of_sight = False
         self._lines: list[Text] = []
-        self._counted: tuple[object, int, int, int] = (None, 0, 0, 0)
+        self._counted: tuple[object, int, int] = (None, 0, 0)
         self._whole = 0  # how many findings are in sight to their last line
 
     @property
@@ -39,15 +42,14 @@ class FindingTable(Table[Ranked]):
         marks = [f"{mark} {rows} more" for mark, rows in ((ABOVE, self._top), (BELOW, below)) if rows > 0]
         return "  ".join(marks) or ("" if self._whole else f"{BELOW} more lines")
 
-    def lines_wanted(self, width: int, most: int) -> int:
-        """How many lines all of the findings would take, counted no further than `most`."""
+    def lines_wanted(self, width: int) -> int:
+        """How many lines the findings would take in full, counted only as far as a screen goes."""
         if not self.rows:
             return max(1, len(self._remark(width)))
-        if self._counted[:3] != (self.rows, width, most):  # it is asked whenever any table changes
-            layout, rows = self._columns(width), list(self.rows.values())[:most]
-            lines = len(layout.headings()) + sum(len(layout.lines(row.finding)) for row in rows)
-            self._counted = self.rows, width, most, min(most, lines)
-        return self._counted[3]
+        if self._counted[0] is not self.rows or self._counted[1] != width:  # it is asked whenever any table changes
+            layout, rows = self._columns(width), islice(self.rows.values(), _MOST_COUNTED)
+            self._counted = self.rows, width, len(layout.headings()) + sum(len(layout.lines(r.finding)) for r in rows)
+        return self._counted[2]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         row = self.current
@@ -73,8 +75,8 @@ class FindingTable(Table[Ranked]):
     def render_line(self, y: int) -> Strip:
         return strip_of(self._lines[y] if y < len(self._lines) else Text(), self)
 
-    def _columns(self, width: int) -> Layout:
-        return Layout.of([row.finding for row in self.rows.values()], width)
+    def _columns(self, width: int, *, is_crowded: bool = False) -> Layout:
+        return Layout.of([row.finding for row in self.rows.values()], width, is_crowded=is_crowded)
 
     def _remark(self, width: int) -> list[Text]:
         text = one_line("Nothing matches the filter." if self.rows else self.when_empty, QUIET)
@@ -89,12 +91,12 @@ class FindingTable(Table[Ranked]):
 
     def _rows_in_sight(self) -> list[Text]:
         (width, height), cursor = self.size, self._position()
-        layout = self._columns(width)
+        layout = self._columns(width, is_crowded=self.lines_wanted(width) > height)
         lines = layout.headings() if height > 2 else []
         room = height - len(lines)
 
         def row(at: int) -> list[Text]:
-            return layout.lines(self.rows[self._index[at][1]].finding)
+            return layout.lines(self.rows[self._index[at][1]].finding, is_marked=self.has_focus and at == cursor)
 
         def first_before(last: int) -> int:
             """The topmost finding from which all up to the last fit."""

@@ -77,7 +77,7 @@ class Board(Widget):
             return part.lines_wanted(self._places[name].width if name in self._places else width)
         table, notice = part.table, _NOTICE_LINES if part.health.failure and name != "timeline" else 0
         if isinstance(part, FindingsPane):
-            return max(LEAST, min(height, 1 + part.is_filtering + part.table.lines_wanted(width, height) + notice))
+            return max(LEAST, min(height, 1 + part.is_filtering + part.table.lines_wanted(width) + notice))
         rows = len(table.rows)
         if self._is_wall and name != self.in_focus:
             rows = len(table.unhealthy) if table.listing.is_unhealthy else min(rows, _MOST_UNASKED)

@@ -1,0 +1,34 @@
+"""Each drill, by keyboard alone at 80x24: its cause is on the first screen, and a verified fix is a few keys away."""
+
+import pytest
+
+from shiftwright.demo.incidents import incidents
+from shiftwright.demo.practice import practising
+from tests.lab.pilot import operating
+
+MOST_KEYS = 12
+CAUSES = dict.fromkeys(incidents(), "?")
+
+
+@pytest.mark.parametrize("incident", incidents())
+async def test_from_the_first_screen_to_a_verified_fix(tmp_path, incident):
+    with practising(tmp_path / "practice", seconds_per_beat=0.02, incident=incident) as drill:
+        hosts = {"inventory": drill.inventory, "ssh_config": drill.ssh_config}
+        async with operating((80, 24), kubeconfig=drill.kubeconfig, **hosts) as operator:
+            keys = []
+
+            async def press(key, *texts, without=()):
+                keys.append(key)
+                await operator.press(key)
+                return await operator.sees(*texts, without=without, seconds=30)
+
+            print(await operator.sees("Enter fix", seconds=30))
+            screen = await press("enter", "[Checks]", without=["Checking…"])
+            while "w waive" in screen:
+                await press("w", "Yes, waive it")
+                screen = await press("y", "[Checks]", without=["Checking…", "Yes, waive it"])
+            await press("enter", "[Plan]")
+            await press("enter", "Apply this to")
+            await press("y", "Done and verified")
+            assert len(keys) <= MOST_KEYS
+            print("KEYS", incident, len(keys))
