@@ -132,7 +132,8 @@ def _ending_in(line: Text, mark: str, width: int) -> Text:
 
 def _wrapped(text: str, width: int, most: int, tone: str, indent: str = "") -> list[Text]:
     lines = wrap(one_line(text).plain, max(4, width), subsequent_indent=indent, break_on_hyphens=False)
-    texts = [Text(line, tone) for line in (*lines[: most - 1], " ".join(lines[most - 1 :])) if line]
+    rest = " ".join([*lines[most - 1 : most], *map(str.lstrip, lines[most:])])
+    texts = [Text(line, tone) for line in (*lines[: most - 1], rest) if line]
     for line in texts:
         line.truncate(width, overflow="ellipsis")
     return texts

@@ -22,8 +22,8 @@ _HEIGHT_FOR_A_FOOTER = 12
 class Monitor(Page):
     ABOUT = (
         "The monitor only reads. A pane's title says when its source last answered, and stale once that is lost; "
-        "it comes back by itself. Unhealthy rows come first. "
-        "A pane may show only those, or only its title, until you go to it. The timeline has the errors that came and went."
+        "it comes back by itself. Unhealthy rows come first. A pane may show only those, or only its title, until "
+        "you go to it. The timeline has the errors that came and went."
     )
     AUTO_FOCUS = "Table"
     BINDINGS: ClassVar[list[BindingType]] = [

@@ -64,6 +64,9 @@ class Operator:
 
 
 @asynccontextmanager
-async def operating(size=(80, 23), **options):
-    async with Session(Options(**options)) as session, Shiftwright(session, None, crash).run_test(size=size) as pilot:
+async def operating(size=(80, 23), first=None, **options):
+    async with (
+        Session(Options(**options)) as session,
+        Shiftwright(session, None, crash, first).run_test(size=size) as pilot,
+    ):
         yield Operator(pilot)

@@ -7,7 +7,20 @@ from shiftwright.demo.practice import practising
 from tests.lab.pilot import operating
 
 MOST_KEYS = 12
-CAUSES = dict.fromkeys(incidents(), "?")
+CAUSES = {
+    "route-503": "selects app=store-front",
+    "renamed-port": "has the targetPort web",
+    "router-pending": "is not tolerated",
+    "bad-image": "has no such tag",
+    "crash-loop": "PAYMENT_GATEWAY_URL is not set",
+    "out-of-memory": "at its limit of 128Mi",
+    "dead-webhook": "image-policy/verifier does not exist",
+    "daemonset-at-zero": "default node selector",
+    "stuck-upgrade": "minAvailable is 3",
+    "paused-pool": "master is paused",
+    "cordoned-master": "cordoned, so authentication",
+    "node-down": "Unknown flag --max-pods",
+}
 
 
 @pytest.mark.parametrize("incident", incidents())
@@ -20,10 +33,12 @@ async def test_from_the_first_screen_to_a_verified_fix(tmp_path, incident):
             async def press(key, *texts, without=()):
                 keys.append(key)
                 await operator.press(key)
-                return await operator.sees(*texts, without=without, seconds=30)
+                return await operator.sees(*texts, without=without)
 
-            print(await operator.sees("Enter fix", seconds=30))
-            screen = await press("enter", "[Checks]", without=["Checking…"])
+            await operator.sees("1 ERROR", CAUSES[incident], "Enter fix")
+            screen = await press("enter", "› Plan", without=["Checking…", "Reading the choices"])
+            if "[Inputs]" in screen:
+                screen = await press("enter", "[Checks]", without=["Checking…"])
             while "w waive" in screen:
                 await press("w", "Yes, waive it")
                 screen = await press("y", "[Checks]", without=["Checking…", "Yes, waive it"])
@@ -31,4 +46,3 @@ async def test_from_the_first_screen_to_a_verified_fix(tmp_path, incident):
             await press("enter", "Apply this to")
             await press("y", "Done and verified")
             assert len(keys) <= MOST_KEYS
-            print("KEYS", incident, len(keys))
