@@ -58,7 +58,11 @@ class PaneStack(Container):
         self._chosen = self.offered.get(pods.PANE.name) or self.offered.get(units.PANE.name)
         self._arrange()
         self.watch(self.shell, "namespace", self._remake, init=False)
-        self.watch(self.shell, "situation", lambda: self.call_later(self._fit), init=False)
+        self.watch(self.shell, "situation", self._fit_soon, init=False)
+
+    def _fit_soon(self) -> None:
+        """After the findings pane has taken in the new situation."""
+        self.call_later(self._fit)
 
     def on_workflow_menu_resized(self) -> None:
         self._fit()

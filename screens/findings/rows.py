@@ -39,7 +39,7 @@ def _effects(finding: "Linked") -> list[str]:
     return [one.summary for _, one in finding.beneath()]
 
 
-FINDING_LIST = Listing[Ranked](
+FINDING_LIST: Listing[Ranked] = Listing(
     "finding",
     (
         Column("SEVERITY", lambda row: FINDING_WORDS[row.finding.severity], value=lambda row: row.place),

@@ -31,7 +31,11 @@ class Board(Widget):
     def on_mount(self) -> None:
         for pane in self.panes.values():
             pane.show_age()
-        self.watch(self.app, "situation", lambda: self.call_later(self.on_table_changed), init=False)
+        self.watch(self.app, "situation", self._rearrange_soon, init=False)
+
+    def _rearrange_soon(self) -> None:
+        """After the parts have taken in the new situation."""
+        self.call_later(self.on_table_changed)
 
     def turn_to(self, name: str) -> None:
         self.in_focus = name

@@ -51,7 +51,8 @@ def main(call: Namespace, options: Options, banner: str | None = None, first: "F
     if isinstance(app.next_session, Practise):
         from shiftwright.commands import demo
 
-        return demo.main(Namespace(**vars(call) | {"openshift": app.next_session.release, "serve": None}), options)
+        chosen = {"openshift": app.next_session.release, "serve": None, "incident": None}
+        return demo.main(Namespace(**vars(call) | chosen), options)
     if app.crash:
         return Outcome([app.crash], is_failure=True)
     return Outcome(after="\n".join(map(_goes_on, filter(_is_running, sorted(app.followed)))), code=app.return_code or 0)

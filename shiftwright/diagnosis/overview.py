@@ -7,11 +7,11 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 
 from shiftwright.diagnosis.extensions.firing import counts, severity_of
+from shiftwright.diagnosis.namespaces import readable
 from shiftwright.diagnosis.operators import OperatorState, operator_state
 from shiftwright.diagnosis.pools import PoolState, pool_state
 from shiftwright.diagnosis.triage import Triage, triage
 from shiftwright.diagnosis.triage.run import RULE_FAILED
-from shiftwright.diagnosis.upgrade.members import readable
 from shiftwright.diagnosis.upgrade.progress import progress_of, version_of
 from shiftwright.diagnosis.upgrade.refusal import is_running
 from shiftwright.model import resources

@@ -74,7 +74,7 @@ async def test_from_a_finding_to_its_evidence_object_and_log_and_back(drill, mon
         for key, *texts in (
             ("i", "Revision 2"),
             ("end", "Without oc: o describe, l logs", "It leads to:"),
-            ("o", "Deployment shop/checkout", "events"),
+            ("o", "Deployment shop/checkout", "related"),
             ("escape", "It leads to:"),
             ("1", "rollout-stalled"),
             ("escape", "It leads to:"),

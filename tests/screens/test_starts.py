@@ -39,7 +39,9 @@ def test_a_first_start_leads_to_the_practice_cluster():
 def test_on_an_inventory_alone_a_finding_leads_to_its_repair(practice):
     with Terminal([*SHIFTWRIGHT, *hosts_of(practice)]) as terminal:
         terminal.wait_for("no API server", "OpenShift 3.6", "4 hosts · live", "ERROR")
-        terminal.walk(("f", "unit-bad-flag"), ("Enter", "Repair failed units", "[Checks]", "node2.practice.example"))
+        terminal.walk(
+            ("f", "Unknown flag --master"), ("Enter", "Repair failed units", "[Checks]", "node2.practice.example")
+        )
 
 
 def test_a_snapshot_never_looks_live(practice, tmp_path):
@@ -47,7 +49,7 @@ def test_a_snapshot_never_looks_live(practice, tmp_path):
     shiftwright("diagnose", "--kubeconfig", practice.kubeconfig, *hosts_of(practice), "--save", saved)
     with Terminal([*SHIFTWRIGHT, "--from", saved], env={"KUBECONFIG": str(practice.kubeconfig)}) as terminal:
         screens = [
-            terminal.wait_for("incident.json", "read-only", "· saved", "unit-bad-flag"),
+            terminal.wait_for("incident.json", "read-only", "· saved", "Unknown flag --master"),
             terminal.walk(("Enter", "Enter close"), ("b", "i evidence"), ("p", "Running,NotReady")),
             terminal.walk(("Enter", "Phase", "were not saved")),
             terminal.walk(("b", "pods · saved"), ("n", "nodes · saved", "NotReady")),

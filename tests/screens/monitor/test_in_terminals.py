@@ -21,7 +21,7 @@ ALL = ("findings: 1 error", "2 nodes", "2 pods", "1 event")
 
 def test_every_pane_keeps_its_total_from_a_small_split_to_a_wall_screen(shop):
     with monitor(shop) as terminal:
-        terminal.wait_for(*ALL, "CrashLoopBackOff", "node2.example.com", "q quit")
+        terminal.wait_for(*ALL, "CrashLoopBackOff", "q quit", without=["node2.example.com"])
         eventually(lambda: len(re.findall(r"as of \d\d:\d\d:\d\d", terminal.text())) == len(ALL), "each pane's age")
         terminal.resize(44, 8)
         terminal.wait_for(*ALL, without=["q quit", "node2"])
@@ -31,11 +31,12 @@ def test_every_pane_keeps_its_total_from_a_small_split_to_a_wall_screen(shop):
         eventually(lambda: re.search("2 pods.*1 event", terminal.text()), "two panes side by side")
         terminal.resize(3, 2)
         terminal.resize(80, 23)
-        terminal.wait_for(*ALL, "node2.example.com", "q quit")
+        terminal.press("n")
+        terminal.wait_for(*ALL, "node2.example.com", "NAMESPACE", "q quit")
         terminal.press("z")
-        terminal.wait_for(*ALL, without=["node2.example.com"])
+        terminal.wait_for(*ALL, "node2.example.com", without=["NAMESPACE"])
         terminal.press("Escape")
-        terminal.wait_for("node2.example.com")
+        terminal.wait_for("NAMESPACE")
 
 
 def test_it_follows_while_detached_and_rings_for_a_new_error(shop):
@@ -87,7 +88,9 @@ def test_every_pane_says_stale_while_the_server_is_away(shop):
         terminal.wait_for(*ALL, without=["loading"])
         shop.stop("kube-apiserver")
         try:
-            eventually(lambda: terminal.text().count("· stale for") == len(ALL), "every title to say stale")
+            eventually(
+                lambda: terminal.text().count("· stale for") == len(ALL) + 1, "the timeline and each pane to be stale"
+            )
             terminal.wait_for(*ALL, "cart", without=["· live"])
         finally:
             shop.start_api_server()
