@@ -8,7 +8,7 @@ show the change; and undo goes back to the state before it.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import ClassVar, Literal, Protocol
+from typing import TYPE_CHECKING, ClassVar, Literal, Protocol
 
 from shiftwright.cluster.reader import Reader
 from shiftwright.cluster.session import Session
@@ -18,6 +18,9 @@ from shiftwright.engine.value import Json, Value
 from shiftwright.model.address import Access, Obj
 from shiftwright.model.finding import Finding, Problem, Severity
 from shiftwright.model.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from shiftwright.engine.plan import PlannedStep
 
 
 class Preview(Value):
@@ -97,6 +100,11 @@ class Change(Value, ABC):
     def disrupts(self) -> str | None:
         """The node or host whose pods or daemons it stops for a while."""
         return None
+
+    @property
+    def inner_steps(self) -> "Sequence[PlannedStep]":
+        """The steps that it stands for."""
+        return ()
 
     @property
     def is_guarded(self) -> bool:

@@ -1,6 +1,6 @@
 """A plan: what the checks found and what would be done, as plain data."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -40,9 +40,9 @@ class PlannedStep:
         return self.preview.diff or self.preview.command or ""
 
     @property
-    def parts(self) -> "tuple[PlannedStep, ...]":
+    def parts(self) -> "Sequence[PlannedStep]":
         """The steps of the workflow that it stands for, as far as they are known."""
-        return getattr(self.step.do, "planned", ())
+        return self.step.do.inner_steps if self.step.do else ()
 
     @property
     def beside_command(self) -> str | None:

@@ -38,7 +38,8 @@ def test_a_node_whose_log_blames_the_wrong_flag(terminal):
 
 
 def test_a_master_is_restarted_in_order(terminal):
-    units = terminal.walk(("u", "atomic-openshift-master")).partition("master1.practice.example   master")[2]
+    shown = terminal.walk(("u", "atomic-openshift-master"), ("/ master1 Enter", "match /master1", "x repair"))
+    units = shown.partition("master1.practice.example   master")[2]
     assert 0 < units.find("etcd") < units.find("atomic-openshift-master") < units.find("atomic-openshift-node")
     start(terminal, "restart-services")
     assert "last-api-server" in answer(terminal, host="master1")

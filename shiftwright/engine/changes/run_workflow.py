@@ -48,6 +48,10 @@ class RunWorkflow(Change):
         )
 
     @property
+    def inner_steps(self) -> Sequence[PlannedStep]:
+        return self.planned
+
+    @property
     def changes(self) -> list[Change]:
         return [planned.step.do for planned in self.planned if planned.writes and planned.step.do]
 
