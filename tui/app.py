@@ -49,7 +49,8 @@ class Shiftwright(Shell, inherit_bindings=False):
         first: First | None = None,
         **settings: Any,
     ) -> None:
-        super().__init__(session, banner, describe_crash, **settings)
+        # Without ansi_color, Textual meets NO_COLOR with shades of grey, and draws the default colours black on black.
+        super().__init__(session, banner, describe_crash, ansi_color=True, **settings)
         self._first = first
         theme = chosen_theme()
         self.theme = _LIGHT if theme == "light" or (theme is None and has_light_background()) else _DARK

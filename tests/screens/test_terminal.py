@@ -1,5 +1,6 @@
 """The real program in a real terminal."""
 
+import re
 import sys
 
 import pytest
@@ -35,7 +36,7 @@ def test_ascii_and_bytes_that_are_not_utf8(flags, env):
     with Terminal([*SHIFTWRIGHT, *flags], env=env) as terminal:
         assert terminal.wait_for("No cluster is configured", "Diagnose a DaemonSet").isascii()
         assert terminal.tmux("display", "-p", "#{mouse_any_flag}").strip() == "0"
-        assert ("\x1b[36m" in terminal.text(styled=True)) == ("NO_COLOR" not in env)
+        assert bool(re.search(r"\x1b\[[349][0-8][;m]", terminal.text(styled=True))) == ("NO_COLOR" not in env)
         terminal.tmux("send-keys", "-H", "e9", "ff")
         terminal.press("?")
         assert terminal.wait_for("Help").isascii()
