@@ -19,7 +19,7 @@ from shiftwright.screens.widgets.header import Header
 from shiftwright.screens.widgets.plain import ACCENT, STRONG
 from shiftwright.screens.widgets.prose import GAP, Paragraph
 
-_GO_TO = "A workflow, a command, part of a name, or as with oc: pods, co, deploy shop/cart"
+_GO_TO = "A workflow, part of a name, or as with oc: pods, co, deploy shop/cart"
 
 
 class Page(Screen[None], inherit_bindings=False):

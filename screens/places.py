@@ -49,7 +49,7 @@ class Places:
         names = dict.fromkeys([*self._panes, *(kind.plural.lower() for kind in self._kinds if first)])
         lists = [self._list(name, rest) for name in names if name.startswith(first)]
         found = [*commands, *lists, *(self._objects([first, *rest], list(self._names)) if first else ())]
-        if first and self._kinds and not commands and not lists:
+        if first and self._kinds and not found:
             found.append(
                 Command(typed, "look for a resource of that name", partial(self._post, OpenList(first, " ".join(rest))))
             )

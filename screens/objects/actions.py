@@ -1,6 +1,6 @@
 """The workflows that apply to an object, with their inputs filled in."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -10,11 +10,12 @@ from shiftwright.diagnosis.hosts import node_of_host
 from shiftwright.engine.inputs import FormField
 from shiftwright.engine.workflow import Workflow
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Problem, Ref, Remedy
+from shiftwright.model.finding import Problem, Ref, Remedy
 from shiftwright.model.kinds import kind_called
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.screens.dialogs import Notice, shown
 from shiftwright.screens.finder import Finder, Found
+from shiftwright.screens.objects.concerning import concerning, names_of
 from shiftwright.screens.objects.reading import read_object, title_of
 from shiftwright.screens.objects.related_pane import host_of_node
 from shiftwright.screens.objects.relations import named_by
@@ -28,8 +29,13 @@ class Action(Found):
     remedy: Remedy = Remedy("")  # noqa: RUF009
 
 
-async def offer_actions(shell: Shell, ref: Ref, findings: Sequence[Finding]) -> None:
-    """Let the operator choose. The remedies of `findings` come first."""
+async def offer_actions(shell: Shell, ref: Ref) -> None:
+    """Let the operator choose. The remedies of the findings about the object come first."""
+    obj = None
+    with suppress(Problem):  # its owner's workflows are then left out; its page says why it cannot be read
+        obj = await read_object(shell, ref) if ref.kind in ("Pod", "Machine") else None
+    seen = shell.situation.seen if shell.situation else None
+    findings = concerning(seen.triage.findings if seen else (), names_of(ref, obj))
     title, remedies = f"Actions for {title_of(ref)}", list(dict.fromkeys(one.remedy for one in findings if one.remedy))
     if shell.saved:
         text = [Paragraph(plain("These are saved objects, and a workflow needs the cluster itself."))]
@@ -37,12 +43,9 @@ async def offer_actions(shell: Shell, ref: Ref, findings: Sequence[Finding]) -> 
         shell.push_screen(Notice(title, [*text, *(Paragraph(plain(one.command, ACCENT)) for one in remedies)]))
         return
     workflows = [one for one in (await shell.catalogue()).workflows if shell.session.target or not one.needs_api]
-    obj = None
-    with suppress(Problem):  # its owner's workflows are then left out; the page says why it cannot be read
-        obj = await read_object(shell, ref) if ref.kind in ("Pod", "Machine") else None
     others = await shell.reader.evaluate(partial(applicable, ref=ref, obj=obj, workflows=workflows))
     titles = {workflow.id: workflow.title for workflow in workflows}
-    others = [one for one in others if all(one.workflow != remedy.workflow for remedy in remedies)]
+    others = [one for one in others if not any(_covers(remedy, one) for remedy in remedies)]
     actions = [_action(titles, one, "fixes the finding") for one in remedies] + [_action(titles, one) for one in others]
     if not actions:
         advice = [
@@ -53,6 +56,10 @@ async def offer_actions(shell: Shell, ref: Ref, findings: Sequence[Finding]) -> 
     about = "Read-only mode ends at the plan." if shell.session.gate.read_only else "Each shows its plan first."
     if isinstance(chosen := await shown(shell, Finder(title, about, actions)), Action):
         shell.post_message(OpenWorkflow(chosen.remedy.workflow, dict(chosen.remedy.inputs)))
+
+
+def _covers(remedy: Remedy, other: Remedy) -> bool:
+    return remedy.workflow == other.workflow and set(other.inputs) <= set(remedy.inputs)
 
 
 def _action(titles: dict[str, str], remedy: Remedy, why: str = "") -> Action:

@@ -55,7 +55,8 @@ def container_state(container: Obj) -> tuple[str, str]:
     if (ended := dig(container, "state", "terminated")) is not None:
         return joined(ended.get("reason"), "exit", ended.get("exitCode")), BAD if ended.get("exitCode") else GOOD
     if (waiting := dig(container, "state", "waiting")) is not None:
-        return joined("waiting:", waiting.get("reason"), waiting.get("message")), WARN
+        said = str(waiting.get("message") or "").partition(" restarting failed container=")[0]  # the rest names the pod
+        return joined("waiting:", waiting.get("reason"), said), WARN
     return ("running and ready", GOOD) if container.get("ready") else ("not ready", WARN)
 
 

@@ -10,9 +10,11 @@ from textual.binding import Binding, BindingType
 from shiftwright.cluster.slim.rows import EVENTS
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import Finding, Problem, Ref
+from shiftwright.screens.objects.concerning import concerning, names_of
 from shiftwright.screens.objects.descriptions import all_facts
 from shiftwright.screens.objects.event_pane import EventPane
 from shiftwright.screens.objects.facts import describer
+from shiftwright.screens.objects.findings_of import FindingsOf
 from shiftwright.screens.objects.frames import Frames
 from shiftwright.screens.objects.pod_log import PodLog
 from shiftwright.screens.objects.reading import NOT_IN_THE_API, absence, events_of, keep_reading, read_object, title_of
@@ -25,6 +27,20 @@ from shiftwright.screens.widgets.plain import BAD, QUIET, STRONG, one_line, plai
 from shiftwright.screens.widgets.prose import Paragraph, Prose
 
 _REREAD_SECONDS = 3
+_NO_FACTS = {
+    "Host": "A host has no facts of its own. Its Node and its units have.",
+    "Unit": "A unit's state is not among the saved objects. Its journal may be: l shows it.",
+    "Webhook": "A webhook is part of a Mutating- or ValidatingWebhookConfiguration.",
+}
+
+
+class _Facts(Prose):
+    def action_move(self, lines: int) -> None:
+        """Down at the end goes on to the rows beneath."""
+        if lines == 1 and self._top + self.size.height >= len(self._lines):
+            self.screen.focus_next()
+        else:
+            super().action_move(lines)
 
 
 class Details(Page):
@@ -44,15 +60,18 @@ class Details(Page):
         super().__init__()
         self._ref = ref
         self._frames = Frames()
-        self._status = Prose([Paragraph(Text("Reading…", QUIET))], id="status", classes="frame")
+        self._status = _Facts([Paragraph(Text("Reading…", QUIET))], id="status", classes="frame")
         self._related = RelatedPane(ref)
-        self._related.display = False
+        self._findings = FindingsOf(lambda causes: concerning(causes, names_of(ref, self._obj)))
+        self._related.display = self._findings.display = False
+        self._obj: Obj | None = None
         self._facts: list[Paragraph] = []
         self._log: PodLog | None = None
 
     def body(self) -> ComposeResult:
         with self._frames:
             yield self._status
+            yield self._findings
             yield self._related
             if self._ref.kind not in (*NOT_IN_THE_API, "Alert"):
                 yield EventPane(events_of(self._ref), EVENTS, EVENTS_OF_ONE_OBJECT)
@@ -60,7 +79,7 @@ class Details(Page):
     def on_mount(self) -> None:
         self._retitle()
         if self._ref.kind in NOT_IN_THE_API:
-            self._status.show([Paragraph(Text("This is no object of the API.", QUIET))])
+            self._status.show([Paragraph(Text(_NO_FACTS[self._ref.kind], QUIET))])
             self._related.follow({})
         else:
             job = partial(keep_reading, self.shell, self, self._read, _REREAD_SECONDS)
@@ -73,6 +92,7 @@ class Details(Page):
         self.post_message(OpenObject(self._ref, view))
 
     def on_table_changed(self) -> None:
+        self._findings.display = bool(self._findings.table.rows)
         self._related.display = self._related.has_something_to_say
         self._frames.arrange_frames()
 
@@ -91,6 +111,7 @@ class Details(Page):
                 self._log.mark_deleted()
         else:
             self._status.show([Paragraph(one_line(absence(self._ref)))])
+            self._frames.arrange_frames()
 
     async def _show(self, obj: Obj) -> None:
         described = all_facts(obj, describer(self._ref.kind))
@@ -98,6 +119,9 @@ class Details(Page):
         self._status.show(self._facts)
         self._retitle()
         self._related.follow(obj)
+        is_first, self._obj = self._obj is None, obj
+        if is_first:
+            self._findings.choose_again()
         if self._ref.kind == "Pod" and self._log is None and self.has_class("-tall"):
             self._log = PodLog()
             await self._frames.mount(self._log)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from textual.containers import Container
 from textual.widget import Widget
 
+from shiftwright.screens.findings.table import FindingTable
 from shiftwright.screens.widgets.pane import Pane
 from shiftwright.screens.widgets.prose import Prose
 from shiftwright.screens.widgets.tail import Tail
@@ -33,7 +34,9 @@ class Frames(Container):
             return self.size.height
         texts = [frame] if isinstance(frame, Prose) else [text for text in frame.query(Prose) if text.display]
         lines = sum(text.get_content_height(self.size, self.size, width) for text in texts)
-        if isinstance(frame, Pane):
+        if isinstance(frame, Pane) and isinstance(frame.table, FindingTable):
+            lines += frame.table.lines_wanted(width, self.size.height)
+        elif isinstance(frame, Pane):
             has_headings = frame.table.rows and any(column.title for column in frame.table.listing.columns)
             lines += (
                 max(1, len(frame.table.rows))

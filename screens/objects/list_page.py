@@ -13,6 +13,7 @@ from shiftwright.screens.page import Page
 from shiftwright.screens.panes import pane_kinds
 from shiftwright.screens.panes.kind import PaneKind, ResourcePaneKind
 from shiftwright.screens.widgets.listing import Column, Listing
+from shiftwright.screens.widgets.pane import Pane
 from shiftwright.screens.widgets.plain import BAD, WARN
 
 
@@ -20,9 +21,9 @@ class ListPage(Page):
     ABOUT = "Unhealthy rows come first. Enter opens a row, and Esc goes back."
     AUTO_FOCUS = "Table"
 
-    def __init__(self, kind: PaneKind, namespace: str | None, words: str = "") -> None:
+    def __init__(self, pane: Pane[Any], words: str = "") -> None:
         super().__init__()
-        self._pane, self._words = kind.make(namespace), words
+        self._pane, self._words = pane, words
 
     def body(self) -> ComposeResult:
         yield self._pane

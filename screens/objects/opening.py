@@ -9,13 +9,14 @@ from shiftwright.model.finding import Problem, Ref
 from shiftwright.model.kinds import kind_called
 from shiftwright.screens.dialogs import Notice
 from shiftwright.screens.objects.details import Details
+from shiftwright.screens.objects.findings_of import FindingsOf
 from shiftwright.screens.objects.list_page import ListPage, pane_kind_of
 from shiftwright.screens.objects.log_page import LogPage
 from shiftwright.screens.objects.reading import NOT_IN_THE_API, find_kind, read_object, title_of
 from shiftwright.screens.objects.related_pane import host_of_node
 from shiftwright.screens.objects.yaml_page import YamlPage
 from shiftwright.screens.page import Page
-from shiftwright.screens.panes import pane_kinds
+from shiftwright.screens.panes import findings, pane_kinds
 from shiftwright.screens.shell import OpenList, OpenObject, Shell
 from shiftwright.screens.widgets.plain import plain
 from shiftwright.screens.widgets.prose import Paragraph
@@ -29,7 +30,7 @@ async def open_object(shell: Shell, request: OpenObject) -> None:
         await shell.load("screens.objects.actions")
         from shiftwright.screens.objects.actions import offer_actions
 
-        await offer_actions(shell, ref, [])
+        await offer_actions(shell, ref)
     elif isinstance(page := await _page(shell, ref, request.view), Page):
         await shell.push_screen(page)
     else:
@@ -39,7 +40,12 @@ async def open_object(shell: Shell, request: OpenObject) -> None:
 async def open_list(shell: Shell, request: OpenList) -> None:
     """Show the list; or, if the words are NAMESPACE/NAME or the whole name of one object, that object."""
     if request.name in pane_kinds() and kind_called(request.name) is None:
-        await shell.push_screen(ListPage(pane_kinds()[request.name], shell.namespace, request.words))
+        kind_of_pane = pane_kinds()[request.name]
+        is_shared = (
+            kind_of_pane is findings.PANE and shell.situation is not None
+        )  # a second pane would restart the rules
+        pane = FindingsOf(list) if is_shared else kind_of_pane.make(shell.namespace)
+        await shell.push_screen(ListPage(pane, request.words))
         return
     kind = await find_kind(shell, request.name)
     namespace, _, name = request.words.rpartition("/")
@@ -49,7 +55,7 @@ async def open_list(shell: Shell, request: OpenList) -> None:
             if await read_object(shell, ref):
                 await shell.push_screen(Details(ref))
                 return
-    await shell.push_screen(ListPage(pane_kind_of(kind), namespace or shell.namespace, name))
+    await shell.push_screen(ListPage(pane_kind_of(kind).make(namespace or shell.namespace), name))
 
 
 async def _page(shell: Shell, ref: Ref, view: str) -> Page | str:

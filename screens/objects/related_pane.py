@@ -38,7 +38,7 @@ class RelatedPane(Pane[Link]):
             Column("", lambda link: _SHORT.get(link.ref.kind, link.ref.kind), QUIET),
             Column("", name, least=26, keep_end=True),
             Column("", lambda link: link.state, lambda link: link.tone),
-            Column("", lambda link: link.note, QUIET, least=12),
+            Column("", lambda link: link.note, QUIET, least=12, keep_end=True),
         ]
         super().__init__(Listing("related object", columns, order=lambda link: (not _is_bad(link), link.place)))
         self._ref = ref
@@ -120,7 +120,7 @@ class RelatedPane(Pane[Link]):
         for (namespace, name), _, pod in changes:
             ref, link = Ref("Pod", name, namespace), None
             if pod:
-                notes = [f"{pod.ready}/{pod.total} ready", count(pod.restarts, "restart") if pod.restarts else ""]
+                notes = [f"{pod.ready}/{pod.total}", count(pod.restarts, "restart") if pod.restarts else ""]
                 notes += [pod.node] if self._ref.kind != "Node" else []
                 link = Link(ref, pod_status(pod), pod_tone(pod), ", ".join(filter(None, notes)), (2,))
             self._put(ref, link)

@@ -78,6 +78,17 @@ class _Nodes(ResourcePaneKind[NodeRow]):
         return NodePane(self, sums_requests=namespace is None)
 
 
+def _machine_config(node: Obj) -> Iterator[Fact]:
+    state, has, wanted, reason = (
+        dig(node, "metadata", "annotations", f"machineconfiguration.openshift.io/{key}", default="")
+        for key in ("state", "currentConfig", "desiredConfig", "reason")
+    )
+    tone = "" if state == "Done" and has == wanted else WARN if state in ("Done", "Working") else BAD
+    if state:
+        yield Fact("Config", f"{state}: {has}{'' if has == wanted else f', updating to {wanted}'}", tone)
+        yield Fact("", reason, tone)
+
+
 def _describe(node: Obj) -> Iterator[Fact]:
     status = node.get("status") or {}
     conditions = status.get("conditions") or []
@@ -86,6 +97,7 @@ def _describe(node: Obj) -> Iterator[Fact]:
     yield Fact("Status", "" if conditions else "it has never reported", WARN)
     yield from bad_conditions(conditions)
     yield Fact("Cordoned", "new pods are not scheduled here" if dig(node, "spec", "unschedulable") else "", WARN)
+    yield from _machine_config(node)
     for taint in dig(node, "spec", "taints", default=[]):
         yield Fact("Taint", f"{pairs({taint.get('key'): taint.get('value')})}:{taint.get('effect')}")
     allocatable = status.get("allocatable") or {}

@@ -79,7 +79,7 @@ def _describe(pod: Obj) -> Iterator[Fact]:
         yield Fact("Container", f"{container.get('name')}: {state}; {restarts}{ended}", tone)
         yield Fact("", resources_of(specs.pop(container.get("name"), {})))
     yield from (Fact("Container", f"{name}: {resources_of(spec)}") for name, spec in specs.items())
-    yield from bad_conditions(status.get("conditions"))
+    yield from bad_conditions([one for one in status.get("conditions") or () if one.get("type") != "ContainersReady"])
     yield Fact("Selector", pairs(dig(pod, "spec", "nodeSelector", default={})))
     yield Fact("Address", status.get("podIP", ""))
     yield Fact("Images", ", ".join(c.get("image", "") for c in dig(pod, "spec", "containers", default=[])))

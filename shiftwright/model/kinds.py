@@ -1,6 +1,7 @@
 """The kinds that findings name, with their resources and the short names that `oc` takes for them."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 from shiftwright.model import resources
 from shiftwright.model.address import Address
@@ -86,6 +87,7 @@ KINDS = (
 )
 
 
+@lru_cache(256)
 def kind_called(word: str) -> Kind | None:
     """The kind with this name, plural or short name. A cluster may serve others."""
     return next((kind for kind in KINDS if kind.is_called(word)), None)

@@ -12,6 +12,7 @@ import yaml
 import shiftwright
 from shiftwright.diagnosis.triage.rule import all_rules
 from shiftwright.model.finding import MEANINGS
+from shiftwright.model.kinds import KINDS
 from shiftwright.screens.panes import pane_kinds
 
 ROOT = Path(__file__).parents[2]
@@ -45,6 +46,10 @@ def role():
         # Those hold secrets, so whoever watches gets them only if an administrator adds them.
         if resource.partition(".")[0] not in ("secrets", "machineconfigs") and (name or resource != "configmaps"):
             verbs.setdefault((resource, name), set()).add(verb)
+    # An object's page gets it, and `:` watches its kind. That shows nothing which a list does not.
+    for kind in KINDS:
+        if "list" in verbs.get((kind.resource, ""), ()):
+            verbs[kind.resource, ""] |= set(_VERBS)
     rules = {}
     for (resource, name), its in sorted(verbs.items()):
         plural, _, group = resource.partition(".")
