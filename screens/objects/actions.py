@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
@@ -17,8 +17,7 @@ from shiftwright.screens.dialogs import Notice, shown
 from shiftwright.screens.finder import Finder, Found
 from shiftwright.screens.objects.concerning import concerning, names_of
 from shiftwright.screens.objects.reading import read_object, title_of
-from shiftwright.screens.objects.related_pane import host_of_node
-from shiftwright.screens.objects.relations import named_by
+from shiftwright.screens.objects.relations import host_of_node, named_by
 from shiftwright.screens.shell import OpenWorkflow, Shell
 from shiftwright.screens.widgets.plain import ACCENT, plain
 from shiftwright.screens.widgets.prose import GAP, Paragraph
@@ -26,7 +25,8 @@ from shiftwright.screens.widgets.prose import GAP, Paragraph
 
 @dataclass(frozen=True)
 class Action(Found):
-    remedy: Remedy = Remedy("")  # noqa: RUF009
+    _: KW_ONLY
+    remedy: Remedy
 
 
 async def offer_actions(shell: Shell, ref: Ref) -> None:
@@ -65,7 +65,7 @@ def _covers(remedy: Remedy, other: Remedy) -> bool:
 def _action(titles: dict[str, str], remedy: Remedy, why: str = "") -> Action:
     name = titles.get(remedy.workflow, remedy.workflow)
     return Action(
-        f"{name} ({why})" if why else name, " ".join(f"{key}={value}" for key, value in remedy.inputs), remedy
+        f"{name} ({why})" if why else name, " ".join(f"{key}={value}" for key, value in remedy.inputs), remedy=remedy
     )
 
 

@@ -23,13 +23,13 @@ from shiftwright.screens.page import Page
 from shiftwright.screens.panes.events import EVENTS_OF_ONE_OBJECT
 from shiftwright.screens.shell import OpenObject
 from shiftwright.screens.widgets.findings import render_finding
+from shiftwright.screens.widgets.pane import Health
 from shiftwright.screens.widgets.plain import BAD, QUIET, STRONG, one_line, plain
 from shiftwright.screens.widgets.prose import Paragraph, Prose
 
 _REREAD_SECONDS = 3
 _NO_FACTS = {
     "Host": "A host has no facts of its own. Its Node and its units have.",
-    "Unit": "A unit's state is not among the saved objects. Its journal may be: l shows it.",
     "Webhook": "A webhook is part of a Mutating- or ValidatingWebhookConfiguration.",
 }
 
@@ -41,6 +41,16 @@ class _Facts(Prose):
             self.screen.focus_next()
         else:
             super().action_move(lines)
+
+
+class _Events(EventPane):
+    def report(self, health: Health) -> None:
+        super().report(health)
+        self.post_message(self.table.Changed())
+
+    @property
+    def has_none(self) -> bool:
+        return self.health.loaded and not (self.table.rows or self.health.failure or self.health.scope)
 
 
 class Details(Page):
@@ -65,6 +75,8 @@ class Details(Page):
         self._findings = FindingsOf(lambda causes: concerning(causes, names_of(ref, self._obj)))
         self._related.display = self._findings.display = False
         self._obj: Obj | None = None
+        self._events: _Events | None = None
+        self._state, self._title = "", Text()
         self._facts: list[Paragraph] = []
         self._log: PodLog | None = None
 
@@ -74,7 +86,8 @@ class Details(Page):
             yield self._findings
             yield self._related
             if self._ref.kind not in (*NOT_IN_THE_API, "Alert"):
-                yield EventPane(events_of(self._ref), EVENTS, EVENTS_OF_ONE_OBJECT)
+                self._events = _Events(events_of(self._ref), EVENTS, EVENTS_OF_ONE_OBJECT)
+                yield self._events
 
     def on_mount(self) -> None:
         self._retitle()
@@ -92,6 +105,9 @@ class Details(Page):
         self.post_message(OpenObject(self._ref, view))
 
     def on_table_changed(self) -> None:
+        if self._events and self._events.display == self._events.has_none:
+            self._events.display = not self._events.has_none
+            self._retitle(self._state)
         self._findings.display = bool(self._findings.table.rows)
         self._related.display = self._related.has_something_to_say
         self._frames.arrange_frames()
@@ -137,5 +153,8 @@ class Details(Page):
             self._log.mark_stale()
 
     def _retitle(self, state: str = "") -> None:
-        title = one_line(title_of(self._ref), STRONG)
-        self._status.border_title = Text.assemble((f"{state} · ", f"{STRONG} {BAD}"), title) if state else title
+        self._state = state
+        parts = [Text(state, f"{STRONG} {BAD}"), one_line(title_of(self._ref), STRONG)]
+        parts += [Text("no events", QUIET)] if self._events and self._events.has_none else []
+        if (title := Text(" · ").join(filter(None, parts))) != self._title:
+            self._title = self._status.border_title = title

@@ -69,7 +69,6 @@ def pane_kind_of(kind: Kind) -> PaneKind:
         columns if kind.namespaced else columns[1:],
         order=lambda row: row.tone not in (BAD, WARN),
         words=lambda row: f"{row.namespace}/{row.name} {row.state}",
-        is_unhealthy=lambda row: row.tone in (BAD, WARN),
         plural=kind.plural,
         when_empty=f"No {kind.plural}.",
     )

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from shiftwright.diagnosis.logs import container_log, deciding_line
-from shiftwright.model.address import Obj
+from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Ref
 from shiftwright.model.kinds import kind_called
 from shiftwright.model.objects import dig, holds, is_deleting, moment, name_of
@@ -13,6 +13,8 @@ from shiftwright.screens.objects.relations import links_of, pods_of
 
 _THROUGH_OTHERS = {"Route", "Ingress", "CronJob", "HorizontalPodAutoscaler", "ClusterServiceVersion", "APIService"}
 _THROUGH_OTHERS |= {"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "Alert", "PersistentVolumeClaim"}
+# It drains the nodes, and only its log says which pod it could not evict.
+_POOLS_CONTROLLER = Address("pods", "openshift-machine-config-operator", labels="k8s-app=machine-config-controller")
 _RECENT = timedelta(minutes=10)  # after which the kubelet forgets a container's back-off
 
 
@@ -20,7 +22,8 @@ def pods_behind(cluster: Snapshot, ref: Ref, obj: Obj) -> list[Obj]:
     """The object's pods, the failing ones first. Raises Unread only if none could be read."""
     if ref.kind == "Pod":
         return [obj]
-    answers = [cluster.attempt(cluster.all, address) for address in pods_of(ref, obj)]
+    addresses = [_POOLS_CONTROLLER] if ref.kind == "MachineConfigPool" else pods_of(ref, obj)
+    answers = [cluster.attempt(cluster.all, address) for address in addresses]
     for link in links_of(cluster, ref, obj) if ref.kind in _THROUGH_OTHERS else ():
         if link.note != "owner" and link.ref.kind != "Node" and (kind := kind_called(link.ref.kind)):
             found = cluster.attempt(cluster.get, kind.address(link.ref))
@@ -36,12 +39,20 @@ def pods_behind(cluster: Snapshot, ref: Ref, obj: Obj) -> list[Obj]:
 
 def _rank(pod: Obj, of: Ref) -> tuple[object, ...]:
     phase, statuses = dig(pod, "status", "phase"), container_statuses(pod)
-    is_failing = phase != "Succeeded" and not holds(pod, "Ready") and not is_deleting(pod)
+    has_ended = phase == "Succeeded" or (phase == "Failed" and of.kind not in ("Job", "CronJob"))  # as old installers
+    is_failing = not (has_ended or holds(pod, "Ready") or is_deleting(pod))
     is_its_operator = of.kind == "ClusterOperator" and "operator" in name_of(pod)
     restarts = sum(status.get("restartCount", 0) for status in statuses)
     created = moment(dig(pod, "metadata", "creationTimestamp"))
     newest = -created.timestamp() if created else 0
-    return not is_failing, not any(map(has_run, statuses)), phase == "Succeeded", not is_its_operator, -restarts, newest
+    return (
+        not is_failing,
+        not any(map(has_run, statuses)),
+        has_ended,
+        not is_its_operator,
+        -restarts,
+        newest,
+    )
 
 
 def has_run(status: Obj) -> bool:

@@ -13,7 +13,6 @@ from shiftwright.screens.objects.pod_log import PodLog
 from shiftwright.screens.objects.reading import absence, keep_reading, read_object, title_of
 from shiftwright.screens.page import Page
 from shiftwright.screens.shell import OpenObject
-from shiftwright.text import count
 
 _REREAD_SECONDS = 3
 
@@ -64,7 +63,7 @@ class LogPage(Page):
             self._log.say(self._about, absence(ref))
         elif pods := await self.shell.reader.evaluate(partial(pods_behind, ref=ref, obj=obj)):
             self._pods = [Ref.of("Pod", pod) for pod in pods]
-            self._log.remark = f"one of {count(len(pods), 'pod')}" if len(pods) > 1 else ""
+            self._log.remark = f"of {len(pods)} pods" if len(pods) > 1 else ""
             self.refresh_bindings()
             self._follow()
         else:

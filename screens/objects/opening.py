@@ -13,7 +13,7 @@ from shiftwright.screens.objects.findings_of import FindingsOf
 from shiftwright.screens.objects.list_page import ListPage, pane_kind_of
 from shiftwright.screens.objects.log_page import LogPage
 from shiftwright.screens.objects.reading import NOT_IN_THE_API, find_kind, read_object, title_of
-from shiftwright.screens.objects.related_pane import host_of_node
+from shiftwright.screens.objects.relations import host_of_node
 from shiftwright.screens.objects.yaml_page import YamlPage
 from shiftwright.screens.page import Page
 from shiftwright.screens.panes import findings, pane_kinds
@@ -65,7 +65,9 @@ async def _page(shell: Shell, ref: Ref, view: str) -> Page | str:
     if view == "log" and ref.kind == "Node":
         host = ref.name if shell.saved else await shell.reader.evaluate(partial(host_of_node, node=ref.name))
         ref = Ref("Unit", f"{host}/kubelet.service")
-    if ref.kind == "Unit" and not shell.saved:
+    if ref.kind == "Unit" and shell.saved:  # only its journal can have been saved
+        return LogPage(ref)
+    if ref.kind == "Unit":
         await shell.load("screens.units.page")
         from shiftwright.screens.units.page import UnitPage
 

@@ -2,19 +2,18 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
 from shiftwright.cluster.live.row_cache import Change
 from shiftwright.cluster.live.watch import Phase
 from shiftwright.cluster.slim.rows import PODS, PodRow
-from shiftwright.diagnosis.hosts import all_hosts, has_inventory, node_of_host
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Finding, Problem, Ref
-from shiftwright.model.objects import name_of
-from shiftwright.model.snapshot import Snapshot, Unread
+from shiftwright.model.ids import SSH_NOT_ALLOWED
+from shiftwright.model.sources import NodeLog
 from shiftwright.screens.objects.reading import keep_reading
-from shiftwright.screens.objects.relations import Link, links_of, pods_of
-from shiftwright.screens.objects.states import state_of
+from shiftwright.screens.objects.relations import Link, host_of_node, links_of, pods_of
 from shiftwright.screens.panes.pods import pod_status, pod_tone
 from shiftwright.screens.units.listing import Line
 from shiftwright.screens.widgets.listing import Column, Listing
@@ -30,15 +29,15 @@ class RelatedPane(Pane[Link]):
     """Pods and units follow their watches. The other rows are read again every few seconds."""
 
     def __init__(self, ref: Ref) -> None:
-        def name(link: Link) -> str:
-            is_near = link.ref.namespace == ref.namespace or link.ref.kind == "Machine"
-            return link.ref.name.rpartition("/")[2] if is_near else str(link.ref)
+        def note(link: Link) -> str:
+            is_near = link.ref.namespace in (None, ref.namespace) or link.ref.kind == "Machine"
+            return link.note if is_near else f"in {link.ref.namespace}, {link.note}"
 
         columns: list[Column[Link]] = [
             Column("", lambda link: _SHORT.get(link.ref.kind, link.ref.kind), QUIET),
-            Column("", name, least=26, keep_end=True),
+            Column("", lambda link: link.ref.name.rpartition("/")[2], least=26, keep_end=True),
             Column("", lambda link: link.state, lambda link: link.tone),
-            Column("", lambda link: link.note, QUIET, least=12, keep_end=True),
+            Column("", note, QUIET, least=24),
         ]
         super().__init__(Listing("related object", columns, order=lambda link: (not _is_bad(link), link.place)))
         self._ref = ref
@@ -81,8 +80,8 @@ class RelatedPane(Pane[Link]):
                 tasks.create_task(self._follow_pods(address))
 
     async def _read_links(self) -> None:
-        rule = _node_of if self._ref.kind == "Host" else partial(links_of, obj=self._obj)
-        links: list[Link] = await self.shell.reader.evaluate(partial(rule, ref=self._ref))
+        rule = partial(links_of, ref=self._ref, obj=self._obj)
+        links: list[Link] = await self.shell.reader.evaluate(rule)
         for gone in {link.ref for link in self._links} - {link.ref for link in links}:
             self._put(gone, None)
         for number, link in enumerate(links):
@@ -120,13 +119,20 @@ class RelatedPane(Pane[Link]):
         for (namespace, name), _, pod in changes:
             ref, link = Ref("Pod", name, namespace), None
             if pod:
-                notes = [f"{pod.ready}/{pod.total}", count(pod.restarts, "restart") if pod.restarts else ""]
+                notes = [f"{pod.ready}/{pod.total} ready", count(pod.restarts, "restart") if pod.restarts else ""]
                 notes += [pod.node] if self._ref.kind != "Node" else []
                 link = Link(ref, pod_status(pod), pod_tone(pod), ", ".join(filter(None, notes)), (2,))
             self._put(ref, link)
 
     async def _follow_units(self) -> None:
-        if self._ref.kind not in ("Node", "Host") or self.shell.saved:
+        if self._ref.kind not in ("Node", "Host"):
+            return
+        if self.shell.saved:
+            for unit in ("crio.service", "kubelet.service"):
+                with suppress(Problem):
+                    await self.shell.saved.fetch(NodeLog(self._ref.name, unit))
+                    ref = Ref("Unit", f"{self._ref.name}/{unit}")
+                    self._put(ref, Link(ref, note="its journal was saved", place=(1,)))
             return
         await self.shell.load("screens.units.source")
         from shiftwright.screens.units.source import UnitSource
@@ -134,6 +140,12 @@ class RelatedPane(Pane[Link]):
         host = self._ref.name
         if self._ref.kind == "Node":
             host = await self.shell.reader.evaluate(partial(host_of_node, node=host))
+
+        def report(health: Health) -> None:
+            """Say why no unit is known, where no line of the host does."""
+            why = health.failure if health.failure and health.failure.id == SSH_NOT_ALLOWED else None
+            unknown = Ref("", "(units)")
+            self._put(unknown, Link(unknown, "unknown", QUIET, f"{why.summary}. {why.fix}", (3,)) if why else None)
 
         def put(key: tuple[str, str], line: Line | None) -> None:
             ref = Ref("Unit", "/".join(key))
@@ -144,7 +156,7 @@ class RelatedPane(Pane[Link]):
             elif line.about:  # a remark, such as why no unit is known
                 self._put(ref, Link(Ref("", "(units)"), line.state or "unknown", line.tone, line.name.strip(), (1,)))
 
-        await UnitSource(self.shell, put, lambda _: None, only=host).run()
+        await UnitSource(self.shell, put, report, only=host).run()
 
     def _put(self, ref: Ref, link: Link | None) -> None:
         key = ref.kind, ref.namespace or "", ref.name
@@ -167,19 +179,3 @@ class RelatedPane(Pane[Link]):
 
 def _is_bad(link: Link) -> bool:
     return link.tone in (BAD, WARN) or (link.tone == UNSURE and not link.ref.kind)
-
-
-def _node_of(cluster: Snapshot, ref: Ref) -> list[Link]:
-    node = cluster.attempt(node_of_host, cluster, ref.name)
-    if node is None or isinstance(node, Unread):
-        return []
-    return [Link(Ref.of("Node", node), *state_of("Node", node), "its node")]
-
-
-def host_of_node(cluster: Snapshot, node: str) -> str:
-    """The name that the inventory has for a Node's host; without one, the Node's own."""
-    try:
-        hosts = [host.name for host in all_hosts(cluster)] if has_inventory(cluster) else []
-        return next((host for host in hosts if (its := node_of_host(cluster, host)) and name_of(its) == node), node)
-    except Unread:
-        return node

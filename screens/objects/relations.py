@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from shiftwright.diagnosis.hosts import all_hosts, has_inventory, node_of_host
 from shiftwright.diagnosis.pods.workloads import about
 from shiftwright.diagnosis.traffic.backends import backends_of
 from shiftwright.diagnosis.upgrade.members import members, noted
@@ -128,8 +129,11 @@ def _found_by_listing(cluster: Snapshot, ref: Ref) -> Iterator[Link]:
         cluster.all("nodes"), cluster.all(resources.POOLS)  # `members` would take an unread list for an empty one
         for node in members(cluster).get(ref.name, ()):
             is_current = noted(node, "currentConfig") == noted(node, "desiredConfig")
-            note = f"machine config {noted(node, 'state') or 'unknown'}{'' if is_current else ', updating'}"
+            note = f"config {noted(node, 'state') or 'unknown'}{'' if is_current else ', updating'}"
             yield Link(Ref.of("Node", node), *state_of("Node", node), note)
+    elif ref.kind == "Host":
+        if isinstance(its := cluster.attempt(node_of_host, cluster, ref.name), dict):  # there may be no API at all
+            yield Link(Ref.of("Node", its), *state_of("Node", its), "its node")
     elif ref.kind == "PersistentVolumeClaim":
         for pod in cluster.read(SlimPods(ref.namespace)):
             volumes = dig(pod, "spec", "volumes", default=[])
@@ -153,3 +157,12 @@ def _link(cluster: Snapshot, ref: Ref, note: str) -> Link:
     if isinstance(obj, Unread):
         return Link(ref, "unknown", UNSURE, obj.finding.summary)
     return Link(ref, *(state_of(ref.kind, obj) if obj else ("does not exist", BAD)), note)
+
+
+def host_of_node(cluster: Snapshot, node: str) -> str:
+    """The name that the inventory has for a Node's host; without one, the Node's own."""
+    try:
+        hosts = [host.name for host in all_hosts(cluster)] if has_inventory(cluster) else []
+        return next((host for host in hosts if (its := node_of_host(cluster, host)) and name_of(its) == node), node)
+    except Unread:
+        return node

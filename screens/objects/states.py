@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from shiftwright.model.address import Obj
-from shiftwright.model.objects import dig, holds, is_deleting
+from shiftwright.model.objects import condition, dig, holds, is_deleting
 from shiftwright.screens.widgets.plain import BAD, GOOD, WARN
 from shiftwright.text import count
 
@@ -33,14 +33,20 @@ def state_of(kind: str, obj: Obj) -> tuple[str, str]:
     if is_deleting(obj):
         return "Terminating", WARN
     if kind in _SCALED:
-        return _ready(status.get("readyReplicas"), spec.get("replicas", 1))
+        words, tone = _ready(status.get("readyReplicas"), spec.get("replicas", 1))
+        is_stalled = condition(obj, "Progressing").get("status") == "False"
+        return (f"{words}, rollout stalled", BAD if tone == BAD else WARN) if is_stalled else (words, tone)
     match kind:
+        case "Pod" if status.get("phase") == "Running" and not holds(obj, "Ready"):
+            return "Running,NotReady", WARN
         case "DaemonSet":
             return _ready(status.get("numberReady"), status.get("desiredNumberScheduled"))
         case "Node":
             cordon = ",SchedulingDisabled" if spec.get("unschedulable") else ""
             return (f"Ready{cordon}", WARN if cordon else GOOD) if holds(obj, "Ready") else (f"NotReady{cordon}", BAD)
-        case "MachineConfigPool" if not holds(obj, "Degraded"):
+        case "MachineConfigPool" if holds(obj, "Degraded"):
+            return "Degraded", BAD
+        case "MachineConfigPool":
             done, total = status.get("updatedMachineCount", 0), status.get("machineCount", 0)
             return f"{done}/{total} updated{', paused' if spec.get('paused') else ''}", GOOD if done == total else WARN
         case "PodDisruptionBudget":

@@ -19,7 +19,7 @@ from shiftwright.model.yaml_dumper import Dumper
 from shiftwright.screens.objects.reading import absence, read_object, title_of
 from shiftwright.screens.page import Page
 from shiftwright.screens.widgets.findings import render_finding
-from shiftwright.screens.widgets.plain import ACCENT, GOOD, QUIET, STRONG, UNSURE, WARN, one_line
+from shiftwright.screens.widgets.plain import ACCENT, QUIET, STRONG, UNSURE, WARN, one_line
 from shiftwright.screens.widgets.prose import Paragraph
 from shiftwright.screens.widgets.searchable import Searchable
 from shiftwright.text import printable
@@ -80,7 +80,7 @@ def yaml_lines(obj: Obj) -> Iterator[Paragraph]:
             dashes, key, colon, value = found.groups("") if (found := _LINE.fullmatch(words)) else ("", "", "", words)
             block = indent + len(dashes if key else dashes[2:]) if re.fullmatch(r" ?\|[\d+-]*", value) else None
             key_tone = ACCENT if indent or dashes else f"{STRONG} {ACCENT}"
-            value_tone = GOOD if _SCALAR.fullmatch(value) else ""
+            value_tone = STRONG if _SCALAR.fullmatch(value) else ""
             shown = Text.assemble((dashes, QUIET), (key, key_tone), (colon, QUIET), (value, value_tone))
         shown.highlight_words([HIDDEN], UNSURE)
         yield Paragraph(shown, indent=indent)

@@ -34,9 +34,13 @@ _LISTING: Listing[OperatorRow] = Listing(
 )
 
 
+_TONES = {("Available", "False"): BAD, ("Degraded", "True"): BAD, ("Progressing", "True"): WARN}
+
+
 def _describe(operator: Obj) -> Iterator[Fact]:
     for one in dig(operator, "status", "conditions", default=[]):
-        yield Fact("Condition", joined(f"{one.get('type')}={one.get('status')}", one.get("message")))
+        said = joined(f"{one.get('type')}={one.get('status')}", one.get("message"))
+        yield Fact("Condition", said, _TONES.get((one.get("type"), one.get("status")), ""))
 
 
 PANE = ResourcePaneKind(

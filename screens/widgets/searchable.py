@@ -22,9 +22,9 @@ _BEFORE_A_MATCH = 3  # lines
 class Searchable(Prose):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("slash", "search", "search"),
-        Binding("n", "match(1)", "next match"),
-        Binding("N", "match(-1)", "previous match"),
-        Binding("escape", "clear_search", "clear the search"),
+        Binding("n", "match(1)", "match", key_display="n/N", tooltip="next match"),
+        Binding("N", "match(-1)", "previous match", show=False),
+        Binding("escape", "clear_search", "clear", tooltip="clear the search"),
         Binding("w", "wrap", "wrap", tooltip="wrap long lines, or cut them"),
         Binding("right", "shift(1)", "scroll right", key_display="Left/Right"),
         Binding("left", "shift(-1)", "scroll left", show=False),
@@ -76,6 +76,7 @@ class Searchable(Prose):
         self._sought = re.compile(re.escape(words), re.IGNORECASE) if words else None
         first, matches = self._first_in_sight(), self._matches()
         self._rewrap(self._width)
+        self._at_end = self._follows
         if matches:
             self._mark(matches[-1] if self._follows else next((at for at in matches if at >= first), matches[0]))
         self._place()

@@ -57,10 +57,10 @@ class Tail(Searchable):
                     raise
                 self.say(about, "This log is not among the saved objects.", "unknown", UNSURE)
                 return
+            self._begin()
             for line in lines:
                 self._take(line)
-            self.show([] if lines else [Paragraph(Text("The log is empty.", QUIET))])
-            self._retitle(f"saved, last {count(len(lines), 'line')}", WARN)
+            self._end(f"saved, last {count(len(lines), 'line')}")
 
         self.say(about, "Reading…", "loading")
         self.shell.work(self, read, group="log", failed=self.fail)
@@ -107,10 +107,13 @@ class Tail(Searchable):
                 if self._has_failed:  # the source is back, and starts again with its last lines
                     self._begin()
                 self._take(line)
+        self._end("ended")
+
+    def _end(self, state: str) -> None:
         self._draw()
         if not self._paragraphs:
             self.show([Paragraph(Text("The log is empty.", QUIET))])
-        self._retitle("ended", WARN)
+        self._retitle(state, WARN)
 
     def _take(self, line: str) -> None:
         if not self._arrived:
@@ -142,8 +145,9 @@ class Tail(Searchable):
 
     def _retitle(self, state: str, tone: str) -> None:
         self._state = state, tone
-        rest = [Text(state, tone), *([one_line(self.remark, QUIET)] if self.remark else [])]
         about = one_line(self._about, STRONG)
         if self.size.width:  # the state is never what is cut off
             about.truncate(max(20, self.size.width - len(state) - 5), overflow="ellipsis")
-        self.border_title = Text(" · ").join([about, *rest])
+        title = Text.assemble(about, " · ", (state, tone))
+        has_room = self.remark and title.cell_len + len(self.remark) + 5 <= self.size.width
+        self.border_title = Text.assemble(title, " · ", (self.remark, QUIET)) if has_room else title

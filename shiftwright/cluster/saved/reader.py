@@ -102,7 +102,7 @@ def _as_many_as_saved(cluster: Snapshot, address: Address) -> tuple[list[Obj], s
         if some := within(address, cluster.collected(address.resource)):
             return some, "incomplete"
         raise
-    if isinstance(cluster, Gathered) and address in (Address("pods"), Address("events")):
+    if isinstance(cluster, Gathered) and address.collection in (Address("pods"), Address("events")):
         return objects, f"only {count(len(cluster.namespaces), 'namespace')}"
     return objects, ""
 
