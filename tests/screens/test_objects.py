@@ -38,7 +38,7 @@ async def test_from_a_crash_loop_to_its_log_pod_owner_and_remedy_and_back(tmp_pa
                 await operator.sees(expected)
 
             await goes_to(operator, "route")
-            await operator.sees("Routes · live", "Admitted")
+            await operator.sees("1 Route · live", "Admitted")
             await goes_to(operator, "svc shop/checkout")
             await operator.sees("Service shop/checkout", "3 pods")
             await goes_to(operator, "mcp worker")
