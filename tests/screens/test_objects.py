@@ -2,6 +2,8 @@
 
 import json
 
+from textual.events import Key
+
 from shiftwright.demo.practice import practising
 from shiftwright.model.finding import Ref
 from shiftwright.screens.shell import OpenObject
@@ -14,11 +16,13 @@ from tests.lab.tmux import Terminal
 
 
 async def goes_to(operator, words):
-    await operator.press("colon", *words, "enter")
+    """All keys at once, as over a slow link."""
+    for key, character in (("colon", ":"), *((one.replace(" ", "space"), one) for one in words), ("enter", None)):
+        operator.app.post_message(Key(key, character))
 
 
 async def test_from_a_crash_loop_to_its_log_pod_owner_and_remedy_and_back(tmp_path):
-    with practising(tmp_path / "practice", seconds_per_beat=0.1, incident="crash-loop") as practice:
+    with practising(tmp_path / "practice", incident="crash-loop") as practice:
         async with operating(kubeconfig=practice.kubeconfig) as operator:
             await operator.sees("PAYMENT_GATEWAY_URL", "1 ERROR")
             await operator.press("f", "l")
@@ -48,8 +52,8 @@ async def test_from_a_crash_loop_to_its_log_pod_owner_and_remedy_and_back(tmp_pa
             await goes_to(operator, "ns shop")
             await operator.sees("Namespace shop")
             await operator.press("a")
-            await operator.sees("projects=shop")
-            await operator.press("enter")
+            await operator.sees("(fixes the finding)", "projects=shop")
+            await operator.press("down", "enter")
             await operator.sees("[Inputs]", "projects shop")
 
 
