@@ -24,7 +24,7 @@ TIMEOUT = declare("timeout", "A step's effect was not seen in time, or a playboo
 UNDONE = declare("undone", "The run has been undone already, so it can be neither resumed nor undone.")
 WRONG_MACHINE = declare(
     "wrong-machine",
-    "Scaling down might remove another Machine than the added one, or has done so. Before an undo it blocks, waivably.",
+    "Scaling down might remove another Machine than the intended one, or has done so. Beforehand it blocks, waivably.",
 )
 DATA_AT_RISK = declare(
     "data-at-risk", "A guard, or a check against loss of data, could not be made. It blocks, waivably."

@@ -1,4 +1,4 @@
-"""Listing a host in a group by changing as few lines as possible. Hosts are never sorted: the first holds the CA."""
+"""Listing and unlisting a host by changing as few lines as possible. Hosts are never sorted: the first holds the CA."""
 
 import re
 from collections.abc import Mapping
@@ -12,6 +12,7 @@ from shiftwright.inventory.formats import is_yaml, read_static
 from shiftwright.inventory.ini_edits import IniLines
 from shiftwright.inventory.names import CLUSTER
 from shiftwright.inventory.yaml_edits import YamlLines
+from shiftwright.model.finding import Problem
 
 NEW = "new_"
 
@@ -47,6 +48,26 @@ def with_host(document: Document, group: str, host: str, variables: Mapping[str,
     if is_open_ended:
         lines[-1] = re.sub(r"\r?\n$", "", lines[-1])
     return replace(document, lines=tuple(lines))
+
+
+def without_host(document: Document, group: str, host: str) -> Document | None:
+    """The document with a host taken out of a group and those under it. None when no simple edit does just that."""
+    declared, lines = declarations_of(document), [*document.lines]
+    if is_open_ended := bool(lines) and not lines[-1].endswith(("\n", "\r")):
+        lines[-1] += "\n"
+    editor = YamlLines(document.name, lines, "\n") if is_yaml(document) else IniLines(lines, "\n")
+    groups = [name for name in declared.with_descendants(group) if host in declared.groups[name].hosts]
+    try:
+        for name in groups:
+            if isinstance(editor, IniLines):
+                editor.spell_out(name, host)
+            editor.take(name, host)
+    except Problem:
+        return None
+    if is_open_ended and lines:
+        lines[-1] = re.sub(r"\r?\n$", "", lines[-1])
+    edited = replace(document, lines=tuple(lines))
+    return edited if _listings(edited) == _listings(document) - {(name, host) for name in groups} else None
 
 
 def without_edit(before: Document, after: Document, now: Document) -> Document | None:

@@ -2,11 +2,13 @@
 
 import re
 import shlex
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from shiftwright.inventory.ini import HEADER, Section
 from shiftwright.inventory.names import CLUSTER
+from shiftwright.inventory.patterns import BadPattern, expand
 
 _WORD = re.compile(r"""(?:"(?:[^"\\]|\\.)*"|'[^']*'|\\.|[^\s'"#\\])+|#.*""")
 
@@ -18,6 +20,17 @@ class IniLines:
 
     def take(self, group: str, host: str) -> list[str]:
         return [] if (at := self._line_of(group, host)) is None else [self.lines.pop(at)]
+
+    def spell_out(self, group: str, host: str) -> None:
+        """Turn each range that holds the host into one line for each of its hosts."""
+        for at in reversed(self._live(Section(group, "hosts"))):
+            line = self.lines[at]
+            with suppress(BadPattern):
+                if not HEADER.fullmatch(line.strip()) and (word := _WORD.search(line)) and "[" in word[0]:
+                    hosts, port = expand(word[0])
+                    names = [f"{one}:{port}" if port else one for one in hosts]
+                    if host in hosts:
+                        self.lines[at : at + 1] = [line[: word.start()] + one + line[word.end() :] for one in names]
 
     def append(self, group: str, host: str, entry: list[str]) -> None:
         self._extend(Section(group, "hosts"), entry or [host + self.end])

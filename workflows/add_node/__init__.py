@@ -79,7 +79,7 @@ def undo(given: AddNode, cluster: Snapshot, reached: Sequence[Reached]) -> Itera
 def only_the_added_go(given: AddNode, cluster: Snapshot, reached: Sequence[Reached]) -> Iterator[Finding]:
     """No Machine is removed that the run did not add"""
     if scale_down := scaling.scale_down(cluster, reached):
-        yield from scale_down.others_at_risk()
+        yield from scale_down.others_at_risk(cluster)
 
 
 @guards_data

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from shiftwright.diagnosis.machines.controllers import controller_health, prerequisites
+from shiftwright.diagnosis.machines.controllers import AUTOSCALERS, autoscalers_of, controller_health, prerequisites
 from shiftwright.diagnosis.machines.differences import firewall_gap
 from shiftwright.diagnosis.machines.index import MachineIndex
+from shiftwright.diagnosis.machines.scale_down import is_marked, why_first
 from shiftwright.diagnosis.machines.sets import (
     DELETE_FIRST,
     MACHINES,
-    NAMESPACE,
     SETS,
     machines_address,
     members,
@@ -37,9 +37,8 @@ from shiftwright.text import count, some
 from shiftwright.workflows.add_node.inputs import AddNode
 from shiftwright.workflows.ids import SOURCE_UNPROVEN
 
-AUTOSCALED = declare("autoscaled", "The MachineSet is autoscaled, so an idle new node might be removed again.")
+AUTOSCALED = declare("autoscaled", "The MachineSet is autoscaled, so a change of its size might be taken back.")
 
-_AUTOSCALERS = Address("machineautoscalers.autoscaling.openshift.io", NAMESPACE)
 _AUTOSCALED = "machine.openshift.io/cluster-api-autoscaler-node-group-max-size"
 _AN_HOUR = 3600  # as long as the cluster's own alerts give a Machine
 
@@ -72,7 +71,7 @@ def problems(given: AddNode, cluster: Snapshot) -> Iterator[Finding]:
 def conflicts(given: AddNode, cluster: Snapshot) -> Iterator[Finding]:
     machineset = _machineset(given, cluster)
     name, wanted = name_of(machineset), replicas_of(machineset) + given.count
-    autoscalers = _autoscalers(cluster, name)
+    autoscalers = autoscalers_of(cluster, name)
     for autoscaler in autoscalers:
         if limits := _raised_limits(autoscaler, wanted):
             summary = f"The MachineAutoscaler {name_of(autoscaler)} would remove an idle node, so its limits are raised"
@@ -85,15 +84,15 @@ def conflicts(given: AddNode, cluster: Snapshot) -> Iterator[Finding]:
 
 
 def steps(given: AddNode, cluster: Snapshot) -> Iterator[Step]:
-    cluster.want(MACHINES, _AUTOSCALERS)
+    cluster.want(MACHINES, AUTOSCALERS)
     machineset = _machineset(given, cluster)
     name, wanted = name_of(machineset), replicas_of(machineset) + given.count
-    autoscalers = cluster.attempt(_autoscalers, cluster, name)
+    autoscalers = cluster.attempt(autoscalers_of, cluster, name)
     for autoscaler in autoscalers if isinstance(autoscalers, list) else ():
         if limits := _raised_limits(autoscaler, wanted):
             yield Step(
                 title=f"Have the autoscaler keep at least {count(wanted, 'Machine')}",
-                do=Patch(patch=Address.of(_AUTOSCALERS.resource, autoscaler), merge={"spec": limits}),
+                do=Patch(patch=Address.of(AUTOSCALERS.resource, autoscaler), merge={"spec": limits}),
             )
     earlier = tuple(machine["metadata"]["uid"] for machine in members(machineset, cluster.all(MACHINES)))
     yield Step(
@@ -135,11 +134,8 @@ class ScaleDown:
             title = "Wait until the node is drained and gone"
             yield Step(title=title, until=(gone,), timeout=_AN_HOUR, watch=machines_address(name))
 
-    def others_at_risk(self) -> Iterator[Finding]:
-        """Findings for other Machines that the scale-down might remove.
-
-        Mirrors pkg/controller/machineset/delete_policy.go, which ranks a failed Machine as high as a marked one.
-        """
+    def others_at_risk(self, cluster: Snapshot) -> Iterator[Finding]:
+        """Findings for other Machines that the scale-down might remove."""
         name = name_of(self.machineset)
         if len(self.staying) > self.replicas:
             summary = f"At {self.replicas} replicas, {name} would also lose a Machine that this run did not add"
@@ -154,12 +150,10 @@ class ScaleDown:
                 about=Ref.of("MachineSet", self.machineset),
             )
         for machine in self.staying if self.going else ():
-            is_marked = any(map(annotations_of(machine).get, DELETE_FIRST))
-            if is_marked or dig(machine, "status", "errorReason") or dig(machine, "status", "errorMessage"):
-                why = "is marked for deletion too" if is_marked else "has an error"
+            if why := why_first(cluster, self.machineset, machine):
                 summary = f"{name_of(machine)} {why}, so the controller may remove it instead of the added Machine"
                 evidence = ("If it does, the added Machine stays in its place, and the undo ends there.",)
-                fix = "Find out who marked it, and why." if is_marked else "See why: shiftwright diagnose machines"
+                fix = "Find out who marked it, and why." if is_marked(machine) else "See: shiftwright diagnose machines"
                 yield Finding(
                     WRONG_MACHINE,
                     Severity.ERROR,
@@ -206,10 +200,6 @@ def _machineset(given: AddNode, cluster: Snapshot) -> Obj:
     fix = f"The sets are: {some(map(name_of, sets))}" if sets else "This cluster has none. Add a host with host="
     summary = f"There is no MachineSet {given.machineset}"
     raise Problem(Finding(NOT_FOUND, Severity.ERROR, str(given.machineset), summary, fix=fix))
-
-
-def _autoscalers(cluster: Snapshot, name: str) -> list[Obj]:
-    return [one for one in cluster.all(_AUTOSCALERS) if dig(one, "spec", "scaleTargetRef", "name") == name]
 
 
 def _raised_limits(autoscaler: Obj, wanted: int) -> dict[str, int]:

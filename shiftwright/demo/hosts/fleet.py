@@ -19,6 +19,7 @@ class Fleet:
         self._profiles: Object = world.scenario.hosts["profiles"]
         self._spares: dict[str, str] = world.scenario.hosts.get("spares", {})
         self._installed: set[str] = set()
+        self._lasting: set[str] = set()  # the hosts with no Machine, which outlive their Nodes
         self.hosts = {
             name: Host(name, address, self._profiles["bare"], time.time() - 3600, lambda _: None)
             for name, address in self._spares.items()
@@ -27,10 +28,12 @@ class Fleet:
     def match_nodes(self) -> None:
         nodes = {name_of(node): node for node in self.world.store.all("nodes")}
         for name in self._installed - nodes.keys() - self._spares.keys():
-            del self.hosts[name]
-        for name in nodes.keys() - self._installed:
+            if name not in self._lasting:
+                del self.hosts[name]
+        for name in nodes.keys() - self._installed - self._lasting:
             self.hosts[name] = self._boot(self._registered(name) if name in self._spares else nodes[name])
         self._installed = set(nodes)
+        self._lasting |= {name for name, node in nodes.items() if not dig(node, "spec", "providerID")}
 
     def reboot(self, host: Host, seconds_to_start: float) -> None:
         def come_up() -> None:
@@ -56,6 +59,9 @@ class Fleet:
         def on_kubelet(running: bool) -> None:
             if current := store.find("nodes", name):
                 set_ready(store, current, running or None)
+            elif running:  # it registers again
+                metadata = {"name": name, "labels": labels_of(node)}
+                set_ready(store, store.create("nodes", {"metadata": metadata, "status": node["status"]}), True)
 
         role = "master" if MASTER in labels_of(node) else "other"
         profile = self._profiles.get(name) or self._profiles.get(role) or self._profiles["other"]

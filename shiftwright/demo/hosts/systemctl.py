@@ -26,6 +26,7 @@ async def systemctl(host: Host, arguments: list[str], seconds_to_start: float) -
         return Reply(stderr=f"Failed to {verb} {names[0]}: Unit not found.\n", status=5)
     if verb in ("enable", "disable"):
         unit.enabled = verb == "enable"
+        verb = verb if "--now" not in arguments else "start" if unit.enabled else "stop"
     if verb == "reset-failed" and unit.state == "failed":
         unit.state = "inactive"
     dependents = host.stop(unit) if verb in ("stop", "restart") else []

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from shiftwright.diagnosis.drain.obstacles import evictable_pods, is_unmanaged, serves_static_pod
 from shiftwright.diagnosis.machines.sets import node_name
-from shiftwright.diagnosis.scheduling import NodeIndex, node_of, place, pod_from
+from shiftwright.diagnosis.scheduling import NodeIndex, Placement, node_of, place, pod_from
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Finding, Ref, Severity, declare
 from shiftwright.model.objects import condition, controller_of, is_deleting, name_of, qualified_name
@@ -23,19 +23,31 @@ def pods_fit_without_machines(cluster: Snapshot, machines: list[Obj]) -> Iterato
     return pods_fit_without_nodes(cluster, {node_name(machine) for machine in machines} - {""})
 
 
-def pods_fit_without_nodes(cluster: Snapshot, going: set[str]) -> Iterator[Finding]:
+def placements(cluster: Snapshot, going: set[str]) -> list[tuple[Obj, Placement]]:
+    """Each pod that a drain of these nodes would evict, and where its successor would go."""
     cluster.want(*(Address("pods", fields=f"spec.nodeName={node}") for node in going))
     evicted = (pod for node in sorted(going) for pod in evictable_pods(cluster, node))
     pods = [pod for pod in evicted if not is_deleting(pod) and not serves_static_pod(pod)]
     if not pods:
-        return
+        return []
     cluster.want("nodes", SlimPods())
     staying = [node for node in cluster.all("nodes") if name_of(node) not in going and not _is_down(node)]
-    index, unplaced = NodeIndex(cluster, nodes=staying), set[str]()
+    index, placed = NodeIndex(cluster, nodes=staying), []
     for pod in pods:
         successor = pod_from(pod, pod["metadata"]["namespace"])
         del successor["spec"]["nodeName"]
-        if (placement := place(index, successor, 1)).unplaced:
+        placed.append((pod, place(index, successor, 1)))
+    return placed
+
+
+def pods_fit_without_nodes(cluster: Snapshot, going: set[str]) -> Iterator[Finding]:
+    placed, unplaced = placements(cluster, going), set[str]()
+    pods = [pod for pod, _ in placed]
+    arrivals: dict[str, list[str]] = {}
+    for pod, placement in placed:
+        if not placement.unplaced:
+            arrivals.setdefault(placement.nodes[0], []).append(qualified_name(pod))
+        else:
             nodes_by_rule: dict[str, list[str]] = {}
             for obstacle in placement.obstacles:
                 nodes_by_rule.setdefault(obstacle.rule, []).append(obstacle.node)
@@ -58,9 +70,10 @@ def pods_fit_without_nodes(cluster: Snapshot, going: set[str]) -> Iterator[Findi
             f"Pod {name} has no controller, so nothing will replace it",
             about=Ref.of("Pod", pod),
         )
-    if not unplaced:
+    if pods and not unplaced:
         summary = f"Other nodes can take the {count(len(pods), 'pod')} that would be evicted"
-        yield Finding(NOWHERE_TO_RUN, Severity.INFO, some(sorted(going)), summary)
+        evidence = tuple(f"{node} has room for {some(names, 4)}" for node, names in sorted(arrivals.items()))
+        yield Finding(NOWHERE_TO_RUN, Severity.INFO, some(sorted(going)), summary, evidence)
 
 
 def _is_down(node: Obj) -> bool:

@@ -25,6 +25,7 @@ NO_FREE_HOST = declare("no-free-host", "No BareMetalHost is available for a new 
 SECRET_MISSING = declare("secret-missing", "A Secret that a MachineSet's providerSpec names does not exist.")
 
 CONTROLLER_LOG = f"oc logs -n {NAMESPACE} deploy/machine-api-controllers -c machine-controller"
+AUTOSCALERS = Address("machineautoscalers.autoscaling.openshift.io", NAMESPACE)
 _OPERATOR = Address(resources.CLUSTER_OPERATORS, name="machine-api")
 _CONTROLLERS = Address(resources.DEPLOYMENTS, NAMESPACE, "machine-api-controllers")
 _HOSTS = Address("baremetalhosts.metal3.io", NAMESPACE)
@@ -42,6 +43,10 @@ def controller_health(cluster: Snapshot) -> Iterator[Finding]:
             yield Finding(MACHINE_API_ABSENT, Severity.WARNING, str(address), summary)
         else:
             yield from faults(obj)
+
+
+def autoscalers_of(cluster: Snapshot, name: str) -> list[Obj]:
+    return [one for one in cluster.all(AUTOSCALERS) if dig(one, "spec", "scaleTargetRef", "name") == name]
 
 
 def prerequisites(cluster: Snapshot, machineset: Obj, more: int) -> Iterator[Finding]:

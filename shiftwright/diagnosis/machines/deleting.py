@@ -35,7 +35,7 @@ MACHINE_DELETING = declare(
 )
 
 _USUAL_TIME = timedelta(minutes=15)
-_NO_DRAIN = "machine.openshift.io/exclude-node-draining"
+SKIPS_DRAIN = "machine.openshift.io/exclude-node-draining"
 
 
 def deletion(index: MachineIndex, machine: Obj) -> Finding:
@@ -89,7 +89,7 @@ def budgets_ahead(cluster: Snapshot, machines: list[Obj]) -> Iterator[Finding]:
 
 
 def _is_drained_first(machine: Obj) -> bool:
-    return bool(node_name(machine)) and _NO_DRAIN not in annotations_of(machine)
+    return bool(node_name(machine)) and SKIPS_DRAIN not in annotations_of(machine)
 
 
 def _is_draining(machine: Obj) -> bool:

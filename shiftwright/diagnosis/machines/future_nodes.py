@@ -1,6 +1,15 @@
-"""The Nodes that a new MachineSet will bring, for planning the steps that follow its creation."""
+"""The Nodes that a MachineSet will bring, for planning the steps that follow its creation or a scale-up."""
 
-from shiftwright.diagnosis.machines.sets import MACHINES, members, node_labels, node_name, node_taints, replicas_of
+from shiftwright.diagnosis.machines.sets import (
+    MACHINES,
+    NAMESPACE,
+    SET_LABEL,
+    members,
+    node_labels,
+    node_name,
+    node_taints,
+    replicas_of,
+)
 from shiftwright.diagnosis.topology import is_master
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.objects import dig, labels_of, name_of
@@ -24,4 +33,14 @@ def with_nodes_of(cluster: Snapshot, machineset: Obj, source: Obj) -> Snapshot:
             "status": status | {"conditions": [{"type": "Ready", "status": "True"}]},
         }
         cluster = cluster.assuming(Address("nodes", name=name), node)
+    return cluster
+
+
+def with_more_machines(cluster: Snapshot, machineset: Obj, number: int) -> Snapshot:
+    """The cluster with that many future Machines of an existing set, each with its Node."""
+    cluster = with_nodes_of(cluster, machineset | {"spec": machineset["spec"] | {"replicas": number}}, machineset)
+    for name in (f"{name_of(machineset)}-new-{one + 1}" for one in range(number)):
+        metadata = {"name": name, "namespace": NAMESPACE, "labels": {SET_LABEL: name_of(machineset)}}
+        machine = {"metadata": metadata, "status": {"nodeRef": {"name": name}}}
+        cluster = cluster.assuming(Address(MACHINES.resource, NAMESPACE, name), machine)
     return cluster

@@ -1,6 +1,7 @@
 """Whether traffic will still find the router on other nodes."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from shiftwright.diagnosis.ids import ROUTER_LOAD_BALANCER
 from shiftwright.diagnosis.placement.targets import Targets, joined
@@ -9,7 +10,7 @@ from shiftwright.diagnosis.scheduling import node_of, untolerated
 from shiftwright.diagnosis.scheduling.ports import host_ports
 from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Severity, declare
+from shiftwright.model.finding import Finding, Ref, Severity, declare
 from shiftwright.model.objects import dig, labels_of, name_of
 from shiftwright.model.resources import DEPLOYMENTS
 from shiftwright.model.snapshot import Snapshot
@@ -24,6 +25,7 @@ DEPLOYMENT = Address(DEPLOYMENTS, "openshift-ingress", "router-default")
 
 _INFRASTRUCTURE = f"{resources.INFRASTRUCTURES}/cluster"
 _WITH_CLOUD_BALANCER = ("AWS", "Azure", "GCP", "IBMCloud", "PowerVS", "AlibabaCloud")
+_ROUTER_OF = "ingresscontroller.operator.openshift.io/deployment-ingresscontroller"
 _NOT_BALANCED = "node.kubernetes.io/exclude-from-external-load-balancers"
 _LOGIN = (
     "The console and `oc login` go through the router: hold a certificate kubeconfig or a fresh token, to undo with."
@@ -66,6 +68,28 @@ def traffic_follows(cluster: Snapshot, controller: Obj, router: Workload, target
         yield Finding(
             ROUTER_LOAD_BALANCER, Severity.ERROR, subject, summary, evidence, fix, waivable=True, about=router.ref
         )
+
+
+def traffic_leaves(cluster: Snapshot, pods: list[Obj]) -> Iterator[Finding]:
+    """Check that traffic will follow the routers among these pods, whose nodes are removed."""
+    for pod in pods:
+        name, node = labels_of(pod).get(_ROUTER_OF), node_of(pod)
+        if not name and not ("router" in labels_of(pod) and (pod["spec"].get("hostNetwork") or host_ports(pod))):
+            continue
+        controller = cluster.get(replace(CONTROLLER, name=name)) if name else None
+        strategy = dig(controller, "status", "endpointPublishingStrategy", "type")
+        strategy = strategy or ("HostNetwork" if pod["spec"].get("hostNetwork") or host_ports(pod) else None)
+        if strategy not in ("HostNetwork", "NodePortService"):
+            continue
+        about, listed = Ref("Node", node), _named(cluster.one(Address("nodes", name=node)))
+        if name == CONTROLLER.name and strategy == "HostNetwork" and (address := _managed_address(cluster)):
+            summary = f"{node} runs a router, and the ingress address {address} should move to another router's node"
+            fix = "Take the node out of any load balancer of your own."
+            yield Finding(ROUTER_LOAD_BALANCER, Severity.WARNING, node, summary, fix=fix, about=about)
+        else:
+            summary = f"{node} runs a router with {strategy}, so an external load balancer or DNS sends routes to it"
+            fix = f"Take {listed} out there, and list the nodes that the router can move to. Then accept this finding."
+            yield Finding(ROUTER_LOAD_BALANCER, Severity.ERROR, node, summary, (), fix, waivable=True, about=about)
 
 
 def only_router_stops(router: Workload) -> Iterator[Finding]:

@@ -5,21 +5,25 @@ from dataclasses import replace
 from datetime import timedelta
 
 from shiftwright.diagnosis import links
+from shiftwright.diagnosis.hosts import may_use_ssh
 from shiftwright.diagnosis.ids import NODE_NOT_READY
 from shiftwright.diagnosis.logs import MOST_LOGS
+from shiftwright.diagnosis.machines.sets import MACHINES, is_control_plane, node_name, set_of
 from shiftwright.diagnosis.machines.states import why_not_ready
 from shiftwright.diagnosis.namespaces import not_ready_nodes, pods_in
 from shiftwright.diagnosis.node_causes import Cause, cause_of, largest_evicted, stated_cause
 from shiftwright.diagnosis.node_states import is_updating, joining_since
 from shiftwright.diagnosis.operator_messages import shortened
 from shiftwright.diagnosis.pods.workloads import listed
+from shiftwright.diagnosis.quorum import hosts_member
 from shiftwright.diagnosis.scheduling import is_finished, node_of
 from shiftwright.diagnosis.topology import is_master
 from shiftwright.diagnosis.triage import needs
 from shiftwright.diagnosis.triage.rule import Layer, rule
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import Finding, Ref, Remedy, Severity, declare
-from shiftwright.model.objects import condition, dig, holds, labels_of, name_of, since
+from shiftwright.model.needs import read
+from shiftwright.model.objects import condition, dig, holds, is_deleting, labels_of, name_of, since
 from shiftwright.model.resources import ZONE_LABELS
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import count, quote, some, span
@@ -47,7 +51,7 @@ _FIRST_READY, _SLOW_FIRST_READY = timedelta(minutes=10), timedelta(minutes=30)
 _MANY = 3
 
 
-@rule(Layer.NODES, needs.NODES, needs.PODS, needs.LOGS, namespaced=True)
+@rule(Layer.NODES, needs.NODES, needs.PODS, needs.LOGS, read(MACHINES.resource, "status.nodeRef"), namespaced=True)
 def node_conditions(cluster: Snapshot, namespace: str | None) -> Iterator[Finding]:
     nodes = cluster.all("nodes")
     lost = sorted((node for node in nodes if not holds(node, "Ready")), key=lambda node: not is_master(node))
@@ -63,6 +67,9 @@ def node_conditions(cluster: Snapshot, namespace: str | None) -> Iterator[Findin
         cause = cause_of(cluster, node, pods[name]) if name in logged else stated_cause(why_not_ready(node))
         finding = _not_ready(cluster, node, cause)
         if finding.severity is Severity.ERROR and not is_updating(node):
+            if _may_be_replaced(cluster, node, lost):
+                words = "Without SSH, if it does not come back, replace it. That destroys its instance and disks"
+                finding = finding.offering(words, Remedy.of("replace-node", node=name))
             alike.setdefault(why_not_ready(node), []).append((node, finding))
         else:
             yield finding
@@ -138,6 +145,17 @@ def _not_ready(cluster: Snapshot, node: Obj, cause: Cause) -> Finding:
             return replace(finding, severity=Severity.INFO, summary=summary, is_planned=True)
         finding = replace(finding, severity=Severity.WARNING, summary=summary)
     return finding.offering("Find the cause, step by step", Remedy.of("node-not-ready", node=name))
+
+
+def _may_be_replaced(cluster: Snapshot, node: Obj, lost: list[Obj]) -> bool:
+    """Whether a new Machine is the way on. Where many nodes or a master are down, the cause is hardly in this one."""
+    workers = [one for one in cluster.all("nodes") if not hosts_member(one)]
+    is_alone = len(lost) == 1 or (len(lost) < _MANY and 2 * len(lost) < len(workers))
+    if not is_alone or any(map(hosts_member, lost)) or may_use_ssh(cluster):
+        return False
+    machines = cluster.attempt(cluster.all, MACHINES)
+    own = [] if isinstance(machines, Unread) else [one for one in machines if node_name(one) == name_of(node)]
+    return any(set_of(machine) and not is_control_plane(machine) and not is_deleting(machine) for machine in own)
 
 
 def _lost_together(lost: list[Obj], first: Finding, nodes: list[Obj]) -> Finding:

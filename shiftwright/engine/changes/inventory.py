@@ -9,7 +9,13 @@ from typing import ClassVar, Self
 
 from pydantic import Field
 
-from shiftwright.cluster.ansible.inventory_file import InventoryFile, replace_file, why_unwritable
+from shiftwright.cluster.ansible.inventory_file import (
+    InventoryFile,
+    InventoryNow,
+    InventoryWith,
+    replace_file,
+    why_unwritable,
+)
 from shiftwright.engine.change import Change, Preview, StepContext
 from shiftwright.engine.changes.diffs import text_diff
 from shiftwright.engine.ids import DRIFT
@@ -129,6 +135,12 @@ class ReplaceInventory(InventoryEdit):
 
     def edited(self, content: bytes) -> bytes:
         return b64decode(self.base64)
+
+    def inverse(self, before: Json, after: Json, cluster: Snapshot) -> Sequence[Change]:
+        # The rest of the undo may have to reach a host that this edit took out.
+        if inventory := cluster.read(InventoryNow()):
+            cluster.read(InventoryWith(inventory.path, self.path, b64decode(before), log_in=True))
+        return super().inverse(before, after, cluster)
 
     def checks(self, before: Json, cluster: Snapshot) -> Iterator[Finding]:
         """The files on the bastion can be written."""

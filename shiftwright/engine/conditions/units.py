@@ -99,3 +99,18 @@ class UnitEnabled(Condition):
         name = full_name(self.unit_enabled)
         state = cluster.read(UnitFiles(self.host, (name,))).get(name, "not installed")
         return Observation(state == "enabled", f"{self.unit_enabled} on {self.host} is {state}")
+
+
+class UnitStopped(Condition):
+    unit_stopped: UnitName
+    host: str
+
+    @property
+    def goal(self) -> str:
+        return f"{display_name(self.unit_stopped)} on {self.host} is stopped, and not enabled"
+
+    def observe(self, cluster: Snapshot, written: Written) -> Observation:
+        unit = look_at(cluster, self.host, self.unit_stopped)
+        if unit.active in ("inactive", "failed") and unit.file_state != "enabled":
+            return Observation(True, self.goal)
+        return Observation(False, f"{unit_on_host(self.host, unit)} is {unit.active} and {unit.file_state}")

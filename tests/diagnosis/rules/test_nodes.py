@@ -1,9 +1,10 @@
 import pytest
 
+from shiftwright.diagnosis.hosts import SshToNodes
 from shiftwright.diagnosis.rules.nodes import node_conditions
 from shiftwright.diagnosis.triage import triage
 from shiftwright.model.sources import ContainerLog, NodeLog
-from tests.builders import LONG_AGO, ago, condition, crashing, node, pod, running
+from tests.builders import LONG_AGO, ago, condition, crashing, machine, node, pod, running
 from tests.diagnosis.rules.control_plane import lately
 from tests.lab.cases import Objects, case
 
@@ -16,6 +17,35 @@ def test_a_cordon_is_no_fault():
 @case(("node-not-ready", ["pods-stranded"]), says=["shiftwright run node-not-ready --set node=b"])
 def test_a_lost_node_strands_its_pods():
     return [node("a"), node("b", ready=False), pod("web-0", running(), of="web", nodeName="b")]
+
+
+def lost(name, **given):
+    status = {"phase": "Running", "nodeRef": {"name": name}}
+    return [node(name, ready=False, labels=given.pop("labels", None)), machine(f"m-{name}", status, **given)]
+
+
+def remedies(*objects):
+    findings = node_conditions.check(Objects([*map(node, "wxyz"), *objects]), None)
+    return [finding.remedy.workflow for finding in findings if finding.remedy]
+
+
+@case(("node-not-ready", ["machine-node-not-ready"]), says=["shiftwright run replace-node --set node=b", "destroys"])
+def test_without_ssh_a_lost_worker_can_be_replaced():
+    return [node("a"), *lost("b", of="workers")]
+
+
+def test_no_replacement_is_offered_where_it_could_do_harm():
+    master = lost("m", role="master", labels={"node-role.kubernetes.io/master": ""})
+    assert remedies(*lost("a", of="workers"), *lost("b", of="workers")) == ["replace-node"] * 2
+    assert remedies(*lost("a")) == ["node-not-ready"]
+    assert remedies(*master, *lost("a", of="workers")) == ["node-not-ready"] * 2
+    assert remedies(*(obj for name in "abc" for obj in lost(name, of="workers"))) == ["node-not-ready"] * 3
+
+
+def test_with_ssh_a_repair_is_offered_instead():
+    cluster = Objects([node("a"), *lost("b", of="workers")])
+    cluster.record(SshToNodes(), True)
+    assert [finding.remedy.workflow for finding in node_conditions.check(cluster, None)] == ["node-not-ready"]
 
 
 @case(("node-pressure", ["pods-evicted"]), says=["DiskPressure"])

@@ -1,0 +1,1 @@
+"""What the workflows share that take nodes out of a cluster."""
