@@ -52,10 +52,10 @@ def effects(steps: Sequence[PlannedStep]) -> dict[str, str]:
     if any(verb != SAVES for verb in said):
         is_open = any(isinstance(p.step.do, Run | RunPlaybook | RunWorkflow | CopyOff) for p in inner if p.writes)
         if RESTARTS not in said:
-            why = "a command can restart anything" if is_open else "no step asks for it, but a controller may"
+            why = "that depends on the commands" if is_open else "no step asks for it, but a controller may"
             said[RESTARTS] = "what runs there" if REBOOTS in said and not is_open else f"not known: {why}"
         elif is_open:
-            said[RESTARTS] += "; a command can restart more"
+            said[RESTARTS] += "; the commands may restart more"
     return {verb: redact_text(text) for verb, text in said.items()}
 
 
@@ -116,7 +116,7 @@ def _of_change(planned: PlannedStep) -> Iterator[_Effect]:
             yield _Effect("Approves", change.subject)
         case Run():
             words = redact_text(" ".join(change.run))  # before it is cut, as half a secret is not recognised
-            yield _Effect("Runs", f"{shorten(words, 40, placeholder=' ...')} on {change.host}")
+            yield _Effect("Runs", f"{shorten(words, 60, break_on_hyphens=False, placeholder=' ...')} on {change.host}")
         case RunPlaybook():
             yield _Effect("Runs", f"the playbook {change.run_playbook.name}")
         case RunWorkflow():

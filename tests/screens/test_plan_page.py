@@ -129,8 +129,8 @@ def on_host(change):
     ("steps", "restarts"),
     [
         ([SCALE], "not known: no step asks for it, but a controller may"),
-        ([on_host(Run(run=("sh", "fix"), host="a"))], "not known: a command can restart anything"),
-        ([PATCH, on_host(Run(run=("sh", "fix"), host="a"))], "deployments/cart in shop; a command can restart more"),
+        ([on_host(Run(run=("sh", "fix"), host="a"))], "not known: that depends on the commands"),
+        ([PATCH, on_host(Run(run=("sh", "fix"), host="a"))], "deployments/cart in shop; the commands may restart more"),
         ([on_host(Fetch(fetch="/etc/hosts", host="a"))], None),
     ],
 )
