@@ -54,10 +54,8 @@ def made_up(monkeypatch):
 
 async def test_pickers_follow_earlier_answers_and_back_keeps_them():
     async with operating() as operator:
-        await operator.sees("Settle")
-        await operator.press("end")
-        await operator.sees("Not here: It needs OpenShift 9")
-        await operator.press("home", "enter")
+        await operator.sees("Settle", without=["Elsewhere"])
+        await operator.press("enter")
         await operator.sees("east", "west")
         await operator.press("ctrl+p")
         await operator.sees("part of a name", "Elsewhere")
