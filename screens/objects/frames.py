@@ -35,7 +35,7 @@ class Frames(Container):
         texts = [frame] if isinstance(frame, Prose) else [text for text in frame.query(Prose) if text.display]
         lines = sum(text.get_content_height(self.size, self.size, width) for text in texts)
         if isinstance(frame, Pane) and isinstance(frame.table, FindingTable):
-            lines += frame.table.lines_wanted(width, self.size.height)
+            lines += frame.table.lines_wanted(width)
         elif isinstance(frame, Pane):
             has_headings = frame.table.rows and any(column.title for column in frame.table.listing.columns)
             lines += (

@@ -83,7 +83,7 @@ class Tail(Searchable):
 
     def _begin(self) -> None:
         self._taken, self._skipped, self._in_key, self._has_failed = 0, 0, False, False
-        self._at_end = True
+        self._at_end, self._left = True, 0
         self._arrived.clear()
         self.show(())
         self._retitle("following", GOOD)

@@ -58,7 +58,8 @@ def press_every_key(plane, inventory, ssh_config):
         (["f", "i"], "Next:"),
         (["n", "Enter"], "Node node1.example.com"),
         (unit, "docker.service on node1", f"journal {AS_TEXT}"),
-        (["p", "Enter"], "Pod shop/cart", f"log {AS_TEXT}"),
+        (["p", "Enter"], "Pod shop/cart"),
+        (["p", "l"], "log of cart", f"log {AS_TEXT}"),
         (["e", "Enter"], "Warning: BackOff", f"event {AS_TEXT}"),
         (["r"], "[Run]", "Open the window"),
     )
