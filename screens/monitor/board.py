@@ -13,6 +13,7 @@ from shiftwright.screens.widgets.pane import Pane
 
 _ONLY_GROW = ("pods", "events")  # were their height to follow their rows, the others would keep moving
 _NOTICE_LINES = 4
+_HEIGHT_FOR_AN_EMPTY_TIMELINE = 12
 _MOST_UNASKED = 8  # rows of events or of the timeline on a wall, unless there is room to spare
 
 
@@ -86,6 +87,6 @@ class Board(Widget):
         if self._is_wall and name != self.in_focus:
             rows = len(table.unhealthy) if table.listing.is_unhealthy else min(rows, _MOST_UNASKED)
             if not rows and not notice:
-                return TITLE_ONLY
+                return 0 if name == "timeline" and height < _HEIGHT_FOR_AN_EMPTY_TIMELINE else TITLE_ONLY
         headings = any(column.title for column in table.listing.columns)
         return max(LEAST, min(height, 1 + (not self._is_wall or name == self.in_focus) + headings + rows + notice))

@@ -26,7 +26,7 @@ def test_every_pane_keeps_its_total_from_a_small_split_to_a_wall_screen(shop):
         terminal.resize(44, 8)
         terminal.wait_for(*ALL, without=["q quit", "node2"])
         terminal.press("p")
-        terminal.wait_for(*ALL, "NAMESPACE")
+        terminal.wait_for(*ALL, "STATUS")
         terminal.resize(240, 60)
         eventually(lambda: re.search("2 pods.*1 event", terminal.text()), "two panes side by side")
         terminal.resize(3, 2)
