@@ -19,7 +19,6 @@ from shiftwright.screens.widgets.pane import Health, Pane
 from shiftwright.screens.widgets.plain import BAD, QUIET, WARN, plain
 from shiftwright.screens.widgets.prose import GAP, Paragraph
 from shiftwright.screens.widgets.table import Table
-from shiftwright.text import count
 
 
 class AlertRow(NamedTuple):
@@ -64,12 +63,6 @@ class AlertPane(Pane[AlertRow]):
 
     def last_contact(self) -> float | None:
         return self._contact
-
-    def title_start(self) -> str:
-        if not self.health.loaded:
-            return "alerts"
-        alerts, instances = len({row.name for row in self.table.rows.values()}), len(self.table.rows)
-        return count(alerts, "alert") + (f", {instances} instances" if instances > alerts else "")
 
     def object_of(self, row: AlertRow) -> Ref | None:
         return row.about

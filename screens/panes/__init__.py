@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from shiftwright.screens.panes.kind import PaneKind
 
-NAMES = ("findings", "alerts", "operators", "pools", "nodes", "machines", "units", "pods", "events")
+NAMES = ("findings", "operators", "pools", "alerts", "nodes", "machines", "units", "pods", "events")
 """From the top of the monitor down. Each names a module of this package, which defines `PANE`."""
 
 

@@ -140,7 +140,7 @@ async def test_alerts_are_read_once_for_the_pane_and_the_rules(cluster, monkeypa
 
     monkeypatch.setattr(shared_alerts, "firing_alerts", firing)
     async with showing(cluster, "findings", "alerts") as (user, findings, alerts):
-        await user.sees("2 alerts, 3 instances · live", "Pod shop/cart", "30m", without=["Watchdog", "Hint", "loading"])
+        await user.sees("3 alerts · live", "Pod shop/cart", "30m", without=["Watchdog", "Hint", "loading"])
         assert any(line.finding.about == Ref("Alert", "Warm") for line in findings.table.rows.values())
         assert alerts.marked == Ref("Pod", "cart", "shop") and len(reads) == 1
 
