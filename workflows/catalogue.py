@@ -1,7 +1,9 @@
 """The workflows and runbooks, in the order in which they are offered."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cache
 from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
@@ -69,7 +71,7 @@ def find(name: str) -> Workflow[Any]:
 def read_runbook(path: Path) -> Workflow[Any]:
     from shiftwright.workflows.runbooks.loading import load_runbook
 
-    return load_runbook(path, built_in, IDS)
+    return load_runbook(path, built_in, IDS, cache(_files_by_id))
 
 
 def read_catalogue() -> Catalogue:
@@ -85,9 +87,9 @@ def _runbooks() -> Catalogue:
     """The shipped runbooks and the team's. A team's runbook takes the place of a shipped one with the same id."""
     found: dict[str, Workflow[Any]] = {}
     broken = []
-    for folder in (Path(str(files("shiftwright.assets"))) / "runbooks", runbook_folder()):
+    for paths in _folders():
         here: dict[str, Workflow[Any]] = {}
-        for path in sorted(path for path in folder.glob("[!.]*") if path.suffix.lower() in _SUFFIXES):
+        for path in paths:
             try:
                 runbook = read_runbook(path)
                 if (first := here.setdefault(runbook.id, runbook)) is not runbook:
@@ -98,6 +100,24 @@ def _runbooks() -> Catalogue:
                 broken.append(Finding(RUNBOOK_INVALID, Severity.WARNING, bad.finding.subject, summary, fix=fix))
         found |= here
     return Catalogue(list(found.values()), broken)
+
+
+def _folders() -> list[list[Path]]:
+    """The files of the shipped runbooks, and those of the team's."""
+    folders = Path(str(files("shiftwright.assets"))) / "runbooks", runbook_folder()
+    return [sorted(path for path in folder.glob("[!.]*") if path.suffix.lower() in _SUFFIXES) for folder in folders]
+
+
+def _files_by_id() -> dict[str, Path]:
+    """For a runbook that names another. Only the ids are read, as that one may name the first."""
+    from shiftwright.workflows.runbooks.source import read_source
+
+    found = {}
+    for path in (path for paths in _folders() for path in reversed(paths)):
+        with suppress(BadInput):
+            if isinstance(data := read_source(path).data, dict) and isinstance(data.get("id"), str):
+                found[data["id"]] = path
+    return found
 
 
 def _unknown(name: str, known: list[str], broken: list[Finding] | None = None) -> BadInput:

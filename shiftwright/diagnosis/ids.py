@@ -82,3 +82,5 @@ POD_STUCK = declare(
     "the cause, and otherwise a warning after 10.",
 )
 POD_TERMINATING = declare("pod-terminating", "A pod is still there 10 minutes after its grace period.")
+POOL_DEGRADED = declare("pool-degraded", "A MachineConfigPool is degraded, so its nodes get no new configuration.")
+POOL_PAUSED = declare("pool-paused", "A paused MachineConfigPool holds back an upgrade or a new configuration.")

@@ -16,6 +16,7 @@ class Written:
     at: datetime
     before: Json = None
     after: Json = None
+    baseline: Json = None  # the condition's own; None when no write was needed
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,14 @@ class Condition(Value, ABC):
     @abstractmethod
     def goal(self) -> str:
         """For the plan, completing "Done when ...": `3 pods are bound`."""
+
+    @property
+    def has_baseline(self) -> bool:
+        return False
+
+    def baseline(self, cluster: Snapshot) -> Json:
+        """What tells the change's effect from the state before it. Read directly before the write, and journalled."""
+        return None
 
     @abstractmethod
     def observe(self, cluster: Snapshot, written: Written) -> Observation:

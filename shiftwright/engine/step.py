@@ -1,12 +1,14 @@
 """One step of a plan."""
 
 from functools import partial
+from operator import not_
 from typing import Annotated
 
-from pydantic import BeforeValidator, SerializeAsAny
+from pydantic import BeforeValidator, Field, SerializeAsAny
 
 from shiftwright.engine.change import Change
 from shiftwright.engine.condition import Condition
+from shiftwright.engine.item import Item
 from shiftwright.engine.value import At, Value, deserialize
 
 AnyChange = Annotated[
@@ -33,3 +35,4 @@ class Step(Value):
     undo: AnyChange | None = None  # only where the change's own inverse is wrong or missing
     undo_until: tuple[AnyCondition, ...] = ()
     undo_last: bool = False  # its undo follows those of the steps before it, as a restart follows its file
+    items: tuple[Item, ...] = Field((), exclude_if=not_)  # of the loops that it is in, the outermost first

@@ -3,7 +3,10 @@
 Each run and each undo has to end done and verified by its own conditions.
 """
 
+import json
+from base64 import b64encode
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 
@@ -62,6 +65,7 @@ CASES = [
     Case("retire-machineset", ("machineset=prac-x7k2p-worker-d",), accept=("nowhere-to-run",), marks=SLOW),
     Case("kubelet-certificates", (f"node={NEWCOMER[0]}", NEWCOMER[1]), undo=False, marks=SLOW),
     Case("node-maintenance", (f"node={WORKER}",), undo=False),
+    Case("reboot-pool", ("pool=worker",), undo=False, marks=SLOW),
     Case("restart-services", (f"host={WORKER}", "units=crio"), undo=False, marks=SLOW),
     Case("fix-service", ("service=shop/storefront", "selector=app=checkout"), accept=("service-in-use",)),
     Case("relax-webhook", ("webhook=node.network-node-identity.openshift.io",), accept=("policy-not-enforced",)),
@@ -76,13 +80,15 @@ WITHOUT_OC = [
     Case("node-not-ready", ("node=node2.practice.example",), release=3, parts=("repair-units",)),
     Case("raise-loglevel", ("host=node1.practice.example",), release=3),
 ]
+# Its command is printed with the secret hidden, so it cannot be pasted.
+WITH_A_SECRET = [Case("rotate-pull-secret", ("file=~/pull-secret.json",), accept=("registry-lost",))]
 AFTER_A_CORDON = [Case("uncordon-node", (f"node={WORKER}",))]
 
 
 def test_every_workflow_has_a_case():
-    covered = {name for case in (*CASES, *WITHOUT_OC, *AFTER_A_CORDON) for name in (case.workflow, *case.parts)} | {
-        "add-master"
-    }
+    covered = {
+        name for case in (*CASES, *WITHOUT_OC, *WITH_A_SECRET, *AFTER_A_CORDON) for name in (case.workflow, *case.parts)
+    } | {"add-master"}
     assert {workflow.id for workflow in read_catalogue().workflows} == covered
 
 
@@ -128,3 +134,24 @@ def test_the_printed_commands_of_a_workflow_for_a_cordoned_node(case, tmp_path, 
         trainee, ran = Trainee(practice, capsys), write_with_oc(monkeypatch, practice.kubeconfig)
         done = trainee.runs(case.workflow, *case.inputs)
         assert [answer["steps"][0]["command"] for answer in (done, trainee.undoes(done))] == ran
+
+
+@pytest.mark.parametrize("case", WITH_A_SECRET, ids=str)
+def test_a_new_pull_secret_reaches_every_node_with_no_reboot_and_is_taken_back(case, tmp_path, capsys):
+    auth = b64encode(b"me:planted-password").decode()
+    Path("~/pull-secret.json").expanduser().write_text(json.dumps({"auths": {"new.example": {"auth": auth}}}), "utf-8")
+    with practising(tmp_path / "practice", case.release, QUICK_BEAT) as practice:
+        trainee, kubectl = Trainee(practice, capsys), Kubectl(practice.kubeconfig)
+        kubectl("uncordon", "prac-x7k2p-master-0")
+
+        def nodes():
+            config = "machineconfiguration.openshift.io/currentConfig"
+            found = kubectl.get("nodes")
+            return [(one["metadata"]["annotations"][config], one["status"]["nodeInfo"]["bootID"]) for one in found]
+
+        before = nodes()
+        done = trainee.runs(case.workflow, *case.inputs, accept=case.accept)
+        assert all(new[0] != old[0] and new[1] == old[1] for old, new in zip(before, nodes(), strict=True))
+        undone = trainee.undoes(done)
+        assert nodes() == before
+    assert "<redacted>" in done["steps"][0]["command"] and auth not in json.dumps([done, undone])

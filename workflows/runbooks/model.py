@@ -7,6 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag
 
 VERSION = 1
+MAX_ITEMS = 200  # of one loop
+MAX_NESTED_LOOPS = 2  # in one file
+MAX_NESTED_RUNBOOKS = 4  # the outermost included
+MAX_PLANNED_STEPS = 2000
 
 Text = Annotated[str, Field(min_length=1)]
 AddressText = Annotated[str, Field(description="RESOURCE/NAME, or NAMESPACE/RESOURCE/NAME")]
@@ -22,14 +26,15 @@ class Strict(BaseModel):
 class Input(Strict):
     """One value that the operator gives. Without a default, it is required."""
 
-    type: Literal["string", "integer", "boolean"] = "string"
+    type: Literal["string", "integer", "boolean", "list", "secret", "file"] = "string"
     description: str = ""
-    default: Scalar | None = None
+    default: Scalar | list[str] | None = None
     pattern: str | None = Field(None, description="A regular expression that the whole value has to match")
     choices: list[Scalar] = Field(default_factory=list, description="The only values allowed")
     minimum: int | None = None
     maximum: int | None = None
-    pick: Literal["nodes", "hosts", "namespaces"] | None = Field(None, description="What the wizard offers")
+    pick: Literal["nodes", "hosts", "namespaces", "pools"] | None = Field(None, description="What the wizard offers")
+    secret: bool = Field(False, description="For a file: hide its content wherever it lands")
 
 
 class Patch(Strict):
@@ -111,9 +116,9 @@ class Ask(Strict):
 
 
 class Workflow(Strict):
-    """A built-in workflow, planned and checked when the step is reached."""
+    """A built-in workflow, planned and checked when the step is reached; or a runbook, whose steps join the plan."""
 
-    workflow: Text
+    workflow: Text = Field(description="An id, or the path of a runbook from this file's folder")
     inputs: dict[str, Scalar] = Field(default_factory=dict, alias="with")
     optional: bool = Field(False, description="Pass over it where it does not apply")
 
@@ -172,6 +177,19 @@ class UnitActive(Strict):
     host: Host
 
 
+class PoolUpdated(Strict):
+    """A MachineConfigPool has rolled out a new configuration, and its nodes are Ready and not cordoned."""
+
+    pool_updated: Text = Field(description='A pool, or "*" for all')
+    changed: bool = Field(True, description="With false, the configuration that the pool has already will do")
+
+
+class EtcdHealthy(Strict):
+    """On OpenShift 4: if this Node runs a member of etcd, all members are healthy."""
+
+    etcd_healthy: Text
+
+
 Plain = Patch | Create | Delete | Run
 """The actions that are one change, and so can have, and be, an `undo`."""
 
@@ -194,7 +212,9 @@ def _one_of(union: Any) -> Any:
 
 
 AnyAction = Plain | Drain | Uncordon | Restart | Edit | Restore | Reboot | Ask | Workflow
-AnyWait = RolledOut | PodsOn | Gone | Shows | HasCondition | NodeReady | Rebooted | UnitActive
+AnyWait = (
+    RolledOut | PodsOn | Gone | Shows | HasCondition | NodeReady | Rebooted | UnitActive | PoolUpdated | EtcdHealthy
+)
 if TYPE_CHECKING:
     Action = AnyAction
     Wait = AnyWait
@@ -222,6 +242,27 @@ class Check(Strict):
     blocks: bool = Field(True, description="With false, its errors are shown as warnings")
 
 
+class Loop(Strict):
+    """Steps that are carried out for each item, one item at a time. The items are those that the plan shows."""
+
+    for_each: Text = Field(description="RESOURCE/* or NAMESPACE/RESOURCE/*, with ?labels=SELECTOR; or ${a_list_input}")
+    title: Text | None = None
+    when: str | None = Field(None, description="The name of a boolean input; the loop is left out if it is false")
+    item: str = Field("item", alias="as", description="The name that stands for the item")
+    in_pool: Text | None = Field(None, description="For nodes: only those that this MachineConfigPool updates")
+    optional: bool = Field(False, description="With no item, warn instead of blocking")
+    checks: list[Check] = Field(default_factory=list, description="Made for each item")
+    steps: list["Entry"] = Field(min_length=1, max_length=200)
+
+
+def _step_or_loop(data: Any) -> str:
+    return "Loop" if isinstance(data, dict) and data.keys() & {"for_each", "steps"} else "Step"
+
+
+Entry = Annotated[Annotated[Step, Tag("Step")] | Annotated[Loop, Tag("Loop")], Discriminator(_step_or_loop)]
+Loop.model_rebuild()
+
+
 class Runbook(Strict):
     """A shiftwright runbook."""
 
@@ -232,4 +273,4 @@ class Runbook(Strict):
     openshift: Literal[3, 4] | None = Field(None, description="The only major release that it applies to")
     inputs: dict[str, Input] = Field(default_factory=dict)
     checks: list[Check] = Field(default_factory=list)
-    steps: list[Step] = Field(min_length=1, max_length=200)
+    steps: list[Entry] = Field(min_length=1, max_length=200)

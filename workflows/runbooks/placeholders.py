@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from shiftwright.model.finding import BadInput
+from shiftwright.workflows.runbooks.files import File
 from shiftwright.workflows.runbooks.source import Where
 
-Given = Mapping[str, str | int | bool]
+Given = Mapping[str, str | int | bool | tuple[str, ...] | File]
 
 _PLACEHOLDER = re.compile(r"\$\$\{|\$\{([^}]*)\}")
 _NAME_PART = re.compile(r"[A-Za-z0-9_.:@-]*")
@@ -15,6 +16,12 @@ _NAME_PART = re.compile(r"[A-Za-z0-9_.:@-]*")
 
 def names_in(text: str) -> list[str]:
     return [found[1] for found in _PLACEHOLDER.finditer(text) if found[1] is not None]
+
+
+def whole_name(text: object) -> str | None:
+    """The name, if the text is one placeholder and nothing else."""
+    whole = _PLACEHOLDER.fullmatch(text) if isinstance(text, str) else None
+    return whole[1] if whole else None
 
 
 def uses(data: Any, where: Where = ()) -> Iterator[tuple[Where, str]]:
@@ -42,8 +49,8 @@ def fill_data(data: Any, given: Given) -> Any:
         return [fill_data(item, given) for item in data]
     if not isinstance(data, str):
         return data
-    whole = _PLACEHOLDER.fullmatch(data)
-    return given[whole[1]] if whole and whole[1] else fill(data, given)
+    value = given[name] if (name := whole_name(data)) else fill(data, given)
+    return list(value) if isinstance(value, tuple) else value.content if isinstance(value, File) else value
 
 
 def fill_names(text: str, given: Given, *, what: str, allowed: re.Pattern[str] = _NAME_PART) -> str:
@@ -52,9 +59,14 @@ def fill_names(text: str, given: Given, *, what: str, allowed: re.Pattern[str] =
         value = as_text(given[name])
         if not value or value in (".", "..") or not allowed.fullmatch(value):
             fix = "Give a plain name: letters, digits, dots and dashes."
-            raise BadInput(name, f"The input {name} is {value!r}, which cannot be a part of {what}", fix)
+            shown = "the content of a file" if isinstance(given[name], File) else repr(value)
+            raise BadInput(name, f"${{{name}}} is {shown}, which cannot be a part of {what}", fix)
     return fill(text, given)
 
 
-def as_text(value: str | int | bool) -> str:
+def as_text(value: object) -> str:
+    if isinstance(value, File):
+        return value.content
+    if isinstance(value, tuple | list):
+        return ",".join(value)
     return str(value).lower() if isinstance(value, bool) else str(value)

@@ -1,6 +1,7 @@
 """A runbook's steps, as the engine's."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, assert_never
 
 from shiftwright.diagnosis.placement.workload import Workload
@@ -11,9 +12,12 @@ from shiftwright.engine.changes.hosts import EditFile, Run
 from shiftwright.engine.changes.reboot import Reboot
 from shiftwright.engine.conditions.objects import Gone
 from shiftwright.engine.conditions.pods import RolledOut
+from shiftwright.engine.conditions.pools import PoolUpdated
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Find
 from shiftwright.model.address import Address
+from shiftwright.model.finding import Problem
+from shiftwright.model.resources import POOLS
 from shiftwright.model.secret_values import hide_values
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.probes.files import ReadFile
@@ -25,9 +29,7 @@ from shiftwright.workflows.runbooks.substitution import Substitution
 from shiftwright.workflows.runbooks.waits import condition_of, rebooted
 from shiftwright.workflows.shared.units.steps import drain_steps, restart_step, uncordon_steps
 
-
-def chosen(runbook: model.Runbook, given: Given) -> list[model.Step]:
-    return [step for step in runbook.steps if step.when is None or given[step.when]]
+_POOL_SECONDS = 4 * 3600
 
 
 class StepBuilder:
@@ -36,19 +38,24 @@ class StepBuilder:
     Each step is worked out on the cluster as the steps before it would leave it.
     """
 
-    def __init__(self, given: Given, cluster: Snapshot, find: Find) -> None:
-        self.at_first, self.filled, self.find = cluster, Substitution(given, cluster), find
-        self.before: list[Snapshot] = []  # the cluster ahead of each of the runbook's steps so far
+    def __init__(self, cluster: Snapshot, find: Find) -> None:
+        self.at_first, self.filled, self.find = cluster, Substitution({}, cluster), find
         self.drained: set[str] = set()
         self.edited_hosts: set[str] = set()
 
-    def steps(self, runbook: model.Runbook) -> Iterator[Step]:
-        for number, written in enumerate(chosen(runbook, self.filled.given), 1):
-            self.before.append(self.filled.cluster)
-            for step in self._steps(written, number):
-                yield step
-                if step.do:
-                    self.filled = Substitution(self.filled.given, step.do.simulate(self.filled.cluster))
+    @property
+    def cluster(self) -> Snapshot:
+        return self.filled.cluster
+
+    def steps(self, written: model.Step, given: Given, number: int) -> Iterator[Step]:
+        """`number` is a different one at each call."""
+        self.filled = Substitution(given, self.cluster)
+        for step in self._steps(written, number):
+            yield step
+            if step.do:
+                with suppress(Problem):  # only to have it fetched early; the planner reads one step after another
+                    step.do.read(self.cluster)
+                self.filled = Substitution(given, step.do.simulate(self.cluster))
 
     def _steps(self, written: model.Step, number: int) -> Iterator[Step]:
         """The steps for one step of the runbook. Its title, instructions and conditions go with the last."""
@@ -56,6 +63,11 @@ class StepBuilder:
         *leading, last = self._action(written, title, number)
         until = [condition_of(wait, self.filled) for wait in written.until]
         own: dict[str, Any] = {"title": title, "note": note or last.note, "until": (*last.until, *until)}
+        if rollouts := tuple(wait for wait in until if isinstance(wait, PoolUpdated) and wait.changed):
+            own["timeout"] = _POOL_SECONDS
+            # Taking back an edit of the pool itself, such as an unpause, starts no rollout.
+            if isinstance(last.do, Create | Delete | Patch | Run) and POOLS not in last.do.subject:
+                own["undo_until"] = rollouts
         if "timeout" in written.model_fields_set:
             own["timeout"] = written.timeout
         if isinstance(written.undo, model.Plain):

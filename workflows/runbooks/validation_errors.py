@@ -10,8 +10,9 @@ from shiftwright.model.finding import Finding
 from shiftwright.workflows.runbooks import model
 from shiftwright.workflows.runbooks.source import Source
 
-_KINDS = {kind.__name__: kind for kind in get_args(model.AnyAction | model.AnyWait)}
-_SECTIONS: dict[str, type[model.Strict]] = {"steps": model.Step, "checks": model.Check, "inputs": model.Input}
+_KINDS = {kind.__name__: kind for kind in get_args(model.AnyAction | model.AnyWait | model.Step | model.Loop)}
+_SECTIONS: dict[str, type[model.Strict]] = {"checks": model.Check, "inputs": model.Input}
+_TYPES = (("str",), ("int",), ("bool",), ("list[str]",))
 _WANTED = {
     "string_type": "text; put it in quotes",
     "list_type": "a list, with a dash before each item",
@@ -35,7 +36,9 @@ def mistakes_in(source: Source, invalid: ValidationError) -> Iterator[Finding]:
     told = set()
     for error in errors:
         # A value that fits no type of a union is reported once for each.
-        loc = error["loc"][:-1] if error["loc"][-1:] in (("str",), ("int",), ("bool",)) else error["loc"]
+        if error["loc"][-2:-1] == ("list[str]",):  # an item of a list's default; the default is reported too
+            continue
+        loc = error["loc"][:-1] if error["loc"][-1:] in _TYPES else error["loc"]
         # A misspelt key is one mistake, not an unknown key and a missing one.
         beside = [str(stray[-1]) for stray in strays if stray[:-1] == loc[:-1]]
         if loc not in told and not (error["type"] == "missing" and get_close_matches(str(loc[-1]), beside)):
@@ -67,10 +70,14 @@ def _mistake(source: Source, loc: tuple[str | int, ...], error: Any) -> Finding:
             return source.mistake(loc, f"{key} takes lower-case letters, digits and dashes")
         case "too_short" | "string_too_short":
             return source.mistake(loc, f"{key} is empty")
+    if key == "default":
+        return source.mistake(
+            loc, "default has to be text, a whole number, true, false or a list of texts", "Put it in quotes."
+        )
     wanted = _WANTED.get(error["type"])
     return source.mistake(loc, f"{key} has to be {wanted}" if wanted else f"{key}: {error['msg']}")
 
 
 def _keys(loc: tuple[str | int, ...]) -> list[str]:
-    owner = _KINDS.get(str(loc[-2])) or _SECTIONS[str(loc[0])] if len(loc) > 1 else model.Runbook
+    owner = _KINDS.get(str(loc[-2])) or _SECTIONS[str(loc[-3])] if len(loc) > 1 else model.Runbook
     return [field.alias or name for name, field in owner.model_fields.items()]

@@ -3,9 +3,11 @@
 from typing import assert_never
 
 from shiftwright.engine.condition import Condition
+from shiftwright.engine.conditions.etcd import EtcdHealthy
 from shiftwright.engine.conditions.nodes import NodeReady
 from shiftwright.engine.conditions.objects import Gone, HasCondition, Rebooted, Shows, boot_of
 from shiftwright.engine.conditions.pods import PodsOn, RolledOut
+from shiftwright.engine.conditions.pools import PoolUpdated
 from shiftwright.engine.conditions.units import UnitUp
 from shiftwright.model.address import Address
 from shiftwright.model.objects import dig
@@ -35,6 +37,10 @@ def condition_of(wait: model.Wait, filled: Substitution) -> Condition:
         case model.UnitActive():
             host = filled.host(wait.host)
             return UnitUp(unit_up=filled.unit(wait.unit_active, host), host=host)
+        case model.PoolUpdated():
+            return PoolUpdated(pool_updated=filled.name(wait.pool_updated), changed=wait.changed)
+        case model.EtcdHealthy():
+            return EtcdHealthy(etcd_healthy=filled.name(wait.etcd_healthy))
     assert_never(wait)
 
 

@@ -5,6 +5,7 @@ namespaces:
     annotations: {openshift.io/node-selector: ""}
     labels: {pod-security.kubernetes.io/enforce: privileged}
   openshift-authentication: *anywhere
+  openshift-config: *anywhere
   openshift-console: *anywhere
   openshift-dns: *anywhere
   openshift-etcd: &control-plane
@@ -176,7 +177,13 @@ securitycontextconstraints:
       - system:serviceaccount:openshift-multus:multus
       - system:serviceaccount:openshift-ovn-kubernetes:ovn-kubernetes-node
 
-secrets:  # each value is "practice", in base64
+secrets:
+  # For registry.practice.example and mirror.practice.example, as trainee:practice-only
+  openshift-config/pull-secret:
+    type: kubernetes.io/dockerconfigjson
+    data:
+      .dockerconfigjson: eyJhdXRocyI6eyJyZWdpc3RyeS5wcmFjdGljZS5leGFtcGxlIjp7ImF1dGgiOiJkSEpoYVc1bFpUcHdjbUZqZEdsalpTMXZibXg1In0sIm1pcnJvci5wcmFjdGljZS5leGFtcGxlIjp7ImF1dGgiOiJkSEpoYVc1bFpUcHdjbUZqZEdsalpTMXZibXg1In19fQ==
+  # Each other value is "practice", in base64
   openshift-machine-api/gcp-cloud-credentials: {type: Opaque, data: {service_account.json: cHJhY3RpY2U=}}
   openshift-machine-api/master-user-data: &ignition {type: Opaque, data: {userData: cHJhY3RpY2U=}}
   openshift-machine-api/worker-user-data: *ignition

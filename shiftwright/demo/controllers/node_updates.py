@@ -11,6 +11,7 @@ from shiftwright.demo.objects import Object, annotations_of, condition_of, dig, 
 from shiftwright.demo.store import Store
 
 PREFIX = "machineconfiguration.openshift.io/"
+PULL_SECRET_DIGITS = 8  # the end of a rendered configuration's name, which stands for the pull secret
 LONGEST_DRAIN = 3600  # seconds
 # In the past an update takes as long as a real one. In the present nobody should have to wait for that.
 MASTER_REBOOT, WORKER_REBOOT, PRESENT_REBOOT = 25 * 60, 6 * 60, 4  # seconds
@@ -29,7 +30,9 @@ def update(world: World, node: Object) -> None:
     drain, uncordon = f"drain-{wanted}", f"uncordon-{wanted}"
     if wanted == noted(node, "currentConfig"):
         return
-    if noted(node, "desiredDrain") != drain:
+    if wanted[:-PULL_SECRET_DIGITS] == noted(node, "currentConfig")[:-PULL_SECRET_DIGITS]:
+        note(store, node, state="Done", currentConfig=wanted)  # a pull secret needs no drain and no reboot
+    elif noted(node, "desiredDrain") != drain:
         note(store, node, state="Working", desiredDrain=drain)
         store.patch("nodes", node, {"spec": {"unschedulable": True}})
     elif noted(node, "lastAppliedDrain") != drain:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import math
 
-from shiftwright.demo.controllers.node_updates import note, noted
+from shiftwright.demo.controllers.node_updates import PULL_SECRET_DIGITS, note, noted
 from shiftwright.demo.controllers.reporting import condition, report
 from shiftwright.demo.controllers.world import World
 from shiftwright.demo.objects import Object, dig, is_ready, labels_of, name_of, share_of
@@ -14,15 +14,21 @@ from shiftwright.demo.store import Store
 POOLS = "machineconfigpools"
 
 
-def rendered_for(pool: Object, version: str) -> str:
-    """Only a new release brings a new configuration: MachineConfigs are not played."""
+def rendered_for(store: Store, pool: Object, version: str) -> str:
+    """A new release brings a new configuration, and a pull secret a new ending. No MachineConfig is played."""
     digest = hashlib.sha256(f"{name_of(pool)} {version}".encode()).hexdigest()
-    return f"rendered-{name_of(pool)}-{digest[:32]}"
+    return _with_pull_secret(store, f"rendered-{name_of(pool)}-{digest[:32]}")
+
+
+def _with_pull_secret(store: Store, rendered: str) -> str:
+    data = json.dumps(dig(store.find("secrets", "pull-secret", "openshift-config") or {}, "data"))
+    return rendered[:-PULL_SECRET_DIGITS] + hashlib.sha256(data.encode()).hexdigest()[:PULL_SECRET_DIGITS]
 
 
 def reconcile(world: World, pool: Object) -> None:
     store = world.store
-    target = dig(pool, "spec", "configuration", "name") or rendered_for(pool, world.scenario.openshift)
+    target = dig(pool, "spec", "configuration", "name") or rendered_for(store, pool, world.scenario.openshift)
+    target = _with_pull_secret(store, target)
     pool = store.patch(POOLS, pool, {"spec": {"configuration": {"name": target}}})
     nodes = [
         # A new node boots into its pool's configuration. So does one that changes pools, without the real reboot.

@@ -47,7 +47,7 @@ def _machine_config(store: Store, target: str) -> Object:
     """It waits for `master` to be updated, and for every pool not to be degraded."""
     operator = store.get(OPERATORS, LAST)
     pools = [
-        store.patch(POOLS, pool, {"spec": {"configuration": {"name": rendered_for(pool, target)}}})
+        store.patch(POOLS, pool, {"spec": {"configuration": {"name": rendered_for(store, pool, target)}}})
         for pool in store.all(POOLS)
     ]
     available, degraded = condition_of(operator, "Available"), condition("Degraded", False)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from shiftwright.diagnosis import links
 from shiftwright.diagnosis.conditions import earliest, said_by, words_of
 from shiftwright.diagnosis.edits import EDITS, last_edit
+from shiftwright.diagnosis.ids import POOL_DEGRADED, POOL_PAUSED
 from shiftwright.diagnosis.namespaces import readable
 from shiftwright.diagnosis.pools import PoolState, degraded_conditions, has_pending_config, pool_state
 from shiftwright.diagnosis.triage import needs
@@ -25,8 +26,6 @@ from shiftwright.model.objects import condition, dig, holds, name_of, since
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, quote, some
 
-POOL_DEGRADED = declare("pool-degraded", "A MachineConfigPool is degraded, so its nodes get no new configuration.")
-POOL_PAUSED = declare("pool-paused", "A paused MachineConfigPool holds back an upgrade or a new configuration.")
 POOL_MEMBERSHIP = declare("pool-membership", "A node is in two custom pools or in none, so none updates it.")
 NODE_CONFIG_FAILED = declare("node-config-failed", "The machine-config daemon cannot apply a node's configuration.")
 NODE_UPDATING = declare("node-updating", "The machine-config operator is draining or rebooting a node, and is on time.")

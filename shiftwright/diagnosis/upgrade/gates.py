@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from shiftwright.diagnosis.rules.pools import POOL_PAUSED
+from shiftwright.diagnosis.ids import POOL_PAUSED
 from shiftwright.diagnosis.upgrade.members import max_unavailable, why_unavailable
 from shiftwright.diagnosis.upgrade.messages import clause
 from shiftwright.diagnosis.upgrade.refusal import reasons_in

@@ -1,6 +1,7 @@
 """The lines of a run journal. This is a stored format: add to it, and change nothing that is there."""
 
 from datetime import UTC, datetime
+from operator import not_
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
@@ -88,6 +89,7 @@ class Intent(Line):
     step: int
     before: Stored
     preview: Preview | None = None  # where it differs from the plan's, as when a selector was resolved only now
+    baselines: dict[str, Json] = Field(default_factory=dict, exclude_if=not_)  # of conditions, by their goals
 
 
 class Failed(Line):
@@ -110,6 +112,7 @@ class Skipped(Line):
 
     event: Literal["skipped"] = "skipped"
     step: int
+    baselines: dict[str, Json] = Field(default_factory=dict, exclude_if=not_)  # of conditions, by their goals
 
 
 class Observed(Line):

@@ -22,14 +22,16 @@ from shiftwright.engine.changes.api import Create
 from shiftwright.engine.changes.run_workflow import RunWorkflow
 from shiftwright.engine.changes.targets import to_be_made
 from shiftwright.engine.condition import Condition, Observation, Written
-from shiftwright.engine.guards import TRANSIENT, BlockedByGuard, new_blockers, question_on
+from shiftwright.engine.guards import TRANSIENT, BlockedByGuard, asking, new_blockers, question_on
 from shiftwright.engine.ids import CHANGE_NOT_KEPT, TIMEOUT
 from shiftwright.engine.journal import records
 from shiftwright.engine.journal.file import Journal
 from shiftwright.engine.journal.run_state import RunState, StepState, read_run
 from shiftwright.engine.lock import operator_name
 from shiftwright.engine.planner import preview_of
+from shiftwright.engine.run.baselines import baseline_of, read_baselines
 from shiftwright.engine.run.launch import is_private
+from shiftwright.engine.run.left_out import left_out
 from shiftwright.engine.step import Step
 from shiftwright.engine.value import Json
 from shiftwright.model.finding import BadInput, Finding, Problem, Severity
@@ -99,9 +101,11 @@ class StepRunner:
 
     async def execute(self) -> None:
         await self.sleep(0)
+        if self.plan.items and await self._is_left_out():
+            return
         if self.state.outcome is None:
             if self.plan.do is None:
-                self.note(records.Skipped(step=self.step))
+                self.note(records.Skipped(step=self.step, baselines=await self._baselines([self.plan])))
             else:
                 await self._change(self.plan.do)
         await self._wait()
@@ -133,19 +137,36 @@ class StepRunner:
             raise BlockedByGuard(question, blockers) from None
         self.note(records.Waived(step=self.step, operator=operator_name(), findings=tuple(blockers)))
 
+    async def _is_left_out(self) -> bool:
+        rule = partial(left_out, self.steps[: self.step + 1], self.run_state.steps)
+        if not (out := await self._with_retries(partial(self._read, rule), self.sleep)):
+            return False
+        finding = redact_finding(out.finding)
+        if out.needs_consent:
+            prompt = f"{finding.subject} is gone or replaced, and some of its steps are done. Leave out the rest?"
+            await self.session.answers.decide(asking(self.step, prompt, "leave-out"))
+        self.note(records.Observed(event="verified", step=self.step, text=finding.summary, findings=(finding,)))
+        return True
+
+    async def _baselines(self, steps: Sequence[Step]) -> dict[str, Json]:
+        if not any(condition.has_baseline for step in steps for condition in step.until):
+            return {}
+        return await self._with_retries(partial(self._read, partial(read_baselines, steps)), self.sleep)
+
     async def _change(self, change: Change) -> None:
         # The guards are the last thing read before the write, so after a wait or a question all is read again.
         while True:
             await self._with_retries(self.before_write, self.sleep)
             if self.state.planned.preview.undo == "impossible":
                 await self.recheck(None)
+            baselines = await self._baselines(self.steps[self.step :])
             now, blockers = await self._with_retries(
                 partial(self._read, partial(self._read_with_guards, change)), self.sleep
             )
             if await self._is_settled(change, now):
                 return None
             if not blockers:
-                return await self._write(change, now)
+                return await self._write(change, now, baselines)
             if all(finding.id in TRANSIENT for finding in blockers) and self._is_recovering(change):
                 self.report(blockers[0].summary, (replace(f, severity=Severity.WARNING) for f in blockers))
                 await self.sleep(_MAX_PAUSE)
@@ -211,12 +232,12 @@ class StepRunner:
         self.note(records.Failed(step=self.step))  # so that a later question does not bring this one back
         return False
 
-    async def _write(self, change: Change, before: Json) -> None:
+    async def _write(self, change: Change, before: Json, baselines: dict[str, Json]) -> None:
         await self.sleep(0)
         attempted_before = self.state.intent is not None
         preview = preview_of(self.plan, change, before)
         resolved = None if preview == self.state.planned.preview else preview
-        self.note(records.Intent(step=self.step, before=self._store(before), preview=resolved))
+        self.note(records.Intent(step=self.step, before=self._store(before), preview=resolved, baselines=baselines))
         try:
             await change.apply(self, before)
         except (NeedsAnswer, Drifted):
@@ -260,11 +281,12 @@ class StepRunner:
         return await retry.with_retries(read, seconds, report_and_sleep)
 
     async def _wait(self) -> None:
-        written = self._written()
+        written, so_far = self._written(), (self.steps[: self.step + 1], self.run_state.steps)
+        awaited = [(one, replace(written, baseline=baseline_of(one, *so_far))) for one in self.plan.until]
         deadline, met_since, pause = time.monotonic() + self.timeout, None, 0.2
 
         def observe(cluster: Snapshot) -> list[Observation]:
-            return [_observe(condition, cluster, written) for condition in self.plan.until]
+            return [_observe(condition, cluster, its) for condition, its in awaited]
 
         while True:
             self.reader.unanswered = None

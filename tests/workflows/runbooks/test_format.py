@@ -130,3 +130,78 @@ def test_the_published_schema_is_current_and_agrees_with_the_loader(capsys):
     for text in (GOOD, *(path.read_text("utf-8") for path in SHIPPED)):
         validator.validate(yaml.safe_load(text))
     assert not validator.is_valid(yaml.safe_load(GOOD.replace("merge:", "marge:")))
+
+
+LOOP = """\
+id: mine
+inputs:
+  names: {type: list, default: [a, b]}
+  key: {type: file}
+steps:
+  - for_each: ${names}
+    steps:
+      - title: Act on ${item}
+        do: {run: [echo, "${item}"], host: "${item}"}
+"""
+DEEP = "{for_each: nodes/*, as: b, steps: [{for_each: nodes/*, as: c, steps: [{title: x}]}]}"
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "told"),
+    [
+        (LOOP.replace("for_each", "foreach"), 6, "Did you mean for_each?"),
+        (LOOP.replace("title:", "titel:"), 8, "Did you mean title?"),
+        (LOOP.replace("${names}", "${name}"), 6, "Did you mean names?"),
+        (LOOP.replace("${names}", "${key}"), 6, "key is a file"),
+        (LOOP.replace("${names}", "nodes/one"), 6, "not a list of objects"),
+        (LOOP.replace("${names}", "nodes/*?labels="), 6, "would select everything"),
+        (LOOP.replace("${names}", "nodes/*?role=a"), 6, "is not RESOURCE"),
+        (LOOP.replace("    steps:", "    in_pool: worker\n    steps:"), 7, "only for a loop over nodes"),
+        (LOOP.replace("    steps:", "    checks: [{chek: node}]\n    steps:"), 7, "Did you mean check?"),
+        (LOOP.replace("key:", "item:"), 6, "another name"),
+        (LOOP.replace("echo,", "sh, -c,"), 9, "cannot be a part of a script"),
+        (LOOP.replace("[a, b]", "a"), 3, "[first, second]"),
+        (LOOP.replace("[a, b]", "[1]"), 3, "a list of texts"),
+        (LOOP.replace("type: file", "type: file, default: /etc/passwd"), 4, "takes no default"),
+        (LOOP.replace("type: file", "secret: true"), 4, "type: secret"),
+        (LOOP + "  - title: After ${item}\n", 10, "only in the steps of a for_each"),
+        (LOOP + f"      - {DEEP}\n", 10, "at most 2 deep"),
+        (acting("{workflow: mine.yaml}"), 6, "a step of itself: mine.yaml > mine.yaml"),
+        (acting("{workflow: absent.yaml}"), 6, "Cannot read"),
+        (acting('{workflow: "${word}"}'), 6, "cannot name the workflow"),
+        (acting("{workflow: reboot-pol}"), 6, "Did you mean reboot-pool?"),
+        (acting("{workflow: reboot-pool}"), 6, "needs the input pool"),
+        (acting("{workflow: rotate-pull-secret, with: {file: /etc/passwd}}"), 6, "takes a file input"),
+    ],
+)
+def test_a_mistake_in_a_loop_an_input_or_an_inner_runbook_names_its_line(check, text, line, told):
+    assert check(LOOP)[0] == 0
+    code, answer = check(text)
+    [finding] = answer["findings"]
+    assert (code, finding["subject"].rpartition(":")[2]) == (1, str(line))
+    assert told in f"{finding['summary']} {finding['fix']}"
+
+
+def test_runbooks_nest_four_deep_and_in_no_cycle(check, tmp_path):
+    def chain(*names):
+        for name, inner in zip(names, (*names[1:], None), strict=True):
+            action = f"{{workflow: {inner}.yaml, with: {{word: x}}}}" if inner else "{ask: Now}"
+            if not (inner is None and name in names[:-1]):
+                (tmp_path / f"{name}.yaml").write_text(acting(action), "utf-8")
+        return [finding["summary"] for finding in check((tmp_path / "mine.yaml").read_bytes())[1]["findings"]]
+
+    assert chain("mine", "b", "c", "d") == []
+    assert chain("mine", "b", "c", "d", "e")[0].startswith("Runbooks nest at most 4 deep")
+    assert chain("mine", "b", "c", "b")[0].endswith("itself: mine.yaml > b.yaml > c.yaml > b.yaml")
+
+
+@pytest.mark.parametrize(
+    ("content", "told"),
+    [(None, "cannot be read"), (b" \n", "empty"), (b"\n\xff", "see line 2"), (b"x" * 32769, "limit of 32 KiB")],
+    ids=["absent", "empty", "binary", "large"],
+)
+def test_a_file_input_that_will_not_do_is_wrong_usage(tmp_path, capsys, content, told):
+    if content:
+        (tmp_path / "given").write_bytes(content)
+    code, answer = in_process(capsys, "run", "rotate-pull-secret", f"--set=file={tmp_path}/given")
+    assert code == 2 and told in answer["findings"][0]["summary"]
