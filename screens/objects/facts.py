@@ -1,6 +1,7 @@
 """The facts of the kinds that have no pane, and so no description of their own."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 from shiftwright.model.address import Obj
 from shiftwright.model.objects import dig, moment
@@ -41,11 +42,12 @@ _FIELDS = {
 
 def describer(kind: str) -> Callable[[Obj], Iterable[Fact]]:
     panes = (pane for pane in pane_kinds().values() if isinstance(pane, ResourcePaneKind))
-    return next((pane.describe for pane in panes if pane.kind == kind), _alert if kind == "Alert" else _any)
+    return next(
+        (pane.describe for pane in panes if pane.kind == kind), _alert if kind == "Alert" else partial(_any, kind)
+    )
 
 
-def _any(obj: Obj) -> Iterator[Fact]:
-    kind = obj["kind"]
+def _any(kind: str, obj: Obj) -> Iterator[Fact]:
     yield Fact("State", *state_of(kind, obj))
     for label, path in _FIELDS.get(kind, {}).items():
         value = dig(obj, *path.split("."))

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from typing import Any
 
 from textual.screen import Screen
@@ -22,16 +23,18 @@ def title_of(ref: Ref) -> str:
 
 
 async def find_kind(shell: Shell, word: str) -> Kind:
-    """The kind with this name, plural or short name, which may be a custom one."""
-    kind = kind_called(word)
-    if kind is None:
-        await shell.load("cluster.reader")
-        kind = await shell.saved.kind_called(word) if shell.saved else await shell.session.kube.discovery.search(word)
-    if kind is None:
+    """The kind with this name, plural or short name. If its name alone means another, it is named with its group."""
+    if (kind := await _search(shell, word)) is None:
         where = "The saved objects have" if shell.saved else "This cluster has"
         fix = None if shell.saved else "See what it has: oc api-resources"
         raise Problem(Finding(NOT_SERVED, Severity.UNKNOWN, word, f"{where} no resource called {word}", fix=fix))
-    return kind
+    return kind if await _search(shell, kind.name) == kind else replace(kind, name=kind.with_group)
+
+
+async def _search(shell: Shell, word: str) -> Kind | None:
+    if kind := kind_called(word):
+        return kind
+    return await (shell.saved.kind_called(word) if shell.saved else shell.session.kube.discovery.search(word))
 
 
 async def read_object(shell: Shell, ref: Ref) -> Obj | None:
@@ -52,7 +55,8 @@ def absence(ref: Ref) -> str:
 
 
 def events_of(ref: Ref) -> Address:
-    return Address("events", ref.namespace, fields=f"involvedObject.kind={ref.kind},involvedObject.name={ref.name}")
+    kind = ref.kind.partition(".")[0]
+    return Address("events", ref.namespace, fields=f"involvedObject.kind={kind},involvedObject.name={ref.name}")
 
 
 async def keep_reading(shell: Shell, page: Screen[Any], read: Callable[[], Awaitable[None]], seconds: float) -> None:

@@ -34,7 +34,7 @@ class RelatedPane(Pane[Link]):
             return link.note if is_near else f"in {link.ref.namespace}, {link.note}"
 
         columns: list[Column[Link]] = [
-            Column("", lambda link: _SHORT.get(link.ref.kind, link.ref.kind), QUIET),
+            Column("", lambda link: _SHORT.get(link.ref.kind, link.ref.kind.partition(".")[0]), QUIET),
             Column("", lambda link: link.ref.name.rpartition("/")[2], least=26, keep_end=True),
             Column("", lambda link: link.state, lambda link: link.tone),
             Column("", note, QUIET, least=24),

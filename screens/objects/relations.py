@@ -77,10 +77,11 @@ def links_of(cluster: Snapshot, ref: Ref, obj: Obj) -> list[Link]:
 
 def named_by(ref: Ref, obj: Obj) -> Iterator[tuple[Ref, str]]:
     """The objects that this one names, each with what it is to it."""
-    if ref.kind == "Pod" and (workload := about([obj])) != ref and workload.kind != "Node":
+    if ref.kind == "Pod" and (workload := about([obj])).kind in ("Deployment", "DeploymentConfig"):
         yield workload, "owner"
     elif owner := controller_of(obj):
-        yield _ref(owner.get("kind"), owner.get("name"), ref.namespace), "owner"
+        group = str(owner.get("apiVersion")).rpartition("/")[0].removeprefix("extensions")
+        yield _ref(f"{owner.get('kind')}.{group}".rstrip("."), owner.get("name"), ref.namespace), "owner"
     for kind, name, namespace, note in _mentions(ref, obj):
         if kind and name:
             yield _ref(kind, name, namespace or ref.namespace), note

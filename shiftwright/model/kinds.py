@@ -22,8 +22,14 @@ class Kind:
         plural, stem = Address(self.resource).plural, self.name[:-1]
         return stem + plural[len(stem) :] if plural.startswith(stem.lower()) else plural
 
+    @property
+    def with_group(self) -> str:
+        """As in `Service.serving.knative.dev`, for a name that several groups use."""
+        return f"{self.name}.{Address(self.resource).group}".rstrip(".")
+
     def is_called(self, word: str) -> bool:
-        return word.lower() in (self.name.lower(), self.resource, Address(self.resource).plural, *self.short)
+        names = (self.name, self.with_group, self.resource, Address(self.resource).plural, *self.short)
+        return word.lower() in map(str.lower, names)
 
     def ref(self, name: str, namespace: str | None) -> Ref:
         return Ref(self.name, name, (namespace or self.home) if self.namespaced else None)

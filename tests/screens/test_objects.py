@@ -58,11 +58,14 @@ async def test_from_a_crash_loop_to_its_log_pod_owner_and_remedy_and_back(tmp_pa
 
 
 async def test_any_kind_opens_and_what_cannot_be_read_says_so(api):
-    define(api, definition("widgets.example.com", "Widget"))
+    define(api, definition("widgets.example.com", "Widget"), definition("services.example.com", "Service"))
     pod = api_object("v1", "Pod", "waiting", "shop", spec={"containers": [{"name": "main", "image": "web"}]})
     secret = api_object("v1", "Secret", "login", "shop", stringData={"word": "hunter2"})
     api.create(namespace("shop"), api_object("v1", "ServiceAccount", "default", "shop"), pod)
-    api.create(api_object("example.com/v1", "Widget", "first", spec={"size": 3}))
+    api.create(
+        api_object("example.com/v1", "Widget", "first", spec={"size": 3}),
+        api_object("example.com/v1", "Service", "own"),
+    )
     api.kubectl("apply", "-f=-", stdin=json.dumps(secret))
 
     async with operating(kubeconfig=api.kubeconfig(), read_only=True) as operator:
@@ -75,6 +78,10 @@ async def test_any_kind_opens_and_what_cannot_be_read_says_so(api):
         await operator.sees("1 Widget · live", "first")
         await operator.press("l")
         await operator.sees("Widget first has no pods, so there is no log")
+        await goes_to(operator, "services.example.com")
+        await operator.sees("· live", "own")
+        await operator.press("y")
+        await operator.sees("YAML of Service.example.com own", "apiVersion: example.com/v1")
         await goes_to(operator, "secret shop/login")
         await operator.sees("Secret shop/login", "Keys")
         await operator.press("y")

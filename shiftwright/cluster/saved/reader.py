@@ -50,7 +50,9 @@ class SavedReader(Reader):
 
         def search(cluster: Snapshot) -> Kind | None:
             if isinstance(cluster, SavedObjects):
-                for resource in (one for one in cluster.resources() if one.startswith(word.lower()[:-1])):
+                for resource in (
+                    one for one in cluster.resources() if one.startswith(word.lower().partition(".")[0][:-1])
+                ):
                     for obj in cluster.collected(resource)[:1]:
                         if (kind := Kind(obj["kind"], resource, (), "namespace" in obj["metadata"])).is_called(word):
                             return kind
