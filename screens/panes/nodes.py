@@ -95,7 +95,7 @@ def _describe(node: Obj) -> Iterator[Fact]:
     if any(c.get("type") == "Ready" and c.get("status") == "True" for c in conditions):
         yield Fact("Status", "Ready", GOOD)
     yield Fact("Status", "" if conditions else "it has never reported", WARN)
-    yield from bad_conditions(conditions)
+    yield from bad_conditions(sorted(conditions, key=lambda one: one.get("type") != "Ready"))
     yield Fact("Cordoned", "new pods are not scheduled here" if dig(node, "spec", "unschedulable") else "", WARN)
     yield from _machine_config(node)
     for taint in dig(node, "spec", "taints", default=[]):

@@ -1,7 +1,7 @@
 """One unit: what is wrong with it, its command line, files and dependencies, and its journal as it grows."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterable
 from contextlib import aclosing, suppress
 from dataclasses import replace
 from functools import partial
@@ -14,7 +14,7 @@ from textual.binding import Binding, BindingType
 from shiftwright.cluster.live.host_watch import Contact, HostState
 from shiftwright.diagnosis.hosts import Host
 from shiftwright.diagnosis.units.command_line import command_line
-from shiftwright.diagnosis.units.roles import display_name, is_pod
+from shiftwright.diagnosis.units.roles import UnitRole, display_name, is_pod
 from shiftwright.diagnosis.units.survey import survey
 from shiftwright.model.finding import Finding, Problem, Ref
 from shiftwright.model.snapshot import Snapshot
@@ -48,7 +48,7 @@ class UnitPage(Page):
     ]
 
     def __init__(self, ref: Ref, *, on_log: bool = False) -> None:
-        super().__init__(classes="-unit")
+        super().__init__(classes="-unit -on-log" if on_log else "-unit")
         name, _, self._unit = ref.name.partition("/")
         self._ref, self._on_log, self._host = ref, on_log, Host(name, ssh=False)
         self._health, self._has_changed = Health(), asyncio.Event()
@@ -93,9 +93,15 @@ class UnitPage(Page):
         if host != self._host:
             self._host = host
             self.refresh_bindings()
+        if self._unit == "kubelet.service":  # on OpenShift 3 the node service holds the kubelet
+            self._unit = next((one.name for one in self._node_units(host)), self._unit)
         self._has_changed.set()
         self._show()
         self._follow_log(self._units.state_of(host))
+
+    def _node_units(self, host: Host) -> Iterable[Unit]:
+        state = self._units.state_of(host)
+        return () if self._unit in state.units else state.host_units.with_role(UnitRole.NODE)
 
     def _show(self) -> None:
         state, line = self._units.state_of(self._host), self._units.line_of(self._host, self._unit)
