@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from shiftwright.diagnosis.ids import POOL_PAUSED
+from shiftwright.diagnosis.pools import has_pending_config
 from shiftwright.diagnosis.upgrade.pool_progress import ALL, chosen_pools, obstacles, why_not_updated
 from shiftwright.engine.condition import Condition, Observation, Written
 from shiftwright.engine.value import At, Json
@@ -54,10 +55,11 @@ class PoolUpdated(Condition):
         return self.changed
 
     def baseline(self, cluster: Snapshot) -> Json:
-        # A paused pool may have rendered the new configuration long before the write that lets it roll out.
+        # A paused pool that holds a configuration back needs no further one: the write may be what lets it roll out.
         return {
-            name_of(pool): _configuration(pool, "status" if dig(pool, "spec", "paused") else "spec")
+            name_of(pool): _configuration(pool, "spec")
             for pool in chosen_pools(cluster, self.pool_updated)
+            if not (dig(pool, "spec", "paused") and has_pending_config(pool))
         }
 
     def observe(self, cluster: Snapshot, written: Written) -> Observation:
@@ -70,8 +72,8 @@ class PoolUpdated(Condition):
             return Observation(True, f"all nodes are updated and Ready: pool {names}")
         causes = [cause for pool, _ in waiting for cause in obstacles(cluster, pool, needs_rollout=self.changed)]
         if self.changed and all(dig(pool, "spec", "paused") for pool, _ in waiting):
-            paused = next(cause for cause in causes if cause.id == POOL_PAUSED)
-            raise Problem(replace(paused, waivable=False, fix=f"{paused.fix}\nThen resume this run."))
+            for paused in (cause for cause in causes if cause.id == POOL_PAUSED):  # an empty pool has no such cause
+                raise Problem(replace(paused, waivable=False, fix=f"{paused.fix}\nThen resume this run."))
         warnings = tuple(replace(cause, severity=Severity.WARNING) for cause in causes)
         return Observation(False, "; ".join(why for _, why in waiting), warnings)
 

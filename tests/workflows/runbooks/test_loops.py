@@ -279,6 +279,11 @@ def test_a_paused_pool_is_named_by_the_plan_and_by_the_wait_and_an_unpause_is_wa
     assert ids(bench.ask("run", path, "--yes")[1], "error") == {"pool-paused"}
     failed = bench.ask("run", path, "--yes", "--accept=pool-paused")[1]
     assert (failed["status"], ids(failed, "error")) == ("failed", {"pool-paused"})
+    undo = bench.ask("undo", failed["run"], "--yes")[1]["run"]
+    pool.roll_out("old")  # its nodes never left this one
+    assert bench.ask("resume", undo, BRIEFLY)[0] == 0
+    pool.specify(configuration={"name": "new"})
+    pool.report("old", 0)
 
     do = {"patch": f"machineconfigpools.{CONFIG}/{pool.name}", "merge": {"spec": {"paused": False}}}
     waiting = bench.ask("run", bench.write({"title": "Unpause", "do": do} | WAIT), "--yes", BRIEFLY)[1]
