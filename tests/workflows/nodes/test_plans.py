@@ -215,3 +215,16 @@ def test_a_silent_host_may_still_write_to_its_volumes():
 def test_only_that_host_leaves_the_inventory(name, before, after):
     edited = without_host(Document.parse(name, before.encode()), "nodes", "n2")
     assert (edited and bytes(edited).decode()) == after
+
+
+def test_a_drain_waits_for_the_successors_of_workloads_that_were_well():
+    sick = {"of": ("ReplicaSet", "sick")}
+    pods = [pod("web-1", running(), nodeName="a", **WEB), pod("sick-1", running(False), nodeName="a", **sick)]
+    steps, _ = planned("remove-node", [*workers(), *pods], node="a")
+    replaced = steps[1].until[-1]
+
+    def is_met(is_ready):
+        after = [pod("web-2", running(is_ready), nodeName="b", **WEB), pod("sick-2", running(False), **sick)]
+        return replaced.observe(Objects(after), None).met
+
+    assert (is_met(False), is_met(True)) == (False, True)
