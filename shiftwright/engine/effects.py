@@ -16,6 +16,7 @@ from shiftwright.engine.changes.inventory import InventoryEdit
 from shiftwright.engine.changes.marks import Mark
 from shiftwright.engine.changes.playbook import RunPlaybook
 from shiftwright.engine.changes.reboot import Reboot
+from shiftwright.engine.changes.removal import DeleteDrained, ScaleDown
 from shiftwright.engine.changes.run_workflow import RunWorkflow
 from shiftwright.engine.changes.units import RestartUnit
 from shiftwright.engine.conditions.pods import RolledOut
@@ -95,6 +96,9 @@ def _of_change(planned: PlannedStep) -> Iterator[_Effect]:
         case Create():
             kind = change.manifest.get("kind", "object")
             yield _Effect(CREATES, str(change.create.name), kind, change.create.namespace)
+        case ScaleDown() | DeleteDrained():
+            yield from [_on_object(CHANGES, change.patch)] if isinstance(change, ScaleDown) else []
+            yield from (_on_object(DELETES, Address.parse(at)) for at in change.targets(planned.before).values())
         case Patch():
             yield _on_object(CHANGES, change.patch)
             if change.patch.resource in _WORKLOADS and dig(change.merge, "spec", "template"):

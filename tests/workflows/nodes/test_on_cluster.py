@@ -12,6 +12,7 @@ from shiftwright.cluster.answers import Answers
 from shiftwright.cluster.options import Options
 from shiftwright.cluster.session import Session
 from shiftwright.diagnosis.machines.sets import members
+from shiftwright.engine.effects import effects
 from shiftwright.engine.journal.file import Journal
 from shiftwright.engine.journal.run_state import read_run
 from shiftwright.engine.lock import ClusterLock
@@ -121,6 +122,7 @@ def test_it_survives_a_kill_at_each_line_and_keeps_its_promise(shop, monkeypatch
     journal, plan = planned(shop, workflow, given)
     (said,) = (finding for finding in plan.findings if finding.id == "ready-nodes")
     assert int(re.search(r"at least (\d+)", said.summary)[1]) == promise
+    assert all(f"machines/{name}" in effects(plan.steps)["Deletes"] for name in going)
 
     state = run_killed_at_each_line(shop, journal, monkeypatch)
     assert (state.status, [f for f in state.findings if f.severity == "error"]) == ("done", [])

@@ -36,7 +36,7 @@ _HEALTH_CHECKS = Address("machinehealthchecks.machine.openshift.io", NAMESPACE)
 
 
 def enough_stay(removal: Removal) -> Iterator[Finding]:
-    """The nodes that stay can carry on"""
+    """Enough nodes stay Ready"""
     if not removal.nodes:
         return
     where, now = removal.among or "The cluster", len(ready_nodes(removal.cluster, removal.among))
@@ -48,7 +48,7 @@ def enough_stay(removal: Removal) -> Iterator[Finding]:
 
 
 def machines_follow(removal: Removal) -> Iterator[Finding]:
-    """The Machine API works, and can make what is needed"""
+    """No fault of the Machine API is in the way"""
     if removal.machineset and removal.replaces and removal.machines:
         for found in scaling.problems(AddNode(machineset=name_of(removal.machineset)), removal.cluster):
             yield replace(found, severity=Severity.ERROR, waivable=True) if found.id == NO_FREE_HOST else found
