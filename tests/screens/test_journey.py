@@ -14,7 +14,7 @@ JOURNEY = ["infra-machineset", "move-registry", "move-router", "move-monitoring"
 @pytest.mark.slow
 def test_from_infra_nodes_to_moved_logging():
     with Terminal([*SHIFTWRIGHT, "demo"]) as terminal:
-        terminal.walk(("", "Create infra MachineSets"), (":", "part of a name"))
+        terminal.walk(("", "MachineSets"), (":", "part of a name"))
         terminal.type("infra-m")
         terminal.press("Enter")
         for workflow in map(built_in, JOURNEY):

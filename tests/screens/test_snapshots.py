@@ -24,7 +24,7 @@ _VARYING = (
 
 
 def normalised(screen):
-    """Times, ages and the generated ends of names become as many `#`. The pod table, whose widths vary, is left empty."""
+    """Times, ages and the generated ends of names become as many `#`. The pod table is left empty."""
     screen = re.sub(r"(?m)^│ (NAMESPACE|openshift-).*", "│", screen)
     masked = re.sub("|".join(_VARYING), lambda found: "#" * len(found[0]), screen)
     return "".join(f"{line.rstrip()}\n" for line in masked.splitlines())
