@@ -42,7 +42,7 @@ def state_of(kind: str, obj: Obj) -> tuple[str, str]:
         case "DaemonSet":
             return _ready(status.get("numberReady"), status.get("desiredNumberScheduled"))
         case "Node":
-            cordon = ",SchedulingDisabled" if spec.get("unschedulable") else ""
+            cordon = ",Cordoned" if spec.get("unschedulable") else ""
             return (f"Ready{cordon}", WARN if cordon else GOOD) if holds(obj, "Ready") else (f"NotReady{cordon}", BAD)
         case "MachineConfigPool" if holds(obj, "Degraded"):
             return "Degraded", BAD

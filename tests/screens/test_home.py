@@ -25,11 +25,11 @@ async def test_panes_and_details(practice):
     async with operating(kubeconfig=practice.kubeconfig, read_only=True) as operator:
         await operator.sees("practice", "trainee", "OpenShift 4.", "read-only", "pods · live", "operators 15/15")
         await operator.press("n")
-        await operator.sees("nodes · live", "Ready,Sched", "P pools")
+        await operator.sees("nodes · live", "Ready,Cordoned", "P pools")
         await operator.press("m")
         await operator.sees("Machines · live", "Running")
         await operator.press("enter")
-        await operator.sees("Machine openshift-machine-api/", "Phase", "events · live")
+        await operator.sees("Machine openshift-machine-api/", "Phase", "no events", "its node")
         await operator.press("b", "p", "question_mark")
         await operator.sees("Help", "practice", "trainee", "read-only")
 

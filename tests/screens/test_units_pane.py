@@ -41,6 +41,8 @@ async def test_the_active_controllers_are_told_without_an_api(tmp_path):
     masters = [PlayedHost(f"master{number}", HA_MASTER) for number in (1, 2)]
     masters[1].replies["won-lease"] = "1\n"
     async with PlayedHosts(tmp_path, masters) as played, watching(played) as operator:
+        await operator.sees("2 hosts · live")
+        await operator.press("u")
         screen = unwrapped(await operator.sees("controllers leader", "controllers standby"))
     assert "master2" in screen[screen.index("standby") : screen.index("leader")]
 

@@ -63,5 +63,5 @@ def test_its_holder_has_every_pane_live_and_sees_the_lock(cluster):
         screen = terminal.wait_for(
             "findings: ", "1 pod · live", "1 event · live", "add-node by alice", without=["loading"]
         )
-        assert screen.count("· live") == 4 and "stale" not in screen and "may not" not in screen
+        assert screen.count("· live") == 5 and "stale" not in screen and "may not" not in screen
         assert "stale" not in terminal.walk(("p Enter", "Pod shop/cart", "1 event · live", "a line of the log"))
