@@ -21,6 +21,7 @@ from shiftwright.screens.widgets.plain import BAD, GOOD, QUIET, STRONG, UNSURE, 
 from shiftwright.screens.widgets.prose import GAP, Paragraph, Prose
 from shiftwright.screens.wizard.plan import PlanPage
 from shiftwright.screens.wizard.stage import Stage
+from shiftwright.screens.wizard.verify import Chosen, VerifyPage
 from shiftwright.text import count
 
 VERDICTS = {severity: word if severity is Severity.INFO else word.upper() for severity, word in CHECK_WORDS.items()}
@@ -37,6 +38,7 @@ class ChecksPage(Stage):
         Binding("enter", "plan", "see the plan"),
         Binding("w", "waive", "waive", tooltip="go on in spite of the first blocker"),
         Binding("r", "check", "check again"),
+        Binding("v", "verify", "verify", tooltip="write nothing, and wait for the change to take effect after a sync"),
         Binding("n", "skip", "next workflow", tooltip="leave this workflow out, and go on to the one after it"),
     ]
 
@@ -47,13 +49,14 @@ class ChecksPage(Stage):
         next_workflow: str | None = None,
         description: str = "",
         given: str = "",
+        chosen: Chosen | None = None,
     ) -> None:
         super().__init__(heading)
         self._planner, self._next, self._description = planner, next_workflow, description
         self._accepted: frozenset[str] = frozenset()
         self._plan: Plan | None = None
         self._text = Prose(classes="frame")
-        self._given = given
+        self._given, self._chosen = given, chosen
 
     def content(self) -> ComposeResult:
         if self._given:
@@ -68,6 +71,7 @@ class ChecksPage(Stage):
         return {
             "plan": bool(self._plan and self._plan.steps),
             "waive": bool(self._waivable()),
+            "verify": bool(self._chosen and self._plan),
             "skip": bool(self._next and self._plan and not can_run),
         }.get(action, True)
 
@@ -85,7 +89,11 @@ class ChecksPage(Stage):
         if errors <= LOCK_QUESTIONS.keys() and self._waivable():
             self.action_waive()
         else:
-            self.app.push_screen(PlanPage(self._plan))
+            self.app.push_screen(PlanPage(self._plan, self._chosen))
+
+    def action_verify(self) -> None:
+        assert self._chosen
+        self.app.push_screen(VerifyPage(self._chosen))
 
     def action_skip(self) -> None:
         assert self._next

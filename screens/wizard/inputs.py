@@ -23,15 +23,17 @@ from shiftwright.screens.widgets.prose import GAP, Paragraph, Prose
 from shiftwright.screens.wizard.checks import ChecksPage
 from shiftwright.screens.wizard.picker import Picker
 from shiftwright.screens.wizard.stage import Stage
+from shiftwright.screens.wizard.verify import Chosen
 
 _TYPE_AHEAD_SECONDS = 3
 
 
 def checks_page(shell: Shell, workflow: Workflow[Any], answers: Mapping[str, str]) -> ChecksPage:
-    planner = partial(make_plan, shell.session, workflow, workflow.inputs.from_text(answers))
+    chosen = Chosen(workflow, workflow.inputs.from_text(answers))
+    planner = partial(make_plan, shell.session, workflow, chosen.given)
     secrets = {field.name for field in workflow.inputs.form() if field.secret}
     given = "  ".join(f"{name}={HIDDEN if name in secrets else text}" for name, text in answers.items() if text)
-    return ChecksPage(workflow.title, planner, workflow.next, _description(workflow), given)
+    return ChecksPage(workflow.title, planner, workflow.next, _description(workflow), given, chosen)
 
 
 def _description(workflow: Workflow[Any]) -> str:

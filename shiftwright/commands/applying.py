@@ -1,12 +1,10 @@
 """From a plan to a finished run, in this process: what `run`, `undo` and `resume` share."""
 
 import asyncio
-import os
 import signal
 import sys
 from argparse import Namespace
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +14,7 @@ from shiftwright.cluster.session import Session
 from shiftwright.commands.outcome import Outcome, say
 from shiftwright.commands.plan_text import blocked_text, plan_text, step_json
 from shiftwright.commands.terminal import has_terminal, prompt
+from shiftwright.engine.approval.saving import write_new
 from shiftwright.engine.journal import records
 from shiftwright.engine.journal.file import Journal
 from shiftwright.engine.journal.run_state import RunState, read_run
@@ -131,11 +130,7 @@ def run_outcome(state: RunState, unrecorded: Finding | None = None) -> Outcome:
 
 
 def _save_script(path: Path, plan: Plan) -> None:
-    try:
-        with open(path, "x", encoding="utf-8", opener=partial(os.open, mode=0o600)) as file:
-            file.write(as_script(plan))
-    except OSError as error:
-        raise BadInput("--script", f"Cannot write {path}: {error.strerror}", "Name a new file.") from error
+    write_new(path, as_script(plan).encode(errors="backslashreplace"), 0o600)
     say(f"The plan is saved as {path}", sys.stderr)
 
 

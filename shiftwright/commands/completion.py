@@ -48,7 +48,11 @@ def _values(prefix: str, action: Action, typed: Namespace) -> Iterable[str]:
     elif action.dest == "workflow":
         yield from _workflows()
         yield from FilesCompleter(("yaml", "yml"))(prefix) if prefix else ()
-    elif action.dest == "set" and (workflow := _workflows().get(typed.workflow)):
+    elif action.dest == "set" and (file := getattr(typed, "file", None)):
+        from shiftwright.engine.approval.plan_file import read_plan
+
+        yield from (f"{name}=" for name in read_plan(file.expanduser()).secret_inputs if name.isidentifier())
+    elif action.dest == "set" and (workflow := _workflows().get(getattr(typed, "workflow", ""))):
         yield from (f"{field.alias or name}=" for name, field in workflow.inputs.model_fields.items())
 
 

@@ -119,7 +119,18 @@ def _grammar() -> _Parser:
     run = _command(commands, "run", "plan a workflow and apply it, without the app")
     run.add_argument("workflow", metavar="WORKFLOW|FILE.yaml", help="an id from `shiftwright workflows`, or a runbook")
     run.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="an input; lists take commas")
-    _plan_options(run)
+    mode = _plan_options(run)
+    mode.add_argument("--verify", action="store_true", help="write nothing, and wait for the change to take effect")
+    run.add_argument("--save-plan", type=Path, metavar="FILE", help="save the plan for `apply`; implies --plan")
+    run.add_argument("--export", type=Path, metavar="DIR", help="write manifests and a change request; implies --plan")
+    run.add_argument("--against", type=Path, metavar="PATH", help="for --verify: an export's folder, or a saved plan")
+
+    apply = _command(commands, "apply", "apply a saved plan, unless anything in it has changed")
+    apply.add_argument("file", type=Path, metavar="FILE", help="what `run --save-plan` wrote")
+    apply.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="a secret input, given again")
+    apply.add_argument("--reviewed", metavar="DIGEST", help="refuse the file unless it has the approved digest")
+    apply.add_argument("--runbook", type=Path, metavar="FILE", help="where the plan's runbook is now")
+    _plan_options(apply)
 
     _command(commands, "runs", "list the runs, newest first")
     _command(commands, "stop", "halt a run at its next safe point").add_argument("run", metavar="RUN", help=_RUN)
@@ -194,13 +205,14 @@ def _from_option(parser: _Parser) -> None:
     parser.add_argument("--from", dest="dump", type=Path, metavar="PATH", default=argparse.SUPPRESS, help=help_text)
 
 
-def _plan_options(parser: _Parser) -> None:
+def _plan_options(parser: _Parser) -> argparse._MutuallyExclusiveGroup:
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--plan", action="store_true", help="show the checks and the plan, and write nothing")
     mode.add_argument("--yes", action="store_true", help="approve the plan, with its warnings")
     parser.add_argument("--script", type=Path, metavar="FILE", help="also save the plan as a commented shell script")
     parser.add_argument("--accept", action="append", default=[], metavar="ID", help="waive one blocking finding")
     _runner_options(parser)
+    return mode
 
 
 def _runner_options(parser: _Parser) -> None:

@@ -89,6 +89,7 @@ class Plan:
     undoes: str | None = None  # the run that it takes back
     runbook: str | None = None
     secrets: tuple[str, ...] = field(default=(), repr=False)  # the values to hide, also in a later process
+    saved_as: str | None = None  # the saved plan that it was held to: its digest, author and time
 
     @property
     def findings(self) -> list[Finding]:

@@ -11,6 +11,7 @@ class Owner:
     name: str
     lasting_fix: str  # where a change has to be made so that it stays
     is_operator: bool = False  # whether it puts changes back at once, rather than at its next sync or upgrade
+    syncs_from_git: bool = False
 
 
 def owner_of(obj: Obj) -> Owner | None:
@@ -45,9 +46,9 @@ def _deployment_tool(obj: Obj) -> Owner | None:
     if application or any(name.startswith("argocd") for name in (*managers, *annotations)):
         application = application or labels.get("app.kubernetes.io/instance", "")
         name = f"Argo CD application {application}" if application else "Argo CD"
-        return Owner(name, "the Git repository that it syncs from")
+        return Owner(name, "the Git repository that it syncs from", syncs_from_git=True)
     if flux := labels.get("kustomize.toolkit.fluxcd.io/name") or labels.get("helm.toolkit.fluxcd.io/name"):
-        return Owner(f"Flux ({flux})", "the Git repository that it syncs from")
+        return Owner(f"Flux ({flux})", "the Git repository that it syncs from", syncs_from_git=True)
     if release := annotations.get("meta.helm.sh/release-name"):
         return Owner(f"Helm release {release}", "the chart's values")
     if labels.get("app.kubernetes.io/managed-by") == "Helm":

@@ -31,6 +31,7 @@ READERS = {
     "kubeconfig": lambda big: ("diagnose", "--kubeconfig", big),
     "saved objects": lambda big: ("diagnose", "--from", big),
     "runbook": lambda big: ("workflows", "--check", big),
+    "saved plan": lambda big: ("apply", big),
     "ssh_config": lambda big: ("diagnose", "hosts", "-i", one_host(big), "-F", big),
     "known_hosts": lambda big: ("diagnose", "hosts", "-i", one_host(big), "-F", knowing(big)),
     "settings": lambda big: moved(big, config_folder() / "settings.toml", "diagnose", "--kubeconfig", one_cluster(big)),

@@ -16,6 +16,8 @@ from shiftwright.cluster.settings_file import config_folder, read_settings
 from shiftwright.cluster.ssh.route import Destination, route_to
 from shiftwright.demo.practice import practising
 from shiftwright.diagnosis.scaleup.transcript import Transcript
+from shiftwright.engine.approval.plan_file import digest_of, read_plan
+from shiftwright.engine.approval.verify import step_in
 from shiftwright.inventory.login import Login
 from shiftwright.model.finding import Problem
 from shiftwright.probes import certificates, files, health, journal, readiness, static_pods, systemd
@@ -29,6 +31,7 @@ from tests.endurance.damage import damaged, no_hang, reshaped, stretched
 from tests.lab.command import ids, in_process
 
 RUNBOOKS = sorted((Path(__file__).parents[2] / "assets/runbooks").glob("*.yaml"))
+PLAN = Path(__file__).parents[1] / "formats/plan-1.json"
 SHOWN = b"""\
 Id=etcd.service
 Names=etcd.service
@@ -206,6 +209,17 @@ def test_a_runbook(fuzz, effort, tmp_path, runbook):
     for data in map(partial(reshaped, yaml.safe_load(runbook.read_bytes())), range(40 * effort)):
         with no_hang(data), suppress(Problem):
             read(yaml.safe_dump(data).encode())
+
+
+def test_a_saved_plan(fuzz, effort, tmp_path):
+    def read(data):
+        plan = read_plan(saved(tmp_path / "plan.json", data))
+        return plan.origin, list(map(step_in, plan.steps))
+
+    fuzz(read, PLAN.read_bytes(), times=100)
+    for data in map(partial(reshaped, json.loads(PLAN.read_bytes())), range(100 * effort)):
+        with no_hang(data), suppress(Problem):  # with a fitting digest, so that the damage gets past that test
+            read(json.dumps(data | {"digest": digest_of(data)} if isinstance(data, dict) else data).encode())
 
 
 @pytest.mark.slow

@@ -8,6 +8,7 @@ from shiftwright.workflows.diagnose_daemonset import daemonsets, fixes
 from tests.diagnosis.daemonset import stage
 from tests.lab.command import ids, shiftwright_json
 from tests.lab.control_plane import eventually
+from tests.lab.exporting import check_export, essence
 
 KUBE_SELECTOR = "scheduler.alpha.kubernetes.io/node-selector"
 INFRA = "node-role.kubernetes.io/infra"
@@ -210,3 +211,21 @@ def test_a_stopped_scheduler_and_a_stopped_controller_are_named(plane):
         plane.start_controller_manager()
         plane.start_scheduler()
     assert shiftwright_json("resume", answer["run"], "--timeout=90", "--kubeconfig", plane.kubeconfig())[0] == 0
+
+
+@pytest.mark.slow
+def test_the_export_of_a_fix_leaves_what_the_run_leaves(plane, capsys, tmp_path):
+    def read():
+        return essence(plane.get("namespace", "exported")), plane.get("ds/agent", "-n", "exported")["spec"]
+
+    def lose_the_pod():
+        def is_lost():
+            plane.kubectl("delete", "pods", "--all", "-n", "exported", "--force")
+            return not bound(plane, "exported")
+
+        eventually(is_lost)
+
+    stage.load(plane, stage.case(SEED, "exported"))
+    arguments = ("diagnose-daemonset", "--set=daemonset=exported/agent")
+    check_export(plane, capsys, tmp_path / "export", arguments, read, lose_the_pod)
+    assert bound(plane, "exported") == {"master-1"}

@@ -206,6 +206,8 @@ class Patch(Change):
         if owner := owner_of(obj := cluster.one(self.patch)):
             summary = f"{self.subject} belongs to {owner.name}, which may put this change back"
             fix = f"For a lasting fix, make the same change in {owner.lasting_fix}."
+            if owner.syncs_from_git:
+                fix += " Export it (--export DIR), and after the sync verify it (--verify)."
             about = Ref.of(obj.get("kind", ""), obj)
             yield Finding(MANAGED_ELSEWHERE, Severity.WARNING, self.subject, summary, fix=fix, about=about)
 

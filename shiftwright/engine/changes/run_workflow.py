@@ -95,3 +95,14 @@ class RunWorkflow(Change):
 
 def _targets(planned: PlannedStep) -> Mapping[str, str]:
     return planned.step.do.targets(planned.before) if planned.step.do else {}
+
+
+def flattened(steps: Sequence[PlannedStep]) -> Iterator[PlannedStep]:
+    """As `innermost`, with a step for the wait that follows a workflow."""
+    for planned in steps:
+        if planned.parts:
+            yield from flattened(planned.parts)
+            if planned.step.until:
+                yield PlannedStep(planned.step.model_copy(update={"do": None}), None, Preview(), writes=False)
+        else:
+            yield planned

@@ -62,6 +62,7 @@ class Approved(Line):
     undoes: str | None = None
     runbook: str | None = None
     on_bastion: bool = False  # whether it changes nothing but files on the bastion
+    saved_as: str | None = None  # the saved plan that it was held to
     unattended: bool = False  # approved with --yes
     findings: tuple[Finding, ...] = ()
     steps: tuple[StoredStep, ...]

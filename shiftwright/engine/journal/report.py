@@ -1,63 +1,126 @@
-"""A run as Markdown, fit for a ticket. It is made from the journal's own lines, which hold no secret."""
+"""A run as Markdown, fit for a ticket: a summary, a timeline, and an appendix with each step.
 
-import re
-from collections.abc import Iterable, Iterator
+It is made from the journal's own lines, which hold no secret.
+"""
+
+from collections.abc import Iterator, Sequence
 
 from shiftwright.engine.journal import records
 from shiftwright.engine.journal.file import Journal
 from shiftwright.engine.journal.history import read_history
-from shiftwright.engine.journal.run_state import RunState, StepState, read_run
-from shiftwright.model.finding import Finding, Severity
-from shiftwright.model.verdicts import UNDO_WORDS
-from shiftwright.text import printable, span
+from shiftwright.engine.journal.markdown import WIDTH, at_most, code, item, paragraph, text
+from shiftwright.engine.journal.run_state import RunState, read_run
+from shiftwright.engine.journal.timeline import INTERRUPTED, Event, Numbered, all_steps, events
+from shiftwright.model.finding import Finding, Severity, by_urgency
+from shiftwright.model.verdicts import UNDO_WORDS, severity_counts
+from shiftwright.text import count, printable, span
 
-_MARKUP = re.compile(r"[\\`*_\[\]<>|&~!#@]|(?<=:)/(?=/)")
-_LOCKS = {"cluster": "with the cluster lock", "local": "with a local lock", "waived": "WITHOUT the cluster lock"}
+_MOST_EVENTS = 30
+_MORE = "in the appendix"
 
 
 def report(journal: Journal) -> str:
     state = read_run(journal)
-    blocks = [f"# {_text(state.approved.title)}: {state.status}", _facts(state), *_body(journal, state, "##")]
-    blocks += ["## Timeline (UTC)", _table(("Time", "What happened"), _timeline(journal, state))]
+    steps = list(all_steps(journal, state))
+    happened = events(journal, state, steps)
+    blocks = [
+        f"# {text(state.approved.title)}: {state.status}",
+        "\n".join([*_facts(journal, state, steps, happened), *_results(state, steps)]),
+        "## Timeline (UTC)",
+        "\n".join(_timeline(state, happened)),
+        "## Appendix",
+        *_appendix(state, steps),
+    ]
     return "\n\n".join(filter(None, blocks))
 
 
-def _facts(state: RunState) -> str:
-    approved, cluster = state.approved, state.approved.cluster
-    took = span(((state.updated or approved.at) - approved.at).total_seconds())
+def _facts(journal: Journal, state: RunState, steps: Sequence[Numbered], happened: Sequence[Event]) -> Iterator[str]:
+    approved, cluster, last = state.approved, state.approved.cluster, state.updated or state.approved.at
+    own = [one.state for one in steps if not one.part]
+    outcome = [state.status, f"{sum(step.is_verified for step in own)} of {count(len(own), 'step')} verified"]
+    if interruptions := sum(event.text == INTERRUPTED for event in happened):
+        outcome.append(f"interrupted {count(interruptions, 'time')}")
+    runners = (line.operator for line in journal.records() if isinstance(line, records.Started))
+    others = ", ".join(dict.fromkeys(name for name in runners if name != approved.operator))
+    took = span((last - approved.at).total_seconds())
     facts = {
-        "Run": state.run,
-        "Workflow": approved.workflow + (f" ({approved.runbook})" if approved.runbook else ""),
-        "Inputs": ", ".join(f"{name}={_setting(value)}" for name, value in approved.inputs.items()),
-        "Operator": approved.operator + (", with --yes" if approved.unattended else ""),
+        "Outcome": "; ".join(filter(None, [*outcome, read_history().note_on(state)])),
+        "Run": f"{state.run}, of {approved.workflow}",
+        "Inputs": _inputs(state),
+        "Operator": approved.operator + ", with --yes" * approved.unattended + (others and f"; continued by {others}"),
+        "Saved plan": approved.saved_as,
         "Cluster": cluster and f"{cluster.name} ({cluster.server}), as {cluster.user}",
-        "Inventory": approved.inventory,
-        "Approved": f"{approved.at:%Y-%m-%d %H:%M:%S} UTC; the last record is {took} later",
-        "Waivers": ", ".join(dict.fromkeys([*approved.accepted, *(finding.id for finding in state.waived)])) or "none",
-        "Note": read_history().note_on(state),
+        "When": f"{approved.at:%Y-%m-%d %H:%M:%S} UTC; the last record is {took} later",
     }
-    return "\n".join(f"- **{name}:** {_text(value)}" for name, value in facts.items() if value)
+    return (f"- **{name}:** {text(value, 180)}" for name, value in facts.items() if value)
 
 
-def _body(journal: Journal, state: RunState, heading: str) -> Iterator[str]:
-    for title, findings in (("Before the run", state.approved.findings), ("Found by the run", state.findings)):
-        if listed := "\n".join(_finding(finding) for finding in findings):
-            yield from (f"{heading} {title}", listed)
-    for number, step in enumerate(state.steps, 1):
-        yield f"{heading} Step {number}: {_text(step.planned.title)} ({step.status})"
-        yield from _step(journal, step)
-        if step.planned.part and (part := journal.part(step.planned.part)).exists:
-            yield from _body(part, read_run(part), f"{heading}#")
+def _results(state: RunState, steps: Sequence[Numbered]) -> Iterator[str]:
+    """Lists that are cut so that the whole summary has at most 40 lines."""
+    own = [one.state for one in steps if not one.part]
+    writing = [step for step in own if step.planned.part is None and step.planned.preview.undo != "needless"]
+    made = [step.planned.title for step in writing if isinstance(step.outcome, records.Applied)]
+    unsure = [f"Outcome not known: {s.planned.title}" for s in writing if s.intent and not (s.outcome or s.failed)]
+    verified = [step.observed.text for step in own if step.observed and step.is_verified and step.planned.goals]
+    verified = verified or [step.observed.text for step in own if step.observed and step.is_verified]
+    waivers = _waivers([state, *(one.part for one in steps if one.part)])
+    known = {(f.id, f.subject) for f in (*waivers, *state.approved.findings) if f.severity is not Severity.INFO}
+    left = [f for f in state.findings if f.severity is not Severity.INFO]
+    left = [f for f in left if f.severity is not Severity.WARNING or (f.id, f.subject) not in known]
+    yield from _listed("Changed", "" if unsure or made else "nothing", [*unsure, *made], 8)
+    ids = ", ".join(dict.fromkeys(finding.id for finding in waivers))
+    yield from _listed("Waivers", ids or "none", [f.summary.removeprefix("Waived: ") for f in waivers], 4)
+    yield from _listed("Verified", "" if verified else "nothing", list(dict.fromkeys(verified)), 7)
+    if left:
+        yield from _listed("Found by the run", ", ".join(severity_counts(left)), [f.summary for f in left], 4)
 
 
-def _step(journal: Journal, step: StepState) -> Iterator[str]:
+def _waivers(runs: Sequence[RunState]) -> list[Finding]:
+    planned = [f for run in runs for f in run.approved.findings if f.id in run.approved.accepted]
+    waived = [*(f for f in planned if f.severity is not Severity.INFO), *(f for run in runs for f in run.waived)]
+    return list({(f.id, f.subject): f for f in waived}.values())
+
+
+def _listed(label: str, words: str, lines: Sequence[str], most: int) -> Iterator[str]:
+    yield f"- **{label}:** {text(words)}".rstrip()
+    yield from at_most([f"  - {text(line, 190)}" for line in lines], most, _MORE)
+
+
+def _timeline(state: RunState, happened: Sequence[Event]) -> Iterator[str]:
+    yield from ("| Time | What happened |", "| --- | --- |")
+    routine = [event for event in happened if event.is_routine]
+    left_out = routine[_MOST_EVENTS // 2 : -_MOST_EVENTS // 2]
+    for event in happened:
+        when = f"{event.at:{'%H:%M:%S' if event.at.date() == state.approved.at.date() else '%Y-%m-%d %H:%M:%S'}}"
+        if event not in left_out:
+            yield f"| {when} | {text(event.text, 170)} |"
+        elif event is left_out[0]:
+            yield f"| {when} | {len(left_out)} more changes and verifications follow, as {_MORE} |"
+
+
+def _appendix(state: RunState, steps: Sequence[Numbered]) -> Iterator[str]:
+    approved = state.approved
+    used = {"Runbook": approved.runbook, "Inventory": approved.inventory, "Inputs": _inputs(state)}
+    yield "\n".join(item(value, name) for name, value in used.items() if value)
+    parts = [one.part for one in steps if one.part]
+    before = by_urgency(finding for run in (state, *parts) for finding in run.approved.findings)
+    during = by_urgency(finding for run in (state, *parts) for finding in run.findings if finding not in before)
+    for title, findings in (("Before the run", before), ("Found by the run", during)):
+        yield from (f"### {title}", "\n".join(map(_finding, findings))) if findings else ()
+    for one in steps:
+        yield f"### Step {one.number}: {text(one.state.planned.title)} ({one.state.status})"
+        yield from () if one.part else _step(one)
+
+
+def _step(one: Numbered) -> Iterator[str]:
+    step = one.state
     preview = (step.intent and step.intent.preview) or step.planned.preview
     if step.planned.note:
-        yield _code(step.planned.note, "text")
-    if preview.diff and not step.planned.part:
-        yield _code(preview.beside_command or preview.diff, "diff")
-    if preview.command:
-        yield _code(preview.command, "sh")
+        yield paragraph(step.planned.note)
+    if preview.diff:
+        yield code(preview.diff, "diff")
+    if preview.command and not (preview.object and preview.diff):
+        yield code("\n".join(map(_folded, printable(preview.command).splitlines())), "sh")
     if isinstance(step.outcome, records.Applied):
         yield f"The change was made. {UNDO_WORDS[preview.undo]}".strip()
     elif step.intent:
@@ -65,59 +128,32 @@ def _step(journal: Journal, step: StepState) -> Iterator[str]:
     elif step.planned.writes:
         yield "Nothing had to change." if step.outcome else "The change was not made."
     if step.observed:
-        yield f"**{'Verified' if step.is_verified else 'Not verified; last seen'}:** {_text(step.observed.text)}"
-    yield "\n".join(f"- Saved {_text(saved.name)}: {_text(str(journal.folder / saved.file))}" for saved in step.saved)
+        label = "Verified" if step.is_verified else "Not verified; last seen"
+        yield paragraph(step.observed.text, first=f"**{label}:** ")
+    yield "\n".join(item(f"Saved {saved.name}: {one.journal.folder / saved.file}") for saved in step.saved)
 
 
-def _timeline(journal: Journal, state: RunState) -> Iterator[tuple[str, str]]:
-    for record in journal.records():
-        if happened := _happening(record):
-            step = f"Step {record.step + 1}: " if hasattr(record, "step") else ""
-            same_day = record.at.date() == state.approved.at.date()
-            yield f"{record.at:{'%H:%M:%S' if same_day else '%Y-%m-%d %H:%M:%S'}}", step + happened
-
-
-def _happening(record: records.Record) -> str | None:
-    match record:
-        case records.Approved():
-            return f"{record.operator} approved the plan"
-        case records.Started():
-            how = "took the run over" if record.take_over else "started the runner"
-            return f"{record.operator} {how} {_LOCKS.get(record.lock, '')}".strip()
-        case records.NotStarted():
-            return f"The runner could not start: {'; '.join(finding.summary for finding in record.findings)}"
-        case records.Observed():
-            return f"{record.event}: {record.text}"
-        case records.Waived():
-            return f"{record.operator} waived: {'; '.join(finding.summary for finding in record.findings)}"
-        case records.Saved():
-            return f"saved {record.name}"
-        case records.Ended():
-            causes = [finding.summary for finding in record.findings if finding.severity is not Severity.INFO]
-            return f"The run ended as {record.status}" + (f": {causes[0]}" if causes else "")
-    return {"intent": "change started", "applied": "change made", "failed": "change not made"}.get(record.event)
+def _folded(command: str) -> str:
+    """A long command on several lines, which a shell reads as the same words."""
+    folded, length, quote, is_escaped = [], 0, "", False
+    for character in command:
+        if length >= WIDTH - 40 and not is_escaped and len(command) > WIDTH:
+            folded.append("'\\\n'" if quote == "'" else "\\\n")
+            length = 0
+        folded.append(character)
+        length += 1
+        if not is_escaped and character in "'\"" and quote in ("", character):
+            quote = "" if quote else character
+        is_escaped = character == "\\" and quote != "'" and not is_escaped
+    return "".join(folded)
 
 
 def _finding(finding: Finding) -> str:
     details = [*finding.evidence, *([f"Next: {finding.fix}"] if finding.fix else [])]
-    head = f"- **{finding.severity}** {_text(finding.id)}, {_text(finding.subject)}: {_text(finding.summary)}"
-    return "\n".join([head, *(f"  - {_text(detail)}" for detail in details)])
+    head = item(f"{finding.id}, {finding.subject}: {finding.summary}", finding.severity)
+    return "\n".join([head, *(item(detail, indent="  ") for detail in details)])
 
 
-def _table(header: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> str:
-    lines = [header, ("---",) * len(header), *(tuple(map(_text, row)) for row in rows)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
-
-
-def _setting(value: object) -> str:
-    return ",".join(map(str, value)) if isinstance(value, list) else str(value)
-
-
-def _text(text: str) -> str:
-    """Outside text on one line, such that it can neither format, link nor mention anyone."""
-    return _MARKUP.sub(r"\\\g<0>", " ".join(printable(text).split()))
-
-
-def _code(text: str, language: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}{language}\n{printable(text)}\n{fence}"
+def _inputs(state: RunState) -> str:
+    given = state.approved.inputs.items()
+    return ", ".join(f"{name}={','.join(map(str, v)) if isinstance(v, list) else v}" for name, v in given)

@@ -58,6 +58,7 @@ def journal_plan(
             undoes=plan.undoes,
             runbook=plan.runbook,
             on_bastion=stays_on_bastion(plan.steps),
+            saved_as=plan.saved_as,
             unattended=unattended,
             findings=tuple(map(redact_finding, plan.findings)),
             steps=tuple(_stored(journal, planned) for planned in plan.steps),

@@ -285,13 +285,13 @@ class StepRunner:
         awaited = [(one, replace(written, baseline=baseline_of(one, *so_far))) for one in self.plan.until]
         deadline, met_since, pause = time.monotonic() + self.timeout, None, 0.2
 
-        def observe(cluster: Snapshot) -> list[Observation]:
-            return [_observe(condition, cluster, its) for condition, its in awaited]
+        def observe_all(cluster: Snapshot) -> list[Observation]:
+            return [observe(condition, cluster, its) for condition, its in awaited]
 
         while True:
             self.reader.unanswered = None
             try:
-                seen = await self.reader.evaluate(observe)
+                seen = await self.reader.evaluate(observe_all)
             except Problem as problem:  # what the wait saw before is no longer the reason
                 self._observed("waiting", [Observation(False, problem.finding.summary)] * len(self.plan.until))
                 raise
@@ -369,7 +369,7 @@ class StepRunner:
         return self.journal.store(state, private=is_private(self.plan))
 
 
-def _observe(condition: Condition, cluster: Snapshot, written: Written) -> Observation:
+def observe(condition: Condition, cluster: Snapshot, written: Written) -> Observation:
     try:
         return condition.observe(cluster, written)
     except Missing as missing:

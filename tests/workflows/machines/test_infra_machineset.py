@@ -9,6 +9,7 @@ from shiftwright.cli import main
 from tests.diagnosis.machines.conftest import BUDGETS, PODS
 from tests.diagnosis.machines.samples import INFRA, PROVIDERS, gcp_set, provider_spec, worker_set
 from tests.lab.command import ids
+from tests.lab.exporting import check_export, essence
 from tests.lab.machine_api import MACHINES, NODES, POOLS, SETS, node
 from tests.lab.parts import part
 
@@ -189,3 +190,10 @@ def test_machines_with_only_the_obvious_fields_are_followed_and_removed(lab):
     code, done = lab.command("resume", answer["run"], WAIT)
     assert (code, done["status"], "taint-missing" in ids(done, "warning")) == (0, "done", True)
     assert (lab.command("undo", done["run"], "--yes", WAIT)[0], infra(lab, MACHINES)) == (0, [])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("arguments", [("infra-machineset",), ("add-node", "--set=machineset=demo-g7k2p-worker-b")])
+def test_the_export_leaves_the_sets_that_the_run_leaves(lab, arguments, tmp_path, capsys):
+    lab.add(gcp_set("b"))
+    check_export(lab.plane, capsys, tmp_path / "out", arguments, lambda: [*map(essence, lab.api("GET", SETS)["items"])])

@@ -11,6 +11,7 @@ from tests.builders import api_object
 from tests.lab import operators
 from tests.lab.command import SHIFTWRIGHT, ids, in_process
 from tests.lab.control_plane import eventually
+from tests.lab.exporting import check_export
 from tests.lab.openshift import become_openshift, define, definition
 from tests.workflows.moves import objects
 from tests.workflows.moves.objects import INFRA, ON_INFRA, cluster_operator, infra_node, master_node, node
@@ -247,3 +248,13 @@ def test_a_pod_stranded_by_its_namespaces_selector_is_replaced_once_that_is_lift
 
     code, answer = lab.shiftwright("run", "move-router", "--yes", "--timeout", 120)
     assert (code, lab.homes()) == (0, {"infra"}), answer
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("component", ["registry", "monitoring-unconfigured"])
+def test_the_export_of_a_move_leaves_what_the_run_leaves(lab, component, tmp_path, capsys):
+    things, configs = COMPONENTS[component]
+    lab.install(things)
+    arguments = (workflow_of(component), "--accept=registry-ephemeral-storage")
+    check_export(lab.plane, capsys, tmp_path / "export", arguments, lambda: lab.specs(configs))
+    assert lab.homes() == {"infra"}

@@ -1,5 +1,7 @@
 """The runbook infra-nodes, whose steps are whole workflows, on the practice cluster."""
 
+import re
+
 import pytest
 
 from shiftwright.demo.practice import practising
@@ -21,7 +23,9 @@ def test_each_part_is_planned_when_reached_and_all_are_undone(tmp_path, capsys):
         infra = set(kubectl.names("nodes", "-l", INFRA))
         assert len(infra) == 3
         assert set() < set(kubectl.ready_on("openshift-image-registry", "-l", "docker-registry=default")) <= infra
-        assert "infra-nodes-clear" in shiftwright("report", run["run"]).stdout
+        report = shiftwright("report", run["run"]).stdout
+        assert "infra-nodes-clear" in report and report.splitlines().index("## Timeline (UTC)") < 40
+        assert max(map(len, re.sub(r"(?s)```diff\n.*?\n```", "", report).splitlines())) <= 200
 
         trainee.undoes(run)
         assert not kubectl.names("nodes", "-l", INFRA)

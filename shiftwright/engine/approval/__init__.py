@@ -1,0 +1,1 @@
+"""Changes that are approved beforehand or go through Git: saved plans, exports, and verifying them."""
