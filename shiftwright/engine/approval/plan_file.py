@@ -41,6 +41,7 @@ class SavedStep(Value):
     change: Obj | None = None  # None also for one that holds the content of a file
     before: Obj | None = None  # the fields that a patch names
     until: tuple[Obj, ...] = ()
+    baselines: Obj = Field(default_factory=dict)  # what its conditions saw before the change, by their goals
     steady: float = Field(0, ge=0, le=86400)
     timeout: float = Field(300, gt=0, allow_inf_nan=False)
     hidden: str | None = None  # a fingerprint of what was taken out

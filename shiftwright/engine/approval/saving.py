@@ -21,6 +21,7 @@ from shiftwright.engine.changes.seal_backup import SealBackup
 from shiftwright.engine.journal.secrecy import SECRET_TOO_SHORT
 from shiftwright.engine.lock import LOCKED, NO_LOCK, operator_name
 from shiftwright.engine.plan import Plan, PlannedStep
+from shiftwright.engine.run.baselines import read_baselines
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import BadInput, Finding, Severity
 from shiftwright.model.objects import dig
@@ -92,6 +93,9 @@ def _saved(plan: Plan, cluster: Snapshot) -> SavedPlan:
     inputs, secret_inputs = typed_inputs(plan)
     # Who holds the lock on the day of the change is for that day's operator to judge.
     findings = [f for f in plan.findings if f.severity is not Severity.INFO and f.id not in (LOCKED, NO_LOCK)]
+    steps = list(flattened(plan.steps))
+    changes = [planned for planned in steps if not isinstance(planned.step.do, Ask | None)]
+    is_ahead = not changes or any(planned.writes for planned in changes)
     return SavedPlan(
         saved_at=cluster.now.replace(microsecond=0),
         saved_by=operator_name(),
@@ -103,11 +107,12 @@ def _saved(plan: Plan, cluster: Snapshot) -> SavedPlan:
         secret_inputs=secret_inputs,
         accepted=tuple(sorted(plan.accepted & {finding.id for finding in findings})),
         findings=tuple(map(saved_finding, findings)),
-        steps=tuple(_saved_step(planned, cluster) for planned in flattened(plan.steps)),
+        steps=tuple(_saved_step(planned, cluster, is_ahead=is_ahead) for planned in steps),
     ).sealed()
 
 
-def _saved_step(planned: PlannedStep, cluster: Snapshot) -> SavedStep:
+def _saved_step(planned: PlannedStep, cluster: Snapshot, *, is_ahead: bool) -> SavedStep:
+    """`is_ahead` says that the change is still to come, so that the cluster is the baseline of its conditions."""
     step, change = planned.step, planned.step.do
     data = change.model_dump(mode="json", exclude_defaults=True) if change and not change.private else None
     data = data and {key: value for key, value in data.items() if key not in _SHOWN_ONLY}
@@ -128,6 +133,7 @@ def _saved_step(planned: PlannedStep, cluster: Snapshot) -> SavedStep:
         change=shown,
         before=shown_before,
         until=tuple(redact(condition.model_dump(mode="json", exclude_defaults=True)) for condition in step.until),
+        baselines=redact(read_baselines([step], cluster)) if is_ahead else {},
         steady=min(step.steady, 86400),
         timeout=step.timeout,
         hidden=None if is_whole or not change else _fingerprint(change, data, before, cluster),

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Literal
 
 from shiftwright.engine.approval.manifests import combined
@@ -31,6 +32,7 @@ _LONGEST = 60
 class Awaited:
     step: Step
     before: Json  # the state of its change when it was planned, as far as that is known
+    baselines: Obj  # of its conditions, by their goals
     is_redacted: bool = False  # whether its change lacks values that are hidden
     is_lost: bool = False  # whether its change is not known at all
 
@@ -55,9 +57,9 @@ def _sighting(one: Awaited, later: Sequence[Awaited], since: datetime, cluster: 
     try:
         if change and change.observable and not is_passing and (lack := _lack(change, one, later, cluster)):
             return Sighting(step.title, "waiting", redact_text(lack))
-        written = Written(since, one.before, one.before)
+        written = partial(Written, since, one.before, one.before)
         conditions = [condition for condition in step.until if not (is_passing and isinstance(condition, Shows))]
-        seen = [observe(condition, cluster, written) for condition in conditions]
+        seen = [observe(condition, cluster, written(one.baselines.get(condition.goal))) for condition in conditions]
     except Problem as problem:
         is_final = problem.finding.severity is Severity.ERROR and not isinstance(problem, Missing)
         return Sighting(step.title, "waiting", redact_text(problem.finding.summary), (problem.finding,), is_final)

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -21,7 +22,7 @@ from shiftwright.engine.approval.sightings import Awaited, Sighting, sightings
 from shiftwright.engine.changes.run_workflow import RunWorkflow, flattened
 from shiftwright.engine.ids import TIMEOUT
 from shiftwright.engine.inputs import Inputs
-from shiftwright.engine.plan import Plan
+from shiftwright.engine.plan import Plan, PlannedStep
 from shiftwright.engine.planner import PlanOptions, make_plan
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Workflow
@@ -122,11 +123,13 @@ async def _watch(
 
 def _awaited(saved: SavedPlan, plan: Plan) -> Iterator[Awaited]:
     """The saved steps. What the file leaves out, a hidden value or a file's content, comes from today's plan."""
-    today = {planned.step.title: planned for planned in flattened(plan.steps)}
+    today: dict[str, list[PlannedStep]] = defaultdict(list)  # a loop may give several steps one title
+    for one in flattened(plan.steps):
+        today[one.step.title].append(one)
     passed_over = {f.subject for f in plan.findings if f.id == NOT_APPLICABLE and f.severity is Severity.INFO}
     for stored in saved.steps:
         step, is_private = step_in(stored), stored.change is None and stored.writes
-        planned = today.get(stored.title)
+        planned = today[stored.title].pop(0) if today[stored.title] else None
         if isinstance(step.do, RunWorkflow) and step.do.run_workflow in passed_over:
             continue
         # A workflow within a runbook was planned on nodes that did not exist yet, under made-up names.
@@ -135,9 +138,9 @@ def _awaited(saved: SavedPlan, plan: Plan) -> Iterator[Awaited]:
             step = step.model_copy(update={"until": planned.step.until})
         before = stored.before if stored.before is not None else stored.removes or None
         if (stored.hidden or is_private) and planned and not isinstance(planned.step.do, RunWorkflow):
-            yield Awaited(step.model_copy(update={"do": planned.step.do}), before)
+            yield Awaited(step.model_copy(update={"do": planned.step.do}), before, stored.baselines)
         else:
-            yield Awaited(step, before, is_redacted=bool(stored.hidden), is_lost=is_private and not plan.whole)
+            yield Awaited(step, before, stored.baselines, bool(stored.hidden), is_lost=is_private and not plan.whole)
 
 
 def step_in(stored: SavedStep) -> Step:
