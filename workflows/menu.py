@@ -20,6 +20,7 @@ _GROUPS = {
         "kubelet-certificates": "Renew certs",
         "resize-machineset": "Resize a MachineSet",
         "retire-machineset": "Retire a MachineSet",
+        "reboot-pool": "Reboot a pool",
         "add-master": "Add a master",
     },
     "Infra": {
@@ -30,7 +31,11 @@ _GROUPS = {
         "move-logging": "Logging",
         "infra-nodes": "All of it",
     },
-    "Back up": {"backup-control-plane": "Control plane", "export-projects": "Export projects"},
+    "Cluster": {
+        "backup-control-plane": "Back up the control plane",
+        "export-projects": "Export projects",
+        "rotate-pull-secret": "Pull secret",
+    },
 }
 OTHERS = "More"  # a team's runbooks, and whatever else is not listed
 
