@@ -48,7 +48,9 @@ def require_its_cluster(saved: SavedPlan, session: Session, cluster: Snapshot) -
             raise Problem(replace(found, summary=summary)) from None
         evidence = tuple(line.replace("The run's", "The plan's") for line in found.evidence)
         is_rebuilt = saved.cluster and session.target and saved.cluster.server == session.target.server
-        fix = "Another cluster answers at that address now. Save a new plan for it." if is_rebuilt else found.fix
+        # The address is the file's text, so no advice sends a password there.
+        fix = "Name the --kubeconfig and --context that you have for that cluster."
+        fix = "Another cluster answers at that address now. Save a new plan for it." if is_rebuilt else fix
         summary = found.summary.replace("This run", "This plan")
         raise Problem(replace(found, summary=summary, evidence=evidence, fix=fix)) from None
 
