@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from shiftwright.diagnosis import links
 from shiftwright.diagnosis.conditions import earliest, said_by, words_of
-from shiftwright.diagnosis.edits import EDITS, last_edit
+from shiftwright.diagnosis.edits import EDITS, edited_at, last_edit
 from shiftwright.diagnosis.ids import POOL_DEGRADED, POOL_PAUSED
 from shiftwright.diagnosis.namespaces import readable
 from shiftwright.diagnosis.pools import PoolState, degraded_conditions, has_pending_config, pool_state
@@ -101,6 +101,7 @@ def _paused(cluster: Snapshot, pool: Obj) -> Iterator[Finding]:
         (*([f"It is on {has}, and {wanted} waits"] if has != wanted else []), *last_edit(cluster, "Pool", pool)),
         None if is_required else "A pause may be meant, as in a canary or Control Plane Only upgrade. Ask first.",
         about=Ref.of("MachineConfigPool", pool),
+        since=edited_at(cluster, pool),
         breaks=(links.ANY_POOL,) if name == "master" else (),
     ).offering("To let it drain and reboot its nodes", Remedy.of("unpause-pool", pool=name))
 

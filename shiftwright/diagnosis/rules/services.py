@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from shiftwright.diagnosis import links
+from shiftwright.diagnosis.edits import edited_at
 from shiftwright.diagnosis.namespaces import is_platform
 from shiftwright.diagnosis.pods.workloads import about, listed, naming
 from shiftwright.diagnosis.scheduling import node_of
@@ -154,6 +155,7 @@ def _wrong_selector(cluster: Snapshot, traffic: Traffic, use: Use, *, is_sure: b
         return
     what += f". The pods of {near.workload.kind} {near.workload.name} have {' and '.join(near.differences)}"
     finding = use.finding(cluster, SERVICE_SELECTOR, severity, what, listed(near.pods), *evidence)
+    finding = replace(finding, since=edited_at(cluster, service, *near.pods))
     remedy = Remedy.of("fix-service", "selector", service=qualified_name(service))
     if near.is_likely and near.is_only:
         remedy = Remedy.of("fix-service", service=qualified_name(service), selector=labels_text(near.selector))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
+from shiftwright.diagnosis.edits import edited_at
 from shiftwright.diagnosis.logs import MOST_LOGS, container_log
 from shiftwright.diagnosis.namespaces import is_platform
 from shiftwright.diagnosis.pods.workloads import about, listed
@@ -121,6 +122,7 @@ def _finding(
         evidence += ("A program may listen on a port that it does not declare. Nothing shows whether this one does.",)
     severity = Severity.ERROR if is_certain else Severity.WARNING
     finding = use.finding(cluster, SERVICE_TARGET_PORT, severity, what, *evidence, listed(pods))
+    finding = replace(finding, since=edited_at(cluster, use.service, *pods))
     given = {"service": qualified_name(use.service), "port": port.get("name") or port.get("port")}
     remedy = Remedy.of("fix-service", "target_port", **given)
     if len(free) == 1:
