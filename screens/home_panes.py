@@ -146,7 +146,7 @@ class PaneStack(Container):
         _, *rest = render_finding(finding)
         proof, step = (rest[:-1], rest[-1:]) if finding.fix else (rest, [])
         self._marked.border_title = one_line(finding.id)
-        self._marked.show(replace(one, indent=0) for one in (*step, *keys_for(finding, "i then o"), *proof))
+        self._marked.show(replace(one, indent=0) for one in (*step, *proof, *keys_for(finding, "i then o")))
         return max(1, self._marked.get_content_height(self.size, self.size, self.size.width - _SIDES))
 
     async def _remake(self) -> None:

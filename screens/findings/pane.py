@@ -8,6 +8,7 @@ from shiftwright.screens.findings.rows import FINDING_LIST, Ranked
 from shiftwright.screens.findings.situation import Situation, follow_rules
 from shiftwright.screens.findings.table import FindingTable
 from shiftwright.screens.widgets.pane import Pane
+from shiftwright.text import count
 
 
 class FindingsPane(Pane[Ranked]):
@@ -31,7 +32,8 @@ class FindingsPane(Pane[Ranked]):
         if (seen := self._situation.seen) is None:
             return "findings"
         counts = severity_counts(seen.triage.findings)
-        return f"findings: {', '.join(counts) or ('unknown' if self.health.failure else 'none')}"
+        harmless = count(notes, "note") if (notes := len(seen.triage.findings)) else "none"
+        return f"findings: {', '.join(counts) or ('unknown' if self.health.failure else harmless)}"
 
     def last_contact(self) -> float | None:
         return self._situation.last_contact()

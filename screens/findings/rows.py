@@ -1,5 +1,6 @@
 """A finding as the lines of a table: its severity, since when, its object, its cause and its impact."""
 
+import re
 from collections.abc import Sequence
 from textwrap import wrap
 from typing import TYPE_CHECKING, NamedTuple
@@ -54,7 +55,7 @@ FINDING_LIST: Listing[Ranked] = Listing(
 
 
 class Layout(NamedTuple):
-    """The widths of the columns. Where since and impact have none, they stand beneath their neighbours."""
+    """The widths of the columns. In a narrow table, since and impact stand beneath, and the cause names the object."""
 
     word: int
     since: int
@@ -63,8 +64,7 @@ class Layout(NamedTuple):
     impact: int
 
     @classmethod
-    def of(cls, findings: Sequence["Linked"], width: int, *, is_crowded: bool = False) -> "Layout":
-        """A narrow table that is crowded has no column for the object, which most statements name anyway."""
+    def of(cls, findings: Sequence["Linked"], width: int) -> "Layout":
         names = [object_words(finding) for finding in findings]
         word = max((len(FINDING_WORDS[finding.severity]) for finding in findings), default=0)
         has_effects = any(finding.consequences for finding in findings)
@@ -73,36 +73,39 @@ class Layout(NamedTuple):
             rest = width - word - _SINCE - name - 3 * GUTTER
             impact = rest * 2 // 5 if has_effects else 0
             return cls(word, _SINCE, name, rest - (impact and impact + GUTTER), impact)
-        if is_crowded:
-            return cls(word, 0, 0, max(1, width - word - GUTTER), 0)
-        name = min(width * 2 // 7, max((len(part) for pair in names for part in pair), default=0))
-        return cls(word, 0, name, max(1, width - word - name - 2 * GUTTER), 0)
+        return cls(word, 0, 0, max(1, width - word - GUTTER), 0)
 
     def headings(self) -> list[Text]:
         titles = [[Text(title, f"{QUIET} {STRONG}")] for title in ("", "SINCE", "OBJECT", "CAUSE", "IMPACT")]
         return self._beside(titles) if self.since else []
 
-    def lines(self, finding: "Linked", *, is_marked: bool = False) -> list[Text]:
+    def lines(self, finding: "Linked", *, cut_to: int = 0) -> list[Text]:
+        """`cut_to` is how many lines it may take of a narrow table that has no room for all in full."""
         tone, effects = QUIET if finding.severity is Severity.INFO else "", _effects(finding)
         word = [Text(FINDING_WORDS[finding.severity], f"{STRONG} {TONES[finding.severity]}")]
         since = [Text(began)] if (began := age(_began(finding))) else []
-        if not self.object and not is_marked:
-            cause = _wrapped(finding.summary, self.cause, 2, tone)
-            if effects:
-                cause[-1] = _ending_in(cause[-1], f"  {LEADS_TO} {len(effects)} more", self.cause)
-            return self._beside([word + since, [], [], cause, []])
         most = _MOST_FOR_AN_ERROR if finding.severity is Severity.ERROR else _MOST_LINES
-        cause = _wrapped(finding.summary, self.cause, most, tone)
         kind, name = (one_line(part).plain for part in object_words(finding))
-        named = [*([Text(kind, QUIET)] if kind else []), Text(_shortened(name, self.object), tone or STRONG)]
-        if len(f"{kind} {name}") <= self.object:
-            named = [Text(" ").join(named)]
-        if self.since:
+        summary = finding.summary
+        if self.object:
+            named = [*([Text(kind, QUIET)] if kind else []), Text(_shortened(name, self.object), tone or STRONG)]
+            if len(f"{kind} {name}") <= self.object:
+                named = [Text(" ").join(named)]
+            if len(name) <= self.object:
+                summary = summary.removeprefix(f"{kind} {name} ")
+            cause = _wrapped(summary, self.cause, most, tone)
             height = max(2, len(cause), min(_MOST_LINES, len(effects)))
             return self._beside([word, since, named, cause, _impact(effects, self.impact, height)])
-        lines = self._beside([word + since, [], named if self.object else [], cause, []])
-        room = self.cause + (self.object and self.object + GUTTER)
-        return lines + [Text(" " * (self.word + GUTTER)) + line for line in _impact(effects, room, 1)]
+        if kind and not cut_to and name.rpartition("/")[2] not in summary:
+            summary = f"{kind} {name}: {summary}"
+        cause = _wrapped(summary, self.cause, min(most, cut_to or most), tone)
+        for line in cause if kind and not tone else ():
+            line.highlight_regex(rf"(?<![\w./-]){re.escape(name)}(?![\w/-])", STRONG)
+        if not cut_to:
+            cause += _impact(effects, self.cause, 1)
+        elif effects:
+            cause[-1] = _ending_in(cause[-1], f"  {LEADS_TO} {len(effects)} more", self.cause)
+        return self._beside([word + since, [], [], cause, []])
 
     def _beside(self, columns: list[list[Text]]) -> list[Text]:
         def cell(column: list[Text], y: int, width: int) -> Text:

@@ -75,8 +75,8 @@ class FindingTable(Table[Ranked]):
     def render_line(self, y: int) -> Strip:
         return strip_of(self._lines[y] if y < len(self._lines) else Text(), self)
 
-    def _columns(self, width: int, *, is_crowded: bool = False) -> Layout:
-        return Layout.of([row.finding for row in self.rows.values()], width, is_crowded=is_crowded)
+    def _columns(self, width: int) -> Layout:
+        return Layout.of([row.finding for row in self.rows.values()], width)
 
     def _remark(self, width: int) -> list[Text]:
         text = one_line("Nothing matches the filter." if self.rows else self.when_empty, QUIET)
@@ -91,12 +91,14 @@ class FindingTable(Table[Ranked]):
 
     def _rows_in_sight(self) -> list[Text]:
         (width, height), cursor = self.size, self._position()
-        layout = self._columns(width, is_crowded=self.lines_wanted(width) > height)
+        layout, is_crowded = self._columns(width), self.lines_wanted(width) > height
         lines = layout.headings() if height > 2 else []
         room = height - len(lines)
+        each = max(2, room // len(self._index)) if is_crowded else 0
 
         def row(at: int) -> list[Text]:
-            return layout.lines(self.rows[self._index[at][1]].finding, is_marked=self.has_focus and at == cursor)
+            is_marked = self.has_focus and at == cursor
+            return layout.lines(self.rows[self._index[at][1]].finding, cut_to=0 if is_marked else each)
 
         def first_before(last: int) -> int:
             """The topmost finding from which all up to the last fit."""

@@ -29,7 +29,7 @@ from shiftwright.screens.widgets.prose import Paragraph, Prose
 
 _REREAD_SECONDS = 3
 _NO_FACTS = {
-    "Host": "A host has no facts of its own. Its Node and its units have.",
+    "Host": "Tab goes on to its findings, its Node and its units.",
     "Webhook": "A webhook is part of a Mutating- or ValidatingWebhookConfiguration.",
 }
 

@@ -50,7 +50,7 @@ class Header(Widget):
         fitting = next((form for form in forms if form.cell_len <= available), forms[-1])
         first, *rest = fitting.wrap(self.app.console, available, overflow="fold")
         first.truncate(available + 1, pad=True)
-        lines = [first + mode, *rest]
+        lines = [first + mode, *(Text(" ") + line for line in rest)]
         if self.shell.banner:
             lines += one_line(f" {self.shell.banner}", WARN).wrap(self.app.console, max(8, width))
         if self.shell.situation:

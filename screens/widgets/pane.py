@@ -183,7 +183,7 @@ class Pane(Widget, Generic[Row]):
             parts.append(Text(time.strftime("as of %H:%M:%S", time.localtime(contact)), QUIET))
         has_bottom = bool(self.styles.border_bottom[0])
         self._set_subtitle(table.out_of_sight if has_bottom else "")
-        if table.out_of_sight and not has_bottom:
+        if table.out_of_sight and not has_bottom and table.shows_rows:  # with no row in sight, the count says it all
             parts.append(Text(table.out_of_sight, ACCENT))
         if (title := Text(" · ").join(parts)) != self._title:
             # Setting border_title would send the whole pane to the terminal again, where this sends the title.

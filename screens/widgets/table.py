@@ -87,6 +87,10 @@ class Table(Widget, Generic[Row], can_focus=True):
         return self.rows[self._index[self._position()][1]] if self._index else None
 
     @property
+    def shows_rows(self) -> bool:
+        return self._room() > 0
+
+    @property
     def out_of_sight(self) -> str:
         """As in `↑ 3 more  ↓ 12 more`."""
         below = len(self._index) - self._top - self._room()

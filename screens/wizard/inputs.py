@@ -54,7 +54,11 @@ class InputsPage(Stage):
     AUTO_FOCUS = "Entry"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding(
-            "enter", "accept(True)", "take all", tooltip="take this answer and the others as they stand", priority=True
+            "enter",
+            "accept(True)",
+            "accept all",
+            tooltip="take this answer and the others as they stand",
+            priority=True,
         ),
         Binding("tab", "accept(False)", "next", tooltip="take this answer, and go to the next input", priority=True),
         Binding("space", "tick", "tick", priority=True),
