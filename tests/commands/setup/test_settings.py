@@ -159,7 +159,7 @@ async def test_the_detached_runner_reads_the_settings_itself(api, settle, tmp_pa
 def test_switching_context_takes_up_that_contexts_settings(settle, kubeconfig):
     settle(PROD)
     with Terminal([*SHIFTWRIGHT, "--kubeconfig", kubeconfig, "--context", "test"], size=(120, 30)) as terminal:
-        terminal.wait_for("read-write", "context")
+        terminal.wait_for("read-write", "Workflows")
         terminal.press("c")
         terminal.wait_for("prod-admin")
         terminal.type("prod")

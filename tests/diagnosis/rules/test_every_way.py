@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from shiftwright.cluster import reader
+from shiftwright.cluster.live import shared_alerts
 from shiftwright.cluster.live.live_reader import LiveReader
 from shiftwright.cluster.live.shared_watches import Watches
 from shiftwright.cluster.options import Options
@@ -17,6 +18,7 @@ from shiftwright.cluster.session import Session
 from shiftwright.cluster.sources import KINDS
 from shiftwright.diagnosis.triage import run, triage
 from shiftwright.diagnosis.triage.rule import all_rules
+from shiftwright.model.sources import FiringAlerts
 from tests.builders import api_object
 from tests.demo.conftest import practice3
 from tests.lab.cases import CASES, Objects
@@ -74,6 +76,8 @@ def test_a_case(server, name, capsys, tmp_path, monkeypatch):
     answers = dict(pair for pair in given if isinstance(pair, tuple))
     for kind in {type(source) for source in answers}:  # no kubelet or Prometheus runs here
         monkeypatch.setitem(KINDS, kind, replace(KINDS[kind], fetch=partial(answer_from, answers)))
+    if FiringAlerts() in answers:  # the panes share one read of them
+        monkeypatch.setattr(shared_alerts, "firing_alerts", lambda kube: answer_from(answers, kube, FiringAlerts()))
     with stored(server, [obj for obj in given if isinstance(obj, dict)]):
         CASES[name].check(every_way(capsys, tmp_path, Options(server.kubeconfig(), read_only=True)))
 

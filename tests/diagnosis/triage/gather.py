@@ -33,7 +33,8 @@ def must_gather(plane, folder, namespaces):
         for pod in (obj for obj in inside if obj["kind"] == "Pod"):
             its = home / "pods" / pod["metadata"]["name"]
             _write(its / f"{its.name}.yaml", pod)
-            _write(its / "main/main/logs/current.log", "kind: not an object\n")
+            if its.name == "well":  # no kubelet runs, so the cluster has no log of the others to compare with
+                _write(its / "main/main/logs/current.log", "kind: not an object\n")
     return folder
 
 

@@ -1,7 +1,7 @@
 """`diagnose upgrade` on objects as data. test_live.py holds it against the real controllers."""
 
+import cProfile
 import json
-import time
 
 import pytest
 
@@ -110,8 +110,8 @@ def test_budgets_that_were_not_saved_are_no_all_clear(capsys, tmp_path):
     assert (code, "Not collected: poddisruptionbudgets" in text) == (3, True)
 
 
-def seconds_for(size):
-    """The CPU time for so many nodes, with 40 pods on each in one namespace. A tenth of the pods keep apart."""
+def calls_for(size):
+    """The function calls for so many nodes, with 40 pods on each in one namespace. A tenth of the pods keep apart."""
     nodes, objects = [f"n{number}" for number in range(size)], []
     for app in range(size * 10):
         own = {"matchLabels": {"app": f"app-{app}"}}
@@ -120,10 +120,11 @@ def seconds_for(size):
         objects.append(budget(f"app-{app}", healthy=4, expected=4, wanted=3, selector=own, maxUnavailable=1))
         given = {"of": f"app-{app}", "labels": own["matchLabels"], "affinity": apart}
         objects += [pod(f"app-{app}-{n}", running(), nodeName=nodes[(4 * app + n) % size], **given) for n in range(4)]
-    cluster, began = Objects([*map(node, nodes), *objects]), time.process_time()
-    assert rehearse(cluster, [Turns(tuple(nodes), 1)]).findings == []
-    return time.process_time() - began
+    cluster = Objects([*map(node, nodes), *objects])
+    with cProfile.Profile() as profile:
+        assert rehearse(cluster, [Turns(tuple(nodes), 1)]).findings == []
+    return sum(entry.callcount for entry in profile.getstats())
 
 
-def test_the_time_grows_with_the_input():
-    assert seconds_for(40) < 10 * seconds_for(8)
+def test_the_work_grows_with_the_input():
+    assert calls_for(40) < 10 * calls_for(8)
