@@ -2,7 +2,7 @@ PYTHON ?= python3
 MINUTES ?= 30
 BIN := .venv/bin
 
-.PHONY: derived screenshots recording bundle demo test test-slow lint parts guest bench soak
+.PHONY: derived screenshots recording bundle demo test test-slow test-long lint parts guest bench soak
 
 demo: .venv/installed
 	$(BIN)/shiftwright demo
@@ -16,6 +16,9 @@ test: parts
 test-slow: parts
 	$(BIN)/python -m tests.lab.parts oldest newest
 	$(BIN)/pytest -m slow -n 3 --dist loadfile
+
+test-long: parts
+	$(BIN)/pytest -m long -n 2
 
 # BENCH takes options, as in: make bench BENCH="--runs 1 --pods 2000"
 bench: .venv/installed

@@ -34,6 +34,7 @@ def git_url(folder):
     return f"shiftwright @ git+file://{ROOT}"  # pipx takes a URL with no host only in this form
 
 
+@pytest.mark.slow
 def test_a_wheel_holds_everything_fixes_the_practice_cluster_and_is_a_plugin(tmp_path):
     environment, built = tmp_path / "environment", wheel(tmp_path)
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], check=True)

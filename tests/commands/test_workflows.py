@@ -47,7 +47,7 @@ CASES = [
     Case("diagnose-daemonset", ("daemonset=node-checks/gpu-health",)),
     Case("diagnose-daemonset", ("daemonset=security-scan/scanner",)),
     Case("diagnose-daemonset", ("daemonset=kube-service-catalog/apiserver",), 3),
-    Case("infra-nodes", parts=("infra-machineset", *MOVES)),
+    Case("infra-nodes", parts=("infra-machineset", *MOVES), marks=pytest.mark.slow),
     Case(
         "rollback-deployment",
         ("deployment=shop/checkout", "revision=1"),

@@ -40,6 +40,7 @@ async def watched(plane, tmp_path, monkeypatch):
         yield relay, watch
 
 
+@pytest.mark.slow
 async def test_a_cache_without_etcd_behind_it_is_stale(plane, watched, monkeypatch):
     monkeypatch.setattr(etcd_check, "STILL_SECONDS", 5)
     relay, watch = watched

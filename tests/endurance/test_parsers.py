@@ -122,7 +122,7 @@ node2                      : ok=12   changed=3    unreachable=0    failed=1
 """
 
 
-@pytest.fixture(params=[1, pytest.param(10, marks=pytest.mark.slow)], ids=["briefly", "at length"])
+@pytest.fixture(params=[1, pytest.param(10, marks=pytest.mark.long)], ids=["briefly", "at length"])
 def effort(request):
     return request.param
 

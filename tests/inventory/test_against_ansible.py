@@ -23,7 +23,7 @@ def resolved(listing, group):
 
 @pytest.mark.parametrize("release", RELEASES)
 @pytest.mark.parametrize(
-    "seeds", [range(50), pytest.param(range(50, 400), marks=pytest.mark.slow)], ids=["few", "many"]
+    "seeds", [range(50), pytest.param(range(50, 400), marks=pytest.mark.long)], ids=["few", "many"]
 )
 def test_generated_inventories_are_read_as_ansible_reads_them(tmp_path, release, seeds):
     paths = [write_inventory(Random(seed), tmp_path / str(seed)) for seed in seeds]

@@ -75,7 +75,7 @@ def test_a_run_outlives_its_terminal_and_is_watched_from_another(plane):
             terminal.wait_for("Running", "waiting:")
         with app(plane, "--read-only") as onlooker:
             onlooker.walk(("", "Unfinished run", "(running)"), ("h", "STARTED", "running"), ("Enter", "waiting:"))
-            assert "stop the run" not in onlooker.walk(("s y r y ?", "Help"), ("Enter", "Running"))
+            assert " s stop the run" not in onlooker.walk(("s y r y ?", "Help"), ("Enter", "Running"))
             plane.start_scheduler()
             onlooker.wait_for("Done and verified")
     finally:

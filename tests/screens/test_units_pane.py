@@ -117,7 +117,7 @@ async def test_while_sshd_is_away_the_pane_is_stale_and_then_it_catches_up_by_it
         try:
             # Stopping sshd leaves its sessions, and the test's own is root's.
             await asyncio.to_thread(guest.run, "systemctl stop ssh; pkill -u ops -x sshd")
-            await operator.sees("stale for", "unreachable", without=["· live"])
+            await operator.sees("1 host · stale for", "Cannot reach", without=["· live"])
             await asyncio.to_thread(guest.run, f"systemctl stop {UNIT}")
         finally:
             await asyncio.to_thread(guest.run, "systemctl start ssh")

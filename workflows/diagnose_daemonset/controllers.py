@@ -49,5 +49,5 @@ def _restart(cluster: Snapshot) -> Fix | None:
     if len(masters) > 1 and active is None:
         unseen = f", but for {some(silent)}, which did not answer" if silent else ""
         risks.append(f"no lease tells which master is active, so each is restarted in turn{unseen}")
-    steps = tuple(restart_step(name, unit) for name, unit in chosen.items())
+    steps = tuple(restart_step(name, unit, api_may_stop=len(masters) == 1) for name, unit in chosen.items())
     return Fix(CONTROLLER_STALE, f"Restart the controllers on {some(chosen)}", steps, risks=tuple(risks))

@@ -1,10 +1,12 @@
 """Starting and restarting a unit or a static pod. Whether it came up is for the condition `UnitUp` to say."""
 
 from collections.abc import Iterable
+from operator import not_
 from typing import Annotated, ClassVar
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
+from shiftwright.diagnosis.ids import LAST_API_SERVER
 from shiftwright.diagnosis.units.discovery import look_at, process_of
 from shiftwright.diagnosis.units.redundancy import restart_is_safe
 from shiftwright.diagnosis.units.roles import UnitRole, display_name, full_name, is_pod, unit_role
@@ -47,6 +49,7 @@ class RestartUnit(Change):
     restart_unit: UnitName
     host: str
     unless_up: bool = False  # leave it alone if it runs by the time that the step is reached
+    api_may_stop: bool = Field(False, exclude_if=not_)  # the operator chose it, told that no other API server runs
 
     @property
     def subject(self) -> str:
@@ -81,7 +84,8 @@ class RestartUnit(Change):
 
     def guards(self, now: Json, cluster: Snapshot) -> Iterable[Finding]:
         """etcd keeps its quorum, and an API server stays up."""
-        return restart_is_safe(cluster, self.host, self.restart_unit)
+        found = restart_is_safe(cluster, self.host, self.restart_unit)
+        return (finding for finding in found if not (self.api_may_stop and finding.id == LAST_API_SERVER))
 
     async def apply(self, run: StepContext, before: Json) -> None:
         await log_in(run, self.host, root=True)

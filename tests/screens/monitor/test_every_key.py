@@ -36,30 +36,38 @@ def send(terminal, keys):
 
 
 def back_to_the_panes(terminal):
-    """The filter shows its word only when every earlier key has been acted on. A page that opens late swallows it."""
+    """The filter shows its word only when every earlier key has been acted on.
 
-    def is_settled():
-        send(terminal, [*[ESCAPE] * 5, "e", "/", word := f"try{next(TRIES)}x"])
+    A page that opens late swallows the word, or the Escape that should clear it.
+    """
+
+    def comes_to(keys, is_there):
+        send(terminal, keys)
         deadline = time.monotonic() + 3
-        while f"match /{word}" not in terminal.text():
+        while not is_there(terminal.text()):
             if time.monotonic() > deadline:
                 return False
             time.sleep(0.05)
         return True
 
+    def is_settled():
+        word = f"try{next(TRIES)}x"
+        is_typed = comes_to([*[ESCAPE] * 5, "e", "/", word], lambda screen: f"match /{word}" in screen)
+        return is_typed and comes_to([ESCAPE], lambda screen: "1 event · live" in screen and word not in screen)
+
     eventually(is_settled, "the panes", 300)
-    send(terminal, [ESCAPE])
 
 
 def press_every_key(plane, inventory, ssh_config):
     """On each pane, and on each page that a pane opens."""
     requests, unit = len(plane.audit()), ["u", "/", "docker", "Enter", "Enter"]
+    cart = ["p", "/", "cart", "Enter"]  # earlier keys may have moved the cursor
     pages = (
         (["f", "i"], "Next:"),
         (["n", "Enter"], "Node node1.example.com"),
         (unit, "docker.service on node1", f"journal {AS_TEXT}"),
-        (["p", "Enter"], "Pod shop/cart"),
-        (["p", "l"], "log of cart", f"log {AS_TEXT}"),
+        ([*cart, "Enter"], "Pod shop/cart"),
+        ([*cart, "l"], "log of cart", f"log {AS_TEXT}"),
         (["e", "Enter"], "Warning: BackOff", f"event {AS_TEXT}"),
         (["r"], "[Run]", "Open the window"),
     )

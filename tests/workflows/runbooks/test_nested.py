@@ -25,6 +25,7 @@ def real_diffs(run):
     return ["\n".join(step.preview.diff or step.preview.command for step in its) for its in steps]
 
 
+@pytest.mark.slow
 def test_the_infra_journey_and_its_undo_show_the_diffs_that_they_apply(practice, capsys):
     trainee = Trainee(practice, capsys)
     planned = [step["diff"] for step in trainee.asks("run", "infra-nodes", "--plan")[1]["steps"]]

@@ -5,7 +5,7 @@ _TYPED = ("labels", "playbook_dir")
 
 def start_add_node(terminal, **answers):
     """The answers are for exactly the inputs that the release is asked for, in order."""
-    terminal.walk(("", "Add a node"), (":", "part of a name"))
+    terminal.walk(("", "Add a master"), (":", "part of a name"))
     terminal.type("add-node")
     terminal.press("Enter")
     for field in answers:

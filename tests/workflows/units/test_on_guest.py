@@ -68,6 +68,7 @@ def without_curl(guest):
     guest.write("/usr/local/bin/curl", "#!/bin/sh\nexit 127\n", 0o755)
 
 
+@pytest.mark.slow
 def test_the_flag_that_the_log_does_not_blame_is_found_taken_out_and_put_back(guest):
     before, operator = fail_as_the_beta(guest), Operator(guest)
     guest.run(f"chown ops {BETA} && chmod 640 {BETA}")

@@ -18,14 +18,14 @@ from shiftwright.model.objects import dig, name_of
 from shiftwright.model.snapshot import Snapshot
 
 
-def restart_step(host: str, unit: str, *then: Condition) -> Step:
+def restart_step(host: str, unit: str, *then: Condition, api_may_stop: bool = False) -> Step:
     """The step that restarts a unit.
 
     `unit` is a unit's full name, or a static pod's. `then` is what else has to hold before the run goes on.
     """
     return Step(
         title=f"Restart {display_name(unit)} on {host}",
-        do=RestartUnit(restart_unit=unit, host=host),
+        do=RestartUnit(restart_unit=unit, host=host, api_may_stop=api_may_stop),
         until=(UnitUp(unit_up=unit, host=host), *then),
         note="Its state and log are first saved with the run.",
     )
