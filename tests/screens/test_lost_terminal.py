@@ -51,7 +51,7 @@ def test_the_app_ends_and_its_run_goes_on(api, tmp_path):
     (runbooks := Path(os.environ["XDG_CONFIG_HOME"]) / "shiftwright/runbooks").mkdir(parents=True)
     (runbooks / "await-window.yaml").write_text(WAITING, "utf-8")
     with started(tmp_path, WITHOUT_HANGUP, "--kubeconfig", api.kubeconfig()) as terminal:
-        terminal.walk(("", "Workflows", "live"), (":", "await-window"))
+        terminal.walk(("", "Workflows", "live"), (":", "part of a name"))
         terminal.type("await-window")
         terminal.walk(("Enter", "is ready"), ("Enter", "[Plan]"), ("Enter", "> No <"), ("y", "waiting"))
         ends_with(terminal, tmp_path)

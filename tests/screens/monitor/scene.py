@@ -42,6 +42,8 @@ def event(where, pod, message):
 def run_pod(plane, where, name, on, waiting=None):
     """With the status that a kubelet would report."""
     status = (builders.waiting(waiting) | {"phase": "Running"}) if waiting else builders.running()
+    if waiting == "CrashLoopBackOff":
+        status = builders.crashing()
     builders.put(plane, builders.pod(name, status, namespace=where, nodeName=on))
 
 
