@@ -13,6 +13,8 @@ from shiftwright.inventory.model import TEMPLATED, VAULTED, Inventory, Opaque, P
 from shiftwright.inventory.names import CLUSTER
 from shiftwright.inventory.precedence import VarsFiles, effective_settings, groups_by_host
 from shiftwright.inventory.release import deployment_type_of, inventory_release
+from shiftwright.inventory.removed_variables import removed
+from shiftwright.inventory.sanity_checks import rejected
 from shiftwright.model.finding import Finding, Severity, by_urgency
 
 
@@ -55,7 +57,8 @@ def _checks(inventory: Inventory, declared: Declarations) -> Iterator[Finding]:
     yield from group_checks.in_old_and_new(declared)
     yield from variable_checks.ssh_users(inventory)
     yield from variable_checks.release(inventory, start)
-    yield from variable_checks.removed(inventory)
+    yield from removed(inventory)
+    yield from rejected(inventory)
     yield from variable_checks.deployment_type(inventory, declared, start)
     yield from variable_checks.node_groups(inventory, declared)
     if not declared.has_every_host:

@@ -72,10 +72,12 @@ NO_MASTERS_GROUP = declare(
 RELEASE_IS_FLOAT = declare(
     "release-is-float", "`openshift_release` is a bare `3.10`, which Ansible reads as 3.1. Write `v3.10`."
 )
+REJECTED_VALUE = declare(
+    "rejected-value", "The sanity checks of the release's playbooks stop at a variable's value, or at its absence."
+)
 REMOVED_VARIABLE = declare(
     "removed-variable",
-    "The playbooks refuse a variable: `openshift_hostname` from 3.10, or `openshift_node_labels` or "
-    "`openshift_node_kubelet_args` on 3.11.",
+    "The playbooks of 3.10 or 3.11 refuse an old variable, such as `openshift_hostname`.",
 )
 SINGLE_TO_MULTI_MASTER = declare(
     "single-to-multi-master", "A master is being added to a cluster that has only one, which is not supported."

@@ -16,8 +16,8 @@ from shiftwright.inventory.ids import (
     MISSING_NODE_GROUP_NAME,
     MISSPELLED_VARIABLE,
     NO_LB_FOR_HA,
+    REJECTED_VALUE,
     RELEASE_IS_FLOAT,
-    REMOVED_VARIABLE,
     UNKNOWN_NODE_GROUP_NAME,
 )
 from shiftwright.inventory.login import NAMES
@@ -34,14 +34,6 @@ _DEFAULT_NODE_GROUPS = [
     for runtime in ("", "-crio")
     for role in ("master", "infra", "compute", "master-infra", "all-in-one")
 ]
-_REMOVED = {
-    "openshift_hostname": (
-        (3, 10),
-        "A node is named by its host name; openshift_kubelet_name_override keeps an old one.",
-    ),
-    "openshift_node_labels": ((3, 11), f"Put the labels in {_NODE_GROUPS}, and choose one with {_GROUP_NAME}."),
-    "openshift_node_kubelet_args": ((3, 11), f"Put the arguments in the edits of a group in {_NODE_GROUPS}."),
-}
 _SINGLE_WORDS = {*RELEASE_NAMES, *DEPLOYMENT_NAMES, *NAMES["address"], *NAMES["user"], *NAMES["key_file"], _GROUP_NAME}
 
 
@@ -85,7 +77,7 @@ def deployment_type(inventory: Inventory, declared: Declarations, start: Place) 
         summary = f"openshift_deployment_type is not set for {some(lacking)}"
         fix = f"Set openshift_deployment_type to origin or openshift-enterprise in the vars of {CLUSTER}."
         evidence = at(start, "neither openshift_deployment_type nor deployment_type reaches these hosts")
-        yield _if_read(inventory, lacking, error(MISSING_DEPLOYMENT_TYPE, start, summary, fix, evidence))
+        yield if_read(inventory, lacking, error(MISSING_DEPLOYMENT_TYPE, start, summary, fix, evidence))
 
 
 def release(inventory: Inventory, start: Place) -> Iterator[Finding]:
@@ -116,12 +108,12 @@ def several_masters(inventory: Inventory, declared: Declarations) -> Iterator[Fi
     if not inventory.members("lb") and len(lacking) == len(masters):
         summary = f"Nothing balances the {len(masters)} masters: no [lb] host, and no openshift_master_cluster_hostname"
         fix = "Set openshift_master_cluster_hostname to your balancer's name; to have one installed, list it in [lb]."
-        yield _if_read(inventory, lacking, warning(NO_LB_FOR_HA, place, summary, fix, evidence))
+        yield if_read(inventory, lacking, warning(NO_LB_FOR_HA, place, summary, fix, evidence))
     lacking = _lacking(inventory, inventory.members("masters"), "openshift_master_cluster_method")
     if lacking and inventory.release and inventory.release <= (3, 6):
         summary = "Up to 3.6, several masters need openshift_master_cluster_method, which is not set"
         fix = f"Set openshift_master_cluster_method to native in the vars of {CLUSTER}."
-        yield _if_read(inventory, lacking, error(MISSING_CLUSTER_METHOD, place, summary, fix, evidence))
+        yield if_read(inventory, lacking, error(MISSING_CLUSTER_METHOD, place, summary, fix, evidence))
 
 
 def node_groups(inventory: Inventory, declared: Declarations) -> Iterator[Finding]:
@@ -133,9 +125,32 @@ def node_groups(inventory: Inventory, declared: Declarations) -> Iterator[Findin
         summary = f"From 3.10 on every node needs {_GROUP_NAME}, which is not set for {some(hosts)}"
         fix = f"Set {_GROUP_NAME}, for example to node-config-compute, node-config-infra or node-config-master."
         finding = error(MISSING_NODE_GROUP_NAME, place, summary, fix, at(place, some(hosts)))
-        yield _if_read(inventory, hosts, finding)
+        yield if_read(inventory, hosts, finding)
+    for host in inventory.members("masters")[:1] if inventory.release else ():
+        yield from _group_list(inventory, host)
     for host in (host for host in nodes if _GROUP_NAME in inventory.settings[host]):
         yield from _node_group(inventory, host)
+
+
+def _group_list(inventory: Inventory, master: str) -> Iterator[Finding]:
+    groups = inventory.value(master, _NODE_GROUPS)
+    if not isinstance(groups, list) or not all(isinstance(one, dict) for one in groups) or "{{" in str(groups):
+        return
+    names, place = [one.get("name") for one in groups], inventory.settings[master][_NODE_GROUPS].place
+    labels = [label for one in groups if isinstance(one.get("labels"), list) for label in one["labels"]]
+    roles = [f"node-role.kubernetes.io/{role}=true" for role in ("master", "infra")]
+    faults = {
+        "a group has no name, or no list of labels": any(
+            one.get("name") is None or not isinstance(one.get("labels"), list) for one in groups
+        ),
+        "two groups have one name": any(names.count(name) > 1 for name in names),
+        **{f"no group has the label {role}": role not in labels for role in roles},
+    }
+    for fault in [fault for fault, holds in faults.items() if holds][:1]:
+        fix = "Give each group its own name and a list of labels. The list replaces the whole default one."
+        yield error(
+            REJECTED_VALUE, place, f"The playbooks refuse {_NODE_GROUPS}: {fault}", fix, at(place, _NODE_GROUPS)
+        )
 
 
 def _node_group(inventory: Inventory, host: str) -> Iterator[Finding]:
@@ -161,7 +176,7 @@ def _node_group(inventory: Inventory, host: str) -> Iterator[Finding]:
             at(place, f"{_GROUP_NAME}={shown(name)}"),
             f"defined: {some(map(shown, defined), 10) or 'none'}",
         )
-        yield finding if _NODE_GROUPS in inventory.settings[owner] else _if_read(inventory, [host], finding)
+        yield finding if _NODE_GROUPS in inventory.settings[owner] else if_read(inventory, [host], finding)
 
 
 def _defined(groups: Any) -> list[str] | Opaque:
@@ -175,23 +190,11 @@ def _defined(groups: Any) -> list[str] | Opaque:
     return groups if isinstance(groups, Opaque) else Opaque("is not a list of groups")
 
 
-def removed(inventory: Inventory) -> Iterator[Finding]:
-    hosts = inventory.members(CLUSTER, *INSTALLER_GROUPS)
-    for name, (since, instead) in _REMOVED.items():
-        if not inventory.release or inventory.release < since:
-            continue
-        setters = ((inventory.settings[host][name].place, host) for host in hosts if name in inventory.settings[host])
-        for place, affected in by_place(setters).items():
-            summary = f"The playbooks refuse {name} from 3.{since[1]} on"
-            evidence = at(place, f"{name} is set for {some(affected)}")
-            yield error(REMOVED_VARIABLE, place, summary, f"Remove it. {instead}", evidence)
-
-
 def _lacking(inventory: Inventory, hosts: Iterable[str], *names: str) -> list[str]:
     return [host for host in hosts if all(inventory.value(host, name) in (None, "") for name in names)]
 
 
-def _if_read(inventory: Inventory, hosts: Iterable[str], finding: Finding) -> Finding:
+def if_read(inventory: Inventory, hosts: Iterable[str], finding: Finding) -> Finding:
     """A finding that rests on a variable being absent, which an unread file leaves open."""
     if not inventory.partly_read.issuperset(hosts):
         return finding

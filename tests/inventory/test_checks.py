@@ -25,6 +25,11 @@ VARS, KIDS = "[OSEv3:vars]\n", "[OSEv3:children]\n"
 GROUPED = VARS + "openshift_release=v3.11\nopenshift_node_group_name=node-config-compute\n"
 THREE = "[masters]\nm[2:3]\n[nodes]\nm[2:3]\n"
 BALANCED = THREE + VARS + "openshift_master_cluster_hostname=api\n"
+ROLES = [f"node-role.kubernetes.io/{role}=true" for role in ("master", "infra")]
+ENTERPRISE = GROUPED + "openshift_deployment_type=openshift-enterprise\n"
+NEW_NODE = KIDS + "new_nodes\n[new_nodes]\nn3 openshift_kubelet_name_override=n3\n"
+PROVIDER = "openshift_master_identity_providers=[{'kind': 'HTPasswdPasswordIdentityProvider', 'filename': '/a'}"
+SESSIONS = f"openshift_master_session_auth_secrets=['{'a' * 32}']\nopenshift_master_session_encryption_secrets="
 VAULT = "$ANSIBLE_VAULT;1.1;AES256\n3030\n"
 
 ADDED = [
@@ -77,13 +82,46 @@ ADDED = [
     (KIDS + "new_etcd\n[new_etcd]\nn[1:2]", ""),
     (KIDS + "new_etcd\nnew_nodes\n[new_etcd]\ne[2:3]\n[new_nodes]\ne2", "new-etcd-with-new-master"),
     (VARS + "openshift_release=v3.10", "missing-node-group-name"),
-    (GROUPED + "openshift_node_groups=[{'name': 'own'}]", "unknown-node-group-name"),
+    (GROUPED + f"openshift_node_groups=[{{'name': 'own', 'labels': {ROLES}}}]", "unknown-node-group-name"),
+    (GROUPED + f"openshift_node_groups=[{{'name': 'node-config-compute', 'labels': {ROLES}}}]", ""),
+    (GROUPED + f"openshift_node_groups=[{{'name': 'node-config-compute', 'labels': {ROLES[:1]}}}]", "rejected-value"),
+    (GROUPED + "openshift_node_groups=[{'name': 'node-config-compute'}]", "rejected-value"),
     (GROUPED + 'openshift_node_groups=[{"name": "node-config-compute", "x": true}]', ""),
     (GROUPED + "openshift_node_group_name=node-config-infra-crio", ""),
     (GROUPED + "openshift_node_groups={{ a + b }}", "inventory-unread"),
     (GROUPED + "openshift_node_kubelet_args={}", "removed-variable"),
     (GROUPED + "openshift_release=v3.10\nopenshift_node_labels={}", ""),
     (GROUPED + "openshift_release=v3.10\nopenshift_hostname=a", "removed-variable"),
+    (GROUPED + "openshift_set_node_ip=true", "removed-variable"),
+    (VARS + "openshift_set_node_ip=true", ""),
+    (GROUPED + "openshift_hosted_logging_deploy=true", "removed-variable"),
+    (GROUPED + "openshift_logging_image_prefix=a", ""),
+    (GROUPED + "openshift_release=v3.10\nopenshift_logging_image_prefix=a", "removed-variable"),
+    (NEW_NODE + GROUPED, "removed-variable"),
+    (NEW_NODE + GROUPED + "openshift_cloudprovider_kind=azure", ""),
+    ("n3 openshift_kubelet_name_override=n3\n" + GROUPED, ""),
+    (ENTERPRISE, "rejected-value"),
+    (ENTERPRISE + "oreg_auth_password={{ lookup('env', 'A') }}", ""),
+    (ENTERPRISE + "oreg_url=mirror.example/ose-${component}:${version}", ""),
+    (ENTERPRISE + "openshift_release=v3.10", ""),
+    (GROUPED + PROVIDER, "rejected-value"),
+    (GROUPED + PROVIDER + "]", ""),
+    (GROUPED + PROVIDER + "]\nopenshift_master_manage_htpasswd=false", "rejected-value"),
+    (GROUPED + 'openshift_master_audit_config={"enabled": true}', ""),
+    (GROUPED + "openshift_master_audit_config={'enabled': true}", "rejected-value"),
+    (GROUPED + SESSIONS + f"['{'b' * 16}']", ""),
+    (GROUPED + SESSIONS + "['short']", "rejected-value"),
+    (VARS + "openshift_pkg_version=3.9.0", "rejected-value"),
+    (VARS + "openshift_pkg_version=-3.9.0\nopenshift_image_tag=v3.9.0", ""),
+    (VARS + "openshift_image_tag=v3.9", "rejected-value"),
+    (VARS + "openshift_deployment_type=enterprise", "rejected-value"),
+    (VARS + "openshift_use_calico=true", "rejected-value"),
+    (VARS + "openshift_use_calico=true\nopenshift_use_openshift_sdn=false", ""),
+    (VARS + "openshift_hosted_registry_storage_kind=nfs", "rejected-value"),
+    (GROUPED + "openshift_hosted_registry_storage_kind=nfs", ""),
+    (GROUPED + "openshift_logging_storage_kind=nfs", "rejected-value"),
+    (GROUPED + "openshift_logging_storage_kind=nfs\nopenshift_enable_unsupported_configurations=True", ""),
+    ("n3 openshift_public_hostname=" + "a" * 64, "rejected-value"),
     (VARS + "ansible_user=root # note", "inventory-syntax"),
     ("[nodes:children]\nOSEv3", "inventory-syntax"),
     ("[ nodes ]\nn3", "inventory-syntax"),
@@ -98,7 +136,10 @@ def ids(inventory):
 
 @pytest.mark.parametrize(("added", "expected"), ADDED)
 def test_lines_added_to_a_sound_inventory(load, added, expected):
-    assert ids(load(SOUND + added)) == expected
+    inventory = load(SOUND + added)
+    assert ids(inventory) == expected
+    refusals = (one for one in inventory.findings if one.id in ("rejected-value", "removed-variable"))
+    assert all(int(one.subject.rpartition(":")[2]) > SOUND.count("\n") for one in refusals)
 
 
 def test_an_empty_file_is_not_healthy(load):
