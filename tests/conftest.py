@@ -4,6 +4,7 @@ from contextlib import nullcontext
 import pytest
 from hypothesis import settings
 
+from shiftwright.model.suggestions import suggest_with
 from tests.lab.control_plane import ControlPlane
 from tests.lab.declared import only_declared_reads
 from tests.lab.guest import Guest
@@ -22,6 +23,7 @@ def own_folders(tmp_path, monkeypatch):
         monkeypatch.setenv(variable, str(tmp_path / name))
     for variable in ("KUBECONFIG", "SSH_AUTH_SOCK", "NO_COLOR", "TMUX"):
         monkeypatch.delenv(variable, raising=False)
+    suggest_with([])  # a command that ran in this process has set them
     for name in ("READ_ONLY", "SETTINGS", "DEBUG_LOG"):
         monkeypatch.delenv(f"SHIFTWRIGHT_{name}", raising=False)
 

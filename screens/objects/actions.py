@@ -13,6 +13,7 @@ from shiftwright.model.address import Obj
 from shiftwright.model.finding import Problem, Ref, Remedy
 from shiftwright.model.kinds import kind_called
 from shiftwright.model.snapshot import Snapshot, Unread
+from shiftwright.model.suggestions import with_options
 from shiftwright.screens.dialogs import Notice, shown
 from shiftwright.screens.finder import Finder, Found
 from shiftwright.screens.objects.concerning import concerning, names_of
@@ -49,7 +50,9 @@ async def offer_actions(shell: Shell, ref: Ref) -> None:
     actions = [_action(titles, one, "fixes the finding") for one in remedies] + [_action(titles, one) for one in others]
     if not actions:
         advice = [
-            Paragraph(plain(fix), plain("Next: ", ACCENT)) for fix in dict.fromkeys(f.fix for f in findings) if fix
+            Paragraph(plain(with_options(fix)), plain("Next: ", ACCENT))
+            for fix in dict.fromkeys(f.fix for f in findings)
+            if fix
         ]
         shell.push_screen(Notice(title, [Paragraph(plain("No workflow applies to it.")), *advice]))
         return

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from rich.text import Text
 
 from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.suggestions import with_options
 from shiftwright.model.verdicts import FINDING_WORDS
 from shiftwright.screens.widgets.plain import ACCENT, BAD, GOOD, QUIET, STRONG, UNSURE, WARN, plain
 from shiftwright.screens.widgets.prose import GAP, Paragraph
@@ -28,7 +29,7 @@ def render_finding(finding: Finding, words: Mapping[Severity, str] = FINDING_WOR
             plain(line.lstrip() if is_continued else line), Text("    " if is_continued else "· ", QUIET), MARGIN
         )
     if finding.fix:
-        yield Paragraph(plain(finding.fix), Text("Next: ", ACCENT), MARGIN)
+        yield Paragraph(plain(with_options(finding.fix)), Text("Next: ", ACCENT), MARGIN)
 
 
 def render_findings(findings: Iterable[Finding]) -> Iterator[Paragraph]:

@@ -20,6 +20,7 @@ from shiftwright.engine.plan import Plan
 from shiftwright.engine.run.launch import start_detached
 from shiftwright.engine.script import as_script
 from shiftwright.model.finding import Severity
+from shiftwright.model.suggestions import with_options
 from shiftwright.screens.dialogs import Confirm
 from shiftwright.screens.saving import save_as, save_by
 from shiftwright.screens.shell import OpenRun
@@ -84,7 +85,7 @@ class PlanPage(Stage):
     def action_save_plan(self) -> None:
         async def write(path: Path) -> list[Paragraph]:
             digest = (await save_plan(self.shell.session, self._plan, path)).digest
-            command = f"shiftwright apply {quote(path)} --reviewed {digest}"
+            command = with_options(f"shiftwright apply {quote(path)} --reviewed {digest}")
             return [labelled("Digest", digest, STRONG), labelled("To apply", command)]
 
         self.shell.work(

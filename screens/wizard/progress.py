@@ -12,6 +12,7 @@ from shiftwright.engine.journal.file import Journal
 from shiftwright.engine.journal.records import Observed
 from shiftwright.engine.journal.run_state import RunState, StepState, read_run
 from shiftwright.model.finding import Severity
+from shiftwright.model.suggestions import with_options
 from shiftwright.screens.widgets.findings import MARGIN, render_finding, verdict
 from shiftwright.screens.widgets.plain import ACCENT, BAD, GOOD, QUIET, STRONG, UNSURE, WARN, plain
 from shiftwright.screens.widgets.prose import GAP, Paragraph
@@ -50,7 +51,7 @@ def proof(state: RunState) -> Iterator[Paragraph]:
 
 def way_back(state: RunState, *, can_undo: bool) -> Iterator[Paragraph]:
     if can_undo:
-        command = plain(f"shiftwright undo {state.run}", ACCENT)
+        command = plain(with_options(f"shiftwright undo {state.run}"), ACCENT)
         yield Paragraph(Text.assemble("u plans it. Later: ", command), verdict("Undo", ACCENT))
     if lost := [
         step.planned.title for step in state.steps if step.intent and step.planned.preview.undo == "impossible"

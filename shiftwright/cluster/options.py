@@ -15,6 +15,17 @@ class Options:
     server: str | None = None  # set for a run: use a context that names this API server, whichever is current
     lock_namespace: str | None = None  # from the settings alone
 
+    def to_paste(self) -> list[tuple[str, ...]]:
+        """The options that say where a command goes, as the operator gave them."""
+        given = {
+            "--kubeconfig": self.kubeconfig,
+            "--context": self.context,
+            "-i": self.inventory,
+            "-F": self.ssh_config,
+        }
+        valued: list[tuple[str, ...]] = [(option, str(value)) for option, value in given.items() if value]
+        return [*valued, *([("--ssh-nodes",)] if self.ssh_nodes else [])]
+
     def arguments(self) -> list[str]:
         """The command line that gives another shiftwright process these options."""
         paths = {"--kubeconfig": self.kubeconfig, "--inventory": self.inventory, "--ssh-config": self.ssh_config}

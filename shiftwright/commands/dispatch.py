@@ -16,6 +16,7 @@ from shiftwright.cluster.options import Options
 from shiftwright.commands.grammar import Usage
 from shiftwright.commands.outcome import Outcome, emit, use_streams
 from shiftwright.model.finding import BadInput, Finding, Problem, Severity, declare
+from shiftwright.model.suggestions import suggest_with
 
 INTERNAL_ERROR = declare(
     "internal-error", "shiftwright itself failed. The evidence holds the place in the code, and no values."
@@ -27,6 +28,7 @@ INTERRUPTED = 130
 
 def dispatch(call: Namespace) -> int:
     use_streams(ascii_only=call.ascii)
+    suggest_with(_options(call).to_paste())
     empty: dict[str, object] = {}
     try:
         module = import_module(f"shiftwright.commands.{call.module}")

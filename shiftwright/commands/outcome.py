@@ -14,6 +14,7 @@ from typing import Any, TextIO
 from shiftwright.model.finding import Finding, Severity
 from shiftwright.model.redaction import redact_finding
 from shiftwright.model.secret_values import hide_values
+from shiftwright.model.suggestions import with_options
 from shiftwright.text import printable
 
 _NEAREST_ASCII = {"…": "...", "→": "->", "·": "-", "×": "x", "—": "-", "–": "-", "‘": "'", "’": "'", "“": '"', "”": '"'}
@@ -49,7 +50,7 @@ def emit(outcome: Outcome, *, as_json: bool) -> int:
     else:
         told = set(outcome.told)
         untold = findings_text(finding for finding in outcome.findings if finding not in told)
-        if text := "\n\n".join(filter(None, (outcome.before, untold, outcome.after))):
+        if text := "\n\n".join(filter(None, (outcome.before, untold, with_options(outcome.after)))):
             say(text, sys.stderr if outcome.is_failure else sys.stdout)
     return outcome.exit_code
 
@@ -74,7 +75,7 @@ def findings_text(findings: Iterable[Finding]) -> str:
 def finding_text(finding: Finding) -> str:
     finding = redact_finding(finding)
     about = "" if finding.subject in finding.summary or finding.subject == "shiftwright" else f"{finding.subject}: "
-    details = [*finding.evidence, *([f"Next: {finding.fix}"] if finding.fix else [])]
+    details = [*finding.evidence, *([f"Next: {with_options(finding.fix)}"] if finding.fix else [])]
     head = f"{finding.severity.upper()} [{finding.id}] {about}{finding.summary}".replace("\n", "\n    ")
     return "\n".join([head, *(indent(detail, "    ") for detail in details)])
 
