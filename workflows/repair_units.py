@@ -6,7 +6,10 @@ from typing import Annotated
 
 from pydantic import Field
 
+from shiftwright.diagnosis.units.command_line import command_line
+from shiftwright.diagnosis.units.configuration import UNIT_CONFIG_MISSING, broken_file
 from shiftwright.diagnosis.units.fault import Fault, RepairKind
+from shiftwright.diagnosis.units.ids import UNIT_CONFIG_BROKEN
 from shiftwright.diagnosis.units.roles import UnitRole, is_pod, unit_role
 from shiftwright.diagnosis.units.survey import disabled, other_findings
 from shiftwright.engine.changes.hosts import EditFile, Fetch
@@ -18,13 +21,22 @@ from shiftwright.model.finding import Finding, Ref, Severity, declare
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.probes.systemd import Unit
 from shiftwright.workflows.shared.units.inputs import HostNames, UnitNames, pick_units
-from shiftwright.workflows.shared.units.repairs import Misspelt, questions, repair_steps
+from shiftwright.workflows.shared.units.repairs import (
+    Misspelt,
+    backup_for,
+    questions,
+    repair_steps,
+    restore_steps,
+    unmask_steps,
+)
 from shiftwright.workflows.shared.units.scope import Scope, is_found, left_to_pacemaker, not_examined, scope_of
 from shiftwright.workflows.shared.units.steps import enable_step, start_step
 
 FAULT_RESTORED = declare(
-    "fault-restored", "An undo puts a bad flag back into a file, so its unit will fail at its next start."
+    "fault-restored", "An undo puts a bad flag or a broken file back, so its unit will fail at its next start."
 )
+
+_OF_FILES = (UNIT_CONFIG_BROKEN, UNIT_CONFIG_MISSING)
 
 
 class RepairUnits(Inputs):
@@ -35,6 +47,7 @@ class RepairUnits(Inputs):
         (), description="Units to repair (default: those that are down)"
     )
     enable: bool = Field(False, description="Also enable those that would stay down after a reboot")
+    restore: bool = Field(False, description="Put a missing or broken file back from the newest good backup beside it")
     misspelt: Misspelt = Field("ask", description="For a flag that is nearly a real one: ask, correct or remove")
 
 
@@ -67,7 +80,9 @@ def can_be_repaired(given: RepairUnits, cluster: Snapshot) -> Iterator[Finding]:
     for fault in sorted(_faults(scope), key=lambda fault: bool(fault.causes)):
         yield from left_to_pacemaker(scope.seen.host_units[fault.host], fault.unit)
         finding = fault.finding
-        if fault.repair_kind is RepairKind.BY_HAND or not all(scope.has(host) for host, _ in fault.causes):
+        is_restored = given.restore and finding.id in _OF_FILES and backup_for(cluster, fault.host, fault.unit)
+        is_by_hand = fault.repair_kind is RepairKind.BY_HAND and not is_restored
+        if is_by_hand or not all(scope.has(host) for host, _ in fault.causes):
             evidence = (*finding.evidence, "This plan cannot remove the cause. With a waiver it only tries a start.")
             yield replace(finding, severity=Severity.ERROR, evidence=evidence, waivable=True)
         else:
@@ -83,7 +98,7 @@ def nothing_else(given: RepairUnits, cluster: Snapshot) -> Iterator[Finding]:
         others += other_findings(cluster, scope.seen, host_units.host.name)
     if not given.enable:
         others += (disabled(host, unit) for host, unit in _disabled(scope))
-    yield from (replace(finding, severity=Severity.WARNING) for finding in others)
+    yield from (replace(one, severity=Severity.WARNING) if one.severity is not Severity.INFO else one for one in others)
     yield from not_examined(scope)
 
 
@@ -106,8 +121,14 @@ def plan(given: RepairUnits, cluster: Snapshot) -> Iterator[Step]:
     for fault in (fault for fault in faults if fault.repair_kind is RepairKind.EDIT):
         title = f"Save the state and log of {fault.unit.name} on {fault.host}"
         yield Step(title=title, do=Fetch(fetch=fault.unit.name, host=fault.host))
-    for host in dict.fromkeys(fault.host for fault in faults):
-        yield from repair_steps(host, [f for f in faults if f.host == host], respell=given.misspelt != "remove")
+    for host_units in scope.answering:
+        host, down = host_units.host.name, [fault for fault in faults if fault.host == host_units.host.name]
+        named = [unit for unit in host_units.units.values() if scope.names(unit) and unit.is_up]
+        units = list({unit.name: unit for unit in (*(fault.unit for fault in down), *named)}.values())
+        if given.restore:
+            yield from restore_steps(cluster, host, units if scope.units else host_units.units.values())
+        yield from unmask_steps(host, units)
+        yield from repair_steps(host, down, units, respell=given.misspelt != "remove")
     yield from _starts([fault for fault in faults if fault.repair_kind is not RepairKind.FOLLOWS])
     if following := tuple(
         UnitUp(unit_up=f.unit.name, host=f.host) for f in faults if f.repair_kind is RepairKind.FOLLOWS
@@ -131,9 +152,14 @@ def _starts(faults: Sequence[Fault]) -> Iterator[Step]:
 
 
 def all_are_up(given: RepairUnits, cluster: Snapshot) -> Iterator[Finding]:
-    """None of the units is down at the end."""
+    """None of the units is down at the end, and no file that was to be put back is broken."""
     scope = scope_of(cluster, given.host, given.units)
     yield from (fault.finding for fault in _faults(scope))
+    for host_units in scope.answering if given.restore else ():
+        for unit in (unit for unit in host_units.units.values() if not scope.units or scope.names(unit)):
+            host = host_units.host.name
+            if unit.is_up and (broken := broken_file(cluster, host, command_line(cluster, host, unit))):
+                yield broken
     yield from (why for host, why in scope.seen.silent.items() if scope.has(host))
 
 
@@ -141,7 +167,7 @@ def fault_returns(given: RepairUnits, cluster: Snapshot, reached: Sequence[Reach
     """The units can start with the files as they were."""
     for change in (step.do for one in reached for step in one.inverse):
         if isinstance(change, EditFile):
-            summary = f"{change.subject} gets its bad flag back: its unit runs on, and will fail at its next start"
+            summary = f"{change.subject} gets its fault back: its unit runs on, and will fail at its next start"
             yield Finding(FAULT_RESTORED, Severity.WARNING, change.subject, summary, about=Ref("Host", change.host))
 
 

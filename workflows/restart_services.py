@@ -7,13 +7,11 @@ from typing import Annotated
 
 from pydantic import Field
 
-from shiftwright.diagnosis import links
 from shiftwright.diagnosis.hosts import node_of_host
 from shiftwright.diagnosis.ids import NO_DRAIN, NOT_APPLICABLE
-from shiftwright.diagnosis.units.command_line import command_line
-from shiftwright.diagnosis.units.configuration import broken_file
+from shiftwright.diagnosis.units.coming_back import blockers
 from shiftwright.diagnosis.units.discovery import HostUnits
-from shiftwright.diagnosis.units.fault import RepairKind, unit_on_host
+from shiftwright.diagnosis.units.fault import RepairKind
 from shiftwright.diagnosis.units.leader import active_controllers
 from shiftwright.diagnosis.units.redundancy import can_be_spared, healthy_peers, stopped_with
 from shiftwright.diagnosis.units.roles import CONTROL_PLANE, UnitRole, unit_role
@@ -25,15 +23,13 @@ from shiftwright.engine.inputs import Inputs, Takes
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Reached, Workflow
 from shiftwright.model.address import Obj
-from shiftwright.model.finding import Finding, Ref, Severity, declare
+from shiftwright.model.finding import Finding, Ref, Severity
 from shiftwright.model.objects import holds, name_of
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.probes.systemd import Unit
 from shiftwright.workflows.shared.units.inputs import HostNames, UnitNames, pick_units
 from shiftwright.workflows.shared.units.scope import Scope, is_found, left_to_pacemaker, not_examined, scope_of
 from shiftwright.workflows.shared.units.steps import drain_steps, restart_step, uncordon_steps
-
-UNIT_NEEDS_RELOAD = declare("unit-needs-reload", "A unit file has changed, and systemd has not read it yet.")
 
 
 class RestartServices(Inputs):
@@ -116,24 +112,11 @@ def will_come_back(given: RestartServices, cluster: Snapshot) -> Iterator[Findin
         for unit in restart.going_down:
             yield from left_to_pacemaker(restart.host_units, unit)
             if fault := faults.get((restart.host, unit.name)):
-                is_stuck = fault.repair_kind in (RepairKind.EDIT, RepairKind.BY_HAND) or not restarted.issuperset(
-                    fault.causes
-                )
+                needs_more = fault.repair_kind not in (RepairKind.START, RepairKind.FOLLOWS)
+                is_stuck = needs_more or not restarted.issuperset(fault.causes)
                 yield replace(fault.finding, severity=Severity.ERROR if is_stuck else Severity.WARNING, waivable=True)
-            elif broken := broken_file(cluster, restart.host, command_line(cluster, restart.host, unit)):
-                yield replace(broken, waivable=True)
-            if unit.needs_reload:
-                name = unit_on_host(restart.host, unit)
-                summary = f"The unit file of {name} has changed, and systemd still has the old one"
-                fix = "If the change is to take effect, first run there: systemctl daemon-reload"
-                yield Finding(
-                    UNIT_NEEDS_RELOAD,
-                    Severity.WARNING,
-                    unit_on_host(restart.host, unit),
-                    summary,
-                    fix=fix,
-                    about=links.unit(restart.host, unit.name),
-                )
+            else:
+                yield from blockers(cluster, restart.host_units, [unit])
 
 
 def control_plane_stays_up(given: RestartServices, cluster: Snapshot) -> Iterator[Finding]:

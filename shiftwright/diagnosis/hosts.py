@@ -50,6 +50,7 @@ class Host:
     name: str
     roles: tuple[str, ...] = ()
     ssh: bool = True
+    needs_dnsmasq: bool = False  # as every node does from 3.6
 
 
 def all_hosts(cluster: Snapshot) -> list[Host]:
@@ -76,7 +77,15 @@ def ssh_hosts(cluster: Snapshot) -> list[Host]:
 
 def hosts_of(inventory: Inventory) -> list[Host]:
     members = {role: set(inventory.members(*groups)) for role, groups in _GROUPS.items()}
-    hosts = [Host(name, tuple(role for role in members if name in members[role])) for name in inventory.hosts]
+    resolving = members["node"] if (inventory.release or (3, 0)) >= (3, 6) else ()
+    hosts = [
+        Host(
+            name,
+            tuple(role for role in members if name in members[role]),
+            needs_dnsmasq=name in resolving and inventory.value(name, "openshift_use_dnsmasq") in (None, True, "true"),
+        )
+        for name in inventory.hosts
+    ]
     # `localhost ansible_connection=local` is there for Ansible's own use.
     return _by_role([host for host in hosts if host.roles or inventory.login(host.name).connection != "local"])
 

@@ -1,6 +1,7 @@
 """A file on a host."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from shiftwright.model.finding import BadInput
@@ -12,6 +13,12 @@ _READ = (
     'test -f "$1" || exit 0; head -c "$2" -- "$1"'
 )
 _HEADER = re.compile(rb"([0-7]+):(\d+):(\d+):([^:\n]*):([^:\n]*):([^\n]+)\n([^\n]*)\n")
+_TEST = (
+    'for p; do if [ -d "$p" ]; then [ -w "$p" ] && echo ok || echo read-only; '
+    'elif [ -x "$p" ]; then echo ok; elif [ -e "$p" ]; then echo not-executable; else echo missing; fi; done'
+)
+# What follows a file's name in a backup by EditFile, by Ansible's own modules, and by openshift-ansible's yedit.
+_BACKUP = r"\.(shiftwright-[\dT.]+~|(\d+\.)?\d{4}-\d\d-\d\d@[\d:]+~|\d{8}T\d{6}|orig)"
 _ABSENT = (": No such file or directory", ": Not a directory")
 
 
@@ -72,3 +79,48 @@ class ReadFile(Probe[HostFile | None]):
 
     def __str__(self) -> str:
         return f"{self.path} on {self.host}"
+
+
+@dataclass(frozen=True)
+class PathStates(Probe[Mapping[str, str]]):
+    """For each program or folder: `ok`, `missing`, `not-executable` or `read-only`."""
+
+    paths: tuple[str, ...]
+
+    run_as = RunAs.ROOT_IF_POSSIBLE
+
+    def __post_init__(self) -> None:
+        for path in self.paths:
+            checked_path(path)
+
+    def argv(self) -> tuple[str, ...]:
+        return ("sh", "-c", _TEST, "test-paths", *self.paths)
+
+    def parse(self, output: Output) -> Mapping[str, str]:
+        if not output.as_root:
+            raise self.unreadable("that needs root", output)
+        return dict(zip(self.paths, output.text.split(), strict=True))
+
+    def __str__(self) -> str:
+        return f"the programs and data folders of {self.host}"
+
+
+@dataclass(frozen=True)
+class ListBackups(Probe[tuple[str, ...]]):
+    """The backups that shiftwright or the installer left beside a file, the newest first."""
+
+    path: str
+
+    run_as = RunAs.ROOT
+
+    def __post_init__(self) -> None:
+        checked_path(self.path)
+
+    def argv(self) -> tuple[str, ...]:
+        return ("sh", "-c", 'ls -1td -- "$1".*', "list-backups", self.path)
+
+    def parse(self, output: Output) -> tuple[str, ...]:
+        return tuple(line for line in output.text.splitlines() if re.fullmatch(re.escape(self.path) + _BACKUP, line))
+
+    def __str__(self) -> str:
+        return f"the backups of {self.path} on {self.host}"

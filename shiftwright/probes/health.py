@@ -23,6 +23,7 @@ class AskHealth(Probe[Reply]):
 
     url: str
     identity: tuple[str, str] | None = None  # the files of a client certificate and its key
+    refusal_counts: bool = False  # whether a 401 or 403 is proof enough that the daemon works
 
     run_as = RunAs.ROOT_IF_POSSIBLE
 
@@ -45,6 +46,8 @@ class AskHealth(Probe[Reply]):
             why = "the host has no curl" if output.status == 127 else f"curl ended with status {output.status}"
             raise self.unreadable(why, output)
         body, _, status = output.text.rpartition("\n")
+        if self.refusal_counts and status in ("401", "403"):
+            return Reply(True, "answers, and asks for a login")
         if status in ("400", "401", "403", "404"):
             raise self.unreadable(f"it answers HTTP {status}", output)
         if status == "200" and re.fullmatch(r'ok|\{\s*"health":\s*"?true"?[^}]*\}', body.strip()):

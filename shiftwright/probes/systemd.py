@@ -18,7 +18,7 @@ _CLUSTER_UNITS = (
     *("openvswitch.*", "dnsmasq.*", "haproxy.*", "pacemaker.*", "systemd-journald.*"),
 )
 _UNIT_NAME = re.compile(r"[A-Za-z0-9:_.@\\][A-Za-z0-9:_.@\\-]{0,240}\.(service|socket|target|timer|mount|path)")
-_COMMAND = re.compile(r"\{ path=(.*?) ; argv\[\]=(.*) ; ignore_errors=(yes|no) ;")
+_COMMAND = re.compile(r"\{ path=(.*?) ; argv\[\]=(.*) ; ignore_errors=(yes|no) ;(?:.* status=(\d{1,3}))?")
 _ENVIRONMENT_FILE = re.compile(r"(.*) \(ignore_errors=(yes|no)\)")
 _STAMP = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?= UTC)")
 _EXIT_CODES = {1: "exited", 2: "killed", 3: "dumped"}  # CLD_* of waitid(2)
@@ -30,9 +30,13 @@ _ENTERED = {
 }
 
 
+def is_unit_name(name: str) -> bool:
+    return bool(_UNIT_NAME.fullmatch(name))
+
+
 def checked_unit(name: str) -> str:
     """A full unit name. systemctl would take anything else for a pattern, a path or an option."""
-    if not _UNIT_NAME.fullmatch(name):
+    if not is_unit_name(name):
         raise BadInput(name, f"{name!r} is not the name of a systemd unit", "Give it in full, as in etcd.service.")
     return name
 
@@ -44,6 +48,7 @@ class Command:
     path: str
     line: str = field(repr=False)
     may_fail: bool = False
+    status: int = 0  # of its last run
 
 
 @dataclass(frozen=True)
@@ -104,6 +109,11 @@ class Unit:
     def disabled(self) -> bool:
         """Whether it needs `systemctl enable`. A static unit is neither enabled nor disabled."""
         return self.file_state == "disabled"
+
+    @property
+    def is_of_old_systemd(self) -> bool:
+        """Whether its systemd is older than 235, as RHEL 7's is."""
+        return self.restarts is None
 
     @property
     def is_up(self) -> bool:
@@ -196,7 +206,7 @@ class _Block(dict[str, list[str]]):
 
     def commands(self, key: str) -> tuple[Command, ...]:
         found = (_COMMAND.match(value) for value in self.each(key))
-        return tuple(Command(parts[1], parts[2], parts[3] == "yes") for parts in found if parts)
+        return tuple(Command(parts[1], parts[2], parts[3] == "yes", int(parts[4] or 0)) for parts in found if parts)
 
 
 def _words(value: str) -> list[str]:

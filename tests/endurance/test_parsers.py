@@ -20,7 +20,7 @@ from shiftwright.engine.approval.plan_file import digest_of, read_plan
 from shiftwright.engine.approval.verify import step_in
 from shiftwright.inventory.login import Login
 from shiftwright.model.finding import Problem
-from shiftwright.probes import certificates, files, health, journal, readiness, static_pods, systemd
+from shiftwright.probes import certificates, files, health, journal, processes, readiness, static_pods, stores, systemd
 from shiftwright.probes import disk_usage as extents
 from shiftwright.probes.probe import Output
 from shiftwright.probes.vitals import ReadVitals
@@ -52,6 +52,14 @@ LOGGED = b"""\
 {"__REALTIME_TIMESTAMP":"1519905601000000","PRIORITY":"3","MESSAGE":[104,105,255],"UNIT":["a.service","b.service"]}
 """
 PRINTED = {
+    processes.ReadProcesses("h", (7,), ("A",)): b"\x017 S 1 7\x02/bin/a\0-b\0\x02PATH=/bin\0A=b c\0\x01end",
+    processes.Listeners("h", 53): b'tcp LISTEN 0 1 127.0.0.1:53 0.0.0.0:* users:(("perl",pid=812,fd=3))\n',
+    files.PathStates("h", ("/a", "/b")): b"ok\nmissing\n",
+    stores.ThinPools("h"): b"vg-docker--pool: 0 409600 thin-pool 1 20/1024 1500/3200 - rw no_discard_passdown\n",
+    stores.AskEtcd("h", "http://a:1", ()): (
+        b'[{"Status":{"dbSize":20480}}]\n{"members":[{"name":"a","peerURLs":["http://a:2"]}]}\n'
+        b"memberID:1 alarm:NOSPACE\nend\n"
+    ),
     systemd.ShowUnits("h", ("etcd.service",)): SHOWN,
     systemd.UnitFiles("h"): b"etcd.service enabled\ngetty@.service enabled enabled\n",
     journal.Journal("h", "etcd.service"): LOGGED,

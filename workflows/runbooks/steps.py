@@ -42,6 +42,7 @@ class StepBuilder:
         self.at_first, self.filled, self.find = cluster, Substitution({}, cluster), find
         self.drained: set[str] = set()
         self.edited_hosts: set[str] = set()
+        self.touched_hosts: set[str] = set()  # by an edit or a command
 
     @property
     def cluster(self) -> Snapshot:
@@ -52,6 +53,8 @@ class StepBuilder:
         self.filled = Substitution(given, self.cluster)
         for step in self._steps(written, number):
             yield step
+            if isinstance(step.do, EditFile | Run):
+                self.touched_hosts.add(step.do.host)
             if step.do:
                 with suppress(Problem):  # only to have it fetched early; the planner reads one step after another
                     step.do.read(self.cluster)
@@ -98,8 +101,8 @@ class StepBuilder:
             case model.Uncordon():
                 return self._uncordon(filled.name(action.uncordon), title)
             case model.Reboot():
-                node = filled.name(action.reboot)
-                reboot = Reboot(reboot=node, host=filled.host(action.reboot))
+                node, host = filled.name(action.reboot), filled.host(action.reboot)
+                reboot = Reboot(reboot=node, host=host, after_edit=host in self.touched_hosts)
                 return [Step(title=title, do=reboot, until=(rebooted(node, filled),), timeout=1800)]
             case model.Restart():
                 return [self._restart(action)]
@@ -134,7 +137,7 @@ class StepBuilder:
 
     def _restart(self, action: model.Restart) -> Step:
         host = self.filled.host(action.host)
-        step = restart_step(host, self.filled.unit(action.restart, host))
+        step = restart_step(host, self.filled.unit(action.restart, host), after_edit=host in self.touched_hosts)
         if host not in self.edited_hosts:
             return step
         # Undo restores the files, and the daemon has to read them again.

@@ -61,7 +61,7 @@ profiles:
         log: ["started, version 2.76 cachesize 10000"]
       atomic-openshift-node.service: &node-unit
         is_kubelet: true
-        port: 10248
+        port: 10250
         properties:
           Description: OpenShift Node
           FragmentPath: /etc/systemd/system/atomic-openshift-node.service
@@ -101,6 +101,8 @@ profiles:
         apiVersion: v1
         kind: NodeConfig
         nodeName: HOST_NAME
+        servingInfo:
+          bindAddress: 0.0.0.0:10250
         networkConfig:
           networkPluginName: redhat/openshift-ovs-subnet
         volumeDirectory: /var/lib/origin/openshift.local.volumes
@@ -176,6 +178,7 @@ profiles:
         masterPublicURL: https://HOST_NAME:8443
         servingInfo:
           bindAddress: 0.0.0.0:8443
+          maxRequestsInFlight: 500
         etcdClientInfo:
           urls: [https://HOST_NAME:2379]
         kubernetesMasterConfig:

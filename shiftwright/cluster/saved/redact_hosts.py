@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
-from shiftwright.diagnosis.units.command_line import unit_files
+from shiftwright.diagnosis.units.command_line import outline, unit_files
 from shiftwright.diagnosis.units.configuration import Config
 from shiftwright.diagnosis.units.settings import assignments, service_settings
 from shiftwright.diagnosis.units.traced import Letters, spelt
@@ -17,7 +17,7 @@ from shiftwright.probes.files import HostFile
 from shiftwright.probes.probe import Probe
 from shiftwright.probes.systemd import Unit
 
-_READ_BY_NAME = re.compile(r"OPTIONS|BOOTSTRAP_CONFIG_NAME|ETCD_\w+_(URLS|FILE|DIR)")
+_READ_BY_NAME = re.compile(r"OPTIONS|BOOTSTRAP_CONFIG_NAME|ETCD_\w+_(URLS|FILE|DIR|BYTES)")
 _SETTINGS = (("servingInfo", "bindAddress"), ("projectConfig", "defaultNodeSelector"), ("etcdClientInfo", "urls"))
 _FLAG_AND_VALUE = re.compile(r"""(?<![\w-])(--?[\w-]+)([ \t]+)("[^"\n]*"(?=\s)|'[^'\n]*'(?=\s)|[^\s"'-][^\s"']*)""")
 _ASSIGNMENT = re.compile(r""""(\w+)=[^"]*"|'(\w+)=[^']*'|(\w+)=(?:"[^"]*"|'[^']*'|\S)*""")
@@ -60,7 +60,8 @@ class _Redactor:
             return replace(value, content=self._text(self._file(value)).encode("utf-8", "replace"))
         if isinstance(value, Unit):
             variables = {name: text if self._is_read(name) else HIDDEN for name, text in value.environment.items()}
-            value = replace(value, environment=variables, exec_start_pre=())
+            helpers = tuple(replace(command, line=outline(command.line)) for command in value.exec_start_pre)
+            value = replace(value, environment=variables, exec_start_pre=helpers)
         if is_dataclass(value) and not isinstance(value, type):
             return replace(value, **{field.name: self.redacted(getattr(value, field.name)) for field in fields(value)})
         if isinstance(value, Mapping):
@@ -89,7 +90,8 @@ class _Redactor:
         commands = _only(text, [value for key, value in settings if key == "ExecStart"])
         variables_only = _only(text, [value for key, value in settings if key == "Environment"])
         bare = (line if re.fullmatch(r"\s*(\[\w+\]|\w+\s*=)\s*", line) else "" for line in text.split("\n"))
-        lines = zip(commands, map(self._environment, variables_only), bare, strict=True)
+        helpers = ("ExecStartPre=…" if re.match(r"\s*ExecStartPre\s*=\s*\S", line) else "" for line in text.split("\n"))
+        lines = zip(commands, map(self._environment, variables_only), bare, helpers, strict=True)
         return "\n".join(next(filter(None, choices), "") for choices in lines)
 
     def _environment(self, line: str) -> str:
@@ -116,5 +118,5 @@ def _skeleton(config: Config) -> str:
     if config.error_line:
         return "\n" * (config.error_line - 1) + "]"
     if (data := config.data) is None:
-        return "" if config.is_yaml else "\x01"
+        return "" if config.parses else "\x01"
     return json.dumps({part: {key: dig(data, part, key)} for part, key in _SETTINGS if dig(data, part) is not None})

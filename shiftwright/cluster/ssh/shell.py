@@ -22,6 +22,7 @@ _BEGUN = re.compile(rb"shiftwright-begin\r*\n")
 _PROMPT = "[shiftwright] password:"
 _SECONDS_TO_BEGIN = 60
 _GRACE_SECONDS = 20
+_NO_COLOUR = "export SYSTEMD_COLORS=0; "  # a login script may force it, even into JSON
 
 # Closing a channel ends nothing on the host, and sshd before 7.9 passes no signals. Hence `timeout` there,
 # and for a feed, a process that ends it at the end of input.
@@ -46,7 +47,7 @@ class ExecMode:
 
     def command(self, script: str, *words: str) -> str:
         sudo = ("sudo", "-n", "--") if self.password is None else ("sudo", "-S", "-p", _PROMPT, "--")
-        return shlex.join(("env", "LC_ALL=C", *(sudo if self.sudo else ()), "sh", "-c", script, *words))
+        return shlex.join(("env", "LC_ALL=C", *(sudo if self.sudo else ()), "sh", "-c", _NO_COLOUR + script, *words))
 
 
 class NotStarted(HostFailure):

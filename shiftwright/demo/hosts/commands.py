@@ -12,7 +12,7 @@ from shiftwright.demo.hosts.host import Host
 from shiftwright.demo.hosts.journal import about
 from shiftwright.demo.hosts.reply import Reply, unplayed
 from shiftwright.demo.hosts.systemctl import systemctl
-from shiftwright.demo.hosts.vitals import certificates, vitals
+from shiftwright.demo.hosts.vitals import certificates, etcd_state, processes, vitals
 
 CHANGED_MEANWHILE = 73
 
@@ -36,7 +36,7 @@ async def answer(call: Call, argv: list[str]) -> Reply:
         case ["sh", "-c", _, "shiftwright-run", _, *rest] | ["sh", "-c", _, "shiftwright-follow", *rest]:
             call.write("shiftwright-begin\n")
             return await answer(call, rest)
-        case ["true"] | ["sh", "-c", _, "read-static-pods", *_]:
+        case ["true"] | ["sh", "-c", _, "read-static-pods" | "read-thin-pools" | "find-oom-kill", *_]:
             return Reply()
         case ["systemctl", "reboot"] | ["systemd-run", *_, "systemctl", "reboot"]:
             call.fleet.reboot(host, call.seconds_to_start)
@@ -53,8 +53,11 @@ async def answer(call: Call, argv: list[str]) -> Reply:
             return _cat(host, source.removeprefix("if="))
         case ["rm", "-rf", "--", stage]:
             return backups.remove(host, stage)
-        case ["sh", "-c", _, "write-file", path, old, new, suffix]:
+        case ["sh", "-c", _, "write-file", path, old, new, suffix, *_]:
             return _write_file(host, path, old, None if new == "absent" else await call.read_input(), suffix)
+        case ["sh", "-c", _, "validate-master-config", _]:
+            await call.read_input()
+            return Reply("[Note] Completed with no errors or warnings seen.\n")
         case ["sh", "-c", _, *words] if reply := _script(call, words):
             return reply
     return unplayed(argv)
@@ -69,6 +72,14 @@ def _script(call: Call, words: list[str]) -> Reply | None:
             return certificates(host, folders)
         case ["read-file", path, _]:
             return _read_file(host, path)
+        case ["read-processes", _, *pids]:
+            return processes(host, pids)
+        case ["test-paths", *paths]:
+            return Reply("ok\n" * len(paths))
+        case ["list-backups", path]:
+            return Reply("".join(f"{one}\n" for one in reversed(host.files) if one.startswith(f"{path}.")))
+        case ["ask-etcd", *_]:
+            return etcd_state(host)
         case ["read-readiness"]:
             return network.readiness(host)
         case ["resolve-name", name]:

@@ -20,6 +20,7 @@ class Unit:
     enabled: bool = True
     state: str = "inactive"
     pid: int = 0
+    argv: list[str] = field(default_factory=list)  # of its last start
     times: dict[str, float] = field(default_factory=dict)  # by systemd's name for the event
 
     @property
@@ -67,7 +68,7 @@ class Host:
         unit.pid = self._last_pid
         unit.times |= {"InactiveExit": now, "ExecMainStart": now, "ExecMainExit": 0}
         self.journal.write(now, unit.name, f"Starting {unit.description}...")
-        argv = self._command_line(unit)
+        argv = unit.argv = self._command_line(unit)
         complaint = _complaint(unit, argv)
         for line in complaint or unit.log:
             said = time.strftime(line.replace("HOST_NAME", self.name), time.gmtime(now))

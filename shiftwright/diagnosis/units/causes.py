@@ -1,7 +1,9 @@
 """Why one unit is down, from its own files and its last start. Each rule gives a fault, or None."""
 
 import re
+import signal
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from shiftwright.diagnosis import links
 from shiftwright.diagnosis.ids import CERTIFICATE_EXPIRED
@@ -11,12 +13,17 @@ from shiftwright.diagnosis.units.fault import Fault, RepairKind, state_line, sta
 from shiftwright.diagnosis.units.flags import BadFlag, FlagError, bad_flags, fixed_files, flags_of, refusal_in
 from shiftwright.diagnosis.units.host_checks import CHECK_CSRS, DISK_FULL, REDEPLOY, is_full
 from shiftwright.diagnosis.units.last_start import Start, quoted
+from shiftwright.diagnosis.units.next_start import data_faults, data_folders
+from shiftwright.diagnosis.units.roles import UnitRole, unit_role
+from shiftwright.diagnosis.units.unit_files import program_faults, programs_of
 from shiftwright.model.finding import FindingId, Ref, Severity, declare
 from shiftwright.model.objects import dig
-from shiftwright.model.snapshot import Snapshot
-from shiftwright.probes.files import ReadFile
+from shiftwright.model.snapshot import Snapshot, Unread
+from shiftwright.probes.files import PathStates, ReadFile
+from shiftwright.probes.processes import Listeners, OomKill
 from shiftwright.probes.systemd import Unit
 from shiftwright.probes.vitals import ReadVitals
+from shiftwright.text import some
 
 UNIT_BAD_FLAG = declare(
     "unit-bad-flag", "A unit has a flag that its program does not know. The finding names the file and line."
@@ -25,6 +32,8 @@ UNIT_CGROUP_DRIVER = declare("unit-cgroup-driver", "The kubelet and Docker use d
 UNIT_RESOLV_CONF = declare(
     "unit-resolv-conf", "NetworkManager has not written `/etc/origin/node/resolv.conf`, so the node unit fails."
 )
+UNIT_OUT_OF_MEMORY = declare("unit-out-of-memory", "The kernel killed a unit's process for lack of memory.")
+UNIT_PORT_IN_USE = declare("unit-port-in-use", "A unit cannot listen on its port. The finding names what does.")
 
 _RESOLV_CONF = "/etc/origin/node/resolv.conf"
 _SEE_OPERATORS = "The cluster renews it. If the clocks are right, look for a Degraded operator: oc get clusteroperators"
@@ -58,7 +67,10 @@ class UnitEvidence:
 
 
 def own_cause(facts: UnitEvidence) -> Fault | None:
-    rules = (_kubelet_argument, _bad_flag, _broken_file, _resolv_conf, _cgroup_driver, _certificate, _no_space)
+    rules = (
+        *(_kubelet_argument, _bad_flag, _broken_file, _resolv_conf, _cgroup_driver, _certificate, _no_space),
+        *(_program_or_data, _port_in_use, _out_of_memory),
+    )
     return next(filter(None, (rule(facts) for rule in rules)), None)
 
 
@@ -174,6 +186,46 @@ def _no_space(facts: UnitEvidence) -> Fault | None:
     fault = facts.fault(
         DISK_FULL, "there is no space left on a disk", fix, _log(found), cause=links.host_disk(facts.host)
     )
+    return fault.offering("Then")
+
+
+def _program_or_data(facts: UnitEvidence) -> Fault | None:
+    cluster, host, unit = facts.cluster, facts.host, facts.unit
+    states = cluster.attempt(cluster.read, PathStates(host, (*programs_of(unit), *data_folders(unit))))
+    if isinstance(states, Unread):
+        return None
+    for finding in chain(program_faults(host, unit, states), data_faults(cluster, host, unit, states)):
+        finding = replace(finding, evidence=(*facts.start.errors[:1], state_line(unit)))
+        return Fault(host, unit, finding, RepairKind.BY_HAND)
+    return None
+
+
+def _port_in_use(facts: UnitEvidence) -> Fault | None:
+    found = facts.logged(r"(?i)address already in use")
+    ports = re.findall(r"(?:port |[\s\]]:|\.\d+:)(\d{1,5})\b", found.string) if found else []
+    port = ports[-1] if ports else "53" if unit_role(facts.unit.name) is UnitRole.DNS else None
+    if not found or not port:
+        return None
+    holders = facts.cluster.attempt(facts.cluster.read, Listeners(facts.host, int(port)))
+    if isinstance(holders, Unread):
+        return facts.fault(UNIT_PORT_IN_USE, f"port {port} is in use", None, _log(found), holders.finding.summary)
+    fix = "Find out what that is before you stop it: systemctl status PID"
+    why = f"port {port} is in use by {some(holders)}"
+    return facts.fault(UNIT_PORT_IN_USE, why, fix, _log(found)) if holders else None
+
+
+def _out_of_memory(facts: UnitEvidence) -> Fault | None:
+    """systemd 219 sees only signal 9, so the kernel's log has to tell."""
+    unit, said = facts.unit, [entry.message for entry in facts.start.entries if entry.from_systemd]
+    proof = [line for line in said if re.search("OOM killer|oom-kill", line)][:1]
+    if not proof and (unit.exit_code, unit.exit_status) == ("killed", signal.SIGKILL):
+        line = facts.cluster.attempt(facts.cluster.read, OomKill(facts.host, unit.last_pid))
+        proof = [line] if isinstance(line, str) and line else []
+    if not proof and unit.result != "oom-kill":
+        return None
+    fix = f"See whether the host or the unit's own limit ran out: free -h; systemctl show -p MemoryLimit {unit.name}"
+    why = "the kernel killed it, out of memory"
+    fault = facts.fault(UNIT_OUT_OF_MEMORY, why, fix, *map(quoted, proof), repair_kind=RepairKind.START)
     return fault.offering("Then")
 
 

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import dropwhile, takewhile
@@ -25,17 +25,17 @@ class CommandLine:
     @cached_property
     def environment(self) -> dict[str, Letters]:
         values = {name: traced(value) for name, value in self.unit.environment.items()}
-        for word in (word for value in self._settings("Environment") for word in words_of(value)):
+        for word in (word for value in self.settings("Environment") for word in words_of(value)):
             if name := word.text.partition("=")[0]:
                 values[name] = word.letters[len(name) + 1 :]
         for file in self.unit.environment_files:
-            values |= assignments(self.files.get(file.path, ""), file.path)
+            values |= assignments(self.files.get(file.path, ""), file.path, old_systemd=self.unit.is_of_old_systemd)
         return values
 
     @cached_property
     def words(self) -> tuple[Word, ...]:
         """The daemon's own arguments, also where a shell starts it, as RHEL's units of etcd and Docker have it."""
-        lines = self._settings("ExecStart") or [traced(command.line) for command in self.unit.exec_start]
+        lines = self.settings("ExecStart") or [traced(command.line) for command in self.unit.exec_start]
         words = [part for line in lines[-1:] for word in words_of(line) for part in self._expanded(word)]
         if len(words) == 3 and re.fullmatch(r"\S*/(ba)?sh", words[0].text) and words[1].text == "-c":
             script = dropwhile(lambda word: re.match(r"\w+=|exec$", word.text), words_of(words[2].letters))
@@ -49,9 +49,7 @@ class CommandLine:
 
     @property
     def shown(self) -> str:
-        """The command line without secrets, also those that follow their flag as a separate argument."""
-        pairs = zip(["", *self.argv], self.argv, strict=False)
-        return shlex.join(HIDDEN if _takes_secret(flag) else redact_text(word) for flag, word in pairs)
+        return shlex.join(without_secrets(self.argv))
 
     def variable(self, name: str) -> str | None:
         return spelt(self.environment[name]) if name in self.environment else None
@@ -72,7 +70,7 @@ class CommandLine:
     def with_files(self, texts: Mapping[str, str]) -> Self:
         return replace(self, files={path: texts.get(path, text) for path, text in self.files.items()})
 
-    def _settings(self, key: str) -> list[Letters]:
+    def settings(self, key: str) -> list[Letters]:
         """The values of a key in the unit's files. An empty value drops those before it."""
         values: list[Letters] = []
         for path in unit_files(self.unit):
@@ -104,6 +102,16 @@ def command_line(cluster: Snapshot, host: str, unit: Unit, *, editable: bool = F
     probes = [ReadFile(host, path) for path in paths if path.startswith("/")]
     cluster.want(*probes)
     return CommandLine(unit, {file.path: file.text for probe in probes if (file := cluster.read(probe))})
+
+
+def without_secrets(argv: Sequence[str]) -> list[str]:
+    """The words without secrets, also those that follow their flag as a separate argument."""
+    return [HIDDEN if _takes_secret(flag) else redact_text(word) for flag, word in zip(["", *argv], argv, strict=False)]
+
+
+def outline(line: str) -> str:
+    """A helper command with only its paths and bare flags. Any other word may be a password."""
+    return " ".join(word if re.fullmatch(r"[-+@!]?/[\w./@-]*|-\w|--[\w-]+", word) else "…" for word in line.split())
 
 
 def _takes_secret(word: str) -> bool:

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 from shiftwright.diagnosis.hosts import Host
 from shiftwright.diagnosis.units.roles import CONTROL_PLANE, PACEMAKER, UnitRole, is_pod, known_among, unit_role
-from shiftwright.model.snapshot import Snapshot
+from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.probes.static_pods import ReadStaticPods, StaticPod
-from shiftwright.probes.systemd import ShowUnits, Unit, UnitFiles
+from shiftwright.probes.systemd import ShowUnits, Unit, UnitFiles, is_unit_name
 from shiftwright.probes.vitals import ReadVitals
 
-_FAMILIES = {"etcd": (UnitRole.ETCD,), "master": CONTROL_PLANE, "node": (UnitRole.NODE,)}
+_FAMILIES = {"etcd": (UnitRole.ETCD,), "master": CONTROL_PLANE, "node": (UnitRole.NODE,), "lb": (UnitRole.BALANCER,)}
+_ALWAYS_REACHED = ("basic.target", "sysinit.target")
+_MOST_LEVELS = 6
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,30 @@ def discover(cluster: Snapshot, host: Host, also: Sequence[str] = ()) -> HostUni
     names = tuple(dict.fromkeys((*known_among(installed), *named)))
     shown = cluster.read(ShowUnits(host.name, names)) if names else {}
     pods = cluster.read(ReadStaticPods(host.name)) if may_have_pods(host, shown) else {}
-    return host_units_of(host, shown, pods, named)
+    units = host_units_of(host, shown, pods, named).units
+    lacking = failed_prerequisites(cluster, host.name, units)
+    return HostUnits(host, {unit.name: unit for unit in _in_start_order(lacking)} | dict(units))
+
+
+def needed_by(unit: Unit) -> list[str]:
+    """The units without which this one does not start. Docker only wants its storage set-up, and fails without it."""
+    storage = (name for name in unit.wants if name.endswith("-storage-setup.service") and unit.result != "success")
+    return [name for name in (*unit.requires, *storage) if is_unit_name(name) and name not in _ALWAYS_REACHED]
+
+
+def failed_prerequisites(cluster: Snapshot, host: str, units: Mapping[str, Unit]) -> list[Unit]:
+    """The other units that keep some of these down: those that failed or cannot load, and those in between."""
+    down, seen, level = list[Unit](), set(units), [unit for unit in units.values() if not unit.is_up]
+    for _ in range(_MOST_LEVELS):
+        names = tuple(dict.fromkeys(name for unit in level for name in needed_by(unit) if name not in seen))
+        shown = cluster.attempt(cluster.read, ShowUnits(host, names)) if names else {}
+        level = [] if isinstance(shown, Unread) else [unit for unit in shown.values() if not unit.is_up]
+        down += level
+        seen.update(names)
+    at_fault = {unit.name for unit in down if unit.result != "success" or unit.load != "loaded"}
+    for _ in down:
+        at_fault |= {unit.name for unit in down if at_fault.intersection(needed_by(unit))}
+    return [unit for unit in down if unit.name in at_fault]
 
 
 def may_have_pods(host: Host, shown: Mapping[str, Unit]) -> bool:
@@ -63,14 +88,23 @@ def host_units_of(
         family = [unit for unit in units if unit_role(unit.name) in unit_roles]
         if any(_is_alive(unit) for unit in family):
             ours -= {unit.name for unit in family if _is_superseded(unit, family) and unit.name not in named}
-        filled = any(unit_role(name) in unit_roles for name in (*ours, *pods))
-        if role in host.roles and family and not filled:
-            ours.add(min(family, key=lambda unit: (unit.masked, -unit.started_at)).name)
+        if role in host.roles:
+            ours |= _likeliest(family, (*ours, *pods), unit_roles)
     ours |= {unit.name for unit in units if _twin(unit.name) in ours}
     for _ in units:
         ours |= {name for unit in units if unit.name in ours for name in _pulled_in(unit, shown)}
+    if any(unit_role(name) is UnitRole.NODE for name in ours):
+        for needed in (UnitRole.RUNTIME, *([UnitRole.DNS] if host.needs_dnsmasq else ())):
+            ours |= _likeliest([unit for unit in units if unit_role(unit.name) is needed], ours, (needed,))
     ordered = _in_start_order([unit for unit in units if unit.name in ours])
     return HostUnits(host, {unit.name: unit for unit in (*ordered, *(_as_unit(*pod) for pod in pods.items()))})
+
+
+def _likeliest(family: Sequence[Unit], filled: Iterable[str], unit_roles: Sequence[UnitRole]) -> set[str]:
+    """The installed unit to examine for a role that the host needs, unless something fills that role."""
+    if not family or any(unit_role(name) in unit_roles for name in filled):
+        return set()
+    return {min(family, key=lambda unit: (unit.masked, -unit.started_at)).name}
 
 
 def look_at(cluster: Snapshot, host: str, name: str) -> Unit:
@@ -108,7 +142,8 @@ def _is_alive(unit: Unit) -> bool:
 
 def _is_used(unit: Unit) -> bool:
     started_at_boot = unit.file_state.startswith("enabled") or any(name.endswith(".target") for name in unit.wanted_by)
-    return _is_alive(unit) or (started_at_boot and not unit.masked)
+    is_retired = unit.masked and unit_role(unit.name) not in (UnitRole.RUNTIME, UnitRole.DNS, UnitRole.BALANCER)
+    return _is_alive(unit) or (started_at_boot and not is_retired)
 
 
 def _is_superseded(unit: Unit, family: Sequence[Unit]) -> bool:
@@ -127,12 +162,11 @@ def _twin(name: str) -> str | None:
 
 
 def _pulled_in(unit: Unit, shown: Mapping[str, Unit]) -> list[str]:
-    """The units that this one starts. Wants= does not count for a masked unit, or a master's, where it may be stale."""
-    wanted = (name for name in unit.wants if name in shown and not shown[name].masked)
-    return [
-        *(name for name in wanted if unit_role(name) not in CONTROL_PLANE),
-        *filter(shown.__contains__, unit.requires),
-    ]
+    """The units that this one starts. A Wants= is stale if it names a master, or a masked unit whose job is done."""
+    wanted = [shown[name] for name in unit.wants if name in shown and unit_role(name) not in CONTROL_PLANE]
+    done = {UnitRole.ETCD, *(unit_role(other.name) for other in wanted if other.is_up)}
+    current = (other.name for other in wanted if not (other.masked and unit_role(other.name) in done))
+    return [*current, *filter(shown.__contains__, unit.requires)]
 
 
 def _in_start_order(units: Sequence[Unit]) -> list[Unit]:

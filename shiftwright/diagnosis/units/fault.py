@@ -17,6 +17,7 @@ _ENDINGS = {"exited": "exit status", "killed": "signal", "dumped": "signal"}
 class RepairKind(Enum):
     START = auto()  # nothing is known to stand in the way
     EDIT = auto()  # its bad flags have to go first
+    UNMASK = auto()
     BY_HAND = auto()
     FOLLOWS = auto()  # it runs, or is a pod: it recovers with what it depends on
 
@@ -86,7 +87,7 @@ def unit_finding(
 def broken_with(host: str, unit: Unit) -> tuple[Ref, ...]:
     """What does not work while the unit does not."""
     own, role = links.unit(host, unit.name), unit_role(unit.name)
-    if role in (*SERVES_API, UnitRole.ETCD) or unit.name == "haproxy.service":
+    if role in (*SERVES_API, UnitRole.ETCD, UnitRole.BALANCER):
         return own, links.API_SERVER
     if role in (UnitRole.RUNTIME, UnitRole.OPENVSWITCH, UnitRole.NODE_SETUP):
         return own, links.host_dependency(host)

@@ -1,9 +1,10 @@
-"""The fault of one unit: its own cause if it has one, else what it depends on, else the first error it logged."""
+"""The fault of one unit: its own cause if it has one, else what it depends on, else what it logged."""
 
 from dataclasses import replace
 
 from shiftwright.diagnosis.units.causes import UnitEvidence, own_cause
-from shiftwright.diagnosis.units.command_line import CommandLine, command_line
+from shiftwright.diagnosis.units.command_line import CommandLine, command_line, outline
+from shiftwright.diagnosis.units.configuration import broken_file
 from shiftwright.diagnosis.units.dependencies import (
     UnitsByHost,
     consequence,
@@ -22,10 +23,11 @@ from shiftwright.diagnosis.units.fault import (
     unit_on_host,
 )
 from shiftwright.diagnosis.units.flags import refusal_in
-from shiftwright.diagnosis.units.ids import UNIT_CONFIG_BROKEN, UNIT_FAILED
+from shiftwright.diagnosis.units.ids import UNIT_FAILED
 from shiftwright.diagnosis.units.last_start import Start, is_error, key_errors, last_start, quoted, starts_in
 from shiftwright.diagnosis.units.roles import UnitRole, is_pod, unit_role
-from shiftwright.model.finding import Severity, declare
+from shiftwright.diagnosis.units.unit_files import not_loaded
+from shiftwright.model.finding import Finding, Severity, declare
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.probes.journal import Journal
 from shiftwright.probes.static_pods import PodLog
@@ -34,9 +36,8 @@ from shiftwright.probes.vitals import ReadVitals
 from shiftwright.text import quote
 
 STATIC_POD_DOWN = declare(
-    "static-pod-down", "A static pod of an OpenShift 3 master is not running. The finding gives its first error."
+    "static-pod-down", "A static pod of an OpenShift 3 master is not running. The finding gives its fatal line."
 )
-UNIT_MASKED = declare("unit-masked", "A unit that the host needs is masked.")
 UNIT_NOT_READY = declare("unit-not-ready", "A unit is still starting or stopping, and has logged no error.")
 UNIT_STOPPED = declare("unit-stopped", "A unit that the host needs was stopped, and did not fail.")
 
@@ -51,7 +52,9 @@ def fault_of(cluster: Snapshot, by_host: UnitsByHost, members: int, host: str, u
             return consequence(host, unit, lacking, Start())
         return _brief_lives(cluster, host, unit) if unit.is_up else _pod_down(cluster, host, unit)
     if unit.load != "loaded":
-        return _unloaded(host, unit)
+        return Fault(
+            host, unit, not_loaded(cluster, host, unit), RepairKind.UNMASK if unit.masked else RepairKind.BY_HAND
+        )
     facts, gaps = _evidence(cluster, host, unit)
     fault = None
     try:
@@ -101,7 +104,9 @@ def _unexplained(facts: UnitEvidence) -> Fault:
         finding = unit_finding(UNIT_NOT_READY, Severity.UNKNOWN, host, unit, summary, [state_line(unit)], fix)
         return Fault(host, unit, replace(finding, breaks=broken_with(host, unit)))
     ending = [quoted(entry.message) for entry in start.entries if Start((entry,)).failed]
-    first, *others = [*start.errors, *ending[:1]] or ["the journal holds no line from its last start"]
+    first, *others = [*filter(None, [_failed_helper(facts)]), *start.errors, *ending[:1]] or [
+        "the journal holds no line from its last start"
+    ]
     if not start.errors:
         others += [f"Its last line: {quoted(line)}" for line in start.lines[-1:]]
     fault = facts.fault(UNIT_FAILED, first, log, *others, repair_kind=RepairKind.START).offering("To start it again")
@@ -126,19 +131,20 @@ def _brief_lives(cluster: Snapshot, host: str, unit: Unit) -> Fault | None:
     return Fault(host, unit, finding, lifetime=max(lives))
 
 
-def _unloaded(host: str, unit: Unit) -> Fault:
-    if unit.masked:
-        id, state = UNIT_MASKED, "is masked"
-        fix = f"Find out who masked it, and why. Then: systemctl unmask {quote(unit.name)}"
-    else:
-        id, state = UNIT_CONFIG_BROKEN, "has a unit file that systemd rejects"
-        fix = f"See why: systemctl status {quote(unit.name)}"
-    summary = f"{unit_on_host(host, unit)} {state}, so it cannot start"
-    return Fault(host, unit, unit_finding(id, Severity.ERROR, host, unit, summary, fix=fix), RepairKind.BY_HAND)
+def _failed_helper(facts: UnitEvidence) -> str | None:
+    """The ExecStartPre= that failed, and where it is written."""
+    failed = next((one for one in facts.unit.exec_start_pre if one.status and not one.may_fail), None)
+    if not failed:
+        return None
+    written = dict(zip(facts.unit.exec_start_pre, facts.command.settings("ExecStartPre"), strict=False))
+    place = f" ({facts.command.place_of(written[failed][0])})" if failed in written else ""
+    return f"its ExecStartPre `{outline(failed.line)}`{place} ended with status {failed.status}"
 
 
 def _pod_down(cluster: Snapshot, host: str, unit: Unit) -> Fault:
     log = cluster.attempt(cluster.read, PodLog(host, unit.name))
+    if isinstance(broken := cluster.attempt(broken_file, cluster, host, CommandLine(unit, {})), Finding):
+        return Fault(host, unit, broken, RepairKind.BY_HAND)
     errors = [] if isinstance(log, Unread) else key_errors([*filter(is_error, log)])
     evidence = [log.finding.summary] if isinstance(log, Unread) else errors[1:]
     why = f": {errors[0]}" if errors else ", though it has a manifest and the node is up"

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from itertools import dropwhile
 
 from shiftwright.diagnosis.units.command_line import CommandLine
 from shiftwright.diagnosis.units.last_start import Start
@@ -105,6 +106,7 @@ def fixed_files(command: CommandLine, flags: Sequence[BadFlag], *, respell: bool
 
 def _fixed_file(command: CommandLine, flag: BadFlag, *, respell: bool) -> str | None:
     """The text of the flag's file without it, or with it spelt right. None unless just that is the effect."""
+    flag = _with_its_comment(command, flag)
     if flag.path is None or any(letter.path != flag.path for word in flag.words for letter in word.written):
         return None
     text, argv = command.files[flag.path], command.argv
@@ -117,6 +119,13 @@ def _fixed_file(command: CommandLine, flag: BadFlag, *, respell: bool) -> str | 
         wanted = [*argv[:at], *argv[at + len(flag.words) :]]
         drafts = list(_without(text, flag.words))
     return next((draft for draft in drafts if command.with_files({flag.path: draft}).argv == wanted), None)
+
+
+def _with_its_comment(command: CommandLine, flag: BadFlag) -> BadFlag:
+    """A flag in what was meant as a comment after the value stands for all of that comment."""
+    words = [word for word in command.words if word.variable and word.variable == flag.words[0].variable]
+    comment = tuple(dropwhile(lambda word: not word.text.startswith("#"), words))
+    return BadFlag(comment) if flag.words[0] in comment else flag
 
 
 def _without(text: str, words: Sequence[Word]) -> Iterator[str]:

@@ -13,10 +13,11 @@ _FAILED = re.compile(
 )
 _FATAL = re.compile(r"^F\d{4} |^panic:|level=(fatal|panic)| C \| |(?i:^fatal\b)")
 _ERROR = re.compile(
-    r"^E\d{4} |level=error| E \| |(?i:\b(error|fatal|fail(ed|ure)?|cannot|can't|could not|couldn't|unable|invalid"
+    r"^E\d{4} |level=error| E \| |\[(ALERT|EMERG)\]| at line \d+ of /"
+    r"|(?i:\b(error|fatal|fail(ed|ure)?|cannot|can't|could not|couldn't|unable|invalid"
     r"|unknown|denied|refused|no such|not found|no space|expired)\b)"
 )
-_ROUTINE = re.compile(r"^[IW]\d{4} |level=(debug|info|warning)| [DINW] \| |^\s+-")
+_ROUTINE = re.compile(r"^[IW]\d{4} |level=(debug|info|warning)| [DINW] \| |\[(NOTICE|WARNING)\]|^\s+-")
 _LONGEST_LINE = 400
 
 
@@ -77,10 +78,14 @@ def is_error(line: str) -> bool:
     return not _ROUTINE.search(line) and bool(_ERROR.search(line) or _FATAL.search(line))
 
 
+def is_fatal(line: str) -> bool:
+    return bool(_FATAL.search(line))
+
+
 def key_errors(errors: Sequence[str]) -> list[str]:
-    """The first error, and the fatal line if that is another one."""
-    first, fatal = next(iter(errors), None), next(filter(_FATAL.search, errors), None)
-    return [quoted(line) for line in dict.fromkeys((first, fatal)) if line]
+    """The fatal line, and then the first error. A daemon that starts well logs errors too."""
+    fatal, first = next(filter(is_fatal, errors), None), next(iter(errors), None)
+    return [quoted(line) for line in dict.fromkeys((fatal, first)) if line]
 
 
 def quoted(line: str) -> str:

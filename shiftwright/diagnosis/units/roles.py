@@ -18,6 +18,8 @@ class UnitRole(IntEnum):
     CONTROLLERS = auto()
     RUNTIME = auto()
     OPENVSWITCH = auto()
+    DNS = auto()
+    BALANCER = auto()
     OTHER = auto()
     NODE_SETUP = auto()  # ends once its work is done
     NODE = auto()
@@ -44,7 +46,9 @@ _SERVICES = {
     **{f"{prefix}-{suffix}": role for prefix in PREFIXES for suffix, role in _SUFFIXES.items()},
     **dict.fromkeys(("docker", "crio", "cri-o"), UnitRole.RUNTIME),
     "openvswitch": UnitRole.OPENVSWITCH,
-    **dict.fromkeys(("dnsmasq", "haproxy", "pacemaker"), UnitRole.OTHER),
+    "dnsmasq": UnitRole.DNS,
+    "haproxy": UnitRole.BALANCER,
+    "pacemaker": UnitRole.OTHER,
     "kubelet": UnitRole.NODE,
 }
 
@@ -66,7 +70,8 @@ def is_pod(name: str) -> bool:
 
 def full_name(name: str) -> str:
     """The unit's name with its suffix. As in systemctl, the default is `.service`."""
-    return checked_unit(name if name.endswith((".service", ".socket", ".timer")) else f"{name}.service")
+    suffixes = (".service", ".socket", ".timer", ".mount", ".target", ".path")
+    return checked_unit(name if name.endswith(suffixes) else f"{name}.service")
 
 
 def answers_to(name: str, given: str) -> bool:

@@ -15,8 +15,11 @@ _ENTRY = re.compile(
 _UNIT_LINE = re.compile(r"^[ \t]*(?:[#;].*|\[(?P<section>.*)\]|(?P<key>\w+)[ \t]*=(?P<value>(?:.*\\\r?\n)*.*))", re.M)
 
 
-def assignments(text: str, path: str) -> dict[str, Letters]:
-    """The variables that an environment file sets. The last assignment wins."""
+def assignments(text: str, path: str, *, old_systemd: bool = False) -> dict[str, Letters]:
+    """The variables that an environment file sets. The last assignment wins.
+
+    To RHEL 7's systemd, a backslash escapes any character, also within single quotes.
+    """
     letters, values = traced(text, path), {}
     for entry in _ENTRY.finditer(text):
         name = (entry["name"] or "").strip()
@@ -25,7 +28,10 @@ def assignments(text: str, path: str) -> dict[str, Letters]:
         value: list[Letter] = []
         for piece in re.compile(_QUOTED, re.DOTALL).finditer(text, *entry.span("quoted")):
             inside = letters[piece.start() + 1 : piece.end() - piece[0][1:].endswith(piece[0][0])]
-            value += inside if piece[0][0] == "'" else _unescaped(inside, only='"\\`$\n')
+            if old_systemd:
+                value += _unescaped(inside)
+            else:
+                value += inside if piece[0][0] == "'" else _unescaped(inside, only='"\\`$\n')
         rest = entry.start("rest")
         values[name] = (*value, *_unescaped(letters[rest : rest + len(entry["rest"].rstrip(" \t"))]))
     return values

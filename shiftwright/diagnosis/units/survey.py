@@ -1,26 +1,32 @@
 """Every host's units and faults, root causes first."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from shiftwright.diagnosis import links
 from shiftwright.diagnosis.hosts import Host, ssh_hosts
 from shiftwright.diagnosis.units import host_checks
 from shiftwright.diagnosis.units.command_line import command_line
-from shiftwright.diagnosis.units.configuration import broken_file
+from shiftwright.diagnosis.units.configuration import flawed_file
 from shiftwright.diagnosis.units.dependencies import UnitsByHost, units_with_role
 from shiftwright.diagnosis.units.discovery import HostUnits, discover
 from shiftwright.diagnosis.units.fault import Fault, repair_of, unit_finding, unit_on_host
 from shiftwright.diagnosis.units.faults import fault_of
-from shiftwright.diagnosis.units.health import has_endpoint, health_of
+from shiftwright.diagnosis.units.health import UNIT_UNHEALTHY, has_endpoint, health_of
 from shiftwright.diagnosis.units.leader import active_controllers
-from shiftwright.diagnosis.units.roles import UnitRole
+from shiftwright.diagnosis.units.next_start import obstacles, process_in
+from shiftwright.diagnosis.units.roles import UnitRole, unit_role
+from shiftwright.diagnosis.units.stores import ETCD_MEMBERS, etcd_store, storage_pool
 from shiftwright.model.finding import Finding, Ref, Severity, by_urgency, declare
 from shiftwright.model.snapshot import Snapshot, Unread, findings_of
+from shiftwright.probes.processes import Process
 from shiftwright.probes.systemd import Unit
 from shiftwright.text import count, some
 
 CONTROLLERS_ACTIVE = declare("controllers-active", "Which master's controllers are active, when several run.")
+HOST_PARTLY_EXAMINED = declare(
+    "host-partly-examined", "A unit's next start, etcd's store or Docker's pool could not be examined, and why."
+)
 UNIT_DISABLED = declare(
     "unit-disabled", "A unit is not enabled, and no enabled unit pulls it in. It may stay down after a reboot."
 )
@@ -72,6 +78,7 @@ def findings_in(cluster: Snapshot, seen: Survey) -> list[Finding]:
     findings = [finding for host in seen.host_units for finding in _host_checks(cluster, host)]
     findings += [fault.finding for fault in seen.faults if not fault.causes]
     findings += [finding for host in seen.host_units for finding in other_findings(cluster, seen, host)]
+    findings += [one for one in stores(cluster, seen) if (one.id, one.severity) != (ETCD_MEMBERS, Severity.INFO)]
     findings += [fault.finding for fault in seen.faults if fault.causes]
     findings += [*seen.silent.values(), *seen.gaps]
     for host, host_units in seen.host_units.items():
@@ -85,7 +92,7 @@ def other_findings(cluster: Snapshot, seen: Survey, host: str) -> list[Finding]:
     findings = [*_host_checks(cluster, host), *_missing(seen.host_units[host])]
     for unit in seen.host_units[host].units.values():
         if unit.is_up and unit.name not in faulty:
-            findings += findings_of(_running, cluster, host, unit)
+            findings += findings_of(_running, cluster, seen, host, unit)
     return findings
 
 
@@ -109,11 +116,38 @@ def _missing(host_units: HostUnits) -> Iterator[Finding]:
         yield Finding(UNIT_MISSING, Severity.ERROR, host, summary, fix=fix, about=Ref("Host", host), breaks=breaks)
 
 
-def _running(cluster: Snapshot, host: str, unit: Unit) -> Iterator[Finding]:
-    if has_endpoint(unit.name) and (health := health_of(cluster, host, unit)).severity is not Severity.INFO:
+def _running(cluster: Snapshot, seen: Survey, host: str, unit: Unit) -> Iterator[Finding]:
+    host_units = seen.host_units[host]
+    found = findings_of(obstacles, cluster, host_units, unit)
+    yield from (replace(one, severity=Severity.WARNING, breaks=()) for one in found if one.severity is Severity.ERROR)
+    files = cluster.attempt(lambda: flawed_file(cluster, host, command_line(cluster, host, unit)))
+    gaps = [one for one in found if one.severity is not Severity.ERROR]
+    yield from [files.finding] if isinstance(files, Unread) else _noting_gaps(host, gaps)
+    process = cluster.attempt(process_in, cluster, host_units, unit)
+    if isinstance(process, Process) and process.is_stopped:
+        summary = f"{unit_on_host(host, unit)} is active, but its process is frozen: a signal or a debugger stopped it"
+        fix = f"Unless someone is debugging it, let it go on: kill -CONT {unit.main_pid}"
+        yield unit_finding(UNIT_UNHEALTHY, Severity.ERROR, host, unit, summary, fix=fix)
+    elif has_endpoint(unit.name) and (health := health_of(cluster, host, unit)).severity is not Severity.INFO:
         yield health
-    if broken := broken_file(cluster, host, command_line(cluster, host, unit)):
-        yield replace(broken, severity=Severity.WARNING, breaks=())
+
+
+def stores(cluster: Snapshot, seen: Survey) -> Iterator[Finding]:
+    """etcd's and Docker's. Only `diagnose hosts` gives the figures of an etcd that is well."""
+    for host, unit in units_with_role(seen.host_units, UnitRole.ETCD, UnitRole.RUNTIME):
+        if unit.is_up and unit_role(unit.name) is UnitRole.ETCD:
+            yield from _noting_gaps(host, findings_of(etcd_store, cluster, host, unit, seen.etcd_hosts))
+        elif unit.name == "docker.service":
+            yield from _noting_gaps(host, findings_of(storage_pool, cluster, host))
+
+
+def _noting_gaps(host: str, findings: Iterable[Finding]) -> Iterator[Finding]:
+    """What could not be read is only a note here, as these checks need root, and the state of a unit does not."""
+    for finding in findings:
+        if finding.severity is Severity.UNKNOWN:
+            yield Finding(HOST_PARTLY_EXAMINED, Severity.INFO, host, f"Not all was examined. {finding.summary}")
+        else:
+            yield finding
 
 
 def _leader(cluster: Snapshot, seen: Survey) -> Iterator[Finding]:

@@ -35,8 +35,9 @@ _UNCHANGED_VARIABLE = re.compile(
     r"(?m)^( (?:export )?[A-Z_][A-Z0-9_]*=)"
     r"""(?!["']? ?--[a-z]|["']?(?:/(?:etc|var|usr|run|opt)/[\w./-]*|\d{0,3}|true|false)["']?$).+"""
 )
-# Arguments: the path, the old and the new SHA-256 (or `absent`), and the backup's suffix. The new bytes are the
-# input; their sum shows that all arrived. A kubelet would take a visible backup among its manifests for a pod.
+# Arguments: the path, the old and the new SHA-256 (or `absent`), the backup's suffix, and perhaps a new file's mode.
+# The new bytes are the input; their sum shows that all arrived.
+# A kubelet would take a visible backup among its manifests for a pod.
 _WRITE = "; ".join(
     (
         "set -e",
@@ -53,7 +54,7 @@ _WRITE = "; ".join(
         "trap 'exit 1' HUP TERM",
         'dd of="$new" conv=fsync status=none',
         '[ "$(sum "$new")" = "$3" ] || { echo the new content did not arrive whole >&2; exit 1; }',
-        'if [ "$2" = absent ]; then chmod 644 -- "$new"; else cp -a -T -- "$file" "$backup"',
+        'if [ "$2" = absent ]; then chmod "${5:-644}" -- "$new"; else cp -a -T -- "$file" "$backup"',
         'cp -a --attributes-only -- "$file" "$new"',
         'touch -- "$new"',
         '[ "$(label "$new")" = "$(label "$file")" ] || chcon --reference="$file" -- "$new"; fi',
@@ -76,6 +77,7 @@ class EditFile(Change):
     text: str | None = Field(None, repr=False)
     base64: str | None = Field(None, repr=False)
     absent: bool = False
+    mode: int | None = Field(None, ge=0, le=0o777, exclude_if=lambda mode: mode is None)  # if the file is new
 
     @classmethod
     def to(cls, host: str, path: str, content: bytes | None) -> Self:
@@ -137,7 +139,8 @@ class EditFile(Change):
         await log_in(run, self.host, root=True)
         suffix = f".shiftwright-{datetime.now(UTC):%Y%m%dT%H%M%S.%f}~"
         sums = (_sum(_unpacked(before["content"])), _sum(self.content))
-        argv = ("sh", "-c", _WRITE, "write-file", self.edit_file, *sums, suffix)
+        mode = () if self.mode is None else (f"{self.mode:o}",)
+        argv = ("sh", "-c", _WRITE, "write-file", self.edit_file, *sums, suffix, *mode)
         output = await run.session.hosts.run(self.host, argv, root=True, stdin=self.content or b"", timeout=120)
         if output.status == _CHANGED_MEANWHILE:
             raise Drifted(self.subject)

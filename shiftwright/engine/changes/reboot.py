@@ -1,16 +1,20 @@
 """Rebooting the host of a Node."""
 
 from collections.abc import Iterable
+from operator import not_
 from typing import ClassVar
 
+from pydantic import Field
+
 from shiftwright.diagnosis.drain.node_can_go import control_plane_can_spare
+from shiftwright.diagnosis.units.coming_back import comes_back
 from shiftwright.engine.change import Change, Preview, StepContext
 from shiftwright.engine.changes.hosts import Run
 from shiftwright.engine.conditions.objects import boot_of
 from shiftwright.engine.value import Json
 from shiftwright.model.address import Address
 from shiftwright.model.finding import Finding
-from shiftwright.model.snapshot import Snapshot
+from shiftwright.model.snapshot import Snapshot, findings_of
 
 # A plain `systemctl reboot` may cut the connection before it answers, which would leave its outcome unknown.
 _SOON = ("systemd-run", "--on-active=3", "--timer-property=AccuracySec=1s", "systemctl", "reboot")
@@ -24,6 +28,7 @@ class Reboot(Change):
 
     reboot: str
     host: str
+    after_edit: bool = Field(False, exclude_if=not_)  # the run changes files on the host before it
 
     @property
     def subject(self) -> str:
@@ -50,8 +55,9 @@ class Reboot(Change):
         return self._command.checks(before, cluster)
 
     def guards(self, now: Json, cluster: Snapshot) -> Iterable[Finding]:
-        """etcd keeps its quorum, and an API server stays up."""
-        return control_plane_can_spare(cluster, self.reboot)
+        """etcd keeps its quorum, an API server stays up, and the units will start again."""
+        yield from findings_of(control_plane_can_spare, cluster, self.reboot)
+        yield from comes_back(cluster, self.host, None, is_edited=self.after_edit)
 
     async def apply(self, run: StepContext, before: Json) -> None:
         await self._command.apply(run, before)

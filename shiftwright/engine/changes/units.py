@@ -7,6 +7,7 @@ from typing import Annotated, ClassVar
 from pydantic import AfterValidator, Field
 
 from shiftwright.diagnosis.ids import LAST_API_SERVER
+from shiftwright.diagnosis.units.coming_back import comes_back
 from shiftwright.diagnosis.units.discovery import look_at, process_of
 from shiftwright.diagnosis.units.redundancy import restart_is_safe
 from shiftwright.diagnosis.units.roles import UnitRole, display_name, full_name, is_pod, unit_role
@@ -16,7 +17,7 @@ from shiftwright.engine.changes.on_host import host_checks, log_in, ssh_command,
 from shiftwright.engine.value import Json
 from shiftwright.model.finding import BadInput, Finding
 from shiftwright.model.redaction import redact_text
-from shiftwright.model.snapshot import Snapshot
+from shiftwright.model.snapshot import Snapshot, findings_of
 from shiftwright.probes.systemd import ShowUnits
 from shiftwright.probes.vitals import ReadVitals
 
@@ -50,6 +51,7 @@ class RestartUnit(Change):
     host: str
     unless_up: bool = False  # leave it alone if it runs by the time that the step is reached
     api_may_stop: bool = Field(False, exclude_if=not_)  # the operator chose it, told that no other API server runs
+    after_edit: bool = Field(False, exclude_if=not_)  # the run changes files on the host before it
 
     @property
     def subject(self) -> str:
@@ -83,9 +85,10 @@ class RestartUnit(Change):
         return not self.unless_up
 
     def guards(self, now: Json, cluster: Snapshot) -> Iterable[Finding]:
-        """etcd keeps its quorum, and an API server stays up."""
-        found = restart_is_safe(cluster, self.host, self.restart_unit)
-        return (finding for finding in found if not (self.api_may_stop and finding.id == LAST_API_SERVER))
+        """etcd keeps its quorum, an API server stays up, and the units will start again."""
+        found = findings_of(restart_is_safe, cluster, self.host, self.restart_unit)
+        yield from (finding for finding in found if not (self.api_may_stop and finding.id == LAST_API_SERVER))
+        yield from comes_back(cluster, self.host, self.restart_unit, is_edited=self.after_edit)
 
     async def apply(self, run: StepContext, before: Json) -> None:
         await log_in(run, self.host, root=True)

@@ -1,28 +1,33 @@
 """Waiting for a unit. It is active before its restart too, and for a moment in each turn of a crash loop."""
 
+import re
 from dataclasses import replace
 
 from pydantic import Field
 
 from shiftwright.diagnosis.hosts import Host
-from shiftwright.diagnosis.units.discovery import HostUnits, age_of, look_at, process_of
+from shiftwright.diagnosis.units.discovery import HostUnits, age_of, failed_prerequisites, look_at, process_of
 from shiftwright.diagnosis.units.fault import Fault, RepairKind, state_of, unit_on_host
-from shiftwright.diagnosis.units.faults import fault_of
+from shiftwright.diagnosis.units.faults import STATIC_POD_DOWN, fault_of
 from shiftwright.diagnosis.units.health import has_endpoint, health_of
-from shiftwright.diagnosis.units.last_start import starts_in
+from shiftwright.diagnosis.units.last_start import is_fatal, starts_in
 from shiftwright.diagnosis.units.roles import display_name, full_name, is_pod
+from shiftwright.diagnosis.units.unit_files import not_loaded
 from shiftwright.engine.changes.units import UnitName
 from shiftwright.engine.condition import Condition, Observation, Written
 from shiftwright.model.finding import Problem, Severity
 from shiftwright.model.objects import dig
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.probes.journal import Journal
+from shiftwright.probes.static_pods import PodLog
 from shiftwright.probes.systemd import Unit, UnitFiles
 from shiftwright.probes.vitals import ReadVitals
 from shiftwright.text import span
 
 STAYS_UP_SECONDS = 10
 _TRIES = 3
+_POD_SECONDS = 20  # until then, the newest log may be that of the container that was stopped
+_WAITS_FOR_ANOTHER = re.compile(r"connection refused|i/o timeout|deadline exceeded|leaderelection|lease")
 
 
 class UnitUp(Condition):
@@ -64,12 +69,29 @@ class UnitUp(Condition):
         if not unit.exists:
             return Observation(False, f"{unit.name} is not installed on {self.host}")
         state = f"{unit_on_host(self.host, unit)} {state_of(unit)}"
+        if cause := self._lasting_cause(cluster, unit, written):
+            raise Problem(replace(cause.finding, severity=Severity.ERROR))
         if not self._failures(cluster, unit, written) or not (fault := self._fault(cluster, unit)):
             return Observation(False, state)
         if unit.active == "failed" or fault.repair_kind is not RepairKind.START:
             raise Problem(replace(fault.finding, severity=Severity.ERROR))
         self._give_up_on_loop(cluster, unit, written)
         return Observation(False, fault.finding.summary)
+
+    def _lasting_cause(self, cluster: Snapshot, unit: Unit, written: Written) -> Fault | None:
+        """Why a unit stays down after the step's restart, where no failed start of its own is there to count."""
+        if (clock := dig(written.before, "clock")) is None:
+            return None
+        if not is_pod(unit.name):
+            lacking = failed_prerequisites(cluster, self.host, {unit.name: unit})
+            fresh = [one for one in lacking if one.active == "failed" and one.since and one.since.timestamp() >= clock]
+            return self._fault(cluster, fresh[-1]) if fresh else None
+        fault = self._fault(cluster, unit)
+        if fault and fault.finding.id != STATIC_POD_DOWN:
+            return fault
+        has_had_time = (cluster.now - written.at).total_seconds() > _POD_SECONDS
+        fatal = [*filter(is_fatal, cluster.read(PodLog(self.host, unit.name)))] if has_had_time else []
+        return fault if fatal and not _WAITS_FOR_ANOTHER.search(fatal[-1]) else None
 
     def _give_up_on_loop(self, cluster: Snapshot, unit: Unit, written: Written) -> None:
         if self._failures(cluster, unit, written) >= _TRIES and (fault := self._fault(cluster, unit)):
@@ -114,3 +136,20 @@ class UnitStopped(Condition):
         if unit.active in ("inactive", "failed") and unit.file_state != "enabled":
             return Observation(True, self.goal)
         return Observation(False, f"{unit_on_host(self.host, unit)} is {unit.active} and {unit.file_state}")
+
+
+class UnitLoaded(Condition):
+    unit_loaded: UnitName
+    host: str
+
+    @property
+    def goal(self) -> str:
+        return f"systemd on {self.host} has loaded {self.unit_loaded} from today's files"
+
+    def observe(self, cluster: Snapshot, written: Written) -> Observation:
+        unit = look_at(cluster, self.host, self.unit_loaded)
+        if unit.load in ("error", "bad-setting"):
+            raise Problem(not_loaded(cluster, self.host, unit))
+        is_current = unit.load == "loaded" and not unit.needs_reload
+        state = "has an older file loaded" if unit.needs_reload else f"is {unit.load}"
+        return Observation(is_current, self.goal if is_current else f"{unit_on_host(self.host, unit)} {state}")

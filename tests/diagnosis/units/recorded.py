@@ -11,11 +11,13 @@ from shiftwright.inventory.model import TheInventory
 from shiftwright.model.finding import Finding, Problem, Severity
 from shiftwright.model.snapshot import Snapshot, findings_of
 from shiftwright.probes.certificates import ReadCertificates
-from shiftwright.probes.files import HostFile, ReadFile
+from shiftwright.probes.files import HostFile, ListBackups, PathStates, ReadFile
 from shiftwright.probes.health import AskHealth, Reply
 from shiftwright.probes.journal import Entry, Journal, WonLease
 from shiftwright.probes.probe import Probe
+from shiftwright.probes.processes import OomKill, ReadProcesses
 from shiftwright.probes.static_pods import PodLog, ReadStaticPods, StaticPod
+from shiftwright.probes.stores import AskEtcd, EtcdMember, EtcdState, ThinPools
 from shiftwright.probes.systemd import Command, EnvironmentFile, ShowUnits, Unit, UnitFiles
 from shiftwright.probes.vitals import Disk, ReadVitals, Vitals
 
@@ -47,6 +49,11 @@ class Box:
     free: int = 2**33
     ahead: int = 0
     won_lease: bool = False
+    paths: dict = field(default_factory=dict)  # those that are not ok
+    processes: dict = field(default_factory=dict)
+    oom_kill: str = ""
+    pools: tuple = ()
+    etcd: EtcdState | None = None  # by default, small and with a member for each host of [etcd]
     reply: Reply = field(default_factory=lambda: Reply(True, "answers ok"))
 
     def add(self, name, line, settings=None, path=None, **fields):
@@ -92,6 +99,10 @@ class Box:
                 return None if text is None else HostFile(probe.path, text.encode("utf-8", "surrogateescape"))
             case Journal():
                 return tuple(self.journals.get(probe.unit, ()))
+            case PathStates():
+                return {path: self.paths.get(path, "ok") for path in probe.paths}
+            case ListBackups():
+                return tuple(path for path in self.files if path.startswith(f"{probe.path}."))
             case WonLease():
                 return self.won_lease
             case PodLog():
@@ -99,7 +110,15 @@ class Box:
             case ReadVitals():
                 disk = Disk(("/var",), 2**34, self.free, 1000, 900)
                 return Vitals(NOW + timedelta(seconds=self.ahead), self.ahead, UPTIME, (disk,))
-        return {ReadCertificates: self.certificates, ReadStaticPods: self.pods, AskHealth: self.reply}[type(probe)]
+        return {
+            ReadCertificates: self.certificates,
+            ReadStaticPods: self.pods,
+            AskHealth: self.reply,
+            ReadProcesses: self.processes,
+            OomKill: self.oom_kill,
+            ThinPools: self.pools,
+            AskEtcd: self.etcd,
+        }[type(probe)]
 
 
 def node(options="--loglevel=2"):
@@ -138,6 +157,9 @@ class Recorded:
         self.boxes, self.answers = boxes, answers or {}
         groups = {"masters": "m", "etcd": "me", "nodes": "mn"}
         lines = [line for group, its in groups.items() for line in (f"[{group}]", *(h for h in boxes if h[0] in its))]
+        members = tuple(EtcdMember(host, f"https://{host}:2380") for host in boxes if host[0] in "me")
+        for box in filter(None, boxes.values()):
+            box.etcd = box.etcd or EtcdState(2**20, members, ())
         path = folder / "inventory"
         path.write_text(
             "\n".join(["[OSEv3:children]", *groups, "[OSEv3:vars]", f"openshift_release=v{release}", *lines])

@@ -206,10 +206,10 @@ def test_static_pods_follow_the_node(hosts):
     ]
 
 
-def test_a_static_pod_that_is_down_shows_its_first_error(hosts):
+def test_a_static_pod_that_is_down_shows_its_fatal_line(hosts):
     box = pod_master(api=0).log("api", "I0301 a.go:1] hello", "E0301 b.go:2] no such CA", "F0301 c.go:3] giving up")
     [finding] = hosts("3.11", m1=box).findings()
-    assert finding.summary.endswith("no such CA") and finding.evidence == ("F0301 c.go:3] giving up",)
+    assert finding.summary.endswith("giving up") and finding.evidence == ("E0301 b.go:2] no such CA",)
 
 
 def test_a_containerized_master_follows_docker(hosts):

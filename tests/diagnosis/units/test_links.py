@@ -26,7 +26,8 @@ def test_a_stopped_unit_has_its_object_time_and_remedy(tmp_path, load):
     (top,) = errors(tmp_path, recorded.node().stop(recorded.NODE, since=AN_HOUR_AGO, load=load))
     assert top["object"] == {"kind": "Unit", "namespace": None, "name": f"n1/{recorded.NODE}"}
     assert top["since"] == "2018-03-01T11:00:00Z"
-    assert top["remedy"] == {"workflow": "repair-units", "inputs": {"host": "n1"}}
+    named = {"units": recorded.NODE} if load == "masked" else {}
+    assert top["remedy"] == {"workflow": "repair-units", "inputs": {"host": "n1"} | named}
     assert tree(top["consequences"]) == ["node-not-ready"]
 
 

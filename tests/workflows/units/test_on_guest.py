@@ -10,35 +10,23 @@ import pytest
 import trustme
 
 from shiftwright.probes.certificates import ReadCertificates
-from shiftwright.probes.files import ReadFile
+from shiftwright.probes.files import PathStates, ReadFile
 from shiftwright.probes.journal import Journal, WonLease
+from shiftwright.probes.processes import ReadProcesses
 from shiftwright.probes.static_pods import PodLog
+from shiftwright.probes.stores import ThinPools
 from shiftwright.probes.systemd import ShowUnits, UnitFiles
 from shiftwright.probes.vitals import ReadVitals
 from tests.cluster.ssh.reach import as_user
-from tests.lab.command import SHIFTWRIGHT, ids, shiftwright_json
+from tests.lab.command import SHIFTWRIGHT, ids
 from tests.lab.control_plane import eventually
 from tests.lab.guest import HA_MASTER, MASTER, NODE
 from tests.lab.tmux import Terminal
+from tests.workflows.units.operator import Operator, state
 
 BETA, SYSCONFIG = "/etc/sysconfig/openshift-node", "/etc/sysconfig/atomic-openshift-node"
 BAD_FLAG = b"--master=https://10.0.2.15:8443 "
 SECRET = "AWS_SECRET_ACCESS_KEY=hunter2\n"
-
-
-class Operator:
-    def __init__(self, guest, *groups):
-        self.guest, self.options = guest, ["-i", guest.inventory(*groups), "-F", guest.ssh_config]
-
-    def __call__(self, *arguments):
-        return shiftwright_json(*self.options, *arguments)
-
-    def run(self, workflow, *arguments):
-        return self("run", workflow, "--set", f"host={self.guest.name}", "--yes", *arguments)
-
-
-def state(guest, unit, key="ActiveState"):
-    return guest.run(f"systemctl show --value -p {key} {unit}").strip()
 
 
 def kept(run):
@@ -102,6 +90,7 @@ def test_read_only_sends_nothing_but_probes(guest):
     host, unit = guest.name, "openshift-node.service"
     probes = [UnitFiles(host), ReadVitals(host), ReadCertificates(host), Journal(host, unit)]
     stems = [*(probe.argv() for probe in probes), ShowUnits(host, (unit,)).argv()[:-1], ReadFile(host, "/").argv()[:-2]]
+    stems += [PathStates(host, ()).argv(), ReadProcesses(host, (), ()).argv()[:-1], ThinPools(host).argv()]
     commands = [shlex.split(line) for line in guest.read("/tmp/commands").decode().split("\0")[:-1]]
     sent = {tuple(words[words.index("shiftwright-run") + 2 :]) for words in commands} - {("true",)}
     assert len(sent) > 5 and [argv for argv in sent if not any(argv[: len(stem)] == stem for stem in stems)] == []
@@ -206,15 +195,6 @@ def test_a_restart_waits_for_health_and_keeps_the_order(guest):
     assert operator("resume", answer["run"], "--timeout", "300")[0] == 0
     etcd, api, controllers, docker, _, node = starts()
     assert (etcd, docker) == (before[0], before[3]) and max(before) < api < controllers < node
-
-
-@pytest.mark.slow
-def test_a_restart_that_fails_names_the_cause(guest):
-    guest.start(*NODE)
-    guest.run(f"sed -i 's/--loglevel=2/--turbo/' {SYSCONFIG}")
-    code, answer = Operator(guest).run("restart-services")
-    assert (code, answer["status"], answer["findings"][0]["id"]) == (1, "failed", "unit-bad-flag")
-    assert b"running as: openshift node" in kept(answer["run"])
 
 
 @pytest.mark.slow

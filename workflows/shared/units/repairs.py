@@ -1,14 +1,20 @@
-"""The steps that take bad flags out of a host's files."""
+"""The steps that mend a host's files: bad flags out, a backup in, a mask off."""
 
-from collections.abc import Iterator, Sequence
+import posixpath
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
-from shiftwright.diagnosis.units.command_line import unit_files
+from shiftwright.diagnosis.units.command_line import command_line, unit_files
+from shiftwright.diagnosis.units.configuration import flawed_file, good_backup, managed_from
 from shiftwright.diagnosis.units.fault import Fault, RepairKind
 from shiftwright.diagnosis.units.flags import fixed_files
 from shiftwright.engine.changes.ask import Ask
 from shiftwright.engine.changes.hosts import EditFile, Run
+from shiftwright.engine.conditions.units import UnitLoaded
 from shiftwright.engine.step import Step
+from shiftwright.model.snapshot import Snapshot
+from shiftwright.probes.files import HostFile
+from shiftwright.probes.systemd import Unit
 
 Misspelt = Literal["ask", "correct", "remove"]
 
@@ -30,7 +36,7 @@ def questions(faults: Sequence[Fault]) -> Iterator[Step]:
         yield Step(title=f"Ask whether {name} means {meant}", do=Ask(ask=question))
 
 
-def repair_steps(host: str, faults: Sequence[Fault], *, respell: bool) -> Iterator[Step]:
+def repair_steps(host: str, faults: Sequence[Fault], units: Sequence[Unit], *, respell: bool) -> Iterator[Step]:
     """The steps that edit one host's files. Each file is written once, though several units may read it."""
     texts: dict[str, str] = {}
     actions: dict[str, dict[str, None]] = {}
@@ -48,6 +54,43 @@ def repair_steps(host: str, faults: Sequence[Fault], *, respell: bool) -> Iterat
             do=EditFile.to(host, path, text.encode("utf-8", "surrogateescape")),
             note="A backup stays beside the file.",
         )
-    if any(fault.unit.needs_reload or texts.keys() & set(unit_files(fault.unit)) for fault in faults):
+    if stale := [unit for unit in units if unit.needs_reload or texts.keys() & set(unit_files(unit))]:
         reload = Run(run=("systemctl", "daemon-reload"), host=host)
-        yield Step(title=f"Have systemd on {host} read its unit files again", do=reload, undo=reload, undo_last=True)
+        yield Step(
+            title=f"Have systemd on {host} read its unit files again",
+            do=reload,
+            until=tuple(UnitLoaded(unit_loaded=unit.name, host=host) for unit in stale),
+            undo=reload,
+            undo_last=True,
+        )
+
+
+def unmask_steps(host: str, units: Iterable[Unit]) -> Iterator[Step]:
+    for unit in (unit for unit in units if unit.masked):
+        words = (*(["--runtime"] if unit.file_state == "masked-runtime" else ()), unit.name)
+        yield Step(
+            title=f"Unmask {unit.name} on {host}",
+            do=Run(run=("systemctl", "unmask", *words), host=host),
+            until=(UnitLoaded(unit_loaded=unit.name, host=host),),
+            note="Someone masked it on purpose. Find out why, before you approve.",
+            undo=Run(run=("systemctl", "mask", *words), host=host),
+        )
+
+
+def backup_for(cluster: Snapshot, host: str, unit: Unit) -> tuple[str, HostFile] | None:
+    """The unit's flawed file and the backup to put in its place. One that the cluster writes has none."""
+    command = command_line(cluster, host, unit)
+    config = flawed_file(cluster, host, command)
+    if not config or managed_from(cluster, command, config.path):
+        return None
+    backup = good_backup(cluster, host, config.path)
+    return (config.path, backup) if backup else None
+
+
+def restore_steps(cluster: Snapshot, host: str, units: Iterable[Unit]) -> Iterator[Step]:
+    for path, backup in dict(filter(None, [backup_for(cluster, host, unit) for unit in units])).items():
+        yield Step(
+            title=f"Put {path} on {host} back from {posixpath.basename(backup.path)}",
+            do=EditFile.to(host, path, backup.content).model_copy(update={"mode": backup.mode & 0o777}),
+            note="Whatever was changed after that backup goes too. The file as it is now stays beside it.",
+        )

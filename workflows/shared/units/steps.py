@@ -18,14 +18,14 @@ from shiftwright.model.objects import dig, name_of
 from shiftwright.model.snapshot import Snapshot
 
 
-def restart_step(host: str, unit: str, *then: Condition, api_may_stop: bool = False) -> Step:
+def restart_step(host: str, unit: str, *then: Condition, api_may_stop: bool = False, after_edit: bool = False) -> Step:
     """The step that restarts a unit.
 
     `unit` is a unit's full name, or a static pod's. `then` is what else has to hold before the run goes on.
     """
     return Step(
         title=f"Restart {display_name(unit)} on {host}",
-        do=RestartUnit(restart_unit=unit, host=host, api_may_stop=api_may_stop),
+        do=RestartUnit(restart_unit=unit, host=host, api_may_stop=api_may_stop, after_edit=after_edit),
         until=(UnitUp(unit_up=unit, host=host), *then),
         note="Its state and log are first saved with the run.",
     )
@@ -39,7 +39,7 @@ def start_step(fault: Fault) -> Step:
     host, name = fault.host, fault.unit.name
     return Step(
         title=f"Start {display_name(name)} on {host}",
-        do=RestartUnit(restart_unit=name, host=host, unless_up=not fault.unit.is_up),
+        do=RestartUnit(restart_unit=name, host=host, unless_up=not fault.unit.is_up, after_edit=fault.unit.is_up),
         until=(UnitUp(unit_up=name, host=host, seconds=max(STAYS_UP_SECONDS, round(2 * fault.lifetime))),),
         note="Its state and log are first saved with the run.",
     )
