@@ -68,10 +68,13 @@ class Hosts:
             raise BadInput(host, f"The command for {host} is empty or holds a NUL character")
         return await self._remote(host).run(argv, root, stdin, max(1, math.ceil(timeout)))
 
-    async def connect(self, host: str, *, root: bool) -> None:
-        """Log in and settle what sudo wants, so that questions come before a change rather than within it."""
+    async def connect(self, host: str, *, root: bool) -> bool:
+        """Log in and settle what sudo wants, so that questions come before a change rather than within it.
+
+        True if it wants a terminal.
+        """
         self._gate.permit(HostRequest(host, "logging in", probe=True))
-        await self._remote(host).prepare(root)
+        return await self._remote(host).prepare(root)
 
     def try_again(self, host: str) -> None:
         """Drop a failure that would stand for a while, and ask again what the operator declined or said no to."""

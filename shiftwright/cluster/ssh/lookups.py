@@ -22,7 +22,8 @@ class HowToReach(Lookup[SshCommand]):
     async def look_up(self, session: Session) -> SshCommand:
         destination, route = await session.hosts.destination(self.host), await session.hosts.route(self.host)
         login = destination.login
-        given = {"-F": session.options.ssh_config, "-p": login.port, "-i": login.key_file}
+        config = session.options.ssh_config  # whole, as the detached runner gets it: a step's state holds these words
+        given = {"-F": config and config.absolute(), "-p": login.port, "-i": login.key_file}
         options = [word for option, value in given.items() if value for word in (option, str(value))]
         address = route.hostname if route.other_hostname else login.address
         named = f"{route.user}@{address}" if login.user or destination.usual_user else address
@@ -46,3 +47,14 @@ class LogIn(Lookup[bool]):
 
     def __str__(self) -> str:
         return f"a login to {self.host}"
+
+
+@dataclass(frozen=True)
+class SudoNeedsTerminal(Lookup[bool]):
+    host: str
+
+    async def look_up(self, session: Session) -> bool:
+        return await session.hosts.connect(self.host, root=True)
+
+    def __str__(self) -> str:
+        return f"what sudo wants on {self.host}"

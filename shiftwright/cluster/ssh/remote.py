@@ -25,8 +25,9 @@ class Remote:
     def __init__(self, link: HostConnection, sudo: Sudo) -> None:
         self.link, self._sudo = link, sudo
 
-    async def prepare(self, root: bool) -> None:
-        await (self._sudo.mode() if root else self.link.connection())
+    async def prepare(self, root: bool) -> bool:
+        await self.link.connection()
+        return root and (await self._sudo.mode()).tty
 
     async def run(self, argv: Sequence[str], root: bool, stdin: bytes, seconds: int) -> Output:
         return await self._run(await self._sudo.mode() if root else ExecMode(), argv, stdin, seconds)

@@ -1,12 +1,16 @@
 """Why a scale-up playbook failed, in plain words. The numbers are of openshift-ansible's public issues."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
+from shiftwright.diagnosis.hosts import Host
 from shiftwright.diagnosis.ids import PLAYBOOK_FAILED
 from shiftwright.diagnosis.scaleup.transcript import Failure, Transcript
+from shiftwright.diagnosis.units.survey import survey
 from shiftwright.inventory.secrets import without_secrets
 from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
@@ -16,6 +20,11 @@ class Cause:
     fix: str
 
 
+_NO_START = Cause(
+    r"Unable to (re)?start service \S+-(node|master\S*)|(?i:node failed to start|node start failed)",
+    "an OpenShift unit does not start",
+    "`shiftwright diagnose hosts` reads its journal and names the reason.",
+)
 _CAUSES = (
     Cause(
         r"received a different value for openshift\.master\.ha",
@@ -69,11 +78,7 @@ _CAUSES = (
         "the playbooks restart a unit that this master does not have, as those of a newer release do",
         "Use the playbooks of the cluster's own release, and set openshift_release to it.",
     ),
-    Cause(
-        r"Unable to (re)?start service \S+-(node|master\S*)",
-        "an OpenShift unit does not start",
-        "`shiftwright diagnose hosts` reads its journal and names the reason.",
-    ),
+    _NO_START,
     Cause(
         r"Host key verification failed|REMOTE HOST IDENTIFICATION",
         "ssh does not know or trust the host's key",
@@ -85,14 +90,35 @@ _CAUSES = (
         "Set ansible_become_password, in a vault.",
     ),
     Cause(
+        r"must have a tty to run sudo",
+        "sudo has requiretty there, and Ansible's pipelining gives it no terminal",
+        "Set ansible_ssh_pipelining=false for that host, or take requiretty out of its sudoers.",
+    ),
+    Cause(
         r"no vault secrets|vault password must be specified|Decryption failed",
         "the inventory has encrypted values, and Ansible has no password for them",
         "Name the password's file in ANSIBLE_VAULT_PASSWORD_FILE.",
     ),
     Cause(
-        r"couldn't resolve module/action|builtin\.include'? .*has been removed|Supported versions: .* or newer",
+        r"couldn't resolve module/action|builtin\.include'? .*has been removed|Supported versions: .* or newer"
+        r"|maximum recursion depth exceeded|is not a valid attribute for a|conflicting action statements",
         "this Ansible cannot run the playbooks of this release",
         "Undo this run, put the Ansible that they need first on the PATH, and plan again.",
+    ),
+    Cause(
+        r"this is probably a bug: No module named",
+        "Ansible's own Python lacks a module that the playbooks' plug-ins import",
+        "Install that module beside Ansible. The playbooks' requirements.txt and spec file name what they need.",
+    ),
+    Cause(
+        r"'ansible_distribution\w*' is undefined",
+        "Ansible could not tell the host's operating system, as with a Python that is too new for it",
+        "OpenShift 3 needs RHEL or CentOS 7 with its Python 2. Check the host, and ansible_python_interpreter.",
+    ),
+    Cause(
+        r"python3?-apt|apt-get",
+        "the host installs with apt, and the playbooks know only the packages of RHEL and CentOS",
+        "Undo this run, and add a host with RHEL or CentOS 7.",
     ),
     Cause(
         r"waiting for privilege escalation prompt",
@@ -108,7 +134,10 @@ def explain(transcript: Transcript, status: int | None, playbook: str, log: str,
     failures = transcript.failures
     # The rest of a result can quote anything, so the module's message is asked first.
     texts = [failures[0].message, failures[0].printed] if failures else transcript.errors[:1]
-    cause = next((c for text in texts for c in _CAUSES if re.search(c.pattern, " ".join(text.split()))), None)
+    cause = _cause_in(texts)
+    if cause is _NO_START and failures:
+        # Up to 3.9 a failed start is ignored, its journal is printed, and a bare `fail` ends the run.
+        cause = _cause_in(failures[0].lead_up) or cause
     if failures:
         subject, summary = failures[0].host, f"The task '{failures[0].task}' failed on {failures[0].host}"
         said = [line for one in failures[:4] for line in _said(one, secrets, named=one is not failures[0])]
@@ -123,6 +152,23 @@ def explain(transcript: Transcript, status: int | None, playbook: str, log: str,
     return Finding(PLAYBOOK_FAILED, Severity.ERROR, subject, without_secrets(summary, secrets), evidence, fix)
 
 
+def _cause_in(texts: Sequence[str]) -> Cause | None:
+    return next((c for text in texts for c in _CAUSES if re.search(c.pattern, " ".join(text.split()))), None)
+
+
+def with_host_causes(cluster: Snapshot, failure: Finding, hosts: Sequence[str]) -> Finding:
+    """The failure, with what keeps a unit from starting on the hosts where it failed."""
+    faults = survey(cluster, [Host(name) for name in hosts]).faults
+    causes = [fault.finding for fault in faults if fault.unit.result != "success" or fault.unit.awaits_restart]
+    if not causes:
+        return failure
+    summary = f"{failure.summary}. {causes[0].summary}"
+    evidence = (*(one.summary for one in causes[1:]), *causes[0].evidence, *failure.evidence)
+    return replace(
+        failure, summary=summary, evidence=evidence, fix="\n".join(filter(None, (failure.fix, causes[0].fix)))
+    )
+
+
 def _ending(status: int | None) -> str:
     if status is None:
         return "was killed"
@@ -131,4 +177,4 @@ def _ending(status: int | None) -> str:
 
 def _said(failure: Failure, secrets: tuple[str, ...], *, named: bool) -> list[str]:
     lines = [line.strip()[:400] for line in without_secrets(failure.message, secrets).splitlines() if line.strip()]
-    return [f"Also on {failure.host}: {''.join(lines[:1])}"] if named else lines[:6]
+    return [f"Also on {failure.host}: {''.join(lines[:1])}"] if named else [*dict.fromkeys(lines)][:6]

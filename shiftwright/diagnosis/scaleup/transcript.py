@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import Counter
+from collections import Counter, deque
 from dataclasses import dataclass, field
 
 from shiftwright.text import some
@@ -13,6 +13,7 @@ _RETRY = re.compile(r"FAILED - RETRYING: .*\((\d+) retries left\)")
 _RECAP = re.compile(r"(\S+)\s+: ok=(\d+)\s+changed=(\d+)\s+unreachable=(\d+)\s+failed=(\d+)")
 _ERROR = re.compile(r"ERROR[!:] ?(.*)|\[ERROR\]: (.*)")
 _LONGEST = 100_000
+_MOST_LINES = 500
 
 
 @dataclass
@@ -21,6 +22,7 @@ class Failure:
     host: str
     unreachable: bool
     printed: str = field(repr=False)
+    lead_up: tuple[str, ...] = field(default=(), repr=False)  # what the tasks just before it printed, the last first
 
     @property
     def message(self) -> str:
@@ -47,6 +49,7 @@ class Transcript:
     _counted: set[tuple[str, str]] = field(default_factory=set)
     _growing: Failure | None = None
     _rest: bytes = b""
+    _recent: deque[list[str]] = field(default_factory=lambda: deque([[]], maxlen=4))  # the lines of the last tasks
 
     def feed(self, printed: bytes) -> None:
         *lines, self._rest = (self._rest + printed).split(b"\n")
@@ -77,7 +80,10 @@ class Transcript:
         return [*lines, f"also {some(hosts[6:], 3)}"] if hosts[6:] else lines
 
     def _read(self, line: str) -> None:
+        if len(self._recent[-1]) < _MOST_LINES:
+            self._recent[-1].append(line[:_LONGEST])
         if heading := _HEADING.match(line):
+            self._recent.append([])
             self._growing, self._counted, self.retries_left = None, set(), None
             if heading[1] != "PLAY":
                 self.task, self.tasks = heading[2][:200], self.tasks + 1
@@ -102,7 +108,8 @@ class Transcript:
         if word in ("fatal", "failed"):
             # A loop's closing line only says that items failed; theirs say why.
             if not re.search(r'"msg": "(One or more items failed|All items completed)', rest):
-                self._growing = Failure(self.task, host, "UNREACHABLE!" in rest, rest)
+                lead_up = tuple("\n".join(lines) for lines in reversed(self._recent))[1:]
+                self._growing = Failure(self.task, host, "UNREACHABLE!" in rest, rest, lead_up)
                 self._failures.append(self._growing)
             return
         for kind in {"ok", word} - {kind for counted, kind in self._counted if counted == host}:

@@ -14,7 +14,7 @@ from shiftwright.cluster.session import Session
 from shiftwright.cluster.sources import Lookup
 from shiftwright.cluster.state_files import is_there, open_private, open_to_read, state_folder
 from shiftwright.diagnosis.ids import PLAYBOOK_FAILED
-from shiftwright.diagnosis.scaleup.failures import explain
+from shiftwright.diagnosis.scaleup.failures import explain, with_host_causes
 from shiftwright.diagnosis.scaleup.transcript import Transcript
 from shiftwright.engine.bastion.private_folder import failing_as
 from shiftwright.engine.change import Change, Drifted, Preview, StepContext
@@ -81,7 +81,10 @@ class RunPlaybook(Change):
             attempt.rewrite_log((await asyncio.to_thread(without_secrets, printed, secrets)).encode())
             if attempt.status != 0:
                 attempt.close()
-                raise Problem(explain(transcript, attempt.status, self.subject, str(attempt.log), secrets))
+                failure = explain(transcript, attempt.status, self.subject, str(attempt.log), secrets)
+                staged = {host for hosts in self.staged.values() for host in hosts}
+                failed = [one.host for one in transcript.failures if one.host in staged and not one.unreachable]
+                raise Problem(await run.reader.evaluate(lambda cluster: with_host_causes(cluster, failure, failed)))
         ending = f"the playbook ran {count(transcript.tasks, 'task')} and ended without an error"
         run.report("\n".join([ending, *transcript.tallies, f"the whole log: {attempt.log}"]))
 

@@ -29,7 +29,7 @@ CASES = "tests/inventory/cases"
 
 
 def add(trainee, *more, hosts=MASTER2):
-    return trainee.asks("run", "add-master", f"--set=host={hosts}", *more)
+    return trainee.asks("run", "add-master", f"--set=host={hosts}", "--accept=ansible-version", *more)
 
 
 def told(answer, id=BLOCK):
@@ -114,7 +114,7 @@ def test_an_ha_cluster_gains_two_masters_and_then_their_etcd(tmp_path, capsys, r
         inputs = (ha_playbooks(tmp_path, practice, release), "--set=etcd=true", f"--set=to={tmp_path / 'saved'}")
         code, run = add(trainee, *inputs, "--yes", "--timeout=200", hosts=f"{MASTER4},{MASTER5}")
         assert (code, run["status"], ids(run, "unknown")) == (0, "done", set()), run["findings"]
-        assert ids(run, "warning") == ({"leader-unverified"} if release == "3.6" else set())
+        assert ids(run, "warning") == ({"leader-unverified", "ansible-version"} if release == "3.6" else set())
         assert (tmp_path / "saved/inventory/inventory").read_bytes() == original
         assert sorted((tmp_path / "seen").read_text().splitlines()) == [
             f"{host} OSEv3 {groups}"

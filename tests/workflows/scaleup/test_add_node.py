@@ -41,7 +41,8 @@ def trainee(practice, capsys):
 
 def adding(tmp_path, *tasks):
     installer = write_playbooks(tmp_path / "installer", "3.6", node=[play("new_nodes", *tasks)])
-    return ("run", "add-node", f"--set=host={NODE3}", "--set=labels=region=primary", f"--set=playbook_dir={installer}")
+    inputs = (f"--set=host={NODE3}", "--set=labels=region=primary", f"--set=playbook_dir={installer}")
+    return ("run", "add-node", *inputs, "--accept=ansible-version")  # the real playbooks of 3.6 need an older one
 
 
 def logs():
@@ -57,7 +58,7 @@ def test_a_failure_is_explained_and_resumed_after_a_correction_which_undo_keeps(
     broken = {"name": "Install", "fail": {"msg": "is obsoleted by origin-node"}, "when": "pinned is not defined"}
     original = practice.inventory.read_text()
     arguments = adding(tmp_path, leak, broken, registering(practice.kubeconfig))
-    code, run = trainee.asks(*arguments, "--yes", *["--accept=ansible-version"] * (release == "current"))
+    code, run = trainee.asks(*arguments, "--yes")
     assert (code, [step["status"] for step in run["steps"]]) == (1, ["done", "failed", "planned", "planned"])
     assert f"'Install' failed on {NODE3}: the host's repositories offer a newer" in run["findings"][0]["summary"]
     assert "with <redacted>" in logs()[0].read_text() and logs()[0].stat().st_mode & 0o777 == 0o600
@@ -99,7 +100,13 @@ def test_the_wizard_shows_progress_and_its_run_ends_well_without_it(practice, tr
     adding(tmp_path, registering(practice.kubeconfig), waiting_for(tmp_path / "gate"))
     try:
         with Terminal([*SHIFTWRIGHT, *trainee.files]) as terminal:
-            start_add_node(terminal, host=NODE3, labels="region=primary", playbook_dir=tmp_path / "installer")
+            start_add_node(
+                terminal,
+                waive="ansible-version",
+                host=NODE3,
+                labels="region=primary",
+                playbook_dir=tmp_path / "installer",
+            )
             terminal.wait_for("task 2: Wait for the gate", f"{NODE3}: 1 ok, 1 changed")
     finally:
         (tmp_path / "gate").touch()

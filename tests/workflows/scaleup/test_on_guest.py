@@ -33,7 +33,7 @@ nodes\r
 [OSEv3:vars]\r
 ansible_user=root\r
 ansible_ssh_timeout=400\r
-openshift_deployment_type=openshift-enterprise\r
+openshift_deployment_type=origin\r
 openshift_release=v3.11\r
 \r
 [masters]\r
@@ -108,3 +108,23 @@ def test_a_failed_playbook_is_undone_byte_for_byte_and_another_is_resumed(cluste
     code, resumed = shiftwright_json("resume", run, *way)
     assert (code, resumed["status"]) == (0, "done"), resumed["findings"]
     assert load_inventory(tmp_path / "hosts").members("nodes") == (MASTER, NEW)
+
+
+def test_a_node_that_does_not_start_is_diagnosed_though_sudo_has_requiretty(guest, way, tmp_path):
+    (tmp_path / "hosts").write_bytes(
+        INVENTORY.replace("ansible_user=root", "ansible_user=tty\r\nansible_become=true").encode()
+    )
+    guest.run("sed -i s/--loglevel=2/--turbo/ /etc/sysconfig/atomic-openshift-node")
+    start = {
+        "name": "Start",
+        "command": START["raw"],
+        "ignore_errors": True,
+        "vars": {"ansible_python_interpreter": "python3"},
+    }
+    tasks = (start, {"fail": {"msg": "Node failed to start please inspect the logs and try again"}})
+    installer = write_playbooks(tmp_path / "installer", "3.11", node=[play("new_nodes", *tasks)])
+    code, run = shiftwright_json(
+        "run", "add-node", f"--set=host={NEW}", f"--set=playbook_dir={installer}", "--yes", *way
+    )
+    assert code == 1 and "Unknown flag --turbo" in run["findings"][0]["summary"], run["findings"]
+    assert "sudo-requiretty" in ids(run, "warning")

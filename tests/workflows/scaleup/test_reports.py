@@ -9,7 +9,10 @@ import pytest
 from shiftwright.cluster.ansible.read_inventory import load_inventory
 from shiftwright.diagnosis.scaleup.failures import explain
 from shiftwright.diagnosis.scaleup.new_host import NewHost
+from shiftwright.diagnosis.scaleup.node_groups import rewrites
+from shiftwright.diagnosis.scaleup.releases import Ansible, ansible_fits
 from shiftwright.diagnosis.scaleup.transcript import Transcript
+from shiftwright.model.address import Address
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.probes.readiness import NodePackages, ReachApi, Readiness, ReadReadiness, Resolve
 from tests.demo.trainee import Trainee
@@ -31,6 +34,11 @@ SAID = {
     "etcd-too-early": ("'openshift_is_atomic' is undefined", "still listed in [new_masters]"),
     "no-csr": ("Could not find csr for nodes: node3", "never asked to join"),
     "newer-packages": ("Package x is obsoleted by origin-node, trying to install", "a newer release"),
+    "requiretty": ("sudo: sorry, you must have a tty to run sudo", "requiretty"),
+    "too-new": ("maximum recursion depth exceeded while calling a Python object", "this Ansible cannot run"),
+    "no-six": ("Unexpected Exception, this is probably a bug: No module named 'six'", "lacks a module"),
+    "no-facts": ("'ansible_distribution' is undefined", "could not tell the host's operating system"),
+    "debian": ("E: Unable to locate package python3-apt", "installs with apt"),
     "unheard-of": ("The disk is on fire", "The disk is on fire"),
 }
 
@@ -51,6 +59,50 @@ def test_each_message_is_explained_from_real_output_and_ignored_failures_are_not
                 transcript.feed(line)
         summary = explain(transcript, done.returncode, "scaleup.yml", "log", ()).summary
         assert summary.startswith(f"The task 'Do [it]' failed on {host}: ") and cause in summary
+
+
+def test_a_bare_fail_is_explained_by_the_journal_that_was_printed_before_it(tmp_path):
+    start = {"fail": {"msg": "Unable to start service origin-node"}, "ignore_errors": True}
+    journal = {"debug": {"msg": ["F0301 unable to read config file: open /etc/origin/node/resolv.conf"]}}
+    installer = write_playbooks(
+        tmp_path, "3.9", node=[play("all", start, journal, {"fail": {"msg": "Node failed to start"}})]
+    )
+    (installer / "ansible.cfg").unlink()
+    command = [ansible("ansible-playbook", "2.9"), "-i", "n1,", "playbooks/openshift-node/scaleup.yml"]
+    transcript = Transcript()
+    transcript.feed(subprocess.run(command, cwd=installer, capture_output=True, stdin=subprocess.DEVNULL).stdout)
+    assert "resolv.conf" in explain(transcript, 2, "scaleup.yml", "log", ()).summary
+
+
+@pytest.mark.parametrize(
+    ("release", "version", "fits"),
+    [((3, 6), (2, 4, 6), True), ((3, 6), (2, 9, 27), False), ((3, 7), (2, 7, 18), True), ((3, 7), (2, 8, 20), False)],
+)
+def test_the_ansible_that_a_release_runs_on(tmp_path, release, version, fits):
+    [found] = ansible_fits(Ansible(tmp_path / "ansible-playbook", version, tmp_path, False), release)
+    assert (found.severity == "info") == fits
+
+
+@pytest.mark.parametrize(
+    ("labels", "edits", "changes"),
+    [
+        ("", [], []),
+        (",zone=a", [], ["kubeletArguments.node-labels: ['role=a,zone=a'] → ['role=a']"]),
+        ("", [{"key": "kubeletArguments.max-pods", "value": ["250"]}], []),
+        ("", [{"key": "kubeletArguments.max-pods[0]", "value": "'40'"}], ["kubeletArguments.max-pods[0]: 250 → 40"]),
+        ("", [{"key": "nodeIP", "value": "10.0.0.1"}], ["nodeIP: unset → 10.0.0.1"]),
+    ],
+)
+def test_what_the_playbook_of_3_11_changes_in_the_node_groups(tmp_path, labels, edits, changes):
+    groups = [{"name": "pool", "labels": ["role=a"], "edits": edits}, {"name": "new", "labels": []}]
+    (tmp_path / "hosts").write_text(f"[masters]\nm1\n[masters:vars]\nopenshift_node_groups={groups}\n")
+    inventory, snapshot = load_inventory(tmp_path / "hosts"), Snapshot(datetime.now(UTC))
+    assert "is not known" in next(rewrites(snapshot, inventory, "m1")).summary
+    text = f"kubeletArguments:\n  max-pods:\n  - '250'\n  node-labels:\n  - role=a{labels}\n"
+    there = {"metadata": {"name": "pool", "namespace": "openshift-node"}, "data": {"node-config.yaml": text}}
+    snapshot.record(Address("configmaps", "openshift-node"), [there])
+    [found] = rewrites(snapshot, inventory, "m1")
+    assert (list(found.evidence), found.severity) == (changes, "warning" if changes else "info")
 
 
 def finding(answer, id):

@@ -3,7 +3,7 @@
 _TYPED = ("labels", "playbook_dir")
 
 
-def start_add_node(terminal, **answers):
+def start_add_node(terminal, waive=None, **answers):
     """The answers are for exactly the inputs that the release is asked for, in order."""
     terminal.walk(("", "Add a master"), (":", "part of a name"))
     terminal.type("add-node")
@@ -13,5 +13,7 @@ def start_add_node(terminal, **answers):
         terminal.type(answer := str(answers[field]))
         terminal.wait_for(answer[-9:])
         terminal.press("Tab")
+    if waive:
+        terminal.walk(("", "[Checks]", waive), ("w", "> No <"), ("y",))
     terminal.wait_for("[Checks]", "is ready", seconds=400)
     terminal.walk(("Enter", "[Plan]"), ("Enter", "Apply this to"), ("y", "[Run]"))

@@ -10,6 +10,7 @@ from shiftwright.diagnosis.hosts import inventory_fits_cluster
 from shiftwright.diagnosis.scaleup import releases
 from shiftwright.diagnosis.scaleup.masters import authority
 from shiftwright.diagnosis.scaleup.new_host import NewHost
+from shiftwright.diagnosis.scaleup.node_groups import REWRITTEN_IN, rewrites
 from shiftwright.diagnosis.scaleup.releases import NODE_GROUPS_SINCE, dotted
 from shiftwright.inventory.editing import NEW
 from shiftwright.inventory.ids import INVENTORY_NOT_EDITABLE, SINGLE_TO_MULTI_MASTER
@@ -32,6 +33,9 @@ NO_LABELS = declare("no-labels", "The new node gets no labels, so the default no
 OTHER_NEW_HOSTS = declare(
     "other-new-hosts", "A `[new_*]` group lists other hosts, which the playbook would act on too."
 )
+SUDO_REQUIRETTY = declare(
+    "sudo-requiretty", "sudo wants a terminal on a host, so a scale-up turns Ansible's pipelining off."
+)
 VARIABLES_DIFFER = declare(
     "variables-differ", "The new host has other variables in its `[new_*]` group than it will have afterwards."
 )
@@ -42,7 +46,8 @@ _ALL = (*_OLD, *(NEW + group for group in _OLD))
 
 def inventory(scaleup: ScaleUp) -> Iterator[Finding]:
     scaleup.cluster.want(TheAnsible())
-    for check in (_hosts_are_new, _inputs_fit, _own_faults, _is_this_clusters, _edits_hold, _ansible_agrees):
+    checks = (_hosts_are_new, _inputs_fit, _own_faults, _is_this_clusters, _edits_hold, _ansible_agrees, _node_groups)
+    for check in checks:
         yield from findings_of(check, scaleup)
 
 
@@ -52,6 +57,9 @@ def bastion(scaleup: ScaleUp) -> Iterator[Finding]:
     yield from releases.inventory_release(cluster, scaleup.inventory)
     yield from releases.playbooks_fit(cluster.read(PlaybooksIn(scaleup.playbook_dir)), scaleup.roles, scaleup.release)
     yield from releases.ansible_fits(cluster.read(TheAnsible()), scaleup.release)
+    if hosts := scaleup.requiring_tty:
+        summary = f"sudo has requiretty on {some(hosts)}, so the playbook runs without Ansible's pipelining, and slower"
+        yield Finding(SUDO_REQUIRETTY, Severity.WARNING, some(hosts), summary)
 
 
 def signers(scaleup: ScaleUp) -> Iterator[Finding]:
@@ -111,6 +119,11 @@ def _own_faults(scaleup: ScaleUp) -> Iterator[Finding]:
     for finding in scaleup.staged.findings:
         if finding.id != SINGLE_TO_MULTI_MASTER:  # add-master has more to say; for add-node it is another new host
             yield replace(known.get((finding.id, finding.summary), finding), waivable=True)
+
+
+def _node_groups(scaleup: ScaleUp) -> Iterator[Finding]:
+    if scaleup.release >= REWRITTEN_IN:
+        yield from rewrites(scaleup.cluster, scaleup.inventory, scaleup.master)
 
 
 def _is_this_clusters(scaleup: ScaleUp) -> Iterator[Finding]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from shiftwright.cluster.ansible.inventory_file import InventoryFile, InventoryNow, InventoryWith, StaticFiles
+from shiftwright.cluster.ssh.lookups import SudoNeedsTerminal
 from shiftwright.diagnosis.scaleup.releases import NODE_GROUPS_SINCE, release_to_install
 from shiftwright.engine.changes.inventory import ListHosts
 from shiftwright.inventory.document import Document
@@ -123,6 +124,12 @@ class ScaleUp:
     def staged(self) -> Inventory:
         """The inventory as the first playbook will see it. Read it before probing a new host, for its login."""
         return self.cluster.read(InventoryWith(self.inventory.path, self.file, self.rounds[0].staged, log_in=True))
+
+    @property
+    def requiring_tty(self) -> list[str]:
+        """The hosts of the playbook on which sudo has requiretty."""
+        hosts = self.staged.members("masters", "etcd", "lb", "new_nodes")
+        return [host for host in hosts if self.cluster.attempt(self.cluster.read, SudoNeedsTerminal(host)) is True]
 
     def inventory_with(self, content: bytes) -> Inventory:
         return self.cluster.read(InventoryWith(self.inventory.path, self.file, content))

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator
 
 from shiftwright.cluster.ansible.installed import PlaybooksIn, TheAnsible
+from shiftwright.diagnosis.scaleup.node_groups import REWRITTEN_IN
 from shiftwright.diagnosis.scaleup.nodes import node_names
 from shiftwright.diagnosis.scaleup.releases import NODE_GROUPS_SINCE, playbook_of
 from shiftwright.engine.changes.playbook import RunPlaybook
@@ -20,17 +21,19 @@ _EFFECTS = {
     "master": "It restarts the existing masters one by one, and rewrites HAProxy on the hosts of [lb].",
     "etcd": "It adds the members one by one; until each has started, the quorum is that much thinner.",
 }
+_REWRITES = " It also rewrites every node group from the inventory; a node whose file changes restarts its kubelet."
 _SILENT_SECONDS = 3600
 
 
 def scale_up_steps(scaleup: ScaleUp) -> Iterator[Step]:
     for one in scaleup.rounds:
         hosts, groups = some(one.hosts), GROUPS[one.role]
+        further = _REWRITES if scaleup.release >= REWRITTEN_IN and one.role != "etcd" else ""
         yield Step(title=f"List {hosts} in {' and '.join(f'[{NEW}{group}]' for group in groups)}", do=one.stage)
         yield Step(
             title=f"Run the {one.role} scale-up playbook",
             do=_playbook(scaleup, one),
-            note=f"Once it has started, it cannot be undone. {_EFFECTS[one.role]}",
+            note=f"Once it has started, it cannot be undone. {_EFFECTS[one.role]}{further}",
             timeout=_SILENT_SECONDS,
         )
         yield Step(
@@ -51,11 +54,14 @@ def _playbook(scaleup: ScaleUp, one: Round) -> RunPlaybook:
         kinds = ("ssh-extra", "scp-extra", "sftp-extra") if is_taken else ("ssh-common",)
         words += [f"--{kind}-args={shlex.join(['-F', str(ansible.ssh_config)])}" for kind in kinds]
     takes_theirs = playbooks.has_settings and not (ansible and ansible.has_settings)
+    environment = {"ANSIBLE_CONFIG": str(playbooks.folder / "ansible.cfg")} if takes_theirs else {}
+    if scaleup.requiring_tty:
+        environment |= dict.fromkeys(("ANSIBLE_PIPELINING", "ANSIBLE_SSH_PIPELINING"), "False")
     return RunPlaybook(
         run_playbook=playbooks.folder / playbook_of(one.role, scaleup.release, playbooks),
         command=tuple(words),
         directory=ansible.folder if ansible else playbooks.folder,
-        environment={"ANSIBLE_CONFIG": str(playbooks.folder / "ansible.cfg")} if takes_theirs else {},
+        environment=environment,
         staged={"new_masters": ()} | dict.fromkeys(one.stage.groups, one.hosts),
     )
 
