@@ -26,6 +26,7 @@ from shiftwright.workflows.backup_control_plane.layout import (
 )
 
 SNAPSHOT, V2_DATA, EMBEDDED_DATA = "snapshot.db", "etcd-v2.tar.gz", "etcd-embedded.tar.gz"
+PACKAGES = "root/shiftwright-packages.txt"
 COMBINED = "snapshot_db_kuberesources_*.tar.gz"
 # The file is systemd's, with no quoting, so a shell must not source it.
 EXPORT_PROXY = f'while read -r line; do case $line in [A-Z]*_PROXY=*) export "$line";; esac; done <{PROXY_ENV}'
@@ -52,7 +53,9 @@ def configuration(server: ControlPlaneHost, stage_name: str) -> Artifact | None:
     vital = tuple(path[1:] for path in (*MASTER_CONFIGS, ETCD_CONF) if path in server.has)
     # The slash makes tar follow a folder that is itself a link, as /etc/origin is after an upgrade from 3.0.
     words = [path[1:] + ("/." if path in CONFIGURATION[:3] else "") for path in paths]
-    script = join(["tar", "-czf", archive_of(server), "-C", "/", r"--transform=s,/\./,/,", *words])
+    packing = ["tar", "-czf", archive_of(server), PACKAGES, "-C", "/", r"--transform=s,/\./,/,", *words]
+    listing = f"mkdir -p root && {{ rpm -qa || echo 'rpm could not list the packages'; }} | sort >{PACKAGES}"
+    script = f"{listing}\n{join(packing)}"
     extent = _in_scratch(server, sum(server.has[path].size for path in paths))
     title = f"Save the configuration and certificates of {server.name}"
     return Artifact(title, server.name, f"{SCRATCH}/{stage_name}", script, {archive_of(server): vital}, extent)

@@ -3,7 +3,7 @@
 import posixpath
 import shlex
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from shiftwright.diagnosis.units.discovery import discover
 from shiftwright.diagnosis.units.roles import CONTROL_PLANE, SERVES_API, UnitRole
@@ -13,9 +13,10 @@ from shiftwright.inventory.model import TheInventory
 from shiftwright.model.finding import Finding, Problem, Severity
 from shiftwright.model.ids import NOT_FOUND
 from shiftwright.model.objects import dig
-from shiftwright.model.snapshot import Snapshot
+from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.probes.disk_usage import Extent, MeasurePaths
 from shiftwright.probes.files import ReadFile
+from shiftwright.probes.stores import HasV2Keys
 from shiftwright.workflows.backup_control_plane.layout import (
     ETCD_CONF,
     ETCD_MANIFEST,
@@ -103,13 +104,25 @@ def read_store(cluster: Snapshot, layout: Layout) -> Store:
     members = [_member(cluster, server) for server in servers]
     if config is None:
         return Store(members, (3, 2), "no master-config.yaml tells which store is in use")
-    if backend := storage_backend(config):
-        return Store(members, (3,) if backend == "etcd3" else (2,), f"storage-backend is {backend}")
+    if (backend := storage_backend(config)) == "etcd3":
+        return _with_leftovers(cluster, Store(members, (3,), "storage-backend is etcd3"))
+    if backend:
+        return Store(members, (2,), f"storage-backend is {backend}")
     inventory = cluster.read(TheInventory())
     release = (layout.platform and layout.platform.openshift_release) or (inventory and inventory.release)
     if (release and release >= (3, 7)) or any(member.unit is None for member in members):
         return Store(members, (3, 2), "storage-backend is not set, though this release needs etcd3")
     return Store(members, (2,), "storage-backend is not set")
+
+
+def _with_leftovers(cluster: Snapshot, store: Store) -> Store:
+    """An upgraded cluster still has keys in the v2 store, and flannel goes on using it."""
+    member = store.source
+    identity = tuple(path for (flag, _), path in member.tls.items() if flag != "--cacert")
+    has_keys = cluster.attempt(cluster.read, HasV2Keys(member.server.name, member.client_url, identity))
+    if isinstance(has_keys, Unread):
+        return replace(store, why=f"{store.why}; whether the v2 store holds keys too could not be read")
+    return Store(store.members, (3, 2), f"{store.why}, and the v2 store holds keys too") if has_keys else store
 
 
 def master_units(cluster: Snapshot, server: ControlPlaneHost) -> list[str]:

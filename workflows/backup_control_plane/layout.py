@@ -20,7 +20,9 @@ _SETTINGS = ("master", "master-api", "master-controllers", "node")
 CONFIGURATION = (
     *("/etc/origin", "/etc/openshift", "/etc/etcd", "/etc/ansible/facts.d", "/etc/pki/ca-trust/source/anchors"),
     *(f"/etc/sysconfig/{prefix}-{part}" for prefix in PREFIXES for part in _SETTINGS),
-    *("/etc/sysconfig/docker", "/etc/sysconfig/iptables", "/etc/dnsmasq.d", "/etc/cni"),
+    *(f"/etc/sysconfig/docker{part}" for part in ("", "-storage", "-storage-setup", "-network")),
+    *("/etc/docker", "/etc/sysconfig/iptables", "/etc/sysconfig/flanneld", "/etc/cni"),
+    *("/etc/dnsmasq.conf", "/etc/dnsmasq.d"),
 )
 MASTER_CONFIGS = ("/etc/origin/master/master-config.yaml", "/etc/openshift/master/master-config.yaml")
 ETCD_CONF = "/etc/etcd/etcd.conf"

@@ -76,8 +76,11 @@ def _relabel(folder: str) -> str:
 
 
 def _until_healthy(member: Member, api: int) -> str:
-    words = ("endpoint", "health") if api == 3 else ("ls", "--quorum", "/")
-    return f"until {member.etcdctl(api, *words)}; do sleep 2; done"
+    """master-exec ends with 0 when it finds no container, so there the answer itself has to show."""
+    in_pod = member.unit is None
+    words = ("endpoint", "health") if api == 3 else ("cluster-health",) if in_pod else ("ls", "--quorum", "/")
+    answer = " 2>&1 | grep ' is healthy'" if in_pod else ""
+    return f"until {member.etcdctl(api, *words)}{answer}; do sleep 2; done"
 
 
 def _from_snapshot(guide: Guide, store: Store) -> Iterator[str]:

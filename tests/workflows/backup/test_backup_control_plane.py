@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import stat
 import tarfile
 from pathlib import Path
@@ -16,6 +17,7 @@ from tests.lab.command import ids, shiftwright_json
 from tests.workflows.backup.master import CLOUD_KEY, MASTER_CONFIG, V2, V3, back_up, follow_guide, install, stored_in
 
 UNITS = ("etcd", "atomic-openshift-master")
+OF_THE_HOST = ("etc/sysconfig/docker-storage", "etc/sysconfig/flanneld", "etc/dnsmasq.conf", "etc/docker")
 LEFT_BEHIND = "find /var/tmp /var/lib/etcd /var/lib/origin -name 'shiftwright-backup-*'"
 
 
@@ -30,6 +32,7 @@ async def test_a_v3_store_and_lost_certificates_come_back(guest, tmp_path):
     install(guest, stored_in("etcd3"))
     guest.start(*UNITS)
     guest.run(f"{V3} put /kubernetes.io/secrets/shop/db kept")
+    guest.run(f"touch {' '.join(f'/{path}' for path in OF_THE_HOST)}")
     to = tmp_path / "back ups"
 
     code, answer = back_up(guest, to)
@@ -40,6 +43,7 @@ async def test_a_v3_store_and_lost_certificates_come_back(guest, tmp_path):
     assert files == dict.fromkeys(names, 0o600)
     with tarfile.open(to / archive) as saved:
         assert {"etc/origin/master/ca.serial.txt", "etc/ansible/facts.d/openshift.fact"} <= set(saved.getnames())
+        assert {*OF_THE_HOST, "root/shiftwright-packages.txt"} <= set(saved.getnames())
         assert CLOUD_KEY.encode() in saved.extractfile("etc/sysconfig/atomic-openshift-master").read()
     state = b"".join(path.read_bytes() for path in Path(os.environ["XDG_STATE_HOME"]).rglob("*") if path.is_file())
     assert CLOUD_KEY not in json.dumps(answer) + state.decode()
@@ -112,10 +116,31 @@ def test_a_static_pod_that_is_not_found_is_no_backup(guest, tmp_path):
     assert (code, answer["status"], ids(answer, "error")) == (1, "failed", {"backup-damaged"})
 
     guest.write("/usr/local/bin/master-exec", '#!/bin/sh\nshift 2; exec "$@"\n', 0o755)
+    guest.run(f"{V2} set /coreos.com/network/config kept")
     code, answer = back_up(guest, tmp_path / "b")
     assert (code, ids(answer, "warning")) == (0, {"backup-no-keys"})
     (guide,) = (tmp_path / "b").glob("backup-*/RESTORE.md")
     assert "mv /etc/origin/node/pods/etcd.yaml /etc/origin/node/pods-stopped/" in guide.read_text("utf-8")
+    assert guide.with_name("etcd-v2.tar.gz").exists()
+
+    wait = shlex.quote(next(line for line in guide.read_text("utf-8").splitlines() if line.startswith("until ")))
+    assert guest.ssh(f"timeout 60 sh -c {wait}").returncode == 0
+    guest.write("/usr/local/bin/master-exec", "#!/bin/sh\necho Component etcd is stopped or not running\n", 0o755)
+    assert guest.ssh(f"timeout 3 sh -c {wait}").returncode == 124
+
+
+@pytest.mark.slow
+def test_diagnose_reads_the_members_size_and_alarms_of_a_real_etcd(guest):
+    install(guest, {})
+    guest.run("echo ETCD_QUOTA_BACKEND_BYTES=200000 >>/etc/etcd/etcd.conf")
+    guest.start("etcd")
+    way = ("diagnose", "hosts", "-i", guest.inventory("etcd"), "-F", guest.ssh_config)
+    code, answer = shiftwright_json(*way)
+    assert (code, [(one["id"], one["severity"]) for one in answer["findings"]]) == (0, [("etcd-members", "info")]), (
+        answer
+    )
+    assert guest.ssh(f"head -c 300000 /dev/zero | tr '\\0' a | {V3} put large").returncode
+    assert "etcd-no-space" in ids(shiftwright_json(*way)[1], "error")
 
 
 @pytest.mark.slow
