@@ -31,6 +31,7 @@ IDS = (
     "move-monitoring",
     "move-logging",
     "add-master",
+    "edit-master-config",
     "backup-control-plane",
     "export-projects",
     "unpause-pool",

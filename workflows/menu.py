@@ -33,6 +33,7 @@ _GROUPS = {
     },
     "Cluster": {
         "backup-control-plane": "Back up the control plane",
+        "edit-master-config": "Master config",
         "export-projects": "Export projects",
         "rotate-pull-secret": "Pull secret",
     },

@@ -68,7 +68,10 @@ def _of_its_kind(kind: str, obj: Obj) -> Iterator[Fact]:
         yield Fact("Selector", pairs(selector) if is_plain else selector_text(selector))
     if kind == "Service":
         ports = dig(obj, "spec", "ports", default=[])
-        yield Fact("Ports", ", ".join(joined(p.get("name"), p.get("port"), "→", p.get("targetPort")) for p in ports))
+        yield Fact(
+            "Ports",
+            ", ".join(joined(p.get("name"), p.get("port"), "→", p.get("targetPort", p.get("port"))) for p in ports),
+        )
     elif kind == "Route":
         for router in dig(obj, "status", "ingress", default=[]):
             for said in (one for one in router.get("conditions") or () if one.get("status") != "True"):

@@ -67,7 +67,8 @@ class LogPage(Page):
             self.refresh_bindings()
             self._follow()
         else:
-            self._log.say(self._about, f"{title_of(ref)} has no pods, so there is no log. Its page has its events.")
+            who = "The machine-config controller" if ref.kind == "MachineConfigPool" else title_of(ref)
+            self._log.say(self._about, f"{who} has no pods, so there is no log. Its page has its events.")
 
     def _follow(self) -> None:
         job = partial(keep_reading, self.shell, self, self._read_pod, _REREAD_SECONDS)

@@ -35,8 +35,10 @@ class Review(Widget, can_focus=True):
         self._detail = Prose(focusable=False, id="step", classes="frame")
         self._size_of_steps = sum(len(self._lines(number, 0)) for number in range(len(plan.steps)))
         is_small = len(plan.steps) == 1 or (len(plan.steps) == 2 and self._size_of_steps <= _SMALL)
-        self._unfolded = set(range(len(plan.steps))) if is_small else set()
-        self._at = 0
+        with_diff = [number for number, planned in enumerate(plan.steps) if planned.preview.diff]
+        only = with_diff if len(with_diff) == 1 and len(self._lines(with_diff[0], 0)) <= _SMALL else []
+        self._unfolded = set(range(len(plan.steps)) if is_small else only)
+        self._at = only[0] if only and not is_small else 0
         self._marked = range(0)  # the paragraphs of the marked step in the list
 
     def compose(self) -> ComposeResult:

@@ -14,6 +14,7 @@ from shiftwright.engine.changes.eviction import Evict
 from shiftwright.engine.changes.hosts import EditFile, Fetch, Run
 from shiftwright.engine.changes.inventory import InventoryEdit
 from shiftwright.engine.changes.marks import Mark
+from shiftwright.engine.changes.master_config import ValidateMasterConfig
 from shiftwright.engine.changes.playbook import RunPlaybook
 from shiftwright.engine.changes.reboot import Reboot
 from shiftwright.engine.changes.removal import DeleteDrained, ScaleDown
@@ -121,6 +122,8 @@ def _of_change(planned: PlannedStep) -> Iterator[_Effect]:
         case Run():
             words = redact_text(" ".join(change.run))  # before it is cut, as half a secret is not recognised
             yield _Effect("Runs", f"{shorten(words, 60, break_on_hyphens=False, placeholder=' ...')} on {change.host}")
+        case ValidateMasterConfig():
+            yield _Effect("Runs", f"OpenShift's validator on {change.validate_master_config.host}")
         case RunPlaybook():
             yield _Effect("Runs", f"the playbook {change.run_playbook.name}")
         case RunWorkflow():

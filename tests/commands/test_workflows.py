@@ -82,13 +82,15 @@ WITHOUT_OC = [
 ]
 # Its command is printed with the secret hidden, so it cannot be pasted.
 WITH_A_SECRET = [Case("rotate-pull-secret", ("file=~/pull-secret.json",), accept=("registry-lost",))]
+# Its one `oc` command runs on the master, and is OpenShift 3's.
+ON_A_MASTER = ["edit-master-config"]
 AFTER_A_CORDON = [Case("uncordon-node", (f"node={WORKER}",))]
 
 
 def test_every_workflow_has_a_case():
     covered = {
         name for case in (*CASES, *WITHOUT_OC, *WITH_A_SECRET, *AFTER_A_CORDON) for name in (case.workflow, *case.parts)
-    } | {"add-master"}
+    } | {"add-master", *ON_A_MASTER}
     assert {workflow.id for workflow in read_catalogue().workflows} == covered
 
 
