@@ -79,8 +79,9 @@ class Program:
 
     @property
     def cursor_rows(self):
-        """The lines that are in reverse video at their middle."""
-        return [y for y in range(ROWS) if self._cells.buffer[y][COLUMNS // 2].reverse]
+        """The lines that have a background of their own at their middle."""
+        middles = (self._cells.buffer[y][COLUMNS // 2] for y in range(ROWS))
+        return [y for y, cell in enumerate(middles) if cell.reverse or cell.bg != "default"]
 
     @property
     def peak_mb(self):

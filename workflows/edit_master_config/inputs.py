@@ -24,6 +24,10 @@ def _settings(cluster: Snapshot, answers: Mapping[str, str]) -> Iterator[Option]
             yield Option(key, shorten(json.dumps(value) if not isinstance(value, str) else value, 60))
 
 
+def _takes_value(answers: Mapping[str, str]) -> bool:
+    return answers.get("remove") != "true" and not answers.get("secret_value")
+
+
 class EditMasterConfig(Inputs):
     """Change one setting of master-config.yaml, on one master at a time."""
 
@@ -32,9 +36,9 @@ class EditMasterConfig(Inputs):
     secret_value: Annotated[str | None, Secret(), Asked(after=lambda answers: answers.get("remove") != "true")] = Field(
         None, description="A new value with a password in it. Otherwise leave this empty"
     )
-    value: Annotated[
-        str | None, Asked(after=lambda answers: answers.get("remove") != "true" and not answers.get("secret_value"))
-    ] = Field(None, validate_default=True, description="Its new value, as YAML; '' for empty text")
+    value: Annotated[str | None, Asked(after=_takes_value, needed=True)] = Field(
+        None, validate_default=True, description="Its new value, as YAML; '' for empty text"
+    )
     host: HostNames = Field(("masters",), min_length=1, description="The masters")
     validator: bool = Field(True, description="First have OpenShift's own validator read each new file")
 

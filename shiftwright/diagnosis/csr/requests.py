@@ -11,9 +11,6 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Literal
 
-from cryptography import x509
-from cryptography.exceptions import UnsupportedAlgorithm
-
 from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Ref
@@ -38,7 +35,6 @@ _GROUPS = {
     "serving": {"system:nodes", "system:authenticated"},
 }
 _USAGES = {"client": {"digital signature", "client auth"}, "serving": {"digital signature", "server auth"}}
-_UNPARSABLE = (ValueError, TypeError, UnsupportedAlgorithm, x509.InvalidVersion, x509.DuplicateExtension)
 
 
 @dataclass(frozen=True)
@@ -183,6 +179,10 @@ def _differences(whose: str, noun: str, found: set[str], wanted: set[str]) -> It
 
 @lru_cache(maxsize=2**16)  # a cluster that was off for days has thousands
 def _parse(encoded: str) -> Content:
+    from cryptography import x509
+    from cryptography.exceptions import UnsupportedAlgorithm
+
+    unparsable = (ValueError, TypeError, UnsupportedAlgorithm, x509.InvalidVersion, x509.DuplicateExtension)
     try:
         pem = base64.b64decode(encoded)
         # Given several, the signer might read another one than was judged here.
@@ -196,7 +196,7 @@ def _parse(encoded: str) -> Content:
             for oid in (x509.NameOID.COMMON_NAME, x509.NameOID.ORGANIZATION_NAME)
         )
         defect = None if request.is_signature_valid else "Its signature is not valid"
-    except (*_UNPARSABLE, x509.UnsupportedGeneralNameType):
+    except (*unparsable, x509.UnsupportedGeneralNameType):
         return Content(defect="Its PEM request cannot be read")
     if any(isinstance(value, x509.BasicConstraints) and value.ca for value in extensions):
         defect = "It asks to be a certificate authority"

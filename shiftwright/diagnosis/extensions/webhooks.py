@@ -6,8 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
-from cryptography import x509
-
 from shiftwright.diagnosis import links
 from shiftwright.diagnosis.extensions.backends import selected_by, servers_of
 from shiftwright.diagnosis.namespaces import pods_in
@@ -131,6 +129,8 @@ def _of_authority(cluster: Snapshot, webhook: Webhook) -> Fault | None:
             (links.operator("service-ca"),) if "openshift" in asked[0] else (),
         )
     fix = "Set clientConfig.caBundle to the CA of the webhook's certificate, or have its operator renew both."
+    from cryptography import x509
+
     with suppress(ValueError, x509.InvalidVersion):  # archives mask the bundle
         if (bundle := base64.b64decode(encoded)).isspace():
             return Fault("its caBundle is a placeholder that holds no certificate", fix)

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import lru_cache
-
-from cryptography import x509
+from typing import TYPE_CHECKING
 
 from shiftwright.diagnosis import links
 from shiftwright.diagnosis.traffic.backends import hosts_of
@@ -19,6 +18,9 @@ from shiftwright.model.finding import Impact, Ref
 from shiftwright.model.needs import read
 from shiftwright.model.objects import dig, name_of
 from shiftwright.model.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from cryptography import x509
 
 _CONFIG = "openshift-config"
 _API_SERVER = Address("apiservers.config.openshift.io", name="cluster")
@@ -62,6 +64,8 @@ class Served:
 @lru_cache(maxsize=4096)
 def certificate_in(text: str) -> Certificate | None:
     """The first certificate of a PEM text, which may be in base64 as in a Secret."""
+    from cryptography import x509  # it takes 12 MB, and many commands load the rules only for their fields
+
     try:
         with warnings.catch_warnings(action="ignore"):  # OpenShift issues names longer than X.509's 64 characters
             leaf = x509.load_pem_x509_certificate(text.encode() if "-----" in text else base64.b64decode(text))
@@ -73,7 +77,9 @@ def certificate_in(text: str) -> Certificate | None:
         return None
 
 
-def _names(leaf: x509.Certificate) -> tuple[str, ...]:
+def _names(leaf: "x509.Certificate") -> tuple[str, ...]:
+    from cryptography import x509
+
     try:
         names = leaf.extensions.get_extension_for_class(x509.SubjectAlternativeName).value.get_values_for_type(
             x509.DNSName
