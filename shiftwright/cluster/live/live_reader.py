@@ -1,7 +1,7 @@
 """One rule, evaluated again whenever what it read may have changed.
 
 The large lists are followed. Whatever else the rule reads is kept until one of those changes near it, and for a
-minute at most. A host's answers are kept until one of its units changes, and for a minute or so at most, since
+minute at most; a log for five. A host's answers are kept until one of its units changes, and for a minute or so at most, since
 disks and clocks send no events.
 """
 
@@ -28,7 +28,7 @@ from shiftwright.model.alerts import ALERTS_UNREAD
 from shiftwright.model.finding import Finding, Problem, Ref, Severity, declare
 from shiftwright.model.ids import FORBIDDEN, NO_KUBECONFIG
 from shiftwright.model.snapshot import Snapshot, Unread
-from shiftwright.model.sources import FiringAlerts
+from shiftwright.model.sources import ContainerLog, FiringAlerts
 from shiftwright.probes.probe import Probe
 
 HOST_CONNECTING = declare(
@@ -40,6 +40,7 @@ T = TypeVar("T")
 _CLOCK_SECONDS = 60.0  # some findings come with age alone
 _RESULT_LIFE = timedelta(seconds=30)  # of a rule whose sources have not changed
 _READ_SECONDS = 60.0  # the longest life of an answer that no watch keeps current
+_LOG_SECONDS = 300.0  # a restart changes its pod, and so ends that of a log sooner
 _FAILURE_SECONDS, _REFUSAL_SECONDS = 10.0, 300.0
 _BUSY_HOST_SECONDS, _QUIET_HOST_SECONDS, _SECONDS_PER_HOST = 5.0, 60.0, 3.0
 _CONNECTING_SECONDS = 3.0
@@ -249,13 +250,14 @@ class LiveReader(Reader):
             return since + max(_QUIET_HOST_SECONDS, _SECONDS_PER_HOST * len(self._units.states))
         if isinstance(source, FiringAlerts) and (not cached.failure or cached.failure.id == ALERTS_UNREAD):
             return self._alerts_expiry
-        if cached.failure and cached.failure.id != NO_KUBECONFIG:
+        is_log = isinstance(source, ContainerLog) and not (cached.failure and cached.failure.id == FORBIDDEN)
+        if cached.failure and cached.failure.id != NO_KUBECONFIG and not is_log:
             is_refused = cached.failure.id == FORBIDDEN and source not in self._withdrawn
             return since + (_REFUSAL_SECONDS if is_refused else _FAILURE_SECONDS)
         near = ("", getattr(source, "namespace", None) or "")
         if any(self._changed_in.get(namespace, 0) > since for namespace in near):
             return since
-        return since + _READ_SECONDS
+        return since + (_LOG_SECONDS if is_log else _READ_SECONDS)
 
     def _expiries(self) -> dict[Source[Any], float]:
         return {source: self._expiry(source, cached) for source, cached in self._cached.items()}
