@@ -1,8 +1,8 @@
 """One rule, evaluated again whenever what it read may have changed.
 
 The large lists are followed. Whatever else the rule reads is kept until one of those changes near it, and for a
-minute at most; a log for five. A host's answers are kept until one of its units changes, and for a minute or so at most, since
-disks and clocks send no events.
+minute at most; a log for five. A host's answers are kept until one of its units changes, and for a minute or so at
+most, since disks and clocks send no events.
 """
 
 import asyncio
