@@ -29,6 +29,7 @@ def beneath(finding):
     return {id for one in finding["consequences"] for id in (one["id"], *beneath(one))}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("incident", incidents())
 def test_the_first_finding_is_the_cause_and_its_remedy_ends_the_incident(drill, incident, capsys):
     cause, effects, workflow, risks = DRILLS[incident]

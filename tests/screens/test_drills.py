@@ -23,6 +23,7 @@ CAUSES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("incident", incidents())
 async def test_from_the_first_screen_to_a_verified_fix(tmp_path, incident):
     with practising(tmp_path / "practice", seconds_per_beat=0.02, incident=incident) as drill:

@@ -36,6 +36,7 @@ async def test_a_host_is_watched_once(tmp_path):
         operating((120, 40), inventory=played.inventory, ssh_config=played.ssh_config) as operator,
     ):
         await operator.sees("findings:", "1 host · live", without=["connecting"])
+        await operator.press("u")
         host.change("docker.service", ActiveState="failed", SubState="failed")
         await operator.sees("docker failed", "ERROR")
     assert sum("--follow" in command for command in host.commands) == 1

@@ -25,14 +25,16 @@ def watching(played, **options):
 async def test_a_crash_loop_of_systemd_219_brings_its_host_to_the_top(tmp_path):
     master, node = PlayedHost("master1", HA_MASTER), PlayedHost("node1")
     async with PlayedHosts(tmp_path, [master, node]) as played, watching(played) as operator:
-        words = (await operator.sees("2 hosts · live", without=["connecting"])).partition("2 hosts")[2].split()
+        await operator.sees("2 hosts · live", "1 ERROR", without=["connecting"])
+        await operator.press("u")  # otherwise the findings get most of the lines
+        words = (await operator.sees("x repair")).partition("2 hosts")[2].split()
         order = [words.index(name) for name in ("master1", "etcd", "atomic-openshift-master-api", "docker", "node1")]
         assert order == sorted(order)
 
         node.change(UNIT, Result="exit-code", **LOOPING)
-        screen = await operator.sees("atomic-openshift-node crash loop", "1 unhealthy", without=["activating"])
+        screen = await operator.sees("atomic-openshift-node crash loop", "1 unhealthy", "2 ERRORS")
         pane = screen.partition("2 hosts")[2]
-        assert pane.index("node1") < pane.index("master1")
+        assert pane.index("node1") < pane.index("master1") and "activating" not in pane
         node.change(UNIT)
         await operator.sees("2 hosts · live", without=["unhealthy"])
 
@@ -51,8 +53,10 @@ async def test_a_disabled_unit_is_marked_and_x_offers_to_enable_it(tmp_path):
     node = PlayedHost("node1", ["atomic-openshift-node"])
     node.change(UNIT, UnitFileState="disabled")
     async with PlayedHosts(tmp_path, [node]) as played, watching(played) as operator:
+        await operator.sees("1 host · live")
+        await operator.press("u")
         await operator.sees("- disabled")
-        await operator.press("u", "down", "x")
+        await operator.press("down", "x")
         await operator.sees("[Checks]", f"units={UNIT}", "enable=true")
 
 
@@ -76,6 +80,8 @@ async def test_an_unknown_key_is_put_to_the_operator_while_other_hosts_are_shown
         async with watching(played) as operator:
             await operator.sees("unknown host key", played.host_key.get_fingerprint())
             await operator.press("escape")
+            await operator.sees("2 hosts", "Workflows")
+            await operator.press("u")
             await operator.sees("stranger unknown key", "docker active", "1 stale")
     assert played.hosts[0].logins == 0
 
@@ -102,6 +108,7 @@ async def test_one_hosts_sshd_restarts_and_what_happened_meanwhile_is_shown(tmp_
     away = PlayedHost("away", ["atomic-openshift-node"])
     async with PlayedHosts(tmp_path, [away, PlayedHost("stays")]) as played, watching(played) as operator:
         await operator.sees("2 hosts · live", without=["connecting"])
+        await operator.press("u")
         played.stop_sshd(away)
         await operator.sees("live · 1 stale", "away unreachable", "atomic-openshift-node stale", "docker active")
         away.change(UNIT, ActiveState="failed", SubState="failed")

@@ -138,7 +138,8 @@ def compare(folder, seed):
 
 
 @pytest.mark.parametrize(
-    "seeds", [pytest.param([0], id="30"), pytest.param(range(1, 11), id="300", marks=pytest.mark.long)]
+    "seeds",
+    [pytest.param([0], id="30", marks=pytest.mark.slow), pytest.param(range(1, 11), id="300", marks=pytest.mark.long)],
 )
 def test_the_real_controller_and_scheduler_do_as_forecast(tmp_path, seeds):
     batches = [compare(tmp_path / str(seed), seed) for seed in seeds]

@@ -30,7 +30,7 @@ from tests.workflows.nodes.conftest import OTHER, SET
 
 WAIT = "--timeout=60"
 LARGER = "n2-standard-8"
-SLOW = pytest.mark.slow
+pytestmark = pytest.mark.slow
 
 
 def inputs(shop, workflow):
@@ -193,7 +193,6 @@ def test_no_scale_down_is_made_that_might_take_another_machine(shop, monkeypatch
     assert (code, len(shop.nodes()), old in shop.nodes()) == (0, 2, False), answer["findings"]
 
 
-@SLOW
 def test_a_type_that_the_cloud_refuses_costs_no_node(shop):
     before, shop.cloud.fate = shop.names(MACHINES), "quota"
     template = shop.api("GET", f"{SETS}/{SET}")["spec"]
@@ -203,7 +202,6 @@ def test_a_type_that_the_cloud_refuses_costs_no_node(shop):
     assert (code, shop.names(MACHINES), shop.api("GET", f"{SETS}/{SET}")["spec"]) == (0, before, template), answer
 
 
-@SLOW
 def test_undo_of_a_resize_that_is_halfway_keeps_what_was_replaced(shop, monkeypatch):
     machines = members(shop.api("GET", f"{SETS}/{SET}"), shop.api("GET", MACHINES)["items"])
     (first, second), states = map(name_of, machines), shop.observe()
@@ -214,7 +212,6 @@ def test_undo_of_a_resize_that_is_halfway_keeps_what_was_replaced(shop, monkeypa
     assert {first, surplus}.isdisjoint(shop.names(MACHINES))
 
 
-@SLOW
 def test_undo_of_a_retirement_brings_back_the_set_and_its_autoscaler(shop):
     limits = {"minReplicas": 1, "maxReplicas": 3, "scaleTargetRef": {"kind": "MachineSet", "name": SET}}
     head = {"apiVersion": "autoscaling.openshift.io/v1beta1", "kind": "MachineAutoscaler", "metadata": {"name": "b"}}
