@@ -5,6 +5,7 @@ from tests.lab.command import SHIFTWRIGHT, ids, in_process
 from tests.lab.control_plane import free_port
 from tests.lab.kubeconfigs import cluster_of, one_login
 from tests.lab.tmux import Terminal
+from tests.workflows.scaleup.clusters import cluster
 
 
 @pytest.fixture
@@ -60,12 +61,15 @@ def test_a_server_that_is_down(doctor, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_ready_bastion_and_one_with_too_new_an_ansible(practice3, doctor, monkeypatch):
-    monkeypatch.setenv("PATH", str(ansible("ansible-playbook", "2.9")).rpartition("/")[0])
-    code, checks, _ = doctor(*files_of(practice3))
-    assert (code, {name for name, verdict in checks.items() if verdict != "ok"}) == (0, {"terminal"})
-    monkeypatch.setenv("PATH", str(ansible("ansible-playbook")).rpartition("/")[0])
-    assert doctor(*files_of(practice3))[1]["ansible"] == "warning"
+def test_a_ready_bastion_and_one_with_too_new_an_ansible(practice3, doctor, monkeypatch, tmp_path):
+    old, current = (str(ansible("ansible-playbook", *version)).rpartition("/")[0] for version in (["2.9"], []))
+    with cluster(tmp_path / "3.11", "3.11") as last_release:
+        monkeypatch.setenv("PATH", old)
+        code, checks, _ = doctor(*files_of(last_release))
+        assert (code, {name for name, verdict in checks.items() if verdict != "ok"}) == (0, {"terminal"})
+        assert doctor(*files_of(practice3))[1]["ansible"] == "warning"  # 3.6 needs a still older one
+        monkeypatch.setenv("PATH", current)
+        assert doctor(*files_of(last_release))[1]["ansible"] == "warning"
 
 
 @pytest.mark.parametrize(
