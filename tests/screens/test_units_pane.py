@@ -119,8 +119,10 @@ async def test_one_hosts_sshd_restarts_and_what_happened_meanwhile_is_shown(tmp_
 @pytest.mark.slow
 async def test_while_sshd_is_away_the_pane_is_stale_and_then_it_catches_up_by_itself(guest):
     guest.start(*NODE)
-    async with operating(inventory=guest.inventory(), ssh_config=guest.ssh_config) as operator:
-        await operator.sees("1 host · live", "atomic-openshift-node active")
+    async with operating((120, 40), inventory=guest.inventory(), ssh_config=guest.ssh_config) as operator:
+        await operator.sees("1 host · live")
+        await operator.press("u")
+        await operator.sees("atomic-openshift-node active")
         try:
             # Stopping sshd leaves its sessions, and the test's own is root's.
             await asyncio.to_thread(guest.run, "systemctl stop ssh; pkill -u ops -x sshd")

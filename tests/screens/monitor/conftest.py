@@ -32,6 +32,7 @@ def shop(tmp_path_factory):
         plane.create(*scene.namespace("shop"), *nodes, event, scene.core("ConfigMap", "window", "shop"))
         scene.run_pod(plane, "shop", "web", "node1.example.com")
         scene.run_pod(plane, "shop", "cart", "node1.example.com", waiting="CrashLoopBackOff")
+        scene.drop_start_up_events(plane)
         yield plane
 
 

@@ -69,3 +69,8 @@ def log_server(plane, text):
             yield server.server_port
         finally:
             server.shutdown()
+
+
+def drop_start_up_events(plane):
+    """An API server sometimes warns about its own Service's address as it starts."""
+    plane.kubectl("delete", "events", "-n=default", "--field-selector=involvedObject.kind=Service")

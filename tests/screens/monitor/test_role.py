@@ -40,6 +40,7 @@ def cluster(api):
     with scene.log_server(api, "a line of the log") as port:
         api.create(scene.node("node1", kubelet_port=port), scene.event("shop", "cart", "Back-off"))
         scene.run_pod(api, "shop", "cart", "node1", waiting="CrashLoopBackOff")
+        scene.drop_start_up_events(api)
         yield api
 
 
