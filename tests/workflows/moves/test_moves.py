@@ -16,6 +16,8 @@ from tests.lab.openshift import become_openshift, define, definition
 from tests.workflows.moves import objects
 from tests.workflows.moves.objects import INFRA, ON_INFRA, cluster_operator, infra_node, master_node, node
 
+pytestmark = pytest.mark.slow
+
 CONFIG_YAML = """\
 # Owned by the platform team
 enableUserWorkload: true
@@ -217,7 +219,6 @@ def test_a_router_moved_by_hand_without_tolerations_is_explained_and_repaired(la
     assert (code, lab.homes()) == (0, {"infra"}), answer
 
 
-@pytest.mark.slow
 def test_monitoring_moved_by_hand_without_tolerations_is_explained_and_repaired(lab):
     lab.install(objects.monitoring(""))
     by_hand = {key: {"nodeSelector": dict(ON_INFRA)} for key in ("prometheusOperator", "prometheusK8s")}
@@ -231,7 +232,6 @@ def test_monitoring_moved_by_hand_without_tolerations_is_explained_and_repaired(
     assert (code, lab.homes()) == (0, {"infra"}), answer
 
 
-@pytest.mark.slow
 def test_a_pod_stranded_by_its_namespaces_selector_is_replaced_once_that_is_lifted(lab):
     def impose(selector):
         annotations = {"scheduler.alpha.kubernetes.io/node-selector": selector}
@@ -250,7 +250,6 @@ def test_a_pod_stranded_by_its_namespaces_selector_is_replaced_once_that_is_lift
     assert (code, lab.homes()) == (0, {"infra"}), answer
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("component", ["registry", "monitoring-unconfigured"])
 def test_the_export_of_a_move_leaves_what_the_run_leaves(lab, component, tmp_path, capsys):
     things, configs = COMPONENTS[component]
