@@ -59,9 +59,13 @@ def _masters(given: EditMasterConfig, cluster: Snapshot) -> list[_Master]:
     return sorted(masters, key=lambda master: master.host == active)
 
 
+def _api_first(host_units: HostUnits) -> list[Unit]:
+    return sorted(host_units.with_role(*CONTROL_PLANE), key=lambda unit: unit_role(unit.name))
+
+
 def _master(cluster: Snapshot, host_units: HostUnits) -> _Master:
     host = host_units.host.name
-    units = sorted(host_units.with_role(*CONTROL_PLANE), key=lambda unit: unit_role(unit.name))
+    units = _api_first(host_units)
     config = config_of(cluster, host, command_line(cluster, host, units[0])) if units else None
     if not config:
         summary = f"{host} runs no OpenShift 3 master with a configuration file"
@@ -164,7 +168,7 @@ def put_back(given: EditMasterConfig, cluster: Snapshot, reached: Sequence[Reach
         if isinstance(edit := one.step.do, EditFile) and one.inverse:
             yield from one.inverse
             for host_units in scope_of(cluster, (edit.host,), ()).answering:
-                for unit in sorted(host_units.with_role(*CONTROL_PLANE), key=lambda unit: unit_role(unit.name)):
+                for unit in _api_first(host_units):
                     yield restart_step(edit.host, unit.name, after_edit=True)
 
 

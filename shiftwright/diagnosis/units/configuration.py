@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 
 from shiftwright.diagnosis.units.command_line import CommandLine
-from shiftwright.diagnosis.units.fault import repair_of, unit_finding, unit_on_host
+from shiftwright.diagnosis.units.fault import cannot_start, repair_of, unit_finding, unit_on_host
 from shiftwright.diagnosis.units.ids import UNIT_CONFIG_BROKEN
 from shiftwright.diagnosis.units.roles import CONTROL_PLANE, UnitRole, is_pod, unit_role
 from shiftwright.inventory.model import TheInventory
@@ -111,7 +111,7 @@ def broken_file(cluster: Snapshot, host: str, command: CommandLine) -> Finding |
     if not (config := flawed_file(cluster, host, command)):
         return None
     unit = command.unit
-    summary = f"{unit_on_host(host, unit)} cannot start{' again' if unit.is_up else ''}: {config.path} {config.flaw}"
+    summary = f"{unit_on_host(host, unit)} {cannot_start(unit)}: {config.path} {config.flaw}"
     fix = f"Restore {config.path} from a backup, or from a host of the same role with its names changed."
     if config.text is not None:
         fix = "Correct it. If you restore it from a backup instead, keep a copy: later edits are only in this one."

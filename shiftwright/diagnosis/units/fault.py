@@ -61,6 +61,10 @@ def state_line(unit: Unit) -> str:
     return f"State: {unit.active} ({unit.sub}){since}{result}"
 
 
+def cannot_start(unit: Unit) -> str:
+    return "cannot start again" if unit.is_up else "cannot start"
+
+
 def unit_finding(
     id: FindingId,
     severity: Severity,

@@ -6,7 +6,7 @@ from shiftwright.diagnosis.units.changed_flags import changed_flags, variables_o
 from shiftwright.diagnosis.units.command_line import CommandLine, command_line
 from shiftwright.diagnosis.units.configuration import broken_file
 from shiftwright.diagnosis.units.discovery import HostUnits
-from shiftwright.diagnosis.units.fault import repair_of, unit_finding, unit_on_host
+from shiftwright.diagnosis.units.fault import cannot_start, repair_of, unit_finding, unit_on_host
 from shiftwright.diagnosis.units.host_checks import is_full
 from shiftwright.diagnosis.units.roles import UnitRole, is_pod, unit_role
 from shiftwright.diagnosis.units.unit_files import not_loaded, program_faults, programs_of
@@ -76,7 +76,7 @@ def data_faults(cluster: Snapshot, host: str, unit: Unit, states: Mapping[str, s
             state, fix = "full", "Free some space, but remove nothing of etcd's or of a pod's volume."
         else:
             continue
-        summary = f"{unit_on_host(host, unit)} cannot start{' again' if unit.is_up else ''}: {folder} is {state}"
+        summary = f"{unit_on_host(host, unit)} {cannot_start(unit)}: {folder} is {state}"
         yield unit_finding(UNIT_DATA_UNWRITABLE, Severity.ERROR, host, unit, summary, fix=fix)
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from shiftwright.diagnosis.units.command_line import CommandLine, command_line, unit_files
-from shiftwright.diagnosis.units.fault import repair_of, unit_finding, unit_on_host
+from shiftwright.diagnosis.units.fault import cannot_start, repair_of, unit_finding, unit_on_host
 from shiftwright.diagnosis.units.ids import UNIT_CONFIG_BROKEN, UNIT_MASKED
 from shiftwright.diagnosis.units.last_start import quoted
 from shiftwright.model.finding import Finding, Severity, declare
@@ -24,7 +24,7 @@ _PROGRAM_FAULTS = {
 
 
 def not_loaded(cluster: Snapshot, host: str, unit: Unit) -> Finding:
-    who, so = unit_on_host(host, unit), f"so it cannot start{' again' if unit.is_up else ''}"
+    who, so = unit_on_host(host, unit), f"so it {cannot_start(unit)}"
     if unit.masked:
         fix = "Find out who masked it, and why."
         finding = unit_finding(UNIT_MASKED, Severity.ERROR, host, unit, f"{who} is masked, {so}", fix=fix)
@@ -61,7 +61,7 @@ def programs_of(unit: Unit) -> tuple[str, ...]:
 def program_faults(host: str, unit: Unit, states: Mapping[str, str]) -> Iterator[Finding]:
     for path in programs_of(unit):
         if fault := _PROGRAM_FAULTS.get(states[path]):
-            summary = f"{unit_on_host(host, unit)} cannot start{' again' if unit.is_up else ''}: {path} {fault[0]}"
+            summary = f"{unit_on_host(host, unit)} {cannot_start(unit)}: {path} {fault[0]}"
             yield unit_finding(
                 UNIT_PROGRAM_MISSING, Severity.ERROR, host, unit, summary, fix=fault[1].format(quote(path))
             )
