@@ -7,12 +7,25 @@ import uuid
 from base64 import b64decode, b64encode
 from contextlib import contextmanager
 from http.client import HTTPConnection, HTTPSConnection
+from itertools import islice
+
+import msgspec
 
 from bench import objects
+from bench.protobuf import stored_items
+from bench.varied import Varied
+from shiftwright.model.objects import holds
 from tests.lab.control_plane import ControlPlane
+from tests.lab.openshift import become_openshift, define, definition
+from tests.lab.stored import key_of
 
-_PUTS_AT_ONCE = 100  # etcd takes 128 in a transaction
+_PUTS_AT_ONCE = 40  # etcd takes 1.5 MB in a transaction
 _EVENT_EVERY = 10  # pods
+_LARGE_LISTS = (
+    ("v1", "Pod", "/api/v1/pods"),
+    ("v1", "Node", "/api/v1/nodes"),
+    ("apps/v1", "Deployment", "/apis/apps/v1/deployments"),
+)
 
 
 class Cluster:
@@ -45,54 +58,105 @@ class Cluster:
         for tick in range(per_second * seconds):
             time.sleep(max(0, began + tick / per_second - time.monotonic()))
             self._restarts += 1
-            self._report(self._restarts * 41 % self.pods)
+            self._restart(self._restarts * 41)
         return time.monotonic() - began
+
+    def store(self, values):
+        """Put keys and values straight into etcd. That takes seconds, where the API takes minutes."""
+        values = iter(values)
+        while some := list(islice(values, _PUTS_AT_ONCE)):
+            puts = [{"requestPut": {"key": _base64(key.encode()), "value": _base64(value)}} for key, value in some]
+            _exchange(self._etcd, "POST", "/v3/kv/txn", {"success": puts})
 
     def fill(self):
         for number in range(-(-self.pods // objects.PODS_PER_NAMESPACE)):
             self.add_namespace(objects.namespace_name(number))
-        for number in range(-(-self.pods // objects.PODS_PER_NODE)):
-            self.send("POST", "/api/v1/nodes", objects.node(number))
         for number in range(0, self.pods, _EVENT_EVERY):
             self.send("POST", _within(number, "events"), objects.event(number))
-        originals = {objects.is_crashing(number): self._original(number) for number in (0, 1)}
-        self.plane.stop("kube-apiserver")
-        for first in range(2, self.pods, _PUTS_AT_ONCE):
-            numbers = range(first, min(first + _PUTS_AT_ONCE, self.pods))
-            puts = [{"requestPut": _copy(number, *originals[objects.is_crashing(number)])} for number in numbers]
-            _exchange(self._etcd, "POST", "/v3/kv/txn", {"success": puts})
-        self.plane.start_api_server()
+        self._fill()
         self.send("GET", "/api/v1/pods?resourceVersion=0&labelSelector=none")  # waits for the server's cache
 
+    def _restart_with(self, values, *, cached=True):
+        self.plane.stop("kube-apiserver")
+        self.store(values)
+        self.plane.api_flags["watch-cache"] = str(cached).lower()
+        self.plane.start_api_server()
+
+
+class VariedCluster(Cluster):
+    def _fill(self):
+        become_openshift(self.plane)
+        define(self.plane, definition("routes.route.openshift.io", "Route", namespaced=True))
+        self.objects = list(Varied(self.pods))
+        self.running = [one for one in self.objects if one["kind"] == "Pod" and holds(one, "Ready")]
+        self._restart_with(map(as_stored, self.objects), cached=False)
+        self._restart_with([one for kind in _LARGE_LISTS for one in self._as_protobuf(*kind)])
+
+    def _as_protobuf(self, api_version, kind, path):
+        """As the API server would store them. It also reads JSON from etcd, but more slowly."""
+        headers = {"Authorization": "Bearer admin-token", "Accept": "application/vnd.kubernetes.protobuf"}
+        self._api.close()
+        self._api.request("GET", path, headers=headers)
+        keys = sorted(key_of(one) for one in self.objects if one["kind"] == kind)
+        return zip(keys, stored_items(self._api.getresponse().read(), api_version, kind), strict=True)
+
+    def _restart(self, number):
+        pod = self.running[number % len(self.running)]
+        statuses = [one | {"restartCount": self._restarts} for one in pod["status"]["containerStatuses"]]
+        path = "/api/v1/namespaces/{namespace}/pods/{name}/status".format_map(pod["metadata"])
+        self.send("PATCH", path, {"status": {"containerStatuses": statuses}})
+
+
+class UniformCluster(Cluster):
+    def _fill(self):
+        for number in range(-(-self.pods // objects.PODS_PER_NODE)):
+            self.send("POST", "/api/v1/nodes", objects.node(number))
+        originals = {objects.is_crashing(number): self._original(number) for number in (0, 1)}
+        self._restart_with(_copy(number, *originals[objects.is_crashing(number)]) for number in range(2, self.pods))
+
     def _original(self, number):
-        """A pod as the API server stores it. Copying that within etcd takes seconds, where the API takes minutes."""
+        """A pod as the API server stores it."""
         made = self.send("POST", _within(number, "pods"), objects.pod(number))
-        self._report(number)
-        stored = _exchange(self._etcd, "POST", "/v3/kv/range", {"key": _key(number)})["kvs"][0]["value"]
+        self._restart(number)
+        stored = _exchange(self._etcd, "POST", "/v3/kv/range", {"key": _base64(_key(number).encode())})["kvs"][0][
+            "value"
+        ]
         return b64decode(stored), objects.pod_names(number) | {"uid": made["metadata"]["uid"]}
 
-    def _report(self, number):
+    def _restart(self, number):
+        number %= self.pods
         path = f"{_within(number, 'pods')}/{objects.pod_names(number)['name']}/status"
         self.send("PATCH", path, {"status": objects.pod_status(number, self._restarts)})
 
 
+FILLS = {"varied": VariedCluster, "uniform": UniformCluster}
+
+
 @contextmanager
-def filled(folder, pods):
+def filled(folder, pods, fill):
     with ControlPlane(folder, controllers=False) as plane:
-        cluster = Cluster(plane, pods)
+        cluster = FILLS[fill](plane, pods)
         cluster.fill()
         yield cluster
+
+
+def as_stored(obj):
+    return key_of(obj), msgspec.json.encode(obj)
 
 
 def _copy(number, stored, original):
     """Names of equal length leave the protobuf around them valid."""
     for part, name in (objects.pod_names(number) | {"uid": str(uuid.uuid4())}).items():
         stored = stored.replace(original[part].encode(), name.encode())
-    return {"key": _key(number), "value": b64encode(stored).decode()}
+    return _key(number), stored
 
 
 def _key(number):
-    return b64encode("/registry/pods/{namespace}/{name}".format_map(objects.pod_names(number)).encode()).decode()
+    return "/registry/pods/{namespace}/{name}".format_map(objects.pod_names(number))
+
+
+def _base64(value):
+    return b64encode(value).decode()
 
 
 def _within(number, resource):

@@ -57,15 +57,15 @@ def stored(plane, objects):
         metadata.pop("resourceVersion", None)
         addresses = obj.get("status", {}).get("addresses", []) if obj["kind"] == "Node" else []
         assert all(one["address"].startswith("127.") for one in addresses if one["type"] == "InternalIP")
-        _call(plane, "put", key=_key(obj), value=json.dumps(obj | {"metadata": metadata}))
+        _call(plane, "put", key=key_of(obj), value=json.dumps(obj | {"metadata": metadata}))
     try:
         yield
     finally:
         for obj in objects:
-            _call(plane, "deleterange", key=_key(obj))
+            _call(plane, "deleterange", key=key_of(obj))
 
 
-def _key(obj):
+def key_of(obj):
     plural, _, group = resource(obj).partition(".")
     prefix = f"{group}/{plural}" if is_custom(obj) else _PREFIXES.get(resource(obj), plural)
     return "/".join(filter(None, ("/registry", prefix, obj["metadata"].get("namespace"), obj["metadata"]["name"])))
