@@ -50,7 +50,7 @@ class _Follower:
         shell.situation = Situation()  # the last follower has only now been stopped
         session, watches = shell.session, shell.watches
         with ExitStack() as stack:
-            with watches.delaying_lists():
+            with watches.turns.delaying_lists():
                 await shell.load("cluster.live.watch", "cluster.live.live_reader", "diagnosis.overview")
                 from shiftwright.cluster.live.live_reader import LiveReader
                 from shiftwright.diagnosis.overview import overview

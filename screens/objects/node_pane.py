@@ -62,7 +62,7 @@ class NodePane(ObjectPane[NodeRow]):
 
     async def _follow_pods(self) -> None:
         with ExitStack() as stack:
-            with self.shell.watches.delaying_lists():
+            with self.shell.watches.turns.delaying_lists():
                 await self.shell.load("cluster.live.watch", "cluster.slim.requests")
                 from shiftwright.cluster.live.watch import Phase
                 from shiftwright.cluster.slim.requests import REQUESTS

@@ -24,7 +24,7 @@ from shiftwright.screens.widgets.prose import strip_of
 from shiftwright.screens.widgets.sorting import Rank, Sorting, rank
 from shiftwright.text import printable
 
-_COALESCE_SECONDS = 0.03
+_COALESCE_SECONDS, _BULK_SECONDS, _BULK_ROWS = 0.03, 0.25, 100
 _AGES_SECONDS = 5
 _LONGEST_CELL = 400
 _ALIKE = re.compile(r"^openshift-|(?<=\w)(\.[a-z][a-z0-9-]*)+\.[a-z]+$")  # in many names, so the first to be cut
@@ -76,7 +76,8 @@ class Table(Widget, Generic[Row], can_focus=True):
         self._widths: list[int] = []
         self._frame: list[Line] = []
         self._announced: object = None
-        self._is_due = self._had_rows = False
+        self._is_due = self._had_rows = self._was_bulk = False
+        self._puts = 0  # since a paint became due
 
     @property
     def matching(self) -> int:
@@ -113,6 +114,7 @@ class Table(Widget, Generic[Row], can_focus=True):
     def put(self, key: Key, row: Row | None) -> None:
         """Add or change a row; None removes it. A row is a value: put a new one, rather than change the old."""
         totals, was_at, is_at = self._totals(), None, None
+        self._puts += self._is_due
         if (old := self.rows.pop(key, None)) is not None:
             self.unhealthy.discard(key)
             for entries in self._lists():
@@ -147,7 +149,7 @@ class Table(Widget, Generic[Row], can_focus=True):
     def paint_soon(self) -> None:
         if not self._is_due and self.is_attached:
             self._is_due = True
-            self.set_timer(_COALESCE_SECONDS, self._paint)
+            self.set_timer(_BULK_SECONDS if self._was_bulk else _COALESCE_SECONDS, self._paint_due)
 
     def on_mount(self) -> None:
         self.set_interval(_AGES_SECONDS, self._paint)
@@ -243,6 +245,13 @@ class Table(Widget, Generic[Row], can_focus=True):
             found = self._find(self._index, self._held, self.rows[self._held])
             self._cursor = self._cursor if found is None else found
         return max(0, min(self._cursor, len(self._index) - 1))
+
+    def _paint_due(self) -> None:
+        """While rows pour in, as in a first list, painting at the usual rate would take a third of the time."""
+        self._was_bulk, self._puts = self._puts > _BULK_ROWS, 0
+        self._paint()
+        if self._was_bulk:
+            self.paint_soon()
 
     def _paint(self) -> None:
         self._is_due = False

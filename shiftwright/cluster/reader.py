@@ -10,7 +10,9 @@ from typing import Any, TypeVar
 
 from shiftwright.cluster.answers import NeedsAnswer, Question
 from shiftwright.cluster.api.failures import ApiFailure, BadCertificate, LoginExpired, Unreachable
+from shiftwright.cluster.live.rule_shapes import followed_as
 from shiftwright.cluster.session import Session
+from shiftwright.cluster.slim.lists import read_slim
 from shiftwright.cluster.sources import kind_of
 from shiftwright.model.address import Address, Source
 from shiftwright.model.finding import Finding, Problem, Severity, declare
@@ -24,7 +26,7 @@ T = TypeVar("T")
 _log = logging.getLogger(__name__)
 
 MOST_PASSES = 40
-_API_REQUESTS_AT_ONCE = 12
+_API_REQUESTS_AT_ONCE = 32
 # Reads of one resource become one list after this many of them, or after this many passes with one.
 _MOST_READS, _MOST_PASSES_BY_NAME = 24, 3
 _LARGE = ("pods", "events", "secrets", "configmaps")  # never listed across the cluster for that reason
@@ -33,7 +35,8 @@ _LARGE = ("pods", "events", "secrets", "configmaps")  # never listed across the 
 class Reader:
     """The reading half of a session.
 
-    With `bounded`, as for diagnosis, the passes are limited and many reads of one resource become one list.
+    With `bounded`, as for diagnosis, the passes are limited, many reads of one resource become one list,
+    and of the lists that a monitor would watch only the declared fields are decoded.
     A workflow's plan is not bounded, since it may rightly visit hundreds of hosts in turn.
     """
 
@@ -79,6 +82,9 @@ class Reader:
             # One time-out tells as much as ten in a row.
             if api_down:
                 raise Problem(api_down[0])
+            if self._bounded and (followed := await followed_as(source, self._session)):
+                address, shape = followed
+                return await read_slim(self._session.kube, address, shape.slim, shape.row)
             answer = await kind.fetch(self._session, source)
         if self._bounded and isinstance(source, Address) and source.resource == ROUTES:
             return list(map(without_route_key, answer))  # only an export needs the keys

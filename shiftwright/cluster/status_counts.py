@@ -80,7 +80,7 @@ async def rows_at(kube: Kube, address: Address, shape: Shape[Row]) -> list[Row]:
     """List an address as rows. A resource that the cluster does not serve has none."""
     if (served := await kube.discovery.find(address.resource)) is None:
         return []
-    return [shape.row(obj) async for page in kube.pages(served, address, shape.slim) for obj in page.items or ()]
+    return [shape.row(obj) async for page in kube.parts(served, address, shape.slim) for obj in page.items or ()]
 
 
 async def nodes(kube: Kube) -> Count:

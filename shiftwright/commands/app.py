@@ -12,7 +12,7 @@ from shiftwright.cluster.api.login.kubeconfig import Target, same_server
 from shiftwright.cluster.options import Options
 from shiftwright.cluster.session import Session
 from shiftwright.commands.dispatch import crash
-from shiftwright.commands.interpreter import shorten_thread_switches, starting
+from shiftwright.commands.interpreter import no_full_collections, shorten_thread_switches, starting
 from shiftwright.commands.outcome import Outcome
 from shiftwright.commands.terminal import has_terminal
 from shiftwright.model.finding import BadInput, Finding
@@ -32,6 +32,7 @@ def main(call: Namespace, options: Options, banner: str | None = None, first: "F
         from shiftwright.screens.shell import Practise, SwitchContext
 
     shorten_thread_switches()
+    no_full_collections()
     app = asyncio.run(_run(call, options, banner, first))
     origin = app.session.target
 

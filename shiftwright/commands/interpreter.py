@@ -20,6 +20,11 @@ def starting() -> Iterator[None]:
         gc.enable()
 
 
+def no_full_collections() -> None:
+    """Collect only young objects. The app makes a full collection itself, when no key waits for it."""
+    gc.set_threshold(5000, 5, 2**30)
+
+
 def shorten_thread_switches() -> None:
     """Make threads yield sooner.
 

@@ -40,6 +40,9 @@ class Missing(Problem):
         super().__init__(Finding(NOT_FOUND, Severity.ERROR, str(address), f"{address} does not exist", fix=fix))
 
 
+_CLOCK = Source[datetime]()  # among what a result asked for, if it depends on the time
+
+
 class _Settled(NamedTuple):
     result: Any
     asked: set[Source[Any]]
@@ -52,7 +55,7 @@ class Snapshot:
     """Answers by source. Rules must not change the objects they get."""
 
     def __init__(self, now: datetime, *, live: bool = False) -> None:
-        self.now = now
+        self._now = now
         self.live = live  # False for saved objects: their age is unknown, and nothing more can be fetched
         self.left_out: tuple[str, ...] = ()  # what may exist beyond the saved objects, with no trace in them
         self.wanted: set[Source[Any]] = set()
@@ -66,6 +69,15 @@ class Snapshot:
         self._indexes: dict[Address, dict[tuple[str | None, str | None], list[Obj]]] = {}
         self._assumed: dict[Address, Obj | None] = {}
         self._assumed_answers: dict[Source[Any], Any] = {}
+
+    @property
+    def now(self) -> datetime:
+        self._asking[-1].add(_CLOCK)
+        return self._now
+
+    @now.setter
+    def now(self, moment: datetime) -> None:
+        self._now = moment
 
     def record(self, source: Source[T], answer: T) -> None:
         """Store an answer. That for an address is a list; for a name that does not exist, an empty one."""
@@ -116,7 +128,7 @@ class Snapshot:
         self._asking.append(set())
         try:
             result = rule(self, *arguments)
-            self._settled[key] = _Settled(result, self._asking[-1], self.now, frozenset(self.wanted), tried)
+            self._settled[key] = _Settled(result, self._asking[-1], self._now, frozenset(self.wanted), tried)
             return result
         finally:
             self.wanted |= earlier
@@ -124,12 +136,12 @@ class Snapshot:
             self._asking[-1] |= asked
 
     def reuse(self, earlier: "Snapshot", longest: timedelta) -> None:
-        """Take over each result of `once` that is recent, and whose sources have the very same answers here."""
+        """Take over each result of `once` whose sources have equal answers here. If it read `now`, it must be recent."""
         before, now = earlier._answers | earlier._failures, self._answers | self._failures
-        changed = {_topic(one) for one in before.keys() | now.keys() if not _is_same(before.get(one), now.get(one))}
+        changed = {_topic(one) for one in before.keys() | now.keys() if before.get(one) != now.get(one)}
         for key, settled in earlier._settled.items():
             if (
-                self.now - settled.at < longest
+                (_CLOCK not in settled.asked or self._now - settled.at < longest)
                 and not (earlier.refusal or settled.lacked)
                 and changed.isdisjoint(map(_topic, settled.asked))
             ):
@@ -238,10 +250,6 @@ def _topic(source: Source[Any]) -> Hashable:
     """What the sources have in common that may answer for each other."""
     address = source.address if isinstance(source, SlimPods) else source
     return address.resource if isinstance(address, Address) else source
-
-
-def _is_same(one: object, other: object) -> bool:
-    return one is other or (isinstance(one, Finding) and one == other)
 
 
 def within(address: Address, objects: Iterable[Obj]) -> list[Obj]:

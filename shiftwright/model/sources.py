@@ -19,7 +19,7 @@ POD_FIELDS = (
         f"status.{key}.{state}.{rest}"
         for key in _STATUSES
         for state in ("state", "lastState")
-        for rest in ("waiting", "running.{}", "terminated.{reason,exitCode,finishedAt}")
+        for rest in ("waiting", "running.{}", "terminated.{reason,exitCode,signal,finishedAt}")
     ),
 )
 """What `SlimPods` keeps of every pod. A rule adds to it with `watch("pods", FIELD)`."""

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from shiftwright.cluster.live import live_reader
+from shiftwright.cluster.live import live_reader, pace
 from shiftwright.screens.findings.situation import _Follower
 from tests.builders import account, crashing, failed_create, namespace, node, pod, put, running, said
 from tests.lab.openshift import set_status
@@ -71,8 +71,8 @@ async def test_an_idle_cluster_sees_only_watches(cluster, monkeypatch):
 
     told, show = [], _Follower._publish
     monkeypatch.setattr(_Follower, "_publish", lambda *given: (told.append(given), show(*given)))
-    for name in ("_CLOCK_SECONDS", "_LEAST_PAUSE"):
-        monkeypatch.setattr(live_reader, name, 0.05)
+    monkeypatch.setattr(live_reader, "_CLOCK_SECONDS", 0.05)
+    monkeypatch.setattr(pace, "LEAST_PAUSE", 0.05)
     async with operating(kubeconfig=cluster.kubeconfig()) as operator:
         await operator.sees(QUIET, "Workflows", without=["Loading…"])
         await rounds(5)

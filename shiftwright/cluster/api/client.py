@@ -1,12 +1,10 @@
 """The API server of one cluster, in terms of addresses and raw objects."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Mapping
-from contextlib import suppress
+from collections.abc import AsyncGenerator, Mapping
+from contextlib import aclosing, suppress
 from dataclasses import replace
-from typing import Any, Generic, TypeVar
-
-from msgspec import Struct, field
+from typing import Any, TypeVar
 
 from shiftwright.cluster.api.discovery import Discovery, Served
 from shiftwright.cluster.api.etcd_check import EtcdCheck
@@ -14,6 +12,7 @@ from shiftwright.cluster.api.explain import not_an_api
 from shiftwright.cluster.api.failures import ApiFailure, Forbidden, NotFound, Rejected, ResourceExpired
 from shiftwright.cluster.api.flavour import detect_flavour
 from shiftwright.cluster.api.lines import batches_of_lines
+from shiftwright.cluster.api.listing import Part, all_pages, one_page
 from shiftwright.cluster.api.login.kubeconfig import Target
 from shiftwright.cluster.api.transport import LIST, WRITE, Transport, read_up_to
 from shiftwright.cluster.gate import ApiRequest, Gate
@@ -29,16 +28,6 @@ MAX_TEXT = 8 * 2**20
 MAX_LOG_LINE = 16 * 2**10
 _CLUSTER_VERSION = Address(resources.CLUSTER_VERSIONS, name="version")
 _STRICT = {"fieldValidation": "Strict"}
-
-
-class ListMeta(Struct, rename="camel"):
-    resource_version: str = ""
-    next_page: str | None = field(default=None, name="continue")
-
-
-class Page(Struct, Generic[Item]):
-    items: list[Item] | None
-    metadata: ListMeta = field(default_factory=ListMeta)
 
 
 class Kube:
@@ -96,20 +85,30 @@ class Kube:
                 return []
             raise not_an_api(self.target, f"HTTP 404 for {address}: {failure}") from None
 
-    async def pages(self, served: Served, address: Address, item: type[Item]) -> AsyncIterator[Page[Item]]:
-        """A list as it comes, with each object decoded as `item`."""
+    def parts(self, served: Served, address: Address, item: type[Item]) -> AsyncGenerator[Part[Item], None]:
+        """A list as etcd has it now, with each object decoded as `item`."""
         query = filters_of(address) | {"limit": str(PAGE_SIZE)}
-        while True:
-            request = ApiRequest("GET", served.path(address.collection), query)
-            content = await self.transport.fetch(request, str(address), read_timeout=LIST)
-            page = self.transport.decoded(request, content, Page[item])  # type: ignore[valid-type]
-            del content
-            yield page
-            if not page.metadata.next_page:
-                return
-            if page.metadata.next_page == query.get("continue"):
-                raise not_an_api(self.target, f"{request}: the list never ends")
-            query = query | {"continue": page.metadata.next_page}
+        return all_pages(self.transport, served.path(address.collection), query, str(address), item)
+
+    async def parts_for_a_watch(
+        self, served: Served, address: Address, item: type[Item]
+    ) -> AsyncGenerator[Part[Item], None]:
+        """The same, but a long list comes from the API server's cache, as an informer's first list does.
+
+        That spares etcd. The cache may be a little behind, which the watch from its version makes up for.
+        It also answers when etcd is lost, so a first, short page has to come from etcd.
+        """
+        path, query = served.path(address.collection), filters_of(address) | {"limit": str(PAGE_SIZE)}
+        request = ApiRequest("GET", path, query | {"limit": str(-(-PAGE_SIZE // 10))})
+        first = [part async for part in one_page(self.transport, request, str(address), item)]
+        if not any(part.metadata.next_page for part in first):
+            for part in first:
+                yield part
+            return
+        whole = all_pages(self.transport, path, query | {"resourceVersion": "0"}, str(address), item)
+        async with aclosing(whole):
+            async for part in whole:
+                yield part
 
     async def create(self, address: Address, obj: Obj, *, manager: str | None = None) -> Obj:
         namespace = address.namespace or dig(obj, "metadata", "namespace")
@@ -188,7 +187,7 @@ class Kube:
 
     async def _listed(self, served: Served, address: Address) -> list[Obj]:
         objects, request = [], ApiRequest("GET", served.path(address))
-        async for page in self.pages(served, address, dict[str, Any]):
+        async for page in self.parts(served, address, dict[str, Any]):
             for item in page.items or ():
                 self._checked(request, item)["metadata"].pop("managedFields", None)
                 objects.append({"apiVersion": served.api_version, "kind": served.kind} | item)

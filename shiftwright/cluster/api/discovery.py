@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
@@ -14,7 +15,7 @@ from shiftwright.cluster.api.transport import Transport
 from shiftwright.cluster.gate import ApiRequest
 from shiftwright.model import resources
 from shiftwright.model.address import Address
-from shiftwright.model.finding import BadInput
+from shiftwright.model.finding import BadInput, Problem
 from shiftwright.model.kinds import Kind
 
 T = TypeVar("T")
@@ -156,12 +157,28 @@ class Discovery:
     async def _roots(self, resource: str, since: float) -> list[str]:
         if not (group := Address(resource).group):
             return ["/api/v1"]
-        groups = await self.groups(since)
+        groups = await (self.groups(since) if "/apis" in self._documents else self._groups_guessing(group))
         names = [group, "extensions"] if resource in _ONCE_IN_EXTENSIONS else [group]
         roots = [f"/apis/{name}/{version}" for name in names for version in groups.get(name, ())]
         if group in LEGACY_GROUPS and not roots and "extensions" in groups and "config.openshift.io" not in groups:
             return ["/oapi/v1", "/api/v1"]
         return roots
+
+    async def _groups_guessing(self, group: str) -> dict[str, list[str]]:
+        """Ask for the group's v1 meanwhile. That saves a round trip, and opens the connection for its list."""
+
+        async def guess() -> None:
+            with suppress(Problem):
+                await self._document(f"/apis/{group}/v1", _Resources, float("-inf"), required=False)
+
+        guessing = asyncio.create_task(guess())
+        try:
+            groups = await self.groups()
+            if "v1" in groups.get(group, ()):
+                await guessing
+            return groups
+        finally:
+            guessing.cancel()
 
     async def _document(self, path: str, shape: type[T], since: float, *, required: bool) -> T | None:
         asked = time.monotonic()

@@ -29,7 +29,7 @@ _log = logging.getLogger(__name__)
 # Seconds of silence before giving up. Admission webhooks may hold a write for 30.
 SHORT_TIMEOUT, LIST, WRITE = 10.0, 25.0, 40.0
 MAX_ANSWER = 256 * 2**20
-_AT_ONCE = 16
+_AT_ONCE = 32
 _RETRY_BUDGET = 8.0
 _WATCH_RETRY_BUDGET = 3.0  # its feed goes on trying, and meanwhile says that it is stale
 _SILENCE_REMEMBERED = 2.0
@@ -215,6 +215,7 @@ def _retry_after(response: aiohttp.ClientResponse) -> float | None:
 def _pause_before_repeating(request: ApiRequest, failure: ApiFailure, attempts: int) -> float | None:
     throttled = failure.status == 429 and not request.path.endswith("/eviction") and attempts <= 6
     is_transient = isinstance(failure, Unreachable) and failure.status and request.only_reads and attempts <= 2
-    if not (throttled or is_transient):
+    is_from_kubelet = request.path.endswith("/log") or "/proxy/" in request.path  # one that is down stays so
+    if not (throttled or (is_transient and not is_from_kubelet)):
         return None
     return (failure.retry_after or 0.1 * 2**attempts) * random.uniform(1, 1.2)

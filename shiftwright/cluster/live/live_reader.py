@@ -8,13 +8,15 @@ most, since disks and clocks send no events.
 import asyncio
 import math
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any, TypeVar
 
 from shiftwright.cluster.live.host_watch import Contact, HostState
+from shiftwright.cluster.live.pace import Pace, may_be_a_fault
+from shiftwright.cluster.live.row_cache import Change
 from shiftwright.cluster.live.rule_lists import FollowedList
 from shiftwright.cluster.live.rule_shapes import followed_as
 from shiftwright.cluster.live.shared_watches import Watches
@@ -23,7 +25,7 @@ from shiftwright.cluster.reader import Reader
 from shiftwright.cluster.session import Session
 from shiftwright.diagnosis.hosts import Host, all_hosts
 from shiftwright.diagnosis.triage.linking import WHOLE_SERVER
-from shiftwright.model.address import Source
+from shiftwright.model.address import Obj, Source
 from shiftwright.model.alerts import ALERTS_UNREAD
 from shiftwright.model.finding import Finding, Problem, Ref, Severity, declare
 from shiftwright.model.ids import FORBIDDEN, NO_KUBECONFIG
@@ -38,14 +40,13 @@ HOST_CONNECTING = declare(
 T = TypeVar("T")
 
 _CLOCK_SECONDS = 60.0  # some findings come with age alone
-_RESULT_LIFE = timedelta(seconds=30)  # of a rule whose sources have not changed
+_RESULT_LIFE = timedelta(seconds=30)  # of a rule that reads the clock, and whose sources have not changed
 _READ_SECONDS = 60.0  # the longest life of an answer that no watch keeps current
 _LOG_SECONDS = 300.0  # a restart changes its pod, and so ends that of a log sooner
 _FAILURE_SECONDS, _REFUSAL_SECONDS = 10.0, 300.0
 _BUSY_HOST_SECONDS, _QUIET_HOST_SECONDS, _SECONDS_PER_HOST = 5.0, 60.0, 3.0
 _CONNECTING_SECONDS = 3.0
 _EARLY_SECONDS = 3.0  # the longest that discovery may delay the panes' lists
-_LEAST_PAUSE, _LONGEST_PAUSE, _PAUSE_PER_WORK = 1.0, 15.0, 20
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class LiveReader(Reader):
         self._units = UnitWatch(watches.hosts)
         self._changed_in: dict[str, float] = {}  # by namespace; the empty name stands for the whole cluster
         self._changed_on: dict[str, float] = {}  # by host
-        self._changed, self._urgent = asyncio.Event(), asyncio.Event()
+        self._pace = Pace()
         self._alerts_expiry = 0.0
         self._last: Snapshot | None = None
         self.lost: Finding | None = None  # why the API's half of the last result is not current
@@ -128,9 +129,8 @@ class LiveReader(Reader):
                 show(await self._round(timed))
                 while self._early:
                     self._early.popitem()[1].close()
-                await asyncio.sleep(_LEAST_PAUSE)
-                await _until(self._urgent, min(_LONGEST_PAUSE, work * _PAUSE_PER_WORK) - _LEAST_PAUSE)
-                await _until(self._changed, min(_CLOCK_SECONDS, self._next_expiry() - time.monotonic()))
+                await self._pace.pause(work)
+                await self._pace.until_changed(min(_CLOCK_SECONDS, self._next_expiry() - time.monotonic()))
 
     async def fetch(self, source: Source[Any], api_down: Sequence[Finding] = ()) -> Any:
         if source in self._lists:
@@ -152,10 +152,11 @@ class LiveReader(Reader):
         return self._cached[source].answer
 
     async def _round(self, rule: Callable[[Snapshot], T]) -> T:
-        self._changed.clear()
-        self._urgent.clear()
-        self._forget_expired()
+        self._pace.begin_round()
         cluster = Snapshot(datetime.now(UTC), live=True)
+        api_down: list[Finding] = []
+        # Read again before the rule asks, so that its results stay good where the answers are the same.
+        await asyncio.gather(*(self._collect(source, cluster, api_down) for source in self._forget_expired()))
         for source in [*self._lists, *self._cached]:
             await self._collect(source, cluster, [])
         if self._last:
@@ -226,13 +227,13 @@ class LiveReader(Reader):
         while time.monotonic() < deadline and any(state.contact is Contact.CONNECTING for state in self.hosts):
             await asyncio.sleep(0.1)
 
-    def _list_changed(self, namespaces: Iterable[str]) -> None:
-        self._changed_in |= dict.fromkeys(namespaces, time.monotonic())
-        self._changed.set()
+    def _list_changed(self, changes: Sequence[Change[Obj]]) -> None:
+        self._changed_in |= dict.fromkeys((change.key[0] for change in changes), time.monotonic())
+        self._pace.note_change(may_be_a_fault=any(may_be_a_fault(old, new) for _, old, new in changes))
 
     def _list_failed_or_recovered(self) -> None:
-        self._list_changed([""])
-        self._urgent.set()
+        self._changed_in[""] = time.monotonic()
+        self._pace.hurry()
         if self.lost is None:
             self.lost = next(iter(self._core_failures()), None)
             if self.lost:
@@ -240,7 +241,7 @@ class LiveReader(Reader):
 
     def _host_changed(self, state: HostState) -> None:
         self._changed_on[state.host.name] = time.monotonic()
-        self._changed.set()
+        self._pace.note_change(may_be_a_fault=True)
 
     def _expiry(self, source: Source[Any], cached: _Cached) -> float:
         since = cached.asked_at
@@ -265,7 +266,7 @@ class LiveReader(Reader):
     def _next_expiry(self) -> float:
         return min(self._expiries().values(), default=math.inf)
 
-    def _forget_expired(self) -> None:
+    def _forget_expired(self) -> set[Source[Any]]:
         """Drop expired answers. All of a host's go together, since they are compared with each other."""
         now = time.monotonic()
         expired = {source for source, expiry in self._expiries().items() if expiry <= now}
@@ -273,12 +274,7 @@ class LiveReader(Reader):
         expired |= {source for source in self._cached if isinstance(source, Probe) and source.host in hosts}
         self._cached = {source: cached for source, cached in self._cached.items() if source not in expired}
         self._changed_in = {name: at for name, at in self._changed_in.items() if at > now - 2 * _REFUSAL_SECONDS}
-
-
-async def _until(event: asyncio.Event, seconds: float) -> None:
-    with suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            await event.wait()
+        return expired
 
 
 def _hosts_in(cluster: Snapshot) -> list[Host] | None:

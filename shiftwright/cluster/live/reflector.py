@@ -3,11 +3,11 @@
 import asyncio
 import random
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Container
+from collections.abc import Container, Iterable
 from contextlib import aclosing
 from enum import StrEnum
 from sys import intern
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from msgspec import Raw, Struct
@@ -19,14 +19,13 @@ from shiftwright.cluster.api.failures import ApiFailure, Forbidden, NotFound, Re
 from shiftwright.cluster.api.lines import batches_of_lines
 from shiftwright.cluster.gate import ApiRequest
 from shiftwright.cluster.live.row_cache import Key
-from shiftwright.cluster.slim.shape import Slim
+from shiftwright.cluster.live.turns import Turns
+from shiftwright.cluster.slim.shape import Shape, Slim
 from shiftwright.model.address import Address
 from shiftwright.model.finding import Finding, Problem
 
 if TYPE_CHECKING:
     from shiftwright.cluster.live.subscription import Subscription
-
-T = TypeVar("T")
 
 # A quiet watch and a dead one look alike, so the server is asked to end each after WATCH_SECONDS.
 WATCH_SECONDS = 16
@@ -34,8 +33,7 @@ GRACE_SECONDS = 7.0
 UNSERVED_SECONDS = 120.0
 _FIRST_PAUSE, _LONGEST_PAUSE, _LONGEST_RETRY_AFTER = 0.5, 10.0, 300.0
 _LONGEST_EVENT = 16 * 2**20
-# A key press takes a dozen turns of the event loop, so a list sleeps between slices instead of yielding one turn.
-_ROWS_AT_ONCE, _YIELD_SECONDS = 50, 0.002
+_ROWS_AT_ONCE = 50
 
 
 class Phase(StrEnum):
@@ -65,11 +63,12 @@ class Reflector:
     rows can be made from those of another.
     """
 
-    def __init__(self, kube: Kube, address: Address, before_list: Callable[[], Awaitable[object]] | None) -> None:
+    def __init__(self, kube: Kube, address: Address, turns: Turns) -> None:
         self.address = address
         self.subscriptions: list[Subscription[Any]] = []
         self._kube = kube
-        self._before_list = before_list
+        self._turns = turns
+        self._is_first_list = True
         self._task: asyncio.Task[Forbidden] | None = None
         self._phase, self._served = Phase.LOADING, True
         self._failure: Finding | None = None
@@ -82,10 +81,14 @@ class Reflector:
     def add(self, subscription: "Subscription[Any]") -> None:
         source = next((one.cache for one in self.subscriptions if one.cache.shape.has_object_rows), None)
         self.subscriptions.append(subscription)
-        derive = None if self.address.namespace else subscription.cache.shape.from_objects
-        if self._phase is Phase.LIVE and source and derive:
+        if (
+            self._phase is Phase.LIVE
+            and source
+            and subscription.cache.shape.from_objects
+            and not self.address.namespace
+        ):
             subscription.cache.keep_only(source.rows.__contains__)
-            subscription.cache.update(zip(source.rows, derive(source.rows.values()), strict=True))
+            subscription.derive(source.rows)
             self._enter(Phase.LIVE)
             return
         if self._task is None or self._has_listed or self._phase is Phase.LIVE:
@@ -166,33 +169,43 @@ class Reflector:
         await self._watch(served)
 
     async def _list(self, served: Served) -> None:
-        if self._before_list:
-            await self._before_list()
-            self._before_list = None
-        self._has_listed = True
+        """After any failure it is read from etcd, which may have been restored since the server filled its cache."""
+        if is_first := self._is_first_list:
+            await self._turns.before_first_list()
+        self._has_listed, self._is_first_list = True, False
         listed: set[Key] = set()
-        version = ""
-        # For a single shape the page is decoded straight into it, which spares a pass over the JSON.
-        item: type[Any] = self.subscriptions[0].cache.shape.slim if len(self.subscriptions) == 1 else Raw
-        async with aclosing(_one_ahead(self._kube.pages(served, self.address, item))) as pages:
-            async for page in pages:
-                version, items = page.metadata.resource_version, page.items or []
+        version, lead = "", self._shape_for_all()
+        read = self._kube.parts_for_a_watch if is_first else self._kube.parts
+        async with aclosing(read(served, self.address, lead.slim if lead else Raw)) as parts:
+            async for part in parts:
+                version, items = part.metadata.resource_version or version, part.items or []
                 self._note_contact()
                 for first in range(0, len(items), _ROWS_AT_ONCE):
-                    for one in self.subscriptions:
-                        objects = items[first : first + _ROWS_AT_ONCE]
-                        if item is Raw:
-                            objects = self._decoded(served, objects, one.cache.shape.slim)
-                        keyed = {_key(obj): obj for obj in objects}
-                        listed.update(keyed)
-                        one.put(keyed.items())
-                    await asyncio.sleep(_YIELD_SECONDS)
+                    await self._turns.before_rows()
+                    listed.update(self._put(served, lead, items[first : first + _ROWS_AT_ONCE]))
         self._drop_all_but(listed, self.address.namespace if served.namespaced else None)
         self._version = version
 
-    def _decoded(self, served: Served, objects: list[Raw], slim: type[Slim]) -> list[Slim]:
-        request = ApiRequest("GET", served.path(self.address.collection))
-        return [self._kube.transport.decoded(request, obj, slim) for obj in objects]
+    def _shape_for_all(self) -> Shape[Any] | None:
+        """The shape from which all rows can be made, so that a list is decoded only once."""
+        shapes = {one.cache.shape for one in self.subscriptions}
+        if len(shapes) > 1 and all(shape.from_objects for shape in shapes):
+            shapes = {shape for shape in shapes if shape.has_object_rows}
+        return shapes.pop() if len(shapes) == 1 else None
+
+    def _put(self, served: Served, lead: Shape[Any] | None, items: list[Any]) -> Iterable[Key]:
+        if lead and lead.has_object_rows:
+            objects = {_key(item): lead.row(item) for item in items}
+            for one in self.subscriptions:
+                one.derive(objects)
+            return objects
+        request, keyed = ApiRequest("GET", served.path(self.address.collection)), {}
+        for one in self.subscriptions:
+            slim = one.cache.shape.slim
+            decoded = items if lead else [self._kube.transport.decoded(request, item, slim) for item in items]
+            keyed = {_key(obj): obj for obj in decoded}
+            one.put(keyed.items())
+        return keyed
 
     def _drop_all_but(self, listed: Container[Key], namespace: str | None) -> None:
         """Remove the rows that were not listed. A cache may also hold those of other namespaces, which stay."""
@@ -215,7 +228,7 @@ class Reflector:
             async for lines in batches_of_lines(stream.iter_any(), _LONGEST_EVENT):
                 self._apply(request, lines)
                 self._note_contact()
-                await asyncio.sleep(0)
+                await self._turns.before_rows()
         if self._version == version and time.monotonic() - self._watching_since < 0.5:
             raise self._broken("ends as soon as it begins")
         self._note_contact()
@@ -259,18 +272,6 @@ class Reflector:
     def _note_contact(self) -> None:
         for one in self.subscriptions:
             one.last_contact = time.time()
-
-
-async def _one_ahead(items: AsyncIterator[T]) -> AsyncGenerator[T, None]:
-    """Yield each item while the next is being fetched."""
-    coming = asyncio.ensure_future(anext(items, None))
-    try:
-        while (item := await coming) is not None:
-            coming = asyncio.ensure_future(anext(items, None))
-            yield item
-    finally:
-        coming.cancel()
-        await asyncio.gather(coming, return_exceptions=True)
 
 
 def _key(obj: Slim) -> Key:

@@ -1,7 +1,7 @@
 """A list that the rules read, kept current by a watch instead of being read again."""
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 
 from shiftwright.cluster.live.reflector import Phase
 from shiftwright.cluster.live.row_cache import Change, RowCache
@@ -12,7 +12,7 @@ from shiftwright.model.finding import Finding, Problem
 
 
 class FollowedList:
-    """Calls `on_change` with the namespaces in which objects changed, and `on_failure` when it fails or recovers.
+    """Calls `on_change` with the changes, and `on_failure` when it fails or recovers.
 
     Unlike a pane's `Watch`, it does not narrow itself after a 403: the rules ask for each namespace themselves.
     """
@@ -22,7 +22,7 @@ class FollowedList:
         reflectors: Reflectors,
         address: Address,
         shape: Shape[Obj],
-        on_change: Callable[[Iterable[str]], None],
+        on_change: Callable[[Sequence[Change[Obj]]], None],
         on_failure: Callable[[], None],
     ) -> None:
         self.address = address
@@ -59,10 +59,10 @@ class FollowedList:
         self._task.remove_done_callback(self._ended)
         self._task.cancel()
 
-    def _changed(self, changes: Iterable[Change[Obj]]) -> None:
+    def _changed(self, changes: Sequence[Change[Obj]]) -> None:
         self._sorted = None
         if self.was_live:  # the first list is not a change
-            self._on_change({change.key[0] for change in changes})
+            self._on_change(changes)
 
     def _phase_changed(self) -> None:
         phase, failure = self.subscription.phase, self.subscription.failure

@@ -11,7 +11,7 @@ from shiftwright.diagnosis.triage.rule import needs_of
 from shiftwright.model.address import Address, Obj, Source
 from shiftwright.model.sources import SlimPods, TlsCertificates
 
-_PODS = Shape("pods", PodParts, slim_pod, has_object_rows=True)
+_PODS = Shape("pods", PodParts, slim_pod, has_object_rows=True, from_objects=iter)
 _CERTIFICATES = Shape("secrets", TlsSecret, certificate_of)
 
 

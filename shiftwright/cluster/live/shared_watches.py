@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from shiftwright.cluster.live.turns import Turns
 from shiftwright.cluster.session import Session
 from shiftwright.cluster.slim.shape import Row, Shape
 from shiftwright.model.address import Address
@@ -26,14 +27,14 @@ class Watches:
         self._session = session
         self._running: dict[tuple[Address, Shape[Any]], tuple[Watch[Any], asyncio.Task[None]]] = {}
         self._users: Counter[tuple[Address, Shape[Any]]] = Counter()
-        self._delays: set[asyncio.Event] = set()
+        self.turns = Turns()
 
     @cached_property
     def reflectors(self) -> "Reflectors":
         """The API watches. Raises NoKubeconfig when there is none."""
         from shiftwright.cluster.live.subscription import Reflectors
 
-        return Reflectors(self._session.kube, self._wait_for_delays)
+        return Reflectors(self._session.kube, self.turns)
 
     @cached_property
     def alerts(self) -> "SharedAlerts":
@@ -46,16 +47,6 @@ class Watches:
         from shiftwright.cluster.live.unit_watch import HostWatches
 
         return HostWatches(self._session.hosts)
-
-    @contextmanager
-    def delaying_lists(self) -> Iterator[None]:
-        """Keep new watches from listing until the block ends, so that whoever subscribes in it shares their list."""
-        self._delays.add(over := asyncio.Event())
-        try:
-            yield
-        finally:
-            self._delays.remove(over)
-            over.set()
 
     @contextmanager
     def following(self, address: Address, shape: Shape[Row]) -> Iterator[tuple["Watch[Row]", asyncio.Task[None]]]:
@@ -82,7 +73,3 @@ class Watches:
         for address, some in (*caches, *((watch.address, watch.rows) for watch, _ in self._running.values())):
             rows.setdefault(address.resource, {}).update(some)
         return rows
-
-    async def _wait_for_delays(self) -> None:
-        while self._delays:
-            await next(iter(self._delays)).wait()

@@ -1,4 +1,4 @@
-"""Lists of which only a few fields are ever decoded, one page at a time."""
+"""Lists of which only a few fields are ever decoded, a part at a time."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -20,7 +20,7 @@ async def read_slim(kube: "Kube", address: Address, item: type[Item], reduced: C
         return []
 
     async def listed() -> list[Obj]:
-        return [reduced(one) async for page in kube.pages(served, address, item) for one in page.items or ()]
+        return [reduced(one) async for page in kube.parts(served, address, item) for one in page.items or ()]
 
     try:
         return await listed()

@@ -1,10 +1,12 @@
 """A pod as a row. It mirrors printPod in Kubernetes 1.34's pkg/printers/internalversion."""
 
+from collections.abc import Iterable, Iterator
 from sys import intern
 
-from msgspec import Struct
+from msgspec import Struct, convert
 
 from shiftwright.cluster.slim.shape import Condition, Fields, Slim, seconds
+from shiftwright.model.address import Obj
 
 
 class PodRow(Struct, frozen=True, gc=False):
@@ -107,6 +109,10 @@ def pod_row(pod: SlimPod) -> PodRow:
         created=seconds(pod.metadata.creation_timestamp),
         unhealthy=not healthy,
     )
+
+
+def rows_of_slim_pods(pods: Iterable[Obj]) -> Iterator[PodRow]:
+    return (pod_row(convert(pod, SlimPod)) for pod in pods)
 
 
 def _initialisation(pod: SlimPod, sidecars: set[str]) -> tuple[str | None, tuple[_ContainerStatus, ...]]:

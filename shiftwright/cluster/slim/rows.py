@@ -5,7 +5,7 @@ from sys import intern
 
 from msgspec import Struct, field
 
-from shiftwright.cluster.slim.pod_rows import PodRow, SlimPod, pod_row
+from shiftwright.cluster.slim.pod_rows import PodRow, SlimPod, pod_row, rows_of_slim_pods
 from shiftwright.cluster.slim.shape import Bound, Condition, Fields, LabelledMetadata, Shape, Slim, seconds
 from shiftwright.model import resources
 
@@ -200,7 +200,7 @@ def _event_row(event: _Event) -> EventRow:
     )
 
 
-PODS = Shape("pods", SlimPod, pod_row)
+PODS = Shape("pods", SlimPod, pod_row, from_objects=rows_of_slim_pods)
 NODES = Shape("nodes", _Node, _node_row)
 MACHINES = Shape(resources.MACHINES, _Machine, _machine_row)
 EVENTS: Shape[EventRow] = Shape("events", _Event, _event_row, Bound(5000, lambda event: event.time))
