@@ -1,7 +1,7 @@
 """Reading raw API objects."""
 
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, cast
 
 from shiftwright.model.address import Obj
 
@@ -35,7 +35,10 @@ def annotations_of(obj: Obj) -> dict[str, str]:
 
 def condition(obj: Obj, kind: str) -> Obj:
     """The status condition of that type; empty when the object has none."""
-    return next((c for c in dig(obj, "status", "conditions", default=[]) if c.get("type") == kind), {})
+    for one in dig(obj, "status", "conditions") or ():
+        if one.get("type") == kind:
+            return cast(Obj, one)
+    return {}
 
 
 def holds(obj: Obj, kind: str) -> bool:
@@ -49,7 +52,10 @@ def since(obj: Obj, kind: str) -> datetime | None:
 
 def controller_of(obj: Obj) -> Obj | None:
     """The owner reference that manages the object."""
-    return next((o for o in dig(obj, "metadata", "ownerReferences", default=[]) if o.get("controller")), None)
+    for owner in dig(obj, "metadata", "ownerReferences") or ():
+        if owner.get("controller"):
+            return cast(Obj, owner)
+    return None
 
 
 def is_deleting(obj: Obj) -> bool:

@@ -136,7 +136,7 @@ class Snapshot:
             self._asking[-1] |= asked
 
     def reuse(self, earlier: "Snapshot", longest: timedelta) -> None:
-        """Take over each result of `once` whose sources have equal answers here. If it read `now`, it must be recent."""
+        """Take over each result of `once` whose sources have equal answers here. If it read `now`, only if recent."""
         before, now = earlier._answers | earlier._failures, self._answers | self._failures
         changed = {_topic(one) for one in before.keys() | now.keys() if before.get(one) != now.get(one)}
         for key, settled in earlier._settled.items():

@@ -4,10 +4,12 @@ from functools import cache
 from typing import Any
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import Raw
+from msgspec.structs import replace
 
 from shiftwright.cluster.api.discovery import Served
 from shiftwright.cluster.slim.shape import LabelledMetadata, Shape, Slim
+from shiftwright.cluster.slim.sharing import shared
 from shiftwright.diagnosis.triage.rule import needs_of
 from shiftwright.model.address import Obj
 from shiftwright.model.needs import FieldTree, field_tree
@@ -40,12 +42,11 @@ def kept_shape(resource: str, served: Served) -> Shape[Obj]:
     keeps_version = "resourceVersion" in declared
     slim = _extended(Slim, tree, ("metadata", _extended(_Metadata, further)))
 
-    def as_object(decoded: Struct) -> Obj:
-        obj: Obj = msgspec.json.decode(msgspec.json.encode(decoded))
+    def as_object(decoded: Slim) -> Obj:
         if not keeps_version:  # so that the object stays equal through a change to a field that is not kept
-            obj["metadata"].pop("resourceVersion", None)
-        if resource == ROUTES:
-            without_route_key(obj)
+            decoded = replace(decoded, metadata=replace(decoded.metadata, resource_version=""))
+        text = msgspec.json.encode(decoded)
+        obj: Obj = without_route_key(msgspec.json.decode(text)) if resource == ROUTES else shared(text)
         return {"apiVersion": served.api_version, "kind": served.kind, **obj}
 
     return Shape(resource, slim, as_object)

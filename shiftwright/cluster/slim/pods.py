@@ -1,10 +1,9 @@
-"""Slim pods: the fields that the rules need of every pod, in about a fiftieth of the memory of the whole.
+"""Slim pods: the fields that the rules need of every pod.
 
-A part is cut down by decoding it into a struct of the wanted fields. Its JSON is then the key under which
-replicas share one copy.
+A part is cut down by decoding it into a struct of the wanted fields. Encoded again, it is shared with its equals.
 """
 
-from functools import cache, lru_cache
+from functools import cache
 from sys import intern
 from typing import Any
 
@@ -13,6 +12,7 @@ from msgspec import Raw
 
 from shiftwright.cluster.slim.kept import ABSENT, struct_of
 from shiftwright.cluster.slim.shape import Metadata, Slim
+from shiftwright.cluster.slim.sharing import shared
 from shiftwright.diagnosis.triage.rule import needs_of
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import Finding, Problem, Severity
@@ -20,7 +20,7 @@ from shiftwright.model.ids import API_UNREACHABLE
 from shiftwright.model.needs import FieldTree, field_tree
 from shiftwright.model.sources import POD_FIELDS, UNBOUND_POD_FIELDS
 
-_EMPTY, _TRUE = Raw(b"{}"), Raw(b'"True"')
+_EMPTY, _TRUE, _SUCCEEDED = Raw(b"{}"), Raw(b'"True"'), Raw(b'"Succeeded"')
 _encode = msgspec.json.Encoder().encode
 
 
@@ -64,36 +64,31 @@ def _further_metadata() -> tuple[str, ...]:
     return tuple(key for key in ("uid", "annotations", "finalizers") if key in (pod_fields()["metadata"] or ()))
 
 
-@lru_cache(maxsize=2048)  # replicas are neighbours in a list
-def _shared(part: bytes) -> Any:
-    return msgspec.json.decode(part)
-
-
 def _metadata(given: _Metadata) -> Obj:
     metadata = {
         "name": given.name,
         "namespace": intern(given.namespace),
         "creationTimestamp": given.creation_timestamp and given.creation_timestamp.isoformat(),
-        "labels": _shared(bytes(given.labels)),
-        "ownerReferences": _shared(bytes(given.owner_references)),
+        "labels": shared(bytes(given.labels)),
+        "ownerReferences": shared(bytes(given.owner_references)),
     }
     for key in _further_metadata():
         if (raw := getattr(given, key)) is not ABSENT:
-            metadata[key] = _shared(bytes(raw))
+            metadata[key] = shared(bytes(raw))
     return metadata | {"deletionTimestamp": given.deletion_timestamp} if given.deletion_timestamp else metadata
 
 
 def _spec(raw: Raw) -> Obj:
     spec = _decoder("spec").decode(raw)
-    node, spec.nodeName = _shared(bytes(spec.nodeName)), ABSENT
-    shared: Obj = _shared(_encode(spec if node else _decoder("spec", *UNBOUND_POD_FIELDS).decode(raw)))
-    return shared | {"nodeName": node} if node else shared
+    node, spec.nodeName = shared(bytes(spec.nodeName)), ABSENT
+    rest: Obj = shared(_encode(spec if node else _decoder("spec", *UNBOUND_POD_FIELDS).decode(raw)))
+    return rest | {"nodeName": node} if node else rest
 
 
 def _status(raw: Raw) -> Obj:
     status = _decoder("status").decode(raw)
     for entry in status.conditions or ():
-        if entry.status == _TRUE:
+        if entry.status == _TRUE or status.phase == _SUCCEEDED:
             entry.lastTransitionTime = ABSENT
-    shared: Obj = _shared(_encode(status))
-    return shared
+    kept: Obj = shared(_encode(status))
+    return kept

@@ -59,11 +59,12 @@ def _summed(spec: _Spec) -> tuple[int, int]:
 
 
 def _from_slim_pods(pods: Iterable[Obj]) -> Iterator[Requests]:
-    known: dict[int, tuple[int, int]] = {}  # slim pods with equal specs share one list of containers
+    known: dict[tuple[int, ...], tuple[int, int]] = {}  # slim pods share their equal parts
     for pod in pods:
-        if (spec := id(pod["spec"].get("containers"))) not in known:
-            known[spec] = _cpu_and_memory(pod)
-        yield Requests("" if is_finished(pod) else node_of(pod), *known[spec])
+        parts = tuple(id(pod["spec"].get(key)) for key in ("containers", "initContainers", "resources", "overhead"))
+        if parts not in known:
+            known[parts] = _cpu_and_memory(pod)
+        yield Requests("" if is_finished(pod) else node_of(pod), *known[parts])
 
 
 def _cpu_and_memory(pod: Obj) -> tuple[int, int]:

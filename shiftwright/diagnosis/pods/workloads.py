@@ -58,6 +58,14 @@ def about(pods: Sequence[Obj]) -> Ref:
     return Ref(kind, name.partition("/")[2], pods[0]["metadata"].get("namespace"))
 
 
+def by_workload(pods: Iterable[Obj]) -> dict[Ref, list[Obj]]:
+    """For the pods of one namespace."""
+    groups: dict[tuple[str, str], list[Obj]] = {}
+    for pod in pods:
+        groups.setdefault(workload_of(pod), []).append(pod)
+    return {about(its): its for its in groups.values()}
+
+
 def broken_with(pods: Iterable[Obj]) -> tuple[Ref, ...]:
     """What a finding on these pods shows to be broken: each of their workloads, and pods of their namespaces."""
     refs: dict[Ref, None] = {}

@@ -45,9 +45,8 @@ _FIRST_READ = (CRASH_LOOP, POD_STUCK, POD_NOT_READY)  # the order in which logs 
 )
 def containers(cluster: Snapshot, namespace: str | None) -> Iterator[Finding]:
     """Find pods that do not run. Those on a NotReady node, and those with no word from a kubelet, are left out."""
-    pods, lost = pods_in(cluster, namespace), not_ready_nodes(cluster)
-    yield from pods.gaps
-    failures = [one for pod in pods.objects if node_of(pod) not in lost for one in failures_of(cluster, pod)]
+    yield from pods_in(cluster, namespace).gaps
+    failures = cluster.once(_failures_in, namespace)
     pulls = (one for one in failures if one.id == IMAGE_PULL)
     silent = {registry_of(one.image) for one in pulls if is_of_the_registry(pull_message(cluster, one))}
     groups: dict[Hashable, list[Failure]] = {}
@@ -62,6 +61,11 @@ def containers(cluster: Snapshot, namespace: str | None) -> Iterator[Finding]:
     # A program that cannot reach another is more likely a consequence than a cause.
     for reason, alike in sorted(faults.values(), key=lambda fault: bool(fault[0].caused_by)):
         yield _finding(cluster, reason, alike)
+
+
+def _failures_in(cluster: Snapshot, namespace: str | None) -> list[Failure]:
+    pods, lost = pods_in(cluster, namespace).objects, not_ready_nodes(cluster)
+    return [one for pod in pods for one in failures_of(cluster, pod) if node_of(pod) not in lost]
 
 
 def _rank(one: Failure) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from shiftwright.diagnosis.namespaces import is_platform
-from shiftwright.diagnosis.pods.workloads import about, listed
+from shiftwright.diagnosis.pods.workloads import by_workload, listed
 from shiftwright.diagnosis.traffic.calls import CALLS
 from shiftwright.diagnosis.traffic.index import Traffic, is_new, namespace_of, selector_of, traffic_in
 from shiftwright.diagnosis.traffic.near_miss import labels_text
@@ -31,7 +31,7 @@ def wrong_pods(cluster: Snapshot, namespace: str | None) -> Iterator[Finding]:
         service = use.service
         if is_platform(namespace_of(service)) or dig(service, "spec", "clusterIP") == "None":
             continue
-        selected = {about([pod]): pod for pod in traffic.ready_pods_of(service)}
+        selected = {ref: pods[-1] for ref, pods in by_workload(traffic.ready_pods_of(service)).items()}
         if selected and (doubt := _too_many(use, selected) or _another(cluster, traffic, use, selected)):
             severity = Severity.ERROR if use.failed_calls else Severity.WARNING
             what = f"selects {labels_text(selector_of(service))}, {doubt}"

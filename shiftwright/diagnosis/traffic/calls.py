@@ -82,7 +82,7 @@ def _calls_in(cluster: Snapshot, namespace: str | None) -> list[Call]:
         return (rest[0], name) if len(rest) == 1 and rest[0] in traffic.workloads else by_address.get(host)
 
     calls = []
-    for pod, status in _callers(cluster, traffic, looks_at_all=bool(namespace) or not cluster.live):
+    for pod, status in cluster.once(_callers, namespace):
         has_ended = "running" not in status.get("state", {}) and "terminated" not in status.get("state", {})
         lines = container_log(cluster, pod, status["name"], previous=has_ended)
         for line in reversed(lines[-_LAST_LINES:]):
@@ -110,12 +110,15 @@ def _settings(cluster: Snapshot, pod: Obj) -> Iterator[tuple[str, tuple[str, int
                 yield name, address
 
 
-def _callers(cluster: Snapshot, traffic: Traffic, *, looks_at_all: bool) -> list[tuple[Obj, Obj]]:
+def _callers(cluster: Snapshot, namespace: str | None) -> list[tuple[Obj, Obj]]:
     """Pods with the status of one container: first those that fail, then the neighbours of something doubtful."""
+    traffic, looks_at_all = traffic_in(cluster, namespace), bool(namespace) or not cluster.live
     ranked = []
     for home in (home for home in traffic.workloads if not is_platform(home)):
         is_doubtful = _is_doubtful(cluster, traffic, home)
         for pods in traffic.workloads[home].values():
+            if not (is_doubtful or looks_at_all) and all(holds(pod, "Ready") for pod in pods):
+                continue
             started = (
                 (pod, status)
                 for pod in pods

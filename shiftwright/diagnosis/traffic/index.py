@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from shiftwright.diagnosis.edits import EDITS
 from shiftwright.diagnosis.namespaces import not_ready_nodes, objects_in, pods_in
-from shiftwright.diagnosis.pods.workloads import about
+from shiftwright.diagnosis.pods.workloads import by_workload
 from shiftwright.diagnosis.scheduling import is_finished, node_of
 from shiftwright.diagnosis.traffic.backends import Backend, backends_of
 from shiftwright.diagnosis.traffic.ports import port_on, ports_of, target_of
@@ -51,22 +51,22 @@ class Traffic:
         self.gaps, self.lost = (*services.gaps, *pods.gaps), not_ready_nodes(cluster)
         self.services: dict[str, dict[str, Obj]] = {}
         self.workloads: dict[str, dict[Ref, list[Obj]]] = {}
-        self._labelled: dict[tuple[str, str, str], list[Obj]] = {}
+        self._pods: dict[str, list[Obj]] = {}
+        self._labelled: dict[tuple[str, str], dict[str | None, list[Obj]]] = {}
         self._firsts: dict[tuple[str, str], list[Obj]] = {}
         self._selected: dict[tuple[str, str], list[Obj]] = {}
+        self._ready: dict[tuple[str, str], list[Obj]] = {}
         self._backends: dict[tuple[str, str], list[Backend]] = {}
         self._services_of: dict[Ref, list[Obj]] = {}
         for pod in pods.objects:
             if not is_finished(pod):
-                self.workloads.setdefault(home := namespace_of(pod), {}).setdefault(about([pod]), []).append(pod)
-                for key, value in labels_of(pod).items():
-                    self._labelled.setdefault((home, key, value), []).append(pod)
-        for (_, key, value), its in self._labelled.items():
-            self._firsts.setdefault((key, value), []).append(its[0])
+                self._pods.setdefault(namespace_of(pod), []).append(pod)
+        for home, its in self._pods.items():
+            self.workloads[home] = by_workload(its)
         for service in services.objects:
             self.services.setdefault(home := namespace_of(service), {})[name_of(service)] = service
             selected = self._selected[home, name_of(service)] = self.matching(home, selector_of(service))
-            for workload in dict.fromkeys(about([pod]) for pod in selected):
+            for workload in by_workload(selected):
                 self._services_of.setdefault(workload, []).append(service)
         for kind, obj in entrances_in(cluster, namespace):
             for backend in backends_of(kind, obj):
@@ -77,12 +77,21 @@ class Traffic:
 
     def matching(self, namespace: str, selector: dict[str, str]) -> list[Obj]:
         """The unfinished pods with all of those labels. An empty selector matches none, as a Service's does."""
-        fewest = min((self._labelled.get((namespace, *label), []) for label in selector.items()), key=len, default=[])
+        fewest = min((self._with_label(namespace, *label) for label in selector.items()), key=len, default=[])
         return [pod for pod in fewest if selector.items() <= labels_of(pod).items()]
 
     def labelled(self, key: str, value: str) -> list[Obj]:
         """The first pod with that label in each namespace."""
-        return self._firsts.get((key, value), [])
+        if (key, value) not in self._firsts:
+            self._firsts[key, value] = [its[0] for home in self._pods if (its := self._with_label(home, key, value))]
+        return self._firsts[key, value]
+
+    def _with_label(self, namespace: str, key: str, value: str) -> list[Obj]:
+        if (namespace, key) not in self._labelled:
+            by_value = self._labelled[namespace, key] = {}
+            for pod in self._pods.get(namespace, ()):
+                by_value.setdefault(labels_of(pod).get(key), []).append(pod)
+        return self._labelled[namespace, key].get(value, [])
 
     def pods_of(self, service: Obj) -> list[Obj]:
         return self._selected.get((namespace_of(service), name_of(service)), [])
@@ -91,7 +100,10 @@ class Traffic:
         """Those that get the Service's requests."""
         if dig(service, "spec", "publishNotReadyAddresses"):
             return list(filter(node_of, self.pods_of(service)))
-        return [pod for pod in self.pods_of(service) if is_serving(pod) and node_of(pod) not in self.lost]
+        if (key := (namespace_of(service), name_of(service))) not in self._ready:
+            serving = filter(is_serving, self.pods_of(service))
+            self._ready[key] = [pod for pod in serving if node_of(pod) not in self.lost]
+        return self._ready[key]
 
     def services_of(self, workload: Ref) -> list[Obj]:
         return self._services_of.get(workload, [])
