@@ -15,12 +15,12 @@ from pathlib import Path
 import psutil
 
 from bench import commands, full_monitor, hosts, pod_pane
-from bench.cluster import filled
+from bench.cluster import FILLS, filled
 from bench.figures import Figure, Table
 from tests.lab.parts import LAB
 
 ROOT = Path(__file__).resolve().parents[1]
-CLUSTER_PARTS = ("pods", "monitor", "diagnose")
+CLUSTER_PARTS = ("pods", "monitor", "diagnose", "link")
 PARTS = (*CLUSTER_PARTS, "hosts", "help")
 _UNIT_GOALS = {"all shown": 15, "CPU when idle": 5, "terminal when idle": 12}
 
@@ -29,6 +29,7 @@ def main():
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     parser.add_argument("--pods", type=int, action="append", help="a size of cluster; default: 2000 and 20000")
     parser.add_argument("--part", choices=PARTS, action="append", help="default: all")
+    parser.add_argument("--fill", choices=FILLS, action="append", help="default: both")
     parser.add_argument("--runs", type=int, default=3, help="default: 3")
     parser.add_argument("--no-k9s", action="store_true", help="measure the pod pane alone")
     call = parser.parse_args()
@@ -40,37 +41,45 @@ def main():
         _as_installed(Path(folder))
         print(_conditions(), end="\n\n", flush=True)
         failed = False
-        for table in _tables(Path(folder), sizes, parts, call.runs, with_peer=not call.no_k9s):
+        for table in _tables(Path(folder), call, sizes, parts):
             print(table, end="\n\n", flush=True)
             failed |= table.failures > 0
     sys.exit(failed)
 
 
-def _tables(folder, sizes, parts, runs, with_peer):
-    def repeated(table, measure, *arguments, times=runs, **options):
-        for _ in range(times):
-            table.take(partial(measure, *arguments, **options))
-        return table
-
+def _tables(folder, call, sizes, parts):
     if "help" in parts:
-        yield repeated(Table("Start"), commands.start_up)
+        yield _repeated(call.runs, Table("Start"), commands.start_up)
     if "hosts" in parts:
-        yield repeated(Table("Unit pane"), _unit_pane)
-    diagnosed = []
-    for pods in sizes if parts.intersection(CLUSTER_PARTS) else ():
-        with filled(folder / str(pods), pods) as cluster:
-            if "diagnose" in parts:
-                table = Table(f"Commands, {pods:,} pods", "`oc get pods -A`")
-                diagnosed.append(repeated(table, commands.measure, cluster))
-                if len(diagnosed) > 1 and diagnosed[0].runs and table.runs:
-                    table.add(commands.growth(diagnosed[0], table, pods / sizes[0]))
-                yield table
-            if "monitor" in parts and pods == sizes[-1]:
-                yield repeated(Table(f"Full monitor, {pods:,} pods"), full_monitor.measure, cluster, runs, times=1)
-            if "pods" in parts:
-                pod_pane.prepare(cluster)
-                table = Table(f"Pod pane, {pods:,} pods", "k9s" if with_peer else None)
-                yield repeated(table, pod_pane.measure, cluster, with_peer=with_peer)
+        yield _repeated(call.runs, Table("Unit pane"), _unit_pane)
+    for fill in call.fill or FILLS if parts.intersection(CLUSTER_PARTS) else ():
+        for pods in sizes:
+            with filled(folder / f"{fill}-{pods}", pods, fill) as cluster:
+                # The uniform cluster serves to compare with earlier releases, for which one run is enough.
+                runs, chosen = (call.runs, parts) if fill == "varied" else (1, parts - {"link"})
+                chosen = chosen - {"link"} if pods != sizes[0] else chosen
+                chosen = chosen - {"monitor"} if pods != sizes[-1] else chosen
+                yield from _on_cluster(cluster, f"{pods:,} {fill} pods", chosen, runs, with_peer=not call.no_k9s)
+
+
+def _on_cluster(cluster, title, parts, runs, with_peer):
+    if "diagnose" in parts:
+        yield _repeated(runs, Table(f"Commands, {title}", "`oc get pods -A`"), commands.measure, cluster)
+    if "pods" in parts:
+        pod_pane.prepare(cluster)
+        table = Table(f"Pod pane, {title}", "k9s" if with_peer else None)
+        yield _repeated(runs, table, partial(pod_pane.measure, with_peer=with_peer), cluster)
+    if "link" in parts:
+        table = _repeated(runs, Table(f"Slow link, {title}", "Peer"), pod_pane.over_a_slow_link, cluster)
+        yield _repeated(1, table, commands.over_a_slow_link, cluster)
+    if "monitor" in parts:
+        yield _repeated(1, Table(f"Every pane, {title}"), full_monitor.measure, cluster)
+
+
+def _repeated(runs, table, measure, *arguments):
+    for _ in range(runs):
+        table.take(partial(measure, *arguments))
+    return table
 
 
 def _unit_pane():

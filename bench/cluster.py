@@ -1,20 +1,22 @@
 """A real API server and etcd, filled, and the writes that the measurements need."""
 
 import json
+import random
 import ssl
 import time
 import uuid
 from base64 import b64decode, b64encode
 from contextlib import contextmanager
 from http.client import HTTPConnection, HTTPSConnection
-from itertools import islice
+from itertools import groupby, islice
 
 import msgspec
 
 from bench import objects
+from bench.pod_templates import SINCE, pod_status
 from bench.protobuf import stored_items
 from bench.varied import Varied
-from shiftwright.model.objects import holds
+from shiftwright.model.objects import controller_of, holds
 from tests.lab.control_plane import ControlPlane
 from tests.lab.openshift import become_openshift, define, definition
 from tests.lab.stored import key_of
@@ -64,6 +66,7 @@ class Cluster:
     def store(self, values):
         """Put keys and values straight into etcd. That takes seconds, where the API takes minutes."""
         values = iter(values)
+        self._etcd.close()  # it may have been idle
         while some := list(islice(values, _PUTS_AT_ONCE)):
             puts = [{"requestPut": {"key": _base64(key.encode()), "value": _base64(value)}} for key, value in some]
             _exchange(self._etcd, "POST", "/v3/kv/txn", {"success": puts})
@@ -89,8 +92,23 @@ class VariedCluster(Cluster):
         define(self.plane, definition("routes.route.openshift.io", "Route", namespaced=True))
         self.objects = list(Varied(self.pods))
         self.running = [one for one in self.objects if one["kind"] == "Pod" and holds(one, "Ready")]
+        owned = groupby(self.running, lambda pod: controller_of(pod)["name"])
+        self.replicas = [pods for _, its in owned if controller_of((pods := list(its))[0])["kind"] == "ReplicaSet"]
+        self._random = random.Random(0)
         self._restart_with(map(as_stored, self.objects), cached=False)
         self._restart_with([one for kind in _LARGE_LISTS for one in self._as_protobuf(*kind)])
+
+    def crash(self, pods):
+        crashing = (pod | {"status": pod_status(self._random, pod["spec"], "crashing")} for pod in pods)
+        self.store(map(as_stored, crashing))
+
+    def have_a_bad_day(self):
+        """A fifth of the nodes are lost, a third of the Deployments crash, and a tenth have a pod that fits nowhere."""
+        lost = {"conditions": [{"type": "Ready", "status": "Unknown", "lastTransitionTime": SINCE}]}
+        nodes = [one for one in self.objects if one["kind"] == "Node"][::5]
+        self.store(as_stored(node | {"status": node["status"] | lost}) for node in nodes)
+        self.crash(pod for pods in self.replicas[::3] for pod in pods)
+        self.store(as_stored(_unschedulable(pods[0])) for pods in self.replicas[1::10])
 
     def _as_protobuf(self, api_version, kind, path):
         """As the API server would store them. It also reads JSON from etcd, but more slowly."""
@@ -142,6 +160,13 @@ def filled(folder, pods, fill):
 
 def as_stored(obj):
     return key_of(obj), msgspec.json.encode(obj)
+
+
+def _unschedulable(pod):
+    metadata = pod["metadata"] | {"name": f"{pod['metadata']['name']}-new", "uid": str(uuid.uuid4())}
+    spec = pod["spec"] | {"nodeName": "", "overhead": {"cpu": "64"}}
+    refusal = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "lastTransitionTime": SINCE}
+    return pod | {"metadata": metadata, "spec": spec, "status": {"phase": "Pending", "conditions": [refusal]}}
 
 
 def _copy(number, stored, original):

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from bench import objects
 from bench.figures import Figure
+from bench.slow_link import SLOW, slow_link
 from bench.terminal import peak_mb
+from shiftwright.cluster.api.client import PAGE_SIZE
 from tests.lab.command import SHIFTWRIGHT
 from tests.lab.parts import part
-
-TIMES = ("`diagnose daemonset`, s", "`diagnose`, s")
 
 
 class Cost(NamedTuple):
@@ -35,18 +35,27 @@ def measure(cluster):
     finally:
         cluster.send("DELETE", f"{daemonsets}/agent")
     is_large = cluster.pods >= 20000
-    yield Figure(TIMES[0], one.seconds, 1 if is_large else None, oc.seconds)
+    yield Figure("`diagnose daemonset`, s", one.seconds, 1 if is_large else None, oc.seconds)
     yield Figure("`diagnose daemonset`, peak MB", one.megabytes, 0.2 if is_large else None, oc.megabytes)
-    yield Figure(TIMES[1], whole.seconds, 2 if is_large else None, oc.seconds)
+    yield Figure("`diagnose`, s", whole.seconds, 0.33 if is_large else None, oc.seconds)
     yield Figure("`diagnose`, peak MB", whole.megabytes, None, oc.megabytes)
     yield Figure("`monitor --status-line`, s", line.seconds, 2)
 
 
-def growth(small, large, factor):
-    """From the tables of two sizes, of which the larger has `factor` times the pods."""
-    for label in TIMES:
-        grown = large.median(label)[0] / small.median(label)[0]
-        yield Figure(f"{label.removesuffix(', s')}, times as long as with {1 / factor:g} of the pods", grown, factor)
+def over_a_slow_link(cluster):
+    """Round trips are counted by how much longer it takes when each is half a second longer."""
+
+    def diagnose(env):
+        return _cost([*SHIFTWRIGHT, "diagnose"], env, (0, 1)).seconds
+
+    with slow_link(cluster.plane, *SLOW) as env:
+        oc = _cost([part("oc", "oc"), "get", "pods", "-A"], env)
+        yield Figure("`diagnose`, beside `oc get pods -A`, s", diagnose(env), None, oc.seconds)
+    with slow_link(cluster.plane, 0.5, 1000) as env:
+        shorter = diagnose(env)
+    with slow_link(cluster.plane, 1.0, 1000) as env:
+        trips = (diagnose(env) - shorter) / 0.5
+    yield Figure("`diagnose`, round trips in a row beyond paging", trips - (cluster.pods - 1) // PAGE_SIZE, 12)
 
 
 def start_up():

@@ -1,13 +1,16 @@
-"""`monitor` with its panes for the API and live findings: what it costs, and how fast it answers keys."""
+"""`monitor` with every pane for the API and live findings: what it costs, and how fast it answers keys and faults."""
 
+import re
 import statistics
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
-from itertools import chain, cycle, islice
+from itertools import cycle, islice
 
+from bench import objects
+from bench.cluster import VariedCluster
 from bench.figures import Figure
 from bench.pod_pane import SETTLE_SECONDS, under_churn
 from bench.terminal import Program
+from shiftwright.screens.panes import NAMES
 from tests.lab.command import SHIFTWRIGHT
 
 _WORD = "web0012"
@@ -15,55 +18,82 @@ _BETWEEN_KEYS = 0.08
 _BACKSPACE = "\x7f"
 _KEY_GOAL = 50
 _IDLE_SECONDS = 62  # the findings are evaluated anew each minute
+_BAD_DAY_SECONDS = 20
 
 
-def measure(cluster, runs):
-    """Each monitor is started and typed at while the earlier ones rest. Then they share one long idle spell."""
-    with Program([*SHIFTWRIGHT, "monitor", "--pane", "pods"], cluster.env) as alone:
-        alone.until(rf"\b{cluster.pods} pods", 180)
-        pod_pane_mb = alone.peak_mb
-    with ExitStack() as running:
-        programs = []
-        for _ in range(runs):
-            programs.append(running.enter_context(Program([*SHIFTWRIGHT, "monitor"], cluster.env)))
-            yield from _keys(programs[-1])
-        with ThreadPoolExecutor(runs) as threads:
-            list(threads.map(lambda program: program.watch(SETTLE_SECONDS), programs))
-            requests = len(cluster.plane.audit())
-            yield from chain.from_iterable(threads.map(_when_idle, programs))
+def measure(cluster):
+    """It ends with a bad day, after which the cluster serves no other measurement."""
+    with Program(
+        [*SHIFTWRIGHT, "monitor", *(f"--pane={name}" for name in NAMES if name != "units")], cluster.env
+    ) as program:
+        program.until("pods", 60)
+        program.press("p/w")
+        program.until("match /w", 60)
+        typing = _typing(program)
+        yield _keys("while loading", _while(typing, lambda: "· loading" in program.screen))
+        yield _keys("while filtering", islice(typing, 48))
+        program.press("\x1b")
+        program.until(lambda: "match /" not in program.screen, 60)
+        program.watch(0.5)
+        yield _keys("while moving", islice(_moving(program), 30))
+        program.watch(SETTLE_SECONDS)
+        requests = len(cluster.plane.audit())
+        yield from _when_idle(program)
         others = [entry for entry in cluster.plane.audit()[requests:] if entry["verb"] != "watch"]
-        yield Figure("API requests when idle, other than watches", len(others), 0)
-        for program, percent in zip(programs, under_churn(cluster, programs), strict=True):
-            yield Figure("CPU at 50 pod updates a second, %", percent)
-            yield Figure("Peak memory, MB", program.peak_mb)
-            yield Figure("Peak memory, times the pod pane's", program.peak_mb / pod_pane_mb, 2)
+        yield Figure("API requests when idle, other than watches", len(others))
+        yield Figure("CPU at 50 pod updates a second, %", under_churn(cluster, program))
+        yield Figure("Peak memory, MB", program.peak_mb, 150)
+        if isinstance(cluster, VariedCluster):
+            yield from _with_faults(cluster, program)
 
 
-def _keys(program):
-    program.until("pods", 60)
-    program.press("p/w")
+def _with_faults(cluster, program):
+    lost = {objects.node_name(number) for number in range(0, cluster.pods, 5)}
+    spared = (pods for pods in cluster.replicas[2::30] if pods[0]["spec"]["nodeName"] not in lost)
+    yield Figure("From a new fault to its finding, s", _until_found(cluster, program, spared), 3)
+    program.press("/w")
     program.until("match /w", 60)
-    typing = _typing(program)
-    loading = [next(typing), next(typing)]
-    while "· loading" in program.screen:
-        if program.now > 180:
-            raise TimeoutError(f"the monitor is still loading:\n{program.screen}")
-        loading.append(next(typing))
-    yield Figure("Every pane live, s", program.now)
-    filtering = list(islice(typing, 48))
-    program.press("\x1b")
-    program.until(lambda: "match /" not in program.screen, 60)
-    program.watch(0.5)
-    moving = list(islice(_moving(program), 30))
-    for doing, delays in (("loading", loading), ("filtering", filtering), ("moving", moving)):
-        worst = statistics.quantiles(delays, n=20, method="inclusive")[-1]
-        yield Figure(f"Key to screen while {doing}, 95th percentile, ms", 1000 * worst, _KEY_GOAL)
+    with ThreadPoolExecutor(1) as threads:
+        breaking, until = threads.submit(cluster.have_a_bad_day), program.now + _BAD_DAY_SECONDS
+        yield _keys("on a bad day", _while(_typing(program), lambda: not breaking.done() or program.now < until))
+        breaking.result()
+    program.watch(_BAD_DAY_SECONDS)
+    yield Figure("From a new fault to its finding on a bad day, s", _until_found(cluster, program, spared), 3)
+    yield Figure("Peak memory on a bad day, MB", program.peak_mb)
+
+
+def _until_found(cluster, program, workloads):
+    """The slowest of three crash loops. Each begins just after the rules have run for the one before."""
+
+    def errors():
+        return int(re.search(r"findings: (\d+) error", program.screen)[1])
+
+    delays = []
+    for pods in islice(workloads, 3):
+        before, began = errors(), program.now
+        cluster.crash(pods)
+        delays.append(program.until(lambda before=before: errors() > before, 60) - began)
+    return max(delays)
+
+
+def _while(typing, goes_on):
+    delays = [next(typing), next(typing)]
+    while goes_on():
+        if len(delays) > 2000:
+            raise TimeoutError("it never ended")
+        delays.append(next(typing))
+    return delays
+
+
+def _keys(when, delays):
+    worst = statistics.quantiles(delays, n=20, method="inclusive")[-1]
+    return Figure(f"Key to screen {when}, 95th percentile, ms", 1000 * worst, _KEY_GOAL)
 
 
 def _when_idle(program):
     written = program.bytes_written
     return [
-        Figure("CPU when idle, % of a core", program.cpu_percent(_IDLE_SECONDS), 3),
+        Figure("CPU when idle, % of a core", program.cpu_percent(_IDLE_SECONDS), 2),
         Figure("Output when idle, kB a minute", (program.bytes_written - written) * 0.06 / _IDLE_SECONDS, 12),
     ]
 

@@ -5,6 +5,7 @@ import threading
 import time
 from contextlib import contextmanager, suppress
 
+SLOW = 0.08, 20  # seconds of round trip, and Mbit/s
 _CHUNK = 2**14
 
 

@@ -12,7 +12,7 @@ from shiftwright.cluster.api.login.kubeconfig import Target, same_server
 from shiftwright.cluster.options import Options
 from shiftwright.cluster.session import Session
 from shiftwright.commands.dispatch import crash
-from shiftwright.commands.interpreter import no_full_collections, shorten_thread_switches, starting
+from shiftwright.commands.interpreter import no_full_collections, shorten_thread_switches, shrink_tls_buffers, starting
 from shiftwright.commands.outcome import Outcome
 from shiftwright.commands.terminal import has_terminal
 from shiftwright.model.finding import BadInput, Finding
@@ -33,6 +33,7 @@ def main(call: Namespace, options: Options, banner: str | None = None, first: "F
 
     shorten_thread_switches()
     no_full_collections()
+    shrink_tls_buffers()
     app = asyncio.run(_run(call, options, banner, first))
     origin = app.session.target
 

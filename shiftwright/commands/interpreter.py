@@ -31,3 +31,10 @@ def shorten_thread_switches() -> None:
     A key takes a dozen turns of the event loop. After each, a busy thread would keep the interpreter for 5 ms.
     """
     sys.setswitchinterval(0.0005)
+
+
+def shrink_tls_buffers() -> None:
+    """asyncio gives each TLS connection a buffer of 256 kB, and a monitor has some fifty connections."""
+    from asyncio.sslproto import SSLProtocol
+
+    SSLProtocol.max_size = 2**15

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import replace
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -26,6 +27,7 @@ _REASON = (
     r"|(?:connection refused|permission denied|context deadline exceeded)\b"
     r"""|(?<=secret: )["']?[a-z0-9./-]+["']? (?:not found|is [a-z]|does not|already exists)"""
 )
+_LONGEST_CACHED = 500
 _IN_TEXT = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
@@ -69,9 +71,16 @@ _IN_TEXT = [
 def redact_text(text: str) -> str:
     """Hide secret inputs, private keys, tokens, passwords in URLs, and the values of settings named like secrets."""
     text = hide_values(text)
+    return _without_patterns(text) if len(text) > _LONGEST_CACHED else _cached_without_patterns(text)
+
+
+def _without_patterns(text: str) -> str:
     for pattern, replacement in _IN_TEXT:
         text = pattern.sub(replacement, text)
     return text
+
+
+_cached_without_patterns = lru_cache(4096)(_without_patterns)  # a monitor redacts the same findings again and again
 
 
 def redact_finding(finding: Finding) -> Finding:

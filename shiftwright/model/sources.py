@@ -32,7 +32,7 @@ UNBOUND_POD_FIELDS = (
 
 @dataclass(frozen=True)
 class SlimPods(Source[list[Obj]]):
-    """Every pod, with only the fields above. A condition has no time if it is `True`, or the pod has succeeded.
+    """Every pod, with only the fields above. What went well has no time: a `True` condition, an exit with 0.
 
     Replicas share their equal parts. Where whole pods are at hand, they answer for it.
     """

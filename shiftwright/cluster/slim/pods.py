@@ -20,7 +20,7 @@ from shiftwright.model.ids import API_UNREACHABLE
 from shiftwright.model.needs import FieldTree, field_tree
 from shiftwright.model.sources import POD_FIELDS, UNBOUND_POD_FIELDS
 
-_EMPTY, _TRUE, _SUCCEEDED = Raw(b"{}"), Raw(b'"True"'), Raw(b'"Succeeded"')
+_EMPTY, _ZERO, _TRUE, _SUCCEEDED, _FAILED = map(Raw, (b"{}", b"0", b'"True"', b'"Succeeded"', b'"Failed"'))
 _encode = msgspec.json.Encoder().encode
 
 
@@ -86,9 +86,13 @@ def _spec(raw: Raw) -> Obj:
 
 
 def _status(raw: Raw) -> Obj:
+    """Without the times of what went well, which would make each status differ."""
     status = _decoder("status").decode(raw)
     for entry in status.conditions or ():
         if entry.status == _TRUE or status.phase == _SUCCEEDED:
             entry.lastTransitionTime = ABSENT
+    for one in (*(status.initContainerStatuses or ()), *(status.containerStatuses or ())):
+        if one.state and (ended := one.state.terminated) and ended.exitCode == _ZERO and status.phase != _FAILED:
+            ended.finishedAt = ABSENT
     kept: Obj = shared(_encode(status))
     return kept
