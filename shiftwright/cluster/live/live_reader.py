@@ -25,6 +25,7 @@ from shiftwright.cluster.reader import Reader
 from shiftwright.cluster.session import Session
 from shiftwright.diagnosis.hosts import Host, all_hosts
 from shiftwright.diagnosis.triage.linking import WHOLE_SERVER
+from shiftwright.diagnosis.triage.rule import all_rules
 from shiftwright.model.address import Obj, Source
 from shiftwright.model.alerts import ALERTS_UNREAD
 from shiftwright.model.finding import Finding, Problem, Ref, Severity, declare
@@ -38,6 +39,8 @@ HOST_CONNECTING = declare(
 )
 
 T = TypeVar("T")
+
+all_rules()  # imports them now, in the app's thread for imports, rather than later in its event loop
 
 _CLOCK_SECONDS = 60.0  # some findings come with age alone
 _RESULT_LIFE = timedelta(seconds=30)  # of a rule that reads the clock, and whose sources have not changed

@@ -51,7 +51,7 @@ def lists(relay):
 
 async def test_a_shape_that_subscribes_during_a_delay_shares_the_list(api, relay, watches):
     with watches.following(ALL_NODES, NODES) as (watch, _):
-        with watches.delaying_lists():
+        with watches.turns.delaying_lists():
             await asyncio.sleep(1)
             subscribed = following(watches)
         with subscribed as followed:
