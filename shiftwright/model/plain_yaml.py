@@ -6,10 +6,10 @@ tree, needs a fraction of its memory, and has no recursion for a deep document t
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import yaml
+from yaml import AliasEvent, MappingStartEvent, ScalarEvent, SequenceStartEvent
 
 MAX_DEPTH = 200
 MAX_ALIASED_VALUES = 1_000_000
@@ -24,16 +24,6 @@ _WORDS: dict[str, bool | None] = {
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,19})")
 _OCTAL = re.compile(r"0o?[0-7]{1,20}")
 _FLOAT = re.compile(r"[-+]?([0-9]+\.[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
-
-
-@dataclass(slots=True)
-class _Open:
-    """A mapping or sequence whose end has not come yet."""
-
-    value: Any
-    anchor: str | None
-    began: int  # how many values came before it
-    key: str | None = None
 
 
 def load_documents(content: str | bytes, *, appended: bool = False) -> Iterator[tuple[int, Any]]:
@@ -54,62 +44,86 @@ def where_and_why(error: yaml.YAMLError) -> str:
     return f"byte {getattr(error, 'position', 0)}: {getattr(error, 'reason', 'unreadable')}"
 
 
+def without_items_lacking(word: str, text: str) -> str:
+    """The text without those items of a list, as `oc` writes one, in which no value can be the word.
+
+    The parser checks that each piece is valid alone, so none is cut inside a value. That is ten times quicker than
+    building the values. Where it cannot, nothing is left out.
+    """
+    pieces = re.split(r"\n(?=- )", text)
+    if len(pieces) < 3 or not hasattr(_Parser, "raw_parse"):
+        return text
+    try:
+        for piece in pieces[:-1]:
+            _Parser(piece).raw_parse()
+    except yaml.YAMLError:
+        return text
+    # An escape or an alias may stand for the word, and a line in the first column begins something else.
+    marks = (word, "\\", "*", "&")
+    kept = (piece for piece in pieces[1:-1] if any(mark in piece for mark in marks) or re.search(r"\n\S", piece))
+    return "\n".join([pieces[0], *kept, pieces[-1]])
+
+
 def _documents(parser: Any, appended: bool) -> Iterator[tuple[int, Any]]:
     line = parser.peek_event().start_mark.line + 1
-    stack = [top := _Open([], None, 0)]
+    top: Any = []  # the mapping or sequence whose end has not come yet
+    key: str | None = None  # the key in it that waits for its value
+    outer: list[tuple[Any, str | None, str | None, int]] = []  # the two, top's anchor, and the values before top
     anchors: dict[str, tuple[Any, int]] = {}
     keys: dict[str, str] = {}
     values = aliased = 0
     value: Any
-    while (kind := type(event := parser.get_event())) is not yaml.DocumentEndEvent:
+    for event in iter(parser.get_event, None):
         values += 1
-        if kind is yaml.ScalarEvent:
+        if (kind := type(event)) is ScalarEvent:
             value = event.value
-            if top.key is None and type(top.value) is dict:
+            if key is None and type(top) is dict:
                 value = keys.setdefault(value, value)
-                if appended and len(stack) == 2 and value in top.value:
-                    yield line, top.value
-                    line, top.value = event.start_mark.line + 1, {}
+                if value in top and appended and len(outer) == 1:
+                    yield line, top
+                    line, top = event.start_mark.line + 1, {}
             elif event.implicit[0]:
                 value = _scalar(value)
             if event.anchor:
                 anchors[event.anchor] = value, 1
-        elif kind is yaml.AliasEvent:
+        elif kind is MappingStartEvent or kind is SequenceStartEvent:
+            if len(outer) >= MAX_DEPTH:
+                raise _refusal(event, f"it is nested deeper than {MAX_DEPTH} levels")
+            outer.append((top, key, event.anchor, values))
+            top, key = {} if kind is MappingStartEvent else [], None
+            continue
+        elif kind is AliasEvent:
             if event.anchor not in anchors:
                 raise _refusal(event, "an alias that no finished anchor defines")
             value, size = anchors[event.anchor]
             values, aliased = values + size, aliased + size
             if aliased > MAX_ALIASED_VALUES:
                 raise _refusal(event, f"aliases repeat more than {MAX_ALIASED_VALUES:,} values")
-        elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
-            if len(stack) > MAX_DEPTH:
-                raise _refusal(event, f"it is nested deeper than {MAX_DEPTH} levels")
-            stack.append(top := _Open({} if kind is yaml.MappingStartEvent else [], event.anchor, values))
-            continue
+        elif outer:
+            value, (top, key, anchor, began) = top, outer.pop()
+            if anchor:
+                anchors[anchor] = value, values - began
         else:
-            ended = stack.pop()
-            value, top = ended.value, stack[-1]
-            if ended.anchor:
-                anchors[ended.anchor] = value, values - ended.began
-        _add(top, value, event)
-    yield line, top.value[0]
-
-
-def _add(to: _Open, value: Any, event: Any) -> None:
-    if type(to.value) is list:
-        to.value.append(value)
-    elif to.key is None:
-        if not isinstance(value, str):
+            break
+        if key == "<<" and isinstance(value, dict | list):
+            top, key = _merged(top, value, event), None
+        elif key is not None:
+            top[key], key = value, None
+        elif type(top) is list:
+            top.append(value)
+        elif type(value) is str:
+            key = value
+        else:
             raise _refusal(event, "a key that is not text")
-        to.key = value
-    elif to.key == "<<" and isinstance(value, dict | list):
-        for merged in value if isinstance(value, list) else [value]:
-            if not isinstance(merged, dict):
-                raise _refusal(event, "<< takes only mappings")
-            to.value = merged | to.value
-        to.key = None
-    else:
-        to.value[to.key], to.key = value, None
+    yield line, top[0]
+
+
+def _merged(own: dict[str, Any], others: Any, event: Any) -> dict[str, Any]:
+    for other in others if isinstance(others, list) else [others]:
+        if not isinstance(other, dict):
+            raise _refusal(event, "<< takes only mappings")
+        own = other | own
+    return own
 
 
 def _scalar(text: str) -> Any:
