@@ -19,7 +19,7 @@ MAX_MEMBER = 512 * 2**20  # also for one that is only skipped, such as a log
 MAX_OBJECTS_MEMBER = 128 * 2**20
 MAX_UNPACKED = 16 * 2**30
 MAX_MEMBERS = 400_000
-CHUNK = 2**20
+CHUNK = 2**17  # for a larger read, the allocator maps new pages each time
 
 ARCHIVE = re.compile(rb"\x1f\x8b|PK\x03\x04|\xfd7zXZ|BZh\d|\x28\xb5\x2f\xfd|.{257}ustar", re.DOTALL)
 _UNPACK = "If you trust it, unpack it yourself and name the folder."
@@ -45,13 +45,13 @@ def members_of(
             if ".." in parts or name.startswith(("/", "\\")):
                 why = f"the member {name[:200]!r} leads out of the archive"
                 raise _refusal(path, why, "Do not unpack it. Ask its sender for an archive of the folder alone.")
-            is_read = not name or is_wanted(name)  # a single compressed file has no name
+            plain = "/".join(part for part in parts if part not in ("", "."))
+            is_read = not name or is_wanted(plain)  # a single compressed file has no name
             if size > (most := MAX_OBJECTS_MEMBER if is_read else MAX_MEMBER):
                 raise _refusal(path, f"the member {name[:200]!r} is larger than {most >> 20} MB", _UNPACK)
             if (unpacked := unpacked + size) > MAX_UNPACKED or number >= MAX_MEMBERS:
                 raise _refusal(path, f"it holds more than {MAX_UNPACKED >> 30} GB or {MAX_MEMBERS:,} members", _UNPACK)
             if opener and not name.endswith("/") and (member := opener()):
-                plain = "/".join(part for part in parts if part not in ("", "."))
                 yield plain, _content(path, name, member) if is_read else excerpt(plain, member)
     except (*_DAMAGE, RuntimeError) as error:  # zipfile raises the last for encryption and unknown methods
         summary = f"{path} is an archive that is damaged or cut short: {error}"
@@ -87,7 +87,7 @@ class _Sips:
         self.seek, self.tell, self.seekable = stream.seek, stream.tell, stream.seekable
 
     def read(self, size: int) -> bytes:
-        if not 0 <= size <= 2 * CHUNK:
+        if not 0 <= size <= 2 * 2**20:
             raise tarfile.TarError("a header is too large")
         self.last = self._stream.read(size)
         return self.last
@@ -99,7 +99,7 @@ def _content(path: Path, name: str, member: IO[bytes]) -> bytes:
         content += chunk
         if len(content) > MAX_OBJECTS_MEMBER:
             raise _refusal(path, f"what it holds is larger than {MAX_OBJECTS_MEMBER >> 20} MB", _UNPACK)
-        if len(content) > CHUNK and b"\0\0\0\0" in chunk and not name.endswith(".gz"):
+        if len(content) > 2**20 and b"\0\0\0\0" in chunk and not name.endswith(".gz"):
             raise _refusal(path, f"{name[:200] or 'what it holds'} is not text", _UNPACK)
     return bytes(content)
 

@@ -9,7 +9,8 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
+from posixpath import splitext
 from stat import S_ISREG
 from typing import IO, Any
 
@@ -19,7 +20,7 @@ from shiftwright.cluster.saved.archives import ARCHIVE, CHUNK, members_of
 from shiftwright.cluster.saved.log_ends import end_of, log_in
 from shiftwright.model.decoding import decode
 from shiftwright.model.finding import BadInput
-from shiftwright.model.plain_yaml import load_documents, where_and_why
+from shiftwright.model.plain_yaml import load_documents, where_and_why, without_items_lacking
 
 MAX_BYTES = 512 * 2**20
 MAX_LOG_ENDS = 48 * 2**20  # compressed, of one archive
@@ -31,7 +32,7 @@ _TEXT_SUFFIXES = ("", ".txt", ".out")
 _LOOKS_SAVED = re.compile(r'(?:\s|---|#.*|```.*)*+[\[{\s]*"?(apiVersion|kind)"?\s*:')
 # Lines that a terminal shows around oc's output. They begin in the first column, where no value of an object does.
 _TERMINAL_LINES = re.compile(
-    r"""\n(?:
+    r"""\n(?![ ][ ])(?:
         Warning:[ ] | [IWE]\d{4}[ ]\d\d:\d\d:  # oc's warnings and log lines
         | (?:\(\S+\)[ ])?(?:\[\S+@[^]"\n]+\] | [\w.-]+@[^\s"]+ | \w*sh-[\d.]+ | PS[ ]\S+)?[ ]?[$%>\#](?!\S)  # a prompt
         | (?![\s-])(?:(?!:[ ])[^"{\n]){0,200}?(?<![^\s>$])(?:oc|kubectl)[ ]  # any other prompt, and the command
@@ -39,7 +40,6 @@ _TERMINAL_LINES = re.compile(
     re.VERBOSE,
 )
 _ESCAPES = re.compile(r"\x1b(?:\[[0-9;?]*[A-Za-z]|\][^\a\n]*\a)")  # colours and window titles, as `script` records them
-_HIDDEN = (".", "__MACOSX")
 _BLANK = re.compile(r"\s*")
 _BYTE_ORDER_MARKS = ("\ufeff", "ï»¿")  # in the middle of joined files; and UTF-8's, where a code page follows it
 
@@ -88,9 +88,10 @@ class SavedFile:
                     raise BadInput(self.place, f"{self.place} is not text", SAVE_AGAIN)
         return _text_of(content)
 
-    def documents(self) -> Iterator[tuple[str, Any]]:
-        """Each with its place as `FILE, line N`."""
-        return ((f"{self.place}, line {line}", document) for line, document in _documents(self.place, self.text()))
+    def documents(self, word: str = "") -> Iterator[tuple[str, Any]]:
+        """Each with its place as `FILE, line N`. With a word, a list may lack the items that do not hold it."""
+        found = _documents(self.place, self.text(), word)
+        return ((f"{self.place}, line {line}", document) for line, document in found)
 
     @contextmanager
     def _opened(self) -> Iterator[IO[bytes] | gzip.GzipFile]:
@@ -132,7 +133,7 @@ def _in_folder(folder: Path) -> Iterator[SavedFile]:
 
     seen = 0
     for parent, folders, names in os.walk(folder, onerror=fail):
-        folders[:] = sorted(name for name in folders if not name.startswith(_HIDDEN))
+        folders[:] = sorted(name for name in folders if not _is_hidden(f"{name}/"))
         if (seen := seen + len(names) + 1) > MAX_FILES:
             fix = "Name the folder that holds only the saved objects."
             raise BadInput(str(folder), f"{folder} holds more than {MAX_FILES:,} files", fix)
@@ -146,7 +147,7 @@ def _in_folder(folder: Path) -> Iterator[SavedFile]:
 
 def _in_archive(path: Path) -> Iterator[SavedFile]:
     def is_wanted(name: str) -> bool:
-        is_journal = name.endswith(".gz") and not PurePosixPath(name[:-3]).suffix  # as in NODE_logs_kubelet.gz
+        is_journal = name.endswith(".gz") and not splitext(name[:-3])[1]  # as in NODE_logs_kubelet.gz
         return _may_hold_objects(name) and not is_journal and not _is_hidden(name)
 
     def log_end(name: str, member: IO[bytes]) -> bytes:
@@ -171,11 +172,11 @@ def _saved(name: str, place: str, content: Path | bytes | None) -> SavedFile:
 
 
 def _is_hidden(name: str) -> bool:
-    return any(part.startswith(_HIDDEN) for part in PurePosixPath(name).parts) or name.endswith("~")
+    return bool(re.search(r"/(?:\.|__MACOSX)", f"/{name}")) or name.endswith("~")
 
 
 def _may_hold_objects(name: str) -> bool:
-    return PurePosixPath(name.removesuffix(".gz")).suffix.lower() in (*_SUFFIXES, *_TEXT_SUFFIXES)
+    return splitext(name.removesuffix(".gz"))[1].lower() in (*_SUFFIXES, *_TEXT_SUFFIXES)
 
 
 def _without_terminal_lines(text: str) -> str:
@@ -191,7 +192,7 @@ def _text_of(content: bytes | bytearray) -> str:
     return text.removesuffix("\x1a")
 
 
-def _documents(file: str, text: str) -> list[tuple[int, Any]]:
+def _documents(file: str, text: str, word: str) -> list[tuple[int, Any]]:
     why, text = None, _without_terminal_lines(text)
     if text.lstrip().startswith("```"):  # copied from a ticket or a chat
         text = re.sub(r"(?m)^```\w*\r?$", "", text)
@@ -203,7 +204,7 @@ def _documents(file: str, text: str) -> list[tuple[int, Any]]:
         except (RecursionError, ValueError):
             why = "line 1: a value is nested too deeply, or a number is too long"
     try:
-        return list(load_documents(text, appended=True))
+        return list(load_documents(without_items_lacking(word, text) if word else text, appended=True))
     except yaml.YAMLError as error:
         summary = f"{file} is not valid YAML or JSON: {why or where_and_why(error)}"
         has_bad_spaces = not why and re.search(r"(?m)^ *[\t\xa0]|:\xa0", text)

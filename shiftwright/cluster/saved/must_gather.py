@@ -100,7 +100,7 @@ class Gathered(SavedObjects):
         self._filed: dict[str, list[_Filed]] = {}
         for one in filed:
             self._filed.setdefault(one.resource, []).append(one)
-        self._parsed: dict[tuple[str, str | None], list[Obj]] = {}
+        self._parsed: dict[tuple[str, str | None, str], list[Obj]] = {}
         self._damage: dict[tuple[str, str | None], Finding] = {}
         telling = {name: self.collected(name) for name in ("nodes", "namespaces", "pods", _OPERATORS, _VERSIONS)}
         telling["configmaps"] = self._in("configmaps", "kube-public")
@@ -116,36 +116,39 @@ class Gathered(SavedObjects):
             self.record(source, next(versions, f"{Address(source.resource).group}/v1".lstrip("/")))
         return super().read(source)
 
-    def collected(self, resource: str) -> list[Obj]:
+    def collected(self, resource: str, word: str = "") -> list[Obj]:
+        """With a word, objects that do not hold it may be left out."""
         filed = self._filed.get(resource, [])
-        if unparsed := [one.file for one in filed if (resource, one.namespace) not in self._parsed]:
+        if unparsed := [one.file for one in filed if (resource, one.namespace, word) not in self._parsed]:
             check_size((file for file in unparsed if not _POD.search(file.name)), f"What was gathered of {resource}")
         namespaces = sorted({one.namespace for one in filed}, key=lambda name: name or "")
-        return [obj for namespace in namespaces for obj in self._in(resource, namespace)]
+        return [obj for namespace in namespaces for obj in self._in(resource, namespace, word)]
 
     def resources(self) -> list[str]:
         return list(self._filed)
 
-    def _in(self, resource: str, namespace: str | None) -> list[Obj]:
-        if (resource, namespace) not in self._parsed:
+    def _in(self, resource: str, namespace: str | None, word: str = "") -> list[Obj]:
+        if (resource, namespace, word) not in self._parsed:
             filed = [one for one in self._filed.get(resource, []) if one.namespace == namespace]
             # Each pod is there twice, and one list is parsed more quickly than its many files.
             if any(one.file.name.endswith("/core/pods.yaml") for one in filed):
                 filed = [one for one in filed if not _POD.search(one.file.name)]
             check_size((one.file for one in filed), f"What was gathered of {resource}")
-            objects = by_resource(("", obj) for one in filed for obj in self._objects_in(one)).get(resource, [])
-            self._parsed[resource, namespace] = sorted(objects, key=qualified_name)
-        return self._parsed[resource, namespace]
+            objects = by_resource(("", obj) for one in filed for obj in self._objects_in(one, word)).get(resource, [])
+            self._parsed[resource, namespace, word] = sorted(objects, key=qualified_name)
+        return self._parsed[resource, namespace, word]
 
-    def _objects_in(self, one: _Filed) -> list[Obj]:
+    def _objects_in(self, one: _Filed, word: str) -> list[Obj]:
         try:
             if "/clusterserviceversions/" in one.file.name and _COPIED_CSV.search(one.file.text()):
                 return []  # there is a large one in every namespace
-            documents = [(place, document) for place, document in one.file.documents() if document]
+            documents = [(place, document) for place, document in one.file.documents(word) if document]
             if not documents:
                 raise BadInput(one.file.place, f"{one.file.place} is empty", "")
             return by_resource(documents).get(one.resource, [])
         except BadInput as bad:
+            if word:  # so that the message counts the lines and items of the whole file
+                return self._objects_in(one, "")
             why = Finding(NOT_COLLECTED, Severity.UNKNOWN, one.file.place, bad.finding.summary, (), "Gather it again.")
             self._damage[one.resource, one.namespace] = why
             return []
@@ -153,7 +156,11 @@ class Gathered(SavedObjects):
     def _objects(self, address: Address) -> list[Obj]:
         if address not in self._answers and address not in self._assumed and not self._is_foreign(address.resource):
             resource, namespace = address.resource, address.namespace
-            near = self._in(resource, namespace) + self._in(resource, None) if namespace else self.collected(resource)
+            if namespace:
+                near = self._in(resource, namespace) + self._in(resource, None)
+            else:  # events are half of what the rules read, and few have the reason that is asked for
+                reason = re.fullmatch(r"reason=([A-Za-z]{6,})", address.fields or "")  # too long for true or null
+                near = self.collected(resource, reason[1] if reason else "")
             objects = within(address, near)
             if not (address.name and objects):
                 self._require_whole(address)

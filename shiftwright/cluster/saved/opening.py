@@ -16,7 +16,6 @@ from shiftwright.cluster.saved.insights import Insights, insights_roots
 from shiftwright.cluster.saved.must_gather import gathered
 from shiftwright.cluster.saved.objects import is_saved
 from shiftwright.cluster.saved.oc_get import SavedObjects, by_resource, latest_moment
-from shiftwright.cluster.saved.snapshot_file import is_snapshot, snapshot_in
 from shiftwright.diagnosis.hosts import SshToNodes
 from shiftwright.inventory.model import TheInventory
 from shiftwright.model.finding import BadInput, Finding, Severity, declare
@@ -77,6 +76,8 @@ def load_dump(path: Path) -> Snapshot:
 
 
 def _saved_output(path: Path, files: list[SavedFile]) -> Snapshot:
+    from shiftwright.cluster.saved.snapshot_file import is_snapshot, snapshot_in  # which loads the network libraries
+
     read = [file for file in files if file.holds_objects]
     check_size(read, str(path))
     used: set[str] = set()

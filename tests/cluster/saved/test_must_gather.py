@@ -6,11 +6,13 @@ import shutil
 from datetime import UTC, datetime
 
 import pytest
+import yaml
 from cryptography import x509
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from shiftwright.cluster.saved.opening import load_dump
+from shiftwright.model.address import Address
 from shiftwright.model.finding import BadInput
 from shiftwright.model.objects import name_of
 from shiftwright.model.snapshot import Unread
@@ -83,6 +85,19 @@ def test_a_list_that_an_inspected_namespace_lacks_is_unknown_and_named(gather):
     with pytest.raises(Unread) as unread:
         load_dump(gather).all("events")
     assert unread.value.finding.fix.endswith("oc adm inspect ns/openshift-dns")
+
+
+def test_events_of_one_reason_leave_the_others_readable_and_show_damage(gather):
+    reasons = ["Pulled", "Pulled", "FailedCreate", "Pulled", "Pulled"]
+    items = [thing("v1", "Event", f"e{n}", "openshift-dns", reason=reason) for n, reason in enumerate(reasons)]
+    text = yaml.safe_dump({"apiVersion": "v1", "items": items, "kind": "EventList"})
+    write(path := gather / "namespaces/openshift-dns/core/events.yaml", text)
+    cluster, refused = load_dump(gather), Address("events", fields="reason=FailedCreate")
+    assert cluster.all(refused) == [items[2]] and cluster.all("openshift-dns/events/*") == items
+    for damaged, why in ((text.removesuffix("kind: EventList\n"), "cut short"), (text.replace("e2", "''"), "item 3")):
+        write(path, damaged)
+        with pytest.raises(Unread, match=why):
+            load_dump(gather).all(refused)
 
 
 def test_an_empty_file_is_not_an_empty_list(gather):
