@@ -82,7 +82,7 @@ def hosts_of(inventory: Inventory) -> list[Host]:
         Host(
             name,
             tuple(role for role in members if name in members[role]),
-            needs_dnsmasq=name in resolving and inventory.value(name, "openshift_use_dnsmasq") in (None, True, "true"),
+            needs_dnsmasq=name in resolving and inventory.is_true(name, "openshift_use_dnsmasq", default=True),
         )
         for name in inventory.hosts
     ]

@@ -124,6 +124,11 @@ class Inventory:
         """One variable of a host, as `evaluated` gives it."""
         return evaluated(name, host, self.settings[host])
 
+    def is_true(self, host: str, name: str, *, default: bool = False) -> bool:
+        """As `to_bool` in openshift-ansible's sanity_checks.py reads a variable."""
+        value = self.value(host, name)
+        return default if value is None else str(value).lower() in ("true", "yes", "y", "on", "1")
+
     def login(self, host: str) -> Login:
         return self.logins[host]
 

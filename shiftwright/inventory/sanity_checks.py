@@ -47,7 +47,7 @@ class _Host:
         return isinstance(self(variable), Opaque) or self.is_true(variable)
 
     def is_true(self, variable: str) -> bool:
-        return self.text(variable).lower() in ("true", "yes", "y", "on", "1")
+        return self.inventory.is_true(self.name, variable)
 
     @property
     def deployment(self) -> tuple[str, str]:
