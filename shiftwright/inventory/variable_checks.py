@@ -29,10 +29,18 @@ from shiftwright.text import some
 
 _GROUP_NAME = "openshift_node_group_name"
 _NODE_GROUPS = "openshift_node_groups"
-_DEFAULT_NODE_GROUPS = [
-    f"node-config-{role}{runtime}"
-    for runtime in ("", "-crio")
-    for role in ("master", "infra", "compute", "master-infra", "all-in-one")
+_ROLES = {
+    **{role: (role,) for role in ("master", "infra", "compute")},
+    "master-infra": ("master", "infra"),
+    "all-in-one": ("master", "infra", "compute"),
+}
+DEFAULT_NODE_GROUPS = [
+    {
+        "name": f"node-config-{name}{suffix}",
+        "labels": [*(f"node-role.kubernetes.io/{one}=true" for one in roles), *more],
+    }
+    for suffix, more in (("", []), ("-crio", ["runtime=cri-o"]))
+    for name, roles in _ROLES.items()
 ]
 _SINGLE_WORDS = {*RELEASE_NAMES, *DEPLOYMENT_NAMES, *NAMES["address"], *NAMES["user"], *NAMES["key_file"], _GROUP_NAME}
 
@@ -181,7 +189,7 @@ def _node_group(inventory: Inventory, host: str) -> Iterator[Finding]:
 
 def _defined(groups: Any) -> list[str] | Opaque:
     if groups is None:
-        return _DEFAULT_NODE_GROUPS
+        groups = DEFAULT_NODE_GROUPS
     if isinstance(groups, list):
         return [group["name"] for group in groups if isinstance(group, dict) and isinstance(group.get("name"), str)]
     # In an INI file, a list with true or false in it is no Python literal, and stays text.

@@ -12,6 +12,7 @@ from typing import Any
 import yaml
 
 from shiftwright.inventory.model import Inventory
+from shiftwright.inventory.variable_checks import DEFAULT_NODE_GROUPS
 from shiftwright.model.address import Address
 from shiftwright.model.finding import Finding, Ref, Severity, declare
 from shiftwright.model.objects import dig, name_of
@@ -27,19 +28,6 @@ NODE_GROUP_REWRITTEN = declare(
 
 REWRITTEN_IN = (3, 11)
 _NAMESPACE = "openshift-node"
-_ROLES = {
-    **{role: (role,) for role in ("master", "infra", "compute")},
-    "master-infra": ("master", "infra"),
-    "all-in-one": ("master", "infra", "compute"),
-}
-_DEFAULTS = [
-    {
-        "name": f"node-config-{name}{suffix}",
-        "labels": [*(f"node-role.kubernetes.io/{one}=true" for one in roles), *more],
-    }
-    for name, roles in _ROLES.items()
-    for suffix, more in (("", []), ("-crio", ["runtime=cri-o"]))
-]
 
 
 def rewrites(cluster: Snapshot, inventory: Inventory, master: str) -> Iterator[Finding]:
@@ -47,7 +35,7 @@ def rewrites(cluster: Snapshot, inventory: Inventory, master: str) -> Iterator[F
         inventory.value(master, "openshift_node_groups"),
         cluster.attempt(cluster.all, Address("configmaps", _NAMESPACE)),
     )
-    groups = _DEFAULTS if given is None else given
+    groups = DEFAULT_NODE_GROUPS if given is None else given
     if isinstance(there, Unread):
         yield _unknown(there.finding.summary)
     elif not isinstance(groups, list) or master in inventory.partly_read or not all(map(_is_plain, groups)):
