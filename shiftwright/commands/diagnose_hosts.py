@@ -9,7 +9,7 @@ from shiftwright.commands.examine import examine
 from shiftwright.commands.outcome import Outcome, table
 from shiftwright.diagnosis.hosts import Host, all_hosts, node_of_host
 from shiftwright.diagnosis.units.fault import state_word
-from shiftwright.diagnosis.units.survey import Survey, findings_in, stores, survey
+from shiftwright.diagnosis.units.survey import Survey, findings_in, survey
 from shiftwright.diagnosis.units.through_api import ApiView, api_view
 from shiftwright.model.finding import Finding, Severity, by_urgency
 from shiftwright.model.ids import NO_HOSTS, NOT_COLLECTED, SSH_NOT_ALLOWED
@@ -31,8 +31,9 @@ def _outcome(cluster: Snapshot, *, is_saved: bool) -> Outcome:
     seen = survey(cluster, [host for host in hosts if host.ssh])
     lost = {host for host, why in seen.silent.items() if why.id != "not-collected"}
     api_views = _api_views(cluster, [host.name for host in hosts if not host.ssh or host.name in lost], is_saved)
-    findings = [*findings_in(cluster, seen), *(one.finding for one in api_views.values() if one.finding)]
-    findings = by_urgency([*findings, *stores(cluster, seen), *_unexamined(hosts, api_views, is_saved)])
+    findings = findings_in(cluster, seen, with_etcd_note=True)
+    findings += [one.finding for one in api_views.values() if one.finding]
+    findings = by_urgency([*findings, *_unexamined(hosts, api_views, is_saved)])
     units: dict[str, Sequence[Unit]] = {host.name: () for host in hosts}
     units |= {host: one.running for host, one in api_views.items()}
     units |= {host: [*host_units.units.values()] for host, host_units in seen.host_units.items()}

@@ -7,7 +7,7 @@ from shiftwright.diagnosis import links
 from shiftwright.diagnosis.hosts import Host, ssh_hosts
 from shiftwright.diagnosis.units import host_checks
 from shiftwright.diagnosis.units.command_line import command_line
-from shiftwright.diagnosis.units.configuration import flawed_file
+from shiftwright.diagnosis.units.configuration import config_of
 from shiftwright.diagnosis.units.dependencies import UnitsByHost, units_with_role
 from shiftwright.diagnosis.units.discovery import HostUnits, discover
 from shiftwright.diagnosis.units.fault import Fault, repair_of, unit_finding, unit_on_host
@@ -31,6 +31,8 @@ UNIT_DISABLED = declare(
     "unit-disabled", "A unit is not enabled, and no enabled unit pulls it in. It may stay down after a reboot."
 )
 UNIT_MISSING = declare("unit-missing", "A host has a role for which no unit or static pod is installed.")
+
+_ETCD_NOTE = (ETCD_MEMBERS, Severity.INFO)
 
 
 @dataclass(frozen=True)
@@ -74,11 +76,12 @@ def host_findings(cluster: Snapshot) -> list[Finding]:
     return findings_of(lambda: findings_in(cluster, survey(cluster, ssh_hosts(cluster))))
 
 
-def findings_in(cluster: Snapshot, seen: Survey) -> list[Finding]:
+def findings_in(cluster: Snapshot, seen: Survey, *, with_etcd_note: bool = False) -> list[Finding]:
+    """`with_etcd_note` adds the figures of an etcd that is well."""
     findings = [finding for host in seen.host_units for finding in _host_checks(cluster, host)]
     findings += [fault.finding for fault in seen.faults if not fault.causes]
     findings += [finding for host in seen.host_units for finding in other_findings(cluster, seen, host)]
-    findings += [one for one in stores(cluster, seen) if (one.id, one.severity) != (ETCD_MEMBERS, Severity.INFO)]
+    findings += [one for one in _stores(cluster, seen) if with_etcd_note or (one.id, one.severity) != _ETCD_NOTE]
     findings += [fault.finding for fault in seen.faults if fault.causes]
     findings += [*seen.silent.values(), *seen.gaps]
     for host, host_units in seen.host_units.items():
@@ -120,9 +123,10 @@ def _running(cluster: Snapshot, seen: Survey, host: str, unit: Unit) -> Iterator
     host_units = seen.host_units[host]
     found = findings_of(obstacles, cluster, host_units, unit)
     yield from (replace(one, severity=Severity.WARNING, breaks=()) for one in found if one.severity is Severity.ERROR)
-    files = cluster.attempt(lambda: flawed_file(cluster, host, command_line(cluster, host, unit)))
-    gaps = [one for one in found if one.severity is not Severity.ERROR]
-    yield from [files.finding] if isinstance(files, Unread) else _noting_gaps(host, gaps)
+    if gaps := [one for one in found if one.severity is not Severity.ERROR]:
+        # A configuration file that cannot be read stays unknown. Any other gap is only a note.
+        config = cluster.attempt(lambda: config_of(cluster, host, command_line(cluster, host, unit)))
+        yield from [config.finding] if isinstance(config, Unread) else _noting_gaps(host, gaps)
     process = cluster.attempt(process_in, cluster, host_units, unit)
     if isinstance(process, Process) and process.is_stopped:
         summary = f"{unit_on_host(host, unit)} is active, but its process is frozen: a signal or a debugger stopped it"
@@ -132,8 +136,8 @@ def _running(cluster: Snapshot, seen: Survey, host: str, unit: Unit) -> Iterator
         yield health
 
 
-def stores(cluster: Snapshot, seen: Survey) -> Iterator[Finding]:
-    """etcd's and Docker's. Only `diagnose hosts` gives the figures of an etcd that is well."""
+def _stores(cluster: Snapshot, seen: Survey) -> Iterator[Finding]:
+    """etcd's and Docker's."""
     for host, unit in units_with_role(seen.host_units, UnitRole.ETCD, UnitRole.RUNTIME):
         if unit.is_up and unit_role(unit.name) is UnitRole.ETCD:
             yield from _noting_gaps(host, findings_of(etcd_store, cluster, host, unit, seen.etcd_hosts))
