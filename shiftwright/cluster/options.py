@@ -1,7 +1,8 @@
 """Which cluster and hosts to talk to, as the command line gave it. A session adds the settings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,7 @@ class Options:
 
     def arguments(self) -> list[str]:
         """The command line that gives another shiftwright process these options."""
-        paths = {"--kubeconfig": self.kubeconfig, "--inventory": self.inventory, "--ssh-config": self.ssh_config}
-        flags = {"--ssh-nodes": self.ssh_nodes, "--read-only": self.read_only}
-        return [
-            *(f"{option}={path.absolute()}" for option, path in paths.items() if path),
-            *([f"--context={self.context}"] if self.context else []),
-            *(flag for flag, on in flags.items() if on),
-        ]
+        paths: dict[str, Any] = {name: one.absolute() for name, one in vars(self).items() if isinstance(one, Path)}
+        options = [*replace(self, **paths).to_paste(), *([("--read-only",)] if self.read_only else [])]
+        # A context's name may begin with a dash, which an absolute path cannot.
+        return [word for one in options for word in (["=".join(one)] if one[0] == "--context" else one)]
