@@ -14,7 +14,7 @@ from yaml import AliasEvent, MappingStartEvent, ScalarEvent, SequenceStartEvent
 MAX_DEPTH = 200
 MAX_ALIASED_VALUES = 1_000_000
 
-_Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_Parser: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _WORDS: dict[str, bool | None] = {
     spelling: value
     for words, value in (("true yes on", True), ("false no off", False), ("null ~", None))

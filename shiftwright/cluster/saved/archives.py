@@ -13,15 +13,18 @@ from functools import partial
 from pathlib import Path
 from typing import IO, cast
 
+from shiftwright.cluster.saved.mistakes import COPY_AGAIN
 from shiftwright.model.finding import BadInput
 
 MAX_MEMBER = 512 * 2**20  # also for one that is only skipped, such as a log
 MAX_OBJECTS_MEMBER = 128 * 2**20
 MAX_UNPACKED = 16 * 2**30
 MAX_MEMBERS = 400_000
+_MOST_PADDING = 4 * 2**20  # tar pads to 10 KB, unless told otherwise
 CHUNK = 2**17  # for a larger read, the allocator maps new pages each time
 
-ARCHIVE = re.compile(rb"\x1f\x8b|PK\x03\x04|\xfd7zXZ|BZh\d|\x28\xb5\x2f\xfd|.{257}ustar", re.DOTALL)
+ARCHIVE = re.compile(rb"\x1f\x8b|PK\x03\x04|\xfd7zXZ|BZh\d|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!|.{257}ustar", re.DOTALL)
+_UNSUPPORTED = {b"\x28\xb5\x2f\xfd": "zstd", b"7z\xbc\xaf": "7-Zip", b"Rar!": "RAR"}
 _UNPACK = "If you trust it, unpack it yourself and name the folder."
 _DECOMPRESSORS: dict[bytes, Callable[[Path], io.BufferedIOBase]] = {
     b"\x1f\x8b": gzip.GzipFile,
@@ -55,14 +58,14 @@ def members_of(
                 yield plain, _content(path, name, member) if is_read else excerpt(plain, member)
     except (*_DAMAGE, RuntimeError) as error:  # zipfile raises the last for encryption and unknown methods
         summary = f"{path} is an archive that is damaged or cut short: {error}"
-        raise BadInput(str(path), summary, "Copy or download it again.") from None
+        raise BadInput(str(path), summary, COPY_AGAIN) from None
 
 
 def _listed(path: Path) -> Iterator[_Member]:
     with path.open("rb") as opened:
         mark = opened.read(4)
-    if mark == b"\x28\xb5\x2f\xfd":
-        raise BadInput(str(path), f"{path} is compressed with zstd", "Unpack it, and name the folder.")
+    if mark in _UNSUPPORTED:
+        raise BadInput(str(path), f"{path} is compressed with {_UNSUPPORTED[mark]}", "Unpack it, and name the folder.")
     if mark == b"PK\x03\x04":
         with zipfile.ZipFile(path) as zipped:
             yield from ((one.filename, one.file_size, partial(zipped.open, one)) for one in zipped.infolist())
@@ -77,6 +80,10 @@ def _listed(path: Path) -> Iterator[_Member]:
             yield from ((one.name, one.size, partial(tar.extractfile, one) if one.isreg() else None) for one in tar)
         if sips.last != bytes(tarfile.BLOCKSIZE):  # tarfile takes any header that it cannot read for the end
             raise tarfile.TarError("its end mark is missing")
+        # The checksum of a compressed stream is tested only at its end, which tarfile does not reach.
+        if len(rest := stream.read(_MOST_PADDING + 1)) > _MOST_PADDING or b"ustar" in rest:
+            fix = "If archives were joined, name one alone. If not, unpack it and name the folder."
+            raise _refusal(path, "more follows its end mark", fix)
 
 
 class _Sips:

@@ -18,6 +18,7 @@ import yaml
 
 from shiftwright.cluster.saved.archives import ARCHIVE, CHUNK, members_of
 from shiftwright.cluster.saved.log_ends import end_of, log_in
+from shiftwright.cluster.saved.mistakes import COPY_AGAIN, SAVE_AGAIN, mistake_in
 from shiftwright.model.decoding import decode
 from shiftwright.model.finding import BadInput
 from shiftwright.model.plain_yaml import load_documents, where_and_why, without_items_lacking
@@ -25,19 +26,21 @@ from shiftwright.model.plain_yaml import load_documents, where_and_why, without_
 MAX_BYTES = 512 * 2**20
 MAX_LOG_ENDS = 48 * 2**20  # compressed, of one archive
 MAX_FILES = 200_000
-SAVE_AGAIN = "Save it again with: oc get KIND -o yaml > FILE"
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 _TEXT_SUFFIXES = ("", ".txt", ".out")
-_LOOKS_SAVED = re.compile(r'(?:\s|---|#.*|```.*)*+[\[{\s]*"?(apiVersion|kind)"?\s*:')
+_LOOKS_SAVED = re.compile(r'(?:\s|---|#.*|```.*)*+[\[{\s]*"?(apiVersion|kind|shiftwright_snapshot)"?\s*:')
 # Lines that a terminal shows around oc's output. They begin in the first column, where no value of an object does.
 _TERMINAL_LINES = re.compile(
     r"""\n(?![ ][ ])(?:
-        Warning:[ ] | [IWE]\d{4}[ ]\d\d:\d\d:  # oc's warnings and log lines
+        Warning:[ ] | [IWE]\d{4}[ ]\d\d:\d\d: | No[ ]resources[ ]found  # oc's warnings and log lines
+        | Script[ ](?:started|done)[ ]on[ ] | (?:exit|logout)\r*$ | Connection[ ]to[ ]\S+[ ]closed  # script and ssh
+        | =[=~] | ----  # a heading between outputs, or PuTTY's
+        | (?:PS[ ])?[A-Z]:\\.*> | [\w.-]+@[\w.-]+[ ]MINGW  # a prompt on Windows
         | (?:\(\S+\)[ ])?(?:\[\S+@[^]"\n]+\] | [\w.-]+@[^\s"]+ | \w*sh-[\d.]+ | PS[ ]\S+)?[ ]?[$%>\#](?!\S)  # a prompt
         | (?![\s-])(?:(?!:[ ])[^"{\n]){0,200}?(?<![^\s>$])(?:oc|kubectl)[ ]  # any other prompt, and the command
     ).*""",
-    re.VERBOSE,
+    re.VERBOSE | re.MULTILINE,
 )
 _ESCAPES = re.compile(r"\x1b(?:\[[0-9;?]*[A-Za-z]|\][^\a\n]*\a)")  # colours and window titles, as `script` records them
 _BLANK = re.compile(r"\s*")
@@ -83,10 +86,17 @@ class SavedFile:
                 if len(content) > MAX_BYTES:
                     raise _too_large(self.place)
                 if ARCHIVE.match(content):
-                    raise BadInput(self.place, f"{self.place} is an archive", "Name the archive's own file.")
+                    summary = f"{self.place} is an archive within a pipe, a folder or another archive"
+                    raise BadInput(self.place, summary, "Save or unpack it to a file, and name that file alone.")
                 if b"\0\0\0\0" in chunk:
                     raise BadInput(self.place, f"{self.place} is not text", SAVE_AGAIN)
         return _text_of(content)
+
+    def mistake(self) -> tuple[str, str] | None:
+        """Why it may hold no objects, and the next step. A pipe cannot be read a second time."""
+        if self.content is None or (isinstance(self.content, Path) and not self.content.is_file()):
+            return None
+        return mistake_in(_without_terminal_lines(self.text()))
 
     def documents(self, word: str = "") -> Iterator[tuple[str, Any]]:
         """Each with its place as `FILE, line N`. With a word, a list may lack the items that do not hold it."""
@@ -121,7 +131,7 @@ def _reading(place: str) -> Iterator[None]:
     try:
         yield
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise BadInput(place, f"{place} is damaged or cut short: {error}", "Copy or download it again.") from None
+        raise BadInput(place, f"{place} is damaged or cut short: {error}", COPY_AGAIN) from None
     except OSError as error:
         name = str(error.filename or place)
         raise BadInput(name, f"Cannot read {name}: {error.strerror}", "Check the path and its permissions.") from None
@@ -206,10 +216,13 @@ def _documents(file: str, text: str, word: str) -> list[tuple[int, Any]]:
     try:
         return list(load_documents(without_items_lacking(word, text) if word else text, appended=True))
     except yaml.YAMLError as error:
-        summary = f"{file} is not valid YAML or JSON: {why or where_and_why(error)}"
-        has_bad_spaces = not why and re.search(r"(?m)^ *[\t\xa0]|:\xa0", text)
-        evidence = ["It has tabs or no-break spaces where YAML needs plain spaces."] if has_bad_spaces else []
-        raise BadInput(file, summary, SAVE_AGAIN, evidence) from None
+        why = why or where_and_why(error)
+    summary = f"{file} is not valid YAML or JSON: {why}"
+    if mistake := mistake_in(text):
+        raise BadInput(file, summary, mistake[1], [mistake[0]])
+    if (line := re.match(r"line (\d+)", why)) and int(line[1]) > text.rstrip().count("\n"):
+        raise BadInput(file, summary, COPY_AGAIN, ["The error is at its end, so it may be cut short."])
+    raise BadInput(file, summary, SAVE_AGAIN)
 
 
 def _json_documents(text: str) -> Iterator[tuple[int, Any]]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from shiftwright.cluster.saved.files import SAVE_AGAIN
+from shiftwright.cluster.saved.mistakes import SAVE_AGAIN
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import BadInput
 from shiftwright.model.objects import dig

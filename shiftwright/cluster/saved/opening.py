@@ -92,13 +92,24 @@ def _saved_output(path: Path, files: list[SavedFile]) -> Snapshot:
     documents = each_document()
     first = next(documents, ("", None))
     if len(read) == 1 and is_snapshot(document := first[1]):
+        if any(more for _, more in documents):
+            raise BadInput(str(path), f"{path} holds a snapshot and more after it", "Keep it in a file of its own.")
         return snapshot_in(document, str(path))
     saved = by_resource(chain([first], documents))
     skipped = [file.name + ".gz" * file.is_gzipped for file in files if file.name and file.place not in used]
     if not saved:
-        fix = "Save some with: oc get nodes,namespaces,daemonsets,pods -A -o yaml > FILE"
-        evidence = [f"Skipped: {some(skipped, _MOST_NAMED)}. Name an archive or a link alone."] if skipped else []
-        raise BadInput(str(path), f"{path} holds no Kubernetes objects", fix, evidence)
+        raise _no_objects(path, files, skipped)
     cluster = SavedObjects(latest_moment(saved) or datetime.now(UTC), saved, flavour_of(saved))
     cluster.skipped = skipped
     return cluster
+
+
+def _no_objects(path: Path, files: list[SavedFile], skipped: list[str]) -> BadInput:
+    fix = "Save some with: oc get nodes,namespaces,daemonsets,pods -A -o yaml > FILE"
+    evidence = [f"Skipped: {some(skipped, _MOST_NAMED)}"] if skipped else []
+    if len(files) == 1 and files[0].holds_objects and (mistake := files[0].mistake()):
+        evidence, fix = [*evidence, mistake[0]], mistake[1]
+    elif skipped:
+        unpack = "" if path.is_dir() else f"unpack {path.name} and "
+        fix = f"If one of those is an archive, a snapshot or a link, {unpack}name it alone with --from.\n{fix}"
+    return BadInput(str(path), f"{path} holds no Kubernetes objects", fix, evidence)

@@ -5,6 +5,7 @@ import json
 import shutil
 from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 import yaml
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 from shiftwright.cluster.saved import files as dump_files
 from shiftwright.cluster.saved.objects import resource_of
 from shiftwright.cluster.saved.opening import load_dump
+from shiftwright.cluster.saved.snapshot_file import save_snapshot
 from shiftwright.model.finding import BadInput
 from shiftwright.model.platform import Flavour, Platform
 from shiftwright.model.snapshot import Unread
@@ -112,6 +114,16 @@ ON_TOP = [
     "sh-5.1# oc get nodes -o yaml",
     "➜  case git:(main) oc get nodes -o yaml",
     "PS C:\\Users\\ops> oc get nodes -o yaml",
+    "PS C:\\Users\\Jo Doe> ",
+    "C:\\Users\\ops>",
+    "ops@laptop MINGW64 ~",
+    'Script started on 2024-10-24 14:00:00+00:00 [TERM="xterm"]',
+    "exit",
+    "Connection to master-0 closed.",
+    "=~=~=~=~=~= PuTTY log 2024.10.24 14:00:00 =~=~=~=~=~=",
+    "==> nodes.yaml <==",
+    "---------- nodes ----------",
+    "No resources found in shop namespace.",
     "Warning: apps.openshift.io/v1 DeploymentConfig is deprecated in v4.14+, unavailable in v4.10000+",
     "Warning: metadata.name: this is used in the Pod's hostname",
     "I1024 14:43:32.750360   41 request.go:697] Waited for 1.1s due to client-side throttling, request: GET",
@@ -240,6 +252,10 @@ BROKEN = {
     "taints is not a list": made("Node") | {"spec": {"taints": "none"}},
     "is an archive that is damaged": gzip.compress(YAML.encode())[:-20],
     "is not text": bytes(64),
+    "within a pipe, a folder or another archive": gzip.compress(gzip.compress(YAML.encode())),
+    "compressed with 7-Zip": b"7z\xbc\xaf\x27\x1c",
+    "compressed with RAR": b"Rar!\x1a\x07",
+    "a snapshot and more after it": '{"shiftwright_snapshot": 1}\n' * 2,
     "aliases repeat": LAUGHS,
     "an alias": "a: &a [*a]",
     "nested": "[" * 100_000,
@@ -250,6 +266,54 @@ BROKEN = {
 def test_what_cannot_be_read_is_explained(load, why):
     with pytest.raises(BadInput, match=why):
         load(BROKEN[why])
+
+
+JSON = json.dumps(listed(ONE, TWO), indent="\t") + "\n"
+FORBIDDEN = 'Error from server (Forbidden): pods is forbidden: User "ops" cannot list resource "pods"\n'
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "It is empty"),
+        (FORBIDDEN + YAML, "Line 1 is an error from oc"),
+        (JSON + FORBIDDEN, "is an error from oc"),
+        ("error: You must be logged in to the server (Unauthorized)\n", "Line 1 is an error from oc"),
+        ({"apiVersion": "v1", "kind": "Status", "metadata": {}, "status": "Failure"}, "is an error from oc"),
+        ("$ oc get nodes\nNAME   STATUS\none    Ready\n", "Line 2 begins a table"),
+        ("Name:     one\nLabels:   a=b\n          c: d\n", "oc describe"),
+        ("<!DOCTYPE html>\n<title>Log in</title>", "web page"),
+        ("{\\rtf1\\ansi kind: Node}", "rich text"),
+        (bytes(range(1, 256)), "split archive"),
+        (YAML.encode() + YAML.encode("utf-16-le"), "another encoding"),
+        (YAML + JSON, "JSON and YAML are joined"),
+        (JSON + YAML, "JSON and YAML are joined"),
+        (YAML.replace("items:\n", "items:\n--More--\n"), "Line 3 is not part of an object"),
+        (YAML.replace("  ", "\xa0\xa0"), "no-break spaces"),
+        (JSON[: JSON.index("two")], "cut short"),
+        (YAML[: YAML.index("status") + 3], "cut short"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 40 else "",
+)
+def test_what_a_file_is_instead_is_named(load, content, cause):
+    with pytest.raises(BadInput) as refused:
+        load(content)
+    assert cause in refused.value.finding.evidence[0]
+
+
+def test_an_archive_in_an_archive_has_to_be_unpacked(tmp_path):
+    (folder := tmp_path / "case").mkdir()
+    (folder / "gather.tar.gz").write_bytes(b"")
+    with pytest.raises(BadInput) as refused:
+        load_dump(Path(shutil.make_archive(folder, "zip", folder)))
+    assert "gather.tar.gz" in refused.value.finding.evidence[0] and "unpack case.zip" in refused.value.finding.fix
+
+
+def test_a_snapshot_that_was_renamed_to_be_attached(load, tmp_path):
+    (folder := tmp_path / "case").mkdir()
+    (cluster := load(YAML)).all("nodes")
+    save_snapshot(cluster, folder / "snapshot.txt")
+    assert load_dump(folder).get("nodes/two")
 
 
 def test_a_missing_or_oversized_file(load, tmp_path, monkeypatch):

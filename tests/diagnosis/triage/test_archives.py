@@ -85,3 +85,12 @@ def test_an_archive_that_was_cut_short(refusal, whole):
 
 def test_a_plain_tar_that_was_cut_between_two_members(refusal):
     assert "damaged or cut short" in refusal(member(NODE_FILE))
+
+
+def test_a_changed_byte_that_only_the_checksum_shows(refusal):
+    stored = gzip.compress(member(NODE_FILE) + bytes(10240), compresslevel=0)
+    assert "CRC check failed" in refusal(stored.replace(b"name: a", b"name: b"))
+
+
+def test_two_archives_that_were_joined(refusal):
+    assert "more follows its end mark" in refusal(tar(member(NODE_FILE)) + tar(member("more.yaml")))
