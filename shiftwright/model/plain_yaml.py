@@ -44,24 +44,15 @@ def where_and_why(error: yaml.YAMLError) -> str:
     return f"byte {getattr(error, 'position', 0)}: {getattr(error, 'reason', 'unreadable')}"
 
 
-def without_items_lacking(word: str, text: str) -> str:
-    """The text without those items of a list, as `oc` writes one, in which no value can be the word.
-
-    The parser checks that each piece is valid alone, so none is cut inside a value. That is ten times quicker than
-    building the values. Where it cannot, nothing is left out.
-    """
-    pieces = re.split(r"\n(?=- )", text)
-    if len(pieces) < 3 or not hasattr(_Parser, "raw_parse"):
-        return text
+def is_valid(text: str) -> bool:
+    """Whether libyaml confirms the syntax, without building a value. Its time grows with the square of the nesting."""
+    if not hasattr(_Parser, "raw_parse") or text.count("[") + text.count("{") - text.count("{}") > 5 * MAX_DEPTH:
+        return False
     try:
-        for piece in pieces[:-1]:
-            _Parser(piece).raw_parse()
+        _Parser(text).raw_parse()
     except yaml.YAMLError:
-        return text
-    # An escape or an alias may stand for the word, and a line in the first column begins something else.
-    marks = (word, "\\", "*", "&")
-    kept = (piece for piece in pieces[1:-1] if any(mark in piece for mark in marks) or re.search(r"\n\S", piece))
-    return "\n".join([pieces[0], *kept, pieces[-1]])
+        return False
+    return True
 
 
 def _documents(parser: Any, appended: bool) -> Iterator[tuple[int, Any]]:

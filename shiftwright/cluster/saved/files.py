@@ -19,9 +19,10 @@ import yaml
 from shiftwright.cluster.saved.archives import ARCHIVE, CHUNK, members_of
 from shiftwright.cluster.saved.log_ends import end_of, log_in
 from shiftwright.cluster.saved.mistakes import COPY_AGAIN, SAVE_AGAIN, mistake_in
+from shiftwright.cluster.saved.trimmed_yaml import load_trimmed
 from shiftwright.model.decoding import decode
 from shiftwright.model.finding import BadInput
-from shiftwright.model.plain_yaml import load_documents, where_and_why, without_items_lacking
+from shiftwright.model.plain_yaml import where_and_why
 
 MAX_BYTES = 512 * 2**20
 MAX_LOG_ENDS = 48 * 2**20  # compressed, of one archive
@@ -214,7 +215,7 @@ def _documents(file: str, text: str, word: str) -> list[tuple[int, Any]]:
         except (RecursionError, ValueError):
             why = "line 1: a value is nested too deeply, or a number is too long"
     try:
-        return list(load_documents(without_items_lacking(word, text) if word else text, appended=True))
+        return load_trimmed(text, word)
     except yaml.YAMLError as error:
         why = why or where_and_why(error)
     summary = f"{file} is not valid YAML or JSON: {why}"
