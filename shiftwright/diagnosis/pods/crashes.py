@@ -19,6 +19,7 @@ from shiftwright.model.redaction import redact_text
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, quote
 
+IN_A_CRASH_LOOP = "is in a crash loop (CrashLoopBackOff)"
 _SIGNALLED = (137, 143)
 _STOPPING = 45  # seconds: the usual grace period, and the kubelet's own delay
 _UNREACHED = re.compile(
@@ -47,7 +48,7 @@ def why_it_crashes(cluster: Snapshot, one: Failure, whole: Obj, *, with_log: boo
         return None
     how = f"; it last ended with exit code {ended.get('exitCode', 0)} ({ended.get('reason') or 'no reason'})"
     evidence = (f"{count(one.status.get('restartCount', 0), 'restart')}{how if ended else ''}", *reason.evidence)
-    state = "is restarted again and again" if is_up else "is in a crash loop (CrashLoopBackOff)"
+    state = "is restarted again and again" if is_up else IN_A_CRASH_LOOP
     says = reason.says if reason.says.startswith("cannot") else f"{state}: {reason.says}"
     return replace(reason, says=says, evidence=evidence, severity=Severity.WARNING if is_up else Severity.ERROR)
 

@@ -8,7 +8,7 @@ from shiftwright.diagnosis.events import EVENTS, without_ids
 from shiftwright.diagnosis.ids import CONTAINER_START, CRASH_LOOP, IMAGE_PULL, POD_NOT_READY, POD_STUCK, POD_TERMINATING
 from shiftwright.diagnosis.logs import MOST_LOGS
 from shiftwright.diagnosis.namespaces import not_ready_nodes, pods_in
-from shiftwright.diagnosis.pods.crashes import why_it_crashes
+from shiftwright.diagnosis.pods.crashes import IN_A_CRASH_LOOP, why_it_crashes
 from shiftwright.diagnosis.pods.failures import NODES, Failure, Reason, failures_of, whole_pod
 from shiftwright.diagnosis.pods.probes import PROBE_FIELDS
 from shiftwright.diagnosis.pods.pulls import is_bare, is_of_the_registry, pull_message, registry_of, why_no_image
@@ -60,8 +60,23 @@ def containers(cluster: Snapshot, namespace: str | None) -> Iterator[Finding]:
         if reason := _reason(cluster, alike, is_detailed=key in detailed):
             faults.setdefault((alike[0].id, reason.shared or key), (reason, []))[1].extend(alike)
     # A program that cannot reach another is more likely a consequence than a cause.
-    for reason, alike in sorted(faults.values(), key=lambda fault: bool(fault[0].caused_by)):
+    by_pods: dict[Hashable, list[tuple[Reason, list[Failure]]]] = {}
+    for key, (reason, alike) in sorted(faults.items(), key=lambda fault: bool(fault[1][0].caused_by)):
+        same_pods = frozenset(qualified_name(one.pod) for one in alike)
+        by_pods.setdefault(same_pods if alike[0].id == CRASH_LOOP else key, []).append((reason, alike))
+    for (reason, alike), *others in by_pods.values():
+        for other, (one, *_) in others:
+            reason = _with_another(reason, other, one.container)
         yield _finding(cluster, reason, alike)
+
+
+def _with_another(reason: Reason, other: Reason, container: str) -> Reason:
+    """The reason, with that of a further container of the same pods."""
+    fix = reason.fix if other.fix in reason.fix else f"{reason.fix}\nFor {container}: {other.fix}"
+    says = f"{reason.says.rstrip('.')}. {container[0].upper()}{container[1:]} fails too"
+    evidence = (*reason.evidence, f"Also: {other.says.removeprefix(f'{IN_A_CRASH_LOOP}: ')}", *other.evidence)
+    related = (*reason.may_follow, *other.may_follow, *other.caused_by)
+    return replace(reason, says=says, fix=fix, evidence=evidence, may_follow=related)
 
 
 def _rank(one: Failure) -> int:

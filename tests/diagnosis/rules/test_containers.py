@@ -295,3 +295,19 @@ def test_a_new_revision_that_fails_can_be_taken_back():
 @case("crash-loop", never=["rollback"])
 def test_no_rollback_is_offered_when_the_old_pods_fail_too():
     return rollout("1", "2")
+
+
+def crashing_beside(name):
+    status = crashing("OOMKilled")
+    status["containerStatuses"].append(ended(127)["containerStatuses"][0] | {"name": name})
+    return status
+
+
+@case("crash-loop", says=["main runs out of memory", "Container proxy fails too", "was not found", "-c proxy"])
+def test_two_crashing_containers_of_a_pod_are_one_finding_with_both_causes():
+    return [node("a"), web(crashing_beside("proxy"), containers=container() + container(name="proxy"))]
+
+
+@case("crash-loop", "crash-loop", never=["fails too"])
+def test_containers_that_crash_in_different_pods_stay_apart():
+    return [node("a"), web(crashing("OOMKilled")), pod("db-0", ended(127), of="db", nodeName="a")]
