@@ -111,7 +111,7 @@ async def test_a_connection_failure_comes_with_its_next_step(practice, tmp_path,
     (tmp_path / "kubeconfig").write_text(yaml.safe_dump(config))
     words = {"unreachable": "refused", "login": "oc login", "certificate": "certificate"}[fault]
     async with operating(kubeconfig=tmp_path / "kubeconfig") as operator:
-        await operator.sees("stale", "UNKNOWN", "Next:", words, without=["0 pods", "live"])
+        await operator.sees("stale", "UNKNOWN", "Next:", words, without=["0 pods", "live", "other Machine"])
 
 
 async def test_questions_are_dialogs_that_hide_secrets_and_start_on_the_safe_choice():

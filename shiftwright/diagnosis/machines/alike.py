@@ -25,7 +25,7 @@ def joined(index: MachineIndex, findings: list[Finding]) -> Iterator[Finding]:
     for machine in [] if isinstance(machines, Unread) else machines:
         names |= {*names_of(machine), node_name(machine)}
     alike: dict[Hashable, list[Finding]] = {}
-    for one in findings:
+    for one in dict.fromkeys(findings):
         fault = tuple(word for word in _WORD.findall(_REQUEST_ID.sub("", one.summary)) if word not in names)
         alike.setdefault((one.id, one.severity, one.caused_by, fault) if one.subject in names else one, []).append(one)
     for first, *others in alike.values():
