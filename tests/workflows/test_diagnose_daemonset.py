@@ -54,7 +54,7 @@ def test_a_namespace_selector_is_lifted_and_put_back_exactly(plane):
     before = namespace()
     code, answer = run(plane, SEED)
     assert (code, answer["status"], bound(plane, SEED)) == (0, "done", {"master-1"})
-    assert "pod-not-ready" in ids(answer, "warning")
+    assert "pod-not-ready" in ids(answer, "warning") and "still starting" in said(answer, "pod-not-ready")
     assert namespace()["metadata"]["annotations"] == {KUBE_SELECTOR: ""}
     assert run(plane, SEED)[1]["steps"] == []
     code, undone = undo(plane, answer)

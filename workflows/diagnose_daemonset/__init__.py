@@ -12,6 +12,9 @@ from shiftwright.diagnosis.daemonset import Verdict, explain, status_problem
 from shiftwright.diagnosis.daemonset.controller import IMPOSED_LABELS
 from shiftwright.diagnosis.daemonset.idle import idleness
 from shiftwright.diagnosis.daemonset.workload import NAME_PATTERN, DaemonSet, split_name
+from shiftwright.diagnosis.ids import POD_NOT_READY
+from shiftwright.diagnosis.pods.failures import SHORT_GRACE, failures_of
+from shiftwright.diagnosis.pods.workloads import is_older
 from shiftwright.diagnosis.scheduling import grouped
 from shiftwright.diagnosis.topology import managed_service
 from shiftwright.engine.changes.api import Patch
@@ -19,6 +22,7 @@ from shiftwright.engine.inputs import Inputs, Option, Pick, Takes
 from shiftwright.engine.step import Step
 from shiftwright.engine.workflow import Reached, Workflow
 from shiftwright.model.finding import Finding, Ref, Severity, declare
+from shiftwright.model.objects import holds, is_deleting
 from shiftwright.model.resources import DAEMONSETS
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, some
@@ -194,7 +198,13 @@ def plan(given: DiagnoseDaemonSet, cluster: Snapshot) -> list[Step]:
 def nothing_remains(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Finding]:
     """No cause remains."""
     report = explain(cluster, *split_name(given.daemonset))
-    yield from report.findings
+    for finding in report.findings:
+        if finding.id == POD_NOT_READY and _is_only_starting(cluster, given):
+            summary = "When the run ended, the new pods were still starting, with no fault so far"
+            fix = f"See that they get Ready: shiftwright diagnose daemonset {given.daemonset}"
+            yield replace(finding, summary=summary, fix=fix)
+        else:
+            yield finding
     lacking = [*report.nodes_that_are(Verdict.BLOCKED), *report.nodes_that_are(Verdict.UNKNOWN)]
     if lacking and not report.faults:
         yield Finding(
@@ -204,6 +214,16 @@ def nothing_remains(given: DiagnoseDaemonSet, cluster: Snapshot) -> Iterator[Fin
             f"There is still no pod on {some(lacking)}",
             about=_about(given),
         )
+
+
+def _is_only_starting(cluster: Snapshot, given: DiagnoseDaemonSet) -> bool:
+    """Whether each pod that is not Ready is new, and shows no fault."""
+    pods = DaemonSet.read(cluster, *split_name(given.daemonset)).pods(cluster).values()
+    return not any(map(is_deleting, pods)) and not any(
+        failures_of(cluster, pod) or is_older(cluster, pod["metadata"].get("creationTimestamp"), SHORT_GRACE)
+        for pod in pods
+        if not holds(pod, "Ready")
+    )
 
 
 def undo(given: DiagnoseDaemonSet, cluster: Snapshot, reached: Sequence[Reached]) -> list[Step]:
