@@ -22,6 +22,13 @@ from shiftwright.text import count
 
 EMPTY: dict[str, object] = {"checks": {}}
 _ORDER = ("settings", "kubeconfig", "rights", "inventory", "ssh", "sudo", "ansible", "terminal", "state")
+_WHY_SKIPPED = {
+    "rights": "It needs a login that works",
+    "inventory": "None is named with -i",
+    "ssh": "It needs hosts: -i, or --ssh-nodes",
+    "sudo": "It needs a host that answers",
+    "ansible": "Only OpenShift 3's scale-up needs it",
+}
 _NOTHING = Path(os.devnull)
 
 Found = dict[str, list[Finding]]
@@ -81,7 +88,8 @@ def _examine(session: Session, settings: Settings, only_reads: bool, unusable: F
 def _outcome(found: Found) -> Outcome:
     findings = by_urgency(finding for name in _ORDER for finding in found.get(name, ()))
     verdicts = {name: _verdict(found.get(name, ())) for name in _ORDER}
-    rows = [(name, verdicts[name], _summary(found.get(name, ()))) for name in _ORDER]
+    why_skipped = {} if verdicts["settings"] == "error" else _WHY_SKIPPED
+    rows = [(name, verdicts[name], _summary(found.get(name, ())) or why_skipped.get(name, "")) for name in _ORDER]
     summaries = {summary for _, _, summary in rows}
     told = [finding for finding in findings if finding.summary in summaries and not (finding.fix or finding.evidence)]
     code = 2 if any(finding.id == BAD_INPUT for finding in findings) else None

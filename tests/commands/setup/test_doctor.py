@@ -1,5 +1,6 @@
 import pytest
 
+from shiftwright.cli import main
 from tests.lab.ansible import ansible
 from tests.lab.command import SHIFTWRIGHT, ids, in_process
 from tests.lab.control_plane import free_port
@@ -26,6 +27,12 @@ def test_with_nothing_configured_nothing_is_called_ready(doctor):
     code, checks, found = doctor()
     assert (code, checks["kubeconfig"], checks["rights"], checks["ssh"]) == (3, "unknown", "skipped", "skipped")
     assert "no-kubeconfig" in found
+
+
+def test_a_check_that_is_skipped_says_why(capsys):
+    main(["doctor"])
+    skipped = [line.split()[2:] for line in capsys.readouterr().out.splitlines() if " skipped" in line]
+    assert len(skipped) == 5 and all(skipped)
 
 
 @pytest.mark.parametrize(
