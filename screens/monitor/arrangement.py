@@ -37,6 +37,18 @@ def arrange(wanted: Mapping[str, float], focus: str, width: int, height: int, *,
     return places
 
 
+def with_all_rows(
+    places: Mapping[str, Place], wanted: Mapping[str, float], whole: Mapping[str, int]
+) -> dict[str, float]:
+    """`wanted`, with the `whole` height for each pane that the last band's empty lines are enough for."""
+    bottom, more = max((place.y for place in places.values()), default=0), dict(wanted)
+    spare = min((place.height - wanted[name] for name, place in places.items() if place.y == bottom), default=0)
+    for name, lines in whole.items():
+        if 0 < (lacking := lines - wanted[name]) <= spare:
+            more[name], spare = lines, spare - lacking
+    return more
+
+
 def spaced(places: Mapping[str, Place], wanted: Mapping[str, float]) -> dict[str, Place]:
     """The places with an empty line between the bands, if the last band can spare those lines."""
     tops = sorted({place.y for place in places.values()})

@@ -6,7 +6,7 @@ from typing import Any
 from textual.widget import Widget
 
 from shiftwright.screens.findings.pane import FindingsPane
-from shiftwright.screens.monitor.arrangement import LEAST, TITLE_ONLY, Place, arrange, spaced
+from shiftwright.screens.monitor.arrangement import LEAST, TITLE_ONLY, Place, arrange, spaced, with_all_rows
 from shiftwright.screens.monitor.tiles import Tiles
 from shiftwright.screens.monitor.timeline_pane import TimelinePane
 from shiftwright.screens.widgets.pane import Pane
@@ -61,7 +61,8 @@ class Board(Widget):
         self._wanted = self._wanted_heights()
         places = arrange(self._wanted, self.in_focus, *self.size, zoomed=self.is_zoomed)
         if self._is_wall and not self.is_zoomed:
-            places = spaced(places, self._wanted)
+            wanted = with_all_rows(places, self._wanted, self._for_all_rows())
+            places = spaced(arrange(wanted, self.in_focus, *self.size, zoomed=False), wanted)
         for name, part in self.parts.items():
             part.display = name in places
         for name, place in places.items():
@@ -69,6 +70,14 @@ class Board(Widget):
                 styles = self.parts[name].styles
                 styles.offset, styles.width, styles.height = (place.x, place.y), place.width, place.height
         self._places = places
+
+    def _for_all_rows(self) -> dict[str, int]:
+        """The height at which a pane that shows only its unhealthy rows would show the others too."""
+        return {
+            name: 2 + len(pane.table.rows)
+            for name, pane in self.panes.items()
+            if pane.table.unhealthy and not isinstance(pane, FindingsPane)
+        }
 
     def _wanted_heights(self) -> dict[str, float]:
         least = {name: self._wanted.get(name, 0) for name in _ONLY_GROW if name == self.in_focus or not self._is_wall}

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shiftwright.screens.monitor.arrangement import arrange
+from shiftwright.screens.monitor.arrangement import arrange, with_all_rows
 from shiftwright.screens.panes import NAMES
 
 ENDLESS = float("inf")
@@ -29,3 +29,10 @@ def test_a_short_list_leaves_its_room_to_the_pods():
 def test_a_wall_screen_puts_panes_side_by_side():
     places = arrange(dict.fromkeys(NAMES, ENDLESS), "pods", 240, 60, zoomed=False)
     assert places["nodes"].y == places["units"].y and places["pods"].y == places["events"].y
+
+
+def test_healthy_rows_are_left_out_only_where_the_empty_lines_would_not_hold_them():
+    wanted = {"findings": 6, "nodes": 3, "pods": 6, "events": 4}
+    places = arrange(wanted, "findings", 80, 24, zoomed=False)
+    assert with_all_rows(places, wanted, {"nodes": 50, "pods": 11}) == wanted | {"pods": 11}
+    assert with_all_rows(places, wanted, {"nodes": 6, "pods": 11}) == wanted | {"nodes": 6}
