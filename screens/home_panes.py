@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 _SIDES = 4  # columns of a frame
 _FRAME, _LEAST, _NOTICE = 2, 4, 3  # lines: of a frame; of a pane with a heading and a row; of a lost source's reason
 _MOST_EVIDENCE = 10
+_USEFUL = _FOR_ONE_FINDING = 7  # lines with a frame: a heading and four rows; the longest statement
 
 
 class PaneStack(Container):
@@ -68,6 +69,8 @@ class PaneStack(Container):
         self._fit()
 
     def on_resize(self) -> None:
+        if (hosts := self._made.get(units.PANE)) and hosts.has_focus_within and not self._keeps_units:
+            self._chosen = units.PANE
         self._arrange()
 
     async def turn_to(self, name: str | None = None) -> Pane[Any]:
@@ -123,31 +126,50 @@ class PaneStack(Container):
             return
         lower = [pane for pane in self._made.values() if pane.display and pane is not top]
         room = self.size.height - (self._menu.outer_size.height if self._menu else 0)
-        each = _LEAST if self.screen.has_class("-tall") else 1
+        is_tall = self.screen.has_class("-tall")
+        least = len(lower) * (_LEAST if is_tall else 1)
+        row = top.table.current if top.has_focus_within else None
+        for_step, for_all = self._show_evidence(row.finding) if row else (0, 0)
         leads = top.has_focus_within or self.screen.has_class("-with-errors") or top.health.failure
         if any(pane.has_focus_within for pane in lower) or not leads:
             most = room // 3
         else:
-            most = room * 3 // 5 if self.screen.has_class("-tall") else room - len(lower)
-        wanted = top.table.lines_wanted(self.size.width - _SIDES) + _NOTICE * bool(top.health.failure)
-        top.styles.height = height = min(_FRAME + wanted + top.is_filtering, max(_LEAST, most))
+            most = room * 3 // 5 if is_tall else room - least
+        wanted = _FRAME + top.is_filtering + top.table.lines_wanted(self.size.width - _SIDES)
+        wanted += _NOTICE * bool(top.health.failure)
+        # The workflows give way to the next step, but not on the first sight of a list that leaves it no room at all.
+        lacks_room = wanted + for_step > most and (self.shell.has_had_key or wanted + _LEAST <= most)
+        if row is None or is_tall or (for_step and lacks_room):
+            self.set_class(row is not None and not is_tall, "-on-step")
+        if self.has_class("-on-step"):
+            most = max(most - for_step, min(most, _FOR_ONE_FINDING))
+        top.styles.height = height = min(wanted, max(_LEAST, most))
         room -= height
-        row, spare = top.table.current if top.has_focus_within else None, room - len(lower) * each
-        self._marked.display = row is not None and spare >= _LEAST
-        if row and self._marked.display:
-            evidence = min(spare, _MOST_EVIDENCE, _FRAME + self._show_evidence(row.finding))
+        spare = room - least
+        self._marked.display = bool(for_all) and spare >= min(_LEAST, for_step or for_all)
+        if self._marked.display:
+            evidence = min(spare, max(_MOST_EVIDENCE, for_step), for_all)
             self._marked.styles.height = evidence = spare if room - evidence < _LEAST * len(lower) else evidence
             room -= evidence
-        for pane in lower:
-            pane.set_class(room < _LEAST * len(lower) and not pane.has_focus_within, "-folded")
+        self._fold(lower, room)
 
-    def _show_evidence(self, finding: "Linked") -> int:
-        """Show the next step first, as the end may be out of sight. Returns how many lines it all takes."""
+    def _fold(self, lower: list[Pane[Any]], room: int) -> None:
+        """Where two panes would each have next to no rows, the one with unhealthy rows gets them all."""
+        hosts = self._made.get(units.PANE)
+        ranked = sorted(lower, key=lambda pane: (pane.has_focus_within, bool(pane.table.unhealthy), pane is hosts))
+        for pane in lower:
+            needed = _LEAST if pane is ranked[-1] else _USEFUL * len(lower)
+            pane.set_class(room < needed and not pane.has_focus_within, "-folded")
+
+    def _show_evidence(self, finding: "Linked") -> tuple[int, int]:
+        """Show the next step first, as the end may be out of sight. Returns the heights for it alone, and for all."""
         _, *rest = render_finding(finding)
         proof, step = (rest[:-1], rest[-1:]) if finding.fix else (rest, [])
         self._marked.border_title = one_line(finding.id)
         self._marked.show(replace(one, indent=0) for one in (*step, *proof, *keys_for(finding, "i then o")))
-        return max(1, self._marked.get_content_height(self.size, self.size, self.size.width - _SIDES))
+        lines = self._marked.get_content_height(self.size, self.size, self.size.width - _SIDES)
+        of_step = self._marked.lines_before(len(step))
+        return of_step and _FRAME + of_step, lines and _FRAME + lines
 
     async def _remake(self) -> None:
         old, self._made = self._made, {}

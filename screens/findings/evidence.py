@@ -25,12 +25,12 @@ def fix_for(shell: Shell, finding: "Linked") -> OpenWorkflow | None:
 
 
 def keys_for(finding: "Linked", page: str) -> Iterator[Paragraph]:
-    """Say which keys show what `oc describe`, `oc get` and `oc logs` would. `page` is the way to the object."""
-    own = {page: "describe", "l": "logs", "y": "YAML"} if finding.about else {}
-    if own or any(command in (finding.fix or "") for command in ("oc logs", "oc describe")):
-        keys = own | {":": "another object" if own else "any object, with its events and log"}
+    """Where the next step is to look with `oc`, say which keys show the same. `page` is the way to the object."""
+    if any(command in (finding.fix or "") for command in ("oc logs", "oc describe", "oc get")):
+        own = {page: "opens it", "l": "its log"} if finding.about else {}
+        keys = own | {":": "goes to any object"}
         hints = (Text.assemble((key, f"{STRONG} {ACCENT}"), f" {words}") for key, words in keys.items())
-        yield Paragraph(Text(", ").join(hints), Text("Without oc: ", ACCENT), MARGIN)
+        yield Paragraph(Text("   ").join(hints), Text("Without oc: ", ACCENT), MARGIN)
 
 
 class Evidence(Dialog[None]):

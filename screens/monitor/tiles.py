@@ -99,7 +99,7 @@ class Tiles(Widget):
             if plural not in _NOUNS:
                 continue
             if members is None:
-                yield Tile(plural, "unread", Severity.UNKNOWN)
+                yield Tile(plural, "unknown", Severity.UNKNOWN)
                 continue
             for one in members:
                 if one.severity:

@@ -81,9 +81,12 @@ class Prose(Widget, can_focus=True):
         self._lines = [line for lines in self._wrapped for line in lines]
         self._place()
 
+    def lines_before(self, paragraph: int) -> int:
+        return sum(map(len, self._wrapped[:paragraph]))
+
     def out_of_sight(self, paragraphs: range) -> tuple[int, int]:
         """By how many lines these paragraphs start above the view, and by how many they end below it."""
-        start, end = (sum(map(len, self._wrapped[:at])) for at in (paragraphs.start, paragraphs.stop))
+        start, end = self.lines_before(paragraphs.start), self.lines_before(paragraphs.stop)
         return max(0, self._top - start), max(0, end - self._top - self.size.height)
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
@@ -128,7 +131,7 @@ class Prose(Widget, can_focus=True):
     def _place(self, *, layout: bool = False) -> None:
         last_top = max(0, len(self._lines) - self.size.height)
         if self._anchor is not None:
-            self._top = sum(map(len, self._wrapped[: self._anchor]))
+            self._top = self.lines_before(self._anchor)
         self._top = last_top if self._at_end else max(0, min(self._top, last_top))
         if (hint := self._hint(last_top - self._top)) != self._hinted:
             self._hinted, self.border_subtitle = hint, Text(hint)

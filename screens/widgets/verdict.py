@@ -87,7 +87,7 @@ def _progress(upgrade: "Upgrade") -> Text:
 
 def _count(noun: str, members: "Members") -> Text:
     if members is None:
-        return Text(f"{noun} unread", UNSURE)
+        return Text(f"{noun} unknown", UNSURE)
     faults = {one.severity for one in members if not one.is_healthy}
     worst = next((f"{STRONG} {tone}" for severity, tone in TONES.items() if severity in faults), None)
     if noun == "alerts":

@@ -85,7 +85,11 @@ async def test_an_idle_cluster_sees_only_watches(cluster, monkeypatch):
 async def test_without_permissions_it_never_says_that_all_is_healthy(cluster):
     async with operating(kubeconfig=cluster.kubeconfig("viewer")) as operator:
         await operator.sees(
-            "findings: 1 unknown", "UNKNOWN", "nodes unread", "You may not read", without=["Nothing wrong", "NO ERRORS"]
+            "findings: 1 unknown",
+            "UNKNOWN",
+            "nodes unknown",
+            "You may not read",
+            without=["Nothing wrong", "NO ERRORS"],
         )
 
 

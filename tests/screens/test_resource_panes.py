@@ -13,6 +13,7 @@ from shiftwright.commands.dispatch import crash
 from shiftwright.model.finding import Ref
 from shiftwright.screens.objects import node_pane
 from shiftwright.screens.panes import pane_kinds
+from shiftwright.screens.shell import OpenObject
 from shiftwright.tui.app import Shiftwright
 from tests.builders import ago, api_object, condition, event, namespace, node, operator, pod, running
 from tests.lab.pilot import Operator
@@ -143,6 +144,12 @@ async def test_alerts_are_read_once_for_the_pane_and_the_rules(cluster, monkeypa
         await user.sees("3 alerts · live", "Pod shop/cart", "30m", without=["Watchdog", "Hint", "loading"])
         assert any(line.finding.about == Ref("Alert", "Warm") for line in findings.table.rows.values())
         assert alerts.marked == Ref("Pod", "cart", "shop") and len(reads) == 1
+        alerts.table.focus()
+        await user.press("enter")
+        await user.sees("critical: KubePodCrashLooping", "Pod shop/cart", "namespace=shop, pod=cart", seconds=20)
+        await user.press("escape")
+        user.app.post_message(OpenObject(Ref("Alert", "Warm")))
+        await user.sees("Alert Warm", "1 finding", without=["Reading…"], seconds=20)
 
 
 async def test_alerts_that_cannot_be_read_say_why(cluster):

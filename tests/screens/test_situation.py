@@ -11,6 +11,7 @@ from shiftwright.diagnosis import overview
 from shiftwright.diagnosis.overview import Member, Overview
 from shiftwright.diagnosis.triage import Triage
 from shiftwright.model.finding import Finding, Severity
+from shiftwright.screens.findings.evidence import keys_for
 from shiftwright.screens.findings.situation import Situation, _Follower
 from shiftwright.screens.monitor.page import Monitor
 from shiftwright.screens.widgets.large import large
@@ -37,7 +38,7 @@ def drill(tmp_path_factory):
         (Situation(health=Health(failure=AWAY)), "UNKNOWN The API server is unreachable", False),
         (Situation(CALM, Health(True, AWAY)), "STALE The API server is unreachable", False),
         (Situation(CALM, Health(True, scope="API stale"), True, True), "INCOMPLETE API stale", False),
-        (Situation(replace(CALM, members={"alerts": None})), "NO ERRORS alerts unread", False),
+        (Situation(replace(CALM, members={"alerts": None})), "NO ERRORS alerts unknown", False),
         (Situation(replace(CALM, triage=Triage((AWAY,)), members={})), "1 UNKNOWN", False),
     ],
 )
@@ -73,7 +74,7 @@ async def test_from_a_finding_to_its_evidence_object_and_log_and_back(drill, mon
         await operator.sees("Enter fix")
         for key, *texts in (
             ("i", "Revision 2"),
-            ("end", "Without oc: o describe, l logs", "It leads to:"),
+            ("end", "It leads to:"),
             ("o", "Deployment shop/checkout", "related"),
             ("escape", "It leads to:"),
             ("1", "rollout-stalled"),
@@ -85,6 +86,18 @@ async def test_from_a_finding_to_its_evidence_object_and_log_and_back(drill, mon
             await operator.press(key)
             await operator.sees("1 ERROR", *texts, seconds=20)
     assert len(followers) == 1
+
+
+async def test_the_workflows_give_way_to_a_next_step_that_would_be_cut(drill):
+    async with operating(kubeconfig=drill.kubeconfig) as operator:
+        await operator.sees("Enter fix", "--set revision=1", "Workflows", without=["Export projects"], seconds=20)
+        await operator.press("w")
+        await operator.sees("Enter start", "Export projects", seconds=20)
+
+
+@pytest.mark.parametrize(("fix", "is_told"), [("Read: oc logs web", True), ("Raise its limit.", False), (None, False)])
+def test_the_keys_that_stand_for_oc_are_named_only_where_the_next_step_uses_it(fix, is_told):
+    assert bool(list(keys_for(replace(AWAY, fix=fix), "o"))) == is_told
 
 
 async def test_a_monitor_without_findings_runs_no_rule(drill, monkeypatch):

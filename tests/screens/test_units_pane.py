@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from shiftwright.demo.practice import practising
 from shiftwright.probes.certificates import ReadCertificates
 from shiftwright.probes.files import ReadFile
 from shiftwright.probes.journal import FollowJournal, FollowSystemd, Journal
@@ -148,3 +149,15 @@ async def test_the_page_of_a_unit_follows_its_state_and_journal_across_a_frozen_
             guest.thaw()
         await asyncio.to_thread(guest.run, f"systemctl stop {UNIT}")
         await operator.sees("stopped: inactive", "journal · following", "systemd: Stopped", without=["stale"])
+
+
+async def test_hosts_keep_their_rows_beside_the_pods_and_a_host_has_a_page(tmp_path):
+    with practising(tmp_path / "practice", 3) as practice:
+        files = {name: getattr(practice, name) for name in ("kubeconfig", "inventory", "ssh_config")}
+        async with operating((120, 40), **files) as operator:
+            await operator.sees("2 ERRORS", "Enter fix", "pods · live", "dnsmasq", without=["READY"], seconds=20)
+            await operator.press("u")
+            await operator.pilot.resize_terminal(80, 24)
+            await operator.sees("4 hosts", "x repair", without=["pods · live"], seconds=20)
+            await operator.press("enter")
+            await operator.sees("Host node2", "Unknown flag --master", "its node", "docker.service", seconds=20)
