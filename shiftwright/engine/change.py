@@ -92,6 +92,11 @@ class Change(Value, ABC):
     private: ClassVar[bool] = False  # True when it or its state holds file contents, which stay out of the journal
 
     @property
+    def destroys(self) -> bool:
+        """Whether it destroys something that a step's own `undo` can only replace."""
+        return False
+
+    @property
     @abstractmethod
     def subject(self) -> str:
         """What it acts on, for messages."""

@@ -53,6 +53,8 @@ class PlannedStep:
     @property
     def undo_kind(self) -> str:
         """The preview's `undo`, or `passing` for a change that has none and needs none."""
+        if self.writes and self.step.do and self.step.do.destroys:
+            return "impossible"
         return "passing" if self.step.do and self.step.do.passing else self.preview.undo
 
 

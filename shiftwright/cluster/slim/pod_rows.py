@@ -18,7 +18,7 @@ class PodRow(Struct, frozen=True, gc=False):
     total: int
     restarts: int
     created: float
-    unhealthy: bool  # neither running and ready, nor Succeeded
+    unhealthy: bool  # neither running and ready, nor Succeeded, nor a static pod's failed installer
 
 
 class _Detail(Fields, frozen=True):
@@ -95,9 +95,8 @@ def pod_row(pod: SlimPod) -> PodRow:
     elif pod.metadata.deletion_timestamp and status.phase not in ("Succeeded", "Failed"):
         word = "Terminating"
     total = len(pod.spec.containers or ()) + len(sidecars)
-    healthy = status.phase == "Succeeded" or (
-        word == "Running" and ready == total and not status.says("Ready", "False")
-    )
+    is_over = status.phase == "Succeeded" or (status.phase == "Failed" and _is_installer(pod))
+    healthy = is_over or (word == "Running" and ready == total and not status.says("Ready", "False"))
     return PodRow(
         namespace=intern(pod.metadata.namespace),
         name=pod.metadata.name,
@@ -113,6 +112,12 @@ def pod_row(pod: SlimPod) -> PodRow:
 
 def rows_of_slim_pods(pods: Iterable[Obj]) -> Iterator[PodRow]:
     return (pod_row(convert(pod, SlimPod)) for pod in pods)
+
+
+def _is_installer(pod: SlimPod) -> bool:
+    """The operator retries with a new pod and keeps the failed one. If that goes on, the operator is Degraded."""
+    is_control_plane = pod.metadata.namespace.startswith(("openshift-etcd", "openshift-kube-"))
+    return is_control_plane and pod.metadata.name.startswith(("installer-", "revision-pruner-"))
 
 
 def _initialisation(pod: SlimPod, sidecars: set[str]) -> tuple[str | None, tuple[_ContainerStatus, ...]]:

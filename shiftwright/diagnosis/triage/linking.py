@@ -9,7 +9,14 @@ from typing import Any
 
 from shiftwright.diagnosis.links import API_SERVER
 from shiftwright.model.finding import Finding, Impact, Ref, Severity
-from shiftwright.model.ids import API_UNREACHABLE, BAD_CERTIFICATE, FORBIDDEN, LOGIN_EXPIRED, NOT_COLLECTED
+from shiftwright.model.ids import (
+    API_UNREACHABLE,
+    BAD_CERTIFICATE,
+    FORBIDDEN,
+    LOGIN_EXPIRED,
+    NO_KUBECONFIG,
+    NOT_COLLECTED,
+)
 from shiftwright.model.redaction import redact_finding
 from shiftwright.text import count, some
 
@@ -98,7 +105,7 @@ def _with_gaps_joined(findings: list[Finding]) -> list[Finding]:
     kept = []
     gaps: dict[str, list[Finding]] = {}
     for finding in findings:
-        if finding.id in (*_GAPS, *WHOLE_SERVER):
+        if finding.id in (*_GAPS, *WHOLE_SERVER, NO_KUBECONFIG):
             gaps.setdefault(finding.id, []).append(finding)
         else:
             kept.append(finding)

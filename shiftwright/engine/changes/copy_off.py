@@ -66,6 +66,7 @@ class CopyOff(Change):
         return Preview(command="\n".join(lines))
 
     def checks(self, before: Json, cluster: Snapshot) -> Iterable[Finding]:
+        """The hosts can be reached, and are this cluster's."""
         return host_checks(cluster, self.host, root=True)
 
     async def apply(self, run: StepContext, before: Json) -> None:

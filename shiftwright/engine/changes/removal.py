@@ -120,6 +120,10 @@ class ScaleDown(Patch, _ScalesDown):
     def is_guarded(self) -> bool:
         return True
 
+    @property
+    def destroys(self) -> bool:
+        return bool(self.scale_down.objects)
+
     def preview(self, before: Json) -> Preview:
         return super().preview(before).model_copy(update={"undo": "impossible"})
 

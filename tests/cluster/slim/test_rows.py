@@ -124,3 +124,9 @@ def test_an_event_has_its_newest_time_in_either_style():
     row = row_of(EVENTS, about | old)
     assert row == row_of(EVENTS, about | new)
     assert (row.time, row.count, row.object, row.unhealthy) == (60, 4, "pod/a", True)
+
+
+@pytest.mark.parametrize(("namespace", "unhealthy"), [("openshift-etcd", False), ("shop", True)])
+def test_a_failed_installer_of_a_static_pod_is_not_unhealthy(namespace, unhealthy):
+    pod = {"metadata": {"name": "installer-5-a", "namespace": namespace}, "status": {"phase": "Failed"}}
+    assert row_of(PODS, pod).unhealthy is unhealthy

@@ -4,6 +4,7 @@ import pytest
 
 from shiftwright.cluster.ansible.inventory_file import InventoryNow
 from shiftwright.diagnosis.managed import reserved_changes
+from shiftwright.engine.effects import without_undo
 from shiftwright.engine.planner import preview_steps
 from shiftwright.inventory.document import Document
 from shiftwright.inventory.editing import without_host
@@ -228,3 +229,9 @@ def test_a_drain_waits_for_the_successors_of_workloads_that_were_well():
         return replaced.observe(Objects(after), None).met
 
     assert (is_met(False), is_met(True)) == (False, True)
+
+
+def test_a_scale_down_is_not_said_to_have_an_undo_though_undo_scales_up():
+    steps, _ = planned("remove-node", objects := workers(), node="a")
+    previews, _ = preview_steps(steps[-1:], Objects(objects))
+    assert without_undo(previews) == [steps[-1].title] and steps[-1].undo
