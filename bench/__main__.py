@@ -31,6 +31,7 @@ def main():
     parser.add_argument("--part", choices=PARTS, action="append", help="default: all")
     parser.add_argument("--fill", choices=FILLS, action="append", help="default: both")
     parser.add_argument("--runs", type=int, default=3, help="default: 3")
+    parser.add_argument("--must-gather", type=Path, metavar="ARCHIVE", help="also diagnose this one")
     parser.add_argument("--no-k9s", action="store_true", help="measure the pod pane alone")
     call = parser.parse_args()
     sizes, parts = sorted(set(call.pods or (2000, 20000))), set(call.part or PARTS)
@@ -50,6 +51,8 @@ def main():
 def _tables(folder, call, sizes, parts):
     if "help" in parts:
         yield _repeated(call.runs, Table("Start"), commands.start_up)
+    if call.must_gather:
+        yield _repeated(call.runs, Table("A must-gather", "`tar -t`"), commands.must_gather, call.must_gather)
     if "hosts" in parts:
         yield _repeated(call.runs, Table("Unit pane"), _unit_pane)
     for fill in call.fill or FILLS if parts.intersection(CLUSTER_PARTS) else ():

@@ -58,6 +58,13 @@ def over_a_slow_link(cluster):
     yield Figure("`diagnose`, round trips in a row beyond paging", trips - (cluster.pods - 1) // PAGE_SIZE, 12)
 
 
+def must_gather(archive):
+    tar = _seconds(["tar", "-tf", str(archive)])
+    ours = _cost([*SHIFTWRIGHT, "diagnose", "--from", str(archive)], {}, (0, 1))
+    yield Figure("`diagnose --from`, s", ours.seconds, 4, tar)
+    yield Figure("`diagnose --from`, peak MB", ours.megabytes, 200)
+
+
 def start_up():
     extra = [_seconds([*SHIFTWRIGHT, "--help"]) - _seconds([sys.executable, "-c", ""]) for _ in range(9)]
     yield Figure("`--help`, s more than a bare Python start", statistics.median(extra), 0.15)

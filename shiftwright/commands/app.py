@@ -12,8 +12,13 @@ from shiftwright.cluster.api.login.kubeconfig import Target, same_server
 from shiftwright.cluster.options import Options
 from shiftwright.cluster.session import Session
 from shiftwright.commands.dispatch import crash
-from shiftwright.commands.interpreter import no_full_collections, shorten_thread_switches, shrink_tls_buffers, starting
-from shiftwright.commands.outcome import Outcome
+from shiftwright.commands.interpreter import (
+    making_what_lasts,
+    no_full_collections,
+    shorten_thread_switches,
+    shrink_tls_buffers,
+)
+from shiftwright.commands.outcome import Outcome, say
 from shiftwright.commands.terminal import has_terminal
 from shiftwright.model.finding import BadInput, Finding
 
@@ -28,7 +33,7 @@ def main(call: Namespace, options: Options, banner: str | None = None, first: "F
     if not has_terminal():
         fix = "Start it in a terminal (over SSH: ssh -t). For scripts there are commands: shiftwright --help"
         raise BadInput("shiftwright", "The app needs a terminal, and standard input or standard error is not one", fix)
-    with starting():
+    with making_what_lasts():
         from shiftwright.screens.shell import Practise, SwitchContext
 
     shorten_thread_switches()
@@ -84,6 +89,7 @@ async def _run(
             from shiftwright.cluster.saved.reader import SavedReader
             from shiftwright.screens.objects.age import CAPTURED
 
+            say(f"Reading {call.dump}", sys.stderr)
             app.saved = SavedReader(session, call.dump, open_saved(call.dump, options))
             CAPTURED.set(app.saved.snapshot.now.timestamp())
         if before:

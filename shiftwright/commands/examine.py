@@ -3,14 +3,13 @@
 import sys
 from argparse import Namespace
 from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
 
 from shiftwright.cluster.options import Options
-from shiftwright.commands.interpreter import starting
+from shiftwright.commands.interpreter import making_what_lasts
 from shiftwright.commands.outcome import say
 from shiftwright.diagnosis.hosts import SshToNodes
 from shiftwright.inventory.model import TheInventory
@@ -23,7 +22,7 @@ T = TypeVar("T")
 
 async def examine(call: Namespace, options: Options, rule: Callable[[Snapshot], T]) -> T:
     check_destination(call, options)
-    with starting() if call.dump else nullcontext():  # what is parsed is kept until the end
+    with making_what_lasts():
         return await _examine(call, options, rule)
 
 

@@ -1,4 +1,4 @@
-"""Setting Python up for an app that has to start soon and answer keys at once."""
+"""Setting Python up to start soon, to hold a large cluster cheaply, and to answer keys at once."""
 
 import gc
 import sys
@@ -7,11 +7,8 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def starting() -> Iterator[None]:
-    """Turn garbage collection off.
-
-    For the imports: what they make lives for ever, so no collection, now or later, need look at it.
-    """
+def making_what_lasts() -> Iterator[None]:
+    """Turn garbage collection off. What is made meanwhile lives until the end, so no later one looks at it either."""
     gc.disable()
     try:
         yield

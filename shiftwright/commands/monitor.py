@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from shiftwright.cluster.options import Options
-from shiftwright.commands.interpreter import starting
+from shiftwright.commands.interpreter import making_what_lasts
 from shiftwright.commands.outcome import Outcome
 
 
@@ -15,7 +15,7 @@ def main(call: Namespace, options: Options) -> Outcome:
         from shiftwright.commands.status_line import print_and_exit
 
         print_and_exit(call, options)
-    with starting():
+    with making_what_lasts():
         from shiftwright.commands import app
         from shiftwright.screens.monitor.page import Monitor
     return app.main(call, options, first=partial(Monitor, call.pane, rings=call.bell))

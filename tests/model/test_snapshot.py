@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -54,3 +54,32 @@ def test_an_assumption_shows_in_its_view_alone(cluster):
     assert [name_of(obj) for obj in cluster.all("a/pods/*")] == ["web", "db"]
     with pytest.raises(Missing):
         view.one("a/pods/db")
+
+
+@pytest.mark.parametrize(
+    ("minutes", "nodes", "run_again"),
+    [(0, [], []), (5, [], ["by_age", "outer"]), (0, [{"metadata": {"name": "a"}}], ["by_age", "outer", "timeless"])],
+)
+def test_a_result_is_reused_while_its_answers_are_equal_and_expires_only_if_it_read_the_time(minutes, nodes, run_again):
+    def timeless(cluster):
+        runs.append("timeless")
+        return cluster.all("nodes")
+
+    def by_age(cluster):
+        runs.append("by_age")
+        return cluster.all("nodes"), cluster.now
+
+    def outer(cluster):
+        runs.append("outer")
+        return cluster.once(by_age)
+
+    earlier, began = None, datetime(2026, 1, 1, tzinfo=UTC)
+    for now, answer in ((began, []), (began + timedelta(minutes=minutes), nodes)):
+        cluster, runs = Snapshot(now, live=True), []
+        cluster.record(Address("nodes"), answer)
+        if earlier:
+            cluster.reuse(earlier, timedelta(minutes=1))
+        for rule in (by_age, outer, timeless):
+            cluster.once(rule)
+        earlier = cluster
+    assert runs == run_again

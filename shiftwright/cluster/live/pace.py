@@ -6,7 +6,7 @@ from collections import deque
 from contextlib import suppress
 
 from shiftwright.model.address import Obj
-from shiftwright.model.objects import dig, holds, is_deleting
+from shiftwright.model.objects import condition, dig, holds, is_deleting
 
 LEAST_PAUSE = 1.0
 _LONGEST_PAUSE, _PAUSE_PER_WORK = 15.0, 20
@@ -61,8 +61,8 @@ def _settings(obj: Obj) -> object:
 def _symptoms(pod: Obj) -> set[str]:
     status = pod.get("status") or {}
     containers = (one for key in ("initContainerStatuses", "containerStatuses") for one in status.get(key) or ())
-    scheduling = (one.get("reason") for one in status.get("conditions") or () if one.get("type") == "PodScheduled")
-    reasons = {status.get("reason"), *scheduling, *(dig(one, "state", "waiting", "reason") for one in containers)}
+    unscheduled = None if holds(pod, "PodScheduled") else condition(pod, "PodScheduled").get("reason")
+    reasons = {status.get("reason"), unscheduled, *(dig(one, "state", "waiting", "reason") for one in containers)}
     return {str(reason) for reason in reasons if reason not in _STARTING}
 
 

@@ -4,6 +4,7 @@ import asyncio
 from contextlib import asynccontextmanager, closing
 
 import pytest
+from aiohttp import web
 
 from shiftwright.cluster.live.rule_lists import FollowedList
 from shiftwright.cluster.live.shared_watches import Watches
@@ -71,8 +72,12 @@ async def test_a_late_shape_gets_every_object_and_outlives_the_first(api, relay,
     may_go_on = asyncio.Event()
 
     async def hold_the_second_page(request):
+        if request.query.get("resourceVersion") == "0":  # as a server with no cache for the resource
+            first = await relay.forward(request.clone(rel_url=request.rel_url.without_query_params("resourceVersion")))
+            return web.json_response(await first.json())
         if "continue" in request.query and rows_so_far == 2:
             await may_go_on.wait()
+        return None
 
     relay.fault = hold_the_second_page
     with watches.following(ALL_NODES, NODES) as (watch, _):

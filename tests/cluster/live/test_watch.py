@@ -253,3 +253,25 @@ async def test_a_permission_that_is_refused_for_a_moment_does_not_narrow_the_row
         await until(lambda: watch.state.namespaces)
         relay.fault = None
         await until(lambda: watch.state.phase is Phase.LIVE and watch.state.namespaces is None)
+
+
+async def test_only_the_first_list_comes_from_the_cache_and_only_once_etcd_has_answered(watched):
+    def lists():
+        return [one.query.get("resourceVersion") for one in relay.requests if "limit" in one.query]
+
+    relay, watch = watched
+    assert lists() == [None, "0"] and names(watch) == {"a", "b", "c"}
+    relay.requests.clear()
+    relay.cut()
+    await until(lambda: len(lists()) == 2 and watch.state.phase is Phase.LIVE)
+    assert lists() == [None, None] and names(watch) == {"a", "b", "c"}
+
+
+async def test_a_cache_that_answers_without_etcd_is_never_live(api, nodes, relay, tmp_path):
+    async def only_the_cache(request):
+        return None if "limit" not in request.query or "resourceVersion" in request.query else status(500, "etcd")
+
+    relay.fault = only_the_cache
+    async with watching(one_login(tmp_path / "kubeconfig", cluster_of(api, server=relay.server))) as watch:
+        await until(lambda: watch.state.phase is not Phase.LOADING)
+        assert watch.state.phase is Phase.STALE and not watch.rows

@@ -5,7 +5,10 @@ import random
 import msgspec
 import pytest
 
+from shiftwright.cluster.slim.pods import PodParts, slim_pod
+from shiftwright.cluster.slim.requests import REQUESTS
 from shiftwright.cluster.slim.rows import EVENTS, NODES, PODS
+from shiftwright.cluster.slim.shape import Shape
 from shiftwright.model.address import Address
 from tests.builders import condition, node
 from tests.lab.kubeconfigs import connected
@@ -26,7 +29,7 @@ STATES = [
 
 
 def row_of(shape, obj):
-    return shape.row(msgspec.convert({"metadata": {"name": "a"}} | obj, shape.slim))
+    return shape.row(msgspec.json.decode(msgspec.json.encode({"metadata": {"name": "a"}} | obj), type=shape.slim))
 
 
 def random_pod(name, chance):
@@ -66,7 +69,10 @@ async def test_pods_agree_with_kubectl(api):
             await kube.patch(address, {"status": status}, "status")
             if chance.random() < 0.15:
                 await kube.delete(address)
-        rows = [row_of(PODS, pod) for pod in await kube.read(Address("pods", "default"))]
+        pods = await kube.read(Address("pods", "default"))
+    rows, slim = [row_of(PODS, pod) for pod in pods], [row_of(Shape("pods", PodParts, slim_pod), pod) for pod in pods]
+    assert list(PODS.from_objects(slim)) == rows
+    assert list(REQUESTS.from_objects(slim)) == [row_of(REQUESTS, pod) for pod in pods]
     printed = [line.split()[:4] for line in api.kubectl("get", "pods", "--no-headers").stdout.splitlines()]
     assert [[row.name, f"{row.ready}/{row.total}", row.status, str(row.restarts)] for row in rows] == printed
     assert len({row.status for row in rows}) > 15
