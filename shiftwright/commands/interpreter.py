@@ -19,7 +19,7 @@ def making_what_lasts() -> Iterator[None]:
 
 def no_full_collections() -> None:
     """Collect only young objects. The app makes a full collection itself, when no key waits for it."""
-    gc.set_threshold(5000, 5, 2**30)
+    gc.set_threshold(2000, 5, 2**30)
 
 
 def shorten_thread_switches() -> None:

@@ -80,7 +80,7 @@ def _without_patterns(text: str) -> str:
     return text
 
 
-_cached_without_patterns = lru_cache(4096)(_without_patterns)  # a monitor redacts the same findings again and again
+_cached_without_patterns = lru_cache(2**14)(_without_patterns)  # a monitor redacts the same findings again and again
 
 
 def redact_finding(finding: Finding) -> Finding:

@@ -9,19 +9,22 @@ from shiftwright.diagnosis.namespaces import is_platform
 from shiftwright.diagnosis.pods.probes import PROBE_FIELDS
 from shiftwright.diagnosis.pods.workloads import about, is_older, workload_of
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Finding, Remedy
+from shiftwright.model.finding import Finding, Ref, Remedy
 from shiftwright.model.needs import read
 from shiftwright.model.objects import annotations_of, controller_of, dig, moment, name_of
-from shiftwright.model.resources import REPLICA_SETS
+from shiftwright.model.resources import DEPLOYMENTS, REPLICA_SETS
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import some
 
-REVISIONS = read(
-    REPLICA_SETS,
-    "spec.template",
-    *(f"spec.template.{field}" for field in PROBE_FIELDS),
-    "status.availableReplicas",
-    verbs=["list"],
+REVISIONS = (
+    read(DEPLOYMENTS, "status.{replicas,updatedReplicas}", verbs=["get"]),
+    read(
+        REPLICA_SETS,
+        "spec.template",
+        *(f"spec.template.{field}" for field in PROBE_FIELDS),
+        "status.availableReplicas",
+        verbs=["list"],
+    ),
 )
 _RECENT = timedelta(days=1)
 _WITHOUT_VALUES = ("env", "args", "command", "httpHeaders", "lifecycle", "volumeAttributes", "options")  # may be secret
@@ -81,10 +84,20 @@ def _by_key(value: Any) -> dict[str, Any] | None:
     return None
 
 
+def _is_long_rolled_out(cluster: Snapshot, deployment: Ref, pods: Sequence[Obj]) -> bool:
+    """Whether no rollout can be the cause. In a wide outage, that spares a list of every ReplicaSet."""
+    if not any(is_older(cluster, pod["metadata"].get("creationTimestamp"), _RECENT) for pod in pods):
+        return False
+    status = dig(cluster.attempt(cluster.get, Address(DEPLOYMENTS, deployment.namespace, deployment.name)), "status")
+    return bool(dig(status, "replicas")) and status["replicas"] == status.get("updatedReplicas")
+
+
 def with_rollout(cluster: Snapshot, finding: Finding, pods: Sequence[Obj], *fields: str) -> Finding:
     """Add the rollout that brought all the pods, and offer to undo it. With `fields`, only if it changed one."""
     workload, owners = about(pods), {dig(controller_of(pod), "name") for pod in pods}
     if workload.kind != "Deployment" or len(owners) > 1 or len(set(map(workload_of, pods))) > 1:
+        return finding
+    if _is_long_rolled_out(cluster, workload, pods):
         return finding
     everyones = cluster.attempt(cluster.once, revisions_in, workload.namespace)
     revisions = [] if isinstance(everyones, Unread) else everyones.get(workload.name, [])

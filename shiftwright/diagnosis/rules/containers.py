@@ -40,7 +40,7 @@ _FIRST_READ = (CRASH_LOOP, POD_STUCK, POD_NOT_READY)  # the order in which logs 
     needs.LOGS,
     EVENTS,
     NODE_PLUGINS,
-    REVISIONS,
+    *REVISIONS,
     namespaced=True,
 )
 def containers(cluster: Snapshot, namespace: str | None) -> Iterator[Finding]:

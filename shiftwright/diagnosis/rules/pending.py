@@ -70,7 +70,7 @@ _MOST_TRIALS = 25_000  # of one pod on one node; beyond it, the scheduler's own 
 _SCHEDULER_GRACE, _GATE_GRACE = timedelta(minutes=1), timedelta(minutes=10)
 
 
-@rule(Layer.SCHEDULING, *needs.SCHEDULING, needs.SCHEDULER, PRIORITIES, EVENTS, REVISIONS, namespaced=True)
+@rule(Layer.SCHEDULING, *needs.SCHEDULING, needs.SCHEDULER, PRIORITIES, EVENTS, *REVISIONS, namespaced=True)
 def pending_pods(cluster: Snapshot, namespace: str | None) -> Iterator[Finding]:
     """Find why pods have no node. A DaemonSet's pods are left to its own rule."""
     everyone = pods_in(cluster, namespace).objects

@@ -1,5 +1,10 @@
+import pytest
+
+from shiftwright.diagnosis.triage import triage
+from shiftwright.model.address import Address
 from shiftwright.model.sources import ContainerLog
 from tests.builders import (
+    LONG_AGO,
     account,
     ago,
     api_object,
@@ -17,7 +22,7 @@ from tests.builders import (
     waiting,
     workload,
 )
-from tests.lab.cases import case
+from tests.lab.cases import Objects, case
 
 
 @case("crash-loop", says=["3 pods of StatefulSet shop/web", "out of memory"])
@@ -295,6 +300,18 @@ def test_a_new_revision_that_fails_can_be_taken_back():
 @case("crash-loop", never=["rollback"])
 def test_no_rollback_is_offered_when_the_old_pods_fail_too():
     return rollout("1", "2")
+
+
+@pytest.mark.parametrize(
+    ("made", "updated", "is_read"),
+    [(LONG_AGO, 2, False), (LONG_AGO, 1, True), (ago(hours=1), 2, True)],
+    ids=["old", "under way", "new"],
+)
+def test_replica_sets_are_read_only_if_a_rollout_is_recent_or_under_way(made, updated, is_read):
+    failing = replica("web", "2", "a", crashing(), nodeName="a", metadata={"creationTimestamp": made})
+    deployment = workload("Deployment", "web", {"replicas": 2, "updatedReplicas": updated})
+    triage(cluster := Objects([node("a"), deployment, failing]))
+    assert (Address("replicasets.apps", "shop") in cluster.asked) is is_read
 
 
 def crashing_beside(name):
