@@ -11,6 +11,7 @@ import signal
 import sys
 from functools import lru_cache
 from pathlib import Path
+from unittest.mock import patch
 
 from shiftwright.cli import main
 
@@ -50,7 +51,15 @@ def tell(path, value):
     partial.replace(path)
 
 
+def read_alerts_at(port):
+    """From the stand-in for the Route, and every few seconds, so that a soak can meet each of its faults often."""
+    patch("shiftwright.cluster.alerts.PORT", port).start()
+    patch.multiple("shiftwright.cluster.live.shared_alerts", _READ_SECONDS=3, _UNREAD_SECONDS=3).start()
+
+
 if __name__ == "__main__":
+    if port := os.environ.get("SOAK_ROUTE_PORT"):
+        read_alerts_at(int(port))
     meter = Path(sys.argv[1])
     signal.signal(signal.SIGUSR1, lambda *_: tell(meter, holdings()))
     tell(meter, {"pid": os.getpid()})

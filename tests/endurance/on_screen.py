@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import signal
 import sys
 import time
@@ -15,9 +16,12 @@ SIZE = 160, 48
 
 
 class OnScreen:
-    """A subclass says what its panes' titles tell, in `states_on`."""
+    """A subclass says what its panes' titles tell, in `states_on`. No screen may match its pattern `never`."""
+
+    never = None
 
     def __init__(self, folder):
+        folder.mkdir(exist_ok=True)
         self._folder, self._meter = folder, folder / "meter.json"
         self.terminal = self.pid = None
 
@@ -30,19 +34,30 @@ class OnScreen:
             self.pid = json.loads(self._meter.read_text("utf-8"))["pid"]
             yield self
 
+    def signal(self, number):
+        os.kill(self.pid, number)
+
+    async def text(self):
+        screen = await asyncio.to_thread(self.terminal.text)
+        assert not (self.never and (false := self.never.search(screen))), f"{false[0]!r} is false on:\n{screen}"
+        return screen
+
     async def holdings(self):
         self._meter.unlink()
-        os.kill(self.pid, signal.SIGUSR1)
+        self.signal(signal.SIGUSR1)
         await self.until(lambda _: self._meter.exists(), "an answer from the meter")
         return json.loads(self._meter.read_text("utf-8"))
 
     async def until(self, holds, what, seconds=120):
         """The seconds that it took for the screen to satisfy `holds`."""
         began = time.monotonic()
-        while not holds(screen := await asyncio.to_thread(self.terminal.text)):
+        while not holds(screen := await self.text()):
             assert time.monotonic() - began < seconds and "exit status" not in screen, f"no {what} on:\n{screen}"
             await asyncio.sleep(0.25)
         return time.monotonic() - began
+
+    async def until_it_has(self, *patterns):
+        return await self.until(lambda screen: all(re.search(one, screen) for one in patterns), patterns)
 
     async def until_panes_say(self, word):
         return await self.until(lambda screen: self.states_on(screen) == {word}, word)

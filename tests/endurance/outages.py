@@ -1,7 +1,6 @@
 """What can befall a monitor. Each lasts for an `async with` block."""
 
 import asyncio
-import os
 import signal
 from contextlib import asynccontextmanager
 
@@ -11,12 +10,12 @@ from tests.lab.relay import status
 
 
 @asynccontextmanager
-async def _answering(relay, answer):
-    relay.fault = answer
+async def answering(server, answer):
+    server.fault = answer
     try:
         yield
     finally:
-        relay.fault = None
+        server.fault = None
 
 
 @asynccontextmanager
@@ -30,21 +29,21 @@ def server_errors(monitor):
     async def answer(_):
         return status(503, "etcdserver: leader changed")
 
-    return _answering(monitor.relay, answer)
+    return answering(monitor.relay, answer)
 
 
 def throttling(monitor):
     async def answer(_):
         return status(429, "Too many requests, please try again later.", {"Retry-After": "2"})
 
-    return _answering(monitor.relay, answer)
+    return answering(monitor.relay, answer)
 
 
 def cut_lines(monitor):
     async def answer(_):
         return web.Response(text='{"type":"DELETED","object":{"metadata":{"namespace":"shop","na')
 
-    return _answering(monitor.relay, answer)
+    return answering(monitor.relay, answer)
 
 
 @asynccontextmanager
@@ -71,7 +70,7 @@ async def api_restart(monitor):
             monitor.relay.cut()
             return status(502)
 
-    async with monitor.shop.still, _answering(monitor.relay, pass_on_the_refusal):
+    async with monitor.shop.still, answering(monitor.relay, pass_on_the_refusal):
         monitor.plane.stop("kube-apiserver")
         yield
         await asyncio.to_thread(monitor.plane.start_api_server)
@@ -80,13 +79,20 @@ async def api_restart(monitor):
 @asynccontextmanager
 async def suspension(monitor):
     """It wakes with its connections gone, and with the history that it missed compacted away."""
-    os.kill(monitor.pid, signal.SIGSTOP)
+    monitor.signal(signal.SIGSTOP)
     try:
         monitor.relay.cut()
         yield
         await monitor.admin.compact()
     finally:
-        os.kill(monitor.pid, signal.SIGCONT)
+        monitor.signal(signal.SIGCONT)
+
+
+@asynccontextmanager
+async def kubelet_restart(monitor):
+    await monitor.openshift.kubelet.stop()
+    yield
+    await monitor.openshift.kubelet.start()
 
 
 NOTICED = (silence, server_errors, api_restart, throttling, expired_token, cut_lines, rights_taken)

@@ -18,15 +18,24 @@ _POD = re.compile(r"shop +(web-\S+) +(\d/\d) +(\w+) +(\d+) ")
 
 
 @asynccontextmanager
-async def watched(plane, folder, *panes, pods, old_events=0):
+async def logged_in(kind, plane, folder, *, pods, old_events=0):
+    """A `Watched` of that kind, not yet started."""
     async with Admin(plane) as admin, Relay(plane) as relay:
         shop = Shop(admin, pods)
         await shop.open(old_events)
-        monitor = Watched(shop, relay, folder)
+        monitor = kind(shop, relay, folder)
         await monitor.log_in()
         await monitor.grant_rights()
-        async with monitor.started(*(f"--pane={pane}" for pane in panes), KUBECONFIG=str(monitor.kubeconfig)):
-            yield monitor
+        yield monitor
+
+
+@asynccontextmanager
+async def watched(plane, folder, *panes, pods):
+    async with (
+        logged_in(Watched, plane, folder, pods=pods) as monitor,
+        monitor.started(*(f"--pane={pane}" for pane in panes), KUBECONFIG=str(monitor.kubeconfig)),
+    ):
+        yield monitor
 
 
 class Watched(OnScreen):
@@ -63,16 +72,21 @@ class Watched(OnScreen):
     async def until_it_shows_the_server(self):
         """Row by row what kubectl prints, in a window high enough for every pod."""
         async with self.shop.still:
-            await asyncio.to_thread(self.terminal.resize, SIZE[0], 2 * self.shop.replicas + SIZE[1])
+            await asyncio.to_thread(self.terminal.resize, SIZE[0], 2 * self.shop.replicas + 2 * SIZE[1])
+            await asyncio.to_thread(self.terminal.press, "p")  # the wall shows healthy pods only in focus
             deadline = time.monotonic() + 120
             while True:
                 await self.shop.settle()
                 listed = await asyncio.to_thread(self.plane.kubectl, "get", "pods", "--all-namespaces")
-                pods, screen = sorted(_POD.findall(listed.stdout)), await asyncio.to_thread(self.terminal.text)
-                if f"{len(pods)} pods · live" in screen and sorted(_POD.findall(screen)) == pods:
+                pods, screen = sorted(_POD.findall(listed.stdout)), await self.text()
+                if (
+                    f"{len(listed.stdout.splitlines()) - 1} pods · live" in screen
+                    and sorted(_POD.findall(screen)) == pods
+                ):
                     break
                 assert time.monotonic() < deadline, f"the server has:\n{listed.stdout}\nThe screen shows:\n{screen}"
                 await asyncio.sleep(1)
+            await asyncio.to_thread(self.terminal.press, "f")
             await asyncio.to_thread(self.terminal.resize, *SIZE)
         await self.until(lambda screen: "may not watch the cluster lock" not in screen, "word of the lock")
         self.relay.requests.clear()

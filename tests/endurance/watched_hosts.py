@@ -1,7 +1,6 @@
 """The real unit pane in tmux, on played hosts whose units stop and start, and what can befall those."""
 
 import asyncio
-import os
 import random
 import re
 import signal
@@ -79,13 +78,13 @@ async def wedged_hosts(monitor):
 
 @asynccontextmanager
 async def suspension(monitor):
-    os.kill(monitor.pid, signal.SIGSTOP)
+    monitor.signal(signal.SIGSTOP)
     try:
         for host in monitor.played.hosts:
             host.drop_connections()
         yield
     finally:
-        os.kill(monitor.pid, signal.SIGCONT)
+        monitor.signal(signal.SIGCONT)
 
 
 NOTICED = (sshd_restart, wedged_hosts)
