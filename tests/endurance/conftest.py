@@ -1,10 +1,12 @@
 import asyncio
 import threading
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 
 import pytest
 
+from shiftwright.model.finding import Problem
 from tests.endurance.admin import Admin
+from tests.endurance.damage import damaged, no_hang, stretched
 from tests.endurance.trial import Trial
 from tests.lab.relay import Relay
 
@@ -58,3 +60,20 @@ def new_trial(bridge, capsys, monkeypatch, tmp_path_factory):
         return Trial(bridge, capsys)
 
     return make
+
+
+@pytest.fixture(params=[1, pytest.param(10, marks=pytest.mark.long)], ids=["briefly", "at length"])
+def effort(request):
+    return request.param
+
+
+@pytest.fixture
+def fuzz(effort):
+    def through(parse, sample, times=200, stretches=2):
+        parse(sample)
+        for harm, seeds in ((damaged, times * effort), (stretched, int(stretches * effort))):
+            for seed in range(seeds):
+                with no_hang((harm.__name__, seed, data := harm(sample, seed))), suppress(Problem):
+                    parse(data)
+
+    return through

@@ -1,5 +1,6 @@
 """Damaged input gives a result or a clear error: never another exception, and never a hang."""
 
+import gzip
 import json
 from contextlib import suppress
 from functools import partial
@@ -27,7 +28,7 @@ from shiftwright.probes.vitals import ReadVitals
 from shiftwright.workflows import catalogue
 from shiftwright.workflows.runbooks.edits import Editor
 from tests.diagnosis.units import recorded
-from tests.endurance.damage import damaged, no_hang, reshaped, stretched
+from tests.endurance.damage import damaged, no_hang, reshaped
 from tests.lab.command import ids, in_process
 
 RUNBOOKS = sorted((Path(__file__).parents[2] / "assets/runbooks").glob("*.yaml"))
@@ -130,23 +131,6 @@ node2                      : ok=12   changed=3    unreachable=0    failed=1
 """
 
 
-@pytest.fixture(params=[1, pytest.param(10, marks=pytest.mark.long)], ids=["briefly", "at length"])
-def effort(request):
-    return request.param
-
-
-@pytest.fixture
-def fuzz(effort):
-    def through(parse, sample, times=200, stretches=2):
-        parse(sample)
-        for harm, seeds in ((damaged, times * effort), (stretched, int(stretches * effort))):
-            for seed in range(seeds):
-                with no_hang((harm.__name__, seed, data := harm(sample, seed))), suppress(Problem):
-                    parse(data)
-
-    return through
-
-
 def saved(path, data):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(data)
@@ -228,6 +212,23 @@ def test_a_saved_plan(fuzz, effort, tmp_path):
     for data in map(partial(reshaped, json.loads(PLAN.read_bytes())), range(100 * effort)):
         with no_hang(data), suppress(Problem):  # with a fitting digest, so that the damage gets past that test
             read(json.dumps(data | {"digest": digest_of(data)} if isinstance(data, dict) else data).encode())
+
+
+@pytest.mark.parametrize(
+    ("harm", "cause"),
+    [
+        (lambda plan: b"", "It is empty"),
+        (lambda plan: plan[:1000], "cut short"),
+        (lambda plan: b"```json\n" + plan + b"```\n", "Line 1 is a Markdown fence"),
+        (lambda plan: plan.replace(b"  ", "\xa0 ".encode()), "Line 2 has a no-break space"),
+        (lambda plan: plan.replace(b'"kind"', "\u201ckind\u201d".encode()), "Line 2 has curly quotes"),
+        (lambda plan: plan.replace(b"Mark shop", b"Mark\nshop"), "wraps long lines"),
+        (gzip.compress, "unpack it"),
+    ],
+)
+def test_the_refusal_of_a_plan_that_was_harmed_on_its_way_names_the_cause(tmp_path, harm, cause):
+    with pytest.raises(Problem, match=cause):
+        read_plan(saved(tmp_path / "plan.json", harm(PLAN.read_bytes())))
 
 
 @pytest.mark.slow

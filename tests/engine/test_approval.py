@@ -86,6 +86,12 @@ def test_a_plan_outlasts_other_changes_and_windows_and_is_applied_once(desk):
     assert "has nothing left to change" in desk.refusal()[1]
 
 
+def test_a_plan_is_the_same_after_a_tool_has_written_its_numbers_another_way(desk):
+    desk.save(desk.patch(metadata={"generation": 7}))
+    desk.file.write_text(json.dumps(json.loads(desk.file.read_bytes(), parse_int=float)), "utf-8")
+    assert "saved-plan" in ids(desk.ask("apply", desk.file)[1], "info")
+
+
 def test_a_changed_field_is_drift_with_the_difference_and_cannot_be_waived(desk):
     desk.save(desk.patch(data={"level": "4"}))
     desk.merge("configmap/settings", data={"level": "3"})

@@ -9,6 +9,7 @@ import yaml
 
 from shiftwright.model.decoding import decode, first_line_not_utf8
 from shiftwright.model.finding import BadInput, Finding, Severity
+from shiftwright.model.pasted import trace_of_pasting
 from shiftwright.model.plain_yaml import load_documents, where_and_why
 from shiftwright.workflows.ids import RUNBOOK_INVALID
 
@@ -49,23 +50,23 @@ def read_source(path: Path) -> Source:
     text = _text(path)
     try:
         lines = _index(path, text)
-        return Source(path, next((data for _, data in load_documents(text)), None), lines)
+        data = next((data for _, data in load_documents(text)), None)
     except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        line, why = mark.line + 1 if mark else 1, where_and_why(error).partition(": ")[2]
-        raise BadRunbook(
-            [_pasted(path, text, line) or _mistake(path, line, f"This is not YAML: {why}", _TIPS)]
-        ) from error
+        line = _line_of(error, text)
+        if trace := trace_of_pasting(text, line):
+            raise BadRunbook([_mistake(path, trace.line, f"This line {trace.what}", trace.fix)]) from error
+        why = where_and_why(error).partition(": ")[2]
+        raise BadRunbook([_mistake(path, line, f"This is not YAML: {why}", _TIPS)]) from error
+    if data is None:
+        raise BadRunbook([_mistake(path, 1, "The file is empty, or holds only comments", "Copy or save it again.")])
+    return Source(path, data, lines)
 
 
-def _pasted(path: Path, text: str, last_line: int) -> Finding | None:
-    """What copying from a web page or a chat leaves behind, where YAML stumbled or just before."""
-    for number, line in list(enumerate(text.split("\n")[:last_line], 1))[-2:]:
-        if line.startswith("```"):
-            return _mistake(path, number, "This line is a Markdown fence", "Remove the fences around the runbook.")
-        if ":\xa0" in line or line.lstrip(" -").startswith("\xa0"):
-            return _mistake(path, number, "This line has a no-break space", "Type a plain blank in its place.")
-    return None
+def _line_of(error: yaml.YAMLError, text: str) -> int:
+    if isinstance(error, yaml.reader.ReaderError):
+        return text.partition(chr(error.character))[0].count("\n") + 1
+    mark = getattr(error, "problem_mark", None)
+    return mark.line + 1 if mark else 1
 
 
 def _text(path: Path) -> str:

@@ -1,6 +1,5 @@
 """Planning a saved plan again, and holding the new plan to the saved one."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import replace
 from difflib import unified_diff
@@ -9,7 +8,7 @@ from typing import Any
 
 from shiftwright.cluster.reader import Reader
 from shiftwright.cluster.session import Session
-from shiftwright.engine.approval.plan_file import SavedPlan, SavedStep
+from shiftwright.engine.approval.plan_file import SavedPlan, SavedStep, canonical
 from shiftwright.engine.approval.saving import saved_finding, saved_form, without_times
 from shiftwright.engine.changes.api import Patch
 from shiftwright.engine.changes.diffs import as_yaml
@@ -129,8 +128,7 @@ def _compared(step: SavedStep, planned: PlannedStep) -> list[str]:
 
 
 def _section(name: str, part: object) -> str:
-    """With sorted keys, as a tool that formats JSON may have reordered those of the file."""
-    return "" if part in (None, "", []) else as_yaml({name: json.loads(json.dumps(part, sort_keys=True))})
+    return "" if part in (None, "", []) else as_yaml({name: canonical(part)})
 
 
 def _timeless(diff: tuple[str, ...]) -> str:

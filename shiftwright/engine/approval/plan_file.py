@@ -16,6 +16,7 @@ from shiftwright.engine.plan import ClusterIdentity
 from shiftwright.engine.value import Value
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import BadInput
+from shiftwright.model.pasted import trace_of_pasting
 
 KIND = "shiftwright-plan"
 FORMAT = 1
@@ -84,9 +85,13 @@ class SavedPlan(Value):
 
 def digest_of(data: Obj) -> str:
     """A digest of the values, so that line ends, indentation and the order of keys do not matter."""
-    # Tools such as jq write 300.0 as 300.
-    values = json.loads(json.dumps({key: data[key] for key in data if key != "digest"}), parse_float=_number)
-    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:32]
+    values = canonical({key: data[key] for key in data if key != "digest"})
+    return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:32]
+
+
+def canonical(data: object) -> Any:
+    """The same whichever tool has formatted the JSON: some sort the keys, or write 300.0 as 300, or the reverse."""
+    return json.loads(json.dumps(data, sort_keys=True), parse_float=_number)
 
 
 def read_plan(path: Path) -> SavedPlan:
@@ -104,13 +109,28 @@ def plan_in(file: BinaryIO, path: Path) -> SavedPlan:
         summary = f"{path} is over the limit of {MAX_BYTES >> 20} MiB"
         raise BadInput(str(path), summary, "Check that it is the right file.")
     try:
-        return _validated(json.loads(content, object_pairs_hook=_without_repeats), path)
+        return _validated(json.loads(content, object_pairs_hook=_without_repeats, parse_float=_number), path)
     except ValidationError as invalid:
         where = ".".join(map(str, (first := invalid.errors()[0])["loc"]))
         raise BadInput(str(path), f"{path} is damaged at {where}: {first['msg']}", _SAVE_AGAIN) from None
     except (ValueError, RecursionError) as error:
-        summary = f"{path} is damaged, or is not a saved plan. It cannot be read as JSON: {error}"
+        summary = f"{path} is damaged, or is not a saved plan. {_why_not_json(error)}"
         raise BadInput(str(path), summary, f"A runbook is started with `shiftwright run`. {_SAVE_AGAIN}") from None
+
+
+def _why_not_json(error: Exception) -> str:
+    if isinstance(error, UnicodeDecodeError):
+        return "It is not Unicode text. If it is compressed, unpack it"
+    if isinstance(error, json.JSONDecodeError):
+        if not error.doc.strip():
+            return "It is empty"
+        if trace := trace_of_pasting(error.doc, error.lineno):
+            return f"Line {trace.line} {trace.what}"
+        if error.doc[error.pos :].startswith(("\r", "\n")):
+            return f"Line {error.lineno} ends inside a text, as when a mail or a terminal wraps long lines"
+        if error.doc.lstrip().startswith("{") and not error.doc[error.pos :].count("}"):
+            return f"It is cut short, or has other text at its end, on line {error.lineno}"
+    return f"It cannot be read as JSON: {error}"
 
 
 def _validated(data: object, path: Path) -> SavedPlan:
