@@ -16,13 +16,12 @@ from shiftwright.cluster.api.proxies import proxy_for
 from shiftwright.cluster.api.transport import read_up_to
 from shiftwright.cluster.gate import ApiRequest
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.alerts import ALERTS_UNREAD, INGRESS_CA, THANOS_ROUTE, firing_in
+from shiftwright.model.alerts import ALERTS_UNREAD, INGRESS_CA, MAX_BYTES, THANOS_ROUTE, firing_in
 from shiftwright.model.finding import Finding, Problem, Severity
 from shiftwright.model.objects import dig, holds
 
 PORT = 443
 SECONDS = 4.0
-_MOST_BYTES = 32 * 2**20
 _REQUEST = ApiRequest("GET", "/api/v1/alerts")
 
 
@@ -43,10 +42,14 @@ async def firing_alerts(kube: Kube) -> list[Obj]:
         raise _unread(f"the certificate of {host} cannot be verified") from None
     except TimeoutError:
         raise _unread(f"{host} did not answer within {SECONDS:g} seconds") from None
+    except aiohttp.ClientPayloadError:
+        raise _unread(f"the answer of {host} was cut short") from None
     except (aiohttp.ClientError, OSError):
         raise _unread(f"{host} cannot be reached") from None
     if status in (401, 403):
         raise _unread("reading them needs the ClusterRole cluster-monitoring-view")
+    if len(content) > MAX_BYTES:
+        raise _unread(f"the answer of {host} is over the limit of {MAX_BYTES >> 20} MiB")
     with suppress(ValueError, RecursionError):
         if status == 200 and (alerts := firing_in(msgspec.json.decode(content))) is not None:
             if not alerts:
@@ -91,7 +94,7 @@ async def _get(url: URL, headers: dict[str, str], tls: ssl.SSLContext, proxy: UR
         aiohttp.ClientSession(connector=connector) as session,
         session.get(url, headers=headers, ssl=tls, proxy=proxy, allow_redirects=False) as response,
     ):
-        return response.status, await read_up_to(response.content, _MOST_BYTES)
+        return response.status, await read_up_to(response.content, MAX_BYTES + 1)
 
 
 def _unread(why: str) -> Problem:

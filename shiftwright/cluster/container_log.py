@@ -20,7 +20,8 @@ async def container_lines(kube: Kube, log: ContainerLog) -> list[str]:
         text = await kube.text(path, query | {"tailLines": str(lines)})
         if len(text.encode()) < MOST_BYTES:
             return text.splitlines()[-LOG_LINES:]
-    return []
+    summary = f"The last {lines} lines of {log} are over the limit of {MOST_BYTES >> 10} KiB"
+    raise Problem(Finding(NOT_COLLECTED, Severity.UNKNOWN, str(log), summary, fix="Read it with oc logs."))
 
 
 async def in_time(log: ContainerLog | NodeLog, reading: Awaitable[list[str]]) -> list[str]:

@@ -125,6 +125,20 @@ async def test_a_silent_route_is_given_up(api, front, monkeypatch):
     assert "did not answer within" in (await diagnosed(api.kubeconfig())).skipped
 
 
+@pytest.mark.parametrize(("pieces", "why"), [(1, "was cut short"), (20, "over the limit of 1 MiB")])
+async def test_an_answer_that_is_cut_or_too_long_is_named_so(api, front, monkeypatch, pieces, why):
+    async def answer(asked):
+        await (response := web.StreamResponse()).prepare(asked)
+        for _ in range(pieces):
+            await response.write(b" " * 2**16)
+        asked.transport.close()
+        return response
+
+    front.fault = answer
+    monkeypatch.setattr(alerts, "MAX_BYTES", 2**20)
+    assert why in (await diagnosed(api.kubeconfig())).skipped
+
+
 async def test_the_kubeconfigs_proxy_is_used(api, front, config):
     asked = []
 
@@ -146,7 +160,7 @@ async def test_the_kubeconfigs_proxy_is_used(api, front, config):
     assert f"127.0.0.1:{alerts.PORT}" in asked
 
 
-async def test_a_log_of_long_lines_still_gives_its_end(relayed):
+async def test_a_log_of_long_lines_still_gives_its_end_or_says_why_not(relayed, monkeypatch):
     relay, kube = relayed
 
     async def kubelet(asked):
@@ -155,6 +169,9 @@ async def test_a_log_of_long_lines_still_gives_its_end(relayed):
 
     relay.fault = kubelet
     assert (await container_log.container_lines(kube, LOG))[-1] == "the end"
+    monkeypatch.setattr(container_log, "MOST_BYTES", 2**15)
+    with pytest.raises(Problem, match=r"last 10 lines .* over the limit of 32 KiB"):
+        await container_log.container_lines(kube, LOG)
 
 
 @pytest.mark.parametrize("seconds", [0, 60])

@@ -19,6 +19,7 @@ from shiftwright.engine.journal.run_state import read_run
 from shiftwright.engine.run import step_runner
 from shiftwright.engine.step import Step
 from shiftwright.model.finding import Problem
+from tests.cluster.saved.test_must_gather import write
 from tests.engine.scenario import apply, plan, workflow
 from tests.engine.test_journal import started_run
 from tests.lab.command import SHIFTWRIGHT
@@ -30,6 +31,7 @@ READERS = {
     "inventory": lambda big: ("diagnose", "inventory", "-i", big),
     "kubeconfig": lambda big: ("diagnose", "--kubeconfig", big),
     "saved objects": lambda big: ("diagnose", "--from", big),
+    "Insights archive": lambda big: ("diagnose", "--from", as_insights(big)),
     "runbook": lambda big: ("workflows", "--check", big),
     "saved plan": lambda big: ("apply", big),
     "ssh_config": lambda big: ("diagnose", "hosts", "-i", one_host(big), "-F", big),
@@ -47,6 +49,14 @@ def one_host(beside):
 
 def one_cluster(beside):
     return one_login(beside.with_name("kubeconfig"), {"server": f"https://127.0.0.1:{free_port()}"})
+
+
+def as_insights(big):
+    config = big.with_name("insights") / "config"
+    write(config / "version.json", {"metadata": {"name": "version"}})
+    write(config / "node/a.json", {"metadata": {"name": "a"}})
+    big.rename(config / "alerts.json")
+    return config.parent
 
 
 def knowing(known_hosts):

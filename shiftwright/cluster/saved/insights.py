@@ -9,7 +9,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from shiftwright.cluster.saved.files import SavedFile, check_size
+from shiftwright.cluster.saved.files import SavedFile
 from shiftwright.cluster.saved.flavour import flavour_of
 from shiftwright.cluster.saved.objects import resource_of
 from shiftwright.cluster.saved.oc_get import SavedObjects, by_resource, latest_moment
@@ -27,6 +27,8 @@ class _Kind(NamedTuple):
     kind: str
     gatherer: str | None = None  # the one that takes all of them; None where only some are taken
 
+
+MAX_BYTES = 128 * 2**20  # of all its JSON files
 
 _CONFIG, _MACHINE = "config.openshift.io/v1", "machine.openshift.io/v1beta1"
 _POOLS = "machineconfiguration.openshift.io/v1"
@@ -60,18 +62,21 @@ def insights_roots(files: Sequence[SavedFile]) -> list[str]:
 class Insights(SavedObjects):
     def __init__(self, files: Sequence[SavedFile], root: str) -> None:
         inside = {file.name.removeprefix(root): file for file in files if file.name.startswith(root)}
-        errors = _errors_by_gatherer(inside.get(_REPORTS))
+        _check_size([file for name, file in inside.items() if name.endswith(".json")])
+        reports = _reports_by_gatherer(inside.get(_REPORTS))
         self._found: dict[str, list[Obj]] = {}
         self._faults: dict[str, list[str]] = {}
         whole: dict[str, list[Obj]] = {}
         for kind in _KINDS:
             resource = resource_of(kind.api_version, kind.kind)
             its = [file for name, file in inside.items() if re.fullmatch(rf"{kind.path}\.json", name)]
-            check_size(its, f"What was gathered of {resource}")
-            faults = self._faults[resource] = list(errors.get(kind.gatherer or "", ()))
+            report = reports.get(kind.gatherer or "")
+            faults = self._faults[resource] = _errors_in(report)
+            if not its and dig(report, "records_count"):
+                faults.append(f"the files that the gatherer {kind.gatherer} wrote are not in the archive")
             objects = (("", obj) for file in its for obj in _objects_in(file, kind, faults))
             found = self._found[resource] = by_resource(objects).get(resource, [])
-            if kind.gatherer and not faults and (found or kind.gatherer in errors):
+            if kind.gatherer and not faults and (found or report):
                 whole[resource] = found
         platform = flavour_of(self._found)
         super().__init__(latest_moment(self._found) or datetime.now(UTC), whole, platform)
@@ -97,16 +102,24 @@ class Insights(SavedObjects):
         return Unread(replace(unread.finding, summary=summary, fix=_GATHER))
 
 
-def _errors_by_gatherer(reports: SavedFile | None) -> dict[str, list[str]]:
-    """For each gatherer that ran. A record that was dropped for the archive's size is an error too."""
-    errors = {}
-    for _, document in reports.documents() if reports else ():
-        listed = dig(document, "status_reports")
-        for report in listed if isinstance(listed, list) else ():
-            said = dig(report, "errors") or dig(report, "panic") or []
-            name = str(dig(report, "name")).removeprefix("clusterconfig/")
-            errors[name] = [*map(str, said if isinstance(said, list) else [said])]
-    return errors
+def _check_size(files: Sequence[SavedFile]) -> None:
+    if sum(file.size for file in files) > MAX_BYTES:
+        largest = max(files, key=lambda file: file.size).place
+        summary = f"The JSON files of the Insights archive are over the limit of {MAX_BYTES >> 20} MiB"
+        raise BadInput(largest, summary, "Take out what was added to it, or get it again.", [f"The largest: {largest}"])
+
+
+def _reports_by_gatherer(reports: SavedFile | None) -> dict[str, Any]:
+    """For each gatherer that ran."""
+    lists = (dig(document, "status_reports") for _, document in (reports.documents() if reports else ()))
+    each = (report for listed in lists if isinstance(listed, list) for report in listed)
+    return {str(dig(report, "name")).removeprefix("clusterconfig/"): report for report in each}
+
+
+def _errors_in(report: Any) -> list[str]:
+    """A record that was dropped for the archive's size is an error too."""
+    said = dig(report, "errors") or dig(report, "panic") or []
+    return [*map(str, said if isinstance(said, list) else [said])]
 
 
 def _objects_in(file: SavedFile, kind: _Kind, faults: list[str]) -> list[Obj]:
