@@ -79,10 +79,8 @@ class Watched(OnScreen):
                 await self.shop.settle()
                 listed = await asyncio.to_thread(self.plane.kubectl, "get", "pods", "--all-namespaces")
                 pods, screen = sorted(_POD.findall(listed.stdout)), await self.text()
-                if (
-                    f"{len(listed.stdout.splitlines()) - 1} pods · live" in screen
-                    and sorted(_POD.findall(screen)) == pods
-                ):
+                title = f"{len(listed.stdout.splitlines()) - 1} pods · live"
+                if title in screen and sorted(_POD.findall(screen)) == pods:
                     break
                 assert time.monotonic() < deadline, f"the server has:\n{listed.stdout}\nThe screen shows:\n{screen}"
                 await asyncio.sleep(1)
