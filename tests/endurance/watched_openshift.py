@@ -76,13 +76,13 @@ class Monitors:
         return max(await asyncio.gather(*(one.until_panes_say(word) for one in self.screens.values())))
 
     async def until_alerts_are_unread(self, why):
-        """The pane gives the reason, keeps the last alerts, and alone is stale. The wall's verdict says unread."""
+        """The pane gives the reason, keeps the last alerts, and alone is stale. The wall's verdict says unknown."""
 
         def gives_reason(screen):
             is_alone = _ALERT_TITLE.findall(screen) == ["stale"] and _TITLE.findall(screen).count("live") == 3
             return is_alone and why in screen and "Standing" in screen
 
-        on_wall = self.wall.until(lambda screen: "alerts unread" in screen, "alerts unread")
+        on_wall = self.wall.until(lambda screen: "alerts unknown" in screen, "alerts unknown")
         return max(await asyncio.gather(self.panes.until(gives_reason, why), on_wall))
 
     async def until_it_shows_the_server(self):
