@@ -1,5 +1,6 @@
 """The log of one pod, with its containers and their previous runs."""
 
+import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import replace
@@ -9,12 +10,15 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import Problem
+from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.ids import API_UNREACHABLE
 from shiftwright.model.objects import dig, name_of
 from shiftwright.model.sources import ContainerLog
 from shiftwright.screens.objects.descriptions import containers_of
 from shiftwright.screens.objects.log_choice import previous_run_failed, status_of, why_no_log
 from shiftwright.screens.widgets.tail import KEPT_LINES, Tail
+
+_STATUS_SECONDS = 3  # the kubelet reports a container's end a moment after its log has ended
 
 
 class PodLog(Tail):
@@ -93,3 +97,13 @@ class PodLog(Tail):
             summary = "The API server could not get the log from the kubelet of the pod's node"
             fix = "See whether the node is Ready and its kubelet runs. The pod's page leads to it."
             raise Problem(replace(problem.finding, summary=summary, fix=fix)) from None
+        # The API server ends a log in the same way when its kubelet restarts.
+        if not previous and _runs(self._pod, container):
+            await asyncio.sleep(_STATUS_SECONDS)
+            if any(_runs(one, container) for one in await self.shell.session.kube.read(pod)):
+                summary = "The log was cut off, and its container still runs"
+                raise Problem(Finding(API_UNREACHABLE, Severity.UNKNOWN, str(pod), summary))
+
+
+def _runs(pod: Obj, container: str) -> bool:
+    return dig(status_of(pod, container), "state", "running") is not None

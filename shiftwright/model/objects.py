@@ -66,6 +66,6 @@ def moment(stamp: str | None) -> datetime | None:
     """An RFC 3339 time stamp; None when it is absent or malformed."""
     try:
         parsed = datetime.fromisoformat(stamp or "")
-    except ValueError:
+        return parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
         return None
-    return parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)

@@ -84,6 +84,11 @@ def test_an_answer_that_may_hide_an_alert_is_no_list_of_alerts(answer):
     assert firing_in(answer) is None
 
 
+@pytest.mark.parametrize("time", ["0001-01-01T00:00:00+05:00", "9999-12-31T23:59:59-05:00"])
+def test_a_time_at_the_end_of_the_calendar(time):
+    examine([node("a"), (FiringAlerts(), firing_in([ALERT | {"startsAt": time}]))])
+
+
 def test_the_texts_of_an_alert_are_cut():
     [alert] = firing_in([ALERT | {"annotations": {"summary": "x" * 2**20}}])
     assert len(alert["annotations"]["summary"]) == LONGEST_TEXT

@@ -3,12 +3,18 @@
 import asyncio
 
 import pytest
+from aiohttp import web
 
 from shiftwright.cluster.live import live_reader, pace
+from shiftwright.model.finding import Ref
 from shiftwright.screens.findings.situation import _Follower
+from shiftwright.screens.objects import pod_log
+from shiftwright.screens.shell import OpenObject
 from tests.builders import account, crashing, failed_create, namespace, node, pod, put, running, said
+from tests.lab.kubeconfigs import cluster_of, one_login
 from tests.lab.openshift import set_status
 from tests.lab.pilot import operating
+from tests.lab.relay import status
 
 QUIET = "Nothing wrong was found in 1 node, 1 pod."
 NOON = "2026-01-01T12:00:00Z"
@@ -80,6 +86,39 @@ async def test_an_idle_cluster_sees_only_watches(cluster, monkeypatch):
         set_status(cluster, "node", "a", {"conditions": [said("Ready", True) | {"lastHeartbeatTime": NOON}]})
         await rounds(10)
         assert [uri for uri in requests()[len(before) :] if "/configmaps" not in uri] == []
+
+
+async def test_a_log_that_ends_while_its_container_runs_is_followed_again(cluster, relay, tmp_path, monkeypatch):
+    async def restarting_kubelet(request):
+        return web.Response(text=f"{next(lines, 'later')} words\n") if "follow" in request.query else None
+
+    monkeypatch.setattr(pod_log, "_STATUS_SECONDS", 0)
+    lines, relay.fault = iter(["first"]), restarting_kubelet
+    async with operating(kubeconfig=one_login(tmp_path / "config", cluster_of(cluster, server=relay.server))) as user:
+        user.app.post_message(OpenObject(Ref("Pod", "web-0", "shop"), "log"))
+        await user.sees("later words", without=["· ended"], seconds=30)
+
+
+async def test_a_log_that_was_refused_with_the_lists_is_read_when_they_are(cluster, relay, tmp_path, monkeypatch):
+    async def refusing(request):
+        return status(403, "forbidden") if request.path.startswith("/api/v1/") else None
+
+    async def kubelet(request):
+        return web.Response(text="FATAL: no vault\n") if request.path.endswith("/log") else None
+
+    async def only_the_log(request):
+        return await refusing(request) if request.path.endswith("/log") else None
+
+    monkeypatch.setattr(live_reader, "_FAILURE_SECONDS", 0.2)
+    set_status(cluster, "pod", "web-0", crashing(), "shop")
+    relay.fault = only_the_log
+    async with operating(kubeconfig=one_login(tmp_path / "config", cluster_of(cluster, server=relay.server))) as user:
+        await user.sees("1 ERROR", "crash")
+        relay.fault = refusing
+        relay.cut()
+        await user.sees("STALE", seconds=30)
+        relay.fault = kubelet
+        await user.sees("no vault", seconds=30)
 
 
 async def test_without_permissions_it_never_says_that_all_is_healthy(cluster):

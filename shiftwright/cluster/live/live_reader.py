@@ -77,6 +77,7 @@ class LiveReader(Reader):
         self._changed_on: dict[str, float] = {}  # by host
         self._pace = Pace()
         self._alerts_expiry = 0.0
+        self._allowed_again_at = -math.inf  # a withdrawn list; refusals from before then are out of date
         self._last: Snapshot | None = None
         self.lost: Finding | None = None  # why the API's half of the last result is not current
 
@@ -215,7 +216,8 @@ class LiveReader(Reader):
                 if followed.was_live:
                     self._withdrawn[source] = problem.finding
             raise
-        self._withdrawn.pop(source, None)
+        if self._withdrawn.pop(source, None):
+            self._allowed_again_at = time.monotonic()
         return objects
 
     def _server_failures(self) -> list[Finding]:
@@ -257,7 +259,7 @@ class LiveReader(Reader):
         is_log = isinstance(source, ContainerLog) and not (cached.failure and cached.failure.id == FORBIDDEN)
         if cached.failure and cached.failure.id != NO_KUBECONFIG and not is_log:
             is_refused = cached.failure.id == FORBIDDEN and source not in self._withdrawn
-            return since + (_REFUSAL_SECONDS if is_refused else _FAILURE_SECONDS)
+            return since + (_REFUSAL_SECONDS if is_refused and since > self._allowed_again_at else _FAILURE_SECONDS)
         near = ("", getattr(source, "namespace", None) or "")
         if any(self._changed_in.get(namespace, 0) > since for namespace in near):
             return since

@@ -11,7 +11,7 @@ from shiftwright.model.alerts import ALERTS_UNREAD
 from shiftwright.model.finding import Finding, Problem
 
 _READ_SECONDS = 60.0
-_UNREAD_SECONDS = 300.0  # each attempt may hold up the other findings
+_UNREAD_SECONDS = 300.0  # while they have never been read: each attempt may hold up the other findings
 _API_FAILURE_SECONDS = 10.0
 
 
@@ -31,7 +31,8 @@ class SharedAlerts:
                     self.last_contact = time.time()
                 except Problem as problem:
                     self._answer = problem.finding
-                    life = _UNREAD_SECONDS if problem.finding.id == ALERTS_UNREAD else _API_FAILURE_SECONDS
+                    unread = _READ_SECONDS if self.last_contact else _UNREAD_SECONDS
+                    life = unread if problem.finding.id == ALERTS_UNREAD else _API_FAILURE_SECONDS
                 self.expiry = time.monotonic() + life
         if isinstance(self._answer, Finding):
             raise Problem(self._answer)
