@@ -8,6 +8,7 @@ from shiftwright.model.suggestions import suggest_with
 from tests.lab.control_plane import ControlPlane
 from tests.lab.declared import only_declared_reads
 from tests.lab.guest import Guest
+from tests.lab.relay import Relay
 
 __all__ = ["only_declared_reads"]
 
@@ -56,3 +57,9 @@ def guest(booted_guest):
     """A host with real systemd, OpenSSH and sudo, as it was just after its boot: no unit of the cluster runs."""
     booted_guest.reset()
     return booted_guest
+
+
+@pytest.fixture
+async def relay(api):
+    async with Relay(api) as started:
+        yield started

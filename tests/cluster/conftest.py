@@ -1,13 +1,6 @@
 import pytest
 
 from tests.lab.kubeconfigs import cluster_of, connected, one_login
-from tests.lab.relay import Relay
-
-
-@pytest.fixture
-async def relay(api):
-    async with Relay(api) as started:
-        yield started
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 from aiohttp import web
 
-from shiftwright.cluster.live import live_reader, pace
+from shiftwright.cluster.live import live_reader, pace, reflector
 from shiftwright.model.finding import Ref
 from shiftwright.screens.findings.situation import _Follower
 from shiftwright.screens.objects import pod_log
@@ -31,6 +31,11 @@ def cluster(filled):
     set_status(filled, "node", "a", node("a")["status"])
     set_status(filled, "pod", "web-0", running(), "shop")
     return filled
+
+
+@pytest.fixture
+def relayed(api, relay, tmp_path):
+    return one_login(tmp_path / "kubeconfig", cluster_of(api, server=relay.server))
 
 
 async def test_a_fault_comes_and_goes_by_itself(cluster):
@@ -88,36 +93,32 @@ async def test_an_idle_cluster_sees_only_watches(cluster, monkeypatch):
         assert [uri for uri in requests()[len(before) :] if "/configmaps" not in uri] == []
 
 
-async def test_a_log_that_ends_while_its_container_runs_is_followed_again(cluster, relay, tmp_path, monkeypatch):
+async def test_a_log_that_ends_while_its_container_runs_is_followed_again(cluster, relay, relayed, monkeypatch):
     async def restarting_kubelet(request):
         return web.Response(text=f"{next(lines, 'later')} words\n") if "follow" in request.query else None
 
     monkeypatch.setattr(pod_log, "_STATUS_SECONDS", 0)
     lines, relay.fault = iter(["first"]), restarting_kubelet
-    async with operating(kubeconfig=one_login(tmp_path / "config", cluster_of(cluster, server=relay.server))) as user:
+    async with operating(kubeconfig=relayed) as user:
         user.app.post_message(OpenObject(Ref("Pod", "web-0", "shop"), "log"))
         await user.sees("later words", without=["· ended"], seconds=30)
 
 
-async def test_a_log_that_was_refused_with_the_lists_is_read_when_they_are(cluster, relay, tmp_path, monkeypatch):
-    async def refusing(request):
-        return status(403, "forbidden") if request.path.startswith("/api/v1/") else None
-
-    async def kubelet(request):
+async def test_a_log_that_was_refused_with_a_list_is_read_when_that_is(cluster, relay, relayed, monkeypatch):
+    async def answer(request):
+        if request.path.endswith(tuple(refused)):
+            return status(403, "not now")
         return web.Response(text="FATAL: no vault\n") if request.path.endswith("/log") else None
 
-    async def only_the_log(request):
-        return await refusing(request) if request.path.endswith("/log") else None
-
     monkeypatch.setattr(live_reader, "_FAILURE_SECONDS", 0.2)
+    monkeypatch.setattr(reflector, "WATCH_SECONDS", 1)
     set_status(cluster, "pod", "web-0", crashing(), "shop")
-    relay.fault = only_the_log
-    async with operating(kubeconfig=one_login(tmp_path / "config", cluster_of(cluster, server=relay.server))) as user:
+    refused, relay.fault = ["/log"], answer
+    async with operating(kubeconfig=relayed) as user:
         await user.sees("1 ERROR", "crash")
-        relay.fault = refusing
-        relay.cut()
-        await user.sees("STALE", seconds=30)
-        relay.fault = kubelet
+        refused.append("/nodes")
+        await user.sees("STALE", "not now", seconds=30)
+        refused.clear()
         await user.sees("no vault", seconds=30)
 
 
