@@ -43,7 +43,7 @@ def measure(cluster):
 
 
 def over_a_slow_link(cluster):
-    """Round trips are counted by how much longer it takes when each is half a second longer."""
+    """With a round trip of a second, its seconds are the most round trips that it can have waited for."""
 
     def diagnose(env):
         return _cost([*SHIFTWRIGHT, "diagnose"], env, (0, 1)).seconds
@@ -51,11 +51,9 @@ def over_a_slow_link(cluster):
     with slow_link(cluster.plane, *SLOW) as env:
         oc = _cost([part("oc", "oc"), "get", "pods", "-A"], env)
         yield Figure("`diagnose`, beside `oc get pods -A`, s", diagnose(env), None, oc.seconds)
-    with slow_link(cluster.plane, 0.5, 1000) as env:
-        shorter = diagnose(env)
     with slow_link(cluster.plane, 1.0, 1000) as env:
-        trips = (diagnose(env) - shorter) / 0.5
-    yield Figure("`diagnose`, round trips in a row beyond paging", trips - (cluster.pods - 1) // PAGE_SIZE, 12)
+        trips = diagnose(env)
+    yield Figure("`diagnose`, round trips in a row beyond paging, at most", trips - (cluster.pods - 1) // PAGE_SIZE, 12)
 
 
 def must_gather(archive):

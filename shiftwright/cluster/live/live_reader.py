@@ -234,11 +234,11 @@ class LiveReader(Reader):
 
     def _list_changed(self, changes: Sequence[Change[Obj]]) -> None:
         self._changed_in |= dict.fromkeys((change.key[0] for change in changes), time.monotonic())
-        self._pace.note_change(may_be_a_fault=any(may_be_a_fault(old, new) for _, old, new in changes))
+        self._pace.note_change(is_urgent=any(may_be_a_fault(old, new) for _, old, new in changes))
 
     def _list_failed_or_recovered(self) -> None:
         self._changed_in[""] = time.monotonic()
-        self._pace.hurry()
+        self._pace.note_change(is_urgent=True)
         if self.lost is None:
             self.lost = next(iter(self._core_failures()), None)
             if self.lost:
@@ -246,7 +246,7 @@ class LiveReader(Reader):
 
     def _host_changed(self, state: HostState) -> None:
         self._changed_on[state.host.name] = time.monotonic()
-        self._pace.note_change(may_be_a_fault=True)
+        self._pace.note_change(is_urgent=True)
 
     def _expiry(self, source: Source[Any], cached: _Cached) -> float:
         since = cached.asked_at

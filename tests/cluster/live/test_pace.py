@@ -6,9 +6,10 @@ import pytest
 
 from shiftwright.cluster.live import pace
 from shiftwright.cluster.live.pace import Pace, may_be_a_fault
-from tests.builders import LONG_AGO, crashing, node, pod, running, service, unschedulable, waiting, workload
+from tests.builders import LONG_AGO, api_object, crashing, node, pod, running, service, unschedulable, waiting, workload
 
 READY, STARTING = pod("web", running()), pod("web", waiting("ContainerCreating"))
+BETWEEN_TWO_WAITS = {"containerStatuses": [{"restartCount": 8, "state": {"running": {}}}]}
 
 
 @pytest.mark.parametrize(
@@ -35,7 +36,8 @@ def test_what_may_be_a_fault(old, new):
         (READY, pod("web", running(ready=False), metadata={"deletionTimestamp": LONG_AGO})),
         (READY, pod("web", {"phase": "Succeeded"})),
         (READY, None),
-        (pod("web", crashing()), pod("web", crashing("OOMKilled"))),
+        (pod("web", BETWEEN_TWO_WAITS), pod("web", crashing())),
+        (None, api_object("batch/v1", "Job", "report", "shop")),
         (workload("Deployment", "web", {"replicas": 1}), workload("Deployment", "web", {"replicas": 2})),
     ],
 )
@@ -43,16 +45,17 @@ def test_what_a_cluster_does_all_day(old, new):
     assert not may_be_a_fault(old, new)
 
 
-async def test_faults_end_a_long_pause_but_only_so_often(monkeypatch):
-    async def is_hurried(**change):
+async def test_only_an_urgent_change_ends_a_long_pause(monkeypatch):
+    async def is_hurried(is_urgent):
         paced.begin_round()
-        paced.note_change(**change)
-        pause = asyncio.create_task(paced.pause(work=5))
+        paced.note_change(is_urgent=is_urgent)
+        pause = asyncio.create_task(paced.pause(work=0.001))
+        await asyncio.sleep(0.01)
         for _ in range(10):
             await asyncio.sleep(0)
         return not pause.cancel()
 
+    monkeypatch.setattr(pace, "_PAUSE_PER_WORK", 10_000)
     monkeypatch.setattr(pace, "LEAST_PAUSE", 0)
     paced = Pace()
-    assert not await is_hurried()
-    assert [await is_hurried(may_be_a_fault=True) for _ in range(8)] == [True] * 6 + [False] * 2
+    assert [await is_hurried(one) for one in (True, False)] == [True, False]
