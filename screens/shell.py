@@ -1,6 +1,7 @@
 """What every screen can count on from the app around it."""
 
 import asyncio
+import math
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -109,12 +110,15 @@ class Shell(App[None]):
         self.banner = banner
         self.describe_crash = describe_crash
         self.followed: set[str] = set()  # the runs that were on screen
-        self.has_had_key = False
         self.is_wall = False  # whether it is the whole monitor, to be read across a room
         self.next_session: NextSession | None = None
         self._importing = asyncio.Lock()
         self._catalogue: Catalogue | None = None
         self._imported: set[str] = set()
+
+    @property
+    def has_had_key(self) -> bool:
+        return math.isfinite(self.watches.turns.last_key)
 
     @cached_property
     def reader(self) -> "Reader":

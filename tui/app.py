@@ -98,7 +98,7 @@ class Shiftwright(Shell, inherit_bindings=False):
         of `/quay`, the letters would miss the filter that the slash opens.
         """
         if isinstance(event, events.Key) and not event.is_forwarded:
-            self.has_had_key, self.watches.turns.last_key = True, time.monotonic()
+            self.watches.turns.last_key = time.monotonic()
             while self.screen.is_running and not self.screen.is_mounted:
                 await asyncio.sleep(0.01)
             if isinstance(entry := self.focused, Entry) and entry.check_consume_key(event.key, event.character):

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct, field
 
 from shiftwright.cluster.api.explain import not_an_api
-from shiftwright.cluster.api.transport import LIST, MAX_ANSWER, Transport
+from shiftwright.cluster.api.transport import LIST, Transport
 from shiftwright.cluster.gate import ApiRequest
 
 Item = TypeVar("Item")
@@ -75,8 +75,7 @@ async def one_page(
             pending += chunk
             if time.monotonic() > deadline:
                 raise TimeoutError
-            if len(pending) > MAX_ANSWER:
-                raise not_an_api(transport.target, f"{request}: the answer is larger than {MAX_ANSWER >> 20} MB")
+            transport.check_size(request, len(pending))
             while len(pending) >= enough:
                 part, cut = None, pending.rfind(_BETWEEN_ITEMS, 0, enough)
                 with suppress(ValueError, RecursionError, msgspec.DecodeError):

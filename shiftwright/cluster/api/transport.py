@@ -75,9 +75,12 @@ class Transport:
         timeout = aiohttp.ClientTimeout(total=4 * read_timeout, connect=SHORT_TIMEOUT, sock_read=read_timeout)
         async with self._slots, self._answer(request, subject, body, timeout) as response:
             content = await read_up_to(response.content, MAX_ANSWER + 1)
-        if len(content) > MAX_ANSWER:
-            raise not_an_api(self.target, f"{request}: the answer is larger than {MAX_ANSWER >> 20} MB")
+        self.check_size(request, len(content))
         return content
+
+    def check_size(self, request: ApiRequest, size: int) -> None:
+        if size > MAX_ANSWER:
+            raise not_an_api(self.target, f"{request}: the answer is larger than {MAX_ANSWER >> 20} MB")
 
     @asynccontextmanager
     async def stream(

@@ -3,14 +3,13 @@
 import asyncio
 from contextlib import suppress
 
-from shiftwright.diagnosis.pods.failures import statuses_of
+from shiftwright.diagnosis.pods.failures import statuses_of, waits_for
 from shiftwright.model.address import Obj
 from shiftwright.model.objects import condition, dig, holds, is_deleting
 
 LEAST_PAUSE = 1.0
 _LONGEST_PAUSE, _PAUSE_PER_WORK = 15.0, 20
 _KNOWN_RESTARTS = 3
-_STARTING = (None, "ContainerCreating", "PodInitializing")
 
 
 class Pace:
@@ -50,13 +49,12 @@ def _settings(obj: Obj) -> object:
 
 
 def _symptoms(pod: Obj) -> set[str]:
-    status = pod.get("status") or {}
     containers = statuses_of(pod)
     unscheduled = None if holds(pod, "PodScheduled") else condition(pod, "PodScheduled").get("reason")
-    reasons = {status.get("reason"), unscheduled, *(dig(one, "state", "waiting", "reason") for one in containers)}
+    reasons = {dig(pod, "status", "reason"), unscheduled, *waits_for(containers)}
     if any(one.get("restartCount", 0) > _KNOWN_RESTARTS and not one.get("ready") for one in containers):
         reasons.add("CrashLoopBackOff")  # also between two waits
-    return {str(reason) for reason in reasons if reason not in _STARTING}
+    return {str(reason) for reason in reasons if reason is not None}
 
 
 async def _until(event: asyncio.Event, seconds: float) -> None:

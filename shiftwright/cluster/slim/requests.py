@@ -7,7 +7,7 @@ from sys import intern
 from msgspec import Struct, structs, to_builtins
 
 from shiftwright.cluster.slim.shape import Fields, Shape, Slim
-from shiftwright.diagnosis.scheduling.pods import is_finished, node_of, requests_of
+from shiftwright.diagnosis.scheduling.pods import is_finished, node_of, requests_key, requests_of
 from shiftwright.model.address import Obj
 
 
@@ -59,12 +59,11 @@ def _summed(spec: _Spec) -> tuple[int, int]:
 
 
 def _from_slim_pods(pods: Iterable[Obj]) -> Iterator[Requests]:
-    known: dict[tuple[int, ...], tuple[int, int]] = {}  # slim pods share their equal parts
+    known: dict[tuple[int, ...], tuple[int, int]] = {}
     for pod in pods:
-        parts = tuple(id(pod["spec"].get(key)) for key in ("containers", "initContainers", "resources", "overhead"))
-        if parts not in known:
-            known[parts] = _cpu_and_memory(pod)
-        yield Requests("" if is_finished(pod) else node_of(pod), *known[parts])
+        if (key := requests_key(pod)) not in known:
+            known[key] = _cpu_and_memory(pod)
+        yield Requests("" if is_finished(pod) else node_of(pod), *known[key])
 
 
 def _cpu_and_memory(pod: Obj) -> tuple[int, int]:

@@ -1,6 +1,6 @@
 """How a pod that has a node fails, by its status alone, and the form in which that is explained."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -130,6 +130,12 @@ def _container_fault(cluster: Snapshot, status: Obj) -> FindingId | None:
 def statuses_of(pod: Obj) -> list[Obj]:
     status = pod.get("status") or {}
     return [*(status.get("initContainerStatuses") or ()), *(status.get("containerStatuses") or ())]
+
+
+def waits_for(statuses: Iterable[Obj]) -> set[str]:
+    """The reasons for which containers wait, other than those of an ordinary start."""
+    reasons = {dig(one, "state", "waiting", "reason") for one in statuses}
+    return reasons - {None, "ContainerCreating", "PodInitializing"}
 
 
 def ending_of(status: Obj) -> Obj:

@@ -8,6 +8,7 @@ from datetime import timedelta
 from shiftwright.diagnosis import links
 from shiftwright.diagnosis.edits import edited_at
 from shiftwright.diagnosis.namespaces import is_platform
+from shiftwright.diagnosis.pods.failures import waits_for
 from shiftwright.diagnosis.pods.workloads import about, listed, naming
 from shiftwright.diagnosis.scheduling import node_of
 from shiftwright.diagnosis.traffic.calls import CALLS
@@ -73,10 +74,9 @@ def services(cluster: Snapshot, namespace: str | None) -> Iterator[Finding]:
 def _not_ready(cluster: Snapshot, traffic: Traffic, use: Use, pods: list[Obj]) -> Finding:
     def has_failed(pod: Obj) -> bool:
         statuses = dig(pod, "status", "containerStatuses", default=[])
-        reasons = {dig(one, "state", "waiting", "reason") for one in statuses}
         began = since(pod, "Ready") or since(pod, "PodScheduled")
         is_overdue = began is not None and cluster.now - began > _STARTING
-        is_stopped = bool(reasons - {None, "ContainerCreating", "PodInitializing"}) or node_of(pod) in traffic.lost
+        is_stopped = bool(waits_for(statuses)) or node_of(pod) in traffic.lost
         return not is_deleting(pod) and (is_overdue or is_stopped)
 
     severity = Severity.ERROR if use.is_needed and any(map(has_failed, pods)) else Severity.INFO

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from shiftwright.diagnosis.scheduling.pods import is_finished, node_of, requests_of
+from shiftwright.diagnosis.scheduling.pods import is_finished, node_of, requests_key, requests_of
 from shiftwright.model.address import Obj
 from shiftwright.model.objects import dig, labels_of, name_of, qualified_name
 from shiftwright.model.quantity import Amounts, amounts, largest, total
@@ -87,7 +87,7 @@ class NodeIndex:
 
     def requests_of(self, pod: Obj) -> Amounts:
         """The requests of one of `pods`. Slim replicas share their containers, so the sum is cached."""
-        key = tuple(map(id, map(pod["spec"].get, ("containers", "initContainers", "resources", "overhead"))))
+        key = requests_key(pod)
         if key not in self._requests:
             self._requests[key] = requests_of(pod)
         return self._requests[key]

@@ -55,6 +55,11 @@ def requests_of(pod: Obj) -> Amounts:
     return total(own, amounts(dig(pod, "spec", "overhead")))
 
 
+def requests_key(pod: Obj) -> tuple[int, ...]:
+    """Equal for pods that share the parts that `requests_of` reads, as slim replicas do. Good while the pods exist."""
+    return tuple(map(id, map(pod["spec"].get, ("containers", "initContainers", "resources", "overhead"))))
+
+
 def limits_of(pod: Obj) -> Amounts:
     own = _of_containers(pod, "limits") | amounts(dig(pod, "spec", "resources", "limits"))
     overhead = amounts(dig(pod, "spec", "overhead"))
