@@ -13,7 +13,8 @@ from itertools import groupby, islice
 import msgspec
 
 from bench import objects
-from bench.pod_templates import SINCE, pod_status
+from bench.objects import SINCE
+from bench.pod_templates import pod_status
 from bench.protobuf import stored_items
 from bench.varied import Varied
 from shiftwright.model.objects import controller_of, holds

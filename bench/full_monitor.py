@@ -23,6 +23,9 @@ _BAD_DAY_SECONDS = 20
 
 def measure(cluster):
     """It ends with a bad day, after which the cluster serves no other measurement."""
+    with Program([*SHIFTWRIGHT, "monitor", "--pane", "pods"], cluster.env) as alone:
+        alone.until(rf"\b{cluster.pods} pods", 180)
+        pod_pane_mb = alone.peak_mb
     with Program(
         [*SHIFTWRIGHT, "monitor", *(f"--pane={name}" for name in NAMES if name != "units")], cluster.env
     ) as program:
@@ -40,9 +43,10 @@ def measure(cluster):
         requests = len(cluster.plane.audit())
         yield from _when_idle(program)
         others = [entry for entry in cluster.plane.audit()[requests:] if entry["verb"] != "watch"]
-        yield Figure("API requests when idle, other than watches", len(others))
+        yield Figure("API requests when idle, other than watches", len(others), 0)
         yield Figure("CPU at 50 pod updates a second, %", under_churn(cluster, program))
         yield Figure("Peak memory, MB", program.peak_mb, 150)
+        yield Figure("Peak memory, times the pod pane's", program.peak_mb / pod_pane_mb, 2)
         if isinstance(cluster, VariedCluster):
             yield from _with_faults(cluster, program)
 

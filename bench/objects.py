@@ -2,7 +2,7 @@
 
 PODS_PER_NODE, PODS_PER_NAMESPACE, CRASHING_EVERY = 40, 100, 500
 
-_SINCE = "2026-03-02T09:30:00Z"
+SINCE = "2026-03-02T09:30:00Z"
 _CONTAINERS = ("server", "sidecar")
 
 
@@ -36,7 +36,7 @@ def node(number):
         "node-role.kubernetes.io/worker": "",
         "topology.kubernetes.io/zone": f"zone-{'abc'[number % 3]}",
     }
-    conditions = [{"type": "Ready", "status": "True", "lastTransitionTime": _SINCE}]
+    conditions = [{"type": "Ready", "status": "True", "lastTransitionTime": SINCE}]
     status = {"capacity": allocatable, "allocatable": allocatable, "conditions": conditions}
     return {"metadata": {"name": name, "labels": labels}, "status": status}
 
@@ -72,15 +72,15 @@ def pod_status(number, restarts):
             "restartCount": restarts,
             "started": ready,
             "ready": ready,
-            "state": {"running": {"startedAt": _SINCE}} if ready else {"waiting": {"reason": "CrashLoopBackOff"}},
+            "state": {"running": {"startedAt": SINCE}} if ready else {"waiting": {"reason": "CrashLoopBackOff"}},
         }
         for name in _CONTAINERS
     ]
-    conditions = [{"type": kind, "status": str(truth), "lastTransitionTime": _SINCE} for kind, truth in truths.items()]
+    conditions = [{"type": kind, "status": str(truth), "lastTransitionTime": SINCE} for kind, truth in truths.items()]
     addresses = {"hostIP": "192.0.2.10", "podIP": "10.128.4.17"}
     return addresses | {
         "phase": "Running",
-        "startTime": _SINCE,
+        "startTime": SINCE,
         "conditions": conditions,
         "containerStatuses": containers,
     }

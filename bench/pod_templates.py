@@ -1,6 +1,6 @@
 """Pods of many sizes. Each tuple holds the deciles, and then a large value, of the pods of a real cluster."""
 
-SINCE = "2026-03-02T09:30:00Z"
+from bench.objects import SINCE
 
 _CONTAINERS = (1, 1, 1, 1, 1, 1, 1, 2, 3, 5)
 _INIT_CONTAINERS = (0, 0, 0, 0, 0, 0, 0, 0, 1, 2)

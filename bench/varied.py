@@ -8,7 +8,8 @@ from itertools import count
 import trustme
 
 from bench import objects
-from bench.pod_templates import SINCE, pod_status, pod_template, with_managed_fields
+from bench.objects import SINCE
+from bench.pod_templates import pod_status, pod_template, with_managed_fields
 
 DAEMONSETS = 11  # of the 40 pods on each node
 _REPLICAS = {1: 75, 2: 23, 3: 12, 4: 3, 6: 20}  # how often each occurs
