@@ -60,15 +60,16 @@ def back_to_the_panes(terminal):
 
 def press_every_key(plane, inventory, ssh_config):
     """On each pane, and on each page that a pane opens."""
-    requests, unit = len(plane.audit()), ["u", "/", "docker", "Enter", "Enter"]
-    cart = ["p", "/", "cart", "Enter"]  # earlier keys may have moved the cursor
+    requests = len(plane.audit())
+    # Earlier keys may have moved a pane's cursor, and left it a filter if open pages took every Escape.
+    cart = ["p", "Escape", "/", "cart", "Enter"]
     pages = (
-        (["f", "i"], "Next:"),
-        (["n", "Enter"], "Node node1.example.com"),
-        (unit, "docker.service on node1", f"journal {AS_TEXT}"),
+        (["f", "Escape", "i"], "Next:"),
+        (["n", "Escape", "Enter"], "Node node1.example.com"),
+        (["u", "Escape", "/", "docker", "Enter", "Enter"], "docker.service on node1", f"journal {AS_TEXT}"),
         ([*cart, "Enter"], "Pod shop/cart"),
         ([*cart, "l"], "log of cart", f"log {AS_TEXT}"),
-        (["e", "Enter"], "Warning: BackOff", f"event {AS_TEXT}"),
+        (["e", "Escape", "Enter"], "Warning: BackOff", f"event {AS_TEXT}"),
         (["r"], "[Run]", "Open the window"),
     )
     with monitor(plane, "-i", inventory, "-F", ssh_config) as terminal:
