@@ -77,13 +77,15 @@ def ssh_hosts(cluster: Snapshot) -> list[Host]:
 
 def hosts_of(inventory: Inventory) -> list[Host]:
     members = {role: set(inventory.members(*groups)) for role, groups in _GROUPS.items()}
-    resolving = members["node"] if (inventory.release or (3, 0)) >= (3, 6) else ()
+    release = inventory.release or (3, 0)
+
+    def has_dnsmasq(name: str) -> bool:
+        """The playbooks after 3.6 install it whatever the variable says."""
+        is_chosen = release == (3, 6) and inventory.is_true(name, "openshift_use_dnsmasq", default=True)
+        return name in members["node"] and (is_chosen or release > (3, 6))
+
     hosts = [
-        Host(
-            name,
-            tuple(role for role in members if name in members[role]),
-            needs_dnsmasq=name in resolving and inventory.is_true(name, "openshift_use_dnsmasq", default=True),
-        )
+        Host(name, tuple(role for role in members if name in members[role]), needs_dnsmasq=has_dnsmasq(name))
         for name in inventory.hosts
     ]
     # `localhost ansible_connection=local` is there for Ansible's own use.

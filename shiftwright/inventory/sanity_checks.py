@@ -15,6 +15,7 @@ from shiftwright.model.finding import Finding
 
 _PLUGINS = {"flannel": 1, "nuage": 1, "contiv": 5, "calico": 6, "kuryr": 10, "nsx": 10}  # checked from this release on
 _SDN, _PROVIDERS = "openshift_use_openshift_sdn", "openshift_master_identity_providers"
+_UNSUPPORTED = "openshift_enable_unsupported_configurations"
 _STRUCTURED = re.compile(
     "openshift_(build(defaults|overrides)_json|additional_(repos|projects)|hosted_routers|(node|master)_open_ports"
     "|crio_docker_gc_node_selector|master_(admission_plugin_config|audit_config|oauth_templates|identity_providers"
@@ -105,10 +106,17 @@ def _nfs(host: _Host) -> Iterator[_Refusal]:
     users = ["logging", "loggingops", "metrics"]
     if host.release < (3, 11):
         users += ["hosted_registry", "prometheus", "prometheus_alertmanager", "prometheus_alertbuffer"]
-    allow = "openshift_enable_unsupported_configurations"
     for name in (f"openshift_{user}_storage_kind" for user in users):
-        if host(name) == "nfs" and not host.may_be_true(allow):
-            yield _Refusal(name, f"{name} is nfs", f"If the cluster runs on NFS already, set {allow}=true.", True)
+        if host(name) == "nfs" and not host.may_be_true(_UNSUPPORTED):
+            fix = f"If the cluster runs on NFS already, set {_UNSUPPORTED}=true."
+            yield _Refusal(name, f"{name} is nfs", fix, True)
+
+
+def _dnsmasq(host: _Host) -> Iterator[_Refusal]:
+    if host.release < (3, 11) and not host.may_be_true(_UNSUPPORTED):
+        for name in ("openshift_use_dnsmasq", "openshift_node_dnsmasq_install_network_manager_hook"):
+            if host(name) is not None and not host.may_be_true(name):
+                yield _Refusal(name, f"{name} is false", "Remove it: these releases need dnsmasq on each node.", True)
 
 
 def _session_secrets(host: _Host) -> Iterator[_Refusal]:
@@ -162,6 +170,6 @@ def _structure(value: Any) -> Any:
 
 
 _CHECKS: tuple[tuple[int, Callable[[_Host], Iterator[_Refusal]]], ...] = (
-    *((1, _network_plugins), (7, _long_names), (9, _versions), (9, _nfs)),
+    *((1, _network_plugins), (7, _long_names), (7, _dnsmasq), (9, _versions), (9, _nfs)),
     *((10, _session_secrets), (10, _htpasswd), (11, _structures), (11, _registry_login)),
 )

@@ -7,11 +7,16 @@ from shiftwright.diagnosis.hosts import hosts_of
 
 
 @pytest.mark.parametrize(
-    ("value", "needed"),
-    [(None, True), *((one, True) for one in ("true", "True", "yes", "on", "1")), ("False", False), ("no", False)],
+    ("release", "value", "needed"),
+    [
+        *(("3.6", one, True) for one in (None, "true", "True", "yes", "on", "1")),
+        *(("3.6", one, False) for one in ("False", "no")),
+        *((one, "False", True) for one in ("3.7", "3.11")),
+        ("3.5", None, False),
+    ],
 )
-def test_dnsmasq_is_needed_unless_it_is_turned_off(tmp_path, value, needed):
+def test_dnsmasq_is_needed_from_3_6_and_only_there_can_it_be_turned_off(tmp_path, release, value, needed):
     setting = f"openshift_use_dnsmasq={value}" if value else ""
-    text = f"[OSEv3:children]\nnodes\n[OSEv3:vars]\nopenshift_release=v3.6\n{setting}\n[nodes]\nn1\n"
+    text = f"[OSEv3:children]\nnodes\n[OSEv3:vars]\nopenshift_release=v{release}\n{setting}\n[nodes]\nn1\n"
     (tmp_path / "hosts").write_text(text, "utf-8")
     assert [host.needs_dnsmasq for host in hosts_of(load_inventory(tmp_path / "hosts"))] == [needed]
