@@ -16,8 +16,7 @@ from shiftwright.cluster.api.proxies import proxy_for
 from shiftwright.cluster.api.transport import read_up_to
 from shiftwright.cluster.gate import ApiRequest
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.alerts import ALERTS_UNREAD, INGRESS_CA, MAX_BYTES, THANOS_ROUTE, firing_in
-from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.alerts import INGRESS_CA, MAX_BYTES, THANOS_ROUTE, firing_in, unread_alerts
 from shiftwright.model.objects import dig, holds
 
 PORT = 443
@@ -30,45 +29,46 @@ async def firing_alerts(kube: Kube) -> list[Obj]:
     host = await _host(kube)
     headers = dict((await kube.transport.credentials.current()).headers)
     if not headers.get("Authorization", "").startswith("Bearer "):
-        raise _unread("the monitoring Route needs a token, and this login has none: use oc login")
+        raise unread_alerts("the monitoring Route needs a token, and this login has none: use oc login")
     if any(name.startswith("Impersonate-") for name in headers):
-        raise _unread("the monitoring Route does not support impersonation")
+        raise unread_alerts("the monitoring Route does not support impersonation")
     tls, url = await _trusting(kube), URL.build(scheme="https", host=host, port=PORT, path=_REQUEST.path)
     kube.gate.permit(_REQUEST)
     try:
         async with asyncio.timeout(SECONDS):
             status, content = await _get(url, headers, tls, proxy_for(url, kube.target.cluster_entry.proxy_url))
     except (aiohttp.ClientConnectorCertificateError, ssl.SSLCertVerificationError):
-        raise _unread(f"the certificate of {host} cannot be verified") from None
+        raise unread_alerts(f"the certificate of {host} cannot be verified") from None
     except TimeoutError:
-        raise _unread(f"{host} did not answer within {SECONDS:g} seconds") from None
+        raise unread_alerts(f"{host} did not answer within {SECONDS:g} seconds") from None
     except aiohttp.ClientPayloadError:
-        raise _unread(f"the answer of {host} was cut short") from None
+        raise unread_alerts(f"the answer of {host} was cut short") from None
     except (aiohttp.ClientError, OSError):
-        raise _unread(f"{host} cannot be reached") from None
+        raise unread_alerts(f"{host} cannot be reached") from None
     if status in (401, 403):
-        raise _unread("reading them needs the ClusterRole cluster-monitoring-view")
+        raise unread_alerts("reading them needs the ClusterRole cluster-monitoring-view")
     if len(content) > MAX_BYTES:
-        raise _unread(f"the answer of {host} is over the limit of {MAX_BYTES >> 20} MiB")
+        raise unread_alerts(f"the answer of {host} is over the limit of {MAX_BYTES >> 20} MiB")
     with suppress(ValueError, RecursionError):
         if status == 200 and (alerts := firing_in(msgspec.json.decode(content))) is not None:
-            if not alerts:
-                raise _unread("not even Watchdog fires, so Prometheus is not evaluating its rules")
+            # Thanos also answers with only the alerts of user workloads.
+            if not any(one["labels"]["alertname"] == "Watchdog" for one in alerts):
+                raise unread_alerts("not even Watchdog fires, so the platform's Prometheus is down or has no rules")
             return alerts
-    raise _unread(f"{host} answered with HTTP {status} and no list of alerts")
+    raise unread_alerts(f"{host} answered with HTTP {status} and no list of alerts")
 
 
 async def _host(kube: Kube) -> str:
     try:
         routes = await kube.read(THANOS_ROUTE)
     except Forbidden:
-        raise _unread(f"you may not read the Route {THANOS_ROUTE.namespace}/{THANOS_ROUTE.name}") from None
+        raise unread_alerts(f"you may not read the Route {THANOS_ROUTE.namespace}/{THANOS_ROUTE.name}") from None
     for ingress in (one for route in routes for one in dig(route, "status", "ingress", default=[])):
         if holds({"status": ingress}, "Admitted") and re.fullmatch(
             r"[a-z0-9][a-z0-9.-]*", str(ingress.get("host", ""))
         ):
             return str(ingress["host"])
-    raise _unread("no router has admitted the monitoring Route" if routes else "there is no monitoring Route")
+    raise unread_alerts("no router has admitted the monitoring Route" if routes else "there is no monitoring Route")
 
 
 async def _trusting(kube: Kube) -> ssl.SSLContext:
@@ -95,7 +95,3 @@ async def _get(url: URL, headers: dict[str, str], tls: ssl.SSLContext, proxy: UR
         session.get(url, headers=headers, ssl=tls, proxy=proxy, allow_redirects=False) as response,
     ):
         return response.status, await read_up_to(response.content, MAX_BYTES + 1)
-
-
-def _unread(why: str) -> Problem:
-    return Problem(Finding(ALERTS_UNREAD, Severity.UNKNOWN, "alerts", why))

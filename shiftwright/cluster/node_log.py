@@ -3,7 +3,10 @@
 import asyncio
 from collections.abc import AsyncGenerator, Sequence
 
-from shiftwright.cluster.api.client import Kube
+from shiftwright.cluster.api.client import MAX_TEXT, Kube
+from shiftwright.model.finding import Finding, Problem, Severity
+from shiftwright.model.ids import NOT_COLLECTED
+from shiftwright.model.sources import NodeLog
 
 _LINES = 200
 _POLL_SECONDS = 3  # the endpoint cannot follow
@@ -15,6 +18,10 @@ async def latest_lines(kube: Kube, node: str, unit: str) -> list[str]:
     # Older kubelets know only `unit` and `tail`, newer ones only the other two (oc, pkg/cli/admin/node/logs.go).
     query = {"unit": name, "query": name, "tail": tail, "tailLines": tail}
     text = await kube.text(f"/api/v1/nodes/{node}/proxy/logs/journal", query)
+    if len(text.encode()) >= MAX_TEXT:  # its end is cut off, which is what matters
+        log = NodeLog(node, unit)
+        summary = f"The last {_LINES} lines of {log} are over the limit of {MAX_TEXT >> 20} MiB"
+        raise Problem(Finding(NOT_COLLECTED, Severity.UNKNOWN, str(log), summary, fix="Read it with oc adm node-logs."))
     # journalctl's own first line names the time of the last entry, and so differs each time.
     return [line for line in text.split("\n") if line and not line.startswith("-- ")][-_LINES:]
 

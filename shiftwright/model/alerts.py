@@ -3,12 +3,10 @@
 from typing import Any
 
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.finding import declare
+from shiftwright.model.finding import Finding, Problem, Severity, declare
 from shiftwright.model.objects import dig
 
-ALERTS_UNREAD = declare(
-    "alerts-unread", "Why the alerts of a live cluster could not be read. They are then not examined."
-)
+ALERTS_UNREAD = declare("alerts-unread", "Why the alerts could not be read. They are then not examined.")
 THANOS_ROUTE = Address("routes.route.openshift.io", "openshift-monitoring", "thanos-querier")
 INGRESS_CA = "default-ingress-cert"  # a ConfigMap in openshift-config-managed
 
@@ -28,6 +26,10 @@ def firing_in(answer: Any) -> list[Obj] | None:
         return [_kept(one) for one in _listed(answer) if _fires(one)]
     except ValueError:
         return None
+
+
+def unread_alerts(why: str) -> Problem:
+    return Problem(Finding(ALERTS_UNREAD, Severity.UNKNOWN, "alerts", why))
 
 
 def _listed(answer: Any) -> list[Obj]:

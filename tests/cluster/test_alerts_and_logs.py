@@ -11,7 +11,7 @@ import pytest
 import trustme
 from aiohttp import web
 
-from shiftwright.cluster import alerts, container_log
+from shiftwright.cluster import alerts, container_log, node_log
 from shiftwright.cluster.api.failures import ApiFailure
 from shiftwright.cluster.options import Options
 from shiftwright.cluster.reader import Reader
@@ -110,6 +110,14 @@ async def test_a_login_without_a_token_or_without_the_role(api, front, config):
     assert "cluster-monitoring-view" in (await diagnosed(api.kubeconfig("admin"))).skipped
 
 
+async def test_alerts_without_watchdog_are_not_taken_for_all(api, front, prometheus):
+    async def of_user_workloads_alone(asked):
+        return web.Response(body=prometheus(asked.path).replace(b"Watchdog", b"Mine"))
+
+    front.fault = of_user_workloads_alone
+    assert "not even Watchdog fires" in (await diagnosed(api.kubeconfig())).skipped
+
+
 async def test_a_redirect_is_not_followed(api, front):
     async def redirect(_):
         return web.Response(status=302, headers={"Location": f"{front.server}/elsewhere"})
@@ -172,6 +180,20 @@ async def test_a_log_of_long_lines_still_gives_its_end_or_says_why_not(relayed, 
     monkeypatch.setattr(container_log, "MOST_BYTES", 2**15)
     with pytest.raises(Problem, match=r"last 10 lines .* over the limit of 32 KiB"):
         await container_log.container_lines(kube, LOG)
+
+
+async def test_a_journal_that_lost_its_end_is_not_taken_for_the_latest(relayed):
+    relay, kube = relayed
+    lines = ["x" * 50_000] * 199
+
+    async def kubelet(_):
+        return web.Response(text="\n".join([*lines, "the end"]))
+
+    relay.fault = kubelet
+    with pytest.raises(Problem, match=r"crio.service on Node a are over the limit of 8 MiB"):
+        await node_log.latest_lines(kube, "a", "crio.service")
+    del lines[100:]
+    assert (await node_log.latest_lines(kube, "a", "crio.service"))[-1] == "the end"
 
 
 @pytest.mark.parametrize("seconds", [0, 60])

@@ -10,7 +10,7 @@ from typing import Any
 from shiftwright.cluster.saved.files import SavedFile
 from shiftwright.cluster.saved.log_ends import ANY_HOST, host_of, log_in
 from shiftwright.model.address import Obj, Source
-from shiftwright.model.alerts import firing_in
+from shiftwright.model.alerts import firing_in, unread_alerts
 from shiftwright.model.finding import BadInput
 from shiftwright.model.sources import ContainerLog, EtcdInfo, FiringAlerts, NodeLog
 
@@ -26,17 +26,20 @@ class Diagnostics:
         self._alerts = [file for file in files if _ALERTS.search(file.name)]
 
     def answer(self, source: Source[Any]) -> Any:
-        """None for what is not here, or is damaged."""
+        """None for what is not here, or is damaged. Raises Problem for alerts that are here and cannot be read."""
         if isinstance(source, ContainerLog) and source in self._logs:
             return [_KUBELETS_STAMP.sub("", line) for line in self._logs[source].last_lines()]
         if isinstance(source, NodeLog):
             return self._journal(replace(source, unit=f"{source.unit.removesuffix('.service')}.service")) or None
         if isinstance(source, EtcdInfo):
             return {name: said for name, file in self._etcd.items() if (said := _json_in(file)) is not None} or None
-        if isinstance(source, FiringAlerts):
-            each: list[list[Obj] | None] = [firing_in(_json_in(file)) for file in self._alerts]
-            return next((alerts for alerts in each if alerts is not None), None)
-        return None
+        return self._firing() if isinstance(source, FiringAlerts) and self._alerts else None
+
+    def _firing(self) -> list[Obj]:
+        for file in self._alerts:
+            if (alerts := firing_in(_json_in(file))) is not None:
+                return alerts
+        raise unread_alerts(f"{self._alerts[0].name.rpartition('/')[2]} is empty or damaged")
 
     def _journal(self, log: NodeLog) -> list[str]:
         if log in self._logs and (own := self._logs[log].last_lines()):

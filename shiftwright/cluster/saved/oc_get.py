@@ -8,7 +8,7 @@ from shiftwright.cluster.saved.diagnostics import Diagnostics
 from shiftwright.cluster.saved.flavour import never_serves
 from shiftwright.cluster.saved.objects import objects_in
 from shiftwright.model.address import Address, Obj, Source
-from shiftwright.model.finding import Finding, Severity
+from shiftwright.model.finding import Finding, Problem, Severity
 from shiftwright.model.ids import NOT_COLLECTED
 from shiftwright.model.objects import annotations_of, dig, moment, qualified_name
 from shiftwright.model.platform import Platform, ServedAs, WhichPlatform
@@ -55,8 +55,11 @@ class SavedObjects(Snapshot):
         if isinstance(source, TlsCertificates) and (secrets := self.collected("secrets")):
             inside = (one for one in secrets if source.namespace in (None, one["metadata"].get("namespace")))
             self.record(source, [_public_half(one) for one in inside if one.get("type") == "kubernetes.io/tls"])
-        if not self.has_tried(source) and (answer := self.diagnostics.answer(source)) is not None:
-            self.record(source, answer)
+        try:
+            if not self.has_tried(source) and (answer := self.diagnostics.answer(source)) is not None:
+                self.record(source, answer)
+        except Problem as problem:
+            self.record_failure(source, problem.finding)
         return super().read(source)
 
     def collected(self, resource: str) -> list[Obj]:

@@ -7,6 +7,7 @@ import pytest
 
 from shiftwright.cluster.saved.opening import load_dump
 from shiftwright.cluster.saved.snapshot_file import save_snapshot
+from shiftwright.diagnosis.triage import triage
 from shiftwright.model.snapshot import Unread
 from shiftwright.model.sources import ContainerLog, EtcdInfo, FiringAlerts, NodeLog
 from tests.cluster.saved.test_must_gather import inspect, thing, write
@@ -78,10 +79,12 @@ def test_alerts_and_etcds_status(root, opened, file):
     assert (names(cluster), cluster.read(EtcdInfo())) == (["Hot"], {"alarm_list": {"alarms": []}})
 
 
-def test_an_empty_file_of_alerts_is_not_an_empty_list(root):
-    write(root / "monitoring/prometheus/rules.json", "")
-    with pytest.raises(Unread):
-        load_dump(root).read(FiringAlerts())
+@pytest.mark.parametrize("content", ["", '{"status": "success", "data": {"groups": [{"ru', "error: no such pod"])
+def test_a_damaged_file_of_alerts_is_named_and_is_not_an_empty_list(root, content):
+    assert not any("rules.json" in line for line in triage(load_dump(root)).skipped)
+    write(root / "monitoring/prometheus/rules.json", content)
+    seen = triage(load_dump(root))
+    assert "alerts (rules.json is empty or damaged)" in seen.skipped and "alerts" not in seen.areas
 
 
 def test_an_insights_archive_gives_its_logs_and_the_alerts_that_are_not_silenced(tmp_path):
