@@ -41,7 +41,8 @@ def total(*parts: Amounts) -> Amounts:
 
 
 def largest(*parts: Amounts) -> Amounts:
-    return {resource: max(part.get(resource, 0) for part in parts) for part in parts for resource in part}
+    resources = dict.fromkeys(resource for part in parts for resource in part)
+    return {resource: max(part.get(resource, 0) for part in parts) for resource in resources}
 
 
 def spell(resource: str, value: int) -> str:

@@ -11,7 +11,7 @@ from shiftwright.diagnosis.ids import UNSCHEDULABLE
 from shiftwright.diagnosis.pods.advice import with_next_step
 from shiftwright.diagnosis.pods.preemption import with_taker
 from shiftwright.diagnosis.pods.workloads import workload_of
-from shiftwright.diagnosis.scheduling import RULES, NodeIndex, Obstacle, grouped
+from shiftwright.diagnosis.scheduling import RULES, NodeIndex, Obstacle, grouped, node_of
 from shiftwright.diagnosis.scheduling.taints import CORDON, is_condition
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import Finding, Ref, Severity
@@ -21,6 +21,7 @@ from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import quote
 
 _MOST_RULES = 8
+_OF_PODS = (POD_AFFINITY, HOST_PORT, RESOURCES)
 _CORDONED_FOR = (links.node_config, links.planned_reboot, links.cordoned_master)
 
 
@@ -44,12 +45,13 @@ def trial_of(fleet: NodeIndex, pod: Obj) -> Trial:
             gaps.append(f"Further causes cannot be ruled out. {unread.finding.summary}")
     gaps = list(dict.fromkeys(gaps))
     lost = {name for name, node in fleet.nodes.items() if not holds(node, "Ready")}
+    held = _held_by_its_own(fleet, pod) & lost
     # The nodes that would take it, if they were healthy.
     unhealthy = [
         name
         for name, stops in found.items()
         if (stops or name in lost)
-        and all(_is_node_condition(stop) or (name in lost and _is_held_by_its_own(fleet, pod, stop)) for stop in stops)
+        and all(_is_node_condition(stop) or (name in held and stop.cause in _OF_PODS) for stop in stops)
     ]
     caused_by = tuple(ref(name) for name in unhealthy for ref in (links.node_ready, links.node_pressure))
     if not all(found.values()):
@@ -82,11 +84,11 @@ def _is_node_condition(stop: Obstacle) -> bool:
     return _is_node_state(stop) and stop.key != CORDON["key"]
 
 
-def _is_held_by_its_own(fleet: NodeIndex, pod: Obj, stop: Obstacle) -> bool:
-    """Whether the pod that this one replaces is in its way. On a NotReady node, that stays Terminating."""
-    return stop.cause in (POD_AFFINITY, HOST_PORT, RESOURCES) and any(
-        is_deleting(other) and workload_of(other) == workload_of(pod) for other in fleet.pods_on(stop.node)
-    )
+def _held_by_its_own(fleet: NodeIndex, pod: Obj) -> set[str]:
+    """The nodes with a pod that this one replaces. On a NotReady node, that stays Terminating and in its way."""
+    near = fleet.cluster.attempt(fleet.pods_in, pod["metadata"].get("namespace", ""))
+    leaving = () if isinstance(near, Unread) else filter(is_deleting, near)
+    return {node_of(other) for other in leaving if workload_of(other) == workload_of(pod)}
 
 
 def _distance(stops: list[Obstacle]) -> tuple[bool, bool, bool, int]:

@@ -23,7 +23,9 @@ ROLLOUT_WAITING = declare(
 _GRACE = timedelta(minutes=10)
 
 
-def rollout_waits(cluster: Snapshot, pods: list[Obj], waiting: list[Obj]) -> Iterator[tuple[Finding, list[Obj]]]:
+def rollout_waits(
+    cluster: Snapshot, fleet: NodeIndex | Unread, pods: list[Obj], waiting: list[Obj]
+) -> Iterator[tuple[Finding, list[Obj]]]:
     """A finding for each such workload, with the waiting pods that it explains."""
     new: dict[tuple[str, str], list[Obj]] = {}
     for pod in waiting:
@@ -38,7 +40,7 @@ def rollout_waits(cluster: Snapshot, pods: list[Obj], waiting: list[Obj]) -> Ite
         leaving = [pod for pod in its if is_deleting(pod) and node_of(pod) not in lost and not _is_stuck(cluster, pod)]
         first = new[workload][0]
         replaced = [pod for pod in its if is_deleting(pod) or controller_of(pod) != controller_of(first)]
-        if leaving and len(new[workload]) <= len(replaced) and _fits_without(cluster, first, leaving):
+        if leaving and len(new[workload]) <= len(replaced) and _fits_without(fleet, first, leaving):
             yield _finding(cluster, new[workload], leaving), new[workload]
 
 
@@ -47,12 +49,12 @@ def _is_stuck(cluster: Snapshot, pod: Obj) -> bool:
     return is_older(cluster, pod["metadata"]["deletionTimestamp"], _GRACE)
 
 
-def _fits_without(cluster: Snapshot, pod: Obj, leaving: list[Obj]) -> bool:
+def _fits_without(fleet: NodeIndex | Unread, pod: Obj, leaving: list[Obj]) -> bool:
     """Whether the pod would fit once the others have gone, as far as can be read."""
-    try:
-        return trial_of(NodeIndex(cluster, ignoring=leaving), pod).finding is None
-    except Unread:
+    if isinstance(fleet, Unread):
         return True
+    later = fleet.cluster.attempt(fleet.without, leaving)
+    return trial_of(fleet if isinstance(later, Unread) else later, pod).finding is None
 
 
 def _finding(cluster: Snapshot, new: list[Obj], leaving: list[Obj]) -> Finding:

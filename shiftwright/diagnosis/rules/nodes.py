@@ -149,8 +149,8 @@ def _not_ready(cluster: Snapshot, node: Obj, cause: Cause) -> Finding:
 
 def _may_be_replaced(cluster: Snapshot, node: Obj, lost: list[Obj]) -> bool:
     """Whether a new Machine is the way on. Where many nodes or a master are down, the cause is hardly in this one."""
-    workers = [one for one in cluster.all("nodes") if not hosts_member(one)]
-    is_alone = len(lost) == 1 or (len(lost) < _MANY and 2 * len(lost) < len(workers))
+    workers = (not hosts_member(one) for one in cluster.all("nodes"))
+    is_alone = len(lost) == 1 or (len(lost) < _MANY and 2 * len(lost) < sum(workers))
     if not is_alone or any(map(hosts_member, lost)) or may_use_ssh(cluster):
         return False
     machines = cluster.attempt(cluster.all, MACHINES)

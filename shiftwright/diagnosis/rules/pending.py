@@ -67,7 +67,7 @@ _FIELDS = {
     VOLUME: ("claimName",),
 }
 _MOST_TRIALS = 25_000  # of one pod on one node; beyond it, the scheduler's own words have to do
-_SCHEDULER_GRACE, _GATE_GRACE = timedelta(minutes=1), timedelta(minutes=10)
+_SCHEDULER_GRACE, _RETRY_GRACE, _GATE_GRACE = timedelta(minutes=1), timedelta(minutes=2), timedelta(minutes=10)
 
 
 @rule(Layer.SCHEDULING, *needs.SCHEDULING, needs.SCHEDULER, PRIORITIES, EVENTS, *REVISIONS, namespaced=True)
@@ -77,12 +77,12 @@ def pending_pods(cluster: Snapshot, namespace: str | None) -> Iterator[Finding]:
     waiting = [pod for pod in everyone if is_waiting(pod) and workload_of(pod)[0] != "DaemonSet"]
     if not waiting:
         return
+    fleet = cluster.attempt(NodeIndex, cluster)
     in_rollout: set[int] = set()
-    for finding, pods in rollout_waits(cluster, everyone, waiting):
+    for finding, pods in rollout_waits(cluster, fleet, everyone, waiting):
         in_rollout.update(map(id, pods))
         yield finding
     waiting = [pod for pod in waiting if id(pod) not in in_rollout]
-    fleet = cluster.attempt(NodeIndex, cluster)
     templates: dict[Hashable, list[Obj]] = {}
     avoided = _avoided_labels(fleet)
     for pod in waiting:
@@ -157,9 +157,14 @@ def _why(cluster: Snapshot, pod: Obj, trial: Trial | None) -> Finding | None:
     if not scheduler_has_seen(pod):
         absent, is_overdue = unscheduled(pod), is_older(cluster, made, _SCHEDULER_GRACE)
         return Finding(absent.cause, Severity.ERROR, "", absent.rule, (), absent.fix) if is_overdue else None
-    cause = next((refusal.cause for refusal in rejections(pod)), UNSCHEDULABLE)
+    causes = [refusal.cause for refusal in rejections(pod)] or [UNSCHEDULABLE]
+    cause = causes[0]
     fix = f"Read its events: oc describe pod {addressed(pod)}"
     if trial and not trial.gaps:
+        # The scheduler's last word stands for some seconds after a place has come free.
+        is_outdated = not trial.caused_by and not {UNSCHEDULABLE, VOLUME}.intersection(causes)
+        if is_outdated and cluster.live and not is_older(cluster, made, _RETRY_GRACE):
+            return Finding(cause, Severity.INFO, "", "A node has room now, and the scheduler will try again", word)
         word = (*word, "No rule known here keeps it off every node: it may be placed at the next try.")
     summary = f"The scheduler finds no node{f' ({cause})' if cause != UNSCHEDULABLE else ''}"
     evidence = (*word, *(trial.gaps if trial else ()))

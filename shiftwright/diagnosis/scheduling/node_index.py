@@ -1,12 +1,12 @@
 """The nodes and what already runs on them, indexed once."""
 
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Collection, Iterable
+from functools import cached_property, partial
 
 from shiftwright.diagnosis.scheduling.pods import is_finished, node_of, requests_key, requests_of
 from shiftwright.model.address import Obj
 from shiftwright.model.objects import dig, labels_of, name_of, qualified_name
-from shiftwright.model.quantity import Amounts, amounts, largest, total
+from shiftwright.model.quantity import Amounts, amounts, largest, spell, total
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.model.sources import SlimPods
 
@@ -24,7 +24,7 @@ class NodeIndex:
         self._ignored = {qualified_name(pod) for pod in ignoring}
         self._requested: dict[str, Amounts] = {}
         self._allocatable: dict[str, Amounts] = {}
-        self._largest_on: dict[str, dict[str, tuple[int, str]]] = {}
+        self._accounts: dict[str, dict[str, str]] = {}
         self._requests: dict[tuple[int, ...], Amounts] = {}
 
     @cached_property
@@ -73,12 +73,22 @@ class NodeIndex:
             self._allocatable[name] = allocatable(node)
         return self._allocatable[name]
 
-    def largest_on(self, node: str, resource: str) -> tuple[int, str]:
-        """The largest request of a pod on the node, and that pod's name."""
-        if resource not in (known := self._largest_on.setdefault(node, {})):
-            pods = self.pods_on(node)
-            known[resource] = max((self.requests_of(pod).get(resource, 0), qualified_name(pod)) for pod in pods)
+    def account_of(self, node: Obj, resource: str) -> str:
+        """What the node has free, as a subtraction. It is kept, since every Pending pod is told the same."""
+        known = self._accounts.setdefault(name_of(node), {}) if self.nodes.get(name_of(node)) is node else {}
+        if resource not in known:
+            known[resource] = self._account(name_of(node), resource, self.allocatable_on(node).get(resource, 0))
         return known[resource]
+
+    def _account(self, node: str, resource: str, has: int) -> str:
+        if not has:
+            return f"has no {resource}"
+        taken, spelt = self.requested_on(node).get(resource, 0), partial(spell, resource)
+        text = f"{spelt(has)} allocatable - {spelt(taken)} requested = {spelt(has - taken)} free"
+        if not taken:
+            return text
+        most, holder = max((self.requests_of(pod).get(resource, 0), qualified_name(pod)) for pod in self.pods_on(node))
+        return f"{text} (most by {holder}: {spelt(most)})"
 
     def requested_on(self, node: str) -> Amounts:
         if node not in self._requested:
@@ -92,6 +102,22 @@ class NodeIndex:
             self._requests[key] = requests_of(pod)
         return self._requests[key]
 
+    def without(self, gone: Collection[Obj]) -> "NodeIndex":
+        """An index that lacks those pods. It takes over what is known of the nodes that they are not on."""
+        names, left = set(map(qualified_name, gone)), self.nodes.keys() & map(node_of, gone)
+        ids = {id(pod) for node in left for pod in self.pods_on(node) if qualified_name(pod) in names}
+
+        def staying(pods: list[Obj]) -> list[Obj]:
+            return [pod for pod in pods if id(pod) not in ids]
+
+        index = NodeIndex(self.cluster, nodes=self.nodes.values())
+        index.pods, index.repelling = staying(self.pods), staying(self.repelling)
+        index._by_node = {name: staying(pods) for name, pods in self._by_node.items()}
+        index._by_namespace = {name: staying(pods) for name, pods in self._by_namespace.items()}
+        index._allocatable, index._requests = self._allocatable, self._requests
+        index._requested = {name: self.requested_on(name) for name in self.nodes.keys() - left}
+        return index
+
     def assume(self, pod: Obj, node: str) -> None:
         """Count the pod as running on the node from now on."""
         bound = pod | {"spec": pod["spec"] | {"nodeName": node}}
@@ -101,7 +127,7 @@ class NodeIndex:
             self.repelling.append(bound)
         self._by_node[node].append(bound)
         self.pods_in(bound["metadata"].get("namespace", "")).append(bound)
-        self._largest_on.pop(node, None)
+        self._accounts.pop(node, None)
         self.pods.append(bound)
 
     @cached_property

@@ -28,7 +28,7 @@ def resource_obstacles(index: NodeIndex, pod: Obj, nodes: list[Obj]) -> Iterator
                     RESOURCES,
                     name,
                     words[resource][0],
-                    _arithmetic(index, node, resource),
+                    index.account_of(node, resource),
                     f"Move pods off the node, or add a node. Lower the {resource} request in the pod template "
                     "only if the pod uses less: otherwise it is starved or evicted.",
                     (f"{resource} request: {words[resource][1]}",),
@@ -48,17 +48,3 @@ def _too_much(index: NodeIndex, resource: str, value: int) -> str:
     return f"The pod requests {wanted}; " + (
         f"the largest node has {spell(resource, largest)}" if largest else "no node has any"
     )
-
-
-def _arithmetic(index: NodeIndex, node: Obj, resource: str) -> str:
-    name = name_of(node)
-    has, taken = index.allocatable_on(node).get(resource, 0), index.requested_on(name).get(resource, 0)
-    if not has:
-        return f"has no {resource}"
-    text = (
-        f"{spell(resource, has)} allocatable - {spell(resource, taken)} requested = {spell(resource, has - taken)} free"
-    )
-    if not taken:
-        return text
-    most, holder = index.largest_on(name, resource)
-    return f"{text} (most by {holder}: {spell(resource, most)})"

@@ -1,5 +1,7 @@
 """What other workflows use of the scheduling rules. The filters themselves meet the real scheduler elsewhere."""
 
+import random
+from copy import deepcopy
 from datetime import UTC, datetime
 
 import pytest
@@ -63,6 +65,25 @@ def test_replicas_that_shun_each_other_fit_once_the_old_pods_are_gone():
     assert (sorted(crowded.nodes), crowded.unplaced) == (["worker-arm", "worker-small"], 1)
     assert "pod shop/web-1 is on worker-a" in {obstacle.found for obstacle in crowded.obstacles}
     assert place(NodeIndex(cluster_with([old]), ignoring=[old]), pod, 3).unplaced == 0
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_an_index_without_some_pods_is_as_one_that_never_had_them(seed):
+    chance = random.Random(seed)
+    term = {"topologyKey": "kubernetes.io/hostname", "labelSelector": WEB}
+    apart = {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
+
+    def spec():
+        resources = {"requests": {"cpu": chance.choice(("1", "12"))}}
+        return {"affinity": chance.choice((apart, {})), "container": {"resources": resources}}
+
+    names = [node["metadata"]["name"] for node in stage.NODES]
+    pods = [stage.pod("shop", f"web-{n}", {"app": "web"}, nodeName=chance.choice(names), **spec()) for n in range(9)]
+    cluster, gone, new = cluster_with(pods), deepcopy(chance.sample(pods, 5)), web(**spec())
+    whole = NodeIndex(cluster)
+    before = obstacles(whole, new)
+    assert place(whole.without(gone), new, 3) == place(NodeIndex(cluster, ignoring=gone), new, 3)
+    assert obstacles(whole, new) == before
 
 
 def test_placed_replicas_use_up_room_for_later_ones():

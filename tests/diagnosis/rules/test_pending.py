@@ -1,5 +1,9 @@
+import pytest
+
+from shiftwright.diagnosis.rules.pending import pending_pods
+from shiftwright.model.sources import SlimPods
 from tests.builders import APART, ago, event, namespace, node, pod, replica, running, unschedulable
-from tests.lab.cases import case
+from tests.lab.cases import Objects, case
 
 FAST = {"disk": "fast"}
 
@@ -55,3 +59,23 @@ def test_a_replacement_waits_for_the_lost_node_of_its_predecessor():
         replica("web", "1", "b", running(ready=False), affinity=APART, nodeName="b", metadata=deleted),
         replica("web", "1", "c", unschedulable(), affinity=APART),
     ]
+
+
+@pytest.mark.parametrize(
+    ("said", "minutes", "live", "severity"),
+    [
+        ("Insufficient cpu", 1, True, "info"),
+        ("Insufficient cpu", 3, True, "error"),
+        ("Insufficient cpu", 1, False, "error"),
+        ("node(s) exceed max volume count", 1, True, "error"),
+        ("cannot allocate all claims", 1, True, "error"),
+    ],
+)
+def test_a_young_pod_that_fits_now_has_time_for_the_schedulers_next_try(said, minutes, live, severity):
+    status = unschedulable()
+    status["conditions"][0]["message"] = f"0/1 nodes are available: 1 {said}."
+    young = pod("db-0", status, of="db", metadata={"creationTimestamp": ago(minutes=minutes)})
+    cluster = Objects([namespace("shop"), node("a"), young])
+    cluster.record(SlimPods(), [young])
+    cluster.live = live
+    assert [one.severity for one in pending_pods.check(cluster, None)] == [severity]
