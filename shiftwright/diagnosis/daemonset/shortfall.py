@@ -20,6 +20,7 @@ from shiftwright.diagnosis.causes import (
 from shiftwright.diagnosis.daemonset.controller import Selection
 from shiftwright.diagnosis.daemonset.messages import refused_with, rejections, status_message
 from shiftwright.diagnosis.daemonset.prediction import DEFAULT_SCHEDULER, Predictor, scheduler_has_seen, unscheduled
+from shiftwright.diagnosis.daemonset.under_way import FITS_NOW, GRACE
 from shiftwright.diagnosis.daemonset.workload import DaemonSet, is_waiting
 from shiftwright.diagnosis.scheduling import Obstacle, is_finished, requests_of
 from shiftwright.model.address import Obj
@@ -34,7 +35,6 @@ _SETTLED = {
     LIMIT_RANGE, NAMESPACE_NODE_SELECTOR, NAMESPACE_TOLERATIONS,
     PRIORITY_CLASS, RUNTIME_CLASS, SERVICE_ACCOUNT,
 }  # fmt: skip
-_SCHEDULER_TIMEOUT = 30  # seconds
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class Shortfall:
             return []
         if is_waiting(pod) and not scheduler_has_seen(pod) and not pod["spec"].get("schedulingGates"):
             made = moment(dig(pod, "metadata", "creationTimestamp")) or self.cluster.now
-            is_overdue = self.cluster.live and (self.cluster.now - made).total_seconds() > _SCHEDULER_TIMEOUT
+            is_overdue = self.cluster.live and self.cluster.now - made > GRACE
             is_custom = (pod["spec"].get("schedulerName") or DEFAULT_SCHEDULER) != DEFAULT_SCHEDULER
             return [unscheduled(pod)] if is_custom or is_overdue or not predicted else []
         known = {obstacle.cause for obstacle in predicted}
@@ -76,10 +76,9 @@ class Shortfall:
             return said
         if predicted:
             return []
-        note = "This disagrees with the prediction: by the objects that were read, the pod fits."
         fix = f"Read the pod's events: oc describe pod -n {quote(self.daemonset.namespace)} POD"
         said = said or [Refusal(UNEXPLAINED, "The pod is not placed", fix, (status_message(pod),))]
-        return [replace(reason, notes=(*reason.notes, note)) for reason in said]
+        return [replace(reason, notes=(*reason.notes, FITS_NOW)) for reason in said]
 
     def _not_created(self, has_obstacles: bool) -> list[Refusal]:
         """Why there is no pod at all, beyond the refusals that were predicted."""

@@ -80,8 +80,10 @@ def faults_despite_node(index: MachineIndex, machine: Obj) -> Iterator[Finding]:
             yield left_pending(index, request, machine)
 
 
-def missing_machines(index: MachineIndex, machineset: Obj, missing: int, since: datetime | None) -> Finding:
-    """Why a set has not made the Machines that it was asked for at `since`."""
+def missing_machines(
+    index: MachineIndex, machineset: Obj, missing: int, since: datetime | None, *, is_new: bool = False
+) -> Finding:
+    """Why a set has not made the Machines that it was asked for at `since`, or if `is_new`, perhaps only now."""
     name, about = name_of(machineset), Ref.of("MachineSet", machineset)
     summary = f"{name} has not created {count(missing, 'Machine')}"
     invalid = [
@@ -96,7 +98,8 @@ def missing_machines(index: MachineIndex, machineset: Obj, missing: int, since: 
             MACHINESET_SHORT, Severity.ERROR, name, f"{summary}. {invalid[0]}", tuple(invalid[1:]), fix, about=about
         )
     health = list(controller_health(index.cluster))
-    is_stuck = index.is_past(since, FIRST_LOOK) or any(finding.id == MACHINE_API_DOWN for finding in health)
+    is_overdue = not is_new and index.is_past(since, FIRST_LOOK)
+    is_stuck = is_overdue or any(finding.id == MACHINE_API_DOWN for finding in health)
     return Finding(
         MACHINESET_SHORT,
         Severity.ERROR if is_stuck else Severity.WARNING,

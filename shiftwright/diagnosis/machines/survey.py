@@ -6,14 +6,15 @@ from dataclasses import replace
 from shiftwright.diagnosis.csr.requests import REQUESTS
 from shiftwright.diagnosis.machines.approver import unanswered_requests
 from shiftwright.diagnosis.machines.controllers import MACHINE_API_DOWN, controller_health
+from shiftwright.diagnosis.machines.creation import FIRST_LOOK
 from shiftwright.diagnosis.machines.daemons import platform_daemons
 from shiftwright.diagnosis.machines.hosted import nodes_come_from_elsewhere
 from shiftwright.diagnosis.machines.index import MachineIndex, began, moments
-from shiftwright.diagnosis.machines.sets import MACHINES, SETS, members, replicas_of
+from shiftwright.diagnosis.machines.sets import MACHINES, SETS, members, replicas_of, set_of
 from shiftwright.diagnosis.machines.states import faults_despite_node, missing_machines, why_no_ready_node
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import Finding, Severity, by_urgency, declare
-from shiftwright.model.objects import is_deleting
+from shiftwright.model.objects import dig, is_deleting, moment, name_of
 from shiftwright.model.platform import Flavour
 from shiftwright.model.snapshot import Snapshot, findings_of
 from shiftwright.text import count
@@ -67,4 +68,14 @@ def _short_sets(index: MachineIndex) -> Iterator[Finding]:
     for machineset in index.cluster.all(SETS):
         missing = replicas_of(machineset) - len(members(machineset, index.machines))
         if missing > 0 and not is_deleting(machineset):
-            yield missing_machines(index, machineset, missing, began(machineset))
+            is_new = _may_be_newly_short(index, machineset)
+            yield missing_machines(index, machineset, missing, began(machineset), is_new=is_new)
+
+
+def _may_be_newly_short(index: MachineIndex, machineset: Obj) -> bool:
+    """Whether a Machine of it was just deleted, or the controller has not seen its last change, which has no time."""
+    generation = machineset["metadata"].get("generation", 0)
+    is_unseen = dig(machineset, "status", "observedGeneration", default=generation) < generation
+    own = (machine for machine in index.machines if set_of(machine) == name_of(machineset))
+    deleted = (moment(machine["metadata"].get("deletionTimestamp")) for machine in own)
+    return index.cluster.live and (is_unseen or not all(index.is_past(at, FIRST_LOOK) for at in deleted))

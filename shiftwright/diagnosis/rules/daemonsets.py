@@ -7,8 +7,10 @@ from functools import partial
 
 from shiftwright.diagnosis import links
 from shiftwright.diagnosis.admission.node_selectors import selector_in_force
-from shiftwright.diagnosis.daemonset import DaemonSet, Report, Verdict, explain
+from shiftwright.diagnosis.daemonset import DaemonSet, Verdict, explain
 from shiftwright.diagnosis.daemonset.controller import NAMESPACE_AWARE
+from shiftwright.diagnosis.daemonset.under_way import about_to_act
+from shiftwright.diagnosis.edits import EDITS
 from shiftwright.diagnosis.ids import POD_NOT_READY
 from shiftwright.diagnosis.namespaces import Listed, across, pods_in
 from shiftwright.diagnosis.pods.workloads import workload_of
@@ -16,7 +18,7 @@ from shiftwright.diagnosis.scheduling.pods import is_waiting
 from shiftwright.diagnosis.triage import needs
 from shiftwright.diagnosis.triage.rule import Layer, rule
 from shiftwright.model import resources
-from shiftwright.model.address import Address, Obj
+from shiftwright.model.address import Address
 from shiftwright.model.finding import Finding, Problem, Ref, Remedy, Severity
 from shiftwright.model.needs import read, watch
 from shiftwright.model.objects import controller_of, is_deleting, name_of
@@ -33,7 +35,7 @@ def daemonsets_in(cluster: Snapshot, namespace: str | None) -> Listed:
 
 @rule(
     Layer.PODS,
-    watch(resources.DAEMONSETS, "metadata.managedFields.manager", "spec", "status"),
+    watch(resources.DAEMONSETS, EDITS, "spec", "status"),
     read("events", "involvedObject", "reason", "message", "lastTimestamp", "eventTime", verbs=["list"]),
     needs.WHOLE_PODS,
     needs.INFRASTRUCTURE,
@@ -59,14 +61,15 @@ def daemonsets(cluster: Snapshot, namespace: str | None) -> Iterator[Finding]:
             yield from _about_to_lose_pods(cluster, daemonset)
         else:
             try:
-                yield from _findings(obj, cluster.once(explain, daemonset.namespace, name_of(obj)))
+                yield from _findings(cluster, daemonset)
             except Problem as problem:
                 yield problem.finding
 
 
-def _findings(obj: Obj, report: Report) -> Iterator[Finding]:
+def _findings(cluster: Snapshot, daemonset: DaemonSet) -> Iterator[Finding]:
     """One finding for each cause. What could not be read goes into its evidence."""
-    subject, namespace = str(DaemonSet(obj)), DaemonSet(obj).namespace
+    subject, namespace = str(daemonset), daemonset.namespace
+    report = cluster.once(explain, namespace, name_of(daemonset.obj))
     errors = [finding for finding in report.findings if finding.severity is Severity.ERROR]
     errors = [finding for finding in errors if finding.id != POD_NOT_READY]  # the rule on containers says why
     unknown = [finding for finding in report.findings if finding.severity is Severity.UNKNOWN]
@@ -76,6 +79,10 @@ def _findings(obj: Obj, report: Report) -> Iterator[Finding]:
     for finding in errors:
         by_cause.setdefault(finding.id, []).append(finding)
     for cause, (first, *others) in by_cause.items():
+        if awaited := about_to_act(cluster, daemonset, report, cause):
+            summary = f"DaemonSet {subject} has just changed, and waits for {awaited}"
+            yield Finding(first.id, Severity.INFO, subject, summary, (report.tally,), about=daemonset.ref)
+            continue
         nodes = list(dict.fromkeys(obstacle.node for obstacle in report.faults if obstacle.cause == cause))
         state = "lacks pods" if report.desired else "is at DESIRED 0"
         if report.desired and len(report.nodes_that_are(Verdict.PLACED)) >= report.desired:
@@ -87,7 +94,7 @@ def _findings(obj: Obj, report: Report) -> Iterator[Finding]:
         if cause in _OF_THE_NAMESPACE:  # the first DaemonSet that it holds back stands for the others
             setting = links.namespace_setting(namespace, cause)
             breaks, caused_by = (*breaks, setting), (setting,)
-        finding = replace(first, summary=summary, evidence=evidence, about=Ref.of("DaemonSet", obj))
+        finding = replace(first, summary=summary, evidence=evidence, about=daemonset.ref)
         finding = replace(finding, breaks=breaks, caused_by=caused_by)
         yield finding.offering("Step by step", Remedy.of("diagnose-daemonset", daemonset=subject))
 
@@ -96,5 +103,5 @@ def _about_to_lose_pods(cluster: Snapshot, daemonset: DaemonSet) -> Iterator[Fin
     """Errors of a DaemonSet that has its pods. Its status does not show a namespace selector that is newer."""
     with suppress(Problem):
         if cluster.platform.flavour in NAMESPACE_AWARE and selector_in_force(cluster, daemonset.namespace).text:
-            findings = _findings(daemonset.obj, cluster.once(explain, daemonset.namespace, name_of(daemonset.obj)))
+            findings = _findings(cluster, daemonset)
             yield from (finding for finding in findings if finding.severity is Severity.ERROR)

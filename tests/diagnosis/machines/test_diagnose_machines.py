@@ -174,6 +174,20 @@ def test_superseded_requests_and_renewals_are_no_fault():
     assert verdicts(diagnose(renewal, *serving, deleting({}, minutes=1))) == [("machine-deleting", "info")]
 
 
+def test_an_old_set_that_was_just_scaled_up_is_an_error_only_with_a_cause():
+    scaled = worker_set(replicas=2)
+    assert verdicts(diagnose(scaled)) == [("machineset-short", "error")]
+    scaled["metadata"]["generation"] += 1
+    assert verdicts(diagnose(scaled)) == [("machineset-short", "warning")]
+    refusal = event("demo-g7k2p-worker-b", "ReconcileError", "failed validation", 30)
+    assert verdicts(diagnose(scaled, refusal)) == [("machineset-short", "error")]
+
+
+@pytest.mark.parametrize(("minutes", "severity"), [(0, "warning"), (5, "error")])
+def test_a_set_has_time_to_replace_a_deleted_machine(minutes, severity):
+    assert ("machineset-short", severity) in verdicts(diagnose(worker_set(replicas=2), deleting(minutes=minutes)))
+
+
 def test_an_operator_that_is_down_is_the_cause_of_a_silent_machine():
     status = with_condition("Available", "False", "", "deployment is not ready")
     operator = {"kind": "ClusterOperator", "metadata": {"name": "machine-api"}, "status": status}

@@ -1,5 +1,10 @@
-from tests.builders import account, daemonset, node, pod, running
-from tests.lab.cases import case
+import pytest
+
+from shiftwright.diagnosis.daemonset.workload import pinned
+from shiftwright.diagnosis.rules.daemonsets import daemonsets
+from shiftwright.model.sources import SlimPods
+from tests.builders import account, ago, daemonset, namespace, node, pod, running, unschedulable
+from tests.lab.cases import Objects, case
 
 
 def counted(number):
@@ -17,3 +22,24 @@ def test_a_taint_keeps_it_off_every_node():
 def test_it_has_its_pods():
     its_pod = pod("agent-x", running(), of=("DaemonSet", "agent"), labels={"app": "agent"}, nodeName="a")
     return [node("a"), account("shop"), daemonset("agent", counted(1), metadata={"generation": 1}), its_pod]
+
+
+@pytest.mark.parametrize(
+    ("status", "spec", "seconds", "found"),
+    [
+        ({"phase": "Pending"}, {}, 5, ("scheduler-missing", "info")),
+        ({"phase": "Pending"}, {}, 40, ("scheduler-missing", "error")),
+        ({"phase": "Pending"}, {"schedulerName": "absent"}, 5, ("scheduler-missing", "error")),
+        (unschedulable(), {}, 5, ("unexplained", "info")),
+        (unschedulable(), {}, 40, ("unexplained", "error")),
+        (unschedulable(), {"cpu": "64"}, 5, ("resources", "error")),
+    ],
+)
+def test_the_scheduler_has_time_for_a_new_pod_that_fits(status, spec, seconds, found):
+    made = {"creationTimestamp": ago(seconds=seconds)}
+    new = pinned(pod("agent-x", status, of=("DaemonSet", "agent"), labels={"app": "agent"}, metadata=made, **spec), "a")
+    agent = daemonset("agent", counted(1), metadata={"generation": 1}, **spec)
+    cluster = Objects([namespace("shop"), node("a"), account("shop"), agent, new])
+    cluster.record(SlimPods(), [new])
+    cluster.live = True
+    assert [(one.id, one.severity) for one in daemonsets.check(cluster, None)] == [found]

@@ -1,0 +1,41 @@
+"""Telling a DaemonSet that is just getting its pods from one whose controller or scheduler has stopped."""
+
+from datetime import datetime, timedelta
+
+from shiftwright.diagnosis.causes import CONTROLLER_STALE, SCHEDULER_MISSING
+from shiftwright.diagnosis.daemonset.prediction import DEFAULT_SCHEDULER
+from shiftwright.diagnosis.daemonset.report import Report, Verdict
+from shiftwright.diagnosis.daemonset.workload import DaemonSet, is_waiting
+from shiftwright.diagnosis.edits import edited_at
+from shiftwright.model.address import Obj
+from shiftwright.model.objects import moment
+from shiftwright.model.snapshot import Snapshot, Unread
+
+GRACE = timedelta(seconds=30)
+FITS_NOW = "This disagrees with the prediction: by the objects that were read, the pod fits."
+
+
+def about_to_act(cluster: Snapshot, daemonset: DaemonSet, report: Report, cause: str) -> str | None:
+    """Who has not had the time yet to end this cause. Saved objects do not show how long ago anything was."""
+    if not cluster.live or isinstance(pods := cluster.attempt(daemonset.pods, cluster), Unread):
+        return None
+    if cause == CONTROLLER_STALE:
+        moments = [edited_at(cluster, daemonset.obj), *map(_made, (daemonset.obj, *pods.values()))]
+        return "its controller" if any(_is_recent(cluster, one) for one in moments) else None
+    faults = [one for one in report.faults if one.cause == cause]
+    if cause == SCHEDULER_MISSING:
+        is_default = (daemonset.template_spec.get("schedulerName") or DEFAULT_SCHEDULER) == DEFAULT_SCHEDULER
+        may_act = is_default or bool(report.nodes_that_are(Verdict.PLACED))
+    else:  # it may have tried a pod before it had heard of the pod's new node
+        may_act = all(FITS_NOW in one.notes for one in faults)
+    held = [pods.get(one.node, {}) for one in faults]
+    are_new = all(pod and is_waiting(pod) and _is_recent(cluster, _made(pod)) for pod in held)
+    return "the scheduler" if held and may_act and are_new else None
+
+
+def _made(obj: Obj) -> datetime | None:
+    return moment(obj["metadata"].get("creationTimestamp"))
+
+
+def _is_recent(cluster: Snapshot, when: datetime | None) -> bool:
+    return when is not None and cluster.now - when <= GRACE
