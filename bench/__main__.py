@@ -56,18 +56,24 @@ def _tables(folder, call, sizes, parts):
     if "hosts" in parts:
         yield _repeated(call.runs, Table("Unit pane"), _unit_pane)
     for fill in call.fill or FILLS if parts.intersection(CLUSTER_PARTS) else ():
+        diagnosed = {}
         for pods in sizes:
             with filled(folder / f"{fill}-{pods}", pods, fill) as cluster:
                 # The uniform cluster serves to compare with earlier releases, for which one run is enough.
                 runs, chosen = (call.runs, parts) if fill == "varied" else (1, parts - {"link"})
                 chosen = chosen - {"link"} if pods != sizes[0] else chosen
                 chosen = chosen - {"monitor"} if pods != sizes[-1] else chosen
-                yield from _on_cluster(cluster, f"{pods:,} {fill} pods", chosen, runs, with_peer=not call.no_k9s)
+                title = f"{pods:,} {fill} pods"
+                if "diagnose" in parts:
+                    table = diagnosed[pods] = Table(f"Commands, {title}", "`oc get pods -A`")
+                    _repeated(runs, table, commands.measure, cluster)
+                    if pods != sizes[0]:
+                        table.take(partial(commands.growth, diagnosed[sizes[0]], table, pods / sizes[0]))
+                    yield table
+                yield from _on_cluster(cluster, title, chosen, runs, with_peer=not call.no_k9s)
 
 
 def _on_cluster(cluster, title, parts, runs, with_peer):
-    if "diagnose" in parts:
-        yield _repeated(runs, Table(f"Commands, {title}", "`oc get pods -A`"), commands.measure, cluster)
     if "pods" in parts:
         pod_pane.prepare(cluster)
         table = Table(f"Pod pane, {title}", "k9s" if with_peer else None)

@@ -42,6 +42,13 @@ def measure(cluster):
     yield Figure("`monitor --status-line`, s", line.seconds, 2)
 
 
+def growth(small, large, factor):
+    """Compares two tables of `measure`. The goal is to grow no faster than the number of pods."""
+    for label in ("`diagnose daemonset`, s", "`diagnose`, s"):
+        grown = large.median(label)[0] / small.median(label)[0]
+        yield Figure(f"{label.removesuffix(', s')}, times as long as with {1 / factor:g} of the pods", grown, factor)
+
+
 def over_a_slow_link(cluster):
     """With a round trip of a second, its seconds are the most round trips that it can have waited for."""
 

@@ -53,7 +53,8 @@ def measure(cluster):
 
 def _with_faults(cluster, program):
     lost = {objects.node_name(number) for number in range(0, cluster.pods, 5)}
-    spared = (pods for pods in cluster.replicas[2::30] if pods[0]["spec"]["nodeName"] not in lost)
+    untouched = (pods for number, pods in enumerate(cluster.replicas) if number % 3 and number % 10 != 1)
+    spared = (pods for pods in untouched if pods[0]["spec"]["nodeName"] not in lost)
     yield Figure("From a new fault to its finding, s", _until_found(cluster, program, spared), 3)
     program.press("/w")
     program.until("match /w", 60)

@@ -8,6 +8,7 @@ from itertools import takewhile
 from shiftwright.diagnosis import logs
 from shiftwright.diagnosis.machines.states import why_not_ready
 from shiftwright.diagnosis.operator_messages import shortened
+from shiftwright.diagnosis.pods.failures import statuses_of, waits_for
 from shiftwright.diagnosis.pods.workloads import addressed
 from shiftwright.diagnosis.scheduling import is_finished
 from shiftwright.model.address import Obj
@@ -94,10 +95,10 @@ def _plug_in(cluster: Snapshot, pods: Iterable[Obj]) -> Cause | None:
     """Find the network pod that fails. Multus waits for the main plug-in, so it is the last suspect."""
     daemons = (pod for pod in pods if dig(controller_of(pod), "kind") == "DaemonSet" and not is_finished(pod))
     for pod in sorted((one for one in daemons if _PLUG_INS.match(name_of(one))), key=lambda p: "multus" in name_of(p)):
-        for status in (one for key in ("initC", "c") for one in dig(pod, "status", f"{key}ontainerStatuses") or ()):
+        for status in statuses_of(pod):
             waiting, container = dig(status, "state", "waiting", default={}), str(status.get("name"))
             has_crashed = not status.get("ready") and dig(status, "lastState", "terminated", "exitCode")
-            if has_crashed or waiting.get("reason") not in (None, "ContainerCreating", "PodInitializing"):
+            if has_crashed or waits_for([status]):
                 log = logs.container_log(cluster, pod, container, previous=True) if has_crashed else []
                 said = logs.deciding_line(log) or ("" if has_crashed else waiting.get("message"))
                 words = f"container {container} of its network pod {qualified_name(pod)} fails"
