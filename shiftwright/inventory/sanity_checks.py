@@ -170,6 +170,6 @@ def _structure(value: Any) -> Any:
 
 
 _CHECKS: tuple[tuple[int, Callable[[_Host], Iterator[_Refusal]]], ...] = (
-    *((1, _network_plugins), (7, _long_names), (7, _dnsmasq), (9, _versions), (9, _nfs)),
+    *((1, _network_plugins), (6, _dnsmasq), (7, _long_names), (9, _versions), (9, _nfs)),
     *((10, _session_secrets), (10, _htpasswd), (11, _structures), (11, _registry_login)),
 )
