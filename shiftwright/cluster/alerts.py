@@ -15,6 +15,7 @@ from shiftwright.cluster.api.login.tls import authority_of, tls_context
 from shiftwright.cluster.api.proxies import proxy_for
 from shiftwright.cluster.api.transport import read_up_to
 from shiftwright.cluster.gate import ApiRequest
+from shiftwright.diagnosis.extensions.firing import counts, has_watchdog
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.alerts import INGRESS_CA, MAX_BYTES, THANOS_ROUTE, firing_in, unread_alerts
 from shiftwright.model.objects import dig, holds
@@ -51,8 +52,7 @@ async def firing_alerts(kube: Kube) -> list[Obj]:
         raise unread_alerts(f"the answer of {host} is over the limit of {MAX_BYTES >> 20} MiB")
     with suppress(ValueError, RecursionError):
         if status == 200 and (alerts := firing_in(msgspec.json.decode(content))) is not None:
-            # Thanos also answers with only the alerts of user workloads.
-            if not any(one["labels"]["alertname"] == "Watchdog" for one in alerts):
+            if not has_watchdog(alerts) and not any(counts(one, None) for one in alerts):
                 raise unread_alerts("not even Watchdog fires, so the platform's Prometheus is down or has no rules")
             return alerts
     raise unread_alerts(f"{host} answered with HTTP {status} and no list of alerts")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from shiftwright.diagnosis.extensions.firing import PLATFORM_ALERTS, has_watchdog
 from shiftwright.diagnosis.namespaces import not_ready_nodes
 from shiftwright.diagnosis.operators import OperatorState, operator_state
 from shiftwright.diagnosis.pods.workloads import about
@@ -11,9 +12,10 @@ from shiftwright.diagnosis.traffic.backends import admitting_routers, backends_o
 from shiftwright.diagnosis.traffic.index import selector_of, traffic_in
 from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
+from shiftwright.model.alerts import unread_alerts
 from shiftwright.model.finding import Ref
 from shiftwright.model.objects import dig, holds, is_deleting, name_of
-from shiftwright.model.snapshot import Snapshot
+from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.model.sources import FiringAlerts, SlimPods
 from shiftwright.text import count, some
 
@@ -48,7 +50,10 @@ class Link:
 def chain_from(cluster: Snapshot, ref: Ref) -> Link:
     """Raises `Missing` if the object does not exist, and `Unread` for a link that cannot be read."""
     if ref.kind == "Alert":
-        firing = [one for one in cluster.read(FiringAlerts()) if dig(one, "labels", "alertname") == ref.name]
+        alerts = cluster.read(FiringAlerts())
+        firing = [one for one in alerts if dig(one, "labels", "alertname") == ref.name]
+        if cluster.live and not firing and not has_watchdog(alerts):
+            raise Unread(unread_alerts(f"It may be among {PLATFORM_ALERTS}, which are missing").finding)
         return Link(ref, f"fires for {count(len(firing), 'instance')}" if firing else "is not firing", not firing)
     if ref.kind == "Pod" and (pods := [pod for pod in _pods(cluster, ref) if name_of(pod) == ref.name]):
         return _pod(cluster, pods[0], also=(about(pods),))

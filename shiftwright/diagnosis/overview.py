@@ -6,7 +6,7 @@ It asks only for what the rules ask for, so it costs no request of its own.
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 
-from shiftwright.diagnosis.extensions.firing import counts, severity_of
+from shiftwright.diagnosis.extensions.firing import PLATFORM_ALERTS, counts, severity_of
 from shiftwright.diagnosis.namespaces import readable
 from shiftwright.diagnosis.operators import OperatorState, operator_state
 from shiftwright.diagnosis.pools import PoolState, pool_state
@@ -76,7 +76,8 @@ def overview(cluster: Snapshot, namespace: str | None = None) -> Overview:
                 target, upgrade = _upgrade(cluster, one)
     except (TypeError, KeyError, AttributeError, ValueError):  # an edited object, which the rules report
         members = dict.fromkeys(members or ["nodes"])
-    return Overview(seen, members, version, target, upgrade, frozenset({*cluster.unread, *failed}))
+    gaps = frozenset({*cluster.unread, *failed, *{PLATFORM_ALERTS}.intersection(seen.skipped)})
+    return Overview(seen, members, version, target, upgrade, gaps)
 
 
 def _members(cluster: Snapshot, namespace: str | None) -> Iterator[tuple[str, Members]]:

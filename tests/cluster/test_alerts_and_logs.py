@@ -16,8 +16,12 @@ from shiftwright.cluster.api.failures import ApiFailure
 from shiftwright.cluster.options import Options
 from shiftwright.cluster.reader import Reader
 from shiftwright.cluster.session import Session
+from shiftwright.diagnosis.chain import chain_from
+from shiftwright.diagnosis.extensions.firing import PLATFORM_ALERTS
+from shiftwright.diagnosis.overview import overview
 from shiftwright.diagnosis.triage import triage
-from shiftwright.model.finding import Problem
+from shiftwright.model.finding import Problem, Ref
+from shiftwright.model.snapshot import Unread
 from shiftwright.model.sources import ContainerLog
 from tests.builders import api_object, condition, namespace
 from tests.lab.control_plane import eventually, free_port
@@ -91,7 +95,8 @@ async def diagnosed(kubeconfig):
 
 @pytest.mark.parametrize("front", [("ingress", "127.0.0.1"), ("kubeconfig", "127.0.0.1")], indirect=True)
 async def test_a_firing_alert_is_found_and_a_pending_one_is_not(api, front):
-    assert (await diagnosed(api.kubeconfig())).found == [("error", "Alert Hot is firing: Too hot")]
+    seen = await diagnosed(api.kubeconfig())
+    assert seen.found == [("error", "Alert Hot is firing: Too hot")] and "Watchdog" not in seen.skipped
 
 
 @pytest.mark.parametrize("front", [("stranger", "127.0.0.1"), ("ingress", "127.0.0.2")], indirect=True)
@@ -110,12 +115,19 @@ async def test_a_login_without_a_token_or_without_the_role(api, front, config):
     assert "cluster-monitoring-view" in (await diagnosed(api.kubeconfig("admin"))).skipped
 
 
-async def test_alerts_without_watchdog_are_not_taken_for_all(api, front, prometheus):
+async def test_alerts_without_watchdog_are_shown_and_not_taken_for_all(api, front, prometheus):
     async def of_user_workloads_alone(asked):
-        return web.Response(body=prometheus(asked.path).replace(b"Watchdog", b"Mine"))
+        return web.Response(body=prometheus(asked.path).replace(b"Watchdog", b"Mine").replace(b"critical", severity))
 
-    front.fault = of_user_workloads_alone
-    assert "not even Watchdog fires" in (await diagnosed(api.kubeconfig())).skipped
+    front.fault, severity = of_user_workloads_alone, b"critical"
+    seen = await diagnosed(api.kubeconfig())
+    assert seen.found == [("error", "Alert Hot is firing: Too hot")] and PLATFORM_ALERTS in seen.skipped
+    async with Session(Options(api.kubeconfig(), read_only=True)) as session:
+        assert PLATFORM_ALERTS in (await Reader(session, bounded=True).evaluate(overview)).gaps
+        with pytest.raises(Unread, match="not even Watchdog"):
+            await Reader(session).evaluate(lambda cluster: chain_from(cluster, Ref("Alert", "etcdNoLeader")))
+    severity = b"info"
+    assert "the platform's Prometheus is down" in (await diagnosed(api.kubeconfig())).skipped
 
 
 async def test_a_redirect_is_not_followed(api, front):

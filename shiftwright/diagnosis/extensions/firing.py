@@ -1,5 +1,7 @@
 """Which firing alerts count, and what each is about."""
 
+from collections.abc import Iterable
+
 from shiftwright.diagnosis.extensions.alert_causes import object_of
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import Severity
@@ -8,6 +10,13 @@ from shiftwright.model.objects import dig
 _NOISE = ("Watchdog", "AlertmanagerReceiversNotConfigured")
 _SEVERITIES = {"critical": Severity.ERROR, "warning": Severity.WARNING}
 _PLACES = ("node", "pod", "instance", "namespace")
+
+PLATFORM_ALERTS = "the platform's alerts (not even Watchdog fires)"
+
+
+def has_watchdog(alerts: Iterable[Obj]) -> bool:
+    """It always fires. An answer of Thanos without it has only the alerts of user workloads."""
+    return any(one["labels"]["alertname"] == "Watchdog" for one in alerts)
 
 
 def counts(alert: Obj, namespace: str | None) -> bool:

@@ -4,7 +4,14 @@ from collections.abc import Iterator
 
 from shiftwright.diagnosis import links
 from shiftwright.diagnosis.extensions.alert_causes import causes_of, object_of
-from shiftwright.diagnosis.extensions.firing import counts, description_of, place_of, severity_of
+from shiftwright.diagnosis.extensions.firing import (
+    PLATFORM_ALERTS,
+    counts,
+    description_of,
+    has_watchdog,
+    place_of,
+    severity_of,
+)
 from shiftwright.diagnosis.extensions.refusals import shortened
 from shiftwright.diagnosis.triage import needs
 from shiftwright.diagnosis.triage.rule import Layer, not_examined, rule
@@ -37,6 +44,8 @@ def alerts(cluster: Snapshot, namespace: str | None) -> Iterator[Finding]:
             raise firing
         yield not_examined(f"alerts ({firing.finding.summary})")
         return
+    if cluster.live and not has_watchdog(firing):
+        yield not_examined(PLATFORM_ALERTS)
     by_name: dict[str, list[Obj]] = {}
     for alert in firing:
         if counts(alert, namespace):
