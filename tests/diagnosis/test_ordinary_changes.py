@@ -103,6 +103,7 @@ async def test_no_state_after_an_ordinary_change_is_an_alarm(held):
             held.kubectl("-n", "shop", *change.split())
         raised[name] = await alarms(held, now)
         while not has_settled(held):
+            assert datetime.now(UTC) - now < timedelta(minutes=4), f"gave up waiting after {name}"
             for act, program in ((take_a_turn, CONTROLLERS), (take_a_turn, SCHEDULER), (run_pods, None)):
                 act(held, program)
                 raised[name] += await alarms(held, now)

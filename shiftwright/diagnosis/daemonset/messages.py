@@ -51,6 +51,7 @@ _PLACEMENTS = {
     TOPOLOGY_SPREAD: r"topology spread",
     VOLUME: r"(?i)persistent ?volume|volume (node affinity|zone)|max volume count|no available disk",
 }
+_OF_THE_NODE = r"taint|were unschedulable|node (affinity/)?selector"
 
 
 def refused_with(message: str) -> Refusal:
@@ -78,3 +79,10 @@ def rejections(pod: Obj) -> list[Refusal]:
         for cause, words in _PLACEMENTS.items()
         if re.search(words, message)
     ]
+
+
+def lacked_only_a_place(pod: Obj) -> bool:
+    """Whether each reason in the scheduler's message is one of the node, or of the pods on it, that the rules know."""
+    reasons = status_message(pod).partition("available: ")[2].partition("preemption:")[0]
+    known = "|".join([_OF_THE_NODE, *(words for cause, words in _PLACEMENTS.items() if cause != VOLUME)])
+    return all(re.search(known, reason) for reason in re.split(r", (?=\d+ )", reasons))

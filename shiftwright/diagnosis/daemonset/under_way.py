@@ -7,8 +7,8 @@ from shiftwright.diagnosis.daemonset.prediction import DEFAULT_SCHEDULER
 from shiftwright.diagnosis.daemonset.report import Report, Verdict
 from shiftwright.diagnosis.daemonset.workload import DaemonSet, is_waiting
 from shiftwright.diagnosis.edits import edited_at
-from shiftwright.model.address import Obj
-from shiftwright.model.objects import moment
+from shiftwright.model.address import Address, Obj
+from shiftwright.model.objects import moment, since
 from shiftwright.model.snapshot import Snapshot, Unread
 
 GRACE = timedelta(seconds=30)
@@ -19,10 +19,14 @@ def about_to_act(cluster: Snapshot, daemonset: DaemonSet, report: Report, cause:
     """Who has not had the time yet to end this cause. Saved objects do not show how long ago anything was."""
     if not cluster.live or isinstance(pods := cluster.attempt(daemonset.pods, cluster), Unread):
         return None
-    if cause == CONTROLLER_STALE:
-        moments = [edited_at(cluster, daemonset.obj), *map(_made, (daemonset.obj, *pods.values()))]
-        return "its controller" if any(_is_recent(cluster, one) for one in moments) else None
     faults = [one for one in report.faults if one.cause == cause]
+    if cause == CONTROLLER_STALE:
+        edit = edited_at(cluster, daemonset.obj)
+        rolled_out = pods.values() if edit else ()  # a rollout leaves one node after another without a pod
+        changed = (edit if daemonset.is_behind else None, *map(_made, (daemonset.obj, *rolled_out)))
+        nodes = (cluster.attempt(cluster.get, Address("nodes", name=one.node)) for one in faults)
+        are_new = all(isinstance(node, dict) and _is_recent(cluster, _joined(node)) for node in nodes)
+        return "its controller" if (faults and are_new) or any(_is_recent(cluster, at) for at in changed) else None
     if cause == SCHEDULER_MISSING:
         is_default = (daemonset.template_spec.get("schedulerName") or DEFAULT_SCHEDULER) == DEFAULT_SCHEDULER
         may_act = is_default or bool(report.nodes_that_are(Verdict.PLACED))
@@ -35,6 +39,11 @@ def about_to_act(cluster: Snapshot, daemonset: DaemonSet, report: Report, cause:
 
 def _made(obj: Obj) -> datetime | None:
     return moment(obj["metadata"].get("creationTimestamp"))
+
+
+def _joined(node: Obj) -> datetime | None:
+    """A DaemonSet may want a node from its start, or only once it is Ready."""
+    return max(filter(None, (_made(node), since(node, "Ready"))), default=None)
 
 
 def _is_recent(cluster: Snapshot, when: datetime | None) -> bool:

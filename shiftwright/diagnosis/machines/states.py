@@ -81,9 +81,9 @@ def faults_despite_node(index: MachineIndex, machine: Obj) -> Iterator[Finding]:
 
 
 def missing_machines(
-    index: MachineIndex, machineset: Obj, missing: int, since: datetime | None, *, is_new: bool = False
+    index: MachineIndex, machineset: Obj, missing: int, since: datetime | None, *, when_late: Severity = Severity.ERROR
 ) -> Finding:
-    """Why a set has not made the Machines that it was asked for at `since`, or if `is_new`, perhaps only now."""
+    """Why a set has not made the Machines that it was asked for at `since`. `when_late` is for no known cause."""
     name, about = name_of(machineset), Ref.of("MachineSet", machineset)
     summary = f"{name} has not created {count(missing, 'Machine')}"
     invalid = [
@@ -98,11 +98,10 @@ def missing_machines(
             MACHINESET_SHORT, Severity.ERROR, name, f"{summary}. {invalid[0]}", tuple(invalid[1:]), fix, about=about
         )
     health = list(controller_health(index.cluster))
-    is_overdue = not is_new and index.is_past(since, FIRST_LOOK)
-    is_stuck = is_overdue or any(finding.id == MACHINE_API_DOWN for finding in health)
+    by_age = when_late if index.is_past(since, FIRST_LOOK) else Severity.WARNING
     return Finding(
         MACHINESET_SHORT,
-        Severity.ERROR if is_stuck else Severity.WARNING,
+        Severity.ERROR if any(finding.id == MACHINE_API_DOWN for finding in health) else by_age,
         name,
         f"{summary}: the MachineSet controller has not acted",
         (*(finding.summary for finding in health), *index.unread_events()),

@@ -25,12 +25,15 @@ NO_MACHINE_API = declare("no-machine-api", "The cluster has no Machine API.")
 _NO_MACHINE_API = "This cluster has no Machine API: its nodes are not made from MachineSets"
 
 
-def machine_findings(cluster: Snapshot) -> list[Finding]:
-    """Every Machine that is no Ready node, every set that is short, and every node's CSR that is pending."""
-    return by_urgency(findings_of(_survey, cluster))
+def machine_findings(cluster: Snapshot, *, undated: Severity = Severity.ERROR) -> list[Finding]:
+    """Every Machine that is no Ready node, every set that is short, and every node's CSR that is pending.
+
+    `undated` is the severity for a set whose controller has not seen its last change, which may be a moment old.
+    """
+    return by_urgency(findings_of(_survey, cluster, undated))
 
 
-def _survey(cluster: Snapshot) -> Iterator[Finding]:
+def _survey(cluster: Snapshot, undated: Severity) -> Iterator[Finding]:
     index = MachineIndex(cluster)
     if cluster.attempt(cluster.serves, MACHINES.resource) is False:
         summary = nodes_come_from_elsewhere(cluster) or _NO_MACHINE_API
@@ -43,7 +46,7 @@ def _survey(cluster: Snapshot) -> Iterator[Finding]:
     for machine in index.machines:
         findings += findings_of(_without_ready_node, index, machine)
         findings += findings_of(faults_despite_node, index, machine)
-    findings += findings_of(_short_sets, index)
+    findings += findings_of(_short_sets, index, undated)
     findings += findings_of(unanswered_requests, index)
     findings += findings_of(platform_daemons, cluster)
     yield from findings
@@ -64,18 +67,19 @@ def _without_ready_node(index: MachineIndex, machine: Obj) -> Iterator[Finding]:
     yield finding
 
 
-def _short_sets(index: MachineIndex) -> Iterator[Finding]:
+def _short_sets(index: MachineIndex, undated: Severity) -> Iterator[Finding]:
     for machineset in index.cluster.all(SETS):
         missing = replicas_of(machineset) - len(members(machineset, index.machines))
         if missing > 0 and not is_deleting(machineset):
-            is_new = _may_be_newly_short(index, machineset)
-            yield missing_machines(index, machineset, missing, began(machineset), is_new=is_new)
+            when_late = _severity_when_late(index, machineset, undated) if index.cluster.live else Severity.ERROR
+            yield missing_machines(index, machineset, missing, began(machineset), when_late=when_late)
 
 
-def _may_be_newly_short(index: MachineIndex, machineset: Obj) -> bool:
-    """Whether a Machine of it was just deleted, or the controller has not seen its last change, which has no time."""
+def _severity_when_late(index: MachineIndex, machineset: Obj, undated: Severity) -> Severity:
+    """An old set may have become short only now: by the deletion of a Machine, or by a change of its replicas."""
+    own = (machine for machine in index.machines if set_of(machine) == name_of(machineset))
+    if not all(index.is_past(moment(one["metadata"].get("deletionTimestamp")), FIRST_LOOK) for one in own):
+        return Severity.WARNING
     generation = machineset["metadata"].get("generation", 0)
     is_unseen = dig(machineset, "status", "observedGeneration", default=generation) < generation
-    own = (machine for machine in index.machines if set_of(machine) == name_of(machineset))
-    deleted = (moment(machine["metadata"].get("deletionTimestamp")) for machine in own)
-    return index.cluster.live and (is_unseen or not all(index.is_past(at, FIRST_LOOK) for at in deleted))
+    return undated if is_unseen else Severity.ERROR

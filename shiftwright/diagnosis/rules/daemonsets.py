@@ -7,6 +7,7 @@ from functools import partial
 
 from shiftwright.diagnosis import links
 from shiftwright.diagnosis.admission.node_selectors import selector_in_force
+from shiftwright.diagnosis.causes import CONTROLLER_STALE
 from shiftwright.diagnosis.daemonset import DaemonSet, Verdict, explain
 from shiftwright.diagnosis.daemonset.controller import NAMESPACE_AWARE
 from shiftwright.diagnosis.daemonset.under_way import about_to_act
@@ -85,7 +86,11 @@ def _findings(cluster: Snapshot, daemonset: DaemonSet) -> Iterator[Finding]:
             continue
         nodes = list(dict.fromkeys(obstacle.node for obstacle in report.faults if obstacle.cause == cause))
         state = "lacks pods" if report.desired else "is at DESIRED 0"
-        if report.desired and len(report.nodes_that_are(Verdict.PLACED)) >= report.desired:
+        if (
+            report.desired
+            and cause != CONTROLLER_STALE
+            and len(report.nodes_that_are(Verdict.PLACED)) >= report.desired
+        ):
             state = "will lose its pods at the controller's next sync"
         evidence = (*first.evidence, *(f"Also: {one.summary}" for one in (*others, *unknown)), report.tally)
         summary = f"DaemonSet {subject} {state}. {first.summary}"

@@ -11,7 +11,7 @@ from shiftwright.diagnosis.machines.survey import MACHINES_READY, NO_MACHINE_API
 from shiftwright.diagnosis.triage import needs
 from shiftwright.diagnosis.triage.rule import Layer, rule
 from shiftwright.model import resources
-from shiftwright.model.finding import Finding
+from shiftwright.model.finding import Finding, Severity
 from shiftwright.model.needs import read, watch
 from shiftwright.model.snapshot import Snapshot, Unread, findings_of
 
@@ -34,7 +34,7 @@ def machines(cluster: Snapshot) -> Iterator[Finding]:
     cluster.want(REQUESTS)
     index = MachineIndex(cluster)
     if cluster.attempt(cluster.serves, MACHINES.resource) is True:
-        findings = machine_findings(cluster)
+        findings = machine_findings(cluster, undated=Severity.UNKNOWN)  # a monitor looks at once after each change
     elif isinstance(listed := cluster.attempt(cluster.all, MACHINES), Unread):
         findings, index.machines = [listed.finding], []
         findings += findings_of(unanswered_requests, index)

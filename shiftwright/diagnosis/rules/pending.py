@@ -15,7 +15,7 @@ from shiftwright.diagnosis.causes import (
     TOPOLOGY_SPREAD,
     VOLUME,
 )
-from shiftwright.diagnosis.daemonset.messages import rejections, status_message
+from shiftwright.diagnosis.daemonset.messages import lacked_only_a_place, rejections, status_message
 from shiftwright.diagnosis.daemonset.prediction import gated, scheduler_has_seen, unscheduled
 from shiftwright.diagnosis.events import EVENTS
 from shiftwright.diagnosis.ids import UNSCHEDULABLE
@@ -157,12 +157,11 @@ def _why(cluster: Snapshot, pod: Obj, trial: Trial | None) -> Finding | None:
     if not scheduler_has_seen(pod):
         absent, is_overdue = unscheduled(pod), is_older(cluster, made, _SCHEDULER_GRACE)
         return Finding(absent.cause, Severity.ERROR, "", absent.rule, (), absent.fix) if is_overdue else None
-    causes = [refusal.cause for refusal in rejections(pod)] or [UNSCHEDULABLE]
-    cause = causes[0]
+    cause = next((refusal.cause for refusal in rejections(pod)), UNSCHEDULABLE)
     fix = f"Read its events: oc describe pod {addressed(pod)}"
     if trial and not trial.gaps:
         # The scheduler's last word stands for some seconds after a place has come free.
-        is_outdated = not trial.caused_by and not {UNSCHEDULABLE, VOLUME}.intersection(causes)
+        is_outdated = not trial.caused_by and lacked_only_a_place(pod)
         if is_outdated and cluster.live and not is_older(cluster, made, _RETRY_GRACE):
             return Finding(cause, Severity.INFO, "", "A node has room now, and the scheduler will try again", word)
         word = (*word, "No rule known here keeps it off every node: it may be placed at the next try.")

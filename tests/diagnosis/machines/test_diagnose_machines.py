@@ -5,6 +5,7 @@ import shlex
 import pytest
 
 from shiftwright.diagnosis.machines.survey import machine_findings
+from shiftwright.diagnosis.rules.machines import machines
 from shiftwright.model.platform import Flavour, Platform, ServedAs, WhichPlatform
 from tests.diagnosis.machines.samples import (
     INFRA,
@@ -174,13 +175,17 @@ def test_superseded_requests_and_renewals_are_no_fault():
     assert verdicts(diagnose(renewal, *serving, deleting({}, minutes=1))) == [("machine-deleting", "info")]
 
 
-def test_an_old_set_that_was_just_scaled_up_is_an_error_only_with_a_cause():
+def test_an_old_set_that_may_just_have_been_scaled_up_is_never_healthy():
+    def in_a_monitor(*objects):
+        return verdicts(machines.check(snapshot(*objects)))
+
     scaled = worker_set(replicas=2)
-    assert verdicts(diagnose(scaled)) == [("machineset-short", "error")]
+    assert in_a_monitor(scaled) == [("machineset-short", "error")]
     scaled["metadata"]["generation"] += 1
-    assert verdicts(diagnose(scaled)) == [("machineset-short", "warning")]
+    assert in_a_monitor(scaled) == [("machineset-short", "unknown")]
+    assert verdicts(diagnose(scaled)) == [("machineset-short", "error")]
     refusal = event("demo-g7k2p-worker-b", "ReconcileError", "failed validation", 30)
-    assert verdicts(diagnose(scaled, refusal)) == [("machineset-short", "error")]
+    assert in_a_monitor(scaled, refusal) == [("machineset-short", "error")]
 
 
 @pytest.mark.parametrize(("minutes", "severity"), [(0, "warning"), (5, "error")])

@@ -43,3 +43,30 @@ def test_the_scheduler_has_time_for_a_new_pod_that_fits(status, spec, seconds, f
     cluster.record(SlimPods(), [new])
     cluster.live = True
     assert [(one.id, one.severity) for one in daemonsets.check(cluster, None)] == [found]
+
+
+@pytest.mark.parametrize(
+    ("new", "generation", "severity"),
+    [
+        ("", 1, "error"),
+        ("pod", 1, "error"),
+        ("edit", 1, "error"),
+        ("edit", 2, "info"),
+        ("edit pod", 1, "info"),
+        ("node", 1, "info"),
+    ],
+)
+def test_the_controller_has_time_only_for_a_change_that_explains_the_missing_pod(new, generation, severity):
+    def made(what):
+        return ago(seconds=5) if what in new else ago(days=9)
+
+    edits = [{"manager": "oc", "time": made("edit")}]
+    metadata = {"generation": generation, "creationTimestamp": ago(days=9), "managedFields": edits}
+    agent = daemonset("agent", counted(1) | {"desiredNumberScheduled": 2}, metadata=metadata)
+    own = {"of": ("DaemonSet", "agent"), "labels": {"app": "agent"}, "metadata": {"creationTimestamp": made("pod")}}
+    other = pod("agent-x", running(), nodeName="a", **own)
+    podless = node("b", metadata={"creationTimestamp": made("node")})
+    cluster = Objects([namespace("shop"), node("a"), podless, account("shop"), agent, other])
+    cluster.record(SlimPods(), [other])
+    cluster.live = True
+    assert [(one.id, one.severity) for one in daemonsets.check(cluster, None)] == [("controller-stale", severity)]

@@ -69,6 +69,8 @@ def test_a_replacement_waits_for_the_lost_node_of_its_predecessor():
         ("Insufficient cpu", 1, False, "error"),
         ("node(s) exceed max volume count", 1, True, "error"),
         ("cannot allocate all claims", 1, True, "error"),
+        ("Insufficient cpu, 1 cannot allocate all claims", 1, True, "error"),
+        ("Insufficient cpu, 3 node(s) had untolerated taint {node-role.kubernetes.io/master: }", 1, True, "info"),
     ],
 )
 def test_a_young_pod_that_fits_now_has_time_for_the_schedulers_next_try(said, minutes, live, severity):
