@@ -1,6 +1,7 @@
 """One cluster and its hosts, behind one gate, for the life of the process."""
 
 import logging
+from datetime import timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
@@ -44,6 +45,11 @@ class Session:
     def target(self) -> Target | None:
         """The API server that was pinned at start; None without a kubeconfig."""
         return self._target if isinstance(self._target, Target) else None
+
+    @property
+    def server_ahead(self) -> timedelta:
+        """How far the API server's clock is ahead of this machine's. Nothing, until it has answered."""
+        return self.kube.transport.server_ahead if "kube" in vars(self) else timedelta(0)
 
     @cached_property
     def kube(self) -> "Kube":

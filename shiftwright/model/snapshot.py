@@ -56,6 +56,7 @@ class Snapshot:
 
     def __init__(self, now: datetime, *, live: bool = False) -> None:
         self._now = now
+        self.server_ahead = timedelta(0)  # added to `now` in a diagnosis, as the API server's clock dates the objects
         self.live = live  # False for saved objects: their age is unknown, and nothing more can be fetched
         self.left_out: tuple[str, ...] = ()  # what may exist beyond the saved objects, with no trace in them
         self.wanted: set[Source[Any]] = set()
@@ -73,7 +74,7 @@ class Snapshot:
     @property
     def now(self) -> datetime:
         self._asking[-1].add(_CLOCK)
-        return self._now
+        return self._now + self.server_ahead
 
     @now.setter
     def now(self, moment: datetime) -> None:

@@ -5,7 +5,9 @@ import logging
 import random
 import time
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
 from functools import cached_property
 from typing import Any, TypeVar
 from urllib.parse import quote, urlencode
@@ -42,6 +44,7 @@ class _Lost(aiohttp.ClientError):
 class Transport:
     def __init__(self, target: Target, gate: Gate) -> None:
         self.credentials = Credentials(target, gate)
+        self.server_ahead = timedelta(0)  # of this machine's clock, as far as the last answer proves
         self._gate = gate
         self._session: aiohttp.ClientSession | None = None
         self._slots = asyncio.Semaphore(_AT_ONCE)
@@ -110,10 +113,12 @@ class Transport:
         give_up = time.monotonic() + (_WATCH_RETRY_BUDGET if "watch" in request.query else _RETRY_BUDGET)
         while True:
             async with asyncio.timeout(SHORT_TIMEOUT + (timeout.sock_read or LIST)):
+                sent = datetime.now(UTC)
                 response = await self._send(request, body, login, timeout)
                 self._last_answer, self._silence = time.monotonic(), None
                 _log.debug("%s: %d", request, response.status)
                 if 200 <= response.status < 300:
+                    self._compare_clocks(request, sent, response.headers.get("Date", ""))
                     return response
                 async with response:
                     content = await read_up_to(response.content, 2**16)
@@ -126,6 +131,14 @@ class Transport:
             if pause is None or time.monotonic() + pause > give_up:
                 raise failure
             await asyncio.sleep(pause)
+
+    def _compare_clocks(self, request: ApiRequest, sent: datetime, date: str) -> None:
+        """A kubelet's or an aggregated API's answer is passed on with its own date. A date has whole seconds."""
+        if not (_is_from_kubelet(request) or request.path.startswith("/apis/")):
+            with suppress(ValueError, TypeError, OverflowError):  # there is none, or it has no zone
+                said = parsedate_to_datetime(date)
+                least, most = said - datetime.now(UTC), said - sent + timedelta(seconds=1)
+                self.server_ahead = max(least, min(most, timedelta(0)))
 
     async def _send(
         self, request: ApiRequest, body: Obj | None, login: RequestAuth, timeout: aiohttp.ClientTimeout
@@ -215,10 +228,13 @@ def _retry_after(response: aiohttp.ClientResponse) -> float | None:
     return float(seconds) if seconds.isascii() and seconds.isdigit() else None
 
 
+def _is_from_kubelet(request: ApiRequest) -> bool:
+    return request.path.endswith("/log") or "/proxy/" in request.path
+
+
 def _pause_before_repeating(request: ApiRequest, failure: ApiFailure, attempts: int) -> float | None:
     throttled = failure.status == 429 and not request.path.endswith("/eviction") and attempts <= 6
     is_transient = isinstance(failure, Unreachable) and failure.status and request.only_reads and attempts <= 2
-    is_from_kubelet = request.path.endswith("/log") or "/proxy/" in request.path  # one that is down stays so
-    if not (throttled or (is_transient and not is_from_kubelet)):
+    if not (throttled or (is_transient and not _is_from_kubelet(request))):  # a kubelet that is down stays so
         return None
     return (failure.retry_after or 0.1 * 2**attempts) * random.uniform(1, 1.2)

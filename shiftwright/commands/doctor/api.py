@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from shiftwright.cluster.session import Session
 from shiftwright.cluster.sources import Lookup
+from shiftwright.diagnosis.units.host_checks import clock_skew
 from shiftwright.engine.lock import NO_LOCK, lock_address
 from shiftwright.model import resources
 from shiftwright.model.address import Access, Address
@@ -49,6 +50,8 @@ def login(cluster: Snapshot, session: Session) -> Iterator[Finding]:
         yield Finding(NOT_LOGGED_IN, Severity.UNKNOWN, "kubeconfig", summary, fix=fix)
         return
     yield Finding(KUBECONFIG_OK, Severity.INFO, "kubeconfig", f"{user} on {target.server}, {platform}")
+    if skew := clock_skew("the API server", session.server_ahead.total_seconds()):
+        yield replace(skew, evidence=("Findings go by the API server's clock; the panes' ages and runs by this one.",))
     if target.cluster_entry.insecure_skip_tls_verify:
         summary = f"The certificate of {target.server} is not verified, so the login could go to an impostor"
         fix = f"Log in again with: oc login {quote(target.server)} --certificate-authority=FILE"

@@ -1,6 +1,7 @@
 """What brings down any unit of a host: a full disk, a wrong clock, an expired certificate."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import timedelta
 
 from shiftwright.diagnosis import links
@@ -12,7 +13,8 @@ from shiftwright.probes.vitals import Disk, ReadVitals
 from shiftwright.text import some, span
 
 CLOCK_SKEW = declare(
-    "clock-skew", "A host's clock differs from the bastion's by 30 seconds (warning) or 5 minutes (error)."
+    "clock-skew",
+    "A host's or the API server's clock differs from the bastion's by 30 seconds. For a host, 5 minutes is an error.",
 )
 DISK_FULL = declare("disk-full", "Under 1% of the blocks or inodes of a host's disk is free.")
 DISK_NEARLY_FULL = declare("disk-nearly-full", "Under 10% of the blocks or inodes of a host's disk is free.")
@@ -54,12 +56,19 @@ def disks(cluster: Snapshot, host: str) -> Iterator[Finding]:
 
 def clock(cluster: Snapshot, host: str) -> Iterator[Finding]:
     vitals = cluster.read(ReadVitals(host))
-    if (skew := abs(vitals.ahead)) >= _SKEW_WARNING:
-        summary = f"The clock of {host} is {span(skew)} {'ahead of' if vitals.ahead > 0 else 'behind'} this machine's"
+    if finding := clock_skew(host, vitals.ahead):
         evidence = (f"It says {vitals.clock:%Y-%m-%d %H:%M:%S} UTC. Certificates, tokens and leases depend on it.",)
-        fix = "See which of the two is wrong, and why: chronyc tracking, or ntpstat"
-        severity = Severity.ERROR if skew >= _SKEW_ERROR else Severity.WARNING
-        yield Finding(CLOCK_SKEW, severity, host, summary, evidence, fix, about=Ref("Host", host))
+        severity = Severity.ERROR if abs(vitals.ahead) >= _SKEW_ERROR else Severity.WARNING
+        yield replace(finding, severity=severity, evidence=evidence, about=Ref("Host", host))
+
+
+def clock_skew(whose: str, seconds_ahead: float) -> Finding | None:
+    if (skew := abs(seconds_ahead)) < _SKEW_WARNING:
+        return None
+    way = "ahead of" if seconds_ahead > 0 else "behind"
+    summary = f"The clock of {whose} is {span(round(skew, -1))} {way} this machine's"
+    fix = "See which of the two is wrong, and why: chronyc tracking, or ntpstat"
+    return Finding(CLOCK_SKEW, Severity.WARNING, whose, summary, fix=fix)
 
 
 def certificates(cluster: Snapshot, host: str) -> Iterator[Finding]:
