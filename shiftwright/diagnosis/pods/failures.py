@@ -10,7 +10,7 @@ from shiftwright.diagnosis.scheduling import is_finished
 from shiftwright.diagnosis.scheduling.pods import containers_of
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import FindingId, Ref, Severity, declare
-from shiftwright.model.objects import condition, dig, is_deleting, name_of
+from shiftwright.model.objects import condition, dig, holds, is_deleting, name_of
 from shiftwright.model.snapshot import Snapshot, Unread
 
 CONTAINER_RESTARTS = declare(
@@ -104,10 +104,19 @@ def failures_of(cluster: Snapshot, pod: Obj) -> list[Failure]:
     return [Failure(POD_NOT_READY if pod["status"].get("phase") == "Running" else POD_STUCK, pod, unready)]
 
 
+def may_fail(pod: Obj) -> bool:
+    """False if the pod has no failure, however much time passes."""
+    return is_deleting(pod) or not (is_finished(pod) or (holds(pod, "Ready") and all(map(_is_well, statuses_of(pod)))))
+
+
+def _is_well(status: Obj) -> bool:
+    return bool(status.get("ready")) and not status.get("lastState") and "waiting" not in (status.get("state") or ())
+
+
 def _container_fault(cluster: Snapshot, status: Obj) -> FindingId | None:
-    state = status.get("state") or {}
-    if status.get("ready") and not status.get("lastState") and "waiting" not in state:
+    if _is_well(status):
         return None
+    state = status.get("state") or {}
     reason = dig(state, "waiting", "reason")
     if reason in _PULL:
         return IMAGE_PULL

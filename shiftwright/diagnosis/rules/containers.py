@@ -9,7 +9,7 @@ from shiftwright.diagnosis.ids import CONTAINER_START, CRASH_LOOP, IMAGE_PULL, P
 from shiftwright.diagnosis.logs import MOST_LOGS
 from shiftwright.diagnosis.namespaces import not_ready_nodes, pods_in
 from shiftwright.diagnosis.pods.crashes import IN_A_CRASH_LOOP, why_it_crashes
-from shiftwright.diagnosis.pods.failures import NODES, Failure, Reason, failures_of, whole_pod
+from shiftwright.diagnosis.pods.failures import NODES, Failure, Reason, failures_of, may_fail, whole_pod
 from shiftwright.diagnosis.pods.probes import PROBE_FIELDS
 from shiftwright.diagnosis.pods.pulls import is_bare, is_of_the_registry, pull_message, registry_of, why_no_image
 from shiftwright.diagnosis.pods.revisions import REVISIONS, with_rollout
@@ -21,6 +21,7 @@ from shiftwright.diagnosis.scheduling import node_of
 from shiftwright.diagnosis.storage.drivers import NODE_PLUGINS
 from shiftwright.diagnosis.triage import needs
 from shiftwright.diagnosis.triage.rule import Layer, rule
+from shiftwright.model.address import Obj
 from shiftwright.model.finding import Finding, Severity
 from shiftwright.model.needs import read, watch
 from shiftwright.model.objects import holds, moment, qualified_name, since
@@ -46,7 +47,7 @@ _FIRST_READ = (CRASH_LOOP, POD_STUCK, POD_NOT_READY)  # the order in which logs 
 def containers(cluster: Snapshot, namespace: str | None) -> Iterator[Finding]:
     """Find pods that do not run. Those on a NotReady node, and those with no word from a kubelet, are left out."""
     yield from pods_in(cluster, namespace).gaps
-    failures = cluster.once(_failures_in, namespace)
+    failures = [one for pod in cluster.once(_may_fail_in, namespace) for one in failures_of(cluster, pod)]
     pulls = (one for one in failures if one.id == IMAGE_PULL)
     silent = {registry_of(one.image) for one in pulls if is_of_the_registry(pull_message(cluster, one))}
     groups: dict[Hashable, list[Failure]] = {}
@@ -69,9 +70,10 @@ def containers(cluster: Snapshot, namespace: str | None) -> Iterator[Finding]:
         yield _finding(cluster, reason, alike)
 
 
-def _failures_in(cluster: Snapshot, namespace: str | None) -> list[Failure]:
+def _may_fail_in(cluster: Snapshot, namespace: str | None) -> list[Obj]:
+    """It does not read the clock, so a monitor goes over all pods only when one has changed."""
     pods, lost = pods_in(cluster, namespace).objects, not_ready_nodes(cluster)
-    return [one for pod in pods for one in failures_of(cluster, pod) if node_of(pod) not in lost]
+    return [pod for pod in pods if may_fail(pod) and node_of(pod) not in lost]
 
 
 def _with_another(reason: Reason, other: Reason, container: str) -> Reason:
