@@ -13,6 +13,7 @@ from bundle.binaries import unmet_needs
 from shiftwright import __version__
 from tests.lab.installed import IMPORT_EVERYTHING, diagnoses_and_fixes_the_practice_cluster
 from tests.lab.parts import LAB, lacks, part
+from tests.lab.tmux import Terminal
 
 ROOT = Path(__file__).resolve().parents[1]
 NAME = f"shiftwright-{__version__}-offline"
@@ -77,6 +78,15 @@ def test_a_binary_that_needs_a_newer_glibc_or_another_library_is_noticed(tmp_pat
 def test_it_diagnoses_and_fixes_the_practice_cluster(bastion):
     assert bastion.python.stat().st_uid == NOBODY
     diagnoses_and_fixes_the_practice_cluster([*bastion.enter, bastion.installed / "bin/shiftwright"], bastion.home)
+
+
+@pytest.mark.slow
+def test_its_app_reaches_the_hosts_and_the_api(bastion):
+    """Its Python is newer than the tests' may be, and Textual starts tasks differently from 3.12."""
+    demo = [*bastion.enter, f"HOME={bastion.home}", bastion.installed / "bin/shiftwright", "demo", "--openshift=3"]
+    with Terminal(demo, size=(160, 48), env={"TMPDIR": str(bastion.home)}) as terminal:
+        terminal.wait_for("Unknown flag --master", "is NotReady", without=["connecting"], seconds=60)
+        terminal.walk(("q", "exit status 0"))
 
 
 @pytest.mark.slow

@@ -80,6 +80,10 @@ class Shiftwright(Shell, inherit_bindings=False):
             for widget in screen.walk_children(Widget, with_self=True):
                 widget.refresh()
 
+    def on_load(self) -> None:
+        """From Python 3.12, Textual has a new task run at once. The watches count on it starting later, as on 3.11."""
+        asyncio.get_running_loop().set_task_factory(None)
+
     def on_ready(self) -> None:
         self.work(self, self._identify, group="identity")
         self.set_interval(_COLLECTION_SECONDS, self._collect_garbage)
