@@ -158,6 +158,7 @@ WORKFLOW = Workflow(
         hosts_are_ready,
         backup_can_be_taken,
     ],
+    decisive=is_highly_available,
     why_not_applicable=why_not_applicable,
     undo=undoing.restore,
     undo_checks=[undoing.left_behind],

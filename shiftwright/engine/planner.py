@@ -59,7 +59,7 @@ async def make_plan(session: Session, workflow: Workflow[Any], given: Inputs, pl
     secrets = given.secret_values()
 
     def rule(cluster: Snapshot) -> Plan:
-        checks = [(first_line(check), partial(check, given, cluster)) for check in workflow.checks]
+        checks = [(first_line(check), partial(check, given, cluster)) for check in workflow.checks_for(given, cluster)]
         inputs = given.model_dump(mode="json", exclude_unset=True, by_alias=True)
         steps = partial(workflow.plan, given, cluster)
         draft = Draft(workflow.id, workflow.title, inputs, checks, steps, runbook=workflow.runbook, secrets=secrets)

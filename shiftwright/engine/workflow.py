@@ -56,10 +56,20 @@ class Workflow(Generic[G]):
     undo_checks: Sequence[Callable[[G, Snapshot, Sequence[Reached]], Iterable[Finding]]] = ()
     next: str | None = None  # the workflow to offer when this one is done
     runbook: str | None = None  # the file that it was read from
+    decisive: Check[G] | None = None  # one of the checks; if it has an error with no waiver, the others are not made
 
     @property
     def summary(self) -> str:
         return first_line(self.inputs)
+
+    def checks_for(self, given: G, cluster: Snapshot) -> Sequence[Check[G]]:
+        """Without those whose advice would lead along a route that is refused."""
+        if self.decisive and any(
+            found.severity is Severity.ERROR and not found.waivable
+            for found in findings_of(self.decisive, given, cluster)
+        ):
+            return [self.decisive]
+        return self.checks
 
 
 Find = Callable[[str], Workflow[Any]]

@@ -34,7 +34,8 @@ class Nested:
             yield Finding(NOT_APPLICABLE, severity, workflow.id, reason)
             return
         inputs = workflow.inputs.from_text(self._settings)
-        findings = [found for check in workflow.checks for found in findings_of(check, inputs, cluster)]
+        checks = workflow.checks_for(inputs, cluster)
+        findings = [found for check in checks for found in findings_of(check, inputs, cluster)]
         for finding in (*findings, *(found for check in self._preview(cluster)[1] for found in check.findings)):
             if finding.severity is Severity.ERROR and not is_first:
                 summary = f"{workflow.id} will stop, unless an earlier step changes this: {finding.summary}"

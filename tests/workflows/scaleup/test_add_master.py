@@ -54,7 +54,7 @@ def test_a_single_master_is_blocked_with_the_routes_and_nothing_changes(tmp_path
 def test_the_practice_cluster_plays_the_block(tmp_path, capsys, no_ansible):
     with practising(tmp_path / "practice", 3) as practice:
         code, answer = add(Trainee(practice, capsys), "--plan")
-    assert (code, answer["findings"][0]["id"], ids(answer, "unknown")) == (1, BLOCK, set())
+    assert (code, ids(answer)) == (1, {BLOCK}), "no other finding gives advice for the refused route"
 
 
 @pytest.mark.parametrize("case", ["07-commented-headers.ini", "08-single-to-multi-master.ini"])
