@@ -16,7 +16,10 @@ OPERATOR_UNSETTLED = declare(
     "operator-unsettled",
     "The registry's operator is Progressing or Degraded only because of `node-ca` or the image pruner.",
 )
-POOL_UPDATING = declare("pool-updating", "A MachineConfigPool is updating, which drains and reboots its nodes in turn.")
+POOL_UPDATING = declare(
+    "pool-updating",
+    "A MachineConfigPool is updating, which drains and reboots its nodes in turn. As `info`, it has none to update.",
+)
 
 LOKISTACKS = "lokistacks.loki.grafana.com"
 CLUSTER_LOGGINGS = "clusterloggings.logging.openshift.io"
@@ -71,8 +74,12 @@ def work_in_progress(cluster: Snapshot) -> Iterator[Finding]:
             waivable=True,
             about=Ref("ClusterVersion", "version"),
         )
-    for pool in filter(is_rolling_out, cluster.all(resources.POOLS)):
+    for pool in (one for one in cluster.all(resources.POOLS) if holds(one, "Updating")):
         name, status = name_of(pool), pool["status"]
+        if not _is_rolling_out(pool):
+            summary = f"MachineConfigPool {name} says Updating only because a node is cordoned or unhealthy"
+            yield Finding(POOL_UPDATING, Severity.INFO, name, summary, about=Ref("MachineConfigPool", name))
+            continue
         summary = f"MachineConfigPool {name} is updating, which drains and reboots its nodes in turn"
         done, total = status.get("updatedMachineCount", 0), status.get("machineCount")
         evidence = (f"{done} of {count(total, 'node')} updated",) if total else ()
@@ -92,14 +99,12 @@ def work_in_progress(cluster: Snapshot) -> Iterator[Finding]:
         )
 
 
-def is_rolling_out(pool: Obj) -> bool:
-    """Whether a MachineConfigPool has nodes to update.
+def _is_rolling_out(pool: Obj) -> bool:
+    """Whether a MachineConfigPool that says Updating has nodes to update.
 
-    It also says Updating while a node is merely cordoned, NotReady or short of disk (calculateStatus in the
+    It also says so while a node is merely cordoned, NotReady or short of disk (calculateStatus in the
     machine-config-operator), and until that ends status.configuration keeps its old name.
     """
-    if not holds(pool, "Updating"):
-        return False
     status = pool["status"]
     total = status.get("machineCount", 0)
     is_retargeted = dig(pool, "spec", "configuration", "name") != dig(status, "configuration", "name")

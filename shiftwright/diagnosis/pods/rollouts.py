@@ -61,7 +61,7 @@ def _finding(cluster: Snapshot, new: list[Obj], leaving: list[Obj]) -> Finding:
     is_slow = any(is_older(cluster, pod["metadata"].get("creationTimestamp"), _GRACE) for pod in new)
     summary = f"{verb(new, 'waits', 'wait')} for the place of a terminating pod of the same workload"
     ends = min(str(pod["metadata"]["deletionTimestamp"]) for pod in leaving)
-    evidence = (f"Terminating: {some(map(qualified_name, leaving))}", f"The grace period ends at {ends}", listed(new))
+    evidence = (f"Terminating: {some(map(qualified_name, leaving))}", f"End of the grace period: {ends}", listed(new))
     fix = f"Wait. The old pod may still be serving its connections: oc describe pod {addressed(leaving[0])}"
     severity = Severity.WARNING if is_slow else Severity.INFO
     return Finding(

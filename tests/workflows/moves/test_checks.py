@@ -328,7 +328,9 @@ def pool(*, updated, ready, wanted="old", observed=2, **states):
 )
 def test_a_pool_blocks_only_while_it_has_nodes_to_update(state, advice):
     found = [f for f in check("router", Cluster(*objects.router(), pool(**state), *THREE)) if f.id == "pool-updating"]
-    assert [finding.fix.startswith(advice or "?") for finding in found] == ([True] if advice else [])
+    blocking = [finding for finding in found if finding.severity != "info"]
+    assert [finding.fix.startswith(advice or "?") for finding in blocking] == ([True] if advice else [])
+    assert len(found) == state.get("Updating", True), "a pool that says Updating is never passed over in silence"
 
 
 def test_an_upgrade_or_a_pool_rollout_blocks_waivably():
