@@ -61,7 +61,7 @@ def test_haproxy_adds_flags_of_its_own_at_a_reload(hosts):
     assert told(hosts(n1=running(box, "haproxy.service", "/usr/sbin/haproxy -Ws -sf 812", "OPTIONS="))) == []
 
 
-@pytest.mark.parametrize(("text", "is_broken"), [('{"debug": true,\n}', True), ('{"debug": true}', False), ("", False)])
+@pytest.mark.parametrize(("text", "is_broken"), [('{\n"debug": true,}', True), ('{"debug": true}', False), ("", False)])
 def test_dockers_own_file(hosts, text, is_broken):
     box = node()
     box.files["/etc/docker/daemon.json"] = text
