@@ -102,10 +102,14 @@ class Transcript:
             self.errors.append(error[1] or error[2] or "")
         elif self._growing and len(self._growing.printed) < _LONGEST:
             self._growing.printed += f"\n{line}"
+        # What follows a result can quote other tasks and items, whose words would pass for the cause.
+        if line.endswith("}") and not line.startswith(" "):
+            self._growing = None
 
     def _result(self, word: str, host: str, rest: str) -> None:
         counts, self._growing = self.counts.setdefault(host, Counter()), None
         if word in ("fatal", "failed"):
+            self.errors.clear()  # Since 2.19 each failure is printed as an error first, also one that is ignored.
             # A loop's closing line only says that items failed; theirs say why.
             if not re.search(r'"msg": "(One or more items failed|All items completed)', rest):
                 lead_up = tuple("\n".join(lines) for lines in reversed(self._recent))[1:]

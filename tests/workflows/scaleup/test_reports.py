@@ -41,37 +41,70 @@ SAID = {
     "debian": ("E: Unable to locate package python3-apt", "installs with apt"),
     "unheard-of": ("The disk is on fire", "The disk is on fire"),
 }
+RELEASES = pytest.mark.parametrize("release", ["2.9", pytest.param("current", marks=pytest.mark.slow)])
 
 
-@pytest.mark.parametrize("release", ["2.9", pytest.param("current", marks=pytest.mark.slow)])
+def printed(folder, release, hosts, *tasks):
+    """One host at a time, so that the results come in the order of the hosts."""
+    installer = write_playbooks(folder, "3.11", node=[play("all", *tasks)])
+    (installer / "ansible.cfg").unlink()
+    program, playbook = ansible("ansible-playbook", release), "playbooks/openshift-node/scaleup.yml"
+    return subprocess.run(
+        [program, "--forks=1", "-i", ",".join([*hosts, ""]), playbook],
+        cwd=installer,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+    ).stdout
+
+
+def summary_of(output):
+    transcript = Transcript()
+    transcript.feed(output)
+    return explain(transcript, 2, "scaleup.yml", "log", ()).summary
+
+
+IGNORED = {"name": "Try", "fail": {"msg": "Host key verification failed"}, "ignore_errors": True}
+
+
+@RELEASES
 def test_each_message_is_explained_from_real_output_and_ignored_failures_are_not(tmp_path, release):
-    ignored = {"name": "Try", "fail": {"msg": "Host key verification failed"}, "ignore_errors": True}
     failing = {"name": "Do [it]", "fail": {"msg": "{{ said[inventory_hostname][0] }}"}, "with_items": [1]}
     failing["vars"] = {"said": {host: list(words) for host, words in SAID.items()}}
-    installer = write_playbooks(tmp_path, "3.11", node=[play("all", ignored, failing)])
-    command = [ansible("ansible-playbook", release), "-i", ",".join(SAID), "playbooks/openshift-node/scaleup.yml"]
-    (installer / "ansible.cfg").unlink()
-    done = subprocess.run(command, cwd=installer, capture_output=True, stdin=subprocess.DEVNULL)
+    lines = printed(tmp_path, release, SAID, IGNORED, failing).splitlines(keepends=True)
     for host, (_, cause) in SAID.items():
-        transcript = Transcript()
-        for line in done.stdout.splitlines(keepends=True):
-            if not any(f"[{other}]".encode() in line for other in SAID if other != host):
-                transcript.feed(line)
-        summary = explain(transcript, done.returncode, "scaleup.yml", "log", ()).summary
+        others = [f"[{other}]".encode() for other in SAID if other != host]
+        summary = summary_of(b"".join(line for line in lines if not any(other in line for other in others)))
         assert summary.startswith(f"The task 'Do [it]' failed on {host}: ") and cause in summary
+
+
+@RELEASES
+@pytest.mark.parametrize(
+    "task",
+    [
+        {"fail": {"msg": "No room on {{ inventory_hostname }}"}},
+        {"assert": {"that": "false", "msg": "No room on {{ inventory_hostname }}"}},
+        {"fail": {"msg": "No room on n1"}, "with_items": ["yum", "python-apt"], "when": "item == 'yum'"},
+    ],
+    ids=["the playbook's lines quoted for the next host", "a result of several lines", "a skipped item"],
+)
+def test_what_ansible_prints_after_a_failure_is_not_its_cause(tmp_path, release, task):
+    output = printed(tmp_path, release, ["n1", "n2"], IGNORED, {"name": "Do it", **task})
+    assert summary_of(output) == "The task 'Do it' failed on n1: No room on n1"
+
+
+@RELEASES
+def test_an_ignored_failure_is_not_why_ansible_gave_up_later(tmp_path, release):
+    notifying = {"debug": {"msg": "Done"}, "changed_when": True, "notify": "nobody"}
+    summary = summary_of(printed(tmp_path, release, ["n1"], IGNORED, notifying))
+    assert "nobody" in summary and "host's key" not in summary
 
 
 def test_a_bare_fail_is_explained_by_the_journal_that_was_printed_before_it(tmp_path):
     start = {"fail": {"msg": "Unable to start service origin-node"}, "ignore_errors": True}
     journal = {"debug": {"msg": ["F0301 unable to read config file: open /etc/origin/node/resolv.conf"]}}
-    installer = write_playbooks(
-        tmp_path, "3.9", node=[play("all", start, journal, {"fail": {"msg": "Node failed to start"}})]
-    )
-    (installer / "ansible.cfg").unlink()
-    command = [ansible("ansible-playbook", "2.9"), "-i", "n1,", "playbooks/openshift-node/scaleup.yml"]
-    transcript = Transcript()
-    transcript.feed(subprocess.run(command, cwd=installer, capture_output=True, stdin=subprocess.DEVNULL).stdout)
-    assert "resolv.conf" in explain(transcript, 2, "scaleup.yml", "log", ()).summary
+    output = printed(tmp_path, "2.9", ["n1"], start, journal, {"fail": {"msg": "Node failed to start"}})
+    assert "resolv.conf" in summary_of(output)
 
 
 @pytest.mark.parametrize(
