@@ -151,7 +151,7 @@ class Pane(Widget, Generic[Row]):
         table.is_faded = health.failure is not None
         none = table.listing.when_empty or f"No {table.listing.noun}s."
         table.when_empty = "" if health.failure else none if health.loaded else "Reading…"
-        table.paint_soon()
+        table.paint()  # in the same frame as the title that calls the rows live or stale
         if health.failure and health.as_of:
             self._clock.resume()
         else:

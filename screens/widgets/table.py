@@ -140,7 +140,7 @@ class Table(Widget, Generic[Row], can_focus=True):
         if (terms := text.lower().split()) != self._terms:
             self._terms, self._held, self._cursor = terms, None, 0
             self._reindex()
-            self._paint()
+            self.paint()
 
     def point_at(self, key: Key) -> None:
         self._held = key
@@ -152,20 +152,20 @@ class Table(Widget, Generic[Row], can_focus=True):
             self.set_timer(_BULK_SECONDS if self._was_bulk else _COALESCE_SECONDS, self._paint_due)
 
     def on_mount(self) -> None:
-        self.set_interval(_AGES_SECONDS, self._paint)
+        self.set_interval(_AGES_SECONDS, self.paint)
 
     def on_resize(self) -> None:
-        self._paint()
+        self.paint()
 
     def watch_has_focus(self, _has_focus: bool) -> None:
         super().watch_has_focus(_has_focus)
-        self._paint()
+        self.paint()
 
     def action_move(self, rows: int) -> None:
         if self._index:
             self._cursor = max(0, min(self._position() + rows, len(self._index) - 1))
             self._held = self._index[self._cursor][1]
-            self._paint()
+            self.paint()
 
     def action_turn(self, pages: int) -> None:
         self.action_move(pages * max(1, self._room() - 1))
@@ -217,7 +217,7 @@ class Table(Widget, Generic[Row], can_focus=True):
         self._sorting, self._ranks, self._held, self._cursor = sorting, {}, None, 0
         self._all = sorted((self._order(key, self.rows[key]), key, text) for _, key, text in self._all)
         self._reindex()
-        self._paint()
+        self.paint()
 
     def _room(self) -> int:
         """For how many rows."""
@@ -249,11 +249,11 @@ class Table(Widget, Generic[Row], can_focus=True):
     def _paint_due(self) -> None:
         """While rows pour in, as in a first list, painting at the usual rate would take a third of the time."""
         self._was_bulk, self._puts = self._puts > _BULK_ROWS, 0
-        self._paint()
+        self.paint()
         if self._was_bulk:
             self.paint_soon()
 
-    def _paint(self) -> None:
+    def paint(self) -> None:
         self._is_due = False
         frame = self._compose_frame() if self.size.width else []
         if (state := (self._totals(), self.current, self.out_of_sight, self._sorting)) != self._announced:

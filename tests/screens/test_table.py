@@ -10,6 +10,7 @@ from shiftwright.model.finding import Finding, Severity
 from shiftwright.screens.widgets.listing import Column, Listing, share
 from shiftwright.screens.widgets.pane import Health, Pane
 from shiftwright.screens.widgets.plain import plain
+from tests.lab.pilot import Operator
 
 THINGS = Listing(
     "thing",
@@ -83,6 +84,16 @@ async def test_a_pane_without_its_source_never_looks_healthy():
         app.pane.table.replace(things(3))
         app.pane.report(Health(True, lost, time.time() - 600))
         assert "3 things · stale for 10m" in await app.text(pilot)
+
+
+async def test_the_title_says_live_no_sooner_than_the_rows_show():
+    app = OnePane()
+    async with app.run_test(size=(60, 12)) as pilot:
+        assert "Reading…" in await app.text(pilot)
+        app.pane.table.replace(things(3))
+        app.pane.report(Health(loaded=True))
+        frame = Operator(pilot).screen
+        assert "3 things · live" in frame and "thing-00002" in frame
 
 
 def test_spare_columns_go_before_a_name_is_cut():
