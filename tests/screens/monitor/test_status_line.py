@@ -10,7 +10,7 @@ import yaml
 from shiftwright.cluster.options import Options
 from shiftwright.commands.status_line import read
 from shiftwright.commands.status_text import Status
-from tests.builders import operator
+from tests.builders import condition, operator
 from tests.lab.command import ids, shiftwright, shiftwright_json
 from tests.lab.control_plane import eventually, free_port
 from tests.lab.openshift import define, definition, set_status
@@ -77,7 +77,7 @@ def test_an_operator_that_is_silent_or_retrying_counts_as_it_does_for_diagnose(a
     define(api, definition("clusteroperators.config.openshift.io", "ClusterOperator"))
     api.create(operator("dns"))
     assert line(kubeconfig=api.kubeconfig()) == "lab: UNKNOWN operators (operator silent)"
-    refused = [{"type": "Available", "status": "True"}, {"type": "Progressing", "status": "True", "reason": "Error"}]
+    refused = [condition("Available", True), condition("Progressing", True, reason="Error")]
     set_status(api, "ClusterOperator", "dns", {"conditions": refused})
     assert line(kubeconfig=api.kubeconfig()) == "lab: UNHEALTHY 1/1 operator"
 
