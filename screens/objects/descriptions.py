@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from shiftwright.model.address import Obj
-from shiftwright.model.objects import dig, is_deleting, labels_of, moment
+from shiftwright.model.objects import created_at, dig, is_deleting, labels_of
 from shiftwright.screens.objects.age import age
 from shiftwright.screens.widgets.plain import BAD, GOOD, WARN
 
@@ -19,7 +19,7 @@ class Fact(NamedTuple):
 
 def all_facts(obj: Obj, describe: Callable[[Obj], Iterable[Fact]]) -> list[Fact]:
     """The facts of the object's kind, and those that every object has. One with no text is left out."""
-    created = moment(dig(obj, "metadata", "creationTimestamp"))
+    created = created_at(obj)
     facts = [
         Fact("Deleting", "it is being deleted" if is_deleting(obj) else "", WARN),
         *describe(obj),

@@ -6,7 +6,7 @@ from shiftwright.diagnosis.logs import container_log, deciding_line
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Ref
 from shiftwright.model.kinds import kind_called
-from shiftwright.model.objects import dig, holds, is_deleting, moment, name_of
+from shiftwright.model.objects import created_at, dig, holds, is_deleting, moment, name_of
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.screens.objects.descriptions import container_statuses
 from shiftwright.screens.objects.relations import links_of, pods_of
@@ -43,7 +43,7 @@ def _rank(pod: Obj, of: Ref) -> tuple[object, ...]:
     is_failing = not (has_ended or holds(pod, "Ready") or is_deleting(pod))
     is_its_operator = of.kind == "ClusterOperator" and "operator" in name_of(pod)
     restarts = sum(status.get("restartCount", 0) for status in statuses)
-    created = moment(dig(pod, "metadata", "creationTimestamp"))
+    created = created_at(pod)
     newest = -created.timestamp() if created else 0
     return (
         not is_failing,

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from shiftwright.model.address import Obj
-from shiftwright.model.objects import dig, moment
+from shiftwright.model.objects import created_at, dig, moment
 from shiftwright.model.snapshot import Snapshot
 
 EDITS = "metadata.managedFields.{manager,time,subresource}"
@@ -25,12 +25,12 @@ def last_edit(cluster: Snapshot, kind: str, obj: Obj) -> tuple[str, ...]:
 
 def edited_at(cluster: Snapshot, obj: Obj, *others: Obj) -> datetime | None:
     """The time of that edit, as the start of a fault. None if all the others are newer, as they may have brought it."""
-    made = min(filter(None, (moment(dig(one, "metadata", "creationTimestamp")) for one in others)), default=None)
+    made = min(filter(None, map(created_at, others)), default=None)
     return max((at for at, _ in _edits(cluster, obj) if made is None or at > made), default=None)
 
 
 def _edits(cluster: Snapshot, obj: Obj) -> list[tuple[datetime, str]]:
-    made = moment(dig(obj, "metadata", "creationTimestamp"))
+    made = created_at(obj)
     return [
         (at, entry.get("manager") or "an unnamed client")
         for entry in dig(obj, "metadata", "managedFields", default=[])

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.needs import read
-from shiftwright.model.objects import dig, moment, name_of
+from shiftwright.model.objects import created_at, dig, moment, name_of
 from shiftwright.model.snapshot import Snapshot, Unread
 
 EVENTS = read(
@@ -38,7 +38,7 @@ def _events_in(cluster: Snapshot, namespace: str, selector: str) -> dict[tuple[s
 def events_of(cluster: Snapshot, kind: str, obj: Obj, *reasons: str, selector: str = WARNINGS) -> list[Obj]:
     """The current events with one of the reasons, newest first, without those of an earlier object of that name."""
     its = events_in(cluster, obj["metadata"].get("namespace", ""), selector).get((kind, name_of(obj)), ())
-    made = moment(dig(obj, "metadata", "creationTimestamp"))
+    made = created_at(obj)
     first = max(filter(None, (made, cluster.now - _CURRENT)))
     return [one for one in its if one.get("reason") in reasons and one.get("message") and _at(cluster, one) >= first]
 

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from shiftwright.model.address import Obj
-from shiftwright.model.objects import annotations_of, condition, dig, moment, since
+from shiftwright.model.objects import annotations_of, condition, created_at, dig, since
 
 _MACHINE_CONFIG = "machineconfiguration.openshift.io/"
 _REGISTRATION = timedelta(minutes=1)
@@ -24,7 +24,7 @@ def is_updating(node: Obj) -> bool:
 
 def registered(node: Obj) -> datetime | None:
     """The earliest time that it shows. One that was restored is older than its creationTimestamp."""
-    return min(filter(None, (moment(dig(node, "metadata", "creationTimestamp")), since(node, "Ready"))), default=None)
+    return min(filter(None, (created_at(node), since(node, "Ready"))), default=None)
 
 
 def joining_since(node: Obj) -> datetime | None:

@@ -50,6 +50,10 @@ def since(obj: Obj, kind: str) -> datetime | None:
     return moment(condition(obj, kind).get("lastTransitionTime"))
 
 
+def created_at(obj: Obj | None) -> datetime | None:
+    return moment(dig(obj, "metadata", "creationTimestamp"))
+
+
 def controller_of(obj: Obj) -> Obj | None:
     """The owner reference that manages the object."""
     for owner in dig(obj, "metadata", "ownerReferences") or ():

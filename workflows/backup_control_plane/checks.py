@@ -10,7 +10,7 @@ from shiftwright.model import resources
 from shiftwright.model.address import Address
 from shiftwright.model.finding import Finding, Ref, Remedy, Severity, declare
 from shiftwright.model.ids import NOT_FOUND
-from shiftwright.model.objects import condition, dig, moment
+from shiftwright.model.objects import condition, created_at, dig, moment
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import quote, size
 from shiftwright.workflows.backup_control_plane.artifacts import checks_operators
@@ -159,7 +159,7 @@ def _forced(host: str) -> Finding:
 
 def _first_day(cluster: Snapshot, contents: Contents) -> Iterator[Finding]:
     version = cluster.attempt(cluster.get, f"{resources.CLUSTER_VERSIONS}/version")
-    installed = moment(dig(version, "metadata", "creationTimestamp"))
+    installed = created_at(version) if isinstance(version, dict) else None
     if installed and contents.taken - installed < timedelta(hours=24):
         summary = "The cluster is less than a day old, so the backup holds certificates that expire within that day"
         fix = "Take another after the first certificate rotation, 24 hours after the install."

@@ -9,7 +9,7 @@ from shiftwright.diagnosis.ids import CSR_MISMATCH
 from shiftwright.diagnosis.machines.advice import NAME_THE_HOST, denying, is_localhost
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Finding, Severity
-from shiftwright.model.objects import condition, dig, holds, moment
+from shiftwright.model.objects import condition, created_at, holds, moment
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import some
 
@@ -57,7 +57,7 @@ class JoiningHost:
         if request is None or not request.is_pending:
             return None
         if purpose == "client" and self.node and holds(self.node, "Ready"):
-            joined = moment(dig(self.node, "metadata", "creationTimestamp"))
+            joined = created_at(self.node)
             # It is left over from before the node joined.
             if joined and request.made < joined:
                 return None
@@ -88,7 +88,7 @@ class JoiningHost:
             return False
         if (serving := self.last_serving) and (serving.state != "Approved" or self._is_in_use(serving)):
             return False
-        joined = moment(dig(node, "metadata", "creationTimestamp"))
+        joined = created_at(node)
         stamps = (
             condition(node, "Ready").get("lastTransitionTime"),
             condition(client.raw, "Approved").get("lastUpdateTime"),

@@ -14,7 +14,7 @@ from typing import Literal
 from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Ref
-from shiftwright.model.objects import condition, dig, moment, name_of
+from shiftwright.model.objects import condition, created_at, dig, name_of
 
 Purpose = Literal["client", "serving"]
 
@@ -72,7 +72,7 @@ class Request:
 
     @property
     def created(self) -> datetime | None:
-        return moment(dig(self.raw, "metadata", "creationTimestamp"))
+        return created_at(self.raw)
 
     @property
     def made(self) -> datetime:

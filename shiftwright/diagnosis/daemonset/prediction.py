@@ -96,7 +96,7 @@ class Predictor:
         )
         if spec.get("schedulingGates") and not (is_new and any(placed)):
             yield from (gated(pod).on(name_of(node)) for node in nodes)
-        scheduler = spec.get("schedulerName") or DEFAULT_SCHEDULER
+        scheduler = scheduler_of(spec)
         if (is_new or spec.get("schedulingGates")) and scheduler != DEFAULT_SCHEDULER:
             users = (p for p in cluster.read(SlimPods()) if dig(p, "spec", "schedulerName") == scheduler)
             if not any(map(scheduler_has_seen, users)):
@@ -176,6 +176,10 @@ class Predictor:
                 self.unread.append(unread.finding)
 
 
+def scheduler_of(spec: Obj) -> str:
+    return spec.get("schedulerName") or DEFAULT_SCHEDULER
+
+
 def scheduler_has_seen(pod: Obj) -> bool:
     """Whether a scheduler has bound the pod, or said why it cannot."""
     scheduled = condition(pod, "PodScheduled")
@@ -189,7 +193,7 @@ def gated(pod: Obj) -> Refusal:
 
 
 def unscheduled(pod: Obj) -> Refusal:
-    scheduler = pod["spec"].get("schedulerName") or DEFAULT_SCHEDULER
+    scheduler = scheduler_of(pod["spec"])
     fix = "Start that scheduler, or remove schedulerName from the pod template."
     if scheduler == DEFAULT_SCHEDULER:
         fix = "If the pods are more than seconds old, read the log of kube-scheduler."

@@ -19,13 +19,19 @@ from shiftwright.diagnosis.causes import (
 )
 from shiftwright.diagnosis.daemonset.controller import Selection
 from shiftwright.diagnosis.daemonset.messages import refused_with, rejections, status_message
-from shiftwright.diagnosis.daemonset.prediction import DEFAULT_SCHEDULER, Predictor, scheduler_has_seen, unscheduled
+from shiftwright.diagnosis.daemonset.prediction import (
+    DEFAULT_SCHEDULER,
+    Predictor,
+    scheduler_has_seen,
+    scheduler_of,
+    unscheduled,
+)
 from shiftwright.diagnosis.daemonset.under_way import FITS_NOW, GRACE
 from shiftwright.diagnosis.daemonset.workload import DaemonSet, is_waiting
 from shiftwright.diagnosis.scheduling import Obstacle, is_finished, requests_of
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import Remedy
-from shiftwright.model.objects import dig, is_deleting, labels_of, moment
+from shiftwright.model.objects import created_at, dig, is_deleting, labels_of
 from shiftwright.model.platform import Flavour
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import quote
@@ -66,9 +72,9 @@ class Shortfall:
         if is_deleting(pod) and not is_finished(pod):
             return []
         if is_waiting(pod) and not scheduler_has_seen(pod) and not pod["spec"].get("schedulingGates"):
-            made = moment(dig(pod, "metadata", "creationTimestamp")) or self.cluster.now
+            made = created_at(pod) or self.cluster.now
             is_overdue = self.cluster.live and self.cluster.now - made > GRACE
-            is_custom = (pod["spec"].get("schedulerName") or DEFAULT_SCHEDULER) != DEFAULT_SCHEDULER
+            is_custom = scheduler_of(pod["spec"]) != DEFAULT_SCHEDULER
             return [unscheduled(pod)] if is_custom or is_overdue or not predicted else []
         known = {obstacle.cause for obstacle in predicted}
         said = [reason for reason in rejections(pod) if reason.cause not in known]

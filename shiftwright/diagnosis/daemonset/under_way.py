@@ -3,12 +3,12 @@
 from datetime import datetime, timedelta
 
 from shiftwright.diagnosis.causes import CONTROLLER_STALE, SCHEDULER_MISSING
-from shiftwright.diagnosis.daemonset.prediction import DEFAULT_SCHEDULER
+from shiftwright.diagnosis.daemonset.prediction import DEFAULT_SCHEDULER, scheduler_of
 from shiftwright.diagnosis.daemonset.report import Report, Verdict
 from shiftwright.diagnosis.daemonset.workload import DaemonSet, is_waiting
 from shiftwright.diagnosis.edits import edited_at
 from shiftwright.model.address import Address, Obj
-from shiftwright.model.objects import moment, since
+from shiftwright.model.objects import created_at, since
 from shiftwright.model.snapshot import Snapshot, Unread
 
 GRACE = timedelta(seconds=30)
@@ -23,27 +23,23 @@ def about_to_act(cluster: Snapshot, daemonset: DaemonSet, report: Report, cause:
     if cause == CONTROLLER_STALE:
         edit = edited_at(cluster, daemonset.obj)
         rolled_out = pods.values() if edit else ()  # a rollout leaves one node after another without a pod
-        changed = (edit if daemonset.is_behind else None, *map(_made, (daemonset.obj, *rolled_out)))
+        changed = (edit if daemonset.is_behind else None, *map(created_at, (daemonset.obj, *rolled_out)))
         nodes = (cluster.attempt(cluster.get, Address("nodes", name=one.node)) for one in faults)
         are_new = all(isinstance(node, dict) and _is_recent(cluster, _joined(node)) for node in nodes)
         return "its controller" if (faults and are_new) or any(_is_recent(cluster, at) for at in changed) else None
     if cause == SCHEDULER_MISSING:
-        is_default = (daemonset.template_spec.get("schedulerName") or DEFAULT_SCHEDULER) == DEFAULT_SCHEDULER
+        is_default = scheduler_of(daemonset.template_spec) == DEFAULT_SCHEDULER
         may_act = is_default or bool(report.nodes_that_are(Verdict.PLACED))
     else:  # it may have tried a pod before it had heard of the pod's new node
         may_act = all(FITS_NOW in one.notes for one in faults)
     held = [pods.get(one.node, {}) for one in faults]
-    are_new = all(pod and is_waiting(pod) and _is_recent(cluster, _made(pod)) for pod in held)
+    are_new = all(pod and is_waiting(pod) and _is_recent(cluster, created_at(pod)) for pod in held)
     return "the scheduler" if held and may_act and are_new else None
-
-
-def _made(obj: Obj) -> datetime | None:
-    return moment(obj["metadata"].get("creationTimestamp"))
 
 
 def _joined(node: Obj) -> datetime | None:
     """A DaemonSet may want a node from its start, or only once it is Ready."""
-    return max(filter(None, (_made(node), since(node, "Ready"))), default=None)
+    return max(filter(None, (created_at(node), since(node, "Ready"))), default=None)
 
 
 def _is_recent(cluster: Snapshot, when: datetime | None) -> bool:

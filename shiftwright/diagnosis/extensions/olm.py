@@ -2,9 +2,9 @@
 
 from datetime import datetime, timedelta
 
-from shiftwright.model.address import Address, Obj
+from shiftwright.model.address import Address
 from shiftwright.model.finding import declare
-from shiftwright.model.objects import moment, name_of
+from shiftwright.model.objects import name_of
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import some
 
@@ -22,10 +22,6 @@ SUBSCRIPTIONS = "subscriptions.operators.coreos.com"
 COPIED = "olm.copiedFrom"  # the label of a CSV's copies, one in each namespace
 
 _GRACE = timedelta(minutes=10)
-
-
-def created(obj: Obj) -> datetime | None:
-    return moment(obj["metadata"].get("creationTimestamp"))
 
 
 def is_recent(cluster: Snapshot, began: datetime | None) -> bool:

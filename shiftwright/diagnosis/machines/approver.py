@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from shiftwright.diagnosis import links
 from shiftwright.diagnosis.csr.requests import Request, plain_address
@@ -14,7 +14,7 @@ from shiftwright.diagnosis.machines.sets import addresses_of, node_name, phase_o
 from shiftwright.diagnosis.topology import Topology
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import Finding, Ref, Severity, declare
-from shiftwright.model.objects import condition, dig, holds, moment, name_of
+from shiftwright.model.objects import condition, created_at, holds, name_of
 from shiftwright.text import some
 
 CSR_FAILED = declare(
@@ -36,7 +36,7 @@ def refusals(index: MachineIndex, request: Request, machine: Obj) -> list[str]:
         found.append(f"It is for {request.node}; the Machine's InternalDNS names are {', '.join(names) or 'none'}")
     if node_name(machine) or index.node(request.node):
         found.append(f"The node {request.node} exists already: its certificate has expired, or this is an impostor")
-    elif made := _made(machine):
+    elif made := created_at(machine):
         if request.made > made + _WINDOW:
             found.append("It came more than 2 hours after the Machine was made")
         elif request.made < made - _CLOCK_SKEW:
@@ -57,10 +57,6 @@ def _serving_refusals(request: Request, machine: Obj) -> Iterator[str]:
     asked = (name for name in request.content.addresses if name not in ips)
     if foreign := [name for name in asked if name.lower() not in map(_dns_name, names)]:
         yield f"It names {', '.join(foreign)}; the Machine's names are {', '.join(names) or 'none'}"
-
-
-def _made(machine: Obj) -> datetime | None:
-    return moment(dig(machine, "metadata", "creationTimestamp"))
 
 
 def _dns_name(address: str) -> str:
@@ -97,7 +93,7 @@ def open_request(index: MachineIndex, machine: Obj) -> Request | None:
 
 def unmatched_requests(index: MachineIndex, machine: Obj) -> list[Request]:
     """Pending first requests, made since the Machine was, under names that no Machine or Node has."""
-    made = _made(machine)
+    made = created_at(machine)
     return [request for request in index.unknown_names if not (made and request.made < made - _CLOCK_SKEW)]
 
 
@@ -111,7 +107,7 @@ def unanswered_requests(index: MachineIndex) -> Iterator[Finding]:
             )
             yield _linked(finding, request)
     yield from _unsigned(index)
-    silent = [(machine, _made(machine)) for machine in index.machines if _is_silent(index, machine)]
+    silent = [(machine, created_at(machine)) for machine in index.machines if _is_silent(index, machine)]
     for request in index.latest_pending:
         machine = index.machine_of(request.node)
         if machine is None:
@@ -175,7 +171,7 @@ def _is_silent(index: MachineIndex, machine: Obj) -> bool:
 
 
 def _is_since_joining(index: MachineIndex, request: Request) -> bool:
-    joined = moment(dig(index.node(request.node), "metadata", "creationTimestamp"))
+    joined = created_at(index.node(request.node))
     return joined is None or request.made >= joined
 
 

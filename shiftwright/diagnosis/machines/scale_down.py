@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from shiftwright.diagnosis.machines.sets import DELETE_FIRST
 from shiftwright.model.address import Obj
-from shiftwright.model.objects import annotations_of, dig, moment
+from shiftwright.model.objects import annotations_of, created_at, dig
 from shiftwright.model.snapshot import Snapshot
 
 # Until a fix in 4.14.z, the policy Oldest gave 100 * (1 - exp(-age / 10 days)), which rounds to a mark's 100.
@@ -22,7 +22,7 @@ def why_first(cluster: Snapshot, machineset: Obj, machine: Obj) -> str | None:
     if dig(machine, "status", "errorReason") or dig(machine, "status", "errorMessage"):
         return "has an error"
     if dig(machineset, "spec", "deletePolicy") == "Oldest":
-        age = cluster.now - (moment(dig(machine, "metadata", "creationTimestamp")) or cluster.now)
+        age = cluster.now - (created_at(machine) or cluster.now)
         if age > _AS_GOOD_AS_MARKED and (cluster.platform.openshift_release or _LAST_WITH_THAT) <= _LAST_WITH_THAT:
             return "is over a year old under deletePolicy Oldest"
     return None

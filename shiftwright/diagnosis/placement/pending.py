@@ -34,10 +34,10 @@ def why_pending(cluster: Snapshot, pods: Sequence[Obj], severity: Severity) -> I
     stuck = {dig(controller_of(pod), "name") or qualified_name(pod): pod for pod in pods if is_unschedulable(pod)}
     if not stuck:
         return
-    index = NodeIndex(cluster)
     leaving = list(filter(is_deleting, pods))
+    index, once_gone = NodeIndex(cluster), NodeIndex(cluster, ignoring=leaving)
     for pod in stuck.values():
-        if leaving and not all(obstacles(NodeIndex(cluster, ignoring=leaving), pod).values()):
+        if leaving and not all(obstacles(once_gone, pod).values()):
             continue  # a rolling update, which waits for an old pod to stop
         for cause in _causes(index, pod, severity):
             yield replace(

@@ -16,7 +16,7 @@ from shiftwright.diagnosis.triage.rule import Layer, rule
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Finding, Ref, Severity, declare
 from shiftwright.model.needs import read, watch
-from shiftwright.model.objects import dig, holds, is_deleting, moment, name_of, qualified_name
+from shiftwright.model.objects import created_at, dig, holds, is_deleting, moment, name_of, qualified_name
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import quote, some
 
@@ -69,7 +69,7 @@ def _unsettled_since(csv: Obj) -> datetime | None:
     """OLM retries a failed installation every few minutes, so the last transition is always recent."""
     history = reversed(dig(csv, "status", "conditions", default=[]))
     latest = [csv["status"], *takewhile(lambda one: one.get("phase") != "Succeeded", history)]
-    return min(filter(None, (moment(one.get("lastTransitionTime")) for one in latest)), default=olm.created(csv))
+    return min(filter(None, (moment(one.get("lastTransitionTime")) for one in latest)), default=created_at(csv))
 
 
 def _csv_finding(cluster: Snapshot, csv: Obj, began: datetime | None) -> Finding:
@@ -113,12 +113,12 @@ def catalog_sources(cluster: Snapshot, namespace: str | None) -> Iterator[Findin
     for catalog in listed.objects:
         state, reason = dig(catalog, "status", "connectionState", "lastObservedState"), dig(catalog, "status", "reason")
         is_down = state in ("TRANSIENT_FAILURE", "CONNECTING") or (reason and not state)
-        if not is_down or olm.is_recent(cluster, olm.created(catalog)):
+        if not is_down or olm.is_recent(cluster, created_at(catalog)):
             continue
         selector = {"olm.catalogSource": name_of(catalog)}
         pods = selected_by(cluster, namespace, catalog["metadata"].get("namespace", ""), selector)
         # OLM replaces the pod whenever the image changes, and connects again.
-        is_replaced = pods and all(olm.is_recent(cluster, olm.created(pod)) for pod in pods)
+        is_replaced = pods and all(olm.is_recent(cluster, created_at(pod)) for pod in pods)
         if is_replaced or (state == "CONNECTING" and any(holds(pod, "Ready") for pod in pods)):
             continue
         own, source = Ref.of("CatalogSource", catalog), dig(catalog, "spec", "image") or dig(catalog, "spec", "address")

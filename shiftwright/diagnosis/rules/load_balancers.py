@@ -11,7 +11,7 @@ from shiftwright.diagnosis.triage.rule import Layer, rule
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Finding, Impact, Ref, Severity, declare
 from shiftwright.model.needs import read, watch
-from shiftwright.model.objects import dig, is_deleting, moment, name_of, qualified_name
+from shiftwright.model.objects import created_at, dig, is_deleting, name_of, qualified_name
 from shiftwright.model.snapshot import Snapshot, Unread
 
 LOAD_BALANCER_PENDING = declare(
@@ -76,7 +76,7 @@ def _finding(cluster: Snapshot, service: Obj) -> Finding:
         evidence,
         fix,
         about=Ref.of("Service", service),
-        since=moment(dig(service, "metadata", "creationTimestamp")),
+        since=created_at(service),
         impact=Impact.ROUTES if is_routers else None,
         breaks=(links.load_balancer(namespace_of(service), name_of(service)),),
     )

@@ -18,7 +18,7 @@ from shiftwright.diagnosis.traffic.use import callers_of
 from shiftwright.diagnosis.triage.rule import Layer, rule
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import Finding, Ref, Severity
-from shiftwright.model.objects import dig, labels_of, moment, name_of, qualified_name
+from shiftwright.model.objects import created_at, dig, labels_of, name_of, qualified_name
 from shiftwright.model.resources import NETWORK_POLICIES
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import quote, some
@@ -146,6 +146,6 @@ def _finding(cluster: Snapshot, alike: list[_Block]) -> Finding:
         (*dict.fromkeys(evidence), *edits),
         fix,
         about=Ref.of("NetworkPolicy", policy),
-        since=None if edits else moment(policy["metadata"].get("creationTimestamp")),
+        since=None if edits else created_at(policy),
         breaks=tuple(dict.fromkeys(ref for block in alike for ref in block.breaks)),
     )

@@ -44,7 +44,7 @@ from shiftwright.diagnosis.triage import needs
 from shiftwright.diagnosis.triage.rule import Layer, rule
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Finding, Severity
-from shiftwright.model.objects import dig, labels_of, moment
+from shiftwright.model.objects import created_at, dig, labels_of
 from shiftwright.model.snapshot import Snapshot, Unread
 
 _CONSTRAINTS = (
@@ -102,7 +102,7 @@ def pending_pods(cluster: Snapshot, namespace: str | None) -> Iterator[Finding]:
     for why, pods in faults.values():
         summary = f"{verb(pods, 'is', 'are')} Pending. {why.summary}"
         evidence = (*why.evidence, listed(pods))
-        began = min(filter(None, (moment(pod["metadata"].get("creationTimestamp")) for pod in pods)), default=None)
+        began = min(filter(None, map(created_at, pods)), default=None)
         finding = replace(why, subject=subject_of(pods), summary=summary, evidence=evidence)
         finding = replace(finding, about=about(pods), since=began, breaks=broken_with(pods))
         yield with_rollout(cluster, finding, pods, *_FIELDS[why.id]) if why.id in _FIELDS else finding

@@ -18,7 +18,7 @@ from shiftwright.diagnosis.triage.rule import Layer, rule
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Finding, FindingId, Ref, Severity, declare
 from shiftwright.model.needs import read, watch
-from shiftwright.model.objects import dig, is_deleting, moment, name_of, qualified_name
+from shiftwright.model.objects import created_at, dig, is_deleting, moment, name_of, qualified_name
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import quote, some
 
@@ -68,7 +68,7 @@ def pvcs(cluster: Snapshot, namespace: str | None) -> Iterator[Finding]:
         names = some(map(qualified_name, alike), 3)
         summary = (f"{len(alike)} PVCs ({names}) are" if alike[1:] else f"PVC {names} is") + f" Pending: {unbound.why}"
         finding = _finding(PVC_PENDING, Severity.WARNING, alike[0], summary, unbound.fix)
-        began = min(filter(None, (moment(one["metadata"].get("creationTimestamp")) for one in alike)), default=None)
+        began = min(filter(None, map(created_at, alike)), default=None)
         yield replace(finding, since=began, breaks=tuple(map(_ref, alike)), caused_by=unbound.caused_by)
 
 

@@ -12,7 +12,7 @@ from shiftwright.diagnosis.triage.rule import Layer, rule
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Finding, Ref, Severity, declare
 from shiftwright.model.needs import read, watch
-from shiftwright.model.objects import condition, dig, holds, is_deleting, name_of, since
+from shiftwright.model.objects import condition, created_at, dig, holds, is_deleting, name_of, since
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import quote, some
 
@@ -59,7 +59,7 @@ def subscriptions(cluster: Snapshot, namespace: str | None) -> Iterator[Finding]
     alike: dict[tuple[str | None, str], list[Finding]] = {}
     for subscription in listed.objects:
         found = None if is_deleting(subscription) else _fault(cluster, subscription)
-        if found and not olm.is_recent(cluster, found.since or olm.created(subscription)):
+        if found and not olm.is_recent(cluster, found.since or created_at(subscription)):
             alike.setdefault((subscription["metadata"].get("namespace"), found.summary), []).append(found)
     for (_, what), its in alike.items():
         named = re.findall(r"by subscription (\S+)", what)
@@ -113,7 +113,7 @@ def _fault(cluster: Snapshot, subscription: Obj) -> Finding | None:
     name = dig(status, "installPlanRef", "name")
     plan = cluster.attempt(cluster.get, Address(olm.PLANS, namespace, name)) if name else None
     pending, phase = condition(subscription, "InstallPlanPending"), dig(plan, "status", "phase")
-    waits_since = since(subscription, "InstallPlanPending") or (olm.created(plan) if isinstance(plan, dict) else None)
+    waits_since = since(subscription, "InstallPlanPending") or (created_at(plan) if isinstance(plan, dict) else None)
     if name and not failure and (phase or pending.get("reason")) == "RequiresApproval":
         return _approval(finding("", "", waits_since), name, plan if isinstance(plan, dict) else {}, status)
     if isinstance(plan, dict) and phase == "Failed":

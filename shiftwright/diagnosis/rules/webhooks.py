@@ -23,7 +23,7 @@ from shiftwright.model import resources
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Finding, Impact, Ref, Severity, declare
 from shiftwright.model.needs import read, watch
-from shiftwright.model.objects import condition, dig, moment, name_of, since
+from shiftwright.model.objects import condition, created_at, dig, name_of, since
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.model.sources import SlimPods
 from shiftwright.text import quote, some
@@ -83,7 +83,7 @@ def _webhook_finding(cluster: Snapshot, fault: Fault, alike: list[Webhook]) -> F
     names = some(dict.fromkeys(one.name for one in closed or alike), 3)
     what = "everything" if "*" in covered else some(covered, 4)
     effect = f"Requests for {what} are refused" if closed else f"Requests for {what} pass unchecked"
-    made = moment(first.configuration["metadata"].get("creationTimestamp"))
+    made = created_at(first.configuration)
     is_passing = (made and cluster.now - made < _NEW) or (fault.since and cluster.now - fault.since < _PASSING)
     severities = (Severity.ERROR, Severity.WARNING) if closed else (Severity.WARNING, Severity.INFO)
     evidence = [

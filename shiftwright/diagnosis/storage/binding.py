@@ -8,7 +8,7 @@ from shiftwright.diagnosis.scheduling.volumes import SELECTED_NODE, class_of, mi
 from shiftwright.diagnosis.storage.drivers import provisioner_workload
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Ref
-from shiftwright.model.objects import annotations_of, dig, moment, name_of
+from shiftwright.model.objects import annotations_of, created_at, dig, name_of
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import quote, some
 
@@ -28,7 +28,7 @@ class Unbound:
 
 def is_new(cluster: Snapshot, pvc: Obj) -> bool:
     """Whether it may rightly still be Pending."""
-    made = moment(dig(pvc, "metadata", "creationTimestamp"))
+    made = created_at(pvc)
     return made is not None and cluster.now - made <= _PROVISIONING
 
 

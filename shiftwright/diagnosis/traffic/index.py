@@ -12,7 +12,7 @@ from shiftwright.diagnosis.triage import needs
 from shiftwright.model.address import Address, Obj
 from shiftwright.model.finding import Ref
 from shiftwright.model.needs import watch
-from shiftwright.model.objects import dig, holds, is_deleting, labels_of, moment, name_of
+from shiftwright.model.objects import created_at, dig, holds, is_deleting, labels_of, name_of
 from shiftwright.model.resources import INGRESSES, ROUTES
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.model.sources import SlimPods
@@ -155,7 +155,7 @@ def is_serving(pod: Obj) -> bool:
 
 
 def is_new(cluster: Snapshot, obj: Obj, age: timedelta = SETTLING) -> bool:
-    made = moment(dig(obj, "metadata", "creationTimestamp"))
+    made = created_at(obj)
     return made is not None and cluster.now - made < age
 
 

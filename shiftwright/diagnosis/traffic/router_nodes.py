@@ -13,7 +13,7 @@ from shiftwright.diagnosis.scheduling.taints import is_condition
 from shiftwright.diagnosis.traffic.index import is_new
 from shiftwright.model.address import Obj
 from shiftwright.model.finding import Finding, Impact, Ref, Severity, declare
-from shiftwright.model.objects import dig, moment, name_of
+from shiftwright.model.objects import created_at, dig, name_of
 from shiftwright.model.selectors import selector_text
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.text import count, quote, some
@@ -76,7 +76,7 @@ def shortage(cluster: Snapshot, controller: Obj, routers: dict[str, list[Obj]]) 
         evidence,
         fix,
         about=ref,
-        since=moment(dig(pod, "metadata", "creationTimestamp")),
+        since=created_at(pod),
         impact=Impact.PLATFORM,
         breaks=(links.cause_of(ref), links.cause_of(about(waiting)), links.operator_cause("ingress")),
         may_follow=(links.NEW_WORKERS,),
