@@ -52,7 +52,7 @@ class AddMaster(Inputs):
         return ScaleUp(cluster, "master", self.host, self.playbook_dir, with_etcd=self.etcd)
 
     def backup_folder(self, cluster: Snapshot) -> Path:
-        return self.to or state_folder() / f"control-plane-{cluster.now:%Y%m%dT%H%M%SZ}"
+        return self.to or state_folder() / f"control-plane-{cluster.local_now:%Y%m%dT%H%M%SZ}"
 
 
 def why_not_applicable(cluster: Snapshot) -> str | None:

@@ -143,7 +143,7 @@ def plan(given: ExportProjects, cluster: Snapshot) -> Iterator[Step]:
         export = ExportProject(
             export_project=name,
             folder=given.to / name,
-            planned=cluster.now,
+            planned=cluster.local_now,
             for_openshift4=_for_openshift4(given, cluster),
             without=tuple(_read(given, cluster, name).unread),
         )

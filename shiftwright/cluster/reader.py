@@ -36,7 +36,7 @@ class Reader:
     """The reading half of a session.
 
     With `bounded`, as for diagnosis, the passes are limited, many reads of one resource become one list,
-    of the lists that a monitor would watch only the declared fields are decoded, and the time is the API server's.
+    and of the lists that a monitor would watch only the declared fields are decoded.
     A workflow's plan is not bounded, since it may rightly visit hundreds of hosts in turn.
     """
 
@@ -56,8 +56,7 @@ class Reader:
         widening = _Widening(snapshot)
         for number in count(1):
             snapshot.wanted.clear()
-            if self._bounded:
-                snapshot.server_ahead = self._session.server_ahead
+            snapshot.server_ahead = self._session.server_ahead
             try:
                 # In a thread, because a rule over a large cluster would otherwise freeze the screen.
                 result = await asyncio.to_thread(rule, snapshot)

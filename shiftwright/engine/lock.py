@@ -55,7 +55,7 @@ def lock_is_free(cluster: Snapshot, at: Address, inherits_from: str | None) -> I
     cluster.want(at, *permissions)
     try:
         if (lock := cluster.get(at)) and not _is_ours(lock, inherits_from):
-            yield _held(at, lock, cluster.now)
+            yield _held(at, lock, cluster.local_now)
         elif denied := [access for access in permissions if not cluster.read(access)]:
             yield _unavailable(at, f"You may not {denied[0]}")
     except Unread as unread:

@@ -56,7 +56,7 @@ class Snapshot:
 
     def __init__(self, now: datetime, *, live: bool = False) -> None:
         self._now = now
-        self.server_ahead = timedelta(0)  # added to `now` in a diagnosis, as the API server's clock dates the objects
+        self.server_ahead = timedelta(0)  # of this machine's clock
         self.live = live  # False for saved objects: their age is unknown, and nothing more can be fetched
         self.left_out: tuple[str, ...] = ()  # what may exist beyond the saved objects, with no trace in them
         self.wanted: set[Source[Any]] = set()
@@ -73,12 +73,18 @@ class Snapshot:
 
     @property
     def now(self) -> datetime:
-        self._asking[-1].add(_CLOCK)
-        return self._now + self.server_ahead
+        """By the API server's clock, which dates the objects."""
+        return self.local_now + self.server_ahead
 
     @now.setter
     def now(self, moment: datetime) -> None:
         self._now = moment
+
+    @property
+    def local_now(self) -> datetime:
+        """By this machine's clock, which dates journals, backups, saved plans and the lock's heartbeat."""
+        self._asking[-1].add(_CLOCK)
+        return self._now
 
     def record(self, source: Source[T], answer: T) -> None:
         """Store an answer. That for an address is a list; for a name that does not exist, an empty one."""

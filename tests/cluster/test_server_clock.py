@@ -9,6 +9,11 @@ import pytest
 from aiohttp import web
 
 from shiftwright.cluster.gate import ApiRequest
+from shiftwright.cluster.options import Options
+from shiftwright.cluster.reader import Reader
+from shiftwright.cluster.session import Session
+from shiftwright.engine.lock import lock_address, lock_is_free
+from shiftwright.model.snapshot import Snapshot
 from tests import builders
 from tests.lab.command import ids, shiftwright_json
 from tests.lab.kubeconfigs import cluster_of, one_login
@@ -48,6 +53,28 @@ async def test_a_fault_is_as_old_as_the_api_server_says(api, made, relay, config
     set_clock(relay, hours * HOUR, datetime.now(UTC) - made + hours * HOUR - timedelta(minutes=minutes_old))
     answer = await run("diagnose", api, relay, config)
     assert ("controller-stale" in ids(answer, "error")) is is_error
+
+
+@pytest.mark.parametrize("hours", [3, -3])
+async def test_a_workflow_dates_objects_by_the_api_server_and_its_own_records_by_this_machine(
+    api, relay, config, hours
+):
+    """The lock's heartbeat and a step's time are written on a bastion."""
+    wrote = datetime.now(UTC)
+    lock = {"holder": "ann@bastion", "run": "r", "workflow": "w", "heartbeat": wrote.isoformat()}
+    one_login(config, cluster_of(api, server=relay.server))
+    set_clock(relay, hours * HOUR)
+
+    def check(cluster):
+        cluster.attempt(cluster.all, "namespaces")
+        at = lock_address(Options())
+        cluster.record(at, [builders.api_object("v1", "ConfigMap", at.name, at.namespace, data=lock)])
+        return cluster.now, next(lock_is_free(cluster, at, None))
+
+    async with Session(Options(kubeconfig=config)) as session:
+        now, held = await Reader(session).evaluate(check, Snapshot(wrote, live=True))
+    assert round((now - wrote) / HOUR) == hours
+    assert held.evidence == ("Its last heartbeat was 0s ago.",)
 
 
 @pytest.mark.parametrize(("hours", "words"), [(3, "ahead of"), (-3, "behind"), (0, None)])

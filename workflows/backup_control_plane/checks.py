@@ -14,7 +14,7 @@ from shiftwright.model.objects import condition, created_at, dig, moment
 from shiftwright.model.snapshot import Snapshot, Unread
 from shiftwright.text import quote, size
 from shiftwright.workflows.backup_control_plane.artifacts import checks_operators
-from shiftwright.workflows.backup_control_plane.contents import Contents, read_contents
+from shiftwright.workflows.backup_control_plane.contents import read_contents
 from shiftwright.workflows.backup_control_plane.etcd import Store
 from shiftwright.workflows.backup_control_plane.layout import ETCDCTL
 
@@ -67,7 +67,7 @@ def sources(cluster: Snapshot, to: Path, *, force: bool = False) -> Iterator[Fin
     if contents.store:
         yield from _etcd(contents.store)
         return
-    yield from _first_day(cluster, contents)
+    yield from _first_day(cluster)
     if checks_operators(cluster, host := contents.artifacts[0].host):
         yield from [_forced(host)] if force else _rollouts(cluster, host)
 
@@ -157,10 +157,10 @@ def _forced(host: str) -> Finding:
     return Finding(BACKUP_FORCED, Severity.WARNING, host, summary, fix=fix)
 
 
-def _first_day(cluster: Snapshot, contents: Contents) -> Iterator[Finding]:
+def _first_day(cluster: Snapshot) -> Iterator[Finding]:
     version = cluster.attempt(cluster.get, f"{resources.CLUSTER_VERSIONS}/version")
     installed = created_at(version) if isinstance(version, dict) else None
-    if installed and contents.taken - installed < timedelta(hours=24):
+    if installed and cluster.now - installed < timedelta(hours=24):
         summary = "The cluster is less than a day old, so the backup holds certificates that expire within that day"
         fix = "Take another after the first certificate rotation, 24 hours after the install."
         yield Finding(BACKUP_TOO_EARLY, Severity.WARNING, "cluster", summary, fix=fix)

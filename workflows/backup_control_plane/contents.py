@@ -39,15 +39,15 @@ def stamp(moment: datetime) -> str:
 
 def read_contents(cluster: Snapshot, to: Path, *, force: bool = False) -> Contents:
     cluster.want(FolderSpaceAt(to))
-    layout, stage = read_layout(cluster), f"shiftwright-backup-{stamp(cluster.now)}"
-    folder = to if cluster.read(FolderSpaceAt(to)).is_empty else to / f"backup-{stamp(cluster.now)}"
+    layout, stage = read_layout(cluster), f"shiftwright-backup-{stamp(cluster.local_now)}"
+    folder = to if cluster.read(FolderSpaceAt(to)).is_empty else to / f"backup-{stamp(cluster.local_now)}"
     if layout.is_openshift4:
         whole = artifacts.by_vendors_script(cluster, layout, stage, force=force)
-        return Contents(folder, cluster.now, layout, None, [whole], {})
+        return Contents(folder, cluster.local_now, layout, None, [whole], {})
     store = read_store(cluster, layout)
     files = [artifact for server in layout.servers if (artifact := artifacts.configuration(server, stage))]
     made = [*files, *artifacts.etcd_data(store, stage)]
-    return Contents(folder, cluster.now, layout, store, made, cluster.read(InventoryFiles()))
+    return Contents(folder, cluster.local_now, layout, store, made, cluster.read(InventoryFiles()))
 
 
 @dataclass(frozen=True)

@@ -118,7 +118,7 @@ class FixPlan:
         elif not any(fix.tolerations for fix in self.chosen) and (
             any(map(self._needs_edit, self.chosen)) or (self.gaining and not self._operator)
         ):
-            stamp = {"metadata": {"annotations": {RESYNC: self.cluster.now.isoformat(timespec="seconds")}}}
+            stamp = {"metadata": {"annotations": {RESYNC: self.cluster.local_now.isoformat(timespec="seconds")}}}
             yield Step(
                 title="Make the controller look at the DaemonSet again",
                 do=Patch(patch=daemonset.address, merge=stamp),

@@ -51,7 +51,7 @@ def login(cluster: Snapshot, session: Session) -> Iterator[Finding]:
         return
     yield Finding(KUBECONFIG_OK, Severity.INFO, "kubeconfig", f"{user} on {target.server}, {platform}")
     if skew := clock_skew("the API server", session.server_ahead.total_seconds()):
-        yield replace(skew, evidence=("Findings go by the API server's clock; the panes' ages and runs by this one.",))
+        yield replace(skew, evidence=("Findings go by the API server's clock; panes and journals by this one.",))
     if target.cluster_entry.insecure_skip_tls_verify:
         summary = f"The certificate of {target.server} is not verified, so the login could go to an impostor"
         fix = f"Log in again with: oc login {quote(target.server)} --certificate-authority=FILE"

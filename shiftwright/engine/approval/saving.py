@@ -97,7 +97,7 @@ def _saved(plan: Plan, cluster: Snapshot) -> SavedPlan:
     changes = [planned for planned in steps if not isinstance(planned.step.do, Ask | None)]
     is_ahead = not changes or any(planned.writes for planned in changes)
     return SavedPlan(
-        saved_at=cluster.now.replace(microsecond=0),
+        saved_at=cluster.local_now.replace(microsecond=0),
         saved_by=operator_name(),
         saved_with=__version__,
         cluster=plan.cluster,

@@ -64,7 +64,7 @@ class MachinesReady(Condition):
                 raise Problem(cause)
         waits = [self._follow(index, machineset, machine) for machine in machines]
         if len(machines) < self.count:
-            short = missing_machines(index, machineset, self.count - len(machines), written.at)
+            short = missing_machines(index, machineset, self.count - len(machines), written.at + cluster.server_ahead)
             waits.append(Observation(False, short.summary, (short,)))
         awaited = [wait.text for wait in waits if not wait.met]
         text = "; ".join(awaited) or f"{self.goal}: {some(map(node_name, machines))}"

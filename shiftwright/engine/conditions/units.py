@@ -89,7 +89,7 @@ class UnitUp(Condition):
         fault = self._fault(cluster, unit)
         if fault and fault.finding.id != STATIC_POD_DOWN:
             return fault
-        has_had_time = (cluster.now - written.at).total_seconds() > _POD_SECONDS
+        has_had_time = (cluster.local_now - written.at).total_seconds() > _POD_SECONDS
         fatal = [*filter(is_fatal, cluster.read(PodLog(self.host, unit.name)))] if has_had_time else []
         return fault if fatal and not _WAITS_FOR_ANOTHER.search(fatal[-1]) else None
 

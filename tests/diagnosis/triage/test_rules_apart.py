@@ -179,7 +179,8 @@ async def test_a_source_is_one_registration_and_is_saved_only_with_a_redactor(mo
 
     monkeypatch.setitem(sources.KINDS, Alerts, sources.SourceKind(fetch, redact, from_api=False))
     cluster = Snapshot(datetime.now(UTC), live=True)
-    assert "hunter2" in str(await Reader(None).evaluate(lambda cluster: cluster.read(Alerts()), cluster))
+    async with Session(Options()) as session:
+        assert "hunter2" in str(await Reader(session).evaluate(lambda cluster: cluster.read(Alerts()), cluster))
     save_snapshot(cluster, tmp_path / "saved.json")
     saved = cluster.attempt(load_dump(tmp_path / "saved.json").read, Alerts())
     assert "hunter2" not in (tmp_path / "saved.json").read_text()

@@ -2,6 +2,7 @@
 
 import subprocess
 import tarfile
+from datetime import timedelta
 from types import SimpleNamespace
 
 import pytest
@@ -10,6 +11,7 @@ import yaml
 from shiftwright.cluster.ansible.read_inventory import load_inventory
 from shiftwright.model.finding import Problem
 from shiftwright.model.platform import Flavour, Platform
+from shiftwright.model.resources import CLUSTER_VERSIONS
 from shiftwright.probes.probe import Output
 from shiftwright.workflows import backup_control_plane
 from tests.lab.real_data import real_cluster
@@ -38,6 +40,15 @@ def test_a_settled_cluster_is_backed_up_without_a_word(minor):
     cluster = SavedMasters(minor)
     assert (backup_control_plane.why_not_applicable(cluster), told(cluster)) == (None, [])
     assert "--force" not in cluster.changes()[0].script and "DIRTY" not in cluster.guide()
+
+
+@pytest.mark.parametrize(("hours_old", "server_ahead", "warns"), [(23, 0, True), (25, 0, False), (23, -3, True)])
+def test_a_backup_of_the_first_day_holds_certificates_that_are_about_to_expire(hours_old, server_ahead, warns):
+    cluster = SavedMasters(16)
+    cluster.server_ahead = timedelta(hours=server_ahead)
+    installed = f"{cluster.now - timedelta(hours=hours_old):%Y-%m-%dT%H:%M:%SZ}"
+    cluster.objects[CLUSTER_VERSIONS] = [{"metadata": {"name": "version", "creationTimestamp": installed}}]
+    assert told(cluster) == ([("backup-too-early", "warning")] if warns else [])
 
 
 def test_a_rollout_blocks_as_the_script_would_unless_it_is_forced():
