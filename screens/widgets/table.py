@@ -258,7 +258,7 @@ class Table(Widget, Generic[Row], can_focus=True):
         frame = self._compose_frame() if self.size.width else []
         if (state := (self._totals(), self.current, self.out_of_sight, self._sorting)) != self._announced:
             self._announced = state
-            self.post_message(self.Changed())
+            self.post_message(self.Changed().set_sender(self))  # Textual lets no message bubble past its sender
         if self._had_rows != bool(self._index):
             self._had_rows = bool(self._index)
             self.refresh_bindings()
