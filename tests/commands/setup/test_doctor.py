@@ -54,6 +54,12 @@ def test_logins_and_rights_on_a_real_api_server(api, doctor, tmp_path, user, cod
     assert not api.writes(since)
 
 
+@pytest.mark.parametrize("skips", [True, False])
+def test_a_login_that_could_go_to_an_impostor(api, doctor, tmp_path, skips):
+    entry = cluster_of(api) if not skips else {"server": api.server, "insecure-skip-tls-verify": True}
+    assert ("tls-unverified" in doctor("--kubeconfig", one_login(tmp_path / "kubeconfig", entry))[2]) == skips
+
+
 def test_a_misspelt_context_and_a_missing_lock_namespace(api, doctor, settle, tmp_path):
     settle('[contexts.lba]\nread_only = true\n[contexts.lab]\nlock_namespace = "nowhere"')
     code, checks, found = doctor("--kubeconfig", one_login(tmp_path / "kubeconfig", cluster_of(api)))

@@ -93,6 +93,21 @@ def test_the_cgroup_drivers_differ(hosts):  # origin issue 18776
     assert finding.id == "unit-cgroup-driver" and "native.cgroupdriver=systemd" in finding.fix
 
 
+@pytest.mark.parametrize(("gib_free", "found"), [(1, [("disk-nearly-full", "n1")]), (2, [])])
+def test_a_disk_is_nearly_full_under_a_tenth(hosts, gib_free, found):
+    box = node()
+    box.free = gib_free * 2**30
+    assert told(hosts(n1=box)) == found
+
+
+def test_a_host_that_lacks_the_unit_of_its_role_is_not_healthy(hosts):
+    box = master()
+    assert told(hosts(m1=box)) == []
+    del box.units[NODE]
+    [finding] = hosts(m1=box).findings()
+    assert (finding.id, finding.severity, "the role node" in finding.summary) == ("unit-missing", "error", True)
+
+
 def test_a_full_disk_comes_before_what_it_brought_down(hosts):
     box = node().fail(NODE, "write /var/lib/origin/x: no space left on device")
     box.free = 0

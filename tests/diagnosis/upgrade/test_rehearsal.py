@@ -9,6 +9,7 @@ from shiftwright.cli import main
 from shiftwright.diagnosis.drain.on_paper import Turns
 from shiftwright.diagnosis.upgrade.outlook import outlook
 from shiftwright.diagnosis.upgrade.rehearsal import rehearse
+from shiftwright.workflows import unpause_pool
 from tests.builders import APART, ago, condition, node, operator, pod, running
 from tests.diagnosis.upgrade.objects import budget, draining, member, pool, undrained, upgrading, version, web
 from tests.lab.cases import Objects, text_of
@@ -77,6 +78,21 @@ def test_guard_pods_come_back_with_their_master_and_a_bare_pod_does_not():
     guarding = budget("etcd-guard-pdb", namespace=etcd, healthy=3, expected=3, wanted=2, **its)
     found, *_ = seen(pool(name="master"), *masters, *guards, guarding, pod("debug", running(), nodeName="a"))
     assert found.rehearsal == {"blocking": [], "unplaced": [], "lost": ["shop/debug"], "down": []}
+
+
+@pytest.mark.parametrize(("masters", "at_once", "warns"), [("abc", 1, False), ("abc", 2, True), ("abcde", 2, False)])
+def test_the_master_pool_may_not_take_more_than_etcd_can_spare(masters, at_once, warns):
+    nodes = [member(name, roles=["master"]) for name in masters]
+    _, findings, _ = seen(pool(name="master", size=len(nodes), maxUnavailable=at_once), *nodes)
+    assert findings == ([("pool-too-fast", "warning")] if warns else [])
+
+
+@pytest.mark.parametrize("kind", ["Degraded", "NodeDegraded", "RenderDegraded"])
+@pytest.mark.parametrize("is_so", [True, False])
+def test_a_degraded_pool_is_not_unpaused_without_a_waiver(kind, is_so):
+    cluster = Objects([pool(condition(kind, is_so), paused=True)])
+    found = unpause_pool.pool_is_healthy(unpause_pool.UnpausePool(pool="worker"), cluster)
+    assert [(one.id, one.severity, one.waivable) for one in found] == [("pool-unhealthy", "error", True)] * is_so
 
 
 def test_gates_paused_pools_and_cordoned_nodes():

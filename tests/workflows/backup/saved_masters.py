@@ -41,6 +41,7 @@ class SavedMasters(Snapshot):
     def __init__(self, minor, masters=MASTERS, *, mode="HighlyAvailable", arbiter=None):
         super().__init__(datetime(2026, 3, 1, tzinfo=UTC))
         self.api_down, self.inventory, self.forbidden = False, None, ()
+        self.free_on_masters = self.free_on_bastion = 2**34
         self.kind = Platform(Flavour.OPENSHIFT4, openshift=f"4.{minor}.3")
         arbiters = [arbiter] if arbiter else []
         infrastructure = {"metadata": {"name": "cluster"}, "status": {"controlPlaneTopology": mode}}
@@ -76,13 +77,13 @@ class SavedMasters(Snapshot):
             case SshToNodes():
                 return True
             case MeasurePaths():
-                return {path: Extent(4096, 2**34) for path in source.paths if path in self.files}
+                return {path: Extent(4096, self.free_on_masters) for path in source.paths if path in self.files}
             case ReadFile():
                 return HostFile(source.path, self.files[source.path].encode()) if source.path in self.files else None
             case HowToReach():
                 return SshCommand(("ssh", source.host), is_root=False, has_api=True)
             case FolderSpaceAt():
-                return FolderSpace(is_empty=True, free=2**34, obstacle=None)
+                return FolderSpace(is_empty=True, free=self.free_on_bastion, obstacle=None)
         return super().read(source)
 
     def findings(self, **inputs):

@@ -67,6 +67,10 @@ async def test_a_v2_store_comes_back_and_vouches_for_no_other_cluster(guest, tmp
     install(guest, {})
     guest.start(*UNITS)
     guest.run(f"{V2} set /kubernetes.io/namespaces/shop kept")
+    guest.run(f"systemctl stop etcd; mv {MASTER_CONFIG} /root/")
+    assert ids(back_up(guest, tmp_path / "b", "--plan")[1], "error") == {"backup-etcd-down", "backup-incomplete"}
+    guest.run(f"mv /root/master-config.yaml {MASTER_CONFIG}")
+    guest.start(*UNITS)
     code, answer = back_up(guest, tmp_path / "b", user="tty")
     assert (code, answer["status"]) == (0, "done"), answer["findings"]
     assert not (tmp_path / "b/snapshot.db").exists()

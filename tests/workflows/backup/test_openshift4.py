@@ -51,6 +51,16 @@ def test_a_backup_of_the_first_day_holds_certificates_that_are_about_to_expire(h
     assert told(cluster) == ([("backup-too-early", "warning")] if warns else [])
 
 
+@pytest.mark.parametrize(
+    ("on_master", "on_bastion", "short"), [(2, 1, []), (1.9, 1, ["master-0"]), (2, 0.9, ["the bastion"])]
+)
+def test_the_master_needs_room_for_twice_the_data_and_the_bastion_for_it_once(on_master, on_bastion, short):
+    cluster = SavedMasters(16)
+    cluster.files["/var/lib/etcd/member"], data = "", 4096
+    cluster.free_on_masters, cluster.free_on_bastion = int(on_master * data), int(on_bastion * data)
+    assert [(one.id, one.subject) for one in cluster.findings()] == [("backup-no-room", where) for where in short]
+
+
 def test_a_rollout_blocks_as_the_script_would_unless_it_is_forced():
     cluster = SavedMasters(16)
     cluster.objects[OPERATORS][1] = operator("kube-apiserver", "True", "NodeInstallerProgressing: 1 node is at 7")

@@ -59,6 +59,11 @@ def test_three_zones_are_created_then_awaited_and_a_second_run_makes_no_more(lab
     code, second = lab.run("infra-machineset", "--yes", WAIT, pool="true")
     assert (code, second["status"], lab.plane.writes(since)) == (0, "done", [])
 
+    lab.api("POST", NODES, node("labelled-later", {INFRA: ""}))
+    code, refused = lab.command("undo", first["run"], "--yes", WAIT)
+    assert (code, refused["status"], ids(refused, "error")) == (1, "blocked", {"pool-in-use"})
+    lab.api("DELETE", f"{NODES}/labelled-later")
+
     code, undone = lab.command("undo", first["run"], "--yes", WAIT)
     assert (code, undone["status"]) == (0, "done")
     assert infra(lab, SETS) == infra(lab, MACHINES) == infra(lab, NODES) == lab.names(POOLS) == []

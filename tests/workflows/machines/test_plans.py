@@ -27,6 +27,7 @@ from tests.diagnosis.machines.samples import (
     told,
     worker_set,
 )
+from tests.diagnosis.upgrade.objects import pool
 from tests.lab.machine_api import node
 
 ROLE = "machine.openshift.io/cluster-api-machine-role"
@@ -81,6 +82,21 @@ def test_the_default_is_three_zones_those_that_work_first():
     workers = [aws_set("a", replicas=0), aws_set("b"), aws_set("c", ready=0), aws_set("d"), aws_set("e")]
     assert [name[-2:] for name in names(clones(*workers))] == ["2b", "2d", "2e"]
     assert [chosen for _, chosen in options(infra_machineset.WORKFLOW, "zones", *workers)] == [0, 1, 0, 1, 1]
+
+
+@pytest.mark.parametrize(("selected", "errors"), [("gpu", {"pool-overlap"}), ("storage", set())])
+def test_a_label_of_the_source_must_not_put_the_new_nodes_in_a_second_pool(selected, errors):
+    source = worker_set()
+    source["spec"]["template"]["spec"]["metadata"] = {"labels": {"node-role.kubernetes.io/gpu": ""}}
+    findings = check(source, pool(), pool(name=selected), pool="true", source=source["metadata"]["name"])
+    assert ids(findings, "error") == errors and "inherits-marks" in ids(findings, "warning")
+
+
+def test_a_set_whose_selector_would_also_take_the_new_machines_is_named():
+    source = worker_set()
+    assert not {"selector-overlap", "inherits-marks"} & ids(check(source), "warning")
+    del source["spec"]["selector"]["matchLabels"]["machine.openshift.io/cluster-api-machineset"]
+    assert "selector-overlap" in ids(check(source), "warning")
 
 
 def test_of_two_sets_in_a_zone_the_plain_one_is_cloned():

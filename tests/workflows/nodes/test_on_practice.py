@@ -3,7 +3,7 @@
 from shiftwright.demo.practice import practising
 from tests.demo.conftest import QUICK_BEAT
 from tests.demo.trainee import Trainee
-from tests.lab.command import ids
+from tests.lab.command import ids, in_process
 
 
 def test_a_host_of_openshift_3_leaves_and_undo_brings_it_back(tmp_path, capsys):
@@ -15,6 +15,9 @@ def test_a_host_of_openshift_3_leaves_and_undo_brings_it_back(tmp_path, capsys):
 
         assert blockers("master1") == {"deletes-control-plane"}
         assert "router-load-balancer" in blockers("node1")
+        removal = ("run", "remove-node", "--set=node=infra1.practice.example", "--plan")
+        no_inventory = in_process(capsys, "--kubeconfig", practice.kubeconfig, "-F", practice.ssh_config, *removal)[1]
+        assert "stays-in-inventory" in ids(no_inventory, "error")
         done = trainee.runs("remove-node", "node=infra1.practice.example")
         assert any("systemctl disable --now" in step["command"] for step in done["steps"] if step["command"])
         assert (blockers("infra1"), "infra1" in practice.inventory.read_text()) == ({"not-found"}, False)

@@ -10,9 +10,10 @@ from shiftwright.cluster.ansible.read_inventory import load_inventory
 from shiftwright.diagnosis.scaleup.failures import explain
 from shiftwright.diagnosis.scaleup.new_host import NewHost
 from shiftwright.diagnosis.scaleup.node_groups import rewrites
-from shiftwright.diagnosis.scaleup.releases import Ansible, ansible_fits
+from shiftwright.diagnosis.scaleup.releases import Ansible, ansible_fits, release_to_install
 from shiftwright.diagnosis.scaleup.transcript import Transcript
 from shiftwright.model.address import Address
+from shiftwright.model.finding import Problem
 from shiftwright.model.snapshot import Snapshot
 from shiftwright.probes.readiness import NodePackages, ReachApi, Readiness, ReadReadiness, Resolve
 from tests.demo.trainee import Trainee
@@ -157,6 +158,17 @@ def test_an_inventory_of_only_the_new_hosts(tmp_path, capsys, no_ansible):
     (tmp_path / "hosts").write_text(f"[OSEv3:children]\nnew_nodes\n[new_nodes]\n{NODE3}\n")
     code, answer = in_process(capsys, "run", "add-node", f"--set=host={NODE3}", "--plan", "-i", tmp_path / "hosts")
     assert (code, ids(answer)) == (1, {"no-masters-group"})
+
+
+def test_the_release_is_not_guessed(tmp_path):
+    def release(variables):
+        (tmp_path / "hosts").write_text(f"[OSEv3:children]\nmasters\n[masters]\nm1\n[OSEv3:vars]\n{variables}\n")
+        return release_to_install(Snapshot(datetime.now(UTC)), load_inventory(tmp_path / "hosts"))
+
+    assert release("openshift_release=v3.9") == (3, 9)
+    with pytest.raises(Problem) as refused:
+        release("ansible_user=root")
+    assert refused.value.finding.id == "release-unknown"
 
 
 def test_a_master_that_is_staged_for_etcd_too_early(tmp_path, capsys, no_ansible):
