@@ -12,6 +12,7 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 
 from shiftwright.cluster.answers import Question
+from shiftwright.screens.compositor import CheckedCompositor
 from shiftwright.screens.widgets.diff import diff_lines
 from shiftwright.screens.widgets.entry import Entry
 from shiftwright.screens.widgets.footer import Footer
@@ -32,6 +33,7 @@ class Dialog(ModalScreen[T | None], Generic[T]):
 
     def __init__(self, title: str, paragraphs: Iterable[Paragraph]) -> None:
         super().__init__()
+        self._compositor = CheckedCompositor()
         self.result: T | None = None
         self.is_gone = asyncio.Event()  # also when it is taken down unanswered
         self.box = Vertical(id="dialog")

@@ -10,6 +10,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
+from shiftwright.screens.compositor import CheckedCompositor
 from shiftwright.screens.dialogs import Notice
 from shiftwright.screens.finder import Command as Command
 from shiftwright.screens.finder import Finder, Found
@@ -39,6 +40,10 @@ class Page(Screen[None], inherit_bindings=False):
     ]
 
     shell = getters.app(Shell)
+
+    def __init__(self, *, classes: str | None = None) -> None:
+        super().__init__(classes=classes)
+        self._compositor = CheckedCompositor()
 
     def compose(self) -> ComposeResult:
         yield Header()
