@@ -104,6 +104,21 @@ async def test_a_log_that_ends_while_its_container_runs_is_followed_again(cluste
         await user.sees("later words", without=["· ended"], seconds=30)
 
 
+async def test_a_log_that_no_kubelet_served_is_read_soon_though_nothing_changes(cluster, relay, relayed, monkeypatch):
+    async def answer(request):
+        if not request.path.endswith("/log"):
+            return None
+        return failures.pop() if failures else web.Response(text="FATAL: no vault\n")
+
+    monkeypatch.setattr(live_reader, "_FAILURE_SECONDS", 0.2)
+    monkeypatch.setattr(pace, "LEAST_PAUSE", 0.05)
+    set_status(cluster, "pod", "web-0", crashing(), "shop")
+    failures, relay.fault = [status(500, "connection refused") for _ in range(4)], answer
+    async with operating(kubeconfig=relayed) as user:
+        await user.sees("no vault", seconds=90)
+    assert not failures
+
+
 async def test_a_log_that_was_refused_with_a_list_is_read_when_that_is(cluster, relay, relayed, monkeypatch):
     async def answer(request):
         if request.path.endswith(tuple(refused)):

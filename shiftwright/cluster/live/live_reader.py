@@ -71,6 +71,7 @@ class LiveReader(Reader):
         self._lists: dict[Source[Any], FollowedList] = {}
         self._early: dict[Source[Any], FollowedList] = {}  # subscribed to before the rule has asked for them
         self._cached: dict[Source[Any], _Cached] = {}
+        self._failing_since: dict[Source[Any], float] = {}
         self._withdrawn: dict[Source[Any], Finding] = {}  # lists that could once be followed, and now may not
         self._units = UnitWatch(watches.hosts)
         self._changed_in: dict[str, float] = {}  # by namespace; the empty name stands for the whole cluster
@@ -172,6 +173,8 @@ class LiveReader(Reader):
         for source in self._lists.keys() - cluster.asked:
             self._lists.pop(source).close()
         self._cached = {source: cached for source, cached in self._cached.items() if source in cluster.asked}
+        failed = ((source, cached.asked_at) for source, cached in self._cached.items() if cached.failure)
+        self._failing_since = {source: self._failing_since.get(source, at) for source, at in failed}
         self._withdrawn = {source: why for source, why in self._withdrawn.items() if source in cluster.asked}
         reads = [one.failure for one in self._cached.values() if one.failure and one.failure.id in WHOLE_SERVER]
         # While the watches hold, one failed read is a gap that its rule reports.
@@ -263,6 +266,8 @@ class LiveReader(Reader):
         near = ("", getattr(source, "namespace", None) or "")
         if any(self._changed_in.get(namespace, 0) > since for namespace in near):
             return since
+        if is_log and source in self._failing_since:  # a kubelet is soon back from a restart, or stays away for long
+            return since + min(_LOG_SECONDS, max(_FAILURE_SECONDS, since - self._failing_since[source]))
         return since + (_LOG_SECONDS if is_log else _READ_SECONDS)
 
     def _expiries(self) -> dict[Source[Any], float]:
