@@ -55,3 +55,5 @@ async def fetch(name):
 if __name__ == "__main__":
     for chosen in sys.argv[1:] or SETS.keys() - {"peers", "oldest", "newest"}:
         asyncio.run(fetch(chosen))
+    sys.stdout.flush()
+    os._exit(0)  # a thread of rattler may still be ending, and would abort a Python that shuts down meanwhile
