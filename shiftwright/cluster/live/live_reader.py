@@ -26,11 +26,11 @@ from shiftwright.cluster.session import Session
 from shiftwright.diagnosis.hosts import Host, all_hosts
 from shiftwright.diagnosis.triage.linking import WHOLE_SERVER
 from shiftwright.diagnosis.triage.rule import all_rules
-from shiftwright.model.address import Obj, Source
+from shiftwright.model.address import Address, Obj, Source
 from shiftwright.model.alerts import ALERTS_UNREAD
 from shiftwright.model.finding import Finding, Problem, Ref, Severity, declare
 from shiftwright.model.ids import FORBIDDEN, NO_KUBECONFIG
-from shiftwright.model.snapshot import Snapshot, Unread
+from shiftwright.model.snapshot import Snapshot, Unread, within
 from shiftwright.model.sources import ContainerLog, FiringAlerts
 from shiftwright.probes.probe import Probe
 
@@ -163,7 +163,13 @@ class LiveReader(Reader):
         # Read again before the rule asks, so that its results stay good where the answers are the same.
         await asyncio.gather(*(self._collect(source, cluster, api_down) for source in self._forget_expired()))
         for source in [*self._lists, *self._cached]:
-            await self._collect(source, cluster, [])
+            if self._whole_list_of(source):  # asked for while that was failing
+                self._cached.pop(source, None)
+                self._withdrawn.pop(source, None)
+                if followed := self._lists.pop(source, None):
+                    followed.close()
+            else:
+                await self._collect(source, cluster, [])
         if self._last:
             cluster.reuse(self._last, _RESULT_LIFE)
         self._last = cluster
@@ -198,10 +204,20 @@ class LiveReader(Reader):
                 return await alerts.read()
             finally:
                 self._alerts_expiry = alerts.expiry
+        elif (whole := self._whole_list_of(source)) and isinstance(source, Address):
+            return within(source, await whole.objects())
         elif not api_down and (followed := self._early.pop(source, None) or await self._follow(source)):
             self._lists[source] = followed
             return await self._from_list(source)
         return await super().fetch(source, api_down)
+
+    def _whole_list_of(self, source: Source[Any]) -> FollowedList | None:
+        """The followed list of all namespaces that answers for the list of one, which then needs no watch."""
+        if not isinstance(source, Address) or not source.namespace or source != source.collection:
+            return None
+        whole = self._lists.get(Address(source.resource))
+        is_allowed = whole and not whole.is_over and (whole.was_live or whole.subscription.failure)
+        return whole if is_allowed else None
 
     async def _follow(self, source: Source[Any]) -> FollowedList | None:
         if followed := await followed_as(source, self._session):
