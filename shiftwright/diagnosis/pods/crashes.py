@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from shiftwright.diagnosis import links
 from shiftwright.diagnosis.events import events_of, gist, without_ids
-from shiftwright.diagnosis.logs import container_log, deciding_line
+from shiftwright.diagnosis.logs import container_log, deciding_line, if_log_unread
 from shiftwright.diagnosis.pods.failures import CONTAINER_RESTARTS, Failure, Reason, ending_of, statuses_of
 from shiftwright.diagnosis.pods.probes import Probe, failing_probe, is_about
 from shiftwright.diagnosis.pods.starts import named_cause
@@ -85,7 +85,8 @@ def why_it_ended(cluster: Snapshot, one: Failure, whole: Obj, *, with_log: bool)
             f"{says}. Its last line: {gist(redact_text(lines[-1]), 160)}", fix, tail_of(lines), of_template=True
         )
     fix = f"Read its last log: oc logs {addressed(one.pod)} -c {quote(one.name)}{' --previous' if is_previous else ''}"
-    return Reason(says, fix, of_template=True)
+    unread = if_log_unread(cluster, one.pod, one.name, previous=is_previous) if with_log else ()
+    return Reason(says, fix, unread, of_template=True)
 
 
 def services_in(line: str, namespace: str) -> tuple[Ref, ...]:

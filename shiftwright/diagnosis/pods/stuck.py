@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from shiftwright.diagnosis import links
 from shiftwright.diagnosis.events import events_of, gist, without_ids
-from shiftwright.diagnosis.logs import container_log, deciding_line
+from shiftwright.diagnosis.logs import container_log, deciding_line, if_log_unread
 from shiftwright.diagnosis.pods.crashes import services_in, tail_of
 from shiftwright.diagnosis.pods.failures import NODES, Failure, Reason
 from shiftwright.diagnosis.pods.mounts import held_elsewhere, why_not_mounted, without_events
@@ -62,7 +62,8 @@ def _waits_for_init(cluster: Snapshot, one: Failure, *, with_log: bool) -> Reaso
     says = f"is still starting after more than 10 minutes: {one.container} has not ended"
     if not lines:
         fix = f"See what it waits for: oc logs {addressed(one.pod)} -c {quote(one.name)}"
-        return Reason(says, fix, (), Severity.WARNING, of_template=True)
+        unread = if_log_unread(cluster, one.pod, one.name) if with_log else ()
+        return Reason(says, fix, unread, Severity.WARNING, of_template=True)
     line = deciding_line(lines) or gist(redact_text(lines[-1]))
     fix = "If it waits for something, bring that up, or correct its name in the pod template."
     reason = Reason(f"{says}. It logs: {line[:200]}", fix, tail_of(lines), Severity.WARNING, of_template=True)

@@ -86,6 +86,16 @@ def test_the_deciding_line_is_in_the_headline():
     return [node("a"), web(ended(2)), (LOG, ["starting", "panic: open /data/lock: permission denied"])]
 
 
+@case("crash-loop", says=["main keeps exiting", "The log of main could not be read", "oc logs"])
+def test_a_crash_loop_says_that_its_log_could_not_be_read():
+    return [node("a"), web(ended(2))]
+
+
+@case("crash-loop", says=["main keeps exiting"], never=["could not be read"])
+def test_an_empty_log_was_read():
+    return [node("a"), web(ended(2)), (LOG, [])]
+
+
 @case("crash-loop", says=["unknown flag: --fast"])
 def test_the_termination_message_stands_in_for_the_log():
     return [node("a"), web(ended(1, message="Error: unknown flag: --fast")), (LOG, [])]
@@ -117,12 +127,20 @@ def test_an_init_container_is_named_as_one():
     return [node("a"), its_pod, (LOG, ["ERROR: no such table: orders"])]
 
 
-@case("pod-stuck", says=["init container main has not ended", "waiting for db"])
-def test_an_init_container_that_waits():
+def initializing():
     status = running(ready=False) | {"phase": "Pending"}
     status["initContainerStatuses"] = status.pop("containerStatuses")
-    its_pod = web(status, initContainers=container(), containers=container(name="app"))
-    return [node("a"), its_pod, (ContainerLog("shop", "web-0", "main"), ["waiting for db"])]
+    return web(status, initContainers=container(), containers=container(name="app"))
+
+
+@case("pod-stuck", says=["init container main has not ended", "waiting for db"], never=["could not be read"])
+def test_an_init_container_that_waits():
+    return [node("a"), initializing(), (ContainerLog("shop", "web-0", "main"), ["waiting for db"])]
+
+
+@case("pod-stuck", says=["init container main has not ended", "The log of main could not be read"])
+def test_an_init_container_that_waits_and_whose_log_could_not_be_read():
+    return [node("a"), initializing()]
 
 
 @case("crash-loop", says=["killed by its liveness probe", "about 30s to start", "startupProbe"])
