@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from shiftwright.cluster.saved.files import SavedFile
-from shiftwright.cluster.saved.log_ends import ANY_HOST, host_of, log_in
+from shiftwright.cluster.saved.log_ends import ANY_HOST, host_of, is_second_try, log_in
 from shiftwright.model.address import Obj, Source
 from shiftwright.model.alerts import firing_in, unread_alerts
 from shiftwright.model.finding import BadInput
@@ -21,14 +21,16 @@ _ALERTS = re.compile(r"(?:^|/)(?:monitoring/(?:prometheus/rules|alerts)|config/a
 
 class Diagnostics:
     def __init__(self, files: Sequence[SavedFile]) -> None:
-        self._logs = {log: file for file in files if file.log_end and (log := log_in(file.name))}
+        second_tries_last = sorted(files, key=lambda file: is_second_try(file.name))
+        self._logs = {log: file for file in second_tries_last if file.log_end and (log := log_in(file.name))}
         self._etcd = {found[1]: file for file in files if (found := _ETCD.search(file.name))}
         self._alerts = [file for file in files if _ALERTS.search(file.name)]
 
     def answer(self, source: Source[Any]) -> Any:
         """None for what is not here, or is damaged. Raises Problem for alerts that are here and cannot be read."""
-        if isinstance(source, ContainerLog) and source in self._logs:
-            return [_KUBELETS_STAMP.sub("", line) for line in self._logs[source].last_lines()]
+        if isinstance(source, ContainerLog) and (file := self._logs.get(source)):
+            lines = [_KUBELETS_STAMP.sub("", line) for line in file.last_lines()]
+            return None if is_second_try(file.name) and not lines else lines
         if isinstance(source, NodeLog):
             return self._journal(replace(source, unit=f"{source.unit.removesuffix('.service')}.service")) or None
         if isinstance(source, EtcdInfo):

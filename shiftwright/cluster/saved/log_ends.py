@@ -17,7 +17,7 @@ _MOST_HOSTS = 32
 _CONTAINER_LOGS = [
     re.compile(rf"(?:^|/){pattern}\.log$")
     for pattern in (
-        r"namespaces/([^/]+)/pods/([^/]+)/([^/]+)/\3/logs/(current|previous)",
+        r"namespaces/([^/]+)/pods/([^/]+)/([^/]+)/\3/logs/(current|previous)(?:\.insecure)?",
         r"config/pod/([^/]+)/logs/([^/]+)/([^/]+)_(current|previous)",  # this and the next: Insights
         r"conditional/namespaces/([^/]+)/pods/([^/]+)/containers/([^/]+)/logs-?(previous|)/last-\d+-lines",
     )
@@ -38,6 +38,11 @@ def log_in(name: str) -> ContainerLog | NodeLog | None:
     if found := _KUBELET_JOURNAL.search(name):
         return NodeLog(found[1] or found[2], "kubelet.service")
     return None
+
+
+def is_second_try(name: str) -> bool:
+    """When a log fails, `oc` leaves its file empty or cut short, and asks again without verifying the kubelet."""
+    return name.endswith(".insecure.log")
 
 
 def end_of(name: str, opened: IO[bytes]) -> bytes:

@@ -48,6 +48,22 @@ def test_only_the_end_of_a_log_is_kept_and_a_snapshot_has_no_secret(root, opened
     assert load_dump(tmp_path / "saved.json").read(LOG)[-1] == "line 49999 password=<redacted>"
 
 
+def test_an_empty_log_was_read(root, opened):
+    write(root / LOG_FILE, "")
+    assert opened().read(LOG) == []
+
+
+@pytest.mark.parametrize("first", ["", "cut short\n"])
+def test_a_log_that_oc_had_to_ask_for_again_is_what_it_got_then(root, opened, first):
+    second = root / LOG_FILE.replace(".log", ".insecure.log")
+    write(root / LOG_FILE, first)
+    write(second, "2026-01-01T00:00:00.5Z panic: no database\n")
+    assert opened().read(LOG) == ["panic: no database"]
+    write(second, "")
+    with pytest.raises(Unread):
+        opened().read(LOG)
+
+
 def test_each_node_gets_its_own_lines_of_a_journal(root, opened):
     lines = ["Mar 10 08:00:00.1 cp-1 crio[1]: last words", *["Mar 10 08:00:01.1 cp-10.lab crio[1]: busy"] * 9000]
     write(root / "host_service_logs/masters/crio_service.log", "\n".join(lines))
