@@ -35,27 +35,40 @@ def send(terminal, keys):
     terminal.tmux("send-keys", "--", *(r"\;" if key == ";" else key for key in keys if key not in QUITTING))
 
 
+def comes_to(terminal, keys, is_there, seconds=3):
+    terminal.press(*keys)
+    deadline = time.monotonic() + seconds
+    while not is_there(terminal.text()):
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.05)
+    return True
+
+
 def back_to_the_panes(terminal):
     """The filter shows its word only when every earlier key has been acted on.
 
     A page that opens late swallows the word, or the Escape that should clear it.
     """
 
-    def comes_to(keys, is_there):
-        send(terminal, keys)
-        deadline = time.monotonic() + 3
-        while not is_there(terminal.text()):
-            if time.monotonic() > deadline:
-                return False
-            time.sleep(0.05)
-        return True
-
     def is_settled():
         word = f"try{next(TRIES)}x"
-        is_typed = comes_to([*[ESCAPE] * 5, "e", "/", word], lambda screen: f"match /{word}" in screen)
-        return is_typed and comes_to([ESCAPE], lambda screen: "1 event · live" in screen and word not in screen)
+        is_typed = comes_to(terminal, [*[ESCAPE] * 5, "e", "/", word], lambda screen: f"match /{word}" in screen)
+        return is_typed and comes_to(terminal, [ESCAPE], lambda now: "1 event · live" in now and word not in now)
 
     eventually(is_settled, "the panes", 300)
+
+
+def open_page(terminal, way, title):
+    """A page that earlier keys asked for can open later still, and swallow a part of the way."""
+
+    def is_open():
+        if comes_to(terminal, way, lambda screen: title in screen, seconds=15):
+            return True
+        back_to_the_panes(terminal)
+        return False
+
+    eventually(is_open, title, 300)
 
 
 def press_every_key(plane, inventory, ssh_config):
@@ -65,9 +78,9 @@ def press_every_key(plane, inventory, ssh_config):
     cart = ["p", "Escape", "/", "cart", "Enter"]
     pages = (
         (["f", "Escape", "i"], "Next:"),
-        (["n", "Escape", "Enter"], "Node node1.example.com"),
-        (["u", "Escape", "/", "docker", "Enter", "Enter"], "docker.service on node1", f"journal {AS_TEXT}"),
-        ([*cart, "Enter"], "Pod shop/cart"),
+        (["n", "Escape", "Enter"], "─ Node node1.example.com"),
+        (["u", "Escape", "/", "docker", "Enter", "Enter"], "─ docker.service on node1", f"journal {AS_TEXT}"),
+        ([*cart, "Enter"], "─ Pod shop/cart"),
         ([*cart, "l"], "log of cart", f"log {AS_TEXT}"),
         (["e", "Escape", "Enter"], "Warning: BackOff", f"event {AS_TEXT}"),
         (["r"], "[Run]", "Open the window"),
@@ -79,7 +92,7 @@ def press_every_key(plane, inventory, ssh_config):
             bursts = [[key for key in KEYS if key not in LEAVING]]
             bursts += [[key] for key in LEAVING] if way == ["r"] else []
             for burst in bursts:
-                terminal.press(*way)
+                open_page(terminal, way, texts[0])
                 terminal.wait_for(*texts)
                 send(terminal, [*burst, "y", "Enter", "y"])
                 back_to_the_panes(terminal)
