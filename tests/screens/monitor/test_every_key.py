@@ -65,6 +65,7 @@ def open_page(terminal, way, title):
     def is_open():
         if comes_to(terminal, way, lambda screen: title in screen, seconds=15):
             return True
+        assert "itself failed" not in (screen := terminal.text()), screen
         back_to_the_panes(terminal)
         return False
 
